@@ -1,0 +1,28 @@
+# Helpers that the scripts share. Source it; it moves to the root of the checkout.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+say() { printf '==> %s\n' "$*" >&2; }
+fail() { printf 'error: %s\n' "$*" >&2; exit 1; }
+have() { command -v "$1" >/dev/null; }
+
+# install WHAT DEBIAN_PACKAGE...
+install() {
+    local what=$1 as_root=()
+    shift
+    have apt-get || fail "please install $what (on Debian: $*), then run this again"
+    if [ "$(id -u)" != 0 ]; then
+        have sudo || fail "please install $what as root: apt-get install $*"
+        as_root=(sudo)
+    fi
+    say "installing $what: $*"
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+}
+
+# need COMMAND DEBIAN_PACKAGE...
+need() { have "$1" || install "$@"; }
+
+has_library() { PATH=$PATH:/sbin:/usr/sbin ldconfig -p 2>/dev/null | grep "$1" >/dev/null; }
