@@ -1,0 +1,139 @@
+//! A table of functions for each extension, loaded for one platform.
+//!
+//! ```
+//! use cl_raw::ext::{ExtensionTable, KhrSemaphore, Unavailable};
+//! use cl_raw::{Capabilities, Core, cl_platform_id};
+//!
+//! /// # Safety
+//! ///
+//! /// `platform` belongs to `core`.
+//! unsafe fn semaphores(core: &Core, platform: cl_platform_id) -> Result<KhrSemaphore, Unavailable> {
+//!     // SAFETY: the caller vouches for the platform, and the capabilities are its own.
+//!     unsafe {
+//!         let advertised = Capabilities::of_platform(core, platform).unwrap_or_default();
+//!         KhrSemaphore::load(&core.up_to(advertised.version()), platform, &advertised)
+//!     }
+//! }
+//! ```
+
+use std::ffi::{CStr, c_void};
+use std::ptr;
+
+pub use crate::generated::extension_tables::*;
+use crate::generated::extensions::EXTENSIONS;
+use crate::{Capabilities, Core, Version, cl_platform_id};
+
+/// An extension that the headers declare.
+#[derive(Debug)]
+pub struct Extension {
+    pub(crate) name: &'static str,
+    pub(crate) revision: Option<Version>,
+    /// The oldest and newest revision with these signatures, if the extension is provisional.
+    pub(crate) provisional: Option<(Version, Version)>,
+}
+
+impl Extension {
+    /// Every extension, in the order of their names.
+    pub fn all() -> &'static [Self] {
+        EXTENSIONS
+    }
+
+    /// The name that drivers advertise.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// The revision that the headers describe, if they say.
+    pub fn revision(&self) -> Option<Version> {
+        self.revision
+    }
+
+    /// Whether Khronos may still change it.
+    pub fn is_provisional(&self) -> bool {
+        self.provisional.is_some()
+    }
+
+    fn check(&self, advertised: &Capabilities) -> Result<(), Unavailable> {
+        let (extension, found) = (self.name, advertised.revision(self.name));
+        match self.provisional {
+            _ if !advertised.has_extension(extension) => {
+                Err(Unavailable::NotAdvertised { extension })
+            }
+            Some((oldest, newest)) if !found.is_some_and(|at| (oldest..=newest).contains(&at)) => {
+                Err(Unavailable::OtherRevision { extension, found, oldest, newest })
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Why an extension's table was not handed out.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message says what its variant and fields mean")]
+pub enum Unavailable {
+    #[error("{extension} is not advertised")]
+    #[non_exhaustive]
+    NotAdvertised { extension: &'static str },
+
+    #[error("{extension} is advertised, but the driver has none of its functions")]
+    #[non_exhaustive]
+    NoFunctions { extension: &'static str },
+
+    #[error(
+        "{extension} is provisional, and the driver's revision ({}) is not among those \
+         that these bindings can call ({oldest} to {newest})",
+        found.map_or("not given".to_owned(), |found| found.to_string())
+    )]
+    #[non_exhaustive]
+    OtherRevision {
+        extension: &'static str,
+        found: Option<Version>,
+        oldest: Version,
+        newest: Version,
+    },
+}
+
+/// The functions of one extension.
+pub trait ExtensionTable: Sized {
+    /// The extension that they belong to.
+    fn extension() -> &'static Extension;
+
+    /// Takes each function from `resolve`, with no check: for the loader's own extensions.
+    ///
+    /// # Safety
+    ///
+    /// `resolve` returns null, or the function of that name, with the signature that it has here,
+    /// which stays callable until the process ends.
+    unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self;
+
+    /// Loads the table if the extension is advertised, at a revision with these signatures, and
+    /// its functions resolve. One that a later revision added may still be missing.
+    ///
+    /// # Safety
+    ///
+    /// `platform` belongs to `core`, which has been [cut](Core::up_to) to its version, and
+    /// `advertised` are the capabilities of that platform or of one of its devices.
+    unsafe fn load(
+        core: &Core,
+        platform: cl_platform_id,
+        advertised: &Capabilities,
+    ) -> Result<Self, Unavailable> {
+        Self::extension().check(advertised)?;
+        let mut any_resolved = false;
+        // SAFETY: the caller vouches for the platform. Its driver advertises the extension at a
+        // revision with these signatures, and is never unloaded.
+        let table = unsafe {
+            Self::from_fn(|name| {
+                let address = core
+                    .clGetExtensionFunctionAddressForPlatform(platform, name.as_ptr())
+                    .or_else(|_| core.clGetExtensionFunctionAddress(name.as_ptr()))
+                    .unwrap_or(ptr::null_mut());
+                any_resolved |= !address.is_null();
+                address
+            })
+        };
+        let extension = Self::extension().name;
+        any_resolved.then_some(table).ok_or(Unavailable::NoFunctions { extension })
+    }
+}

@@ -1,0 +1,224 @@
+//! The one query routine: gets a key's bytes out of a driver, whatever it does with sizes.
+
+use std::ffi::c_void;
+use std::ptr;
+
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+
+use super::Type;
+use crate::{MissingFunction, Status, cl_int};
+
+/// The largest answer that is read; a driver that announces more is taken to be wrong.
+pub const SIZE_LIMIT: usize = 64 << 20;
+/// The room that is offered to a driver that does not say how much it needs.
+const UNANNOUNCED_LIMIT: usize = 1 << 20;
+/// How often an answer may outgrow its buffer between two calls.
+const ATTEMPTS: usize = 4;
+
+/// Why a key has no value.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message says what its variant and fields mean")]
+pub enum ReadError {
+    #[error("{0}")]
+    Status(Status),
+
+    #[error(transparent)]
+    Missing(#[from] MissingFunction),
+
+    #[error("the driver's {found} bytes do not make a value of {expected}")]
+    #[non_exhaustive]
+    WrongSize { found: usize, expected: usize },
+
+    #[error("the driver's {found} bytes do not divide into elements of {element}")]
+    #[non_exhaustive]
+    Ragged { found: usize, element: usize },
+
+    #[error("the driver announces {found} bytes, past the limit of {limit}")]
+    #[non_exhaustive]
+    TooLarge { found: usize, limit: usize },
+
+    #[error("the size of the driver's answer keeps changing")]
+    Unsteady,
+}
+
+/// One `clGet*Info` call, with the object and key already chosen.
+///
+/// It gets the buffer to fill, which is empty when only the size is wanted, and the place for
+/// `param_value_size_ret`. [`ask`] turns those into C's arguments.
+pub trait Ask: FnMut(&mut [u8], &mut usize) -> Result<(), ReadError> {}
+
+impl<F: FnMut(&mut [u8], &mut usize) -> Result<(), ReadError>> Ask for F {}
+
+/// Passes `call` the last three arguments of a `clGet*Info` function, and checks its status.
+#[inline]
+pub fn ask(
+    buffer: &mut [u8],
+    size: &mut usize,
+    call: impl FnOnce(usize, *mut c_void, *mut usize) -> Result<cl_int, MissingFunction>,
+) -> Result<(), ReadError> {
+    let value = if buffer.is_empty() { ptr::null_mut() } else { buffer.as_mut_ptr().cast() };
+    match Status::from_raw(call(buffer.len(), value, size)?) {
+        Status::SUCCESS => Ok(()),
+        status => Err(ReadError::Status(status)),
+    }
+}
+
+/// What to do with an answer of another width than its key has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Fit {
+    /// Refuse it.
+    Exact,
+    /// Keep its value as an unsigned integer, if that fits.
+    Unsigned,
+    /// Keep its value as a signed integer, if that fits.
+    Signed,
+}
+
+/// The bytes of a key: at the width of `ty` if that is fixed, else as many as the driver has.
+pub fn read_bytes(mut ask: impl Ask, ty: Option<&Type>) -> Result<Vec<u8>, ReadError> {
+    match ty.and_then(|ty| Some((ty.size()?, ty.fit()))) {
+        Some((size, fit)) => read_fixed(ask, size, fit, <[u8]>::to_vec),
+        None => read_aligned(&mut ask),
+    }
+}
+
+/// One call into a value on the stack, unless the driver disagrees about the size.
+#[inline]
+pub(super) fn read_fixed<T>(
+    mut ask: impl Ask,
+    size: usize,
+    fit: Fit,
+    decode: impl FnOnce(&[u8]) -> T,
+) -> Result<T, ReadError> {
+    let mut words = [0u64; 4];
+    let Some(buffer) = cast_slice_mut(&mut words).get_mut(..size) else {
+        return resize(read_aligned(&mut ask)?, size, fit).map(|bytes| decode(&bytes));
+    };
+    // A size that the driver leaves alone is the size that was asked for.
+    let mut reported = size;
+    match ask(buffer, &mut reported) {
+        Ok(()) if reported == size => Ok(decode(buffer)),
+        first => settle(&mut ask, first, buffer, reported, fit).map(|bytes| decode(&bytes)),
+    }
+}
+
+#[cold]
+fn settle(
+    ask: &mut dyn Ask,
+    first: Result<(), ReadError>,
+    buffer: &[u8],
+    reported: usize,
+    fit: Fit,
+) -> Result<Vec<u8>, ReadError> {
+    let bytes = match first {
+        Ok(()) if reported == 0 => read_unannounced(ask, buffer.len())?,
+        Ok(()) if reported < buffer.len() => buffer[..reported].to_vec(),
+        Ok(()) => read_aligned(ask)?,
+        // The key is unknown, or wider in this driver.
+        Err(refusal @ ReadError::Status(Status::INVALID_VALUE)) => match read_aligned(ask)? {
+            bytes if bytes.is_empty() => return Err(refusal),
+            bytes => bytes,
+        },
+        Err(error) => return Err(error),
+    };
+    resize(bytes, buffer.len(), fit)
+}
+
+fn resize(bytes: Vec<u8>, size: usize, fit: Fit) -> Result<Vec<u8>, ReadError> {
+    if bytes.len() == size {
+        return Ok(bytes);
+    }
+    let wrong = ReadError::WrongSize { found: bytes.len(), expected: size };
+    if fit == Fit::Exact || size > 8 || !matches!(bytes.len(), 1 | 2 | 4 | 8) {
+        return Err(wrong);
+    }
+    let word = widen(&bytes, fit);
+    let resized = word.to_ne_bytes()[low_bytes(size)].to_vec();
+    if widen(&resized, fit) == word { Ok(resized) } else { Err(wrong) }
+}
+
+/// An integer of 1 to 8 bytes, extended to 64 bits.
+pub(super) fn widen(bytes: &[u8], fit: Fit) -> u64 {
+    let mut word = [0; 8];
+    word[low_bytes(bytes.len())].copy_from_slice(bytes);
+    let (word, spare) = (u64::from_ne_bytes(word), 64 - 8 * bytes.len());
+    if fit == Fit::Signed { ((word << spare).cast_signed() >> spare).cast_unsigned() } else { word }
+}
+
+fn low_bytes(count: usize) -> std::ops::Range<usize> {
+    if cfg!(target_endian = "little") { 0..count } else { 8 - count..8 }
+}
+
+/// Elements of `size` bytes, as many as the driver has.
+pub(super) fn read_list<T>(
+    mut ask: impl Ask,
+    size: usize,
+    decode: impl FnMut(&[u8]) -> T,
+) -> Result<Vec<T>, ReadError> {
+    let (words, found) = read_variable::<u64>(&mut ask)?;
+    if found.checked_rem(size) != Some(0) {
+        return Err(ReadError::Ragged { found, element: size });
+    }
+    Ok(cast_slice(&words)[..found].chunks_exact(size).map(decode).collect())
+}
+
+/// Drivers store whole integers and pointers, so anything but text needs an aligned buffer.
+fn read_aligned(ask: &mut dyn Ask) -> Result<Vec<u8>, ReadError> {
+    read_variable::<u64>(ask).map(|(words, size)| cast_slice(&words)[..size].to_vec())
+}
+
+/// Asks the size, then the value. Returns a buffer of `W` and how many of its bytes count.
+#[inline]
+pub(super) fn read_variable<W: Pod>(
+    ask: &mut (impl Ask + ?Sized),
+) -> Result<(Vec<W>, usize), ReadError> {
+    const UNWRITTEN: usize = usize::MAX;
+    let buffer_of = |size: usize| vec![W::zeroed(); size.div_ceil(size_of::<W>())];
+    let mut refused_at = None;
+    for _ in 0..ATTEMPTS {
+        let mut size = UNWRITTEN;
+        ask(&mut [], &mut size)?;
+        match size {
+            0 => return Ok((Vec::new(), 0)),
+            UNWRITTEN => {
+                let bytes = read_unannounced(ask, UNANNOUNCED_LIMIT)?;
+                let mut words = buffer_of(bytes.len());
+                cast_slice_mut(&mut words)[..bytes.len()].copy_from_slice(&bytes);
+                return Ok((words, bytes.len()));
+            }
+            found if found > SIZE_LIMIT => {
+                return Err(ReadError::TooLarge { found, limit: SIZE_LIMIT });
+            }
+            _ => {}
+        }
+        let (mut words, mut reported) = (buffer_of(size), size);
+        match ask(&mut cast_slice_mut(&mut words)[..size], &mut reported) {
+            // A size of zero beside a value that was announced is a size left unwritten.
+            Ok(()) if reported == 0 => return Ok((words, size)),
+            Ok(()) if reported <= size => return Ok((words, reported)),
+            // The answer has grown since its size was asked, as a build log does.
+            Ok(()) => {}
+            Err(ReadError::Status(Status::INVALID_VALUE)) if refused_at != Some(size) => {
+                refused_at = Some(size);
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    Err(ReadError::Unsteady)
+}
+
+/// Finds what a driver wrote without its word for it: the bytes that come out the same over a
+/// background of zeros and over one of ones.
+#[cold]
+fn read_unannounced(ask: &mut (impl Ask + ?Sized), room: usize) -> Result<Vec<u8>, ReadError> {
+    let mut over = |background: u64| {
+        let mut words = vec![background; room.div_ceil(8)];
+        ask(&mut cast_slice_mut(&mut words)[..room], &mut 0).map(|()| words)
+    };
+    let (zeros, ones) = (over(0)?, over(u64::MAX)?);
+    let (zeros, ones): (&[u8], &[u8]) = (&cast_slice(&zeros)[..room], &cast_slice(&ones)[..room]);
+    let end = zeros.iter().zip(ones).rposition(|pair| pair != (&0, &u8::MAX));
+    Ok(zeros[..end.map_or(0, |last| last + 1)].to_vec())
+}

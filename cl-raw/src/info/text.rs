@@ -1,0 +1,51 @@
+//! Turns the bytes that drivers call strings into text.
+
+use std::ffi::{CStr, c_char};
+
+use super::read::read_variable;
+use super::{Answer, Ask, ReadError};
+
+/// A name: up to the first NUL, without padding, decoded lossily, in the same allocation.
+#[inline]
+pub(crate) fn trimmed(mut bytes: Vec<u8>) -> String {
+    if let Ok(text) = CStr::from_bytes_until_nul(&bytes) {
+        bytes.truncate(text.count_bytes());
+    }
+    bytes.truncate(bytes.trim_ascii_end().len());
+    bytes.drain(..bytes.len() - bytes.trim_ascii_start().len());
+    lossy(bytes)
+}
+
+/// A source file or a log: everything but NULs, which some drivers leave between its parts.
+pub(super) fn whole(mut bytes: Vec<u8>) -> String {
+    bytes.retain(|&byte| byte != 0);
+    lossy(bytes)
+}
+
+#[inline]
+fn lossy(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into())
+}
+
+#[inline]
+pub(super) fn read_characters(mut ask: impl Ask) -> Result<Vec<u8>, ReadError> {
+    let (mut bytes, size) = read_variable::<u8>(&mut ask)?;
+    bytes.truncate(size);
+    Ok(bytes)
+}
+
+/// Reads a source file or a log whole: nothing is trimmed, and a NUL does not end it.
+pub fn read_document(ask: impl Ask) -> Result<String, ReadError> {
+    read_characters(ask).map(whole)
+}
+
+/// Reads a list of pointers to strings, and copies the strings.
+///
+/// # Safety
+///
+/// Each pointer that `ask` gives is null or leads to a C string that outlives this call.
+pub unsafe fn read_text_pointers(ask: impl Ask) -> Result<Vec<String>, ReadError> {
+    let pointers = Vec::<*mut c_char>::read(ask)?.into_iter().filter(|at| !at.is_null());
+    // SAFETY: the caller vouches for every pointer that is not null.
+    Ok(pointers.map(|at| trimmed(unsafe { CStr::from_ptr(at) }.to_bytes().to_vec())).collect())
+}

@@ -1,0 +1,99 @@
+//! Run-time descriptions of what queries return and functions take.
+
+use super::{Fit, Names};
+
+/// How a value is laid out and what it means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Type {
+    /// Not known, for the reason given.
+    Unknown(&'static str),
+    /// A `cl_bool`.
+    Bool,
+    /// A signed integer of this many bytes.
+    Signed(usize),
+    /// An unsigned integer of this many bytes.
+    Unsigned(usize),
+    /// A floating-point number of this many bytes.
+    Float(usize),
+    /// A `cl_version`.
+    Version,
+    /// One of a set of named values.
+    Enum(&'static Names),
+    /// A bit-field.
+    Flags(&'static Names),
+    /// A handle or another pointer.
+    Address,
+    /// Sixteen bytes of identity.
+    Uuid,
+    /// Text in an array of this many bytes.
+    Chars(usize),
+    /// A fixed number of elements.
+    Array(&'static Type, usize),
+    /// A struct.
+    Record(&'static Record),
+    /// A name or a list of names, of any length.
+    Text,
+    /// A source file or a log, in which white space matters.
+    Document,
+    /// Any number of elements.
+    List(&'static Type),
+    /// Pointers to strings that the driver owns.
+    TextPointers,
+    /// Pointers that the caller sets, to buffers that the driver fills.
+    Buffers,
+}
+
+/// The layout of a struct.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Record {
+    pub(crate) size: usize,
+    pub(crate) fields: &'static [Field],
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Field {
+    pub(crate) name: &'static str,
+    pub(crate) offset: usize,
+    pub(crate) ty: Type,
+}
+
+impl Record {
+    /// Each field's name, offset and type.
+    pub fn fields(&self) -> impl Iterator<Item = (&'static str, usize, &'static Type)> {
+        self.fields.iter().map(|field| (field.name, field.offset, &field.ty))
+    }
+}
+
+impl Type {
+    /// The size in bytes, if every value has the same.
+    pub fn size(&self) -> Option<usize> {
+        match *self {
+            Self::Bool | Self::Version => Some(4),
+            Self::Signed(size) | Self::Unsigned(size) | Self::Float(size) | Self::Chars(size) => {
+                Some(size)
+            }
+            Self::Enum(names) | Self::Flags(names) => Some(names.size),
+            Self::Address => Some(size_of::<usize>()),
+            Self::Uuid => Some(16),
+            Self::Array(element, len) => element.size()?.checked_mul(len),
+            Self::Record(record) => Some(record.size),
+            Self::Unknown(_)
+            | Self::Text
+            | Self::Document
+            | Self::List(_)
+            | Self::TextPointers
+            | Self::Buffers => None,
+        }
+    }
+
+    pub(crate) fn fit(&self) -> Fit {
+        match self {
+            Self::Signed(_) | Self::Enum(Names { signed: true, .. }) => Fit::Signed,
+            Self::Bool | Self::Unsigned(_) | Self::Version | Self::Enum(_) | Self::Flags(_) => {
+                Fit::Unsigned
+            }
+            _ => Fit::Exact,
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! Finds and loads OpenCL.
+
+use std::error::Error as _;
+use std::ffi::{CStr, c_void};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::{env, ptr};
+
+use crate::{Core, Printable, Version, trace};
+
+const VARIABLE: &str = "OPENCL_LIBRARY";
+
+/// The library's names on this system, in the order they are tried, and what to install.
+const SYSTEM: (&[&str], &str) = if cfg!(windows) {
+    (&["OpenCL.dll"], "Install the driver of your GPU or CPU; OpenCL comes with it")
+} else if cfg!(target_vendor = "apple") {
+    (
+        &["/System/Library/Frameworks/OpenCL.framework/OpenCL", "libOpenCL.dylib"],
+        "OpenCL is part of macOS; without it, install Homebrew's opencl-icd-loader and pocl",
+    )
+} else if cfg!(target_os = "android") {
+    (
+        if cfg!(target_pointer_width = "64") {
+            &[
+                "libOpenCL.so",
+                "libOpenCL-pixel.so",
+                "/vendor/lib64/libOpenCL.so",
+                "/vendor/lib64/egl/libGLES_mali.so",
+                "/vendor/lib64/libPVROCL.so",
+            ]
+        } else {
+            &[
+                "libOpenCL.so",
+                "libOpenCL-pixel.so",
+                "/vendor/lib/libOpenCL.so",
+                "/vendor/lib/egl/libGLES_mali.so",
+                "/vendor/lib/libPVROCL.so",
+            ]
+        },
+        "OpenCL comes from the device's maker; list libOpenCL.so under <uses-native-library>",
+    )
+} else {
+    (
+        // Only development packages ship the name without a number.
+        &["libOpenCL.so.1", "libOpenCL.so"],
+        "Install an OpenCL loader and a driver; on Debian or Ubuntu, \
+         `apt install ocl-icd-libopencl1 pocl-opencl-icd` gives one for the CPU",
+    )
+};
+
+/// No OpenCL library could be loaded.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error(
+    "OpenCL could not be loaded ({}). {}, or set {VARIABLE} to the path of an OpenCL library",
+    Printable(&causes.join("; ")),
+    SYSTEM.1
+)]
+pub struct LoadError {
+    causes: Vec<String>,
+    absent: bool,
+}
+
+impl LoadError {
+    /// Whether the system simply has no OpenCL, as opposed to a library that was named and failed.
+    pub fn is_absent(&self) -> bool {
+        self.absent
+    }
+}
+
+/// A loaded OpenCL library. It is never unloaded, because drivers crash when they are.
+#[derive(Debug)]
+pub struct Library {
+    core: Core,
+    path: Option<PathBuf>,
+}
+
+impl Library {
+    /// The library that `OPENCL_LIBRARY` names, or else the system's. It is looked for once.
+    pub fn system() -> Result<&'static Self, LoadError> {
+        static LIBRARY: OnceLock<Result<&Library, LoadError>> = OnceLock::new();
+        // SAFETY: what the system or the user installs as OpenCL is trusted as a linker trusts it.
+        let open = |path: &Path| unsafe { Self::open(path) };
+        let find = || {
+            if let Some(path) = env::var_os(VARIABLE).filter(|path| !path.is_empty()) {
+                return open(path.as_ref());
+            }
+            let mut causes = Vec::new();
+            for name in SYSTEM.0 {
+                match open(name.as_ref()) {
+                    Ok(library) => return Ok(library),
+                    Err(error) => causes.extend(error.causes),
+                }
+            }
+            Err(LoadError { causes, absent: true })
+        };
+        LIBRARY.get_or_init(find).clone()
+    }
+
+    /// Loads the library at `path`.
+    ///
+    /// # Safety
+    ///
+    /// Loading runs the library's code. What it exports under OpenCL's names must be OpenCL.
+    pub unsafe fn open(path: impl AsRef<Path>) -> Result<&'static Self, LoadError> {
+        let path = path.as_ref();
+        let failed = |cause: &str| {
+            let name = path.display().to_string();
+            let cause = cause.strip_prefix(&format!("{name}: ")).unwrap_or(cause);
+            LoadError { causes: vec![format!("{name}: {cause}")], absent: false }
+        };
+        // SAFETY: the caller vouches for the library.
+        let library = unsafe { libloading::Library::new(path) }
+            .map_err(|error| failed(&error.source().unwrap_or(&error).to_string()))?;
+        let library = std::mem::ManuallyDrop::new(library);
+        // SAFETY: symbols are read as addresses; the caller vouches for what is there, and the
+        // library is never dropped.
+        let core = unsafe {
+            Core::from_fn(|name| library.get::<*const c_void>(name).map_or(ptr::null(), |at| *at))
+        };
+        match core.address("clGetPlatformIDs") {
+            Some(_) => Ok(Self::keep(core, Some(path.to_owned()))),
+            None => Err(failed("not an OpenCL library: it has no clGetPlatformIDs")),
+        }
+    }
+
+    /// Takes each core function from `resolve` instead of from a file.
+    ///
+    /// # Safety
+    ///
+    /// `resolve` returns null, or a function that behaves as OpenCL specifies for that name and
+    /// stays callable, from any thread, until the process ends.
+    pub unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> &'static Self {
+        // SAFETY: the caller's promise is the same.
+        Self::keep(unsafe { Core::from_fn(resolve) }, None)
+    }
+
+    fn keep(core: Core, path: Option<PathBuf>) -> &'static Self {
+        trace::follow_environment();
+        Box::leak(Box::new(Self { core, path }))
+    }
+
+    /// Every core function that the library exports; see [`Core::up_to`] before calling new ones.
+    pub fn core(&self) -> &Core {
+        &self.core
+    }
+
+    /// The name or path that the library was loaded by, unless it came from a closure.
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
+}
+
+impl Core {
+    /// The table for a platform of this version.
+    ///
+    /// A loader exports every function that it knows, and jumps through a null pointer when the
+    /// driver behind it is older. In the copy, newer functions are missing instead.
+    pub fn up_to(&self, version: Version) -> Self {
+        Self { table: self.table.up_to(version) }
+    }
+
+    /// The address of the function with this C name, to hand to other code.
+    pub fn address(&self, name: &str) -> Option<*const c_void> {
+        self.table.address(name)
+    }
+}

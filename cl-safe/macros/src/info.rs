@@ -1,0 +1,165 @@
+//! `derive(Info)`: turns a table of keys into key types and accessors.
+
+use std::collections::HashSet;
+
+use heck::ToUpperCamelCase;
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{DeriveInput, Error, Expr, Field, Ident, Path, Result, Type};
+
+use crate::fields;
+
+/// `#[info(object = …, trait = …)]`.
+struct Table {
+    object: Type,
+    /// Another crate cannot add methods to the object, so its accessors go in a trait.
+    extension_trait: Option<Ident>,
+}
+
+/// One field, with its `#[info(key = …)]`.
+struct Key<'a> {
+    accessor: &'a Ident,
+    field: &'a Field,
+    name: Ident,
+    number: Expr,
+    reader: Reader,
+}
+
+enum Reader {
+    Plain,
+    With(Path),
+    UnsafeWith(Path),
+}
+
+pub(crate) fn expand(input: &DeriveInput) -> Result<TokenStream> {
+    let Table { object, extension_trait } = Table::parse(input)?;
+    let mut names = HashSet::new();
+    let keys = fields::map(input, "Info", |accessor, field| {
+        let key = Key::parse(accessor, field)?;
+        match names.insert(key.name.clone()) {
+            true => Ok(key),
+            false => Err(Error::new(accessor.span(), format!("another field's key is `{}` too", key.name))),
+        }
+    })?;
+
+    let (table, visibility) = (&input.ident, &input.vis);
+    let key_types = keys.iter().map(|key| key.key_type(visibility, &object));
+    let attributes = keys.iter().map(Key::attributes);
+    let signatures: Vec<_> = keys.iter().map(Key::signature).collect();
+    let bodies = keys.iter().map(|key| key.body(&object));
+    let accessors = match extension_trait {
+        None => quote!(impl #object { #(#attributes #[inline] pub #signatures #bodies)* }),
+        Some(name) => {
+            let docs = fields::named(&input.attrs, "doc");
+            quote! {
+                #(#docs)*
+                #visibility trait #name { #(#attributes #signatures;)* }
+                impl #name for #object { #(#signatures #bodies)* }
+            }
+        }
+    };
+    // The table is only a description; this keeps it from being reported as dead code.
+    let members: Vec<_> = keys.iter().map(|key| key.accessor).collect();
+    Ok(quote! {
+        #(#key_types)*
+        #accessors
+        #[allow(dead_code)]
+        const _: fn(#table) -> #table = |table| #table { #(#members: table.#members),* };
+    })
+}
+
+impl Table {
+    fn parse(input: &DeriveInput) -> Result<Self> {
+        let (mut object, mut extension_trait) = (None, None);
+        for attribute in fields::named(&input.attrs, "info") {
+            attribute.parse_nested_meta(|option| {
+                if option.path.is_ident("object") {
+                    object = Some(option.value()?.parse()?);
+                } else if option.path.is_ident("trait") {
+                    extension_trait = Some(option.value()?.parse()?);
+                } else {
+                    return Err(option.error("expected `object` or `trait`"));
+                }
+                Ok(())
+            })?;
+        }
+        let missing = "say whose keys these are, as in `#[info(object = Device, trait = MyKeys)]`";
+        Ok(Self { object: object.ok_or(Error::new(input.ident.span(), missing))?, extension_trait })
+    }
+}
+
+impl<'a> Key<'a> {
+    fn parse(accessor: &'a Ident, field: &'a Field) -> Result<Self> {
+        let (mut number, mut name, mut reader) = (None, None, Reader::Plain);
+        for attribute in fields::named(&field.attrs, "info") {
+            attribute.parse_nested_meta(|option| {
+                match option.path.get_ident().map(Ident::to_string).as_deref() {
+                    Some("key") => number = Some(option.value()?.parse()?),
+                    Some("name") => name = Some(option.value()?.parse()?),
+                    Some("with") => reader = Reader::With(option.value()?.parse()?),
+                    Some("unsafe_with") => reader = Reader::UnsafeWith(option.value()?.parse()?),
+                    _ => return Err(option.error("expected `key`, `name` or `with`")),
+                }
+                Ok(())
+            })?;
+        }
+        let mistake = |message| Error::new(accessor.span(), message);
+        let number = number.ok_or(mistake("give the key's number, as in `#[info(key = 0x4000)]`"))?;
+        let mut name: Ident = match name {
+            Some(name) => name,
+            None => syn::parse_str(&accessor.unraw().to_string().to_upper_camel_case())
+                .map_err(|_| mistake("this gives no name for the key's type; add `name = …`"))?,
+        };
+        name.set_span(accessor.span());
+        Ok(Self { accessor, field, name, number, reader })
+    }
+
+    fn attributes(&self) -> TokenStream {
+        let kept = ["doc", "deprecated"].into_iter().flat_map(|name| fields::named(&self.field.attrs, name));
+        quote!(#(#kept)*)
+    }
+
+    fn key_type(&self, visibility: &syn::Visibility, object: &Type) -> TokenStream {
+        let Self { name, number, field: Field { ty, .. }, .. } = self;
+        let attributes = self.attributes();
+        let read = match &self.reader {
+            Reader::Plain => quote_spanned!(ty.span()=> ::cl_safe::info::read::<#ty>(object, key)),
+            Reader::With(path) => quote_spanned!(path.span()=> #path(object, key)),
+            // SAFETY: `unsafe_with` is the table's promise that the key has the function's type.
+            Reader::UnsafeWith(path) => quote!(unsafe { #path(object, key) }),
+        };
+        quote! {
+            #attributes
+            #[derive(Clone, Copy, Debug)]
+            #visibility struct #name;
+
+            #[automatically_derived]
+            #[allow(deprecated)]
+            impl ::cl_safe::info::Key<#object> for #name {
+                type Value = #ty;
+                const NUMBER: u32 = #number;
+
+                #[inline]
+                fn read(object: &#object) -> ::cl_safe::Result<#ty> {
+                    let key = <Self as ::cl_safe::info::Key<#object>>::NUMBER;
+                    #read
+                }
+            }
+        }
+    }
+
+    fn signature(&self) -> TokenStream {
+        let Self { accessor, field: Field { ty, .. }, .. } = self;
+        quote!(fn #accessor(&self) -> ::cl_safe::Result<#ty>)
+    }
+
+    fn body(&self, object: &Type) -> TokenStream {
+        let name = &self.name;
+        quote!({
+            #[allow(deprecated)]
+            <#name as ::cl_safe::info::Key<#object>>::read(self)
+        })
+    }
+}

@@ -1,0 +1,126 @@
+//! Declarations and config to model.
+
+mod constants;
+mod extensions;
+mod functions;
+mod keys;
+mod roles;
+mod stale;
+mod types;
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, anyhow};
+
+pub(crate) use stale::stale_rules;
+
+use crate::config::{Config, is_identifier};
+use crate::model::{Api, Item, Need, Version};
+use crate::parse::{Declarations, Outline};
+
+/// What is in the headers and not in the model.
+#[derive(Clone, Debug)]
+pub(crate) enum Omission {
+    Skipped,
+    ByHand,
+    /// Has no counterpart in any binding, for this reason.
+    Unbindable(&'static str),
+}
+
+pub(crate) type Omissions = BTreeMap<String, Omission>;
+
+struct Builder<'a> {
+    declarations: &'a Declarations,
+    outline: &'a Outline,
+    config: &'a Config,
+    omissions: Omissions,
+    api: Api,
+}
+
+pub(crate) fn build(
+    declarations: &Declarations,
+    outline: &Outline,
+    config: &Config,
+) -> Result<(Api, Omissions)> {
+    let omissions = omissions(declarations, outline, config);
+    let mut builder = Builder { declarations, outline, config, omissions, api: Api::default() };
+    builder.add_extensions()?;
+    builder.add_functions()?;
+    builder.add_types()?;
+    builder.assign_roles()?;
+    builder.add_families()?;
+    builder.add_constants()?;
+    builder.add_keys()?;
+    builder.settle_types()?;
+    Ok((builder.api, builder.omissions))
+}
+
+/// Every name that the headers declare.
+fn declared<'a>(found: &'a Declarations, outline: &'a Outline) -> impl Iterator<Item = &'a str> {
+    let names = found.types.keys().chain(found.constants.keys()).chain(found.functions.keys());
+    let names = names.chain(found.unbindable.keys()).chain(found.unsupported.keys());
+    names.map(String::as_str).chain(outline.value_macros())
+}
+
+fn omissions(found: &Declarations, outline: &Outline, config: &Config) -> Omissions {
+    let omission = |name: &str| {
+        let ruled = config.rule(name, |rule| match (rule.skip, rule.by_hand) {
+            (true, _) => Some(Omission::Skipped),
+            (_, true) => Some(Omission::ByHand),
+            _ => None,
+        });
+        let unbindable = || found.unbindable.get(name).map(|why| Omission::Unbindable(why));
+        Some((name.to_owned(), ruled.map(|(_, omission)| omission).or_else(unbindable)?))
+    };
+    declared(found, outline).filter_map(omission).collect()
+}
+
+impl Builder<'_> {
+    fn is_omitted(&self, name: &str) -> bool {
+        self.omissions.contains_key(name)
+    }
+
+    /// The header line that declares `name`, for messages.
+    fn place(&self, name: &str) -> String {
+        self.outline
+            .sites(name)
+            .first()
+            .map_or("the headers".to_owned(), |site| site.at.to_string())
+    }
+
+    /// `definition` with the availability of `name`, as the text shows it under `spelling`.
+    fn item<T>(&self, name: &str, spelling: &str, definition: T) -> Result<Item<T>> {
+        let sites = self.outline.sites(spelling);
+        let mut needs: Vec<_> = match self.config.rule(name, |rule| rule.needs.as_ref()) {
+            Some((rule, needs)) => {
+                let needs = needs.iter().map(|text| need(text));
+                needs.collect::<Result<_, _>>().map_err(|cause| anyhow!("{}: {cause}", rule.at))?
+            }
+            None => (sites.iter())
+                .map(|site| match &site.extension {
+                    Some(extension) => Need::Extension(extension.to_string()),
+                    None => Need::Version(site.version.unwrap_or(Version::FIRST)),
+                })
+                .collect(),
+        };
+        needs.sort();
+        needs.dedup();
+        let provisional = |need: &Need| match need {
+            Need::Extension(name) => {
+                self.api.extensions.get(name).is_some_and(|it| it.provisional.is_some())
+            }
+            Need::Version(_) => false,
+        };
+        let guarded = !sites.is_empty() && sites.iter().all(|site| site.beta);
+        let beta = guarded || !needs.is_empty() && needs.iter().all(provisional);
+        Ok(Item { needs, beta, definition })
+    }
+}
+
+fn need(text: &str) -> Result<Need, String> {
+    if is_identifier(text) {
+        Ok(Need::Extension(text.to_owned()))
+    } else {
+        text.parse().map(Need::Version)
+    }
+}

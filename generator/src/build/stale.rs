@@ -1,0 +1,56 @@
+//! Finds the parts of the config that match nothing in the headers.
+
+use std::collections::BTreeSet;
+
+use crate::config::{Config, Location};
+use crate::model::Api;
+use crate::parse::{Declarations, Outline};
+
+/// The line and text of each entry that matches nothing and is not marked as historical.
+pub(crate) fn stale_rules(
+    found: &Declarations,
+    outline: &Outline,
+    config: &Config,
+    api: &Api,
+) -> Vec<(Location, String)> {
+    let functions = api.functions.keys().map(String::as_str);
+    let names: BTreeSet<_> = super::declared(found, outline).chain(functions).collect();
+    let headings = outline.headings();
+    let mut stale = Vec::new();
+    let mut report = |unless: bool, at: &Location, text: &str| {
+        stale.extend((!unless).then(|| (at.clone(), text.to_owned())));
+    };
+
+    for rule in config.rules.iter().filter(|rule| !rule.says.historical) {
+        for pattern in &rule.names {
+            let matched = names.iter().any(|name| pattern.value.matches(name));
+            report(matched, &pattern.at, &pattern.value.to_string());
+        }
+        for text in &rule.headings {
+            report(
+                headings.iter().any(|heading| heading.contains(&text.value)),
+                &text.at,
+                text.value.trim(),
+            );
+        }
+    }
+    for (function, keys) in &config.keys {
+        for (name, key) in keys {
+            let matched =
+                api.families.get(function).is_some_and(|family| family.keys.contains_key(name));
+            report(matched || key.value.historical, &key.at, &format!("{name} of {function}"));
+        }
+    }
+    for (name, family) in &config.families {
+        report(api.families.contains_key(name), &family.at, name);
+    }
+    for (name, entry) in &config.provisional {
+        let matched = api.extensions.get(name).is_some_and(|it| it.provisional.is_some());
+        report(matched || entry.value.historical, &entry.at, name);
+    }
+    for (name, entry) in config.implied.iter().chain(&config.handles) {
+        report(api.types.contains_key(name), &entry.at, name);
+    }
+    stale.sort();
+    stale
+}

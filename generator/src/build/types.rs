@@ -1,0 +1,111 @@
+//! Types, and the check that every use of one can be met.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, bail};
+
+use super::Builder;
+use crate::model::{Api, Item, Primitive, Shape, Ty};
+
+impl Builder<'_> {
+    pub(super) fn add_types(&mut self) -> Result<()> {
+        let found = self.declarations;
+        if let Some((name, why)) = found.unsupported.iter().find(|(name, _)| !self.is_omitted(name))
+        {
+            bail!(
+                "{}: {name} has {why}, which cannot be bound; skip it with a rule",
+                self.place(name)
+            );
+        }
+        for (name, shape) in &found.types {
+            // Each function brings its own `_t` and `_fn`.
+            if self.is_omitted(name) || function_of(&self.api, name).is_some() {
+                continue;
+            }
+            let item = match self.config.foreign.get(name) {
+                Some(_) => Item { needs: Vec::new(), beta: false, definition: shape.clone() },
+                None => self.item(name, name, shape.clone())?,
+            };
+            self.api.types.insert(name.clone(), item);
+        }
+        for (name, target) in &self.config.implied {
+            let target = Ty::named(&target.value);
+            if self.api.is_integer(&target) {
+                let implied =
+                    Item { needs: Vec::new(), beta: false, definition: Shape::Implied(target) };
+                self.api.types.entry(name.clone()).or_insert(implied);
+            }
+        }
+        for (handle, object) in &self.config.handles {
+            self.api.handles.insert(handle.clone(), object.value.clone());
+        }
+        Ok(())
+    }
+
+    /// Drops the stand-ins that nothing uses, and ungates the types that stable items use.
+    pub(super) fn settle_types(&mut self) -> Result<()> {
+        let mut uses = Vec::new();
+        for (name, item) in &self.api.functions {
+            let mut signature = item.definition.signature.clone();
+            uses.extend(
+                signature
+                    .names_mut()
+                    .into_iter()
+                    .map(|used| (name.clone(), item.beta, used.clone())),
+            );
+        }
+        for (name, item) in &self.api.constants {
+            uses.push((name.clone(), item.beta, item.definition.ty.clone()));
+        }
+        for (name, item) in
+            self.api.types.iter().filter(|(name, _)| !self.config.foreign.contains_key(*name))
+        {
+            uses.push((name.clone(), item.beta, name.clone()));
+        }
+        for (name, key) in self.api.families.values().flat_map(|family| &family.keys) {
+            let used = key.element_type().filter(|used| self.api.types.contains_key(*used));
+            uses.extend(
+                used.map(|used| (name.clone(), self.api.constants[name].beta, used.to_owned())),
+            );
+        }
+
+        let mut reached = BTreeSet::new();
+        while let Some((user, beta, used)) = uses.pop() {
+            if Primitive::named(&used).is_some() || !reached.insert((used.clone(), beta)) {
+                continue;
+            }
+            if let Some(function) = function_of(&self.api, &used).map(str::to_owned) {
+                self.api.functions.entry(function).and_modify(|item| item.beta &= beta);
+                continue;
+            }
+            let Some(item) = self.api.types.get_mut(&used) else {
+                bail!("{}: {user} uses {used}, which a rule skips", self.place(&user));
+            };
+            item.beta &= beta;
+            let inner = item.definition.names_mut().into_iter();
+            uses.extend(inner.map(|inner| (used.clone(), beta, inner.clone())));
+        }
+        let is_reached = |name: &String| {
+            [true, false].iter().any(|&beta| reached.contains(&(name.clone(), beta)))
+        };
+        self.api.types.retain(|name, _| is_reached(name));
+
+        // bindgen does not tell a function type from a pointer to it, and only pointers are used.
+        let functions: BTreeSet<_> = self.api.functions.keys().cloned().collect();
+        let in_types = self.api.types.values_mut().flat_map(|item| item.definition.names_mut());
+        let signatures = self.api.functions.values_mut().map(|item| &mut item.definition.signature);
+        for used in in_types.chain(signatures.flat_map(|signature| signature.names_mut())) {
+            if let Some(function) = used.strip_suffix("_t").filter(|name| functions.contains(*name))
+            {
+                *used = format!("{function}_fn");
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The function that `clFinish_t` or `clFinish_fn` is the type of.
+fn function_of<'a>(api: &Api, alias: &'a str) -> Option<&'a str> {
+    let name = alias.strip_suffix("_t").or(alias.strip_suffix("_fn"))?;
+    api.functions.contains_key(name).then_some(name)
+}

@@ -1,0 +1,135 @@
+//! The policy: what the headers cannot say.
+
+mod format;
+mod rule;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::rc::Rc;
+
+use anyhow::{Result, anyhow, bail};
+use toml::Spanned;
+
+pub(crate) use format::{Family, Key, Provisional};
+pub(crate) use rule::{Rule, words};
+
+/// The config that this program was built with, as file names and texts.
+pub(crate) const BUILT_IN: [(&str, &str); 5] = [
+    ("constants.toml", include_str!("../../config/constants.toml")),
+    ("functions.toml", include_str!("../../config/functions.toml")),
+    ("headers.toml", include_str!("../../config/headers.toml")),
+    ("keys.toml", include_str!("../../config/keys.toml")),
+    ("older-releases.toml", include_str!("../../config/older-releases.toml")),
+];
+
+/// A line of a file.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Location {
+    pub(crate) file: Rc<str>,
+    pub(crate) line: usize,
+}
+
+#[derive(Debug)]
+pub(crate) struct Located<T> {
+    pub(crate) at: Location,
+    pub(crate) value: T,
+}
+
+type Table<T> = BTreeMap<String, Located<T>>;
+
+/// Every config file, merged. Where two speak of one thing, the later wins.
+#[derive(Debug, Default)]
+pub(crate) struct Config {
+    pub(crate) foreign: Table<String>,
+    pub(crate) implied: Table<String>,
+    pub(crate) handles: Table<String>,
+    pub(crate) provisional: Table<Provisional>,
+    pub(crate) families: Table<Family>,
+    /// By function, then by key: a key can have another type under another function.
+    pub(crate) keys: BTreeMap<String, Table<Key>>,
+    pub(crate) rules: Vec<Rule>,
+}
+
+impl Config {
+    /// Adds one file.
+    pub(crate) fn add(&mut self, name: &str, text: &str) -> Result<()> {
+        let name: Rc<str> = name.into();
+        let line_ends: Vec<_> = text.match_indices('\n').map(|(offset, _)| offset).collect();
+        let locate = |offset: usize| Location {
+            file: name.clone(),
+            line: line_ends.partition_point(|&end| end < offset) + 1,
+        };
+        let file: format::File = toml::from_str(text).map_err(|error| {
+            anyhow!("{}: {}", locate(error.span().map_or(0, |span| span.start)), error.message())
+        })?;
+        if *file.format.get_ref() != format::FORMAT {
+            let (at, known) = (locate(file.format.span().start), format::FORMAT);
+            bail!("{at}: format {} is unknown; this cl-gen reads format {known}", file.format);
+        }
+
+        merge(&mut self.foreign, file.foreign, &locate)?;
+        merge(&mut self.implied, file.implied, &locate)?;
+        merge(&mut self.handles, file.handles, &locate)?;
+        merge(&mut self.provisional, file.provisional, &locate)?;
+        merge(&mut self.families, file.families, &locate)?;
+        for (function, keys) in file.keys {
+            let keys = keys.into_iter().map(|(name, value)| match key(value) {
+                Ok(key) => Ok((name, key)),
+                Err(cause) => Err(anyhow!("{}: {name}: {cause}", locate(name.span().start))),
+            });
+            merge(self.keys.entry(function).or_default(), keys.collect::<Result<_>>()?, &locate)?;
+        }
+        for rule in file.rule {
+            self.rules.push(Rule::new(locate(rule.span().start), rule.into_inner(), locate)?);
+        }
+        Ok(())
+    }
+
+    /// The last rule for `name` of which `pick` finds something, and what it finds.
+    pub(crate) fn rule<'a, T>(
+        &'a self,
+        name: &str,
+        pick: impl Fn(&'a format::Rule) -> Option<T>,
+    ) -> Option<(&'a Rule, T)> {
+        let mut picked = self.rules.iter().rev().filter_map(|rule| Some((rule, pick(&rule.says)?)));
+        picked.find(|(rule, _)| rule.applies_to(name))
+    }
+}
+
+fn merge<T>(
+    table: &mut Table<T>,
+    entries: BTreeMap<Spanned<String>, T>,
+    locate: &impl Fn(usize) -> Location,
+) -> Result<()> {
+    for (name, value) in entries {
+        let (at, name) = (locate(name.span().start), name.into_inner());
+        if !is_identifier(&name) {
+            bail!("{at}: {name:?} is not a C name");
+        }
+        table.insert(name, Located { at, value });
+    }
+    Ok(())
+}
+
+fn key(value: toml::Value) -> Result<Key, String> {
+    let key = match value {
+        toml::Value::String(result) => Key { result: Some(result), ..Key::default() },
+        table => table.try_into().map_err(|error: toml::de::Error| error.message().to_owned())?,
+    };
+    match (&key.result, &key.skip) {
+        (Some(_), None) => Ok(key),
+        (None, Some(reason)) if !reason.trim().is_empty() => Ok(key),
+        _ => Err("give either `type`, or `skip` with a reason".to_owned()),
+    }
+}
+
+pub(crate) fn is_identifier(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}

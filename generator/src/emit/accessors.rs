@@ -1,0 +1,88 @@
+//! Emits, into `cl-safe`, the tables that `derive(Info)` turns into typed accessors.
+
+use anyhow::{Context, Result};
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::source::Module;
+use super::tokens::{ident, number};
+use super::{Emitter, docs};
+use crate::model::{Family, Form, Key, TypedKey, naming};
+
+impl Emitter<'_> {
+    pub(super) fn accessors(&self) -> Result<Module> {
+        let mut root = Module::new("The keys of each object.")
+            .with(quote!(#![allow(deprecated, unused_imports)]));
+        for (function, family) in &self.api.families {
+            if let Some(object) = &family.object {
+                let object: syn::Type = syn::parse_str(object).with_context(|| {
+                    format!("the object of {function}, {object:?}, is not a Rust type")
+                })?;
+                root = root.with_child(&family.module, self.key_table(function, family, &object));
+            }
+        }
+        Ok(root)
+    }
+
+    fn key_table(&self, function: &str, family: &Family, object: &syn::Type) -> Module {
+        let mut about =
+            format!("The keys of {}", docs::origin(function, &self.api.functions[function]));
+        let mut fields = TokenStream::new();
+        for (name, key) in self.in_order(family) {
+            match key {
+                Key::Typed(key) => fields.extend(self.field(name, key)),
+                Key::Skipped(reason) => {
+                    about += &format!("\n\n`{name}` has no accessor: {}.", docs::plain(reason))
+                }
+                Key::Untyped => {}
+            }
+        }
+        Module::new(about).with(quote! {
+            use cl_raw::{Version, values};
+            use cl_safe_macros::Info;
+            use crate::info::special;
+
+            #[derive(Info)]
+            #[info(object = crate::#object)]
+            pub struct Keys { #fields }
+        })
+    }
+
+    fn field(&self, name: &str, key: &TypedKey) -> Option<TokenStream> {
+        let form = self.result_form(key)?;
+        let object = |handle: &String| {
+            let object = ident(&self.api.handles[handle]);
+            quote!(crate::#object)
+        };
+        let (ty, reader) = match &form {
+            Form::Handle(handle) if key.nullable => {
+                let object = object(handle);
+                (quote!(Option<#object>), quote!(, unsafe_with = special::nullable_handle))
+            }
+            Form::Handle(handle) => (object(handle), quote!(, unsafe_with = special::handle)),
+            Form::List(element) => match &**element {
+                Form::Handle(handle) => {
+                    let object = object(handle);
+                    (quote!(Vec<#object>), quote!(, unsafe_with = special::handles))
+                }
+                _ => (self.rust_type(&form), quote!()),
+            },
+            Form::TextPointers => {
+                (self.rust_type(&form), quote!(, unsafe_with = special::text_pointers))
+            }
+            Form::Document => (self.rust_type(&form), quote!(, with = special::document)),
+            _ => (self.rust_type(&form), quote!()),
+        };
+        let accessor = ident(&key.accessor);
+        let reader = if key.by_hand { quote!(, with = special::#accessor) } else { reader };
+        let key_type = naming::type_name(&key.short_name);
+        let renamed = (key_type != naming::type_name(&key.accessor)).then(|| {
+            let key_type = ident(&key_type);
+            quote!(, name = #key_type)
+        });
+        let (heading, alias) =
+            (docs::heading(name, &self.api.constants[name]), docs::alias(name, &key.accessor));
+        let value = number(self.api.integer(name)?);
+        Some(quote!(#heading #alias #[info(key = #value #renamed #reader)] #accessor: #ty,))
+    }
+}

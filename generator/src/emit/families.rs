@@ -1,0 +1,93 @@
+//! Emits the key tables that are read at run time.
+
+use std::cmp::Reverse;
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::source::Module;
+use super::tokens::{gate, ident, needs, number};
+use super::{Emitter, descriptions, docs};
+use crate::model::{Family, Form, GroupKind, Key, Need, TypedKey};
+
+const UNTYPED: &str = "the config does not give its type yet";
+
+impl Emitter<'_> {
+    pub(super) fn families(&self) -> Module {
+        let tables = self.api.families.iter().map(|(function, family)| {
+            let item = &self.api.functions[function];
+            let heading =
+                docs::described(&format!("The keys of {}", docs::origin(function, item)), item);
+            let name = ident(&family.module.to_uppercase());
+            let keys =
+                self.in_order(family).into_iter().filter_map(|(name, key)| self.key(name, key));
+            let table = quote! {
+                #heading
+                pub static #name: Family = Family { function: #function, keys: &[#(#keys),*] };
+            };
+            (family.module.clone(), table)
+        });
+        let all = self.api.families.iter().map(|(function, family)| {
+            let (gate, name) =
+                (gate(self.api.functions[function].beta), ident(&family.module.to_uppercase()));
+            quote!(#gate &#name)
+        });
+        let imports = descriptions::imports();
+        Module::new("A table of keys for each `clGet*Info` function.")
+            .with(quote! {
+                #[doc = " Every table."]
+                pub static ALL: &[&crate::info::Family] = &[#(#all),*];
+            })
+            .with_parts(&quote!(#imports use crate::info::{Family, Key}; use crate::{Need, Needs, Version};), tables)
+    }
+
+    /// By value; of the names for one value, the newest core name first and extensions' last.
+    pub(super) fn in_order<'a>(&self, family: &'a Family) -> Vec<(&'a String, &'a Key)> {
+        let mut keys: Vec<_> = family.keys.iter().collect();
+        keys.sort_by_key(|(name, _)| {
+            let since = match self.api.constants[*name].needs.first() {
+                Some(Need::Version(version)) => Some(*version),
+                _ => None,
+            };
+            (self.api.integer(name), Reverse(since))
+        });
+        keys
+    }
+
+    /// A returned property list mixes names and values, so its elements are plain numbers.
+    pub(super) fn result_form(&self, key: &TypedKey) -> Option<Form> {
+        Some(match self.forms.of_result(&key.result).ok()? {
+            Form::List(element) => Form::List(match *element {
+                Form::Group(name, GroupKind::Properties) => {
+                    Box::new(Form::Number(self.forms.groups[name.as_str()].base))
+                }
+                _ => element,
+            }),
+            form => form,
+        })
+    }
+
+    fn key(&self, name: &str, key: &Key) -> Option<TokenStream> {
+        let constant = &self.api.constants[name];
+        let (c_type, ty) = match key {
+            Key::Typed(key) => (c_notation(&key.result), self.description(&self.result_form(key)?)),
+            Key::Skipped(reason) => ("unknown", quote!(Type::Unknown(#reason))),
+            Key::Untyped => ("unknown", quote!(Type::Unknown(#UNTYPED))),
+        };
+        let (gate, value, needs) =
+            (gate(constant.beta), number(self.api.integer(name)?), needs(&constant.needs));
+        Some(
+            quote!(#gate Key { name: #name, value: #value, c_type: #c_type, ty: #ty, needs: #needs }),
+        )
+    }
+}
+
+/// The config has a few words of its own for C types that mean more than they say.
+fn c_notation(result: &str) -> &str {
+    match result {
+        "document" => "char[]",
+        "uuid" => "cl_uchar[16]",
+        "cl_execution_status" => "cl_int",
+        other => other,
+    }
+}

@@ -1,0 +1,108 @@
+//! Emits the layout of each plain struct, and a Rust form of those that queries return.
+
+use std::collections::BTreeSet;
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::source::Module;
+use super::tokens::{gate, ident, index};
+use super::{Emitter, descriptions, docs};
+use crate::model::{Field, Form, Item, Shape, Ty, naming};
+
+impl Emitter<'_> {
+    pub(super) fn layouts(&self) -> Module {
+        let layouts = self.api.types.iter().filter_map(|(name, item)| {
+            let fields = self.plain_fields(name)?;
+            let (gate, name) = (gate(item.beta), ident(name));
+            let fields = fields.iter().map(|(field, form)| {
+                let (label, member, ty) = (&field.name, ident(&field.name), self.description(form));
+                quote!(Field { name: #label, offset: offset_of!(types::#name, #member), ty: #ty })
+            });
+            Some(quote! {
+                #gate
+                pub(crate) static #name: Record =
+                    Record { size: size_of::<types::#name>(), fields: &[#(#fields),*] };
+            })
+        });
+        Module::new("The fields of each plain struct, for decoding at run time.")
+            .with(descriptions::imports())
+            .with(quote!(
+                use crate::generated::types;
+                use crate::info::{Field, Record};
+                use std::mem::offset_of;
+            ))
+            .with(layouts.collect())
+    }
+
+    pub(super) fn records(&self) -> Module {
+        let keys = self.api.families.values().flat_map(|family| family.keys.values());
+        let mut pending: Vec<_> =
+            keys.filter_map(|key| self.forms.of(&Ty::named(key.element_type()?))).collect();
+        let mut returned = BTreeSet::new();
+        while let Some(form) = pending.pop() {
+            match form {
+                Form::Record(name) if returned.insert(name.clone()) => {
+                    pending.extend(
+                        self.plain_fields(&name).into_iter().flatten().map(|(_, form)| form),
+                    );
+                }
+                Form::Array(element, _) => pending.push(*element),
+                _ => {}
+            }
+        }
+        let records = returned.iter().filter_map(|name| self.record(name, &self.api.types[name]));
+        Module::new("Rust forms of the structs that queries return.")
+            .with(quote! {
+                use std::mem::offset_of;
+                use crate::generated::types;
+                use crate::info::{Fixed, field, trimmed};
+                use crate::{Version, values};
+            })
+            .with(records.collect())
+    }
+
+    fn record(&self, c_name: &str, item: &Item<Shape>) -> Option<TokenStream> {
+        let fields = self.plain_fields(c_name)?;
+        let rust_name = naming::type_name(c_name);
+        let (heading, alias) = (docs::heading(c_name, item), docs::alias(c_name, &rust_name));
+        let (name, raw, gate) = (ident(&rust_name), ident(c_name), gate(item.beta));
+        let members = fields.iter().map(|(field, form)| {
+            let doc = docs::doc(&format!("`{}`", field.ty.in_c(&field.name)));
+            let (name, ty) = (ident(&field.name), self.rust_type(form));
+            quote!(#doc pub #name: #ty)
+        });
+        let decoded = fields.iter().map(|(field, form)| {
+            let name = ident(&field.name);
+            let offset = quote!(offset_of!(types::#raw, #name));
+            match *form {
+                Form::Chars(len) => {
+                    let len = index(len);
+                    quote!(#name: trimmed(field::<[u8; #len]>(bytes, #offset).to_vec()))
+                }
+                _ => quote!(#name: field(bytes, #offset)),
+            }
+        });
+        Some(quote! {
+            #heading
+            #alias
+            #[derive(Clone, Debug, PartialEq)]
+            #[non_exhaustive]
+            pub struct #name { #(#members),* }
+
+            #gate
+            impl Fixed for #name {
+                const SIZE: usize = size_of::<types::#raw>();
+
+                fn decode(bytes: &[u8]) -> Self {
+                    Self { #(#decoded),* }
+                }
+            }
+        })
+    }
+
+    fn plain_fields(&self, name: &str) -> Option<Vec<(&Field, Form)>> {
+        let Shape::Struct(fields) = &self.api.types.get(name)?.definition else { return None };
+        fields.iter().map(|field| Some((field, self.forms.of(&field.ty)?))).collect()
+    }
+}

@@ -1,0 +1,111 @@
+//! Emits C's types: aliases, handles, vectors, structs and the types of functions.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::source::Module;
+use super::tokens::{function_part, gate, ident, index, part};
+use super::{Emitter, docs};
+use crate::model::{Field, Function, Item, Shape, Ty};
+
+impl Emitter<'_> {
+    pub(super) fn types(&self) -> Module {
+        let types = self.api.types.iter().filter_map(|(name, item)| {
+            let part = match item.definition {
+                Shape::Vector(..) => "vectors".to_owned(),
+                _ => part(item),
+            };
+            Some((part, self.definition(name, item)?))
+        });
+        let functions = self.api.functions.iter().map(|(name, item)| {
+            (format!("fn_{}", function_part(name, item)), self.function_types(name, item))
+        });
+        Module::new("Types.").with_parts(
+            &quote!(
+                use std::ffi::*;
+                use super::*;
+            ),
+            types.chain(functions),
+        )
+    }
+
+    fn definition(&self, c_name: &str, item: &Item<Shape>) -> Option<TokenStream> {
+        let (heading, name) = (docs::heading(c_name, item), ident(c_name));
+        Some(match &item.definition {
+            Shape::Implied(_) => return None,
+            Shape::Alias(target) => {
+                let target = self.ty(target);
+                quote!(#heading pub type #name = #target;)
+            }
+            Shape::Opaque => {
+                let heading =
+                    docs::described(&format!("`{c_name}`, known only by its address."), item);
+                quote! {
+                    #heading
+                    #[repr(C)]
+                    pub struct #name {
+                        _opaque: [u8; 0],
+                        _foreign: std::marker::PhantomData<(*mut u8, std::marker::PhantomPinned)>,
+                    }
+                }
+            }
+            Shape::Vector(element, len) => {
+                let size = self.api.primitive(element).and_then(|it| it.size).unwrap_or(1) as usize;
+                let (align, element, len) = (index(size * len), self.ty(element), index(*len));
+                quote! {
+                    #heading
+                    #[derive(Clone, Copy, Debug, Default, PartialEq)]
+                    #[repr(C, align(#align))]
+                    pub struct #name {
+                        #[doc = " The components."]
+                        pub s: [#element; #len],
+                    }
+                }
+            }
+            Shape::Struct(fields) => {
+                let debug = self.forms.of(&Ty::named(c_name)).map(|_| quote!(, Debug));
+                let (members, overlays) =
+                    (self.fields(fields), self.overlays(c_name, item, fields));
+                quote!(#heading #[derive(Clone, Copy #debug)] #[repr(C)] pub struct #name { #members } #overlays)
+            }
+            Shape::Union(fields) => {
+                let members = self.fields(fields);
+                quote!(#heading #[derive(Clone, Copy)] #[repr(C)] pub union #name { #members })
+            }
+        })
+    }
+
+    fn fields(&self, fields: &[Field]) -> TokenStream {
+        let fields = fields.iter().map(|field| {
+            let doc = docs::doc(&format!("`{}`", field.ty.in_c(&field.name)));
+            let (name, ty) = (ident(&field.name), self.ty(&field.ty));
+            quote!(#doc pub #name: #ty,)
+        });
+        fields.collect()
+    }
+
+    fn overlays(&self, name: &str, item: &Item<Shape>, fields: &[Field]) -> Option<TokenStream> {
+        let overlays =
+            fields.iter().flat_map(|field| field.overlays.iter().map(move |it| (field, it)));
+        let methods: Vec<_> = overlays
+            .map(|(field, overlay)| {
+                let doc = docs::doc(&format!("`{}`, which shares its place with `{}`.", overlay.name, field.name));
+                let (name, ty, field) = (ident(&overlay.name), self.ty(&overlay.ty), ident(&field.name));
+                quote!(#doc pub const fn #name(&mut self) -> *mut #ty { (&raw mut self.#field).cast() })
+            })
+            .collect();
+        let (gate, name) = (gate(item.beta), ident(name));
+        (!methods.is_empty()).then(|| quote!(#gate impl #name { #(#methods)* }))
+    }
+
+    fn function_types(&self, name: &str, item: &Item<Function>) -> TokenStream {
+        let function = self.function_type(&item.definition.signature);
+        let (plain, nullable) = (ident(&format!("{name}_t")), ident(&format!("{name}_fn")));
+        let plain_doc = docs::described(&format!("The type of `{name}`."), item);
+        let nullable_doc = docs::described(&format!("A pointer to `{name}`, or null."), item);
+        quote! {
+            #plain_doc pub type #plain = #function;
+            #nullable_doc pub type #nullable = Option<#plain>;
+        }
+    }
+}

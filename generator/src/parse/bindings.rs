@@ -1,0 +1,220 @@
+//! Reads bindgen's Rust back into declarations.
+
+use anyhow::{Context, Result};
+use quote::ToTokens;
+use syn::{
+    Expr, ForeignItem, GenericArgument, Item, Lit, PathArguments, ReturnType, Type, UseTree,
+};
+
+use super::clang::PROBE;
+use super::{Declarations, records};
+use crate::model::{Constant, Field, Literal, Parameter, Primitive, Shape, Signature, Ty};
+
+/// Why something cannot be expressed.
+type Refusal = String;
+
+pub(super) fn read(rust: &str) -> Result<Declarations> {
+    let file = syn::parse_file(rust).context("bindgen's output is not Rust")?;
+    let mut found = Declarations::default();
+    for item in file.items {
+        match item {
+            Item::Type(alias) => {
+                add_type(&mut found, &alias.ident, ty(&alias.ty).map(Shape::Alias))
+            }
+            Item::Struct(item) => {
+                add_type(
+                    &mut found,
+                    &item.ident,
+                    record(&item.attrs, item.fields.iter(), Shape::Struct),
+                );
+            }
+            Item::Union(item) => {
+                add_type(
+                    &mut found,
+                    &item.ident,
+                    record(&item.attrs, item.fields.named.iter(), Shape::Union),
+                );
+            }
+            // `typedef enum a b` becomes `pub use self::a as b`.
+            Item::Use(item) => {
+                if let UseTree::Path(path) = item.tree
+                    && let UseTree::Rename(alias) = *path.tree
+                {
+                    let target = Ty::Named(alias.ident.to_string());
+                    add_type(&mut found, &alias.rename, Ok(Shape::Alias(target)));
+                }
+            }
+            Item::Const(item) => match constant(&item.ty, &item.expr) {
+                Some(constant) => _ = found.constants.insert(unprobed(&item.ident), constant),
+                None => _ = found.unsupported.insert(unprobed(&item.ident), "its value".to_owned()),
+            },
+            Item::ForeignMod(block) => {
+                block.items.iter().for_each(|item| add_symbol(&mut found, item))
+            }
+            _ => {}
+        }
+    }
+    records::tidy(&mut found);
+    Ok(found)
+}
+
+fn unprobed(name: &syn::Ident) -> String {
+    let name = name.to_string();
+    name.strip_prefix(PROBE).unwrap_or(&name).to_owned()
+}
+
+fn add_type(found: &mut Declarations, name: &syn::Ident, shape: Result<Shape, Refusal>) {
+    match shape {
+        Ok(shape) => _ = found.types.insert(name.to_string(), shape),
+        Err(why) => _ = found.unsupported.insert(name.to_string(), why),
+    }
+}
+
+fn add_symbol(found: &mut Declarations, item: &ForeignItem) {
+    match item {
+        ForeignItem::Fn(function) if function.sig.variadic.is_some() => {
+            found.unbindable.insert(function.sig.ident.to_string(), "a variadic function");
+        }
+        ForeignItem::Fn(function) => {
+            let inputs = function.sig.inputs.iter().filter_map(|input| match input {
+                syn::FnArg::Typed(input) => {
+                    Some((input.pat.to_token_stream().to_string(), &*input.ty))
+                }
+                syn::FnArg::Receiver(_) => None,
+            });
+            let name = function.sig.ident.to_string();
+            match signature(inputs, &function.sig.output) {
+                Ok(signature) => _ = found.functions.insert(name, signature),
+                Err(why) => _ = found.unsupported.insert(name, why),
+            }
+        }
+        ForeignItem::Static(variable) if variable.ident.to_string().starts_with(PROBE) => {
+            found.unsupported.insert(unprobed(&variable.ident), "its value".to_owned());
+        }
+        ForeignItem::Static(variable) => {
+            found.unbindable.insert(variable.ident.to_string(), "a variable, which no table holds");
+        }
+        _ => {}
+    }
+}
+
+fn record<'a>(
+    attributes: &[syn::Attribute],
+    fields: impl Iterator<Item = &'a syn::Field>,
+    shape: fn(Vec<Field>) -> Shape,
+) -> Result<Shape, Refusal> {
+    let mut members = Vec::new();
+    for field in fields {
+        let name = field.ident.as_ref().map(ToString::to_string).unwrap_or_default();
+        match name.as_str() {
+            "_unused" | "_address" => return Ok(Shape::Opaque),
+            _ if name.starts_with("_bitfield") => return Err("bit-fields".to_owned()),
+            _ if name.starts_with("__bindgen_padding") => continue,
+            _ => members.push(Field { name, ty: ty(&field.ty)?, overlays: Vec::new() }),
+        }
+    }
+    let holds_vector = members
+        .clone()
+        .iter_mut()
+        .flat_map(|field| field.ty.names_mut())
+        .any(|name| name.starts_with("cl_") && name.ends_with(|c: char| c.is_ascii_digit()));
+    let shape = shape(members);
+    if let Shape::Union(members) = &shape
+        && let Some(Field { name, ty: Ty::Array(element, len), .. }) = members.first()
+        && name == "s"
+    {
+        return Ok(Shape::Vector((**element).clone(), *len));
+    }
+    let repr = attributes.iter().filter(|attribute| attribute.path().is_ident("repr"));
+    let repr: String = repr.map(|attribute| attribute.to_token_stream().to_string()).collect();
+    // bindgen spells out an alignment that a vector brings too, which Rust derives by itself.
+    if repr.contains("packed") || repr.contains("align") && !holds_vector {
+        return Err("a packing or alignment of its own".to_owned());
+    }
+    Ok(shape)
+}
+
+fn signature<'a>(
+    inputs: impl Iterator<Item = (String, &'a Type)>,
+    output: &ReturnType,
+) -> Result<Signature, Refusal> {
+    let parameters = inputs.map(|(name, input)| Ok(Parameter { name, ty: ty(input)? }));
+    Ok(Signature {
+        parameters: parameters.collect::<Result<_, Refusal>>()?,
+        result: match output {
+            ReturnType::Default => None,
+            ReturnType::Type(_, result) => Some(ty(result)?),
+        },
+    })
+}
+
+fn ty(rust: &Type) -> Result<Ty, Refusal> {
+    let refusal = || format!("the type `{}`", rust.to_token_stream());
+    match rust {
+        Type::Ptr(pointer) => Ok(Ty::Pointer {
+            to: Box::new(ty(&pointer.elem)?),
+            constant: matches!(pointer.mutability, syn::PointerMutability::Const(_)),
+        }),
+        Type::Array(array) => match literal(&array.len) {
+            Some(Literal::Integer(len)) => Ok(Ty::Array(Box::new(ty(&array.elem)?), len as usize)),
+            _ => Err(refusal()),
+        },
+        Type::FnPtr(function) if function.variadic.is_none() => {
+            let inputs = function.inputs.iter().map(|input| {
+                (input.name.as_ref().map_or("_".to_owned(), |name| name.0.to_string()), &input.ty)
+            });
+            Ok(Ty::Callback(Box::new(signature(inputs, &function.output)?)))
+        }
+        Type::Path(path) => {
+            let last = path.path.segments.last().ok_or_else(refusal)?;
+            let name = last.ident.to_string();
+            match &last.arguments {
+                PathArguments::None => {
+                    Ok(Ty::named(Primitive::in_rust(&name).map_or(&name, |p| p.c)))
+                }
+                PathArguments::AngleBracketed(list) => match list.args.first() {
+                    Some(GenericArgument::Type(function)) if name == "Option" => ty(function),
+                    _ => Err(refusal()),
+                },
+                PathArguments::Parenthesized(_) => Err(refusal()),
+            }
+        }
+        _ => Err(refusal()),
+    }
+}
+
+fn constant(rust: &Type, value: &Expr) -> Option<Constant> {
+    let value = literal(value)?;
+    let ty = match value {
+        Literal::Text(_) => "char".to_owned(),
+        _ => ty(rust).ok()?.name()?.to_owned(),
+    };
+    Some(Constant { ty, value })
+}
+
+fn literal(value: &Expr) -> Option<Literal> {
+    match value {
+        Expr::Lit(value) => match &value.lit {
+            Lit::Int(integer) => integer.base10_parse().ok().map(Literal::Integer),
+            Lit::Float(float) => float.base10_parse().ok().map(Literal::Float),
+            Lit::ByteStr(text) => {
+                let text = String::from_utf8_lossy(&text.value()).into_owned();
+                Some(Literal::Text(text.strip_suffix('\0').unwrap_or(&text).to_owned()))
+            }
+            _ => None,
+        },
+        Expr::Cast(cast) => literal(&cast.expr),
+        Expr::Unary(negated) => match literal(&negated.expr)? {
+            Literal::Integer(integer) => Some(Literal::Integer(-integer)),
+            Literal::Float(float) => Some(Literal::Float(-float)),
+            _ => None,
+        },
+        Expr::Path(path) => match path.path.segments.last()?.ident.to_string().as_str() {
+            "NAN" => Some(Literal::Float(f64::NAN)),
+            "INFINITY" => Some(Literal::Float(f64::INFINITY)),
+            "NEG_INFINITY" => Some(Literal::Float(f64::NEG_INFINITY)),
+            _ => None,
+        },
+        _ => None,
+    }
+}

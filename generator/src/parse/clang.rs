@@ -1,0 +1,118 @@
+//! Runs bindgen over the staged headers, the same way on every host.
+
+use std::fmt::Write;
+use std::fs;
+
+use anyhow::{Context, Result, anyhow};
+use bindgen::callbacks::{MacroParsingBehavior, ParseCallbacks};
+use bindgen::{BindgenError, Builder};
+use tempfile::TempDir;
+
+use super::{Outline, Source, stage};
+use crate::config::Config;
+
+/// Each macro initialises a variable with this before its name, so that clang evaluates it.
+/// That gives C's own type and value for casts, floats and shifts alike, in one pass.
+pub(super) const PROBE: &str = "cl_gen_probe_";
+const PROBES: &str = "probes.h";
+const LINES_PER_PROBE: usize = 3;
+
+pub(super) struct Clang<'a> {
+    folder: TempDir,
+    sources: &'a [Source],
+    outline: &'a Outline,
+    values: &'a [&'a str],
+}
+
+impl<'a> Clang<'a> {
+    pub(super) fn new(
+        sources: &'a [Source],
+        config: &Config,
+        outline: &'a Outline,
+        values: &'a [&'a str],
+    ) -> Result<Self> {
+        // bindgen would panic.
+        if !clang_sys::is_loaded() {
+            clang_sys::load().map_err(|cause| {
+                anyhow!(
+                    "libclang could not be loaded: {cause}\n\
+                     Install it (on Debian: libclang-dev), or set LIBCLANG_PATH to its folder."
+                )
+            })?;
+        }
+        let folder =
+            TempDir::with_prefix("cl-gen-").context("could not make a temporary folder")?;
+        stage(folder.path(), sources, config, outline)?;
+        let mut probes = "#include <all.h>\n".to_owned();
+        for name in values {
+            writeln!(probes, "#ifdef {name}\nconst __auto_type {PROBE}{name} = {name};\n#endif")?;
+        }
+        fs::write(folder.path().join(PROBES), probes)
+            .context("could not write a temporary file")?;
+        Ok(Self { folder, sources, outline, values })
+    }
+
+    pub(super) fn declarations(&self) -> Result<String> {
+        self.run(bindgen::builder(), "x86_64")
+    }
+
+    pub(super) fn values_on_32_bits(&self) -> Result<String> {
+        let only_probes = bindgen::builder().allowlist_var(format!("{PROBE}.*"));
+        self.run(only_probes.allowlist_recursively(false), "i686")
+    }
+
+    fn run(&self, builder: Builder, processor: &str) -> Result<String> {
+        let folder = self.folder.path().display();
+        let generated = builder
+            .header(format!("{folder}/{PROBES}"))
+            .clang_arg(format!("--target={processor}-unknown-linux-gnu"))
+            .clang_args(["-xc", "-std=gnu11", "-nostdinc", "-ffreestanding", "-w"])
+            .clang_args(["-Wno-#pragma-messages", "-Wno-#warnings", &format!("-I{folder}")])
+            .detect_include_paths(false)
+            .parse_callbacks(Box::new(LeaveMacros))
+            .formatter(bindgen::Formatter::None)
+            .generate_comments(false)
+            .layout_tests(false)
+            .prepend_enum_name(false)
+            .derive_debug(false)
+            .generate();
+        match generated {
+            Ok(bindings) => Ok(bindings.to_string()),
+            Err(BindgenError::ClangDiagnostic(errors)) => {
+                let errors: Vec<_> =
+                    errors.lines().take(5).map(|line| self.relocate(line)).collect();
+                Err(anyhow!("the headers do not compile:\n{}", errors.join("\n")))
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// Points a diagnostic at the user's file instead of the staged one.
+    fn relocate(&self, diagnostic: &str) -> String {
+        let staged = || {
+            let rest = diagnostic.strip_prefix(self.folder.path().to_str()?)?.get(1..)?;
+            let (file, rest) = rest.split_once(':')?;
+            let (line, rest) = rest.split_once(':')?;
+            let (line, message) = (line.parse::<usize>().ok()?, rest.split_once(':')?.1);
+            if file == PROBES {
+                let name = self.values.get(line.checked_sub(2)? / LINES_PER_PROBE)?;
+                let at = &self.outline.sites(name).first()?.at;
+                return Some(format!(
+                    "{at}:{message} (in {name}; if it is no constant, skip it with a rule)"
+                ));
+            }
+            let source = self.sources.iter().find(|source| file.get(3..) == Some(&source.name))?;
+            Some(format!("{}:{}:{message}", source.path, line.min(source.text.lines().count())))
+        };
+        staged().unwrap_or_else(|| diagnostic.to_owned())
+    }
+}
+
+#[derive(Debug)]
+struct LeaveMacros;
+
+impl ParseCallbacks for LeaveMacros {
+    fn will_parse_macro(&self, _: &str) -> MacroParsingBehavior {
+        MacroParsingBehavior::Ignore
+    }
+}

@@ -1,0 +1,73 @@
+//! Cuts header text into comments, directives and the tokens between them.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Token<'a> {
+    /// A comment that has its lines to itself.
+    Comment {
+        text: &'a str,
+        after_blank_line: bool,
+    },
+    /// A whole directive after its `#`, on one line and without comments.
+    Directive(String),
+    Word(&'a str),
+    /// One of `{`, `}`, `(` and `;`.
+    Mark(char),
+}
+
+const COMMENT: &str = r"/\*(?s:.*?)\*/|//[^\n]*";
+const STRING: &str = r#""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"#;
+
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    let directive = format!(r"#(?:\\[ \t]*\n|{COMMENT}|{STRING}|[^\n])*");
+    Regex::new(&format!(r"{COMMENT}|{directive}|{STRING}|[0-9A-Za-z_]+|[{{}}(;]")).unwrap()
+});
+
+static NOISE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(&format!(r"({STRING})|{COMMENT}|\\[ \t]*\n")).unwrap());
+
+/// Each token with the line that it starts on.
+pub(super) fn tokens(text: &str) -> impl Iterator<Item = (usize, Token<'_>)> {
+    let (mut line, mut previous) = (1, 0..0);
+    TOKEN.find_iter(text).filter_map(move |found| {
+        let breaks = text[previous.end..found.start()].matches('\n').count();
+        line += text[previous.clone()].matches('\n').count() + breaks;
+        previous = found.range();
+        let token = match found.as_str().chars().next()? {
+            '/' if breaks == 0 && found.start() > 0 => return None,
+            '/' => Token::Comment { text: found.as_str(), after_blank_line: breaks > 1 },
+            '#' => {
+                Token::Directive(NOISE.replace_all(&found.as_str()[1..], "$1 ").trim().to_owned())
+            }
+            '"' | '\'' => return None,
+            mark @ ('{' | '}' | '(' | ';') => Token::Mark(mark),
+            _ => Token::Word(found.as_str()),
+        };
+        Some((line, token))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Token, tokens};
+
+    #[test]
+    fn directives_are_joined_and_only_comments_on_their_own_count() {
+        let text = "#define A \\\n \"/*x*/\" /* a\nb */\nint b; /* trailing */\n\n/* own */";
+        let found: Vec<_> = tokens(text).collect();
+        assert!(matches!(&found[0], (1, Token::Directive(text))
+            if text.split_whitespace().eq(["define", "A", "\"/*x*/\""])));
+        assert_eq!(
+            found[1..],
+            [
+                (4, Token::Word("int")),
+                (4, Token::Word("b")),
+                (4, Token::Mark(';')),
+                (6, Token::Comment { text: "/* own */", after_blank_line: true }),
+            ]
+        );
+    }
+}
