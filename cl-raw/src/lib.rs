@@ -36,6 +36,7 @@ pub mod values {
     pub use crate::generated::records::*;
     pub use crate::generated::values::*;
     pub use crate::uuid::Uuid;
+    pub use crate::version::Version;
 }
 
 pub use capabilities::Capabilities;

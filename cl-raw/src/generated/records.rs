@@ -6,7 +6,7 @@
 use std::mem::offset_of;
 use crate::generated::types;
 use crate::info::{Fixed, field, trimmed};
-use crate::{Version, values};
+use crate::values;
 
 /// [`cl_device_integer_dot_product_acceleration_properties`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_integer_dot_product_acceleration_properties), from OpenCL 3.1.
 #[doc(alias = "cl_device_integer_dot_product_acceleration_properties")]
@@ -279,7 +279,7 @@ impl Fixed for KernelAllocationInfoIntel {
 #[non_exhaustive]
 pub struct NameVersion {
     /// `cl_version version`
-    pub version: Version,
+    pub version: values::Version,
     /// `char name[64]`
     pub name: String,
 }
@@ -303,7 +303,7 @@ impl Fixed for NameVersion {
 #[non_exhaustive]
 pub struct NameVersionKhr {
     /// `cl_version_khr version`
-    pub version: Version,
+    pub version: values::Version,
     /// `char name[64]`
     pub name: String,
 }

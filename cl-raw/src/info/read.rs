@@ -42,6 +42,13 @@ pub enum ReadError {
     Unsteady,
 }
 
+impl ReadError {
+    /// For a reader with a limit of its own: the driver announces `found` bytes, which is past it.
+    pub fn too_large(found: usize, limit: usize) -> Self {
+        Self::TooLarge { found, limit }
+    }
+}
+
 /// One `clGet*Info` call, with the object and key already chosen.
 ///
 /// It gets the buffer to fill, which is empty when only the size is wanted, and the place for
@@ -189,7 +196,7 @@ pub(super) fn read_variable<W: Pod>(
                 return Ok((words, bytes.len()));
             }
             found if found > SIZE_LIMIT => {
-                return Err(ReadError::TooLarge { found, limit: SIZE_LIMIT });
+                return Err(ReadError::too_large(found, SIZE_LIMIT));
             }
             _ => {}
         }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use heck::ToUpperCamelCase;
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
@@ -30,7 +30,8 @@ struct Key<'a> {
 enum Reader {
     Plain,
     With(Path),
-    UnsafeWith(Path),
+    /// With the place of the table's own `unsafe`, so that lints see it as written there.
+    UnsafeWith(Span, Path),
 }
 
 pub(crate) fn expand(input: &DeriveInput) -> Result<TokenStream> {
@@ -40,12 +41,15 @@ pub(crate) fn expand(input: &DeriveInput) -> Result<TokenStream> {
         let key = Key::parse(accessor, field)?;
         match names.insert(key.name.clone()) {
             true => Ok(key),
-            false => Err(Error::new(accessor.span(), format!("another field's key is `{}` too", key.name))),
+            false => Err(Error::new(
+                accessor.span(),
+                format!("another field's key is `{}` too", key.name),
+            )),
         }
     })?;
 
     let (table, visibility) = (&input.ident, &input.vis);
-    let key_types = keys.iter().map(|key| key.key_type(visibility, &object));
+    let key_types = keys.iter().map(|key| key.key_type(&object));
     let attributes = keys.iter().map(Key::attributes);
     let signatures: Vec<_> = keys.iter().map(Key::signature).collect();
     let bodies = keys.iter().map(|key| key.body(&object));
@@ -99,14 +103,21 @@ impl<'a> Key<'a> {
                     Some("key") => number = Some(option.value()?.parse()?),
                     Some("name") => name = Some(option.value()?.parse()?),
                     Some("with") => reader = Reader::With(option.value()?.parse()?),
-                    Some("unsafe_with") => reader = Reader::UnsafeWith(option.value()?.parse()?),
+                    Some("unsafe") => option.parse_nested_meta(|inner| {
+                        if !inner.path.is_ident("with") {
+                            return Err(inner.error("expected `with`"));
+                        }
+                        reader = Reader::UnsafeWith(option.path.span(), inner.value()?.parse()?);
+                        Ok(())
+                    })?,
                     _ => return Err(option.error("expected `key`, `name` or `with`")),
                 }
                 Ok(())
             })?;
         }
         let mistake = |message| Error::new(accessor.span(), message);
-        let number = number.ok_or(mistake("give the key's number, as in `#[info(key = 0x4000)]`"))?;
+        let number =
+            number.ok_or(mistake("give the key's number, as in `#[info(key = 0x4000)]`"))?;
         let mut name: Ident = match name {
             Some(name) => name,
             None => syn::parse_str(&accessor.unraw().to_string().to_upper_camel_case())
@@ -117,23 +128,30 @@ impl<'a> Key<'a> {
     }
 
     fn attributes(&self) -> TokenStream {
-        let kept = ["doc", "deprecated"].into_iter().flat_map(|name| fields::named(&self.field.attrs, name));
+        let kept = ["doc", "deprecated"]
+            .into_iter()
+            .flat_map(|name| fields::named(&self.field.attrs, name));
         quote!(#(#kept)*)
     }
 
-    fn key_type(&self, visibility: &syn::Visibility, object: &Type) -> TokenStream {
-        let Self { name, number, field: Field { ty, .. }, .. } = self;
+    fn key_type(&self, object: &Type) -> TokenStream {
+        let Self { name, number, field: Field { ty, vis, .. }, .. } = self;
         let attributes = self.attributes();
+        let object_and_key = quote!(object, <Self as ::cl_safe::info::Key<#object>>::NUMBER);
         let read = match &self.reader {
-            Reader::Plain => quote_spanned!(ty.span()=> ::cl_safe::info::read::<#ty>(object, key)),
-            Reader::With(path) => quote_spanned!(path.span()=> #path(object, key)),
-            // SAFETY: `unsafe_with` is the table's promise that the key has the function's type.
-            Reader::UnsafeWith(path) => quote!(unsafe { #path(object, key) }),
+            Reader::Plain => {
+                quote_spanned!(ty.span()=> ::cl_safe::info::read::<#ty>(#object_and_key))
+            }
+            Reader::With(path) => quote_spanned!(path.span()=> #path(#object_and_key)),
+            // SAFETY: `unsafe(with = …)` is the table's promise that the key has the function's type.
+            Reader::UnsafeWith(span, path) => {
+                quote_spanned!(*span=> unsafe { #path(#object_and_key) })
+            }
         };
         quote! {
             #attributes
             #[derive(Clone, Copy, Debug)]
-            #visibility struct #name;
+            #vis struct #name;
 
             #[automatically_derived]
             #[allow(deprecated)]
@@ -143,7 +161,6 @@ impl<'a> Key<'a> {
 
                 #[inline]
                 fn read(object: &#object) -> ::cl_safe::Result<#ty> {
-                    let key = <Self as ::cl_safe::info::Key<#object>>::NUMBER;
                     #read
                 }
             }

@@ -3,31 +3,31 @@
 
 //! The keys of [`clGetKernelArgInfo`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetKernelArgInfo), from OpenCL 1.2.
 
-use cl_raw::{Version, values};
+use cl_raw::values;
 use cl_safe_macros::Info;
 use crate::info::special;
 
 #[derive(Info)]
 #[info(object = crate::ArgumentInfo<'_>)]
-pub struct Keys {
+struct Keys {
     /// [`CL_KERNEL_ARG_ADDRESS_QUALIFIER`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_ADDRESS_QUALIFIER), from OpenCL 1.2.
     #[doc(alias = "CL_KERNEL_ARG_ADDRESS_QUALIFIER")]
     #[info(key = 0x1196)]
-    address_qualifier: values::KernelArgAddressQualifier,
+    pub address_qualifier: values::KernelArgAddressQualifier,
     /// [`CL_KERNEL_ARG_ACCESS_QUALIFIER`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_ACCESS_QUALIFIER), from OpenCL 1.2.
     #[doc(alias = "CL_KERNEL_ARG_ACCESS_QUALIFIER")]
     #[info(key = 0x1197)]
-    access_qualifier: values::KernelArgAccessQualifier,
+    pub access_qualifier: values::KernelArgAccessQualifier,
     /// [`CL_KERNEL_ARG_TYPE_NAME`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_TYPE_NAME), from OpenCL 1.2.
     #[doc(alias = "CL_KERNEL_ARG_TYPE_NAME")]
     #[info(key = 0x1198)]
-    type_name: String,
+    pub type_name: String,
     /// [`CL_KERNEL_ARG_TYPE_QUALIFIER`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_TYPE_QUALIFIER), from OpenCL 1.2.
     #[doc(alias = "CL_KERNEL_ARG_TYPE_QUALIFIER")]
     #[info(key = 0x1199)]
-    type_qualifier: values::KernelArgTypeQualifier,
+    pub type_qualifier: values::KernelArgTypeQualifier,
     /// [`CL_KERNEL_ARG_NAME`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ARG_NAME), from OpenCL 1.2.
     #[doc(alias = "CL_KERNEL_ARG_NAME")]
     #[info(key = 0x119A)]
-    name: String,
+    pub name: String,
 }

@@ -3,31 +3,31 @@
 
 //! The keys of [`clGetProgramBuildInfo`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetProgramBuildInfo), from OpenCL 1.0.
 
-use cl_raw::{Version, values};
+use cl_raw::values;
 use cl_safe_macros::Info;
 use crate::info::special;
 
 #[derive(Info)]
 #[info(object = crate::BuildInfo<'_>)]
-pub struct Keys {
+struct Keys {
     /// [`CL_PROGRAM_BUILD_STATUS`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_BUILD_STATUS), from OpenCL 1.0.
     #[doc(alias = "CL_PROGRAM_BUILD_STATUS")]
     #[info(key = 0x1181)]
-    status: values::BuildStatus,
+    pub status: values::BuildStatus,
     /// [`CL_PROGRAM_BUILD_OPTIONS`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_BUILD_OPTIONS), from OpenCL 1.0.
     #[doc(alias = "CL_PROGRAM_BUILD_OPTIONS")]
     #[info(key = 0x1182)]
-    options: String,
+    pub options: String,
     /// [`CL_PROGRAM_BUILD_LOG`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_BUILD_LOG), from OpenCL 1.0.
     #[doc(alias = "CL_PROGRAM_BUILD_LOG")]
     #[info(key = 0x1183, with = special::document)]
-    log: String,
+    pub log: String,
     /// [`CL_PROGRAM_BINARY_TYPE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_BINARY_TYPE), from OpenCL 1.2.
     #[doc(alias = "CL_PROGRAM_BINARY_TYPE")]
     #[info(key = 0x1184)]
-    binary_type: values::ProgramBinaryType,
+    pub binary_type: values::ProgramBinaryType,
     /// [`CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE), from OpenCL 2.0.
     #[doc(alias = "CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE")]
     #[info(key = 0x1185)]
-    global_variable_total_size: usize,
+    pub global_variable_total_size: usize,
 }

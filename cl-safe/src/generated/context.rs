@@ -23,35 +23,36 @@
 //!
 //! `CL_CONTEXT_PERF_HINT_QCOM` has no accessor: it is a creation property, and no query for it is documented.
 
-use cl_raw::{Version, values};
+use cl_raw::values;
 use cl_safe_macros::Info;
 use crate::info::special;
 
 #[derive(Info)]
 #[info(object = crate::Context)]
-pub struct Keys {
+struct Keys {
     /// [`CL_CONTEXT_REFERENCE_COUNT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_REFERENCE_COUNT), from OpenCL 1.0.
     #[doc(alias = "CL_CONTEXT_REFERENCE_COUNT")]
     #[info(key = 0x1080)]
-    reference_count: u32,
+    pub reference_count: u32,
     /// [`CL_CONTEXT_DEVICES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_DEVICES), from OpenCL 1.0.
     #[doc(alias = "CL_CONTEXT_DEVICES")]
-    #[info(key = 0x1081, name = Devices, unsafe_with = special::handles)]
-    query_devices: Vec<crate::Device>,
+    // SAFETY: the specification gives the key this type.
+    #[info(key = 0x1081, name = Devices, unsafe(with = special::handles))]
+    pub query_devices: Vec<crate::Device>,
     /// [`CL_CONTEXT_PROPERTIES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_PROPERTIES), from OpenCL 1.0.
     #[doc(alias = "CL_CONTEXT_PROPERTIES")]
     #[info(key = 0x1082)]
-    properties: Vec<isize>,
+    pub properties: Vec<isize>,
     /// [`CL_CONTEXT_NUM_DEVICES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_NUM_DEVICES), from OpenCL 1.1.
     #[doc(alias = "CL_CONTEXT_NUM_DEVICES")]
     #[info(key = 0x1083)]
-    num_devices: u32,
+    pub num_devices: u32,
     /// [`CL_CONTEXT_D3D10_PREFER_SHARED_RESOURCES_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_D3D10_PREFER_SHARED_RESOURCES_KHR), from `cl_khr_d3d10_sharing`.
     #[doc(alias = "CL_CONTEXT_D3D10_PREFER_SHARED_RESOURCES_KHR")]
     #[info(key = 0x402C)]
-    d3d10_prefer_shared_resources_khr: bool,
+    pub d3d10_prefer_shared_resources_khr: bool,
     /// [`CL_CONTEXT_D3D11_PREFER_SHARED_RESOURCES_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_D3D11_PREFER_SHARED_RESOURCES_KHR), from `cl_khr_d3d11_sharing`.
     #[doc(alias = "CL_CONTEXT_D3D11_PREFER_SHARED_RESOURCES_KHR")]
     #[info(key = 0x402D)]
-    d3d11_prefer_shared_resources_khr: bool,
+    pub d3d11_prefer_shared_resources_khr: bool,
 }

@@ -5,939 +5,949 @@
 //!
 //! `CL_DEVICE_SVM_TYPE_CAPABILITIES_KHR` has no accessor: Khronos has not published the text of its extension.
 
-use cl_raw::{Version, values};
+use cl_raw::values;
 use cl_safe_macros::Info;
 use crate::info::special;
 
 #[derive(Info)]
 #[info(object = crate::Device)]
-pub struct Keys {
+struct Keys {
     /// [`CL_DEVICE_TYPE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_TYPE), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_TYPE")]
     #[info(key = 0x1000, name = Type)]
-    device_type: values::DeviceType,
+    pub device_type: values::DeviceType,
     /// [`CL_DEVICE_VENDOR_ID`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_VENDOR_ID), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_VENDOR_ID")]
     #[info(key = 0x1001)]
-    vendor_id: u32,
+    pub vendor_id: u32,
     /// [`CL_DEVICE_MAX_COMPUTE_UNITS`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_COMPUTE_UNITS), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_MAX_COMPUTE_UNITS")]
     #[info(key = 0x1002)]
-    max_compute_units: u32,
+    pub max_compute_units: u32,
     /// [`CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS")]
     #[info(key = 0x1003)]
-    max_work_item_dimensions: u32,
+    pub max_work_item_dimensions: u32,
     /// [`CL_DEVICE_MAX_WORK_GROUP_SIZE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_WORK_GROUP_SIZE), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_MAX_WORK_GROUP_SIZE")]
     #[info(key = 0x1004)]
-    max_work_group_size: usize,
+    pub max_work_group_size: usize,
     /// [`CL_DEVICE_MAX_WORK_GROUP_SIZES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_WORK_GROUP_SIZES), from OpenCL 3.1.
     #[doc(alias = "CL_DEVICE_MAX_WORK_GROUP_SIZES")]
     #[info(key = 0x1005)]
-    max_work_group_sizes: Vec<usize>,
+    pub max_work_group_sizes: Vec<usize>,
     /// [`CL_DEVICE_MAX_WORK_ITEM_SIZES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_WORK_ITEM_SIZES), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_MAX_WORK_ITEM_SIZES")]
     #[info(key = 0x1005)]
-    max_work_item_sizes: Vec<usize>,
+    pub max_work_item_sizes: Vec<usize>,
     /// [`CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR")]
     #[info(key = 0x1006)]
-    preferred_vector_width_char: u32,
+    pub preferred_vector_width_char: u32,
     /// [`CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT")]
     #[info(key = 0x1007)]
-    preferred_vector_width_short: u32,
+    pub preferred_vector_width_short: u32,
     /// [`CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT")]
     #[info(key = 0x1008)]
-    preferred_vector_width_int: u32,
+    pub preferred_vector_width_int: u32,
     /// [`CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG")]
     #[info(key = 0x1009)]
-    preferred_vector_width_long: u32,
+    pub preferred_vector_width_long: u32,
     /// [`CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT")]
     #[info(key = 0x100A)]
-    preferred_vector_width_float: u32,
+    pub preferred_vector_width_float: u32,
     /// [`CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE")]
     #[info(key = 0x100B)]
-    preferred_vector_width_double: u32,
+    pub preferred_vector_width_double: u32,
     /// [`CL_DEVICE_MAX_CLOCK_FREQUENCY`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_CLOCK_FREQUENCY), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_MAX_CLOCK_FREQUENCY")]
     #[info(key = 0x100C)]
-    max_clock_frequency: u32,
+    pub max_clock_frequency: u32,
     /// [`CL_DEVICE_ADDRESS_BITS`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_ADDRESS_BITS), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_ADDRESS_BITS")]
     #[info(key = 0x100D)]
-    address_bits: u32,
+    pub address_bits: u32,
     /// [`CL_DEVICE_MAX_READ_IMAGE_ARGS`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_READ_IMAGE_ARGS), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_MAX_READ_IMAGE_ARGS")]
     #[info(key = 0x100E)]
-    max_read_image_args: u32,
+    pub max_read_image_args: u32,
     /// [`CL_DEVICE_MAX_WRITE_IMAGE_ARGS`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_WRITE_IMAGE_ARGS), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_MAX_WRITE_IMAGE_ARGS")]
     #[info(key = 0x100F)]
-    max_write_image_args: u32,
+    pub max_write_image_args: u32,
     /// [`CL_DEVICE_MAX_MEM_ALLOC_SIZE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_MEM_ALLOC_SIZE), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_MAX_MEM_ALLOC_SIZE")]
     #[info(key = 0x1010)]
-    max_mem_alloc_size: u64,
+    pub max_mem_alloc_size: u64,
     /// [`CL_DEVICE_IMAGE2D_MAX_WIDTH`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE2D_MAX_WIDTH), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_IMAGE2D_MAX_WIDTH")]
     #[info(key = 0x1011)]
-    image2d_max_width: usize,
+    pub image2d_max_width: usize,
     /// [`CL_DEVICE_IMAGE2D_MAX_HEIGHT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE2D_MAX_HEIGHT), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_IMAGE2D_MAX_HEIGHT")]
     #[info(key = 0x1012)]
-    image2d_max_height: usize,
+    pub image2d_max_height: usize,
     /// [`CL_DEVICE_IMAGE3D_MAX_WIDTH`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE3D_MAX_WIDTH), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_IMAGE3D_MAX_WIDTH")]
     #[info(key = 0x1013)]
-    image3d_max_width: usize,
+    pub image3d_max_width: usize,
     /// [`CL_DEVICE_IMAGE3D_MAX_HEIGHT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE3D_MAX_HEIGHT), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_IMAGE3D_MAX_HEIGHT")]
     #[info(key = 0x1014)]
-    image3d_max_height: usize,
+    pub image3d_max_height: usize,
     /// [`CL_DEVICE_IMAGE3D_MAX_DEPTH`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE3D_MAX_DEPTH), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_IMAGE3D_MAX_DEPTH")]
     #[info(key = 0x1015)]
-    image3d_max_depth: usize,
+    pub image3d_max_depth: usize,
     /// [`CL_DEVICE_IMAGE_SUPPORT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE_SUPPORT), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_IMAGE_SUPPORT")]
     #[info(key = 0x1016)]
-    image_support: bool,
+    pub image_support: bool,
     /// [`CL_DEVICE_MAX_PARAMETER_SIZE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_PARAMETER_SIZE), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_MAX_PARAMETER_SIZE")]
     #[info(key = 0x1017)]
-    max_parameter_size: usize,
+    pub max_parameter_size: usize,
     /// [`CL_DEVICE_MAX_SAMPLERS`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_SAMPLERS), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_MAX_SAMPLERS")]
     #[info(key = 0x1018)]
-    max_samplers: u32,
+    pub max_samplers: u32,
     /// [`CL_DEVICE_MEM_BASE_ADDR_ALIGN`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MEM_BASE_ADDR_ALIGN), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_MEM_BASE_ADDR_ALIGN")]
     #[info(key = 0x1019)]
-    mem_base_addr_align: u32,
+    pub mem_base_addr_align: u32,
     /// [`CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE")]
     #[info(key = 0x101A)]
-    min_data_type_align_size: u32,
+    pub min_data_type_align_size: u32,
     /// [`CL_DEVICE_SINGLE_FP_CONFIG`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SINGLE_FP_CONFIG), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_SINGLE_FP_CONFIG")]
     #[info(key = 0x101B)]
-    single_fp_config: values::DeviceFpConfig,
+    pub single_fp_config: values::DeviceFpConfig,
     /// [`CL_DEVICE_GLOBAL_MEM_CACHE_TYPE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_GLOBAL_MEM_CACHE_TYPE), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_GLOBAL_MEM_CACHE_TYPE")]
     #[info(key = 0x101C)]
-    global_mem_cache_type: values::DeviceMemCacheType,
+    pub global_mem_cache_type: values::DeviceMemCacheType,
     /// [`CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE")]
     #[info(key = 0x101D)]
-    global_mem_cacheline_size: u32,
+    pub global_mem_cacheline_size: u32,
     /// [`CL_DEVICE_GLOBAL_MEM_CACHE_SIZE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_GLOBAL_MEM_CACHE_SIZE), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_GLOBAL_MEM_CACHE_SIZE")]
     #[info(key = 0x101E)]
-    global_mem_cache_size: u64,
+    pub global_mem_cache_size: u64,
     /// [`CL_DEVICE_GLOBAL_MEM_SIZE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_GLOBAL_MEM_SIZE), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_GLOBAL_MEM_SIZE")]
     #[info(key = 0x101F)]
-    global_mem_size: u64,
+    pub global_mem_size: u64,
     /// [`CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE")]
     #[info(key = 0x1020)]
-    max_constant_buffer_size: u64,
+    pub max_constant_buffer_size: u64,
     /// [`CL_DEVICE_MAX_CONSTANT_ARGS`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_CONSTANT_ARGS), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_MAX_CONSTANT_ARGS")]
     #[info(key = 0x1021)]
-    max_constant_args: u32,
+    pub max_constant_args: u32,
     /// [`CL_DEVICE_LOCAL_MEM_TYPE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_LOCAL_MEM_TYPE), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_LOCAL_MEM_TYPE")]
     #[info(key = 0x1022)]
-    local_mem_type: values::DeviceLocalMemType,
+    pub local_mem_type: values::DeviceLocalMemType,
     /// [`CL_DEVICE_LOCAL_MEM_SIZE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_LOCAL_MEM_SIZE), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_LOCAL_MEM_SIZE")]
     #[info(key = 0x1023)]
-    local_mem_size: u64,
+    pub local_mem_size: u64,
     /// [`CL_DEVICE_ERROR_CORRECTION_SUPPORT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_ERROR_CORRECTION_SUPPORT), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_ERROR_CORRECTION_SUPPORT")]
     #[info(key = 0x1024)]
-    error_correction_support: bool,
+    pub error_correction_support: bool,
     /// [`CL_DEVICE_PROFILING_TIMER_RESOLUTION`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PROFILING_TIMER_RESOLUTION), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_PROFILING_TIMER_RESOLUTION")]
     #[info(key = 0x1025)]
-    profiling_timer_resolution: usize,
+    pub profiling_timer_resolution: usize,
     /// [`CL_DEVICE_ENDIAN_LITTLE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_ENDIAN_LITTLE), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_ENDIAN_LITTLE")]
     #[info(key = 0x1026)]
-    endian_little: bool,
+    pub endian_little: bool,
     /// [`CL_DEVICE_AVAILABLE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_AVAILABLE), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_AVAILABLE")]
     #[info(key = 0x1027)]
-    available: bool,
+    pub available: bool,
     /// [`CL_DEVICE_COMPILER_AVAILABLE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_COMPILER_AVAILABLE), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_COMPILER_AVAILABLE")]
     #[info(key = 0x1028)]
-    compiler_available: bool,
+    pub compiler_available: bool,
     /// [`CL_DEVICE_EXECUTION_CAPABILITIES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_EXECUTION_CAPABILITIES), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_EXECUTION_CAPABILITIES")]
     #[info(key = 0x1029)]
-    execution_capabilities: values::DeviceExecCapabilities,
+    pub execution_capabilities: values::DeviceExecCapabilities,
     /// [`CL_DEVICE_QUEUE_ON_HOST_PROPERTIES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_QUEUE_ON_HOST_PROPERTIES), from OpenCL 2.0.
     #[doc(alias = "CL_DEVICE_QUEUE_ON_HOST_PROPERTIES")]
     #[info(key = 0x102A)]
-    queue_on_host_properties: values::CommandQueueProperties,
+    pub queue_on_host_properties: values::CommandQueueProperties,
     /// [`CL_DEVICE_QUEUE_PROPERTIES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_QUEUE_PROPERTIES), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_QUEUE_PROPERTIES")]
     #[info(key = 0x102A)]
-    queue_properties: values::CommandQueueProperties,
+    pub queue_properties: values::CommandQueueProperties,
     /// [`CL_DEVICE_NAME`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NAME), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_NAME")]
     #[info(key = 0x102B)]
-    name: String,
+    pub name: String,
     /// [`CL_DEVICE_VENDOR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_VENDOR), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_VENDOR")]
     #[info(key = 0x102C)]
-    vendor: String,
+    pub vendor: String,
     /// [`CL_DRIVER_VERSION`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DRIVER_VERSION), from OpenCL 1.0.
     #[doc(alias = "CL_DRIVER_VERSION")]
     #[info(key = 0x102D)]
-    driver_version: String,
+    pub driver_version: String,
     /// [`CL_DEVICE_PROFILE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PROFILE), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_PROFILE")]
     #[info(key = 0x102E)]
-    profile: String,
+    pub profile: String,
     /// [`CL_DEVICE_VERSION`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_VERSION), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_VERSION")]
     #[info(key = 0x102F)]
-    version: String,
+    pub version: String,
     /// [`CL_DEVICE_EXTENSIONS`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_EXTENSIONS), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_EXTENSIONS")]
     #[info(key = 0x1030)]
-    extensions: String,
+    pub extensions: String,
     /// [`CL_DEVICE_PLATFORM`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PLATFORM), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_PLATFORM")]
-    #[info(key = 0x1031, name = Platform, unsafe_with = special::handle)]
-    query_platform: crate::Platform,
+    // SAFETY: the specification gives the key this type.
+    #[info(key = 0x1031, name = Platform, unsafe(with = special::handle))]
+    pub query_platform: crate::Platform,
     /// [`CL_DEVICE_DOUBLE_FP_CONFIG`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_DOUBLE_FP_CONFIG), from OpenCL 1.2 or `cl_khr_fp64`.
     #[doc(alias = "CL_DEVICE_DOUBLE_FP_CONFIG")]
     #[info(key = 0x1032)]
-    double_fp_config: values::DeviceFpConfig,
+    pub double_fp_config: values::DeviceFpConfig,
     /// [`CL_DEVICE_HALF_FP_CONFIG`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_HALF_FP_CONFIG), from `cl_khr_fp16`.
     #[doc(alias = "CL_DEVICE_HALF_FP_CONFIG")]
     #[info(key = 0x1033)]
-    half_fp_config: values::DeviceFpConfig,
+    pub half_fp_config: values::DeviceFpConfig,
     /// [`CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF), from OpenCL 1.1.
     #[doc(alias = "CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF")]
     #[info(key = 0x1034)]
-    preferred_vector_width_half: u32,
+    pub preferred_vector_width_half: u32,
     /// [`CL_DEVICE_HOST_UNIFIED_MEMORY`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_HOST_UNIFIED_MEMORY), from OpenCL 1.1.
     #[doc(alias = "CL_DEVICE_HOST_UNIFIED_MEMORY")]
     #[info(key = 0x1035)]
-    host_unified_memory: bool,
+    pub host_unified_memory: bool,
     /// [`CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR), from OpenCL 1.1.
     #[doc(alias = "CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR")]
     #[info(key = 0x1036)]
-    native_vector_width_char: u32,
+    pub native_vector_width_char: u32,
     /// [`CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT), from OpenCL 1.1.
     #[doc(alias = "CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT")]
     #[info(key = 0x1037)]
-    native_vector_width_short: u32,
+    pub native_vector_width_short: u32,
     /// [`CL_DEVICE_NATIVE_VECTOR_WIDTH_INT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NATIVE_VECTOR_WIDTH_INT), from OpenCL 1.1.
     #[doc(alias = "CL_DEVICE_NATIVE_VECTOR_WIDTH_INT")]
     #[info(key = 0x1038)]
-    native_vector_width_int: u32,
+    pub native_vector_width_int: u32,
     /// [`CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG), from OpenCL 1.1.
     #[doc(alias = "CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG")]
     #[info(key = 0x1039)]
-    native_vector_width_long: u32,
+    pub native_vector_width_long: u32,
     /// [`CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT), from OpenCL 1.1.
     #[doc(alias = "CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT")]
     #[info(key = 0x103A)]
-    native_vector_width_float: u32,
+    pub native_vector_width_float: u32,
     /// [`CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE), from OpenCL 1.1.
     #[doc(alias = "CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE")]
     #[info(key = 0x103B)]
-    native_vector_width_double: u32,
+    pub native_vector_width_double: u32,
     /// [`CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF), from OpenCL 1.1.
     #[doc(alias = "CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF")]
     #[info(key = 0x103C)]
-    native_vector_width_half: u32,
+    pub native_vector_width_half: u32,
     /// [`CL_DEVICE_OPENCL_C_VERSION`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_OPENCL_C_VERSION), from OpenCL 1.1.
     #[doc(alias = "CL_DEVICE_OPENCL_C_VERSION")]
     #[info(key = 0x103D)]
-    opencl_c_version: String,
+    pub opencl_c_version: String,
     /// [`CL_DEVICE_LINKER_AVAILABLE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_LINKER_AVAILABLE), from OpenCL 1.2.
     #[doc(alias = "CL_DEVICE_LINKER_AVAILABLE")]
     #[info(key = 0x103E)]
-    linker_available: bool,
+    pub linker_available: bool,
     /// [`CL_DEVICE_BUILT_IN_KERNELS`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_BUILT_IN_KERNELS), from OpenCL 1.2.
     #[doc(alias = "CL_DEVICE_BUILT_IN_KERNELS")]
     #[info(key = 0x103F)]
-    built_in_kernels: String,
+    pub built_in_kernels: String,
     /// [`CL_DEVICE_IMAGE_MAX_BUFFER_SIZE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE_MAX_BUFFER_SIZE), from OpenCL 1.2.
     #[doc(alias = "CL_DEVICE_IMAGE_MAX_BUFFER_SIZE")]
     #[info(key = 0x1040)]
-    image_max_buffer_size: usize,
+    pub image_max_buffer_size: usize,
     /// [`CL_DEVICE_IMAGE_MAX_ARRAY_SIZE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE_MAX_ARRAY_SIZE), from OpenCL 1.2.
     #[doc(alias = "CL_DEVICE_IMAGE_MAX_ARRAY_SIZE")]
     #[info(key = 0x1041)]
-    image_max_array_size: usize,
+    pub image_max_array_size: usize,
     /// [`CL_DEVICE_PARENT_DEVICE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARENT_DEVICE), from OpenCL 1.2.
     #[doc(alias = "CL_DEVICE_PARENT_DEVICE")]
-    #[info(key = 0x1042, unsafe_with = special::nullable_handle)]
-    parent_device: Option<crate::Device>,
+    // SAFETY: the specification gives the key this type.
+    #[info(key = 0x1042, unsafe(with = special::nullable_handle))]
+    pub parent_device: Option<crate::Device>,
     /// [`CL_DEVICE_PARTITION_MAX_SUB_DEVICES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_MAX_SUB_DEVICES), from OpenCL 1.2.
     #[doc(alias = "CL_DEVICE_PARTITION_MAX_SUB_DEVICES")]
     #[info(key = 0x1043)]
-    partition_max_sub_devices: u32,
+    pub partition_max_sub_devices: u32,
     /// [`CL_DEVICE_PARTITION_PROPERTIES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_PROPERTIES), from OpenCL 1.2.
     #[doc(alias = "CL_DEVICE_PARTITION_PROPERTIES")]
     #[info(key = 0x1044)]
-    partition_properties: Vec<values::DevicePartitionProperty>,
+    pub partition_properties: Vec<values::DevicePartitionProperty>,
     /// [`CL_DEVICE_PARTITION_AFFINITY_DOMAIN`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_AFFINITY_DOMAIN), from OpenCL 1.2.
     #[doc(alias = "CL_DEVICE_PARTITION_AFFINITY_DOMAIN")]
     #[info(key = 0x1045)]
-    partition_affinity_domain: values::DeviceAffinityDomain,
+    pub partition_affinity_domain: values::DeviceAffinityDomain,
     /// [`CL_DEVICE_PARTITION_TYPE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_TYPE), from OpenCL 1.2.
     #[doc(alias = "CL_DEVICE_PARTITION_TYPE")]
     #[info(key = 0x1046)]
-    partition_type: Vec<values::DevicePartitionProperty>,
+    pub partition_type: Vec<values::DevicePartitionProperty>,
     /// [`CL_DEVICE_REFERENCE_COUNT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_REFERENCE_COUNT), from OpenCL 1.2.
     #[doc(alias = "CL_DEVICE_REFERENCE_COUNT")]
     #[info(key = 0x1047)]
-    reference_count: u32,
+    pub reference_count: u32,
     /// [`CL_DEVICE_PREFERRED_INTEROP_USER_SYNC`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_INTEROP_USER_SYNC), from OpenCL 1.2.
     #[doc(alias = "CL_DEVICE_PREFERRED_INTEROP_USER_SYNC")]
     #[info(key = 0x1048)]
-    preferred_interop_user_sync: bool,
+    pub preferred_interop_user_sync: bool,
     /// [`CL_DEVICE_PRINTF_BUFFER_SIZE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PRINTF_BUFFER_SIZE), from OpenCL 1.2.
     #[doc(alias = "CL_DEVICE_PRINTF_BUFFER_SIZE")]
     #[info(key = 0x1049)]
-    printf_buffer_size: usize,
+    pub printf_buffer_size: usize,
     /// [`CL_DEVICE_IMAGE_PITCH_ALIGNMENT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE_PITCH_ALIGNMENT), from OpenCL 2.0.
     #[doc(alias = "CL_DEVICE_IMAGE_PITCH_ALIGNMENT")]
     #[info(key = 0x104A)]
-    image_pitch_alignment: u32,
+    pub image_pitch_alignment: u32,
     /// [`CL_DEVICE_IMAGE_PITCH_ALIGNMENT_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE_PITCH_ALIGNMENT_KHR), from `cl_khr_image2d_from_buffer`.
     #[doc(alias = "CL_DEVICE_IMAGE_PITCH_ALIGNMENT_KHR")]
     #[info(key = 0x104A)]
-    image_pitch_alignment_khr: u32,
+    pub image_pitch_alignment_khr: u32,
     /// [`CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT), from OpenCL 2.0.
     #[doc(alias = "CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT")]
     #[info(key = 0x104B)]
-    image_base_address_alignment: u32,
+    pub image_base_address_alignment: u32,
     /// [`CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT_KHR), from `cl_khr_image2d_from_buffer`.
     #[doc(alias = "CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT_KHR")]
     #[info(key = 0x104B)]
-    image_base_address_alignment_khr: u32,
+    pub image_base_address_alignment_khr: u32,
     /// [`CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS), from OpenCL 2.0.
     #[doc(alias = "CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS")]
     #[info(key = 0x104C)]
-    max_read_write_image_args: u32,
+    pub max_read_write_image_args: u32,
     /// [`CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE), from OpenCL 2.0.
     #[doc(alias = "CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE")]
     #[info(key = 0x104D)]
-    max_global_variable_size: usize,
+    pub max_global_variable_size: usize,
     /// [`CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES), from OpenCL 2.0.
     #[doc(alias = "CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES")]
     #[info(key = 0x104E)]
-    queue_on_device_properties: values::CommandQueueProperties,
+    pub queue_on_device_properties: values::CommandQueueProperties,
     /// [`CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE), from OpenCL 2.0.
     #[doc(alias = "CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE")]
     #[info(key = 0x104F)]
-    queue_on_device_preferred_size: u32,
+    pub queue_on_device_preferred_size: u32,
     /// [`CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE), from OpenCL 2.0.
     #[doc(alias = "CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE")]
     #[info(key = 0x1050)]
-    queue_on_device_max_size: u32,
+    pub queue_on_device_max_size: u32,
     /// [`CL_DEVICE_MAX_ON_DEVICE_QUEUES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_ON_DEVICE_QUEUES), from OpenCL 2.0.
     #[doc(alias = "CL_DEVICE_MAX_ON_DEVICE_QUEUES")]
     #[info(key = 0x1051)]
-    max_on_device_queues: u32,
+    pub max_on_device_queues: u32,
     /// [`CL_DEVICE_MAX_ON_DEVICE_EVENTS`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_ON_DEVICE_EVENTS), from OpenCL 2.0.
     #[doc(alias = "CL_DEVICE_MAX_ON_DEVICE_EVENTS")]
     #[info(key = 0x1052)]
-    max_on_device_events: u32,
+    pub max_on_device_events: u32,
     /// [`CL_DEVICE_SVM_CAPABILITIES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SVM_CAPABILITIES), from OpenCL 2.0.
     #[doc(alias = "CL_DEVICE_SVM_CAPABILITIES")]
     #[info(key = 0x1053)]
-    svm_capabilities: values::DeviceSvmCapabilities,
+    pub svm_capabilities: values::DeviceSvmCapabilities,
     /// [`CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE), from OpenCL 2.0.
     #[doc(alias = "CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE")]
     #[info(key = 0x1054)]
-    global_variable_preferred_total_size: usize,
+    pub global_variable_preferred_total_size: usize,
     /// [`CL_DEVICE_MAX_PIPE_ARGS`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_PIPE_ARGS), from OpenCL 2.0.
     #[doc(alias = "CL_DEVICE_MAX_PIPE_ARGS")]
     #[info(key = 0x1055)]
-    max_pipe_args: u32,
+    pub max_pipe_args: u32,
     /// [`CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS), from OpenCL 2.0.
     #[doc(alias = "CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS")]
     #[info(key = 0x1056)]
-    pipe_max_active_reservations: u32,
+    pub pipe_max_active_reservations: u32,
     /// [`CL_DEVICE_PIPE_MAX_PACKET_SIZE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PIPE_MAX_PACKET_SIZE), from OpenCL 2.0.
     #[doc(alias = "CL_DEVICE_PIPE_MAX_PACKET_SIZE")]
     #[info(key = 0x1057)]
-    pipe_max_packet_size: u32,
+    pub pipe_max_packet_size: u32,
     /// [`CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT), from OpenCL 2.0.
     #[doc(alias = "CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT")]
     #[info(key = 0x1058)]
-    preferred_platform_atomic_alignment: u32,
+    pub preferred_platform_atomic_alignment: u32,
     /// [`CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT), from OpenCL 2.0.
     #[doc(alias = "CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT")]
     #[info(key = 0x1059)]
-    preferred_global_atomic_alignment: u32,
+    pub preferred_global_atomic_alignment: u32,
     /// [`CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT), from OpenCL 2.0.
     #[doc(alias = "CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT")]
     #[info(key = 0x105A)]
-    preferred_local_atomic_alignment: u32,
+    pub preferred_local_atomic_alignment: u32,
     /// [`CL_DEVICE_IL_VERSION`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IL_VERSION), from OpenCL 2.1.
     #[doc(alias = "CL_DEVICE_IL_VERSION")]
     #[info(key = 0x105B)]
-    il_version: String,
+    pub il_version: String,
     /// [`CL_DEVICE_IL_VERSION_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_IL_VERSION_KHR), from `cl_khr_il_program`.
     #[doc(alias = "CL_DEVICE_IL_VERSION_KHR")]
     #[info(key = 0x105B)]
-    il_version_khr: String,
+    pub il_version_khr: String,
     /// [`CL_DEVICE_MAX_NUM_SUB_GROUPS`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_NUM_SUB_GROUPS), from OpenCL 2.1.
     #[doc(alias = "CL_DEVICE_MAX_NUM_SUB_GROUPS")]
     #[info(key = 0x105C)]
-    max_num_sub_groups: u32,
+    pub max_num_sub_groups: u32,
     /// [`CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS), from OpenCL 2.1.
     #[doc(alias = "CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS")]
     #[info(key = 0x105D)]
-    sub_group_independent_forward_progress: bool,
+    pub sub_group_independent_forward_progress: bool,
     /// [`CL_DEVICE_NUMERIC_VERSION`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NUMERIC_VERSION), from OpenCL 3.0.
     #[doc(alias = "CL_DEVICE_NUMERIC_VERSION")]
     #[info(key = 0x105E)]
-    numeric_version: Version,
+    pub numeric_version: values::Version,
     /// [`CL_DEVICE_NUMERIC_VERSION_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NUMERIC_VERSION_KHR), from `cl_khr_extended_versioning`.
     #[doc(alias = "CL_DEVICE_NUMERIC_VERSION_KHR")]
     #[info(key = 0x105E)]
-    numeric_version_khr: Version,
+    pub numeric_version_khr: values::Version,
     /// [`CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR), from `cl_khr_extended_versioning`.
     #[doc(alias = "CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR")]
     #[info(key = 0x105F)]
-    opencl_c_numeric_version_khr: Version,
+    pub opencl_c_numeric_version_khr: values::Version,
     /// [`CL_DEVICE_EXTENSIONS_WITH_VERSION`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_EXTENSIONS_WITH_VERSION), from OpenCL 3.0.
     #[doc(alias = "CL_DEVICE_EXTENSIONS_WITH_VERSION")]
     #[info(key = 0x1060)]
-    extensions_with_version: Vec<values::NameVersion>,
+    pub extensions_with_version: Vec<values::NameVersion>,
     /// [`CL_DEVICE_EXTENSIONS_WITH_VERSION_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_EXTENSIONS_WITH_VERSION_KHR), from `cl_khr_extended_versioning`.
     #[doc(alias = "CL_DEVICE_EXTENSIONS_WITH_VERSION_KHR")]
     #[info(key = 0x1060)]
-    extensions_with_version_khr: Vec<values::NameVersionKhr>,
+    pub extensions_with_version_khr: Vec<values::NameVersionKhr>,
     /// [`CL_DEVICE_ILS_WITH_VERSION`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_ILS_WITH_VERSION), from OpenCL 3.0.
     #[doc(alias = "CL_DEVICE_ILS_WITH_VERSION")]
     #[info(key = 0x1061)]
-    ils_with_version: Vec<values::NameVersion>,
+    pub ils_with_version: Vec<values::NameVersion>,
     /// [`CL_DEVICE_ILS_WITH_VERSION_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_ILS_WITH_VERSION_KHR), from `cl_khr_extended_versioning`.
     #[doc(alias = "CL_DEVICE_ILS_WITH_VERSION_KHR")]
     #[info(key = 0x1061)]
-    ils_with_version_khr: Vec<values::NameVersionKhr>,
+    pub ils_with_version_khr: Vec<values::NameVersionKhr>,
     /// [`CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION), from OpenCL 3.0.
     #[doc(alias = "CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION")]
     #[info(key = 0x1062)]
-    built_in_kernels_with_version: Vec<values::NameVersion>,
+    pub built_in_kernels_with_version: Vec<values::NameVersion>,
     /// [`CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION_KHR), from `cl_khr_extended_versioning`.
     #[doc(alias = "CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION_KHR")]
     #[info(key = 0x1062)]
-    built_in_kernels_with_version_khr: Vec<values::NameVersionKhr>,
+    pub built_in_kernels_with_version_khr: Vec<values::NameVersionKhr>,
     /// [`CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES), from OpenCL 3.0.
     #[doc(alias = "CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES")]
     #[info(key = 0x1063)]
-    atomic_memory_capabilities: values::DeviceAtomicCapabilities,
+    pub atomic_memory_capabilities: values::DeviceAtomicCapabilities,
     /// [`CL_DEVICE_ATOMIC_FENCE_CAPABILITIES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_ATOMIC_FENCE_CAPABILITIES), from OpenCL 3.0.
     #[doc(alias = "CL_DEVICE_ATOMIC_FENCE_CAPABILITIES")]
     #[info(key = 0x1064)]
-    atomic_fence_capabilities: values::DeviceAtomicCapabilities,
+    pub atomic_fence_capabilities: values::DeviceAtomicCapabilities,
     /// [`CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT), from OpenCL 3.0.
     #[doc(alias = "CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT")]
     #[info(key = 0x1065)]
-    non_uniform_work_group_support: bool,
+    pub non_uniform_work_group_support: bool,
     /// [`CL_DEVICE_OPENCL_C_ALL_VERSIONS`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_OPENCL_C_ALL_VERSIONS), from OpenCL 3.0.
     #[doc(alias = "CL_DEVICE_OPENCL_C_ALL_VERSIONS")]
     #[info(key = 0x1066)]
-    opencl_c_all_versions: Vec<values::NameVersion>,
+    pub opencl_c_all_versions: Vec<values::NameVersion>,
     /// [`CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE), from OpenCL 3.0.
     #[doc(alias = "CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE")]
     #[info(key = 0x1067)]
-    preferred_work_group_size_multiple: usize,
+    pub preferred_work_group_size_multiple: usize,
     /// [`CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT), from OpenCL 3.0.
     #[doc(alias = "CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT")]
     #[info(key = 0x1068)]
-    work_group_collective_functions_support: bool,
+    pub work_group_collective_functions_support: bool,
     /// [`CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT), from OpenCL 3.0.
     #[doc(alias = "CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT")]
     #[info(key = 0x1069)]
-    generic_address_space_support: bool,
+    pub generic_address_space_support: bool,
     /// [`CL_DEVICE_UUID`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_UUID), from OpenCL 3.1.
     #[doc(alias = "CL_DEVICE_UUID")]
     #[info(key = 0x106A)]
-    uuid: values::Uuid,
+    pub uuid: values::Uuid,
     /// [`CL_DEVICE_UUID_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_UUID_KHR), from `cl_khr_device_uuid`.
     #[doc(alias = "CL_DEVICE_UUID_KHR")]
     #[info(key = 0x106A)]
-    uuid_khr: values::Uuid,
+    pub uuid_khr: values::Uuid,
     /// [`CL_DRIVER_UUID`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DRIVER_UUID), from OpenCL 3.1.
     #[doc(alias = "CL_DRIVER_UUID")]
     #[info(key = 0x106B)]
-    driver_uuid: values::Uuid,
+    pub driver_uuid: values::Uuid,
     /// [`CL_DRIVER_UUID_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DRIVER_UUID_KHR), from `cl_khr_device_uuid`.
     #[doc(alias = "CL_DRIVER_UUID_KHR")]
     #[info(key = 0x106B)]
-    driver_uuid_khr: values::Uuid,
+    pub driver_uuid_khr: values::Uuid,
     /// [`CL_DEVICE_LUID_VALID`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_LUID_VALID), from OpenCL 3.1.
     #[doc(alias = "CL_DEVICE_LUID_VALID")]
     #[info(key = 0x106C)]
-    luid_valid: bool,
+    pub luid_valid: bool,
     /// [`CL_DEVICE_LUID_VALID_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_LUID_VALID_KHR), from `cl_khr_device_uuid`.
     #[doc(alias = "CL_DEVICE_LUID_VALID_KHR")]
     #[info(key = 0x106C)]
-    luid_valid_khr: bool,
+    pub luid_valid_khr: bool,
     /// [`CL_DEVICE_LUID`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_LUID), from OpenCL 3.1.
     #[doc(alias = "CL_DEVICE_LUID")]
     #[info(key = 0x106D)]
-    luid: [u8; 8],
+    pub luid: [u8; 8],
     /// [`CL_DEVICE_LUID_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_LUID_KHR), from `cl_khr_device_uuid`.
     #[doc(alias = "CL_DEVICE_LUID_KHR")]
     #[info(key = 0x106D)]
-    luid_khr: [u8; 8],
+    pub luid_khr: [u8; 8],
     /// [`CL_DEVICE_NODE_MASK`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NODE_MASK), from OpenCL 3.1.
     #[doc(alias = "CL_DEVICE_NODE_MASK")]
     #[info(key = 0x106E)]
-    node_mask: u32,
+    pub node_mask: u32,
     /// [`CL_DEVICE_NODE_MASK_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_NODE_MASK_KHR), from `cl_khr_device_uuid`.
     #[doc(alias = "CL_DEVICE_NODE_MASK_KHR")]
     #[info(key = 0x106E)]
-    node_mask_khr: u32,
+    pub node_mask_khr: u32,
     /// [`CL_DEVICE_OPENCL_C_FEATURES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_OPENCL_C_FEATURES), from OpenCL 3.0.
     #[doc(alias = "CL_DEVICE_OPENCL_C_FEATURES")]
     #[info(key = 0x106F)]
-    opencl_c_features: Vec<values::NameVersion>,
+    pub opencl_c_features: Vec<values::NameVersion>,
     /// [`CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES), from OpenCL 3.0.
     #[doc(alias = "CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES")]
     #[info(key = 0x1070)]
-    device_enqueue_capabilities: values::DeviceDeviceEnqueueCapabilities,
+    pub device_enqueue_capabilities: values::DeviceDeviceEnqueueCapabilities,
     /// [`CL_DEVICE_PIPE_SUPPORT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PIPE_SUPPORT), from OpenCL 3.0.
     #[doc(alias = "CL_DEVICE_PIPE_SUPPORT")]
     #[info(key = 0x1071)]
-    pipe_support: bool,
+    pub pipe_support: bool,
     /// [`CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED), from OpenCL 3.0.
     #[doc(alias = "CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED")]
     #[info(key = 0x1072)]
-    latest_conformance_version_passed: String,
+    pub latest_conformance_version_passed: String,
     /// [`CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES), from OpenCL 3.1.
     #[doc(alias = "CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES")]
     #[info(key = 0x1073)]
-    integer_dot_product_capabilities: values::DeviceIntegerDotProductCapabilities,
+    pub integer_dot_product_capabilities: values::DeviceIntegerDotProductCapabilities,
     /// [`CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR), from `cl_khr_integer_dot_product`.
     #[doc(alias = "CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR")]
     #[info(key = 0x1073)]
-    integer_dot_product_capabilities_khr: values::DeviceIntegerDotProductCapabilitiesKhr,
+    pub integer_dot_product_capabilities_khr: values::DeviceIntegerDotProductCapabilitiesKhr,
     /// [`CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT), from OpenCL 3.1.
     #[doc(alias = "CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT")]
     #[info(key = 0x1074)]
-    integer_dot_product_acceleration_properties_8bit: values::DeviceIntegerDotProductAccelerationProperties,
+    pub integer_dot_product_acceleration_properties_8bit: values::DeviceIntegerDotProductAccelerationProperties,
     /// [`CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR), from `cl_khr_integer_dot_product`.
     #[doc(alias = "CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR")]
     #[info(key = 0x1074)]
-    integer_dot_product_acceleration_properties_8bit_khr: values::DeviceIntegerDotProductAccelerationPropertiesKhr,
+    pub integer_dot_product_acceleration_properties_8bit_khr: values::DeviceIntegerDotProductAccelerationPropertiesKhr,
     /// [`CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED), from OpenCL 3.1.
     #[doc(alias = "CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED")]
     #[info(key = 0x1075)]
-    integer_dot_product_acceleration_properties_4x8bit_packed: values::DeviceIntegerDotProductAccelerationProperties,
+    pub integer_dot_product_acceleration_properties_4x8bit_packed: values::DeviceIntegerDotProductAccelerationProperties,
     /// [`CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR), from `cl_khr_integer_dot_product`.
     #[doc(
         alias = "CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR"
     )]
     #[info(key = 0x1075)]
-    integer_dot_product_acceleration_properties_4x8bit_packed_khr: values::DeviceIntegerDotProductAccelerationPropertiesKhr,
+    pub integer_dot_product_acceleration_properties_4x8bit_packed_khr: values::DeviceIntegerDotProductAccelerationPropertiesKhr,
     /// [`CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR), from `cl_khr_kernel_clock`.
     #[doc(alias = "CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR")]
     #[info(key = 0x1076)]
-    kernel_clock_capabilities_khr: values::DeviceKernelClockCapabilitiesKhr,
+    pub kernel_clock_capabilities_khr: values::DeviceKernelClockCapabilitiesKhr,
     /// [`CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR), from `cl_khr_command_buffer` (provisional).
     #[cfg(feature = "beta")]
     #[doc(alias = "CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR")]
     #[info(key = 0x129A)]
-    command_buffer_supported_queue_properties_khr: values::CommandQueueProperties,
+    pub command_buffer_supported_queue_properties_khr: values::CommandQueueProperties,
     /// [`CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR), from `cl_khr_command_buffer` (provisional).
     #[cfg(feature = "beta")]
     #[doc(alias = "CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR")]
     #[info(key = 0x12A9)]
-    command_buffer_capabilities_khr: values::DeviceCommandBufferCapabilitiesKhr,
+    pub command_buffer_capabilities_khr: values::DeviceCommandBufferCapabilitiesKhr,
     /// [`CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR), from `cl_khr_command_buffer` (provisional).
     #[cfg(feature = "beta")]
     #[doc(alias = "CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR")]
     #[info(key = 0x12AA)]
-    command_buffer_required_queue_properties_khr: values::CommandQueueProperties,
+    pub command_buffer_required_queue_properties_khr: values::CommandQueueProperties,
     /// [`CL_DEVICE_COMMAND_BUFFER_NUM_SYNC_DEVICES_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_COMMAND_BUFFER_NUM_SYNC_DEVICES_KHR), from `cl_khr_command_buffer_multi_device` (provisional).
     #[cfg(feature = "beta")]
     #[doc(alias = "CL_DEVICE_COMMAND_BUFFER_NUM_SYNC_DEVICES_KHR")]
     #[info(key = 0x12AB)]
-    command_buffer_num_sync_devices_khr: u32,
+    pub command_buffer_num_sync_devices_khr: u32,
     /// [`CL_DEVICE_COMMAND_BUFFER_SYNC_DEVICES_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_COMMAND_BUFFER_SYNC_DEVICES_KHR), from `cl_khr_command_buffer_multi_device` (provisional).
     #[cfg(feature = "beta")]
     #[doc(alias = "CL_DEVICE_COMMAND_BUFFER_SYNC_DEVICES_KHR")]
-    #[info(key = 0x12AC, unsafe_with = special::handles)]
-    command_buffer_sync_devices_khr: Vec<crate::Device>,
+    // SAFETY: the specification gives the key this type.
+    #[info(key = 0x12AC, unsafe(with = special::handles))]
+    pub command_buffer_sync_devices_khr: Vec<crate::Device>,
     /// [`CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR), from `cl_khr_command_buffer_mutable_dispatch` (provisional).
     #[cfg(feature = "beta")]
     #[doc(alias = "CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR")]
     #[info(key = 0x12B0)]
-    mutable_dispatch_capabilities_khr: values::MutableDispatchFieldsKhr,
+    pub mutable_dispatch_capabilities_khr: values::MutableDispatchFieldsKhr,
     /// [`CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS), from OpenCL 3.1.
     #[doc(alias = "CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS")]
-    #[info(key = 0x12B9, unsafe_with = special::text_pointers)]
-    spirv_extended_instruction_sets: Vec<String>,
+    // SAFETY: the specification gives the key this type.
+    #[info(key = 0x12B9, unsafe(with = special::text_pointers))]
+    pub spirv_extended_instruction_sets: Vec<String>,
     /// [`CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR), from `cl_khr_spirv_queries`.
     #[doc(alias = "CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR")]
-    #[info(key = 0x12B9, unsafe_with = special::text_pointers)]
-    spirv_extended_instruction_sets_khr: Vec<String>,
+    // SAFETY: the specification gives the key this type.
+    #[info(key = 0x12B9, unsafe(with = special::text_pointers))]
+    pub spirv_extended_instruction_sets_khr: Vec<String>,
     /// [`CL_DEVICE_SPIRV_EXTENSIONS`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SPIRV_EXTENSIONS), from OpenCL 3.1.
     #[doc(alias = "CL_DEVICE_SPIRV_EXTENSIONS")]
-    #[info(key = 0x12BA, unsafe_with = special::text_pointers)]
-    spirv_extensions: Vec<String>,
+    // SAFETY: the specification gives the key this type.
+    #[info(key = 0x12BA, unsafe(with = special::text_pointers))]
+    pub spirv_extensions: Vec<String>,
     /// [`CL_DEVICE_SPIRV_EXTENSIONS_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SPIRV_EXTENSIONS_KHR), from `cl_khr_spirv_queries`.
     #[doc(alias = "CL_DEVICE_SPIRV_EXTENSIONS_KHR")]
-    #[info(key = 0x12BA, unsafe_with = special::text_pointers)]
-    spirv_extensions_khr: Vec<String>,
+    // SAFETY: the specification gives the key this type.
+    #[info(key = 0x12BA, unsafe(with = special::text_pointers))]
+    pub spirv_extensions_khr: Vec<String>,
     /// [`CL_DEVICE_SPIRV_CAPABILITIES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SPIRV_CAPABILITIES), from OpenCL 3.1.
     #[doc(alias = "CL_DEVICE_SPIRV_CAPABILITIES")]
     #[info(key = 0x12BB)]
-    spirv_capabilities: Vec<u32>,
+    pub spirv_capabilities: Vec<u32>,
     /// [`CL_DEVICE_SPIRV_CAPABILITIES_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SPIRV_CAPABILITIES_KHR), from `cl_khr_spirv_queries`.
     #[doc(alias = "CL_DEVICE_SPIRV_CAPABILITIES_KHR")]
     #[info(key = 0x12BB)]
-    spirv_capabilities_khr: Vec<u32>,
+    pub spirv_capabilities_khr: Vec<u32>,
     /// [`CL_DEVICE_TERMINATE_CAPABILITY_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_TERMINATE_CAPABILITY_KHR), from `cl_khr_terminate_context`.
     #[doc(alias = "CL_DEVICE_TERMINATE_CAPABILITY_KHR")]
     #[info(key = 0x2031)]
-    terminate_capability_khr: values::DeviceTerminateCapabilityKhr,
+    pub terminate_capability_khr: values::DeviceTerminateCapabilityKhr,
     /// [`CL_DEVICE_MAX_NAMED_BARRIER_COUNT_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MAX_NAMED_BARRIER_COUNT_KHR), from `cl_khr_subgroup_named_barrier`.
     #[doc(alias = "CL_DEVICE_MAX_NAMED_BARRIER_COUNT_KHR")]
     #[info(key = 0x2035)]
-    max_named_barrier_count_khr: u32,
+    pub max_named_barrier_count_khr: u32,
     /// [`CL_DEVICE_SEMAPHORE_TYPES_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SEMAPHORE_TYPES_KHR), from `cl_khr_semaphore`.
     #[doc(alias = "CL_DEVICE_SEMAPHORE_TYPES_KHR")]
     #[info(key = 0x204C)]
-    semaphore_types_khr: Vec<values::SemaphoreTypeKhr>,
+    pub semaphore_types_khr: Vec<values::SemaphoreTypeKhr>,
     /// [`CL_DEVICE_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR), from `cl_khr_external_semaphore`.
     #[doc(alias = "CL_DEVICE_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR")]
     #[info(key = 0x204D)]
-    semaphore_import_handle_types_khr: Vec<values::ExternalSemaphoreHandleTypeKhr>,
+    pub semaphore_import_handle_types_khr: Vec<values::ExternalSemaphoreHandleTypeKhr>,
     /// [`CL_DEVICE_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR), from `cl_khr_external_semaphore`.
     #[doc(alias = "CL_DEVICE_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR")]
     #[info(key = 0x204E)]
-    semaphore_export_handle_types_khr: Vec<values::ExternalSemaphoreHandleTypeKhr>,
+    pub semaphore_export_handle_types_khr: Vec<values::ExternalSemaphoreHandleTypeKhr>,
     /// [`CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR), from `cl_khr_external_memory`.
     #[doc(alias = "CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR")]
     #[info(key = 0x204F)]
-    external_memory_import_handle_types_khr: Vec<values::ExternalMemoryHandleTypeKhr>,
+    pub external_memory_import_handle_types_khr: Vec<
+        values::ExternalMemoryHandleTypeKhr,
+    >,
     /// [`CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR), from `cl_khr_external_memory`.
     #[doc(
         alias = "CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR"
     )]
     #[info(key = 0x2052)]
-    external_memory_import_assume_linear_images_handle_types_khr: Vec<
+    pub external_memory_import_assume_linear_images_handle_types_khr: Vec<
         values::ExternalMemoryHandleTypeKhr,
     >,
     /// [`CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV`](https://www.khronos.org/registry/OpenCL/), from `cl_nv_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV")]
     #[info(key = 0x4000)]
-    compute_capability_major_nv: u32,
+    pub compute_capability_major_nv: u32,
     /// [`CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV`](https://www.khronos.org/registry/OpenCL/), from `cl_nv_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV")]
     #[info(key = 0x4001)]
-    compute_capability_minor_nv: u32,
+    pub compute_capability_minor_nv: u32,
     /// [`CL_DEVICE_REGISTERS_PER_BLOCK_NV`](https://www.khronos.org/registry/OpenCL/), from `cl_nv_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_REGISTERS_PER_BLOCK_NV")]
     #[info(key = 0x4002)]
-    registers_per_block_nv: u32,
+    pub registers_per_block_nv: u32,
     /// [`CL_DEVICE_WARP_SIZE_NV`](https://www.khronos.org/registry/OpenCL/), from `cl_nv_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_WARP_SIZE_NV")]
     #[info(key = 0x4003)]
-    warp_size_nv: u32,
+    pub warp_size_nv: u32,
     /// [`CL_DEVICE_GPU_OVERLAP_NV`](https://www.khronos.org/registry/OpenCL/), from `cl_nv_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_GPU_OVERLAP_NV")]
     #[info(key = 0x4004)]
-    gpu_overlap_nv: bool,
+    pub gpu_overlap_nv: bool,
     /// [`CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV`](https://www.khronos.org/registry/OpenCL/), from `cl_nv_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV")]
     #[info(key = 0x4005)]
-    kernel_exec_timeout_nv: bool,
+    pub kernel_exec_timeout_nv: bool,
     /// [`CL_DEVICE_INTEGRATED_MEMORY_NV`](https://www.khronos.org/registry/OpenCL/), from `cl_nv_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_INTEGRATED_MEMORY_NV")]
     #[info(key = 0x4006)]
-    integrated_memory_nv: bool,
+    pub integrated_memory_nv: bool,
     /// [`CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_AMD`](https://www.khronos.org/registry/OpenCL/), from `cl_amd_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_AMD")]
     #[info(key = 0x4030)]
-    preferred_work_group_size_amd: usize,
+    pub preferred_work_group_size_amd: usize,
     /// [`CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD`](https://www.khronos.org/registry/OpenCL/), from `cl_amd_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD")]
     #[info(key = 0x4031)]
-    max_work_group_size_amd: usize,
+    pub max_work_group_size_amd: usize,
     /// [`CL_DEVICE_PREFERRED_CONSTANT_BUFFER_SIZE_AMD`](https://www.khronos.org/registry/OpenCL/), from `cl_amd_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_PREFERRED_CONSTANT_BUFFER_SIZE_AMD")]
     #[info(key = 0x4033)]
-    preferred_constant_buffer_size_amd: usize,
+    pub preferred_constant_buffer_size_amd: usize,
     /// [`CL_DEVICE_PCIE_ID_AMD`](https://www.khronos.org/registry/OpenCL/), from `cl_amd_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_PCIE_ID_AMD")]
     #[info(key = 0x4034)]
-    pcie_id_amd: u32,
+    pub pcie_id_amd: u32,
     /// [`CL_DEVICE_PROFILING_TIMER_OFFSET_AMD`](https://www.khronos.org/registry/OpenCL/), from `cl_amd_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_PROFILING_TIMER_OFFSET_AMD")]
     #[info(key = 0x4036)]
-    profiling_timer_offset_amd: u64,
+    pub profiling_timer_offset_amd: u64,
     /// [`CL_DEVICE_TOPOLOGY_AMD`](https://www.khronos.org/registry/OpenCL/), from `cl_amd_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_TOPOLOGY_AMD")]
     #[info(key = 0x4037)]
-    topology_amd: [u8; 24],
+    pub topology_amd: [u8; 24],
     /// [`CL_DEVICE_BOARD_NAME_AMD`](https://www.khronos.org/registry/OpenCL/), from `cl_amd_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_BOARD_NAME_AMD")]
     #[info(key = 0x4038)]
-    board_name_amd: String,
+    pub board_name_amd: String,
     /// [`CL_DEVICE_GLOBAL_FREE_MEMORY_AMD`](https://www.khronos.org/registry/OpenCL/), from `cl_amd_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_GLOBAL_FREE_MEMORY_AMD")]
     #[info(key = 0x4039)]
-    global_free_memory_amd: Vec<usize>,
+    pub global_free_memory_amd: Vec<usize>,
     /// [`CL_DEVICE_SIMD_PER_COMPUTE_UNIT_AMD`](https://www.khronos.org/registry/OpenCL/), from `cl_amd_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_SIMD_PER_COMPUTE_UNIT_AMD")]
     #[info(key = 0x4040)]
-    simd_per_compute_unit_amd: u32,
+    pub simd_per_compute_unit_amd: u32,
     /// [`CL_DEVICE_SIMD_WIDTH_AMD`](https://www.khronos.org/registry/OpenCL/), from `cl_amd_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_SIMD_WIDTH_AMD")]
     #[info(key = 0x4041)]
-    simd_width_amd: u32,
+    pub simd_width_amd: u32,
     /// [`CL_DEVICE_SIMD_INSTRUCTION_WIDTH_AMD`](https://www.khronos.org/registry/OpenCL/), from `cl_amd_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_SIMD_INSTRUCTION_WIDTH_AMD")]
     #[info(key = 0x4042)]
-    simd_instruction_width_amd: u32,
+    pub simd_instruction_width_amd: u32,
     /// [`CL_DEVICE_WAVEFRONT_WIDTH_AMD`](https://www.khronos.org/registry/OpenCL/), from `cl_amd_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_WAVEFRONT_WIDTH_AMD")]
     #[info(key = 0x4043)]
-    wavefront_width_amd: u32,
+    pub wavefront_width_amd: u32,
     /// [`CL_DEVICE_GLOBAL_MEM_CHANNELS_AMD`](https://www.khronos.org/registry/OpenCL/), from `cl_amd_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_GLOBAL_MEM_CHANNELS_AMD")]
     #[info(key = 0x4044)]
-    global_mem_channels_amd: u32,
+    pub global_mem_channels_amd: u32,
     /// [`CL_DEVICE_GLOBAL_MEM_CHANNEL_BANKS_AMD`](https://www.khronos.org/registry/OpenCL/), from `cl_amd_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_GLOBAL_MEM_CHANNEL_BANKS_AMD")]
     #[info(key = 0x4045)]
-    global_mem_channel_banks_amd: u32,
+    pub global_mem_channel_banks_amd: u32,
     /// [`CL_DEVICE_GLOBAL_MEM_CHANNEL_BANK_WIDTH_AMD`](https://www.khronos.org/registry/OpenCL/), from `cl_amd_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_GLOBAL_MEM_CHANNEL_BANK_WIDTH_AMD")]
     #[info(key = 0x4046)]
-    global_mem_channel_bank_width_amd: u32,
+    pub global_mem_channel_bank_width_amd: u32,
     /// [`CL_DEVICE_LOCAL_MEM_SIZE_PER_COMPUTE_UNIT_AMD`](https://www.khronos.org/registry/OpenCL/), from `cl_amd_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_LOCAL_MEM_SIZE_PER_COMPUTE_UNIT_AMD")]
     #[info(key = 0x4047)]
-    local_mem_size_per_compute_unit_amd: u32,
+    pub local_mem_size_per_compute_unit_amd: u32,
     /// [`CL_DEVICE_LOCAL_MEM_BANKS_AMD`](https://www.khronos.org/registry/OpenCL/), from `cl_amd_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_LOCAL_MEM_BANKS_AMD")]
     #[info(key = 0x4048)]
-    local_mem_banks_amd: u32,
+    pub local_mem_banks_amd: u32,
     /// [`CL_DEVICE_THREAD_TRACE_SUPPORTED_AMD`](https://www.khronos.org/registry/OpenCL/), from `cl_amd_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_THREAD_TRACE_SUPPORTED_AMD")]
     #[info(key = 0x4049)]
-    thread_trace_supported_amd: bool,
+    pub thread_trace_supported_amd: bool,
     /// [`CL_DEVICE_GFXIP_MAJOR_AMD`](https://www.khronos.org/registry/OpenCL/), from `cl_amd_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_GFXIP_MAJOR_AMD")]
     #[info(key = 0x404A)]
-    gfxip_major_amd: u32,
+    pub gfxip_major_amd: u32,
     /// [`CL_DEVICE_GFXIP_MINOR_AMD`](https://www.khronos.org/registry/OpenCL/), from `cl_amd_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_GFXIP_MINOR_AMD")]
     #[info(key = 0x404B)]
-    gfxip_minor_amd: u32,
+    pub gfxip_minor_amd: u32,
     /// [`CL_DEVICE_AVAILABLE_ASYNC_QUEUES_AMD`](https://www.khronos.org/registry/OpenCL/), from `cl_amd_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_AVAILABLE_ASYNC_QUEUES_AMD")]
     #[info(key = 0x404C)]
-    available_async_queues_amd: u32,
+    pub available_async_queues_amd: u32,
     /// [`CL_DEVICE_PARENT_DEVICE_EXT`](https://www.khronos.org/registry/OpenCL/), from `cl_ext_device_fission`.
     #[doc(alias = "CL_DEVICE_PARENT_DEVICE_EXT")]
-    #[info(key = 0x4054, unsafe_with = special::nullable_handle)]
-    parent_device_ext: Option<crate::Device>,
+    // SAFETY: the specification gives the key this type.
+    #[info(key = 0x4054, unsafe(with = special::nullable_handle))]
+    pub parent_device_ext: Option<crate::Device>,
     /// [`CL_DEVICE_PARTITION_TYPES_EXT`](https://www.khronos.org/registry/OpenCL/), from `cl_ext_device_fission`.
     #[doc(alias = "CL_DEVICE_PARTITION_TYPES_EXT")]
     #[info(key = 0x4055)]
-    partition_types_ext: Vec<values::DevicePartitionPropertyExt>,
+    pub partition_types_ext: Vec<values::DevicePartitionPropertyExt>,
     /// [`CL_DEVICE_AFFINITY_DOMAINS_EXT`](https://www.khronos.org/registry/OpenCL/), from `cl_ext_device_fission`.
     #[doc(alias = "CL_DEVICE_AFFINITY_DOMAINS_EXT")]
     #[info(key = 0x4056)]
-    affinity_domains_ext: Vec<values::DevicePartitionPropertyExt>,
+    pub affinity_domains_ext: Vec<values::DevicePartitionPropertyExt>,
     /// [`CL_DEVICE_REFERENCE_COUNT_EXT`](https://www.khronos.org/registry/OpenCL/), from `cl_ext_device_fission`.
     #[doc(alias = "CL_DEVICE_REFERENCE_COUNT_EXT")]
     #[info(key = 0x4057)]
-    reference_count_ext: u32,
+    pub reference_count_ext: u32,
     /// [`CL_DEVICE_PARTITION_STYLE_EXT`](https://www.khronos.org/registry/OpenCL/), from `cl_ext_device_fission`.
     #[doc(alias = "CL_DEVICE_PARTITION_STYLE_EXT")]
     #[info(key = 0x4058)]
-    partition_style_ext: Vec<values::DevicePartitionPropertyExt>,
+    pub partition_style_ext: Vec<values::DevicePartitionPropertyExt>,
     /// [`CL_DEVICE_ME_VERSION_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_advanced_motion_estimation`.
     #[doc(alias = "CL_DEVICE_ME_VERSION_INTEL")]
     #[info(key = 0x407E)]
-    me_version_intel: u32,
+    pub me_version_intel: u32,
     /// [`CL_DEVICE_EXT_MEM_PADDING_IN_BYTES_QCOM`](https://www.khronos.org/registry/OpenCL/), from `cl_qcom_ext_host_ptr`.
     #[doc(alias = "CL_DEVICE_EXT_MEM_PADDING_IN_BYTES_QCOM")]
     #[info(key = 0x40A0)]
-    ext_mem_padding_in_bytes_qcom: usize,
+    pub ext_mem_padding_in_bytes_qcom: usize,
     /// [`CL_DEVICE_PAGE_SIZE_QCOM`](https://www.khronos.org/registry/OpenCL/), from `cl_qcom_ext_host_ptr`.
     #[doc(alias = "CL_DEVICE_PAGE_SIZE_QCOM")]
     #[info(key = 0x40A1)]
-    page_size_qcom: usize,
+    pub page_size_qcom: usize,
     /// [`CL_DEVICE_SVM_CAPABILITIES_ARM`](https://www.khronos.org/registry/OpenCL/), from `cl_arm_shared_virtual_memory`.
     #[doc(alias = "CL_DEVICE_SVM_CAPABILITIES_ARM")]
     #[info(key = 0x40B6)]
-    svm_capabilities_arm: values::DeviceSvmCapabilitiesArm,
+    pub svm_capabilities_arm: values::DeviceSvmCapabilitiesArm,
     /// [`CL_DEVICE_COMPUTE_UNITS_BITFIELD_ARM`](https://www.khronos.org/registry/OpenCL/), from `cl_arm_core_id` or `cl_arm_get_core_id`.
     #[doc(alias = "CL_DEVICE_COMPUTE_UNITS_BITFIELD_ARM")]
     #[info(key = 0x40BF)]
-    compute_units_bitfield_arm: u64,
+    pub compute_units_bitfield_arm: u64,
     /// [`CL_DEVICE_MEMORY_CAPABILITIES_IMG`](https://www.khronos.org/registry/OpenCL/), from `cl_img_mem_properties`.
     #[doc(alias = "CL_DEVICE_MEMORY_CAPABILITIES_IMG")]
     #[info(key = 0x40D8)]
-    memory_capabilities_img: values::MemAllocFlagsImg,
+    pub memory_capabilities_img: values::MemAllocFlagsImg,
     /// [`CL_DEVICE_WORKGROUP_PROTECTION_SVM_CAPABILITIES_IMG`](https://www.khronos.org/registry/OpenCL/), from `cl_img_safety_mechanisms`.
     #[doc(alias = "CL_DEVICE_WORKGROUP_PROTECTION_SVM_CAPABILITIES_IMG")]
     #[info(key = 0x40DA)]
-    workgroup_protection_svm_capabilities_img: values::DeviceSvmCapabilities,
+    pub workgroup_protection_svm_capabilities_img: values::DeviceSvmCapabilities,
     /// [`CL_DEVICE_WORKGROUP_PROTECTION_DEVICE_ENQUEUE_CAPABILITIES_IMG`](https://www.khronos.org/registry/OpenCL/), from `cl_img_safety_mechanisms`.
     #[doc(alias = "CL_DEVICE_WORKGROUP_PROTECTION_DEVICE_ENQUEUE_CAPABILITIES_IMG")]
     #[info(key = 0x40DB)]
-    workgroup_protection_device_enqueue_capabilities_img: values::DeviceDeviceEnqueueCapabilities,
+    pub workgroup_protection_device_enqueue_capabilities_img: values::DeviceDeviceEnqueueCapabilities,
     /// [`CL_DEVICE_SAFETY_MEM_SIZE_IMG`](https://www.khronos.org/registry/OpenCL/), from `cl_img_safety_mechanisms`.
     #[doc(alias = "CL_DEVICE_SAFETY_MEM_SIZE_IMG")]
     #[info(key = 0x40DC)]
-    safety_mem_size_img: u64,
+    pub safety_mem_size_img: u64,
     /// [`CL_DEVICE_SPIR_VERSIONS`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SPIR_VERSIONS), from `cl_khr_spir`.
     #[doc(alias = "CL_DEVICE_SPIR_VERSIONS")]
     #[info(key = 0x40E0)]
-    spir_versions: String,
+    pub spir_versions: String,
     /// [`CL_DEVICE_SIMULTANEOUS_INTEROPS_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_simultaneous_sharing`.
     #[doc(alias = "CL_DEVICE_SIMULTANEOUS_INTEROPS_INTEL")]
     #[info(key = 0x4104)]
-    simultaneous_interops_intel: Vec<u32>,
+    pub simultaneous_interops_intel: Vec<u32>,
     /// [`CL_DEVICE_NUM_SIMULTANEOUS_INTEROPS_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_simultaneous_sharing`.
     #[doc(alias = "CL_DEVICE_NUM_SIMULTANEOUS_INTEROPS_INTEL")]
     #[info(key = 0x4105)]
-    num_simultaneous_interops_intel: u32,
+    pub num_simultaneous_interops_intel: u32,
     /// [`CL_DEVICE_SUB_GROUP_SIZES_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_required_subgroup_size`.
     #[doc(alias = "CL_DEVICE_SUB_GROUP_SIZES_INTEL")]
     #[info(key = 0x4108)]
-    sub_group_sizes_intel: Vec<usize>,
+    pub sub_group_sizes_intel: Vec<usize>,
     /// [`CL_DEVICE_AVC_ME_VERSION_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_device_side_avc_motion_estimation`.
     #[doc(alias = "CL_DEVICE_AVC_ME_VERSION_INTEL")]
     #[info(key = 0x410B)]
-    avc_me_version_intel: u32,
+    pub avc_me_version_intel: u32,
     /// [`CL_DEVICE_AVC_ME_SUPPORTS_TEXTURE_SAMPLER_USE_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_device_side_avc_motion_estimation`.
     #[doc(alias = "CL_DEVICE_AVC_ME_SUPPORTS_TEXTURE_SAMPLER_USE_INTEL")]
     #[info(key = 0x410C)]
-    avc_me_supports_texture_sampler_use_intel: bool,
+    pub avc_me_supports_texture_sampler_use_intel: bool,
     /// [`CL_DEVICE_AVC_ME_SUPPORTS_PREEMPTION_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_device_side_avc_motion_estimation`.
     #[doc(alias = "CL_DEVICE_AVC_ME_SUPPORTS_PREEMPTION_INTEL")]
     #[info(key = 0x410D)]
-    avc_me_supports_preemption_intel: bool,
+    pub avc_me_supports_preemption_intel: bool,
     /// [`CL_DEVICE_PCI_BUS_INFO_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PCI_BUS_INFO_KHR), from `cl_khr_pci_bus_info`.
     #[doc(alias = "CL_DEVICE_PCI_BUS_INFO_KHR")]
     #[info(key = 0x410F)]
-    pci_bus_info_khr: values::DevicePciBusInfoKhr,
+    pub pci_bus_info_khr: values::DevicePciBusInfoKhr,
     /// [`CL_DEVICE_PLANAR_YUV_MAX_WIDTH_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_planar_yuv`.
     #[doc(alias = "CL_DEVICE_PLANAR_YUV_MAX_WIDTH_INTEL")]
     #[info(key = 0x417E)]
-    planar_yuv_max_width_intel: usize,
+    pub planar_yuv_max_width_intel: usize,
     /// [`CL_DEVICE_PLANAR_YUV_MAX_HEIGHT_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_planar_yuv`.
     #[doc(alias = "CL_DEVICE_PLANAR_YUV_MAX_HEIGHT_INTEL")]
     #[info(key = 0x417F)]
-    planar_yuv_max_height_intel: usize,
+    pub planar_yuv_max_height_intel: usize,
     /// [`CL_DEVICE_QUEUE_FAMILY_PROPERTIES_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_command_queue_families`.
     #[doc(alias = "CL_DEVICE_QUEUE_FAMILY_PROPERTIES_INTEL")]
     #[info(key = 0x418B)]
-    queue_family_properties_intel: Vec<values::QueueFamilyPropertiesIntel>,
+    pub queue_family_properties_intel: Vec<values::QueueFamilyPropertiesIntel>,
     /// [`CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_unified_shared_memory`.
     #[doc(alias = "CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL")]
     #[info(key = 0x4190)]
-    host_mem_capabilities_intel: values::DeviceUnifiedSharedMemoryCapabilitiesIntel,
+    pub host_mem_capabilities_intel: values::DeviceUnifiedSharedMemoryCapabilitiesIntel,
     /// [`CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_unified_shared_memory`.
     #[doc(alias = "CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL")]
     #[info(key = 0x4191)]
-    device_mem_capabilities_intel: values::DeviceUnifiedSharedMemoryCapabilitiesIntel,
+    pub device_mem_capabilities_intel: values::DeviceUnifiedSharedMemoryCapabilitiesIntel,
     /// [`CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_unified_shared_memory`.
     #[doc(alias = "CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL")]
     #[info(key = 0x4192)]
-    single_device_shared_mem_capabilities_intel: values::DeviceUnifiedSharedMemoryCapabilitiesIntel,
+    pub single_device_shared_mem_capabilities_intel: values::DeviceUnifiedSharedMemoryCapabilitiesIntel,
     /// [`CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_unified_shared_memory`.
     #[doc(alias = "CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL")]
     #[info(key = 0x4193)]
-    cross_device_shared_mem_capabilities_intel: values::DeviceUnifiedSharedMemoryCapabilitiesIntel,
+    pub cross_device_shared_mem_capabilities_intel: values::DeviceUnifiedSharedMemoryCapabilitiesIntel,
     /// [`CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_unified_shared_memory`.
     #[doc(alias = "CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL")]
     #[info(key = 0x4194)]
-    shared_system_mem_capabilities_intel: values::DeviceUnifiedSharedMemoryCapabilitiesIntel,
+    pub shared_system_mem_capabilities_intel: values::DeviceUnifiedSharedMemoryCapabilitiesIntel,
     /// [`CL_DEVICE_JOB_SLOTS_ARM`](https://www.khronos.org/registry/OpenCL/), from `cl_arm_job_slot_selection`.
     #[doc(alias = "CL_DEVICE_JOB_SLOTS_ARM")]
     #[info(key = 0x41E0)]
-    job_slots_arm: u32,
+    pub job_slots_arm: u32,
     /// [`CL_DEVICE_SCHEDULING_CONTROLS_CAPABILITIES_ARM`](https://www.khronos.org/registry/OpenCL/), from `cl_arm_scheduling_controls`.
     #[doc(alias = "CL_DEVICE_SCHEDULING_CONTROLS_CAPABILITIES_ARM")]
     #[info(key = 0x41E4)]
-    scheduling_controls_capabilities_arm: values::DeviceSchedulingControlsCapabilitiesArm,
+    pub scheduling_controls_capabilities_arm: values::DeviceSchedulingControlsCapabilitiesArm,
     /// [`CL_DEVICE_MAX_WARP_COUNT_ARM`](https://www.khronos.org/registry/OpenCL/), from `cl_arm_scheduling_controls`.
     #[doc(alias = "CL_DEVICE_MAX_WARP_COUNT_ARM")]
     #[info(key = 0x41EA)]
-    max_warp_count_arm: u32,
+    pub max_warp_count_arm: u32,
     /// [`CL_DEVICE_SUPPORTED_REGISTER_ALLOCATIONS_ARM`](https://www.khronos.org/registry/OpenCL/), from `cl_arm_scheduling_controls`.
     #[doc(alias = "CL_DEVICE_SUPPORTED_REGISTER_ALLOCATIONS_ARM")]
     #[info(key = 0x41EB)]
-    supported_register_allocations_arm: Vec<i32>,
+    pub supported_register_allocations_arm: Vec<i32>,
     /// [`CL_DEVICE_CONTROLLED_TERMINATION_CAPABILITIES_ARM`](https://www.khronos.org/registry/OpenCL/), from `cl_arm_controlled_kernel_termination`.
     #[doc(alias = "CL_DEVICE_CONTROLLED_TERMINATION_CAPABILITIES_ARM")]
     #[info(key = 0x41EE)]
-    controlled_termination_capabilities_arm: values::DeviceControlledTerminationCapabilitiesArm,
+    pub controlled_termination_capabilities_arm: values::DeviceControlledTerminationCapabilitiesArm,
     /// [`CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT`](https://www.khronos.org/registry/OpenCL/), from `cl_ext_cxx_for_opencl`.
     #[doc(alias = "CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT")]
     #[info(key = 0x4230)]
-    cxx_for_opencl_numeric_version_ext: Version,
+    pub cxx_for_opencl_numeric_version_ext: values::Version,
     /// [`CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT`](https://www.khronos.org/registry/OpenCL/), from `cl_ext_float_atomics`.
     #[doc(alias = "CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT")]
     #[info(key = 0x4231)]
-    single_fp_atomic_capabilities_ext: values::DeviceFpAtomicCapabilitiesExt,
+    pub single_fp_atomic_capabilities_ext: values::DeviceFpAtomicCapabilitiesExt,
     /// [`CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT`](https://www.khronos.org/registry/OpenCL/), from `cl_ext_float_atomics`.
     #[doc(alias = "CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT")]
     #[info(key = 0x4232)]
-    double_fp_atomic_capabilities_ext: values::DeviceFpAtomicCapabilitiesExt,
+    pub double_fp_atomic_capabilities_ext: values::DeviceFpAtomicCapabilitiesExt,
     /// [`CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT`](https://www.khronos.org/registry/OpenCL/), from `cl_ext_float_atomics`.
     #[doc(alias = "CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT")]
     #[info(key = 0x4233)]
-    half_fp_atomic_capabilities_ext: values::DeviceFpAtomicCapabilitiesExt,
+    pub half_fp_atomic_capabilities_ext: values::DeviceFpAtomicCapabilitiesExt,
     /// [`CL_DEVICE_IP_VERSION_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_IP_VERSION_INTEL")]
     #[info(key = 0x4250)]
-    ip_version_intel: Version,
+    pub ip_version_intel: values::Version,
     /// [`CL_DEVICE_ID_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_ID_INTEL")]
     #[info(key = 0x4251)]
-    id_intel: u32,
+    pub id_intel: u32,
     /// [`CL_DEVICE_NUM_SLICES_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_NUM_SLICES_INTEL")]
     #[info(key = 0x4252)]
-    num_slices_intel: u32,
+    pub num_slices_intel: u32,
     /// [`CL_DEVICE_NUM_SUB_SLICES_PER_SLICE_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_NUM_SUB_SLICES_PER_SLICE_INTEL")]
     #[info(key = 0x4253)]
-    num_sub_slices_per_slice_intel: u32,
+    pub num_sub_slices_per_slice_intel: u32,
     /// [`CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL")]
     #[info(key = 0x4254)]
-    num_eus_per_sub_slice_intel: u32,
+    pub num_eus_per_sub_slice_intel: u32,
     /// [`CL_DEVICE_NUM_THREADS_PER_EU_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_NUM_THREADS_PER_EU_INTEL")]
     #[info(key = 0x4255)]
-    num_threads_per_eu_intel: u32,
+    pub num_threads_per_eu_intel: u32,
     /// [`CL_DEVICE_FEATURE_CAPABILITIES_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_device_attribute_query`.
     #[doc(alias = "CL_DEVICE_FEATURE_CAPABILITIES_INTEL")]
     #[info(key = 0x4256)]
-    feature_capabilities_intel: values::DeviceFeatureCapabilitiesIntel,
+    pub feature_capabilities_intel: values::DeviceFeatureCapabilitiesIntel,
 }

@@ -3,35 +3,37 @@
 
 //! The keys of [`clGetEventInfo`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetEventInfo), from OpenCL 1.0.
 
-use cl_raw::{Version, values};
+use cl_raw::values;
 use cl_safe_macros::Info;
 use crate::info::special;
 
 #[derive(Info)]
 #[info(object = crate::Event)]
-pub struct Keys {
+struct Keys {
     /// [`CL_EVENT_COMMAND_QUEUE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EVENT_COMMAND_QUEUE), from OpenCL 1.0.
     #[doc(alias = "CL_EVENT_COMMAND_QUEUE")]
-    #[info(key = 0x11D0, unsafe_with = special::nullable_handle)]
-    command_queue: Option<crate::Queue>,
+    // SAFETY: the specification gives the key this type.
+    #[info(key = 0x11D0, unsafe(with = special::nullable_handle))]
+    pub command_queue: Option<crate::Queue>,
     /// [`CL_EVENT_COMMAND_TYPE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EVENT_COMMAND_TYPE), from OpenCL 1.0.
     #[doc(alias = "CL_EVENT_COMMAND_TYPE")]
     #[info(key = 0x11D1)]
-    command_type: values::CommandType,
+    pub command_type: values::CommandType,
     /// [`CL_EVENT_REFERENCE_COUNT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EVENT_REFERENCE_COUNT), from OpenCL 1.0.
     #[doc(alias = "CL_EVENT_REFERENCE_COUNT")]
     #[info(key = 0x11D2)]
-    reference_count: u32,
+    pub reference_count: u32,
     /// [`CL_EVENT_COMMAND_EXECUTION_STATUS`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EVENT_COMMAND_EXECUTION_STATUS), from OpenCL 1.0.
     #[doc(alias = "CL_EVENT_COMMAND_EXECUTION_STATUS")]
     #[info(key = 0x11D3)]
-    command_execution_status: values::ExecutionStatus,
+    pub command_execution_status: values::ExecutionStatus,
     /// [`CL_EVENT_CONTEXT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EVENT_CONTEXT), from OpenCL 1.1.
     #[doc(alias = "CL_EVENT_CONTEXT")]
-    #[info(key = 0x11D4, name = Context, unsafe_with = special::handle)]
-    query_context: crate::Context,
+    // SAFETY: the specification gives the key this type.
+    #[info(key = 0x11D4, name = Context, unsafe(with = special::handle))]
+    pub query_context: crate::Context,
     /// [`CL_EVENT_COMMAND_TERMINATION_REASON_ARM`](https://www.khronos.org/registry/OpenCL/), from `cl_arm_controlled_kernel_termination`.
     #[doc(alias = "CL_EVENT_COMMAND_TERMINATION_REASON_ARM")]
     #[info(key = 0x41ED)]
-    command_termination_reason_arm: values::CommandTerminationReasonArm,
+    pub command_termination_reason_arm: values::CommandTerminationReasonArm,
 }

@@ -3,39 +3,41 @@
 
 //! The keys of [`clGetKernelInfo`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetKernelInfo), from OpenCL 1.0.
 
-use cl_raw::{Version, values};
+use cl_raw::values;
 use cl_safe_macros::Info;
 use crate::info::special;
 
 #[derive(Info)]
 #[info(object = crate::UntypedKernel)]
-pub struct Keys {
+struct Keys {
     /// [`CL_KERNEL_FUNCTION_NAME`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_FUNCTION_NAME), from OpenCL 1.0.
     #[doc(alias = "CL_KERNEL_FUNCTION_NAME")]
     #[info(key = 0x1190)]
-    function_name: String,
+    pub function_name: String,
     /// [`CL_KERNEL_NUM_ARGS`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_NUM_ARGS), from OpenCL 1.0.
     #[doc(alias = "CL_KERNEL_NUM_ARGS")]
     #[info(key = 0x1191)]
-    num_args: u32,
+    pub num_args: u32,
     /// [`CL_KERNEL_REFERENCE_COUNT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_REFERENCE_COUNT), from OpenCL 1.0.
     #[doc(alias = "CL_KERNEL_REFERENCE_COUNT")]
     #[info(key = 0x1192)]
-    reference_count: u32,
+    pub reference_count: u32,
     /// [`CL_KERNEL_CONTEXT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_CONTEXT), from OpenCL 1.0.
     #[doc(alias = "CL_KERNEL_CONTEXT")]
-    #[info(key = 0x1193, name = Context, unsafe_with = special::handle)]
-    query_context: crate::Context,
+    // SAFETY: the specification gives the key this type.
+    #[info(key = 0x1193, name = Context, unsafe(with = special::handle))]
+    pub query_context: crate::Context,
     /// [`CL_KERNEL_PROGRAM`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_PROGRAM), from OpenCL 1.0.
     #[doc(alias = "CL_KERNEL_PROGRAM")]
-    #[info(key = 0x1194, unsafe_with = special::handle)]
-    program: crate::Program,
+    // SAFETY: the specification gives the key this type.
+    #[info(key = 0x1194, unsafe(with = special::handle))]
+    pub program: crate::Program,
     /// [`CL_KERNEL_ATTRIBUTES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ATTRIBUTES), from OpenCL 1.2.
     #[doc(alias = "CL_KERNEL_ATTRIBUTES")]
     #[info(key = 0x1195)]
-    attributes: String,
+    pub attributes: String,
     /// [`CL_KERNEL_MAX_WARP_COUNT_ARM`](https://www.khronos.org/registry/OpenCL/), from `cl_arm_scheduling_controls`.
     #[doc(alias = "CL_KERNEL_MAX_WARP_COUNT_ARM")]
     #[info(key = 0x41E9)]
-    max_warp_count_arm: u32,
+    pub max_warp_count_arm: u32,
 }

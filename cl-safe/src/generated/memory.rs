@@ -3,91 +3,93 @@
 
 //! The keys of [`clGetMemObjectInfo`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetMemObjectInfo), from OpenCL 1.0.
 
-use cl_raw::{Version, values};
+use cl_raw::values;
 use cl_safe_macros::Info;
 use crate::info::special;
 
 #[derive(Info)]
 #[info(object = crate::Memory)]
-pub struct Keys {
+struct Keys {
     /// [`CL_MEM_TYPE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_TYPE), from OpenCL 1.0.
     #[doc(alias = "CL_MEM_TYPE")]
     #[info(key = 0x1100, name = Type)]
-    memory_type: values::MemObjectType,
+    pub memory_type: values::MemObjectType,
     /// [`CL_MEM_FLAGS`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_FLAGS), from OpenCL 1.0.
     #[doc(alias = "CL_MEM_FLAGS")]
     #[info(key = 0x1101)]
-    flags: values::MemFlags,
+    pub flags: values::MemFlags,
     /// [`CL_MEM_SIZE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_SIZE), from OpenCL 1.0.
     #[doc(alias = "CL_MEM_SIZE")]
     #[info(key = 0x1102)]
-    size: usize,
+    pub size: usize,
     /// [`CL_MEM_HOST_PTR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_HOST_PTR), from OpenCL 1.0.
     #[doc(alias = "CL_MEM_HOST_PTR")]
     #[info(key = 0x1103)]
-    host_ptr: *mut std::ffi::c_void,
+    pub host_ptr: *mut std::ffi::c_void,
     /// [`CL_MEM_MAP_COUNT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_MAP_COUNT), from OpenCL 1.0.
     #[doc(alias = "CL_MEM_MAP_COUNT")]
     #[info(key = 0x1104)]
-    map_count: u32,
+    pub map_count: u32,
     /// [`CL_MEM_REFERENCE_COUNT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_REFERENCE_COUNT), from OpenCL 1.0.
     #[doc(alias = "CL_MEM_REFERENCE_COUNT")]
     #[info(key = 0x1105)]
-    reference_count: u32,
+    pub reference_count: u32,
     /// [`CL_MEM_CONTEXT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_CONTEXT), from OpenCL 1.0.
     #[doc(alias = "CL_MEM_CONTEXT")]
-    #[info(key = 0x1106, name = Context, unsafe_with = special::handle)]
-    query_context: crate::Context,
+    // SAFETY: the specification gives the key this type.
+    #[info(key = 0x1106, name = Context, unsafe(with = special::handle))]
+    pub query_context: crate::Context,
     /// [`CL_MEM_ASSOCIATED_MEMOBJECT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_ASSOCIATED_MEMOBJECT), from OpenCL 1.1.
     #[doc(alias = "CL_MEM_ASSOCIATED_MEMOBJECT")]
-    #[info(key = 0x1107, unsafe_with = special::nullable_handle)]
-    associated_memobject: Option<crate::MemoryId>,
+    // SAFETY: the specification gives the key this type.
+    #[info(key = 0x1107, unsafe(with = special::nullable_handle))]
+    pub associated_memobject: Option<crate::MemoryId>,
     /// [`CL_MEM_OFFSET`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_OFFSET), from OpenCL 1.1.
     #[doc(alias = "CL_MEM_OFFSET")]
     #[info(key = 0x1108)]
-    offset: usize,
+    pub offset: usize,
     /// [`CL_MEM_USES_SVM_POINTER`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_USES_SVM_POINTER), from OpenCL 2.0.
     #[doc(alias = "CL_MEM_USES_SVM_POINTER")]
     #[info(key = 0x1109)]
-    uses_svm_pointer: bool,
+    pub uses_svm_pointer: bool,
     /// [`CL_MEM_PROPERTIES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_PROPERTIES), from OpenCL 3.0.
     #[doc(alias = "CL_MEM_PROPERTIES")]
     #[info(key = 0x110A)]
-    properties: Vec<u64>,
+    pub properties: Vec<u64>,
     /// [`CL_MEM_DX9_MEDIA_ADAPTER_TYPE_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_DX9_MEDIA_ADAPTER_TYPE_KHR), from `cl_khr_dx9_media_sharing`.
     #[doc(alias = "CL_MEM_DX9_MEDIA_ADAPTER_TYPE_KHR")]
     #[info(key = 0x2028)]
-    dx9_media_adapter_type_khr: values::Dx9MediaAdapterTypeKhr,
+    pub dx9_media_adapter_type_khr: values::Dx9MediaAdapterTypeKhr,
     /// [`CL_MEM_DX9_MEDIA_SURFACE_INFO_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_DX9_MEDIA_SURFACE_INFO_KHR), from `cl_khr_dx9_media_sharing`.
     #[doc(alias = "CL_MEM_DX9_MEDIA_SURFACE_INFO_KHR")]
     #[info(key = 0x2029)]
-    dx9_media_surface_info_khr: values::Dx9SurfaceInfoKhr,
+    pub dx9_media_surface_info_khr: values::Dx9SurfaceInfoKhr,
     /// [`CL_MEM_D3D10_RESOURCE_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_D3D10_RESOURCE_KHR), from `cl_khr_d3d10_sharing`.
     #[doc(alias = "CL_MEM_D3D10_RESOURCE_KHR")]
     #[info(key = 0x4015)]
-    d3d10_resource_khr: *mut std::ffi::c_void,
+    pub d3d10_resource_khr: *mut std::ffi::c_void,
     /// [`CL_MEM_D3D11_RESOURCE_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_D3D11_RESOURCE_KHR), from `cl_khr_d3d11_sharing`.
     #[doc(alias = "CL_MEM_D3D11_RESOURCE_KHR")]
     #[info(key = 0x401E)]
-    d3d11_resource_khr: *mut std::ffi::c_void,
+    pub d3d11_resource_khr: *mut std::ffi::c_void,
     /// [`CL_MEM_DX9_RESOURCE_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_dx9_media_sharing`.
     #[doc(alias = "CL_MEM_DX9_RESOURCE_INTEL")]
     #[info(key = 0x4027)]
-    dx9_resource_intel: *mut std::ffi::c_void,
+    pub dx9_resource_intel: *mut std::ffi::c_void,
     /// [`CL_MEM_DX9_SHARED_HANDLE_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_dx9_media_sharing`.
     #[doc(alias = "CL_MEM_DX9_SHARED_HANDLE_INTEL")]
     #[info(key = 0x4074)]
-    dx9_shared_handle_intel: *mut std::ffi::c_void,
+    pub dx9_shared_handle_intel: *mut std::ffi::c_void,
     /// [`CL_MEM_VA_API_MEDIA_SURFACE_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_va_api_media_sharing`.
     #[doc(alias = "CL_MEM_VA_API_MEDIA_SURFACE_INTEL")]
     #[info(key = 0x4098)]
-    va_api_media_surface_intel: *mut std::ffi::c_void,
+    pub va_api_media_surface_intel: *mut std::ffi::c_void,
     /// [`CL_MEM_USES_SVM_POINTER_ARM`](https://www.khronos.org/registry/OpenCL/), from `cl_arm_shared_virtual_memory`.
     #[doc(alias = "CL_MEM_USES_SVM_POINTER_ARM")]
     #[info(key = 0x40B7)]
-    uses_svm_pointer_arm: bool,
+    pub uses_svm_pointer_arm: bool,
     /// [`CL_MEM_DEVICE_ADDRESS_EXT`](https://www.khronos.org/registry/OpenCL/), from `cl_ext_buffer_device_address`.
     #[doc(alias = "CL_MEM_DEVICE_ADDRESS_EXT")]
     #[info(key = 0x5001)]
-    device_address_ext: Vec<u64>,
+    pub device_address_ext: Vec<u64>,
 }

@@ -2,7 +2,7 @@
 // Derived from the OpenCL headers, copyright The Khronos Group Inc., licensed under Apache-2.0.
 
 //! The keys of each object.
-#![allow(deprecated, unused_imports)]
+#![allow(deprecated, unreachable_pub, unused_imports)]
 
 pub mod argument;
 pub mod build;

@@ -5,80 +5,82 @@
 //!
 //! `CL_PLATFORM_SVM_TYPE_CAPABILITIES_KHR` has no accessor: Khronos has not published the text of its extension.
 
-use cl_raw::{Version, values};
+use cl_raw::values;
 use cl_safe_macros::Info;
 use crate::info::special;
 
 #[derive(Info)]
 #[info(object = crate::Platform)]
-pub struct Keys {
+struct Keys {
     /// [`CL_PLATFORM_PROFILE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_PROFILE), from OpenCL 1.0.
     #[doc(alias = "CL_PLATFORM_PROFILE")]
     #[info(key = 0x0900)]
-    profile: String,
+    pub profile: String,
     /// [`CL_PLATFORM_VERSION`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_VERSION), from OpenCL 1.0.
     #[doc(alias = "CL_PLATFORM_VERSION")]
     #[info(key = 0x0901)]
-    version: String,
+    pub version: String,
     /// [`CL_PLATFORM_NAME`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_NAME), from OpenCL 1.0.
     #[doc(alias = "CL_PLATFORM_NAME")]
     #[info(key = 0x0902)]
-    name: String,
+    pub name: String,
     /// [`CL_PLATFORM_VENDOR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_VENDOR), from OpenCL 1.0.
     #[doc(alias = "CL_PLATFORM_VENDOR")]
     #[info(key = 0x0903)]
-    vendor: String,
+    pub vendor: String,
     /// [`CL_PLATFORM_EXTENSIONS`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_EXTENSIONS), from OpenCL 1.0.
     #[doc(alias = "CL_PLATFORM_EXTENSIONS")]
     #[info(key = 0x0904)]
-    extensions: String,
+    pub extensions: String,
     /// [`CL_PLATFORM_HOST_TIMER_RESOLUTION`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_HOST_TIMER_RESOLUTION), from OpenCL 2.1.
     #[doc(alias = "CL_PLATFORM_HOST_TIMER_RESOLUTION")]
     #[info(key = 0x0905)]
-    host_timer_resolution: u64,
+    pub host_timer_resolution: u64,
     /// [`CL_PLATFORM_NUMERIC_VERSION`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_NUMERIC_VERSION), from OpenCL 3.0.
     #[doc(alias = "CL_PLATFORM_NUMERIC_VERSION")]
     #[info(key = 0x0906)]
-    numeric_version: Version,
+    pub numeric_version: values::Version,
     /// [`CL_PLATFORM_NUMERIC_VERSION_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_NUMERIC_VERSION_KHR), from `cl_khr_extended_versioning`.
     #[doc(alias = "CL_PLATFORM_NUMERIC_VERSION_KHR")]
     #[info(key = 0x0906)]
-    numeric_version_khr: Version,
+    pub numeric_version_khr: values::Version,
     /// [`CL_PLATFORM_EXTENSIONS_WITH_VERSION`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_EXTENSIONS_WITH_VERSION), from OpenCL 3.0.
     #[doc(alias = "CL_PLATFORM_EXTENSIONS_WITH_VERSION")]
     #[info(key = 0x0907)]
-    extensions_with_version: Vec<values::NameVersion>,
+    pub extensions_with_version: Vec<values::NameVersion>,
     /// [`CL_PLATFORM_EXTENSIONS_WITH_VERSION_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_EXTENSIONS_WITH_VERSION_KHR), from `cl_khr_extended_versioning`.
     #[doc(alias = "CL_PLATFORM_EXTENSIONS_WITH_VERSION_KHR")]
     #[info(key = 0x0907)]
-    extensions_with_version_khr: Vec<values::NameVersionKhr>,
+    pub extensions_with_version_khr: Vec<values::NameVersionKhr>,
     /// [`CL_PLATFORM_COMMAND_BUFFER_CAPABILITIES_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_COMMAND_BUFFER_CAPABILITIES_KHR), from `cl_khr_command_buffer_multi_device` (provisional).
     #[cfg(feature = "beta")]
     #[doc(alias = "CL_PLATFORM_COMMAND_BUFFER_CAPABILITIES_KHR")]
     #[info(key = 0x0908)]
-    command_buffer_capabilities_khr: values::PlatformCommandBufferCapabilitiesKhr,
+    pub command_buffer_capabilities_khr: values::PlatformCommandBufferCapabilitiesKhr,
     /// [`CL_PLATFORM_ICD_SUFFIX_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_ICD_SUFFIX_KHR), from `cl_khr_icd`.
     #[doc(alias = "CL_PLATFORM_ICD_SUFFIX_KHR")]
     #[info(key = 0x0920)]
-    icd_suffix_khr: String,
+    pub icd_suffix_khr: String,
     /// [`CL_PLATFORM_UNLOADABLE_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_UNLOADABLE_KHR), from `cl_khr_icd_unloadable`.
     #[doc(alias = "CL_PLATFORM_UNLOADABLE_KHR")]
     #[info(key = 0x0921)]
-    unloadable_khr: bool,
+    pub unloadable_khr: bool,
     /// [`CL_PLATFORM_SEMAPHORE_TYPES_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_SEMAPHORE_TYPES_KHR), from `cl_khr_semaphore`.
     #[doc(alias = "CL_PLATFORM_SEMAPHORE_TYPES_KHR")]
     #[info(key = 0x2036)]
-    semaphore_types_khr: Vec<values::SemaphoreTypeKhr>,
+    pub semaphore_types_khr: Vec<values::SemaphoreTypeKhr>,
     /// [`CL_PLATFORM_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR), from `cl_khr_external_semaphore`.
     #[doc(alias = "CL_PLATFORM_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR")]
     #[info(key = 0x2037)]
-    semaphore_import_handle_types_khr: Vec<values::ExternalSemaphoreHandleTypeKhr>,
+    pub semaphore_import_handle_types_khr: Vec<values::ExternalSemaphoreHandleTypeKhr>,
     /// [`CL_PLATFORM_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR), from `cl_khr_external_semaphore`.
     #[doc(alias = "CL_PLATFORM_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR")]
     #[info(key = 0x2038)]
-    semaphore_export_handle_types_khr: Vec<values::ExternalSemaphoreHandleTypeKhr>,
+    pub semaphore_export_handle_types_khr: Vec<values::ExternalSemaphoreHandleTypeKhr>,
     /// [`CL_PLATFORM_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PLATFORM_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR), from `cl_khr_external_memory`.
     #[doc(alias = "CL_PLATFORM_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR")]
     #[info(key = 0x2044)]
-    external_memory_import_handle_types_khr: Vec<values::ExternalMemoryHandleTypeKhr>,
+    pub external_memory_import_handle_types_khr: Vec<
+        values::ExternalMemoryHandleTypeKhr,
+    >,
 }

@@ -3,31 +3,31 @@
 
 //! The keys of [`clGetEventProfilingInfo`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetEventProfilingInfo), from OpenCL 1.0.
 
-use cl_raw::{Version, values};
+use cl_raw::values;
 use cl_safe_macros::Info;
 use crate::info::special;
 
 #[derive(Info)]
 #[info(object = crate::ProfilingInfo<'_>)]
-pub struct Keys {
+struct Keys {
     /// [`CL_PROFILING_COMMAND_QUEUED`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROFILING_COMMAND_QUEUED), from OpenCL 1.0.
     #[doc(alias = "CL_PROFILING_COMMAND_QUEUED")]
     #[info(key = 0x1280)]
-    queued: u64,
+    pub queued: u64,
     /// [`CL_PROFILING_COMMAND_SUBMIT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROFILING_COMMAND_SUBMIT), from OpenCL 1.0.
     #[doc(alias = "CL_PROFILING_COMMAND_SUBMIT")]
     #[info(key = 0x1281)]
-    submit: u64,
+    pub submit: u64,
     /// [`CL_PROFILING_COMMAND_START`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROFILING_COMMAND_START), from OpenCL 1.0.
     #[doc(alias = "CL_PROFILING_COMMAND_START")]
     #[info(key = 0x1282)]
-    start: u64,
+    pub start: u64,
     /// [`CL_PROFILING_COMMAND_END`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROFILING_COMMAND_END), from OpenCL 1.0.
     #[doc(alias = "CL_PROFILING_COMMAND_END")]
     #[info(key = 0x1283)]
-    end: u64,
+    pub end: u64,
     /// [`CL_PROFILING_COMMAND_COMPLETE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROFILING_COMMAND_COMPLETE), from OpenCL 2.0.
     #[doc(alias = "CL_PROFILING_COMMAND_COMPLETE")]
     #[info(key = 0x1284)]
-    complete: u64,
+    pub complete: u64,
 }

@@ -3,71 +3,73 @@
 
 //! The keys of [`clGetProgramInfo`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetProgramInfo), from OpenCL 1.0.
 
-use cl_raw::{Version, values};
+use cl_raw::values;
 use cl_safe_macros::Info;
 use crate::info::special;
 
 #[derive(Info)]
 #[info(object = crate::Program)]
-pub struct Keys {
+struct Keys {
     /// [`CL_PROGRAM_REFERENCE_COUNT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_REFERENCE_COUNT), from OpenCL 1.0.
     #[doc(alias = "CL_PROGRAM_REFERENCE_COUNT")]
     #[info(key = 0x1160)]
-    reference_count: u32,
+    pub reference_count: u32,
     /// [`CL_PROGRAM_CONTEXT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_CONTEXT), from OpenCL 1.0.
     #[doc(alias = "CL_PROGRAM_CONTEXT")]
-    #[info(key = 0x1161, name = Context, unsafe_with = special::handle)]
-    query_context: crate::Context,
+    // SAFETY: the specification gives the key this type.
+    #[info(key = 0x1161, name = Context, unsafe(with = special::handle))]
+    pub query_context: crate::Context,
     /// [`CL_PROGRAM_NUM_DEVICES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_NUM_DEVICES), from OpenCL 1.0.
     #[doc(alias = "CL_PROGRAM_NUM_DEVICES")]
     #[info(key = 0x1162)]
-    num_devices: u32,
+    pub num_devices: u32,
     /// [`CL_PROGRAM_DEVICES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_DEVICES), from OpenCL 1.0.
     #[doc(alias = "CL_PROGRAM_DEVICES")]
-    #[info(key = 0x1163, unsafe_with = special::handles)]
-    devices: Vec<crate::Device>,
+    // SAFETY: the specification gives the key this type.
+    #[info(key = 0x1163, unsafe(with = special::handles))]
+    pub devices: Vec<crate::Device>,
     /// [`CL_PROGRAM_SOURCE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_SOURCE), from OpenCL 1.0.
     #[doc(alias = "CL_PROGRAM_SOURCE")]
     #[info(key = 0x1164, with = special::document)]
-    source: String,
+    pub source: String,
     /// [`CL_PROGRAM_BINARY_SIZES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_BINARY_SIZES), from OpenCL 1.0.
     #[doc(alias = "CL_PROGRAM_BINARY_SIZES")]
     #[info(key = 0x1165)]
-    binary_sizes: Vec<usize>,
+    pub binary_sizes: Vec<usize>,
     /// [`CL_PROGRAM_BINARIES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_BINARIES), from OpenCL 1.0.
     #[doc(alias = "CL_PROGRAM_BINARIES")]
     #[info(key = 0x1166, with = special::binaries)]
-    binaries: Vec<Vec<u8>>,
+    pub binaries: Vec<Vec<u8>>,
     /// [`CL_PROGRAM_NUM_KERNELS`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_NUM_KERNELS), from OpenCL 1.2.
     #[doc(alias = "CL_PROGRAM_NUM_KERNELS")]
     #[info(key = 0x1167)]
-    num_kernels: usize,
+    pub num_kernels: usize,
     /// [`CL_PROGRAM_KERNEL_NAMES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_KERNEL_NAMES), from OpenCL 1.2.
     #[doc(alias = "CL_PROGRAM_KERNEL_NAMES")]
     #[info(key = 0x1168)]
-    kernel_names: String,
+    pub kernel_names: String,
     /// [`CL_PROGRAM_IL`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_IL), from OpenCL 2.1.
     #[doc(alias = "CL_PROGRAM_IL")]
     #[info(key = 0x1169)]
-    il: Vec<u8>,
+    pub il: Vec<u8>,
     /// [`CL_PROGRAM_IL_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_IL_KHR), from `cl_khr_il_program`.
     #[doc(alias = "CL_PROGRAM_IL_KHR")]
     #[info(key = 0x1169)]
-    il_khr: Vec<u8>,
+    pub il_khr: Vec<u8>,
     /// [`CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT), from OpenCL 2.2.
     #[doc(alias = "CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT")]
     #[info(key = 0x116A)]
-    scope_global_ctors_present: bool,
+    pub scope_global_ctors_present: bool,
     /// [`CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT), from OpenCL 2.2.
     #[doc(alias = "CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT")]
     #[info(key = 0x116B)]
-    scope_global_dtors_present: bool,
+    pub scope_global_dtors_present: bool,
     /// [`CL_PROGRAM_NUM_HOST_PIPES_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_program_scope_host_pipe`.
     #[doc(alias = "CL_PROGRAM_NUM_HOST_PIPES_INTEL")]
     #[info(key = 0x4216)]
-    num_host_pipes_intel: usize,
+    pub num_host_pipes_intel: usize,
     /// [`CL_PROGRAM_HOST_PIPE_NAMES_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_program_scope_host_pipe`.
     #[doc(alias = "CL_PROGRAM_HOST_PIPE_NAMES_INTEL")]
     #[info(key = 0x4217)]
-    host_pipe_names_intel: String,
+    pub host_pipe_names_intel: String,
 }

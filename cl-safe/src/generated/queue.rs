@@ -3,47 +3,50 @@
 
 //! The keys of [`clGetCommandQueueInfo`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetCommandQueueInfo), from OpenCL 1.0.
 
-use cl_raw::{Version, values};
+use cl_raw::values;
 use cl_safe_macros::Info;
 use crate::info::special;
 
 #[derive(Info)]
 #[info(object = crate::Queue)]
-pub struct Keys {
+struct Keys {
     /// [`CL_QUEUE_CONTEXT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_CONTEXT), from OpenCL 1.0.
     #[doc(alias = "CL_QUEUE_CONTEXT")]
-    #[info(key = 0x1090, name = Context, unsafe_with = special::handle)]
-    query_context: crate::Context,
+    // SAFETY: the specification gives the key this type.
+    #[info(key = 0x1090, name = Context, unsafe(with = special::handle))]
+    pub query_context: crate::Context,
     /// [`CL_QUEUE_DEVICE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_DEVICE), from OpenCL 1.0.
     #[doc(alias = "CL_QUEUE_DEVICE")]
-    #[info(key = 0x1091, name = Device, unsafe_with = special::handle)]
-    query_device: crate::Device,
+    // SAFETY: the specification gives the key this type.
+    #[info(key = 0x1091, name = Device, unsafe(with = special::handle))]
+    pub query_device: crate::Device,
     /// [`CL_QUEUE_REFERENCE_COUNT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_REFERENCE_COUNT), from OpenCL 1.0.
     #[doc(alias = "CL_QUEUE_REFERENCE_COUNT")]
     #[info(key = 0x1092)]
-    reference_count: u32,
+    pub reference_count: u32,
     /// [`CL_QUEUE_PROPERTIES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_PROPERTIES), from OpenCL 1.0.
     #[doc(alias = "CL_QUEUE_PROPERTIES")]
     #[info(key = 0x1093)]
-    properties: values::CommandQueueProperties,
+    pub properties: values::CommandQueueProperties,
     /// [`CL_QUEUE_SIZE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_SIZE), from OpenCL 2.0.
     #[doc(alias = "CL_QUEUE_SIZE")]
     #[info(key = 0x1094)]
-    size: u32,
+    pub size: u32,
     /// [`CL_QUEUE_DEVICE_DEFAULT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_DEVICE_DEFAULT), from OpenCL 2.1.
     #[doc(alias = "CL_QUEUE_DEVICE_DEFAULT")]
-    #[info(key = 0x1095, unsafe_with = special::nullable_handle)]
-    device_default: Option<crate::Queue>,
+    // SAFETY: the specification gives the key this type.
+    #[info(key = 0x1095, unsafe(with = special::nullable_handle))]
+    pub device_default: Option<crate::Queue>,
     /// [`CL_QUEUE_PROPERTIES_ARRAY`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_PROPERTIES_ARRAY), from OpenCL 3.0.
     #[doc(alias = "CL_QUEUE_PROPERTIES_ARRAY")]
     #[info(key = 0x1098)]
-    properties_array: Vec<u64>,
+    pub properties_array: Vec<u64>,
     /// [`CL_QUEUE_FAMILY_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_command_queue_families`.
     #[doc(alias = "CL_QUEUE_FAMILY_INTEL")]
     #[info(key = 0x418C)]
-    family_intel: u32,
+    pub family_intel: u32,
     /// [`CL_QUEUE_INDEX_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_command_queue_families`.
     #[doc(alias = "CL_QUEUE_INDEX_INTEL")]
     #[info(key = 0x418D)]
-    index_intel: u32,
+    pub index_intel: u32,
 }

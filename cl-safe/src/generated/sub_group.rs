@@ -3,35 +3,35 @@
 
 //! The keys of [`clGetKernelSubGroupInfo`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetKernelSubGroupInfo), from OpenCL 2.1.
 
-use cl_raw::{Version, values};
+use cl_raw::values;
 use cl_safe_macros::Info;
 use crate::info::special;
 
 #[derive(Info)]
 #[info(object = crate::SubGroupInfo<'_>)]
-pub struct Keys {
+struct Keys {
     /// [`CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT), from OpenCL 2.1.
     #[doc(alias = "CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT")]
     #[info(key = 0x11B8)]
-    local_size_for_sub_group_count: [usize; 3],
+    pub local_size_for_sub_group_count: [usize; 3],
     /// [`CL_KERNEL_MAX_NUM_SUB_GROUPS`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_MAX_NUM_SUB_GROUPS), from OpenCL 2.1.
     #[doc(alias = "CL_KERNEL_MAX_NUM_SUB_GROUPS")]
     #[info(key = 0x11B9)]
-    max_num_sub_groups: usize,
+    pub max_num_sub_groups: usize,
     /// [`CL_KERNEL_COMPILE_NUM_SUB_GROUPS`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_COMPILE_NUM_SUB_GROUPS), from OpenCL 2.1.
     #[doc(alias = "CL_KERNEL_COMPILE_NUM_SUB_GROUPS")]
     #[info(key = 0x11BA)]
-    compile_num_sub_groups: usize,
+    pub compile_num_sub_groups: usize,
     /// [`CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE), from OpenCL 2.1.
     #[doc(alias = "CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE")]
     #[info(key = 0x2033)]
-    max_sub_group_size_for_ndrange: usize,
+    pub max_sub_group_size_for_ndrange: usize,
     /// [`CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE), from OpenCL 2.1.
     #[doc(alias = "CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE")]
     #[info(key = 0x2034)]
-    sub_group_count_for_ndrange: usize,
+    pub sub_group_count_for_ndrange: usize,
     /// [`CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_required_subgroup_size`.
     #[doc(alias = "CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL")]
     #[info(key = 0x410A)]
-    compile_sub_group_size_intel: usize,
+    pub compile_sub_group_size_intel: usize,
 }

@@ -3,23 +3,23 @@
 
 //! The keys of [`clGetKernelSubGroupInfoKHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetKernelSubGroupInfoKHR), from `cl_khr_subgroups`.
 
-use cl_raw::{Version, values};
+use cl_raw::values;
 use cl_safe_macros::Info;
 use crate::info::special;
 
 #[derive(Info)]
 #[info(object = crate::SubGroupInfoKhr<'_>)]
-pub struct Keys {
+struct Keys {
     /// [`CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE_KHR), from `cl_khr_subgroups`.
     #[doc(alias = "CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE_KHR")]
     #[info(key = 0x2033)]
-    max_sub_group_size_for_ndrange_khr: usize,
+    pub max_sub_group_size_for_ndrange_khr: usize,
     /// [`CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE_KHR), from `cl_khr_subgroups`.
     #[doc(alias = "CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE_KHR")]
     #[info(key = 0x2034)]
-    sub_group_count_for_ndrange_khr: usize,
+    pub sub_group_count_for_ndrange_khr: usize,
     /// [`CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_required_subgroup_size`.
     #[doc(alias = "CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL")]
     #[info(key = 0x410A)]
-    compile_sub_group_size_intel: usize,
+    pub compile_sub_group_size_intel: usize,
 }

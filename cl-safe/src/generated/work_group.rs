@@ -3,43 +3,43 @@
 
 //! The keys of [`clGetKernelWorkGroupInfo`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetKernelWorkGroupInfo), from OpenCL 1.0.
 
-use cl_raw::{Version, values};
+use cl_raw::values;
 use cl_safe_macros::Info;
 use crate::info::special;
 
 #[derive(Info)]
 #[info(object = crate::WorkGroupInfo<'_>)]
-pub struct Keys {
+struct Keys {
     /// [`CL_KERNEL_WORK_GROUP_SIZE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_WORK_GROUP_SIZE), from OpenCL 1.0.
     #[doc(alias = "CL_KERNEL_WORK_GROUP_SIZE")]
     #[info(key = 0x11B0)]
-    work_group_size: usize,
+    pub work_group_size: usize,
     /// [`CL_KERNEL_COMPILE_WORK_GROUP_SIZE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_COMPILE_WORK_GROUP_SIZE), from OpenCL 1.0.
     #[doc(alias = "CL_KERNEL_COMPILE_WORK_GROUP_SIZE")]
     #[info(key = 0x11B1)]
-    compile_work_group_size: [usize; 3],
+    pub compile_work_group_size: [usize; 3],
     /// [`CL_KERNEL_LOCAL_MEM_SIZE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_LOCAL_MEM_SIZE), from OpenCL 1.0.
     #[doc(alias = "CL_KERNEL_LOCAL_MEM_SIZE")]
     #[info(key = 0x11B2)]
-    local_mem_size: u64,
+    pub local_mem_size: u64,
     /// [`CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE), from OpenCL 1.0.
     #[doc(alias = "CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE")]
     #[info(key = 0x11B3)]
-    preferred_work_group_size_multiple: usize,
+    pub preferred_work_group_size_multiple: usize,
     /// [`CL_KERNEL_PRIVATE_MEM_SIZE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_PRIVATE_MEM_SIZE), from OpenCL 1.0.
     #[doc(alias = "CL_KERNEL_PRIVATE_MEM_SIZE")]
     #[info(key = 0x11B4)]
-    private_mem_size: u64,
+    pub private_mem_size: u64,
     /// [`CL_KERNEL_GLOBAL_WORK_SIZE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_GLOBAL_WORK_SIZE), from OpenCL 1.2.
     #[doc(alias = "CL_KERNEL_GLOBAL_WORK_SIZE")]
     #[info(key = 0x11B5)]
-    global_work_size: [usize; 3],
+    pub global_work_size: [usize; 3],
     /// [`CL_KERNEL_SPILL_MEM_SIZE_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_required_subgroup_size`.
     #[doc(alias = "CL_KERNEL_SPILL_MEM_SIZE_INTEL")]
     #[info(key = 0x4109)]
-    spill_mem_size_intel: u64,
+    pub spill_mem_size_intel: u64,
     /// [`CL_KERNEL_ALLOCATIONS_INFO_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_kernel_allocations_info`.
     #[doc(alias = "CL_KERNEL_ALLOCATIONS_INFO_INTEL")]
     #[info(key = 0x425A)]
-    allocations_info_intel: Vec<values::KernelAllocationInfoIntel>,
+    pub allocations_info_intel: Vec<values::KernelAllocationInfoIntel>,
 }

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::source::Module;
+use super::source::{Module, safety};
 use super::tokens::{ident, number};
 use super::{Emitter, docs};
 use crate::model::{Family, Form, Key, TypedKey, naming};
@@ -12,7 +12,7 @@ use crate::model::{Family, Form, Key, TypedKey, naming};
 impl Emitter<'_> {
     pub(super) fn accessors(&self) -> Result<Module> {
         let mut root = Module::new("The keys of each object.")
-            .with(quote!(#![allow(deprecated, unused_imports)]));
+            .with(quote!(#![allow(deprecated, unreachable_pub, unused_imports)]));
         for (function, family) in &self.api.families {
             if let Some(object) = &family.object {
                 let object: syn::Type = syn::parse_str(object).with_context(|| {
@@ -38,13 +38,13 @@ impl Emitter<'_> {
             }
         }
         Module::new(about).with(quote! {
-            use cl_raw::{Version, values};
+            use cl_raw::values;
             use cl_safe_macros::Info;
             use crate::info::special;
 
             #[derive(Info)]
             #[info(object = crate::#object)]
-            pub struct Keys { #fields }
+            struct Keys { #fields }
         })
     }
 
@@ -57,18 +57,18 @@ impl Emitter<'_> {
         let (ty, reader) = match &form {
             Form::Handle(handle) if key.nullable => {
                 let object = object(handle);
-                (quote!(Option<#object>), quote!(, unsafe_with = special::nullable_handle))
+                (quote!(Option<#object>), quote!(, unsafe(with = special::nullable_handle)))
             }
-            Form::Handle(handle) => (object(handle), quote!(, unsafe_with = special::handle)),
+            Form::Handle(handle) => (object(handle), quote!(, unsafe(with = special::handle))),
             Form::List(element) => match &**element {
                 Form::Handle(handle) => {
                     let object = object(handle);
-                    (quote!(Vec<#object>), quote!(, unsafe_with = special::handles))
+                    (quote!(Vec<#object>), quote!(, unsafe(with = special::handles)))
                 }
                 _ => (self.rust_type(&form), quote!()),
             },
             Form::TextPointers => {
-                (self.rust_type(&form), quote!(, unsafe_with = special::text_pointers))
+                (self.rust_type(&form), quote!(, unsafe(with = special::text_pointers)))
             }
             Form::Document => (self.rust_type(&form), quote!(, with = special::document)),
             _ => (self.rust_type(&form), quote!()),
@@ -83,6 +83,10 @@ impl Emitter<'_> {
         let (heading, alias) =
             (docs::heading(name, &self.api.constants[name]), docs::alias(name, &key.accessor));
         let value = number(self.api.integer(name)?);
-        Some(quote!(#heading #alias #[info(key = #value #renamed #reader)] #accessor: #ty,))
+        let is_unsafe = reader.to_string().contains("unsafe");
+        let safety = is_unsafe.then(|| safety("the specification gives the key this type."));
+        Some(
+            quote!(#heading #alias #safety #[info(key = #value #renamed #reader)] pub #accessor: #ty,),
+        )
     }
 }

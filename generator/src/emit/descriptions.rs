@@ -64,12 +64,12 @@ impl Emitter<'_> {
         }
     }
 
-    /// The Rust type of a value. Expects `Version` and `values` in scope; handles stay pointers.
+    /// The Rust type of a value. Expects `values` in scope; handles stay pointers.
     pub(super) fn rust_type(&self, form: &Form) -> TokenStream {
         match form {
             Form::Bool => quote!(bool),
             Form::Number(number) => rust_number(number),
-            Form::Version => quote!(Version),
+            Form::Version => quote!(values::Version),
             Form::Group(name, GroupKind::Properties) => {
                 rust_number(self.forms.groups[name.as_str()].base)
             }

@@ -57,7 +57,7 @@ impl Emitter<'_> {
                 use std::mem::offset_of;
                 use crate::generated::types;
                 use crate::info::{Fixed, field, trimmed};
-                use crate::{Version, values};
+                use crate::values;
             })
             .with(records.collect())
     }

@@ -1,0 +1,89 @@
+//! Turns C's ways of reporting failure into `Result`.
+
+use std::ffi::CString;
+use std::ptr;
+
+use cl_raw::{MissingFunction, Status, cl_int, cl_uint};
+
+use crate::{Error, ErrorKind, Result};
+
+/// No machine has more platforms or devices than this.
+const MOST_HANDLES: cl_uint = 1 << 16;
+
+/// Calls a function that returns a status. The caller supplies the `unsafe`.
+macro_rules! call {
+    ($table:expr, $function:ident($($argument:expr),* $(,)?)) => {
+        $crate::call::check(stringify!($function), $table.$function($($argument),*))
+    };
+}
+
+/// Calls a function that returns a handle, and whose last parameter, left out, is `errcode_ret`.
+macro_rules! create {
+    ($table:expr, $function:ident($($argument:expr),* $(,)?)) => {{
+        let mut status = cl_raw::CL_SUCCESS;
+        let handle = $table.$function($($argument,)* &mut status);
+        $crate::call::check_handle(stringify!($function), handle, status)
+    }};
+}
+
+pub(crate) use {call, create};
+
+#[inline]
+pub(crate) fn check(function: &'static str, status: Result<cl_int, MissingFunction>) -> Result<()> {
+    match Status::from_raw(status?) {
+        Status::SUCCESS => Ok(()),
+        status => Err(ErrorKind::Call { function, status, subject: String::new() }.into()),
+    }
+}
+
+pub(crate) fn check_handle<T>(
+    function: &'static str,
+    handle: Result<*mut T, MissingFunction>,
+    status: cl_int,
+) -> Result<*mut T> {
+    let handle = handle?;
+    check(function, Ok(status))?;
+    non_null(function, handle)
+}
+
+pub(crate) fn non_null<T>(function: &'static str, handle: *mut T) -> Result<*mut T> {
+    match handle.is_null() {
+        true => Err(ErrorKind::BadAnswer { function, what: "a null handle" }.into()),
+        false => Ok(handle),
+    }
+}
+
+/// Asks for a count of handles, then for the handles. `list` gets C's room, array and count.
+pub(crate) fn list_handles<T>(
+    function: &'static str,
+    mut list: impl FnMut(cl_uint, *mut *mut T, &mut cl_uint) -> Result<cl_int, MissingFunction>,
+) -> Result<Vec<*mut T>> {
+    let mut count = 0;
+    check(function, list(0, ptr::null_mut(), &mut count))?;
+    if count > MOST_HANDLES {
+        return Err(ErrorKind::BadAnswer { function, what: "an absurd count" }.into());
+    }
+    let mut handles = vec![ptr::null_mut(); count as usize];
+    if count > 0 {
+        check(function, list(count, handles.as_mut_ptr(), &mut count))?;
+    }
+    // A driver that is registered twice gives the same handle twice.
+    let mut seen = std::collections::HashSet::new();
+    handles.retain(|handle| !handle.is_null() && seen.insert(*handle));
+    Ok(handles)
+}
+
+/// A count and an array, which C wants null when it is empty.
+pub(crate) fn counted<T>(items: &[T]) -> Result<(cl_uint, *const T)> {
+    let count = items
+        .len()
+        .try_into()
+        .map_err(|_| Error::invalid("a list is longer than OpenCL can count"))?;
+    Ok((count, if items.is_empty() { ptr::null() } else { items.as_ptr() }))
+}
+
+pub(crate) fn c_string(what: &str, text: &str) -> Result<CString> {
+    CString::new(text).map_err(|error| {
+        Error::invalid(format!("{what} has a NUL at byte {}", error.nul_position()))
+    })
+}

@@ -1,0 +1,125 @@
+//! Objects that answer to keys, and the one way that they are asked.
+
+use cl_raw::info::{Answer, Ask, Family, ReadError, Value, read_bytes};
+
+use crate::{Context, ErrorKind, Platform, Queue, Result};
+
+/// Something that a `clGet*Info` function answers for.
+pub trait Object: Source {}
+
+/// One key of the object `O`. [`Info`](crate::Info) implements it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a key of `{O}`",
+    label = "a key of another object"
+)]
+pub trait Key<O: Object> {
+    /// The type of the answer.
+    type Value;
+    /// The number that OpenCL knows the key by.
+    const NUMBER: u32;
+
+    /// Asks `object`.
+    fn read(object: &O) -> Result<Self::Value>;
+}
+
+/// What the query routine needs of an object. It cannot be named outside, which seals [`Object`].
+pub trait Source {
+    fn family() -> &'static Family;
+
+    /// Makes the call. No key may make the driver touch memory outside `buffer`.
+    fn ask(&self, key: u32, buffer: &mut [u8], size: &mut usize) -> Result<(), ReadError>;
+
+    fn owner(&self) -> Owner<'_>;
+}
+
+/// What an object belongs to, and so what the handles that it returns belong to.
+#[derive(Clone, Copy)]
+pub enum Owner<'a> {
+    Platform(&'a Platform),
+    Context(&'a Context),
+    Queue(&'a Queue),
+}
+
+impl<'a> Owner<'a> {
+    pub(crate) fn platform(self) -> &'a Platform {
+        match self {
+            Self::Platform(platform) => platform,
+            Self::Context(context) => context.platform(),
+            Self::Queue(queue) => queue.context().platform(),
+        }
+    }
+
+    pub(crate) fn context(self) -> Option<&'a Context> {
+        match self {
+            Self::Platform(_) => None,
+            Self::Context(context) => Some(context),
+            Self::Queue(queue) => Some(queue.context()),
+        }
+    }
+}
+
+/// Reads any key as plain data, for a hand-written [`Key`].
+#[inline]
+pub fn read<T: Answer>(object: &impl Object, key: u32) -> Result<T> {
+    named(object, key, T::read(asking(object, key)))
+}
+
+#[inline]
+pub(crate) fn asking(object: &impl Object, key: u32) -> impl Ask {
+    move |buffer: &mut [u8], size: &mut usize| object.ask(key, buffer, size)
+}
+
+/// Adds the function's and the key's names to an error.
+#[inline]
+pub(crate) fn named<O: Object, T>(_: &O, key: u32, answer: Result<T, ReadError>) -> Result<T> {
+    #[cold]
+    fn error(family: &Family, number: u32, cause: ReadError) -> crate::Error {
+        // The last name of a value asks the least of a driver.
+        let key = family.keys().iter().rfind(|key| key.value() == number);
+        ErrorKind::Query { function: family.function(), number, key, cause }.into()
+    }
+    answer.map_err(|cause| error(O::family(), key, cause))
+}
+
+pub(crate) fn get_raw<O: Object>(object: &O, key: u32) -> Result<Vec<u8>> {
+    let ty = O::family().key(key).map(|known| known.ty());
+    named(object, key, read_bytes(asking(object, key), ty))
+}
+
+pub(crate) fn get_value<O: Object>(object: &O, key: u32) -> Result<Value> {
+    let ty = O::family().key(key).map_or(&cl_raw::info::Type::Unknown(""), |known| known.ty());
+    // SAFETY: the type is the one that the specification gives this key of this object.
+    named(object, key, unsafe { Value::read(asking(object, key), ty) })
+}
+
+/// Makes a type that implements [`Source`] an [`Object`], with the methods that all of them have.
+macro_rules! object {
+    ($($object:ty),*) => {$(
+        impl $crate::info::Object for $object {}
+
+        impl $object {
+            /// The answer to a key from [`info`](crate::info), or to one of your own.
+            #[inline]
+            pub fn get<K: $crate::info::Key<Self>>(&self, _key: K) -> $crate::Result<K::Value> {
+                K::read(self)
+            }
+
+            /// The bytes of the answer to any key, known to the headers or not.
+            pub fn get_raw(&self, key: u32) -> $crate::Result<Vec<u8>> {
+                $crate::info::object::get_raw(self, key)
+            }
+
+            /// The answer to a key that is chosen at run time, decoded as the key tables say.
+            pub fn get_value(&self, key: u32) -> $crate::Result<$crate::info::Value> {
+                $crate::info::object::get_value(self, key)
+            }
+
+            /// Fills a struct that derives [`Query`](macro@crate::Query).
+            pub fn query<Q: $crate::Query<Self>>(&self) -> $crate::Result<Q> {
+                Q::query(self)
+            }
+        }
+    )*};
+}
+
+pub(crate) use object;

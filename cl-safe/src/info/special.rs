@@ -1,0 +1,124 @@
+//! Readers for the keys that are more than plain data. The generated tables name them.
+
+use std::ffi::c_void;
+
+use cl_raw::info::{read_document, read_text_pointers};
+
+use super::object::{Object, Owner, asking, named, read};
+use crate::call::non_null;
+use crate::{Context, Device, ErrorKind, MemoryId, Platform, Program, Queue, Result};
+
+/// An object that a query can return.
+pub(crate) trait FromHandle: Sized {
+    /// `None` if the handle cannot be what it claims to be.
+    ///
+    /// # Safety
+    ///
+    /// `raw` is a live handle of this kind, and belongs to `owner`.
+    unsafe fn from_handle(owner: Owner, raw: *mut c_void) -> Result<Option<Self>>;
+}
+
+/// # Safety
+///
+/// The key's answer is a handle of `T`'s kind.
+pub(crate) unsafe fn handle<O: Object, T: FromHandle>(object: &O, key: u32) -> Result<T> {
+    // SAFETY: the caller vouches for the key.
+    unsafe { adopt(object, read(object, key)?) }
+}
+
+/// # Safety
+///
+/// The key's answer is null or a handle of `T`'s kind.
+pub(crate) unsafe fn nullable_handle<O: Object, T: FromHandle>(
+    object: &O,
+    key: u32,
+) -> Result<Option<T>> {
+    let raw: *mut c_void = read(object, key)?;
+    // SAFETY: the caller vouches for the key.
+    (!raw.is_null()).then(|| unsafe { adopt(object, raw) }).transpose()
+}
+
+/// # Safety
+///
+/// The key's answer is a list of handles of `T`'s kind.
+pub(crate) unsafe fn handles<O: Object, T: FromHandle>(object: &O, key: u32) -> Result<Vec<T>> {
+    // SAFETY: the caller vouches for the key.
+    read::<Vec<_>>(object, key)?.into_iter().map(|raw| unsafe { adopt(object, raw) }).collect()
+}
+
+/// # Safety
+///
+/// `raw` is null, or a handle of `T`'s kind that `object` has just returned.
+unsafe fn adopt<O: Object, T: FromHandle>(object: &O, raw: *mut c_void) -> Result<T> {
+    let function = O::family().function();
+    // SAFETY: an object keeps alive what it refers to.
+    let adopted = unsafe { T::from_handle(object.owner(), non_null(function, raw)?)? };
+    adopted.ok_or_else(|| {
+        ErrorKind::BadAnswer { function, what: "a handle that is not the object's" }.into()
+    })
+}
+
+/// # Safety
+///
+/// The key's answer is a list of pointers to strings that live as long as the object.
+pub(crate) unsafe fn text_pointers(object: &impl Object, key: u32) -> Result<Vec<String>> {
+    // SAFETY: the caller vouches for the key.
+    named(object, key, unsafe { read_text_pointers(asking(object, key)) })
+}
+
+pub(crate) fn document(object: &impl Object, key: u32) -> Result<String> {
+    named(object, key, read_document(asking(object, key)))
+}
+
+pub(crate) fn binaries(program: &Program, key: u32) -> Result<Vec<Vec<u8>>> {
+    named(program, key, program.read_binaries())
+}
+
+impl FromHandle for Platform {
+    unsafe fn from_handle(owner: Owner, raw: *mut c_void) -> Result<Option<Self>> {
+        Ok(Self::all_in(owner.platform().library())?
+            .into_iter()
+            .find(|it| it.as_raw() == raw.cast()))
+    }
+}
+
+impl FromHandle for Device {
+    unsafe fn from_handle(owner: Owner, raw: *mut c_void) -> Result<Option<Self>> {
+        let in_context = owner.context().map_or(&[][..], Context::devices);
+        if let Some(known) = in_context.iter().find(|it| it.as_raw() == raw.cast()) {
+            return Ok(Some(known.clone()));
+        }
+        // SAFETY: the caller's promise is the same.
+        unsafe { Self::retain(owner.platform(), raw.cast()) }.map(Some)
+    }
+}
+
+impl FromHandle for Context {
+    unsafe fn from_handle(owner: Owner, raw: *mut c_void) -> Result<Option<Self>> {
+        Ok(owner.context().filter(|context| context.as_raw() == raw.cast()).cloned())
+    }
+}
+
+impl FromHandle for Queue {
+    unsafe fn from_handle(owner: Owner, raw: *mut c_void) -> Result<Option<Self>> {
+        match owner {
+            Owner::Queue(queue) if queue.as_raw() == raw.cast() => Ok(Some(queue.clone())),
+            // SAFETY: a queue refers only to queues of its own context and device.
+            Owner::Queue(queue) => unsafe { queue.retain_sibling(raw.cast()) }.map(Some),
+            Owner::Platform(_) | Owner::Context(_) => Ok(None),
+        }
+    }
+}
+
+impl FromHandle for Program {
+    unsafe fn from_handle(owner: Owner, raw: *mut c_void) -> Result<Option<Self>> {
+        // SAFETY: the caller's promise is the same.
+        owner.context().map(|context| unsafe { Self::retain(context, raw.cast()) }).transpose()
+    }
+}
+
+impl FromHandle for MemoryId {
+    unsafe fn from_handle(_: Owner, raw: *mut c_void) -> Result<Option<Self>> {
+        Ok(Some(Self::of(raw.cast())))
+    }
+}

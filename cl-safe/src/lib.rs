@@ -1,0 +1,101 @@
+//! Safe OpenCL: find devices and run kernels, with no SDK to install.
+//!
+//! ```
+#![doc = include_str!("../examples/saxpy.rs")]
+//! ```
+//!
+//! Start from [`Queue::best`], or pick a [`Device`] with [`Device::select`]. Every object has an
+//! accessor for each of its [`info`] keys. Messages go to the `log` crate, and `CL_TRACE=1`
+//! [`trace`]s each call.
+
+// The derives name this crate as its users do.
+extern crate self as cl_safe;
+
+mod call;
+mod context;
+mod device;
+mod error;
+mod event;
+#[rustfmt::skip]
+mod generated;
+mod handle;
+pub mod info;
+mod kernel;
+mod memory;
+mod platform;
+mod program;
+mod queue;
+mod select;
+mod snapshot;
+mod transfer;
+
+pub use bytemuck::Pod;
+pub use cl_raw as raw;
+#[doc(no_inline)]
+pub use cl_raw::values::{DeviceAffinityDomain, DeviceType, ExecutionStatus, Status, Uuid};
+#[doc(no_inline)]
+pub use cl_raw::{Capabilities, Version, trace, values};
+pub use context::{Context, ContextBuilder};
+pub use device::Device;
+pub use error::{Error, ErrorKind, Result};
+pub use event::{Event, ProfilingInfo};
+pub use info::query::Query;
+pub use kernel::{
+    Argument, ArgumentInfo, Kernel, KernelType, Local, Signature, SubGroupInfo, SubGroupInfoKhr,
+    UntypedKernel, WorkGroupInfo, WorkSize,
+};
+pub use memory::{Buffer, Memory, MemoryId};
+pub use platform::Platform;
+pub use program::{BuildInfo, Program};
+pub use queue::{Queue, QueueOptions};
+pub use select::Selector;
+pub use snapshot::{DeviceInfo, PlatformInfo};
+
+/// Turns a table of keys into a type and an accessor for each.
+///
+/// This crate's accessors are made with it, and it can add a vendor's keys from outside:
+///
+/// ```
+/// use cl_safe::{Device, Info};
+///
+/// #[derive(Info)]
+/// #[info(object = Device, trait = NvidiaKeys)]
+/// struct Keys {
+///     /// The bus that the card is on.
+///     #[info(key = 0x4008)]
+///     pci_bus_id_nv: u32,
+/// }
+///
+/// let device = Device::best()?;
+/// assert_eq!(device.pci_bus_id_nv().ok(), device.get(PciBusIdNv).ok());
+/// # Ok::<(), cl_safe::Error>(())
+/// ```
+///
+/// A field's type is any [`Answer`](info::Answer), and its key is as visible as it is.
+/// Beside `key`, a field takes `name = …` for its
+/// key's type, and `with = …` for a `fn(&Object, u32) -> Result<T>` that reads it, or
+/// `unsafe(with = …)` if that function is `unsafe`.
+pub use cl_safe_macros::Info;
+
+/// Fills a struct from an object's keys in one call.
+///
+/// Each field is named after an accessor, or gives its key. An `Option` is `None` where the
+/// driver lacks the key. A wrong name or type does not compile.
+///
+/// ```
+/// use cl_safe::{Device, Query, Uuid, info};
+///
+/// #[derive(Query)]
+/// #[query(Device)]
+/// struct Summary {
+///     name: String,
+///     uuid_khr: Option<Uuid>,
+///     #[query(key = info::device::GlobalMemSize)]
+///     memory: u64,
+/// }
+///
+/// let summary: Summary = Device::best()?.query()?;
+/// assert!(summary.memory > 0);
+/// # Ok::<(), cl_safe::Error>(())
+/// ```
+pub use cl_safe_macros::Query;

@@ -1,0 +1,276 @@
+//! Platforms, and the listing of their devices.
+
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::{fmt, ptr};
+
+use cl_raw::ext::ExtensionTable;
+use cl_raw::info::{Family, ReadError, ask, families};
+use cl_raw::{
+    Capabilities, Core, Library, Printable, Status, Version, cl_device_id, cl_platform_id,
+};
+
+use crate::call::list_handles;
+use crate::handle::{Shared, identity};
+use crate::info::object::{Owner, Source, object};
+use crate::{Device, DeviceType, ErrorKind, Result};
+
+/// Each library's platforms. PoCL fails when threads list platforms or devices for the first time
+/// together, so this lock is held for both.
+static LISTINGS: Mutex<Vec<(&Library, Vec<Platform>)>> = Mutex::new(Vec::new());
+
+fn lock_listings() -> MutexGuard<'static, Vec<(&'static Library, Vec<Platform>)>> {
+    LISTINGS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// One vendor's implementation of OpenCL.
+///
+/// ```
+/// for platform in cl_safe::Platform::all()? {
+///     println!("{}", platform.snapshot()?);
+/// }
+/// # Ok::<(), cl_safe::Error>(())
+/// ```
+#[doc(alias = "cl_platform_id")]
+#[derive(Clone)]
+pub struct Platform(&'static Inner);
+
+struct Inner {
+    raw: Shared<cl_platform_id>,
+    library: &'static Library,
+    index: usize,
+    /// Without the functions that are newer than the platform.
+    core: Core,
+    capabilities: Capabilities,
+    devices: OnceLock<Vec<Device>>,
+}
+
+impl Platform {
+    /// Every platform; none, if no driver is installed. Fails if there is no OpenCL library.
+    #[doc(alias = "clGetPlatformIDs")]
+    pub fn all() -> Result<Vec<Self>> {
+        Self::all_in(Library::system()?)
+    }
+
+    /// Every platform of a library that you have loaded yourself.
+    pub fn all_in(library: &'static Library) -> Result<Vec<Self>> {
+        let mut listings = lock_listings();
+        if let Some((_, platforms)) = listings.iter().find(|(known, _)| ptr::eq(*known, library)) {
+            return Ok(platforms.clone());
+        }
+        // SAFETY: `list_handles` gives an array with the room that it says.
+        let listed = list_handles("clGetPlatformIDs", |room, array, count| unsafe {
+            library.core().clGetPlatformIDs(room, array, count)
+        });
+        let mut platforms = Vec::new();
+        let mut failures = Vec::new();
+        for (index, raw) in
+            empty_on(Status::PLATFORM_NOT_FOUND_KHR, listed)?.into_iter().enumerate()
+        {
+            // SAFETY: the library has just listed the platform.
+            let capabilities = unsafe { Capabilities::of_platform(library.core(), raw) };
+            failures.extend(capabilities.as_ref().err().map(|error| (index, *error)));
+            let capabilities = capabilities.unwrap_or_default();
+            let core = library.core().up_to(capabilities.version());
+            let inner = Inner {
+                raw: Shared(raw),
+                library,
+                index,
+                core,
+                capabilities,
+                devices: OnceLock::new(),
+            };
+            platforms.push(Self(Box::leak(Box::new(inner))));
+        }
+        listings.push((library, platforms.clone()));
+        // A logger may use OpenCL itself.
+        drop(listings);
+        for (index, error) in failures {
+            log::warn!("platform {index} does not give its version, so 1.0 is assumed: {error}");
+        }
+        Ok(platforms)
+    }
+
+    /// The platform at this position of [`all`](Self::all).
+    pub fn at(index: usize) -> Result<Self> {
+        Self::find(format!("platform {index}"), |platform| platform.index() == index)
+    }
+
+    /// The first platform whose name has `part` in it, in any case.
+    pub fn named(part: &str) -> Result<Self> {
+        Self::find(format!("platform named {part:?}"), |platform| has_part(platform.name(), part))
+    }
+
+    fn find(wanted: String, is_it: impl Fn(&Self) -> bool) -> Result<Self> {
+        let all = Self::all()?;
+        let available =
+            || all.iter().map(|platform| format!("{} {platform}", platform.index())).collect();
+        let found = all.iter().find(|platform| is_it(platform)).cloned();
+        found.ok_or_else(|| ErrorKind::NoMatch { wanted, available: available() }.into())
+    }
+
+    /// Its position in [`all`](Self::all), and the first number of a pair in `CL_DEVICE`.
+    pub fn index(&self) -> usize {
+        self.0.index
+    }
+
+    /// Every device of this platform; none is not an error.
+    #[doc(alias = "clGetDeviceIDs")]
+    pub fn devices(&self) -> Result<Vec<Device>> {
+        if let Some(devices) = self.0.devices.get() {
+            return Ok(devices.clone());
+        }
+        let listed = self.list_every_device()?;
+        // SAFETY: the platform has just listed these devices.
+        let devices = listed.into_iter().map(|raw| unsafe { Device::root(self, raw) }).collect();
+        Ok(self.0.devices.get_or_init(|| devices).clone())
+    }
+
+    /// The devices that are of any of `types`, as in `DeviceType::GPU | DeviceType::CPU`.
+    pub fn devices_of(&self, types: DeviceType) -> Result<Vec<Device>> {
+        let mut devices = self.devices()?;
+        devices.retain(|device| self.is_of(device, types));
+        Ok(devices)
+    }
+
+    pub(crate) fn is_of(&self, device: &Device, types: DeviceType) -> bool {
+        // Most drivers do not mark their default device in its type.
+        let is_default =
+            || self.list_devices(DeviceType::DEFAULT).is_ok_and(|it| it.contains(&device.as_raw()));
+        types == DeviceType::ALL
+            || device.device_type().is_ok_and(|kind| kind.intersects(types))
+            || types.contains(DeviceType::DEFAULT) && is_default()
+    }
+
+    /// The device at this position among those of `types`.
+    pub fn device(&self, types: DeviceType, index: usize) -> Result<Device> {
+        Device::select().platforms([self.clone()]).device_type(types).nth(index)
+    }
+
+    fn list_every_device(&self) -> Result<Vec<cl_device_id>> {
+        // `ALL` leaves custom devices out, and some drivers refuse it altogether.
+        let (mut devices, types) = match self.list_devices(DeviceType::ALL) {
+            Ok(devices) if !devices.is_empty() => (Ok(devices), &[DeviceType::CUSTOM][..]),
+            refusal => (
+                refusal,
+                &[DeviceType::GPU, DeviceType::CPU, DeviceType::ACCELERATOR, DeviceType::CUSTOM][..],
+            ),
+        };
+        let knows = |kind: &&DeviceType| {
+            **kind != DeviceType::CUSTOM || self.opencl_version() >= Version::new(1, 2, 0)
+        };
+        for raw in
+            types.iter().filter(knows).flat_map(|&kind| self.list_devices(kind).unwrap_or_default())
+        {
+            match &mut devices {
+                Ok(devices) if devices.contains(&raw) => {}
+                Ok(devices) => devices.push(raw),
+                Err(_) => devices = Ok(vec![raw]),
+            }
+        }
+        empty_on(Status::INVALID_DEVICE_TYPE, devices)
+    }
+
+    fn list_devices(&self, types: DeviceType) -> Result<Vec<cl_device_id>> {
+        let _one_at_a_time = lock_listings();
+        // SAFETY: the platform is live, and `list_handles` gives an array with the room it says.
+        let listed = list_handles("clGetDeviceIDs", |room, array, count| unsafe {
+            self.core().clGetDeviceIDs(self.as_raw(), types.raw(), room, array, count)
+        });
+        empty_on(Status::DEVICE_NOT_FOUND, listed)
+            .map_err(|error| error.about(format_args!("platform {}", self.index())))
+    }
+
+    /// The version of OpenCL, as a number.
+    pub fn opencl_version(&self) -> Version {
+        self.capabilities().version()
+    }
+
+    /// Whether the platform advertises the extension of exactly this name.
+    pub fn has_extension(&self, name: &str) -> bool {
+        self.capabilities().has_extension(name)
+    }
+
+    /// Its version and extensions.
+    pub fn capabilities(&self) -> &Capabilities {
+        &self.0.capabilities
+    }
+
+    /// The raw functions of an extension that the platform advertises.
+    pub fn extension<T: ExtensionTable>(&self) -> Result<T> {
+        self.load_extension(self.capabilities(), self)
+    }
+
+    /// `advertised` are this platform's capabilities, or those of `subject`, one of its devices.
+    pub(crate) fn load_extension<T: ExtensionTable>(
+        &self,
+        advertised: &Capabilities,
+        subject: &dyn fmt::Display,
+    ) -> Result<T> {
+        // SAFETY: the table has been cut to the platform's version.
+        let table = unsafe { T::load(self.core(), self.as_raw(), advertised) };
+        table.map_err(|cause| {
+            ErrorKind::MissingExtension { cause, subject: subject.to_string() }.into()
+        })
+    }
+
+    /// The raw core functions that this platform's version has.
+    #[inline]
+    pub fn core(&self) -> &'static Core {
+        &self.0.core
+    }
+
+    /// The raw handle.
+    #[inline]
+    pub fn as_raw(&self) -> cl_platform_id {
+        self.0.raw.0
+    }
+
+    pub(crate) fn library(&self) -> &'static Library {
+        self.0.library
+    }
+}
+
+fn empty_on<T>(status: Status, listed: Result<Vec<T>>) -> Result<Vec<T>> {
+    match listed {
+        Err(error) if error.status() == Some(status) => Ok(Vec::new()),
+        listed => listed,
+    }
+}
+
+/// Whether `text` could be read and has `part` in it, in any case.
+pub(crate) fn has_part(text: Result<String>, part: &str) -> bool {
+    text.is_ok_and(|text| text.to_lowercase().contains(&part.to_lowercase()))
+}
+
+/// Shows a name that may not be readable.
+pub(crate) fn show_name(name: Result<String>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    f.pad(&Printable(name.as_deref().unwrap_or("(no name)")).to_string())
+}
+
+/// Shows its name.
+impl fmt::Display for Platform {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        show_name(self.name(), f)
+    }
+}
+
+impl Source for Platform {
+    fn family() -> &'static Family {
+        &families::PLATFORM
+    }
+
+    #[inline]
+    fn ask(&self, key: u32, buffer: &mut [u8], size: &mut usize) -> Result<(), ReadError> {
+        // SAFETY: the platform is live, and `ask` gives a buffer of the size that it says.
+        ask(buffer, size, |n, to, got| unsafe {
+            self.core().clGetPlatformInfo(self.as_raw(), key, n, to, got)
+        })
+    }
+
+    fn owner(&self) -> Owner<'_> {
+        Owner::Platform(self)
+    }
+}
+
+object!(Platform);
+identity!(Platform);

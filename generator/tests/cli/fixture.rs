@@ -1,0 +1,109 @@
+//! A folder of headers and an output root to run the command on.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use assert_cmd::Command;
+use tempfile::TempDir;
+use walkdir::WalkDir;
+
+pub(crate) struct Fixture(TempDir);
+
+/// How a run ended, and all that it printed.
+pub(crate) struct Run {
+    pub(crate) code: i32,
+    pub(crate) text: String,
+}
+
+impl Fixture {
+    pub(crate) fn new() -> Self {
+        let fixture = Self(TempDir::with_prefix("en-têtes d'été ").unwrap());
+        fixture.write("headers/CL/cl.h", include_str!("cl.h"));
+        fixture.write("headers/CL/cl_ext.h", include_str!("cl_ext.h"));
+        fixture
+    }
+
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub(crate) fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub(crate) fn write(&self, name: &str, text: &str) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), text).unwrap();
+    }
+
+    pub(crate) fn edit(&self, name: &str, from: &str, to: &str) {
+        let text = self.read(name);
+        assert!(text.contains(from), "{name} has no {from:?}");
+        self.write(name, &text.replace(from, to));
+    }
+
+    /// Gives the output root the checkout's config, and `more` in a file after the others.
+    pub(crate) fn configure(&self, more: &str) {
+        for (name, text) in files(&Path::new(env!("CARGO_MANIFEST_DIR")).join("config")) {
+            self.write(&format!("out/generator/config/{name}"), &text);
+        }
+        self.write("out/generator/config/zz.toml", more);
+    }
+
+    /// The command, run outside any checkout.
+    pub(crate) fn command(&self, arguments: &str) -> Command {
+        let mut command = assert_cmd::cargo::cargo_bin_cmd!("cl-gen");
+        command.current_dir(&self.0).args(arguments.split(' '));
+        command
+    }
+
+    pub(crate) fn run(&self, arguments: &str) -> Run {
+        Run::of(&mut self.command(arguments))
+    }
+
+    /// Runs `generate` or `check` on the fixture's headers and root.
+    pub(crate) fn run_on_headers(&self, verb: &str) -> Run {
+        self.run(&format!("{verb} --headers headers --out out"))
+    }
+
+    /// Generates, and gives all the code with single spaces for white space.
+    pub(crate) fn code(&self) -> String {
+        self.run_on_headers("generate").assert(0, &[]);
+        let code = self.output().into_iter().filter(|(name, _)| name.ends_with(".rs"));
+        let code: String = code.map(|(_, text)| text).collect();
+        code.split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
+    pub(crate) fn output(&self) -> BTreeMap<String, String> {
+        files(&self.path("out"))
+    }
+}
+
+pub(crate) fn files(root: &Path) -> BTreeMap<String, String> {
+    let files =
+        WalkDir::new(root).into_iter().flatten().filter(|entry| entry.file_type().is_file());
+    let name = |path: &Path| path.strip_prefix(root).unwrap().display().to_string();
+    files.map(|entry| (name(entry.path()), fs::read_to_string(entry.path()).unwrap())).collect()
+}
+
+#[track_caller]
+pub(crate) fn assert_has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "no {part:?} in:\n{text:.6000}");
+    }
+}
+
+impl Run {
+    pub(crate) fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        Self { code: output.status.code().unwrap(), text }
+    }
+
+    #[track_caller]
+    pub(crate) fn assert(&self, code: i32, parts: &[&str]) {
+        assert_eq!(self.code, code, "{}", self.text);
+        assert_has(&self.text, parts);
+    }
+}

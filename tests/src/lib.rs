@@ -1,0 +1,30 @@
+//! What the suites share: a mock driver, and the real one that is under test.
+
+pub mod mock;
+
+use std::env;
+use std::path::PathBuf;
+
+use cl_safe::Device;
+
+/// The real device under test. `CL_TEST_PLATFORM` is a part of the name that its platform must
+/// have, so that a driver which fails to load cannot be replaced by another unnoticed.
+pub fn device() -> Device {
+    let device = Device::best().expect("these tests need a real OpenCL driver");
+    let (platform, expected) =
+        (device.platform().to_string(), env::var("CL_TEST_PLATFORM").unwrap_or_default());
+    assert!(platform.contains(&expected), "the tests are running on {platform}, not {expected}");
+    device
+}
+
+/// The mock as a shared library, for `OPENCL_LIBRARY`. Cargo builds it beside each test.
+pub fn mock_library() -> PathBuf {
+    let name = format!("{}cl_tests{}", env::consts::DLL_PREFIX, env::consts::DLL_SUFFIX);
+    env::current_exe().expect("a test knows its own path").with_file_name(name)
+}
+
+/// Compiles and runs the samples in the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/guide.md")]
+mod manual {}

@@ -1,0 +1,93 @@
+//! Properties, and where messages go.
+
+use std::sync::{Arc, Mutex};
+
+use cl_raw::*;
+use cl_safe::{Context, DeviceType};
+use cl_tests::mock::{self, Object};
+use log::Level;
+
+fn device() -> [cl_safe::Device; 1] {
+    [Object::device("Mock", DeviceType::GPU).alone()]
+}
+
+struct Recorder(Mutex<Vec<(Level, String)>>);
+
+static LOG: Recorder = Recorder(Mutex::new(Vec::new()));
+
+impl log::Log for Recorder {
+    fn enabled(&self, _: &log::Metadata) -> bool {
+        true
+    }
+
+    fn log(&self, record: &log::Record) {
+        self.0.lock().unwrap().push((record.level(), record.args().to_string()));
+    }
+
+    fn flush(&self) {}
+}
+
+fn level_of(action: impl FnOnce(), text: &str) -> Option<Level> {
+    _ = log::set_logger(&LOG);
+    log::set_max_level(log::LevelFilter::Debug);
+    action();
+    LOG.0.lock().unwrap().iter().find(|(_, line)| line.contains(text)).map(|(level, _)| *level)
+}
+
+#[test]
+fn properties_reach_the_driver_after_the_platform() {
+    let context = Context::builder().interop_user_sync(true).build(&device()).unwrap();
+    let platform = context.platform().as_raw() as isize;
+    // SAFETY: the mock made the context.
+    let properties = unsafe { mock::context_properties(context.as_raw()) };
+    assert_eq!(properties, [CL_CONTEXT_PLATFORM, platform, CL_CONTEXT_INTEROP_USER_SYNC, 1]);
+}
+
+#[test]
+fn devices_of_two_platforms_or_none_are_refused_before_the_driver_sees_them() {
+    let error = Context::new(&[device(), device()].concat()).unwrap_err();
+    assert!(error.to_string().contains("different platforms"), "{error}");
+    assert!(Context::new(&[]).unwrap_err().to_string().contains("at least one device"));
+}
+
+#[test]
+fn messages_go_to_the_closure_while_the_context_lives_and_then_to_the_log() {
+    let heard = Arc::new(Mutex::new(Vec::new()));
+    let inbox = heard.clone();
+    let builder =
+        Context::builder().notify(move |message| inbox.lock().unwrap().push(message.to_owned()));
+    let context = builder.build(&device()).unwrap();
+    let raw = context.as_raw();
+    // SAFETY: the mock made the context, and never frees one.
+    let send = |message| unsafe { mock::send_message(raw, message) };
+
+    send(c"on time\n");
+    drop(context);
+    assert_eq!(level_of(|| send(c"too late"), "too late"), Some(Level::Error));
+    assert_eq!(Arc::into_inner(heard).unwrap().into_inner().unwrap(), ["on time"]);
+}
+
+#[test]
+fn a_panic_in_the_closure_does_not_reach_the_driver() {
+    let calls = Arc::new(Mutex::new(0));
+    let counter = calls.clone();
+    let builder = Context::builder().notify(move |_| {
+        *counter.lock().unwrap() += 1;
+        panic!("expected by the test");
+    });
+    let context = builder.build(&device()).unwrap();
+    for _ in 0..2 {
+        // SAFETY: the mock made the context.
+        unsafe { mock::send_message(context.as_raw(), c"trouble") };
+    }
+    assert_eq!(*calls.lock().unwrap(), 2);
+}
+
+#[test]
+fn a_platform_that_is_passed_over_is_a_warning() {
+    let platforms =
+        mock::platforms([Object::platform("Lost").refusing(None, Status::OUT_OF_RESOURCES).leak()])
+            .unwrap();
+    let select = || drop(cl_safe::Device::select().platforms(platforms).all());
+    assert_eq!(level_of(select, "Lost is passed over"), Some(Level::Warn));
+}
