@@ -9,6 +9,9 @@ use cl_safe::Device;
 
 /// The real device under test. `CL_TEST_PLATFORM` is a part of the name that its platform must
 /// have, so that a driver which fails to load cannot be replaced by another unnoticed.
+///
+/// Start child processes first: NVIDIA's loader cuts `OCL_ICD_FILENAMES` short in this process's
+/// environment, so later children see only the first driver.
 pub fn device() -> Device {
     let device = Device::best().expect("these tests need a real OpenCL driver");
     let (platform, expected) =

@@ -24,10 +24,9 @@ fn on_mock(variable: &str, value: &str) -> Result<(String, String), String> {
 
 #[test]
 fn threads_that_start_together_agree_on_a_real_device_and_print_nothing() {
-    let expected = (cl_tests::device().to_string(), String::new());
-    for _ in 0..10 {
-        assert_eq!(run(&[]).as_ref(), Ok(&expected));
-    }
+    let runs = [(); 10].map(|()| run(&[]));
+    let expected = Ok((cl_tests::device().to_string(), String::new()));
+    runs.iter().for_each(|run| assert_eq!(*run, expected));
 }
 
 #[test]

@@ -101,6 +101,7 @@ impl Fixed for Uuid {
 
 impl<T> Fixed for *mut T {
     const SIZE: usize = usize::SIZE;
+    const FIT: Fit = Fit::Null;
 
     #[inline]
     fn decode(bytes: &[u8]) -> Self {

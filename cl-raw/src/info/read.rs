@@ -81,6 +81,8 @@ pub enum Fit {
     Unsigned,
     /// Keep its value as a signed integer, if that fits.
     Signed,
+    /// Accept it if it is all zeros: a null pointer is the only one that survives being cut.
+    Null,
 }
 
 /// The bytes of a key: at the width of `ty` if that is fixed, else as many as the driver has.
@@ -138,7 +140,10 @@ fn resize(bytes: Vec<u8>, size: usize, fit: Fit) -> Result<Vec<u8>, ReadError> {
         return Ok(bytes);
     }
     let wrong = ReadError::WrongSize { found: bytes.len(), expected: size };
-    if fit == Fit::Exact || size > 8 || !matches!(bytes.len(), 1 | 2 | 4 | 8) {
+    if fit == Fit::Null && !bytes.is_empty() && bytes.iter().all(|byte| *byte == 0) {
+        return Ok(vec![0; size]);
+    }
+    if matches!(fit, Fit::Exact | Fit::Null) || size > 8 || !matches!(bytes.len(), 1 | 2 | 4 | 8) {
         return Err(wrong);
     }
     let word = widen(&bytes, fit);

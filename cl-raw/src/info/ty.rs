@@ -93,6 +93,7 @@ impl Type {
             Self::Bool | Self::Unsigned(_) | Self::Version | Self::Enum(_) | Self::Flags(_) => {
                 Fit::Unsigned
             }
+            Self::Address => Fit::Null,
             _ => Fit::Exact,
         }
     }

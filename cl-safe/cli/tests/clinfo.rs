@@ -8,9 +8,14 @@ use serde_json::Value;
 
 type Section = BTreeMap<String, String>;
 
-/// PoCL derives these from the memory that is free, and from the clock of the moment.
-const UNSTEADY: [&str; 3] =
-    ["CL_DEVICE_GLOBAL_MEM_SIZE", "CL_DEVICE_MAX_CLOCK_FREQUENCY", "CL_DEVICE_MAX_MEM_ALLOC_SIZE"];
+/// PoCL derives the first three from the memory that is free and the clock of the moment, and
+/// NVIDIA gives leftover bytes for the last, which only Windows has.
+const UNSTEADY: [&str; 4] = [
+    "CL_DEVICE_GLOBAL_MEM_SIZE",
+    "CL_DEVICE_MAX_CLOCK_FREQUENCY",
+    "CL_DEVICE_MAX_MEM_ALLOC_SIZE",
+    "CL_DEVICE_LUID_KHR",
+];
 
 /// The platforms' sections, then the devices', each in the drivers' order.
 fn clinfo() -> (Vec<Section>, Vec<Section>) {
@@ -25,6 +30,10 @@ fn clinfo() -> (Vec<Section>, Vec<Section>) {
         let (key, value) = entry.split_once(' ').unwrap_or((entry, ""));
         if key == "CL_PLATFORM_NAME" || key == "CL_DEVICE_NAME" {
             sections.push(Section::new());
+        }
+        // clinfo puts an error where the value would be.
+        if value.trim_start().starts_with('<') {
+            continue;
         }
         sections.last_mut().map(|section| section.insert(key.to_owned(), value.to_owned()));
     }
@@ -59,10 +68,6 @@ fn as_clinfo_shows(key: &str, value: &Value) -> String {
         "CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR" => as_clinfo_shows("", value)
             .replace("0x8", "CL_COMMAND_BUFFER_CAPABILITY_OUT_OF_ORDER_KHR"),
         "CL_DEVICE_PARTITION_PROPERTIES" if items == &[0] => "CL_NONE".to_owned(),
-        "CL_DEVICE_LUID_KHR" => {
-            let digits: String = items.iter().map(|byte| hex(byte, 2)).collect();
-            format!("{}-{}", &digits[..4], &digits[4..])
-        }
         "CL_DEVICE_PCI_BUS_INFO_KHR" => {
             format!(
                 "PCI-E, {}:{}:{}.{}",
@@ -78,13 +83,14 @@ fn as_clinfo_shows(key: &str, value: &Value) -> String {
 
 #[test]
 fn every_steady_key_that_both_show_is_the_same() {
-    cl_tests::device();
     let output = cargo_bin_cmd!("cl-info").arg("--json").assert().success();
     let report: Value = serde_json::from_slice(&output.get_output().stdout).unwrap();
     let platforms = report["platforms"].as_array().unwrap();
     let devices: Vec<_> =
         platforms.iter().flat_map(|it| it["devices"].as_array().unwrap()).collect();
     let (their_platforms, their_devices) = clinfo();
+    let under_test = cl_tests::device().to_string();
+    assert!(devices.iter().any(|device| device["info"]["CL_DEVICE_NAME"] == under_test));
     assert_eq!((platforms.len(), devices.len()), (their_platforms.len(), their_devices.len()));
 
     let (mut compared, mut differences) = (0, Vec::new());

@@ -65,6 +65,12 @@ fn an_integer_of_another_width_keeps_its_value_or_is_refused() {
 }
 
 #[test]
+fn a_handle_that_is_cut_short_is_null_or_refused() {
+    assert_eq!(answering(CL_DEVICE_PARENT_DEVICE, 0u32).parent_device().unwrap(), None);
+    assert!(answering(CL_DEVICE_PARENT_DEVICE, 0x1000u32).parent_device().is_err());
+}
+
+#[test]
 fn a_size_that_is_zero_or_unwritten_does_not_hide_the_value() {
     for quirk in [Quirk::Reports(0), Quirk::SizeUnwritten] {
         for value in [0, 0xff, 1 << 40, u64::MAX] {
