@@ -28,6 +28,7 @@ mod need;
 mod printable;
 mod table;
 pub mod trace;
+mod turn;
 mod uuid;
 mod version;
 
@@ -48,4 +49,5 @@ pub use library::{Library, LoadError};
 pub use need::{Need, Needs};
 pub use printable::Printable;
 pub use table::MissingFunction;
+pub use turn::one_at_a_time;
 pub use version::Version;

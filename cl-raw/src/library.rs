@@ -159,6 +159,12 @@ impl Core {
         Self { table: self.table.up_to(version) }
     }
 
+    /// The table for a driver that is not thread-safe: each call runs [`one_at_a_time`](crate::one_at_a_time).
+    pub fn serialised(mut self) -> Self {
+        self.table.serial = true;
+        self
+    }
+
     /// The address of the function with this C name, to hand to other code.
     pub fn address(&self, name: &str) -> Option<*const c_void> {
         self.table.address(name)

@@ -60,6 +60,8 @@ impl fmt::Debug for MissingFunction {
 pub(crate) struct Table<const N: usize> {
     slots: [Option<Slot>; N],
     functions: &'static [Function; N],
+    /// Whether the driver is not thread-safe.
+    pub(crate) serial: bool,
 }
 
 impl<const N: usize> Table<N> {
@@ -76,7 +78,7 @@ impl<const N: usize> Table<N> {
             // SAFETY: the address is null, which is `None`, or a function's.
             unsafe { mem::transmute::<*const c_void, Option<Slot>>(address) }
         });
-        Self { slots, functions }
+        Self { slots, functions, serial: false }
     }
 
     /// A copy without the functions that came after `version`.
@@ -114,13 +116,19 @@ impl<const N: usize> Table<N> {
         // SAFETY: the caller promises that `F` is the type of the function in the slot.
         let function = unsafe { mem::transmute_copy::<Slot, F>(&slot) };
         let start = trace::start();
-        let result = invoke(function);
+        let result = if self.serial { in_turn(|| invoke(function)) } else { invoke(function) };
         if let Some(start) = start {
             // SAFETY: the caller promises that the arguments are valid, and the call has ended.
             unsafe { trace::finish(&self.functions[index], &words(), result.word(), start) };
         }
         Ok(result)
     }
+}
+
+#[cold]
+#[inline(never)]
+fn in_turn<R>(call: impl FnOnce() -> R) -> R {
+    crate::one_at_a_time(call)
 }
 
 /// Lists the functions that are there.

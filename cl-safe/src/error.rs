@@ -63,7 +63,10 @@ pub enum ErrorKind {
     NoSuchKernel { name: String, available: Vec<String> },
 
     /// A signature is longer or shorter than its kernel's.
-    #[error("`{}` takes {declared} arguments, but {given} were given", Printable(kernel))]
+    #[error(
+        "`{}` takes {declared} arguments, but its signature here has {given}",
+        Printable(kernel)
+    )]
     #[non_exhaustive]
     ArgumentCount { kernel: String, declared: usize, given: usize },
 
@@ -197,7 +200,7 @@ fn key_needs(key: Option<&Key>, cause: &ReadError) -> String {
 
 fn listing(available: &[String]) -> String {
     if available.is_empty() {
-        return ", nor any other. Install the driver of your GPU, or PoCL to use the CPU \
+        return ": no driver has a device. Install the driver of your GPU, or PoCL to use the CPU \
                 (on Debian or Ubuntu: `apt install pocl-opencl-icd`)"
             .to_owned();
     }

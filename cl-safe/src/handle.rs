@@ -52,7 +52,7 @@ counted! {
 pub(crate) struct Shared<H>(pub(crate) H);
 
 // SAFETY: OpenCL's calls are thread-safe, but for those that set a kernel's arguments, which this
-// crate makes only through `&mut`. The handle itself is never dereferenced.
+// crate makes only through `&mut`. Where a driver is known to fall short, its calls take turns.
 unsafe impl<T> Send for Shared<*mut T> {}
 // SAFETY: as for `Send`.
 unsafe impl<T> Sync for Shared<*mut T> {}
@@ -99,9 +99,10 @@ impl<H: Counted> Drop for Owned<H> {
     }
 }
 
-/// Two values are equal when they stand for the same object of the driver.
+/// Two values are equal when they stand for the same object of the driver. With `Display`, the
+/// object's name is in its `Debug` form too.
 macro_rules! identity {
-    ($($object:ident)*) => {$(
+    ($object:ident $(, $named:ident)?) => {
         impl PartialEq for $object {
             #[inline]
             fn eq(&self, other: &Self) -> bool {
@@ -119,10 +120,13 @@ macro_rules! identity {
 
         impl std::fmt::Debug for $object {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.debug_tuple(stringify!($object)).field(&self.as_raw()).finish()
+                f.debug_tuple(stringify!($object))
+                    $(.field(&(self as &dyn std::fmt::$named).to_string()))?
+                    .field(&self.as_raw())
+                    .finish()
             }
         }
-    )*};
+    };
 }
 
 pub(crate) use identity;

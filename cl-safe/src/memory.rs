@@ -52,6 +52,18 @@ impl<T: Pod> Buffer<T> {
                 )));
             }
         };
+        // Oclgrind aborts on a size that it cannot have, and NVIDIA fails only at first use.
+        let largest = context
+            .devices()
+            .iter()
+            .map(|device| device.global_mem_size().unwrap_or(u64::MAX))
+            .max();
+        if let Some(largest) = largest.filter(|largest| size as u64 > *largest) {
+            let (size, largest) = (ByteSize(size as u64), ByteSize(largest));
+            return Err(Error::invalid(format!(
+                "a buffer of {size} does not fit in the device's {largest}"
+            )));
+        }
         let (flags, content) = match content.map(|content| &content[..len]) {
             Some(content) => (CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, content.as_ptr()),
             None => (CL_MEM_READ_WRITE, std::ptr::null()),

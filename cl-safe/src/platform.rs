@@ -4,9 +4,10 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::{fmt, ptr};
 
 use cl_raw::ext::ExtensionTable;
-use cl_raw::info::{Family, ReadError, ask, families};
+use cl_raw::info::{Answer, Family, ReadError, ask, families};
 use cl_raw::{
-    Capabilities, Core, Library, Printable, Status, Version, cl_device_id, cl_platform_id,
+    CL_PLATFORM_NAME, Capabilities, Core, Library, Printable, Status, Version, cl_device_id,
+    cl_platform_id, one_at_a_time,
 };
 
 use crate::call::list_handles;
@@ -14,11 +15,9 @@ use crate::handle::{Shared, identity};
 use crate::info::object::{Owner, Source, object};
 use crate::{Device, DeviceType, ErrorKind, Result};
 
-/// Each library's platforms. PoCL fails when threads list platforms or devices for the first time
-/// together, so this lock is held for both.
-static LISTINGS: Mutex<Vec<(&Library, Vec<Platform>)>> = Mutex::new(Vec::new());
-
-fn lock_listings() -> MutexGuard<'static, Vec<(&'static Library, Vec<Platform>)>> {
+/// The platforms of each library that has been asked. No driver is called while this is locked.
+fn listings() -> MutexGuard<'static, Vec<(&'static Library, Vec<Platform>)>> {
+    static LISTINGS: Mutex<Vec<(&Library, Vec<Platform>)>> = Mutex::new(Vec::new());
     LISTINGS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -53,41 +52,60 @@ impl Platform {
 
     /// Every platform of a library that you have loaded yourself.
     pub fn all_in(library: &'static Library) -> Result<Vec<Self>> {
-        let mut listings = lock_listings();
-        if let Some((_, platforms)) = listings.iter().find(|(known, _)| ptr::eq(*known, library)) {
-            return Ok(platforms.clone());
-        }
-        // SAFETY: `list_handles` gives an array with the room that it says.
-        let listed = list_handles("clGetPlatformIDs", |room, array, count| unsafe {
-            library.core().clGetPlatformIDs(room, array, count)
+        let known = || {
+            listings()
+                .iter()
+                .find(|(known, _)| ptr::eq(*known, library))
+                .map(|(_, all)| all.clone())
+        };
+        let list = || {
+            // SAFETY: `list_handles` gives an array with the room that it says.
+            let listed = list_handles("clGetPlatformIDs", |room, array, count| unsafe {
+                library.core().clGetPlatformIDs(room, array, count)
+            });
+            let listed = empty_on(Status::PLATFORM_NOT_FOUND_KHR, listed)?.into_iter().enumerate();
+            // SAFETY: the library has just listed these platforms.
+            let platforms =
+                listed.map(|(index, raw)| unsafe { Self::new(library, index, raw) }).collect();
+            listings().push((library, platforms));
+            Ok(known().unwrap_or_default())
+        };
+        // PoCL fails when threads list platforms or devices for the first time together.
+        known().map_or_else(|| one_at_a_time(|| known().map_or_else(list, Ok)), Ok)
+    }
+
+    /// # Safety
+    ///
+    /// `library` has listed `raw`.
+    unsafe fn new(library: &'static Library, index: usize, raw: cl_platform_id) -> Self {
+        // SAFETY: the caller vouches for the platform.
+        let capabilities = unsafe { Capabilities::of_platform(library.core(), raw) }
+            .unwrap_or_else(|error| {
+                log::warn!(
+                    "platform {index} does not give its version, so 1.0 is assumed: {error}"
+                );
+                Capabilities::default()
+            });
+        let mut core = library.core().up_to(capabilities.version());
+        let name = String::read(|buffer: &mut [u8], size: &mut usize| {
+            // SAFETY: the caller vouches for the platform, and `ask` for the buffer.
+            ask(buffer, size, |n, to, got| unsafe {
+                core.clGetPlatformInfo(raw, CL_PLATFORM_NAME, n, to, got)
+            })
         });
-        let mut platforms = Vec::new();
-        let mut failures = Vec::new();
-        for (index, raw) in
-            empty_on(Status::PLATFORM_NOT_FOUND_KHR, listed)?.into_iter().enumerate()
-        {
-            // SAFETY: the library has just listed the platform.
-            let capabilities = unsafe { Capabilities::of_platform(library.core(), raw) };
-            failures.extend(capabilities.as_ref().err().map(|error| (index, *error)));
-            let capabilities = capabilities.unwrap_or_default();
-            let core = library.core().up_to(capabilities.version());
-            let inner = Inner {
-                raw: Shared(raw),
-                library,
-                index,
-                core,
-                capabilities,
-                devices: OnceLock::new(),
-            };
-            platforms.push(Self(Box::leak(Box::new(inner))));
+        // It crashes or computes wrongly when two threads call it, even in separate contexts.
+        if name.is_ok_and(|name| name == "Oclgrind") {
+            core = core.serialised();
         }
-        listings.push((library, platforms.clone()));
-        // A logger may use OpenCL itself.
-        drop(listings);
-        for (index, error) in failures {
-            log::warn!("platform {index} does not give its version, so 1.0 is assumed: {error}");
-        }
-        Ok(platforms)
+        let inner = Inner {
+            raw: Shared(raw),
+            library,
+            index,
+            core,
+            capabilities,
+            devices: OnceLock::new(),
+        };
+        Self(Box::leak(Box::new(inner)))
     }
 
     /// The platform at this position of [`all`](Self::all).
@@ -95,9 +113,14 @@ impl Platform {
         Self::find(format!("platform {index}"), |platform| platform.index() == index)
     }
 
-    /// The first platform whose name has `part` in it, in any case.
+    /// The first platform whose name or vendor has `part` in it, in any case.
     pub fn named(part: &str) -> Result<Self> {
-        Self::find(format!("platform named {part:?}"), |platform| has_part(platform.name(), part))
+        Self::find(format!("platform named {part:?}"), |platform| platform.is_called(part))
+    }
+
+    /// The vendor counts, because PoCL's name is spelled out.
+    pub(crate) fn is_called(&self, part: &str) -> bool {
+        has_part(self.name(), part) || has_part(self.vendor(), part)
     }
 
     fn find(wanted: String, is_it: impl Fn(&Self) -> bool) -> Result<Self> {
@@ -171,10 +194,11 @@ impl Platform {
     }
 
     fn list_devices(&self, types: DeviceType) -> Result<Vec<cl_device_id>> {
-        let _one_at_a_time = lock_listings();
-        // SAFETY: the platform is live, and `list_handles` gives an array with the room it says.
-        let listed = list_handles("clGetDeviceIDs", |room, array, count| unsafe {
-            self.core().clGetDeviceIDs(self.as_raw(), types.raw(), room, array, count)
+        let listed = one_at_a_time(|| {
+            // SAFETY: the platform is live, and `list_handles` gives an array with the room it says.
+            list_handles("clGetDeviceIDs", |room, array, count| unsafe {
+                self.core().clGetDeviceIDs(self.as_raw(), types.raw(), room, array, count)
+            })
         });
         empty_on(Status::DEVICE_NOT_FOUND, listed)
             .map_err(|error| error.about(format_args!("platform {}", self.index())))
@@ -273,4 +297,4 @@ impl Source for Platform {
 }
 
 object!(Platform);
-identity!(Platform);
+identity!(Platform, Display);

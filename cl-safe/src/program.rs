@@ -6,6 +6,7 @@ use std::sync::Arc;
 use cl_raw::info::{Answer, Family, ReadError, ask, families};
 use cl_raw::{
     CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES, Printable, Status, Version, cl_program,
+    one_at_a_time,
 };
 
 use crate::call::{c_string, call, create};
@@ -39,10 +40,11 @@ impl Context {
         self.build_with(source, "")
     }
 
-    /// Builds OpenCL C with compiler options, such as `-DN=4 -cl-std=CL3.0`.
+    /// Builds OpenCL C with compiler options, such as `-DN=4 -I "my kernels"`.
     #[doc(alias("clCreateProgramWithSource", "clBuildProgram"))]
     pub fn build_with(&self, source: &str, options: &str) -> Result<Program> {
         let source = c_string("the source", source.strip_prefix('\u{feff}').unwrap_or(source))?;
+        check_options(options)?;
         // Without this option, a kernel's signature cannot be checked.
         let has_argument_info =
             self.devices().iter().all(|it| it.opencl_version() >= Version::new(1, 2, 0));
@@ -83,6 +85,29 @@ impl Context {
     }
 }
 
+/// Oclgrind crashes on a word that is not an option, as a path with an unquoted space leaves one.
+fn check_options(options: &str) -> Result<()> {
+    const WITH_OPERAND: [&str; 8] = ["-D", "-I", "-U", "-include", "-x", "-s", "-Xclang", "-mllvm"];
+    let mut quoted = false;
+    let mut words = options
+        .split(|c: char| {
+            quoted ^= c == '"';
+            c.is_whitespace() && !quoted
+        })
+        .filter(|word| !word.is_empty());
+    let refuse = |why: String| Err(Error::invalid(format!("in the build options, {why}")));
+    while let Some(word) = words.next() {
+        if !word.starts_with('-') {
+            return refuse(format!(
+                "{word:?} is not an option; put a path with spaces in double quotes"
+            ));
+        } else if WITH_OPERAND.contains(&word) && words.next().is_none() {
+            return refuse(format!("{word} has nothing after it"));
+        }
+    }
+    if quoted { refuse("a double quote is not closed".to_owned()) } else { Ok(()) }
+}
+
 impl Program {
     /// # Safety
     ///
@@ -119,6 +144,11 @@ impl Program {
 
     /// The one key whose buffer is an input: a pointer for each device, to room for its binary.
     pub(crate) fn read_binaries(&self) -> Result<Vec<Vec<u8>>, ReadError> {
+        // PoCL makes its binaries at the first question, without a lock.
+        one_at_a_time(|| self.copy_binaries())
+    }
+
+    fn copy_binaries(&self) -> Result<Vec<Vec<u8>>, ReadError> {
         let sizes = Vec::<usize>::read(asking(self, CL_PROGRAM_BINARY_SIZES))?;
         let total = sizes.iter().fold(0, |total: usize, size| total.saturating_add(*size));
         if total > BINARIES_LIMIT {
@@ -131,8 +161,8 @@ impl Program {
             .collect();
         if total > 0 {
             let (size, array) = (size_of_val(&pointers[..]), pointers.as_mut_ptr().cast());
-            // SAFETY: each pointer has the room that the driver asked for, and a built program's
-            // binaries do not change.
+            // SAFETY: each pointer has the room that the driver asked for, and no other thread has
+            // asked since.
             ask(&mut [], &mut 0, |_, _, _| unsafe {
                 self.0.handle.core().clGetProgramInfo(
                     self.as_raw(),
@@ -162,10 +192,13 @@ impl Source for Program {
             return Ok(());
         }
         let core = self.0.handle.core();
-        // SAFETY: the program is live, and `ask` gives a buffer of the size that it says.
-        ask(buffer, size, |n, to, got| unsafe {
-            core.clGetProgramInfo(self.as_raw(), key, n, to, got)
-        })
+        let mut call = || {
+            // SAFETY: the program is live, and `ask` gives a buffer of the size that it says.
+            ask(buffer, size, |n, to, got| unsafe {
+                core.clGetProgramInfo(self.as_raw(), key, n, to, got)
+            })
+        };
+        if key == CL_PROGRAM_BINARY_SIZES { one_at_a_time(call) } else { call() }
     }
 
     fn owner(&self) -> Owner<'_> {

@@ -118,7 +118,8 @@ impl Selector {
     /// The match at this position.
     pub fn nth(&self, index: usize) -> Result<Device> {
         let found = self.all()?.into_iter().nth(index);
-        found.map_or_else(|| self.no_match(&format!("device number {index}")), Ok)
+        let noun = if index == 0 { "device".to_owned() } else { format!("device number {index}") };
+        found.map_or_else(|| self.no_match(&noun), Ok)
     }
 
     /// The available match that is likely to be fastest.
@@ -162,7 +163,7 @@ impl Selector {
                             .map_or_else(|_| device.to_string(), |info| info.to_string());
                         let state =
                             if device.available().unwrap_or(true) { "" } else { ", not available" };
-                        format!("{at}:{index} {about}{state}")
+                        format!("{at}:{index} {about}, on {platform}{state}")
                     }))
                 }
                 Err(error) => available.push(format!("{at} {platform}, which is broken: {error}")),
@@ -214,7 +215,7 @@ fn is_wished_for(device: &Device, wish: &str) -> bool {
     {
         platform.is_of(device, kind)
     } else {
-        has_part(device.name(), wish) || has_part(platform.name(), wish)
+        has_part(device.name(), wish) || platform.is_called(wish)
     }
 }
 

@@ -32,7 +32,13 @@ pub(super) unsafe fn call(
     };
     let status = status.map(Status::from_raw);
     let succeeded = status.map_or(result != 0, |status| status == Status::SUCCESS);
-    let decoder = Decoder { words, succeeded };
+    let refusals =
+        [Status::INVALID_WORK_DIMENSION, Status::INVALID_ARG_SIZE, Status::INVALID_VALUE];
+    let decoder = Decoder {
+        words,
+        succeeded,
+        lengths_hold: !status.is_some_and(|it| refusals.contains(&it)),
+    };
     // SAFETY: each role describes its word, for which the caller vouches.
     let show = |role, word, position| unsafe { decoder.show(role, word, position) };
     let arguments = parameters()
@@ -47,6 +53,8 @@ struct Decoder<'a> {
     words: &'a [u64],
     /// A call that failed has written nothing but its status.
     succeeded: bool,
+    /// A driver that refuses a length has not read the array, which may well be shorter.
+    lengths_hold: bool,
 }
 
 impl Decoder<'_> {
@@ -69,6 +77,7 @@ impl Decoder<'_> {
                 }
                 Role::Text => Some(quoted(&CStr::from_ptr(pointer(word)).to_string_lossy())),
                 Role::In(ty) => Some(value(ty, word).to_string()),
+                Role::Array(_, Length::Parameter(_)) | Role::Bytes(_) if !self.lengths_hold => None,
                 Role::Array(ty, length) => Some(list(ty, word, self.length(*length))),
                 Role::Bytes(length) => Some(hex(word, self.length(*length))),
                 Role::Properties(ty) => Some(properties(ty, word)),

@@ -39,8 +39,7 @@ thread_local! {
 /// Sends every later call, of every thread, to `sink` instead of where calls went before.
 ///
 /// The sink runs on the calling thread, just after the call. OpenCL calls that it makes itself
-/// are not traced, and a panic in it is caught. It must not list platforms or devices: it may be
-/// running in the middle of just that.
+/// are not traced, and a panic in it is caught.
 pub fn set_sink(sink: impl Fn(&Call) + Send + Sync + 'static) {
     ENVIRONMENT.call_once(|| {});
     replace_sink(Some(Arc::new(sink)));

@@ -48,7 +48,7 @@ impl Drop for Listener {
 /// `message` is null or a C string.
 pub(super) unsafe extern "system" fn callback(
     message: *const c_char,
-    _: *const c_void,
+    private_info: *const c_void,
     _: usize,
     user_data: *mut c_void,
 ) {
@@ -58,7 +58,9 @@ pub(super) unsafe extern "system" fn callback(
     // SAFETY: the caller vouches for the string.
     let message = unsafe { CStr::from_ptr(message) }.to_string_lossy();
     let deliver = || {
-        let closure = closures().get(&user_data.addr()).cloned();
+        // Oclgrind puts the user's data where the private data belongs.
+        let number = if user_data.is_null() { private_info.addr() } else { user_data.addr() };
+        let closure = closures().get(&number).cloned();
         match closure {
             Some(closure) => closure(message.trim_end()),
             None => log::error!("the driver says: {:#}", Printable(message.trim_end())),

@@ -7,12 +7,15 @@ use std::sync::Arc;
 
 use cl_raw::ext::ExtensionTable;
 use cl_raw::info::{Family, ReadError, ask, families};
-use cl_raw::{Capabilities, Version, cl_device_id};
+use cl_raw::{CL_DEVICE_PARENT_DEVICE, Capabilities, Version, cl_device_id};
 
 use crate::handle::{Owned, Shared, identity};
 use crate::info::object::{Owner, Source, object};
 use crate::platform::show_name;
-use crate::{DeviceType, Platform, Result};
+use crate::{DeviceType, ErrorKind, Platform, Result, info};
+
+/// A longer line of parents than this is taken for a circle.
+const DEEPEST_PARTITION: usize = 32;
 
 /// A GPU, a CPU, an accelerator, or a part of one.
 #[doc(alias = "cl_device_id")]
@@ -42,17 +45,35 @@ impl Device {
     ///
     /// `raw` is a live device of `platform`.
     pub(crate) unsafe fn retain(platform: &Platform, raw: cl_device_id) -> Result<Self> {
-        if let Some(root) = platform.devices()?.into_iter().find(|root| root.as_raw() == raw) {
-            return Ok(root);
-        }
-        // SAFETY: the caller vouches for the handle, and the reference keeps it alive.
-        let mut device =
-            unsafe { Self::new(platform, raw, Some(Owned::retain(platform.core(), raw)?), None) };
-        let parent = device.parent_device()?;
-        if let Some(inner) = Arc::get_mut(&mut device.0) {
-            inner._parent = parent;
-        }
-        Ok(device)
+        let (core, roots) = (platform.core(), platform.devices()?);
+        let mut line = Vec::new();
+        let mut next = raw;
+        let root = loop {
+            let root = roots.iter().find(|root| root.as_raw() == next).cloned();
+            if root.is_some() || next.is_null() {
+                break root;
+            } else if line.len() == DEEPEST_PARTITION {
+                return Err(ErrorKind::BadAnswer {
+                    function: "clGetDeviceInfo",
+                    what: "parents without end",
+                }
+                .into());
+            }
+            // SAFETY: it is the caller's live device, or the parent of one.
+            line.push(unsafe { Owned::retain(core, next)? });
+            // SAFETY: the reference in `line` outlives this device.
+            next = info::read(
+                &unsafe { Self::new(platform, next, None, None) },
+                CL_DEVICE_PARENT_DEVICE,
+            )?;
+        };
+        let device = line.into_iter().rfold(root, |parent, reference| {
+            // SAFETY: the reference keeps the device alive.
+            Some(unsafe { Self::new(platform, reference.raw(), Some(reference), parent) })
+        });
+        device.ok_or_else(|| {
+            ErrorKind::BadAnswer { function: "clGetDeviceInfo", what: "a null handle" }.into()
+        })
     }
 
     /// # Safety
@@ -154,4 +175,4 @@ impl Source for Device {
 }
 
 object!(Device);
-identity!(Device);
+identity!(Device, Display);

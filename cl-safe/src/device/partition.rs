@@ -50,9 +50,13 @@ impl Device {
     fn check_units(&self, counts: &[u32]) -> Result<()> {
         let cores = self.max_compute_units()?;
         let total: u64 = counts.iter().map(|&count| u64::from(count)).sum();
-        if counts.is_empty() || counts.contains(&0) || total > cores.into() {
+        if counts.is_empty() || counts.contains(&0) {
             return Err(Error::invalid(format!(
-                "{self} has {cores} compute units, and cannot give sub-devices of {counts:?}: each needs at least one of its own"
+                "a sub-device needs at least one compute unit, not {counts:?}"
+            )));
+        } else if total > cores.into() {
+            return Err(Error::invalid(format!(
+                "{total} compute units were asked of {self}, which has {cores}"
             )));
         }
         Ok(())

@@ -133,12 +133,15 @@ impl<T: KernelType> Argument for Local<T> {
 
     #[inline]
     unsafe fn set(Self { len, .. }: Self, kernel: &UntypedKernel, index: u32) -> Result<()> {
-        let size = len.checked_mul(size_of::<T>()).filter(|size| *size > 0).ok_or_else(|| {
-            Error::invalid(format!(
-                "{} cannot be {len} elements of local memory",
-                describe(kernel, index)
-            ))
-        })?;
+        let size = len
+            .checked_mul(size_of::<T>())
+            .filter(|size| (1..1 << 31).contains(size))
+            .ok_or_else(|| {
+                Error::invalid(format!(
+                    "{} cannot be {len} elements of local memory",
+                    describe(kernel, index)
+                ))
+            })?;
         // SAFETY: the caller vouches that the argument is local, which takes a size and null.
         unsafe { set_bytes(kernel, index, size, ptr::null()) }
     }

@@ -4,9 +4,9 @@ use std::ptr::null_mut;
 
 use cl_raw::cl_event;
 
-use super::{Kernel, Signature, WorkSize};
+use super::{Kernel, Signature, UntypedKernel, WorkSize};
 use crate::call::{call, counted};
-use crate::{Event, Queue, Result};
+use crate::{Device, Error, Event, Queue, Result};
 
 impl<S: Signature> Kernel<S> {
     /// Queues the kernel to run once for each work item of `range`, and returns at once.
@@ -78,6 +78,9 @@ impl<S: Signature> Kernel<S> {
         // and the caller vouches for the rest.
         let queued = unsafe {
             S::set(arguments, kernel)?;
+            if self.has_local {
+                check_local_memory(kernel, queue.device())?;
+            }
             match (range.is_empty(), event.is_null()) {
                 (false, _) => call!(
                     core,
@@ -102,4 +105,17 @@ impl<S: Signature> Kernel<S> {
         };
         queued.map_err(|error| error.about(format_args!("`{}` over {range}", kernel.name)))
     }
+}
+
+/// PoCL aborts the process where other drivers refuse the launch.
+fn check_local_memory(kernel: &UntypedKernel, device: &Device) -> Result<()> {
+    let (needed, present) =
+        (kernel.work_group_info(device)?.local_mem_size()?, device.local_mem_size()?);
+    if needed > present {
+        return Err(Error::invalid(format!(
+            "`{}` needs {needed} bytes of local memory, and {device} has {present}",
+            kernel.name
+        )));
+    }
+    Ok(())
 }

@@ -29,6 +29,7 @@ use crate::{Context, ErrorKind, Program, Result};
 /// Where a lifetime has to be written, as in a struct's field, write `'static`.
 pub struct Kernel<S> {
     kernel: UntypedKernel,
+    has_local: bool,
     signature: PhantomData<fn() -> S>,
 }
 
@@ -49,19 +50,24 @@ impl Program {
         let (core, c_name) = (self.context().core(), c_string("the kernel's name", name)?);
         // SAFETY: the program is live, and the name a C string.
         let raw = unsafe { create!(core, clCreateKernel(self.as_raw(), c_name.as_ptr())) };
-        let raw = raw.map_err(|error| match error.status() {
-            Some(Status::INVALID_KERNEL_NAME) => {
-                let names = self.kernel_names().unwrap_or_default();
-                let available = names.split_terminator(';').map(str::to_owned).collect();
-                ErrorKind::NoSuchKernel { name: name.to_owned(), available }.into()
+        let raw = raw.map_err(|error| {
+            let names = self.kernel_names().unwrap_or_default();
+            let available: Vec<_> = names.split_terminator(';').map(str::to_owned).collect();
+            match error.status() {
+                Some(Status::INVALID_KERNEL_NAME) if !available.iter().any(|it| it == name) => {
+                    ErrorKind::NoSuchKernel { name: name.to_owned(), available }.into()
+                }
+                _ => error.about(format_args!("`{name}`")),
             }
-            _ => error.about(format_args!("`{name}`")),
         })?;
         // SAFETY: the driver has just made this reference.
         let handle = unsafe { Owned::new(core, raw) };
         let kernel = UntypedKernel { handle, program: self.clone(), name: name.into() };
-        signature::check(&kernel, &S::parameters())?;
-        Ok(Kernel { kernel, signature: PhantomData })
+        let parameters = S::parameters();
+        signature::check(&kernel, &parameters)?;
+        let has_local =
+            parameters.iter().any(|parameter| parameter.passing == argument::Passing::Local);
+        Ok(Kernel { kernel, has_local, signature: PhantomData })
     }
 }
 

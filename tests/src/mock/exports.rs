@@ -29,7 +29,10 @@ pub(super) fn resolve(name: &CStr) -> *const c_void {
             clGetExtensionFunctionAddressForPlatform as _
         }
         b"clCreateContext" => clCreateContext as _,
-        b"clReleaseContext" | b"clUnloadPlatformCompiler" => succeed as _,
+        b"clRetainDevice"
+        | b"clReleaseDevice"
+        | b"clReleaseContext"
+        | b"clUnloadPlatformCompiler" => succeed as _,
         _ => ptr::null(),
     }
 }

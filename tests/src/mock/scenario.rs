@@ -31,7 +31,7 @@ fn odd() -> Vec<Object> {
         Object::device("Identified", DeviceType::GPU)
             .with_extension("cl_khr_device_uuid", Version::new(1, 0, 0))
             .with(CL_DEVICE_VERSION, version)
-            .with(CL_DEVICE_UUID, (0..16).collect::<Vec<u8>>())
+            .with(CL_DEVICE_UUID_KHR, (0..16).collect::<Vec<u8>>())
     };
     let strange = Object::device("\"Strange\"\x1b[2J\n", DeviceType::from_raw(0x105))
         .with(CL_DEVICE_VERSION, "OpenCL 1.2")

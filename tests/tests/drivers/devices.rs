@@ -57,6 +57,19 @@ fn pocl_splits_into_sub_devices_that_compute_and_other_drivers_say_that_they_can
 }
 
 #[test]
+fn oclgrinds_messages_reach_the_closure() {
+    let (sender, messages) = std::sync::mpsc::channel();
+    let context = Context::builder()
+        .notify(move |it| _ = sender.send(it.to_owned()))
+        .build(&[device()])
+        .unwrap();
+    context.build("kernel void k() {}").unwrap().kernel::<()>("absent").unwrap_err();
+    // The other drivers have nothing to say of this.
+    let expected = usize::from(context.platform().to_string() == "Oclgrind");
+    assert_eq!(messages.try_iter().filter(|message| message.contains("absent")).count(), expected);
+}
+
+#[test]
 fn impossible_partitions_are_refused_before_the_driver_sees_them() {
     let device = device();
     for parts in [

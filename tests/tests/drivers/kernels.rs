@@ -8,9 +8,37 @@ use cl_safe::{
 use crate::{SOURCE, assert_computes, queue, saxpy};
 
 #[test]
-fn a_queue_moves_to_another_thread() {
+fn threads_share_a_queue_and_a_program() {
     let queue = queue();
-    std::thread::spawn(move || assert_computes(&queue)).join().unwrap();
+    let program = queue.context().build(SOURCE).unwrap();
+    std::thread::scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(|| {
+                assert_eq!(
+                    program.binaries().unwrap()[0].len(),
+                    program.binary_sizes().unwrap()[0]
+                );
+                for _ in 0..200 {
+                    assert_eq!(queue.download(&queue.zeros::<u8>(64).unwrap()).unwrap(), [0; 64]);
+                }
+                assert_computes(&queue);
+            });
+        }
+    });
+}
+
+#[test]
+fn options_with_a_stray_word_are_refused_before_the_driver_sees_them() {
+    let queue = queue();
+    for (options, cause) in [
+        ("-I /a b", "\"b\" is not an option"),
+        ("-DA -I", "-I has nothing"),
+        ("-I\"a", "not closed"),
+    ] {
+        let error = queue.context().build_with(SOURCE, options).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+    queue.context().build_with(SOURCE, " -D A=1  -cl-mad-enable").unwrap();
 }
 
 #[test]
@@ -48,7 +76,10 @@ fn a_wrong_name_or_signature_is_an_error_that_says_which() {
     }
     type Floats = &'static Buffer<f32>;
     assert_eq!(error::<()>(&program, "daxpy"), "the program has no kernel `daxpy`; it has saxpy");
-    assert_eq!(error::<(f32,)>(&program, "saxpy"), "`saxpy` takes 3 arguments, but 1 were given");
+    assert_eq!(
+        error::<(f32,)>(&program, "saxpy"),
+        "`saxpy` takes 3 arguments, but its signature here has 1"
+    );
     assert_eq!(
         error::<(i32, Floats, Floats)>(&program, "saxpy"),
         "argument 0 of `saxpy` is `float a`, but `i32` was given"
@@ -105,6 +136,11 @@ fn a_launch_has_dimensions_an_offset_work_groups_and_local_memory() {
     // SAFETY: each of the 8 work items writes its own element, and a work-group has 2.
     unsafe { mirror.launch(&queue, range, (&mut to, Local::new(2))).unwrap() };
     assert_eq!(queue.download(&to).unwrap(), [11, 10, 13, 12, 111, 110, 113, 112]);
+
+    let too_much = Local::new(queue.device().local_mem_size().unwrap() as usize);
+    // SAFETY: as above.
+    let error = unsafe { mirror.launch(&queue, range, (&mut to, too_much)).unwrap_err() };
+    assert!(error.to_string().contains("bytes of local memory"), "{error}");
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::thread;
 
+use cl_safe::DeviceType;
 use cl_safe::trace::{self, Call};
 
 use crate::{assert_computes, queue, saxpy};
@@ -17,11 +18,12 @@ fn a_sink_sees_decoded_calls_and_every_reference_released() {
         if thread::current().id() == this_thread {
             inbox.lock().unwrap().push(call.clone());
             // Not traced, or this would never end.
-            device.vendor_id().unwrap();
+            device.query_platform().unwrap().devices_of(DeviceType::DEFAULT).unwrap();
         }
     });
     assert_computes(&queue());
     saxpy(&queue()).program().unwrap();
+    cl_tests::device().platform().devices_of(DeviceType::DEFAULT).unwrap();
     trace::clear_sink();
     assert_computes(&queue());
 

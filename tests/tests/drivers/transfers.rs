@@ -45,7 +45,12 @@ fn a_new_buffer_does_not_show_an_old_ones_content() {
 #[test]
 fn empty_and_overflowing_sizes_are_refused_before_the_driver_sees_them() {
     let queue = queue();
-    for refused in [queue.upload::<u32>(&[]), queue.zeros(0), queue.zeros(usize::MAX / 2)] {
+    for refused in [
+        queue.upload::<u32>(&[]),
+        queue.zeros(0),
+        queue.zeros(usize::MAX / 2),
+        queue.zeros(1 << 40),
+    ] {
         assert!(matches!(refused.unwrap_err().kind(), ErrorKind::InvalidInput { .. }));
     }
     let error = queue.write(&mut queue.zeros(4).unwrap(), usize::MAX, &[1u8, 2]).unwrap_err();

@@ -71,6 +71,17 @@ fn a_handle_that_is_cut_short_is_null_or_refused() {
 }
 
 #[test]
+fn parents_without_end_are_an_error() {
+    let ancestry = (0..100).fold(0, |parent: usize, _| {
+        let device =
+            Object::device("Part", DeviceType::CPU).with(CL_DEVICE_PARENT_DEVICE, parent as u64);
+        std::ptr::from_ref(device.leak()).expose_provenance()
+    });
+    let error = answering(CL_DEVICE_PARENT_DEVICE, ancestry as u64).parent_device().unwrap_err();
+    assert!(error.to_string().ends_with("parents without end"), "{error}");
+}
+
+#[test]
 fn a_size_that_is_zero_or_unwritten_does_not_hide_the_value() {
     for quirk in [Quirk::Reports(0), Quirk::SizeUnwritten] {
         for value in [0, 0xff, 1 << 40, u64::MAX] {
