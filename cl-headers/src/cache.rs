@@ -45,17 +45,23 @@ impl Cache {
         if self.entry(release).exists() {
             return self.cached(release);
         }
-        let (Some(repository), Some(tag)) = (&self.repository, release.tag()) else {
-            return Err(Error::NotCached { release: release.name().to_owned() });
-        };
+        let not_cached = || Error::NotCached { release: release.name().to_owned() };
+        let headers =
+            self.download(release.tag().ok_or_else(not_cached)?)?.ok_or_else(not_cached)?;
+        self.store(release, &headers)
+    }
+
+    /// The headers at a git tag, neither verified nor kept; `None` without a repository.
+    pub fn download(&self, tag: &str) -> Result<Option<Headers>, Error> {
+        let Some(repository) = &self.repository else { return Ok(None) };
         let clone = self.scratch()?;
         git::clone_tag(repository, tag, clone.path())?;
-        self.store(release, &Headers::read(clone.path())?, &format!("tag {tag} of {repository}"))
+        Ok(Some(Headers::read(clone.path())?.named(format!("tag {tag} of {repository}"))))
     }
 
     /// Fills the cache from a folder that matches the pin.
     pub fn import(&self, release: &Release, folder: &Path) -> Result<Headers, Error> {
-        self.store(release, &Headers::read(folder)?, &folder.display().to_string())
+        self.store(release, &Headers::read(folder)?)
     }
 
     fn entry(&self, release: &Release) -> PathBuf {
@@ -75,9 +81,9 @@ impl Cache {
         verified
     }
 
-    /// An entry appears whole, by a rename, or not at all.
-    fn store(&self, release: &Release, headers: &Headers, origin: &str) -> Result<Headers, Error> {
-        release.verify(headers, origin)?;
+    /// Fills the cache with headers that match the pin. An entry appears whole or not at all.
+    pub fn store(&self, release: &Release, headers: &Headers) -> Result<Headers, Error> {
+        release.verify(headers, &headers.folder().display().to_string())?;
         let entry = self.entry(release);
         if entry.exists()
             && let Ok(cached) = self.cached(release)

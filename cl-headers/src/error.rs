@@ -20,6 +20,9 @@ pub enum Error {
     #[error("{}: {cause}", path.display())]
     BadPins { path: PathBuf, cause: String },
 
+    #[error("{name:?} is not a plain file name: use letters, digits, `.`, `_` and `-`")]
+    NotPlainName { name: String },
+
     #[error("no release is pinned as {name:?}; there are {}", known.join(", "))]
     UnknownRelease { name: String, known: Vec<String> },
 

@@ -44,7 +44,7 @@ impl Headers {
         Ok(Self { folder, files })
     }
 
-    /// The `CL/` folder itself.
+    /// The `CL/` folder itself; for a download, its tag and repository.
     pub fn folder(&self) -> &Path {
         &self.folder
     }
@@ -52,6 +52,11 @@ impl Headers {
     /// Each file's text, by its name.
     pub fn files(&self) -> &BTreeMap<String, String> {
         &self.files
+    }
+
+    /// Says where they are from, once their folder is gone.
+    pub(crate) fn named(self, origin: String) -> Self {
+        Self { folder: origin.into(), ..self }
     }
 
     /// Keeps only the files of these names.

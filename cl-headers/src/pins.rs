@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
+use toml_edit::{DocumentMut, table, value};
 
 use crate::{Error, Headers, read_text};
 
@@ -17,6 +18,8 @@ pub struct Pins {
     format: u32,
     current: String,
     releases: BTreeMap<String, Release>,
+    #[serde(skip)]
+    document: DocumentMut,
 }
 
 /// One release of the headers.
@@ -51,10 +54,12 @@ impl Pins {
             // These names become paths in the cache.
             let mut names = release.files.keys().chain([name]);
             if let Some(name) = names.find(|name| !is_plain_name(name)) {
-                return Err(bad(format!("{name:?} is not a plain file name")));
+                return Err(bad(Error::NotPlainName { name: name.clone() }.to_string()));
             }
             release.name = name.clone();
         }
+        pins.document =
+            text.parse().map_err(|error: toml_edit::TomlError| bad(error.to_string()))?;
         Ok(pins)
     }
 
@@ -75,9 +80,45 @@ impl Pins {
     pub fn releases(&self) -> impl Iterator<Item = &Release> {
         self.releases.values()
     }
+
+    /// The release that has exactly these files.
+    pub fn identify(&self, headers: &Headers) -> Option<&Release> {
+        let files = checksums(headers);
+        self.releases().find(|release| release.files == files)
+    }
+
+    /// The text of a pins file in which `release` is there and current, and all else as it was.
+    pub fn text_with_current(&self, release: &Release) -> String {
+        let mut document = self.document.clone();
+        document["current"] = value(&release.name);
+        if !self.releases.contains_key(&release.name) {
+            let mut entry = table();
+            if let Some(tag) = &release.tag {
+                entry["tag"] = value(tag);
+            }
+            entry["files"] = table();
+            release
+                .files
+                .iter()
+                .for_each(|(file, checksum)| entry["files"][file] = value(checksum));
+            document["releases"][&release.name] = entry;
+        }
+        document.to_string()
+    }
 }
 
 impl Release {
+    /// Pins `headers` as they are. Without a `name`, one is made from their checksums.
+    pub fn new(name: Option<&str>, tag: Option<&str>, headers: &Headers) -> Result<Self, Error> {
+        let files = checksums(headers);
+        let digest = checksum(&files.values().cloned().collect::<String>());
+        let name = name.map_or_else(|| format!("local-{}", &digest[..8]), str::to_owned);
+        if let Some(name) = files.keys().chain([&name]).find(|name| !is_plain_name(name)) {
+            return Err(Error::NotPlainName { name: name.clone() });
+        }
+        Ok(Self { name, tag: tag.map(str::to_owned), package: None, files })
+    }
+
     /// Its name, such as `2026.05.29`.
     pub fn name(&self) -> &str {
         &self.name
@@ -112,6 +153,10 @@ impl Release {
         }
         Ok(())
     }
+}
+
+fn checksums(headers: &Headers) -> BTreeMap<String, String> {
+    headers.files().iter().map(|(name, text)| (name.clone(), checksum(text))).collect()
 }
 
 fn checksum(text: &str) -> String {

@@ -1,8 +1,8 @@
 //! Writes generated folders whole or not at all, and compares them with what is on disk.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use anyhow::{Context, Result};
 use tempfile::TempDir;
@@ -14,32 +14,48 @@ type Files = BTreeMap<String, String>;
 #[derive(Debug)]
 pub(crate) struct Output {
     folders: BTreeMap<&'static str, Files>,
+    /// Files that share their folder with others, such as the lock.
+    singles: BTreeMap<&'static str, String>,
 }
 
 impl Output {
     pub(crate) fn new(folders: BTreeMap<&'static str, Files>) -> Self {
-        Self { folders }
+        Self { folders, singles: BTreeMap::new() }
+    }
+
+    pub(crate) fn with_file(mut self, path: &'static str, text: String) -> Self {
+        self.singles.insert(path, text);
+        self
     }
 
     pub(crate) fn file_count(&self) -> usize {
-        self.folders.values().map(Files::len).sum()
+        self.folders.values().map(Files::len).sum::<usize>() + self.singles.len()
     }
 
     /// A line for each file under `root` that differs, is missing, or should not be there.
     pub(crate) fn drift(&self, root: &Path) -> Vec<String> {
-        self.folders.iter().flat_map(|(folder, files)| drift(root, folder, files)).collect()
+        let singles = self.singles.iter().filter_map(|(path, text)| file_drift(root, path, text));
+        self.folders
+            .iter()
+            .flat_map(|(folder, files)| drift(root, folder, files))
+            .chain(singles)
+            .collect()
     }
 
     /// Replaces the folders that differ. The others keep their times, so nothing is rebuilt.
     pub(crate) fn write(&self, root: &Path) -> Result<()> {
-        let mut swaps = Vec::new();
-        for (folder, files) in &self.folders {
-            if !drift(root, folder, files).is_empty() {
-                let target = root.join(folder);
-                let swap = Swap::stage(&target, files);
-                swaps.push(swap.with_context(|| format!("could not write {}", target.display()))?);
-            }
-        }
+        let folders =
+            self.folders.iter().filter(|(folder, files)| !drift(root, folder, files).is_empty());
+        let folders = folders.map(|(folder, files)| {
+            Swap::stage(root.join(folder), |new| {
+                files.iter().try_for_each(|(name, text)| write_file(&new.join(name), text))
+            })
+        });
+        let singles =
+            self.singles.iter().filter(|(path, text)| file_drift(root, path, text).is_some());
+        let singles =
+            singles.map(|(path, text)| Swap::stage(root.join(path), |new| write_file(new, text)));
+        let swaps = folders.chain(singles).collect::<Result<Vec<_>>>()?;
         for (index, swap) in swaps.iter().enumerate() {
             if let Err(error) = swap.apply() {
                 swaps[..=index].iter().for_each(Swap::undo);
@@ -54,17 +70,34 @@ impl Output {
 fn drift(root: &Path, folder: &str, files: &Files) -> Vec<String> {
     let path = root.join(folder);
     let changed =
-        files.iter().filter_map(|(name, text)| match cl_headers::read_text(&path.join(name)) {
-            Ok(found) if found == *text => None,
-            Ok(_) => Some(format!("{folder}/{name} differs")),
-            Err(_) => Some(format!("{folder}/{name} is missing")),
-        });
+        files.iter().filter_map(|(name, text)| file_drift(root, &format!("{folder}/{name}"), text));
     let found = WalkDir::new(&path).min_depth(1).sort_by_file_name().into_iter().flatten();
     let extra = found.filter(|entry| !entry.file_type().is_dir()).filter_map(|entry| {
         let name = entry.path().strip_prefix(&path).ok()?.to_string_lossy().replace('\\', "/");
         (!files.contains_key(&name)).then(|| format!("{folder}/{name} is not generated"))
     });
     changed.chain(extra).collect()
+}
+
+fn file_drift(root: &Path, path: &str, text: &str) -> Option<String> {
+    match fs::read(root.join(path)) {
+        // A checkout on Windows may have other line ends.
+        Ok(found)
+            if String::from_utf8_lossy(&found)
+                .trim_start_matches('\u{feff}')
+                .lines()
+                .eq(text.lines()) =>
+        {
+            None
+        }
+        Ok(_) => Some(format!("{path} differs")),
+        Err(_) => Some(format!("{path} is missing")),
+    }
+}
+
+fn write_file(path: &Path, text: &str) -> io::Result<()> {
+    fs::create_dir_all(path.parent().unwrap_or(path))?;
+    fs::write(path, text)
 }
 
 /// New content beside its target, so that a rename puts it in place.
@@ -74,18 +107,14 @@ struct Swap {
 }
 
 impl Swap {
-    fn stage(target: &Path, files: &Files) -> std::io::Result<Self> {
-        let parent = target.parent().unwrap_or(target);
-        fs::create_dir_all(parent)?;
-        let swap = Self {
-            target: target.to_owned(),
-            scratch: TempDir::with_prefix_in(".cl-gen-", parent)?,
-        };
-        for (name, text) in files {
-            let path = swap.new_content().join(name);
-            fs::create_dir_all(path.parent().unwrap_or(&path))?;
-            fs::write(path, text)?;
-        }
+    /// `fill` writes the new file or folder at the path that it is given.
+    fn stage(target: PathBuf, fill: impl FnOnce(&Path) -> io::Result<()>) -> Result<Self> {
+        let context = format!("could not write {}", target.display());
+        let parent = target.parent().unwrap_or(&target);
+        let scratch =
+            fs::create_dir_all(parent).and_then(|()| TempDir::with_prefix_in(".cl-gen-", parent));
+        let swap = Self { scratch: scratch.context(context.clone())?, target };
+        fill(&swap.new_content()).context(context)?;
         Ok(swap)
     }
 
@@ -97,7 +126,7 @@ impl Swap {
         self.scratch.path().join("old")
     }
 
-    fn apply(&self) -> std::io::Result<()> {
+    fn apply(&self) -> io::Result<()> {
         if self.target.exists() {
             fs::rename(&self.target, self.old_content())?;
         }

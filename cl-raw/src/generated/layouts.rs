@@ -262,7 +262,7 @@ pub(crate) static cl_kernel_allocation_info_intel: Record = Record {
             ty: Type::Unsigned(size_of::<usize>()),
         },
         Field {
-            name: "type_",
+            name: "type",
             offset: offset_of!(types::cl_kernel_allocation_info_intel, type_),
             ty: Type::Enum(&names::cl_unified_shared_memory_type_intel),
         },

@@ -249,7 +249,7 @@ pub struct KernelAllocationInfoIntel {
     pub base: *mut std::ffi::c_void,
     /// `size_t size`
     pub size: usize,
-    /// `cl_unified_shared_memory_type_intel type_`
+    /// `cl_unified_shared_memory_type_intel type`
     pub type_: values::UnifiedSharedMemoryTypeIntel,
     /// `cl_int arg_index`
     pub arg_index: i32,

@@ -26,7 +26,9 @@ impl Builder<'_> {
             }
             let provisional =
                 (guarded || listed.is_some() && unfinished).then_some((oldest, newest));
-            self.api.extensions.insert(name.clone(), Extension { revision, provisional });
+            self.api
+                .extensions
+                .insert(name.clone(), Extension { revision, provisional, retired: false });
         }
         Ok(())
     }

@@ -48,8 +48,8 @@ impl Builder<'_> {
             let extension = file.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
             item.needs = vec![Need::Extension(extension)];
         }
-        if let Some(extension) = item.extension() {
-            let plain = Extension { revision: None, provisional: None };
+        for extension in item.needs.iter().filter_map(Need::extension) {
+            let plain = Extension { revision: None, provisional: None, retired: false };
             self.api.extensions.entry(extension.to_owned()).or_insert(plain);
         }
         self.api.functions.insert(name.to_owned(), item);

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use anyhow::{Result, anyhow, bail};
 
 use super::Builder;
-use crate::config::{self, Located, is_identifier};
-use crate::model::{Family, Forms, Key, Role, TypedKey, naming};
+use crate::config::{self, Located};
+use crate::model::{Family, Forms, Key, Role, TypedKey, is_identifier, naming};
 
 impl Builder<'_> {
     pub(super) fn add_families(&mut self) -> Result<()> {

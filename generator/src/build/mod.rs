@@ -4,6 +4,7 @@ mod constants;
 mod extensions;
 mod functions;
 mod keys;
+mod renames;
 mod roles;
 mod stale;
 mod types;
@@ -12,11 +13,12 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, anyhow};
 
+pub(crate) use renames::renamed;
 pub(crate) use stale::stale_rules;
 
-use crate::config::{Config, is_identifier};
-use crate::model::{Api, Item, Need, Version};
-use crate::parse::{Declarations, Outline};
+use crate::config::Config;
+use crate::model::{Api, Item, Need};
+use crate::parse::{Declarations, Outline, Site};
 
 /// What is in the headers and not in the model.
 #[derive(Clone, Debug)]
@@ -93,15 +95,10 @@ impl Builder<'_> {
         let sites = self.outline.sites(spelling);
         let mut needs: Vec<_> = match self.config.rule(name, |rule| rule.needs.as_ref()) {
             Some((rule, needs)) => {
-                let needs = needs.iter().map(|text| need(text));
+                let needs = needs.iter().map(|text| Need::try_from(text.clone()));
                 needs.collect::<Result<_, _>>().map_err(|cause| anyhow!("{}: {cause}", rule.at))?
             }
-            None => (sites.iter())
-                .map(|site| match &site.extension {
-                    Some(extension) => Need::Extension(extension.to_string()),
-                    None => Need::Version(site.version.unwrap_or(Version::FIRST)),
-                })
-                .collect(),
+            None => sites.iter().map(Site::need).collect(),
         };
         needs.sort();
         needs.dedup();
@@ -113,14 +110,7 @@ impl Builder<'_> {
         };
         let guarded = !sites.is_empty() && sites.iter().all(|site| site.beta);
         let beta = guarded || !needs.is_empty() && needs.iter().all(provisional);
-        Ok(Item { needs, beta, definition })
-    }
-}
-
-fn need(text: &str) -> Result<Need, String> {
-    if is_identifier(text) {
-        Ok(Need::Extension(text.to_owned()))
-    } else {
-        text.parse().map(Need::Version)
+        let extensible = self.config.rule(name, |rule| rule.extensible.then_some(())).is_some();
+        Ok(Item { extensible, ..Item::new(definition, needs, beta) })
     }
 }

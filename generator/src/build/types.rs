@@ -23,7 +23,7 @@ impl Builder<'_> {
                 continue;
             }
             let item = match self.config.foreign.get(name) {
-                Some(_) => Item { needs: Vec::new(), beta: false, definition: shape.clone() },
+                Some(_) => Item::new(shape.clone(), Vec::new(), false),
                 None => self.item(name, name, shape.clone())?,
             };
             self.api.types.insert(name.clone(), item);
@@ -31,8 +31,7 @@ impl Builder<'_> {
         for (name, target) in &self.config.implied {
             let target = Ty::named(&target.value);
             if self.api.is_integer(&target) {
-                let implied =
-                    Item { needs: Vec::new(), beta: false, definition: Shape::Implied(target) };
+                let implied = Item::new(Shape::Implied(target), Vec::new(), false);
                 self.api.types.entry(name.clone()).or_insert(implied);
             }
         }
@@ -47,6 +46,16 @@ impl Builder<'_> {
         let mut uses = Vec::new();
         for (name, item) in &self.api.functions {
             let mut signature = item.definition.signature.clone();
+            let is_scalar = |ty: &Ty| {
+                self.api.primitive(ty).is_some()
+                    || matches!(self.api.canonical(ty), Ty::Pointer { .. })
+            };
+            if !signature.result.iter().all(is_scalar) {
+                bail!(
+                    "{}: {name} returns neither a number nor a pointer, which cannot be bound; skip it with a rule",
+                    self.place(name)
+                );
+            }
             uses.extend(
                 signature
                     .names_mut()

@@ -1,14 +1,17 @@
-//! What each command does.
+//! The command line, and a module for what each command does.
 
-use std::fmt::Write;
+mod coverage;
+mod explain;
+mod generate;
+mod upgrade;
+
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::{Args, Parser};
+use clap::{Args, Parser, Subcommand};
 
-use crate::analysis::{Analysis, sources};
-use crate::config::Config;
-use crate::emit::emit;
+use crate::analysis::Analysis;
+use crate::diff::{Format, diff, render};
 use crate::workspace::Workspace;
 
 /// Generates Rust bindings and info-key tables from the Khronos OpenCL headers.
@@ -18,23 +21,55 @@ use crate::workspace::Workspace;
     version,
     after_help = "Exit status: 0 all is well, 1 a check found something, 2 an error."
 )]
-#[non_exhaustive]
-pub enum Command {
+pub struct Command {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Debug, Subcommand)]
+enum Action {
     /// Write the bindings
     Generate(Inputs),
     /// Name the files that differ from what `generate` would write, and gaps in the config
     Check(Inputs),
+    /// Report what differs between two releases of the headers; exit 1 if something breaks
+    Diff {
+        /// A release's name, or a folder
+        old: PathBuf,
+        /// A release's name, or a folder
+        new: PathBuf,
+        /// How to write the report
+        #[arg(long, value_enum, default_value_t)]
+        format: Format,
+        #[command(flatten)]
+        workspace: Workspace,
+    },
+    /// Pin a release, regenerate, and report the changes and what is left to do
+    Upgrade(upgrade::Upgrade),
+    /// Show where a C name comes from, the rules that touch it, and what it becomes
+    Explain {
+        /// A function, type, constant or extension, as C spells it
+        name: String,
+        #[command(flatten)]
+        inputs: Inputs,
+    },
+    /// Count the functions and keys that cl-safe reaches, and name the others
+    Coverage {
+        /// Exit 1 if a core function is neither reachable nor superseded
+        #[arg(long)]
+        check: bool,
+        #[command(flatten)]
+        inputs: Inputs,
+    },
 }
 
-/// What to generate from, and where to.
 #[derive(Debug, Args)]
-pub struct Inputs {
+struct Inputs {
     /// A folder that holds CL/, or CL/ itself [default: the pinned release]
     #[arg(long, value_name = "DIR")]
     headers: Option<PathBuf>,
-    /// The root to write under [default: the checkout that the current folder is in]
-    #[arg(long, value_name = "DIR")]
-    out: Option<PathBuf>,
+    #[command(flatten)]
+    workspace: Workspace,
 }
 
 /// What a command that ran to its end has to say.
@@ -50,58 +85,28 @@ pub struct Outcome {
 impl Command {
     /// Runs the command.
     pub fn run(&self) -> Result<Outcome> {
-        match self {
-            Self::Generate(inputs) => generate(inputs),
-            Self::Check(inputs) => check(inputs),
+        match &self.action {
+            Action::Generate(inputs) => generate::generate(inputs),
+            Action::Check(inputs) => generate::check(inputs),
+            Action::Diff { old, new, format, workspace } => {
+                let read = |side| {
+                    Ok::<_, anyhow::Error>(Analysis::new(workspace, &workspace.find(side)?.0)?.api)
+                };
+                let changes = diff(&read(old)?, &read(new)?);
+                Ok(Outcome {
+                    text: render(&changes, *format)?,
+                    found_fault: changes.iter().any(|it| it.breaking),
+                })
+            }
+            Action::Upgrade(upgrade) => upgrade.run(),
+            Action::Explain { name, inputs } => explain::explain(name, inputs),
+            Action::Coverage { check, inputs } => coverage::coverage(*check, inputs),
         }
     }
 }
 
 impl Inputs {
-    fn analyse(&self) -> Result<(Workspace, Config, Analysis)> {
-        let workspace = Workspace::new(self.out.as_deref());
-        workspace.root()?;
-        let config = workspace.config()?;
-        let analysis =
-            Analysis::new(&sources(&workspace.headers(self.headers.as_deref())?), &config)?;
-        Ok((workspace, config, analysis))
+    fn analyse(&self) -> Result<Analysis> {
+        Analysis::new(&self.workspace, &self.workspace.headers(self.headers.as_deref())?)
     }
-}
-
-fn generate(inputs: &Inputs) -> Result<Outcome> {
-    let (workspace, _, analysis) = inputs.analyse()?;
-    let output = emit(&analysis.api)?;
-    output.write(workspace.root()?)?;
-    let mut text = String::new();
-    for message in analysis.untyped_keys() {
-        writeln!(text, "{message}")?;
-    }
-    write!(
-        text,
-        "{} files under {}\n{analysis}",
-        output.file_count(),
-        workspace.root()?.display()
-    )?;
-    Ok(Outcome { text, found_fault: false })
-}
-
-fn check(inputs: &Inputs) -> Result<Outcome> {
-    let (workspace, config, analysis) = inputs.analyse()?;
-    let output = emit(&analysis.api)?;
-    let mut faults = output.drift(workspace.root()?);
-    if !faults.is_empty() {
-        faults.push("the generated files have drifted; run `cl-gen generate`".to_owned());
-    }
-    faults.extend(analysis.untyped_keys());
-    // The config is written for the pin; other releases lack some of what it names.
-    if inputs.headers.is_none() {
-        faults.extend(analysis.stale_rules(&config));
-    }
-    Ok(match faults.is_empty() {
-        true => Outcome {
-            text: format!("{} generated files are up to date\n", output.file_count()),
-            found_fault: false,
-        },
-        false => Outcome { text: faults.join("\n") + "\n", found_fault: true },
-    })
 }

@@ -79,4 +79,42 @@ pub(crate) struct Rule {
     pub(crate) retype: Option<String>,
     pub(crate) needs: Option<Vec<String>>,
     pub(crate) roles: Option<BTreeMap<String, String>>,
+    pub(crate) rename: Option<String>,
+    pub(crate) accept_break: Option<Acceptance>,
+    pub(crate) superseded_by: Option<String>,
+    #[serde(default)]
+    pub(crate) extensible: bool,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(untagged, expecting = "`accept_break` takes true, or the mark that cl-gen printed")]
+pub(crate) enum Acceptance {
+    Any(bool),
+    /// The mark of one change, so that the next one stops the run again.
+    Only(String),
+}
+
+impl Rule {
+    /// What the rule does, as it is written.
+    pub(crate) fn actions(&self) -> Vec<String> {
+        let switches =
+            [("skip", self.skip), ("by_hand", self.by_hand), ("extensible", self.extensible)];
+        let switches = switches.into_iter().filter(|(_, on)| *on).map(|(name, _)| name.to_owned());
+        let names = [
+            ("type", &self.retype),
+            ("rename", &self.rename),
+            ("superseded_by", &self.superseded_by),
+        ];
+        let names = names
+            .into_iter()
+            .filter_map(|(field, name)| Some(format!("{field} = {:?}", name.as_ref()?)));
+        let roles = self
+            .roles
+            .iter()
+            .flatten()
+            .map(|(parameter, role)| format!("roles.{parameter} = {role:?}"));
+        let needs = self.needs.iter().map(|needs| format!("needs = {needs:?}"));
+        let accepted = self.accept_break.iter().map(|_| "accept_break".to_owned());
+        switches.chain(names).chain(roles).chain(needs).chain(accepted).collect()
+    }
 }

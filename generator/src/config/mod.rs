@@ -10,7 +10,9 @@ use std::rc::Rc;
 use anyhow::{Result, anyhow, bail};
 use toml::Spanned;
 
-pub(crate) use format::{Family, Key, Provisional};
+use crate::model::is_identifier;
+
+pub(crate) use format::{Acceptance, Family, Key, Provisional};
 pub(crate) use rule::{Rule, words};
 
 /// The config that this program was built with, as file names and texts.
@@ -121,11 +123,6 @@ fn key(value: toml::Value) -> Result<Key, String> {
         (None, Some(reason)) if !reason.trim().is_empty() => Ok(key),
         _ => Err("give either `type`, or `skip` with a reason".to_owned()),
     }
-}
-
-pub(crate) fn is_identifier(name: &str) -> bool {
-    name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
 impl fmt::Display for Location {

@@ -4,6 +4,7 @@ use anyhow::{Result, bail};
 use wildmatch::WildMatch;
 
 use super::{Located, Location, format};
+use crate::model::is_identifier;
 
 #[derive(Debug)]
 pub(crate) struct Rule {
@@ -30,16 +31,17 @@ impl Rule {
         let headings: Vec<_> = (says.headings.drain(..))
             .map(|text| Located { at: locate(text.span().start), value: words(text.get_ref()) })
             .collect();
-        let acts_on_names =
-            says.skip || says.by_hand || says.needs.is_some() || says.roles.is_some();
+        let actions = says.actions().len();
         if names.is_empty() && headings.is_empty() {
             bail!("{at}: the rule has neither `names` nor `headings`");
-        } else if !acts_on_names && says.retype.is_none() {
+        } else if actions == 0 {
             bail!(
-                "{at}: the rule does nothing: give it `skip`, `by_hand`, `type`, `needs` or `roles`"
+                "{at}: the rule does nothing: give it `skip`, `type`, `rename` or another action"
             );
-        } else if acts_on_names && !headings.is_empty() {
+        } else if !headings.is_empty() && (actions > 1 || says.retype.is_none()) {
             bail!("{at}: a rule with `headings` can only set `type`");
+        } else if let Some(name) = says.rename.as_ref().filter(|name| !is_identifier(name)) {
+            bail!("{at}: {name:?} cannot name an item");
         } else if says.reason.trim().is_empty() {
             bail!("{at}: the rule's `reason` is empty");
         }

@@ -1,20 +1,29 @@
 //! Emits the input of the ABI test: C expressions, each beside what Rust has for it.
 
+use std::collections::BTreeMap;
+
 use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::Emitter;
 use super::source::Module;
 use super::tokens::ident;
-use crate::model::{Shape, Ty};
+use crate::model::{Item, Shape, Ty};
 
 impl Emitter<'_> {
     pub(super) fn abi(&self) -> Module {
-        let constants = self.api.constants.keys().map(|name| ident(name));
-        let constants = quote!(crate::constants![facts; #(#constants)*];);
-        let types =
-            self.api.types.iter().map(|(name, item)| self.layout_facts(name, &item.definition));
-        let functions = self.api.functions.iter().map(|(name, item)| {
+        let (renamed, plain): (Vec<_>, Vec<_>) =
+            current(&self.api.constants).partition(|(name, c_name, _)| name != c_name);
+        let plain = plain.into_iter().map(|(name, ..)| ident(name));
+        let renamed = renamed.into_iter().map(|(name, c_name, _)| {
+            let name = ident(name);
+            quote!(facts.constant(#c_name, #name);)
+        });
+        let constants = quote!(crate::constants![facts; #(#plain)*]; #(#renamed)*);
+        let types = current(&self.api.types)
+            .map(|(name, c_name, shape)| self.layout_facts(name, c_name, shape));
+        let in_headers = self.api.as_in_headers();
+        let functions = in_headers.functions.iter().map(|(name, item)| {
             let pointer = item.definition.signature.in_c("(*)");
             quote!(facts.function(#name, #pointer);)
         });
@@ -33,8 +42,8 @@ impl Emitter<'_> {
             .with_child("types", module("The layout of each type.", types.collect()))
     }
 
-    fn layout_facts(&self, name: &str, shape: &Shape) -> TokenStream {
-        let ty = ident(name);
+    fn layout_facts(&self, rust_name: &str, name: &str, shape: &Shape) -> TokenStream {
+        let ty = ident(rust_name);
         let members: Vec<(&str, &str)> = match shape {
             Shape::Opaque | Shape::Implied(_) => return TokenStream::new(),
             Shape::Alias(target) => {
@@ -58,10 +67,15 @@ impl Emitter<'_> {
                 .collect(),
         };
         let offsets = members.into_iter().map(|(c, rust)| {
-            // bindgen puts `_` after a name that Rust reserves.
-            let (c, field) = (c.trim_end_matches('_'), ident(rust));
+            let field = ident(rust);
             quote!(facts.offset(#name, #c, offset_of!(#ty, #field));)
         });
         quote!(facts.layout::<#ty>(#name); #(#offsets)*)
     }
+}
+
+/// The name here, the name in C and the definition of each item that the headers still have.
+fn current<T>(items: &BTreeMap<String, Item<T>>) -> impl Iterator<Item = (&str, &str, &T)> {
+    let current = items.iter().filter(|(_, item)| !item.retired);
+    current.map(|(name, item)| (name.as_str(), item.c_name(name), &item.definition))
 }

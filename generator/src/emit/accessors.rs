@@ -49,7 +49,7 @@ impl Emitter<'_> {
     }
 
     fn field(&self, name: &str, key: &TypedKey) -> Option<TokenStream> {
-        let form = self.result_form(key)?;
+        let form = self.forms.of_key(key)?;
         let object = |handle: &String| {
             let object = ident(&self.api.handles[handle]);
             quote!(crate::#object)

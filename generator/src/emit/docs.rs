@@ -30,6 +30,7 @@ pub(super) fn plain(text: &str) -> String {
 
 /// The C name as a link to the specification, and what it needs.
 pub(super) fn origin<T>(name: &str, item: &Item<T>) -> String {
+    let name = item.c_name(name);
     let needs: Vec<_> = (item.needs.iter())
         .map(|need| match need {
             Need::Version(_) => need.to_string(),
@@ -53,7 +54,10 @@ pub(super) fn heading<T>(name: &str, item: &Item<T>) -> TokenStream {
 /// `text` as the doc comment, and the attributes, of an item.
 pub(super) fn described<T>(text: &str, item: &Item<T>) -> TokenStream {
     let (doc, gate) = (doc(text), gate(item.beta));
-    quote!(#doc #gate)
+    let retired = item
+        .retired
+        .then(|| quote!(#[deprecated = "the Khronos headers no longer have it in this form"]));
+    quote!(#doc #gate #retired)
 }
 
 /// Lets a search for the C name find an item that is called `rust` here.

@@ -8,7 +8,7 @@ use quote::quote;
 use super::source::Module;
 use super::tokens::{gate, ident, needs, number};
 use super::{Emitter, descriptions, docs};
-use crate::model::{Family, Form, GroupKind, Key, Need, TypedKey};
+use crate::model::{Family, Key, Need};
 
 const UNTYPED: &str = "the config does not give its type yet";
 
@@ -18,7 +18,7 @@ impl Emitter<'_> {
             let item = &self.api.functions[function];
             let heading =
                 docs::described(&format!("The keys of {}", docs::origin(function, item)), item);
-            let name = ident(&family.module.to_uppercase());
+            let (name, function) = (ident(&family.module.to_uppercase()), item.c_name(function));
             let keys =
                 self.in_order(family).into_iter().filter_map(|(name, key)| self.key(name, key));
             let table = quote! {
@@ -49,35 +49,25 @@ impl Emitter<'_> {
                 Some(Need::Version(version)) => Some(*version),
                 _ => None,
             };
-            (self.api.integer(name), Reverse(since))
+            (self.api.integer(name), self.api.constants[*name].retired, Reverse(since))
         });
         keys
     }
 
-    /// A returned property list mixes names and values, so its elements are plain numbers.
-    pub(super) fn result_form(&self, key: &TypedKey) -> Option<Form> {
-        Some(match self.forms.of_result(&key.result).ok()? {
-            Form::List(element) => Form::List(match *element {
-                Form::Group(name, GroupKind::Properties) => {
-                    Box::new(Form::Number(self.forms.groups[name.as_str()].base))
-                }
-                _ => element,
-            }),
-            form => form,
-        })
-    }
-
     fn key(&self, name: &str, key: &Key) -> Option<TokenStream> {
         let constant = &self.api.constants[name];
+        let label = constant.c_name(name);
         let (c_type, ty) = match key {
-            Key::Typed(key) => (c_notation(&key.result), self.description(&self.result_form(key)?)),
+            Key::Typed(key) => {
+                (c_notation(&key.result), self.description(&self.forms.of_key(key)?))
+            }
             Key::Skipped(reason) => ("unknown", quote!(Type::Unknown(#reason))),
             Key::Untyped => ("unknown", quote!(Type::Unknown(#UNTYPED))),
         };
         let (gate, value, needs) =
             (gate(constant.beta), number(self.api.integer(name)?), needs(&constant.needs));
         Some(
-            quote!(#gate Key { name: #name, value: #value, c_type: #c_type, ty: #ty, needs: #needs }),
+            quote!(#gate Key { name: #label, value: #value, c_type: #c_type, ty: #ty, needs: #needs }),
         )
     }
 }

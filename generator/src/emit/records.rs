@@ -1,19 +1,17 @@
 //! Emits the layout of each plain struct, and a Rust form of those that queries return.
 
-use std::collections::BTreeSet;
-
 use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::source::Module;
 use super::tokens::{gate, ident, index};
 use super::{Emitter, descriptions, docs};
-use crate::model::{Field, Form, Item, Shape, Ty, naming};
+use crate::model::{Form, Item, Shape, naming};
 
 impl Emitter<'_> {
     pub(super) fn layouts(&self) -> Module {
         let layouts = self.api.types.iter().filter_map(|(name, item)| {
-            let fields = self.plain_fields(name)?;
+            let fields = self.forms.fields(name)?;
             let (gate, name) = (gate(item.beta), ident(name));
             let fields = fields.iter().map(|(field, form)| {
                 let (label, member, ty) = (&field.name, ident(&field.name), self.description(form));
@@ -36,21 +34,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn records(&self) -> Module {
-        let keys = self.api.families.values().flat_map(|family| family.keys.values());
-        let mut pending: Vec<_> =
-            keys.filter_map(|key| self.forms.of(&Ty::named(key.element_type()?))).collect();
-        let mut returned = BTreeSet::new();
-        while let Some(form) = pending.pop() {
-            match form {
-                Form::Record(name) if returned.insert(name.clone()) => {
-                    pending.extend(
-                        self.plain_fields(&name).into_iter().flatten().map(|(_, form)| form),
-                    );
-                }
-                Form::Array(element, _) => pending.push(*element),
-                _ => {}
-            }
-        }
+        let returned = self.forms.returned_records();
         let records = returned.iter().filter_map(|name| self.record(name, &self.api.types[name]));
         Module::new("Rust forms of the structs that queries return.")
             .with(quote! {
@@ -63,7 +47,7 @@ impl Emitter<'_> {
     }
 
     fn record(&self, c_name: &str, item: &Item<Shape>) -> Option<TokenStream> {
-        let fields = self.plain_fields(c_name)?;
+        let fields = self.forms.fields(c_name)?;
         let rust_name = naming::type_name(c_name);
         let (heading, alias) = (docs::heading(c_name, item), docs::alias(c_name, &rust_name));
         let (name, raw, gate) = (ident(&rust_name), ident(c_name), gate(item.beta));
@@ -99,10 +83,5 @@ impl Emitter<'_> {
                 }
             }
         })
-    }
-
-    fn plain_fields(&self, name: &str) -> Option<Vec<(&Field, Form)>> {
-        let Shape::Struct(fields) = &self.api.types.get(name)?.definition else { return None };
-        fields.iter().map(|field| Some((field, self.forms.of(&field.ty)?))).collect()
     }
 }

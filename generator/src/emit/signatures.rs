@@ -26,7 +26,7 @@ impl Emitter<'_> {
                 quote!(Some(#role))
             });
             let symbol =
-                Literal::c_string(&std::ffi::CString::new(name.as_str()).unwrap_or_default());
+                Literal::c_string(&std::ffi::CString::new(item.c_name(name)).unwrap_or_default());
             let (gate, constant, needs) = (gate(item.beta), ident(name), needs(&item.needs));
             let description = quote! {
                 #gate

@@ -16,7 +16,11 @@ impl Emitter<'_> {
     pub(super) fn tables(&self) -> (Module, Module) {
         let mut by_extension = BTreeMap::<_, Functions>::new();
         for function in &self.api.functions {
-            by_extension.entry(function.1.extension()).or_default().push(function);
+            function
+                .1
+                .homes()
+                .into_iter()
+                .for_each(|home| by_extension.entry(home).or_default().push(function));
         }
         let imports = quote! {
             use std::ffi::*;
@@ -78,6 +82,9 @@ impl Emitter<'_> {
         let doc = docs::doc(&format!(
             "The functions of `{extension}`. [`ExtensionTable::load`] makes one."
         ));
+        let retired = self.api.extensions[extension].retired;
+        let retired = retired
+            .then(|| quote!(#[deprecated = "the Khronos headers no longer have this extension"]));
         let (name, descriptor) = (ident(&naming::type_name(extension)), ident(extension));
         let methods =
             functions.iter().enumerate().map(|(slot, (name, item))| self.method(slot, name, item));
@@ -88,6 +95,7 @@ impl Emitter<'_> {
 
             #doc
             #gate
+            #retired
             #[doc(alias = #extension)]
             #[derive(Clone, Debug)]
             pub struct #name { table: Table<#len> }

@@ -66,7 +66,8 @@ impl Emitter<'_> {
                 let debug = self.forms.of(&Ty::named(c_name)).map(|_| quote!(, Debug));
                 let (members, overlays) =
                     (self.fields(fields), self.overlays(c_name, item, fields));
-                quote!(#heading #[derive(Clone, Copy #debug)] #[repr(C)] pub struct #name { #members } #overlays)
+                let extensible = item.extensible.then(|| quote!(#[non_exhaustive]));
+                quote!(#heading #extensible #[derive(Clone, Copy #debug)] #[repr(C)] pub struct #name { #members } #overlays)
             }
             Shape::Union(fields) => {
                 let members = self.fields(fields);

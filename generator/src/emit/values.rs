@@ -1,21 +1,19 @@
 //! Emits a newtype, and a table of names, for each enum and bit-field.
 
-use std::collections::HashSet;
-
 use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::source::Module;
 use super::tokens::{gate, ident, number, part, primitive};
 use super::{Emitter, docs};
-use crate::model::{Class, Group, GroupKind, Ty, naming};
+use crate::model::{Class, GroupKind, Ty, naming};
 
 impl Emitter<'_> {
     pub(super) fn values(&self) -> Module {
-        let groups =
-            self.forms.groups.iter().filter(|(_, group)| group.kind != GroupKind::Properties);
-        let items =
-            groups.map(|(name, group)| (part(&self.api.types[*name]), self.newtype(name, group)));
+        let newtypes = self.forms.newtypes();
+        let items = newtypes.map(|(name, kind, members)| {
+            (part(&self.api.types[name]), self.newtype(name, kind, &members))
+        });
         let imports = quote! {
             use std::ffi::*;
             use crate::generated::{constants::*, names, types::*};
@@ -24,10 +22,10 @@ impl Emitter<'_> {
         Module::new("Enums and bit-fields.").with_parts(&imports, items)
     }
 
-    fn newtype(&self, c_name: &str, group: &Group) -> TokenStream {
+    fn newtype(&self, c_name: &str, kind: GroupKind, members: &[(&str, String)]) -> TokenStream {
         let item = &self.api.types[c_name];
         let rust_name = naming::type_name(c_name);
-        let (kind, behaviour, derives) = match group.kind {
+        let (kind, behaviour, derives) = match kind {
             GroupKind::Flags => ("A bit-field", quote!(open_flags), quote!(, Default)),
             _ => ("An open enum", quote!(open_enum), quote!()),
         };
@@ -38,11 +36,8 @@ impl Emitter<'_> {
         let (heading, alias) = (docs::described(&text, item), docs::alias(c_name, &rust_name));
         let (name, raw, table) = (ident(&rust_name), self.ty(&Ty::named(c_name)), ident(c_name));
 
-        let mut taken = HashSet::new();
-        let members = group.members.iter().map(|&constant| {
-            let short = naming::member_name(constant, c_name);
-            let member = if taken.insert(short.clone()) { &short } else { constant };
-            let heading = docs::heading(constant, &self.api.constants[constant]);
+        let members = members.iter().map(|(constant, member)| {
+            let heading = docs::heading(constant, &self.api.constants[*constant]);
             let (alias, member, constant) =
                 (docs::alias(constant, member), ident(member), ident(constant));
             quote!(#heading #alias pub const #member: Self = Self(#constant);)
@@ -65,8 +60,9 @@ impl Emitter<'_> {
         let tables = self.forms.groups.iter().map(|(name, group)| {
             let (name, base, signed) =
                 (ident(name), primitive(group.base), group.base.class == Class::Signed);
-            let entries = group.members.iter().filter_map(|member| {
-                Some(match self.api.integer(member)? {
+            let entries = group.members.iter().filter_map(|&constant| {
+                let member = self.api.constants[constant].c_name(constant);
+                Some(match self.api.integer(constant)? {
                     value @ 0.. => {
                         let value = number(value);
                         quote!((#member, #value))

@@ -1,8 +1,8 @@
 //! What a type means to a reader: a truth value, a bit-field, a list of handles.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::{Api, Class, Primitive, Shape, Ty};
+use super::{Api, Class, Field, Primitive, Shape, Ty, TypedKey, naming};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Form {
@@ -77,7 +77,9 @@ impl<'a> Forms<'a> {
             let ty = Ty::named(name);
             let Some(base) = api.primitive(&ty).filter(|base| base.is_integer()) else { continue };
             let mut members = members.remove(name.as_str()).unwrap_or_default();
-            members.sort_by_key(|name| (api.integer(name), &api.constants[*name].needs));
+            members.sort_by_key(|name| {
+                (api.integer(name), api.constants[*name].retired, &api.constants[*name].needs)
+            });
             let kind = match () {
                 () if api.is_alias_of(&ty, "cl_bitfield") => GroupKind::Flags,
                 // Partition schemes open a property list, but are also listed as plain choices.
@@ -140,6 +142,62 @@ impl<'a> Forms<'a> {
                 },
             },
         }
+    }
+
+    /// A returned property list mixes names and values, so its elements are plain numbers.
+    pub(crate) fn of_key(&self, key: &TypedKey) -> Option<Form> {
+        Some(match self.of_result(&key.result).ok()? {
+            Form::List(element) => Form::List(match *element {
+                Form::Group(name, GroupKind::Properties) => {
+                    Box::new(Form::Number(self.groups[name.as_str()].base))
+                }
+                _ => element,
+            }),
+            form => form,
+        })
+    }
+
+    /// The fields of a struct, if each has a form.
+    pub(crate) fn fields(&self, name: &str) -> Option<Vec<(&'a Field, Form)>> {
+        let Shape::Struct(fields) = &self.api.types.get(name)?.definition else { return None };
+        fields.iter().map(|field| Some((field, self.of(&field.ty)?))).collect()
+    }
+
+    /// The structs that queries return, and those inside them.
+    pub(crate) fn returned_records(&self) -> BTreeSet<String> {
+        let keys = self.api.families.values().flat_map(|family| family.keys.values());
+        let mut pending: Vec<_> =
+            keys.filter_map(|key| self.of(&Ty::named(key.element_type()?))).collect();
+        let mut returned = BTreeSet::new();
+        while let Some(form) = pending.pop() {
+            match form {
+                Form::Record(name) if returned.insert(name.clone()) => {
+                    pending.extend(self.fields(&name).into_iter().flatten().map(|(_, form)| form));
+                }
+                Form::Array(element, _) => pending.push(*element),
+                _ => {}
+            }
+        }
+        returned
+    }
+
+    /// The groups that get a newtype, each with its constants and their names in it.
+    pub(crate) fn newtypes(
+        &self,
+    ) -> impl Iterator<Item = (&'a str, GroupKind, Vec<(&'a str, String)>)> {
+        self.groups.iter().filter(|(_, group)| group.kind != GroupKind::Properties).map(
+            |(&name, group)| {
+                let mut taken = HashSet::new();
+                let members = group.members.iter().map(|&constant| {
+                    let short = naming::member_name(constant, name);
+                    (
+                        constant,
+                        if taken.insert(short.clone()) { short } else { constant.to_owned() },
+                    )
+                });
+                (name, group.kind, members.collect())
+            },
+        )
     }
 
     fn of_element(&self, text: &str) -> Result<Form, String> {

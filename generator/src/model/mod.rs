@@ -1,14 +1,23 @@
 //! The API as plain data. It knows neither bindgen nor tokens.
+//!
+//! Its serialised form is the lock's format: a change to it needs a new format and a migration.
 
+mod canonical;
 mod form;
 pub(crate) mod naming;
+mod need;
+mod rename;
 mod ty;
 mod version;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::ops::Not;
 
-pub(crate) use form::{Form, Forms, Group, GroupKind};
+use serde::{Deserialize, Serialize};
+
+pub(crate) use form::{Form, Forms, GroupKind};
+pub(crate) use need::{Need, is_identifier};
 pub(crate) use ty::{Class, Field, Parameter, Primitive, Shape, Signature, Ty};
 pub(crate) use version::Version;
 
@@ -29,46 +38,60 @@ pub(crate) struct Api {
 }
 
 /// A definition, and where it is available.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(crate) struct Item<T> {
+    #[serde(rename = "is")]
+    pub(crate) definition: T,
     /// Any one is enough. Empty for what OpenCL only borrows, such as Direct3D's types.
     pub(crate) needs: Vec<Need>,
     /// Whether only provisional extensions have it.
+    #[serde(default, skip_serializing_if = "Not::not")]
     pub(crate) beta: bool,
-    pub(crate) definition: T,
+    /// For a struct: whether fields may be appended, so that it has no literal.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub(crate) extensible: bool,
+    /// The name in C, where a rule has given it another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) c_name: Option<String>,
+    /// Whether only the lock still has it.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub(crate) retired: bool,
+    /// For a function: the tables that it was published in before it moved, and stays in.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) former_homes: Vec<Need>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Need {
-    Version(Version),
-    Extension(String),
-}
-
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(crate) struct Constant {
     pub(crate) ty: String,
     pub(crate) value: Literal,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub(crate) enum Literal {
     Integer(i128),
     /// One value for 64-bit targets and another for 32-bit ones.
     PerWidth(i128, i128),
-    Float(f64),
+    Float(#[serde(with = "float_as_text")] f64),
     Text(String),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(crate) struct Function {
     pub(crate) signature: Signature,
     /// One for each parameter.
     pub(crate) roles: Vec<Role>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) deprecated_after: Option<Version>,
 }
 
 /// What a parameter is for. Numbers are the positions of other parameters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub(crate) enum Role {
     /// A number, a handle, or a pointer whose target is not known.
     Value,
@@ -93,31 +116,39 @@ pub(crate) enum Role {
     Answer(usize),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub(crate) enum Length {
     Fixed(usize),
     Parameter(usize),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(crate) struct Extension {
     pub(crate) revision: Option<Version>,
     /// If it is provisional: the oldest and newest revision that have these signatures.
     pub(crate) provisional: Option<(Version, Version)>,
+    /// Whether only the lock still has it.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub(crate) retired: bool,
 }
 
 /// The keys of one `clGet*Info` function.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(crate) struct Family {
     pub(crate) key_type: String,
     pub(crate) module: String,
     /// The type of `cl-safe` that gets the accessors, if there is one.
     pub(crate) object: Option<String>,
     /// By the name of the key's constant.
+    #[serde(skip)]
     pub(crate) keys: BTreeMap<String, Key>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub(crate) enum Key {
     Typed(TypedKey),
     /// Has no accessor, for this reason.
@@ -126,15 +157,18 @@ pub(crate) enum Key {
     Untyped,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(crate) struct TypedKey {
     /// In the config's notation.
     pub(crate) result: String,
     /// The name without its family's prefix, in snake case.
     pub(crate) short_name: String,
     pub(crate) accessor: String,
+    #[serde(default, skip_serializing_if = "Not::not")]
     pub(crate) nullable: bool,
     /// Whether `cl-safe` has a function of its own for reading it.
+    #[serde(default, skip_serializing_if = "Not::not")]
     pub(crate) by_hand: bool,
 }
 
@@ -178,21 +212,31 @@ impl Api {
 }
 
 impl<T> Item<T> {
-    /// The extension that it belongs to, unless it is core.
-    pub(crate) fn extension(&self) -> Option<&str> {
-        match self.needs.first()? {
-            Need::Extension(name) => Some(name),
-            Need::Version(_) => None,
+    pub(crate) fn new(definition: T, needs: Vec<Need>, beta: bool) -> Self {
+        Self {
+            definition,
+            needs,
+            beta,
+            extensible: false,
+            c_name: None,
+            retired: false,
+            former_homes: Vec::new(),
         }
     }
-}
 
-impl fmt::Display for Need {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Version(version) => write!(f, "OpenCL {}.{}", version.major, version.minor),
-            Self::Extension(name) => f.write_str(name),
-        }
+    /// Its name in C, given its `name` here.
+    pub(crate) fn c_name<'a>(&'a self, name: &'a str) -> &'a str {
+        self.c_name.as_deref().unwrap_or(name)
+    }
+
+    /// The tables that a function is in: an extension's, or `None` for the core table.
+    pub(crate) fn homes(&self) -> BTreeSet<Option<&str>> {
+        self.needs.iter().chain(&self.former_homes).map(Need::extension).collect()
+    }
+
+    /// The extension that it belongs to, unless it is core.
+    pub(crate) fn extension(&self) -> Option<&str> {
+        self.needs.first()?.extension()
     }
 }
 
@@ -203,5 +247,32 @@ impl Key {
             Self::Typed(key) => key.result.split('[').next().map(str::trim),
             Self::Skipped(_) | Self::Untyped => None,
         }
+    }
+}
+
+impl fmt::Display for Literal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Integer(value @ 256..) => write!(f, "{value:#06X}"),
+            Self::Integer(value) => write!(f, "{value}"),
+            Self::PerWidth(on_64, on_32) => {
+                write!(f, "{} (on 32 bits: {})", Self::Integer(*on_64), Self::Integer(*on_32))
+            }
+            Self::Float(value) => write!(f, "{value:?}"),
+            Self::Text(text) => write!(f, "{text:?}"),
+        }
+    }
+}
+
+/// JSON has no infinity and no NaN.
+mod float_as_text {
+    use serde::{Deserialize, Deserializer, Serializer, de};
+
+    pub(super) fn serialize<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&format!("{value:?}"))
+    }
+
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
     }
 }

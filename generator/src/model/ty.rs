@@ -1,7 +1,10 @@
 //! C types, with no target's layout in them.
 
+use serde::{Deserialize, Serialize};
+
 /// A use of a type.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged)]
 pub(crate) enum Ty {
     /// A declared type, or a [`Primitive`] by its C name.
     Named(String),
@@ -14,20 +17,35 @@ pub(crate) enum Ty {
     Callback(Box<Signature>),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(crate) struct Signature {
     pub(crate) parameters: Vec<Parameter>,
     pub(crate) result: Option<Ty>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "(String, Ty)", from = "(String, Ty)")]
 pub(crate) struct Parameter {
     pub(crate) name: String,
     pub(crate) ty: Ty,
 }
 
+impl From<(String, Ty)> for Parameter {
+    fn from((name, ty): (String, Ty)) -> Self {
+        Self { name, ty }
+    }
+}
+
+impl From<Parameter> for (String, Ty) {
+    fn from(parameter: Parameter) -> Self {
+        (parameter.name, parameter.ty)
+    }
+}
+
 /// The definition of a type.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub(crate) enum Shape {
     Alias(Ty),
     /// An alias that only the config declares, to group constants; C and Rust see its target.
@@ -39,11 +57,13 @@ pub(crate) enum Shape {
     Union(Vec<Field>),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(crate) struct Field {
     pub(crate) name: String,
     pub(crate) ty: Ty,
     /// The other members of an anonymous union of pointers that this field leads.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) overlays: Vec<Parameter>,
 }
 
@@ -174,15 +194,32 @@ impl Signature {
         self.parameters.iter().position(|parameter| parameter.name == name)
     }
 
-    /// The signature as C writes it around `declarator`, without the parameters' names.
+    /// The signature as C writes it around `declarator`.
     pub(crate) fn in_c(&self, declarator: &str) -> String {
-        let types: Vec<_> = self.parameters.iter().map(|parameter| parameter.ty.in_c("")).collect();
+        let types: Vec<_> =
+            self.parameters.iter().map(|parameter| parameter.ty.in_c(&parameter.name)).collect();
         let types = if types.is_empty() { "void".to_owned() } else { types.join(", ") };
         self.result.as_ref().unwrap_or(&Ty::named("void")).in_c(&format!("{declarator}({types})"))
     }
 }
 
 impl Shape {
+    /// The definition of `name`, on one line of C.
+    pub(crate) fn in_c(&self, name: &str) -> String {
+        let members = |fields: &[Field]| {
+            fields.iter().map(|it| format!("{}; ", it.ty.in_c(&it.name))).collect::<String>()
+        };
+        match self {
+            Self::Alias(target) | Self::Implied(target) => format!("typedef {}", target.in_c(name)),
+            Self::Opaque => format!("struct {name}"),
+            Self::Vector(element, len) => {
+                format!("vector {name} {{ {}; }}", element.in_c(&format!("s[{len}]")))
+            }
+            Self::Struct(fields) => format!("struct {name} {{ {}}}", members(fields)),
+            Self::Union(fields) => format!("union {name} {{ {}}}", members(fields)),
+        }
+    }
+
     pub(crate) fn names_mut(&mut self) -> Vec<&mut String> {
         match self {
             Self::Alias(ty) | Self::Implied(ty) | Self::Vector(ty, _) => ty.names_mut(),

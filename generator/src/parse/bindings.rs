@@ -63,6 +63,16 @@ fn unprobed(name: &syn::Ident) -> String {
     name.strip_prefix(PROBE).unwrap_or(&name).to_owned()
 }
 
+/// bindgen puts `_` after a name that Rust reserves; the emitters do that themselves.
+fn unmangled(name: String) -> String {
+    match name.strip_suffix('_') {
+        Some(word) if !word.is_empty() && syn::parse_str::<syn::Ident>(word).is_err() => {
+            word.to_owned()
+        }
+        _ => name,
+    }
+}
+
 fn add_type(found: &mut Declarations, name: &syn::Ident, shape: Result<Shape, Refusal>) {
     match shape {
         Ok(shape) => _ = found.types.insert(name.to_string(), shape),
@@ -105,7 +115,7 @@ fn record<'a>(
 ) -> Result<Shape, Refusal> {
     let mut members = Vec::new();
     for field in fields {
-        let name = field.ident.as_ref().map(ToString::to_string).unwrap_or_default();
+        let name = field.ident.as_ref().map(|name| unmangled(name.to_string())).unwrap_or_default();
         match name.as_str() {
             "_unused" | "_address" => return Ok(Shape::Opaque),
             _ if name.starts_with("_bitfield") => return Err("bit-fields".to_owned()),
@@ -138,7 +148,8 @@ fn signature<'a>(
     inputs: impl Iterator<Item = (String, &'a Type)>,
     output: &ReturnType,
 ) -> Result<Signature, Refusal> {
-    let parameters = inputs.map(|(name, input)| Ok(Parameter { name, ty: ty(input)? }));
+    let parameters =
+        inputs.map(|(name, input)| Ok(Parameter { name: unmangled(name), ty: ty(input)? }));
     Ok(Signature {
         parameters: parameters.collect::<Result<_, Refusal>>()?,
         result: match output {

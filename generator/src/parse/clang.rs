@@ -63,6 +63,8 @@ impl<'a> Clang<'a> {
 
     fn run(&self, builder: Builder, processor: &str) -> Result<String> {
         let folder = self.folder.path().display();
+        // libclang prints each error by itself too, with the staged path and no escaping.
+        let _quiet = gag::Gag::stderr();
         let generated = builder
             .header(format!("{folder}/{PROBES}"))
             .clang_arg(format!("--target={processor}-unknown-linux-gnu"))

@@ -18,7 +18,7 @@ pub(super) enum Token<'a> {
     Mark(char),
 }
 
-const COMMENT: &str = r"/\*(?s:.*?)\*/|//[^\n]*";
+const COMMENT: &str = r"/\*(?s:.*?)(?:\*/|\z)|//[^\n]*";
 const STRING: &str = r#""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"#;
 
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
 
-pub(crate) use outline::Outline;
+pub(crate) use outline::{Outline, Site};
 pub(crate) use stand_ins::stage;
 
 use crate::config::Config;
@@ -24,6 +24,8 @@ pub(crate) struct Source {
     /// Where the user has it, for messages.
     pub(crate) path: String,
     pub(crate) text: String,
+    /// The extension that its items belong to, unless it names one.
+    pub(crate) extension: Option<String>,
 }
 
 /// What the headers declare, before any rule but `skip` is applied.

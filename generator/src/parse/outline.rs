@@ -9,7 +9,7 @@ use regex::Regex;
 use super::Source;
 use super::lexer::{Token, tokens};
 use crate::config::{Location, words};
-use crate::model::Version;
+use crate::model::{Need, Version};
 
 /// Where a name is declared.
 #[derive(Clone, Debug)]
@@ -21,6 +21,15 @@ pub(crate) struct Site {
     pub(crate) beta: bool,
     /// The [`words`] of the comment above the run of macros that this one is in.
     pub(crate) heading: Option<Rc<str>>,
+}
+
+impl Site {
+    pub(crate) fn need(&self) -> Need {
+        match &self.extension {
+            Some(extension) => Need::Extension(extension.to_string()),
+            None => Need::Version(self.version.unwrap_or(Version::FIRST)),
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -153,7 +162,9 @@ impl<'a> Scanner<'a> {
         let mut here = Site {
             at: Location { file: source.path.as_str().into(), line: 0 },
             // Old headers declare an extension's first items before they name it.
-            extension: first_marker.map(|marker| marker[1].into()),
+            extension: first_marker
+                .map(|marker| marker[1].into())
+                .or(source.extension.as_deref().map(Rc::from)),
             version: None,
             deprecated_after: None,
             beta: false,

@@ -27,7 +27,9 @@ fn a_broken_header_is_named_with_its_line() {
         fixture.code();
         let before = fixture.output();
         fixture.edit(&format!("headers/CL/{file}"), from, to);
-        fixture.run_on_headers("generate").assert(2, &[place]);
+        let run = fixture.run_on_headers("generate");
+        run.assert(2, &[place]);
+        assert!(run.text.starts_with("cl-gen: "), "{}", run.text);
         assert_eq!(fixture.output(), before);
     }
 }
@@ -37,6 +39,10 @@ fn a_folder_without_headers_is_named() {
     let fixture = Fixture::new();
     fs::remove_file(fixture.path("headers/CL/cl.h")).unwrap();
     fixture.run_on_headers("generate").assert(2, &["headers holds no OpenCL headers", "cl.h"]);
+    fixture.write("empty/cl.h", "");
+    fixture
+        .run("generate --headers empty --out out")
+        .assert(2, &["cl.h:1: the header declares no function"]);
     fixture.run("generate --headers nowhere --out out").assert(2, &["nowhere: "]);
     fixture.run("generate --headers headers").assert(2, &["--out"]);
 }
@@ -79,6 +85,16 @@ fn a_bad_config_is_named_with_its_line() {
 }
 
 #[test]
+fn headers_past_the_size_limit_are_refused() {
+    let fixture = Fixture::new();
+    fixture.write("half.h", &" ".repeat(9 << 20));
+    fixture.write("headers/CL/cl_large.h", &fixture.read("half.h"));
+    fixture
+        .run_on_headers("generate --extra-header half.h")
+        .assert(2, &["past the limit of 16 MiB"]);
+}
+
+#[test]
 fn without_libclang_the_message_says_what_to_install() {
     let fixture = Fixture::new();
     let mut command = fixture.command("generate --headers headers --out out");
@@ -92,7 +108,7 @@ fn a_folder_that_cannot_be_written_leaves_the_others_as_they_were() {
     fs::remove_dir_all(fixture.path("out/tests")).unwrap();
     fixture.write("out/tests", "a file where a folder belongs");
     let before = fixture.output();
-    fixture.edit("headers/CL/cl.h", "-7", "-8");
+    fixture.edit("headers/CL/cl.h", "CL_LAMP_BROKEN", "CL_LAMP_FUSED");
     fixture.run_on_headers("generate").assert(2, &["could not write"]);
     assert_eq!(fixture.output(), before);
 }

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use assert_cmd::Command;
+use cl_headers::{Cache, Pins};
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
@@ -75,9 +76,22 @@ impl Fixture {
         code.split_whitespace().collect::<Vec<_>>().join(" ")
     }
 
+    /// Copies the headers to `old/`, for a later `diff old headers`.
+    pub(crate) fn keep_old_headers(&self) {
+        files(&self.path("headers"))
+            .iter()
+            .for_each(|(name, text)| self.write(&format!("old/{name}"), text));
+    }
+
     pub(crate) fn output(&self) -> BTreeMap<String, String> {
         files(&self.path("out"))
     }
+}
+
+/// The folder of a pinned release, which `scripts/test` has cached.
+pub(crate) fn release(name: &str) -> PathBuf {
+    let pins = Pins::built_in().unwrap();
+    Cache::from_env().unwrap().get(pins.release(name).unwrap()).unwrap().folder().to_owned()
 }
 
 pub(crate) fn files(root: &Path) -> BTreeMap<String, String> {
@@ -95,6 +109,16 @@ pub(crate) fn assert_has(text: &str, parts: &[&str]) {
 }
 
 impl Run {
+    /// The rules that a stopped run offers and that have `action` in them, as a config file.
+    pub(crate) fn offered_rules(&self, action: &str) -> String {
+        let rules = self
+            .text
+            .split("[[rule]]")
+            .skip(1)
+            .filter(|rule| rule.contains(&format!("\n{action} = ")));
+        rules.fold("format = 1\n".to_owned(), |config, rule| config + "[[rule]]" + rule)
+    }
+
     pub(crate) fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
         let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();

@@ -59,8 +59,9 @@ fn headers_and_config_as_windows_saves_them_give_the_same_bytes() {
     fixture.code();
     let clean = fixture.output();
     fixture.configure("format = 1\n");
-    for (name, text) in
-        files(&fixture.path("")).into_iter().filter(|(name, _)| !name.contains("generated"))
+    for (name, text) in files(&fixture.path(""))
+        .into_iter()
+        .filter(|(name, _)| !name.contains("generated") || name.ends_with("names.rs"))
     {
         fixture.write(&name, &format!("\u{feff}{}", text.replace('\n', "\r\n")));
     }

@@ -1,6 +1,13 @@
 //! The `cl-gen` command, on small headers of its own and on the pinned ones.
 
+mod diff;
 mod errors;
 mod fixture;
 mod generate;
+mod inspect;
+mod lock;
+mod mutations;
 mod pinned;
+mod releases;
+mod upgrade;
+mod vendor;

@@ -1,15 +1,17 @@
 //! The real headers.
 
-use crate::fixture::Fixture;
+use crate::fixture::{Fixture, Run, release};
 
 #[test]
-fn the_pin_gives_every_function_and_key() {
+fn opencl_3_1_gives_every_function_and_key() {
     let counts = [
         "115 core functions",
         "137 extension functions",
         "444 info keys in 29 families, 421 of them typed",
     ];
-    Fixture::new().run("generate --out out").assert(0, &counts);
+    let fixture = Fixture::new();
+    Run::of(fixture.command("generate --out out --headers").arg(release("2026.05.29")))
+        .assert(0, &counts);
 }
 
 #[test]

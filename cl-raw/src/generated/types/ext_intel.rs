@@ -48,7 +48,7 @@ pub struct cl_kernel_allocation_info_intel {
     pub base: *mut c_void,
     /// `size_t size`
     pub size: usize,
-    /// `cl_unified_shared_memory_type_intel type_`
+    /// `cl_unified_shared_memory_type_intel type`
     pub type_: cl_unified_shared_memory_type_intel,
     /// `cl_int arg_index`
     pub arg_index: cl_int,

@@ -10,1074 +10,1135 @@ pub(crate) fn add(facts: &mut crate::facts::Facts) {
     facts
         .function(
             "clBuildProgram",
-            "cl_int (*)(cl_program, cl_uint, const cl_device_id *, const char *, void (*)(cl_program, void *), void *)",
+            "cl_int (*)(cl_program program, cl_uint num_devices, const cl_device_id *device_list, const char *options, void (*pfn_notify)(cl_program program, void *user_data), void *user_data)",
         );
-    facts.function("clCancelCommandsIMG", "cl_int (*)(const cl_event *, size_t)");
-    facts.function("clCloneKernel", "cl_kernel (*)(cl_kernel, cl_int *)");
+    facts
+        .function(
+            "clCancelCommandsIMG",
+            "cl_int (*)(const cl_event *event_list, size_t num_events_in_list)",
+        );
+    facts
+        .function(
+            "clCloneKernel",
+            "cl_kernel (*)(cl_kernel source_kernel, cl_int *errcode_ret)",
+        );
     facts
         .function(
             "clCommandBarrierWithWaitListKHR",
-            "cl_int (*)(cl_command_buffer_khr, cl_command_queue, const cl_command_properties_khr *, cl_uint, const cl_sync_point_khr *, cl_sync_point_khr *, cl_mutable_command_khr *)",
+            "cl_int (*)(cl_command_buffer_khr command_buffer, cl_command_queue command_queue, const cl_command_properties_khr *properties, cl_uint num_sync_points_in_wait_list, const cl_sync_point_khr *sync_point_wait_list, cl_sync_point_khr *sync_point, cl_mutable_command_khr *mutable_handle)",
         );
     facts
         .function(
             "clCommandCopyBufferKHR",
-            "cl_int (*)(cl_command_buffer_khr, cl_command_queue, const cl_command_properties_khr *, cl_mem, cl_mem, size_t, size_t, size_t, cl_uint, const cl_sync_point_khr *, cl_sync_point_khr *, cl_mutable_command_khr *)",
+            "cl_int (*)(cl_command_buffer_khr command_buffer, cl_command_queue command_queue, const cl_command_properties_khr *properties, cl_mem src_buffer, cl_mem dst_buffer, size_t src_offset, size_t dst_offset, size_t size, cl_uint num_sync_points_in_wait_list, const cl_sync_point_khr *sync_point_wait_list, cl_sync_point_khr *sync_point, cl_mutable_command_khr *mutable_handle)",
         );
     facts
         .function(
             "clCommandCopyBufferRectKHR",
-            "cl_int (*)(cl_command_buffer_khr, cl_command_queue, const cl_command_properties_khr *, cl_mem, cl_mem, const size_t *, const size_t *, const size_t *, size_t, size_t, size_t, size_t, cl_uint, const cl_sync_point_khr *, cl_sync_point_khr *, cl_mutable_command_khr *)",
+            "cl_int (*)(cl_command_buffer_khr command_buffer, cl_command_queue command_queue, const cl_command_properties_khr *properties, cl_mem src_buffer, cl_mem dst_buffer, const size_t *src_origin, const size_t *dst_origin, const size_t *region, size_t src_row_pitch, size_t src_slice_pitch, size_t dst_row_pitch, size_t dst_slice_pitch, cl_uint num_sync_points_in_wait_list, const cl_sync_point_khr *sync_point_wait_list, cl_sync_point_khr *sync_point, cl_mutable_command_khr *mutable_handle)",
         );
     facts
         .function(
             "clCommandCopyBufferToImageKHR",
-            "cl_int (*)(cl_command_buffer_khr, cl_command_queue, const cl_command_properties_khr *, cl_mem, cl_mem, size_t, const size_t *, const size_t *, cl_uint, const cl_sync_point_khr *, cl_sync_point_khr *, cl_mutable_command_khr *)",
+            "cl_int (*)(cl_command_buffer_khr command_buffer, cl_command_queue command_queue, const cl_command_properties_khr *properties, cl_mem src_buffer, cl_mem dst_image, size_t src_offset, const size_t *dst_origin, const size_t *region, cl_uint num_sync_points_in_wait_list, const cl_sync_point_khr *sync_point_wait_list, cl_sync_point_khr *sync_point, cl_mutable_command_khr *mutable_handle)",
         );
     facts
         .function(
             "clCommandCopyImageKHR",
-            "cl_int (*)(cl_command_buffer_khr, cl_command_queue, const cl_command_properties_khr *, cl_mem, cl_mem, const size_t *, const size_t *, const size_t *, cl_uint, const cl_sync_point_khr *, cl_sync_point_khr *, cl_mutable_command_khr *)",
+            "cl_int (*)(cl_command_buffer_khr command_buffer, cl_command_queue command_queue, const cl_command_properties_khr *properties, cl_mem src_image, cl_mem dst_image, const size_t *src_origin, const size_t *dst_origin, const size_t *region, cl_uint num_sync_points_in_wait_list, const cl_sync_point_khr *sync_point_wait_list, cl_sync_point_khr *sync_point, cl_mutable_command_khr *mutable_handle)",
         );
     facts
         .function(
             "clCommandCopyImageToBufferKHR",
-            "cl_int (*)(cl_command_buffer_khr, cl_command_queue, const cl_command_properties_khr *, cl_mem, cl_mem, const size_t *, const size_t *, size_t, cl_uint, const cl_sync_point_khr *, cl_sync_point_khr *, cl_mutable_command_khr *)",
+            "cl_int (*)(cl_command_buffer_khr command_buffer, cl_command_queue command_queue, const cl_command_properties_khr *properties, cl_mem src_image, cl_mem dst_buffer, const size_t *src_origin, const size_t *region, size_t dst_offset, cl_uint num_sync_points_in_wait_list, const cl_sync_point_khr *sync_point_wait_list, cl_sync_point_khr *sync_point, cl_mutable_command_khr *mutable_handle)",
         );
     facts
         .function(
             "clCommandFillBufferKHR",
-            "cl_int (*)(cl_command_buffer_khr, cl_command_queue, const cl_command_properties_khr *, cl_mem, const void *, size_t, size_t, size_t, cl_uint, const cl_sync_point_khr *, cl_sync_point_khr *, cl_mutable_command_khr *)",
+            "cl_int (*)(cl_command_buffer_khr command_buffer, cl_command_queue command_queue, const cl_command_properties_khr *properties, cl_mem buffer, const void *pattern, size_t pattern_size, size_t offset, size_t size, cl_uint num_sync_points_in_wait_list, const cl_sync_point_khr *sync_point_wait_list, cl_sync_point_khr *sync_point, cl_mutable_command_khr *mutable_handle)",
         );
     facts
         .function(
             "clCommandFillImageKHR",
-            "cl_int (*)(cl_command_buffer_khr, cl_command_queue, const cl_command_properties_khr *, cl_mem, const void *, const size_t *, const size_t *, cl_uint, const cl_sync_point_khr *, cl_sync_point_khr *, cl_mutable_command_khr *)",
+            "cl_int (*)(cl_command_buffer_khr command_buffer, cl_command_queue command_queue, const cl_command_properties_khr *properties, cl_mem image, const void *fill_color, const size_t *origin, const size_t *region, cl_uint num_sync_points_in_wait_list, const cl_sync_point_khr *sync_point_wait_list, cl_sync_point_khr *sync_point, cl_mutable_command_khr *mutable_handle)",
         );
     facts
         .function(
             "clCommandNDRangeKernelKHR",
-            "cl_int (*)(cl_command_buffer_khr, cl_command_queue, const cl_command_properties_khr *, cl_kernel, cl_uint, const size_t *, const size_t *, const size_t *, cl_uint, const cl_sync_point_khr *, cl_sync_point_khr *, cl_mutable_command_khr *)",
+            "cl_int (*)(cl_command_buffer_khr command_buffer, cl_command_queue command_queue, const cl_command_properties_khr *properties, cl_kernel kernel, cl_uint work_dim, const size_t *global_work_offset, const size_t *global_work_size, const size_t *local_work_size, cl_uint num_sync_points_in_wait_list, const cl_sync_point_khr *sync_point_wait_list, cl_sync_point_khr *sync_point, cl_mutable_command_khr *mutable_handle)",
         );
     facts
         .function(
             "clCommandSVMMemFillKHR",
-            "cl_int (*)(cl_command_buffer_khr, cl_command_queue, const cl_command_properties_khr *, void *, const void *, size_t, size_t, cl_uint, const cl_sync_point_khr *, cl_sync_point_khr *, cl_mutable_command_khr *)",
+            "cl_int (*)(cl_command_buffer_khr command_buffer, cl_command_queue command_queue, const cl_command_properties_khr *properties, void *svm_ptr, const void *pattern, size_t pattern_size, size_t size, cl_uint num_sync_points_in_wait_list, const cl_sync_point_khr *sync_point_wait_list, cl_sync_point_khr *sync_point, cl_mutable_command_khr *mutable_handle)",
         );
     facts
         .function(
             "clCommandSVMMemcpyKHR",
-            "cl_int (*)(cl_command_buffer_khr, cl_command_queue, const cl_command_properties_khr *, void *, const void *, size_t, cl_uint, const cl_sync_point_khr *, cl_sync_point_khr *, cl_mutable_command_khr *)",
+            "cl_int (*)(cl_command_buffer_khr command_buffer, cl_command_queue command_queue, const cl_command_properties_khr *properties, void *dst_ptr, const void *src_ptr, size_t size, cl_uint num_sync_points_in_wait_list, const cl_sync_point_khr *sync_point_wait_list, cl_sync_point_khr *sync_point, cl_mutable_command_khr *mutable_handle)",
         );
     facts
         .function(
             "clCompileProgram",
-            "cl_int (*)(cl_program, cl_uint, const cl_device_id *, const char *, cl_uint, const cl_program *, const char **, void (*)(cl_program, void *), void *)",
+            "cl_int (*)(cl_program program, cl_uint num_devices, const cl_device_id *device_list, const char *options, cl_uint num_input_headers, const cl_program *input_headers, const char **header_include_names, void (*pfn_notify)(cl_program program, void *user_data), void *user_data)",
         );
     facts
         .function(
             "clCreateAcceleratorINTEL",
-            "cl_accelerator_intel (*)(cl_context, cl_accelerator_type_intel, size_t, const void *, cl_int *)",
+            "cl_accelerator_intel (*)(cl_context context, cl_accelerator_type_intel accelerator_type, size_t descriptor_size, const void *descriptor, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateBuffer",
-            "cl_mem (*)(cl_context, cl_mem_flags, size_t, void *, cl_int *)",
+            "cl_mem (*)(cl_context context, cl_mem_flags flags, size_t size, void *host_ptr, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateBufferWithProperties",
-            "cl_mem (*)(cl_context, const cl_mem_properties *, cl_mem_flags, size_t, void *, cl_int *)",
+            "cl_mem (*)(cl_context context, const cl_mem_properties *properties, cl_mem_flags flags, size_t size, void *host_ptr, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateBufferWithPropertiesINTEL",
-            "cl_mem (*)(cl_context, const cl_mem_properties_intel *, cl_mem_flags, size_t, void *, cl_int *)",
+            "cl_mem (*)(cl_context context, const cl_mem_properties_intel *properties, cl_mem_flags flags, size_t size, void *host_ptr, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateCommandBufferKHR",
-            "cl_command_buffer_khr (*)(cl_uint, const cl_command_queue *, const cl_command_buffer_properties_khr *, cl_int *)",
+            "cl_command_buffer_khr (*)(cl_uint num_queues, const cl_command_queue *queues, const cl_command_buffer_properties_khr *properties, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateCommandQueue",
-            "cl_command_queue (*)(cl_context, cl_device_id, cl_command_queue_properties, cl_int *)",
+            "cl_command_queue (*)(cl_context context, cl_device_id device, cl_command_queue_properties properties, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateCommandQueueWithProperties",
-            "cl_command_queue (*)(cl_context, cl_device_id, const cl_queue_properties *, cl_int *)",
+            "cl_command_queue (*)(cl_context context, cl_device_id device, const cl_queue_properties *properties, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateCommandQueueWithPropertiesKHR",
-            "cl_command_queue (*)(cl_context, cl_device_id, const cl_queue_properties_khr *, cl_int *)",
+            "cl_command_queue (*)(cl_context context, cl_device_id device, const cl_queue_properties_khr *properties, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateContext",
-            "cl_context (*)(const cl_context_properties *, cl_uint, const cl_device_id *, void (*)(const char *, const void *, size_t, void *), void *, cl_int *)",
+            "cl_context (*)(const cl_context_properties *properties, cl_uint num_devices, const cl_device_id *devices, void (*pfn_notify)(const char *errinfo, const void *private_info, size_t cb, void *user_data), void *user_data, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateContextFromType",
-            "cl_context (*)(const cl_context_properties *, cl_device_type, void (*)(const char *, const void *, size_t, void *), void *, cl_int *)",
+            "cl_context (*)(const cl_context_properties *properties, cl_device_type device_type, void (*pfn_notify)(const char *errinfo, const void *private_info, size_t cb, void *user_data), void *user_data, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateEventFromEGLSyncKHR",
-            "cl_event (*)(cl_context, CLeglSyncKHR, CLeglDisplayKHR, cl_int *)",
+            "cl_event (*)(cl_context context, CLeglSyncKHR sync, CLeglDisplayKHR display, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateEventFromGLsyncKHR",
-            "cl_event (*)(cl_context, cl_GLsync, cl_int *)",
+            "cl_event (*)(cl_context context, cl_GLsync sync, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateFromD3D10BufferKHR",
-            "cl_mem (*)(cl_context, cl_mem_flags, ID3D10Buffer *, cl_int *)",
+            "cl_mem (*)(cl_context context, cl_mem_flags flags, ID3D10Buffer *resource, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateFromD3D10Texture2DKHR",
-            "cl_mem (*)(cl_context, cl_mem_flags, ID3D10Texture2D *, UINT, cl_int *)",
+            "cl_mem (*)(cl_context context, cl_mem_flags flags, ID3D10Texture2D *resource, UINT subresource, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateFromD3D10Texture3DKHR",
-            "cl_mem (*)(cl_context, cl_mem_flags, ID3D10Texture3D *, UINT, cl_int *)",
+            "cl_mem (*)(cl_context context, cl_mem_flags flags, ID3D10Texture3D *resource, UINT subresource, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateFromD3D11BufferKHR",
-            "cl_mem (*)(cl_context, cl_mem_flags, ID3D11Buffer *, cl_int *)",
+            "cl_mem (*)(cl_context context, cl_mem_flags flags, ID3D11Buffer *resource, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateFromD3D11Texture2DKHR",
-            "cl_mem (*)(cl_context, cl_mem_flags, ID3D11Texture2D *, UINT, cl_int *)",
+            "cl_mem (*)(cl_context context, cl_mem_flags flags, ID3D11Texture2D *resource, UINT subresource, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateFromD3D11Texture3DKHR",
-            "cl_mem (*)(cl_context, cl_mem_flags, ID3D11Texture3D *, UINT, cl_int *)",
+            "cl_mem (*)(cl_context context, cl_mem_flags flags, ID3D11Texture3D *resource, UINT subresource, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateFromDX9MediaSurfaceINTEL",
-            "cl_mem (*)(cl_context, cl_mem_flags, IDirect3DSurface9 *, HANDLE, UINT, cl_int *)",
+            "cl_mem (*)(cl_context context, cl_mem_flags flags, IDirect3DSurface9 *resource, HANDLE sharedHandle, UINT plane, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateFromDX9MediaSurfaceKHR",
-            "cl_mem (*)(cl_context, cl_mem_flags, cl_dx9_media_adapter_type_khr, void *, cl_uint, cl_int *)",
+            "cl_mem (*)(cl_context context, cl_mem_flags flags, cl_dx9_media_adapter_type_khr adapter_type, void *surface_info, cl_uint plane, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateFromEGLImageKHR",
-            "cl_mem (*)(cl_context, CLeglDisplayKHR, CLeglImageKHR, cl_mem_flags, const cl_egl_image_properties_khr *, cl_int *)",
+            "cl_mem (*)(cl_context context, CLeglDisplayKHR egldisplay, CLeglImageKHR eglimage, cl_mem_flags flags, const cl_egl_image_properties_khr *properties, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateFromGLBuffer",
-            "cl_mem (*)(cl_context, cl_mem_flags, cl_GLuint, cl_int *)",
+            "cl_mem (*)(cl_context context, cl_mem_flags flags, cl_GLuint bufobj, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateFromGLRenderbuffer",
-            "cl_mem (*)(cl_context, cl_mem_flags, cl_GLuint, cl_int *)",
+            "cl_mem (*)(cl_context context, cl_mem_flags flags, cl_GLuint renderbuffer, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateFromGLTexture",
-            "cl_mem (*)(cl_context, cl_mem_flags, cl_GLenum, cl_GLint, cl_GLuint, cl_int *)",
+            "cl_mem (*)(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateFromGLTexture2D",
-            "cl_mem (*)(cl_context, cl_mem_flags, cl_GLenum, cl_GLint, cl_GLuint, cl_int *)",
+            "cl_mem (*)(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateFromGLTexture3D",
-            "cl_mem (*)(cl_context, cl_mem_flags, cl_GLenum, cl_GLint, cl_GLuint, cl_int *)",
+            "cl_mem (*)(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateFromVA_APIMediaSurfaceINTEL",
-            "cl_mem (*)(cl_context, cl_mem_flags, VASurfaceID *, cl_uint, cl_int *)",
+            "cl_mem (*)(cl_context context, cl_mem_flags flags, VASurfaceID *surface, cl_uint plane, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateImage",
-            "cl_mem (*)(cl_context, cl_mem_flags, const cl_image_format *, const cl_image_desc *, void *, cl_int *)",
+            "cl_mem (*)(cl_context context, cl_mem_flags flags, const cl_image_format *image_format, const cl_image_desc *image_desc, void *host_ptr, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateImage2D",
-            "cl_mem (*)(cl_context, cl_mem_flags, const cl_image_format *, size_t, size_t, size_t, void *, cl_int *)",
+            "cl_mem (*)(cl_context context, cl_mem_flags flags, const cl_image_format *image_format, size_t image_width, size_t image_height, size_t image_row_pitch, void *host_ptr, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateImage3D",
-            "cl_mem (*)(cl_context, cl_mem_flags, const cl_image_format *, size_t, size_t, size_t, size_t, size_t, void *, cl_int *)",
+            "cl_mem (*)(cl_context context, cl_mem_flags flags, const cl_image_format *image_format, size_t image_width, size_t image_height, size_t image_depth, size_t image_row_pitch, size_t image_slice_pitch, void *host_ptr, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateImageWithProperties",
-            "cl_mem (*)(cl_context, const cl_mem_properties *, cl_mem_flags, const cl_image_format *, const cl_image_desc *, void *, cl_int *)",
+            "cl_mem (*)(cl_context context, const cl_mem_properties *properties, cl_mem_flags flags, const cl_image_format *image_format, const cl_image_desc *image_desc, void *host_ptr, cl_int *errcode_ret)",
         );
     facts
-        .function("clCreateKernel", "cl_kernel (*)(cl_program, const char *, cl_int *)");
+        .function(
+            "clCreateKernel",
+            "cl_kernel (*)(cl_program program, const char *kernel_name, cl_int *errcode_ret)",
+        );
     facts
         .function(
             "clCreateKernelsInProgram",
-            "cl_int (*)(cl_program, cl_uint, cl_kernel *, cl_uint *)",
+            "cl_int (*)(cl_program program, cl_uint num_kernels, cl_kernel *kernels, cl_uint *num_kernels_ret)",
         );
     facts
         .function(
             "clCreatePipe",
-            "cl_mem (*)(cl_context, cl_mem_flags, cl_uint, cl_uint, const cl_pipe_properties *, cl_int *)",
+            "cl_mem (*)(cl_context context, cl_mem_flags flags, cl_uint pipe_packet_size, cl_uint pipe_max_packets, const cl_pipe_properties *properties, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateProgramWithBinary",
-            "cl_program (*)(cl_context, cl_uint, const cl_device_id *, const size_t *, const unsigned char **, cl_int *, cl_int *)",
+            "cl_program (*)(cl_context context, cl_uint num_devices, const cl_device_id *device_list, const size_t *lengths, const unsigned char **binaries, cl_int *binary_status, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateProgramWithBuiltInKernels",
-            "cl_program (*)(cl_context, cl_uint, const cl_device_id *, const char *, cl_int *)",
+            "cl_program (*)(cl_context context, cl_uint num_devices, const cl_device_id *device_list, const char *kernel_names, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateProgramWithIL",
-            "cl_program (*)(cl_context, const void *, size_t, cl_int *)",
+            "cl_program (*)(cl_context context, const void *il, size_t length, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateProgramWithILKHR",
-            "cl_program (*)(cl_context, const void *, size_t, cl_int *)",
+            "cl_program (*)(cl_context context, const void *il, size_t length, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateProgramWithSource",
-            "cl_program (*)(cl_context, cl_uint, const char **, const size_t *, cl_int *)",
+            "cl_program (*)(cl_context context, cl_uint count, const char **strings, const size_t *lengths, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateSampler",
-            "cl_sampler (*)(cl_context, cl_bool, cl_addressing_mode, cl_filter_mode, cl_int *)",
+            "cl_sampler (*)(cl_context context, cl_bool normalized_coords, cl_addressing_mode addressing_mode, cl_filter_mode filter_mode, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateSamplerWithProperties",
-            "cl_sampler (*)(cl_context, const cl_sampler_properties *, cl_int *)",
+            "cl_sampler (*)(cl_context context, const cl_sampler_properties *sampler_properties, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateSemaphoreWithPropertiesKHR",
-            "cl_semaphore_khr (*)(cl_context, const cl_semaphore_properties_khr *, cl_int *)",
+            "cl_semaphore_khr (*)(cl_context context, const cl_semaphore_properties_khr *sema_props, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateSubBuffer",
-            "cl_mem (*)(cl_mem, cl_mem_flags, cl_buffer_create_type, const void *, cl_int *)",
+            "cl_mem (*)(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type buffer_create_type, const void *buffer_create_info, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clCreateSubDevices",
-            "cl_int (*)(cl_device_id, const cl_device_partition_property *, cl_uint, cl_device_id *, cl_uint *)",
+            "cl_int (*)(cl_device_id in_device, const cl_device_partition_property *properties, cl_uint num_devices, cl_device_id *out_devices, cl_uint *num_devices_ret)",
         );
     facts
         .function(
             "clCreateSubDevicesEXT",
-            "cl_int (*)(cl_device_id, const cl_device_partition_property_ext *, cl_uint, cl_device_id *, cl_uint *)",
+            "cl_int (*)(cl_device_id in_device, const cl_device_partition_property_ext *properties, cl_uint num_entries, cl_device_id *out_devices, cl_uint *num_devices)",
         );
-    facts.function("clCreateUserEvent", "cl_event (*)(cl_context, cl_int *)");
+    facts
+        .function(
+            "clCreateUserEvent",
+            "cl_event (*)(cl_context context, cl_int *errcode_ret)",
+        );
     facts.function("clDeinitLayer", "cl_int (*)(void)");
     facts
         .function(
             "clDeviceMemAllocINTEL",
-            "void *(*)(cl_context, cl_device_id, const cl_mem_properties_intel *, size_t, cl_uint, cl_int *)",
+            "void *(*)(cl_context context, cl_device_id device, const cl_mem_properties_intel *properties, size_t size, cl_uint alignment, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clEnqueueAcquireD3D10ObjectsKHR",
-            "cl_int (*)(cl_command_queue, cl_uint, const cl_mem *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_uint num_objects, const cl_mem *mem_objects, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueAcquireD3D11ObjectsKHR",
-            "cl_int (*)(cl_command_queue, cl_uint, const cl_mem *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_uint num_objects, const cl_mem *mem_objects, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueAcquireDX9MediaSurfacesKHR",
-            "cl_int (*)(cl_command_queue, cl_uint, const cl_mem *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_uint num_objects, const cl_mem *mem_objects, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueAcquireDX9ObjectsINTEL",
-            "cl_int (*)(cl_command_queue, cl_uint, const cl_mem *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_uint num_objects, const cl_mem *mem_objects, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueAcquireEGLObjectsKHR",
-            "cl_int (*)(cl_command_queue, cl_uint, const cl_mem *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_uint num_objects, const cl_mem *mem_objects, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueAcquireExternalMemObjectsKHR",
-            "cl_int (*)(cl_command_queue, cl_uint, const cl_mem *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_uint num_mem_objects, const cl_mem *mem_objects, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueAcquireGLObjects",
-            "cl_int (*)(cl_command_queue, cl_uint, const cl_mem *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_uint num_objects, const cl_mem *mem_objects, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueAcquireGrallocObjectsIMG",
-            "cl_int (*)(cl_command_queue, cl_uint, const cl_mem *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_uint num_objects, const cl_mem *mem_objects, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueAcquireVA_APIMediaSurfacesINTEL",
-            "cl_int (*)(cl_command_queue, cl_uint, const cl_mem *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_uint num_objects, const cl_mem *mem_objects, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
-    facts.function("clEnqueueBarrier", "cl_int (*)(cl_command_queue)");
+    facts.function("clEnqueueBarrier", "cl_int (*)(cl_command_queue command_queue)");
     facts
         .function(
             "clEnqueueBarrierWithWaitList",
-            "cl_int (*)(cl_command_queue, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueCommandBufferKHR",
-            "cl_int (*)(cl_uint, cl_command_queue *, cl_command_buffer_khr, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_uint num_queues, cl_command_queue *queues, cl_command_buffer_khr command_buffer, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueCopyBuffer",
-            "cl_int (*)(cl_command_queue, cl_mem, cl_mem, size_t, size_t, size_t, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, size_t src_offset, size_t dst_offset, size_t size, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueCopyBufferRect",
-            "cl_int (*)(cl_command_queue, cl_mem, cl_mem, const size_t *, const size_t *, const size_t *, size_t, size_t, size_t, size_t, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, const size_t *src_origin, const size_t *dst_origin, const size_t *region, size_t src_row_pitch, size_t src_slice_pitch, size_t dst_row_pitch, size_t dst_slice_pitch, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueCopyBufferToImage",
-            "cl_int (*)(cl_command_queue, cl_mem, cl_mem, size_t, const size_t *, const size_t *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_image, size_t src_offset, const size_t *dst_origin, const size_t *region, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueCopyImage",
-            "cl_int (*)(cl_command_queue, cl_mem, cl_mem, const size_t *, const size_t *, const size_t *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_image, const size_t *src_origin, const size_t *dst_origin, const size_t *region, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueCopyImageToBuffer",
-            "cl_int (*)(cl_command_queue, cl_mem, cl_mem, const size_t *, const size_t *, size_t, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_buffer, const size_t *src_origin, const size_t *region, size_t dst_offset, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueFillBuffer",
-            "cl_int (*)(cl_command_queue, cl_mem, const void *, size_t, size_t, size_t, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_mem buffer, const void *pattern, size_t pattern_size, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueFillImage",
-            "cl_int (*)(cl_command_queue, cl_mem, const void *, const size_t *, const size_t *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_mem image, const void *fill_color, const size_t *origin, const size_t *region, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueGenerateMipmapIMG",
-            "cl_int (*)(cl_command_queue, cl_mem, cl_mem, cl_mipmap_filter_mode_img, const size_t *, const size_t *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_image, cl_mipmap_filter_mode_img mipmap_filter_mode, const size_t *array_region, const size_t *mip_region, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueMapBuffer",
-            "void *(*)(cl_command_queue, cl_mem, cl_bool, cl_map_flags, size_t, size_t, cl_uint, const cl_event *, cl_event *, cl_int *)",
+            "void *(*)(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_map, cl_map_flags map_flags, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clEnqueueMapImage",
-            "void *(*)(cl_command_queue, cl_mem, cl_bool, cl_map_flags, const size_t *, const size_t *, size_t *, size_t *, cl_uint, const cl_event *, cl_event *, cl_int *)",
+            "void *(*)(cl_command_queue command_queue, cl_mem image, cl_bool blocking_map, cl_map_flags map_flags, const size_t *origin, const size_t *region, size_t *image_row_pitch, size_t *image_slice_pitch, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event, cl_int *errcode_ret)",
         );
-    facts.function("clEnqueueMarker", "cl_int (*)(cl_command_queue, cl_event *)");
+    facts
+        .function(
+            "clEnqueueMarker",
+            "cl_int (*)(cl_command_queue command_queue, cl_event *event)",
+        );
     facts
         .function(
             "clEnqueueMarkerWithWaitList",
-            "cl_int (*)(cl_command_queue, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueMemAdviseINTEL",
-            "cl_int (*)(cl_command_queue, const void *, size_t, cl_mem_advice_intel, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, const void *ptr, size_t size, cl_mem_advice_intel advice, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueMemFillINTEL",
-            "cl_int (*)(cl_command_queue, void *, const void *, size_t, size_t, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, void *dst_ptr, const void *pattern, size_t pattern_size, size_t size, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueMemcpyINTEL",
-            "cl_int (*)(cl_command_queue, cl_bool, void *, const void *, size_t, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_bool blocking, void *dst_ptr, const void *src_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueMemsetINTEL",
-            "cl_int (*)(cl_command_queue, void *, cl_int, size_t, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, void *dst_ptr, cl_int value, size_t size, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueMigrateMemINTEL",
-            "cl_int (*)(cl_command_queue, const void *, size_t, cl_mem_migration_flags, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, const void *ptr, size_t size, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueMigrateMemObjectEXT",
-            "cl_int (*)(cl_command_queue, cl_uint, const cl_mem *, cl_mem_migration_flags_ext, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_uint num_mem_objects, const cl_mem *mem_objects, cl_mem_migration_flags_ext flags, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueMigrateMemObjects",
-            "cl_int (*)(cl_command_queue, cl_uint, const cl_mem *, cl_mem_migration_flags, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_uint num_mem_objects, const cl_mem *mem_objects, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueNDRangeKernel",
-            "cl_int (*)(cl_command_queue, cl_kernel, cl_uint, const size_t *, const size_t *, const size_t *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t *global_work_offset, const size_t *global_work_size, const size_t *local_work_size, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueNativeKernel",
-            "cl_int (*)(cl_command_queue, void (*)(void *), void *, size_t, cl_uint, const cl_mem *, const void **, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, void (*user_func)(void *arg1), void *args, size_t cb_args, cl_uint num_mem_objects, const cl_mem *mem_list, const void **args_mem_loc, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueReadBuffer",
-            "cl_int (*)(cl_command_queue, cl_mem, cl_bool, size_t, size_t, void *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, size_t offset, size_t size, void *ptr, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueReadBufferRect",
-            "cl_int (*)(cl_command_queue, cl_mem, cl_bool, const size_t *, const size_t *, const size_t *, size_t, size_t, size_t, size_t, void *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, const size_t *buffer_origin, const size_t *host_origin, const size_t *region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, void *ptr, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueReadHostPipeINTEL",
-            "cl_int (*)(cl_command_queue, cl_program, const char *, cl_bool, void *, size_t, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_program program, const char *pipe_symbol, cl_bool blocking_read, void *ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueReadImage",
-            "cl_int (*)(cl_command_queue, cl_mem, cl_bool, const size_t *, const size_t *, size_t, size_t, void *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_mem image, cl_bool blocking_read, const size_t *origin, const size_t *region, size_t row_pitch, size_t slice_pitch, void *ptr, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueReleaseD3D10ObjectsKHR",
-            "cl_int (*)(cl_command_queue, cl_uint, const cl_mem *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_uint num_objects, const cl_mem *mem_objects, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueReleaseD3D11ObjectsKHR",
-            "cl_int (*)(cl_command_queue, cl_uint, const cl_mem *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_uint num_objects, const cl_mem *mem_objects, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueReleaseDX9MediaSurfacesKHR",
-            "cl_int (*)(cl_command_queue, cl_uint, const cl_mem *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_uint num_objects, const cl_mem *mem_objects, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueReleaseDX9ObjectsINTEL",
-            "cl_int (*)(cl_command_queue, cl_uint, cl_mem *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_uint num_objects, cl_mem *mem_objects, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueReleaseEGLObjectsKHR",
-            "cl_int (*)(cl_command_queue, cl_uint, const cl_mem *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_uint num_objects, const cl_mem *mem_objects, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueReleaseExternalMemObjectsKHR",
-            "cl_int (*)(cl_command_queue, cl_uint, const cl_mem *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_uint num_mem_objects, const cl_mem *mem_objects, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueReleaseGLObjects",
-            "cl_int (*)(cl_command_queue, cl_uint, const cl_mem *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_uint num_objects, const cl_mem *mem_objects, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueReleaseGrallocObjectsIMG",
-            "cl_int (*)(cl_command_queue, cl_uint, const cl_mem *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_uint num_objects, const cl_mem *mem_objects, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueReleaseVA_APIMediaSurfacesINTEL",
-            "cl_int (*)(cl_command_queue, cl_uint, const cl_mem *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_uint num_objects, const cl_mem *mem_objects, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueSVMFree",
-            "cl_int (*)(cl_command_queue, cl_uint, void **, void (*)(cl_command_queue, cl_uint, void **, void *), void *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_uint num_svm_pointers, void **svm_pointers, void (*pfn_free_func)(cl_command_queue queue, cl_uint num_svm_pointers, void **svm_pointers, void *user_data), void *user_data, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueSVMFreeARM",
-            "cl_int (*)(cl_command_queue, cl_uint, void **, void (*)(cl_command_queue, cl_uint, void **, void *), void *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_uint num_svm_pointers, void **svm_pointers, void (*pfn_free_func)(cl_command_queue queue, cl_uint num_svm_pointers, void **svm_pointers, void *user_data), void *user_data, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueSVMMap",
-            "cl_int (*)(cl_command_queue, cl_bool, cl_map_flags, void *, size_t, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_bool blocking_map, cl_map_flags flags, void *svm_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueSVMMapARM",
-            "cl_int (*)(cl_command_queue, cl_bool, cl_map_flags, void *, size_t, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_bool blocking_map, cl_map_flags flags, void *svm_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueSVMMemFill",
-            "cl_int (*)(cl_command_queue, void *, const void *, size_t, size_t, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, void *svm_ptr, const void *pattern, size_t pattern_size, size_t size, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueSVMMemFillARM",
-            "cl_int (*)(cl_command_queue, void *, const void *, size_t, size_t, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, void *svm_ptr, const void *pattern, size_t pattern_size, size_t size, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueSVMMemcpy",
-            "cl_int (*)(cl_command_queue, cl_bool, void *, const void *, size_t, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_bool blocking_copy, void *dst_ptr, const void *src_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueSVMMemcpyARM",
-            "cl_int (*)(cl_command_queue, cl_bool, void *, const void *, size_t, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_bool blocking_copy, void *dst_ptr, const void *src_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueSVMMigrateMem",
-            "cl_int (*)(cl_command_queue, cl_uint, const void **, const size_t *, cl_mem_migration_flags, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_uint num_svm_pointers, const void **svm_pointers, const size_t *sizes, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueSVMUnmap",
-            "cl_int (*)(cl_command_queue, void *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, void *svm_ptr, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueSVMUnmapARM",
-            "cl_int (*)(cl_command_queue, void *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, void *svm_ptr, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueSignalSemaphoresKHR",
-            "cl_int (*)(cl_command_queue, cl_uint, const cl_semaphore_khr *, const cl_semaphore_payload_khr *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_uint num_sema_objects, const cl_semaphore_khr *sema_objects, const cl_semaphore_payload_khr *sema_payload_list, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueTask",
-            "cl_int (*)(cl_command_queue, cl_kernel, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_kernel kernel, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueUnmapMemObject",
-            "cl_int (*)(cl_command_queue, cl_mem, void *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_mem memobj, void *mapped_ptr, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueWaitForEvents",
-            "cl_int (*)(cl_command_queue, cl_uint, const cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_uint num_events, const cl_event *event_list)",
         );
     facts
         .function(
             "clEnqueueWaitSemaphoresKHR",
-            "cl_int (*)(cl_command_queue, cl_uint, const cl_semaphore_khr *, const cl_semaphore_payload_khr *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_uint num_sema_objects, const cl_semaphore_khr *sema_objects, const cl_semaphore_payload_khr *sema_payload_list, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueWriteBuffer",
-            "cl_int (*)(cl_command_queue, cl_mem, cl_bool, size_t, size_t, const void *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, size_t offset, size_t size, const void *ptr, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueWriteBufferRect",
-            "cl_int (*)(cl_command_queue, cl_mem, cl_bool, const size_t *, const size_t *, const size_t *, size_t, size_t, size_t, size_t, const void *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, const size_t *buffer_origin, const size_t *host_origin, const size_t *region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, const void *ptr, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueWriteHostPipeINTEL",
-            "cl_int (*)(cl_command_queue, cl_program, const char *, cl_bool, const void *, size_t, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_program program, const char *pipe_symbol, cl_bool blocking_write, const void *ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
     facts
         .function(
             "clEnqueueWriteImage",
-            "cl_int (*)(cl_command_queue, cl_mem, cl_bool, const size_t *, const size_t *, size_t, size_t, const void *, cl_uint, const cl_event *, cl_event *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_mem image, cl_bool blocking_write, const size_t *origin, const size_t *region, size_t input_row_pitch, size_t input_slice_pitch, const void *ptr, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)",
         );
-    facts.function("clFinalizeCommandBufferKHR", "cl_int (*)(cl_command_buffer_khr)");
-    facts.function("clFinish", "cl_int (*)(cl_command_queue)");
-    facts.function("clFlush", "cl_int (*)(cl_command_queue)");
+    facts
+        .function(
+            "clFinalizeCommandBufferKHR",
+            "cl_int (*)(cl_command_buffer_khr command_buffer)",
+        );
+    facts.function("clFinish", "cl_int (*)(cl_command_queue command_queue)");
+    facts.function("clFlush", "cl_int (*)(cl_command_queue command_queue)");
     facts
         .function(
             "clGetAcceleratorInfoINTEL",
-            "cl_int (*)(cl_accelerator_intel, cl_accelerator_info_intel, size_t, void *, size_t *)",
+            "cl_int (*)(cl_accelerator_intel accelerator, cl_accelerator_info_intel param_name, size_t param_value_size, void *param_value, size_t *param_value_size_ret)",
         );
     facts
         .function(
             "clGetCommandBufferInfoKHR",
-            "cl_int (*)(cl_command_buffer_khr, cl_command_buffer_info_khr, size_t, void *, size_t *)",
+            "cl_int (*)(cl_command_buffer_khr command_buffer, cl_command_buffer_info_khr param_name, size_t param_value_size, void *param_value, size_t *param_value_size_ret)",
         );
     facts
         .function(
             "clGetCommandQueueInfo",
-            "cl_int (*)(cl_command_queue, cl_command_queue_info, size_t, void *, size_t *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_command_queue_info param_name, size_t param_value_size, void *param_value, size_t *param_value_size_ret)",
         );
     facts
         .function(
             "clGetContextInfo",
-            "cl_int (*)(cl_context, cl_context_info, size_t, void *, size_t *)",
+            "cl_int (*)(cl_context context, cl_context_info param_name, size_t param_value_size, void *param_value, size_t *param_value_size_ret)",
         );
     facts
         .function(
             "clGetDeviceAndHostTimer",
-            "cl_int (*)(cl_device_id, cl_ulong *, cl_ulong *)",
+            "cl_int (*)(cl_device_id device, cl_ulong *device_timestamp, cl_ulong *host_timestamp)",
         );
     facts
         .function(
             "clGetDeviceIDs",
-            "cl_int (*)(cl_platform_id, cl_device_type, cl_uint, cl_device_id *, cl_uint *)",
+            "cl_int (*)(cl_platform_id platform, cl_device_type device_type, cl_uint num_entries, cl_device_id *devices, cl_uint *num_devices)",
         );
     facts
         .function(
             "clGetDeviceIDsFromD3D10KHR",
-            "cl_int (*)(cl_platform_id, cl_d3d10_device_source_khr, void *, cl_d3d10_device_set_khr, cl_uint, cl_device_id *, cl_uint *)",
+            "cl_int (*)(cl_platform_id platform, cl_d3d10_device_source_khr d3d_device_source, void *d3d_object, cl_d3d10_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id *devices, cl_uint *num_devices)",
         );
     facts
         .function(
             "clGetDeviceIDsFromD3D11KHR",
-            "cl_int (*)(cl_platform_id, cl_d3d11_device_source_khr, void *, cl_d3d11_device_set_khr, cl_uint, cl_device_id *, cl_uint *)",
+            "cl_int (*)(cl_platform_id platform, cl_d3d11_device_source_khr d3d_device_source, void *d3d_object, cl_d3d11_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id *devices, cl_uint *num_devices)",
         );
     facts
         .function(
             "clGetDeviceIDsFromDX9INTEL",
-            "cl_int (*)(cl_platform_id, cl_dx9_device_source_intel, void *, cl_dx9_device_set_intel, cl_uint, cl_device_id *, cl_uint *)",
+            "cl_int (*)(cl_platform_id platform, cl_dx9_device_source_intel dx9_device_source, void *dx9_object, cl_dx9_device_set_intel dx9_device_set, cl_uint num_entries, cl_device_id *devices, cl_uint *num_devices)",
         );
     facts
         .function(
             "clGetDeviceIDsFromDX9MediaAdapterKHR",
-            "cl_int (*)(cl_platform_id, cl_uint, cl_dx9_media_adapter_type_khr *, void *, cl_dx9_media_adapter_set_khr, cl_uint, cl_device_id *, cl_uint *)",
+            "cl_int (*)(cl_platform_id platform, cl_uint num_media_adapters, cl_dx9_media_adapter_type_khr *media_adapter_type, void *media_adapters, cl_dx9_media_adapter_set_khr media_adapter_set, cl_uint num_entries, cl_device_id *devices, cl_uint *num_devices)",
         );
     facts
         .function(
             "clGetDeviceIDsFromVA_APIMediaAdapterINTEL",
-            "cl_int (*)(cl_platform_id, cl_va_api_device_source_intel, void *, cl_va_api_device_set_intel, cl_uint, cl_device_id *, cl_uint *)",
+            "cl_int (*)(cl_platform_id platform, cl_va_api_device_source_intel media_adapter_type, void *media_adapter, cl_va_api_device_set_intel media_adapter_set, cl_uint num_entries, cl_device_id *devices, cl_uint *num_devices)",
         );
     facts
         .function(
             "clGetDeviceImageInfoQCOM",
-            "cl_int (*)(cl_device_id, size_t, size_t, const cl_image_format *, cl_image_pitch_info_qcom, size_t, void *, size_t *)",
+            "cl_int (*)(cl_device_id device, size_t image_width, size_t image_height, const cl_image_format *image_format, cl_image_pitch_info_qcom param_name, size_t param_value_size, void *param_value, size_t *param_value_size_ret)",
         );
     facts
         .function(
             "clGetDeviceInfo",
-            "cl_int (*)(cl_device_id, cl_device_info, size_t, void *, size_t *)",
+            "cl_int (*)(cl_device_id device, cl_device_info param_name, size_t param_value_size, void *param_value, size_t *param_value_size_ret)",
         );
     facts
         .function(
             "clGetEventInfo",
-            "cl_int (*)(cl_event, cl_event_info, size_t, void *, size_t *)",
+            "cl_int (*)(cl_event event, cl_event_info param_name, size_t param_value_size, void *param_value, size_t *param_value_size_ret)",
         );
     facts
         .function(
             "clGetEventProfilingInfo",
-            "cl_int (*)(cl_event, cl_profiling_info, size_t, void *, size_t *)",
+            "cl_int (*)(cl_event event, cl_profiling_info param_name, size_t param_value_size, void *param_value, size_t *param_value_size_ret)",
         );
-    facts.function("clGetExtensionFunctionAddress", "void *(*)(const char *)");
+    facts.function("clGetExtensionFunctionAddress", "void *(*)(const char *func_name)");
     facts
         .function(
             "clGetExtensionFunctionAddressForPlatform",
-            "void *(*)(cl_platform_id, const char *)",
+            "void *(*)(cl_platform_id platform, const char *func_name)",
         );
     facts
         .function(
             "clGetGLContextInfoKHR",
-            "cl_int (*)(const cl_context_properties *, cl_gl_context_info, size_t, void *, size_t *)",
+            "cl_int (*)(const cl_context_properties *properties, cl_gl_context_info param_name, size_t param_value_size, void *param_value, size_t *param_value_size_ret)",
         );
     facts
         .function(
             "clGetGLObjectInfo",
-            "cl_int (*)(cl_mem, cl_gl_object_type *, cl_GLuint *)",
+            "cl_int (*)(cl_mem memobj, cl_gl_object_type *gl_object_type, cl_GLuint *gl_object_name)",
         );
     facts
         .function(
             "clGetGLTextureInfo",
-            "cl_int (*)(cl_mem, cl_gl_texture_info, size_t, void *, size_t *)",
+            "cl_int (*)(cl_mem memobj, cl_gl_texture_info param_name, size_t param_value_size, void *param_value, size_t *param_value_size_ret)",
         );
-    facts.function("clGetHostTimer", "cl_int (*)(cl_device_id, cl_ulong *)");
+    facts
+        .function(
+            "clGetHostTimer",
+            "cl_int (*)(cl_device_id device, cl_ulong *host_timestamp)",
+        );
     facts
         .function(
             "clGetICDLoaderInfoOCLICD",
-            "cl_int (*)(cl_icdl_info, size_t, void *, size_t *)",
+            "cl_int (*)(cl_icdl_info param_name, size_t param_value_size, void *param_value, size_t *param_value_size_ret)",
         );
     facts
         .function(
             "clGetImageInfo",
-            "cl_int (*)(cl_mem, cl_image_info, size_t, void *, size_t *)",
+            "cl_int (*)(cl_mem image, cl_image_info param_name, size_t param_value_size, void *param_value, size_t *param_value_size_ret)",
         );
     facts
         .function(
             "clGetImageRequirementsInfoEXT",
-            "cl_int (*)(cl_context, const cl_mem_properties *, cl_mem_flags, const cl_image_format *, const cl_image_desc *, cl_image_requirements_info_ext, size_t, void *, size_t *)",
+            "cl_int (*)(cl_context context, const cl_mem_properties *properties, cl_mem_flags flags, const cl_image_format *image_format, const cl_image_desc *image_desc, cl_image_requirements_info_ext param_name, size_t param_value_size, void *param_value, size_t *param_value_size_ret)",
         );
     facts
         .function(
             "clGetKernelArgInfo",
-            "cl_int (*)(cl_kernel, cl_uint, cl_kernel_arg_info, size_t, void *, size_t *)",
+            "cl_int (*)(cl_kernel kernel, cl_uint arg_indx, cl_kernel_arg_info param_name, size_t param_value_size, void *param_value, size_t *param_value_size_ret)",
         );
     facts
         .function(
             "clGetKernelInfo",
-            "cl_int (*)(cl_kernel, cl_kernel_info, size_t, void *, size_t *)",
+            "cl_int (*)(cl_kernel kernel, cl_kernel_info param_name, size_t param_value_size, void *param_value, size_t *param_value_size_ret)",
         );
     facts
         .function(
             "clGetKernelSubGroupInfo",
-            "cl_int (*)(cl_kernel, cl_device_id, cl_kernel_sub_group_info, size_t, const void *, size_t, void *, size_t *)",
+            "cl_int (*)(cl_kernel kernel, cl_device_id device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void *input_value, size_t param_value_size, void *param_value, size_t *param_value_size_ret)",
         );
     facts
         .function(
             "clGetKernelSubGroupInfoKHR",
-            "cl_int (*)(cl_kernel, cl_device_id, cl_kernel_sub_group_info, size_t, const void *, size_t, void *, size_t *)",
+            "cl_int (*)(cl_kernel in_kernel, cl_device_id in_device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void *input_value, size_t param_value_size, void *param_value, size_t *param_value_size_ret)",
         );
     facts
         .function(
             "clGetKernelSuggestedLocalWorkSize",
-            "cl_int (*)(cl_command_queue, cl_kernel, cl_uint, const size_t *, const size_t *, size_t *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t *global_work_offset, const size_t *global_work_size, size_t *suggested_local_work_size)",
         );
     facts
         .function(
             "clGetKernelSuggestedLocalWorkSizeKHR",
-            "cl_int (*)(cl_command_queue, cl_kernel, cl_uint, const size_t *, const size_t *, size_t *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t *global_work_offset, const size_t *global_work_size, size_t *suggested_local_work_size)",
         );
     facts
         .function(
             "clGetKernelWorkGroupInfo",
-            "cl_int (*)(cl_kernel, cl_device_id, cl_kernel_work_group_info, size_t, void *, size_t *)",
+            "cl_int (*)(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info param_name, size_t param_value_size, void *param_value, size_t *param_value_size_ret)",
         );
     facts
         .function(
             "clGetLayerInfo",
-            "cl_int (*)(cl_layer_info, size_t, void *, size_t *)",
+            "cl_int (*)(cl_layer_info param_name, size_t param_value_size, void *param_value, size_t *param_value_size_ret)",
         );
     facts
         .function(
             "clGetMemAllocInfoINTEL",
-            "cl_int (*)(cl_context, const void *, cl_mem_info_intel, size_t, void *, size_t *)",
+            "cl_int (*)(cl_context context, const void *ptr, cl_mem_info_intel param_name, size_t param_value_size, void *param_value, size_t *param_value_size_ret)",
         );
     facts
         .function(
             "clGetMemObjectInfo",
-            "cl_int (*)(cl_mem, cl_mem_info, size_t, void *, size_t *)",
+            "cl_int (*)(cl_mem memobj, cl_mem_info param_name, size_t param_value_size, void *param_value, size_t *param_value_size_ret)",
         );
     facts
         .function(
             "clGetMutableCommandInfoKHR",
-            "cl_int (*)(cl_mutable_command_khr, cl_mutable_command_info_khr, size_t, void *, size_t *)",
+            "cl_int (*)(cl_mutable_command_khr command, cl_mutable_command_info_khr param_name, size_t param_value_size, void *param_value, size_t *param_value_size_ret)",
         );
     facts
         .function(
             "clGetPipeInfo",
-            "cl_int (*)(cl_mem, cl_pipe_info, size_t, void *, size_t *)",
+            "cl_int (*)(cl_mem pipe, cl_pipe_info param_name, size_t param_value_size, void *param_value, size_t *param_value_size_ret)",
         );
     facts
         .function(
             "clGetPlatformIDs",
-            "cl_int (*)(cl_uint, cl_platform_id *, cl_uint *)",
+            "cl_int (*)(cl_uint num_entries, cl_platform_id *platforms, cl_uint *num_platforms)",
         );
     facts
         .function(
             "clGetPlatformInfo",
-            "cl_int (*)(cl_platform_id, cl_platform_info, size_t, void *, size_t *)",
+            "cl_int (*)(cl_platform_id platform, cl_platform_info param_name, size_t param_value_size, void *param_value, size_t *param_value_size_ret)",
         );
     facts
         .function(
             "clGetProgramBuildInfo",
-            "cl_int (*)(cl_program, cl_device_id, cl_program_build_info, size_t, void *, size_t *)",
+            "cl_int (*)(cl_program program, cl_device_id device, cl_program_build_info param_name, size_t param_value_size, void *param_value, size_t *param_value_size_ret)",
         );
     facts
         .function(
             "clGetProgramInfo",
-            "cl_int (*)(cl_program, cl_program_info, size_t, void *, size_t *)",
+            "cl_int (*)(cl_program program, cl_program_info param_name, size_t param_value_size, void *param_value, size_t *param_value_size_ret)",
         );
     facts
         .function(
             "clGetSVMPointerInfoKHR",
-            "cl_int (*)(cl_context, cl_device_id, const void *, cl_svm_pointer_info_khr, size_t, void *, size_t *)",
+            "cl_int (*)(cl_context context, cl_device_id device, const void *ptr, cl_svm_pointer_info_khr param_name, size_t param_value_size, void *param_value, size_t *param_value_size_ret)",
         );
     facts
         .function(
             "clGetSVMSuggestedTypeIndexKHR",
-            "cl_int (*)(cl_context, cl_svm_capabilities_khr, cl_svm_capabilities_khr, const cl_svm_alloc_properties_khr *, size_t, cl_uint *)",
+            "cl_int (*)(cl_context context, cl_svm_capabilities_khr required_capabilities, cl_svm_capabilities_khr desired_capabilities, const cl_svm_alloc_properties_khr *properties, size_t size, cl_uint *suggested_svm_type_index)",
         );
     facts
         .function(
             "clGetSamplerInfo",
-            "cl_int (*)(cl_sampler, cl_sampler_info, size_t, void *, size_t *)",
+            "cl_int (*)(cl_sampler sampler, cl_sampler_info param_name, size_t param_value_size, void *param_value, size_t *param_value_size_ret)",
         );
     facts
         .function(
             "clGetSemaphoreHandleForTypeKHR",
-            "cl_int (*)(cl_semaphore_khr, cl_device_id, cl_external_semaphore_handle_type_khr, size_t, void *, size_t *)",
+            "cl_int (*)(cl_semaphore_khr sema_object, cl_device_id device, cl_external_semaphore_handle_type_khr handle_type, size_t handle_size, void *handle_ptr, size_t *handle_size_ret)",
         );
     facts
         .function(
             "clGetSemaphoreInfoKHR",
-            "cl_int (*)(cl_semaphore_khr, cl_semaphore_info_khr, size_t, void *, size_t *)",
+            "cl_int (*)(cl_semaphore_khr sema_object, cl_semaphore_info_khr param_name, size_t param_value_size, void *param_value, size_t *param_value_size_ret)",
         );
     facts
         .function(
             "clGetSupportedD3D10TextureFormatsINTEL",
-            "cl_int (*)(cl_context, cl_mem_flags, cl_mem_object_type, cl_uint, DXGI_FORMAT *, cl_uint *)",
+            "cl_int (*)(cl_context context, cl_mem_flags flags, cl_mem_object_type image_type, cl_uint num_entries, DXGI_FORMAT *d3d10_formats, cl_uint *num_texture_formats)",
         );
     facts
         .function(
             "clGetSupportedD3D11TextureFormatsINTEL",
-            "cl_int (*)(cl_context, cl_mem_flags, cl_mem_object_type, cl_uint, cl_uint, DXGI_FORMAT *, cl_uint *)",
+            "cl_int (*)(cl_context context, cl_mem_flags flags, cl_mem_object_type image_type, cl_uint plane, cl_uint num_entries, DXGI_FORMAT *d3d11_formats, cl_uint *num_texture_formats)",
         );
     facts
         .function(
             "clGetSupportedDX9MediaSurfaceFormatsINTEL",
-            "cl_int (*)(cl_context, cl_mem_flags, cl_mem_object_type, cl_uint, cl_uint, D3DFORMAT *, cl_uint *)",
+            "cl_int (*)(cl_context context, cl_mem_flags flags, cl_mem_object_type image_type, cl_uint plane, cl_uint num_entries, D3DFORMAT *dx9_formats, cl_uint *num_surface_formats)",
         );
     facts
         .function(
             "clGetSupportedGLTextureFormatsINTEL",
-            "cl_int (*)(cl_context, cl_mem_flags, cl_mem_object_type, cl_uint, cl_GLenum *, cl_uint *)",
+            "cl_int (*)(cl_context context, cl_mem_flags flags, cl_mem_object_type image_type, cl_uint num_entries, cl_GLenum *gl_formats, cl_uint *num_texture_formats)",
         );
     facts
         .function(
             "clGetSupportedImageFormats",
-            "cl_int (*)(cl_context, cl_mem_flags, cl_mem_object_type, cl_uint, cl_image_format *, cl_uint *)",
+            "cl_int (*)(cl_context context, cl_mem_flags flags, cl_mem_object_type image_type, cl_uint num_entries, cl_image_format *image_formats, cl_uint *num_image_formats)",
         );
     facts
         .function(
             "clGetSupportedVA_APIMediaSurfaceFormatsINTEL",
-            "cl_int (*)(cl_context, cl_mem_flags, cl_mem_object_type, cl_uint, cl_uint, VAImageFormat *, cl_uint *)",
+            "cl_int (*)(cl_context context, cl_mem_flags flags, cl_mem_object_type image_type, cl_uint plane, cl_uint num_entries, VAImageFormat *va_api_formats, cl_uint *num_surface_formats)",
         );
     facts
         .function(
             "clHostMemAllocINTEL",
-            "void *(*)(cl_context, const cl_mem_properties_intel *, size_t, cl_uint, cl_int *)",
+            "void *(*)(cl_context context, const cl_mem_properties_intel *properties, size_t size, cl_uint alignment, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clIcdGetFunctionAddressForPlatformKHR",
-            "void *(*)(cl_platform_id, const char *)",
+            "void *(*)(cl_platform_id platform, const char *func_name)",
         );
     facts
         .function(
             "clIcdGetPlatformIDsKHR",
-            "cl_int (*)(cl_uint, cl_platform_id *, cl_uint *)",
+            "cl_int (*)(cl_uint num_entries, cl_platform_id *platforms, cl_uint *num_platforms)",
         );
     facts
         .function(
             "clIcdSetPlatformDispatchDataKHR",
-            "cl_int (*)(cl_platform_id, void *)",
+            "cl_int (*)(cl_platform_id platform, void *dispatch_data)",
         );
     facts
         .function(
             "clImportMemoryARM",
-            "cl_mem (*)(cl_context, cl_mem_flags, const cl_import_properties_arm *, void *, size_t, cl_int *)",
+            "cl_mem (*)(cl_context context, cl_mem_flags flags, const cl_import_properties_arm *properties, void *memory, size_t size, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clInitLayer",
-            "cl_int (*)(cl_uint, const cl_icd_dispatch *, cl_uint *, const cl_icd_dispatch **)",
+            "cl_int (*)(cl_uint num_entries, const cl_icd_dispatch *target_dispatch, cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret)",
         );
     facts
         .function(
             "clInitLayerWithProperties",
-            "cl_int (*)(cl_uint, const cl_icd_dispatch *, cl_uint *, const cl_icd_dispatch **, const cl_layer_properties *)",
+            "cl_int (*)(cl_uint num_entries, const cl_icd_dispatch *target_dispatch, cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret, const cl_layer_properties *properties)",
         );
     facts
         .function(
             "clLinkProgram",
-            "cl_program (*)(cl_context, cl_uint, const cl_device_id *, const char *, cl_uint, const cl_program *, void (*)(cl_program, void *), void *, cl_int *)",
+            "cl_program (*)(cl_context context, cl_uint num_devices, const cl_device_id *device_list, const char *options, cl_uint num_input_programs, const cl_program *input_programs, void (*pfn_notify)(cl_program program, void *user_data), void *user_data, cl_int *errcode_ret)",
         );
     facts
         .function(
             "clLogMessagesToStderrAPPLE",
-            "void (*)(const char *, const void *, size_t, void *)",
+            "void (*)(const char *errstr, const void *private_info, size_t cb, void *user_data)",
         );
     facts
         .function(
             "clLogMessagesToStdoutAPPLE",
-            "void (*)(const char *, const void *, size_t, void *)",
+            "void (*)(const char *errstr, const void *private_info, size_t cb, void *user_data)",
         );
     facts
         .function(
             "clLogMessagesToSystemLogAPPLE",
-            "void (*)(const char *, const void *, size_t, void *)",
+            "void (*)(const char *errstr, const void *private_info, size_t cb, void *user_data)",
         );
-    facts.function("clMemBlockingFreeINTEL", "cl_int (*)(cl_context, void *)");
-    facts.function("clMemFreeINTEL", "cl_int (*)(cl_context, void *)");
+    facts
+        .function("clMemBlockingFreeINTEL", "cl_int (*)(cl_context context, void *ptr)");
+    facts.function("clMemFreeINTEL", "cl_int (*)(cl_context context, void *ptr)");
     facts
         .function(
             "clReImportSemaphoreSyncFdKHR",
-            "cl_int (*)(cl_semaphore_khr, cl_semaphore_reimport_properties_khr *, int)",
+            "cl_int (*)(cl_semaphore_khr sema_object, cl_semaphore_reimport_properties_khr *reimport_props, int fd)",
         );
-    facts.function("clReleaseAcceleratorINTEL", "cl_int (*)(cl_accelerator_intel)");
-    facts.function("clReleaseCommandBufferKHR", "cl_int (*)(cl_command_buffer_khr)");
-    facts.function("clReleaseCommandQueue", "cl_int (*)(cl_command_queue)");
-    facts.function("clReleaseContext", "cl_int (*)(cl_context)");
-    facts.function("clReleaseDevice", "cl_int (*)(cl_device_id)");
-    facts.function("clReleaseDeviceEXT", "cl_int (*)(cl_device_id)");
-    facts.function("clReleaseEvent", "cl_int (*)(cl_event)");
-    facts.function("clReleaseKernel", "cl_int (*)(cl_kernel)");
-    facts.function("clReleaseMemObject", "cl_int (*)(cl_mem)");
-    facts.function("clReleaseProgram", "cl_int (*)(cl_program)");
-    facts.function("clReleaseSampler", "cl_int (*)(cl_sampler)");
-    facts.function("clReleaseSemaphoreKHR", "cl_int (*)(cl_semaphore_khr)");
+    facts
+        .function(
+            "clReleaseAcceleratorINTEL",
+            "cl_int (*)(cl_accelerator_intel accelerator)",
+        );
+    facts
+        .function(
+            "clReleaseCommandBufferKHR",
+            "cl_int (*)(cl_command_buffer_khr command_buffer)",
+        );
+    facts
+        .function("clReleaseCommandQueue", "cl_int (*)(cl_command_queue command_queue)");
+    facts.function("clReleaseContext", "cl_int (*)(cl_context context)");
+    facts.function("clReleaseDevice", "cl_int (*)(cl_device_id device)");
+    facts.function("clReleaseDeviceEXT", "cl_int (*)(cl_device_id device)");
+    facts.function("clReleaseEvent", "cl_int (*)(cl_event event)");
+    facts.function("clReleaseKernel", "cl_int (*)(cl_kernel kernel)");
+    facts.function("clReleaseMemObject", "cl_int (*)(cl_mem memobj)");
+    facts.function("clReleaseProgram", "cl_int (*)(cl_program program)");
+    facts.function("clReleaseSampler", "cl_int (*)(cl_sampler sampler)");
+    facts.function("clReleaseSemaphoreKHR", "cl_int (*)(cl_semaphore_khr sema_object)");
     facts
         .function(
             "clRemapCommandBufferKHR",
-            "cl_command_buffer_khr (*)(cl_command_buffer_khr, cl_bool, cl_uint, const cl_command_queue *, cl_uint, const cl_mutable_command_khr *, cl_mutable_command_khr *, cl_int *)",
+            "cl_command_buffer_khr (*)(cl_command_buffer_khr command_buffer, cl_bool automatic, cl_uint num_queues, const cl_command_queue *queues, cl_uint num_handles, const cl_mutable_command_khr *handles, cl_mutable_command_khr *handles_ret, cl_int *errcode_ret)",
         );
-    facts.function("clRetainAcceleratorINTEL", "cl_int (*)(cl_accelerator_intel)");
-    facts.function("clRetainCommandBufferKHR", "cl_int (*)(cl_command_buffer_khr)");
-    facts.function("clRetainCommandQueue", "cl_int (*)(cl_command_queue)");
-    facts.function("clRetainContext", "cl_int (*)(cl_context)");
-    facts.function("clRetainDevice", "cl_int (*)(cl_device_id)");
-    facts.function("clRetainDeviceEXT", "cl_int (*)(cl_device_id)");
-    facts.function("clRetainEvent", "cl_int (*)(cl_event)");
-    facts.function("clRetainKernel", "cl_int (*)(cl_kernel)");
-    facts.function("clRetainMemObject", "cl_int (*)(cl_mem)");
-    facts.function("clRetainProgram", "cl_int (*)(cl_program)");
-    facts.function("clRetainSampler", "cl_int (*)(cl_sampler)");
-    facts.function("clRetainSemaphoreKHR", "cl_int (*)(cl_semaphore_khr)");
+    facts
+        .function(
+            "clRetainAcceleratorINTEL",
+            "cl_int (*)(cl_accelerator_intel accelerator)",
+        );
+    facts
+        .function(
+            "clRetainCommandBufferKHR",
+            "cl_int (*)(cl_command_buffer_khr command_buffer)",
+        );
+    facts.function("clRetainCommandQueue", "cl_int (*)(cl_command_queue command_queue)");
+    facts.function("clRetainContext", "cl_int (*)(cl_context context)");
+    facts.function("clRetainDevice", "cl_int (*)(cl_device_id device)");
+    facts.function("clRetainDeviceEXT", "cl_int (*)(cl_device_id device)");
+    facts.function("clRetainEvent", "cl_int (*)(cl_event event)");
+    facts.function("clRetainKernel", "cl_int (*)(cl_kernel kernel)");
+    facts.function("clRetainMemObject", "cl_int (*)(cl_mem memobj)");
+    facts.function("clRetainProgram", "cl_int (*)(cl_program program)");
+    facts.function("clRetainSampler", "cl_int (*)(cl_sampler sampler)");
+    facts.function("clRetainSemaphoreKHR", "cl_int (*)(cl_semaphore_khr sema_object)");
     facts
         .function(
             "clSVMAlloc",
-            "void *(*)(cl_context, cl_svm_mem_flags, size_t, cl_uint)",
+            "void *(*)(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)",
         );
     facts
         .function(
             "clSVMAllocARM",
-            "void *(*)(cl_context, cl_svm_mem_flags_arm, size_t, cl_uint)",
+            "void *(*)(cl_context context, cl_svm_mem_flags_arm flags, size_t size, cl_uint alignment)",
         );
     facts
         .function(
             "clSVMAllocWithPropertiesKHR",
-            "void *(*)(cl_context, const cl_svm_alloc_properties_khr *, cl_uint, size_t, cl_int *)",
+            "void *(*)(cl_context context, const cl_svm_alloc_properties_khr *properties, cl_uint svm_type_index, size_t size, cl_int *errcode_ret)",
         );
-    facts.function("clSVMFree", "void (*)(cl_context, void *)");
-    facts.function("clSVMFreeARM", "void (*)(cl_context, void *)");
+    facts.function("clSVMFree", "void (*)(cl_context context, void *svm_pointer)");
+    facts.function("clSVMFreeARM", "void (*)(cl_context context, void *svm_pointer)");
     facts
         .function(
             "clSVMFreeWithPropertiesKHR",
-            "cl_int (*)(cl_context, const cl_svm_free_properties_khr *, cl_svm_free_flags_khr, void *)",
+            "cl_int (*)(cl_context context, const cl_svm_free_properties_khr *properties, cl_svm_free_flags_khr flags, void *ptr)",
         );
     facts
         .function(
             "clSetCommandQueueProperty",
-            "cl_int (*)(cl_command_queue, cl_command_queue_properties, cl_bool, cl_command_queue_properties *)",
+            "cl_int (*)(cl_command_queue command_queue, cl_command_queue_properties properties, cl_bool enable, cl_command_queue_properties *old_properties)",
         );
-    facts.function("clSetContentSizeBufferPoCL", "cl_int (*)(cl_mem, cl_mem)");
+    facts
+        .function(
+            "clSetContentSizeBufferPoCL",
+            "cl_int (*)(cl_mem buffer, cl_mem content_size_buffer)",
+        );
     facts
         .function(
             "clSetContextDestructorCallback",
-            "cl_int (*)(cl_context, void (*)(cl_context, void *), void *)",
+            "cl_int (*)(cl_context context, void (*pfn_notify)(cl_context context, void *user_data), void *user_data)",
         );
     facts
         .function(
             "clSetDefaultDeviceCommandQueue",
-            "cl_int (*)(cl_context, cl_device_id, cl_command_queue)",
+            "cl_int (*)(cl_context context, cl_device_id device, cl_command_queue command_queue)",
         );
     facts
         .function(
             "clSetEventCallback",
-            "cl_int (*)(cl_event, cl_int, void (*)(cl_event, cl_int, void *), void *)",
+            "cl_int (*)(cl_event event, cl_int command_exec_callback_type, void (*pfn_notify)(cl_event event, cl_int event_command_status, void *user_data), void *user_data)",
         );
     facts
         .function(
             "clSetKernelArg",
-            "cl_int (*)(cl_kernel, cl_uint, size_t, const void *)",
+            "cl_int (*)(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void *arg_value)",
         );
     facts
         .function(
             "clSetKernelArgDevicePointerEXT",
-            "cl_int (*)(cl_kernel, cl_uint, cl_mem_device_address_ext)",
+            "cl_int (*)(cl_kernel kernel, cl_uint arg_index, cl_mem_device_address_ext arg_value)",
         );
     facts
         .function(
             "clSetKernelArgMemPointerINTEL",
-            "cl_int (*)(cl_kernel, cl_uint, const void *)",
+            "cl_int (*)(cl_kernel kernel, cl_uint arg_index, const void *arg_value)",
         );
     facts
         .function(
             "clSetKernelArgSVMPointer",
-            "cl_int (*)(cl_kernel, cl_uint, const void *)",
+            "cl_int (*)(cl_kernel kernel, cl_uint arg_index, const void *arg_value)",
         );
     facts
         .function(
             "clSetKernelArgSVMPointerARM",
-            "cl_int (*)(cl_kernel, cl_uint, const void *)",
+            "cl_int (*)(cl_kernel kernel, cl_uint arg_index, const void *arg_value)",
         );
     facts
         .function(
             "clSetKernelExecInfo",
-            "cl_int (*)(cl_kernel, cl_kernel_exec_info, size_t, const void *)",
+            "cl_int (*)(cl_kernel kernel, cl_kernel_exec_info param_name, size_t param_value_size, const void *param_value)",
         );
     facts
         .function(
             "clSetKernelExecInfoARM",
-            "cl_int (*)(cl_kernel, cl_kernel_exec_info_arm, size_t, const void *)",
+            "cl_int (*)(cl_kernel kernel, cl_kernel_exec_info_arm param_name, size_t param_value_size, const void *param_value)",
         );
     facts
         .function(
             "clSetMemObjectDestructorAPPLE",
-            "cl_int (*)(cl_mem, void (*)(cl_mem, void *), void *)",
+            "cl_int (*)(cl_mem memobj, void (*pfn_notify)(cl_mem memobj, void *user_data), void *user_data)",
         );
     facts
         .function(
             "clSetMemObjectDestructorCallback",
-            "cl_int (*)(cl_mem, void (*)(cl_mem, void *), void *)",
+            "cl_int (*)(cl_mem memobj, void (*pfn_notify)(cl_mem memobj, void *user_data), void *user_data)",
         );
-    facts.function("clSetPerfHintQCOM", "cl_int (*)(cl_context, cl_perf_hint_qcom)");
+    facts
+        .function(
+            "clSetPerfHintQCOM",
+            "cl_int (*)(cl_context context, cl_perf_hint_qcom perf_hint)",
+        );
     facts
         .function(
             "clSetProgramReleaseCallback",
-            "cl_int (*)(cl_program, void (*)(cl_program, void *), void *)",
+            "cl_int (*)(cl_program program, void (*pfn_notify)(cl_program program, void *user_data), void *user_data)",
         );
     facts
         .function(
             "clSetProgramSpecializationConstant",
-            "cl_int (*)(cl_program, cl_uint, size_t, const void *)",
+            "cl_int (*)(cl_program program, cl_uint spec_id, size_t spec_size, const void *spec_value)",
         );
-    facts.function("clSetUserEventStatus", "cl_int (*)(cl_event, cl_int)");
+    facts
+        .function(
+            "clSetUserEventStatus",
+            "cl_int (*)(cl_event event, cl_int execution_status)",
+        );
     facts
         .function(
             "clSharedMemAllocINTEL",
-            "void *(*)(cl_context, cl_device_id, const cl_mem_properties_intel *, size_t, cl_uint, cl_int *)",
+            "void *(*)(cl_context context, cl_device_id device, const cl_mem_properties_intel *properties, size_t size, cl_uint alignment, cl_int *errcode_ret)",
         );
-    facts.function("clTerminateContextKHR", "cl_int (*)(cl_context)");
+    facts.function("clTerminateContextKHR", "cl_int (*)(cl_context context)");
     facts.function("clUnloadCompiler", "cl_int (*)(void)");
-    facts.function("clUnloadPlatformCompiler", "cl_int (*)(cl_platform_id)");
+    facts.function("clUnloadPlatformCompiler", "cl_int (*)(cl_platform_id platform)");
     facts
         .function(
             "clUpdateMutableCommandsKHR",
-            "cl_int (*)(cl_command_buffer_khr, cl_uint, const cl_command_buffer_update_type_khr *, const void **)",
+            "cl_int (*)(cl_command_buffer_khr command_buffer, cl_uint num_configs, const cl_command_buffer_update_type_khr *config_types, const void **configs)",
         );
-    facts.function("clWaitForEvents", "cl_int (*)(cl_uint, const cl_event *)");
+    facts
+        .function(
+            "clWaitForEvents",
+            "cl_int (*)(cl_uint num_events, const cl_event *event_list)",
+        );
 }

@@ -1,0 +1,186 @@
+//! `explain`.
+
+use anyhow::{Result, bail};
+use heck::ToKebabCase;
+
+use super::{Inputs, Outcome};
+use crate::analysis::Analysis;
+use crate::build::Omission;
+use crate::lock;
+use crate::model::{Api, Function, Key, Length, Need, Role, naming};
+
+pub(super) fn explain(name: &str, inputs: &Inputs) -> Result<Outcome> {
+    let analysis = inputs.analyse()?;
+    let published =
+        inputs.workspace.root().ok().map(|root| lock::read(&root)).transpose()?.flatten();
+    // A name is most often explained while it stops a run.
+    let api = analysis.to_publish(published.as_ref()).or_else(|_| analysis.to_publish(None))?;
+
+    let (origins, results) = (origins(name, &analysis), results(name, &analysis, &api));
+    if results.is_empty() && origins.is_empty() {
+        let names = api
+            .functions
+            .keys()
+            .chain(api.types.keys())
+            .chain(api.constants.keys())
+            .chain(api.extensions.keys());
+        let similar: Vec<_> = names
+            .filter(|it| it.to_lowercase().contains(&name.to_lowercase()))
+            .take(5)
+            .cloned()
+            .collect();
+        let hint = if similar.is_empty() {
+            String::new()
+        } else {
+            format!("; did you mean {}?", similar.join(", "))
+        };
+        bail!("the headers do not declare {name:?}{hint}");
+    }
+    let sections = [
+        ("comes from", origins, "no header"),
+        ("config", rules(name, &analysis), "no rule touches it"),
+        ("becomes", results, "nothing"),
+    ];
+    let sections = sections.map(|(title, lines, otherwise)| {
+        format!(
+            "  {title}:\n    {}\n",
+            if lines.is_empty() { otherwise.to_owned() } else { lines.join("\n    ") }
+        )
+    });
+    Ok(Outcome { text: format!("{name}\n{}", sections.concat()), found_fault: false })
+}
+
+fn origins(name: &str, analysis: &Analysis) -> Vec<String> {
+    let as_pointer = || analysis.outline.sites(&format!("{name}_fn"));
+    let sites = Some(analysis.outline.sites(name))
+        .filter(|sites| !sites.is_empty())
+        .unwrap_or_else(as_pointer);
+    let origins = sites.iter().map(|site| {
+        let heading = site
+            .heading
+            .as_ref()
+            .map(|it| format!(", under the comment \"{:.80}\"", it.trim()))
+            .unwrap_or_default();
+        format!(
+            "{}, in {}{}{heading}",
+            site.at,
+            site.need(),
+            if site.beta { " (provisional)" } else { "" }
+        )
+    });
+    origins.collect()
+}
+
+fn rules(name: &str, Analysis { config, outline, .. }: &Analysis) -> Vec<String> {
+    let heading = outline.sites(name).first().and_then(|site| site.heading.as_deref());
+    let rules = config
+        .rules
+        .iter()
+        .filter(|rule| rule.applies_to(name) || heading.is_some_and(|it| rule.applies_under(it)));
+    let mut lines: Vec<_> = rules
+        .map(|rule| {
+            format!("{}: {}: {}", rule.at, rule.says.actions().join(", "), rule.says.reason)
+        })
+        .collect();
+    for (function, key) in
+        config.keys.iter().filter_map(|(function, keys)| Some((function, keys.get(name)?)))
+    {
+        let ty =
+            key.value.result.as_ref().map_or("skipped".to_owned(), |ty| format!("of type {ty}"));
+        let reason = key
+            .value
+            .skip
+            .as_ref()
+            .or(key.value.by_hand.as_ref())
+            .map(|why| format!(": {why}"))
+            .unwrap_or_default();
+        lines.push(format!("{}: a key of {function}, {ty}{reason}", key.at));
+    }
+    let tables = [
+        ("stand-in", &config.foreign),
+        ("implied alias of", &config.implied),
+        ("queried as", &config.handles),
+    ];
+    lines.extend(tables.into_iter().filter_map(|(what, table)| {
+        table.get(name).map(|it| format!("{}: {what} {}", it.at, it.value))
+    }));
+    lines
+        .extend(config.families.get(name).map(|family| format!("{}: a family of keys", family.at)));
+    lines.extend(
+        config
+            .provisional
+            .get(name)
+            .map(|entry| format!("{}: provisional before revision 1.0.0", entry.at)),
+    );
+    lines
+}
+
+fn results(name: &str, analysis: &Analysis, api: &Api) -> Vec<String> {
+    let surface = lock::surface(api);
+    let is_in_table =
+        |path: &str| path.starts_with(&format!("cl_raw::ext::{}::", naming::type_name(name)));
+    let own = surface.iter().filter(|(path, entry)| {
+        entry.owner == name || api.extensions.contains_key(name) && is_in_table(path)
+    });
+    let mut lines: Vec<_> = own
+        .map(|(path, entry)| {
+            let (beta, retired) = (
+                if entry.beta { ", with `beta`" } else { "" },
+                if entry.retired { ", deprecated" } else { "" },
+            );
+            format!("{path}: {}{beta}{retired}", entry.shown)
+        })
+        .collect();
+    lines.extend(
+        analysis.api.functions.get(name).into_iter().flat_map(|item| roles(&item.definition)),
+    );
+    if let Some(extension) = api.extensions.get(name) {
+        let range = extension
+            .provisional
+            .map(|(oldest, newest)| format!(", provisional, for revisions {oldest} to {newest}"));
+        lines.push(format!(
+            "an entry of cl_raw::ext::Extension::all(){}",
+            range.unwrap_or_default()
+        ));
+    }
+    if let Some(item) = analysis.api.constants.get(name) {
+        for (function, key) in analysis
+            .api
+            .families
+            .iter()
+            .filter_map(|(function, it)| Some((function, it.keys.get(name)?)))
+        {
+            let accessor =
+                if matches!(key, Key::Typed(_)) { "" } else { ", with no type and no accessor" };
+            lines.push(format!(
+                "a row in the table of {function}, which needs {}{accessor}",
+                Need::list(&item.needs)
+            ));
+        }
+    }
+    lines.extend(analysis.omissions.get(name).map(|omission| match omission {
+        Omission::Skipped => "nothing: a rule skips it".to_owned(),
+        Omission::ByHand => "nothing generated: a rule leaves it to hand-written code".to_owned(),
+        Omission::Unbindable(why) => format!("nothing: it is {why}"),
+    }));
+    lines
+}
+
+fn roles(Function { signature, roles, .. }: &Function) -> Vec<String> {
+    let length = |length| match length {
+        Length::Fixed(length) => length.to_string(),
+        Length::Parameter(at) => signature.parameters[at].name.clone(),
+    };
+    let roles = signature.parameters.iter().zip(roles).filter(|(_, role)| **role != Role::Value);
+    let roles = roles.map(|(parameter, role)| {
+        let role = match *role {
+            Role::Array(count) => format!("array {}", length(count)),
+            Role::OutArray { room, .. } => format!("out-array {}", length(room)),
+            Role::Answer(_) => "answer".to_owned(),
+            Role::ErrorOut => "error".to_owned(),
+            other => format!("{other:?}").to_kebab_case(),
+        };
+        format!("  {} has the role {role}", parameter.name)
+    });
+    roles.collect()
+}

@@ -1,0 +1,183 @@
+//! Every Rust path that a model becomes, with what a program can rely on it to be.
+
+use std::collections::BTreeMap;
+
+use crate::model::{Api, Form, Forms, GroupKind, Item, Key, Shape, Ty, naming};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Entry {
+    /// The C name that a rule for it would give.
+    pub(crate) owner: String,
+    /// Equal in two models if every program sees the same.
+    pub(crate) contract: String,
+    /// The same, as a person would write it.
+    pub(crate) shown: String,
+    pub(crate) beta: bool,
+    pub(crate) retired: bool,
+}
+
+pub(crate) type Surface = BTreeMap<String, Entry>;
+
+pub(crate) fn surface(api: &Api) -> Surface {
+    let mut builder = Builder { api, forms: Forms::new(api), surface: Surface::new() };
+    builder.constants();
+    builder.types();
+    builder.functions();
+    builder.values();
+    builder.keys();
+    builder.surface
+}
+
+struct Builder<'a> {
+    api: &'a Api,
+    forms: Forms<'a>,
+    surface: Surface,
+}
+
+fn entry<T>(name: &str, item: &Item<T>, contract: String, shown: String) -> Entry {
+    Entry {
+        owner: item.c_name(name).to_owned(),
+        contract,
+        shown,
+        beta: item.beta,
+        retired: item.retired,
+    }
+}
+
+fn plain<T>(name: &str, item: &Item<T>, what: String) -> Entry {
+    entry(name, item, what.clone(), what)
+}
+
+impl Builder<'_> {
+    fn constants(&mut self) {
+        for (name, item) in &self.api.constants {
+            let (ty, value) = (Ty::named(&item.definition.ty), item.definition.value.to_string());
+            // That constant's meaning is "the revision of these headers".
+            let kept = if name.ends_with("_EXTENSION_VERSION") { "" } else { &value };
+            let contract = self.api.canonical(&ty).in_c(kept);
+            self.surface
+                .insert(format!("cl_raw::{name}"), entry(name, item, contract, ty.in_c(&value)));
+        }
+    }
+
+    fn types(&mut self) {
+        for (name, item) in &self.api.types {
+            let (shape, path) = (&item.definition, format!("cl_raw::{name}"));
+            let whole = match shape {
+                Shape::Implied(_) => continue,
+                _ if item.extensible => plain(name, item, "a struct that may grow".to_owned()),
+                _ => {
+                    entry(name, item, self.api.canonical_shape(shape).in_c(name), shape.in_c(name))
+                }
+            };
+            if let Shape::Struct(fields) = shape {
+                for (position, field) in fields.iter().enumerate() {
+                    let overlays =
+                        field.overlays.iter().map(|overlay| (&overlay.name, &overlay.ty));
+                    // The other fields are in the contract of the whole.
+                    for (member, ty) in
+                        overlays.chain(item.extensible.then_some((&field.name, &field.ty)))
+                    {
+                        let at = format!("at position {position}");
+                        let member_entry =
+                            entry(name, item, self.api.canonical(ty).in_c(&at), ty.in_c(&at));
+                        self.surface.insert(format!("{path}.{member}"), member_entry);
+                    }
+                }
+            }
+            self.surface.insert(path, whole);
+        }
+    }
+
+    fn functions(&mut self) {
+        for (name, item) in &self.api.functions {
+            let signature = &item.definition.signature;
+            let function = entry(
+                name,
+                item,
+                self.api.canonical_signature(signature).in_c(name),
+                signature.in_c(name),
+            );
+            for home in item.homes() {
+                let table = home.map_or("Core".to_owned(), |extension| {
+                    format!("ext::{}", naming::type_name(extension))
+                });
+                self.surface.insert(format!("cl_raw::{table}::{name}"), function.clone());
+            }
+        }
+    }
+
+    fn values(&mut self) {
+        for (name, kind, members) in self.forms.newtypes() {
+            let path = format!("cl_raw::values::{}", naming::type_name(name));
+            for (constant, member) in members {
+                let value = plain(
+                    constant,
+                    &self.api.constants[constant],
+                    format!("the value of {constant}"),
+                );
+                self.surface.insert(format!("{path}::{member}"), value);
+            }
+            let kind = if kind == GroupKind::Flags { "a bit-field of" } else { "an enum of" };
+            let base = self.api.canonical(&Ty::named(name)).in_c("");
+            self.surface.insert(path, plain(name, &self.api.types[name], format!("{kind} {base}")));
+        }
+        for name in self.forms.returned_records() {
+            let path = format!("cl_raw::values::{}", naming::type_name(&name));
+            for (field, form) in self.forms.fields(&name).into_iter().flatten() {
+                let member = plain(&name, &self.api.types[&name], self.describe(&form));
+                self.surface.insert(format!("{path}.{}", field.name), member);
+            }
+        }
+    }
+
+    fn keys(&mut self) {
+        for (function, family) in &self.api.families {
+            let table =
+                plain(function, &self.api.functions[function], "a table of keys".to_owned());
+            self.surface
+                .insert(format!("cl_raw::info::families::{}", family.module.to_uppercase()), table);
+            let Some(object) = family.object.as_ref().and_then(|object| object.split('<').next())
+            else {
+                continue;
+            };
+            for (name, key) in &family.keys {
+                let Key::Typed(key) = key else { continue };
+                let Some(form) = self.forms.of_key(key) else { continue };
+                let nullable = if key.nullable { " or none" } else { "" };
+                let accessor = plain(
+                    name,
+                    &self.api.constants[name],
+                    format!("gives {}{nullable}", self.describe(&form)),
+                );
+                let key_type = naming::type_name(&key.short_name);
+                self.surface.insert(
+                    format!("cl_safe::info::{}::{key_type}", family.module),
+                    accessor.clone(),
+                );
+                self.surface.insert(format!("cl_safe::{object}::{}", key.accessor), accessor);
+            }
+        }
+    }
+
+    /// Equal for two forms that are read into the same Rust type.
+    fn describe(&self, form: &Form) -> String {
+        match form {
+            Form::Bool => "bool".to_owned(),
+            Form::Number(number) => self.api.canonical(&Ty::named(number.c)).in_c(""),
+            Form::Version => "Version".to_owned(),
+            Form::Group(name, GroupKind::Properties) => {
+                self.api.canonical(&Ty::named(name)).in_c("")
+            }
+            Form::Group(name, _) | Form::Record(name) => naming::type_name(name),
+            Form::Handle(name) => self.api.handles[name].clone(),
+            Form::Address => "a pointer".to_owned(),
+            Form::Uuid => "Uuid".to_owned(),
+            Form::Chars(_) | Form::Text | Form::Document => "String".to_owned(),
+            Form::Array(element, len) => format!("{}[{len}]", self.describe(element)),
+            Form::List(element) => format!("{}[]", self.describe(element)),
+            Form::TextPointers => "String[]".to_owned(),
+            Form::Buffers => "uint8_t[][]".to_owned(),
+        }
+    }
+}

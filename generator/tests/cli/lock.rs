@@ -1,0 +1,186 @@
+//! What has been published stays.
+
+use std::fs;
+
+use crate::fixture::{Fixture, assert_has};
+
+const LOCK: &str = "out/generator/api.lock";
+const DEPRECATED: &str = "#[deprecated = \"the Khronos headers no longer have it in this form\"]";
+
+fn published() -> Fixture {
+    let fixture = Fixture::new();
+    fixture.code();
+    fixture
+}
+
+#[test]
+fn what_is_removed_or_renamed_stays_deprecated_and_comes_back_to_life() {
+    let fixture = published();
+    let header = fixture.read("headers/CL/cl.h");
+    fixture.edit("headers/CL/cl.h", "CL_DEVICE_TYPE_CPU", "CL_DEVICE_TYPE_PROCESSOR");
+    fixture.edit("headers/CL/cl.h", "#define CL_DEVICE_MAX_PIPE_ARGS 0x1055", "");
+    fixture.edit("headers/CL/cl.h", "clLightLamps", "clLightAll");
+    fs::remove_file(fixture.path("headers/CL/cl_ext.h")).unwrap();
+    let kept = [
+        "pub const CL_DEVICE_TYPE_CPU:",
+        "#[inline] pub unsafe fn clLightLamps(",
+        "#[inline] pub unsafe fn clGlowACME(",
+        "#[doc(alias = \"CL_DEVICE_MAX_PIPE_ARGS\")]",
+    ];
+    let code = fixture.code();
+    kept.iter().for_each(|item| assert_has(&code, &[&format!("{DEPRECATED} {item}")]));
+    assert_has(
+        &code,
+        &["pub const CPU: Self", "pub const PROCESSOR: Self", "pub struct ID3D11Buffer"],
+    );
+    fixture.run_on_headers("check").assert(0, &[]);
+
+    fixture.write("headers/CL/cl.h", &header);
+    assert!(!fixture.code().contains(&format!("{DEPRECATED} pub const CL_DEVICE_TYPE_CPU:")));
+}
+
+#[test]
+fn a_function_that_moves_to_another_extension_stays_in_both_tables() {
+    let fixture = published();
+    fixture.edit(
+        "headers/CL/cl_ext.h",
+        "extern cl_int clGlowACME",
+        "#define cl_acme_shine 1\nextern cl_int clGlowACME",
+    );
+    assert_eq!(fixture.code().matches("pub unsafe fn clGlowACME(").count(), 2);
+    fixture.run_on_headers("check").assert(0, &[]);
+}
+
+/// An edit to `cl.h`, then the old and the new form that keeping both gives.
+const BREAKS: [(&str, &str, [&str; 2]); 4] = [
+    ("BROKEN -7", "BROKEN -8", ["CL_LAMP_BROKEN: cl_int = -7", "CL_LAMP_BROKEN_V2: cl_int = -8"]),
+    (
+        "PIPE_ARGS 0x1055",
+        "PIPE_ARGS 0x1056",
+        ["(key = 0x1055)] pub max_pipe_args:", "(key = 0x1056)] pub max_pipe_args_v2:"],
+    ),
+    (
+        "cl_uint num_lamps",
+        "size_t num_lamps",
+        [
+            "clLightLamps_t = unsafe extern \"system\" fn( num_lamps: cl_uint",
+            "clLightLamps_v2: Function = Function { name: c\"clLightLamps\"",
+        ],
+    ),
+    (
+        "cl_lamp_colour colour;",
+        "cl_ulong watts;",
+        ["pub struct cl_lamp { /// `cl_lamp_colour colour`", "lamps: *const cl_lamp_v2"],
+    ),
+];
+
+#[test]
+fn a_change_stops_the_run_until_one_of_the_offered_rules_is_added() {
+    for (from, to, both_forms) in BREAKS {
+        for action in ["rename", "accept_break"] {
+            let fixture = published();
+            let before = fixture.output();
+            fixture.edit("headers/CL/cl.h", from, to);
+            let mut stopped = fixture.run_on_headers("generate");
+            stopped.assert(2, &["was: ", "now: ", "rename = ", "accept_break = "]);
+            assert_eq!(fixture.output(), before);
+
+            // Renaming a type changes the functions that take it, which is a second round.
+            let mut rules = stopped.offered_rules(action);
+            fixture.configure(&rules);
+            stopped = fixture.run_on_headers("generate");
+            rules += stopped.offered_rules(action).trim_start_matches("format = 1");
+            fixture.configure(&rules);
+            let code = fixture.code();
+            assert_eq!(
+                both_forms.map(|form| code.contains(form)) == [true; 2],
+                action == "rename",
+                "{to}, {action}"
+            );
+            fixture.run_on_headers("check").assert(0, &[]);
+        }
+    }
+}
+
+#[test]
+fn accepting_one_change_does_not_accept_the_next() {
+    let fixture = published();
+    fixture.edit("headers/CL/cl.h", "BROKEN -7", "BROKEN -8");
+    fixture.configure(&fixture.run_on_headers("generate").offered_rules("accept_break"));
+    fixture.code();
+    fixture.edit("headers/CL/cl.h", "BROKEN -8", "BROKEN -9");
+    fixture.run_on_headers("generate").assert(2, &["was: cl_status -8"]);
+}
+
+#[test]
+fn the_config_cannot_break_programs_unnoticed_either() {
+    let fixture = published();
+    for (rule, cause) in [
+        (
+            "[[rule]]\nnames = ['clLightLamps']\nskip = true\nreason = 'x'",
+            "cl_raw::Core::clLightLamps",
+        ),
+        ("[[rule]]\nnames = ['CL_LAMP_BROKEN']\ntype = 'int64_t'\nreason = 'x'", "now: int64_t -7"),
+        (
+            "[[rule]]\nnames = ['clGlowACME']\nneeds = ['cl_acme_flicker']\nreason = 'x'",
+            "with `beta`",
+        ),
+        (
+            "keys.clGetDeviceInfo.CL_DEVICE_MAX_PIPE_ARGS = 'cl_ulong'",
+            "cl_safe::Device::max_pipe_args",
+        ),
+    ] {
+        fixture.configure(&format!("format = 1\n{rule}"));
+        fixture.run_on_headers("generate").assert(2, &[cause]);
+    }
+}
+
+#[test]
+fn spelling_and_revisions_pass_and_without_a_lock_nothing_is_enforced() {
+    let fixture = published();
+    fixture.edit("headers/CL/cl.h", "cl_uint num_lamps", "uint32_t num_bulbs");
+    fixture.edit("headers/CL/cl_ext.h", "0x9002", "0x9003");
+    fixture.code();
+    fixture.edit("headers/CL/cl.h", "BROKEN -7", "BROKEN -8");
+    fs::remove_file(fixture.path(LOCK)).unwrap();
+    assert_has(&fixture.code(), &["CL_LAMP_BROKEN: cl_int = -8"]);
+}
+
+#[test]
+fn a_damaged_lock_is_named_and_not_overwritten() {
+    for (from, to, cause) in [
+        ("format 1", "format 2", "api.lock:2: expected `format 1`"),
+        (
+            "\nconstant CL_ACME_FLICKER",
+            "\n<<<<<<< HEAD\nconstant CL_ACME_FLICKER",
+            "api.lock:3: expected a kind",
+        ),
+        ("\ntype cl_lamp ", "\ntype cl_lump ", "refers to cl_lamp"),
+    ] {
+        let fixture = published();
+        fixture.edit(LOCK, from, to);
+        let before = fixture.output();
+        fixture.run_on_headers("generate").assert(2, &[cause]);
+        assert_eq!(fixture.output(), before);
+    }
+}
+
+/// That file is never regenerated: it stands for the locks that releases have stored.
+#[test]
+fn a_lock_of_format_1_opens_whole() {
+    let fixture = Fixture::new();
+    let stored = include_str!("format-1.lock");
+    fixture.write(LOCK, stored);
+    fixture.write("headers/CL/cl.h", "#define CL_ONLY 1\n");
+    fixture.write("headers/CL/cl_ext.h", "");
+    assert_has(
+        &fixture.code(),
+        &[
+            "pub unsafe fn clFlickerACME(",
+            "pub device_type: values::DeviceType",
+            "CL_LAMP_GAIN: f32 = 1.5",
+        ],
+    );
+    let rewritten = fixture.read(LOCK).replace(",\"retired\":true", "");
+    stored.lines().for_each(|line| assert!(rewritten.lines().any(|kept| kept == line), "{line}"));
+}

@@ -1,0 +1,39 @@
+//! A vendor's header and config.
+
+use crate::fixture::Fixture;
+use crate::releases::Checkout;
+
+const PROGRAM: &str = "
+    use cl_safe::raw::{CL_FAN_MODE_QUIET_ACME, cl_fan_acme, ext::Acme};
+    use cl_safe::values::FanModesAcme;
+
+    pub unsafe fn quieten(device: &cl_safe::Device, fan: cl_fan_acme) -> cl_safe::Result<String> {
+        assert!(device.fan_modes_acme()? == FanModesAcme::QUIET_ACME && CL_FAN_MODE_QUIET_ACME == 1u64);
+        unsafe { device.extension::<Acme>()?.clSetFanACME(device.as_raw(), std::ptr::null_mut(), 0.5, fan)? };
+        Ok(device.fans_acme()?.remove(0).label)
+    }";
+
+#[test]
+fn a_vendors_header_gets_constants_a_table_and_typed_keys_that_compile() {
+    let checkout = Checkout::new("vendor");
+    checkout.fixture.write("cl_acme.h", include_str!("cl_acme.h"));
+    checkout.fixture.write("acme.toml", include_str!("acme.toml"));
+    checkout
+        .fixture
+        .run("generate --out out --extra-header cl_acme.h --config acme.toml")
+        .assert(0, &[]);
+    checkout.compile(PROGRAM, "");
+}
+
+#[test]
+fn a_vendors_mistakes_are_named_in_the_vendors_files() {
+    let fixture = Fixture::new();
+    fixture.write("cl_acme.h", include_str!("cl_acme.h"));
+    fixture
+        .run_on_headers("generate --extra-header cl_acme.h")
+        .assert(2, &["cl_acme.h:19: error: unknown type name 'AcmeSession'"]);
+    fixture.run_on_headers("generate --config absent.toml").assert(2, &["absent.toml: "]);
+    fixture
+        .run_on_headers("generate --extra-header headers/CL/cl_ext.h")
+        .assert(2, &["already a header called cl_ext.h"]);
+}
