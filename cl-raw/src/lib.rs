@@ -26,6 +26,7 @@ mod library;
 mod names;
 mod need;
 mod printable;
+mod signature;
 mod table;
 pub mod trace;
 mod turn;

@@ -3,35 +3,10 @@
 use std::ffi::{CStr, c_void};
 use std::{fmt, mem, ptr};
 
-use crate::trace::{self, Signature, Word};
-use crate::{Need, Needs, Version};
+use crate::signature::{Function, Word};
+use crate::{Need, Needs, Version, trace};
 
 type Slot = unsafe extern "system" fn();
-
-/// What is known of a function without a driver.
-#[derive(Debug)]
-pub(crate) struct Function {
-    pub(crate) name: &'static CStr,
-    pub(crate) needs: Needs,
-    pub(crate) signature: Signature,
-}
-
-impl Function {
-    /// Holds the place of a provisional function, and is never looked up.
-    #[allow(
-        dead_code,
-        reason = "only headers with a provisional function in a stable table use it"
-    )]
-    pub(crate) const ABSENT: Self = Self {
-        name: c"",
-        needs: Needs(&[]),
-        signature: Signature { parameters: &[], result: None },
-    };
-
-    pub(crate) fn name(&self) -> &'static str {
-        self.name.to_str().unwrap_or_default()
-    }
-}
 
 /// The library or the platform does not have a function.
 #[derive(Clone, Copy, thiserror::Error)]

@@ -4,10 +4,10 @@ use std::ffi::CStr;
 use std::time::Duration;
 use std::{ptr, slice};
 
-use super::{Call, Length, Role};
+use super::Call;
 use crate::Status;
 use crate::info::{Family, Fixed, Type, Value};
-use crate::table::Function;
+use crate::signature::{Function, Length, Role};
 
 /// The most elements and characters that are shown of one argument.
 const MOST_ELEMENTS: usize = 16;

@@ -11,7 +11,6 @@
 
 mod call;
 mod decode;
-mod signature;
 
 use std::cell::Cell;
 use std::io::{self, Write};
@@ -22,9 +21,8 @@ use std::time::Instant;
 use std::{env, mem};
 
 pub use call::Call;
-pub(crate) use signature::{Length, Role, Signature, Word};
 
-use crate::table::Function;
+use crate::signature::Function;
 
 type Sink = Arc<dyn Fn(&Call) + Send + Sync>;
 

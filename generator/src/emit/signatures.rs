@@ -42,14 +42,13 @@ impl Emitter<'_> {
         let imports = quote! {
             #imports
             use crate::generated::families;
-            use crate::table::Function;
-            use crate::trace::{Length, Role, Signature};
+            use crate::signature::{Function, Length, Role, Signature};
             use crate::{Need, Needs, Version};
         };
         Module::new("Each function's name, needs and parameter roles.").with_parts(&imports, items)
     }
 
-    /// A `cl_raw::trace::Role`. What cannot be decoded is shown as an address.
+    /// A `cl_raw::signature::Role`. What cannot be decoded is shown as an address.
     fn role(&self, function: &str, ty: &Ty, role: Role) -> TokenStream {
         let target = match ty {
             Ty::Pointer { to, .. } => self.forms.of(to),

@@ -25,8 +25,8 @@ impl Emitter<'_> {
         let imports = quote! {
             use std::ffi::*;
             use crate::generated::{signatures, types::*};
-            use crate::table::{Function, MissingFunction, Table};
-            use crate::trace::Word;
+            use crate::signature::{Function, Word};
+            use crate::table::{MissingFunction, Table};
         };
         let core = self.core_table(&by_extension.remove(&None).unwrap_or_default(), &imports);
         let tables = by_extension.iter().filter_map(|(extension, functions)| {

@@ -5,8 +5,8 @@
 
 use std::ffi::*;
 use crate::generated::{signatures, types::*};
-use crate::table::{Function, MissingFunction, Table};
-use crate::trace::Word;
+use crate::signature::{Function, Word};
+use crate::table::{MissingFunction, Table};
 
 static FUNCTIONS: [Function; 115] = [
     signatures::clBuildProgram,

@@ -5,8 +5,8 @@
 
 use std::ffi::*;
 use crate::generated::{signatures, types::*};
-use crate::table::{Function, MissingFunction, Table};
-use crate::trace::Word;
+use crate::signature::{Function, Word};
+use crate::table::{MissingFunction, Table};
 
 impl super::Core {
     /// [`clGetCommandQueueInfo`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetCommandQueueInfo), from OpenCL 1.0.

@@ -7,8 +7,7 @@ use std::ffi::*;
 use crate::generated::{layouts, names};
 use crate::info::Type;
 use crate::generated::families;
-use crate::table::Function;
-use crate::trace::{Length, Role, Signature};
+use crate::signature::{Function, Length, Role, Signature};
 use crate::{Need, Needs, Version};
 
 pub const clDeinitLayer: Function = Function {

@@ -1,6 +1,34 @@
-//! What the generator says of each function's parameters, so that a trace can decode them.
+//! What the generator says of each function, for errors to name it and traces to decode it.
 
+use std::ffi::CStr;
+
+use crate::Needs;
 use crate::info::{Family, Type};
+
+/// What is known of a function without a driver.
+#[derive(Debug)]
+pub(crate) struct Function {
+    pub(crate) name: &'static CStr,
+    pub(crate) needs: Needs,
+    pub(crate) signature: Signature,
+}
+
+impl Function {
+    /// Holds the place of a provisional function, and is never looked up.
+    #[allow(
+        dead_code,
+        reason = "only headers with a provisional function in a stable table use it"
+    )]
+    pub(crate) const ABSENT: Self = Self {
+        name: c"",
+        needs: Needs(&[]),
+        signature: Signature { parameters: &[], result: None },
+    };
+
+    pub(crate) fn name(&self) -> &'static str {
+        self.name.to_str().unwrap_or_default()
+    }
+}
 
 #[derive(Debug)]
 pub(crate) struct Signature {
