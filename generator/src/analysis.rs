@@ -1,121 +1,75 @@
-//! One set of headers, read under one config.
-
-use std::collections::BTreeMap;
+//! One set of headers, read under one config and one lock.
 
 use anyhow::{Result, ensure};
 use cl_headers::Headers;
 
-use crate::build::{self, Omission, Omissions};
+use crate::build::{self, Omissions};
 use crate::config::Config;
 use crate::lock;
-use crate::model::{Api, Key, Shape};
+use crate::model::Api;
 use crate::parse::{self, Declarations, Outline};
 use crate::workspace::Workspace;
 
 pub(crate) struct Analysis {
     /// What these headers have, under C's names.
     pub(crate) api: Api,
+    /// What the lock has.
+    pub(crate) published: Option<Api>,
     pub(crate) omissions: Omissions,
     pub(crate) config: Config,
     pub(crate) outline: Outline,
-    declarations: Declarations,
+    pub(crate) declarations: Declarations,
+    /// `api`, and the published types that it may still use.
+    built: Api,
 }
 
 impl Analysis {
+    /// Reads `headers` to generate from them, under the lock of the root, if there is one.
     pub(crate) fn new(workspace: &Workspace, headers: &Headers) -> Result<Self> {
-        let config = workspace.config()?;
+        let published = workspace.root().ok().map(|root| lock::read(&root)).transpose()?.flatten();
+        Self::read(workspace, headers, workspace.config()?, published)
+    }
+
+    /// Reads `headers` only to compare them with others.
+    pub(crate) fn for_comparison(workspace: &Workspace, headers: &Headers) -> Result<Api> {
+        Ok(Self::read(workspace, headers, workspace.config()?.for_comparison(), None)?.api)
+    }
+
+    fn read(
+        workspace: &Workspace,
+        headers: &Headers,
+        config: Config,
+        published: Option<Api>,
+    ) -> Result<Self> {
         let (declarations, outline) = parse::parse(&workspace.sources(headers)?, &config)?;
-        let (api, omissions) = build::build(&declarations, &outline, &config)?;
-        let is_empty = api.functions.is_empty() && api.constants.is_empty();
+        let (built, omissions) =
+            build::build(&declarations, &outline, &config, published.as_ref())?;
+        let is_empty = built.functions.is_empty() && built.constants.is_empty();
         let core = headers.folder().join("cl.h");
         ensure!(!is_empty, "{}:1: the header declares no function and no constant", core.display());
-        Ok(Self { api, omissions, config, outline, declarations })
-    }
-
-    /// What to emit: renamed as the rules say, and with all that is `published` kept.
-    pub(crate) fn to_publish(&self, published: Option<&Api>) -> Result<Api> {
-        let api = build::renamed(&self.api, &self.config)?;
-        match published {
-            Some(published) => lock::honour(published, api, &self.omissions, &self.config),
-            None => Ok(api),
-        }
-    }
-
-    /// A message for each key that the config has to type or skip.
-    pub(crate) fn untyped_keys(&self) -> Vec<String> {
-        let keys = self.api.families.iter().flat_map(|(function, family)| {
-            family
-                .keys
-                .iter()
-                .filter(|(_, key)| **key == Key::Untyped)
-                .map(move |(name, _)| (function, name))
-        });
-        keys.map(|(function, name)| {
-            format!(
-                "{name} has no type, and so no accessor. In generator/config/keys.toml, under [keys.{function}], add\n    \
-                 {name} = \"TYPE\"    # such as \"cl_uint\" or \"char[]\"; or {{ skip = \"the reason\" }}"
-            )
+        Ok(Self {
+            api: built.as_in_headers(),
+            published,
+            omissions,
+            config,
+            outline,
+            declarations,
+            built,
         })
-        .collect()
     }
 
-    /// A message for each part of the config that matches nothing.
-    pub(crate) fn stale_rules(&self) -> Vec<String> {
-        let stale = build::stale_rules(&self.declarations, &self.outline, &self.config, &self.api);
-        let message = |(at, text)| {
-            format!("{at}: {text} matches nothing; remove it, or mark it `historical = true`")
-        };
-        stale.into_iter().map(message).collect()
+    /// What the rules make of the headers, whatever has been published.
+    pub(crate) fn renamed(&self) -> Result<Api> {
+        build::renamed(&self.built, &self.config)
     }
 
-    /// The counts of what is emitted and what is not, where `emitted` has the retired items too.
-    pub(crate) fn counts(&self, emitted: &Api) -> String {
-        let Api { types, constants, functions, extensions, families, .. } = &self.api;
-        let core = functions.values().filter(|item| item.extension().is_none()).count();
-        let shapes =
-            |wanted: fn(&Shape) -> bool| types.values().filter(|it| wanted(&it.definition)).count();
-        let keys = |wanted: fn(&Key) -> bool| {
-            families.values().flat_map(|it| it.keys.values()).filter(|key| wanted(key)).count()
-        };
-        let size = |api: &Api| api.types.len() + api.constants.len() + api.functions.len();
-        let mut lines = vec![
-            "emitted:".to_owned(),
-            format!("  {core} core functions"),
-            format!(
-                "  {} extension functions, of {} extensions",
-                functions.len() - core,
-                extensions.len()
-            ),
-            format!(
-                "  {} types, with {} vectors and {} structs and unions",
-                shapes(|shape| !matches!(shape, Shape::Implied(_))),
-                shapes(|shape| matches!(shape, Shape::Vector(..))),
-                shapes(|shape| matches!(shape, Shape::Struct(_) | Shape::Union(_))),
-            ),
-            format!("  {} constants", constants.len()),
-            format!(
-                "  {} info keys in {} families, {} of them typed",
-                keys(|_| true),
-                families.len(),
-                keys(|key| matches!(key, Key::Typed(_)))
-            ),
-            format!(
-                "  {} deprecated items that the headers no longer have",
-                size(emitted).saturating_sub(size(&self.api))
-            ),
-            "skipped:".to_owned(),
-            format!("  {} accessors, by a rule", keys(|key| matches!(key, Key::Skipped(_)))),
-        ];
-        let mut omitted = BTreeMap::<_, usize>::new();
-        for omission in self.omissions.values() {
-            let why = match omission {
-                Omission::Skipped => "by a rule".to_owned(),
-                Omission::ByHand => "by a rule, for hand-written code".to_owned(),
-                Omission::Unbindable(why) => format!("that cannot be bound: {why}"),
-            };
-            *omitted.entry(why).or_default() += 1;
+    /// What to emit: that, with everything published kept.
+    pub(crate) fn to_publish(&self) -> Result<Api> {
+        match &self.published {
+            Some(published) => {
+                lock::honour(published, self.renamed()?, &self.omissions, &self.config)
+            }
+            None => self.renamed(),
         }
-        lines.extend(omitted.iter().map(|(why, count)| format!("  {count} {why}")));
-        lines.join("\n") + "\n"
     }
 }

@@ -109,6 +109,9 @@ impl Workspace {
                 let release = Release::new(Some(name), Some(&tag), &headers)?;
                 Ok((headers, Some(release)))
             }
+            None if is_date(name) => {
+                bail!("{unknown}; with CL_HEADERS_SOURCE=packages, no new tag is downloaded")
+            }
             None => bail!("{text:?} is not a folder, and {unknown}"),
         }
     }
@@ -127,7 +130,9 @@ impl Workspace {
                 read_text(path)?,
                 path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             );
-            if sources.iter().any(|source| source.name == name) {
+            if text.trim().is_empty() {
+                bail!("{} is empty", path.display());
+            } else if sources.iter().any(|source| source.name == name) {
                 bail!(
                     "{}: there is already a header called {name}; give this one another name",
                     path.display()

@@ -16,6 +16,8 @@ impl Builder<'_> {
         for alias in declarations.types.keys() {
             if let Some(name) = alias.strip_suffix("_fn").filter(|name| is_function_name(name))
                 && !declarations.functions.contains_key(name)
+                // The core functions' pointer types are in a header of their own.
+                && self.outline.sites(alias).iter().all(|site| site.extension.is_some())
                 && let Some(signature) = self.signature_behind(alias)
             {
                 self.add_function(name, alias, &signature)?;

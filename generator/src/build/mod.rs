@@ -39,16 +39,18 @@ struct Builder<'a> {
     api: Api,
 }
 
+/// Types that only `published` still has are there too, retired, for keys and constants to keep.
 pub(crate) fn build(
     declarations: &Declarations,
     outline: &Outline,
     config: &Config,
+    published: Option<&Api>,
 ) -> Result<(Api, Omissions)> {
     let omissions = omissions(declarations, outline, config);
     let mut builder = Builder { declarations, outline, config, omissions, api: Api::default() };
     builder.add_extensions()?;
     builder.add_functions()?;
-    builder.add_types()?;
+    builder.add_types(published)?;
     builder.assign_roles()?;
     builder.add_families()?;
     builder.add_constants()?;

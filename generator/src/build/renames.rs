@@ -11,7 +11,7 @@ pub(crate) fn renamed(api: &Api, config: &Config) -> Result<Api> {
     let declared = || api.types.keys().chain(api.constants.keys()).chain(api.functions.keys());
     let mut taken: HashSet<_> = declared().collect();
     let mut names = HashMap::new();
-    for name in declared() {
+    for name in declared().filter(|name| !api.types.get(*name).is_some_and(|item| item.retired)) {
         if let Some((rule, new)) = config.rule(name, |rule| rule.rename.as_ref()) {
             if !taken.insert(new) {
                 bail!("{}: {name} cannot become {new}, which another item is called", rule.at);

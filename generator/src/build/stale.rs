@@ -13,9 +13,18 @@ pub(crate) fn stale_rules(
     config: &Config,
     api: &Api,
 ) -> Vec<(Location, String)> {
-    let functions = api.functions.keys().map(String::as_str);
-    let names: BTreeSet<_> = super::declared(found, outline).chain(functions).collect();
+    // What is retired is still published, and its entries still describe it.
+    let published = api
+        .functions
+        .keys()
+        .chain(api.constants.keys())
+        .chain(api.types.keys())
+        .map(String::as_str);
+    let names: BTreeSet<_> = super::declared(found, outline).chain(published).collect();
     let headings = outline.headings();
+    let is_renamed = |name: &str| {
+        config.rule(name, |rule| rule.rename.as_ref()).is_some() && names.contains(name)
+    };
     let mut stale = Vec::new();
     let mut report = |unless: bool, at: &Location, text: &str| {
         stale.extend((!unless).then(|| (at.clone(), text.to_owned())));
@@ -36,13 +45,16 @@ pub(crate) fn stale_rules(
     }
     for (function, keys) in &config.keys {
         for (name, key) in keys {
-            let matched =
-                api.families.get(function).is_some_and(|family| family.keys.contains_key(name));
+            let matched = is_renamed(function)
+                || api
+                    .families
+                    .get(function)
+                    .is_some_and(|family| family.keys.contains_key(name) || is_renamed(name));
             report(matched || key.value.historical, &key.at, &format!("{name} of {function}"));
         }
     }
     for (name, family) in &config.families {
-        report(api.families.contains_key(name), &family.at, name);
+        report(api.families.contains_key(name) || is_renamed(name), &family.at, name);
     }
     for (name, entry) in &config.provisional {
         let matched = api.extensions.get(name).is_some_and(|it| it.provisional.is_some());

@@ -8,7 +8,7 @@ use super::Builder;
 use crate::model::{Api, Item, Primitive, Shape, Ty};
 
 impl Builder<'_> {
-    pub(super) fn add_types(&mut self) -> Result<()> {
+    pub(super) fn add_types(&mut self, published: Option<&Api>) -> Result<()> {
         let found = self.declarations;
         if let Some((name, why)) = found.unsupported.iter().find(|(name, _)| !self.is_omitted(name))
         {
@@ -19,7 +19,7 @@ impl Builder<'_> {
         }
         for (name, shape) in &found.types {
             // Each function brings its own `_t` and `_fn`.
-            if self.is_omitted(name) || function_of(&self.api, name).is_some() {
+            if self.is_omitted(name) || self.api.function_of(name).is_some() {
                 continue;
             }
             let item = match self.config.foreign.get(name) {
@@ -27,6 +27,15 @@ impl Builder<'_> {
                 None => self.item(name, name, shape.clone())?,
             };
             self.api.types.insert(name.clone(), item);
+        }
+        for (name, item) in published.iter().flat_map(|published| &published.types) {
+            let is_implied = matches!(item.definition, Shape::Implied(_));
+            if !is_implied && item.c_name.is_none() && !self.is_omitted(name) {
+                self.api
+                    .types
+                    .entry(name.clone())
+                    .or_insert_with(|| Item { retired: true, ..item.clone() });
+            }
         }
         for (name, target) in &self.config.implied {
             let target = Ty::named(&target.value);
@@ -83,7 +92,7 @@ impl Builder<'_> {
             if Primitive::named(&used).is_some() || !reached.insert((used.clone(), beta)) {
                 continue;
             }
-            if let Some(function) = function_of(&self.api, &used).map(str::to_owned) {
+            if let Some(function) = self.api.function_of(&used).map(str::to_owned) {
                 self.api.functions.entry(function).and_modify(|item| item.beta &= beta);
                 continue;
             }
@@ -91,6 +100,9 @@ impl Builder<'_> {
                 bail!("{}: {user} uses {used}, which a rule skips", self.place(&user));
             };
             item.beta &= beta;
+            if item.retired {
+                continue;
+            }
             let inner = item.definition.names_mut().into_iter();
             uses.extend(inner.map(|inner| (used.clone(), beta, inner.clone())));
         }
@@ -100,7 +112,9 @@ impl Builder<'_> {
         self.api.types.retain(|name, _| is_reached(name));
 
         // bindgen does not tell a function type from a pointer to it, and only pointers are used.
-        let functions: BTreeSet<_> = self.api.functions.keys().cloned().collect();
+        let pointers = self.api.types.keys().filter_map(|name| name.strip_suffix("_fn"));
+        let functions: BTreeSet<_> =
+            pointers.map(str::to_owned).chain(self.api.functions.keys().cloned()).collect();
         let in_types = self.api.types.values_mut().flat_map(|item| item.definition.names_mut());
         let signatures = self.api.functions.values_mut().map(|item| &mut item.definition.signature);
         for used in in_types.chain(signatures.flat_map(|signature| signature.names_mut())) {
@@ -111,10 +125,4 @@ impl Builder<'_> {
         }
         Ok(())
     }
-}
-
-/// The function that `clFinish_t` or `clFinish_fn` is the type of.
-fn function_of<'a>(api: &Api, alias: &'a str) -> Option<&'a str> {
-    let name = alias.strip_suffix("_t").or(alias.strip_suffix("_fn"))?;
-    api.functions.contains_key(name).then_some(name)
 }

@@ -31,7 +31,7 @@ struct Tally {
 
 pub(super) fn coverage(check: bool, inputs: &Inputs) -> Result<Outcome> {
     let analysis = inputs.analyse()?;
-    let api = analysis.to_publish(None)?;
+    let api = analysis.renamed()?;
     let mut called = HashSet::new();
     for folder in SOURCES {
         let found = inputs

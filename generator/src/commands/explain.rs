@@ -11,10 +11,10 @@ use crate::model::{Api, Function, Key, Length, Need, Role, naming};
 
 pub(super) fn explain(name: &str, inputs: &Inputs) -> Result<Outcome> {
     let analysis = inputs.analyse()?;
-    let published =
-        inputs.workspace.root().ok().map(|root| lock::read(&root)).transpose()?.flatten();
+    // A field is explained with its struct.
+    let name = name.split('.').next().unwrap_or(name);
     // A name is most often explained while it stops a run.
-    let api = analysis.to_publish(published.as_ref()).or_else(|_| analysis.to_publish(None))?;
+    let api = analysis.to_publish().or_else(|_| analysis.renamed())?;
 
     let (origins, results) = (origins(name, &analysis), results(name, &analysis, &api));
     if results.is_empty() && origins.is_empty() {

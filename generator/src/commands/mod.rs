@@ -3,6 +3,7 @@
 mod coverage;
 mod explain;
 mod generate;
+mod report;
 mod upgrade;
 
 use std::path::PathBuf;
@@ -89,9 +90,7 @@ impl Command {
             Action::Generate(inputs) => generate::generate(inputs),
             Action::Check(inputs) => generate::check(inputs),
             Action::Diff { old, new, format, workspace } => {
-                let read = |side| {
-                    Ok::<_, anyhow::Error>(Analysis::new(workspace, &workspace.find(side)?.0)?.api)
-                };
+                let read = |side| Analysis::for_comparison(workspace, &workspace.find(side)?.0);
                 let changes = diff(&read(old)?, &read(new)?);
                 Ok(Outcome {
                     text: render(&changes, *format)?,

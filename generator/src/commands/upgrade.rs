@@ -7,10 +7,9 @@ use anyhow::{Result, bail};
 use cl_headers::{Cache, Headers, Pins, Release};
 use clap::Args;
 
-use super::{Outcome, generate};
+use super::{Outcome, generate, report};
 use crate::analysis::Analysis;
 use crate::diff::{Format, diff, render};
-use crate::lock;
 use crate::workspace::{PINS, Workspace, is_date};
 
 #[derive(Debug, Args)]
@@ -36,19 +35,18 @@ impl Upgrade {
         let analysis = Analysis::new(&self.workspace, &headers)?;
 
         // The lock knows what the bindings were made from, even where the pin does not.
-        let published = lock::read(&root)?;
-        let before = match &published {
+        let before = match &analysis.published {
             Some(published) => published.as_in_headers(),
-            None => Analysis::new(&self.workspace, &self.workspace.headers(None)?)?.api,
+            None => Analysis::for_comparison(&self.workspace, &self.workspace.headers(None)?)?,
         };
-        let (api, output) = generate::output(&analysis, published.as_ref())?;
+        let (api, output) = generate::output(&analysis)?;
         if !self.dry_run {
             Cache::from_env()?.store(&release, &headers)?;
             output.with_file(PINS, pins.text_with_current(&release)).write(&root)?;
         }
 
         let mut text = render(&diff(&before, &analysis.api), Format::Text)?;
-        writeln!(text, "\n{}", analysis.counts(&api))?;
+        writeln!(text, "\n{}", report::counts(&analysis, &api))?;
         match self.dry_run {
             true => writeln!(
                 text,
@@ -57,7 +55,12 @@ impl Upgrade {
             )?,
             false => writeln!(text, "The pin is now {}.", release.name())?,
         }
-        let mut left = [analysis.untyped_keys(), analysis.stale_rules()].concat();
+        let mut left = [
+            report::untyped_keys(&api),
+            report::stale_rules(&analysis, &api),
+            report::surprises(&analysis, &api),
+        ]
+        .concat();
         if release.tag().is_none() && release.package().is_none() {
             left.push(format!(
                 "only this machine has these headers; give {} a `tag` or `package` in {PINS}",

@@ -87,6 +87,13 @@ impl Config {
         Ok(())
     }
 
+    /// Forgets the types that it gives, which a release that is only compared may not declare.
+    pub(crate) fn for_comparison(mut self) -> Self {
+        self.keys.values_mut().flat_map(Table::values_mut).for_each(|key| key.value.result = None);
+        self.rules.iter_mut().for_each(|rule| rule.says.historical = true);
+        self
+    }
+
     /// The last rule for `name` of which `pick` finds something, and what it finds.
     pub(crate) fn rule<'a, T>(
         &'a self,

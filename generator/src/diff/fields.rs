@@ -28,7 +28,7 @@ pub(super) fn compare(record: &str, old: (&Api, &[Field]), new: (&Api, &[Field])
             (None, Some(Member { is_overlay: true, .. })) => {
                 (Direction::Added, false, Some("shares another field's place"))
             }
-            (None, Some(_)) => (Direction::Added, true, Some("changes the layout")),
+            (None, Some(_)) => (Direction::Added, true, None),
             _ => return None,
         };
         let text = |member: Option<&Member>| member.map(|member| member.text.clone());

@@ -62,7 +62,11 @@ impl Emitter<'_> {
             Shape::Struct(fields) | Shape::Union(fields) => (fields.iter())
                 .flat_map(|field| {
                     let names = field.overlays.iter().map(|overlay| overlay.name.as_str());
-                    [field.name.as_str()].into_iter().chain(names).map(|c| (c, field.name.as_str()))
+                    (!field.retired)
+                        .then_some(field.name.as_str())
+                        .into_iter()
+                        .chain(names)
+                        .map(|c| (c, field.name.as_str()))
                 })
                 .collect(),
         };

@@ -54,9 +54,8 @@ pub(super) fn heading<T>(name: &str, item: &Item<T>) -> TokenStream {
 /// `text` as the doc comment, and the attributes, of an item.
 pub(super) fn described<T>(text: &str, item: &Item<T>) -> TokenStream {
     let (doc, gate) = (doc(text), gate(item.beta));
-    let retired = item
-        .retired
-        .then(|| quote!(#[deprecated = "the Khronos headers no longer have it in this form"]));
+    let retired =
+        item.retired.then(|| quote!(#[deprecated = "the headers no longer have it in this form"]));
     quote!(#doc #gate #retired)
 }
 

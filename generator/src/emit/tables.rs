@@ -83,8 +83,8 @@ impl Emitter<'_> {
             "The functions of `{extension}`. [`ExtensionTable::load`] makes one."
         ));
         let retired = self.api.extensions[extension].retired;
-        let retired = retired
-            .then(|| quote!(#[deprecated = "the Khronos headers no longer have this extension"]));
+        let retired =
+            retired.then(|| quote!(#[deprecated = "the headers no longer have this extension"]));
         let (name, descriptor) = (ident(&naming::type_name(extension)), ident(extension));
         let methods =
             functions.iter().enumerate().map(|(slot, (name, item))| self.method(slot, name, item));

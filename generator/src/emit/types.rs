@@ -80,7 +80,13 @@ impl Emitter<'_> {
         let fields = fields.iter().map(|field| {
             let doc = docs::doc(&format!("`{}`", field.ty.in_c(&field.name)));
             let (name, ty) = (ident(&field.name), self.ty(&field.ty));
-            quote!(#doc pub #name: #ty,)
+            let note = field
+                .overlays
+                .first()
+                .filter(|_| field.retired)
+                .map(|new| format!("the headers now call it `{}`", new.name));
+            let retired = note.map(|note| quote!(#[deprecated = #note]));
+            quote!(#doc #retired pub #name: #ty,)
         });
         fields.collect()
     }

@@ -1,6 +1,6 @@
 //! Finds what would break programs, and words the rules that would settle it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt::Write;
 
 use anyhow::{Result, bail};
@@ -32,12 +32,16 @@ pub(super) fn refuse_unaccepted(published: &Api, api: &Api, config: &Config) -> 
         return Ok(());
     }
 
-    let mut message = format!(
-        "this would break programs, so nothing was written. For each of the {} items below, add one of its rules to a config file, such as generator/config/functions.toml.\n",
-        by_owner.len()
-    );
+    let mut message = "this would break programs, so nothing was written. For each item below, add one of its rules to a config file, such as generator/config/functions.toml.\n".to_owned();
+    let in_headers: HashSet<_> =
+        after.values().filter(|entry| !entry.retired).map(|entry| entry.owner.as_str()).collect();
     for (owner, breaks) in &by_owner {
-        describe(&mut message, owner, breaks, api)?;
+        describe(
+            &mut message,
+            owner,
+            breaks,
+            free_name(owner, api).filter(|_| in_headers.contains(owner)),
+        )?;
     }
     bail!("{}", message.trim_end())
 }
@@ -64,7 +68,12 @@ fn mark(breaks: &[Break]) -> String {
     hex::encode(&Sha256::digest(changes.collect::<String>())[..4])
 }
 
-fn describe(message: &mut String, owner: &str, breaks: &[Break], api: &Api) -> Result<()> {
+fn describe(
+    message: &mut String,
+    owner: &str,
+    breaks: &[Break],
+    new_name: Option<String>,
+) -> Result<()> {
     let show =
         |entry: &Entry| format!("{}{}", entry.shown, if entry.beta { ", with `beta`" } else { "" });
     writeln!(message, "\n# {owner}")?;
@@ -81,7 +90,7 @@ fn describe(message: &mut String, owner: &str, breaks: &[Break], api: &Api) -> R
             "[[rule]]\nnames = [\"{owner}\"]\n{action}\nhistorical = true\nreason = \"{reason}\""
         )
     };
-    if let Some(new) = free_name(owner, api) {
+    if let Some(new) = new_name {
         writeln!(
             message,
             "# To keep the old form under its name, deprecated, and add the new one beside it:"
@@ -103,7 +112,7 @@ fn describe(message: &mut String, owner: &str, breaks: &[Break], api: &Api) -> R
     )?)
 }
 
-/// A name for the new form of `owner`, if there is a new form.
+/// A name for the new form of `owner`.
 fn free_name(owner: &str, api: &Api) -> Option<String> {
     let is_taken = |name: &str| {
         api.constants.contains_key(name)
@@ -111,8 +120,5 @@ fn free_name(owner: &str, api: &Api) -> Option<String> {
             || api.functions.contains_key(name)
     };
     let letter = if api.constants.contains_key(owner) { 'V' } else { 'v' };
-    (2..)
-        .map(|number| format!("{owner}_{letter}{number}"))
-        .find(|name| !is_taken(name))
-        .filter(|_| is_taken(owner))
+    (2..).map(|number| format!("{owner}_{letter}{number}")).find(|name| !is_taken(name))
 }

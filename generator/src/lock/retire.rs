@@ -1,9 +1,10 @@
 //! Keeps what the headers no longer have.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::mem;
 
 use crate::build::{Omission, Omissions};
-use crate::model::{Api, Extension, Item, Key, Shape};
+use crate::model::{Api, Extension, Field, Item, Key, Parameter, Shape};
 
 pub(super) fn keep_published(published: &Api, api: &mut Api, omissions: &Omissions) {
     // A rule that leaves an item out is the maintainer's doing, and is judged as a break.
@@ -21,17 +22,20 @@ pub(super) fn keep_published(published: &Api, api: &mut Api, omissions: &Omissio
             new.former_homes.sort();
         }
     }
-    // An implied type stands in for a declared one, but gives no alias of its name.
-    api.types.retain(|name, new| {
-        let was_declared = published
-            .types
-            .get(name)
-            .is_some_and(|old| !matches!(old.definition, Shape::Implied(_)));
-        !(was_declared && matches!(new.definition, Shape::Implied(_)))
-    });
     keep(&published.types, &mut api.types, is_ruled_out);
     keep(&published.constants, &mut api.constants, is_ruled_out);
     keep(&published.functions, &mut api.functions, is_ruled_out);
+    // A retired function brings its own `_t` and `_fn`, which the headers may have left behind.
+    let doubled: Vec<_> =
+        api.types.keys().filter(|name| api.function_of(name).is_some()).cloned().collect();
+    doubled.iter().for_each(|name| _ = api.types.remove(name));
+    for (name, old) in &published.types {
+        if let (Shape::Struct(old), Some(Item { definition: Shape::Struct(new), .. })) =
+            (&old.definition, api.types.get_mut(name))
+        {
+            keep_field_names(old, new);
+        }
+    }
     for (name, old) in &published.extensions {
         api.extensions
             .entry(name.clone())
@@ -55,6 +59,21 @@ pub(super) fn keep_published(published: &Api, api: &mut Api, omissions: &Omissio
             **key != Key::Untyped && api.constants.get(*name).is_some_and(|item| item.retired)
         });
         family.keys.extend(retired.map(|(name, key)| (name.clone(), key.clone())));
+    }
+}
+
+/// A field that has been renamed in its place keeps its name, and gets the new one as a second.
+fn keep_field_names(old: &[Field], new: &mut [Field]) {
+    let names =
+        |fields: &[Field]| fields.iter().map(|field| field.name.clone()).collect::<HashSet<_>>();
+    let (old_names, new_names) = (names(old), names(new));
+    for (old, new) in old.iter().zip(new) {
+        if !new_names.contains(&old.name) && !old_names.contains(&new.name) && old.ty == new.ty {
+            let name = mem::replace(&mut new.name, old.name.clone());
+            new.overlays.retain(|overlay| overlay.name != old.name);
+            new.overlays.insert(0, Parameter { name, ty: new.ty.clone() });
+            new.retired = true;
+        }
     }
 }
 

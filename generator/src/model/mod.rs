@@ -202,6 +202,12 @@ impl Api {
             && !self.is_alias_of(ty, "cl_bitfield")
     }
 
+    /// The function that `clFinish_t` or `clFinish_fn` is the type of.
+    pub(crate) fn function_of<'a>(&self, alias: &'a str) -> Option<&'a str> {
+        let name = alias.strip_suffix("_t").or(alias.strip_suffix("_fn"))?;
+        self.functions.contains_key(name).then_some(name)
+    }
+
     /// The value of a constant that is an integer, on 64-bit targets.
     pub(crate) fn integer(&self, constant: &str) -> Option<i128> {
         match self.constants.get(constant)?.definition.value {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::mem;
 
-use super::{Api, Item, Key};
+use super::{Api, Item, Key, Shape};
 
 impl Api {
     /// Moves each item that `names` has a new name for, with every use of it.
@@ -15,7 +15,8 @@ impl Api {
                 names.get(name).cloned().or_else(|| Some(format!("{}{ending}", names.get(stem)?)));
             *name = renamed.unwrap_or_else(|| mem::take(name));
         };
-        for item in self.types.values_mut() {
+        // What is retired goes with the old forms.
+        for item in self.types.values_mut().filter(|item| !item.retired) {
             item.definition.names_mut().into_iter().for_each(rename);
         }
         for item in self.functions.values_mut() {
@@ -41,6 +42,14 @@ impl Api {
         api.constants.retain(|_, item| !item.retired);
         api.functions.retain(|_, item| !item.retired);
         api.extensions.retain(|_, extension| !extension.retired);
+        for item in api.types.values_mut() {
+            let Shape::Struct(fields) = &mut item.definition else { continue };
+            for field in
+                fields.iter_mut().filter(|field| field.retired && !field.overlays.is_empty())
+            {
+                (field.name, field.retired) = (field.overlays.remove(0).name, false);
+            }
+        }
         for family in api.families.values_mut() {
             family.keys.retain(|name, _| api.constants.contains_key(name));
         }

@@ -65,6 +65,9 @@ pub(crate) struct Field {
     /// The other members of an anonymous union of pointers that this field leads.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) overlays: Vec<Parameter>,
+    /// Whether only the lock still has this name; C's is then the first overlay's.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) retired: bool,
 }
 
 #[derive(Debug, PartialEq, Eq)]

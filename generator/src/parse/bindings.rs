@@ -1,5 +1,7 @@
 //! Reads bindgen's Rust back into declarations.
 
+use std::collections::HashSet;
+
 use anyhow::{Context, Result};
 use quote::ToTokens;
 use syn::{
@@ -120,8 +122,17 @@ fn record<'a>(
             "_unused" | "_address" => return Ok(Shape::Opaque),
             _ if name.starts_with("_bitfield") => return Err("bit-fields".to_owned()),
             _ if name.starts_with("__bindgen_padding") => continue,
-            _ => members.push(Field { name, ty: ty(&field.ty)?, overlays: Vec::new() }),
+            _ => members.push(Field {
+                name,
+                ty: ty(&field.ty)?,
+                overlays: Vec::new(),
+                retired: false,
+            }),
         }
+    }
+    let mut names = HashSet::new();
+    if !members.iter().all(|field| names.insert(&field.name)) {
+        return Err("two fields that have one name in Rust".to_owned());
     }
     let holds_vector = members
         .clone()

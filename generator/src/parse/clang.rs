@@ -83,7 +83,14 @@ impl<'a> Clang<'a> {
             Err(BindgenError::ClangDiagnostic(errors)) => {
                 let errors: Vec<_> =
                     errors.lines().take(5).map(|line| self.relocate(line)).collect();
-                Err(anyhow!("the headers do not compile:\n{}", errors.join("\n")))
+                let errors = errors.join("\n");
+                let hint = match errors.contains("unknown type name") {
+                    true => {
+                        "\nA type of another SDK needs a stand-in under [foreign] in the config."
+                    }
+                    false => "",
+                };
+                Err(anyhow!("the headers do not compile:\n{errors}{hint}"))
             }
             Err(error) => Err(error.into()),
         }

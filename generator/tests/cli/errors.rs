@@ -21,6 +21,12 @@ fn a_broken_header_is_named_with_its_line() {
             "<CL/cl_gone.h>",
             "CL/cl_ext.h:2: fatal error: 'CL/cl_gone.h' file not found",
         ),
+        (
+            "cl.h",
+            "cl_lamp_colour colour;",
+            "int type, type_;",
+            "CL/cl.h:26: cl_lamp has two fields",
+        ),
         ("cl_ext.h", "#endif", "", "CL/cl_ext.h:12:"),
     ] {
         let fixture = Fixture::new();
@@ -87,7 +93,7 @@ fn a_bad_config_is_named_with_its_line() {
 #[test]
 fn headers_past_the_size_limit_are_refused() {
     let fixture = Fixture::new();
-    fixture.write("half.h", &" ".repeat(9 << 20));
+    fixture.write("half.h", &";".repeat(9 << 20));
     fixture.write("headers/CL/cl_large.h", &fixture.read("half.h"));
     fixture
         .run_on_headers("generate --extra-header half.h")

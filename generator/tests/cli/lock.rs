@@ -5,7 +5,7 @@ use std::fs;
 use crate::fixture::{Fixture, assert_has};
 
 const LOCK: &str = "out/generator/api.lock";
-const DEPRECATED: &str = "#[deprecated = \"the Khronos headers no longer have it in this form\"]";
+const DEPRECATED: &str = "#[deprecated = \"the headers no longer have it in this form\"]";
 
 fn published() -> Fixture {
     let fixture = Fixture::new();
@@ -37,6 +37,73 @@ fn what_is_removed_or_renamed_stays_deprecated_and_comes_back_to_life() {
 
     fixture.write("headers/CL/cl.h", &header);
     assert!(!fixture.code().contains(&format!("{DEPRECATED} pub const CL_DEVICE_TYPE_CPU:")));
+}
+
+#[test]
+fn a_renamed_type_stays_for_the_keys_and_constants_that_have_it() {
+    let fixture = published();
+    fixture.keep_old_headers();
+    fixture.edit(
+        "headers/CL/cl.h",
+        "typedef cl_bitfield cl_device_type;",
+        "typedef cl_bitfield cl_device_kind;",
+    );
+    fixture.run("diff old headers").assert(1, &["removed type cl_device_type", "2 changes"]);
+    assert_has(
+        &fixture.code(),
+        &[
+            "pub device_type: values::DeviceType,",
+            "CL_DEVICE_TYPE_CPU: cl_device_type",
+            &format!("{DEPRECATED} pub type cl_device_type"),
+        ],
+    );
+    fixture.run_on_headers("check").assert(0, &[]);
+}
+
+#[test]
+fn a_renamed_field_keeps_its_name_beside_the_new_one() {
+    let fixture = published();
+    fixture.edit("headers/CL/cl.h", "cl_lamp_colour colour;", "cl_lamp_colour hue;");
+    assert_has(
+        &fixture.code(),
+        &[
+            "call it `hue`\"] pub colour:",
+            "pub const fn hue(",
+            "facts.offset(\"cl_lamp\", \"hue\", offset_of!(cl_lamp, colour));",
+        ],
+    );
+    fixture.run_on_headers("check").assert(0, &[]);
+    fixture.run("upgrade headers --out out --dry-run").assert(0, &["0 changes"]);
+}
+
+#[test]
+fn a_function_that_leaves_its_pointer_type_behind_is_removed_and_kept_once() {
+    let fixture = Fixture::new();
+    fixture.write(
+        "headers/CL/cl_types.h",
+        "typedef int clBlink_t(void);\ntypedef clBlink_t *clBlink_fn;\n",
+    );
+    fixture.edit("headers/CL/cl.h", "/* Others */", "int clBlink(void);");
+    fixture.code();
+    fixture.keep_old_headers();
+    fixture.edit("headers/CL/cl.h", "int clBlink(void);", "");
+    fixture.run("diff old headers").assert(1, &["removed function clBlink"]);
+    assert_eq!(fixture.code().matches("pub type clBlink_fn").count(), 1);
+    fixture.run_on_headers("check").assert(0, &[]);
+}
+
+#[test]
+fn changes_that_may_not_be_meant_are_pointed_out() {
+    let fixture = published();
+    fixture.edit("headers/CL/cl.h", "num_lamps", "how_many");
+    fixture.edit("headers/CL/cl.h", "CL_DEVICE_MAX_PIPE_ARGS", "CL_DEVICE_PIPES");
+    fs::remove_file(fixture.path("headers/CL/cl_ext.h")).unwrap();
+    let notes = [
+        "changed the roles in clLightLamps",
+        "cl_acme_glow is now deprecated",
+        "CL_DEVICE_PIPES = \"cl_uint\"    # as CL_DEVICE_MAX_PIPE_ARGS",
+    ];
+    fixture.run_on_headers("generate").assert(0, &notes);
 }
 
 #[test]
