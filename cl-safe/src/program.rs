@@ -45,11 +45,6 @@ impl Context {
     pub fn build_with(&self, source: &str, options: &str) -> Result<Program> {
         let source = c_string("the source", source.strip_prefix('\u{feff}').unwrap_or(source))?;
         check_options(options)?;
-        // Without this option, a kernel's signature cannot be checked.
-        let has_argument_info =
-            self.devices().iter().all(|it| it.opencl_version() >= Version::new(1, 2, 0));
-        let extra = if has_argument_info { " -cl-kernel-arg-info" } else { "" };
-        let options = c_string("the options", format!("{options}{extra}").trim_start())?;
 
         let core = self.core();
         // SAFETY: the source is one C string, and the result a new reference.
@@ -63,13 +58,31 @@ impl Context {
             )
         };
         let program = Program(Arc::new(Inner { handle, context: self.clone() }));
-        // SAFETY: the options are a C string; without a callback, the build ends in the call.
-        let built = unsafe {
-            call!(
-                core,
-                clBuildProgram(program.as_raw(), 0, null(), options.as_ptr(), None, null_mut())
-            )
+        let build = |options: &str| {
+            let options = c_string("the options", options.trim_start())?;
+            // SAFETY: the options are a C string; without a callback, the build ends in the call.
+            unsafe {
+                call!(
+                    core,
+                    clBuildProgram(program.as_raw(), 0, null(), options.as_ptr(), None, null_mut())
+                )
+            }
         };
+        // Without this option, a kernel's signature cannot be checked.
+        let has_argument_info =
+            self.devices().iter().all(|it| it.opencl_version() >= Version::new(1, 2, 0));
+        let mut built = if has_argument_info {
+            build(&format!("{options} -cl-kernel-arg-info"))
+        } else {
+            build(options)
+        };
+        // With it, NVIDIA's compiler writes bad assembly for a kernel that has no arguments.
+        if built.is_err()
+            && has_argument_info
+            && program.logs().iter().any(|(_, log)| log.contains("ptxas"))
+        {
+            built = build(options);
+        }
         match built.as_ref().map_err(Error::status) {
             Err(Some(status @ (Status::BUILD_PROGRAM_FAILURE | Status::INVALID_BUILD_OPTIONS))) => {
                 return Err(ErrorKind::Build { status, logs: program.logs() }.into());

@@ -55,6 +55,12 @@ pub trait Argument: Sealed {
     #[doc(hidden)]
     const PARAMETER: Parameter;
 
+    #[doc(hidden)]
+    #[inline]
+    fn local_bytes(_value: &Self::Value<'_>) -> usize {
+        0
+    }
+
     /// # Safety
     ///
     /// Argument `index` of the kernel is of this type, and no other thread uses the kernel.
@@ -132,16 +138,19 @@ impl<T: KernelType> Argument for Local<T> {
     const PARAMETER: Parameter = Parameter::of::<T>(Passing::Local);
 
     #[inline]
-    unsafe fn set(Self { len, .. }: Self, kernel: &UntypedKernel, index: u32) -> Result<()> {
-        let size = len
-            .checked_mul(size_of::<T>())
-            .filter(|size| (1..1 << 31).contains(size))
-            .ok_or_else(|| {
-                Error::invalid(format!(
-                    "{} cannot be {len} elements of local memory",
-                    describe(kernel, index)
-                ))
-            })?;
+    fn local_bytes(value: &Self) -> usize {
+        value.len.saturating_mul(size_of::<T>())
+    }
+
+    #[inline]
+    unsafe fn set(value: Self, kernel: &UntypedKernel, index: u32) -> Result<()> {
+        let size = Self::local_bytes(&value);
+        if size == 0 {
+            return Err(Error::invalid(format!(
+                "{} cannot be empty local memory",
+                describe(kernel, index)
+            )));
+        }
         // SAFETY: the caller vouches that the argument is local, which takes a size and null.
         unsafe { set_bytes(kernel, index, size, ptr::null()) }
     }

@@ -4,7 +4,7 @@ use std::ptr::null_mut;
 
 use cl_raw::cl_event;
 
-use super::{Kernel, Signature, UntypedKernel, WorkSize};
+use super::{Kernel, Signature, WorkSize};
 use crate::call::{call, counted};
 use crate::{Device, Error, Event, Queue, Result};
 
@@ -56,6 +56,18 @@ impl<S: Signature> Kernel<S> {
         }
     }
 
+    /// PoCL aborts the process where other drivers refuse the launch.
+    #[inline]
+    fn check_local_memory(&self, bytes: usize, device: &Device) -> Result<()> {
+        match self.local_room.iter().find(|(known, room)| known == device && bytes as u64 > *room) {
+            None => Ok(()),
+            Some((_, room)) => Err(Error::invalid(format!(
+                "`{}` was given {bytes} bytes of local memory, and {device} has {room} for it",
+                self.name
+            ))),
+        }
+    }
+
     /// # Safety
     ///
     /// As for [`launch`](Self::launch), and `after` are live events of the queue's context.
@@ -71,6 +83,7 @@ impl<S: Signature> Kernel<S> {
         let kernel = &self.kernel;
         queue.context().check_same(kernel.context(), || format!("the kernel `{}`", kernel.name))?;
         range.check()?;
+        self.check_local_memory(S::local_bytes(&arguments), queue.device())?;
         let (core, (count, after)) = (queue.core(), counted(after)?);
         let (event, [offset, local]) =
             (event.map_or(null_mut(), std::ptr::from_mut), range.optional_parts());
@@ -78,9 +91,6 @@ impl<S: Signature> Kernel<S> {
         // and the caller vouches for the rest.
         let queued = unsafe {
             S::set(arguments, kernel)?;
-            if self.has_local {
-                check_local_memory(kernel, queue.device())?;
-            }
             match (range.is_empty(), event.is_null()) {
                 (false, _) => call!(
                     core,
@@ -105,17 +115,4 @@ impl<S: Signature> Kernel<S> {
         };
         queued.map_err(|error| error.about(format_args!("`{}` over {range}", kernel.name)))
     }
-}
-
-/// PoCL aborts the process where other drivers refuse the launch.
-fn check_local_memory(kernel: &UntypedKernel, device: &Device) -> Result<()> {
-    let (needed, present) =
-        (kernel.work_group_info(device)?.local_mem_size()?, device.local_mem_size()?);
-    if needed > present {
-        return Err(Error::invalid(format!(
-            "`{}` needs {needed} bytes of local memory, and {device} has {present}",
-            kernel.name
-        )));
-    }
-    Ok(())
 }

@@ -21,7 +21,7 @@ pub use work_size::WorkSize;
 use crate::call::{c_string, create};
 use crate::handle::{Owned, identity};
 use crate::info::object::{Owner, Source, object};
-use crate::{Context, ErrorKind, Program, Result};
+use crate::{Context, Device, ErrorKind, Program, Result};
 
 /// A kernel whose arguments are the tuple `S`. It has the accessors of [`UntypedKernel`].
 ///
@@ -29,7 +29,8 @@ use crate::{Context, ErrorKind, Program, Result};
 /// Where a lifetime has to be written, as in a struct's field, write `'static`.
 pub struct Kernel<S> {
     kernel: UntypedKernel,
-    has_local: bool,
+    /// The local memory that each device has left for arguments, if the kernel takes any.
+    local_room: Vec<(Device, u64)>,
     signature: PhantomData<fn() -> S>,
 }
 
@@ -67,7 +68,17 @@ impl Program {
         signature::check(&kernel, &parameters)?;
         let has_local =
             parameters.iter().any(|parameter| parameter.passing == argument::Passing::Local);
-        Ok(Kernel { kernel, has_local, signature: PhantomData })
+        let devices = self.context().devices().iter().filter(|_| has_local);
+        // Once arguments are set, some drivers count them in the kernel's own use and some do not.
+        let local_room = devices.map(|device| {
+            let own = kernel.work_group_info(device)?.local_mem_size()?;
+            Ok((device.clone(), device.local_mem_size()?.saturating_sub(own)))
+        });
+        Ok(Kernel {
+            local_room: local_room.collect::<Result<_>>()?,
+            kernel,
+            signature: PhantomData,
+        })
     }
 }
 

@@ -19,6 +19,9 @@ pub trait Signature: Sealed {
     #[doc(hidden)]
     fn parameters() -> Vec<Parameter>;
 
+    #[doc(hidden)]
+    fn local_bytes(values: &Self::Values<'_>) -> usize;
+
     /// # Safety
     ///
     /// The kernel has this signature, and no other thread uses it.
@@ -42,6 +45,11 @@ macro_rules! signatures {
 
             fn parameters() -> Vec<Parameter> {
                 vec![$($member::PARAMETER),*]
+            }
+
+            #[inline]
+            fn local_bytes(_values: &Self::Values<'_>) -> usize {
+                0usize $(.saturating_add($member::local_bytes(&_values.$index)))*
             }
 
             #[inline]

@@ -69,6 +69,25 @@ fn source_saved_on_windows_builds_with_options() {
 }
 
 #[test]
+fn a_kernel_without_arguments_builds_beside_another_and_runs() {
+    let queue = queue();
+    let program = queue.context().build(&format!("kernel void idle() {{}} {SOURCE}")).unwrap();
+    // SAFETY: the kernel does nothing.
+    let event =
+        unsafe { program.kernel::<()>("idle").unwrap().launch_after(&queue, 1, (), &[]).unwrap() };
+    event.wait().unwrap();
+    assert_eq!(event.command_execution_status().unwrap(), ExecutionStatus::COMPLETE);
+    assert_eq!(
+        program
+            .kernel::<(f32, &Buffer<f32>, &mut Buffer<f32>)>("saxpy")
+            .unwrap()
+            .num_args()
+            .unwrap(),
+        3
+    );
+}
+
+#[test]
 fn a_wrong_name_or_signature_is_an_error_that_says_which() {
     let program = queue().context().build(SOURCE).unwrap();
     fn error<S: Signature>(program: &cl_safe::Program, name: &str) -> String {
