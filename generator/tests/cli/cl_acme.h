@@ -16,4 +16,4 @@ typedef struct _cl_fan_acme {
 #define CL_DEVICE_FAN_MODES_ACME 0x7100
 #define CL_DEVICE_FANS_ACME 0x7101
 
-extern cl_int clSetFanACME(cl_device_id device, AcmeSession *session, float duty, cl_fan_acme fan);
+extern cl_int clSetFanACME(cl_device_id device, AcmeCase *enclosure, float duty, cl_fan_acme fan);

@@ -31,7 +31,7 @@ fn a_vendors_mistakes_are_named_in_the_vendors_files() {
     fixture.write("cl_acme.h", include_str!("cl_acme.h"));
     fixture
         .run_on_headers("generate --extra-header cl_acme.h")
-        .assert(2, &["cl_acme.h:19: error: unknown type name 'AcmeSession'", "under [foreign]"]);
+        .assert(2, &["cl_acme.h:19: error: unknown type name 'AcmeCase'", "under [foreign]"]);
     fixture.write("empty.h", "");
     fixture.run_on_headers("generate --extra-header empty.h").assert(2, &["empty.h is empty"]);
     fixture.run_on_headers("generate --config absent.toml").assert(2, &["absent.toml: "]);
