@@ -7,8 +7,8 @@ use cl_raw::{MissingFunction, Status, cl_int, cl_uint};
 
 use crate::{Error, ErrorKind, Result};
 
-/// No machine has more platforms or devices than this.
-const MOST_HANDLES: cl_uint = 1 << 16;
+/// No driver has more platforms, devices, formats or kernels than this.
+const LONGEST_LIST: cl_uint = 1 << 16;
 
 /// Calls a function that returns a status. The caller supplies the `unsafe`.
 macro_rules! call {
@@ -53,20 +53,36 @@ pub(crate) fn non_null<T>(function: &'static str, handle: *mut T) -> Result<*mut
     }
 }
 
-/// Asks for a count of handles, then for the handles. `list` gets C's room, array and count.
-pub(crate) fn list_handles<T>(
+/// Asks for a count, then for the elements. `ask` gets C's room, array and count.
+///
+/// # Safety
+///
+/// Zeros are a valid `T`.
+pub(crate) unsafe fn list<T: Copy>(
     function: &'static str,
-    mut list: impl FnMut(cl_uint, *mut *mut T, &mut cl_uint) -> Result<cl_int, MissingFunction>,
-) -> Result<Vec<*mut T>> {
-    let mut count = 0;
-    check(function, list(0, ptr::null_mut(), &mut count))?;
-    if count > MOST_HANDLES {
+    mut ask: impl FnMut(cl_uint, *mut T, &mut cl_uint) -> Result<cl_int, MissingFunction>,
+) -> Result<Vec<T>> {
+    let mut room = 0;
+    check(function, ask(0, ptr::null_mut(), &mut room))?;
+    if room > LONGEST_LIST {
         return Err(ErrorKind::BadAnswer { function, what: "an absurd count" }.into());
     }
-    let mut handles = vec![ptr::null_mut(); count as usize];
-    if count > 0 {
-        check(function, list(count, handles.as_mut_ptr(), &mut count))?;
+    // SAFETY: the caller's promise is the same.
+    let (mut elements, mut used) = (vec![unsafe { std::mem::zeroed() }; room as usize], room);
+    if room > 0 {
+        check(function, ask(room, elements.as_mut_ptr(), &mut used))?;
     }
+    elements.truncate(used as usize);
+    Ok(elements)
+}
+
+/// A [`list`] of handles, each once.
+pub(crate) fn list_handles<T>(
+    function: &'static str,
+    ask: impl FnMut(cl_uint, *mut *mut T, &mut cl_uint) -> Result<cl_int, MissingFunction>,
+) -> Result<Vec<*mut T>> {
+    // SAFETY: zeros are a null pointer.
+    let mut handles = unsafe { list(function, ask)? };
     // A driver that is registered twice gives the same handle twice.
     let mut seen = std::collections::HashSet::new();
     handles.retain(|handle| !handle.is_null() && seen.insert(*handle));
@@ -79,7 +95,7 @@ pub(crate) fn counted<T>(items: &[T]) -> Result<(cl_uint, *const T)> {
         .len()
         .try_into()
         .map_err(|_| Error::invalid("a list is longer than OpenCL can count"))?;
-    Ok((count, if items.is_empty() { ptr::null() } else { items.as_ptr() }))
+    Ok((count, crate::ext::arguments::slice(items)))
 }
 
 pub(crate) fn c_string(what: &str, text: &str) -> Result<CString> {

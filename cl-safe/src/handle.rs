@@ -4,10 +4,42 @@ use std::fmt;
 
 use cl_raw::{
     Core, cl_command_queue, cl_context, cl_device_id, cl_event, cl_kernel, cl_mem, cl_program,
+    cl_sampler,
 };
 
-use crate::Result;
 use crate::call::call;
+use crate::{Error, Result};
+
+/// Whose reference a raw handle is, when an object is made from it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ownership {
+    /// The caller keeps its reference, and the object takes one of its own.
+    Borrowed,
+    /// The object takes the caller's reference over, and releases it, even after an error.
+    Owned,
+}
+
+impl Ownership {
+    /// # Safety
+    ///
+    /// `raw` is null or a live object of `core`'s platform; if it is `Owned`, the caller gives up
+    /// a reference.
+    pub(crate) unsafe fn take<T>(self, core: &'static Core, raw: *mut T) -> Result<Owned<*mut T>>
+    where
+        *mut T: Counted,
+    {
+        if raw.is_null() {
+            return Err(Error::invalid("the handle is null"));
+        }
+        // SAFETY: the caller vouches for the handle, and retaining makes a reference to give up.
+        unsafe {
+            if self == Self::Borrowed {
+                raw.retain(core)?;
+            }
+            Ok(Owned::new(core, raw))
+        }
+    }
+}
 
 pub(crate) trait Counted: Copy + fmt::Debug {
     /// # Safety
@@ -44,6 +76,7 @@ counted! {
     cl_mem: clRetainMemObject, clReleaseMemObject;
     cl_program: clRetainProgram, clReleaseProgram;
     cl_kernel: clRetainKernel, clReleaseKernel;
+    cl_sampler: clRetainSampler, clReleaseSampler;
     cl_event: clRetainEvent, clReleaseEvent;
 }
 
@@ -69,14 +102,6 @@ impl<H: Counted> Owned<H> {
     /// `raw` is a reference that the caller owns and gives up, to an object of `core`'s platform.
     pub(crate) unsafe fn new(core: &'static Core, raw: H) -> Self {
         Self { handle: Shared(raw), core }
-    }
-
-    /// # Safety
-    ///
-    /// `raw` is a live object of `core`'s platform.
-    pub(crate) unsafe fn retain(core: &'static Core, raw: H) -> Result<Self> {
-        // SAFETY: the caller vouches for the handle, and retaining makes a reference to give up.
-        unsafe { raw.retain(core).map(|()| Self::new(core, raw)) }
     }
 
     #[inline]

@@ -12,23 +12,30 @@
 extern crate self as cl_safe;
 
 mod call;
+mod callback;
 mod context;
 mod device;
 mod error;
 mod event;
+pub mod ext;
 #[rustfmt::skip]
 mod generated;
 mod handle;
+mod image;
 pub mod info;
 mod kernel;
 mod memory;
 mod platform;
 mod program;
 mod queue;
+mod registry;
 mod select;
 mod snapshot;
 mod transfer;
+pub mod types;
 
+pub use bytemuck;
+#[doc(no_inline)]
 pub use bytemuck::Pod;
 pub use cl_raw as raw;
 #[doc(no_inline)]
@@ -36,20 +43,58 @@ pub use cl_raw::values::{DeviceAffinityDomain, DeviceType, ExecutionStatus, Stat
 #[doc(no_inline)]
 pub use cl_raw::{Capabilities, Version, trace, values};
 pub use context::{Context, ContextBuilder};
-pub use device::Device;
+pub use device::{Device, Identity, PciAddress};
 pub use error::{Error, ErrorKind, Result};
-pub use event::{Event, ProfilingInfo};
+pub use event::{Event, ProfilingInfo, UserEvent};
+#[cfg(feature = "half")]
+pub use half;
+pub use handle::Ownership;
+pub use image::{
+    Channel, Color, Format, Image, Image1d, Image1dArray, Image1dBuffer, Image2d, Image2dArray,
+    Image3d, InBuffer, Layers, NormalizedChannel, Pixel, Sampler, SamplerOptions, Shape,
+    UntypedImage,
+};
 pub use info::query::Query;
 pub use kernel::{
-    Argument, ArgumentInfo, Kernel, KernelType, Local, Signature, SubGroupInfo, SubGroupInfoKhr,
-    UntypedKernel, WorkGroupInfo, WorkSize,
+    Arg, Argument, ArgumentInfo, Dynamic, Kernel, Local, Signature, SubGroupInfo, UntypedKernel,
+    WorkGroupInfo, WorkSize,
 };
-pub use memory::{Buffer, Memory, MemoryId};
+pub use memory::{
+    Buffer, BufferOptions, Memory, MemoryId, Pipe, Placement, Rect, Storage, SubBuffer, Svm,
+    SvmKind, UntypedPipe, Usm, UsmKind, View, ViewMut,
+};
 pub use platform::Platform;
-pub use program::{BuildInfo, Program};
+pub use program::{BuildInfo, BuildOptions, Program, Spirv, Unlinked};
 pub use queue::{Queue, QueueOptions};
 pub use select::Selector;
 pub use snapshot::{DeviceInfo, PlatformInfo};
+pub use transfer::{
+    Destination, HostMemory, Mapped, MappedRows, ReadOnly, Scope, Transfer, TransferError, scope,
+};
+pub use types::KernelType;
+
+/// Lets a struct be an argument, or the element of a buffer, if OpenCL C would lay it out the same.
+///
+/// It also implements [`Pod`], so the struct has to be `Copy`. A field is a number of a fixed size,
+/// a vector of [`types`], another such struct, or an array of those. Gaps do not compile, because
+/// their bytes would be undefined: fill each with a field, in the kernel's struct too.
+///
+/// ```
+/// use cl_safe::KernelType;
+/// use cl_safe::types::Float3;
+///
+/// // typedef struct { float3 position; float mass; uint unused[3]; } Body;
+/// #[derive(Clone, Copy, KernelType)]
+/// #[repr(C)]
+/// struct Body {
+///     position: Float3,
+///     mass: f32,
+///     unused: [u32; 3],
+/// }
+///
+/// assert_eq!((Body::NAME, size_of::<Body>()), ("Body", 32));
+/// ```
+pub use cl_safe_macros::KernelType;
 
 /// Turns a table of keys into a type and an accessor for each.
 ///
@@ -72,9 +117,8 @@ pub use snapshot::{DeviceInfo, PlatformInfo};
 /// ```
 ///
 /// A field's type is any [`Answer`](info::Answer), and its key is as visible as it is.
-/// Beside `key`, a field takes `name = …` for its
-/// key's type, and `with = …` for a `fn(&Object, u32) -> Result<T>` that reads it, or
-/// `unsafe(with = …)` if that function is `unsafe`.
+/// Beside `key`, a field takes `name = …` for its key's type, and `with = …` for a
+/// `fn(&Object, u32) -> Result<T>` that reads it, or `unsafe(with = …)` if that function is `unsafe`.
 pub use cl_safe_macros::Info;
 
 /// Fills a struct from an object's keys in one call.

@@ -1,24 +1,25 @@
 //! Platforms, and the listing of their devices.
 
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock};
 use std::{fmt, ptr};
 
 use cl_raw::ext::ExtensionTable;
-use cl_raw::info::{Answer, Family, ReadError, ask, families};
+use cl_raw::info::{Answer, ask};
 use cl_raw::{
     CL_PLATFORM_NAME, Capabilities, Core, Library, Printable, Status, Version, cl_device_id,
     cl_platform_id, one_at_a_time,
 };
 
-use crate::call::list_handles;
+use crate::call::{call, list_handles};
+use crate::event::Watcher;
 use crate::handle::{Shared, identity};
-use crate::info::object::{Owner, Source, object};
+use crate::info::object::{Owner, object};
 use crate::{Device, DeviceType, ErrorKind, Result};
 
 /// The platforms of each library that has been asked. No driver is called while this is locked.
 fn listings() -> MutexGuard<'static, Vec<(&'static Library, Vec<Platform>)>> {
     static LISTINGS: Mutex<Vec<(&Library, Vec<Platform>)>> = Mutex::new(Vec::new());
-    LISTINGS.lock().unwrap_or_else(PoisonError::into_inner)
+    crate::registry::lock(&LISTINGS)
 }
 
 /// One vendor's implementation of OpenCL.
@@ -41,6 +42,9 @@ struct Inner {
     core: Core,
     capabilities: Capabilities,
     devices: OnceLock<Vec<Device>>,
+    /// Whether it takes one call at a time.
+    takes_turns: bool,
+    watcher: Watcher,
 }
 
 impl Platform {
@@ -94,7 +98,8 @@ impl Platform {
             })
         });
         // It crashes or computes wrongly when two threads call it, even in separate contexts.
-        if name.is_ok_and(|name| name == "Oclgrind") {
+        let takes_turns = name.is_ok_and(|name| name == "Oclgrind");
+        if takes_turns {
             core = core.serialised();
         }
         let inner = Inner {
@@ -104,6 +109,8 @@ impl Platform {
             core,
             capabilities,
             devices: OnceLock::new(),
+            takes_turns,
+            watcher: Watcher::default(),
         };
         Self(Box::leak(Box::new(inner)))
     }
@@ -116,6 +123,11 @@ impl Platform {
     /// The first platform whose name or vendor has `part` in it, in any case.
     pub fn named(part: &str) -> Result<Self> {
         Self::find(format!("platform named {part:?}"), |platform| platform.is_called(part))
+    }
+
+    /// The platform of [`all`](Self::all) that has this handle.
+    pub fn from_raw(raw: cl_platform_id) -> Result<Self> {
+        Self::find(format!("platform at {raw:?}"), |platform| platform.as_raw() == raw)
     }
 
     /// The vendor counts, because PoCL's name is spelled out.
@@ -249,6 +261,26 @@ impl Platform {
         self.0.raw.0
     }
 
+    /// Lets the driver free its compiler, until the next build.
+    #[doc(alias("clUnloadPlatformCompiler", "clUnloadCompiler"))]
+    pub fn unload_compiler(&self) -> Result<()> {
+        // SAFETY: the platform is live.
+        unsafe {
+            match self.opencl_version() >= Version::new(1, 2, 0) {
+                true => call!(self.core(), clUnloadPlatformCompiler(self.as_raw())),
+                false => call!(self.core(), clUnloadCompiler()),
+            }
+        }
+    }
+
+    pub(crate) fn takes_turns(&self) -> bool {
+        self.0.takes_turns
+    }
+
+    pub(crate) fn watcher(&self) -> &Watcher {
+        &self.0.watcher
+    }
+
     pub(crate) fn library(&self) -> &'static Library {
         self.0.library
     }
@@ -278,23 +310,5 @@ impl fmt::Display for Platform {
     }
 }
 
-impl Source for Platform {
-    fn family() -> &'static Family {
-        &families::PLATFORM
-    }
-
-    #[inline]
-    fn ask(&self, key: u32, buffer: &mut [u8], size: &mut usize) -> Result<(), ReadError> {
-        // SAFETY: the platform is live, and `ask` gives a buffer of the size that it says.
-        ask(buffer, size, |n, to, got| unsafe {
-            self.core().clGetPlatformInfo(self.as_raw(), key, n, to, got)
-        })
-    }
-
-    fn owner(&self) -> Owner<'_> {
-        Owner::Platform(self)
-    }
-}
-
-object!(Platform);
+object!(Platform, PLATFORM, |it| it.core(), clGetPlatformInfo(it.as_raw()), Owner::Platform(it));
 identity!(Platform, Display);

@@ -1,4 +1,4 @@
-//! What both derives ask of the struct that they are put on.
+//! What the derives ask of the struct that they are put on.
 
 use syn::{Attribute, Data, DeriveInput, Error, Field, Fields, Ident, Result};
 
@@ -9,11 +9,11 @@ pub(crate) fn map<'a, T>(
     mut each: impl FnMut(&'a Ident, &'a Field) -> Result<T>,
 ) -> Result<Vec<T>> {
     let Data::Struct(syn::DataStruct { fields: Fields::Named(fields), .. }) = &input.data else {
-        let message = format!("`{derive}` needs a struct with named fields, one for each key");
+        let message = format!("`{derive}` needs a struct with named fields");
         return Err(Error::new(input.ident.span(), message));
     };
     if !input.generics.params.is_empty() {
-        let message = format!("`{derive}` needs a struct without generics: each key has one type");
+        let message = format!("`{derive}` needs a struct without generics");
         return Err(Error::new_spanned(&input.generics, message));
     }
     let mut mapped = Vec::new();

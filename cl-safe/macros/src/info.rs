@@ -25,6 +25,7 @@ struct Key<'a> {
     name: Ident,
     number: Expr,
     reader: Reader,
+    library: &'a TokenStream,
 }
 
 enum Reader {
@@ -34,11 +35,11 @@ enum Reader {
     UnsafeWith(Span, Path),
 }
 
-pub(crate) fn expand(input: &DeriveInput) -> Result<TokenStream> {
+pub(crate) fn expand(input: &DeriveInput, library: &TokenStream) -> Result<TokenStream> {
     let Table { object, extension_trait } = Table::parse(input)?;
     let mut names = HashSet::new();
     let keys = fields::map(input, "Info", |accessor, field| {
-        let key = Key::parse(accessor, field)?;
+        let key = Key::parse(accessor, field, library)?;
         match names.insert(key.name.clone()) {
             true => Ok(key),
             false => Err(Error::new(
@@ -95,7 +96,7 @@ impl Table {
 }
 
 impl<'a> Key<'a> {
-    fn parse(accessor: &'a Ident, field: &'a Field) -> Result<Self> {
+    fn parse(accessor: &'a Ident, field: &'a Field, library: &'a TokenStream) -> Result<Self> {
         let (mut number, mut name, mut reader) = (None, None, Reader::Plain);
         for attribute in fields::named(&field.attrs, "info") {
             attribute.parse_nested_meta(|option| {
@@ -124,7 +125,7 @@ impl<'a> Key<'a> {
                 .map_err(|_| mistake("this gives no name for the key's type; add `name = …`"))?,
         };
         name.set_span(accessor.span());
-        Ok(Self { accessor, field, name, number, reader })
+        Ok(Self { accessor, field, name, number, reader, library })
     }
 
     fn attributes(&self) -> TokenStream {
@@ -135,12 +136,12 @@ impl<'a> Key<'a> {
     }
 
     fn key_type(&self, object: &Type) -> TokenStream {
-        let Self { name, number, field: Field { ty, vis, .. }, .. } = self;
+        let Self { name, number, library, field: Field { ty, vis, .. }, .. } = self;
         let attributes = self.attributes();
-        let object_and_key = quote!(object, <Self as ::cl_safe::info::Key<#object>>::NUMBER);
+        let object_and_key = quote!(object, <Self as #library::info::Key<#object>>::NUMBER);
         let read = match &self.reader {
             Reader::Plain => {
-                quote_spanned!(ty.span()=> ::cl_safe::info::read::<#ty>(#object_and_key))
+                quote_spanned!(ty.span()=> #library::info::read::<#ty>(#object_and_key))
             }
             Reader::With(path) => quote_spanned!(path.span()=> #path(#object_and_key)),
             // SAFETY: `unsafe(with = …)` is the table's promise that the key has the function's type.
@@ -155,12 +156,12 @@ impl<'a> Key<'a> {
 
             #[automatically_derived]
             #[allow(deprecated)]
-            impl ::cl_safe::info::Key<#object> for #name {
+            impl #library::info::Key<#object> for #name {
                 type Value = #ty;
                 const NUMBER: u32 = #number;
 
                 #[inline]
-                fn read(object: &#object) -> ::cl_safe::Result<#ty> {
+                fn read(object: &#object) -> #library::Result<#ty> {
                     #read
                 }
             }
@@ -168,15 +169,15 @@ impl<'a> Key<'a> {
     }
 
     fn signature(&self) -> TokenStream {
-        let Self { accessor, field: Field { ty, .. }, .. } = self;
-        quote!(fn #accessor(&self) -> ::cl_safe::Result<#ty>)
+        let Self { accessor, library, field: Field { ty, .. }, .. } = self;
+        quote!(fn #accessor(&self) -> #library::Result<#ty>)
     }
 
     fn body(&self, object: &Type) -> TokenStream {
-        let name = &self.name;
+        let Self { name, library, .. } = self;
         quote!({
             #[allow(deprecated)]
-            <#name as ::cl_safe::info::Key<#object>>::read(self)
+            <#name as #library::info::Key<#object>>::read(self)
         })
     }
 }

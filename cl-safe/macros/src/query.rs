@@ -7,19 +7,19 @@ use syn::{DeriveInput, Error, Field, Ident, Path, Result, Type};
 
 use crate::fields;
 
-pub(crate) fn expand(input: &DeriveInput) -> Result<TokenStream> {
+pub(crate) fn expand(input: &DeriveInput, library: &TokenStream) -> Result<TokenStream> {
     let name = &input.ident;
     let objects = fields::named(&input.attrs, "query").map(|attribute| attribute.parse_args());
     let objects: Vec<Type> = objects.collect::<Result<_>>()?;
     if objects.is_empty() {
         return Err(Error::new(name.span(), "say which object to ask, as in `#[query(Device)]`"));
     }
-    let fields = fields::map(input, "Query", initialiser)?;
+    let fields = fields::map(input, "Query", |name, field| initialiser(name, field, library))?;
     let implementations = objects.iter().map(|object| {
         quote! {
             #[automatically_derived]
-            impl ::cl_safe::Query<#object> for #name {
-                fn query(__object: &#object) -> ::cl_safe::Result<Self> {
+            impl #library::Query<#object> for #name {
+                fn query(__object: &#object) -> #library::Result<Self> {
                     ::core::result::Result::Ok(Self { #(#fields),* })
                 }
             }
@@ -29,7 +29,7 @@ pub(crate) fn expand(input: &DeriveInput) -> Result<TokenStream> {
 }
 
 /// The spans put a wrong name's error on the field's name, and a wrong type's on its type.
-fn initialiser(name: &Ident, field: &Field) -> Result<TokenStream> {
+fn initialiser(name: &Ident, field: &Field, library: &TokenStream) -> Result<TokenStream> {
     let mut key: Option<Path> = None;
     for attribute in fields::named(&field.attrs, "query") {
         attribute.parse_nested_meta(|option| match option.path.is_ident("key") {
@@ -43,5 +43,5 @@ fn initialiser(name: &Ident, field: &Field) -> Result<TokenStream> {
         None => quote_spanned!(name.span()=> #object.#name()),
     };
     let ty = &field.ty;
-    Ok(quote_spanned!(ty.span()=> #name: <#ty as ::cl_safe::info::Field<_>>::from_answer(#answer)?))
+    Ok(quote_spanned!(ty.span()=> #name: <#ty as #library::info::Field<_>>::from_answer(#answer)?))
 }

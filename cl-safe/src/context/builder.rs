@@ -7,8 +7,8 @@ use std::sync::Arc;
 use cl_raw::cl_context_properties;
 use cl_raw::values::{ContextMemoryInitializeKhr, DiagnosticVerboseLevelIntel};
 
+use super::Context;
 use super::notify::{self, Listener};
-use super::{Context, Inner};
 use crate::call::{counted, create};
 use crate::handle::Owned;
 use crate::{Device, DeviceType, Error, Platform, Result};
@@ -111,12 +111,7 @@ impl ContextBuilder {
         // SAFETY: the driver has just made this reference.
         let handle =
             unsafe { Owned::new(platform.core(), raw.map_err(|error| error.about(first))?) };
-        Ok(Context(Arc::new(Inner {
-            handle,
-            platform: platform.clone(),
-            devices,
-            _listener: self.listener,
-        })))
+        Context::of(handle, devices, self.listener)
     }
 
     /// Creates a context of the platform's devices that are of any of `types`.

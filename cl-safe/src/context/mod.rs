@@ -4,15 +4,19 @@ mod builder;
 mod notify;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 
-use cl_raw::info::{Family, ReadError, ask, families};
+use cl_raw::ext::ExtensionTable;
 use cl_raw::{Core, cl_context};
 
 pub use builder::ContextBuilder;
 
+use crate::call::call;
+use crate::ext::arguments::answer;
 use crate::handle::{Owned, identity};
-use crate::info::object::{Owner, Source, object};
-use crate::{Device, DeviceType, ErrorKind, Platform, Result};
+use crate::info::object::{Owner, object};
+use crate::queue::KnownQueues;
+use crate::{Device, DeviceType, ErrorKind, Ownership, Platform, Result, callback};
 
 /// Devices of one platform that share buffers, programs and events.
 #[doc(alias = "cl_context")]
@@ -22,8 +26,12 @@ pub struct Context(Arc<Inner>);
 // The handle comes first, so that it is released before what it refers to.
 struct Inner {
     handle: Owned<cl_context>,
-    platform: Platform,
+    /// At least one.
     devices: Vec<Device>,
+    /// In bytes, of the device that has most.
+    largest_memory: u64,
+    open_user_events: AtomicUsize,
+    queues: KnownQueues,
     _listener: Option<notify::Listener>,
 }
 
@@ -43,9 +51,79 @@ impl Context {
         ContextBuilder::default()
     }
 
+    /// Wraps a context that other code has made.
+    ///
+    /// # Safety
+    ///
+    /// `raw` is a live context of `platform`; if it is `Owned`, the caller gives up a reference.
+    pub unsafe fn from_raw(
+        platform: &Platform,
+        raw: cl_context,
+        ownership: Ownership,
+    ) -> Result<Self> {
+        let (core, key, function) =
+            (platform.core(), cl_raw::CL_CONTEXT_DEVICES, "clGetContextInfo");
+        // SAFETY: the caller vouches for the context, which keeps its devices alive.
+        unsafe {
+            let handle = ownership.take(core, raw)?;
+            let devices: Vec<_> =
+                answer(function, key, |n, to, got| core.clGetContextInfo(raw, key, n, to, got))?;
+            let devices =
+                devices.into_iter().map(|raw| Device::from_raw(platform, raw, Ownership::Borrowed));
+            match devices.collect::<Result<Vec<_>>>()? {
+                devices if devices.is_empty() => {
+                    Err(ErrorKind::BadAnswer { function, what: "no device" }.into())
+                }
+                devices => Self::of(handle, devices, None),
+            }
+        }
+    }
+
+    fn of(
+        handle: Owned<cl_context>,
+        devices: Vec<Device>,
+        _listener: Option<notify::Listener>,
+    ) -> Result<Self> {
+        let mut largest_memory = 0;
+        for device in &devices {
+            let known = device.optional(|device| device.global_mem_size().map(Some))?;
+            largest_memory = largest_memory.max(known.unwrap_or(u64::MAX));
+        }
+        let (open_user_events, queues) = Default::default();
+        Ok(Self(Arc::new(Inner {
+            handle,
+            devices,
+            largest_memory,
+            open_user_events,
+            queues,
+            _listener,
+        })))
+    }
+
+    /// Calls `closure` when the driver has destroyed it, as [`Event::on_end`](crate::Event::on_end)
+    /// does. Needs OpenCL 3.0.
+    #[doc(alias = "clSetContextDestructorCallback")]
+    pub fn on_destroyed(&self, closure: impl FnOnce() + Send + 'static) -> Result<()> {
+        // SAFETY: the context is live, and the callback's data is only a number.
+        let attach = |data| unsafe {
+            call!(
+                self.core(),
+                clSetContextDestructorCallback(self.as_raw(), Some(callback::destroyed), data)
+            )
+        };
+        callback::register(|_| closure(), |ticket| attach(ticket.user_data()))
+            .map_err(|error| error.about(&self.devices()[0]))
+    }
+
+    /// The functions of an extension that any of its devices advertises.
+    pub fn extension<T: ExtensionTable>(&self) -> Result<T> {
+        let (first, others) = (self.devices()[0].extension(), &self.devices()[1..]);
+        others.iter().fold(first, |found, device| found.or_else(|_| device.extension()))
+    }
+
     /// The platform that it belongs to.
     pub fn platform(&self) -> &Platform {
-        &self.0.platform
+        self.0.devices[0].platform()
     }
 
     /// Its devices.
@@ -64,10 +142,29 @@ impl Context {
         self.0.handle.core()
     }
 
+    pub(crate) fn largest_memory(&self) -> u64 {
+        self.0.largest_memory
+    }
+
+    pub(crate) fn open_user_events(&self) -> &AtomicUsize {
+        &self.0.open_user_events
+    }
+
+    pub(crate) fn known_queues(&self) -> &KnownQueues {
+        &self.0.queues
+    }
+
+    pub(crate) fn check_device(&self, device: &Device) -> Result<()> {
+        match self.devices().contains(device) {
+            true => Ok(()),
+            false => Err(ErrorKind::OtherContext { what: format!("the device {device}") }.into()),
+        }
+    }
+
     /// A driver would take another driver's handle for one of its own.
     #[inline]
     pub(crate) fn check_same(&self, other: &Self, what: impl FnOnce() -> String) -> Result<()> {
-        if Arc::ptr_eq(&self.0, &other.0) {
+        if Arc::ptr_eq(&self.0, &other.0) || self == other {
             Ok(())
         } else {
             Err(ErrorKind::OtherContext { what: what() }.into())
@@ -75,22 +172,5 @@ impl Context {
     }
 }
 
-impl Source for Context {
-    fn family() -> &'static Family {
-        &families::CONTEXT
-    }
-
-    fn ask(&self, key: u32, buffer: &mut [u8], size: &mut usize) -> Result<(), ReadError> {
-        // SAFETY: the context is live, and `ask` gives a buffer of the size that it says.
-        ask(buffer, size, |n, to, got| unsafe {
-            self.core().clGetContextInfo(self.as_raw(), key, n, to, got)
-        })
-    }
-
-    fn owner(&self) -> Owner<'_> {
-        Owner::Context(self)
-    }
-}
-
-object!(Context);
+object!(Context, CONTEXT, |it| it.core(), clGetContextInfo(it.as_raw()), Owner::Context(it));
 identity!(Context);

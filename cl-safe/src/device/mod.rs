@@ -1,18 +1,22 @@
 //! Devices.
 
+mod clock;
+mod identity;
 mod partition;
 
-use std::fmt;
 use std::sync::Arc;
+use std::{fmt, mem};
 
 use cl_raw::ext::ExtensionTable;
-use cl_raw::info::{Family, ReadError, ask, families};
 use cl_raw::{CL_DEVICE_PARENT_DEVICE, Capabilities, Version, cl_device_id};
 
+pub use identity::{Identity, PciAddress};
+
+use crate::ext::arguments::answer;
 use crate::handle::{Owned, Shared, identity};
-use crate::info::object::{Owner, Source, object};
+use crate::info::object::{Owner, object};
 use crate::platform::show_name;
-use crate::{DeviceType, ErrorKind, Platform, Result, info};
+use crate::{DeviceType, Error, ErrorKind, Ownership, Platform, Result};
 
 /// A longer line of parents than this is taken for a circle.
 const DEEPEST_PARTITION: usize = 32;
@@ -24,6 +28,8 @@ pub struct Device(Arc<Inner>);
 
 struct Inner {
     raw: Shared<cl_device_id>,
+    /// The platform's, kept nearer for queries.
+    core: &'static cl_raw::Core,
     platform: Platform,
     capabilities: Capabilities,
     /// Only sub-devices are counted.
@@ -41,10 +47,17 @@ impl Device {
         unsafe { Self::new(platform, raw, None, None) }
     }
 
+    /// Wraps a device or sub-device that other code has found or made.
+    ///
     /// # Safety
     ///
-    /// `raw` is a live device of `platform`.
-    pub(crate) unsafe fn retain(platform: &Platform, raw: cl_device_id) -> Result<Self> {
+    /// `raw` is a live device of `platform`; if it is an `Owned` sub-device, the caller gives up
+    /// a reference.
+    pub unsafe fn from_raw(
+        platform: &Platform,
+        raw: cl_device_id,
+        mut ownership: Ownership,
+    ) -> Result<Self> {
         let (core, roots) = (platform.core(), platform.devices()?);
         let mut line = Vec::new();
         let mut next = raw;
@@ -60,12 +73,13 @@ impl Device {
                 .into());
             }
             // SAFETY: it is the caller's live device, or the parent of one.
-            line.push(unsafe { Owned::retain(core, next)? });
-            // SAFETY: the reference in `line` outlives this device.
-            next = info::read(
-                &unsafe { Self::new(platform, next, None, None) },
-                CL_DEVICE_PARENT_DEVICE,
-            )?;
+            unsafe {
+                line.push(mem::replace(&mut ownership, Ownership::Borrowed).take(core, next)?);
+                let key = CL_DEVICE_PARENT_DEVICE;
+                next = answer("clGetDeviceInfo", key, |n, to, got| {
+                    core.clGetDeviceInfo(next, key, n, to, got)
+                })?;
+            }
         };
         let device = line.into_iter().rfold(root, |parent, reference| {
             // SAFETY: the reference keeps the device alive.
@@ -95,6 +109,7 @@ impl Device {
             });
         Self(Arc::new(Inner {
             raw: Shared(raw),
+            core: platform.core(),
             platform: platform.clone(),
             capabilities,
             _reference: reference,
@@ -123,7 +138,7 @@ impl Device {
         &self.0.capabilities
     }
 
-    /// The raw functions of an extension that the device advertises.
+    /// The functions of an extension that the device advertises: a table of [`ext`](crate::ext).
     pub fn extension<T: ExtensionTable>(&self) -> Result<T> {
         self.platform().load_extension(self.capabilities(), self)
     }
@@ -141,6 +156,22 @@ impl Device {
         }
     }
 
+    /// What `read` gives, or the default where the driver lacks the key.
+    pub(crate) fn optional<T: Default>(&self, read: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+        read(self)
+            .or_else(|error| if error.is_unsupported() { Ok(T::default()) } else { Err(error) })
+    }
+
+    pub(crate) fn require(&self, has: bool, feature: &str, needs: &str) -> Result<()> {
+        if has { Ok(()) } else { Err(self.lacks(feature, needs)) }
+    }
+
+    #[cold]
+    pub(crate) fn lacks(&self, feature: &str, needs: &str) -> Error {
+        let (feature, needs, device) = (feature.to_owned(), needs.to_owned(), self.to_string());
+        ErrorKind::Unsupported { feature, needs, device }.into()
+    }
+
     /// The raw handle, which is valid while `self` is.
     #[inline]
     pub fn as_raw(&self) -> cl_device_id {
@@ -155,24 +186,11 @@ impl fmt::Display for Device {
     }
 }
 
-impl Source for Device {
-    fn family() -> &'static Family {
-        &families::DEVICE
-    }
-
-    #[inline]
-    fn ask(&self, key: u32, buffer: &mut [u8], size: &mut usize) -> Result<(), ReadError> {
-        let core = self.platform().core();
-        // SAFETY: the device is live, and `ask` gives a buffer of the size that it says.
-        ask(buffer, size, |n, to, got| unsafe {
-            core.clGetDeviceInfo(self.as_raw(), key, n, to, got)
-        })
-    }
-
-    fn owner(&self) -> Owner<'_> {
-        Owner::Platform(self.platform())
-    }
-}
-
-object!(Device);
+object!(
+    Device,
+    DEVICE,
+    |it| it.0.core,
+    clGetDeviceInfo(it.as_raw()),
+    Owner::Platform(it.platform())
+);
 identity!(Device, Display);

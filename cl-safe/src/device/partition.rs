@@ -63,10 +63,7 @@ impl Device {
     }
 
     fn partition(&self, scheme: Scheme, values: &[isize]) -> Result<Vec<Self>> {
-        let mut schemes = match self.partition_properties() {
-            Err(error) if error.is_unsupported() => Vec::new(),
-            schemes => schemes?,
-        };
+        let mut schemes = self.optional(Self::partition_properties)?;
         schemes.retain(|scheme| scheme.raw() != 0);
         if !schemes.contains(&scheme) {
             return Err(Error::invalid(match &schemes[..] {

@@ -24,4 +24,4 @@ pub use object::{Key, Object, read};
 #[doc(hidden)]
 pub use query::Field;
 
-pub use crate::generated::*;
+pub use crate::generated::keys::*;

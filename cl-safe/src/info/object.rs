@@ -35,23 +35,24 @@ pub trait Source {
 /// What an object belongs to, and so what the handles that it returns belong to.
 #[derive(Clone, Copy)]
 pub enum Owner<'a> {
+    /// None of its keys gives an object.
+    Nothing,
     Platform(&'a Platform),
     Context(&'a Context),
     Queue(&'a Queue),
 }
 
 impl<'a> Owner<'a> {
-    pub(crate) fn platform(self) -> &'a Platform {
+    pub(crate) fn platform(self) -> Option<&'a Platform> {
         match self {
-            Self::Platform(platform) => platform,
-            Self::Context(context) => context.platform(),
-            Self::Queue(queue) => queue.context().platform(),
+            Self::Platform(platform) => Some(platform),
+            _ => self.context().map(Context::platform),
         }
     }
 
     pub(crate) fn context(self) -> Option<&'a Context> {
         match self {
-            Self::Platform(_) => None,
+            Self::Nothing | Self::Platform(_) => None,
             Self::Context(context) => Some(context),
             Self::Queue(queue) => Some(queue.context()),
         }
@@ -92,11 +93,72 @@ pub(crate) fn get_value<O: Object>(object: &O, key: u32) -> Result<Value> {
     named(object, key, unsafe { Value::read(asking(object, key), ty) })
 }
 
-/// Makes a type that implements [`Source`] an [`Object`], with the methods that all of them have.
-macro_rules! object {
-    ($($object:ty),*) => {$(
-        impl $crate::info::Object for $object {}
+/// Implements [`Source`] from a family, a table, the call up to its key, and an [`Owner`].
+macro_rules! source {
+    ($object:ty, $family:ident, |$it:ident| $table:expr, $function:ident($($argument:expr),*), $owner:expr) => {
+        impl $crate::info::object::Source for $object {
+            fn family() -> &'static cl_raw::info::Family {
+                &cl_raw::info::families::$family
+            }
 
+            #[inline]
+            fn ask(&self, key: u32, buffer: &mut [u8], size: &mut usize) -> Result<(), cl_raw::info::ReadError> {
+                let $it = self;
+                // SAFETY: an object keeps its handles alive, and `ask` gives a buffer of the size
+                // that it says.
+                cl_raw::info::ask(buffer, size, |n, to, got| unsafe {
+                    $table.$function($($argument,)* key, n, to, got)
+                })
+            }
+
+            fn owner(&self) -> $crate::info::object::Owner<'_> {
+                #[allow(unused_variables)]
+                let $it = self;
+                $owner
+            }
+        }
+
+        impl $crate::info::Object for $object {}
+    };
+}
+
+/// Makes a generated view, which holds a [`Question`](crate::ext::arguments::Question), an [`Object`].
+macro_rules! view {
+    ($view:ident, $family:ident) => {
+        $crate::info::object::object!(
+            $view<'_>,
+            $family,
+            |it| it,
+            call(),
+            $crate::info::object::Owner::Nothing
+        );
+
+        impl $view<'_> {
+            /// # Safety
+            ///
+            /// `to` has room for `n` bytes.
+            unsafe fn call(
+                &self,
+                key: u32,
+                n: usize,
+                to: *mut std::ffi::c_void,
+                got: *mut usize,
+            ) -> Result<cl_raw::cl_int, cl_raw::MissingFunction> {
+                (self.0)(key, n, to, got)
+            }
+        }
+
+        impl std::fmt::Debug for $view<'_> {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.debug_struct(stringify!($view)).finish_non_exhaustive()
+            }
+        }
+    };
+}
+
+/// Gives an [`Object`] the methods that all have. With the arguments of [`source`], does that too.
+macro_rules! object {
+    (@methods $object:ty) => {
         impl $object {
             /// The answer to a key from [`info`](crate::info), or to one of your own.
             #[inline]
@@ -119,7 +181,15 @@ macro_rules! object {
                 Q::query(self)
             }
         }
-    )*};
+    };
+    ($object:ty, $($source:tt)+) => {
+        $crate::info::object::source!($object, $($source)+);
+        $crate::info::object::object!(@methods $object);
+    };
+    ($object:ty) => {
+        impl $crate::info::Object for $object {}
+        $crate::info::object::object!(@methods $object);
+    };
 }
 
-pub(crate) use object;
+pub(crate) use {object, source, view};

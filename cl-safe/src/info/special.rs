@@ -5,6 +5,7 @@ use std::ffi::c_void;
 use cl_raw::info::{read_document, read_text_pointers};
 
 use super::object::{Object, Owner, asking, named, read};
+use crate::Ownership::Borrowed;
 use crate::call::non_null;
 use crate::{Context, Device, ErrorKind, MemoryId, Platform, Program, Queue, Result};
 
@@ -76,9 +77,8 @@ pub(crate) fn binaries(program: &Program, key: u32) -> Result<Vec<Vec<u8>>> {
 
 impl FromHandle for Platform {
     unsafe fn from_handle(owner: Owner, raw: *mut c_void) -> Result<Option<Self>> {
-        Ok(Self::all_in(owner.platform().library())?
-            .into_iter()
-            .find(|it| it.as_raw() == raw.cast()))
+        let all = owner.platform().map(|known| Self::all_in(known.library())).transpose()?;
+        Ok(all.into_iter().flatten().find(|it| it.as_raw() == raw.cast()))
     }
 }
 
@@ -89,7 +89,7 @@ impl FromHandle for Device {
             return Ok(Some(known.clone()));
         }
         // SAFETY: the caller's promise is the same.
-        unsafe { Self::retain(owner.platform(), raw.cast()) }.map(Some)
+        owner.platform().map(|it| unsafe { Self::from_raw(it, raw.cast(), Borrowed) }).transpose()
     }
 }
 
@@ -103,9 +103,8 @@ impl FromHandle for Queue {
     unsafe fn from_handle(owner: Owner, raw: *mut c_void) -> Result<Option<Self>> {
         match owner {
             Owner::Queue(queue) if queue.as_raw() == raw.cast() => Ok(Some(queue.clone())),
-            // SAFETY: a queue refers only to queues of its own context and device.
-            Owner::Queue(queue) => unsafe { queue.retain_sibling(raw.cast()) }.map(Some),
-            Owner::Platform(_) | Owner::Context(_) => Ok(None),
+            // SAFETY: an object refers only to queues of its own context.
+            _ => owner.context().map(|it| unsafe { Self::found(it, raw.cast()) }).transpose(),
         }
     }
 }
@@ -113,7 +112,10 @@ impl FromHandle for Queue {
 impl FromHandle for Program {
     unsafe fn from_handle(owner: Owner, raw: *mut c_void) -> Result<Option<Self>> {
         // SAFETY: the caller's promise is the same.
-        owner.context().map(|context| unsafe { Self::retain(context, raw.cast()) }).transpose()
+        owner
+            .context()
+            .map(|context| unsafe { Self::from_raw(context, raw.cast(), Borrowed) })
+            .transpose()
     }
 }
 

@@ -1,32 +1,15 @@
 //! What a kernel can be given.
 
-use std::ffi::c_void;
+use std::any::type_name;
 use std::marker::PhantomData;
-use std::ptr;
+use std::{fmt, ptr};
+
+use cl_raw::cl_kernel;
 
 use super::UntypedKernel;
 use crate::call::call;
-use crate::{Buffer, Error, Pod, Result};
-
-/// Plain data that OpenCL C has a type for.
-///
-/// Implement it for a `#[repr(C)]` struct to pass one, alone or in a [`Buffer`].
-#[diagnostic::on_unimplemented(message = "`{Self}` is not a type that kernels take")]
-pub trait KernelType: Pod {
-    /// The type's name in OpenCL C, such as `float`.
-    const NAME: &'static str;
-}
-
-macro_rules! kernel_types {
-    ($($rust:ty => $name:literal),*) => {
-        $(impl KernelType for $rust { const NAME: &'static str = $name; })*
-    };
-}
-
-kernel_types! {
-    i8 => "char", u8 => "uchar", i16 => "short", u16 => "ushort", i32 => "int", u32 => "uint",
-    i64 => "long", u64 => "ulong", f32 => "float", f64 => "double"
-}
+use crate::memory::{Store, Use};
+use crate::{Buffer, Error, Image, KernelType, Pipe, Queue, Result, Sampler, Shape, Storage};
 
 /// Room for elements of `T` that each work-group has to itself: a `local T *` argument.
 #[derive(Clone, Copy, Debug)]
@@ -42,8 +25,17 @@ impl<T> Local<T> {
     }
 }
 
-/// One member of a [`Signature`](super::Signature): a [`KernelType`] by value, `&Buffer<T>` for a
-/// buffer that is only read, `&mut Buffer<T>` for one that is written, or [`Local<T>`].
+/// One member of a [`Signature`](super::Signature).
+///
+/// | In OpenCL C | Here |
+/// |---|---|
+/// | a number, vector or struct | a [`KernelType`] |
+/// | `global const T *`, `constant T *` | `&Buffer<T>`, or an `Option` of that for one that may be null |
+/// | `global T *` | `&mut Buffer<T>`, or an `Option` of that |
+/// | `local T *` | [`Local<T>`] |
+/// | `read_only image2d_t` | `&Image2d<P>` |
+/// | `write_only image2d_t`, `read_write image2d_t` | `&mut Image2d<P>` |
+/// | `sampler_t`, `pipe T`, `queue_t` | `&Sampler`, `&mut Pipe<T>`, `&Queue` |
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be an argument of a kernel",
     note = "use a number such as `f32` or `u32`, `&Buffer<T>`, `&mut Buffer<T>` or `Local<T>`"
@@ -53,127 +45,201 @@ pub trait Argument: Sealed {
     type Value<'a>;
 
     #[doc(hidden)]
-    const PARAMETER: Parameter;
+    const PARAMETER: &'static Parameter;
 
     #[doc(hidden)]
-    #[inline]
-    fn local_bytes(_value: &Self::Value<'_>) -> usize {
-        0
-    }
-
-    /// # Safety
-    ///
-    /// Argument `index` of the kernel is of this type, and no other thread uses the kernel.
-    #[doc(hidden)]
-    unsafe fn set(value: Self::Value<'_>, kernel: &UntypedKernel, index: u32) -> Result<()>;
+    fn bind<'a>(value: &'a Self::Value<'_>) -> Bound<'a>;
 }
 
 pub trait Sealed {}
+
+/// An argument of any type, for a [`Dynamic`](super::Dynamic) kernel.
+///
+/// Each [`Argument`] converts to one, and a value does by reference: `(&2.0f32).into()`.
+#[derive(Clone, Copy)]
+pub struct Arg<'a> {
+    pub(super) parameter: &'static Parameter,
+    bound: Bound<'a>,
+}
+
+/// What an argument is to the driver.
+#[derive(Clone, Copy)]
+pub struct Bound<'a>(Value<'a>);
+
+#[derive(Clone, Copy)]
+enum Value<'a> {
+    Bytes(&'a [u8]),
+    Null,
+    Local(usize),
+    Store { store: Store<'a>, writes: bool },
+    Sampler(&'a Sampler),
+    Queue(&'a Queue),
+}
 
 /// What an [`Argument`] asks of the kernel's parameter.
 #[derive(Clone, Copy, Debug)]
 pub struct Parameter {
     pub(super) passing: Passing,
-    /// The name in OpenCL C of the value, or of the elements.
+    /// The name in OpenCL C of the type, or of the elements. Empty if it is not known.
     pub(super) element: &'static str,
-    pub(super) rust_element: fn() -> &'static str,
+    pub(super) in_rust: fn() -> &'static str,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Passing {
     Value,
     Buffer,
-    MutableBuffer,
     Local,
+    Image {
+        writes: bool,
+    },
+    Pipe,
+    /// A sampler or a queue.
+    Object,
 }
 
-impl Parameter {
-    const fn of<T: KernelType>(passing: Passing) -> Self {
-        Self { passing, element: T::NAME, rust_element: std::any::type_name::<T> }
+impl<'a> Arg<'a> {
+    /// A value whose type is known only at run time. The driver checks its size.
+    pub fn bytes(value: &'a [u8]) -> Self {
+        let parameter = &Parameter { passing: Passing::Value, element: "", in_rust: || "bytes" };
+        Self { parameter, bound: Bound(Value::Bytes(value)) }
     }
+
+    #[inline(always)]
+    pub(super) fn of<A: Argument>(value: &'a A::Value<'_>) -> Self {
+        Self { parameter: A::PARAMETER, bound: A::bind(value) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn usage(&self) -> Option<Use<'a>> {
+        match self.bound.0 {
+            Value::Store { store, writes } => Some(Use { usage: store.usage(), writes }),
+            Value::Sampler(sampler) => Some(sampler.usage.read()),
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn local_bytes(&self) -> usize {
+        if let Value::Local(bytes) = self.bound.0 { bytes } else { 0 }
+    }
+
+    /// # Safety
+    ///
+    /// Argument `index` is passed this way, any memory is of the kernel's context, and no other
+    /// thread uses the kernel.
+    #[inline(always)]
+    pub(super) unsafe fn set(&self, kernel: &UntypedKernel, index: u32) -> Result<()> {
+        let (core, raw): (_, cl_kernel) = (kernel.handle.core(), kernel.as_raw());
+        // SAFETY: the caller vouches for the kind of argument, which is copied in the call.
+        let set = |size, value| unsafe { call!(core, clSetKernelArg(raw, index, size, value)) };
+        let handle = |it: *mut ()| set(size_of_val(&it), ptr::from_ref(&it).cast());
+        let result = match self.bound.0 {
+            Value::Bytes(bytes) => set(bytes.len(), bytes.as_ptr().cast()),
+            Value::Null => handle(ptr::null_mut()),
+            Value::Local(0) => Err(refusal(kernel, index, "cannot be empty local memory")),
+            Value::Local(bytes) => set(bytes, ptr::null()),
+            Value::Store { store: Store::Object(memory), .. } => handle(memory.as_raw().cast()),
+            // SAFETY: the caller's promise is the same.
+            Value::Store { store: Store::Pointer(it), .. } => unsafe {
+                it.set_argument(raw, index)
+            },
+            Value::Sampler(sampler) => handle(sampler.as_raw().cast()),
+            Value::Queue(it) if it.line().is_on_device() && it.context() == kernel.context() => {
+                handle(it.as_raw().cast())
+            }
+            Value::Queue(_) => {
+                Err(refusal(kernel, index, "needs a queue on the device, of its own context"))
+            }
+        };
+        result.map_err(|error| error.about(describe(kernel, index)))
+    }
+}
+
+impl fmt::Debug for Arg<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Arg").field(&(self.parameter.in_rust)()).finish()
+    }
+}
+
+#[cold]
+pub(super) fn describe(kernel: &UntypedKernel, index: u32) -> String {
+    format!("argument {index} of `{}`", kernel.name)
+}
+
+#[cold]
+fn refusal(kernel: &UntypedKernel, index: u32, reason: &str) -> Error {
+    Error::invalid(format!("{} {reason}", describe(kernel, index)))
 }
 
 impl<T: KernelType> Sealed for T {}
 #[diagnostic::do_not_recommend]
 impl<T: KernelType> Argument for T {
     type Value<'a> = T;
-    const PARAMETER: Parameter = Parameter::of::<T>(Passing::Value);
+    const PARAMETER: &'static Parameter =
+        &Parameter { passing: Passing::Value, element: T::NAME, in_rust: type_name::<T> };
 
-    #[inline]
-    unsafe fn set(value: T, kernel: &UntypedKernel, index: u32) -> Result<()> {
-        // SAFETY: the caller vouches for the type, and the value is copied in the call.
-        unsafe { set_bytes(kernel, index, size_of::<T>(), ptr::from_ref(&value).cast()) }
+    #[inline(always)]
+    fn bind(value: &T) -> Bound<'_> {
+        Bound(Value::Bytes(bytemuck::bytes_of(value)))
     }
 }
 
-impl<T: KernelType> Sealed for &Buffer<T> {}
-impl<T: KernelType> Argument for &Buffer<T> {
-    type Value<'a> = &'a Buffer<T>;
-    const PARAMETER: Parameter = Parameter::of::<T>(Passing::Buffer);
-
-    #[inline]
-    unsafe fn set(buffer: &Buffer<T>, kernel: &UntypedKernel, index: u32) -> Result<()> {
-        kernel.context().check_same(buffer.context(), || describe(kernel, index))?;
-        let raw = buffer.as_raw();
-        // SAFETY: the caller vouches for the type, and the buffer is of the kernel's context.
-        unsafe { set_bytes(kernel, index, size_of_val(&raw), ptr::from_ref(&raw).cast()) }
+impl<'a, T: KernelType> From<&'a T> for Arg<'a> {
+    fn from(value: &'a T) -> Self {
+        Self::of::<T>(value)
     }
 }
 
-impl<T: KernelType> Sealed for &mut Buffer<T> {}
-impl<T: KernelType> Argument for &mut Buffer<T> {
-    type Value<'a> = &'a mut Buffer<T>;
-    const PARAMETER: Parameter = Parameter::of::<T>(Passing::MutableBuffer);
+/// Each line gives a type with its lifetime left out and with `'a`, how it is passed, and what it
+/// is to the driver.
+macro_rules! arguments {
+    ($([$($generics:tt)*] $ty:ty, $borrowed:ty: $passing:expr, $element:expr, |$it:ident| $value:expr;)*) => {$(
+        impl<$($generics)*> Sealed for $ty {}
 
-    #[inline]
-    unsafe fn set(buffer: &mut Buffer<T>, kernel: &UntypedKernel, index: u32) -> Result<()> {
-        // SAFETY: the caller's promise is the same.
-        unsafe { <&Buffer<T>>::set(buffer, kernel, index) }
-    }
-}
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Argument for $ty {
+            type Value<'a> = $borrowed;
+            const PARAMETER: &'static Parameter =
+                &Parameter { passing: $passing, element: $element, in_rust: type_name::<Self> };
 
-impl<T: KernelType> Sealed for Local<T> {}
-impl<T: KernelType> Argument for Local<T> {
-    type Value<'a> = Self;
-    const PARAMETER: Parameter = Parameter::of::<T>(Passing::Local);
-
-    #[inline]
-    fn local_bytes(value: &Self) -> usize {
-        value.len.saturating_mul(size_of::<T>())
-    }
-
-    #[inline]
-    unsafe fn set(value: Self, kernel: &UntypedKernel, index: u32) -> Result<()> {
-        let size = Self::local_bytes(&value);
-        if size == 0 {
-            return Err(Error::invalid(format!(
-                "{} cannot be empty local memory",
-                describe(kernel, index)
-            )));
+            #[inline(always)]
+            fn bind<'a>($it: &'a Self::Value<'_>) -> Bound<'a> {
+                Bound($value)
+            }
         }
-        // SAFETY: the caller vouches that the argument is local, which takes a size and null.
-        unsafe { set_bytes(kernel, index, size, ptr::null()) }
-    }
+
+        impl<'a, $($generics)*> From<$borrowed> for Arg<'a> {
+            fn from($it: $borrowed) -> Self {
+                Self { parameter: <$ty>::PARAMETER, bound: Bound($value) }
+            }
+        }
+    )*};
 }
 
-/// # Safety
-///
-/// `size` and `value` are what `clSetKernelArg` needs for this argument, and no other thread uses
-/// the kernel.
-#[inline]
-unsafe fn set_bytes(
-    kernel: &UntypedKernel,
-    index: u32,
-    size: usize,
-    value: *const c_void,
-) -> Result<()> {
-    // SAFETY: the caller's promise is the same.
-    let set =
-        unsafe { call!(kernel.handle.core(), clSetKernelArg(kernel.as_raw(), index, size, value)) };
-    set.map_err(|error| error.about(describe(kernel, index)))
-}
-
-#[cold]
-fn describe(kernel: &UntypedKernel, index: u32) -> String {
-    format!("argument {index} of `{}`", kernel.name)
+arguments! {
+    [T: KernelType, S: Storage] &Buffer<T, S>, &'a Buffer<T, S>:
+        Passing::Buffer, T::NAME, |it| Value::Store { store: it.store(), writes: false };
+    [T: KernelType, S: Storage] &mut Buffer<T, S>, &'a mut Buffer<T, S>:
+        Passing::Buffer, T::NAME, |it| Value::Store { store: it.store(), writes: true };
+    [T: KernelType, S: Storage] Option<&Buffer<T, S>>, Option<&'a Buffer<T, S>>:
+        Passing::Buffer, T::NAME, |it| match it {
+            Some(it) => Value::Store { store: it.store(), writes: false },
+            None => Value::Null,
+        };
+    [T: KernelType, S: Storage] Option<&mut Buffer<T, S>>, Option<&'a mut Buffer<T, S>>:
+        Passing::Buffer, T::NAME, |it| match it {
+            Some(it) => Value::Store { store: it.store(), writes: true },
+            None => Value::Null,
+        };
+    [T: KernelType] Local<T>, Local<T>:
+        Passing::Local, T::NAME, |it| Value::Local(it.len.saturating_mul(size_of::<T>()));
+    [S: Shape, P: 'static] &Image<S, P>, &'a Image<S, P>:
+        Passing::Image { writes: false }, S::NAME, |it| Value::Store { store: Store::Object(it), writes: false };
+    [S: Shape, P: 'static] &mut Image<S, P>, &'a mut Image<S, P>:
+        Passing::Image { writes: true }, S::NAME, |it| Value::Store { store: Store::Object(it), writes: true };
+    [T: KernelType] &mut Pipe<T>, &'a mut Pipe<T>:
+        Passing::Pipe, T::NAME, |it| Value::Store { store: Store::Object(it), writes: true };
+    [] &Sampler, &'a Sampler: Passing::Object, "sampler_t", |it| Value::Sampler(it);
+    [] &Queue, &'a Queue: Passing::Object, "queue_t", |it| Value::Queue(it);
 }

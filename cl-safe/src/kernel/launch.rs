@@ -1,12 +1,13 @@
 //! Launches kernels.
 
-use std::ptr::null_mut;
+use std::ffi::c_void;
 
-use cl_raw::cl_event;
-
+use super::argument::{Arg, describe};
 use super::{Kernel, Signature, WorkSize};
-use crate::call::{call, counted};
-use crate::{Device, Error, Event, Queue, Result};
+use crate::call::call;
+use crate::memory::Use;
+use crate::queue::{Command, enqueue};
+use crate::{Error, Event, Queue, Result};
 
 impl<S: Signature> Kernel<S> {
     /// Queues the kernel to run once for each work item of `range`, and returns at once.
@@ -16,10 +17,14 @@ impl<S: Signature> Kernel<S> {
     /// # Safety
     ///
     /// - The kernel has no undefined behaviour for these arguments and this range: it stays inside
-    ///   its buffers, and writes to none that is given as `&Buffer`.
-    /// - Until it ends, no other queue uses a buffer that it writes, or writes one that it reads.
+    ///   its buffers, its work items do not race, and it writes to nothing that is given with `&`.
     /// - Any type that [`Program::kernel`](crate::Program::kernel) took on trust is the right one.
-    #[doc(alias("clEnqueueNDRangeKernel", "clSetKernelArg"))]
+    #[doc(alias(
+        "clEnqueueNDRangeKernel",
+        "clEnqueueTask",
+        "clSetKernelArg",
+        "clSetKernelArgSVMPointer"
+    ))]
     #[inline]
     pub unsafe fn launch<const N: usize>(
         &mut self,
@@ -27,38 +32,71 @@ impl<S: Signature> Kernel<S> {
         range: impl Into<WorkSize<N>>,
         arguments: S::Values<'_>,
     ) -> Result<()> {
-        // SAFETY: the caller's promise is the same.
-        unsafe { self.enqueue(queue, &range.into(), arguments, &[], None) }
+        let (range, arguments) = (range.into(), S::bind(&arguments));
+        let arguments = arguments.as_ref();
+        self.check_launch(queue, &range, arguments)?;
+        // SAFETY: the caller's promise is the same, and `run` has checked the memory's context.
+        let enqueue = |command| unsafe { self.enqueue(command, &range, arguments) };
+        let launched = queue.run(&self.name, arguments.iter().filter_map(Arg::usage), enqueue);
+        launched.map_err(|error| self.blame(arguments, error))
     }
 
-    /// Like [`launch`](Self::launch), but starts after the events in `after`, and gives an event.
+    /// Like [`launch`](Self::launch), and gives the kernel's event.
     ///
     /// # Safety
     ///
     /// As for [`launch`](Self::launch).
-    pub unsafe fn launch_after<const N: usize>(
+    pub unsafe fn start<const N: usize>(
         &mut self,
         queue: &Queue,
         range: impl Into<WorkSize<N>>,
         arguments: S::Values<'_>,
-        after: &[&Event],
     ) -> Result<Event> {
-        for event in after {
-            queue.context().check_same(event.context(), || "an event to wait for".to_owned())?;
-            event.flush_unless_on(queue)?;
+        let (range, arguments) = (range.into(), S::bind(&arguments));
+        let arguments = arguments.as_ref();
+        self.check_launch(queue, &range, arguments)?;
+        let uses: Vec<Use<'_>> = arguments.iter().filter_map(Arg::usage).collect();
+        // SAFETY: as in `launch`.
+        let enqueue = |command| unsafe { self.enqueue(command, &range, arguments) };
+        queue.start(&self.name, &uses, enqueue).map_err(|error| self.blame(arguments, error))
+    }
+
+    /// Names SVM that the kernel reaches through pointers in its other memory, for every later launch.
+    ///
+    /// # Safety
+    ///
+    /// Each pointer is into SVM of the kernel's context. Launches do not count as uses of it, so
+    /// until they have ended it stays allocated and unmapped, and no other command touches it.
+    #[doc(alias = "clSetKernelExecInfo")]
+    pub unsafe fn reach_svm(&mut self, pointers: &[*mut c_void]) -> Result<()> {
+        let (key, size) = (cl_raw::CL_KERNEL_EXEC_INFO_SVM_PTRS, size_of_val(pointers));
+        let (core, pointers) = (self.handle.core(), crate::ext::arguments::slice(pointers));
+        // SAFETY: the caller vouches for the pointers, and `&mut self` keeps other threads away.
+        unsafe { call!(core, clSetKernelExecInfo(self.as_raw(), key, size, pointers.cast())) }
+            .map_err(|error| error.about(format_args!("`{}`", self.name)))
+    }
+
+    #[inline(always)]
+    pub(crate) fn check_launch<const N: usize>(
+        &mut self,
+        queue: &Queue,
+        range: &WorkSize<N>,
+        arguments: &[Arg<'_>],
+    ) -> Result<()> {
+        queue.context().check_same(self.context(), || format!("the kernel `{}`", self.name))?;
+        range.check()?;
+        if S::PARAMETERS.is_none() {
+            self.check_parameters(arguments.iter().map(|argument| argument.parameter))?;
         }
-        let after: Vec<_> = after.iter().map(|event| event.as_raw()).collect();
-        let mut event = null_mut();
-        // SAFETY: the caller vouches for the launch, whose event is a new reference.
-        unsafe {
-            self.enqueue(queue, &range.into(), arguments, &after, Some(&mut event))?;
-            Event::new(queue, "clEnqueueNDRangeKernel", event)
+        // PoCL aborts the process where other drivers refuse too much local memory.
+        match arguments.iter().map(Arg::local_bytes).fold(0, usize::saturating_add) {
+            0 => Ok(()),
+            bytes => self.check_local_memory(queue, bytes),
         }
     }
 
-    /// PoCL aborts the process where other drivers refuse the launch.
-    #[inline]
-    fn check_local_memory(&self, bytes: usize, device: &Device) -> Result<()> {
+    fn check_local_memory(&self, queue: &Queue, bytes: usize) -> Result<()> {
+        let device = queue.device();
         match self.local_room.iter().find(|(known, room)| known == device && bytes as u64 > *room) {
             None => Ok(()),
             Some((_, room)) => Err(Error::invalid(format!(
@@ -68,51 +106,55 @@ impl<S: Signature> Kernel<S> {
         }
     }
 
+    /// An error for the first argument of another context, if there is one.
+    pub(crate) fn check_contexts(&self, arguments: &[Arg<'_>]) -> Result<()> {
+        let uses = (0..).zip(arguments).filter_map(|(index, it)| Some((index, it.usage()?)));
+        uses.into_iter().try_for_each(|(index, it)| {
+            self.context().check_same(it.context(), || describe(self, index))
+        })
+    }
+
+    /// The queue knows only that some memory is foreign, not which argument it is.
+    #[cold]
+    fn blame(&self, arguments: &[Arg<'_>], error: Error) -> Error {
+        self.check_contexts(arguments).err().unwrap_or(error)
+    }
+
     /// # Safety
     ///
-    /// As for [`launch`](Self::launch), and `after` are live events of the queue's context.
-    #[inline]
+    /// The arguments suit the kernel and are of its context, and no other thread uses it.
+    #[inline(always)]
+    pub(crate) unsafe fn set_arguments(&self, arguments: &[Arg<'_>]) -> Result<()> {
+        for (index, argument) in (0..).zip(arguments) {
+            // SAFETY: the caller's promise is the same.
+            unsafe { argument.set(self, index)? };
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// As for [`launch`](Self::launch) and [`set_arguments`](Self::set_arguments).
+    #[inline(always)]
     unsafe fn enqueue<const N: usize>(
-        &mut self,
-        queue: &Queue,
+        &self,
+        command: Command,
         range: &WorkSize<N>,
-        arguments: S::Values<'_>,
-        after: &[cl_event],
-        event: Option<&mut cl_event>,
+        arguments: &[Arg<'_>],
     ) -> Result<()> {
-        let kernel = &self.kernel;
-        queue.context().check_same(kernel.context(), || format!("the kernel `{}`", kernel.name))?;
-        range.check()?;
-        self.check_local_memory(S::local_bytes(&arguments), queue.device())?;
-        let (core, (count, after)) = (queue.core(), counted(after)?);
-        let (event, [offset, local]) =
-            (event.map_or(null_mut(), std::ptr::from_mut), range.optional_parts());
-        // SAFETY: `&mut self` keeps other threads from the kernel, each array has `N` elements,
-        // and the caller vouches for the rest.
+        // Drivers before OpenCL 2.1 refuse an empty range.
+        if range.is_empty() {
+            return command.nothing();
+        }
+        let [offset, global, local] = range.parts();
+        // SAFETY: each array has `N` elements, and the caller vouches for the rest.
         let queued = unsafe {
-            S::set(arguments, kernel)?;
-            match (range.is_empty(), event.is_null()) {
-                (false, _) => call!(
-                    core,
-                    clEnqueueNDRangeKernel(
-                        queue.as_raw(),
-                        kernel.as_raw(),
-                        N as u32,
-                        offset,
-                        range.global.as_ptr(),
-                        local,
-                        count,
-                        after,
-                        event
-                    )
-                ),
-                // Drivers before OpenCL 2.1 refuse an empty range.
-                (true, false) => {
-                    call!(core, clEnqueueMarkerWithWaitList(queue.as_raw(), count, after, event))
-                }
-                (true, true) => Ok(()),
-            }
+            self.set_arguments(arguments)?;
+            enqueue!(
+                command,
+                clEnqueueNDRangeKernel(self.as_raw(), N as u32, offset, global, local)
+            )
         };
-        queued.map_err(|error| error.about(format_args!("`{}` over {range}", kernel.name)))
+        queued.map_err(|error| error.about(format_args!("`{}` over {range}", self.name)))
     }
 }

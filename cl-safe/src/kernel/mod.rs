@@ -1,8 +1,11 @@
 //! Kernels.
 
 mod argument;
+mod declared;
 mod launch;
+mod native;
 mod signature;
+mod suggestion;
 mod views;
 mod work_size;
 
@@ -10,25 +13,32 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-use cl_raw::info::{Family, ReadError, ask, families};
 use cl_raw::{Status, cl_kernel};
 
-pub use argument::{Argument, KernelType, Local};
-pub use signature::Signature;
-pub use views::{ArgumentInfo, SubGroupInfo, SubGroupInfoKhr, WorkGroupInfo};
+pub use argument::{Arg, Argument, Local};
+pub use signature::{Dynamic, Signature};
+pub use views::{ArgumentInfo, SubGroupInfo, WorkGroupInfo};
 pub use work_size::WorkSize;
 
-use crate::call::{c_string, create};
-use crate::handle::{Owned, identity};
-use crate::info::object::{Owner, Source, object};
-use crate::{Context, Device, ErrorKind, Program, Result};
+use argument::{Parameter, Passing};
+use declared::Declaration;
 
-/// A kernel whose arguments are the tuple `S`. It has the accessors of [`UntypedKernel`].
+use crate::call::{c_string, create, list_handles};
+use crate::handle::{Owned, identity};
+use crate::info::object::{Owner, object};
+use crate::{Context, Device, ErrorKind, Ownership, Program, Result};
+
+/// A kernel whose arguments are the [`Signature`] `S`. It has the accessors of [`UntypedKernel`].
 ///
 /// `S` is only a marker: its references borrow nothing, and each launch takes its own.
 /// Where a lifetime has to be written, as in a struct's field, write `'static`.
 pub struct Kernel<S> {
     kernel: UntypedKernel,
+    declaration: Declaration,
+    /// The last parameters that passed the check.
+    checked: Option<Vec<&'static Parameter>>,
+    /// Whether the driver has confirmed that none of those is a number in a handle's place.
+    is_passing_checked: bool,
     /// The local memory that each device has left for arguments, if the kernel takes any.
     local_room: Vec<(Device, u64)>,
     signature: PhantomData<fn() -> S>,
@@ -38,6 +48,8 @@ pub struct Kernel<S> {
 #[doc(alias = "cl_kernel")]
 pub struct UntypedKernel {
     handle: Owned<cl_kernel>,
+    /// The program's, kept nearer for launches.
+    context: Context,
     program: Program,
     name: Box<str>,
 }
@@ -62,29 +74,105 @@ impl Program {
             }
         })?;
         // SAFETY: the driver has just made this reference.
-        let handle = unsafe { Owned::new(core, raw) };
-        let kernel = UntypedKernel { handle, program: self.clone(), name: name.into() };
-        let parameters = S::parameters();
-        signature::check(&kernel, &parameters)?;
+        Kernel::new(unsafe { Owned::new(core, raw) }, self.clone())
+    }
+
+    /// Every kernel of the program.
+    #[doc(alias = "clCreateKernelsInProgram")]
+    pub fn kernels(&self) -> Result<Vec<Kernel<Dynamic>>> {
+        let core = self.context().core();
+        // SAFETY: `list_handles` gives an array with the room it says, which gets new references.
+        let handles: Vec<_> = unsafe {
+            let made = list_handles("clCreateKernelsInProgram", |room, array, count| {
+                core.clCreateKernelsInProgram(self.as_raw(), room, array, count)
+            });
+            made?.into_iter().map(|raw| Owned::new(core, raw)).collect()
+        };
+        handles.into_iter().map(|handle| Kernel::new(handle, self.clone())).collect()
+    }
+}
+
+impl<S: Signature> Kernel<S> {
+    fn new(handle: Owned<cl_kernel>, program: Program) -> Result<Self> {
+        let context = program.context().clone();
+        let mut kernel = UntypedKernel { handle, context, program, name: "".into() };
+        kernel.name = kernel.function_name()?.into();
         let has_local =
-            parameters.iter().any(|parameter| parameter.passing == argument::Passing::Local);
-        let devices = self.context().devices().iter().filter(|_| has_local);
+            S::PARAMETERS.is_none_or(|all| all.iter().any(|it| it.passing == Passing::Local));
         // Once arguments are set, some drivers count them in the kernel's own use and some do not.
-        let local_room = devices.map(|device| {
+        let local_room = kernel.context.devices().iter().filter(|_| has_local).map(|device| {
             let own = kernel.work_group_info(device)?.local_mem_size()?;
             Ok((device.clone(), device.local_mem_size()?.saturating_sub(own)))
         });
-        Ok(Kernel {
+        let mut kernel = Self {
             local_room: local_room.collect::<Result<_>>()?,
+            declaration: Declaration::of(&kernel)?,
             kernel,
+            checked: None,
+            is_passing_checked: false,
             signature: PhantomData,
-        })
+        };
+        if let Some(parameters) = S::PARAMETERS {
+            kernel.check_parameters(parameters.iter().copied())?;
+        }
+        Ok(kernel)
+    }
+
+    /// Another of the same, for another thread to launch.
+    #[doc(alias = "clCloneKernel")]
+    pub fn try_clone(&self) -> Result<Self> {
+        self.program.kernel(&self.name)
+    }
+
+    /// Wraps a kernel that other code has made, and checks its signature.
+    ///
+    /// # Safety
+    ///
+    /// `raw` is a live kernel of `context`; if it is `Owned`, the caller gives up a reference.
+    /// Nothing else sets its arguments during a launch.
+    pub unsafe fn from_raw(
+        context: &Context,
+        raw: cl_kernel,
+        ownership: Ownership,
+    ) -> Result<Self> {
+        // SAFETY: the caller's promise is the same, and a kernel keeps its program alive.
+        unsafe {
+            let handle = ownership.take(context.core(), raw)?;
+            let program = crate::ext::arguments::answer(
+                "clGetKernelInfo",
+                cl_raw::CL_KERNEL_PROGRAM,
+                |n, to, got| {
+                    context.core().clGetKernelInfo(raw, cl_raw::CL_KERNEL_PROGRAM, n, to, got)
+                },
+            );
+            Self::new(handle, Program::from_raw(context, program?, Ownership::Borrowed)?)
+        }
+    }
+
+    /// Does nothing for the parameters that passed last.
+    fn check_parameters(
+        &mut self,
+        given: impl Iterator<Item = &'static Parameter> + Clone,
+    ) -> Result<()> {
+        let key = |it: &'static Parameter| (it.passing, it.element);
+        if self
+            .checked
+            .as_ref()
+            .is_some_and(|it| it.iter().copied().map(key).eq(given.clone().map(key)))
+        {
+            return Ok(());
+        }
+        let given: Vec<_> = given.collect();
+        self.is_passing_checked = self.declaration.check(&self.name, &given)?;
+        self.checked = Some(given);
+        Ok(())
     }
 }
 
 impl<S> Deref for Kernel<S> {
     type Target = UntypedKernel;
 
+    #[inline]
     fn deref(&self) -> &UntypedKernel {
         &self.kernel
     }
@@ -100,7 +188,7 @@ impl UntypedKernel {
     /// The context that it belongs to.
     #[inline]
     pub fn context(&self) -> &Context {
-        self.program.context()
+        &self.context
     }
 
     /// The raw handle, which is valid while `self` is.
@@ -110,23 +198,11 @@ impl UntypedKernel {
     }
 }
 
-impl Source for UntypedKernel {
-    fn family() -> &'static Family {
-        &families::KERNEL
-    }
-
-    fn ask(&self, key: u32, buffer: &mut [u8], size: &mut usize) -> Result<(), ReadError> {
-        let core = self.handle.core();
-        // SAFETY: the kernel is live, and `ask` gives a buffer of the size that it says.
-        ask(buffer, size, |n, to, got| unsafe {
-            core.clGetKernelInfo(self.as_raw(), key, n, to, got)
-        })
-    }
-
-    fn owner(&self) -> Owner<'_> {
-        Owner::Context(self.context())
-    }
-}
-
-object!(UntypedKernel);
+object!(
+    UntypedKernel,
+    KERNEL,
+    |it| it.handle.core(),
+    clGetKernelInfo(it.as_raw()),
+    Owner::Context(it.context())
+);
 identity!(UntypedKernel);

@@ -5,13 +5,13 @@ use cl_raw::info::{Family, ReadError, ask, families};
 
 use super::UntypedKernel;
 use crate::info::object::{Owner, Source, object};
-use crate::{Device, Error, Result};
+use crate::{Device, Error, Result, Version};
 
 /// The declaration of one of a kernel's arguments.
 #[derive(Clone, Copy, Debug)]
 pub struct ArgumentInfo<'a> {
-    kernel: &'a UntypedKernel,
-    index: u32,
+    pub(super) kernel: &'a UntypedKernel,
+    pub(super) index: u32,
 }
 
 /// A kernel's work-group limits and memory use on one device.
@@ -21,18 +21,13 @@ pub struct WorkGroupInfo<'a> {
     device: &'a Device,
 }
 
-/// A kernel's sub-groups on one device. Needs OpenCL 2.1.
-#[derive(Clone, Copy, Debug)]
+/// A kernel's sub-groups on one device. Needs OpenCL 2.1 or `cl_khr_subgroups`.
+#[derive(Clone, Debug)]
 pub struct SubGroupInfo<'a> {
     of: WorkGroupInfo<'a>,
     input: &'a [usize],
-}
-
-/// A kernel's sub-groups on one device, through `cl_khr_subgroups`.
-#[derive(Clone, Debug)]
-pub struct SubGroupInfoKhr<'a> {
-    query: SubGroupInfo<'a>,
-    table: KhrSubgroups,
+    /// For a platform that is too old for the core function.
+    table: Option<KhrSubgroups>,
 }
 
 impl UntypedKernel {
@@ -59,7 +54,7 @@ impl UntypedKernel {
     ///
     /// `input` is a work-group's size, in 1 to 3 dimensions. For
     /// [`local_size_for_sub_group_count`](SubGroupInfo::local_size_for_sub_group_count) it is that count.
-    #[doc(alias = "clGetKernelSubGroupInfo")]
+    #[doc(alias("clGetKernelSubGroupInfo", "clGetKernelSubGroupInfoKHR"))]
     pub fn sub_group_info<'a>(
         &'a self,
         device: &'a Device,
@@ -68,57 +63,9 @@ impl UntypedKernel {
         if !(1..=3).contains(&input.len()) || input.contains(&0) {
             return Err(Error::invalid(format!("{input:?} is not 1 to 3 sizes above zero")));
         }
-        Ok(SubGroupInfo { of: self.work_group_info(device)?, input })
-    }
-
-    /// Like [`sub_group_info`](Self::sub_group_info), for a device with `cl_khr_subgroups`.
-    #[doc(alias = "clGetKernelSubGroupInfoKHR")]
-    pub fn sub_group_info_khr<'a>(
-        &'a self,
-        device: &'a Device,
-        input: &'a [usize],
-    ) -> Result<SubGroupInfoKhr<'a>> {
-        Ok(SubGroupInfoKhr {
-            query: self.sub_group_info(device, input)?,
-            table: device.extension()?,
-        })
-    }
-}
-
-impl Source for ArgumentInfo<'_> {
-    fn family() -> &'static Family {
-        &families::ARGUMENT
-    }
-
-    fn ask(&self, key: u32, buffer: &mut [u8], size: &mut usize) -> Result<(), ReadError> {
-        let (core, kernel) = (self.kernel.handle.core(), self.kernel.as_raw());
-        // SAFETY: the live kernel has this argument, and `ask` gives a buffer of the size it says.
-        ask(buffer, size, |n, to, got| unsafe {
-            core.clGetKernelArgInfo(kernel, self.index, key, n, to, got)
-        })
-    }
-
-    fn owner(&self) -> Owner<'_> {
-        self.kernel.owner()
-    }
-}
-
-impl Source for WorkGroupInfo<'_> {
-    fn family() -> &'static Family {
-        &families::WORK_GROUP
-    }
-
-    fn ask(&self, key: u32, buffer: &mut [u8], size: &mut usize) -> Result<(), ReadError> {
-        let (core, kernel, device) =
-            (self.kernel.handle.core(), self.kernel.as_raw(), self.device.as_raw());
-        // SAFETY: the device is the live kernel's, and `ask` gives a buffer of the size it says.
-        ask(buffer, size, |n, to, got| unsafe {
-            core.clGetKernelWorkGroupInfo(kernel, device, key, n, to, got)
-        })
-    }
-
-    fn owner(&self) -> Owner<'_> {
-        self.kernel.owner()
+        let is_old = device.platform().opencl_version() < Version::new(2, 1, 0);
+        let table = is_old.then(|| device.extension()).transpose()?;
+        Ok(SubGroupInfo { of: self.work_group_info(device)?, input, table })
     }
 }
 
@@ -128,55 +75,39 @@ impl Source for SubGroupInfo<'_> {
     }
 
     fn ask(&self, key: u32, buffer: &mut [u8], size: &mut usize) -> Result<(), ReadError> {
-        let Self { of: WorkGroupInfo { kernel, device }, input } = *self;
-        let (core, length, input) =
-            (kernel.handle.core(), size_of_val(input), input.as_ptr().cast());
+        let (core, kernel, device) =
+            (self.of.kernel.handle.core(), self.of.kernel.as_raw(), self.of.device.as_raw());
+        let (length, input) = (size_of_val(self.input), self.input.as_ptr().cast());
         // SAFETY: the device is the live kernel's, and both buffers have the sizes that are given.
         ask(buffer, size, |n, to, got| unsafe {
-            core.clGetKernelSubGroupInfo(
-                kernel.as_raw(),
-                device.as_raw(),
-                key,
-                length,
-                input,
-                n,
-                to,
-                got,
-            )
+            match &self.table {
+                Some(table) => {
+                    table.clGetKernelSubGroupInfoKHR(kernel, device, key, length, input, n, to, got)
+                }
+                None => {
+                    core.clGetKernelSubGroupInfo(kernel, device, key, length, input, n, to, got)
+                }
+            }
         })
     }
 
     fn owner(&self) -> Owner<'_> {
-        self.of.owner()
+        Owner::Nothing
     }
 }
 
-impl Source for SubGroupInfoKhr<'_> {
-    fn family() -> &'static Family {
-        &families::SUB_GROUP_KHR
-    }
-
-    fn ask(&self, key: u32, buffer: &mut [u8], size: &mut usize) -> Result<(), ReadError> {
-        let SubGroupInfo { of: WorkGroupInfo { kernel, device }, input } = self.query;
-        let (length, input) = (size_of_val(input), input.as_ptr().cast());
-        // SAFETY: the device is the live kernel's, and both buffers have the sizes that are given.
-        ask(buffer, size, |n, to, got| unsafe {
-            self.table.clGetKernelSubGroupInfoKHR(
-                kernel.as_raw(),
-                device.as_raw(),
-                key,
-                length,
-                input,
-                n,
-                to,
-                got,
-            )
-        })
-    }
-
-    fn owner(&self) -> Owner<'_> {
-        self.query.owner()
-    }
-}
-
-object!(ArgumentInfo<'_>, WorkGroupInfo<'_>, SubGroupInfo<'_>, SubGroupInfoKhr<'_>);
+object!(SubGroupInfo<'_>);
+object!(
+    ArgumentInfo<'_>,
+    ARGUMENT,
+    |it| it.kernel.handle.core(),
+    clGetKernelArgInfo(it.kernel.as_raw(), it.index),
+    Owner::Nothing
+);
+object!(
+    WorkGroupInfo<'_>,
+    WORK_GROUP,
+    |it| it.kernel.handle.core(),
+    clGetKernelWorkGroupInfo(it.kernel.as_raw(), it.device.as_raw()),
+    Owner::Nothing
+);

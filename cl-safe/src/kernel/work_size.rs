@@ -13,7 +13,7 @@ use crate::{Error, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct WorkSize<const N: usize> {
-    pub(super) global: [usize; N],
+    global: [usize; N],
     local: Option<[usize; N]>,
     offset: Option<[usize; N]>,
 }
@@ -39,7 +39,7 @@ impl<const N: usize> WorkSize<N> {
     }
 
     #[inline]
-    pub(super) fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.global.contains(&0)
     }
 
@@ -58,11 +58,12 @@ impl<const N: usize> WorkSize<N> {
         Ok(())
     }
 
-    /// The offset and the local size, null where they are not set.
+    /// The offset, the global size and the local size, null where they are not set.
     #[inline]
-    pub(super) fn optional_parts(&self) -> [*const usize; 2] {
-        [&self.offset, &self.local]
-            .map(|part| part.as_ref().map_or(ptr::null(), |part| part.as_ptr()))
+    pub(crate) fn parts(&self) -> [*const usize; 3] {
+        let optional =
+            |part: &Option<[usize; N]>| part.as_ref().map_or(ptr::null(), |it| it.as_ptr());
+        [optional(&self.offset), self.global.as_ptr(), optional(&self.local)]
     }
 }
 

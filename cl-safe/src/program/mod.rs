@@ -1,6 +1,9 @@
 //! Programs.
 
 mod build;
+mod link;
+mod load;
+mod options;
 
 use std::ptr::null_mut;
 use std::sync::Arc;
@@ -8,9 +11,14 @@ use std::sync::Arc;
 use cl_raw::info::{Answer, Family, ReadError, ask, families};
 use cl_raw::{CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES, cl_program, one_at_a_time};
 
+pub use link::Unlinked;
+pub use load::Spirv;
+pub use options::BuildOptions;
+
+use crate::call::call;
 use crate::handle::{Owned, identity};
 use crate::info::object::{Owner, Source, asking, object};
-use crate::{Context, Device, Result};
+use crate::{Context, Device, Ownership, Result, callback};
 
 /// Larger binaries than this, all devices' together, are taken for a driver's mistake.
 const BINARIES_LIMIT: usize = 1 << 30;
@@ -33,13 +41,38 @@ pub struct BuildInfo<'a> {
 }
 
 impl Program {
+    fn new(handle: Owned<cl_program>, context: &Context) -> Self {
+        Self(Arc::new(Inner { handle, context: context.clone() }))
+    }
+
+    /// Wraps a program that other code has made.
+    ///
     /// # Safety
     ///
-    /// `raw` is a live, built program of `context`.
-    pub(crate) unsafe fn retain(context: &Context, raw: cl_program) -> Result<Self> {
-        // SAFETY: the caller vouches for the handle.
-        let handle = unsafe { Owned::retain(context.core(), raw)? };
-        Ok(Self(Arc::new(Inner { handle, context: context.clone() })))
+    /// `raw` is a live program of `context`, which nothing builds from now on; if it is `Owned`,
+    /// the caller gives up a reference.
+    pub unsafe fn from_raw(
+        context: &Context,
+        raw: cl_program,
+        ownership: Ownership,
+    ) -> Result<Self> {
+        // SAFETY: the caller's promise is the same.
+        Ok(Self::new(unsafe { ownership.take(context.core(), raw)? }, context))
+    }
+
+    /// Calls `closure` when the destructors of its variables have run, as
+    /// [`Event::on_end`](crate::Event::on_end) does. Needs OpenCL 2.2, and few drivers have it.
+    #[doc(alias = "clSetProgramReleaseCallback")]
+    pub fn on_destroyed(&self, closure: impl FnOnce() + Send + 'static) -> Result<()> {
+        let (core, device) = (self.context().core(), &self.context().devices()[0]);
+        // Where there are none, a driver of OpenCL 3.0 need not have the function.
+        let has = device.optional(|_| self.scope_global_dtors_present())?;
+        device.require(has, "destructors in this program", "OpenCL 2.2 and OpenCL C++")?;
+        // SAFETY: the program is live, and the callback's data is only a number.
+        let attach = |data| unsafe {
+            call!(core, clSetProgramReleaseCallback(self.as_raw(), Some(callback::destroyed), data))
+        };
+        callback::register(|_| closure(), |ticket| attach(ticket.user_data()))
     }
 
     /// The context that it belongs to.
@@ -123,24 +156,12 @@ impl Source for Program {
     }
 }
 
-impl Source for BuildInfo<'_> {
-    fn family() -> &'static Family {
-        &families::BUILD
-    }
-
-    fn ask(&self, key: u32, buffer: &mut [u8], size: &mut usize) -> Result<(), ReadError> {
-        let (core, program, device) =
-            (self.program.context().core(), self.program.as_raw(), self.device.as_raw());
-        // SAFETY: the device is the live program's, and `ask` gives a buffer of the size it says.
-        ask(buffer, size, |n, to, got| unsafe {
-            core.clGetProgramBuildInfo(program, device, key, n, to, got)
-        })
-    }
-
-    fn owner(&self) -> Owner<'_> {
-        self.program.owner()
-    }
-}
-
-object!(Program, BuildInfo<'_>);
+object!(Program);
+object!(
+    BuildInfo<'_>,
+    BUILD,
+    |it| it.program.context().core(),
+    clGetProgramBuildInfo(it.program.as_raw(), it.device.as_raw()),
+    Owner::Nothing
+);
 identity!(Program);

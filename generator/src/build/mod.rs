@@ -56,6 +56,8 @@ pub(crate) fn build(
     builder.add_constants()?;
     builder.add_keys()?;
     builder.settle_types()?;
+    builder.api.gates =
+        config.gates.iter().map(|(name, gate)| (name.clone(), gate.value.clone())).collect();
     Ok((builder.api, builder.omissions))
 }
 

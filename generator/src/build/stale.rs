@@ -56,6 +56,11 @@ pub(crate) fn stale_rules(
     for (name, family) in &config.families {
         report(api.families.contains_key(name) || is_renamed(name), &family.at, name);
     }
+    for gate in config.gates.values() {
+        let function = api.functions.get(&gate.value.function);
+        let matched = function.is_some_and(|item| gate.value.is_met_by(&item.definition.signature));
+        report(matched || is_renamed(&gate.value.function), &gate.at, &gate.value.function);
+    }
     for (name, entry) in &config.provisional {
         let matched = api.extensions.get(name).is_some_and(|it| it.provisional.is_some());
         report(matched || entry.value.historical, &entry.at, name);

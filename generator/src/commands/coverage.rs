@@ -62,7 +62,7 @@ pub(super) fn coverage(check: bool, inputs: &Inputs) -> Result<Outcome> {
             let keys = &mut rows.entry(need).or_default().keys;
             keys.all += 1;
             match key {
-                Key::Typed(_) if family.object.is_some() && called.contains(function) => {
+                Key::Typed(_) if api.object_of(function).is_some() && called.contains(function) => {
                     keys.reached += 1
                 }
                 Key::Typed(_) => keys.missed.push(name.clone()),

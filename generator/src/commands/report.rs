@@ -55,17 +55,7 @@ pub(super) fn surprises(analysis: &Analysis, emitted: &Api) -> Vec<String> {
             "{name} is now deprecated; if it is a vendor's own, run again with its --extra-header"
         )
     });
-    let recast = published.functions.iter().filter(|(name, old)| {
-        let (old, new) = (&old.definition, emitted.functions.get(*name).map(|new| &new.definition));
-        new.is_some_and(|new| {
-            let mut pairs = old.signature.parameters.iter().zip(&new.signature.parameters);
-            let is_only_renamed =
-                old.roles.len() == new.roles.len() && pairs.any(|(old, new)| old.name != new.name);
-            is_only_renamed && old.roles != new.roles
-        })
-    });
-    let recast = recast.map(|(name, _)| format!("renamed parameters have changed the roles in {name}; see `cl-gen explain {name}`, and set `roles` if they are wrong"));
-    retired.chain(recast).collect()
+    retired.collect()
 }
 
 /// The counts of what is emitted and what is not, where `emitted` has the retired items too.

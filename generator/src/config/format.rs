@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use toml::Spanned;
 
+use crate::model::Gate;
+
 pub(super) const FORMAT: u32 = 1;
 
 type Table<T> = BTreeMap<Spanned<String>, T>;
@@ -23,6 +25,8 @@ pub(super) struct File {
     pub(super) provisional: Table<Provisional>,
     #[serde(default)]
     pub(super) families: Table<Family>,
+    #[serde(default)]
+    pub(super) gates: Table<Gate>,
     #[serde(default)]
     pub(super) keys: BTreeMap<String, Table<toml::Value>>,
     #[serde(default)]

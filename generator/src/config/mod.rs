@@ -10,7 +10,7 @@ use std::rc::Rc;
 use anyhow::{Result, anyhow, bail};
 use toml::Spanned;
 
-use crate::model::is_identifier;
+use crate::model::{Gate, is_identifier};
 
 pub(crate) use format::{Acceptance, Family, Key, Provisional};
 pub(crate) use rule::{Rule, words};
@@ -47,6 +47,7 @@ pub(crate) struct Config {
     pub(crate) handles: Table<String>,
     pub(crate) provisional: Table<Provisional>,
     pub(crate) families: Table<Family>,
+    pub(crate) gates: Table<Gate>,
     /// By function, then by key: a key can have another type under another function.
     pub(crate) keys: BTreeMap<String, Table<Key>>,
     pub(crate) rules: Vec<Rule>,
@@ -74,6 +75,7 @@ impl Config {
         merge(&mut self.handles, file.handles, &locate)?;
         merge(&mut self.provisional, file.provisional, &locate)?;
         merge(&mut self.families, file.families, &locate)?;
+        merge(&mut self.gates, file.gates, &locate)?;
         for (function, keys) in file.keys {
             let keys = keys.into_iter().map(|(name, value)| match key(value) {
                 Ok(key) => Ok((name, key)),

@@ -11,10 +11,9 @@ use crate::model::{Family, Form, Key, TypedKey, naming};
 
 impl Emitter<'_> {
     pub(super) fn accessors(&self) -> Result<Module> {
-        let mut root = Module::new("The keys of each object.")
-            .with(quote!(#![allow(deprecated, unreachable_pub, unused_imports)]));
+        let mut root = Module::new("The keys of each object.");
         for (function, family) in &self.api.families {
-            if let Some(object) = &family.object {
+            if let Some(object) = &self.api.object_of(function) {
                 let object: syn::Type = syn::parse_str(object).with_context(|| {
                     format!("the object of {function}, {object:?}, is not a Rust type")
                 })?;
@@ -30,14 +29,16 @@ impl Emitter<'_> {
         let mut fields = TokenStream::new();
         for (name, key) in self.in_order(family) {
             match key {
-                Key::Typed(key) => fields.extend(self.field(name, key)),
+                Key::Typed(key) => fields.extend(self.field(name, key, family.object.is_some())),
                 Key::Skipped(reason) => {
                     about += &format!("\n\n`{name}` has no accessor: {}.", docs::plain(reason))
                 }
                 Key::Untyped => {}
             }
         }
+        let gate = self.api.functions[function].beta.then(|| quote!(#![cfg(feature = "beta")]));
         Module::new(about).with(quote! {
+            #gate
             use cl_raw::values;
             use cl_safe_macros::Info;
             use crate::info::special;
@@ -48,20 +49,23 @@ impl Emitter<'_> {
         })
     }
 
-    fn field(&self, name: &str, key: &TypedKey) -> Option<TokenStream> {
+    /// A generated view has no owner for a handle to join, so there it stays a pointer.
+    fn field(&self, name: &str, key: &TypedKey, has_owner: bool) -> Option<TokenStream> {
         let form = self.forms.of_key(key)?;
         let object = |handle: &String| {
             let object = ident(&self.api.handles[handle]);
             quote!(crate::#object)
         };
         let (ty, reader) = match &form {
-            Form::Handle(handle) if key.nullable => {
+            Form::Handle(handle) if has_owner && key.nullable => {
                 let object = object(handle);
                 (quote!(Option<#object>), quote!(, unsafe(with = special::nullable_handle)))
             }
-            Form::Handle(handle) => (object(handle), quote!(, unsafe(with = special::handle))),
+            Form::Handle(handle) if has_owner => {
+                (object(handle), quote!(, unsafe(with = special::handle)))
+            }
             Form::List(element) => match &**element {
-                Form::Handle(handle) => {
+                Form::Handle(handle) if has_owner => {
                     let object = object(handle);
                     (quote!(Vec<#object>), quote!(, unsafe(with = special::handles)))
                 }

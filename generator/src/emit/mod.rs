@@ -2,11 +2,13 @@
 
 mod abi;
 mod accessors;
+mod checked;
 mod constants;
 mod descriptions;
 mod docs;
 mod extensions;
 mod families;
+mod gates;
 mod records;
 mod signatures;
 mod source;
@@ -50,9 +52,17 @@ pub(crate) fn emit(api: &Api) -> Result<Output> {
         .with_child("signatures", emitter.signatures())
         .with_child("types", emitter.types())
         .with_child("values", emitter.values());
+    let safe = Module::new("What `cl-safe` takes from the headers.")
+        .with(quote! {
+            #![allow(non_snake_case, deprecated, unreachable_pub, unused_imports, unused_macros)]
+            #![allow(clippy::style, clippy::complexity)]
+        })
+        .with_child("checked", emitter.checked())
+        .with_child("gates", emitter.gates())
+        .with_child("keys", emitter.accessors()?);
     let folders = [
         ("cl-raw/src/generated", raw),
-        ("cl-safe/src/generated", emitter.accessors()?),
+        ("cl-safe/src/generated", safe),
         ("tests/tests/abi/generated", emitter.abi()),
     ];
     let folders = folders.into_iter().map(|(folder, module)| Ok((folder, module.files()?)));

@@ -10,10 +10,11 @@ use super::tokens::{function_part, gate, ident, index};
 use super::{Emitter, docs};
 use crate::model::{Function, Item, Ty, naming};
 
-type Functions<'a> = Vec<(&'a String, &'a Item<Function>)>;
+pub(super) type Functions<'a> = Vec<(&'a String, &'a Item<Function>)>;
 
 impl Emitter<'_> {
-    pub(super) fn tables(&self) -> (Module, Module) {
+    /// The functions of each extension, and under `None` the core's.
+    pub(super) fn functions_by_home(&self) -> BTreeMap<Option<&str>, Functions<'_>> {
         let mut by_extension = BTreeMap::<_, Functions>::new();
         for function in &self.api.functions {
             function
@@ -22,6 +23,16 @@ impl Emitter<'_> {
                 .into_iter()
                 .for_each(|home| by_extension.entry(home).or_default().push(function));
         }
+        by_extension
+    }
+
+    pub(super) fn retired_extension(&self, extension: &str) -> Option<TokenStream> {
+        let retired = self.api.extensions[extension].retired;
+        retired.then(|| quote!(#[deprecated = "the headers no longer have this extension"]))
+    }
+
+    pub(super) fn tables(&self) -> (Module, Module) {
+        let mut by_extension = self.functions_by_home();
         let imports = quote! {
             use std::ffi::*;
             use crate::generated::{signatures, types::*};
@@ -82,9 +93,7 @@ impl Emitter<'_> {
         let doc = docs::doc(&format!(
             "The functions of `{extension}`. [`ExtensionTable::load`] makes one."
         ));
-        let retired = self.api.extensions[extension].retired;
-        let retired =
-            retired.then(|| quote!(#[deprecated = "the headers no longer have this extension"]));
+        let retired = self.retired_extension(extension);
         let (name, descriptor) = (ident(&naming::type_name(extension)), ident(extension));
         let methods =
             functions.iter().enumerate().map(|(slot, (name, item))| self.method(slot, name, item));

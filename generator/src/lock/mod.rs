@@ -23,6 +23,7 @@ pub(crate) fn honour(
     config: &Config,
 ) -> Result<Api> {
     retire::keep_published(published, &mut api, omissions);
+    retire::keep_roles(published, &mut api, config);
     breaks::refuse_unaccepted(published, &api, config)?;
     Ok(api)
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::mem;
 
 use crate::build::{Omission, Omissions};
+use crate::config::Config;
 use crate::model::{Api, Extension, Field, Item, Key, Parameter, Shape};
 
 pub(super) fn keep_published(published: &Api, api: &mut Api, omissions: &Omissions) {
@@ -59,6 +60,21 @@ pub(super) fn keep_published(published: &Api, api: &mut Api, omissions: &Omissio
             **key != Key::Untyped && api.constants.get(*name).is_some_and(|item| item.retired)
         });
         family.keys.extend(retired.map(|(name, key)| (name.clone(), key.clone())));
+    }
+}
+
+/// Roles are guessed from parameters' names, and a new name must not change a wrapper.
+pub(super) fn keep_roles(published: &Api, api: &mut Api, config: &Config) {
+    for (name, old) in &published.functions {
+        let form = |api: &Api| {
+            Some(api.canonical_signature(&api.functions.get(name)?.definition.signature))
+        };
+        if form(published) == form(api)
+            && config.rule(old.c_name(name), |rule| rule.roles.as_ref()).is_none()
+            && let Some(new) = api.functions.get_mut(name)
+        {
+            new.definition.roles.clone_from(&old.definition.roles);
+        }
     }
 }
 

@@ -103,6 +103,12 @@ impl Builder<'_> {
                     format!("ext::{}", naming::type_name(extension))
                 });
                 self.surface.insert(format!("cl_raw::{table}::{name}"), function.clone());
+                if home.is_some() {
+                    // The roles decide which parameters a checked wrapper has.
+                    let roles = format!("a wrapper for the roles {:?}", item.definition.roles);
+                    self.surface
+                        .insert(format!("cl_safe::{table}::{name}"), plain(name, item, roles));
+                }
             }
         }
     }
@@ -137,8 +143,8 @@ impl Builder<'_> {
                 plain(function, &self.api.functions[function], "a table of keys".to_owned());
             self.surface
                 .insert(format!("cl_raw::info::families::{}", family.module.to_uppercase()), table);
-            let Some(object) = family.object.as_ref().and_then(|object| object.split('<').next())
-            else {
+            let object = self.api.object_of(function);
+            let Some(object) = object.as_ref().and_then(|object| object.split('<').next()) else {
                 continue;
             };
             for (name, key) in &family.keys {

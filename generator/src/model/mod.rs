@@ -35,6 +35,17 @@ pub(crate) struct Api {
     pub(crate) families: BTreeMap<String, Family>,
     /// The type of `cl-safe` that stands for each kind of handle.
     pub(crate) handles: BTreeMap<String, String>,
+    /// By the name of the macro that each becomes.
+    pub(crate) gates: BTreeMap<String, Gate>,
+}
+
+/// What some hand-written code of `cl-safe` needs of the bindings, and older headers lack.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Gate {
+    pub(crate) function: String,
+    /// A parameter that the function has to have.
+    pub(crate) parameter: Option<String>,
 }
 
 /// A definition, and where it is available.
@@ -140,7 +151,7 @@ pub(crate) struct Extension {
 pub(crate) struct Family {
     pub(crate) key_type: String,
     pub(crate) module: String,
-    /// The type of `cl-safe` that gets the accessors, if there is one.
+    /// The hand-written type of `cl-safe` that gets the accessors, if there is one.
     pub(crate) object: Option<String>,
     /// By the name of the key's constant.
     #[serde(skip)]
@@ -208,6 +219,19 @@ impl Api {
         self.functions.contains_key(name).then_some(name)
     }
 
+    /// The name of the view that is generated for an extension's family without an object.
+    pub(crate) fn view_of(&self, function: &str) -> Option<String> {
+        let family = self.families.get(function).filter(|family| family.object.is_none())?;
+        let is_wrapped = self.functions[function].homes().iter().any(Option::is_some);
+        is_wrapped.then(|| format!("{}Info", naming::type_name(&family.module)))
+    }
+
+    /// The path in `cl-safe` of the type that gets a family's accessors.
+    pub(crate) fn object_of(&self, function: &str) -> Option<String> {
+        let view = self.view_of(function).map(|view| format!("ext::{view}<'_>"));
+        view.or_else(|| self.families.get(function)?.object.clone())
+    }
+
     /// The value of a constant that is an integer, on 64-bit targets.
     pub(crate) fn integer(&self, constant: &str) -> Option<i128> {
         match self.constants.get(constant)?.definition.value {
@@ -243,6 +267,12 @@ impl<T> Item<T> {
     /// The extension that it belongs to, unless it is core.
     pub(crate) fn extension(&self) -> Option<&str> {
         self.needs.first()?.extension()
+    }
+}
+
+impl Gate {
+    pub(crate) fn is_met_by(&self, signature: &Signature) -> bool {
+        self.parameter.iter().all(|name| signature.position(name).is_some())
     }
 }
 

@@ -90,7 +90,7 @@ fn check_names_each_file_that_has_drifted_and_generate_mends_them() {
     let generated = fixture.output();
     fixture.edit("out/cl-raw/src/generated/constants/opencl.rs", "-7", "-8");
     fixture.write("out/cl-raw/src/generated/stray.rs", "");
-    fs::remove_file(fixture.path("out/cl-safe/src/generated/device.rs")).unwrap();
+    fs::remove_file(fixture.path("out/cl-safe/src/generated/keys/device.rs")).unwrap();
     fixture.run_on_headers("check").assert(
         1,
         &["constants/opencl.rs differs", "stray.rs is not generated", "device.rs is missing"],

@@ -280,7 +280,7 @@ pub const clCreateProgramWithILKHR: Function = Function {
     signature: Signature {
         parameters: &[
             ("context", Role::Value(Type::Address)),
-            ("il", Role::Value(Type::Address)),
+            ("il", Role::Bytes(Length::Parameter(2))),
             ("length", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("errcode_ret", Role::ErrorOut),
         ],

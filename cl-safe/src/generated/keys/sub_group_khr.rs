@@ -8,7 +8,7 @@ use cl_safe_macros::Info;
 use crate::info::special;
 
 #[derive(Info)]
-#[info(object = crate::SubGroupInfoKhr<'_>)]
+#[info(object = crate::ext::SubGroupKhrInfo<'_>)]
 struct Keys {
     /// [`CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE_KHR), from `cl_khr_subgroups`.
     #[doc(alias = "CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE_KHR")]

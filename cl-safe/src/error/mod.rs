@@ -1,10 +1,16 @@
 //! What can go wrong, and what to do about it.
 
-use std::fmt;
+mod text;
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::{fmt, io};
 
 use cl_raw::ext::Unavailable;
 use cl_raw::info::{Key, ReadError};
 use cl_raw::{LoadError, MissingFunction, Printable, Status};
+
+use text::{key_name, key_needs, listing, prefixed, remedy, show_logs};
 
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -36,6 +42,16 @@ pub enum ErrorKind {
     #[error("{cause}, on {}", Printable(subject))]
     #[non_exhaustive]
     MissingExtension { cause: Unavailable, subject: String },
+
+    /// A device does not have an optional feature.
+    #[error("{} does not have {}, which needs {}", Printable(device), Printable(feature), needs)]
+    #[non_exhaustive]
+    Unsupported { feature: String, needs: String, device: String },
+
+    /// A command was queued, and then failed, or waited for one that did.
+    #[error("a command failed with {status}{}", prefixed(": ", remedy(*status)))]
+    #[non_exhaustive]
+    CommandFailed { status: Status },
 
     /// A key could not be read.
     #[error("{function} failed for {}: {cause}{}", key_name(*number, *key), key_needs(*key, cause))]
@@ -84,6 +100,26 @@ pub enum ErrorKind {
     #[non_exhaustive]
     OutOfBounds { offset: usize, len: usize, capacity: usize },
 
+    /// A window reaches outside its grid or image.
+    #[error("the window {window:?} is not inside {extent:?}")]
+    #[non_exhaustive]
+    OutOfRegion { window: Vec<Range<usize>>, extent: Vec<usize> },
+
+    /// The two sides of a transfer differ in length.
+    #[error("{from} elements cannot be copied to {to}; give both sides the same length")]
+    #[non_exhaustive]
+    LengthMismatch { from: usize, to: usize },
+
+    /// Memory is still held by a guard that was never dropped.
+    #[error("the memory is still in use by {by}")]
+    #[non_exhaustive]
+    InUse { by: &'static str },
+
+    /// The operating system refused something.
+    #[error("could not {}: {cause}", Printable(action))]
+    #[non_exhaustive]
+    Io { action: String, cause: Arc<io::Error> },
+
     /// Objects of two contexts were used together.
     #[error("{} belongs to another context; create both from the same one", Printable(what))]
     #[non_exhaustive]
@@ -106,15 +142,18 @@ impl Error {
         match *self.0 {
             ErrorKind::Call { status, .. }
             | ErrorKind::Build { status, .. }
+            | ErrorKind::CommandFailed { status }
             | ErrorKind::Query { cause: ReadError::Status(status), .. } => Some(status),
             _ => None,
         }
     }
 
-    /// Whether the driver lacks the key, function or extension, as opposed to failing at it.
+    /// Whether the driver lacks the key, function, extension or feature, as opposed to failing at it.
     pub fn is_unsupported(&self) -> bool {
         match *self.0 {
-            ErrorKind::MissingFunction { .. } | ErrorKind::MissingExtension { .. } => true,
+            ErrorKind::MissingFunction { .. }
+            | ErrorKind::MissingExtension { .. }
+            | ErrorKind::Unsupported { .. } => true,
             ErrorKind::Query { cause: ReadError::Missing(_), .. } => true,
             ErrorKind::Query { cause: ReadError::WrongSize { found: 0, .. }, .. } => true,
             ErrorKind::Query { cause: ReadError::Status(status), .. } => matches!(
@@ -133,11 +172,21 @@ impl Error {
         ErrorKind::InvalidInput { reason: reason.into() }.into()
     }
 
-    /// Says what a failed call was about.
+    #[cold]
+    pub(crate) fn io(action: impl Into<String>, cause: io::Error) -> Self {
+        ErrorKind::Io { action: action.into(), cause: Arc::new(cause) }.into()
+    }
+
+    pub(crate) fn is_failed_command(&self) -> bool {
+        matches!(*self.0, ErrorKind::CommandFailed { .. })
+    }
+
+    /// Says what a failed call was about, unless that has been said.
     #[cold]
     pub(crate) fn about(mut self, what: impl fmt::Display) -> Self {
         if let ErrorKind::Call { subject, .. } | ErrorKind::MissingFunction { subject, .. } =
             &mut *self.0
+            && subject.is_empty()
         {
             *subject = what.to_string();
         }
@@ -179,63 +228,3 @@ impl fmt::Debug for Error {
 }
 
 impl std::error::Error for Error {}
-
-fn prefixed(prefix: &str, text: &str) -> String {
-    if text.is_empty() { String::new() } else { format!("{prefix}{}", Printable(text)) }
-}
-
-fn key_name(number: u32, key: Option<&Key>) -> String {
-    key.map_or_else(|| format!("key {number:#x}"), |key| key.name().to_owned())
-}
-
-fn key_needs(key: Option<&Key>, cause: &ReadError) -> String {
-    match (key, cause) {
-        (Some(key), ReadError::Status(Status::INVALID_VALUE)) => {
-            format!("; the key needs {}", key.needs())
-        }
-        (_, ReadError::Status(status)) => prefixed("; ", remedy(*status)),
-        _ => String::new(),
-    }
-}
-
-fn listing(available: &[String]) -> String {
-    if available.is_empty() {
-        return ": no driver has a device. Install the driver of your GPU, or PoCL to use the CPU \
-                (on Debian or Ubuntu: `apt install pocl-opencl-icd`)"
-            .to_owned();
-    }
-    let lines = available.iter().map(|line| prefixed("\n  ", line));
-    [". There are:".to_owned()].into_iter().chain(lines).collect()
-}
-
-fn show_logs(logs: &[(String, String)]) -> String {
-    let show = |(device, log): &(String, String)| match log.trim_end() {
-        "" => format!("\n{} left no log", Printable(device)),
-        log => format!("\non {}:\n{:#}", Printable(device), Printable(log)),
-    };
-    logs.iter().map(show).collect()
-}
-
-fn remedy(status: Status) -> &'static str {
-    match status {
-        Status::DEVICE_NOT_AVAILABLE => "another process may hold the device exclusively",
-        Status::MEM_OBJECT_ALLOCATION_FAILURE => {
-            "the device is out of memory; free or shrink buffers"
-        }
-        Status::OUT_OF_RESOURCES => {
-            "the device ran out of resources, or an earlier kernel went out of bounds"
-        }
-        Status::OUT_OF_HOST_MEMORY => "the driver ran out of host memory",
-        Status::INVALID_BUFFER_SIZE => "stay within the device's `max_mem_alloc_size`",
-        Status::INVALID_WORK_GROUP_SIZE | Status::INVALID_WORK_ITEM_SIZE => {
-            "the work-group must divide the range, and stay within the kernel's `work_group_size`"
-        }
-        Status::PROFILING_INFO_NOT_AVAILABLE => {
-            "create the queue with `QueueOptions::profiling`, and wait for the event first"
-        }
-        Status::DEVICE_PARTITION_FAILED | Status::INVALID_DEVICE_PARTITION_COUNT => {
-            "stay within the device's `max_compute_units` and `partition_max_sub_devices`"
-        }
-        _ => "",
-    }
-}

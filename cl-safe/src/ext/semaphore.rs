@@ -1,0 +1,121 @@
+//! Binary semaphores, from `cl_khr_semaphore`.
+
+use std::ptr::null;
+
+use cl_raw::cl_semaphore_khr;
+use cl_raw::ext::KhrSemaphore;
+
+use crate::call::{call, create};
+use crate::handle::{Shared, identity};
+use crate::info::object::{Owner, object};
+use crate::memory::Usage;
+use crate::queue::enqueue;
+use crate::{Context, Device, Error, Event, Ownership, Queue, Result};
+
+/// Lets one queue signal and another wait, again and again. Dropping it waits for its commands.
+///
+/// Signals and waits have to take turns, which is checked.
+#[doc(alias = "cl_semaphore_khr")]
+pub struct Semaphore {
+    raw: Shared<cl_semaphore_khr>,
+    table: KhrSemaphore,
+    usage: std::sync::Arc<Usage>,
+    /// `None` for one that other code may signal or wait for too.
+    is_signalled: Option<bool>,
+}
+
+impl Context {
+    /// A semaphore for the queues of `device`, not signalled.
+    #[doc(alias = "clCreateSemaphoreWithPropertiesKHR")]
+    pub fn semaphore(&self, device: &Device) -> Result<Semaphore> {
+        /// `CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR`, whose name was another while it was provisional.
+        const DEVICES: u64 = 0x2053;
+        self.check_device(device)?;
+        let table: KhrSemaphore = device.extension()?;
+        let mut list = vec![cl_raw::CL_SEMAPHORE_TYPE_KHR.into(), cl_raw::CL_SEMAPHORE_TYPE_BINARY_KHR.into()];
+        if self.devices().len() > 1 {
+            list.extend([DEVICES, device.as_raw().expose_provenance() as u64, 0]);
+        }
+        list.push(0);
+        // SAFETY: the device is the context's, and the list ends with zero.
+        let raw = unsafe { create!(table, clCreateSemaphoreWithPropertiesKHR(self.as_raw(), list.as_ptr())) };
+        let raw = Shared(raw.map_err(|error| error.about(device))?);
+        Ok(Semaphore { raw, table, usage: Usage::new(self), is_signalled: Some(false) })
+    }
+}
+
+impl Semaphore {
+    /// Wraps a binary semaphore that other code has made, such as one imported from Vulkan.
+    ///
+    /// # Safety
+    ///
+    /// `raw` is a live binary semaphore of `context`; if it is `Owned`, the caller gives up a
+    /// reference. Its signals and waits, here and elsewhere, take turns: that is not checked.
+    pub unsafe fn from_raw(context: &Context, raw: cl_semaphore_khr, ownership: Ownership) -> Result<Self> {
+        let table: KhrSemaphore = context.extension()?;
+        if ownership == Ownership::Borrowed {
+            // SAFETY: the caller vouches for the handle.
+            unsafe { call!(table, clRetainSemaphoreKHR(raw))? };
+        }
+        Ok(Self { raw: Shared(raw), table, usage: Usage::new(context), is_signalled: None })
+    }
+
+    /// Has `queue` signal it, after the commands so far.
+    #[doc(alias = "clEnqueueSignalSemaphoresKHR")]
+    pub fn signal(&mut self, queue: &Queue) -> Result<Event> {
+        self.step(queue, true)
+    }
+
+    /// Has `queue` wait for its signal, before later commands.
+    #[doc(alias = "clEnqueueWaitSemaphoresKHR")]
+    pub fn wait(&mut self, queue: &Queue) -> Result<Event> {
+        self.step(queue, false)
+    }
+
+    fn step(&mut self, queue: &Queue, signals: bool) -> Result<Event> {
+        let (table, raw) = (&self.table, &self.raw.0);
+        match self.is_signalled {
+            Some(true) if signals => return Err(Error::invalid("the semaphore has a signal that nothing has waited for")),
+            Some(false) if !signals => return Err(Error::invalid("the semaphore has no signal to wait for")),
+            _ => {}
+        }
+        let fence = |wanted: bool| (wanted && !queue.line().is_in_order()).then(|| queue.barrier()).transpose();
+        fence(signals)?;
+        // SAFETY: it is this step's turn, and the command comes after the last step's.
+        let event = queue.start("semaphore", &[self.usage.write()], |command| unsafe {
+            match signals {
+                true => enqueue!(command, table, clEnqueueSignalSemaphoresKHR(1, raw, null())),
+                false => enqueue!(command, table, clEnqueueWaitSemaphoresKHR(1, raw, null())),
+            }
+        })?;
+        self.is_signalled = self.is_signalled.map(|_| signals);
+        fence(!signals).map(|_| event)
+    }
+
+    /// The context that it belongs to.
+    pub fn context(&self) -> &Context {
+        &self.usage.context
+    }
+
+    /// The raw handle, which is valid while `self` is.
+    pub fn as_raw(&self) -> cl_semaphore_khr {
+        self.raw.0
+    }
+}
+
+impl Drop for Semaphore {
+    fn drop(&mut self) {
+        let (raw, table, usage) = (self.raw, self.table.clone(), self.usage.clone());
+        self.context().clean_up(move || {
+            let raw = raw;
+            // SAFETY: this is the semaphore's own reference.
+            let release = |()| unsafe { call!(table, clReleaseSemaphoreKHR(raw.0)) };
+            if let Err(error) = usage.settle_for_drop().and_then(release) {
+                log::warn!("a semaphore has leaked: {error}");
+            }
+        });
+    }
+}
+
+object!(Semaphore, SEMAPHORE_KHR, |it| it.table, clGetSemaphoreInfoKHR(it.as_raw()), Owner::Context(it.context()));
+identity!(Semaphore);

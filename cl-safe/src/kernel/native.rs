@@ -1,0 +1,85 @@
+//! Host code that runs as a command.
+
+use std::ffi::c_void;
+use std::{ptr, slice};
+
+use crate::queue::enqueue;
+use crate::registry::{Registry, Ticket, contain_panic};
+use crate::values::DeviceExecCapabilities;
+use crate::{Buffer, Event, Pod, Queue, Result};
+
+static CLOSURES: Registry<Box<dyn FnOnce(*mut c_void) + Send>> = Registry::new();
+
+/// The driver copies this, and puts the buffer's address in place of its handle.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Block {
+    memory: *mut c_void,
+    ticket: *mut c_void,
+}
+
+impl Queue {
+    /// Starts `closure` as a command of a CPU device, on the elements of `buffer`.
+    ///
+    /// A panic in it is caught, and the command completes.
+    ///
+    /// # Safety
+    ///
+    /// The closure runs on the driver's thread, so it neither uses OpenCL nor drops what does.
+    #[doc(alias = "clEnqueueNativeKernel")]
+    pub unsafe fn start_native<T: Pod>(
+        &self,
+        buffer: &mut Buffer<T>,
+        closure: impl FnOnce(&mut [T]) + Send + 'static,
+    ) -> Result<Event> {
+        let has =
+            self.device().execution_capabilities()?.contains(DeviceExecCapabilities::NATIVE_KERNEL);
+        self.device().require(has, "native kernels", "CL_EXEC_NATIVE_KERNEL")?;
+        let (len, memory) = (buffer.len(), buffer.as_raw());
+        let ticket = CLOSURES.insert(Box::new(move |start| {
+            if start.cast::<T>().is_aligned() && !start.is_null() {
+                // SAFETY: these are the buffer's elements, which no other command uses meanwhile.
+                closure(unsafe { slice::from_raw_parts_mut(start.cast(), len) });
+            } else {
+                log::error!("a native kernel did not run: its memory is not aligned");
+            }
+        }));
+        let mut block = Block { memory: memory.cast(), ticket: ticket.user_data() };
+        let block = &raw mut block;
+        let mut place = block.cast_const().cast::<c_void>();
+        // SAFETY: `place` is where the block has the handle, and the block is copied in the call.
+        let started = self.start("native kernel", &[buffer.usage.write()], |command| unsafe {
+            enqueue!(
+                command,
+                clEnqueueNativeKernel(
+                    Some(run),
+                    block.cast(),
+                    size_of::<Block>(),
+                    1,
+                    &memory,
+                    &mut place
+                )
+            )
+        });
+        // A command that fails never takes its closure.
+        let discard = move || drop(CLOSURES.take(ticket));
+        let event = started.inspect_err(|_| discard())?;
+        event.on_end(move |outcome| {
+            if outcome.is_err_and(|error| error.is_failed_command()) {
+                discard();
+            }
+        })?;
+        Ok(event)
+    }
+}
+
+/// # Safety
+///
+/// `block` is the driver's copy of a [`Block`].
+unsafe extern "system" fn run(block: *mut c_void) {
+    // SAFETY: the caller's promise is the same.
+    let Block { memory, ticket } = unsafe { ptr::read_unaligned(block.cast()) };
+    if let Some(closure) = CLOSURES.take(Ticket::of(ticket)) {
+        contain_panic(|| closure(memory));
+    }
+}

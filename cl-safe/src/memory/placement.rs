@@ -1,0 +1,178 @@
+//! Creates buffers, initialised, in each kind of storage.
+
+use std::ptr::null_mut;
+
+use cl_raw::values::MemFlags;
+
+use crate::{Buffer, Context, Memory, Pod, Queue, Result, Storage, Svm, Usm};
+
+/// Where a new [`Buffer`] goes: [`BufferOptions`], an [`SvmKind`] or a [`UsmKind`].
+pub trait Placement: Sealed {
+    /// What the buffer is then in.
+    type Storage: Storage;
+
+    /// The content is undefined, so the caller writes all of it.
+    #[doc(hidden)]
+    fn allocate<T: Pod>(
+        self,
+        queue: &Queue,
+        len: usize,
+        _: Private,
+    ) -> Result<Buffer<T, Self::Storage>>;
+}
+
+pub trait Sealed {}
+
+/// Keeps uninitialised memory from safe code.
+pub struct Private(());
+
+/// How a buffer in a [`Memory`] object is set up.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct BufferOptions {
+    access: MemFlags,
+    location: MemFlags,
+}
+
+/// A kind of shared virtual memory, in which pointers mean the same to host and device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SvmKind {
+    /// The driver moves it when it is mapped.
+    Coarse,
+    /// Host and device see the same bytes, so a map only waits.
+    Fine,
+    /// Like `Fine`, and devices see each other's atomic operations.
+    FineWithAtomics,
+}
+
+/// A kind of Intel's unified shared memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum UsmKind {
+    /// In the queue's device. It cannot be mapped.
+    Device,
+    /// In the host, where devices reach it.
+    Host,
+    /// Moves to where it is used.
+    Shared,
+}
+
+impl Default for BufferOptions {
+    fn default() -> Self {
+        Self { access: MemFlags::READ_WRITE, location: MemFlags::empty() }
+    }
+}
+
+impl BufferOptions {
+    /// A buffer that kernels read and write.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Tells the driver that kernels only read it.
+    pub fn kernels_read_only(self) -> Self {
+        Self { access: MemFlags::READ_ONLY, ..self }
+    }
+
+    /// Tells the driver that kernels only write it.
+    pub fn kernels_write_only(self) -> Self {
+        Self { access: MemFlags::WRITE_ONLY, ..self }
+    }
+
+    fn create<T: Pod>(
+        self,
+        context: &Context,
+        len: usize,
+        content: Option<&[T]>,
+    ) -> Result<Buffer<T>> {
+        let (copy, host) = match content {
+            Some(content) => (MemFlags::COPY_HOST_PTR, content[..len].as_ptr().cast_mut().cast()),
+            None => (MemFlags::empty(), null_mut()),
+        };
+        // SAFETY: the driver only reads `content`, which has `len` elements, and only in this
+        // call. Without it, the caller initialises the buffer.
+        unsafe {
+            Buffer::with_properties(context, len, self.access | self.location | copy, &[], host)
+        }
+    }
+}
+
+impl Sealed for BufferOptions {}
+impl Placement for BufferOptions {
+    type Storage = Memory;
+
+    fn allocate<T: Pod>(self, queue: &Queue, len: usize, _: Private) -> Result<Buffer<T>> {
+        self.create(queue.context(), len, None)
+    }
+}
+
+impl Sealed for SvmKind {}
+impl Placement for SvmKind {
+    type Storage = Svm;
+
+    fn allocate<T: Pod>(self, queue: &Queue, len: usize, _: Private) -> Result<Buffer<T, Svm>> {
+        Ok(Buffer::new(Svm::allocate::<T>(queue, self, len)?, len))
+    }
+}
+
+impl Sealed for UsmKind {}
+impl Placement for UsmKind {
+    type Storage = Usm;
+
+    fn allocate<T: Pod>(self, queue: &Queue, len: usize, _: Private) -> Result<Buffer<T, Usm>> {
+        Ok(Buffer::new(Usm::allocate::<T>(queue, self, len)?, len))
+    }
+}
+
+impl Queue {
+    /// A new buffer with a copy of `data`, which must not be empty.
+    #[doc(alias = "clCreateBuffer")]
+    pub fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
+        BufferOptions::new().create(self.context(), data.len(), Some(data))
+    }
+
+    /// A new buffer of `len` zeroed elements.
+    pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        self.zeros_in(BufferOptions::new(), len)
+    }
+
+    /// Like [`upload`](Self::upload), in a place of your choice.
+    pub fn upload_in<T: Pod, P: Placement>(
+        &self,
+        place: P,
+        data: &[T],
+    ) -> Result<Buffer<T, P::Storage>> {
+        let mut buffer = place.allocate(self, data.len(), Private(()))?;
+        self.write(&mut buffer, data)?;
+        Ok(buffer)
+    }
+
+    /// Like [`zeros`](Self::zeros), in a place of your choice.
+    ///
+    /// ```
+    /// use cl_safe::{Queue, SvmKind};
+    ///
+    /// let queue = Queue::best()?;
+    /// let mut shared = queue.zeros_in::<u32, _>(SvmKind::Coarse, 4)?;
+    /// queue.map(&mut shared)?[1] = 7;
+    /// assert_eq!(queue.download(&shared)?, [0, 7, 0, 0]);
+    /// # Ok::<(), cl_safe::Error>(())
+    /// ```
+    #[doc(alias(
+        "clSVMAlloc",
+        "clDeviceMemAllocINTEL",
+        "clHostMemAllocINTEL",
+        "clSharedMemAllocINTEL"
+    ))]
+    pub fn zeros_in<T: Pod, P: Placement>(
+        &self,
+        place: P,
+        len: usize,
+    ) -> Result<Buffer<T, P::Storage>> {
+        let mut buffer = place.allocate(self, len, Private(()))?;
+        // A fill that failed later would leave the buffer uninitialised.
+        self.fill(&mut buffer, T::zeroed())?.wait()?;
+        Ok(buffer)
+    }
+}

@@ -1,0 +1,155 @@
+//! The one way that a command gets into a queue: after what it depends on, and remembered.
+
+use cl_raw::{Core, cl_command_queue, cl_event, cl_uint};
+
+use crate::call::{call, counted};
+use crate::memory::Use;
+use crate::{Error, Event, Queue, Result};
+
+/// The arguments that every `clEnqueue*` function has. They are valid in the closure that gets them.
+#[derive(Clone, Copy)]
+pub(crate) struct Command {
+    pub(crate) core: &'static Core,
+    pub(crate) queue: cl_command_queue,
+    pub(crate) count: cl_uint,
+    pub(crate) after: *const cl_event,
+    pub(crate) event: *mut cl_event,
+}
+
+/// Calls a `clEnqueue*` function with a [`Command`] around its own arguments, from the core table
+/// or another. The caller supplies the `unsafe`.
+macro_rules! enqueue {
+    ($command:ident, $function:ident $arguments:tt) => {
+        $crate::queue::enqueue!($command, $command.core, $function $arguments)
+    };
+    ($command:ident, $table:expr, $function:ident($($argument:expr),* $(,)?)) => {
+        $crate::call::call!(
+            $table,
+            $function($command.queue, $($argument,)* $command.count, $command.after, $command.event)
+        )
+    };
+}
+
+pub(crate) use enqueue;
+
+impl Command {
+    /// Stands in for a command with no work, which drivers refuse.
+    #[inline]
+    pub(crate) fn nothing(self) -> Result<()> {
+        if self.count == 0 && self.event.is_null() { Ok(()) } else { self.marker() }
+    }
+
+    pub(crate) fn marker(self) -> Result<()> {
+        // SAFETY: a command's parts are valid.
+        let marked = unsafe { enqueue!(self, clEnqueueMarkerWithWaitList()) };
+        marked.or_else(|error| self.before_1_2(error))
+    }
+
+    pub(crate) fn barrier(self) -> Result<()> {
+        // SAFETY: a command's parts are valid.
+        let barred = unsafe { enqueue!(self, clEnqueueBarrierWithWaitList()) };
+        barred.or_else(|error| {
+            if error.is_unsupported() && self.count == 0 {
+                // SAFETY: the queue is live.
+                unsafe { call!(self.core, clEnqueueBarrier(self.queue))? };
+            }
+            self.before_1_2(error)
+        })
+    }
+
+    /// Waits and marks with the calls of OpenCL 1.1, if `error` says that the newer is missing.
+    fn before_1_2(self, error: Error) -> Result<()> {
+        if !error.is_unsupported() {
+            return Err(error);
+        }
+        // SAFETY: a command's parts are valid, and neither call is given a null one.
+        unsafe {
+            if self.count > 0 {
+                call!(self.core, clEnqueueWaitForEvents(self.queue, self.count, self.after))?;
+            }
+            if !self.event.is_null() {
+                call!(self.core, clEnqueueMarker(self.queue, self.event))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Queue {
+    /// Has `enqueue` queue a command that touches `uses`, with no event unless one is needed.
+    #[inline]
+    pub(crate) fn run<'a>(
+        &self,
+        name: &str,
+        uses: impl IntoIterator<Item = Use<'a>, IntoIter: Clone>,
+        mut enqueue: impl FnMut(Command) -> Result<()>,
+    ) -> Result<()> {
+        let mut uses = uses.into_iter();
+        if self.is_plain && uses.clone().all(|it| it.is_current(&self.line)) {
+            return enqueue(self.line.command()).map_err(|error| error.about(self.device()));
+        }
+        self.run_slowly(name, &mut uses, &mut enqueue)
+    }
+
+    #[cold]
+    fn run_slowly(
+        &self,
+        name: &str,
+        uses: &mut dyn Iterator<Item = Use<'_>>,
+        enqueue: &mut dyn FnMut(Command) -> Result<()>,
+    ) -> Result<()> {
+        let uses: Vec<_> = uses.collect();
+        if self.needs_events() {
+            return self.start(name, &uses, enqueue).map(drop);
+        }
+        self.after_dependencies(&uses, enqueue)?;
+        uses.iter().for_each(|it| it.remember(&self.line, None));
+        Ok(())
+    }
+
+    /// Like [`run`](Self::run), and gives the command's event.
+    pub(crate) fn start(
+        &self,
+        name: &str,
+        uses: &[Use<'_>],
+        enqueue: impl FnOnce(Command) -> Result<()>,
+    ) -> Result<Event> {
+        let start = |command| self.line.with_event("a clEnqueue function", command, enqueue);
+        let event = self.after_dependencies(uses, start)?;
+        uses.iter().for_each(|it| it.remember(&self.line, Some(&event)));
+        self.record(name, &event);
+        Ok(event)
+    }
+
+    fn after_dependencies<R>(
+        &self,
+        uses: &[Use<'_>],
+        enqueue: impl FnOnce(Command) -> Result<R>,
+    ) -> Result<R> {
+        if self.line.is_on_device() {
+            return Err(Error::invalid("only a kernel can give commands to a queue on the device"));
+        }
+        let mut events = Vec::new();
+        for event in self.after.iter() {
+            // Some drivers never end a command that waits for one which has already failed.
+            event.has_ended()?;
+            events.push(event.clone());
+        }
+        for it in uses {
+            self.context().check_same(it.context(), || "the memory".to_owned())?;
+            it.add_dependencies(&self.line, &mut events)?;
+        }
+        // A command would wait for ever for one that its queue has never sent to the device.
+        // Oclgrind sees to that itself, and its flush would block.
+        let mut lines: Vec<_> = events.iter().filter_map(Event::line).collect();
+        lines
+            .retain(|line| line.token != self.line.token && !line.context.platform().takes_turns());
+        lines.dedup_by_key(|line| line.token);
+        lines.into_iter().try_for_each(|line| line.flush())?;
+
+        let handles: Vec<_> = events.iter().map(Event::as_raw).collect();
+        let (count, after) = counted(&handles)?;
+        let command = Command { count, after, ..self.line.command() };
+        enqueue(command).map_err(|error| error.about(self.device()))
+    }
+}

@@ -1,0 +1,132 @@
+//! Copies on the device.
+
+use std::mem;
+
+use crate::memory::{Site, Store};
+use crate::queue::{Command, enqueue};
+use crate::{Error, Event, Pod, Queue, Result, View, ViewMut};
+
+impl Queue {
+    /// Starts a copy between buffers, images or parts of them, of the same length.
+    ///
+    /// Two windows have the same shape too. An image goes to or from a buffer or a slice of one,
+    /// and SVM and USM each go to their own kind.
+    #[doc(alias(
+        "clEnqueueCopyBuffer",
+        "clEnqueueCopyBufferRect",
+        "clEnqueueCopyImage",
+        "clEnqueueCopyImageToBuffer",
+        "clEnqueueCopyBufferToImage",
+        "clEnqueueSVMMemcpy",
+        "clEnqueueMemcpyINTEL"
+    ))]
+    pub fn copy<'a, 'b, T: Pod>(
+        &self,
+        from: impl Into<View<'a, T>>,
+        to: impl Into<ViewMut<'b, T>>,
+    ) -> Result<Event> {
+        let (from, to) = Site::paired::<T>(from.into().site, to.into().site)?;
+        // SAFETY: the sites are paired, and `start` has checked their context.
+        let copy = |command| unsafe { copy(command, from, to) };
+        self.start("copy", &[from.usage().read(), to.usage().write()], copy)
+    }
+}
+
+impl<'a> Site<'a> {
+    /// Both sides of a copy, of one length, and as rectangles of one shape if either is one.
+    pub(crate) fn paired<T>(from: Self, to: Self) -> Result<(Self, Self)> {
+        match (from, to) {
+            _ if from.bytes() != to.bytes() => to.shaped::<T>(from.shape()).map(|to| (from, to)),
+            (Self::Image { .. }, Self::Range { .. }) | (Self::Range { .. }, Self::Image { .. }) => {
+                Ok((from, to))
+            }
+            (Self::Range { .. }, Self::Rect(..)) => Ok((from.rectangular::<T>(to.shape())?, to)),
+            (Self::Rect(..), _) => Ok((from, to.rectangular::<T>(from.shape())?)),
+            _ => Ok((from, to.shaped::<T>(from.shape())?)),
+        }
+    }
+
+    /// Like `shaped`, but even a single row becomes a rectangle.
+    fn rectangular<T>(self, shape: [usize; 3]) -> Result<Self> {
+        Ok(match self.shaped::<T>(shape)? {
+            Self::Range { store: Store::Object(memory), start, .. } => Self::Rect(
+                memory,
+                crate::Rect { origin: [start, 0, 0], ..crate::Rect::whole(shape) },
+            ),
+            site => site,
+        })
+    }
+}
+
+/// # Safety
+///
+/// The sites are [paired](Site::paired), of the queue's context, and do not overlap.
+unsafe fn copy(command: Command, from: Site<'_>, to: Site<'_>) -> Result<()> {
+    use Site::{Image, Range, Rect};
+    use Store::{Object, Pointer};
+    // SAFETY: the caller's promise is the same.
+    unsafe {
+        match (from, to) {
+            _ if from.bytes() == 0 => command.nothing(),
+            (
+                Range { store: Object(from), start, size },
+                Range { store: Object(to), start: at, .. },
+            ) => {
+                enqueue!(command, clEnqueueCopyBuffer(from.as_raw(), to.as_raw(), start, at, size))
+            }
+            (
+                Range { store: Pointer(from), start, size },
+                Range { store: Pointer(to), start: at, .. },
+            ) if mem::discriminant(&from.kind) == mem::discriminant(&to.kind) => {
+                to.copy(command, false, to.at(at), from.at(start), size)
+            }
+            (Rect(from, source), Rect(to, target)) => enqueue!(
+                command,
+                clEnqueueCopyBufferRect(
+                    from.as_raw(),
+                    to.as_raw(),
+                    source.origin.as_ptr(),
+                    target.origin.as_ptr(),
+                    source.size.as_ptr(),
+                    source.pitch[0],
+                    source.pitch[1],
+                    target.pitch[0],
+                    target.pitch[1]
+                )
+            ),
+            (Image { image: from, origin, size }, Image { image: to, origin: at, .. }) => enqueue!(
+                command,
+                clEnqueueCopyImage(
+                    from.as_raw(),
+                    to.as_raw(),
+                    origin.as_ptr(),
+                    at.as_ptr(),
+                    size.as_ptr()
+                )
+            ),
+            (Image { image, origin, size }, Range { store: Object(to), start, .. }) => enqueue!(
+                command,
+                clEnqueueCopyImageToBuffer(
+                    image.as_raw(),
+                    to.as_raw(),
+                    origin.as_ptr(),
+                    size.as_ptr(),
+                    start
+                )
+            ),
+            (Range { store: Object(from), start, .. }, Image { image, origin, size }) => enqueue!(
+                command,
+                clEnqueueCopyBufferToImage(
+                    from.as_raw(),
+                    image.as_raw(),
+                    start,
+                    origin.as_ptr(),
+                    size.as_ptr()
+                )
+            ),
+            _ => Err(Error::invalid(
+                "OpenCL has no copy between these kinds of memory; go through a plain buffer or the host",
+            )),
+        }
+    }
+}

@@ -1,0 +1,280 @@
+//! Emits, into `cl-safe`, a wrapper for each extension function that takes slices and gives `Result`.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+
+use super::source::{Module, safety};
+use super::tables::Functions;
+use super::tokens::{gate, ident, index};
+use super::{Emitter, docs};
+use crate::model::{Form, Function, Item, Length, Parameter, Role, STATUS, Ty, naming};
+
+/// What one C parameter becomes.
+#[derive(Default)]
+struct Passed {
+    /// The wrapper's parameter, unless it works this one out.
+    ty: Option<TokenStream>,
+    /// Runs before the call.
+    preparation: TokenStream,
+    argument: TokenStream,
+}
+
+impl Emitter<'_> {
+    pub(super) fn checked(&self) -> Module {
+        let tables = self.functions_by_home().into_iter().filter_map(|(extension, functions)| {
+            Some((extension?.to_lowercase(), self.checked_table(extension?, &functions)))
+        });
+        let imports = quote! {
+            use std::ffi::*;
+            use cl_raw::ext::{self, Extension, ExtensionTable};
+            use cl_raw::info::{Answer, families};
+            use cl_raw::*;
+            use crate::ext::arguments;
+            use crate::info::object::view;
+            use crate::{Result, call};
+        };
+        let views = self.api.families.iter().filter_map(|(function, family)| {
+            let item = &self.api.functions[function];
+            let (name, table) =
+                (ident(&self.api.view_of(function)?), ident(&family.module.to_uppercase()));
+            let heading =
+                docs::described(&format!("The answers of `{}`.", item.c_name(function)), item);
+            let gate = gate(item.beta);
+            let view = quote! {
+                #heading pub struct #name<'a>(pub(super) arguments::Question<'a>);
+                #gate view!(#name, #table);
+            };
+            Some(("views".to_owned(), view))
+        });
+        Module::new("Checked wrappers.").with_parts(&imports, tables.chain(views))
+    }
+
+    fn checked_table(&self, extension: &str, functions: &Functions) -> TokenStream {
+        let gate = gate(functions.iter().all(|(_, item)| item.beta));
+        let doc = docs::doc(&format!("The functions of `{extension}`, checked."));
+        let retired = self.retired_extension(extension);
+        let name = ident(&naming::type_name(extension));
+        let methods = functions.iter().map(|(name, item)| self.wrapper(name, item));
+        let safety = safety("the caller's promise is the same.");
+        quote! {
+            #doc
+            #gate
+            #retired
+            #[doc(alias = #extension)]
+            #[derive(Clone, Debug)]
+            pub struct #name(ext::#name);
+
+            #gate
+            impl ExtensionTable for #name {
+                fn extension() -> &'static Extension { ext::#name::extension() }
+
+                unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
+                    #safety
+                    let table = unsafe { ext::#name::from_fn(resolve) };
+                    Self(table)
+                }
+            }
+
+            #gate impl #name { #(#methods)* }
+        }
+    }
+
+    fn wrapper(&self, name: &str, item: &Item<Function>) -> TokenStream {
+        let Function { signature, roles, .. } = &item.definition;
+        let names: Vec<_> = signature.parameters.iter().map(|it| ident(&it.name)).collect();
+        let label = item.c_name(name);
+        let mut passed: Vec<_> = (signature.parameters.iter().zip(roles))
+            .map(|(parameter, role)| self.pass(parameter, *role))
+            .collect();
+        let mut take_over = |at: usize, argument: TokenStream| {
+            passed[at] = Passed { argument, ..Passed::default() };
+        };
+
+        // Counts come from their slices.
+        let mut counts = TokenStream::new();
+        for (at, count) in names.iter().enumerate() {
+            let slices: Vec<_> = (0..names.len())
+                .filter(|&slice| {
+                    self.counted_by(&signature.parameters[slice], roles[slice]) == Some(at)
+                })
+                .map(|slice| &names[slice])
+                .collect();
+            if !slices.is_empty() {
+                let labels = slices.iter().map(|slice| slice.to_string());
+                counts.extend(
+                    quote!(let #count = arguments::count(&[#((#labels, #slices.len())),*])?;),
+                );
+                take_over(at, quote!(#count));
+            }
+        }
+
+        let (view, mut generics) = (self.api.view_of(name), TokenStream::new());
+        let (mut result, mut ending) = self.plain_ending(item);
+        for (at, role) in roles.iter().enumerate() {
+            match *role {
+                Role::ErrorOut => take_over(at, quote!(&mut __status)),
+                Role::OutArray { room: Length::Parameter(room), used: Some(used) }
+                    if self.element(&signature.parameters[at]).is_some() =>
+                {
+                    let element = self.element(&signature.parameters[at]);
+                    take_over(room, quote!(__room));
+                    take_over(at, quote!(__array));
+                    take_over(used, quote!(__used));
+                    (result, ending) = (quote!(Vec<#element>), Ending::List);
+                }
+                Role::Answer(key) => {
+                    take_over(at - 1, quote!(__room));
+                    take_over(at, quote!(__value));
+                    take_over(at + 1, quote!(__size));
+                    (result, generics, ending) = match view.as_deref().map(ident) {
+                        Some(view) => {
+                            take_over(key, quote!(__key as _));
+                            (quote!(super::#view<'a>), quote!(), Ending::View(view))
+                        }
+                        None => (quote!(T), quote!(T: Answer), Ending::Answer(names[key].clone())),
+                    };
+                }
+                _ => {}
+            }
+        }
+
+        let parameters = names
+            .iter()
+            .zip(&passed)
+            .filter_map(|(name, it)| it.ty.as_ref().map(|ty| quote!(#name: #ty)));
+        let (preparations, arguments) =
+            (passed.iter().map(|it| &it.preparation), passed.iter().map(|it| &it.argument));
+        let method = ident(name);
+        let body = ending.around(label, &quote!(self.0.#method(#(#arguments),*)));
+        let text = format!(
+            "{}\n\n# Safety\n\nHandles, pointers and values are as the specification requires.",
+            docs::origin(name, item)
+        );
+        let heading = docs::described(&text, item);
+        quote! {
+            #heading
+            pub unsafe fn #method<'a, #generics>(&'a self, #(#parameters),*) -> Result<#result> {
+                #counts #(#preparations)* #body
+            }
+        }
+    }
+
+    fn plain_ending(&self, item: &Item<Function>) -> (TokenStream, Ending) {
+        let Function { signature, roles, .. } = &item.definition;
+        let Some(ty) = &signature.result else { return (quote!(()), Ending::Value) };
+        let is_pointer =
+            matches!(self.api.aliases(ty).last(), Some(Ty::Pointer { constant: false, .. }));
+        match ty.name() {
+            _ if roles.contains(&Role::ErrorOut) => (self.ty(ty), Ending::ErrorOut { is_pointer }),
+            Some("cl_int" | STATUS) => (quote!(()), Ending::Status),
+            _ => (self.ty(ty), if is_pointer { Ending::Pointer } else { Ending::Value }),
+        }
+    }
+
+    /// The type of what `parameter` points to, if Rust can hold one; bytes for `void`.
+    fn element(&self, parameter: &Parameter) -> Option<TokenStream> {
+        match &parameter.ty {
+            Ty::Pointer { to, .. } if to.name() == Some("void") => Some(quote!(u8)),
+            Ty::Pointer { to, .. } => self.forms.of(to).map(|_| self.ty(to)),
+            _ => None,
+        }
+    }
+
+    /// The position of the count that the length of this parameter's slice gives.
+    fn counted_by(&self, parameter: &Parameter, role: Role) -> Option<usize> {
+        match role {
+            Role::Array(Length::Parameter(count))
+            | Role::OutArray { room: Length::Parameter(count), used: None } => {
+                self.element(parameter).map(|_| count)
+            }
+            _ => None,
+        }
+    }
+
+    fn pass(&self, parameter: &Parameter, role: Role) -> Passed {
+        let (name, label) = (ident(&parameter.name), &parameter.name);
+        let mut preparation = TokenStream::new();
+        let (ty, argument) = match (role, self.element(parameter)) {
+            (Role::Text, _) => {
+                preparation = quote!(let #name = call::c_string(#label, #name)?;);
+                (quote!(&str), quote!(#name.as_ptr() as _))
+            }
+            (Role::Properties, Some(element)) => {
+                preparation = quote!(let #name = arguments::terminated(#name););
+                (quote!(&[#element]), quote!(arguments::slice(&#name) as _))
+            }
+            (Role::In, Some(element)) => {
+                (quote!(Option<&'a #element>), quote!(arguments::input(#name) as _))
+            }
+            (Role::Out, Some(element)) => {
+                (quote!(Option<&mut #element>), quote!(arguments::output(#name) as _))
+            }
+            (Role::Array(Length::Fixed(len)), Some(element)) => {
+                let len = index(len);
+                (quote!(Option<&'a [#element; #len]>), quote!(arguments::input(#name) as _))
+            }
+            (Role::Array(Length::Parameter(_)), Some(element)) => {
+                (quote!(&'a [#element]), quote!(arguments::slice(#name) as _))
+            }
+            (Role::OutArray { room: Length::Parameter(_), used: None }, Some(element)) => {
+                (quote!(&mut [#element]), quote!(arguments::slice_mut(#name) as _))
+            }
+            _ if self.forms.of(&parameter.ty) == Some(Form::Bool) => {
+                (quote!(bool), quote!(#name.into()))
+            }
+            _ => (self.ty(&parameter.ty), quote!(#name)),
+        };
+        Passed { ty: Some(ty), preparation, argument }
+    }
+}
+
+/// How a call gives its result.
+enum Ending {
+    Value,
+    Status,
+    /// Null is a failure.
+    Pointer,
+    ErrorOut {
+        is_pointer: bool,
+    },
+    /// Asks for the count, then for the elements.
+    List,
+    /// Reads the key in the parameter of this name.
+    Answer(Ident),
+    /// Keeps the question, in a view with an accessor for each key.
+    View(Ident),
+}
+
+impl Ending {
+    fn around(&self, label: &str, call: &TokenStream) -> TokenStream {
+        let safety = safety("each slice is as long as its count; the caller vouches for the rest.");
+        let asking = quote!(|__room, __value, __size| unsafe { #call });
+        match self {
+            Self::Value => quote!(#safety Ok(unsafe { #call }?)),
+            Self::Status => quote!(#safety call::check(#label, unsafe { #call })),
+            Self::Pointer => quote!(#safety call::non_null(#label, unsafe { #call }?)),
+            Self::ErrorOut { is_pointer } => {
+                let value = if *is_pointer {
+                    quote!(call::non_null(#label, __value))
+                } else {
+                    quote!(Ok(__value))
+                };
+                quote! {
+                    let mut __status = CL_SUCCESS;
+                    #safety
+                    let __value = unsafe { #call }?;
+                    call::check(#label, Ok(__status))?;
+                    #value
+                }
+            }
+            Self::List => {
+                quote!(#safety unsafe { call::list(#label, |__room, __array, __used| #call) })
+            }
+            Self::Answer(key) => quote!(#safety arguments::answer(#label, #key as _, #asking)),
+            Self::View(view) => quote! {
+                #safety
+                Ok(super::#view(Box::new(move |__key, __room, __value, __size| unsafe { #call })))
+            },
+        }
+    }
+}
