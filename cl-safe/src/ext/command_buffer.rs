@@ -38,11 +38,15 @@ pub(super) type Order = (u32, *const cl_sync_point_khr, *mut cl_sync_point_khr);
 impl Queue {
     /// Records the commands that `record` gives, to replay on this queue.
     #[doc(alias("clCreateCommandBufferKHR", "clFinalizeCommandBufferKHR"))]
-    pub fn record_commands(&self, record: impl FnOnce(&mut Recorder) -> Result<()>) -> Result<CommandBuffer> {
+    pub fn record_commands(
+        &self,
+        record: impl FnOnce(&mut Recorder) -> Result<()>,
+    ) -> Result<CommandBuffer> {
         let table: KhrCommandBuffer = self.device().extension()?;
         // SAFETY: the list is one live queue.
         let raw = unsafe { create!(table, clCreateCommandBufferKHR(1, &self.as_raw(), null())) };
-        let commands = CommandBuffer::new(self, table, raw.map_err(|error| error.about(self.device()))?);
+        let commands =
+            CommandBuffer::new(self, table, raw.map_err(|error| error.about(self.device()))?);
         let mut recorder = Recorder { commands, last: None };
         record(&mut recorder)?;
         let commands = recorder.commands;
@@ -72,14 +76,28 @@ impl Recorder {
         if range.is_empty() {
             return Ok(());
         }
-        let (uses, [offset, global, local]) = (arguments.iter().filter_map(Arg::usage), range.parts());
+        let (uses, [offset, global, local]) =
+            (arguments.iter().filter_map(Arg::usage), range.parts());
         // SAFETY: the caller vouches for the launch, and each array has `N` elements.
         self.record(uses, |commands, (count, after, point)| unsafe {
             kernel.set_arguments(arguments)?;
             let (raw, kernel) = (commands.as_raw(), kernel.as_raw());
             call!(
                 commands.table,
-                clCommandNDRangeKernelKHR(raw, null_mut(), null(), kernel, N as u32, offset, global, local, count, after, point, null_mut())
+                clCommandNDRangeKernelKHR(
+                    raw,
+                    null_mut(),
+                    null(),
+                    kernel,
+                    N as u32,
+                    offset,
+                    global,
+                    local,
+                    count,
+                    after,
+                    point,
+                    null_mut()
+                )
             )
         })
     }
@@ -95,7 +113,10 @@ impl Recorder {
             *self.commands.uses.entry(it.usage.id).or_default() |= it.writes;
         }
         let (after, mut point) = (self.last.as_slice(), 0);
-        record(&self.commands, (after.len() as u32, super::arguments::slice(after), &raw mut point))?;
+        record(
+            &self.commands,
+            (after.len() as u32, super::arguments::slice(after), &raw mut point),
+        )?;
         self.last = Some(point);
         Ok(())
     }
@@ -103,7 +124,13 @@ impl Recorder {
 
 impl CommandBuffer {
     fn new(queue: &Queue, table: KhrCommandBuffer, raw: cl_command_buffer_khr) -> Self {
-        Self { raw: Shared(raw), table, queue: queue.clone(), uses: HashMap::new(), last_replay: None }
+        Self {
+            raw: Shared(raw),
+            table,
+            queue: queue.clone(),
+            uses: HashMap::new(),
+            last_replay: None,
+        }
     }
 
     /// Wraps a command buffer that other code has made.
@@ -112,7 +139,11 @@ impl CommandBuffer {
     ///
     /// `raw` is a live, finalised command buffer of `queue`; if it is `Owned`, the caller gives up
     /// a reference. Each replay is free of undefined behaviour, and is lent all that it uses.
-    pub unsafe fn from_raw(queue: &Queue, raw: cl_command_buffer_khr, ownership: Ownership) -> Result<Self> {
+    pub unsafe fn from_raw(
+        queue: &Queue,
+        raw: cl_command_buffer_khr,
+        ownership: Ownership,
+    ) -> Result<Self> {
         let table: KhrCommandBuffer = queue.device().extension()?;
         if ownership == Ownership::Borrowed {
             // SAFETY: the caller vouches for the handle.
@@ -130,7 +161,8 @@ impl CommandBuffer {
         let uses: Vec<_> = memory.iter().filter_map(Arg::usage).collect();
         let lent: HashMap<_, _> = uses.iter().map(|it| (it.usage.id, it.writes)).collect();
         if !self.uses.iter().all(|(id, writes)| lent.get(id).is_some_and(|lent| lent >= writes)) {
-            let (all, written) = (self.uses.len(), self.uses.values().filter(|writes| **writes).count());
+            let (all, written) =
+                (self.uses.len(), self.uses.values().filter(|writes| **writes).count());
             return Err(Error::invalid(format!(
                 "a replay has to be given the {all} objects that were recorded, {written} of them with `&mut`"
             )));
@@ -140,7 +172,10 @@ impl CommandBuffer {
         let (table, raw) = (&self.table, self.as_raw());
         // SAFETY: it is not pending, and all that it uses is borrowed.
         let event = self.queue.start("command buffer", &uses, |it| unsafe {
-            call!(table, clEnqueueCommandBufferKHR(0, null_mut(), raw, it.count, it.after, it.event))
+            call!(
+                table,
+                clEnqueueCommandBufferKHR(0, null_mut(), raw, it.count, it.after, it.event)
+            )
         })?;
         Ok(self.last_replay.insert(event).clone())
     }
@@ -166,5 +201,11 @@ impl fmt::Debug for Recorder {
     }
 }
 
-object!(CommandBuffer, COMMAND_BUFFER_KHR, |it| it.table, clGetCommandBufferInfoKHR(it.as_raw()), Owner::Queue(&it.queue));
+object!(
+    CommandBuffer,
+    COMMAND_BUFFER_KHR,
+    |it| it.table,
+    clGetCommandBufferInfoKHR(it.as_raw()),
+    Owner::Queue(&it.queue)
+);
 identity!(CommandBuffer);

@@ -21,7 +21,11 @@ macro_rules! command {
 impl Recorder {
     /// Records what [`Queue::copy`](crate::Queue::copy) does, for buffers and images.
     #[doc(alias("clCommandCopyBufferKHR", "clCommandCopyBufferRectKHR", "clCommandCopyImageKHR"))]
-    pub fn copy<'a, 'b, T: Pod>(&mut self, from: impl Into<View<'a, T>>, to: impl Into<ViewMut<'b, T>>) -> Result<()> {
+    pub fn copy<'a, 'b, T: Pod>(
+        &mut self,
+        from: impl Into<View<'a, T>>,
+        to: impl Into<ViewMut<'b, T>>,
+    ) -> Result<()> {
         use Site::{Image, Range, Rect};
         use Store::Object;
         let (from, to) = Site::paired::<T>(from.into().site, to.into().site)?;
@@ -31,8 +35,15 @@ impl Recorder {
         // SAFETY: the sites are paired, and `record` has checked their context.
         self.record([from.usage().read(), to.usage().write()], |it, order| unsafe {
             match (from, to) {
-                (Range { store: Object(from), start, size }, Range { store: Object(to), start: at, .. }) => {
-                    command!(it, order, clCommandCopyBufferKHR(from.as_raw(), to.as_raw(), start, at, size))
+                (
+                    Range { store: Object(from), start, size },
+                    Range { store: Object(to), start: at, .. },
+                ) => {
+                    command!(
+                        it,
+                        order,
+                        clCommandCopyBufferKHR(from.as_raw(), to.as_raw(), start, at, size)
+                    )
                 }
                 (Rect(from, source), Rect(to, target)) => command!(
                     it,
@@ -49,21 +60,45 @@ impl Recorder {
                         target.pitch[1]
                     )
                 ),
-                (Image { image: from, origin, size }, Image { image: to, origin: at, .. }) => command!(
-                    it,
-                    order,
-                    clCommandCopyImageKHR(from.as_raw(), to.as_raw(), origin.as_ptr(), at.as_ptr(), size.as_ptr())
-                ),
-                (Image { image, origin, size }, Range { store: Object(to), start, .. }) => command!(
-                    it,
-                    order,
-                    clCommandCopyImageToBufferKHR(image.as_raw(), to.as_raw(), origin.as_ptr(), size.as_ptr(), start)
-                ),
-                (Range { store: Object(from), start, .. }, Image { image, origin, size }) => command!(
-                    it,
-                    order,
-                    clCommandCopyBufferToImageKHR(from.as_raw(), image.as_raw(), start, origin.as_ptr(), size.as_ptr())
-                ),
+                (Image { image: from, origin, size }, Image { image: to, origin: at, .. }) => {
+                    command!(
+                        it,
+                        order,
+                        clCommandCopyImageKHR(
+                            from.as_raw(),
+                            to.as_raw(),
+                            origin.as_ptr(),
+                            at.as_ptr(),
+                            size.as_ptr()
+                        )
+                    )
+                }
+                (Image { image, origin, size }, Range { store: Object(to), start, .. }) => {
+                    command!(
+                        it,
+                        order,
+                        clCommandCopyImageToBufferKHR(
+                            image.as_raw(),
+                            to.as_raw(),
+                            origin.as_ptr(),
+                            size.as_ptr(),
+                            start
+                        )
+                    )
+                }
+                (Range { store: Object(from), start, .. }, Image { image, origin, size }) => {
+                    command!(
+                        it,
+                        order,
+                        clCommandCopyBufferToImageKHR(
+                            from.as_raw(),
+                            image.as_raw(),
+                            start,
+                            origin.as_ptr(),
+                            size.as_ptr()
+                        )
+                    )
+                }
                 _ => Err(Error::invalid("a copy between these kinds of memory cannot be recorded")),
             }
         })
@@ -77,23 +112,48 @@ impl Recorder {
             (Site::Range { store: Store::Object(to), start, size }, Some(pattern)) => {
                 // SAFETY: the range is whole patterns inside the buffer, and the pattern is copied.
                 self.record([to.usage.write()], |it, order| unsafe {
-                    command!(it, order, clCommandFillBufferKHR(to.as_raw(), pattern.start(), pattern.len, start, size))
+                    command!(
+                        it,
+                        order,
+                        clCommandFillBufferKHR(
+                            to.as_raw(),
+                            pattern.start(),
+                            pattern.len,
+                            start,
+                            size
+                        )
+                    )
                 })
             }
-            _ => Err(Error::invalid("a fill of this kind of memory, or with this value, cannot be recorded")),
+            _ => Err(Error::invalid(
+                "a fill of this kind of memory, or with this value, cannot be recorded",
+            )),
         }
     }
 
     /// Records what [`Queue::fill_color`](crate::Queue::fill_color) does.
     #[doc(alias = "clCommandFillImageKHR")]
-    pub fn fill_color<'a, P: Pod>(&mut self, to: impl Into<ViewMut<'a, P>>, color: Color) -> Result<()> {
+    pub fn fill_color<'a, P: Pod>(
+        &mut self,
+        to: impl Into<ViewMut<'a, P>>,
+        color: Color,
+    ) -> Result<()> {
         let (image, origin, size, color) = to.into().site.colored(color)?;
         if size.contains(&0) {
             return Ok(());
         }
         // SAFETY: the region is inside the image, and the colour is copied in the call.
         self.record([image.usage.write()], |it, order| unsafe {
-            command!(it, order, clCommandFillImageKHR(image.as_raw(), color.as_ptr().cast(), origin.as_ptr(), size.as_ptr()))
+            command!(
+                it,
+                order,
+                clCommandFillImageKHR(
+                    image.as_raw(),
+                    color.as_ptr().cast(),
+                    origin.as_ptr(),
+                    size.as_ptr()
+                )
+            )
         })
     }
 }

@@ -32,13 +32,16 @@ impl Context {
         const DEVICES: u64 = 0x2053;
         self.check_device(device)?;
         let table: KhrSemaphore = device.extension()?;
-        let mut list = vec![cl_raw::CL_SEMAPHORE_TYPE_KHR.into(), cl_raw::CL_SEMAPHORE_TYPE_BINARY_KHR.into()];
+        let mut list =
+            vec![cl_raw::CL_SEMAPHORE_TYPE_KHR, cl_raw::CL_SEMAPHORE_TYPE_BINARY_KHR.into()];
         if self.devices().len() > 1 {
             list.extend([DEVICES, device.as_raw().expose_provenance() as u64, 0]);
         }
         list.push(0);
         // SAFETY: the device is the context's, and the list ends with zero.
-        let raw = unsafe { create!(table, clCreateSemaphoreWithPropertiesKHR(self.as_raw(), list.as_ptr())) };
+        let raw = unsafe {
+            create!(table, clCreateSemaphoreWithPropertiesKHR(self.as_raw(), list.as_ptr()))
+        };
         let raw = Shared(raw.map_err(|error| error.about(device))?);
         Ok(Semaphore { raw, table, usage: Usage::new(self), is_signalled: Some(false) })
     }
@@ -51,7 +54,11 @@ impl Semaphore {
     ///
     /// `raw` is a live binary semaphore of `context`; if it is `Owned`, the caller gives up a
     /// reference. Its signals and waits, here and elsewhere, take turns: that is not checked.
-    pub unsafe fn from_raw(context: &Context, raw: cl_semaphore_khr, ownership: Ownership) -> Result<Self> {
+    pub unsafe fn from_raw(
+        context: &Context,
+        raw: cl_semaphore_khr,
+        ownership: Ownership,
+    ) -> Result<Self> {
         let table: KhrSemaphore = context.extension()?;
         if ownership == Ownership::Borrowed {
             // SAFETY: the caller vouches for the handle.
@@ -75,11 +82,19 @@ impl Semaphore {
     fn step(&mut self, queue: &Queue, signals: bool) -> Result<Event> {
         let (table, raw) = (&self.table, &self.raw.0);
         match self.is_signalled {
-            Some(true) if signals => return Err(Error::invalid("the semaphore has a signal that nothing has waited for")),
-            Some(false) if !signals => return Err(Error::invalid("the semaphore has no signal to wait for")),
+            Some(true) if signals => {
+                return Err(Error::invalid(
+                    "the semaphore has a signal that nothing has waited for",
+                ));
+            }
+            Some(false) if !signals => {
+                return Err(Error::invalid("the semaphore has no signal to wait for"));
+            }
             _ => {}
         }
-        let fence = |wanted: bool| (wanted && !queue.line().is_in_order()).then(|| queue.barrier()).transpose();
+        let fence = |wanted: bool| {
+            (wanted && !queue.line().is_in_order()).then(|| queue.barrier()).transpose()
+        };
         fence(signals)?;
         // SAFETY: it is this step's turn, and the command comes after the last step's.
         let event = queue.start("semaphore", &[self.usage.write()], |command| unsafe {
@@ -117,5 +132,11 @@ impl Drop for Semaphore {
     }
 }
 
-object!(Semaphore, SEMAPHORE_KHR, |it| it.table, clGetSemaphoreInfoKHR(it.as_raw()), Owner::Context(it.context()));
+object!(
+    Semaphore,
+    SEMAPHORE_KHR,
+    |it| it.table,
+    clGetSemaphoreInfoKHR(it.as_raw()),
+    Owner::Context(it.context())
+);
 identity!(Semaphore);
