@@ -1,5 +1,6 @@
 //! The command line that the set-up script uses to fill the cache.
 
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -49,13 +50,14 @@ fn run(command: Command) -> Result<String, Error> {
 }
 
 fn main() -> ExitCode {
+    // A reader that has closed its pipe wants no more, so write errors are dropped.
     match run(Command::parse()) {
         Ok(answer) => {
-            println!("{answer}");
+            _ = writeln!(io::stdout(), "{answer}");
             ExitCode::SUCCESS
         }
         Err(error) => {
-            eprintln!("cl-headers: {error}");
+            _ = writeln!(io::stderr(), "cl-headers: {error}");
             ExitCode::from(2)
         }
     }

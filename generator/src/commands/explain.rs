@@ -1,13 +1,12 @@
 //! `explain`.
 
 use anyhow::{Result, bail};
-use heck::ToKebabCase;
 
 use super::{Inputs, Outcome};
 use crate::analysis::Analysis;
 use crate::build::Omission;
 use crate::lock;
-use crate::model::{Api, Function, Key, Length, Need, Role, naming};
+use crate::model::{Api, Key, Need, naming};
 
 pub(super) fn explain(name: &str, inputs: &Inputs) -> Result<Outcome> {
     let analysis = inputs.analyse()?;
@@ -131,9 +130,11 @@ fn results(name: &str, analysis: &Analysis, api: &Api) -> Vec<String> {
             format!("{path}: {}{beta}{retired}", entry.shown)
         })
         .collect();
-    lines.extend(
-        analysis.api.functions.get(name).into_iter().flat_map(|item| roles(&item.definition)),
-    );
+    let newest = api.functions.iter().filter(|(rust, item)| item.c_name(rust) == name);
+    if let Some((_, item)) = newest.min_by_key(|(_, item)| item.retired) {
+        let roles = item.definition.roles_in_words();
+        lines.extend(roles.map(|(parameter, role)| format!("  {parameter} has the role {role}")));
+    }
     if let Some(extension) = api.extensions.get(name) {
         let range = extension
             .provisional
@@ -164,23 +165,4 @@ fn results(name: &str, analysis: &Analysis, api: &Api) -> Vec<String> {
         Omission::Unbindable(why) => format!("nothing: it is {why}"),
     }));
     lines
-}
-
-fn roles(Function { signature, roles, .. }: &Function) -> Vec<String> {
-    let length = |length| match length {
-        Length::Fixed(length) => length.to_string(),
-        Length::Parameter(at) => signature.parameters[at].name.clone(),
-    };
-    let roles = signature.parameters.iter().zip(roles).filter(|(_, role)| **role != Role::Value);
-    let roles = roles.map(|(parameter, role)| {
-        let role = match *role {
-            Role::Array(count) => format!("array {}", length(count)),
-            Role::OutArray { room, .. } => format!("out-array {}", length(room)),
-            Role::Answer(_) => "answer".to_owned(),
-            Role::ErrorOut => "error".to_owned(),
-            other => format!("{other:?}").to_kebab_case(),
-        };
-        format!("  {} has the role {role}", parameter.name)
-    });
-    roles.collect()
 }

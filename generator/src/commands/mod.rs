@@ -15,13 +15,24 @@ use crate::analysis::Analysis;
 use crate::diff::{Format, diff, render};
 use crate::workspace::Workspace;
 
+const MORE_HELP: &str = "\
+Examples:
+  cl-gen generate                            regenerate the checkout that you are in
+  cl-gen generate --headers DIR --out ROOT   anywhere else, with the built-in config
+  cl-gen diff 2025.06.13 2026.05.29          see what a release changes
+  cl-gen explain CL_DEVICE_NAME              see what a C name becomes, and why
+
+Environment:
+  CL_HEADERS_CACHE        the folder that keeps header releases
+  CL_HEADERS_SOURCE       `packages` never downloads a release with git
+  CL_HEADERS_REPOSITORY   the git repository, instead of Khronos'
+  LIBCLANG_PATH           the folder that holds libclang
+
+Exit status: 0 all is well, 1 a check found something, 2 an error.";
+
 /// Generates Rust bindings and info-key tables from the Khronos OpenCL headers.
 #[derive(Debug, Parser)]
-#[command(
-    name = "cl-gen",
-    version,
-    after_help = "Exit status: 0 all is well, 1 a check found something, 2 an error."
-)]
+#[command(name = "cl-gen", version, after_help = MORE_HELP)]
 pub struct Command {
     #[command(subcommand)]
     action: Action,

@@ -26,12 +26,15 @@ impl Emitter<'_> {
     fn key_table(&self, function: &str, family: &Family, object: &syn::Type) -> Module {
         let mut about =
             format!("The keys of {}", docs::origin(function, &self.api.functions[function]));
+        // A search for the function, or for a key without an accessor, finds the module.
+        let mut aliases = vec![self.api.functions[function].c_name(function)];
         let mut fields = TokenStream::new();
         for (name, key) in self.in_order(family) {
             match key {
                 Key::Typed(key) => fields.extend(self.field(name, key, family.object.is_some())),
                 Key::Skipped(reason) => {
-                    about += &format!("\n\n`{name}` has no accessor: {}.", docs::plain(reason))
+                    about += &format!("\n\n`{name}` has no accessor: {}.", docs::plain(reason));
+                    aliases.push(name);
                 }
                 Key::Untyped => {}
             }
@@ -39,6 +42,7 @@ impl Emitter<'_> {
         let gate = self.api.functions[function].beta.then(|| quote!(#![cfg(feature = "beta")]));
         Module::new(about).with(quote! {
             #gate
+            #(#![doc(alias = #aliases)])*
             use cl_raw::values;
             use cl_safe_macros::Info;
             use crate::info::special;

@@ -110,9 +110,12 @@ impl Emitter<'_> {
 
         let (view, mut generics) = (self.api.view_of(name), TokenStream::new());
         let (mut result, mut ending) = self.plain_ending(item);
+        // A list or an answer takes the place of a status, and of nothing else.
+        let gives_status = matches!(ending, Ending::Status);
         for (at, role) in roles.iter().enumerate() {
             match *role {
                 Role::ErrorOut => take_over(at, quote!(&mut __status)),
+                _ if !gives_status => {}
                 Role::OutArray { room: Length::Parameter(room), used: Some(used) }
                     if self.element(&signature.parameters[at]).is_some() =>
                 {
@@ -150,9 +153,9 @@ impl Emitter<'_> {
             "{}\n\n# Safety\n\nHandles, pointers and values are as the specification requires.",
             docs::origin(name, item)
         );
-        let heading = docs::described(&text, item);
+        let (heading, alias) = (docs::described(&text, item), docs::alias(label, name));
         quote! {
-            #heading
+            #heading #alias
             pub unsafe fn #method<'a, #generics>(&'a self, #(#parameters),*) -> Result<#result> {
                 #counts #(#preparations)* #body
             }
@@ -161,13 +164,14 @@ impl Emitter<'_> {
 
     fn plain_ending(&self, item: &Item<Function>) -> (TokenStream, Ending) {
         let Function { signature, roles, .. } = &item.definition;
-        let Some(ty) = &signature.result else { return (quote!(()), Ending::Value) };
-        let is_pointer =
-            matches!(self.api.aliases(ty).last(), Some(Ty::Pointer { constant: false, .. }));
-        match ty.name() {
-            _ if roles.contains(&Role::ErrorOut) => (self.ty(ty), Ending::ErrorOut { is_pointer }),
+        let ty = signature.result.as_ref();
+        let result = ty.map_or(quote!(()), |ty| self.ty(ty));
+        let base = ty.and_then(|ty| self.api.aliases(ty).last());
+        let is_pointer = matches!(base, Some(Ty::Pointer { constant: false, .. }));
+        match ty.and_then(Ty::name) {
+            _ if roles.contains(&Role::ErrorOut) => (result, Ending::ErrorOut { is_pointer }),
             Some("cl_int" | STATUS) => (quote!(()), Ending::Status),
-            _ => (self.ty(ty), if is_pointer { Ending::Pointer } else { Ending::Value }),
+            _ => (result, if is_pointer { Ending::Pointer } else { Ending::Value }),
         }
     }
 
@@ -206,8 +210,10 @@ impl Emitter<'_> {
             (Role::In, Some(element)) => {
                 (quote!(Option<&'a #element>), quote!(arguments::input(#name) as _))
             }
+            // Outputs become pointers first, because a list or a query makes its call many times.
             (Role::Out, Some(element)) => {
-                (quote!(Option<&mut #element>), quote!(arguments::output(#name) as _))
+                preparation = quote!(let #name = arguments::output(#name););
+                (quote!(Option<&'a mut #element>), quote!(#name as _))
             }
             (Role::Array(Length::Fixed(len)), Some(element)) => {
                 let len = index(len);
@@ -217,7 +223,8 @@ impl Emitter<'_> {
                 (quote!(&'a [#element]), quote!(arguments::slice(#name) as _))
             }
             (Role::OutArray { room: Length::Parameter(_), used: None }, Some(element)) => {
-                (quote!(&mut [#element]), quote!(arguments::slice_mut(#name) as _))
+                preparation = quote!(let #name = arguments::slice_mut(#name););
+                (quote!(&'a mut [#element]), quote!(#name as _))
             }
             _ if self.forms.of(&parameter.ty) == Some(Form::Bool) => {
                 (quote!(bool), quote!(#name.into()))

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::{Api, Form, Forms, GroupKind, Item, Key, Shape, Ty, naming};
+use crate::model::{Api, Form, Forms, Function, GroupKind, Item, Key, Shape, Ty, naming};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Entry {
@@ -46,6 +46,14 @@ fn entry<T>(name: &str, item: &Item<T>, contract: String, shown: String) -> Entr
 
 fn plain<T>(name: &str, item: &Item<T>, what: String) -> Entry {
     entry(name, item, what.clone(), what)
+}
+
+fn describe_wrapper(function: &Function) -> String {
+    let roles = function.roles_in_words().map(|(parameter, role)| format!("{parameter} is {role}"));
+    match Vec::from_iter(roles).join(", ") {
+        roles if roles.is_empty() => "a wrapper that takes plain values".to_owned(),
+        roles => format!("a wrapper in which {roles}"),
+    }
 }
 
 impl Builder<'_> {
@@ -105,9 +113,9 @@ impl Builder<'_> {
                 self.surface.insert(format!("cl_raw::{table}::{name}"), function.clone());
                 if home.is_some() {
                     // The roles decide which parameters a checked wrapper has.
-                    let roles = format!("a wrapper for the roles {:?}", item.definition.roles);
-                    self.surface
-                        .insert(format!("cl_safe::{table}::{name}"), plain(name, item, roles));
+                    let contract = format!("{:?}", item.definition.roles);
+                    let wrapper = entry(name, item, contract, describe_wrapper(&item.definition));
+                    self.surface.insert(format!("cl_safe::{table}::{name}"), wrapper);
                 }
             }
         }

@@ -4,6 +4,7 @@
 
 mod canonical;
 mod form;
+mod function;
 pub(crate) mod naming;
 mod need;
 mod rename;
@@ -17,6 +18,7 @@ use std::ops::Not;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use form::{Form, Forms, GroupKind};
+pub(crate) use function::{Function, Length, Role};
 pub(crate) use need::{Need, is_identifier};
 pub(crate) use ty::{Class, Field, Parameter, Primitive, Shape, Signature, Ty};
 pub(crate) use version::Version;
@@ -88,50 +90,6 @@ pub(crate) enum Literal {
     PerWidth(i128, i128),
     Float(#[serde(with = "float_as_text")] f64),
     Text(String),
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Function {
-    pub(crate) signature: Signature,
-    /// One for each parameter.
-    pub(crate) roles: Vec<Role>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) deprecated_after: Option<Version>,
-}
-
-/// What a parameter is for. Numbers are the positions of other parameters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Role {
-    /// A number, a handle, or a pointer whose target is not known.
-    Value,
-    Text,
-    /// Points to one value that the function reads.
-    In,
-    /// Points to one value that the function writes, such as the returned event.
-    Out,
-    ErrorOut,
-    /// Points to elements that the function reads; bytes, if they have no type.
-    Array(Length),
-    /// Has room for `room` elements; the parameter `used`, if any, gets how many there are.
-    OutArray {
-        room: Length,
-        used: Option<usize>,
-    },
-    Properties,
-    Callback,
-    UserData,
-    Key,
-    /// Gets the value of the key at that position.
-    Answer(usize),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Length {
-    Fixed(usize),
-    Parameter(usize),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

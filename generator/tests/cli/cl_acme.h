@@ -17,3 +17,17 @@ typedef struct _cl_fan_acme {
 #define CL_DEVICE_FANS_ACME 0x7101
 
 extern cl_int clSetFanACME(cl_device_id device, AcmeCase *enclosure, float duty, cl_fan_acme fan);
+
+typedef cl_uint cl_fan_info_acme;
+
+/* cl_fan_info_acme */
+#define CL_FAN_SPEED_ACME 0x7110
+
+extern cl_int clGetFanInfoACME(const cl_fan_acme *fan, cl_fan_info_acme param_name,
+    size_t param_value_size, void *param_value, size_t *param_value_size_ret);
+
+extern cl_int clListFansACME(cl_device_id device, cl_uint num_entries, cl_fan_acme *fans,
+    cl_uint *num_fans, cl_uint *hottest);
+
+extern void clNameFansACME(const char *name, cl_uint num_fans, const cl_fan_acme *fans,
+    const float *duties, cl_bool quiet, cl_int *errcode_ret);

@@ -95,15 +95,28 @@ fn a_function_that_leaves_its_pointer_type_behind_is_removed_and_kept_once() {
 #[test]
 fn changes_that_may_not_be_meant_are_pointed_out() {
     let fixture = published();
-    fixture.edit("headers/CL/cl.h", "num_lamps", "how_many");
     fixture.edit("headers/CL/cl.h", "CL_DEVICE_MAX_PIPE_ARGS", "CL_DEVICE_PIPES");
     fs::remove_file(fixture.path("headers/CL/cl_ext.h")).unwrap();
     let notes = [
-        "changed the roles in clLightLamps",
         "cl_acme_glow is now deprecated",
         "CL_DEVICE_PIPES = \"cl_uint\"    # as CL_DEVICE_MAX_PIPE_ARGS",
     ];
     fixture.run_on_headers("generate").assert(0, &notes);
+}
+
+#[test]
+fn published_roles_outlast_a_parameters_new_name() {
+    let array = "Role::Array(Type::Record(&layouts::cl_lamp), Length::Parameter(0))";
+    let fixture = published();
+    fixture.edit("headers/CL/cl.h", "num_lamps", "how_many");
+    assert_has(&fixture.code(), &["how_many: cl_uint", array]);
+    fixture.run_on_headers("check").assert(0, &[]);
+    fixture
+        .run_on_headers("explain clLightLamps")
+        .assert(0, &["lamps has the role array how_many"]);
+
+    fs::remove_file(fixture.path(LOCK)).unwrap();
+    assert!(!fixture.code().contains(array));
 }
 
 #[test]
@@ -114,7 +127,11 @@ fn a_function_that_moves_to_another_extension_stays_in_both_tables() {
         "extern cl_int clGlowACME",
         "#define cl_acme_shine 1\nextern cl_int clGlowACME",
     );
-    assert_eq!(fixture.code().matches("pub unsafe fn clGlowACME(").count(), 2);
+    let code = fixture.code();
+    assert_eq!(
+        ["(", "<'a>("].map(|it| code.matches(&format!("fn clGlowACME{it}")).count()),
+        [2, 2]
+    );
     fixture.run_on_headers("check").assert(0, &[]);
 }
 
@@ -191,6 +208,10 @@ fn the_config_cannot_break_programs_unnoticed_either() {
         (
             "[[rule]]\nnames = ['clGlowACME']\nneeds = ['cl_acme_flicker']\nreason = 'x'",
             "with `beta`",
+        ),
+        (
+            "[[rule]]\nnames = ['clGlowACME']\nroles.user_data = 'text'\nreason = 'x'",
+            "now: a wrapper in which buffer is out, pfn_notify is callback, user_data is text",
         ),
         (
             "keys.clGetDeviceInfo.CL_DEVICE_MAX_PIPE_ARGS = 'cl_ulong'",

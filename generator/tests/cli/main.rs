@@ -9,5 +9,8 @@ mod lock;
 mod mutations;
 mod pinned;
 mod releases;
+mod search;
 mod upgrade;
+mod usage;
 mod vendor;
+mod wrappers;

@@ -108,7 +108,8 @@ fn upgrade_through_every_release(action: &str) -> Checkout {
         .assert(0, &[]);
     let program = checkout.program_with_every_stable_name();
     assert!(program.lines().count() > 1200 && program.contains("CL_DEVICE_TOPOLOGY_TYPE_PCIE_AMD"));
-    checkout.compile(&program, "cl-safe/beta");
+    let compile = || ["", "cl-safe/beta"].map(|features| checkout.compile(&program, features));
+    compile();
 
     let mut stops = 0;
     for name in &RELEASES[1..] {
@@ -122,10 +123,9 @@ fn upgrade_through_every_release(action: &str) -> Checkout {
             run = fixture.run(&format!("upgrade {name} --out out"));
         }
         run.assert(0, &[&format!("The pin is now {name}.")]);
-        checkout.compile(&program, "cl-safe/beta");
+        compile();
     }
     assert!(stops > 0, "2024.10.24 changes signatures");
-    checkout.compile(&program, "");
     fixture.run("check --out out").assert(0, &[]);
     checkout
 }

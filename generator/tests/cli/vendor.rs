@@ -11,6 +11,15 @@ const PROGRAM: &str = "
         assert!(device.fan_modes_acme()? == FanModesAcme::QUIET_ACME && CL_FAN_MODE_QUIET_ACME == 1u64);
         unsafe { device.extension::<Acme>()?.clSetFanACME(device.as_raw(), std::ptr::null_mut(), 0.5, fan)? };
         Ok(device.fans_acme()?.remove(0).label)
+    }
+
+    pub unsafe fn wrapped(acme: &cl_safe::ext::Acme, id: cl_safe::raw::cl_device_id) -> cl_safe::Result<u32> {
+        let mut hottest = 0;
+        unsafe {
+            let fans: Vec<cl_fan_acme> = acme.clListFansACME(id, Some(&mut hottest))?;
+            let () = acme.clNameFansACME(\"front\", &fans, &[0.5], true)?;
+            acme.clGetFanInfoACME(Some(&fans[0]))?.speed_acme()
+        }
     }";
 
 #[test]

@@ -47,7 +47,7 @@ impl ArmSharedVirtualMemory {
         >,
         user_data: *mut c_void,
         event_wait_list: &'a [cl_event],
-        event: Option<&mut cl_event>,
+        event: Option<&'a mut cl_event>,
     ) -> Result<()> {
         let num_svm_pointers = arguments::count(
             &[("svm_pointers", svm_pointers.len())],
@@ -55,6 +55,7 @@ impl ArmSharedVirtualMemory {
         let num_events_in_wait_list = arguments::count(
             &[("event_wait_list", event_wait_list.len())],
         )?;
+        let event = arguments::output(event);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -69,7 +70,7 @@ impl ArmSharedVirtualMemory {
                         user_data,
                         num_events_in_wait_list,
                         arguments::slice(event_wait_list) as _,
-                        arguments::output(event) as _,
+                        event as _,
                     )
             },
         )
@@ -88,11 +89,12 @@ impl ArmSharedVirtualMemory {
         svm_ptr: *mut c_void,
         size: usize,
         event_wait_list: &'a [cl_event],
-        event: Option<&mut cl_event>,
+        event: Option<&'a mut cl_event>,
     ) -> Result<()> {
         let num_events_in_wait_list = arguments::count(
             &[("event_wait_list", event_wait_list.len())],
         )?;
+        let event = arguments::output(event);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -107,7 +109,7 @@ impl ArmSharedVirtualMemory {
                         size,
                         num_events_in_wait_list,
                         arguments::slice(event_wait_list) as _,
-                        arguments::output(event) as _,
+                        event as _,
                     )
             },
         )
@@ -125,12 +127,13 @@ impl ArmSharedVirtualMemory {
         pattern: &'a [u8],
         size: usize,
         event_wait_list: &'a [cl_event],
-        event: Option<&mut cl_event>,
+        event: Option<&'a mut cl_event>,
     ) -> Result<()> {
         let pattern_size = arguments::count(&[("pattern", pattern.len())])?;
         let num_events_in_wait_list = arguments::count(
             &[("event_wait_list", event_wait_list.len())],
         )?;
+        let event = arguments::output(event);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -145,7 +148,7 @@ impl ArmSharedVirtualMemory {
                         size,
                         num_events_in_wait_list,
                         arguments::slice(event_wait_list) as _,
-                        arguments::output(event) as _,
+                        event as _,
                     )
             },
         )
@@ -164,11 +167,12 @@ impl ArmSharedVirtualMemory {
         src_ptr: *const c_void,
         size: usize,
         event_wait_list: &'a [cl_event],
-        event: Option<&mut cl_event>,
+        event: Option<&'a mut cl_event>,
     ) -> Result<()> {
         let num_events_in_wait_list = arguments::count(
             &[("event_wait_list", event_wait_list.len())],
         )?;
+        let event = arguments::output(event);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -183,7 +187,7 @@ impl ArmSharedVirtualMemory {
                         size,
                         num_events_in_wait_list,
                         arguments::slice(event_wait_list) as _,
-                        arguments::output(event) as _,
+                        event as _,
                     )
             },
         )
@@ -199,11 +203,12 @@ impl ArmSharedVirtualMemory {
         command_queue: cl_command_queue,
         svm_ptr: *mut c_void,
         event_wait_list: &'a [cl_event],
-        event: Option<&mut cl_event>,
+        event: Option<&'a mut cl_event>,
     ) -> Result<()> {
         let num_events_in_wait_list = arguments::count(
             &[("event_wait_list", event_wait_list.len())],
         )?;
+        let event = arguments::output(event);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -215,7 +220,7 @@ impl ArmSharedVirtualMemory {
                         svm_ptr,
                         num_events_in_wait_list,
                         arguments::slice(event_wait_list) as _,
-                        arguments::output(event) as _,
+                        event as _,
                     )
             },
         )

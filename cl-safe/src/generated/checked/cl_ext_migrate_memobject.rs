@@ -39,12 +39,13 @@ impl ExtMigrateMemobject {
         mem_objects: &'a [cl_mem],
         flags: cl_mem_migration_flags_ext,
         event_wait_list: &'a [cl_event],
-        event: Option<&mut cl_event>,
+        event: Option<&'a mut cl_event>,
     ) -> Result<()> {
         let num_mem_objects = arguments::count(&[("mem_objects", mem_objects.len())])?;
         let num_events_in_wait_list = arguments::count(
             &[("event_wait_list", event_wait_list.len())],
         )?;
+        let event = arguments::output(event);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -58,7 +59,7 @@ impl ExtMigrateMemobject {
                         flags,
                         num_events_in_wait_list,
                         arguments::slice(event_wait_list) as _,
-                        arguments::output(event) as _,
+                        event as _,
                     )
             },
         )

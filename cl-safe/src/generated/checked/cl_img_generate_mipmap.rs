@@ -42,11 +42,12 @@ impl ImgGenerateMipmap {
         array_region: Option<&'a [usize; 2]>,
         mip_region: Option<&'a [usize; 2]>,
         event_wait_list: &'a [cl_event],
-        event: Option<&mut cl_event>,
+        event: Option<&'a mut cl_event>,
     ) -> Result<()> {
         let num_events_in_wait_list = arguments::count(
             &[("event_wait_list", event_wait_list.len())],
         )?;
+        let event = arguments::output(event);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -62,7 +63,7 @@ impl ImgGenerateMipmap {
                         arguments::input(mip_region) as _,
                         num_events_in_wait_list,
                         arguments::slice(event_wait_list) as _,
-                        arguments::output(event) as _,
+                        event as _,
                     )
             },
         )

@@ -69,12 +69,13 @@ impl IntelDx9MediaSharing {
         command_queue: cl_command_queue,
         mem_objects: &'a [cl_mem],
         event_wait_list: &'a [cl_event],
-        event: Option<&mut cl_event>,
+        event: Option<&'a mut cl_event>,
     ) -> Result<()> {
         let num_objects = arguments::count(&[("mem_objects", mem_objects.len())])?;
         let num_events_in_wait_list = arguments::count(
             &[("event_wait_list", event_wait_list.len())],
         )?;
+        let event = arguments::output(event);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -87,7 +88,7 @@ impl IntelDx9MediaSharing {
                         arguments::slice(mem_objects) as _,
                         num_events_in_wait_list,
                         arguments::slice(event_wait_list) as _,
-                        arguments::output(event) as _,
+                        event as _,
                     )
             },
         )
@@ -103,12 +104,13 @@ impl IntelDx9MediaSharing {
         command_queue: cl_command_queue,
         mem_objects: &'a [cl_mem],
         event_wait_list: &'a [cl_event],
-        event: Option<&mut cl_event>,
+        event: Option<&'a mut cl_event>,
     ) -> Result<()> {
         let num_objects = arguments::count(&[("mem_objects", mem_objects.len())])?;
         let num_events_in_wait_list = arguments::count(
             &[("event_wait_list", event_wait_list.len())],
         )?;
+        let event = arguments::output(event);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -121,7 +123,7 @@ impl IntelDx9MediaSharing {
                         arguments::slice(mem_objects) as _,
                         num_events_in_wait_list,
                         arguments::slice(event_wait_list) as _,
-                        arguments::output(event) as _,
+                        event as _,
                     )
             },
         )

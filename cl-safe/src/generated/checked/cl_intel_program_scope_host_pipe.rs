@@ -42,12 +42,13 @@ impl IntelProgramScopeHostPipe {
         ptr: *mut c_void,
         size: usize,
         event_wait_list: &'a [cl_event],
-        event: Option<&mut cl_event>,
+        event: Option<&'a mut cl_event>,
     ) -> Result<()> {
         let num_events_in_wait_list = arguments::count(
             &[("event_wait_list", event_wait_list.len())],
         )?;
         let pipe_symbol = call::c_string("pipe_symbol", pipe_symbol)?;
+        let event = arguments::output(event);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -63,7 +64,7 @@ impl IntelProgramScopeHostPipe {
                         size,
                         num_events_in_wait_list,
                         arguments::slice(event_wait_list) as _,
-                        arguments::output(event) as _,
+                        event as _,
                     )
             },
         )
@@ -83,12 +84,13 @@ impl IntelProgramScopeHostPipe {
         ptr: *const c_void,
         size: usize,
         event_wait_list: &'a [cl_event],
-        event: Option<&mut cl_event>,
+        event: Option<&'a mut cl_event>,
     ) -> Result<()> {
         let num_events_in_wait_list = arguments::count(
             &[("event_wait_list", event_wait_list.len())],
         )?;
         let pipe_symbol = call::c_string("pipe_symbol", pipe_symbol)?;
+        let event = arguments::output(event);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -104,7 +106,7 @@ impl IntelProgramScopeHostPipe {
                         size,
                         num_events_in_wait_list,
                         arguments::slice(event_wait_list) as _,
-                        arguments::output(event) as _,
+                        event as _,
                     )
             },
         )

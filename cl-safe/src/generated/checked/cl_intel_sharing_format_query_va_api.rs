@@ -41,8 +41,10 @@ impl IntelSharingFormatQueryVaApi {
         plane: cl_uint,
         num_entries: cl_uint,
         va_api_formats: *mut VAImageFormat,
-        num_surface_formats: Option<&mut cl_uint>,
+        num_surface_formats: Option<&'a mut cl_uint>,
     ) -> Result<()> {
+        let num_surface_formats = arguments::output(num_surface_formats);
+
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
             "clGetSupportedVA_APIMediaSurfaceFormatsINTEL",
@@ -55,7 +57,7 @@ impl IntelSharingFormatQueryVaApi {
                         plane,
                         num_entries,
                         va_api_formats,
-                        arguments::output(num_surface_formats) as _,
+                        num_surface_formats as _,
                     )
             },
         )

@@ -67,12 +67,13 @@ impl IntelVaApiMediaSharing {
         command_queue: cl_command_queue,
         mem_objects: &'a [cl_mem],
         event_wait_list: &'a [cl_event],
-        event: Option<&mut cl_event>,
+        event: Option<&'a mut cl_event>,
     ) -> Result<()> {
         let num_objects = arguments::count(&[("mem_objects", mem_objects.len())])?;
         let num_events_in_wait_list = arguments::count(
             &[("event_wait_list", event_wait_list.len())],
         )?;
+        let event = arguments::output(event);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -85,7 +86,7 @@ impl IntelVaApiMediaSharing {
                         arguments::slice(mem_objects) as _,
                         num_events_in_wait_list,
                         arguments::slice(event_wait_list) as _,
-                        arguments::output(event) as _,
+                        event as _,
                     )
             },
         )
@@ -101,12 +102,13 @@ impl IntelVaApiMediaSharing {
         command_queue: cl_command_queue,
         mem_objects: &'a [cl_mem],
         event_wait_list: &'a [cl_event],
-        event: Option<&mut cl_event>,
+        event: Option<&'a mut cl_event>,
     ) -> Result<()> {
         let num_objects = arguments::count(&[("mem_objects", mem_objects.len())])?;
         let num_events_in_wait_list = arguments::count(
             &[("event_wait_list", event_wait_list.len())],
         )?;
+        let event = arguments::output(event);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -119,7 +121,7 @@ impl IntelVaApiMediaSharing {
                         arguments::slice(mem_objects) as _,
                         num_events_in_wait_list,
                         arguments::slice(event_wait_list) as _,
-                        arguments::output(event) as _,
+                        event as _,
                     )
             },
         )

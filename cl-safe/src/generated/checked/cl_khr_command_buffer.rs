@@ -43,13 +43,15 @@ impl KhrCommandBuffer {
         command_queue: cl_command_queue,
         properties: &[cl_command_properties_khr],
         sync_point_wait_list: &'a [cl_sync_point_khr],
-        sync_point: Option<&mut cl_sync_point_khr>,
-        mutable_handle: Option<&mut cl_mutable_command_khr>,
+        sync_point: Option<&'a mut cl_sync_point_khr>,
+        mutable_handle: Option<&'a mut cl_mutable_command_khr>,
     ) -> Result<()> {
         let num_sync_points_in_wait_list = arguments::count(
             &[("sync_point_wait_list", sync_point_wait_list.len())],
         )?;
         let properties = arguments::terminated(properties);
+        let sync_point = arguments::output(sync_point);
+        let mutable_handle = arguments::output(mutable_handle);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -62,8 +64,8 @@ impl KhrCommandBuffer {
                         arguments::slice(&properties) as _,
                         num_sync_points_in_wait_list,
                         arguments::slice(sync_point_wait_list) as _,
-                        arguments::output(sync_point) as _,
-                        arguments::output(mutable_handle) as _,
+                        sync_point as _,
+                        mutable_handle as _,
                     )
             },
         )
@@ -86,13 +88,15 @@ impl KhrCommandBuffer {
         dst_offset: usize,
         size: usize,
         sync_point_wait_list: &'a [cl_sync_point_khr],
-        sync_point: Option<&mut cl_sync_point_khr>,
-        mutable_handle: Option<&mut cl_mutable_command_khr>,
+        sync_point: Option<&'a mut cl_sync_point_khr>,
+        mutable_handle: Option<&'a mut cl_mutable_command_khr>,
     ) -> Result<()> {
         let num_sync_points_in_wait_list = arguments::count(
             &[("sync_point_wait_list", sync_point_wait_list.len())],
         )?;
         let properties = arguments::terminated(properties);
+        let sync_point = arguments::output(sync_point);
+        let mutable_handle = arguments::output(mutable_handle);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -110,8 +114,8 @@ impl KhrCommandBuffer {
                         size,
                         num_sync_points_in_wait_list,
                         arguments::slice(sync_point_wait_list) as _,
-                        arguments::output(sync_point) as _,
-                        arguments::output(mutable_handle) as _,
+                        sync_point as _,
+                        mutable_handle as _,
                     )
             },
         )
@@ -138,13 +142,15 @@ impl KhrCommandBuffer {
         dst_row_pitch: usize,
         dst_slice_pitch: usize,
         sync_point_wait_list: &'a [cl_sync_point_khr],
-        sync_point: Option<&mut cl_sync_point_khr>,
-        mutable_handle: Option<&mut cl_mutable_command_khr>,
+        sync_point: Option<&'a mut cl_sync_point_khr>,
+        mutable_handle: Option<&'a mut cl_mutable_command_khr>,
     ) -> Result<()> {
         let num_sync_points_in_wait_list = arguments::count(
             &[("sync_point_wait_list", sync_point_wait_list.len())],
         )?;
         let properties = arguments::terminated(properties);
+        let sync_point = arguments::output(sync_point);
+        let mutable_handle = arguments::output(mutable_handle);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -166,8 +172,8 @@ impl KhrCommandBuffer {
                         dst_slice_pitch,
                         num_sync_points_in_wait_list,
                         arguments::slice(sync_point_wait_list) as _,
-                        arguments::output(sync_point) as _,
-                        arguments::output(mutable_handle) as _,
+                        sync_point as _,
+                        mutable_handle as _,
                     )
             },
         )
@@ -190,13 +196,15 @@ impl KhrCommandBuffer {
         dst_origin: Option<&'a [usize; 3]>,
         region: Option<&'a [usize; 3]>,
         sync_point_wait_list: &'a [cl_sync_point_khr],
-        sync_point: Option<&mut cl_sync_point_khr>,
-        mutable_handle: Option<&mut cl_mutable_command_khr>,
+        sync_point: Option<&'a mut cl_sync_point_khr>,
+        mutable_handle: Option<&'a mut cl_mutable_command_khr>,
     ) -> Result<()> {
         let num_sync_points_in_wait_list = arguments::count(
             &[("sync_point_wait_list", sync_point_wait_list.len())],
         )?;
         let properties = arguments::terminated(properties);
+        let sync_point = arguments::output(sync_point);
+        let mutable_handle = arguments::output(mutable_handle);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -214,8 +222,8 @@ impl KhrCommandBuffer {
                         arguments::input(region) as _,
                         num_sync_points_in_wait_list,
                         arguments::slice(sync_point_wait_list) as _,
-                        arguments::output(sync_point) as _,
-                        arguments::output(mutable_handle) as _,
+                        sync_point as _,
+                        mutable_handle as _,
                     )
             },
         )
@@ -238,13 +246,15 @@ impl KhrCommandBuffer {
         dst_origin: Option<&'a [usize; 3]>,
         region: Option<&'a [usize; 3]>,
         sync_point_wait_list: &'a [cl_sync_point_khr],
-        sync_point: Option<&mut cl_sync_point_khr>,
-        mutable_handle: Option<&mut cl_mutable_command_khr>,
+        sync_point: Option<&'a mut cl_sync_point_khr>,
+        mutable_handle: Option<&'a mut cl_mutable_command_khr>,
     ) -> Result<()> {
         let num_sync_points_in_wait_list = arguments::count(
             &[("sync_point_wait_list", sync_point_wait_list.len())],
         )?;
         let properties = arguments::terminated(properties);
+        let sync_point = arguments::output(sync_point);
+        let mutable_handle = arguments::output(mutable_handle);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -262,8 +272,8 @@ impl KhrCommandBuffer {
                         arguments::input(region) as _,
                         num_sync_points_in_wait_list,
                         arguments::slice(sync_point_wait_list) as _,
-                        arguments::output(sync_point) as _,
-                        arguments::output(mutable_handle) as _,
+                        sync_point as _,
+                        mutable_handle as _,
                     )
             },
         )
@@ -286,13 +296,15 @@ impl KhrCommandBuffer {
         region: Option<&'a [usize; 3]>,
         dst_offset: usize,
         sync_point_wait_list: &'a [cl_sync_point_khr],
-        sync_point: Option<&mut cl_sync_point_khr>,
-        mutable_handle: Option<&mut cl_mutable_command_khr>,
+        sync_point: Option<&'a mut cl_sync_point_khr>,
+        mutable_handle: Option<&'a mut cl_mutable_command_khr>,
     ) -> Result<()> {
         let num_sync_points_in_wait_list = arguments::count(
             &[("sync_point_wait_list", sync_point_wait_list.len())],
         )?;
         let properties = arguments::terminated(properties);
+        let sync_point = arguments::output(sync_point);
+        let mutable_handle = arguments::output(mutable_handle);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -310,8 +322,8 @@ impl KhrCommandBuffer {
                         dst_offset,
                         num_sync_points_in_wait_list,
                         arguments::slice(sync_point_wait_list) as _,
-                        arguments::output(sync_point) as _,
-                        arguments::output(mutable_handle) as _,
+                        sync_point as _,
+                        mutable_handle as _,
                     )
             },
         )
@@ -333,14 +345,16 @@ impl KhrCommandBuffer {
         offset: usize,
         size: usize,
         sync_point_wait_list: &'a [cl_sync_point_khr],
-        sync_point: Option<&mut cl_sync_point_khr>,
-        mutable_handle: Option<&mut cl_mutable_command_khr>,
+        sync_point: Option<&'a mut cl_sync_point_khr>,
+        mutable_handle: Option<&'a mut cl_mutable_command_khr>,
     ) -> Result<()> {
         let pattern_size = arguments::count(&[("pattern", pattern.len())])?;
         let num_sync_points_in_wait_list = arguments::count(
             &[("sync_point_wait_list", sync_point_wait_list.len())],
         )?;
         let properties = arguments::terminated(properties);
+        let sync_point = arguments::output(sync_point);
+        let mutable_handle = arguments::output(mutable_handle);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -358,8 +372,8 @@ impl KhrCommandBuffer {
                         size,
                         num_sync_points_in_wait_list,
                         arguments::slice(sync_point_wait_list) as _,
-                        arguments::output(sync_point) as _,
-                        arguments::output(mutable_handle) as _,
+                        sync_point as _,
+                        mutable_handle as _,
                     )
             },
         )
@@ -381,13 +395,15 @@ impl KhrCommandBuffer {
         origin: Option<&'a [usize; 3]>,
         region: Option<&'a [usize; 3]>,
         sync_point_wait_list: &'a [cl_sync_point_khr],
-        sync_point: Option<&mut cl_sync_point_khr>,
-        mutable_handle: Option<&mut cl_mutable_command_khr>,
+        sync_point: Option<&'a mut cl_sync_point_khr>,
+        mutable_handle: Option<&'a mut cl_mutable_command_khr>,
     ) -> Result<()> {
         let num_sync_points_in_wait_list = arguments::count(
             &[("sync_point_wait_list", sync_point_wait_list.len())],
         )?;
         let properties = arguments::terminated(properties);
+        let sync_point = arguments::output(sync_point);
+        let mutable_handle = arguments::output(mutable_handle);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -404,8 +420,8 @@ impl KhrCommandBuffer {
                         arguments::input(region) as _,
                         num_sync_points_in_wait_list,
                         arguments::slice(sync_point_wait_list) as _,
-                        arguments::output(sync_point) as _,
-                        arguments::output(mutable_handle) as _,
+                        sync_point as _,
+                        mutable_handle as _,
                     )
             },
         )
@@ -427,8 +443,8 @@ impl KhrCommandBuffer {
         global_work_size: &'a [usize],
         local_work_size: &'a [usize],
         sync_point_wait_list: &'a [cl_sync_point_khr],
-        sync_point: Option<&mut cl_sync_point_khr>,
-        mutable_handle: Option<&mut cl_mutable_command_khr>,
+        sync_point: Option<&'a mut cl_sync_point_khr>,
+        mutable_handle: Option<&'a mut cl_mutable_command_khr>,
     ) -> Result<()> {
         let work_dim = arguments::count(
             &[
@@ -441,6 +457,8 @@ impl KhrCommandBuffer {
             &[("sync_point_wait_list", sync_point_wait_list.len())],
         )?;
         let properties = arguments::terminated(properties);
+        let sync_point = arguments::output(sync_point);
+        let mutable_handle = arguments::output(mutable_handle);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -458,8 +476,8 @@ impl KhrCommandBuffer {
                         arguments::slice(local_work_size) as _,
                         num_sync_points_in_wait_list,
                         arguments::slice(sync_point_wait_list) as _,
-                        arguments::output(sync_point) as _,
-                        arguments::output(mutable_handle) as _,
+                        sync_point as _,
+                        mutable_handle as _,
                     )
             },
         )
@@ -480,14 +498,16 @@ impl KhrCommandBuffer {
         pattern: &'a [u8],
         size: usize,
         sync_point_wait_list: &'a [cl_sync_point_khr],
-        sync_point: Option<&mut cl_sync_point_khr>,
-        mutable_handle: Option<&mut cl_mutable_command_khr>,
+        sync_point: Option<&'a mut cl_sync_point_khr>,
+        mutable_handle: Option<&'a mut cl_mutable_command_khr>,
     ) -> Result<()> {
         let pattern_size = arguments::count(&[("pattern", pattern.len())])?;
         let num_sync_points_in_wait_list = arguments::count(
             &[("sync_point_wait_list", sync_point_wait_list.len())],
         )?;
         let properties = arguments::terminated(properties);
+        let sync_point = arguments::output(sync_point);
+        let mutable_handle = arguments::output(mutable_handle);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -504,8 +524,8 @@ impl KhrCommandBuffer {
                         size,
                         num_sync_points_in_wait_list,
                         arguments::slice(sync_point_wait_list) as _,
-                        arguments::output(sync_point) as _,
-                        arguments::output(mutable_handle) as _,
+                        sync_point as _,
+                        mutable_handle as _,
                     )
             },
         )
@@ -526,13 +546,15 @@ impl KhrCommandBuffer {
         src_ptr: *const c_void,
         size: usize,
         sync_point_wait_list: &'a [cl_sync_point_khr],
-        sync_point: Option<&mut cl_sync_point_khr>,
-        mutable_handle: Option<&mut cl_mutable_command_khr>,
+        sync_point: Option<&'a mut cl_sync_point_khr>,
+        mutable_handle: Option<&'a mut cl_mutable_command_khr>,
     ) -> Result<()> {
         let num_sync_points_in_wait_list = arguments::count(
             &[("sync_point_wait_list", sync_point_wait_list.len())],
         )?;
         let properties = arguments::terminated(properties);
+        let sync_point = arguments::output(sync_point);
+        let mutable_handle = arguments::output(mutable_handle);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -548,8 +570,8 @@ impl KhrCommandBuffer {
                         size,
                         num_sync_points_in_wait_list,
                         arguments::slice(sync_point_wait_list) as _,
-                        arguments::output(sync_point) as _,
-                        arguments::output(mutable_handle) as _,
+                        sync_point as _,
+                        mutable_handle as _,
                     )
             },
         )
@@ -595,12 +617,13 @@ impl KhrCommandBuffer {
         queues: &'a [cl_command_queue],
         command_buffer: cl_command_buffer_khr,
         event_wait_list: &'a [cl_event],
-        event: Option<&mut cl_event>,
+        event: Option<&'a mut cl_event>,
     ) -> Result<()> {
         let num_queues = arguments::count(&[("queues", queues.len())])?;
         let num_events_in_wait_list = arguments::count(
             &[("event_wait_list", event_wait_list.len())],
         )?;
+        let event = arguments::output(event);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -613,7 +636,7 @@ impl KhrCommandBuffer {
                         command_buffer,
                         num_events_in_wait_list,
                         arguments::slice(event_wait_list) as _,
-                        arguments::output(event) as _,
+                        event as _,
                     )
             },
         )

@@ -43,12 +43,13 @@ impl KhrCommandBufferMultiDevice {
         automatic: bool,
         queues: &'a [cl_command_queue],
         handles: &'a [cl_mutable_command_khr],
-        handles_ret: &mut [cl_mutable_command_khr],
+        handles_ret: &'a mut [cl_mutable_command_khr],
     ) -> Result<cl_command_buffer_khr> {
         let num_queues = arguments::count(&[("queues", queues.len())])?;
         let num_handles = arguments::count(
             &[("handles", handles.len()), ("handles_ret", handles_ret.len())],
         )?;
+        let handles_ret = arguments::slice_mut(handles_ret);
         let mut __status = CL_SUCCESS;
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
@@ -61,7 +62,7 @@ impl KhrCommandBufferMultiDevice {
                     arguments::slice(queues) as _,
                     num_handles,
                     arguments::slice(handles) as _,
-                    arguments::slice_mut(handles_ret) as _,
+                    handles_ret as _,
                     &mut __status,
                 )
         }?;

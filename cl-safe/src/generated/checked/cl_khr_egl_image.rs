@@ -70,12 +70,13 @@ impl KhrEglImage {
         command_queue: cl_command_queue,
         mem_objects: &'a [cl_mem],
         event_wait_list: &'a [cl_event],
-        event: Option<&mut cl_event>,
+        event: Option<&'a mut cl_event>,
     ) -> Result<()> {
         let num_objects = arguments::count(&[("mem_objects", mem_objects.len())])?;
         let num_events_in_wait_list = arguments::count(
             &[("event_wait_list", event_wait_list.len())],
         )?;
+        let event = arguments::output(event);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -88,7 +89,7 @@ impl KhrEglImage {
                         arguments::slice(mem_objects) as _,
                         num_events_in_wait_list,
                         arguments::slice(event_wait_list) as _,
-                        arguments::output(event) as _,
+                        event as _,
                     )
             },
         )
@@ -104,12 +105,13 @@ impl KhrEglImage {
         command_queue: cl_command_queue,
         mem_objects: &'a [cl_mem],
         event_wait_list: &'a [cl_event],
-        event: Option<&mut cl_event>,
+        event: Option<&'a mut cl_event>,
     ) -> Result<()> {
         let num_objects = arguments::count(&[("mem_objects", mem_objects.len())])?;
         let num_events_in_wait_list = arguments::count(
             &[("event_wait_list", event_wait_list.len())],
         )?;
+        let event = arguments::output(event);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -122,7 +124,7 @@ impl KhrEglImage {
                         arguments::slice(mem_objects) as _,
                         num_events_in_wait_list,
                         arguments::slice(event_wait_list) as _,
-                        arguments::output(event) as _,
+                        event as _,
                     )
             },
         )

@@ -38,12 +38,13 @@ impl KhrExternalMemory {
         command_queue: cl_command_queue,
         mem_objects: &'a [cl_mem],
         event_wait_list: &'a [cl_event],
-        event: Option<&mut cl_event>,
+        event: Option<&'a mut cl_event>,
     ) -> Result<()> {
         let num_mem_objects = arguments::count(&[("mem_objects", mem_objects.len())])?;
         let num_events_in_wait_list = arguments::count(
             &[("event_wait_list", event_wait_list.len())],
         )?;
+        let event = arguments::output(event);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -56,7 +57,7 @@ impl KhrExternalMemory {
                         arguments::slice(mem_objects) as _,
                         num_events_in_wait_list,
                         arguments::slice(event_wait_list) as _,
-                        arguments::output(event) as _,
+                        event as _,
                     )
             },
         )
@@ -72,12 +73,13 @@ impl KhrExternalMemory {
         command_queue: cl_command_queue,
         mem_objects: &'a [cl_mem],
         event_wait_list: &'a [cl_event],
-        event: Option<&mut cl_event>,
+        event: Option<&'a mut cl_event>,
     ) -> Result<()> {
         let num_mem_objects = arguments::count(&[("mem_objects", mem_objects.len())])?;
         let num_events_in_wait_list = arguments::count(
             &[("event_wait_list", event_wait_list.len())],
         )?;
+        let event = arguments::output(event);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -90,7 +92,7 @@ impl KhrExternalMemory {
                         arguments::slice(mem_objects) as _,
                         num_events_in_wait_list,
                         arguments::slice(event_wait_list) as _,
-                        arguments::output(event) as _,
+                        event as _,
                     )
             },
         )

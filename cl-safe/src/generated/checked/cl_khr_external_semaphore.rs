@@ -38,10 +38,12 @@ impl KhrExternalSemaphore {
         sema_object: cl_semaphore_khr,
         device: cl_device_id,
         handle_type: cl_external_semaphore_handle_type_khr,
-        handle_ptr: &mut [u8],
-        handle_size_ret: Option<&mut usize>,
+        handle_ptr: &'a mut [u8],
+        handle_size_ret: Option<&'a mut usize>,
     ) -> Result<()> {
         let handle_size = arguments::count(&[("handle_ptr", handle_ptr.len())])?;
+        let handle_ptr = arguments::slice_mut(handle_ptr);
+        let handle_size_ret = arguments::output(handle_size_ret);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -53,8 +55,8 @@ impl KhrExternalSemaphore {
                         device,
                         handle_type,
                         handle_size,
-                        arguments::slice_mut(handle_ptr) as _,
-                        arguments::output(handle_size_ret) as _,
+                        handle_ptr as _,
+                        handle_size_ret as _,
                     )
             },
         )

@@ -174,12 +174,13 @@ impl KhrGlSharing {
         command_queue: cl_command_queue,
         mem_objects: &'a [cl_mem],
         event_wait_list: &'a [cl_event],
-        event: Option<&mut cl_event>,
+        event: Option<&'a mut cl_event>,
     ) -> Result<()> {
         let num_objects = arguments::count(&[("mem_objects", mem_objects.len())])?;
         let num_events_in_wait_list = arguments::count(
             &[("event_wait_list", event_wait_list.len())],
         )?;
+        let event = arguments::output(event);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -192,7 +193,7 @@ impl KhrGlSharing {
                         arguments::slice(mem_objects) as _,
                         num_events_in_wait_list,
                         arguments::slice(event_wait_list) as _,
-                        arguments::output(event) as _,
+                        event as _,
                     )
             },
         )
@@ -208,12 +209,13 @@ impl KhrGlSharing {
         command_queue: cl_command_queue,
         mem_objects: &'a [cl_mem],
         event_wait_list: &'a [cl_event],
-        event: Option<&mut cl_event>,
+        event: Option<&'a mut cl_event>,
     ) -> Result<()> {
         let num_objects = arguments::count(&[("mem_objects", mem_objects.len())])?;
         let num_events_in_wait_list = arguments::count(
             &[("event_wait_list", event_wait_list.len())],
         )?;
+        let event = arguments::output(event);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -226,7 +228,7 @@ impl KhrGlSharing {
                         arguments::slice(mem_objects) as _,
                         num_events_in_wait_list,
                         arguments::slice(event_wait_list) as _,
-                        arguments::output(event) as _,
+                        event as _,
                     )
             },
         )
@@ -268,19 +270,18 @@ impl KhrGlSharing {
     pub unsafe fn clGetGLObjectInfo<'a>(
         &'a self,
         memobj: cl_mem,
-        gl_object_type: Option<&mut cl_gl_object_type>,
-        gl_object_name: Option<&mut cl_GLuint>,
+        gl_object_type: Option<&'a mut cl_gl_object_type>,
+        gl_object_name: Option<&'a mut cl_GLuint>,
     ) -> Result<()> {
+        let gl_object_type = arguments::output(gl_object_type);
+        let gl_object_name = arguments::output(gl_object_name);
+
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
             "clGetGLObjectInfo",
             unsafe {
                 self.0
-                    .clGetGLObjectInfo(
-                        memobj,
-                        arguments::output(gl_object_type) as _,
-                        arguments::output(gl_object_name) as _,
-                    )
+                    .clGetGLObjectInfo(memobj, gl_object_type as _, gl_object_name as _)
             },
         )
     }

@@ -65,7 +65,7 @@ impl KhrSemaphore {
         sema_objects: &'a [cl_semaphore_khr],
         sema_payload_list: &'a [cl_semaphore_payload_khr],
         event_wait_list: &'a [cl_event],
-        event: Option<&mut cl_event>,
+        event: Option<&'a mut cl_event>,
     ) -> Result<()> {
         let num_sema_objects = arguments::count(
             &[
@@ -76,6 +76,7 @@ impl KhrSemaphore {
         let num_events_in_wait_list = arguments::count(
             &[("event_wait_list", event_wait_list.len())],
         )?;
+        let event = arguments::output(event);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -89,7 +90,7 @@ impl KhrSemaphore {
                         arguments::slice(sema_payload_list) as _,
                         num_events_in_wait_list,
                         arguments::slice(event_wait_list) as _,
-                        arguments::output(event) as _,
+                        event as _,
                     )
             },
         )
@@ -106,7 +107,7 @@ impl KhrSemaphore {
         sema_objects: &'a [cl_semaphore_khr],
         sema_payload_list: &'a [cl_semaphore_payload_khr],
         event_wait_list: &'a [cl_event],
-        event: Option<&mut cl_event>,
+        event: Option<&'a mut cl_event>,
     ) -> Result<()> {
         let num_sema_objects = arguments::count(
             &[
@@ -117,6 +118,7 @@ impl KhrSemaphore {
         let num_events_in_wait_list = arguments::count(
             &[("event_wait_list", event_wait_list.len())],
         )?;
+        let event = arguments::output(event);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -130,7 +132,7 @@ impl KhrSemaphore {
                         arguments::slice(sema_payload_list) as _,
                         num_events_in_wait_list,
                         arguments::slice(event_wait_list) as _,
-                        arguments::output(event) as _,
+                        event as _,
                     )
             },
         )

@@ -39,7 +39,7 @@ impl KhrSuggestedLocalWorkSize {
         kernel: cl_kernel,
         global_work_offset: &'a [usize],
         global_work_size: &'a [usize],
-        suggested_local_work_size: &mut [usize],
+        suggested_local_work_size: &'a mut [usize],
     ) -> Result<()> {
         let work_dim = arguments::count(
             &[
@@ -48,6 +48,7 @@ impl KhrSuggestedLocalWorkSize {
                 ("suggested_local_work_size", suggested_local_work_size.len()),
             ],
         )?;
+        let suggested_local_work_size = arguments::slice_mut(suggested_local_work_size);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -60,7 +61,7 @@ impl KhrSuggestedLocalWorkSize {
                         work_dim,
                         arguments::slice(global_work_offset) as _,
                         arguments::slice(global_work_size) as _,
-                        arguments::slice_mut(suggested_local_work_size) as _,
+                        suggested_local_work_size as _,
                     )
             },
         )

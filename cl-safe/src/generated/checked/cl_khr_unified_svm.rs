@@ -75,9 +75,10 @@ impl KhrUnifiedSvm {
         desired_capabilities: cl_svm_capabilities_khr,
         properties: &[cl_svm_alloc_properties_khr],
         size: usize,
-        suggested_svm_type_index: Option<&mut cl_uint>,
+        suggested_svm_type_index: Option<&'a mut cl_uint>,
     ) -> Result<()> {
         let properties = arguments::terminated(properties);
+        let suggested_svm_type_index = arguments::output(suggested_svm_type_index);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
@@ -90,7 +91,7 @@ impl KhrUnifiedSvm {
                         desired_capabilities,
                         arguments::slice(&properties) as _,
                         size,
-                        arguments::output(suggested_svm_type_index) as _,
+                        suggested_svm_type_index as _,
                     )
             },
         )

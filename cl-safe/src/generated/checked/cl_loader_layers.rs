@@ -63,9 +63,12 @@ impl LoaderLayers {
         &'a self,
         num_entries: cl_uint,
         target_dispatch: *const cl_icd_dispatch,
-        num_entries_ret: Option<&mut cl_uint>,
-        layer_dispatch_ret: Option<&mut *const cl_icd_dispatch>,
+        num_entries_ret: Option<&'a mut cl_uint>,
+        layer_dispatch_ret: Option<&'a mut *const cl_icd_dispatch>,
     ) -> Result<()> {
+        let num_entries_ret = arguments::output(num_entries_ret);
+        let layer_dispatch_ret = arguments::output(layer_dispatch_ret);
+
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check(
             "clInitLayer",
@@ -74,8 +77,8 @@ impl LoaderLayers {
                     .clInitLayer(
                         num_entries,
                         target_dispatch,
-                        arguments::output(num_entries_ret) as _,
-                        arguments::output(layer_dispatch_ret) as _,
+                        num_entries_ret as _,
+                        layer_dispatch_ret as _,
                     )
             },
         )
@@ -90,10 +93,12 @@ impl LoaderLayers {
         &'a self,
         num_entries: cl_uint,
         target_dispatch: *const cl_icd_dispatch,
-        num_entries_ret: Option<&mut cl_uint>,
-        layer_dispatch_ret: Option<&mut *const cl_icd_dispatch>,
+        num_entries_ret: Option<&'a mut cl_uint>,
+        layer_dispatch_ret: Option<&'a mut *const cl_icd_dispatch>,
         properties: &[cl_layer_properties],
     ) -> Result<()> {
+        let num_entries_ret = arguments::output(num_entries_ret);
+        let layer_dispatch_ret = arguments::output(layer_dispatch_ret);
         let properties = arguments::terminated(properties);
 
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
@@ -104,8 +109,8 @@ impl LoaderLayers {
                     .clInitLayerWithProperties(
                         num_entries,
                         target_dispatch,
-                        arguments::output(num_entries_ret) as _,
-                        arguments::output(layer_dispatch_ret) as _,
+                        num_entries_ret as _,
+                        layer_dispatch_ret as _,
                         arguments::slice(&properties) as _,
                     )
             },

@@ -4,6 +4,8 @@
 //! The keys of [`clGetAcceleratorInfoINTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_accelerator`.
 //!
 //! `CL_ACCELERATOR_DESCRIPTOR_INTEL` has no accessor: its struct depends on the type of the accelerator.
+#![doc(alias = "clGetAcceleratorInfoINTEL")]
+#![doc(alias = "CL_ACCELERATOR_DESCRIPTOR_INTEL")]
 
 use cl_raw::values;
 use cl_safe_macros::Info;

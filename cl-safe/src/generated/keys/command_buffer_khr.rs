@@ -3,6 +3,7 @@
 
 //! The keys of [`clGetCommandBufferInfoKHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetCommandBufferInfoKHR), from `cl_khr_command_buffer` (provisional).
 #![cfg(feature = "beta")]
+#![doc(alias = "clGetCommandBufferInfoKHR")]
 
 use cl_raw::values;
 use cl_safe_macros::Info;

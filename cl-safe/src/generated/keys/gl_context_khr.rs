@@ -2,6 +2,7 @@
 // Derived from the OpenCL headers, copyright The Khronos Group Inc., licensed under Apache-2.0.
 
 //! The keys of [`clGetGLContextInfoKHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetGLContextInfoKHR), from `cl_khr_gl_sharing`.
+#![doc(alias = "clGetGLContextInfoKHR")]
 
 use cl_raw::values;
 use cl_safe_macros::Info;

@@ -2,6 +2,7 @@
 // Derived from the OpenCL headers, copyright The Khronos Group Inc., licensed under Apache-2.0.
 
 //! The keys of [`clGetImageRequirementsInfoEXT`](https://www.khronos.org/registry/OpenCL/), from `cl_ext_image_requirements_info`.
+#![doc(alias = "clGetImageRequirementsInfoEXT")]
 
 use cl_raw::values;
 use cl_safe_macros::Info;

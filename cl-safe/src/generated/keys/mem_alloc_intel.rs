@@ -2,6 +2,7 @@
 // Derived from the OpenCL headers, copyright The Khronos Group Inc., licensed under Apache-2.0.
 
 //! The keys of [`clGetMemAllocInfoINTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_unified_shared_memory`.
+#![doc(alias = "clGetMemAllocInfoINTEL")]
 
 use cl_raw::values;
 use cl_safe_macros::Info;

@@ -3,6 +3,7 @@
 
 //! The keys of [`clGetMutableCommandInfoKHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetMutableCommandInfoKHR), from `cl_khr_command_buffer_mutable_dispatch` (provisional).
 #![cfg(feature = "beta")]
+#![doc(alias = "clGetMutableCommandInfoKHR")]
 
 use cl_raw::values;
 use cl_safe_macros::Info;

@@ -8,6 +8,10 @@
 //! `CL_SAMPLER_LOD_MIN` has no accessor: it is a creation property, and no query for it is documented.
 //!
 //! `CL_SAMPLER_LOD_MAX` has no accessor: it is a creation property, and no query for it is documented.
+#![doc(alias = "clGetSamplerInfo")]
+#![doc(alias = "CL_SAMPLER_MIP_FILTER_MODE")]
+#![doc(alias = "CL_SAMPLER_LOD_MIN")]
+#![doc(alias = "CL_SAMPLER_LOD_MAX")]
 
 use cl_raw::values;
 use cl_safe_macros::Info;

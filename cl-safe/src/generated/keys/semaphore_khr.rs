@@ -2,6 +2,7 @@
 // Derived from the OpenCL headers, copyright The Khronos Group Inc., licensed under Apache-2.0.
 
 //! The keys of [`clGetSemaphoreInfoKHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetSemaphoreInfoKHR), from `cl_khr_semaphore`.
+#![doc(alias = "clGetSemaphoreInfoKHR")]
 
 use cl_raw::values;
 use cl_safe_macros::Info;

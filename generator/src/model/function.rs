@@ -1,0 +1,76 @@
+//! A function, and what each of its parameters is for.
+
+use heck::ToKebabCase;
+use serde::{Deserialize, Serialize};
+
+use super::ty::Signature;
+use super::version::Version;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Function {
+    pub(crate) signature: Signature,
+    /// One for each parameter.
+    pub(crate) roles: Vec<Role>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) deprecated_after: Option<Version>,
+}
+
+/// What a parameter is for. Numbers are the positions of other parameters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Role {
+    /// A number, a handle, or a pointer whose target is not known.
+    Value,
+    Text,
+    /// Points to one value that the function reads.
+    In,
+    /// Points to one value that the function writes, such as the returned event.
+    Out,
+    ErrorOut,
+    /// Points to elements that the function reads; bytes, if they have no type.
+    Array(Length),
+    /// Has room for `room` elements; the parameter `used`, if any, gets how many there are.
+    OutArray {
+        room: Length,
+        used: Option<usize>,
+    },
+    Properties,
+    Callback,
+    UserData,
+    Key,
+    /// Gets the value of the key at that position.
+    Answer(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Length {
+    Fixed(usize),
+    Parameter(usize),
+}
+
+impl Function {
+    /// Each parameter that is more than a value, with its role as the config spells it.
+    pub(crate) fn roles_in_words(&self) -> impl Iterator<Item = (&str, String)> {
+        let name = |at: usize| self.signature.parameters[at].name.as_str();
+        let length = move |length| match length {
+            Length::Fixed(length) => length.to_string(),
+            Length::Parameter(at) => name(at).to_owned(),
+        };
+        self.roles.iter().enumerate().filter_map(move |(at, role)| {
+            let words = match *role {
+                Role::Value => return None,
+                Role::Array(count) => format!("array {}", length(count)),
+                Role::OutArray { room, used: None } => format!("out-array {}", length(room)),
+                Role::OutArray { room, used: Some(used) } => {
+                    format!("out-array {} {}", length(room), name(used))
+                }
+                Role::Answer(_) => "answer".to_owned(),
+                Role::ErrorOut => "error".to_owned(),
+                other => format!("{other:?}").to_kebab_case(),
+            };
+            Some((name(at), words))
+        })
+    }
+}
