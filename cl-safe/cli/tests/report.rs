@@ -95,3 +95,21 @@ fn a_drivers_control_characters_do_not_reach_the_terminal() {
         assert!(report.contains("Strange") && !report.contains('\x1b'), "{report}");
     }
 }
+
+#[test]
+fn help_names_the_doctor_the_variables_and_the_exit_statuses() {
+    let (help, _) = run("empty", &["--help"]);
+    assert!(["doctor", "OPENCL_LIBRARY", "Exit status:"].iter().all(|part| help.contains(part)));
+    assert!(!help.contains("probe"), "{help}");
+}
+
+#[test]
+fn a_closed_pipe_ends_it_quietly() {
+    for arguments in [&[][..], &["--list"], &["--json"], &["--help"], &["doctor"]] {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_cl-info"));
+        command.env("OPENCL_LIBRARY", cl_tests::mock_library()).args(arguments);
+        let closed = std::io::pipe().unwrap().1;
+        let output = command.stdout(closed).output().unwrap();
+        assert_eq!((output.status.code(), &*output.stderr), (Some(0), &b""[..]), "{arguments:?}");
+    }
+}
