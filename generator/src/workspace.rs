@@ -8,6 +8,7 @@ use cl_headers::{Cache, Headers, Pins, Release, SIZE_LIMIT, read_text};
 use clap::Args;
 
 use crate::config::{BUILT_IN, Config};
+use crate::model::naming;
 use crate::parse::Source;
 
 const CONFIG: &str = "generator/config";
@@ -138,11 +139,7 @@ impl Workspace {
                     path.display()
                 );
             }
-            let stem = path
-                .file_stem()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+            let stem = naming::word(&path.file_stem().unwrap_or_default().to_string_lossy());
             let extension = Some(format!("cl_{}", stem.strip_prefix("cl_").unwrap_or(&stem)));
             sources.push(Source { name, path: path.display().to_string(), text, extension });
             if sources.iter().map(|source| source.text.len()).sum::<usize>() > SIZE_LIMIT {

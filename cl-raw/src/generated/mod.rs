@@ -6,6 +6,7 @@
 #![allow(dead_code, deprecated, unreachable_pub, unused_imports)]
 #![allow(clippy::style, clippy::complexity, clippy::approx_constant)]
 
+pub mod assertions;
 pub mod constants;
 pub mod core_table;
 pub mod extension_tables;

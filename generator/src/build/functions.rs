@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::Builder;
-use crate::model::{Extension, Function, Need, Shape, Signature, Ty};
+use crate::model::{Extension, Function, Need, Shape, Signature, Ty, naming};
 
 impl Builder<'_> {
     pub(super) fn add_functions(&mut self) -> Result<()> {
@@ -47,8 +47,7 @@ impl Builder<'_> {
         // Only cl.h has core functions: a header that names no extension is one itself.
         let file = site.and_then(|site| Path::new(&*site.at.file).file_stem()?.to_str());
         if let Some(file) = file.filter(|file| *file != "cl" && item.extension().is_none()) {
-            let extension = file.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-            item.needs = vec![Need::Extension(extension)];
+            item.needs = vec![Need::Extension(naming::word(file))];
         }
         for extension in item.needs.iter().filter_map(Need::extension) {
             let plain = Extension { revision: None, provisional: None, retired: false };

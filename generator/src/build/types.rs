@@ -44,6 +44,11 @@ impl Builder<'_> {
                 self.api.types.entry(name.clone()).or_insert(implied);
             }
         }
+        for (name, on_64) in &found.layouts {
+            let both =
+                found.layouts_on_32_bits.get(name).map(|on_32| [on_64.clone(), on_32.clone()]);
+            self.api.layouts.extend(both.map(|both| (name.clone(), both)));
+        }
         for (handle, object) in &self.config.handles {
             self.api.handles.insert(handle.clone(), object.value.clone());
         }

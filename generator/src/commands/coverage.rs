@@ -66,7 +66,8 @@ pub(super) fn coverage(check: bool, inputs: &Inputs) -> Result<Outcome> {
                     keys.reached += 1
                 }
                 Key::Typed(_) => keys.missed.push(name.clone()),
-                Key::Skipped(_) | Key::Untyped => keys.missed.push(format!("{name} (has no type)")),
+                Key::Skipped(reason) => keys.missed.push(format!("{name} ({reason})")),
+                Key::Untyped => keys.missed.push(format!("{name} (has no type)")),
             }
         }
     }

@@ -3,14 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::{Change, Direction, Kind};
-use crate::model::{Api, Field, Shape};
-
-pub(super) fn of(shape: &Shape) -> Option<&[Field]> {
-    match shape {
-        Shape::Struct(fields) | Shape::Union(fields) => Some(fields),
-        _ => None,
-    }
-}
+use crate::model::{Api, Field};
 
 pub(super) fn compare(record: &str, old: (&Api, &[Field]), new: (&Api, &[Field])) -> Vec<Change> {
     let (before, after) = (members(old, new.1), members(new, old.1));

@@ -62,8 +62,8 @@ pub(crate) fn diff(old: &Api, new: &Api) -> Vec<Change> {
     let mut changes: Vec<_> =
         names.into_iter().filter_map(|name| compare(name, &before, &after, old, new)).collect();
     for (name, item) in &old.types {
-        if let Some(after) = new.types.get(name).and_then(|item| fields::of(&item.definition))
-            && let Some(before) = fields::of(&item.definition)
+        if let Some(after) = new.types.get(name).and_then(|item| item.definition.fields())
+            && let Some(before) = item.definition.fields()
         {
             changes.extend(fields::compare(name, (old, before), (new, after)));
         }
@@ -98,23 +98,14 @@ fn sides(api: &Api) -> Sides {
     });
     // Types without needs are the config's: stand-ins and implied types.
     let types = api.types.iter().filter(|(_, item)| !item.needs.is_empty()).map(|(name, item)| {
-        let shape = match &item.definition {
-            // Their fields are compared one by one.
-            Shape::Struct(_) => {
-                return (
-                    name,
-                    side(Kind::Type, item, format!("struct {name} {{ ... }}"), "struct".to_owned()),
-                );
-            }
-            Shape::Union(_) => {
-                return (
-                    name,
-                    side(Kind::Type, item, format!("union {name} {{ ... }}"), "union".to_owned()),
-                );
-            }
-            shape => shape,
+        // The fields of a record are compared one by one.
+        let record = |keyword: &str| (format!("{keyword} {name} {{ ... }}"), keyword.to_owned());
+        let (text, meaning) = match &item.definition {
+            Shape::Struct(_) => record("struct"),
+            Shape::Union(_) => record("union"),
+            shape => (shape.in_c(name), api.canonical_shape(shape).in_c(name)),
         };
-        (name, side(Kind::Type, item, shape.in_c(name), api.canonical_shape(shape).in_c(name)))
+        (name, side(Kind::Type, item, text, meaning))
     });
     let extensions =
         api.extensions.iter().map(|(name, Extension { revision, provisional, .. })| {

@@ -7,7 +7,7 @@ use super::source::{Module, safety};
 use super::tables::Functions;
 use super::tokens::{gate, ident, index};
 use super::{Emitter, docs};
-use crate::model::{Form, Function, Item, Length, Parameter, Role, STATUS, Ty, naming};
+use crate::model::{Form, Function, Item, Length, Parameter, Role, Ty, naming};
 
 /// What one C parameter becomes.
 #[derive(Default)]
@@ -168,9 +168,9 @@ impl Emitter<'_> {
         let result = ty.map_or(quote!(()), |ty| self.ty(ty));
         let base = ty.and_then(|ty| self.api.aliases(ty).last());
         let is_pointer = matches!(base, Some(Ty::Pointer { constant: false, .. }));
-        match ty.and_then(Ty::name) {
+        match ty {
             _ if roles.contains(&Role::ErrorOut) => (result, Ending::ErrorOut { is_pointer }),
-            Some("cl_int" | STATUS) => (quote!(()), Ending::Status),
+            Some(ty) if ty.is_status() => (quote!(()), Ending::Status),
             _ => (result, if is_pointer { Ending::Pointer } else { Ending::Value }),
         }
     }

@@ -2,6 +2,7 @@
 
 mod abi;
 mod accessors;
+mod assertions;
 mod checked;
 mod constants;
 mod descriptions;
@@ -41,6 +42,7 @@ pub(crate) fn emit(api: &Api) -> Result<Output> {
             #![allow(dead_code, deprecated, unreachable_pub, unused_imports)]
             #![allow(clippy::style, clippy::complexity, clippy::approx_constant)]
         })
+        .with_child("assertions", emitter.assertions())
         .with_child("constants", emitter.constants())
         .with_child("core_table", core_table)
         .with_child("extension_tables", extension_tables)

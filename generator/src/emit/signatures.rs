@@ -6,7 +6,7 @@ use quote::quote;
 use super::source::Module;
 use super::tokens::{function_part, gate, ident, index, needs};
 use super::{Emitter, descriptions};
-use crate::model::{Form, Length, Role, STATUS, Ty};
+use crate::model::{Form, Length, Role, Ty};
 
 impl Emitter<'_> {
     pub(super) fn signatures(&self) -> Module {
@@ -19,9 +19,9 @@ impl Emitter<'_> {
                 },
             );
             let result = function.signature.result.as_ref().map_or(quote!(None), |ty| {
-                let role = match ty.name() {
-                    Some("cl_int" | STATUS) => quote!(Role::Status),
-                    _ => self.role(name, ty, Role::Value),
+                let role = match ty.is_status() {
+                    true => quote!(Role::Status),
+                    false => self.role(name, ty, Role::Value),
                 };
                 quote!(Some(#role))
             });

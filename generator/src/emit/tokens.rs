@@ -4,11 +4,11 @@ use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::quote;
 
 use super::Emitter;
-use crate::model::{Item, Need, Primitive, Shape, Signature, Ty, Version};
+use crate::model::{Item, Need, Primitive, Shape, Signature, Ty, Version, naming};
 
 /// `name`, with `_` after it if Rust reserves it.
 pub(super) fn ident(name: &str) -> Ident {
-    let name = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    let name = naming::word(name);
     let usable = syn::parse_str(&name).ok().filter(|_| name != "gen");
     usable.unwrap_or_else(|| match name.starts_with(|c: char| c.is_ascii_digit()) {
         true => Ident::new(&format!("_{name}"), Span::call_site()),

@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use form::{Form, Forms, GroupKind};
 pub(crate) use function::{Function, Length, Role};
 pub(crate) use need::{Need, is_identifier};
-pub(crate) use ty::{Class, Field, Parameter, Primitive, Shape, Signature, Ty};
+pub(crate) use ty::{Class, Field, Layout, Parameter, Primitive, Shape, Signature, Ty};
 pub(crate) use version::Version;
 
 /// The type of status codes, which the config implies.
@@ -37,7 +37,9 @@ pub(crate) struct Api {
     pub(crate) families: BTreeMap<String, Family>,
     /// The type of `cl-safe` that stands for each kind of handle.
     pub(crate) handles: BTreeMap<String, String>,
-    /// By the name of the macro that each becomes.
+    /// On 64 bits and on 32, by a type's name in C. The lock has none.
+    pub(crate) layouts: BTreeMap<String, [Layout; 2]>,
+    /// By the name of the macro that each becomes. The lock has none.
     pub(crate) gates: BTreeMap<String, Gate>,
 }
 

@@ -8,6 +8,11 @@ pub(crate) fn type_name(c_name: &str) -> String {
     if name.starts_with(char::is_alphabetic) { name } else { format!("Cl{name}") }
 }
 
+/// `text` with `_` for each character that a name cannot have.
+pub(crate) fn word(text: &str) -> String {
+    text.replace(|c: char| !c.is_ascii_alphanumeric(), "_")
+}
+
 /// `clGetKernelArgInfo` becomes `kernel_arg`.
 pub(crate) fn module_name(function: &str) -> String {
     function.strip_prefix("clGet").unwrap_or(function).replacen("Info", "_", 1).to_snake_case()

@@ -1,4 +1,6 @@
-//! C types, with no target's layout in them.
+//! C types. Only a [`Layout`] depends on the target.
+
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
@@ -68,6 +70,14 @@ pub(crate) struct Field {
     /// Whether only the lock still has this name; C's is then the first overlay's.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) retired: bool,
+}
+
+/// How clang lays a struct or union out for one target, in bytes.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Layout {
+    pub(crate) size: usize,
+    pub(crate) align: usize,
+    pub(crate) offsets: BTreeMap<String, usize>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -146,6 +156,11 @@ impl Primitive {
 }
 
 impl Ty {
+    /// Whether a function with this result gives a status code.
+    pub(crate) fn is_status(&self) -> bool {
+        matches!(self.name(), Some("cl_int" | super::STATUS))
+    }
+
     pub(crate) fn named(name: &str) -> Self {
         Self::Named(name.to_owned())
     }
@@ -207,6 +222,14 @@ impl Signature {
 }
 
 impl Shape {
+    /// Those of a struct or union.
+    pub(crate) fn fields(&self) -> Option<&[Field]> {
+        match self {
+            Self::Struct(fields) | Self::Union(fields) => Some(fields),
+            _ => None,
+        }
+    }
+
     /// The definition of `name`, on one line of C.
     pub(crate) fn in_c(&self, name: &str) -> String {
         let members = |fields: &[Field]| {

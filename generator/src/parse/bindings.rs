@@ -9,7 +9,7 @@ use syn::{
 };
 
 use super::clang::PROBE;
-use super::{Declarations, records};
+use super::{Declarations, layouts, records};
 use crate::model::{Constant, Field, Literal, Parameter, Primitive, Shape, Signature, Ty};
 
 /// Why something cannot be expressed.
@@ -44,6 +44,11 @@ pub(super) fn read(rust: &str) -> Result<Declarations> {
                 {
                     let target = Ty::Named(alias.ident.to_string());
                     add_type(&mut found, &alias.rename, Ok(Shape::Alias(target)));
+                }
+            }
+            Item::Const(item) if item.ident == "_" => {
+                if let Expr::Block(assertions) = &*item.expr {
+                    layouts::add(&mut found.layouts, &assertions.block);
                 }
             }
             Item::Const(item) => match constant(&item.ty, &item.expr) {

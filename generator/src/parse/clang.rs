@@ -56,9 +56,10 @@ impl<'a> Clang<'a> {
         self.run(bindgen::builder(), "x86_64")
     }
 
-    pub(super) fn values_on_32_bits(&self) -> Result<String> {
-        let only_probes = bindgen::builder().allowlist_var(format!("{PROBE}.*"));
-        self.run(only_probes.allowlist_recursively(false), "i686")
+    pub(super) fn values_and_types_on_32_bits(&self) -> Result<String> {
+        let wanted = bindgen::builder().allowlist_var(format!("{PROBE}.*")).allowlist_type(".*");
+        // 64-bit numbers are aligned to 8 bytes, as on 32-bit Windows and Arm.
+        self.run(wanted.clang_arg("-malign-double"), "i686")
     }
 
     fn run(&self, builder: Builder, processor: &str) -> Result<String> {
@@ -74,7 +75,6 @@ impl<'a> Clang<'a> {
             .parse_callbacks(Box::new(LeaveMacros))
             .formatter(bindgen::Formatter::None)
             .generate_comments(false)
-            .layout_tests(false)
             .prepend_enum_name(false)
             .derive_debug(false)
             .generate();

@@ -2,6 +2,7 @@
 
 mod bindings;
 mod clang;
+mod layouts;
 mod lexer;
 mod outline;
 mod records;
@@ -15,7 +16,7 @@ pub(crate) use outline::{Outline, Site};
 pub(crate) use stand_ins::stage;
 
 use crate::config::Config;
-use crate::model::{Constant, Literal, Shape, Signature};
+use crate::model::{Constant, Layout, Literal, Shape, Signature};
 
 /// A header, under the name that it has in `CL/`.
 #[derive(Clone, Debug)]
@@ -35,6 +36,9 @@ pub(crate) struct Declarations {
     /// Each with the type that C gives it.
     pub(crate) constants: BTreeMap<String, Constant>,
     pub(crate) functions: BTreeMap<String, Signature>,
+    /// Of each struct and union.
+    pub(crate) layouts: BTreeMap<String, Layout>,
+    pub(crate) layouts_on_32_bits: BTreeMap<String, Layout>,
     /// What cannot be bound at all, and why.
     pub(crate) unbindable: BTreeMap<String, &'static str>,
     /// What Rust cannot lay out without a person's help, and why.
@@ -49,12 +53,13 @@ pub(crate) fn parse(sources: &[Source], config: &Config) -> Result<(Declarations
 
     let clang = clang::Clang::new(sources, config, &outline, &values)?;
     let mut declarations = bindings::read(&clang.declarations()?)?;
-    let narrow = bindings::read(&clang.values_on_32_bits()?)?;
+    let narrow = bindings::read(&clang.values_and_types_on_32_bits()?)?;
     for (name, constant) in &mut declarations.constants {
         if let Some(narrow) = narrow.constants.get(name) {
             reconcile(constant, narrow);
         }
     }
+    declarations.layouts_on_32_bits = narrow.layouts;
     if let Some(name) = values.iter().find(|name| declarations.unsupported.contains_key(**name)) {
         let at = &outline.sites(name)[0].at;
         bail!("{at}: {name} is neither a number nor a string; skip it with a rule");

@@ -38,6 +38,7 @@ fn drop_tags(found: &mut Declarations) {
     for (tag, name) in &names {
         found.types.remove(name);
         found.types.remove(tag).map(|shape| found.types.insert(name.clone(), shape));
+        found.layouts.remove(tag).map(|layout| found.layouts.insert(name.clone(), layout));
         found.unsupported.remove(tag).map(|why| found.unsupported.insert(name.clone(), why));
     }
     let uses = found.types.values_mut().flat_map(Shape::names_mut);

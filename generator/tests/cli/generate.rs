@@ -38,6 +38,28 @@ fn types_keep_cs_names_and_foreign_ones_get_stand_ins() {
 }
 
 #[test]
+fn clangs_layouts_are_asserted_for_both_widths_unless_they_hang_on_long() {
+    let fixture = Fixture::new();
+    let records =
+        "typedef struct _cl_meter { char unit; void *owner; char sign; cl_ulong sum; } cl_meter;
+        typedef struct { unsigned long ticks[2]; } cl_clock;
+        typedef struct { cl_clock clock; } cl_timer;";
+    fixture.edit("headers/CL/cl.h", "/* Others */", records);
+    fixture.code();
+    let assertions = fixture.read("out/cl-raw/src/generated/assertions.rs");
+    assert_has(
+        &assertions,
+        &[
+            "expect(size_of::<cl_lamp>(), 16, 8);",
+            "expect(align_of::<cl_meter>(), 8, 8);",
+            "expect(offset_of!(cl_meter, owner), 8, 4);",
+            "expect(offset_of!(cl_meter, sum), 24, 16);",
+        ],
+    );
+    assert!(!assertions.contains("cl_clock") && !assertions.contains("cl_timer"), "{assertions}");
+}
+
+#[test]
 fn functions_and_keys_know_their_version_extension_and_roles() {
     assert_has(
         &Fixture::new().code(),
