@@ -11,6 +11,8 @@
 // The derives name this crate as its users do.
 extern crate self as cl_safe;
 
+#[cfg(feature = "cache")]
+mod cache;
 mod call;
 mod callback;
 mod context;
@@ -25,18 +27,24 @@ mod image;
 pub mod info;
 mod kernel;
 mod memory;
+mod pipeline;
 mod platform;
 mod program;
 mod queue;
+mod record;
 mod registry;
 mod select;
 mod snapshot;
+mod split;
 mod transfer;
 pub mod types;
+mod workers;
 
 pub use bytemuck;
 #[doc(no_inline)]
 pub use bytemuck::Pod;
+#[cfg(feature = "cache")]
+pub use cache::ProgramCache;
 pub use cl_raw as raw;
 #[doc(no_inline)]
 pub use cl_raw::values::{DeviceAffinityDomain, DeviceType, ExecutionStatus, Status, Uuid};
@@ -60,14 +68,19 @@ pub use kernel::{
     WorkGroupInfo, WorkSize,
 };
 pub use memory::{
-    Buffer, BufferOptions, Memory, MemoryId, Pipe, Placement, Rect, Storage, SubBuffer, Svm,
-    SvmKind, UntypedPipe, Usm, UsmKind, View, ViewMut,
+    Buffer, BufferOptions, Memory, MemoryId, Pinned, Pipe, Placement, Pool, Rect, Storage,
+    SubBuffer, Svm, SvmKind, UntypedPipe, Usm, UsmKind, View, ViewMut,
 };
+#[cfg(feature = "ndarray")]
+pub use ndarray;
+pub use pipeline::{Chunk, Pipeline};
 pub use platform::Platform;
 pub use program::{BuildInfo, BuildOptions, Program, Spirv, Unlinked};
 pub use queue::{Queue, QueueOptions};
+pub use record::{Recorder, Span, Timeline};
 pub use select::Selector;
 pub use snapshot::{DeviceInfo, PlatformInfo};
+pub use split::{Part, Split};
 pub use transfer::{
     Destination, HostMemory, Mapped, MappedRows, ReadOnly, Scope, Transfer, TransferError, scope,
 };

@@ -4,7 +4,7 @@ mod builder;
 mod notify;
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use cl_raw::ext::ExtensionTable;
 use cl_raw::{Core, cl_context};
@@ -148,6 +148,11 @@ impl Context {
 
     pub(crate) fn open_user_events(&self) -> &AtomicUsize {
         &self.0.open_user_events
+    }
+
+    /// While there are any, a wait for a command could be a wait for the caller itself.
+    pub(crate) fn has_open_user_events(&self) -> bool {
+        self.0.open_user_events.load(Ordering::Relaxed) > 0
     }
 
     pub(crate) fn known_queues(&self) -> &KnownQueues {

@@ -115,6 +115,11 @@ pub enum ErrorKind {
     #[non_exhaustive]
     InUse { by: &'static str },
 
+    /// One device's part of a [`Split`](crate::Split) failed, so that range is not filled.
+    #[error("the part {range:?} failed on {device}: {cause}")]
+    #[non_exhaustive]
+    PartFailed { device: crate::Device, range: Range<usize>, cause: Error },
+
     /// The operating system refused something.
     #[error("could not {}: {cause}", Printable(action))]
     #[non_exhaustive]
@@ -144,6 +149,7 @@ impl Error {
             | ErrorKind::Build { status, .. }
             | ErrorKind::CommandFailed { status }
             | ErrorKind::Query { cause: ReadError::Status(status), .. } => Some(status),
+            ErrorKind::PartFailed { ref cause, .. } => cause.status(),
             _ => None,
         }
     }

@@ -9,7 +9,9 @@ use super::argument::{Parameter, Passing};
 use super::{ArgumentInfo, UntypedKernel};
 use crate::{ErrorKind, Query, Result};
 
+/// The program cache stores it: a change to the fields is a new format there.
 #[derive(Clone)]
+#[cfg_attr(feature = "cache", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Declaration {
     count: usize,
     /// `None` where the driver has no argument info.
@@ -17,6 +19,8 @@ pub(crate) struct Declaration {
 }
 
 #[derive(Clone, Query)]
+#[cfg_attr(feature = "cache", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "cache", serde(from = "Stored", into = "Stored"))]
 #[query(ArgumentInfo<'_>)]
 struct Declared {
     address_qualifier: Space,
@@ -24,6 +28,30 @@ struct Declared {
     type_qualifier: KernelArgTypeQualifier,
     type_name: String,
     name: String,
+}
+
+#[cfg(feature = "cache")]
+type Stored = (u32, u32, u64, String, String);
+
+#[cfg(feature = "cache")]
+impl From<Declared> for Stored {
+    fn from(it: Declared) -> Self {
+        let (space, access) = (it.address_qualifier.raw(), it.access_qualifier.raw());
+        (space, access, it.type_qualifier.raw(), it.type_name, it.name)
+    }
+}
+
+#[cfg(feature = "cache")]
+impl From<Stored> for Declared {
+    fn from((space, access, qualifier, type_name, name): Stored) -> Self {
+        Self {
+            address_qualifier: Space::from_raw(space),
+            access_qualifier: Access::from_raw(access),
+            type_qualifier: KernelArgTypeQualifier::from_raw(qualifier),
+            type_name,
+            name,
+        }
+    }
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -36,6 +64,9 @@ enum Verdict {
 
 impl Declaration {
     pub(crate) fn of(kernel: &UntypedKernel) -> Result<Self> {
+        if let Some(declared) = kernel.program.declared(&kernel.name) {
+            return Ok(declared.clone());
+        }
         let count = kernel.num_args()?;
         let parameters =
             match (0..count).map(|index| ArgumentInfo { kernel, index }.query()).collect() {

@@ -21,7 +21,7 @@ pub use views::{ArgumentInfo, SubGroupInfo, WorkGroupInfo};
 pub use work_size::WorkSize;
 
 use argument::{Parameter, Passing};
-use declared::Declaration;
+pub(crate) use declared::Declaration;
 
 use crate::call::{c_string, create, list_handles};
 use crate::handle::{Owned, identity};
@@ -147,6 +147,11 @@ impl<S: Signature> Kernel<S> {
             );
             Self::new(handle, Program::from_raw(context, program?, Ownership::Borrowed)?)
         }
+    }
+
+    #[cfg(feature = "cache")]
+    pub(crate) fn into_declaration(self) -> (String, Declaration) {
+        (self.kernel.name.into(), self.declaration)
     }
 
     /// Does nothing for the parameters that passed last.

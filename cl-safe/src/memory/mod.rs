@@ -1,9 +1,12 @@
 //! Memory on a device.
 
 mod buffer;
+mod in_host;
+mod pinned;
 mod pipe;
 mod placement;
 mod pointer;
+mod pool;
 mod rect;
 mod sub_buffer;
 mod usage;
@@ -16,10 +19,12 @@ use cl_raw::cl_mem;
 
 pub(crate) use buffer::Store;
 pub use buffer::{Buffer, Storage};
+pub use pinned::Pinned;
 pub use pipe::{Pipe, UntypedPipe};
 pub use placement::{BufferOptions, Placement, SvmKind, UsmKind};
 pub(crate) use pointer::Kind;
 pub use pointer::{Svm, Usm};
+pub use pool::Pool;
 pub use rect::Rect;
 pub(crate) use rect::region_of;
 pub use sub_buffer::SubBuffer;
@@ -37,6 +42,7 @@ use crate::{Context, Error, Result, callback};
 pub struct Memory {
     handle: Owned<cl_mem>,
     pub(crate) usage: Arc<Usage>,
+    lease: Option<Box<pool::Lease>>,
 }
 
 /// Tells memory objects apart, and gives no access to them.
@@ -45,12 +51,12 @@ pub struct MemoryId(usize);
 
 impl Memory {
     pub(crate) fn new(handle: Owned<cl_mem>, context: &Context) -> Self {
-        Self { handle, usage: Usage::new(context) }
+        Self { handle, usage: Usage::new(context), lease: None }
     }
 
     /// Another object for the same bytes, which the caller has to itself.
     pub(crate) fn alias(&self, handle: Owned<cl_mem>) -> Self {
-        Self { handle, usage: self.usage.clone() }
+        Self { handle, usage: self.usage.clone(), lease: None }
     }
 
     /// The context that it belongs to.

@@ -4,9 +4,14 @@ use std::ptr::null_mut;
 
 use cl_raw::values::MemFlags;
 
-use crate::{Buffer, Context, Memory, Pod, Queue, Result, Storage, Svm, Usm};
+use super::in_host;
+use crate::{Buffer, Memory, Pod, Queue, Result, Storage, Svm, Usm};
 
-/// Where a new [`Buffer`] goes: [`BufferOptions`], an [`SvmKind`] or a [`UsmKind`].
+/// From this many bytes on, a command costs less than one more copy.
+const DIRECT_UPLOAD: usize = 1 << 20;
+
+/// Where a new [`Buffer`] goes: [`BufferOptions`], an [`SvmKind`], a [`UsmKind`] or a
+/// [`&Pool`](crate::Pool).
 pub trait Placement: Sealed {
     /// What the buffer is then in.
     type Storage: Storage;
@@ -31,7 +36,14 @@ pub struct Private(());
 #[must_use]
 pub struct BufferOptions {
     access: MemFlags,
-    location: MemFlags,
+    location: Location,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Location {
+    Device,
+    HostIfShared,
+    Host,
 }
 
 /// A kind of shared virtual memory, in which pointers mean the same to host and device.
@@ -60,7 +72,7 @@ pub enum UsmKind {
 
 impl Default for BufferOptions {
     fn default() -> Self {
-        Self { access: MemFlags::READ_WRITE, location: MemFlags::empty() }
+        Self { access: MemFlags::READ_WRITE, location: Location::Device }
     }
 }
 
@@ -80,21 +92,28 @@ impl BufferOptions {
         Self { access: MemFlags::WRITE_ONLY, ..self }
     }
 
-    fn create<T: Pod>(
-        self,
-        context: &Context,
-        len: usize,
-        content: Option<&[T]>,
-    ) -> Result<Buffer<T>> {
-        let (copy, host) = match content {
-            Some(content) => (MemFlags::COPY_HOST_PTR, content[..len].as_ptr().cast_mut().cast()),
-            None => (MemFlags::empty(), null_mut()),
-        };
-        // SAFETY: the driver only reads `content`, which has `len` elements, and only in this
-        // call. Without it, the caller initialises the buffer.
-        unsafe {
-            Buffer::with_properties(context, len, self.access | self.location | copy, &[], host)
-        }
+    /// Puts it in the host's memory if every device [shares](crate::Device::shares_host_memory)
+    /// that, so that a [map](Queue::map) copies nothing. On other devices it is as any buffer.
+    ///
+    /// ```
+    /// use cl_safe::{BufferOptions, Queue};
+    ///
+    /// let queue = Queue::best()?;
+    /// let mut buffer = queue.zeros_in::<f32, _>(BufferOptions::new().zero_copy(), 1024)?;
+    /// queue.map(&mut buffer)?.fill(1.0);
+    /// assert_eq!(queue.download(&buffer)?, [1.0; 1024]);
+    /// # Ok::<(), cl_safe::Error>(())
+    /// ```
+    pub fn zero_copy(self) -> Self {
+        Self { location: Location::HostIfShared, ..self }
+    }
+
+    /// Puts it in the host's memory on every device, so that a GPU's kernels stream it over the bus.
+    ///
+    /// That suits data which is read once. NVIDIA and Intel have extensions for this; other
+    /// drivers get `CL_MEM_ALLOC_HOST_PTR`, and may still keep a copy.
+    pub fn in_host_memory(self) -> Self {
+        Self { location: Location::Host, ..self }
     }
 }
 
@@ -103,7 +122,22 @@ impl Placement for BufferOptions {
     type Storage = Memory;
 
     fn allocate<T: Pod>(self, queue: &Queue, len: usize, _: Private) -> Result<Buffer<T>> {
-        self.create(queue.context(), len, None)
+        let context = queue.context();
+        let in_host = match self.location {
+            Location::Device => false,
+            Location::Host => true,
+            Location::HostIfShared => {
+                let mut devices = context.devices().iter();
+                devices.try_fold(true, |all, it| it.shares_host_memory().map(|it| all && it))?
+            }
+        };
+        // SAFETY: the flags take no pointer, and the caller writes every element.
+        unsafe {
+            match in_host {
+                true => in_host::create(context, len, self.access),
+                false => Buffer::with_properties(context, len, self.access, &[], null_mut()),
+            }
+        }
     }
 }
 
@@ -129,7 +163,14 @@ impl Queue {
     /// A new buffer with a copy of `data`, which must not be empty.
     #[doc(alias = "clCreateBuffer")]
     pub fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
-        BufferOptions::new().create(self.context(), data.len(), Some(data))
+        // With a pointer, a device of its own memory gets the data through a copy on the host.
+        if size_of_val(data) >= DIRECT_UPLOAD && !self.device().shares_host_memory()? {
+            return self.upload_in(BufferOptions::new(), data);
+        }
+        let (flags, host) =
+            (MemFlags::READ_WRITE | MemFlags::COPY_HOST_PTR, data.as_ptr().cast_mut());
+        // SAFETY: the driver only reads `data`, and only in this call.
+        unsafe { Buffer::with_properties(self.context(), data.len(), flags, &[], host.cast()) }
     }
 
     /// A new buffer of `len` zeroed elements.

@@ -48,7 +48,7 @@ impl<T: Pod> Buffer<T> {
                         create!(core, clCreateSubBuffer(self.as_raw(), 0, kind, region))?,
                     )
                 };
-                let part = Buffer::new(Memory { handle, usage }, range.len());
+                let part = Buffer::new(Memory { handle, usage, lease: None }, range.len());
                 Ok(SubBuffer { part, whole: PhantomData })
             });
         parts.collect()

@@ -38,7 +38,7 @@ impl Context {
         self.with_source(&source)?.built(&options)
     }
 
-    pub(super) fn with_source(&self, source: &str) -> Result<Program> {
+    pub(crate) fn with_source(&self, source: &str) -> Result<Program> {
         let source = c_string("the source", source)?;
         // SAFETY: the source is one C string, and the result a new reference.
         unsafe {
@@ -61,7 +61,7 @@ impl Context {
 }
 
 /// The text to compile for the file at `path`, and `options` with its folder to include from.
-pub(super) fn read_source(path: &Path, options: BuildOptions) -> Result<(String, BuildOptions)> {
+pub(crate) fn read_source(path: &Path, options: BuildOptions) -> Result<(String, BuildOptions)> {
     let bytes =
         read_limited(path).map_err(|cause| Error::io(format!("read {}", path.display()), cause))?;
     if bytes.contains(&0) {
@@ -77,7 +77,7 @@ pub(super) fn read_source(path: &Path, options: BuildOptions) -> Result<(String,
     Ok((source, folder.into_iter().fold(options, BuildOptions::include)))
 }
 
-pub(super) fn read_limited(path: &Path) -> std::io::Result<Vec<u8>> {
+pub(crate) fn read_limited(path: &Path) -> std::io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     match File::open(path)?.take(SOURCE_LIMIT + 1).read_to_end(&mut bytes)? as u64 {
         ..=SOURCE_LIMIT => Ok(bytes),
@@ -89,7 +89,7 @@ pub(super) fn read_limited(path: &Path) -> std::io::Result<Vec<u8>> {
 }
 
 impl Program {
-    pub(super) fn built(self, options: &BuildOptions) -> Result<Self> {
+    pub(crate) fn built(self, options: &BuildOptions) -> Result<Self> {
         let (core, raw) = (self.context().core(), self.as_raw());
         // SAFETY: the options are a C string; without a callback, the build ends in the call.
         self.translate(options, |options| unsafe {

@@ -5,12 +5,15 @@ mod link;
 mod load;
 mod options;
 
+use std::collections::BTreeMap;
 use std::ptr::null_mut;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use cl_raw::info::{Answer, Family, ReadError, ask, families};
 use cl_raw::{CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES, cl_program, one_at_a_time};
 
+#[cfg(feature = "cache")]
+pub(crate) use build::{read_limited, read_source};
 pub use link::Unlinked;
 pub use load::Spirv;
 pub use options::BuildOptions;
@@ -18,6 +21,7 @@ pub use options::BuildOptions;
 use crate::call::call;
 use crate::handle::{Owned, identity};
 use crate::info::object::{Owner, Source, asking, object};
+use crate::kernel::Declaration;
 use crate::{Context, Device, Ownership, Result, callback};
 
 /// Larger binaries than this, all devices' together, are taken for a driver's mistake.
@@ -31,6 +35,8 @@ pub struct Program(Arc<Inner>);
 struct Inner {
     handle: Owned<cl_program>,
     context: Context,
+    /// What its kernels take, if the driver said so when it built them from source.
+    declared: OnceLock<BTreeMap<String, Declaration>>,
 }
 
 /// How a [`Program`] was built for one device.
@@ -42,7 +48,16 @@ pub struct BuildInfo<'a> {
 
 impl Program {
     fn new(handle: Owned<cl_program>, context: &Context) -> Self {
-        Self(Arc::new(Inner { handle, context: context.clone() }))
+        Self(Arc::new(Inner { handle, context: context.clone(), declared: OnceLock::new() }))
+    }
+
+    #[cfg(feature = "cache")]
+    pub(crate) fn declare(&self, kernels: BTreeMap<String, Declaration>) {
+        _ = self.0.declared.set(kernels);
+    }
+
+    pub(crate) fn declared(&self, kernel: &str) -> Option<&Declaration> {
+        self.0.declared.get()?.get(kernel)
     }
 
     /// Wraps a program that other code has made.

@@ -112,7 +112,7 @@ impl BuildOptions {
     }
 
     /// `source` after the definitions, with its own line numbers, and its `name` if it has one.
-    pub(super) fn before(&self, source: &str, name: Option<&Path>) -> String {
+    pub(crate) fn before(&self, source: &str, name: Option<&Path>) -> String {
         let source = source.strip_prefix('\u{feff}').unwrap_or(source);
         let name = name.map(|name| {
             let name = name.to_string_lossy().replace(char::is_control, " ");
@@ -127,7 +127,7 @@ impl BuildOptions {
     }
 
     /// The options, split where no quotes are open.
-    pub(super) fn words(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn words(&self) -> impl Iterator<Item = &str> {
         let mut quoted = false;
         let words = self.text.split(move |c: char| {
             quoted ^= c == '"';
@@ -137,7 +137,7 @@ impl BuildOptions {
     }
 
     /// Oclgrind crashes on a word that is not an option, as a path with an unquoted space leaves one.
-    pub(super) fn checked(&self) -> Result<&str> {
+    pub(crate) fn checked(&self) -> Result<&str> {
         const WITH_OPERAND: [&str; 8] =
             ["-D", "-I", "-U", "-include", "-x", "-s", "-Xclang", "-mllvm"];
         let refuse = |why: &str| Err(Error::invalid(format!("in the build options, {why}")));

@@ -99,7 +99,7 @@ impl Queue {
         enqueue: &mut dyn FnMut(Command) -> Result<()>,
     ) -> Result<()> {
         let uses: Vec<_> = uses.collect();
-        if self.needs_events() {
+        if self.shared.needs_events() {
             return self.start(name, &uses, enqueue).map(drop);
         }
         self.after_dependencies(&uses, enqueue)?;
@@ -115,9 +115,12 @@ impl Queue {
         enqueue: impl FnOnce(Command) -> Result<()>,
     ) -> Result<Event> {
         let start = |command| self.line.with_event("a clEnqueue function", command, enqueue);
-        let event = self.after_dependencies(uses, start)?;
+        let start = || self.after_dependencies(uses, start);
+        let event = match &self.shared.track {
+            Some(track) => track.note(name, start)?,
+            None => start()?,
+        };
         uses.iter().for_each(|it| it.remember(&self.line, Some(&event)));
-        self.record(name, &event);
         Ok(event)
     }
 

@@ -17,8 +17,9 @@ pub use options::QueueOptions;
 use crate::call::call;
 use crate::handle::identity;
 use crate::info::object::{Owner, object};
+use crate::record::Track;
 use crate::registry::lock;
-use crate::transfer::Orphans;
+use crate::transfer::{Orphans, Staging};
 use crate::{Context, Device, Error, Event, Ownership, Result};
 
 /// Runs commands on one device.
@@ -39,6 +40,8 @@ pub struct Queue {
 struct Shared {
     line: Arc<Line>,
     orphans: Orphans,
+    staging: Staging,
+    track: Option<Track>,
 }
 
 /// A context's queues, so that one which a query returns is a clone, and does not wait when dropped.
@@ -84,7 +87,7 @@ impl Queue {
         ownership: Ownership,
     ) -> Result<Self> {
         // SAFETY: the caller's promise is the same.
-        unsafe { Line::from_raw(context, raw, ownership) }.map(Self::on)
+        unsafe { Line::from_raw(context, raw, ownership) }.map(|line| Self::on(line, None))
     }
 
     /// # Safety
@@ -98,15 +101,16 @@ impl Queue {
         }
     }
 
-    fn on(line: Arc<Line>) -> Self {
-        let shared = Arc::new(Shared { line, orphans: Orphans::default() });
+    fn on(line: Arc<Line>, track: Option<Track>) -> Self {
+        let (orphans, staging) = Default::default();
+        let shared = Arc::new(Shared { line, orphans, staging, track });
         shared.line.context.known_queues().add(&shared);
         Self::sharing(shared)
     }
 
     fn sharing(shared: Arc<Shared>) -> Self {
-        let line = shared.line.clone();
-        Self { is_plain: line.is_in_order(), line, shared, after: Arc::default() }
+        let (line, is_plain) = (shared.line.clone(), !shared.needs_events());
+        Self { line, shared, after: Arc::default(), is_plain }
     }
 
     /// The same queue, on which every command also waits for `events`: a wait list.
@@ -192,7 +196,7 @@ impl Queue {
     }
 
     pub(crate) fn without_wait_list(&self) -> Self {
-        Self { after: Arc::default(), is_plain: !self.needs_events(), ..self.clone() }
+        Self { after: Arc::default(), is_plain: !self.shared.needs_events(), ..self.clone() }
     }
 
     pub(crate) fn line(&self) -> &Arc<Line> {
@@ -203,12 +207,23 @@ impl Queue {
         &self.shared.orphans
     }
 
-    /// Out of order, only its event says when a command has ended.
-    fn needs_events(&self) -> bool {
-        !self.line.is_in_order()
+    pub(crate) fn staging(&self) -> &Staging {
+        &self.shared.staging
     }
 
-    fn record(&self, _name: &str, _event: &Event) {}
+    /// A new in-order queue on the same device, which is recorded if this one is.
+    pub(crate) fn sibling(&self) -> Result<Self> {
+        let recorders = self.shared.track.iter().map(|track| &track.recorder);
+        self.context()
+            .queue_with(self.device(), recorders.fold(QueueOptions::new(), QueueOptions::record))
+    }
+}
+
+impl Shared {
+    /// Out of order, only its event says when a command has ended.
+    fn needs_events(&self) -> bool {
+        !self.line.is_in_order() || self.track.is_some()
+    }
 }
 
 /// Releasing a queue does not wait, and a command that outlives its sub-device or the process

@@ -9,16 +9,17 @@ use cl_raw::{Version, cl_command_queue};
 use super::Line;
 use crate::call::create;
 use crate::handle::Owned;
-use crate::{Context, Device, Error, Queue, Result};
+use crate::{Context, Device, Error, Queue, Recorder, Result};
 
 /// How a [`Queue`] is set up.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct QueueOptions {
     properties: Properties,
     size: Option<u32>,
     priority: Option<QueuePriorityKhr>,
     throttle: Option<QueueThrottleKhr>,
+    recorder: Option<Recorder>,
 }
 
 impl QueueOptions {
@@ -30,6 +31,11 @@ impl QueueOptions {
     /// Records the times that [`Event::duration`](crate::Event::duration) gives.
     pub fn profiling(self) -> Self {
         self.with(Properties::PROFILING_ENABLE)
+    }
+
+    /// Notes every command in `recorder`, which turns [`profiling`](Self::profiling) on.
+    pub fn record(self, recorder: &Recorder) -> Self {
+        Self { recorder: Some(recorder.clone()), ..self.profiling() }
     }
 
     /// Lets commands overtake each other, unless they use the same memory and one writes to it.
@@ -103,13 +109,14 @@ impl Context {
     pub fn queue_with(&self, device: &Device, options: QueueOptions) -> Result<Queue> {
         self.check_device(device)?;
         options.check(device)?;
-        let raw = self.create_queue(device, options).map_err(|error| error.about(device))?;
+        let raw = self.create_queue(device, &options).map_err(|error| error.about(device))?;
         // SAFETY: the driver has just made this reference.
         let handle = unsafe { Owned::new(self.core(), raw) };
-        Ok(Queue::on(Arc::new(Line::new(handle, self, device, options.properties))))
+        let line = Arc::new(Line::new(handle, self, device, options.properties));
+        Ok(Queue::on(line, options.recorder.map(|recorder| recorder.track(device))))
     }
 
-    fn create_queue(&self, device: &Device, options: QueueOptions) -> Result<cl_command_queue> {
+    fn create_queue(&self, device: &Device, options: &QueueOptions) -> Result<cl_command_queue> {
         let (core, list) = (self.core(), options.list(device));
         let (context, on, has_hints) = (self.as_raw(), device.as_raw(), list.len() > 3);
         // SAFETY: the device is the context's, and the list ends with zero.

@@ -15,10 +15,10 @@ pub(super) enum Direction {
 }
 
 pub(super) struct Host<'a> {
-    site: Site<'a>,
-    direction: Direction,
+    pub(super) site: Site<'a>,
+    pub(super) direction: Direction,
     /// The first byte. It is written through only when reading.
-    start: *mut c_void,
+    pub(super) start: *mut c_void,
     /// In bytes, from a row to the next and from a slice to the next.
     pitch: [usize; 2],
 }
@@ -59,6 +59,12 @@ impl<'a> Host<'a> {
     /// The slice is borrowed for the call, and is plain data.
     #[inline]
     pub(super) unsafe fn transfer(&self, queue: &Queue) -> Result<()> {
+        if self.site.bytes() >= super::staging::SMALLEST
+            // SAFETY: the caller's promise is the same.
+            && let Some(staged) = unsafe { self.stage(queue) }
+        {
+            return staged;
+        }
         // SAFETY: the caller's promise lasts for as long as the command, which blocks.
         queue.run(self.name(), [self.usage()], |command| unsafe { self.enqueue(command, true) })
     }
@@ -72,12 +78,12 @@ impl<'a> Host<'a> {
     }
 
     #[inline]
-    fn name(&self) -> &'static str {
+    pub(super) fn name(&self) -> &'static str {
         if self.direction == Direction::Read { "read" } else { "write" }
     }
 
     #[inline]
-    fn usage(&self) -> Use<'a> {
+    pub(super) fn usage(&self) -> Use<'a> {
         Use { usage: self.site.usage(), writes: self.direction == Direction::Write }
     }
 
@@ -85,7 +91,7 @@ impl<'a> Host<'a> {
     ///
     /// The slice stays borrowed until the command ends.
     #[inline]
-    unsafe fn enqueue(&self, command: Command, blocks: bool) -> Result<()> {
+    pub(super) unsafe fn enqueue(&self, command: Command, blocks: bool) -> Result<()> {
         let (host, [row, slice], blocking) = (self.start, self.pitch, blocks.into());
         macro_rules! either {
             ($read:ident, $write:ident $arguments:tt) => {

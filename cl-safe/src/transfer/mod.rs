@@ -1,5 +1,7 @@
 //! Moves data between the host and devices, and on them. The calls here block.
 
+#[cfg(feature = "ndarray")]
+mod array;
 mod copy;
 mod fill;
 mod host;
@@ -7,6 +9,7 @@ mod map;
 mod owned;
 mod scope;
 mod share;
+mod staging;
 
 #[cfg(feature = "beta")]
 pub(crate) use fill::Pattern;
@@ -15,6 +18,7 @@ pub(crate) use owned::Orphans;
 pub use owned::{HostMemory, Transfer, TransferError};
 pub use scope::{Scope, scope};
 pub use share::Destination;
+pub(crate) use staging::Staging;
 
 use host::{Direction, Host};
 
@@ -31,6 +35,9 @@ impl Queue {
     }
 
     /// Fills `into` from a buffer, an image, or a part of one, which is as long as it is.
+    ///
+    /// On a device with its own memory, this and [`write`](Self::write) move 16 MiB or more of a
+    /// buffer through pinned memory, with up to 8 threads. The queue keeps at most 32 MiB for that.
     ///
     /// ```
     /// let queue = cl_safe::Queue::best()?;

@@ -8,9 +8,9 @@ use std::task::{self, Poll, ready};
 
 use super::host::{Direction, Host};
 use crate::registry::lock;
-use crate::{Error, Event, Pod, Queue, Result, View, ViewMut};
+use crate::{Error, Event, Pinned, Pod, Queue, Result, View, ViewMut};
 
-/// Host memory whose elements stay where they are when it is moved: a `Vec`.
+/// Host memory whose elements stay where they are when it is moved: a `Vec` or a [`Pinned`].
 pub trait HostMemory<T>: Sealed<T> + Send + Unpin + 'static {}
 
 pub trait Sealed<T> {
@@ -22,6 +22,14 @@ impl<T: Pod + Send + Unpin> HostMemory<T> for Vec<T> {}
 impl<T> Sealed<T> for Vec<T> {
     fn elements(&mut self) -> *mut [T] {
         std::ptr::slice_from_raw_parts_mut(self.as_mut_ptr(), self.len())
+    }
+}
+
+impl<T: Pod + Send + Unpin> HostMemory<T> for Pinned<T> {}
+
+impl<T> Sealed<T> for Pinned<T> {
+    fn elements(&mut self) -> *mut [T] {
+        self.raw_elements()
     }
 }
 

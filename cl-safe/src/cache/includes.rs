@@ -1,0 +1,114 @@
+//! Finds every file that a source might include, without running a preprocessor.
+//!
+//! Too many only cost a build, so comments and `#if` are not looked at, and a name counts in each
+//! folder where a compiler could look for it, whether it is there or not.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use crate::program::read_limited;
+use crate::{BuildOptions, Error, Result};
+
+/// Gives `each` the content of each such file, or `None`, in an order that only those decide.
+pub(super) fn visit(
+    text: &str,
+    options: &BuildOptions,
+    mut each: impl FnMut(Option<&[u8]>),
+) -> Result<()> {
+    let folders = search_path(options)?;
+    let candidates = |text: &str, beside: Option<&Path>| -> Result<Vec<PathBuf>> {
+        let folders = beside.into_iter().chain(folders.iter().map(PathBuf::as_path));
+        Ok(names(text)?
+            .iter()
+            .flat_map(|name| folders.clone().map(move |it| it.join(name)))
+            .collect())
+    };
+    let (mut waiting, mut seen) = (candidates(text, None)?, HashSet::new());
+    while let Some(path) = waiting.pop() {
+        let unreadable = |cause| Error::io(format!("read {}", path.display()), cause);
+        let Some(folder) = path.parent().filter(|_| path.is_file()) else {
+            each(None);
+            continue;
+        };
+        // A compiler looks beside a link, not beside what it leads to.
+        let folder = folder.canonicalize().map_err(unreadable)?;
+        let place = folder.join(path.file_name().unwrap_or_default());
+        if !seen.insert(place.clone()) {
+            each(Some(place.as_os_str().as_encoded_bytes()));
+            continue;
+        }
+        let content = read_limited(&path).map_err(unreadable)?;
+        each(Some(&content));
+        waiting.extend(candidates(&String::from_utf8_lossy(&content), Some(&folder))?);
+    }
+    Ok(())
+}
+
+/// The working folder, and those of `-I`. Any option that could bring in another file is an error.
+fn search_path(options: &BuildOptions) -> Result<Vec<PathBuf>> {
+    let mut folders = vec![PathBuf::from(".")];
+    let mut words = options.words();
+    while let Some(word) = words.next() {
+        match word {
+            "-I" => folders.extend(words.next().map(|it| it.replace('"', "").into())),
+            "-D" | "-U" => _ = words.next(),
+            _ if word.starts_with("-I") => folders.push(word[2..].replace('"', "").into()),
+            _ if ["-D", "-U", "-cl-", "-W", "-w", "-g", "-O"]
+                .iter()
+                .any(|it| word.starts_with(it))
+                && !word.contains(',') => {}
+            _ => return Err(Error::invalid(format!("the option {word} may read other files"))),
+        }
+    }
+    Ok(folders)
+}
+
+/// The names after `#include` and its like. One that a macro gives is an error.
+fn names(text: &str) -> Result<Vec<String>> {
+    let text = text.replace("\\\r\n", "").replace("\\\n", "");
+    let mut names = Vec::new();
+    for (at, word) in
+        ["include", "import", "embed"].iter().flat_map(|word| text.match_indices(word))
+    {
+        let (before, after) = (text[..at].trim_end_matches([' ', '\t']), &text[at + word.len()..]);
+        if !["#", "%:", "??=", "*/", "__has_"].iter().any(|it| before.ends_with(it)) {
+            continue;
+        }
+        let after =
+            after.strip_prefix("_next").unwrap_or(after).trim_start_matches([' ', '\t', '(']);
+        let quoted = |open, close| after.strip_prefix(open)?.split([close, '\n']).next();
+        match quoted('"', '"').or_else(|| quoted('<', '>')) {
+            Some(name) => names.push(name.to_owned()),
+            None => return Err(Error::invalid("a macro names a file to include")),
+        }
+    }
+    Ok(names)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_way_to_name_a_file_is_found() {
+        for text in [
+            "#include \"a b.h\"",
+            "  #  include<a b.h>\r\n",
+            "#inc\\\r\nlude \"a b.h\" // this includes it",
+            "# /* why */ include_next <a b.h>",
+            "#if __has_include( \"a b.h\" )",
+        ] {
+            assert_eq!(names(text).unwrap(), ["a b.h"], "{text}");
+        }
+    }
+
+    #[test]
+    fn what_cannot_be_followed_is_not_cached() {
+        assert!(names("#include HEADER").is_err() && names("#include /**/ \"a.h\"").is_err());
+        assert!(
+            search_path(&"-include a.h".into()).is_err() && search_path(&"-Wp,-Ia".into()).is_err()
+        );
+        let folders = search_path(&"-D N=1 -Ia -I \"b c\" -cl-mad-enable".into()).unwrap();
+        assert_eq!(folders, [".", "a", "b c"].map(PathBuf::from));
+    }
+}

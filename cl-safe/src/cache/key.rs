@@ -1,0 +1,59 @@
+//! A digest of everything that decides what a build gives.
+
+use std::{env, fmt};
+
+use sha2::{Digest, Sha256};
+
+use super::entry::FORMAT;
+use super::includes;
+use crate::{BuildOptions, Context, Result};
+
+/// Drivers add these to a build's options.
+const VARIABLES: [&str; 5] = [
+    "POCL_EXTRA_BUILD_FLAGS",
+    "OCLGRIND_BUILD_OPTIONS",
+    "AMD_OCL_BUILD_OPTIONS",
+    "AMD_OCL_BUILD_OPTIONS_APPEND",
+    "CL_CONFIG_CPU_TARGET_ARCH",
+];
+
+#[derive(PartialEq, Eq)]
+pub(super) struct Key(pub(super) [u8; 32]);
+
+impl Key {
+    /// An error says why the build's inputs cannot all be known.
+    pub(super) fn of(context: &Context, text: &str, options: &BuildOptions) -> Result<Self> {
+        let mut digest = Sha256::new();
+        let mut add = |part: &[u8]| {
+            digest.update((part.len() as u64).to_le_bytes());
+            digest.update(part);
+        };
+        [FORMAT, text.as_bytes(), options.checked()?.as_bytes()].into_iter().for_each(&mut add);
+        for name in VARIABLES {
+            add(env::var_os(name).unwrap_or_default().as_encoded_bytes());
+        }
+        let platform = context.platform();
+        let mut facts = vec![platform.name()?, platform.version()?];
+        for device in context.devices() {
+            facts.extend([
+                device.name()?,
+                device.vendor()?,
+                device.version()?,
+                device.driver_version()?,
+            ]);
+            facts.push(device.extensions()?);
+        }
+        facts.iter().for_each(|fact| add(fact.as_bytes()));
+        includes::visit(text, options, |content| {
+            add(&[u8::from(content.is_some())]);
+            add(content.unwrap_or_default());
+        })?;
+        Ok(Self(digest.finalize().into()))
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&hex::encode(self.0))
+    }
+}

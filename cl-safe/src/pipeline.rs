@@ -1,0 +1,163 @@
+//! Streams data through a device in chunks, so that uploads, kernels and downloads overlap.
+
+use std::ops::Range;
+use std::sync::Mutex;
+
+use crate::registry::lock;
+use crate::workers::{Jobs, copiers, side_by_side};
+use crate::{Buffer, ErrorKind, Pinned, Pod, Queue, Result, scope};
+
+/// One to upload, one to compute and one to download.
+const FEWEST_LANES: usize = 3;
+const CHUNK_BYTES: usize = 4 << 20;
+
+/// Turns each element of `I` into one of `O`, chunk by chunk, for data of any size.
+///
+/// It has 3 to 8 lanes, each with a queue, a thread, and room for a chunk of both types on the
+/// device. Data that is not [`Pinned`] takes the same room again in pinned memory.
+///
+/// ```
+/// use cl_safe::{Buffer, Pipeline, Queue};
+///
+/// let queue = Queue::best()?;
+/// let source = "kernel void root(global const uint *x, global float *y) {
+///     y[get_global_id(0)] = sqrt((float) x[get_global_id(0)]);
+/// }";
+/// let mut root = queue.context().build(source)?.kernel::<(&Buffer<u32>, &mut Buffer<f32>)>("root")?;
+/// let mut roots = vec![0.0; 3000];
+/// Pipeline::with_chunk_len(&queue, 1000)?.run(&[16; 3000], &mut roots, |chunk| {
+///     // SAFETY: each work item touches its own element, of which both buffers have enough.
+///     unsafe { root.launch(chunk.queue, chunk.range.len(), (chunk.input, chunk.output)) }
+/// })?;
+/// assert_eq!(roots, [4.0; 3000]);
+/// # Ok::<(), cl_safe::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Pipeline<I, O> {
+    lanes: Vec<Lane<I, O>>,
+    chunk_len: usize,
+}
+
+/// One step of a [`Pipeline`], for its closure to queue kernels for.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Chunk<'a, I, O> {
+    /// The queue to use.
+    pub queue: &'a Queue,
+    /// Where the chunk is in the data. Only the last is shorter than the buffers.
+    pub range: Range<usize>,
+    /// Starts with the chunk's input.
+    pub input: &'a Buffer<I>,
+    /// Takes the chunk's output at its start.
+    pub output: &'a mut Buffer<O>,
+}
+
+#[derive(Debug)]
+struct Lane<I, O> {
+    queue: Queue,
+    input: Buffer<I>,
+    output: Buffer<O>,
+    staged_input: Option<Pinned<I>>,
+    staged_output: Option<Pinned<O>>,
+}
+
+/// Whether each side goes through pinned memory.
+#[derive(Clone, Copy)]
+struct Staged {
+    input: bool,
+    output: bool,
+}
+
+impl<I: Pod + Sync + Send, O: Pod + Send> Pipeline<I, O> {
+    /// A pipeline on the device of `queue`, with chunks of 4 MiB.
+    pub fn new(queue: &Queue) -> Result<Self> {
+        let widest = size_of::<I>().max(size_of::<O>()).max(1);
+        Self::with_chunk_len(queue, CHUNK_BYTES.div_ceil(widest))
+    }
+
+    /// A pipeline with chunks of `chunk_len` elements, as when those have to be whole rows.
+    pub fn with_chunk_len(queue: &Queue, chunk_len: usize) -> Result<Self> {
+        let copiers = if queue.device().shares_host_memory()? { 0 } else { copiers() };
+        let lanes = (0..copiers.max(FEWEST_LANES)).map(|_| {
+            let queue = queue.sibling()?;
+            let (input, output) = (queue.zeros(chunk_len)?, queue.zeros(chunk_len)?);
+            Ok(Lane { queue, input, output, staged_input: None, staged_output: None })
+        });
+        Ok(Self { lanes: lanes.collect::<Result<_>>()?, chunk_len })
+    }
+
+    /// Fills `output` from `input`, which is as long, with the commands that `compute` queues.
+    ///
+    /// `compute` gets each chunk once, one at a time, in no fixed order. After an error, no more
+    /// chunks start, and `output` is incomplete.
+    pub fn run(
+        &mut self,
+        input: &[I],
+        output: &mut [O],
+        compute: impl FnMut(Chunk<'_, I, O>) -> Result<()> + Send,
+    ) -> Result<()> {
+        if input.len() != output.len() {
+            return Err(ErrorKind::LengthMismatch { from: input.len(), to: output.len() }.into());
+        }
+        let (queue, len) = (&self.lanes[0].queue, self.chunk_len);
+        let is_remote = !queue.device().shares_host_memory()?;
+        let staged = Staged {
+            input: is_remote && !queue.context().has_pinned(input),
+            output: is_remote && !queue.context().has_pinned(output),
+        };
+        let wanted = if staged.input || staged.output { usize::MAX } else { FEWEST_LANES };
+        let lanes = self.lanes.iter_mut().take(wanted.min(input.len().div_ceil(len)));
+        let chunks =
+            Jobs::new(input.chunks(len).zip(output.chunks_mut(len)).zip((0..).step_by(len)));
+        let compute = Mutex::new(compute);
+        let work = |lane: &mut Lane<I, O>| {
+            chunks.share().try_for_each(|((input, output), start)| {
+                lane.carry(staged, input, output, start, |chunk| lock(&compute)(chunk))
+            })
+        };
+        side_by_side(lanes, work).map(drop)
+    }
+}
+
+impl<I: Pod, O: Pod> Lane<I, O> {
+    fn carry(
+        &mut self,
+        staged: Staged,
+        input: &[I],
+        output: &mut [O],
+        start: usize,
+        compute: impl FnOnce(Chunk<'_, I, O>) -> Result<()>,
+    ) -> Result<()> {
+        let (queue, len, room) = (&self.queue, input.len(), self.input.len());
+        let (range, mut input, mut landing) = (start..start + len, input, None);
+        if staged.input {
+            let pinned = &mut pinned(&mut self.staged_input, queue, room)?[..len];
+            pinned.copy_from_slice(input);
+            input = pinned;
+        }
+        if staged.output {
+            landing = Some(&mut pinned(&mut self.staged_output, queue, room)?[..len]);
+        }
+        let target = landing.as_deref_mut().unwrap_or(output);
+        scope(|scope| {
+            scope.write(queue, self.input.slice_mut(..len)?, input)?;
+            compute(Chunk { queue, range, input: &self.input, output: &mut self.output })?;
+            scope.read(queue, self.output.slice(..len)?, target)?.wait()
+        })?;
+        if let Some(landing) = landing {
+            output.copy_from_slice(landing);
+        }
+        Ok(())
+    }
+}
+
+fn pinned<'a, T: Pod>(
+    kept: &'a mut Option<Pinned<T>>,
+    queue: &Queue,
+    len: usize,
+) -> Result<&'a mut Pinned<T>> {
+    match kept {
+        Some(pinned) => Ok(pinned),
+        None => Ok(kept.insert(queue.pinned(len)?)),
+    }
+}

@@ -1,0 +1,153 @@
+//! Records when commands run.
+
+#[cfg(feature = "chrome-trace")]
+mod chrome;
+mod timeline;
+
+use std::collections::{HashMap, VecDeque};
+use std::fmt;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+pub use timeline::{Span, Timeline};
+
+use crate::registry::lock;
+use crate::{Device, Event, Result};
+
+/// Commands that have ended are looked for each time that this many have been added.
+const HARVEST: usize = 256;
+
+/// Collects the times of the commands of queues that are [recorded](crate::QueueOptions::record).
+///
+/// ```
+/// use cl_safe::{Context, Device, QueueOptions, Recorder};
+///
+/// let (device, recorder) = (Device::best()?, Recorder::new());
+/// let queue = Context::new(&[device.clone()])?.queue_with(&device, QueueOptions::new().record(&recorder))?;
+/// queue.download(&queue.zeros::<f32>(1 << 20)?)?;
+///
+/// let timeline = recorder.take()?;
+/// println!("{timeline}"); // a table by kernel and kind of transfer
+/// assert_eq!(timeline.spans().iter().map(|span| &*span.name).collect::<Vec<_>>(), ["fill", "read"]);
+/// # Ok::<(), cl_safe::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Recorder(Arc<Inner>);
+
+struct Inner {
+    began: Instant,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    queues: Vec<Device>,
+    pending: VecDeque<Command>,
+    spans: Vec<Span>,
+    /// A device's own time at the recorder's start, in nanoseconds.
+    clocks: HashMap<Device, i128>,
+}
+
+struct Command {
+    name: Box<str>,
+    queue: usize,
+    queued: Duration,
+    event: Event,
+}
+
+/// One queue's place in a recorder.
+pub(crate) struct Track {
+    pub(crate) recorder: Recorder,
+    queue: usize,
+}
+
+impl Recorder {
+    /// A recorder whose time starts now.
+    #[expect(clippy::new_without_default, reason = "it reads the clock")]
+    pub fn new() -> Self {
+        Self(Arc::new(Inner { began: Instant::now(), state: Mutex::default() }))
+    }
+
+    /// Waits for the commands so far, and gives those that completed. They are then forgotten.
+    pub fn take(&self) -> Result<Timeline> {
+        self.harvest(true)?;
+        let mut state = lock(&self.0.state);
+        let (spans, devices) = (std::mem::take(&mut state.spans), state.queues.clone());
+        drop(state);
+        Ok(Timeline::new(spans, devices.iter().map(Device::to_string).collect()))
+    }
+
+    pub(crate) fn track(&self, device: &Device) -> Track {
+        let queues = &mut lock(&self.0.state).queues;
+        queues.push(device.clone());
+        Track { recorder: self.clone(), queue: queues.len() - 1 }
+    }
+
+    /// Turns events into spans, which hold nothing of the driver's.
+    fn harvest(&self, waits: bool) -> Result<()> {
+        let oldest = || lock(&self.0.state).pending.pop_front();
+        let count = lock(&self.0.state).pending.len();
+        for command in std::iter::from_fn(oldest).take(count) {
+            if !waits && matches!(command.event.has_ended(), Ok(false)) {
+                lock(&self.0.state).pending.push_front(command);
+                break;
+            }
+            let times = command.event.profiling();
+            match command
+                .event
+                .wait()
+                .and_then(|()| Ok([times.queued()?, times.start()?, times.end()?]))
+            {
+                Ok(times) => lock(&self.0.state).add(&command, times),
+                // Not every driver times a marker.
+                Err(error) if error.is_failed_command() || error.is_unsupported() => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+}
+
+impl State {
+    fn add(&mut self, command: &Command, times: [u64; 3]) {
+        let [queued, start, end] = times.map(i128::from);
+        let Some(device) = self.queues.get(command.queue).filter(|_| end != 0) else { return };
+        let first = queued - command.queued.as_nanos() as i128;
+        let zero = *self.clocks.entry(device.clone()).or_insert(first);
+        let time = |nanoseconds: i128| Duration::from_nanos(nanoseconds.try_into().unwrap_or(0));
+        self.spans.push(Span {
+            name: command.name.as_ref().into(),
+            queue: command.queue,
+            start: time(start - zero),
+            duration: time(end - start),
+        });
+    }
+}
+
+impl Track {
+    /// Notes the command that `enqueue` queues.
+    pub(crate) fn note(
+        &self,
+        name: &str,
+        enqueue: impl FnOnce() -> Result<Event>,
+    ) -> Result<Event> {
+        let Inner { began, state } = &*self.recorder.0;
+        let (queued, event) = (began.elapsed(), enqueue()?);
+        let command =
+            Command { name: name.into(), queue: self.queue, queued, event: event.clone() };
+        let mut state = lock(state);
+        state.pending.push_back(command);
+        let is_due = state.pending.len().is_multiple_of(HARVEST);
+        drop(state);
+        if is_due && let Err(error) = self.recorder.harvest(false) {
+            log::warn!("a command was left out of a recording: {error}");
+        }
+        Ok(event)
+    }
+}
+
+impl fmt::Debug for Recorder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Recorder").finish_non_exhaustive()
+    }
+}

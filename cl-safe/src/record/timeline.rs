@@ -1,0 +1,74 @@
+//! What a recorder has collected, and its summary.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::Duration;
+
+use cl_raw::Printable;
+
+/// Commands and their times. `Display` gives a table by name, with the longest total first.
+#[derive(Clone, Debug)]
+pub struct Timeline {
+    spans: Vec<Span>,
+    queues: Vec<String>,
+}
+
+/// One command's run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Span {
+    /// The kernel's name, or the kind of command, such as `read`.
+    pub name: String,
+    /// Its queue's position in [`Timeline::queues`].
+    pub queue: usize,
+    /// From the recorder's start. Each device's clock is set by its first command.
+    pub start: Duration,
+    /// How long it ran for.
+    pub duration: Duration,
+}
+
+impl Timeline {
+    pub(super) fn new(mut spans: Vec<Span>, queues: Vec<String>) -> Self {
+        spans.sort_by_key(|span| span.start);
+        Self { spans, queues }
+    }
+
+    /// The commands, in the order of their starts.
+    pub fn spans(&self) -> &[Span] {
+        &self.spans
+    }
+
+    /// The name of each queue's device, in the order that the queues were made.
+    pub fn queues(&self) -> &[String] {
+        &self.queues
+    }
+}
+
+impl fmt::Display for Timeline {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut by_name = BTreeMap::<_, Vec<Duration>>::new();
+        for span in &self.spans {
+            by_name.entry(Printable(&span.name).to_string()).or_default().push(span.duration);
+        }
+        let total =
+            |runs: &[Duration]| runs.iter().copied().fold(Duration::ZERO, Duration::saturating_add);
+        let mut rows: Vec<_> =
+            by_name.iter().map(|(name, runs)| (name, runs, total(runs))).collect();
+        rows.sort_by_key(|&(.., total)| Reverse(total));
+        let width =
+            rows.iter().map(|(name, ..)| name.chars().count()).fold("command".len(), usize::max);
+
+        write!(f, "{:width$} {:>8}", "command", "runs")?;
+        ["total", "mean", "shortest", "longest"]
+            .iter()
+            .try_for_each(|title| write!(f, " {title:>10}"))?;
+        for (name, runs, total) in rows {
+            write!(f, "\n{name:width$} {:>8}", runs.len())?;
+            let mean = total.div_f64(runs.len() as f64);
+            let times = [Some(&total), Some(&mean), runs.iter().min(), runs.iter().max()];
+            times.iter().flatten().try_for_each(|time| write!(f, " {time:>10.1?}"))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,175 @@
+//! Several devices as one.
+
+use std::ops::Range;
+use std::time::Instant;
+
+use crate::workers::side_by_side;
+use crate::{Device, Error, ErrorKind, Queue, Result};
+
+/// How far a round moves a device's rate toward what it measured.
+const WEIGHT: f64 = 0.5;
+
+/// Divides a range among devices, of any platforms, in proportion to their measured rates.
+///
+/// Each device has a context, a queue, and a `W` of its own, such as a kernel and its buffers.
+/// The first round gives equal parts.
+///
+/// ```
+/// use cl_safe::{Buffer, Device, Split, WorkSize};
+///
+/// let source = "kernel void square(global uint *to) {
+///     uint i = get_global_id(0);
+///     to[i - get_global_offset(0)] = i * i;
+/// }";
+/// let mut split = Split::new(&Device::select().all()?, |queue| {
+///     queue.context().build(source)?.kernel::<(&mut Buffer<u32>,)>("square")
+/// })?;
+/// let mut squares = vec![0; 1000];
+/// split.run(&mut squares, |square, part| {
+///     let mut to = part.queue.zeros(part.range.len())?;
+///     let range = WorkSize::new([to.len()]).offset([part.range.start]);
+///     // SAFETY: each work item writes its own element.
+///     unsafe { square.launch(part.queue, range, (&mut to,))? };
+///     part.queue.read(&to, part.output)
+/// })?;
+/// assert_eq!(squares[999], 998_001);
+/// # Ok::<(), cl_safe::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Split<W> {
+    members: Vec<Member<W>>,
+    step: usize,
+}
+
+/// One device's part of a round of a [`Split`].
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Part<'a, T> {
+    /// The device's queue.
+    pub queue: &'a Queue,
+    /// Where the part is in the whole. It is never empty.
+    pub range: Range<usize>,
+    /// That range of the output, to fill.
+    pub output: &'a mut [T],
+}
+
+#[derive(Debug)]
+struct Member<W> {
+    queue: Queue,
+    state: W,
+    /// Elements in a second, once it has had some.
+    rate: Option<f64>,
+}
+
+impl<W: Send> Split<W> {
+    /// Has `prepare` make each device's state, all at once.
+    pub fn new(devices: &[Device], prepare: impl Fn(&Queue) -> Result<W> + Sync) -> Result<Self> {
+        if devices.is_empty() {
+            return Err(Error::invalid("a split needs at least one device"));
+        }
+        let queues = devices.iter().map(Queue::new).collect::<Result<Vec<_>>>()?;
+        let member = |queue| Ok(Member { state: prepare(&queue)?, queue, rate: None });
+        Ok(Self { members: side_by_side(queues, member)?, step: 1 })
+    }
+
+    /// Starts every part at a multiple of `step` elements, such as a row or a work-group.
+    #[must_use]
+    pub fn step(self, step: usize) -> Self {
+        Self { step: step.max(1), ..self }
+    }
+
+    /// One round: has `work` fill each device's part of `output`, all at once, and waits for them.
+    ///
+    /// If any fails, the error is a [`PartFailed`](ErrorKind::PartFailed) for the first that did.
+    pub fn run<T: Send>(
+        &mut self,
+        output: &mut [T],
+        work: impl Fn(&mut W, Part<'_, T>) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let ranges = divide(output.len(), self.step, &self.shares());
+        let mut rest = output;
+        let parts = self.members.iter_mut().zip(ranges).filter_map(|(member, range)| {
+            let output = rest.split_off_mut(..range.len()).filter(|it| !it.is_empty())?;
+            Some((member, range, output))
+        });
+        side_by_side(parts, |(member, range, output)| member.run(range, output, &work)).map(drop)
+    }
+
+    /// The fraction of the next round that each device gets, in the order that they were given.
+    pub fn shares(&self) -> Vec<f64> {
+        let known: Vec<f64> = self.members.iter().filter_map(|member| member.rate).collect();
+        let usual =
+            if known.is_empty() { 1.0 } else { known.iter().sum::<f64>() / known.len() as f64 };
+        let rates = self.members.iter().map(|member| member.rate.unwrap_or(usual));
+        let total: f64 = rates.clone().sum();
+        rates.map(|rate| rate / total).collect()
+    }
+}
+
+impl<W> Member<W> {
+    fn run<T>(
+        &mut self,
+        range: Range<usize>,
+        output: &mut [T],
+        work: impl FnOnce(&mut W, Part<'_, T>) -> Result<()>,
+    ) -> Result<()> {
+        let (queue, began) = (&self.queue, Instant::now());
+        let worked = work(&mut self.state, Part { queue, range: range.clone(), output });
+        worked.and(queue.finish()).map_err(|cause| {
+            let (device, range) = (queue.device().clone(), range.clone());
+            ErrorKind::PartFailed { device, range, cause }
+        })?;
+        let measured = range.len() as f64 / began.elapsed().as_secs_f64().max(1e-9);
+        self.rate = Some(self.rate.map_or(measured, |rate| rate + WEIGHT * (measured - rate)));
+        Ok(())
+    }
+}
+
+/// Adjoining ranges that cover `len`. Each gets a step if there are enough, so that a device which
+/// once was slow is measured again.
+fn divide(len: usize, step: usize, shares: &[f64]) -> Vec<Range<usize>> {
+    let steps = len.div_ceil(step);
+    let least = usize::from(steps >= shares.len());
+    let free = steps - least * shares.len();
+    let (mut start, mut so_far) = (0, 0.0);
+    let range = |(count, share): (usize, &f64)| {
+        so_far += share;
+        let by_share = ((free as f64 * so_far).round() as usize).min(free);
+        let end = if count == shares.len() { steps } else { least * count + by_share };
+        let range = start..end.saturating_mul(step).min(len);
+        start = range.end;
+        range
+    };
+    (1..).zip(shares).map(range).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::divide;
+
+    #[test]
+    fn parts_follow_the_shares() {
+        assert_eq!(divide(1002, 1, &[0.25, 0.75]), [0..251, 251..1002]);
+        assert_eq!(divide(1000, 64, &[0.0, 1.0]), [0..64, 64..1000]);
+        assert_eq!(
+            divide(usize::MAX, usize::MAX - 1, &[0.5, 0.5]).last(),
+            Some(&(usize::MAX - 1..usize::MAX))
+        );
+    }
+
+    #[test]
+    fn parts_adjoin_start_on_steps_and_cover_the_range() {
+        let mut random = fastrand::Rng::with_seed(5);
+        for _ in 0..10_000 {
+            let (len, step) = (random.usize(..500), random.usize(1..40));
+            let rates: Vec<_> =
+                (0..random.usize(1..6)).map(|_| random.f64().powi(8) + 1e-12).collect();
+            let shares: Vec<_> =
+                rates.iter().map(|rate| rate / rates.iter().sum::<f64>()).collect();
+            let parts = divide(len, step, &shares);
+            assert!(parts.iter().cloned().flatten().eq(0..len), "{parts:?} for {len}");
+            assert!(parts.iter().all(|part| part.is_empty() || part.start % step == 0));
+            assert!(len < step * shares.len() || parts.iter().all(|part| !part.is_empty()));
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! Transfers to and from `ndarray`. On the device, elements are in row-major order.
+
+use ndarray::{Array, ArrayView, ArrayViewMut, Dimension, IntoDimension};
+
+use crate::{Buffer, ErrorKind, Pod, Queue, Result, View, ViewMut};
+
+/// These need the `ndarray` feature. An array in any layout but the standard one, such as a
+/// transposed or a strided view, goes through a copy on the host.
+impl Queue {
+    /// Like [`upload`](Self::upload), for `&array` or a view.
+    ///
+    /// ```
+    /// use cl_safe::ndarray::{array, s};
+    ///
+    /// let queue = cl_safe::Queue::best()?;
+    /// let matrix = array![[1, 2, 3], [4, 5, 6]];
+    /// let corners = queue.upload_array(matrix.slice(s![.., ..;2]).t())?;
+    /// assert_eq!(queue.download_array(&corners, [2, 2])?, array![[1, 4], [3, 6]]);
+    /// # Ok::<(), cl_safe::Error>(())
+    /// ```
+    pub fn upload_array<'a, T: Pod, D: Dimension>(
+        &self,
+        array: impl Into<ArrayView<'a, T, D>>,
+    ) -> Result<Buffer<T>> {
+        with_elements(array.into(), |elements| self.upload(elements))
+    }
+
+    /// Like [`write`](Self::write), from `&array` or a view.
+    pub fn write_array<'a, 'b, T: Pod, D: Dimension>(
+        &self,
+        to: impl Into<ViewMut<'a, T>>,
+        array: impl Into<ArrayView<'b, T, D>>,
+    ) -> Result<()> {
+        with_elements(array.into(), |elements| self.write(to, elements))
+    }
+
+    /// Like [`download`](Self::download), into a new array of `shape`.
+    pub fn download_array<'a, T: Pod, S: IntoDimension>(
+        &self,
+        from: impl Into<View<'a, T>>,
+        shape: S,
+    ) -> Result<Array<T, S::Dim>> {
+        let (from, shape) = (from.into(), shape.into_dimension());
+        let (len, to) = (from.len(), shape.size_checked().unwrap_or(usize::MAX));
+        let mismatch = || ErrorKind::LengthMismatch { from: len, to }.into();
+        if len != to {
+            return Err(mismatch());
+        }
+        Array::from_shape_vec(shape, self.download(from)?).map_err(|_| mismatch())
+    }
+
+    /// Like [`read`](Self::read), into `&mut array` or a view.
+    pub fn read_array<'a, 'b, T: Pod, D: Dimension>(
+        &self,
+        from: impl Into<View<'a, T>>,
+        into: impl Into<ArrayViewMut<'b, T, D>>,
+    ) -> Result<()> {
+        let mut into = into.into();
+        match into.as_slice_mut() {
+            Some(elements) => self.read(from, elements),
+            None => self.download_array(from, into.raw_dim()).map(|array| into.assign(&array)),
+        }
+    }
+}
+
+fn with_elements<T: Pod, D: Dimension, R>(
+    array: ArrayView<'_, T, D>,
+    transfer: impl FnOnce(&[T]) -> R,
+) -> R {
+    match array.as_slice() {
+        Some(elements) => transfer(elements),
+        None => transfer(&array.iter().copied().collect::<Vec<_>>()),
+    }
+}

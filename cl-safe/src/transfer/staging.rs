@@ -1,0 +1,150 @@
+//! Moves large, ordinary slices through pinned chunks, which several threads fill and empty.
+//!
+//! A driver does the same with one thread, which copies more slowly than the bus carries.
+
+use std::collections::VecDeque;
+use std::ffi::c_void;
+use std::ptr;
+use std::sync::Mutex;
+
+use super::host::{Direction, Host};
+use crate::handle::Shared;
+use crate::memory::{Site, Store};
+use crate::queue::Command;
+use crate::workers::{Jobs, copiers, side_by_side};
+use crate::{Event, Pinned, Queue, Result};
+
+/// Smaller transfers do not repay the start of the threads.
+pub(super) const SMALLEST: usize = 16 << 20;
+const CHUNK: usize = 2 << 20;
+/// A thread copies one chunk while the device has the other.
+const CHUNKS_PER_THREAD: usize = 2;
+/// Fewer threads lose to the driver.
+const FEWEST_THREADS: usize = 2;
+
+/// A queue's pinned chunks, from its first large transfer on.
+#[derive(Default)]
+pub(crate) struct Staging(Mutex<Option<Pinned<u8>>>);
+
+impl Queue {
+    /// Whether a large transfer of `slice` gains from staging.
+    fn would_stage(&self, slice: *const [u8]) -> bool {
+        matches!(self.device().shares_host_memory(), Ok(false))
+            && !self.context().has_pinned(slice)
+            && copiers() >= FEWEST_THREADS
+    }
+}
+
+/// The two ends of a transfer, in bytes.
+struct Route<'a> {
+    queue: Queue,
+    direction: Direction,
+    store: Store<'a>,
+    start: usize,
+    host: Shared<*mut c_void>,
+}
+
+impl Host<'_> {
+    /// Makes the transfer, unless it is better left to the driver.
+    ///
+    /// # Safety
+    ///
+    /// As for [`transfer`](Self::transfer).
+    #[cold]
+    pub(super) unsafe fn stage(&self, queue: &Queue) -> Option<Result<()>> {
+        let Site::Range { store, start, size } = self.site else { return None };
+        if !queue.would_stage(ptr::slice_from_raw_parts(self.start.cast::<u8>(), size)) {
+            return None;
+        }
+        let mut staging = queue.staging().0.try_lock().ok()?;
+        if staging.is_none() {
+            let pinned = queue.pinned(copiers() * CHUNKS_PER_THREAD * CHUNK);
+            *staging = pinned.inspect_err(|error| log::debug!("not staging: {error}")).ok();
+        }
+        let rooms = staging.as_mut()?.chunks_mut(CHUNKS_PER_THREAD * CHUNK);
+        let (direction, host) = (self.direction, Shared(self.start));
+        let route = Route { queue: queue.without_wait_list(), direction, store, start, host };
+        let parts = Jobs::new((0..size).step_by(CHUNK).map(|at| (at, CHUNK.min(size - at))));
+        // The chunks need no order of their own: all earlier uses end before them, and they
+        // before this call.
+        let ready = queue.start("wait", &[self.usage()], Command::marker).and_then(|it| it.wait());
+        // SAFETY: each part is inside both ends, and goes to one thread.
+        let carry = |room| unsafe { route.carry(room, parts.share()) };
+        Some(ready.and_then(|()| side_by_side(rooms, carry)).map(drop))
+    }
+}
+
+/// A part on its way. Dropping it waits, so that its chunk is free.
+struct Flight<'a> {
+    event: Option<Event>,
+    chunk: &'a mut [u8],
+    part: (usize, usize),
+}
+
+impl Route<'_> {
+    /// Moves `parts`, each an offset and a size, through `room`.
+    ///
+    /// # Safety
+    ///
+    /// The parts are inside both ends, at most a chunk long, and nothing else touches them.
+    unsafe fn carry(
+        &self,
+        room: &mut [u8],
+        mut parts: impl Iterator<Item = (usize, usize)>,
+    ) -> Result<()> {
+        let idle = |chunk| Flight { event: None, chunk, part: (0, 0) };
+        let mut flights: VecDeque<_> = room.chunks_mut(CHUNK).map(idle).collect();
+        while let Some(mut flight) = flights.pop_front() {
+            // SAFETY: the caller's promise is the same.
+            unsafe {
+                self.land(&mut flight)?;
+                if let Some(part) = parts.next() {
+                    flight.part = part;
+                    self.send(&mut flight)?;
+                    flights.push_back(flight);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// As for [`carry`](Self::carry).
+    unsafe fn send(&self, flight: &mut Flight<'_>) -> Result<()> {
+        let ((at, size), chunk) = (flight.part, flight.chunk.as_mut_ptr());
+        let site = Site::Range { store: self.store, start: self.start + at, size };
+        let host = Host::dense(site, self.direction, ptr::slice_from_raw_parts(chunk, size))?;
+        // SAFETY: the caller vouches for the part, and the flight waits before it frees the chunk.
+        unsafe {
+            if self.direction == Direction::Write {
+                chunk.copy_from_nonoverlapping(self.host.0.cast::<u8>().add(at), size);
+            }
+            flight.event = Some(self.queue.start(host.name(), &[], |it| host.enqueue(it, false))?);
+        }
+        self.queue.flush()
+    }
+
+    /// # Safety
+    ///
+    /// As for [`carry`](Self::carry).
+    unsafe fn land(&self, flight: &mut Flight<'_>) -> Result<()> {
+        let Some(event) = flight.event.take() else { return Ok(()) };
+        event.wait()?;
+        if self.direction == Direction::Read {
+            let (at, size) = flight.part;
+            // SAFETY: the caller vouches for the part, and the device has let go of the chunk.
+            unsafe {
+                flight.chunk.as_ptr().copy_to_nonoverlapping(self.host.0.cast::<u8>().add(at), size)
+            };
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Flight<'_> {
+    fn drop(&mut self) {
+        // Only an error leaves one, and that is what the caller hears of.
+        _ = self.event.as_ref().map(Event::wait);
+    }
+}

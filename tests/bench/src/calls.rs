@@ -1,0 +1,111 @@
+//! What single calls cost.
+
+use std::hint::black_box;
+
+use crate::binding::{Binding, Field, Ours, rows};
+use crate::contest::{C, OURS, Sample, contest, time};
+
+const QUERIES: usize = 20_000;
+const COMMANDS: usize = 200;
+
+pub(crate) fn queries(field: &mut Field) -> Vec<bool> {
+    /// Repeats a question, and checks the sum of the answers.
+    #[inline(always)]
+    fn asking(expected: usize, ask: impl Fn() -> usize) -> Sample {
+        let mut sum = 0;
+        let sample = time(QUERIES, || sum = (0..QUERIES).map(|_| black_box(ask())).sum());
+        assert_eq!(sum, expected * QUERIES);
+        sample
+    }
+    fn units(binding: &mut impl Binding, expected: u32) -> impl FnMut() -> Sample {
+        move || asking(expected as usize, || binding.compute_units() as usize)
+    }
+    fn name(binding: &mut impl Binding, expected: usize) -> impl FnMut() -> Sample {
+        move || asking(expected, || binding.name_len())
+    }
+    fn extension(binding: &mut impl Binding, expected: bool) -> impl FnMut() -> Sample {
+        let names = || black_box(("cl_khr_fp64", c"cl_khr_fp64"));
+        move || asking(expected.into(), || binding.has_extension(names().0, names().1).into())
+    }
+    let (count, len) = (field.c.compute_units(), field.c.name_len());
+    let has = field.c.has_extension("", c"cl_khr_fp64");
+    vec![
+        contest("Scalar query", 101, rows!(field, units(count)))
+            .target(OURS, "is within 3 ns of C", |it| it.of(C) + 3e-9)
+            .allocations(0)
+            .is_met(),
+        contest("String query", 101, rows!(field, name(len)))
+            .target(OURS, "takes at most 0.5 x the faster peer", |it| it.faster_peer() * 0.5)
+            .allocations(1)
+            .is_met(),
+        contest("Extension check", 101, rows!(field, extension(has)))
+            .target(OURS, "is no slower than C", |it| it.of(C))
+            .allocations(0)
+            .is_met(),
+    ]
+}
+
+pub(crate) fn commands(field: &mut Field) -> Vec<bool> {
+    fn write(binding: &mut impl Binding) -> impl FnMut() -> Sample {
+        let (mut buffer, mut data) = (binding.buffer(1024), [0.0; 1024]);
+        move || {
+            data[0] += 1.0;
+            let sample =
+                time(COMMANDS, || (0..COMMANDS).for_each(|_| binding.write(&mut buffer, &data)));
+            assert_eq!(binding.first_of(&buffer), data[0]);
+            sample
+        }
+    }
+    let near_c = "takes at most 1.03 x C";
+    vec![
+        contest("Set 4 arguments and launch", 501, rows!(field, launches(COMMANDS, 0)))
+            .target(OURS, near_c, |it| it.of(C) * 1.03)
+            .allocations(0)
+            .is_met(),
+        contest("4 KiB blocking write", 301, rows!(field, write()))
+            .target(OURS, near_c, |it| it.of(C) * 1.03)
+            .is_met(),
+    ]
+}
+
+/// `count` launches of one work item, and the wait for them.
+fn launches(binding: &mut impl Binding, count: usize, rounds: u32) -> impl FnMut() -> Sample {
+    let (x, mut y, mut a) = (binding.ones(1), binding.buffer(1), 0.0);
+    move || {
+        a += 1.0;
+        let sample = time(count, || {
+            // SAFETY: both buffers have one element.
+            (0..count).for_each(|_| unsafe { binding.launch(1, a, &x, &mut y, rounds) });
+            binding.finish();
+        });
+        assert_eq!(binding.first_of(&y), a);
+        sample
+    }
+}
+
+pub(crate) fn awaiting(field: &mut Field) -> Vec<bool> {
+    fn awaited(ours: &mut Ours, rounds: u32) -> impl FnMut() -> Sample {
+        let (x, mut y, mut a) = (ours.ones(1), ours.buffer(1), 0.0);
+        move || {
+            a += 1.0;
+            // SAFETY: both buffers have one element.
+            let mut start =
+                || unsafe { ours.kernel.start(&ours.queue, 1, (a, &x, &mut y, rounds)) };
+            let sample = time(1, || pollster::block_on(start().unwrap()).unwrap());
+            assert_eq!(ours.first_of(&y), a);
+            sample
+        }
+    }
+    const TRIAL: u32 = 1 << 20;
+    let rounds = {
+        let mut trial = launches(&mut field.c, 1, TRIAL);
+        let fastest = (0..5).map(|_| trial().seconds).fold(f64::MAX, f64::min);
+        (f64::from(TRIAL) * 0.5e-3 / fastest) as u32
+    };
+    let mut rows = rows!(field, launches(1, rounds) for c "C", c_again "C again");
+    rows.extend(rows!(field, awaited(rounds) for ours "cl-safe"));
+    let outcome =
+        contest("A kernel of 0.5 ms: a blocking wait in C, awaited in cl-safe", 201, rows);
+    let text = "is within 200 us of a blocking wait";
+    vec![outcome.target_if(field.is_gpu, OURS, text, |it| it.of(C) + 200e-6).is_met()]
+}
