@@ -9,7 +9,7 @@ use crate::{Buffer, ErrorKind, Pinned, Pod, Queue, Result, scope};
 
 /// One to upload, one to compute and one to download.
 const FEWEST_LANES: usize = 3;
-const CHUNK_BYTES: usize = 4 << 20;
+const CHUNK_BYTES: usize = 2 << 20;
 
 /// Turns each element of `I` into one of `O`, chunk by chunk, for data of any size.
 ///
@@ -69,7 +69,7 @@ struct Staged {
 }
 
 impl<I: Pod + Sync + Send, O: Pod + Send> Pipeline<I, O> {
-    /// A pipeline on the device of `queue`, with chunks of 4 MiB.
+    /// A pipeline on the device of `queue`, with chunks of 2 MiB.
     pub fn new(queue: &Queue) -> Result<Self> {
         let widest = size_of::<I>().max(size_of::<O>()).max(1);
         Self::with_chunk_len(queue, CHUNK_BYTES.div_ceil(widest))

@@ -1,18 +1,22 @@
 //! Several devices as one.
 
 use std::ops::Range;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use crate::workers::side_by_side;
 use crate::{Device, Error, ErrorKind, Queue, Result};
 
 /// How far a round moves a device's rate toward what it measured.
 const WEIGHT: f64 = 0.5;
+/// A device that is too slow to help is tried again after rounds this many times as long as its
+/// last part, so trying costs about 1%.
+const PATIENCE: u32 = 100;
 
 /// Divides a range among devices, of any platforms, in proportion to their measured rates.
 ///
 /// Each device has a context, a queue, and a `W` of its own, such as a kernel and its buffers.
-/// The first round gives equal parts.
+/// The first round gives equal parts. A device that would take longer for one step than the others
+/// for everything is left out, and tried again now and then.
 ///
 /// ```
 /// use cl_safe::{Buffer, Device, Split, WorkSize};
@@ -59,6 +63,8 @@ struct Member<W> {
     state: W,
     /// Elements in a second, once it has had some.
     rate: Option<f64>,
+    /// How long it can still be left out for.
+    rest: Duration,
 }
 
 impl<W: Send> Split<W> {
@@ -68,7 +74,8 @@ impl<W: Send> Split<W> {
             return Err(Error::invalid("a split needs at least one device"));
         }
         let queues = devices.iter().map(Queue::new).collect::<Result<Vec<_>>>()?;
-        let member = |queue| Ok(Member { state: prepare(&queue)?, queue, rate: None });
+        let member =
+            |queue| Ok(Member { state: prepare(&queue)?, queue, rate: None, rest: Duration::ZERO });
         Ok(Self { members: side_by_side(queues, member)?, step: 1 })
     }
 
@@ -86,16 +93,21 @@ impl<W: Send> Split<W> {
         output: &mut [T],
         work: impl Fn(&mut W, Part<'_, T>) -> Result<()> + Sync,
     ) -> Result<()> {
-        let ranges = divide(output.len(), self.step, &self.shares());
+        let due: Vec<_> = self.members.iter().map(|member| member.rest.is_zero()).collect();
+        let (ranges, began) =
+            (divide(output.len(), self.step, &self.shares(), &due), Instant::now());
         let mut rest = output;
         let parts = self.members.iter_mut().zip(ranges).filter_map(|(member, range)| {
             let output = rest.split_off_mut(..range.len()).filter(|it| !it.is_empty())?;
             Some((member, range, output))
         });
-        side_by_side(parts, |(member, range, output)| member.run(range, output, &work)).map(drop)
+        side_by_side(parts, |(member, range, output)| member.run(range, output, &work))?;
+        let took = began.elapsed();
+        self.members.iter_mut().for_each(|member| member.rest = member.rest.saturating_sub(took));
+        Ok(())
     }
 
-    /// The fraction of the next round that each device gets, in the order that they were given.
+    /// Each device's fraction of the sum of the rates, in the order that they were given.
     pub fn shares(&self) -> Vec<f64> {
         let known: Vec<f64> = self.members.iter().filter_map(|member| member.rate).collect();
         let usual =
@@ -119,28 +131,38 @@ impl<W> Member<W> {
             let (device, range) = (queue.device().clone(), range.clone());
             ErrorKind::PartFailed { device, range, cause }
         })?;
-        let measured = range.len() as f64 / began.elapsed().as_secs_f64().max(1e-9);
+        let took = began.elapsed();
+        let measured = range.len() as f64 / took.as_secs_f64().max(1e-9);
+        self.rest = took.saturating_mul(PATIENCE);
         self.rate = Some(self.rate.map_or(measured, |rate| rate + WEIGHT * (measured - rate)));
         Ok(())
     }
 }
 
-/// Adjoining ranges that cover `len`. Each gets a step if there are enough, so that a device which
-/// once was slow is measured again.
-fn divide(len: usize, step: usize, shares: &[f64]) -> Vec<Range<usize>> {
+/// Adjoining ranges that cover `len` and end as early as can be. Those that are `due` get a step
+/// first, if there are enough.
+fn divide(len: usize, step: usize, shares: &[f64], due: &[bool]) -> Vec<Range<usize>> {
     let steps = len.div_ceil(step);
-    let least = usize::from(steps >= shares.len());
-    let free = steps - least * shares.len();
-    let (mut start, mut so_far) = (0, 0.0);
-    let range = |(count, share): (usize, &f64)| {
-        so_far += share;
-        let by_share = ((free as f64 * so_far).round() as usize).min(free);
-        let end = if count == shares.len() { steps } else { least * count + by_share };
-        let range = start..end.saturating_mul(step).min(len);
-        start = range.end;
-        range
+    let mut left = steps;
+    let mut take = |count: usize| {
+        let count = count.min(left);
+        left -= count;
+        count
     };
-    (1..).zip(shares).map(range).collect()
+    let mut counts: Vec<_> = due.iter().map(|&is_due| take(is_due.into())).collect();
+    for (count, share) in counts.iter_mut().zip(shares) {
+        *count += take(((steps as f64 * share) as usize).saturating_sub(*count));
+    }
+    while take(1) == 1 {
+        let end = |at: &usize| (counts[*at] as f64 + 1.0) / shares[*at];
+        let earliest = (0..counts.len()).min_by(|a, b| end(a).total_cmp(&end(b)));
+        counts[earliest.unwrap_or(0)] += 1;
+    }
+    let range = |start: &mut usize, count: usize| {
+        let end = start.saturating_add(count.saturating_mul(step)).min(len);
+        Some(std::mem::replace(start, end)..end)
+    };
+    counts.into_iter().scan(0, range).collect()
 }
 
 #[cfg(test)]
@@ -149,12 +171,16 @@ mod tests {
 
     #[test]
     fn parts_follow_the_shares() {
-        assert_eq!(divide(1002, 1, &[0.25, 0.75]), [0..251, 251..1002]);
-        assert_eq!(divide(1000, 64, &[0.0, 1.0]), [0..64, 64..1000]);
-        assert_eq!(
-            divide(usize::MAX, usize::MAX - 1, &[0.5, 0.5]).last(),
-            Some(&(usize::MAX - 1..usize::MAX))
-        );
+        assert_eq!(divide(1000, 1, &[0.25, 0.75], &[true; 2]), [0..250, 250..1000]);
+        assert_eq!(divide(5, 1, &[1.0 / 3.0; 3], &[false; 3]), [0..2, 2..4, 4..5]);
+        let most = usize::MAX;
+        assert_eq!(divide(most, most - 1, &[0.5; 2], &[false; 2]), [0..most - 1, most - 1..most]);
+    }
+
+    #[test]
+    fn a_device_that_would_delay_the_round_is_left_out_until_it_is_due() {
+        assert_eq!(divide(1000, 100, &[0.08, 0.92], &[false; 2]), [0..0, 0..1000]);
+        assert_eq!(divide(1000, 100, &[0.08, 0.92], &[true, false]), [0..100, 100..1000]);
     }
 
     #[test]
@@ -166,7 +192,7 @@ mod tests {
                 (0..random.usize(1..6)).map(|_| random.f64().powi(8) + 1e-12).collect();
             let shares: Vec<_> =
                 rates.iter().map(|rate| rate / rates.iter().sum::<f64>()).collect();
-            let parts = divide(len, step, &shares);
+            let parts = divide(len, step, &shares, &vec![true; shares.len()]);
             assert!(parts.iter().cloned().flatten().eq(0..len), "{parts:?} for {len}");
             assert!(parts.iter().all(|part| part.is_empty() || part.start % step == 0));
             assert!(len < step * shares.len() || parts.iter().all(|part| !part.is_empty()));

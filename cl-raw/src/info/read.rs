@@ -187,7 +187,12 @@ pub(super) fn read_variable<W: Pod>(
     ask: &mut (impl Ask + ?Sized),
 ) -> Result<(Vec<W>, usize), ReadError> {
     const UNWRITTEN: usize = usize::MAX;
-    let buffer_of = |size: usize| vec![W::zeroed(); size.div_ceil(size_of::<W>())];
+    // `vec!` would ask for zeroed memory, which glibc does not take from its fast cache.
+    let buffer_of = |size: usize| {
+        let mut words = Vec::with_capacity(size.div_ceil(size_of::<W>()));
+        words.resize(size.div_ceil(size_of::<W>()), W::zeroed());
+        words
+    };
     let mut refused_at = None;
     for _ in 0..ATTEMPTS {
         let mut size = UNWRITTEN;

@@ -8,6 +8,33 @@ use super::{Answer, Ask, ReadError};
 /// A name: up to the first NUL, without padding, decoded lossily, in the same allocation.
 #[inline]
 pub(crate) fn trimmed(mut bytes: Vec<u8>) -> String {
+    match &bytes[..] {
+        [text @ .., 0] if is_plain(text) => {
+            bytes.pop();
+            // SAFETY: plain text is ASCII.
+            unsafe { String::from_utf8_unchecked(bytes) }
+        }
+        _ => cleaned(bytes),
+    }
+}
+
+/// Whether `text` is ASCII with no NUL and no padding, as nearly every name is.
+#[inline]
+fn is_plain(text: &[u8]) -> bool {
+    const ONES: u64 = u64::from_ne_bytes([1; 8]);
+    // Only a byte of zero, or of 128 or more, sets a high bit here.
+    let faults = |word: &[u8; 8]| {
+        let word = u64::from_ne_bytes(*word);
+        (word | word.wrapping_sub(ONES)) & (ONES << 7)
+    };
+    let is_ascii = match text.last_chunk() {
+        Some(last) => text.as_chunks().0.iter().all(|it| faults(it) == 0) && faults(last) == 0,
+        None => text.iter().all(|byte| (1..128).contains(byte)),
+    };
+    is_ascii && text.first() > Some(&b' ') && text.last() > Some(&b' ')
+}
+
+fn cleaned(mut bytes: Vec<u8>) -> String {
     if let Ok(text) = CStr::from_bytes_until_nul(&bytes) {
         bytes.truncate(text.count_bytes());
     }
@@ -48,4 +75,18 @@ pub unsafe fn read_text_pointers(ask: impl Ask) -> Result<Vec<String>, ReadError
     let pointers = Vec::<*mut c_char>::read(ask)?.into_iter().filter(|at| !at.is_null());
     // SAFETY: the caller vouches for every pointer that is not null.
     Ok(pointers.map(|at| trimmed(unsafe { CStr::from_ptr(at) }.to_bytes().to_vec())).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_quick_way_agrees_with_the_careful_one_for_any_byte_at_any_place() {
+        for len in 1..20 {
+            for (at, byte) in (0..=len).flat_map(|at| (0..=u8::MAX).map(move |byte| (at, byte))) {
+                let mut bytes = [vec![b'a'; len], vec![0]].concat();
+                bytes[at] = byte;
+                assert_eq!(super::trimmed(bytes.clone()), super::cleaned(bytes));
+            }
+        }
+    }
 }

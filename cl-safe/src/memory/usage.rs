@@ -256,7 +256,8 @@ impl End {
     fn pending(&self) -> Result<Option<Event>> {
         match self {
             Self::Event(event) => Ok((!event.is_settled()?).then(|| event.clone())),
-            Self::Tail(line) => (!line.is_drained()).then(|| line.marker()).transpose(),
+            Self::Tail(line) if line.is_drained() || line.is_idle() => Ok(None),
+            Self::Tail(line) => line.marker().map(Some),
         }
     }
 }

@@ -85,10 +85,12 @@ impl Queue {
         mut enqueue: impl FnMut(Command) -> Result<()>,
     ) -> Result<()> {
         let mut uses = uses.into_iter();
-        if self.is_plain && uses.clone().all(|it| it.is_current(&self.line)) {
-            return enqueue(self.line.command()).map_err(|error| error.about(self.device()));
-        }
-        self.run_slowly(name, &mut uses, &mut enqueue)
+        let queued = match self.is_plain && uses.clone().all(|it| it.is_current(&self.line)) {
+            true => enqueue(self.line.command()).map_err(|error| error.about(self.device())),
+            false => self.run_slowly(name, &mut uses, &mut enqueue),
+        };
+        self.line.note_command();
+        queued
     }
 
     #[cold]

@@ -23,7 +23,13 @@ pub(crate) struct Line {
     pub(crate) token: usize,
     /// Whether its commands have ended, and no more can come.
     is_drained: AtomicBool,
+    /// `BUSY`, `IDLE`, or the number of the wait that will make it idle if no command comes first.
+    activity: AtomicUsize,
+    waits: AtomicUsize,
 }
+
+const BUSY: usize = 0;
+const IDLE: usize = 1;
 
 impl Line {
     pub(super) fn new(
@@ -40,6 +46,8 @@ impl Line {
             properties,
             token: NEXT.fetch_add(2, Ordering::Relaxed),
             is_drained: AtomicBool::new(false),
+            activity: AtomicUsize::new(BUSY),
+            waits: AtomicUsize::new(IDLE + 1),
         }
     }
 
@@ -80,8 +88,23 @@ impl Line {
     }
 
     pub(crate) fn finish(&self) -> Result<()> {
+        let wait = self.waits.fetch_add(1, Ordering::Relaxed).max(IDLE + 1);
+        self.activity.swap(wait, Ordering::AcqRel);
         // SAFETY: the queue is live.
-        unsafe { call!(self.core(), clFinish(self.raw())) }
+        unsafe { call!(self.core(), clFinish(self.raw()))? };
+        _ = self.activity.compare_exchange(wait, IDLE, Ordering::AcqRel, Ordering::Relaxed);
+        Ok(())
+    }
+
+    /// Whether every command that was queued without an event is known to have ended.
+    pub(crate) fn is_idle(&self) -> bool {
+        self.activity.load(Ordering::Acquire) == IDLE
+    }
+
+    /// To be called after such a command has been queued.
+    #[inline]
+    pub(super) fn note_command(&self) {
+        self.activity.store(BUSY, Ordering::Release);
     }
 
     /// Waits for the last commands that there will be.

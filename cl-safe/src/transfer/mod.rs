@@ -37,7 +37,7 @@ impl Queue {
     /// Fills `into` from a buffer, an image, or a part of one, which is as long as it is.
     ///
     /// On a device with its own memory, this and [`write`](Self::write) move 16 MiB or more of a
-    /// buffer through pinned memory, with up to 8 threads. The queue keeps at most 32 MiB for that.
+    /// buffer through pinned memory, with 3 to 8 threads, if there are the cores. The queue keeps at most 32 MiB for that.
     ///
     /// ```
     /// let queue = cl_safe::Queue::best()?;

@@ -19,8 +19,8 @@ pub(super) const SMALLEST: usize = 16 << 20;
 const CHUNK: usize = 2 << 20;
 /// A thread copies one chunk while the device has the other.
 const CHUNKS_PER_THREAD: usize = 2;
-/// Fewer threads lose to the driver.
-const FEWEST_THREADS: usize = 2;
+/// Two threads copy about as fast as the driver does alone.
+const FEWEST_THREADS: usize = 3;
 
 /// A queue's pinned chunks, from its first large transfer on.
 #[derive(Default)]

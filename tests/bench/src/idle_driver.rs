@@ -24,8 +24,10 @@ pub(crate) fn launch(_: &mut Field) -> Vec<bool> {
     let library = unsafe { Library::from_fn(resolve) };
     let mut ours = Ours::new(&Platform::all_in(library).unwrap()[0].devices().unwrap()[0]);
     let [x, mut y] = [(); 2].map(|()| ours.queue.upload(&[0.0]).unwrap());
-    let (set, enqueue) =
-        black_box((set_argument as extern "system" fn(_, u32, usize, _) -> i32, enqueue as Enqueue));
+    let (set, enqueue) = black_box((
+        set_argument as extern "system" fn(_, u32, usize, _) -> i32,
+        enqueue as Enqueue,
+    ));
     let direct = move || {
         counted(|| {
             let status = (0..4).fold(0, |status, index| status | set(HANDLE, index, 4, HANDLE));
