@@ -102,8 +102,8 @@ impl<I: Pod + Sync + Send, O: Pod + Send> Pipeline<I, O> {
         let (queue, len) = (&self.lanes[0].queue, self.chunk_len);
         let is_remote = !queue.device().shares_host_memory()?;
         let staged = Staged {
-            input: is_remote && !queue.context().has_pinned(input),
-            output: is_remote && !queue.context().has_pinned(output),
+            input: is_remote && !queue.context().has_pinned(input.as_ptr()),
+            output: is_remote && !queue.context().has_pinned(output.as_ptr()),
         };
         let wanted = if staged.input || staged.output { usize::MAX } else { FEWEST_LANES };
         let lanes = self.lanes.iter_mut().take(wanted.min(input.len().div_ceil(len)));

@@ -25,7 +25,7 @@ const PATIENCE: u32 = 100;
 ///     uint i = get_global_id(0);
 ///     to[i - get_global_offset(0)] = i * i;
 /// }";
-/// let mut split = Split::new(&Device::select().all()?, |queue| {
+/// let mut split = Split::new(&Device::all()?, |queue| {
 ///     queue.context().build(source)?.kernel::<(&mut Buffer<u32>,)>("square")
 /// })?;
 /// let mut squares = vec![0; 1000];

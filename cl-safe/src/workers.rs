@@ -8,7 +8,7 @@ use crate::registry::lock;
 use crate::{Error, Result};
 
 /// Copying between ordinary and pinned memory gains little from more threads than this.
-const MOST_COPIERS: usize = 8;
+pub(crate) const MOST_COPIERS: usize = 8;
 
 /// How many threads to copy with on this machine.
 pub(crate) fn copiers() -> usize {

@@ -72,9 +72,9 @@ impl Queue {
 }
 
 impl Context {
-    /// Whether `slice` is in a [`Pinned`] of this context.
-    pub(crate) fn has_pinned<T>(&self, slice: *const [T]) -> bool {
-        let (context, start) = (self.as_raw().addr(), slice.addr());
+    /// Whether `start` is in a [`Pinned`] of this context.
+    pub(crate) fn has_pinned<T>(&self, start: *const T) -> bool {
+        let (context, start) = (self.as_raw().addr(), start.addr());
         let pinned = lock(&PINNED);
         let before = pinned.range((context, 0)..=(context, start)).next_back();
         before.is_some_and(|(_, &end)| start < end)

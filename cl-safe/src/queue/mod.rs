@@ -68,7 +68,13 @@ impl KnownQueues {
 impl Queue {
     /// A queue on the [best](Device::best) device, in a context of its own.
     pub fn best() -> Result<Self> {
-        Self::new(&Device::best()?)
+        Self::best_with(QueueOptions::new())
+    }
+
+    /// Like [`best`](Self::best), set up as `options` say.
+    pub fn best_with(options: QueueOptions) -> Result<Self> {
+        let device = Device::best()?;
+        Context::new(slice::from_ref(&device))?.queue_with(&device, options)
     }
 
     /// A queue on `device`, in a context of its own.
@@ -87,7 +93,8 @@ impl Queue {
         ownership: Ownership,
     ) -> Result<Self> {
         // SAFETY: the caller's promise is the same.
-        unsafe { Line::from_raw(context, raw, ownership) }.map(|line| Self::on(line, None))
+        unsafe { Line::from_raw(context, raw, ownership) }
+            .map(|line| Self::on(line, &QueueOptions::new()))
     }
 
     /// # Safety
@@ -101,8 +108,9 @@ impl Queue {
         }
     }
 
-    fn on(line: Arc<Line>, track: Option<Track>) -> Self {
-        let (orphans, staging) = Default::default();
+    fn on(line: Arc<Line>, options: &QueueOptions) -> Self {
+        let track = options.recorder.as_ref().map(|recorder| recorder.track(&line.device));
+        let (orphans, staging) = (Orphans::default(), Staging::new(options.staging_threads));
         let shared = Arc::new(Shared { line, orphans, staging, track });
         shared.line.context.known_queues().add(&shared);
         Self::sharing(shared)

@@ -19,7 +19,8 @@ pub struct QueueOptions {
     size: Option<u32>,
     priority: Option<QueuePriorityKhr>,
     throttle: Option<QueueThrottleKhr>,
-    recorder: Option<Recorder>,
+    pub(super) recorder: Option<Recorder>,
+    pub(super) staging_threads: Option<usize>,
 }
 
 impl QueueOptions {
@@ -36,6 +37,12 @@ impl QueueOptions {
     /// Notes every command in `recorder`, which turns [`profiling`](Self::profiling) on.
     pub fn record(self, recorder: &Recorder) -> Self {
         Self { recorder: Some(recorder.clone()), ..self.profiling() }
+    }
+
+    /// Stages [large transfers](Queue::read) with this many threads, up to 8, on any device; zero
+    /// leaves them all to the driver.
+    pub fn staging_threads(self, threads: usize) -> Self {
+        Self { staging_threads: Some(threads), ..self }
     }
 
     /// Lets commands overtake each other, unless they use the same memory and one writes to it.
@@ -113,7 +120,7 @@ impl Context {
         // SAFETY: the driver has just made this reference.
         let handle = unsafe { Owned::new(self.core(), raw) };
         let line = Arc::new(Line::new(handle, self, device, options.properties));
-        Ok(Queue::on(line, options.recorder.map(|recorder| recorder.track(device))))
+        Ok(Queue::on(line, &options))
     }
 
     fn create_queue(&self, device: &Device, options: &QueueOptions) -> Result<cl_command_queue> {

@@ -20,10 +20,10 @@ const HARVEST: usize = 256;
 /// Collects the times of the commands of queues that are [recorded](crate::QueueOptions::record).
 ///
 /// ```
-/// use cl_safe::{Context, Device, QueueOptions, Recorder};
+/// use cl_safe::{Queue, QueueOptions, Recorder};
 ///
-/// let (device, recorder) = (Device::best()?, Recorder::new());
-/// let queue = Context::new(&[device.clone()])?.queue_with(&device, QueueOptions::new().record(&recorder))?;
+/// let recorder = Recorder::new();
+/// let queue = Queue::best_with(QueueOptions::new().record(&recorder))?;
 /// queue.download(&queue.zeros::<f32>(1 << 20)?)?;
 ///
 /// let timeline = recorder.take()?;

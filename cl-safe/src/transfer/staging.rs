@@ -11,8 +11,8 @@ use super::host::{Direction, Host};
 use crate::handle::Shared;
 use crate::memory::{Site, Store};
 use crate::queue::Command;
-use crate::workers::{Jobs, copiers, side_by_side};
-use crate::{Event, Pinned, Queue, Result};
+use crate::workers::{Jobs, MOST_COPIERS, copiers, side_by_side};
+use crate::{Device, Event, Pinned, Queue, Result};
 
 /// Smaller transfers do not repay the start of the threads.
 pub(super) const SMALLEST: usize = 16 << 20;
@@ -23,15 +23,24 @@ const CHUNKS_PER_THREAD: usize = 2;
 const FEWEST_THREADS: usize = 3;
 
 /// A queue's pinned chunks, from its first large transfer on.
-#[derive(Default)]
-pub(crate) struct Staging(Mutex<Option<Pinned<u8>>>);
+pub(crate) struct Staging {
+    /// The user's choice, if any.
+    threads: Option<usize>,
+    chunks: Mutex<Option<Pinned<u8>>>,
+}
 
-impl Queue {
-    /// Whether a large transfer of `slice` gains from staging.
-    fn would_stage(&self, slice: *const [u8]) -> bool {
-        matches!(self.device().shares_host_memory(), Ok(false))
-            && !self.context().has_pinned(slice)
-            && copiers() >= FEWEST_THREADS
+impl Staging {
+    pub(crate) fn new(threads: Option<usize>) -> Self {
+        Self { threads: threads.map(|it| it.min(MOST_COPIERS)), chunks: Mutex::default() }
+    }
+
+    /// How many threads to stage with; `None` where that does not pay.
+    fn threads(&self, device: &Device) -> Option<usize> {
+        match self.threads {
+            Some(chosen) => Some(chosen).filter(|it| *it > 0),
+            None if device.shares_host_memory().unwrap_or(true) => None,
+            None => Some(copiers()).filter(|it| *it >= FEWEST_THREADS),
+        }
     }
 }
 
@@ -53,12 +62,13 @@ impl Host<'_> {
     #[cold]
     pub(super) unsafe fn stage(&self, queue: &Queue) -> Option<Result<()>> {
         let Site::Range { store, start, size } = self.site else { return None };
-        if !queue.would_stage(ptr::slice_from_raw_parts(self.start.cast::<u8>(), size)) {
+        let threads = queue.staging().threads(queue.device())?;
+        if queue.context().has_pinned(self.start) {
             return None;
         }
-        let mut staging = queue.staging().0.try_lock().ok()?;
+        let mut staging = queue.staging().chunks.try_lock().ok()?;
         if staging.is_none() {
-            let pinned = queue.pinned(copiers() * CHUNKS_PER_THREAD * CHUNK);
+            let pinned = queue.pinned(threads * CHUNKS_PER_THREAD * CHUNK);
             *staging = pinned.inspect_err(|error| log::debug!("not staging: {error}")).ok();
         }
         let rooms = staging.as_mut()?.chunks_mut(CHUNKS_PER_THREAD * CHUNK);
