@@ -85,10 +85,12 @@ impl Queue {
         mut enqueue: impl FnMut(Command) -> Result<()>,
     ) -> Result<()> {
         let mut uses = uses.into_iter();
-        if self.is_plain && uses.clone().all(|it| it.is_current(&self.line)) {
-            return enqueue(self.line.command()).map_err(|error| error.about(self.device()));
-        }
-        self.run_slowly(name, &mut uses, &mut enqueue)
+        let queued = match self.is_plain && uses.clone().all(|it| it.is_current(&self.line)) {
+            true => enqueue(self.line.command()).map_err(|error| error.about(self.device())),
+            false => self.run_slowly(name, &mut uses, &mut enqueue),
+        };
+        self.line.note_command();
+        queued
     }
 
     #[cold]
@@ -99,7 +101,7 @@ impl Queue {
         enqueue: &mut dyn FnMut(Command) -> Result<()>,
     ) -> Result<()> {
         let uses: Vec<_> = uses.collect();
-        if self.needs_events() {
+        if self.shared.needs_events() {
             return self.start(name, &uses, enqueue).map(drop);
         }
         self.after_dependencies(&uses, enqueue)?;
@@ -115,9 +117,12 @@ impl Queue {
         enqueue: impl FnOnce(Command) -> Result<()>,
     ) -> Result<Event> {
         let start = |command| self.line.with_event("a clEnqueue function", command, enqueue);
-        let event = self.after_dependencies(uses, start)?;
+        let start = || self.after_dependencies(uses, start);
+        let event = match &self.shared.track {
+            Some(track) => track.note(name, start)?,
+            None => start()?,
+        };
         uses.iter().for_each(|it| it.remember(&self.line, Some(&event)));
-        self.record(name, &event);
         Ok(event)
     }
 
