@@ -1,7 +1,7 @@
 //! Asks platforms and devices every key that they cover.
 
-use cl_safe::info::Value;
-use cl_safe::raw::info::{Family, families};
+use cl_safe::info::{self, Value};
+use cl_safe::raw::info::Family;
 use cl_safe::{Capabilities, Device, Platform, Result};
 
 /// Each key's C name, and its value or why it has none.
@@ -16,14 +16,14 @@ pub(crate) struct PlatformReport {
 impl PlatformReport {
     pub(crate) fn of(platform: &Platform) -> Self {
         let mut answers =
-            ask(&families::PLATFORM, platform.capabilities(), |key| platform.get_value(key));
+            ask(info::platform::KEYS, platform.capabilities(), |key| platform.get_value(key));
         let devices = platform.devices().unwrap_or_else(|error| {
             answers.push(("clGetDeviceIDs", Err(error)));
             Vec::new()
         });
         let devices = devices.into_iter().map(|device| {
             let answers =
-                ask(&families::DEVICE, device.capabilities(), |key| device.get_value(key));
+                ask(info::device::KEYS, device.capabilities(), |key| device.get_value(key));
             (device, answers)
         });
         Self { platform: platform.clone(), answers, devices: devices.collect() }

@@ -26,7 +26,7 @@ impl Emitter<'_> {
     fn key_table(&self, function: &str, family: &Family, object: &syn::Type) -> Module {
         let mut about =
             format!("The keys of {}", docs::origin(function, &self.api.functions[function]));
-        // A search for the function, or for a key without an accessor, finds the module.
+        // A search for the function, or for a key without an accessor, finds `KEYS`.
         let mut aliases = vec![self.api.functions[function].c_name(function)];
         let mut fields = TokenStream::new();
         for (name, key) in self.in_order(family) {
@@ -40,12 +40,16 @@ impl Emitter<'_> {
             }
         }
         let gate = self.api.functions[function].beta.then(|| quote!(#![cfg(feature = "beta")]));
+        let table = ident(&family.module.to_uppercase());
         Module::new(about).with(quote! {
             #gate
-            #(#![doc(alias = #aliases)])*
             use cl_raw::values;
             use cl_safe_macros::Info;
             use crate::info::special;
+
+            #[doc = " Every key, with its number and type, for `get_value` and `get_raw`."]
+            #(#[doc(alias = #aliases)])*
+            pub static KEYS: &cl_raw::info::Family = &cl_raw::info::families::#table;
 
             #[derive(Info)]
             #[info(object = crate::#object)]

@@ -22,15 +22,33 @@ fn search_terms(root: &Path) -> HashSet<String> {
     assert!(output.status.success(), "{:.6000}", String::from_utf8_lossy(&output.stderr));
     let json = fs::read_to_string(target.join("doc/cl_safe.json")).unwrap();
     let documented: Value = serde_json::from_str(&json).unwrap();
+    let reexported = reexported(&documented["index"]);
     let mut terms = HashSet::new();
     for item in documented["index"].as_object().unwrap().values() {
         terms.extend(item["name"].as_str().map(str::to_owned));
+        if reexported.contains(&item["id"]) {
+            continue;
+        }
         let attributes = item["attrs"].as_array().unwrap().iter().map(Value::to_string);
         for aliases in attributes.filter(|attribute| attribute.contains("#[doc(alias")) {
             terms.extend(aliases.split(['"', '\\']).map(str::to_owned));
         }
     }
     terms
+}
+
+/// The items that a `pub use` names. The search of rustdoc 1.94 and 1.95 loses their aliases, and
+/// keeps those of their methods and of what is inside them.
+fn reexported(index: &Value) -> HashSet<&Value> {
+    let mut ids = HashSet::new();
+    for import in index.as_object().unwrap().values().filter_map(|item| item["inner"].get("use")) {
+        ids.insert(&import["id"]);
+        if import["is_glob"] == true {
+            let module = &index[import["id"].to_string()]["inner"]["module"];
+            ids.extend(module["items"].as_array().into_iter().flatten());
+        }
+    }
+    ids
 }
 
 #[test]
@@ -44,5 +62,5 @@ fn every_c_function_and_key_finds_an_item() {
     let (names, terms) = (Vec::from_iter(names), search_terms(&root));
     assert!(names.contains(&"clFinish") && names.contains(&"CL_DEVICE_NAME"));
     let unfound = Vec::from_iter(names.into_iter().filter(|name| !terms.contains(*name)));
-    assert!(unfound.is_empty(), "cl-safe has no #[doc(alias)] for {unfound:#?}");
+    assert!(unfound.is_empty(), "cl-safe has no #[doc(alias)] on a method for {unfound:#?}");
 }

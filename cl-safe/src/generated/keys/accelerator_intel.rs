@@ -4,12 +4,15 @@
 //! The keys of [`clGetAcceleratorInfoINTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_accelerator`.
 //!
 //! `CL_ACCELERATOR_DESCRIPTOR_INTEL` has no accessor: its struct depends on the type of the accelerator.
-#![doc(alias = "clGetAcceleratorInfoINTEL")]
-#![doc(alias = "CL_ACCELERATOR_DESCRIPTOR_INTEL")]
 
 use cl_raw::values;
 use cl_safe_macros::Info;
 use crate::info::special;
+
+/// Every key, with its number and type, for `get_value` and `get_raw`.
+#[doc(alias = "clGetAcceleratorInfoINTEL")]
+#[doc(alias = "CL_ACCELERATOR_DESCRIPTOR_INTEL")]
+pub static KEYS: &cl_raw::info::Family = &cl_raw::info::families::ACCELERATOR_INTEL;
 
 #[derive(Info)]
 #[info(object = crate::ext::AcceleratorIntelInfo<'_>)]

@@ -3,11 +3,14 @@
 
 //! The keys of [`clGetCommandBufferInfoKHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetCommandBufferInfoKHR), from `cl_khr_command_buffer` (provisional).
 #![cfg(feature = "beta")]
-#![doc(alias = "clGetCommandBufferInfoKHR")]
 
 use cl_raw::values;
 use cl_safe_macros::Info;
 use crate::info::special;
+
+/// Every key, with its number and type, for `get_value` and `get_raw`.
+#[doc(alias = "clGetCommandBufferInfoKHR")]
+pub static KEYS: &cl_raw::info::Family = &cl_raw::info::families::COMMAND_BUFFER_KHR;
 
 #[derive(Info)]
 #[info(object = crate::ext::CommandBuffer)]

@@ -22,21 +22,24 @@
 //! `CL_CONTEXT_VA_API_DISPLAY_INTEL` has no accessor: it is a creation property, and no query for it is documented.
 //!
 //! `CL_CONTEXT_PERF_HINT_QCOM` has no accessor: it is a creation property, and no query for it is documented.
-#![doc(alias = "clGetContextInfo")]
-#![doc(alias = "CL_CONTEXT_ADAPTER_D3D9_KHR")]
-#![doc(alias = "CL_CONTEXT_ADAPTER_D3D9EX_KHR")]
-#![doc(alias = "CL_CONTEXT_ADAPTER_DXVA_KHR")]
-#![doc(alias = "CL_CONTEXT_D3D10_DEVICE_KHR")]
-#![doc(alias = "CL_CONTEXT_D3D11_DEVICE_KHR")]
-#![doc(alias = "CL_CONTEXT_D3D9_DEVICE_INTEL")]
-#![doc(alias = "CL_CONTEXT_D3D9EX_DEVICE_INTEL")]
-#![doc(alias = "CL_CONTEXT_DXVA_DEVICE_INTEL")]
-#![doc(alias = "CL_CONTEXT_VA_API_DISPLAY_INTEL")]
-#![doc(alias = "CL_CONTEXT_PERF_HINT_QCOM")]
 
 use cl_raw::values;
 use cl_safe_macros::Info;
 use crate::info::special;
+
+/// Every key, with its number and type, for `get_value` and `get_raw`.
+#[doc(alias = "clGetContextInfo")]
+#[doc(alias = "CL_CONTEXT_ADAPTER_D3D9_KHR")]
+#[doc(alias = "CL_CONTEXT_ADAPTER_D3D9EX_KHR")]
+#[doc(alias = "CL_CONTEXT_ADAPTER_DXVA_KHR")]
+#[doc(alias = "CL_CONTEXT_D3D10_DEVICE_KHR")]
+#[doc(alias = "CL_CONTEXT_D3D11_DEVICE_KHR")]
+#[doc(alias = "CL_CONTEXT_D3D9_DEVICE_INTEL")]
+#[doc(alias = "CL_CONTEXT_D3D9EX_DEVICE_INTEL")]
+#[doc(alias = "CL_CONTEXT_DXVA_DEVICE_INTEL")]
+#[doc(alias = "CL_CONTEXT_VA_API_DISPLAY_INTEL")]
+#[doc(alias = "CL_CONTEXT_PERF_HINT_QCOM")]
+pub static KEYS: &cl_raw::info::Family = &cl_raw::info::families::CONTEXT;
 
 #[derive(Info)]
 #[info(object = crate::Context)]

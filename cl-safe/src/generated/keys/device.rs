@@ -4,12 +4,15 @@
 //! The keys of [`clGetDeviceInfo`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetDeviceInfo), from OpenCL 1.0.
 //!
 //! `CL_DEVICE_SVM_TYPE_CAPABILITIES_KHR` has no accessor: Khronos has not published the text of its extension.
-#![doc(alias = "clGetDeviceInfo")]
-#![doc(alias = "CL_DEVICE_SVM_TYPE_CAPABILITIES_KHR")]
 
 use cl_raw::values;
 use cl_safe_macros::Info;
 use crate::info::special;
+
+/// Every key, with its number and type, for `get_value` and `get_raw`.
+#[doc(alias = "clGetDeviceInfo")]
+#[doc(alias = "CL_DEVICE_SVM_TYPE_CAPABILITIES_KHR")]
+pub static KEYS: &cl_raw::info::Family = &cl_raw::info::families::DEVICE;
 
 #[derive(Info)]
 #[info(object = crate::Device)]

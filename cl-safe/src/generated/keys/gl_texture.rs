@@ -2,11 +2,14 @@
 // Derived from the OpenCL headers, copyright The Khronos Group Inc., licensed under Apache-2.0.
 
 //! The keys of [`clGetGLTextureInfo`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetGLTextureInfo), from `cl_khr_gl_sharing`.
-#![doc(alias = "clGetGLTextureInfo")]
 
 use cl_raw::values;
 use cl_safe_macros::Info;
 use crate::info::special;
+
+/// Every key, with its number and type, for `get_value` and `get_raw`.
+#[doc(alias = "clGetGLTextureInfo")]
+pub static KEYS: &cl_raw::info::Family = &cl_raw::info::families::GL_TEXTURE;
 
 #[derive(Info)]
 #[info(object = crate::ext::GlTextureInfo<'_>)]

@@ -2,11 +2,14 @@
 // Derived from the OpenCL headers, copyright The Khronos Group Inc., licensed under Apache-2.0.
 
 //! The keys of [`clGetKernelInfo`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetKernelInfo), from OpenCL 1.0.
-#![doc(alias = "clGetKernelInfo")]
 
 use cl_raw::values;
 use cl_safe_macros::Info;
 use crate::info::special;
+
+/// Every key, with its number and type, for `get_value` and `get_raw`.
+#[doc(alias = "clGetKernelInfo")]
+pub static KEYS: &cl_raw::info::Family = &cl_raw::info::families::KERNEL;
 
 #[derive(Info)]
 #[info(object = crate::UntypedKernel)]

@@ -2,11 +2,14 @@
 // Derived from the OpenCL headers, copyright The Khronos Group Inc., licensed under Apache-2.0.
 
 //! The keys of [`clGetLayerInfo`](https://www.khronos.org/registry/OpenCL/), from `cl_loader_layers`.
-#![doc(alias = "clGetLayerInfo")]
 
 use cl_raw::values;
 use cl_safe_macros::Info;
 use crate::info::special;
+
+/// Every key, with its number and type, for `get_value` and `get_raw`.
+#[doc(alias = "clGetLayerInfo")]
+pub static KEYS: &cl_raw::info::Family = &cl_raw::info::families::LAYER;
 
 #[derive(Info)]
 #[info(object = crate::ext::LayerInfo<'_>)]

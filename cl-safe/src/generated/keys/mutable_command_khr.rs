@@ -3,11 +3,14 @@
 
 //! The keys of [`clGetMutableCommandInfoKHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetMutableCommandInfoKHR), from `cl_khr_command_buffer_mutable_dispatch` (provisional).
 #![cfg(feature = "beta")]
-#![doc(alias = "clGetMutableCommandInfoKHR")]
 
 use cl_raw::values;
 use cl_safe_macros::Info;
 use crate::info::special;
+
+/// Every key, with its number and type, for `get_value` and `get_raw`.
+#[doc(alias = "clGetMutableCommandInfoKHR")]
+pub static KEYS: &cl_raw::info::Family = &cl_raw::info::families::MUTABLE_COMMAND_KHR;
 
 #[derive(Info)]
 #[info(object = crate::ext::MutableCommandKhrInfo<'_>)]

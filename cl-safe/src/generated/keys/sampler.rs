@@ -8,14 +8,17 @@
 //! `CL_SAMPLER_LOD_MIN` has no accessor: it is a creation property, and no query for it is documented.
 //!
 //! `CL_SAMPLER_LOD_MAX` has no accessor: it is a creation property, and no query for it is documented.
-#![doc(alias = "clGetSamplerInfo")]
-#![doc(alias = "CL_SAMPLER_MIP_FILTER_MODE")]
-#![doc(alias = "CL_SAMPLER_LOD_MIN")]
-#![doc(alias = "CL_SAMPLER_LOD_MAX")]
 
 use cl_raw::values;
 use cl_safe_macros::Info;
 use crate::info::special;
+
+/// Every key, with its number and type, for `get_value` and `get_raw`.
+#[doc(alias = "clGetSamplerInfo")]
+#[doc(alias = "CL_SAMPLER_MIP_FILTER_MODE")]
+#[doc(alias = "CL_SAMPLER_LOD_MIN")]
+#[doc(alias = "CL_SAMPLER_LOD_MAX")]
+pub static KEYS: &cl_raw::info::Family = &cl_raw::info::families::SAMPLER;
 
 #[derive(Info)]
 #[info(object = crate::Sampler)]

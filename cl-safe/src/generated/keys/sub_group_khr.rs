@@ -2,11 +2,14 @@
 // Derived from the OpenCL headers, copyright The Khronos Group Inc., licensed under Apache-2.0.
 
 //! The keys of [`clGetKernelSubGroupInfoKHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetKernelSubGroupInfoKHR), from `cl_khr_subgroups`.
-#![doc(alias = "clGetKernelSubGroupInfoKHR")]
 
 use cl_raw::values;
 use cl_safe_macros::Info;
 use crate::info::special;
+
+/// Every key, with its number and type, for `get_value` and `get_raw`.
+#[doc(alias = "clGetKernelSubGroupInfoKHR")]
+pub static KEYS: &cl_raw::info::Family = &cl_raw::info::families::SUB_GROUP_KHR;
 
 #[derive(Info)]
 #[info(object = crate::ext::SubGroupKhrInfo<'_>)]

@@ -17,18 +17,21 @@
 //!
 //! `CL_SVM_INFO_ASSOCIATED_DEVICE_HANDLE_KHR` has no accessor: Khronos has not published the text of its extension.
 #![cfg(feature = "beta")]
-#![doc(alias = "clGetSVMPointerInfoKHR")]
-#![doc(alias = "CL_SVM_INFO_TYPE_INDEX_KHR")]
-#![doc(alias = "CL_SVM_INFO_CAPABILITIES_KHR")]
-#![doc(alias = "CL_SVM_INFO_PROPERTIES_KHR")]
-#![doc(alias = "CL_SVM_INFO_ACCESS_FLAGS_KHR")]
-#![doc(alias = "CL_SVM_INFO_BASE_PTR_KHR")]
-#![doc(alias = "CL_SVM_INFO_SIZE_KHR")]
-#![doc(alias = "CL_SVM_INFO_ASSOCIATED_DEVICE_HANDLE_KHR")]
 
 use cl_raw::values;
 use cl_safe_macros::Info;
 use crate::info::special;
+
+/// Every key, with its number and type, for `get_value` and `get_raw`.
+#[doc(alias = "clGetSVMPointerInfoKHR")]
+#[doc(alias = "CL_SVM_INFO_TYPE_INDEX_KHR")]
+#[doc(alias = "CL_SVM_INFO_CAPABILITIES_KHR")]
+#[doc(alias = "CL_SVM_INFO_PROPERTIES_KHR")]
+#[doc(alias = "CL_SVM_INFO_ACCESS_FLAGS_KHR")]
+#[doc(alias = "CL_SVM_INFO_BASE_PTR_KHR")]
+#[doc(alias = "CL_SVM_INFO_SIZE_KHR")]
+#[doc(alias = "CL_SVM_INFO_ASSOCIATED_DEVICE_HANDLE_KHR")]
+pub static KEYS: &cl_raw::info::Family = &cl_raw::info::families::SVM_POINTER_KHR;
 
 #[derive(Info)]
 #[info(object = crate::ext::SvmPointerKhrInfo<'_>)]
