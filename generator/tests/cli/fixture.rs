@@ -94,11 +94,13 @@ pub(crate) fn release(name: &str) -> PathBuf {
     Cache::from_env().unwrap().get(pins.release(name).unwrap()).unwrap().folder().to_owned()
 }
 
+/// The text files under `root`.
 pub(crate) fn files(root: &Path) -> BTreeMap<String, String> {
     let files =
         WalkDir::new(root).into_iter().flatten().filter(|entry| entry.file_type().is_file());
     let name = |path: &Path| path.strip_prefix(root).unwrap().display().to_string();
-    files.map(|entry| (name(entry.path()), fs::read_to_string(entry.path()).unwrap())).collect()
+    let text = |path: &Path| String::from_utf8(fs::read(path).unwrap()).ok();
+    files.filter_map(|entry| Some((name(entry.path()), text(entry.path())?))).collect()
 }
 
 #[track_caller]

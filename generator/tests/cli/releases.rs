@@ -142,3 +142,16 @@ fn the_first_bindings_reach_the_last_with_the_breaks_accepted() {
     let checkout = upgrade_through_every_release("accept_break");
     assert!(!checkout.fixture.read("out/generator/api.lock").contains("_v2"));
 }
+
+/// The first is compiled above, and the last is the checkout itself.
+#[test]
+fn the_releases_between_compile_with_nothing_kept_from_earlier_ones() {
+    let checkout = Checkout::new("between");
+    for name in &RELEASES[1..RELEASES.len() - 1] {
+        Run::of(checkout.fixture.command("generate --out out --headers").arg(release(name)))
+            .assert(0, &[]);
+        checkout.compile("", "");
+        checkout.compile("", "cl-safe/beta");
+        std::fs::remove_file(checkout.fixture.path("out/generator/api.lock")).unwrap();
+    }
+}
