@@ -30,11 +30,10 @@ fn main() -> anyhow::Result<()> {
     unsafe { blur.launch(&queue, size, (&from, &mut to))? };
     let blurred = queue.download(&to)?;
 
-    let near = |at: usize, step: usize, end: usize| (at + step).clamp(1, end) - 1;
-    let red =
-        |at, n| pixels[near(at / width, n / 3, height) * width + near(at % width, n % 3, width)][0];
-    let mean = |at| (0..9).map(|n| u32::from(red(at, n))).sum::<u32>() / 9;
-    ensure!((0..pixels.len()).all(|at| mean(at) == blurred[at][0].into()), "the blur is wrong");
+    let near = |at: usize, end: usize| [at.max(1) - 1, at, (at + 1).min(end - 1)];
+    let row = |x, y: usize| near(x, width).map(|x| u32::from(pixels[y * width + x][0]));
+    let mean = |x, y| near(y, height).into_iter().flat_map(|y| row(x, y)).sum::<u32>() / 9;
+    ensure!(blurred.iter().zip(0..).all(|(it, at)| mean(at % width, at / width) == it[0].into()));
     let (bytes, kind) = (blurred.as_flattened(), image::ColorType::Rgba8);
     Ok(image::save_buffer(output, bytes, picture.width(), picture.height(), kind)?)
 }
