@@ -1,15 +1,23 @@
 //! How the mock answers a query.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use cl_safe::Status;
 
 /// The bytes of a key, and what the driver gets wrong about them.
+#[derive(Clone)]
 pub struct Answer {
     bytes: Vec<u8>,
-    quirk: Option<Quirk>,
-    calls: AtomicUsize,
+    /// With the number of calls so far.
+    quirk: Option<(Quirk, Arc<AtomicUsize>)>,
 }
+
+/// An array of keys and their answers.
+macro_rules! answers {
+    ($($key:expr => $value:expr),* $(,)?) => { [$(($key, $crate::mock::Answer::from($value))),*] };
+}
+pub(super) use answers;
 
 /// A fault that some real driver has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,12 +35,24 @@ pub enum Quirk {
 impl Answer {
     /// An answer with a fault.
     pub fn quirky(answer: impl Into<Self>, quirk: Quirk) -> Self {
-        Self { quirk: Some(quirk), ..answer.into() }
+        Self { quirk: Some((quirk, Arc::default())), ..answer.into() }
+    }
+
+    /// An array of numbers.
+    pub fn list(items: &[impl cl_safe::Pod]) -> Self {
+        cl_safe::bytemuck::cast_slice::<_, u8>(items).to_vec().into()
+    }
+
+    pub(super) fn text(&self) -> String {
+        String::from_utf8_lossy(&self.bytes).trim_end_matches('\0').to_owned()
     }
 
     pub(super) fn give(&self, buffer: Option<&mut [u8]>, size: Option<&mut usize>) -> Status {
-        let calls = self.calls.fetch_add(1, Ordering::Relaxed) + 1;
-        let bytes = match self.quirk {
+        let (quirk, calls) = match &self.quirk {
+            Some((quirk, calls)) => (Some(*quirk), calls.fetch_add(1, Ordering::Relaxed) + 1),
+            None => (None, 0),
+        };
+        let bytes = match quirk {
             Some(Quirk::Fails(status)) => return status,
             Some(Quirk::Grows(step)) => &self.bytes[..self.bytes.len().min(calls * step)],
             _ => &self.bytes,
@@ -42,7 +62,7 @@ impl Answer {
             Some(Some(buffer)) => buffer.copy_from_slice(bytes),
             None => {}
         }
-        match (size, self.quirk) {
+        match (size, quirk) {
             (None, _) | (_, Some(Quirk::SizeUnwritten)) => {}
             (Some(size), Some(Quirk::Reports(reported))) => *size = reported,
             (Some(size), _) => *size = bytes.len(),
@@ -53,7 +73,7 @@ impl Answer {
 
 impl From<Vec<u8>> for Answer {
     fn from(bytes: Vec<u8>) -> Self {
-        Self { bytes, quirk: None, calls: AtomicUsize::new(0) }
+        Self { bytes, quirk: None }
     }
 }
 
@@ -63,14 +83,13 @@ impl From<&str> for Answer {
     }
 }
 
-impl From<u32> for Answer {
-    fn from(number: u32) -> Self {
-        number.to_ne_bytes().to_vec().into()
-    }
+macro_rules! numbers {
+    ($($number:ty),*) => {$(
+        impl From<$number> for Answer {
+            fn from(number: $number) -> Self {
+                number.to_ne_bytes().to_vec().into()
+            }
+        }
+    )*};
 }
-
-impl From<u64> for Answer {
-    fn from(number: u64) -> Self {
-        number.to_ne_bytes().to_vec().into()
-    }
-}
+numbers!(i32, u32, u64, usize);

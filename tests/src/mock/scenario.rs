@@ -16,7 +16,7 @@ pub(super) fn from_env() -> Vec<&'static Object> {
 
 fn workstation() -> Vec<Object> {
     let card = |name, units: u32| {
-        Object::device(name, DeviceType::GPU).with(CL_DEVICE_MAX_COMPUTE_UNITS, units)
+        Object::card(name).with(CL_DEVICE_MAX_COMPUTE_UNITS, units)
     };
     vec![
         Object::platform("Processors").with_device(Object::device("Big CPU", DeviceType::CPU)),

@@ -38,8 +38,7 @@ fn level_of(action: impl FnOnce(), text: &str) -> Option<Level> {
 fn properties_reach_the_driver_after_the_platform() {
     let context = Context::builder().interop_user_sync(true).build(&device()).unwrap();
     let platform = context.platform().as_raw() as isize;
-    // SAFETY: the mock made the context.
-    let properties = unsafe { mock::context_properties(context.as_raw()) };
+    let properties = mock::context_properties(context.as_raw());
     assert_eq!(properties, [CL_CONTEXT_PLATFORM, platform, CL_CONTEXT_INTEROP_USER_SYNC, 1]);
 }
 
@@ -58,8 +57,7 @@ fn messages_go_to_the_closure_while_the_context_lives_and_then_to_the_log() {
         Context::builder().notify(move |message| inbox.lock().unwrap().push(message.to_owned()));
     let context = builder.build(&device()).unwrap();
     let raw = context.as_raw();
-    // SAFETY: the mock made the context, and never frees one.
-    let send = |message| unsafe { mock::send_message(raw, message) };
+    let send = |message| mock::send_message(raw, message);
 
     send(c"on time\n");
     drop(context);
@@ -77,8 +75,7 @@ fn a_panic_in_the_closure_does_not_reach_the_driver() {
     });
     let context = builder.build(&device()).unwrap();
     for _ in 0..2 {
-        // SAFETY: the mock made the context.
-        unsafe { mock::send_message(context.as_raw(), c"trouble") };
+        mock::send_message(context.as_raw(), c"trouble");
     }
     assert_eq!(*calls.lock().unwrap(), 2);
 }

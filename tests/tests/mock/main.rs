@@ -1,7 +1,23 @@
 //! The libraries against a driver that misbehaves as real ones do.
 
 mod answers;
+mod command_buffers;
 mod contexts;
+mod events;
 mod extensions;
+mod failures;
+mod forgetting;
+mod handles;
+mod identity;
+mod images;
+mod kernels;
+mod ledger;
 mod listing;
+mod old_drivers;
+mod ordering;
+mod programs;
+mod refusals;
 mod selection;
+mod sharing;
+mod support;
+mod workflow;

@@ -1,0 +1,42 @@
+//! Semaphores, and memory of other APIs. OpenGL's buffer `n` has the `u32` `n` four times.
+
+use super::*;
+
+struct Semaphore {
+    is_signalled: bool,
+}
+
+entries! { |call, key|
+    create clCreateSemaphoreWithPropertiesKHR(context: Id, list: *const u64) {
+        let has_several = call.get::<Context>(context)?.devices.len() > 1;
+        call.check(!has_several || *list.add(2) != 0, "no device, where the context has several")?;
+        let id = call.create(Semaphore { is_signalled: false }, []);
+        Ok(call.unheld(id))
+    }
+    enqueue clEnqueueSignalSemaphoresKHR, clEnqueueWaitSemaphoresKHR(
+        count: u32, id: &Id, payloads: usize
+    ) {
+        let (id, name) = (*id, call.name);
+        call.get::<Semaphore>(id)?;
+        let signals = name.contains("Signal");
+        Ok(Work::new(move |ledger| {
+            match std::mem::replace(&mut ledger.data::<Semaphore>(id).is_signalled, signals) {
+                true if signals => Err(ledger.violate(name, "a second signal")),
+                false if !signals => Err(ledger.violate(name, "a wait without end")),
+                _ => Ok(()),
+            }
+        }))
+    }
+    create clCreateFromGLBuffer(context: Id, flags: u64, name: u32) {
+        (name != 0).then_some(()).ok_or(Status::INVALID_GL_OBJECT)?;
+        let memory = Memory::new(16, flags | CL_MEM_COPY_HOST_PTR);
+        call.allocate(context, memory, [name; 4].as_mut_ptr().cast(), [])
+    }
+    enqueue clEnqueueAcquireGLObjects, clEnqueueReleaseGLObjects,
+        clEnqueueAcquireExternalMemObjectsKHR, clEnqueueReleaseExternalMemObjectsKHR(
+        count: u32, objects: *const Id
+    ) {
+        call.check((count == 0) == objects.is_null(), "a count that its list does not agree with")?;
+        call.touch(array(objects, count))
+    }
+}

@@ -1,0 +1,60 @@
+//! Command buffers, at each revision that drivers have.
+
+use cl_safe::*;
+use cl_tests::mock::{self, Object};
+
+use crate::support::assert_fails;
+
+#[test]
+fn only_a_revision_with_the_same_signatures_is_called() {
+    for (major, minor, patch, is_called) in
+        [(0, 9, 0, false), (0, 9, 4, false), (0, 9, 5, true), (0, 9, 8, true), (1, 0, 0, false)]
+    {
+        let revision = Version::new(major, minor, patch);
+        let card = Object::card("Card").with_extension("cl_khr_command_buffer", revision);
+        mock::run_on(card.on_platform(), |queue, driver| {
+            let recorded = queue.record_commands(|_| Ok(()));
+            assert_eq!(driver.count("clCreateCommandBufferKHR"), usize::from(is_called), "{revision}");
+            match is_called {
+                true => recorded?.replay(&[])?.wait()?,
+                false => assert_fails(recorded, &format!("the driver's revision ({revision})")),
+            }
+            Ok(())
+        });
+    }
+}
+
+#[test]
+fn each_kind_of_transfer_is_recorded_and_runs_only_at_a_replay() {
+    mock::run(|queue, _| {
+        let (mut grid, mut row) = (queue.zeros::<u32>(4)?, queue.zeros::<u32>(2)?);
+        let blank = || queue.blank_image(Format::plain(), [2, 2]);
+        let (mut first, mut second) = (blank()?, blank()?);
+        let mut commands = queue.record_commands(|it| {
+            it.fill(&mut row, 1)?;
+            it.copy(&row, grid.rect_mut(Rect::new([2, 2], [1..2, 0..2])?)?)?;
+            it.copy(&grid, &mut first)?;
+            it.fill_color(first.region_mut([0..1, 1..2])?, Color::Unsigned([7; 4]))?;
+            it.copy(&first, &mut second)?;
+            it.copy(&second, &mut grid)
+        })?;
+        assert_eq!(queue.download(&grid)?, [0; 4]);
+        commands.replay(&[(&mut grid).into(), (&mut row).into(), (&mut first).into(), (&mut second).into()])?;
+        drop(commands);
+        assert_eq!(queue.download(&grid)?, [0, 1, 7, 1]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_replay_needs_the_memory_that_was_recorded() {
+    mock::run(|queue, driver| {
+        let (mut buffer, mut other) = (queue.zeros::<u32>(1)?, queue.zeros::<u32>(1)?);
+        let mut commands = queue.record_commands(|it| it.fill(&mut buffer, 1))?;
+        for lent in [&[][..], &[(&buffer).into()], &[(&mut other).into()]] {
+            assert_fails(commands.replay(lent), "1 of them with `&mut`");
+        }
+        assert_eq!(driver.count("clEnqueueCommandBufferKHR"), 0);
+        Ok(())
+    });
+}

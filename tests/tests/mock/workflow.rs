@@ -1,0 +1,175 @@
+//! A program that uses each part of the library: as it is, and with each of its calls failing.
+
+use cl_safe::raw::Library;
+use cl_safe::*;
+use cl_tests::mock::{self, AUDIT_KEY, Faults, Object};
+
+use crate::support::{ADD, Add, add, sibling};
+
+type Step = fn(&Queue) -> Result<()>;
+
+const STEPS: [Step; 9] =
+    [buffers, transfers, parts, images, pointers, programs, events, semaphores, command_buffers];
+
+/// Calls whose failure may go unreported: those of a `Drop`, and questions that have a fallback.
+const OPTIONAL: [&str; 6] =
+    ["clRelease", "clSVMFree", "clMemFreeINTEL", "clFinish", "clGetProgramBuildInfo", "clGetEventInfo"];
+
+fn run(device: &Device, step: Step) -> Result<()> {
+    step(&Queue::new(device)?)
+}
+
+pub(crate) fn buffers(queue: &Queue) -> Result<()> {
+    let (mut grid, mut copy) = (queue.upload(&[1u32, 2, 3, 4, 5, 6])?, queue.zeros(2)?);
+    let column = Rect::new([3, 2], [1..2, 0..2])?;
+    queue.copy(grid.rect(column)?, &mut copy)?;
+    queue.fill(grid.slice_mut(..1)?, 9)?;
+    queue.write(grid.rect_mut(column)?, &[7, 8])?;
+    let mut mapped = queue.map(&mut grid)?;
+    mapped[5] = 0;
+    mapped.unmap()?;
+    assert_eq!(sibling(queue)?.download(&grid)?, [9, 7, 3, 4, 8, 0]);
+    assert_eq!(queue.download(&copy)?, [2, 5]);
+    Ok(())
+}
+
+pub(crate) fn transfers(queue: &Queue) -> Result<()> {
+    let (mut buffer, other) = (queue.upload(&[0u32; 4])?, sibling(queue)?);
+    let writing = queue.start_write(&mut buffer, vec![1; 4]);
+    writing.event()?;
+    let reading = other.start_read(&buffer, vec![0; 4]);
+    assert_eq!(pollster::block_on(reading)?, writing.wait()?);
+    let (data, mut copy) = (vec![2; 4], vec![0; 4]);
+    scope(|scope| {
+        scope.write(&other, &mut buffer, &data)?;
+        scope.read(queue, &buffer, &mut copy)
+    })?;
+    assert_eq!(copy, data);
+    Ok(())
+}
+
+pub(crate) fn parts(queue: &Queue) -> Result<()> {
+    let (mut whole, other) = (queue.upload(&[1u32; 8])?, sibling(queue)?);
+    for (mut part, (queue, n)) in whole.split([0..4, 4..6])?.into_iter().zip([(queue, 1), (&other, 2)]) {
+        add(queue, &mut part, n)?;
+    }
+    assert_eq!(queue.download(&whole)?, [2, 2, 2, 2, 3, 3, 1, 1]);
+    Ok(())
+}
+
+fn images(queue: &Queue) -> Result<()> {
+    let mut image = queue.upload_image(Format::plain(), [2, 2], &[1u32, 2, 3, 4])?;
+    queue.fill_color(image.region_mut([0..1, 0..2])?, Color::Unsigned([7; 4]))?;
+    let mut rows = queue.map_rows(&mut image)?;
+    rows.rows_mut().for_each(|row| row[1] *= 10);
+    rows.unmap()?;
+    let (context, mut pixels) = (queue.context(), queue.zeros(4)?);
+    let (sampler, mut pipe) = (context.sampler(SamplerOptions::new())?, context.pipe::<u32>(4)?);
+    let program = context.build("kernel void k(image2d_t i, sampler_t s, pipe uint p, local uint *l)")?;
+    let mut kernel = program.kernel::<(&Image2d<u32>, &Sampler, &mut Pipe<u32>, Local<u32>)>("k")?;
+    // SAFETY: the kernel does nothing.
+    unsafe { kernel.launch(queue, 1, (&image, &sampler, &mut pipe, Local::new(4)))? };
+    drop(sampler);
+    queue.copy(&image, &mut pixels)?;
+    assert_eq!(queue.download(&pixels.into_image(Format::plain())?)?, [7, 20, 7, 40]);
+    Ok(())
+}
+
+fn pointers(queue: &Queue) -> Result<()> {
+    let mut svm = queue.upload_in(SvmKind::Coarse, &[1u32, 2])?;
+    add(&sibling(queue)?, &mut svm, 1)?;
+    let mapped = queue.map(&mut svm)?;
+    assert_eq!(*mapped, [2, 3]);
+    mapped.unmap()?;
+    queue.free(svm)?;
+    let mut usm = queue.zeros_in(UsmKind::Device, 2)?;
+    add(queue, &mut usm, 5)?;
+    assert_eq!(queue.download(&usm)?, [5, 5]);
+    queue.migrate(&mut usm, Destination::Host).map(drop)
+}
+
+fn programs(queue: &Queue) -> Result<()> {
+    let context = queue.context();
+    let linked = context.link(&[&context.compile("#include \"add.h\"", &[("add.h", ADD)], "")?], "")?;
+    // SAFETY: the binaries are the driver's own, and so is the module.
+    let loaded = unsafe {
+        [context.build_binaries(&linked.binaries()?, "")?, context.build_spirv(&Spirv::new(&mock::spirv(ADD)), "")?]
+    };
+    for program in loaded {
+        assert_eq!(program.kernels()?[0].function_name()?, "add");
+    }
+    Ok(())
+}
+
+fn events(queue: &Queue) -> Result<()> {
+    let options = QueueOptions::new().out_of_order().profiling();
+    let queue = queue.context().queue_with(queue.device(), options)?;
+    let (mut buffer, gate) = (queue.upload(&[0u32; 2])?, queue.context().user_event()?);
+    let filled = queue.after(&[&gate])?.fill(&mut buffer, 3)?;
+    add(&queue, &mut buffer, 1)?;
+    gate.complete()?;
+    assert_eq!(queue.download(&buffer)?, [4, 4]);
+    assert_eq!(filled.duration()?.as_micros(), 1);
+    queue.barrier()?.wait()
+}
+
+fn semaphores(queue: &Queue) -> Result<()> {
+    let mut semaphore = queue.context().semaphore(queue.device())?;
+    semaphore.signal(queue)?;
+    semaphore.wait(&sibling(queue)?)?.wait()
+}
+
+fn command_buffers(queue: &Queue) -> Result<()> {
+    let (mut sum, mut copy) = (queue.zeros::<u32>(2)?, queue.zeros(2)?);
+    let mut kernel: Add<Memory> = queue.context().build(ADD)?.kernel("add")?;
+    let mut commands = queue.record_commands(|recorder| {
+        // SAFETY: there is a work item for each element.
+        unsafe { recorder.launch(&mut kernel, 2, (&mut sum, 3))? };
+        recorder.copy(&sum, &mut copy)
+    })?;
+    for _ in 0..2 {
+        commands.replay(&[(&mut sum).into(), (&mut copy).into()])?;
+    }
+    assert_eq!(queue.download(&copy)?, [6, 6]);
+    Ok(())
+}
+
+#[test]
+fn the_workflow_is_right_and_leaves_nothing_behind() {
+    mock::run(|queue, _| STEPS.iter().try_for_each(|step| step(queue)));
+}
+
+#[test]
+fn the_workflow_is_the_same_through_a_shared_library() -> Result<()> {
+    // SAFETY: what the mock exports is OpenCL.
+    let platforms = Platform::all_in(unsafe { Library::open(cl_tests::mock_library())? })?;
+    let device = Device::select().platforms(platforms).best()?;
+    STEPS.into_iter().try_for_each(|step| run(&device, step))?;
+    assert_eq!(String::from_utf8_lossy(&device.platform().get_raw(AUDIT_KEY)?), "\0");
+    Ok(())
+}
+
+#[test]
+fn whichever_call_fails_there_is_an_error_and_no_leak_or_double_release() -> Result<()> {
+    let platform = Object::card("Card").on_platform().leak();
+    let (driver, device) = (platform.driver(), mock::platforms([platform])?[0].devices()?.remove(0));
+    for (index, step) in STEPS.into_iter().enumerate() {
+        for n in 0.. {
+            driver.play(Faults { calls_before_failure: Some(n), ..Faults::default() });
+            let (outcome, audit) = (run(&device, step), driver.audit());
+            let Some(failed) = driver.failed_call() else {
+                assert!(n > 10 && outcome.is_ok() && audit.is_empty(), "step {index}: {outcome:?} {audit:?}");
+                break;
+            };
+            let place = format!("step {index}, call {n}, {failed}");
+            assert_eq!(audit, [""; 0], "{place}");
+            match outcome {
+                Ok(()) => assert!(OPTIONAL.iter().any(|it| failed.starts_with(it)), "{place} went unreported"),
+                // `clSVMAlloc` has no status.
+                Err(_) if failed == "clSVMAlloc" => {}
+                Err(error) => assert_eq!(error.status(), Some(Status::OUT_OF_RESOURCES), "{place}: {error}"),
+            }
+        }
+    }
+    Ok(())
+}
