@@ -50,7 +50,11 @@ impl Window {
     /// A pitch of zero stands for no gaps.
     pub(super) fn new(start: *mut u8, size: [usize; 3], [row, slice]: [usize; 2]) -> Self {
         let row = if row == 0 { size[0] } else { row };
-        Self { start, size, pitch: [row, if slice == 0 { row.saturating_mul(size[1]) } else { slice }] }
+        Self {
+            start,
+            size,
+            pitch: [row, if slice == 0 { row.saturating_mul(size[1]) } else { slice }],
+        }
     }
 
     pub(super) fn row(start: *mut u8, size: usize) -> Self {

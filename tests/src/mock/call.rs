@@ -75,7 +75,8 @@ pub(super) fn enter<T>(
 ) -> Outcome<T> {
     let driver = owner.owner().expect("a loader would crash on this handle");
     let mut call = Call { driver, ledger: Some(driver.lock()), name, used: vec![], context: None };
-    let releases = || name.starts_with("clRelease") || ["clSVMFree", "clMemFreeINTEL"].contains(&name);
+    let releases =
+        || name.starts_with("clRelease") || ["clSVMFree", "clMemFreeINTEL"].contains(&name);
     let outcome = match call.begin() {
         Ok(()) => body(&mut call),
         Err(status) if releases() => body(&mut call).and(Err(status)),
@@ -158,8 +159,11 @@ impl Call {
     /// Runs what `event` needs, and waits for other threads where that is a user event.
     pub(super) fn wait(&mut self, event: Id) {
         let ledger = self.ledger.take().expect("it does not wait");
-        let (ledger, waited) =
-            self.driver.changed.wait_timeout_while(ledger, PATIENCE, |it| !it.advance(event)).unwrap();
+        let (ledger, waited) = self
+            .driver
+            .changed
+            .wait_timeout_while(ledger, PATIENCE, |it| !it.advance(event))
+            .unwrap();
         self.ledger = Some(ledger);
         if let Err(status) = self.check(!waited.timed_out(), "a wait without end") {
             self.end(event, status.raw());

@@ -11,7 +11,7 @@ use super::ledger::{Id, Ledger};
 pub const AUDIT_KEY: u32 = 0x7FFF_0001;
 
 /// A wait that takes longer has hung. Only a test that fails waits for this long.
-pub(super) const PATIENCE: Duration = Duration::from_secs(20);
+pub(super) const PATIENCE: Duration = Duration::from_secs(10);
 
 static DRIVERS: Mutex<Vec<&Driver>> = Mutex::new(Vec::new());
 
@@ -88,7 +88,8 @@ impl Driver {
 
     /// What `action` gives, and the functions that are called meanwhile, by name and each once.
     pub fn calls_in<R>(&self, action: impl FnOnce() -> R) -> (R, Vec<&'static str>) {
-        let (before, result) = (self.lock().counts.clone(), action());
+        let before = self.lock().counts.clone();
+        let result = action();
         let mut after = self.lock().counts.clone();
         after.retain(|name, count| before.get(name) != Some(count));
         (result, after.into_keys().collect())

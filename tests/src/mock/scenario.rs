@@ -15,9 +15,7 @@ pub(super) fn from_env() -> Vec<&'static Object> {
 }
 
 fn workstation() -> Vec<Object> {
-    let card = |name, units: u32| {
-        Object::card(name).with(CL_DEVICE_MAX_COMPUTE_UNITS, units)
-    };
+    let card = |name, units: u32| Object::card(name).with(CL_DEVICE_MAX_COMPUTE_UNITS, units);
     vec![
         Object::platform("Processors").with_device(Object::device("Big CPU", DeviceType::CPU)),
         Object::platform("Cards")

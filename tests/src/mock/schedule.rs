@@ -82,12 +82,21 @@ impl Work {
 }
 
 impl Call {
-    pub(super) fn submit(&mut self, queue: Id, work: Work, after: &[Id], out: Option<&mut Id>) -> Outcome {
+    pub(super) fn submit(
+        &mut self,
+        queue: Id,
+        work: Work,
+        after: &[Id],
+        out: Option<&mut Id>,
+    ) -> Outcome {
         let device = self.get::<Queue>(queue)?.device;
         self.make_resident(device)?;
         for event in after {
             let &mut Event { status, queue: other, .. } = self.get(*event)?;
-            self.check(status != CL_QUEUED || other == queue, "a wait for a queue that is not flushed")?;
+            self.check(
+                status != CL_QUEUED || other == queue,
+                "a wait for a queue that is not flushed",
+            )?;
         }
         let mut used = std::mem::replace(&mut self.used, vec![queue]);
         let answers = answers![CL_EVENT_COMMAND_QUEUE => queue, CL_EVENT_CONTEXT => self.entry(queue).context];
@@ -180,7 +189,12 @@ impl Ledger {
             Err(self.violate(name, "it ran after what it uses was freed"))
         } else if work.role != Role::Unmap && used.iter().any(|id| self.is_mapped(*id)) {
             Err(self.violate(name, "it ran on memory that is mapped"))
-        } else if self.faults.failing_devices.iter().any(|it| it.as_raw().addr() == device.address()) {
+        } else if self
+            .faults
+            .failing_devices
+            .iter()
+            .any(|it| it.as_raw().addr() == device.address())
+        {
             Err(Status::OUT_OF_RESOURCES)
         } else {
             (work.run)(self)

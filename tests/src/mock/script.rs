@@ -155,8 +155,7 @@ impl Object {
 
     /// This device, alone on a platform.
     pub fn alone(self) -> Device {
-        let platform = platforms([self.on_platform().leak()])
-            .expect("the mock lists it");
+        let platform = platforms([self.on_platform().leak()]).expect("the mock lists it");
         platform[0].devices().expect("the mock lists it").remove(0)
     }
 

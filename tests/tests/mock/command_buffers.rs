@@ -14,7 +14,11 @@ fn only_a_revision_with_the_same_signatures_is_called() {
         let card = Object::card("Card").with_extension("cl_khr_command_buffer", revision);
         mock::run_on(card.on_platform(), |queue, driver| {
             let recorded = queue.record_commands(|_| Ok(()));
-            assert_eq!(driver.count("clCreateCommandBufferKHR"), usize::from(is_called), "{revision}");
+            assert_eq!(
+                driver.count("clCreateCommandBufferKHR"),
+                usize::from(is_called),
+                "{revision}"
+            );
             match is_called {
                 true => recorded?.replay(&[])?.wait()?,
                 false => assert_fails(recorded, &format!("the driver's revision ({revision})")),
@@ -39,7 +43,12 @@ fn each_kind_of_transfer_is_recorded_and_runs_only_at_a_replay() {
             it.copy(&second, &mut grid)
         })?;
         assert_eq!(queue.download(&grid)?, [0; 4]);
-        commands.replay(&[(&mut grid).into(), (&mut row).into(), (&mut first).into(), (&mut second).into()])?;
+        commands.replay(&[
+            (&mut grid).into(),
+            (&mut row).into(),
+            (&mut first).into(),
+            (&mut second).into(),
+        ])?;
         drop(commands);
         assert_eq!(queue.download(&grid)?, [0, 1, 7, 1]);
         Ok(())

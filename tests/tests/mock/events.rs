@@ -32,7 +32,12 @@ fn a_future_and_a_closure_hear_of_a_failure_that_the_driver_does_not_call_back_f
         event.on_status(ExecutionStatus::COMPLETE, move |outcome| sender.send(outcome).unwrap())?;
         // The first poll finds it pending.
         let mut future = std::pin::pin!(event);
-        assert!(future.as_mut().poll(&mut std::task::Context::from_waker(std::task::Waker::noop())).is_pending());
+        assert!(
+            future
+                .as_mut()
+                .poll(&mut std::task::Context::from_waker(std::task::Waker::noop()))
+                .is_pending()
+        );
         gate.fail(Status::OUT_OF_RESOURCES)?;
         assert_fails(block_on(future), "a command that it waited for has failed");
         assert_fails(heard.recv().unwrap(), "a command that it waited for has failed");
@@ -77,7 +82,9 @@ fn memory_and_contexts_are_destroyed_after_their_last_command() {
         let (queue, (sender, heard)) = (Queue::new(queue.device())?, mpsc::channel());
         let (mut buffer, second) = (queue.zeros::<u8>(4)?, sender.clone());
         buffer.on_destroyed(move || sender.send(("buffer", driver.pending())).unwrap())?;
-        queue.context().on_destroyed(move || second.send(("context", driver.pending())).unwrap())?;
+        queue
+            .context()
+            .on_destroyed(move || second.send(("context", driver.pending())).unwrap())?;
         queue.fill(&mut buffer, 1)?;
         drop((buffer, queue));
         assert_eq!(Vec::from_iter(heard), [("buffer", 0), ("context", 0)]);
@@ -90,7 +97,8 @@ fn a_closure_that_the_driver_refuses_is_dropped() {
     mock::run(|queue, driver| {
         let (sender, heard) = mpsc::channel();
         driver.play(Faults::failing("clSetEventCallback", Status::OUT_OF_HOST_MEMORY));
-        let set = queue.marker()?.on_status(ExecutionStatus::RUNNING, move |it| sender.send(it).unwrap());
+        let set =
+            queue.marker()?.on_status(ExecutionStatus::RUNNING, move |it| sender.send(it).unwrap());
         assert_fails(set, "clSetEventCallback");
         assert!(heard.recv().is_err());
         Ok(())

@@ -48,7 +48,8 @@ fn a_transfer_from_a_mapped_host_buffer_is_pinned_and_takes_no_room_on_the_devic
     mock::run_on(limited(Allocation::Eager), |queue, driver| {
         let (context, flags) = (queue.context(), MemFlags::ALLOC_HOST_PTR);
         // SAFETY: the mock initialises all memory.
-        let mut pinned = unsafe { Buffer::<u8>::with_properties(context, 200, flags, &[], null_mut())? };
+        let mut pinned =
+            unsafe { Buffer::<u8>::with_properties(context, 200, flags, &[], null_mut())? };
         let (mut buffer, mut staging) = (queue.zeros(80)?, queue.map(&mut pinned)?);
         staging.fill(3);
         queue.write(&mut buffer, &staging[100..180])?;
@@ -91,13 +92,12 @@ fn a_wait_that_is_refused_ends_even_if_the_command_was_never_flushed() {
         let reading = queue.start_read(&queue.upload(&[7u8])?, vec![0]);
         driver.play(Faults::failing("clWaitForEvents", Status::OUT_OF_HOST_MEMORY));
         // Lets a wait that spins end, so that the test fails and does not hang.
-        let rescue = Faults { failing_calls: vec![], ..Faults::default() };
         std::thread::scope(|threads| {
             let waiting = threads.spawn(|| reading.wait());
             while !waiting.is_finished() && driver.count("clWaitForEvents") < 100 {
                 std::thread::sleep(std::time::Duration::from_millis(1));
             }
-            driver.play(rescue);
+            driver.play(Faults::default());
         });
         assert!(driver.count("clWaitForEvents") < 100);
         Ok(())
@@ -124,7 +124,10 @@ fn a_command_that_gives_no_event_is_an_error_and_is_over() {
     mock::run(|queue, driver| {
         let (buffer, svm) = (queue.upload(&[7u8])?, queue.zeros_in::<u8, _>(SvmKind::Coarse, 4)?);
         driver.play(Faults { no_events: true, ..Faults::default() });
-        assert_fails(queue.start_read(&buffer, vec![0]).wait().map_err(Error::from), "a null handle");
+        assert_fails(
+            queue.start_read(&buffer, vec![0]).wait().map_err(Error::from),
+            "a null handle",
+        );
         assert_eq!(driver.pending(), 0);
         assert_fails(queue.free(svm), "a null handle");
         Ok(())

@@ -43,7 +43,8 @@ fn a_transfer_that_is_dropped_or_unwound_through_keeps_its_memory_until_it_ends(
 #[test]
 fn a_transfer_outlives_its_buffer_and_its_queue() {
     mock::run(|queue, _| {
-        let reading = sibling(queue)?.start_read(&queue.upload_in(SvmKind::Coarse, &[7u8])?, vec![0]);
+        let reading =
+            sibling(queue)?.start_read(&queue.upload_in(SvmKind::Coarse, &[7u8])?, vec![0]);
         assert_eq!(reading.wait()?, [7]);
         Ok(())
     });

@@ -13,7 +13,10 @@ fn a_queried_handle_is_an_object_of_its_own() {
         let program = kernel.program()?;
         assert_eq!(driver.references(program.as_raw()), 2);
         drop(kernel);
-        assert_eq!((driver.references(program.as_raw()), program.kernel_names()?), (1, "add".into()));
+        assert_eq!(
+            (driver.references(program.as_raw()), program.kernel_names()?),
+            (1, "add".into())
+        );
 
         let event = sibling(queue)?.marker()?;
         let found = event.command_queue()?.unwrap();
@@ -33,12 +36,21 @@ fn a_borrowed_handle_is_retained_and_an_owned_one_taken_over() {
             let wrapped = Context::from_raw(context.platform(), context.as_raw(), Borrowed)?;
             let other = Queue::from_raw(&wrapped, queue.as_raw(), Borrowed)?;
             Event::from_raw(&wrapped, event.as_raw(), Borrowed)?.wait()?;
-            assert_eq!(Image2d::<u8>::from_raw(&wrapped, image.as_raw(), Borrowed)?.shape(), [2, 3]);
+            assert_eq!(
+                Image2d::<u8>::from_raw(&wrapped, image.as_raw(), Borrowed)?.shape(),
+                [2, 3]
+            );
             context.platform().core().clRetainMemObject(buffer.as_raw())?;
-            assert_eq!(other.download(&Buffer::<u8>::from_raw(&wrapped, buffer.as_raw(), Owned)?)?, [7]);
+            assert_eq!(
+                other.download(&Buffer::<u8>::from_raw(&wrapped, buffer.as_raw(), Owned)?)?,
+                [7]
+            );
             assert_eq!(driver.references(context.as_raw()), 2);
         }
-        assert_eq!([driver.references(context.as_raw()), driver.references(buffer.as_raw())], [1, 1]);
+        assert_eq!(
+            [driver.references(context.as_raw()), driver.references(buffer.as_raw())],
+            [1, 1]
+        );
         Ok(())
     });
 }

@@ -25,7 +25,8 @@ fn a_device_with_no_uuid_and_no_address_has_no_identity() {
 
 #[test]
 fn a_uuid_comes_before_an_address() {
-    let both = on_bus(1).with(CL_DEVICE_VERSION, "OpenCL 3.1").with(CL_DEVICE_UUID_KHR, vec![7; 16]);
+    let both =
+        on_bus(1).with(CL_DEVICE_VERSION, "OpenCL 3.1").with(CL_DEVICE_UUID_KHR, vec![7; 16]);
     let found = both.alone().identity().unwrap();
     assert!(matches!(found, Some(Identity::Uuid(uuid)) if uuid.to_bytes() == [7; 16]), "{found:?}");
 }

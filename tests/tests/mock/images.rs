@@ -9,14 +9,22 @@ use crate::support::assert_fails;
 #[test]
 fn a_vendors_format_is_listed_and_usable_once_its_size_is_vouched_for() {
     mock::run(|queue, _| {
-        let formats = queue.context().image_formats(MemObjectType::IMAGE2D, MemFlags::READ_WRITE)?;
+        let formats =
+            queue.context().image_formats(MemObjectType::IMAGE2D, MemFlags::READ_WRITE)?;
         let listed = formats.last().unwrap();
         let (order, channel_type) = (listed.image_channel_order, listed.image_channel_data_type);
         assert_eq!([order.raw(), channel_type.raw()], VENDOR_FORMAT);
         assert_fails(Format::<u32>::new(order, channel_type), "see `Format::vendor`");
         // SAFETY: the mock's format has pixels of 4 bytes.
-        let image = queue.upload_image(unsafe { Format::vendor(order, channel_type) }, [1, 2], &[5u32, 6])?;
-        assert_eq!((image.format()?.image_channel_order, queue.download(&image)?), (order, vec![5, 6]));
+        let image = queue.upload_image(
+            unsafe { Format::vendor(order, channel_type) },
+            [1, 2],
+            &[5u32, 6],
+        )?;
+        assert_eq!(
+            (image.format()?.image_channel_order, queue.download(&image)?),
+            (order, vec![5, 6])
+        );
         Ok(())
     });
 }
@@ -24,9 +32,15 @@ fn a_vendors_format_is_listed_and_usable_once_its_size_is_vouched_for() {
 #[test]
 fn three_channels_are_only_packed() {
     mock::run(|queue, _| {
-        assert_fails(Format::<[u8; 3]>::new(ChannelOrder::RGB, ChannelType::UNORM_INT8), "add a fourth");
+        assert_fails(
+            Format::<[u8; 3]>::new(ChannelOrder::RGB, ChannelType::UNORM_INT8),
+            "add a fourth",
+        );
         let packed = Format::<u16>::new(ChannelOrder::RGB, ChannelType::UNORM_SHORT_565)?;
-        assert_eq!(queue.download(&queue.upload_image(packed, 2, &[0xF800, 0x1F])?)?, [0xF800, 0x1F]);
+        assert_eq!(
+            queue.download(&queue.upload_image(packed, 2, &[0xF800, 0x1F])?)?,
+            [0xF800, 0x1F]
+        );
         Ok(())
     });
 }
@@ -58,7 +72,8 @@ fn each_kind_of_image_is_mapped_at_the_drivers_pitches() {
 #[test]
 fn a_region_goes_to_and_from_a_window_of_the_host() {
     mock::run(|queue, _| {
-        let mut image = queue.upload_image(Format::plain(), [2, 2, 2], &[0u8, 1, 2, 3, 4, 5, 6, 7])?;
+        let mut image =
+            queue.upload_image(Format::plain(), [2, 2, 2], &[0u8, 1, 2, 3, 4, 5, 6, 7])?;
         let (window, mut host) = (Rect::new([3, 2, 2], [2..3, 0..2, 0..2])?, [9; 12]);
         queue.read_rect(image.region([1..2, 0..2, 0..2])?, &mut host, window)?;
         assert_eq!(host, [9, 9, 1, 9, 9, 3, 9, 9, 5, 9, 9, 7]);

@@ -10,12 +10,24 @@ fn a_wrong_type_is_named_before_any_argument_is_set() {
     mock::run(|queue, driver| {
         let program = queue.context().build(ADD)?;
         let mut buffer = queue.zeros::<u32>(1)?;
-        assert_fails(program.kernel::<(&mut Buffer<u32>, i32)>("add"), "argument 1 of `add` is `uint n`, but `i32`");
-        assert_fails(program.kernel::<(u64, u32)>("add"), "argument 0 of `add` is `global uint* to`");
+        assert_fails(
+            program.kernel::<(&mut Buffer<u32>, i32)>("add"),
+            "argument 1 of `add` is `uint n`, but `i32`",
+        );
+        assert_fails(
+            program.kernel::<(u64, u32)>("add"),
+            "argument 0 of `add` is `global uint* to`",
+        );
         assert_fails(program.kernel::<(u32,)>("add"), "takes 2 arguments");
         assert_fails(program.kernel::<Dynamic>("sum"), "it has add");
         // SAFETY: the launch is refused.
-        let launched = unsafe { program.kernel::<Dynamic>("add")?.launch(queue, 1, &[(&mut buffer).into(), (&1f32).into()]) };
+        let launched = unsafe {
+            program.kernel::<Dynamic>("add")?.launch(
+                queue,
+                1,
+                &[(&mut buffer).into(), (&1f32).into()],
+            )
+        };
         assert_fails(launched, "but `f32` was given");
         assert_eq!(driver.count("clSetKernelArg"), 0);
         Ok(())
@@ -37,7 +49,10 @@ fn a_work_group_that_does_not_divide_the_range_shows_both_sizes() {
 fn a_size_is_suggested_once_the_arguments_are_set() {
     mock::run(|queue, _| {
         let mut kernel: Add<Memory> = queue.context().build(ADD)?.kernel("add")?;
-        assert_eq!(kernel.suggested_local_size(queue, [24, 64], (&mut queue.zeros(1)?, 0))?, [8, 16]);
+        assert_eq!(
+            kernel.suggested_local_size(queue, [24, 64], (&mut queue.zeros(1)?, 0))?,
+            [8, 16]
+        );
         Ok(())
     });
 }
@@ -54,7 +69,11 @@ fn safe_code_cannot_pass_a_number_for_a_handle_that_a_typedef_hides() {
         let program = queue.context().build("typedef sampler_t Filter; kernel void k(Filter f)")?;
         let plain = program.kernel::<(u64,)>("k")?.suggested_local_size(queue, 1, (8,));
         assert_fails(plain, "cannot be set safely");
-        let namesake = program.kernel::<(Filter,)>("k")?.suggested_local_size(queue, 1, (Filter { number: 8 },));
+        let namesake = program.kernel::<(Filter,)>("k")?.suggested_local_size(
+            queue,
+            1,
+            (Filter { number: 8 },),
+        );
         assert_fails(namesake, "cannot be set safely");
         assert_eq!(driver.count("clSetKernelArg"), 0);
         Ok(())

@@ -17,8 +17,20 @@ fn a_double_release_a_foreign_handle_and_a_range_past_the_end_are_violations() {
         // SAFETY: the mock checks handles and ranges before it uses them.
         unsafe {
             core.clReleaseMemObject(released)?;
-            for (memory, size) in [(own.as_raw(), 5), (other_context.as_raw(), 4), (other_driver.as_raw(), 4)] {
-                core.clEnqueueFillBuffer(on, memory, [0u8].as_ptr().cast(), 1, 0, size, 0, null(), null_mut())?;
+            for (memory, size) in
+                [(own.as_raw(), 5), (other_context.as_raw(), 4), (other_driver.as_raw(), 4)]
+            {
+                core.clEnqueueFillBuffer(
+                    on,
+                    memory,
+                    [0u8].as_ptr().cast(),
+                    1,
+                    0,
+                    size,
+                    0,
+                    null(),
+                    null_mut(),
+                )?;
             }
         }
         assert_eq!(
@@ -42,7 +54,17 @@ fn a_command_runs_only_when_it_is_waited_for() {
         let to = host.as_mut_ptr();
         // SAFETY: `host` outlives the command, which runs on this thread.
         unsafe {
-            core.clEnqueueReadBuffer(queue.as_raw(), buffer.as_raw(), 0, 0, 1, to.cast(), 0, null(), null_mut())?;
+            core.clEnqueueReadBuffer(
+                queue.as_raw(),
+                buffer.as_raw(),
+                0,
+                0,
+                1,
+                to.cast(),
+                0,
+                null(),
+                null_mut(),
+            )?;
             queue.flush().and(other.finish())?;
             assert_eq!((driver.pending(), *to), (1, 0));
         }
@@ -58,11 +80,16 @@ fn svm_that_is_freed_under_a_command_is_a_violation() {
         let mut svm = queue.zeros_in::<u8, _>(SvmKind::Coarse, 4)?;
         queue.fill(&mut svm, 1)?;
         // SAFETY: the mock checks that memory is live before it uses or frees it.
-        unsafe { queue.context().platform().core().clSVMFree(queue.context().as_raw(), svm.as_raw())? };
+        unsafe {
+            queue.context().platform().core().clSVMFree(queue.context().as_raw(), svm.as_raw())?
+        };
         drop(svm);
         assert_eq!(
             driver.violations(),
-            ["clEnqueueSVMMemFill: it ran after what it uses was freed", "clSVMFree: an address that is not allocated"]
+            [
+                "clEnqueueSVMMemFill: it ran after what it uses was freed",
+                "clSVMFree: an address that is not allocated"
+            ]
         );
         Ok(())
     });
@@ -72,7 +99,13 @@ fn svm_that_is_freed_under_a_command_is_a_violation() {
 fn an_audit_names_the_call_whose_object_has_leaked() {
     mock::run(|queue, driver| {
         // SAFETY: the mock checks handles. After a violation, an audit waits for no other thread.
-        unsafe { queue.context().platform().core().clReleaseEvent(queue.marker()?.as_raw().wrapping_byte_add(9))? };
+        unsafe {
+            queue
+                .context()
+                .platform()
+                .core()
+                .clReleaseEvent(queue.marker()?.as_raw().wrapping_byte_add(9))?
+        };
         assert!(driver.audit().contains(&"what clCreateContext made has leaked".to_owned()));
         Ok(())
     });

@@ -25,7 +25,13 @@ fn assert_calls(version: &str, expected: &[&str], test: impl FnOnce(&Queue) -> R
 
 #[test]
 fn opencl_1_1_has_markers_barriers_fills_and_images_through_its_own_calls() {
-    let calls = ["clEnqueueMarker", "clEnqueueBarrier", "clEnqueueWaitForEvents", "clCreateImage2D", "clCreateImage3D"];
+    let calls = [
+        "clEnqueueMarker",
+        "clEnqueueBarrier",
+        "clEnqueueWaitForEvents",
+        "clCreateImage2D",
+        "clCreateImage3D",
+    ];
     assert_calls("OpenCL 1.1", &calls, |queue| {
         queue.after(&[&queue.barrier()?])?.marker()?.wait()?;
         let flat = queue.upload_image(Format::plain(), [2, 1], &[1u8, 2])?;
@@ -39,11 +45,17 @@ fn opencl_1_1_has_markers_barriers_fills_and_images_through_its_own_calls() {
 
 #[test]
 fn opencl_1_2_has_queues_samplers_hints_and_spirv_through_its_own_calls() {
-    let calls = ["clCreateCommandQueue", "clCreateSampler", "clCreateCommandQueueWithPropertiesKHR", "clCreateProgramWithILKHR"];
+    let calls = [
+        "clCreateCommandQueue",
+        "clCreateSampler",
+        "clCreateCommandQueueWithPropertiesKHR",
+        "clCreateProgramWithILKHR",
+    ];
     assert_calls("OpenCL 1.2", &calls, |queue| {
         let context = queue.context();
         assert!(context.sampler(SamplerOptions::new().normalized())?.normalized_coords()?);
-        context.queue_with(queue.device(), QueueOptions::new().priority(QueuePriorityKhr::HIGH_KHR))?;
+        context
+            .queue_with(queue.device(), QueueOptions::new().priority(QueuePriorityKhr::HIGH_KHR))?;
         // SAFETY: the module is the mock's own.
         unsafe { context.build_spirv(&Spirv::new(&mock::spirv(ADD)), "").map(drop) }
     });
@@ -55,12 +67,19 @@ fn a_null_slot_is_an_error_that_names_the_function_and_its_version() {
         let (context, mut buffer) = (queue.context(), queue.zeros::<u8>(1)?);
         for (outcome, function, version) in [
             (context.compile("", &[], "").map(drop), "clCompileProgram", "1.2"),
-            (queue.migrate(&mut buffer, Destination::Host).map(drop), "clEnqueueMigrateMemObjects", "1.2"),
+            (
+                queue.migrate(&mut buffer, Destination::Host).map(drop),
+                "clEnqueueMigrateMemObjects",
+                "1.2",
+            ),
             (context.pipe::<u8>(1).map(drop), "clCreatePipe", "2.0"),
             (queue.zeros_in::<u8, _>(SvmKind::Coarse, 1).map(drop), "clSVMAlloc", "2.0"),
             (context.on_destroyed(|| ()), "clSetContextDestructorCallback", "3.0"),
         ] {
-            assert_fails(outcome, &format!("{function} is not available: it needs OpenCL {version}"));
+            assert_fails(
+                outcome,
+                &format!("{function} is not available: it needs OpenCL {version}"),
+            );
         }
         assert_fails(queue.blank_image::<_, u8>(Format::plain(), 4), "which needs OpenCL 1.2");
         Ok(())

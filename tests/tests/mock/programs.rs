@@ -10,18 +10,27 @@ use crate::support::{ADD, assert_fails, pair_with};
 #[track_caller]
 fn assert_shows(log: impl Into<Answer>, text: &str) {
     mock::run_on(pair_with(Object::card("Second").with(CL_PROGRAM_BUILD_LOG, log)), |queue, _| {
-        assert_fails(queue.context().build("#error one"), &format!("on First:\n1: error: one\n{text}"));
+        assert_fails(
+            queue.context().build("#error one"),
+            &format!("on First:\n1: error: one\n{text}"),
+        );
         Ok(())
     });
 }
 
 #[test]
 fn a_log_goes_on_past_its_nuls() {
-    mock::run_on(Object::card("Card").with(CL_PROGRAM_BUILD_LOG, "one\0\0two\0three").on_platform(), |queue, _| {
-        let text = queue.context().build("#error").unwrap_err().to_string();
-        assert!(["one", "two", "three"].iter().all(|it| text.contains(it)) && !text.contains('\0'), "{text}");
-        Ok(())
-    });
+    mock::run_on(
+        Object::card("Card").with(CL_PROGRAM_BUILD_LOG, "one\0\0two\0three").on_platform(),
+        |queue, _| {
+            let text = queue.context().build("#error").unwrap_err().to_string();
+            assert!(
+                ["one", "two", "three"].iter().all(|it| text.contains(it)) && !text.contains('\0'),
+                "{text}"
+            );
+            Ok(())
+        },
+    );
 }
 
 #[test]
@@ -47,8 +56,14 @@ fn definitions_leave_the_line_numbers_as_they_are() {
 fn a_compile_or_link_that_fails_shows_its_log_and_releases_its_program() {
     mock::run(|queue, _| {
         let context = queue.context();
-        assert_fails(context.compile("#include \"a.h\"", &[("a.h", "#error inside")], ""), "inside");
-        assert_fails(context.link(&[&context.compile("extern int x;", &[], "")?], ""), "undefined: int x");
+        assert_fails(
+            context.compile("#include \"a.h\"", &[("a.h", "#error inside")], ""),
+            "inside",
+        );
+        assert_fails(
+            context.link(&[&context.compile("extern int x;", &[], "")?], ""),
+            "undefined: int x",
+        );
         Ok(())
     });
 }
@@ -58,7 +73,10 @@ fn each_device_has_a_binary_of_its_own() {
     mock::run_on(pair_with(Object::card("The second")), |queue, driver| {
         let context = queue.context();
         let binaries = context.build(ADD)?.binaries()?;
-        assert_eq!(binaries, ["First", "The second"].map(|name| format!("{name}\0{ADD}").into_bytes()));
+        assert_eq!(
+            binaries,
+            ["First", "The second"].map(|name| format!("{name}\0{ADD}").into_bytes())
+        );
         // SAFETY: the mock checks binaries.
         let build = |binaries: &[&[u8]]| unsafe { context.build_binaries(binaries, "") };
         assert_eq!(build(&[&binaries[0], &binaries[1]])?.kernel_names()?, "add");
@@ -75,7 +93,9 @@ fn a_constant_that_a_module_lacks_is_named() {
     mock::run(|queue, _| {
         let module = mock::spirv("SpecId 1");
         // SAFETY: the module is the mock's own.
-        let build = |id| unsafe { queue.context().build_spirv(&Spirv::new(&module).constant(id, 7u32), "") };
+        let build = |id| unsafe {
+            queue.context().build_spirv(&Spirv::new(&module).constant(id, 7u32), "")
+        };
         assert_fails(build(2), "the constant 2, of 4 bytes");
         build(1).map(drop)
     });

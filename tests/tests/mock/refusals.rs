@@ -18,7 +18,11 @@ fn refuses<T: Debug>(driver: &Driver, part: &str, action: impl FnOnce() -> Resul
 #[test]
 fn memory_that_is_empty_or_too_large_is_refused() {
     mock::run(|queue, driver| {
-        for (len, part) in [(0, "no empty memory"), (usize::MAX / 2, "more than can be addressed"), (1 << 28 | 1, "do not fit")] {
+        for (len, part) in [
+            (0, "no empty memory"),
+            (usize::MAX / 2, "more than can be addressed"),
+            (1 << 28 | 1, "do not fit"),
+        ] {
             refuses(driver, part, || queue.zeros::<u32>(len));
             refuses(driver, part, || queue.zeros_in::<u32, _>(SvmKind::Coarse, len));
             refuses(driver, part, || queue.zeros_in::<u32, _>(UsmKind::Host, len));
@@ -43,7 +47,12 @@ fn a_range_past_the_end_or_a_slice_of_another_length_is_refused() {
         refuses(driver, "same length", || queue.copy(&short, &mut buffer));
         refuses(driver, "same length", || Ok(queue.start_read(&buffer, vec![0; 9]).wait()?));
         refuses(driver, "same length", || scope(|scope| scope.read(queue, &buffer, host)));
-        for (parts, fault) in [([0..4, 4..9], "do not fit"), ([0..5, 4..8], "overlaps"), ([0..1, 1..8], "multiple of 4"), ([0..4, 4..4], "is empty")] {
+        for (parts, fault) in [
+            ([0..4, 4..9], "do not fit"),
+            ([0..5, 4..8], "overlaps"),
+            ([0..1, 1..8], "multiple of 4"),
+            ([0..4, 4..4], "is empty"),
+        ] {
             refuses(driver, fault, || buffer.split(parts));
         }
         Ok(())
@@ -71,10 +80,14 @@ fn an_image_of_a_wrong_size_format_or_region_is_refused() {
             refuses(driver, "from 1 up to [64, 64]", || queue.upload_image(plain, shape, &[0]));
         }
         refuses(driver, "same length", || queue.upload_image(plain, [2, 2], &[0; 3]));
-        refuses(driver, "does not have the format", || queue.blank_image::<_, i16>(Format::plain(), 2));
+        refuses(driver, "does not have the format", || {
+            queue.blank_image::<_, i16>(Format::plain(), 2)
+        });
         refuses(driver, "is not inside", || image.region([0..2, 1..3]));
         refuses(driver, "same length", || queue.read(image.region([0..2, 0..1])?, &mut [0]));
-        refuses(driver, "cannot be filled", || queue.fill_color(&mut image, Color::Float([0.0; 4])));
+        refuses(driver, "cannot be filled", || {
+            queue.fill_color(&mut image, Color::Float([0.0; 4]))
+        });
         Ok(())
     });
 }
@@ -82,7 +95,8 @@ fn an_image_of_a_wrong_size_format_or_region_is_refused() {
 #[test]
 fn a_launch_with_an_empty_work_group_or_too_much_local_memory_is_refused() {
     mock::run(|queue, driver| {
-        let mut kernel = queue.context().build("kernel void k(local uint *l)")?.kernel::<(Local<u32>,)>("k")?;
+        let mut kernel =
+            queue.context().build("kernel void k(local uint *l)")?.kernel::<(Local<u32>,)>("k")?;
         let one = WorkSize::new([1]);
         for (range, len, part) in [
             (one.local([0]), 1, "a work-group is empty"),
@@ -102,7 +116,8 @@ fn refuses_the_objects_of(other: &Queue, queue: &Queue, driver: &Driver) -> Resu
     const FOREIGN: &str = "belongs to another context";
     let (mut own, mut buffer) = (queue.zeros::<u32>(4)?, other.zeros::<u32>(4)?);
     let (svm, event) = (other.zeros_in::<u32, _>(SvmKind::Fine, 4)?, other.marker()?);
-    let (part, mut semaphore) = (other.context().compile("", &[], "")?, other.context().semaphore(other.device())?);
+    let (part, mut semaphore) =
+        (other.context().compile("", &[], "")?, other.context().semaphore(other.device())?);
     let mut kernel: Add<Memory> = queue.context().build(ADD)?.kernel("add")?;
     refuses(driver, FOREIGN, || queue.download(&buffer));
     refuses(driver, FOREIGN, || queue.fill(&mut buffer, 1));

@@ -12,8 +12,10 @@ use crate::support::{assert_fails, pair_with, sibling};
 #[test]
 fn signals_and_waits_take_turns() {
     mock::run_on(pair_with(Object::card("Second")), |queue, _| {
-        let unordered = queue.context().queue_with(queue.device(), QueueOptions::new().out_of_order())?;
-        let (mut semaphore, earlier) = (queue.context().semaphore(queue.device())?, unordered.marker()?);
+        let unordered =
+            queue.context().queue_with(queue.device(), QueueOptions::new().out_of_order())?;
+        let (mut semaphore, earlier) =
+            (queue.context().semaphore(queue.device())?, unordered.marker()?);
         assert_fails(semaphore.wait(queue), "no signal to wait for");
         semaphore.signal(&unordered)?;
         assert_fails(semaphore.signal(queue), "nothing has waited for");
@@ -26,13 +28,19 @@ fn signals_and_waits_take_turns() {
 #[test]
 fn nothing_waits_for_a_signal_that_fails() {
     mock::run(|queue, _| {
-        for (waiter, fails_first) in [(queue.clone(), true), (queue.clone(), false), (sibling(queue)?, true)] {
-            let (mut semaphore, gate) = (queue.context().semaphore(queue.device())?, queue.context().user_event()?);
+        for (waiter, fails_first) in
+            [(queue.clone(), true), (queue.clone(), false), (sibling(queue)?, true)]
+        {
+            let (mut semaphore, gate) =
+                (queue.context().semaphore(queue.device())?, queue.context().user_event()?);
             semaphore.signal(&queue.after(&[&gate])?)?;
             let gate = Some(gate).filter(|_| !fails_first);
             let waiting = semaphore.wait(&waiter);
             drop(gate);
-            assert_fails(waiting.and_then(|it| it.wait()), "a command that it waited for has failed");
+            assert_fails(
+                waiting.and_then(|it| it.wait()),
+                "a command that it waited for has failed",
+            );
         }
         Ok(())
     });
@@ -42,12 +50,15 @@ fn nothing_waits_for_a_signal_that_fails() {
 fn hints_reach_only_a_device_that_takes_them() {
     let plain = Object::card("Plain").with(CL_DEVICE_EXTENSIONS, "");
     mock::run_on(pair_with(plain), |queue, _| {
-        let options = QueueOptions::new().priority(QueuePriorityKhr::LOW_KHR).throttle(QueueThrottleKhr::HIGH_KHR);
+        let options = QueueOptions::new()
+            .priority(QueuePriorityKhr::LOW_KHR)
+            .throttle(QueueThrottleKhr::HIGH_KHR);
         let list = |at: usize| {
             let queue = queue.context().queue_with(&queue.context().devices()[at], options)?;
             cl_safe::info::read::<Vec<u64>>(&queue, CL_QUEUE_PROPERTIES_ARRAY)
         };
-        let (low, high) = (QueuePriorityKhr::LOW_KHR.raw().into(), QueueThrottleKhr::HIGH_KHR.raw().into());
+        let (low, high) =
+            (QueuePriorityKhr::LOW_KHR.raw().into(), QueueThrottleKhr::HIGH_KHR.raw().into());
         assert_eq!(list(0)?[2..], [CL_QUEUE_PRIORITY_KHR, low, CL_QUEUE_THROTTLE_KHR, high, 0]);
         assert_eq!(list(1)?[2..], [0]);
         Ok(())
@@ -68,7 +79,10 @@ fn a_buffer_of_opengl_is_wrapped_acquired_and_read() {
             gl.clEnqueueAcquireGLObjects(queue.as_raw(), &[shared], &[], None)?;
             assert_eq!(queue.download(&buffer)?, [7; 4]);
             gl.clEnqueueReleaseGLObjects(queue.as_raw(), &[shared], &[], Some(&mut event))?;
-            assert_fails(gl.clCreateFromGLRenderbuffer(context.as_raw(), 0, 1), "needs cl_khr_gl_sharing");
+            assert_fails(
+                gl.clCreateFromGLRenderbuffer(context.as_raw(), 0, 1),
+                "needs cl_khr_gl_sharing",
+            );
             Event::from_raw(context, event, Ownership::Owned)?.wait()
         }
     });
@@ -77,14 +91,30 @@ fn a_buffer_of_opengl_is_wrapped_acquired_and_read() {
 #[test]
 fn external_memory_gets_its_properties_and_its_wait_list() {
     mock::run(|queue, driver| {
-        let (table, context) = (queue.device().extension::<ext::KhrExternalMemory>()?, queue.context());
-        let (file, gate) = ([CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR.into(), 5], context.user_event()?);
+        let (table, context) =
+            (queue.device().extension::<ext::KhrExternalMemory>()?, queue.context());
+        let (file, gate) =
+            ([CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR.into(), 5], context.user_event()?);
         // SAFETY: the mock opens no file, and initialises all memory.
         unsafe {
-            let buffer = Buffer::<u8>::with_properties(context, 4, MemFlags::READ_WRITE, &file, null_mut())?;
-            assert_eq!(cl_safe::info::read::<Vec<u64>>(&*buffer, CL_MEM_PROPERTIES)?, [file[0], 5, 0]);
-            table.clEnqueueAcquireExternalMemObjectsKHR(queue.as_raw(), &[buffer.as_raw()], &[gate.as_raw()], None)?;
-            table.clEnqueueReleaseExternalMemObjectsKHR(queue.as_raw(), &[buffer.as_raw()], &[], None)?;
+            let buffer =
+                Buffer::<u8>::with_properties(context, 4, MemFlags::READ_WRITE, &file, null_mut())?;
+            assert_eq!(
+                cl_safe::info::read::<Vec<u64>>(&*buffer, CL_MEM_PROPERTIES)?,
+                [file[0], 5, 0]
+            );
+            table.clEnqueueAcquireExternalMemObjectsKHR(
+                queue.as_raw(),
+                &[buffer.as_raw()],
+                &[gate.as_raw()],
+                None,
+            )?;
+            table.clEnqueueReleaseExternalMemObjectsKHR(
+                queue.as_raw(),
+                &[buffer.as_raw()],
+                &[],
+                None,
+            )?;
         }
         assert_eq!((driver.violations().len(), driver.pending()), (0, 2));
         gate.complete()

@@ -11,9 +11,16 @@ type Step = fn(&Queue) -> Result<()>;
 const STEPS: [Step; 9] =
     [buffers, transfers, parts, images, pointers, programs, events, semaphores, command_buffers];
 
-/// Calls whose failure may go unreported: those of a `Drop`, and questions that have a fallback.
-const OPTIONAL: [&str; 6] =
-    ["clRelease", "clSVMFree", "clMemFreeINTEL", "clFinish", "clGetProgramBuildInfo", "clGetEventInfo"];
+/// Calls whose failure may go unreported: those of a `Drop`, and questions for the log or for pruning.
+const OPTIONAL: [&str; 7] = [
+    "clGetDeviceInfo",
+    "clRelease",
+    "clSVMFree",
+    "clMemFreeINTEL",
+    "clFinish",
+    "clGetProgramBuildInfo",
+    "clGetEventInfo",
+];
 
 fn run(device: &Device, step: Step) -> Result<()> {
     step(&Queue::new(device)?)
@@ -50,7 +57,9 @@ pub(crate) fn transfers(queue: &Queue) -> Result<()> {
 
 pub(crate) fn parts(queue: &Queue) -> Result<()> {
     let (mut whole, other) = (queue.upload(&[1u32; 8])?, sibling(queue)?);
-    for (mut part, (queue, n)) in whole.split([0..4, 4..6])?.into_iter().zip([(queue, 1), (&other, 2)]) {
+    for (mut part, (queue, n)) in
+        whole.split([0..4, 4..6])?.into_iter().zip([(queue, 1), (&other, 2)])
+    {
         add(queue, &mut part, n)?;
     }
     assert_eq!(queue.download(&whole)?, [2, 2, 2, 2, 3, 3, 1, 1]);
@@ -65,8 +74,10 @@ fn images(queue: &Queue) -> Result<()> {
     rows.unmap()?;
     let (context, mut pixels) = (queue.context(), queue.zeros(4)?);
     let (sampler, mut pipe) = (context.sampler(SamplerOptions::new())?, context.pipe::<u32>(4)?);
-    let program = context.build("kernel void k(image2d_t i, sampler_t s, pipe uint p, local uint *l)")?;
-    let mut kernel = program.kernel::<(&Image2d<u32>, &Sampler, &mut Pipe<u32>, Local<u32>)>("k")?;
+    let program =
+        context.build("kernel void k(image2d_t i, sampler_t s, pipe uint p, local uint *l)")?;
+    let mut kernel =
+        program.kernel::<(&Image2d<u32>, &Sampler, &mut Pipe<u32>, Local<u32>)>("k")?;
     // SAFETY: the kernel does nothing.
     unsafe { kernel.launch(queue, 1, (&image, &sampler, &mut pipe, Local::new(4)))? };
     drop(sampler);
@@ -90,10 +101,14 @@ fn pointers(queue: &Queue) -> Result<()> {
 
 fn programs(queue: &Queue) -> Result<()> {
     let context = queue.context();
-    let linked = context.link(&[&context.compile("#include \"add.h\"", &[("add.h", ADD)], "")?], "")?;
+    let linked =
+        context.link(&[&context.compile("#include \"add.h\"", &[("add.h", ADD)], "")?], "")?;
     // SAFETY: the binaries are the driver's own, and so is the module.
     let loaded = unsafe {
-        [context.build_binaries(&linked.binaries()?, "")?, context.build_spirv(&Spirv::new(&mock::spirv(ADD)), "")?]
+        [
+            context.build_binaries(&linked.binaries()?, "")?,
+            context.build_spirv(&Spirv::new(&mock::spirv(ADD)), "")?,
+        ]
     };
     for program in loaded {
         assert_eq!(program.kernels()?[0].function_name()?, "add");
@@ -152,22 +167,31 @@ fn the_workflow_is_the_same_through_a_shared_library() -> Result<()> {
 #[test]
 fn whichever_call_fails_there_is_an_error_and_no_leak_or_double_release() -> Result<()> {
     let platform = Object::card("Card").on_platform().leak();
-    let (driver, device) = (platform.driver(), mock::platforms([platform])?[0].devices()?.remove(0));
+    let (driver, device) =
+        (platform.driver(), mock::platforms([platform])?[0].devices()?.remove(0));
     for (index, step) in STEPS.into_iter().enumerate() {
         for n in 0.. {
             driver.play(Faults { calls_before_failure: Some(n), ..Faults::default() });
             let (outcome, audit) = (run(&device, step), driver.audit());
             let Some(failed) = driver.failed_call() else {
-                assert!(n > 10 && outcome.is_ok() && audit.is_empty(), "step {index}: {outcome:?} {audit:?}");
+                assert!(
+                    n > 10 && outcome.is_ok() && audit.is_empty(),
+                    "step {index}: {outcome:?} {audit:?}"
+                );
                 break;
             };
             let place = format!("step {index}, call {n}, {failed}");
             assert_eq!(audit, [""; 0], "{place}");
             match outcome {
-                Ok(()) => assert!(OPTIONAL.iter().any(|it| failed.starts_with(it)), "{place} went unreported"),
+                Ok(()) => assert!(
+                    OPTIONAL.iter().any(|it| failed.starts_with(it)),
+                    "{place} went unreported"
+                ),
                 // `clSVMAlloc` has no status.
                 Err(_) if failed == "clSVMAlloc" => {}
-                Err(error) => assert_eq!(error.status(), Some(Status::OUT_OF_RESOURCES), "{place}: {error}"),
+                Err(error) => {
+                    assert_eq!(error.status(), Some(Status::OUT_OF_RESOURCES), "{place}: {error}")
+                }
             }
         }
     }

@@ -38,11 +38,20 @@ entries! { |call, key|
 }
 
 impl Call {
-    pub(super) fn record(&mut self, id: Id, work: Work, after: &[u32], point: Option<&mut u32>) -> Outcome {
+    pub(super) fn record(
+        &mut self,
+        id: Id,
+        work: Work,
+        after: &[u32],
+        point: Option<&mut u32>,
+    ) -> Outcome {
         let used = self.used.clone();
         let it = self.get::<Commands>(id)?;
         let (is_final, count) = (it.is_final, it.works.len() as u32);
-        self.check(!is_final && after.iter().all(|it| (1..=count).contains(it)), "it is final, or has no such point")?;
+        self.check(
+            !is_final && after.iter().all(|it| (1..=count).contains(it)),
+            "it is final, or has no such point",
+        )?;
         self.hold(&used);
         self.entry(id).holds.extend(&used);
         let it = self.data::<Commands>(id);

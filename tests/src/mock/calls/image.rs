@@ -115,8 +115,11 @@ impl Call {
     /// A window into an image, with its origin and size in pixels.
     pub(super) fn region(&mut self, id: Id, origin: &Triple, size: &Triple) -> Outcome<Window> {
         let &mut Memory { whole, pixel, .. } = self.get(id)?;
-        let [origin, size] = [origin, size].map(|&[x, y, z]| [x.saturating_mul(pixel.unwrap_or(0)), y, z]);
-        let is_inside = |axis: usize| size[axis] > 0 && origin[axis].saturating_add(size[axis]) <= whole.size[axis];
+        let [origin, size] =
+            [origin, size].map(|&[x, y, z]| [x.saturating_mul(pixel.unwrap_or(0)), y, z]);
+        let is_inside = |axis: usize| {
+            size[axis] > 0 && origin[axis].saturating_add(size[axis]) <= whole.size[axis]
+        };
         self.check((0..3).all(is_inside), "no image, an empty region, or one out of bounds")?;
         Ok(Window { size, ..whole.at(origin) })
     }

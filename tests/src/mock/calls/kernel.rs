@@ -99,8 +99,10 @@ pub(super) fn names(source: &str) -> Vec<&str> {
 
 impl Parameter {
     fn new(declaration: &str, source: &str) -> Self {
-        let words: Vec<_> = declaration.replace(" *", "* ").split_whitespace().map(String::from).collect();
-        let is_sampler = words[0] == "sampler_t" || source.contains(&format!("typedef sampler_t {};", words[0]));
+        let words: Vec<_> =
+            declaration.replace(" *", "* ").split_whitespace().map(String::from).collect();
+        let is_sampler =
+            words[0] == "sampler_t" || source.contains(&format!("typedef sampler_t {};", words[0]));
         Self { words, is_sampler, value: None }
     }
 
@@ -122,7 +124,9 @@ impl Parameter {
             CL_KERNEL_ARG_NAME => self.words[last].as_str().into(),
             CL_KERNEL_ARG_TYPE_NAME => self.words[last - 1].as_str().into(),
             CL_KERNEL_ARG_ADDRESS_QUALIFIER => self.space().into(),
-            CL_KERNEL_ARG_ACCESS_QUALIFIER if self.has("write_only") => CL_KERNEL_ARG_ACCESS_WRITE_ONLY.into(),
+            CL_KERNEL_ARG_ACCESS_QUALIFIER if self.has("write_only") => {
+                CL_KERNEL_ARG_ACCESS_WRITE_ONLY.into()
+            }
             CL_KERNEL_ARG_ACCESS_QUALIFIER => CL_KERNEL_ARG_ACCESS_NONE.into(),
             CL_KERNEL_ARG_TYPE_QUALIFIER if self.has("pipe") => CL_KERNEL_ARG_TYPE_PIPE.into(),
             CL_KERNEL_ARG_TYPE_QUALIFIER => CL_KERNEL_ARG_TYPE_NONE.into(),
@@ -135,9 +139,11 @@ impl Call {
     fn kernel(&mut self, program: Id, name: &str) -> Outcome<Id> {
         let Program { source, options, is_executable } = self.get(program)?;
         is_executable.then_some(()).ok_or(Status::INVALID_PROGRAM_EXECUTABLE)?;
-        let (_, rest) = source.split_once(&format!("{START}{name}(")).ok_or(Status::INVALID_KERNEL_NAME)?;
+        let (_, rest) =
+            source.split_once(&format!("{START}{name}(")).ok_or(Status::INVALID_KERNEL_NAME)?;
         let list = rest.split(')').next().unwrap_or_default();
-        let parameters: Vec<_> = list.split_terminator(',').map(|it| Parameter::new(it, source)).collect();
+        let parameters: Vec<_> =
+            list.split_terminator(',').map(|it| Parameter::new(it, source)).collect();
         let has_info = options.contains("-cl-kernel-arg-info");
         let answers = answers![
             CL_KERNEL_FUNCTION_NAME => name,
@@ -149,7 +155,10 @@ impl Call {
     }
 
     fn parameter(&mut self, kernel: Id, index: u32) -> Outcome<&mut Parameter> {
-        self.get::<Kernel>(kernel)?.parameters.get_mut(index as usize).ok_or(Status::INVALID_ARG_INDEX)
+        self.get::<Kernel>(kernel)?
+            .parameters
+            .get_mut(index as usize)
+            .ok_or(Status::INVALID_ARG_INDEX)
     }
 
     fn arguments(&mut self, kernel: Id) -> Outcome<Vec<Value>> {
@@ -165,7 +174,9 @@ impl Call {
 
     fn launch(&mut self, kernel: Id, first: usize, items: usize) -> Outcome<Work> {
         let values = self.arguments(kernel)?;
-        let ("add", [Value::Object(to), Value::Bytes(n)]) = (&*self.data::<Kernel>(kernel).name, &values[..]) else {
+        let ("add", [Value::Object(to), Value::Bytes(n)]) =
+            (&*self.data::<Kernel>(kernel).name, &values[..])
+        else {
             return Ok(Work::nothing(Role::Plain));
         };
         let n = u32::from_ne_bytes(n[..].try_into().map_err(|_| Status::INVALID_ARG_SIZE)?);

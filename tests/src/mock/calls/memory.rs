@@ -122,12 +122,21 @@ impl Call {
     }
 
     /// A window into a buffer, with its origin and size in bytes, rows and slices.
-    pub(super) fn rect(&mut self, id: Id, origin: Triple, size: Triple, pitch: [usize; 2]) -> Outcome<Window> {
+    pub(super) fn rect(
+        &mut self,
+        id: Id,
+        origin: Triple,
+        size: Triple,
+        pitch: [usize; 2],
+    ) -> Outcome<Window> {
         let &mut Memory { whole, kind, .. } = self.get(id)?;
         let window = Window::new(whole.start, size, pitch);
         let end = window.offset(origin).saturating_add(window.span());
         self.check(kind == CL_MEM_OBJECT_BUFFER, "no buffer")?;
-        self.check(!size.contains(&0) && end <= whole.span(), "an empty range, or one out of bounds")?;
+        self.check(
+            !size.contains(&0) && end <= whole.span(),
+            "an empty range, or one out of bounds",
+        )?;
         let [row, slice] = window.pitch;
         self.check(row >= size[0] && slice >= row * size[1] && slice % row == 0, "wrong pitches")?;
         Ok(window.at(origin))

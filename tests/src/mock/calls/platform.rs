@@ -65,7 +65,11 @@ entries! { |call, key|
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "system" fn clGetPlatformIDs(room: u32, to: *mut &Object, count: Option<&mut u32>) -> i32 {
+unsafe extern "system" fn clGetPlatformIDs(
+    room: u32,
+    to: *mut &Object,
+    count: Option<&mut u32>,
+) -> i32 {
     let all = PLATFORMS.with_borrow_mut(|set| set.get_or_insert_with(scenario::from_env).clone());
     // SAFETY: the arguments are OpenCL's.
     unsafe { list(&all, room, to, count) };

@@ -65,11 +65,11 @@ entries! { |call, key|
         it.options = text(options);
         it.log().is_empty().then_some(()).ok_or(Status::COMPILE_PROGRAM_FAILURE)
     }
-    // A link that fails gives a program too, for its log.
+    // A link that fails gives a program too, for its log. Its status is preset for a fault.
     value clLinkProgram(
         context: Id, device_count: u32, devices: usize, options: *const c_char,
         count: u32, parts: *const Id, callback: usize, data: usize, status: &mut i32
-    ) {
+    ) by ({ *status = CL_OUT_OF_RESOURCES; context }) {
         let mut linked = Program::default();
         for part in array(parts, count) {
             let part = call.get::<Program>(*part)?;
@@ -122,7 +122,8 @@ fn binary(device: &Object, source: &str) -> String {
 impl Program {
     /// Each `#error`, with its line as a `#line 1` before it has it counted.
     fn log(&self) -> String {
-        let first = self.source.lines().position(|it| it.starts_with("#line 1")).map_or(0, |at| at + 1);
+        let first =
+            self.source.lines().position(|it| it.starts_with("#line 1")).map_or(0, |at| at + 1);
         let error = |(line, text): (usize, &str)| {
             Some(format!("{line}: error:{}\n", text.split_once("#error")?.1))
         };

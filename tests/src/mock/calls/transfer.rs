@@ -99,7 +99,10 @@ impl Call {
     pub(super) unsafe fn fill(&mut self, to: Window, pattern: &[u8]) -> Outcome<Work> {
         let (pattern, width) = (pattern.to_vec(), pattern.len());
         let is_whole = (to.start.addr() | to.size[0]).is_multiple_of(width);
-        self.check(width.is_power_of_two() && width <= 128 && is_whole, "a pattern that does not fit")?;
+        self.check(
+            width.is_power_of_two() && width <= 128 && is_whole,
+            "a pattern that does not fit",
+        )?;
         Ok(Work::new(move |_| {
             // SAFETY: the caller's promise is the same, and the rows have been checked.
             unsafe { to.fill(&pattern) };
