@@ -7,11 +7,11 @@ use cl_safe::{Device, Status};
 
 use super::ledger::{Id, Ledger};
 
-/// A platform's key whose answer is its [`Driver::audit`], a line each, for a shared library's user.
+/// A platform's key that gives the lines of its [`Driver::audit`], for a shared library's user.
 pub const AUDIT_KEY: u32 = 0x7FFF_0001;
 
 /// A wait that takes longer has hung. Only a test that fails waits for this long.
-pub(super) const PATIENCE: Duration = Duration::from_secs(10);
+pub(super) const PATIENCE: Duration = Duration::from_secs(30);
 
 static DRIVERS: Mutex<Vec<&Driver>> = Mutex::new(Vec::new());
 

@@ -18,11 +18,13 @@ use super::ledger::Outcome;
 /// | `create` | the status, last | a handle or an address |
 /// | `value` | | the same, or null after a failure |
 /// | `info` | the key, buffer and sizes, last | an [`Answer`] |
-/// | `enqueue` | the queue, first; the wait list and the event, last | a [`Work`](super::schedule::Work) |
+/// | `enqueue` | the queue, first; the wait list and the event, last | a `Work` |
 /// | `record` | those of a `clCommand*KHR` | the same |
 /// | `both` | of `enqueue` for the first name, and of `record` for the second | the same |
 macro_rules! entries {
-    (|$call:ident, $key:ident| $($form:ident $($name:ident),+ ($($parameters:tt)*) $(by ($owner:expr))? $body:block)*) => {
+    (|$call:ident, $key:ident| $(
+        $form:ident $($name:ident),+ ($($parameters:tt)*) $(by ($owner:expr))? $body:block
+    )*) => {
         $(entry!($form [$($name)+] ($($parameters)*) [$($owner)?] $call $key $body);)*
 
         pub(super) const ENTRIES: &[(&str, *const std::ffi::c_void)] =
@@ -46,18 +48,23 @@ macro_rules! entry {
         entry!(@export $name $parameters $owner $call $body -> Id, Outcome::unwrap_or_default);
     };
     (create $name:tt ($($p:ident: $t:ty),* $(,)?) $owner:tt $call:ident $key:ident $body:block) => {
-        entry!(@export $name ($($p: $t,)* status: Option<&mut i32>) $owner $call $body -> Id, |made: Outcome<Id>| {
+        entry!(@export $name ($($p: $t,)* status: Option<&mut i32>) $owner $call $body
+            -> Id, |made: Outcome<Id>| {
             set(status, status_of(made.map(drop)));
             made.unwrap_or_default()
         });
     };
     (info $name:tt ($($p:ident: $t:ty),*) $owner:tt $call:ident $key:ident $body:block) => {
-        entry!(status $name ($($p: $t,)* $key: u32, room: usize, to: *mut u8, size: Option<&mut usize>) $owner $call $key {
+        entry!(status $name (
+            $($p: $t,)* $key: u32, room: usize, to: *mut u8, size: Option<&mut usize>
+        ) $owner $call $key {
             reply($body?, room, to, size)
         });
     };
-    (enqueue $name:tt ($($p:ident: $t:ty),* $(,)?) $owner:tt $call:ident $key:ident $body:block) => {
-        entry!(status $name (queue: Id, $($p: $t,)* count: u32, after: *const Id, event: Option<&mut Id>) $owner $call $key {
+    (enqueue $name:tt ($($p:ident: $t:ty),*) $owner:tt $call:ident $key:ident $body:block) => {
+        entry!(status $name (
+            queue: Id, $($p: $t,)* count: u32, after: *const Id, event: Option<&mut Id>
+        ) $owner $call $key {
             let work: Outcome<Work> = $body;
             $call.submit(queue, work?, array(after, count), event)
         });
@@ -71,13 +78,15 @@ macro_rules! entry {
             $call.record(commands, work?, array(after, count), point)
         });
     };
-    (@export [$name:ident] ($first:ident: $first_type:ty $(, $p:ident: $t:ty)* $(,)?) [$($owner:expr)?]
-        $call:ident $body:block -> $result:ty, $finish:expr) => {
+    (@export [$name:ident] ($first:ident: $first_type:ty $(, $p:ident: $t:ty)* $(,)?)
+        [$($owner:expr)?] $call:ident $body:block -> $result:ty, $finish:expr) => {
         #[unsafe(no_mangle)]
         #[allow(unused_unsafe, unused_variables)]
         unsafe extern "system" fn $name($first: $first_type $(, $p: $t)*) -> $result {
             // SAFETY: the arguments are as OpenCL requires for a function of this name.
-            let outcome = unsafe { enter(($($owner,)? $first,).0, stringify!($name), |$call| $body) };
+            let outcome = unsafe {
+                enter(($($owner,)? $first,).0, stringify!($name), |$call| $body)
+            };
             $finish(outcome)
         }
     };

@@ -99,7 +99,8 @@ impl Call {
             )?;
         }
         let mut used = std::mem::replace(&mut self.used, vec![queue]);
-        let answers = answers![CL_EVENT_COMMAND_QUEUE => queue, CL_EVENT_CONTEXT => self.entry(queue).context];
+        let context = self.entry(queue).context;
+        let answers = answers![CL_EVENT_COMMAND_QUEUE => queue, CL_EVENT_CONTEXT => context];
         let event = self.create(Event { status: CL_QUEUED, queue, ..Event::default() }, answers);
         used.push(event);
         self.hold(&used);

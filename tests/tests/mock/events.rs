@@ -134,7 +134,7 @@ fn a_blocking_read_waits_for_a_user_event_of_another_thread() {
         let gated = queue.after(&[&gate])?;
         let reading = std::thread::spawn(move || gated.download(&buffer));
         while driver.pending() == 0 {
-            std::thread::yield_now();
+            std::thread::sleep(std::time::Duration::from_millis(1));
         }
         gate.complete()?;
         assert_eq!(reading.join().unwrap()?, [7]);

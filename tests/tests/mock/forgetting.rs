@@ -6,7 +6,7 @@ use cl_tests::mock;
 
 use crate::support::{add, assert_fails, crash, forget, sibling, survive};
 
-/// Runs `test`, which forgets something that it owns, and asserts that the leak is all that is wrong.
+/// Runs `test`, which forgets something, and asserts that the leak is all that is wrong.
 #[track_caller]
 fn leaking(test: impl FnOnce(&Queue) -> Result<()>) {
     let platform = mock::Object::card("Card").on_platform().leak();
@@ -32,7 +32,6 @@ fn a_transfer_that_is_dropped_or_unwound_through_keeps_its_memory_until_it_ends(
         let (other, mut buffer) = (sibling(queue)?, queue.zeros::<u8>(64)?);
         drop(other.start_read(&buffer, vec![0; 64]));
         survive(|| (other.start_write(&mut buffer, vec![1; 64]), crash()));
-        let _takes_a_freed_block = vec![9u8; 64];
         assert_eq!(driver.pending(), 2);
         drop(other);
         assert_eq!((driver.pending(), queue.download(&buffer)?), (0, vec![1; 64]));

@@ -50,10 +50,10 @@ fn nothing_waits_for_a_signal_that_fails() {
 fn hints_reach_only_a_device_that_takes_them() {
     let plain = Object::card("Plain").with(CL_DEVICE_EXTENSIONS, "");
     mock::run_on(pair_with(plain), |queue, _| {
-        let options = QueueOptions::new()
-            .priority(QueuePriorityKhr::LOW_KHR)
-            .throttle(QueueThrottleKhr::HIGH_KHR);
         let list = |at: usize| {
+            let options = QueueOptions::new()
+                .priority(QueuePriorityKhr::LOW_KHR)
+                .throttle(QueueThrottleKhr::HIGH_KHR);
             let queue = queue.context().queue_with(&queue.context().devices()[at], options)?;
             cl_safe::info::read::<Vec<u64>>(&queue, CL_QUEUE_PROPERTIES_ARRAY)
         };

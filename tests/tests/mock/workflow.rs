@@ -11,7 +11,7 @@ type Step = fn(&Queue) -> Result<()>;
 const STEPS: [Step; 9] =
     [buffers, transfers, parts, images, pointers, programs, events, semaphores, command_buffers];
 
-/// Calls whose failure may go unreported: those of a `Drop`, and questions for the log or for pruning.
+/// Calls whose failure may go unreported: those of a `Drop`, and questions that can be spared.
 const OPTIONAL: [&str; 7] = [
     "clGetDeviceInfo",
     "clRelease",

@@ -24,7 +24,8 @@ entries! { |call, key|
     status clEnqueueCommandBufferKHR(
         queue_count: u32, queues: usize, id: Id, count: u32, after: *const Id, out: &mut Id
     ) by (id) {
-        let Commands { queue, works, used, is_final, last_replay } = call.get::<Commands>(id)?.clone();
+        let Commands { queue, works, used, is_final, last_replay } =
+            call.get::<Commands>(id)?.clone();
         let is_pending = call.pending.contains_key(&last_replay);
         call.check(is_final && !is_pending, "it is not final, or is pending")?;
         let is_whole = used.iter().all(|it| call.entries.contains_key(it));

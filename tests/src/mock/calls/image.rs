@@ -51,7 +51,8 @@ entries! { |call, key|
         call.image(context, flags, (CL_MEM_OBJECT_IMAGE3D, *format, [x, y, z]), None, host)
     }
     create clCreateSampler(context: Id, normalized: u32, addressing: u32, filter: u32) {
-        let keys = [CL_SAMPLER_NORMALIZED_COORDS, CL_SAMPLER_ADDRESSING_MODE, CL_SAMPLER_FILTER_MODE];
+        let keys =
+            [CL_SAMPLER_NORMALIZED_COORDS, CL_SAMPLER_ADDRESSING_MODE, CL_SAMPLER_FILTER_MODE];
         call.sampler(context, keys.into_iter().zip([normalized, addressing, filter]))
     }
     create clCreateSamplerWithProperties(context: Id, list: *const u64) {

@@ -35,7 +35,7 @@ entries! { |call, key|
     create clCreateSubBuffer(buffer: Id, flags: u64, kind: u32, region: &cl_buffer_region) {
         let whole = call.range(buffer, region.origin, region.size)?;
         let is_whole = call.data::<Memory>(buffer).parent == Id::NULL;
-        call.check(is_whole && region.origin.is_multiple_of(16), "a part of a part, or misaligned")?;
+        call.check(is_whole && region.origin.is_multiple_of(16), "a part's part, or misaligned")?;
         let part = call.part_of(buffer, whole);
         Ok(call.add_memory(part, answers![CL_MEM_OFFSET => region.origin]))
     }

@@ -1,4 +1,5 @@
 //! The mock's functions, in a table for each kind of object.
+#![expect(clippy::missing_safety_doc, reason = "each has the contract of its OpenCL namesake")]
 
 mod command_buffer;
 pub(super) mod context;

@@ -24,7 +24,9 @@ entries! { |call, key|
     ) {
         call.program(context, array(texts, count).iter().map(|it| text(*it)).collect())
     }
-    create clCreateProgramWithIL, clCreateProgramWithILKHR(context: Id, il: *const u8, size: usize) {
+    create clCreateProgramWithIL, clCreateProgramWithILKHR(
+        context: Id, il: *const u8, size: usize
+    ) {
         let source = &array(il, size)[size_of_val(&SPIRV_HEADER)..];
         call.program(context, String::from_utf8_lossy(source).into_owned())
     }
@@ -45,7 +47,8 @@ entries! { |call, key|
         has.then_some(()).ok_or(Status::INVALID_SPEC_ID)
     }
     status clBuildProgram(
-        program: Id, count: u32, devices: usize, options: *const c_char, callback: usize, data: usize
+        program: Id, count: u32, devices: usize, options: *const c_char,
+        callback: usize, data: usize
     ) {
         let it = call.get::<Program>(program)?;
         (it.options, it.is_executable) = (text(options), it.log().is_empty());
@@ -105,7 +108,9 @@ entries! { |call, key|
             CL_PROGRAM_BINARIES => {
                 let places = array(to.cast::<*mut u8>(), room / size_of::<usize>());
                 call.check(places.len() == binaries.len(), "not a pointer for each device")?;
-                places.iter().zip(binaries).for_each(|(to, it)| to.copy_from(it.as_ptr(), it.len()));
+                for (to, binary) in places.iter().zip(binaries) {
+                    to.copy_from(binary.as_ptr(), binary.len());
+                }
                 return Ok(());
             }
             _ => call.answer(id, key)?,
