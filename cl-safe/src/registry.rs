@@ -55,5 +55,6 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// Runs a user's code where unwinding would reach C, or end a thread that others need.
 pub(crate) fn contain_panic(code: impl FnOnce()) {
     // The panic hook has reported a panic. Dropping its payload could start another.
-    mem::forget(panic::catch_unwind(AssertUnwindSafe(code)));
+    let outcome = panic::catch_unwind(AssertUnwindSafe(code));
+    mem::forget(panic::catch_unwind(AssertUnwindSafe(|| drop(outcome))));
 }

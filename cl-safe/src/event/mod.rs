@@ -73,12 +73,17 @@ impl Event {
             (Ok(()), ended) => ended.map(drop),
             (Err(refusal), _) => {
                 // Callers hand host memory back next, so a refusal must not pass for the end.
+                // A wait would have flushed the queue.
+                _ = self.line().map(|line| line.flush());
                 let mut refusals = 0;
                 while refusals < MOST_REFUSALS && wait().is_err() {
                     match self.has_ended() {
                         Ok(false) => thread::sleep(Duration::from_millis(1)),
                         Ok(true) | Err(_) => refusals += 1,
                     }
+                }
+                if self.has_ended().is_err_and(|error| !error.is_failed_command()) {
+                    _ = self.line().map(|line| line.finish());
                 }
                 Err(refusal)
             }

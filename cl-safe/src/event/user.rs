@@ -74,8 +74,10 @@ impl Deref for UserEvent {
 
 impl Drop for UserEvent {
     fn drop(&mut self) {
+        // The alternative to a second try is that its commands wait for ever.
+        let status = Status::INVALID_EVENT;
         if self.is_open
-            && let Err(error) = self.end(Status::INVALID_EVENT)
+            && let Err(error) = self.end(status).or_else(|_| self.end(status))
         {
             log::warn!("a user event could not be ended: {error}");
         }

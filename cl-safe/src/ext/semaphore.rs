@@ -22,6 +22,8 @@ pub struct Semaphore {
     usage: std::sync::Arc<Usage>,
     /// `None` for one that other code may signal or wait for too.
     is_signalled: Option<bool>,
+    /// A step that fails has not taken its turn, so the next must fail with it.
+    last_step: Option<Event>,
 }
 
 impl Context {
@@ -43,7 +45,7 @@ impl Context {
             create!(table, clCreateSemaphoreWithPropertiesKHR(self.as_raw(), list.as_ptr()))
         };
         let raw = Shared(raw.map_err(|error| error.about(device))?);
-        Ok(Semaphore { raw, table, usage: Usage::new(self), is_signalled: Some(false) })
+        Ok(Semaphore { raw, table, usage: Usage::new(self), is_signalled: Some(false), last_step: None })
     }
 }
 
@@ -64,7 +66,7 @@ impl Semaphore {
             // SAFETY: the caller vouches for the handle.
             unsafe { call!(table, clRetainSemaphoreKHR(raw))? };
         }
-        Ok(Self { raw: Shared(raw), table, usage: Usage::new(context), is_signalled: None })
+        Ok(Self { raw: Shared(raw), table, usage: Usage::new(context), is_signalled: None, last_step: None })
     }
 
     /// Has `queue` signal it, after the commands so far.
@@ -96,14 +98,17 @@ impl Semaphore {
             (wanted && !queue.line().is_in_order()).then(|| queue.barrier()).transpose()
         };
         fence(signals)?;
+        self.context().check_same(queue.context(), || "the semaphore".to_owned())?;
+        let in_turn = queue.after(self.last_step.as_ref().as_slice())?;
         // SAFETY: it is this step's turn, and the command comes after the last step's.
-        let event = queue.start("semaphore", &[self.usage.write()], |command| unsafe {
+        let event = in_turn.start("semaphore", &[self.usage.write()], |command| unsafe {
             match signals {
                 true => enqueue!(command, table, clEnqueueSignalSemaphoresKHR(1, raw, null())),
                 false => enqueue!(command, table, clEnqueueWaitSemaphoresKHR(1, raw, null())),
             }
         })?;
         self.is_signalled = self.is_signalled.map(|_| signals);
+        self.last_step = Some(event.clone());
         fence(!signals).map(|_| event)
     }
 

@@ -60,6 +60,8 @@ pub trait Sealed {}
 pub struct Arg<'a> {
     pub(super) parameter: &'static Parameter,
     bound: Bound<'a>,
+    /// Copies of a `&mut` must not prepare two writes at once, so they stay on one thread.
+    thread: PhantomData<*const ()>,
 }
 
 /// What an argument is to the driver.
@@ -102,12 +104,12 @@ impl<'a> Arg<'a> {
     /// A value whose type is known only at run time. The driver checks its size.
     pub fn bytes(value: &'a [u8]) -> Self {
         let parameter = &Parameter { passing: Passing::Value, element: "", in_rust: || "bytes" };
-        Self { parameter, bound: Bound(Value::Bytes(value)) }
+        Self { parameter, bound: Bound(Value::Bytes(value)), thread: PhantomData }
     }
 
     #[inline(always)]
     pub(super) fn of<A: Argument>(value: &'a A::Value<'_>) -> Self {
-        Self { parameter: A::PARAMETER, bound: A::bind(value) }
+        Self { parameter: A::PARAMETER, bound: A::bind(value), thread: PhantomData }
     }
 
     #[inline(always)]
@@ -117,6 +119,12 @@ impl<'a> Arg<'a> {
             Value::Sampler(sampler) => Some(sampler.usage.read()),
             _ => None,
         }
+    }
+
+    /// A struct's name may be a typedef of a handle's type in the kernel, which drivers do not say.
+    pub(super) fn could_pass_for_a_handle(&self) -> bool {
+        matches!(self.bound.0, Value::Bytes(bytes) if bytes.len() == size_of::<cl_kernel>())
+            && super::declared::scalar_of(self.parameter.element).is_none()
     }
 
     #[inline(always)]
@@ -211,7 +219,7 @@ macro_rules! arguments {
 
         impl<'a, $($generics)*> From<$borrowed> for Arg<'a> {
             fn from($it: $borrowed) -> Self {
-                Self { parameter: <$ty>::PARAMETER, bound: Bound($value) }
+                Self { parameter: <$ty>::PARAMETER, bound: Bound($value), thread: PhantomData }
             }
         }
     )*};

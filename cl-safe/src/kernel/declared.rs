@@ -195,7 +195,7 @@ fn canonical(type_name: &str) -> String {
 }
 
 /// The scalar that a built-in scalar or vector type is made of.
-fn scalar_of(name: &str) -> Option<&'static str> {
+pub(super) fn scalar_of(name: &str) -> Option<&'static str> {
     const SCALARS: [&str; 11] = [
         "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float",
         "double",

@@ -2,7 +2,7 @@
 
 use cl_raw::ext::KhrSuggestedLocalWorkSize;
 
-use super::{Kernel, Signature, WorkSize};
+use super::{Arg, Kernel, Signature, WorkSize};
 use crate::call::call;
 use crate::generated::gates;
 use crate::{Error, Queue, Result};
@@ -24,7 +24,7 @@ impl<S: Signature> Kernel<S> {
         self.check_contexts(arguments)?;
         if range.is_empty() {
             return Err(Error::invalid(format!("{range} has no work items to group")));
-        } else if !self.is_passing_checked {
+        } else if !self.is_passing_checked || arguments.iter().any(Arg::could_pass_for_a_handle) {
             // The driver would follow a number that it takes for a handle.
             return Err(Error::invalid(format!(
                 "the driver does not say how each argument of `{}` is passed, so they cannot be set safely",

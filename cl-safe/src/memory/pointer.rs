@@ -159,19 +159,21 @@ impl Queue {
     #[doc(alias = "clEnqueueSVMFree")]
     pub fn free<T>(&self, mut buffer: Buffer<T, Svm>) -> Result<Event> {
         let allocation = &mut buffer.storage.0;
-        let (mut address, is_owned) = (allocation.at(0), allocation.ownership == Ownership::Owned);
-        allocation.usage.set_mapped(false);
-        let event = self.start("free", &[allocation.usage.write()], |command| match is_owned {
+        let usage = allocation.usage.clone();
+        self.context().check_same(&usage.context, || "the memory".to_owned())?;
+        usage.set_mapped(false);
+        // The last command says nothing of those before it if it has failed.
+        let markers = usage.markers()?;
+        self.after(&Vec::from_iter(&markers))?.start("free", &[usage.write()], |command| {
+            if allocation.ownership == Ownership::Borrowed {
+                return command.marker();
+            }
+            let mut address = allocation.at(0);
             // SAFETY: the command comes after every other use, and the buffer is gone after it.
-            true => unsafe {
-                enqueue!(command, clEnqueueSVMFree(1, &mut address, None, null_mut()))
-            },
-            false => command.marker(),
-        })?;
-        if is_owned {
+            unsafe { enqueue!(command, clEnqueueSVMFree(1, &mut address, None, null_mut()))? };
             allocation.address = Shared(null_mut());
-        }
-        Ok(event)
+            Ok(())
+        })
     }
 }
 

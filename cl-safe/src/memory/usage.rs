@@ -12,7 +12,7 @@ use crate::queue::Line;
 use crate::registry::lock;
 use crate::{Context, ErrorKind, Event, Result};
 
-/// Readers that have ended are looked for when there are this many more than twice those left.
+/// Uses that have ended are looked for when there are this many more than twice those left.
 const PRUNING_MARGIN: usize = 16;
 
 pub(crate) struct Usage {
@@ -28,7 +28,7 @@ pub(crate) struct Usage {
 struct State {
     writers: Vec<End>,
     readers: Vec<End>,
-    readers_after_pruning: usize,
+    ends_after_pruning: usize,
     /// Every line since the host last waited. A command can fail before those ahead of it end.
     lines: Vec<Arc<Line>>,
     /// Those of its sub-buffers.
@@ -79,6 +79,10 @@ impl Usage {
 
     /// A usage for each of `count` sub-buffers. The whole cannot be used while one of them lives.
     pub(crate) fn divide(&self, count: usize) -> Result<Vec<Arc<Self>>> {
+        // The whole takes over the writers of its parts, and no write of its own may replace them.
+        if self.when_free()?.is_crowded() {
+            self.prune();
+        }
         let mut state = self.when_free()?;
         let parts: Vec<_> =
             (0..count).map(|_| Self::with_state(&self.context, state.clone())).collect();
@@ -94,6 +98,12 @@ impl Usage {
         self.current.store(0, Ordering::Release);
         let _dropped_unlocked = mem::take(&mut *lock(&self.state));
         Ok(())
+    }
+
+    /// An event for the end of each queue that has used it since the host last waited.
+    pub(crate) fn markers(&self) -> Result<Vec<Event>> {
+        let lines = self.when_free()?.lines.clone();
+        lines.iter().filter(|line| !line.is_drained()).map(Line::marker).collect()
     }
 
     /// Like [`settle`](Self::settle), for a `Drop`, where the alternative to a second try is a leak.
@@ -141,16 +151,18 @@ impl Usage {
         self.when_free()
     }
 
-    fn prune_readers(&self) {
-        let readers = lock(&self.state).readers.clone();
+    fn prune(&self) {
+        let State { writers, readers, .. } = lock(&self.state).clone();
         let is_over = |end: &&End| match end {
             End::Event(event) => event.is_settled().unwrap_or(false),
             End::Tail(line) => line.is_drained(),
         };
-        let over: HashSet<_> = readers.iter().filter(is_over).map(End::identity).collect();
+        let over: HashSet<_> =
+            writers.iter().chain(&readers).filter(is_over).map(End::identity).collect();
         let mut state = lock(&self.state);
         state.readers.retain(|end| !over.contains(&end.identity()));
-        state.readers_after_pruning = state.readers.len();
+        state.writers.retain(|end| !over.contains(&end.identity()));
+        state.ends_after_pruning = state.readers.len() + state.writers.len();
     }
 }
 
@@ -212,14 +224,18 @@ impl<'a> Use<'a> {
                 current.store(line.token, Ordering::Release);
             }
         }
-        if state.readers.len() > 2 * state.readers_after_pruning + PRUNING_MARGIN {
+        if state.is_crowded() {
             drop(state);
-            self.usage.prune_readers();
+            self.usage.prune();
         }
     }
 }
 
 impl State {
+    fn is_crowded(&self) -> bool {
+        self.readers.len() + self.writers.len() > 2 * self.ends_after_pruning + PRUNING_MARGIN
+    }
+
     fn add_line(&mut self, line: &Arc<Line>) {
         if !self.lines.iter().any(|known| known.token == line.token) {
             self.lines.retain(|known| !known.is_drained());

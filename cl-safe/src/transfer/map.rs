@@ -118,12 +118,15 @@ impl<'a, T: Pod> MappedRows<'a, T> {
         let plane = row.checked_mul(rows - 1).and_then(|it| it.checked_add(bytes));
         let is_apart =
             (rows == 1 || row >= bytes) && (slices == 1 || plane.is_some_and(|it| slice >= it));
+        let span = plane.and_then(|it| it.checked_add(slice.checked_mul(slices - 1)?));
+        let end = span.and_then(|it| self.start.0.addr().checked_add_signed(it.try_into().ok()?));
         let steps = [
             self.start.0.addr(),
             if rows > 1 { row } else { 0 },
             if slices > 1 { slice } else { 0 },
         ];
         let what = match steps.iter().all(|step| step.is_multiple_of(align_of::<T>())) {
+            _ if end.is_none() => "pitches that reach past all memory",
             true if is_apart => return Ok(()),
             true => "pitches at which the rows overlap",
             false => "memory that is not aligned for the elements",
