@@ -31,6 +31,11 @@ pub(crate) fn fire(ticket: Ticket, outcome: Result<()>) {
     }
 }
 
+/// Has `closure` run as soon as can be.
+pub(crate) fn defer(closure: impl FnOnce() + Send + 'static) -> Result<()> {
+    runner().map(|runner| _ = runner.send((Box::new(|_| closure()), Ok(()))))
+}
+
 /// What a driver calls when it destroys an object.
 pub(crate) extern "system" fn destroyed<H>(_: *mut H, user_data: *mut c_void) {
     fire(Ticket::of(user_data), Ok(()));

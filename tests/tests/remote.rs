@@ -26,9 +26,12 @@ impl Server {
         let prefix = env::var("CL_TEST_SERVER").expect("CL_TEST_SERVER names the server's prefix");
         let mut command = Command::new(format!("{prefix}/bin/pocld"));
         command.args(["-a", "127.0.0.1", "-p", &port.to_string()]).stdin(Stdio::piped());
-        command.env_remove("POCL_DEVICES").env("OCL_ICD_VENDORS", format!("{prefix}/etc/OpenCL/vendors"));
+        command
+            .env_remove("POCL_DEVICES")
+            .env("OCL_ICD_VENDORS", format!("{prefix}/etc/OpenCL/vendors"));
         let mut server = Self(command.spawn().unwrap());
-        while !fs::read_to_string("/proc/net/tcp").unwrap().contains(&format!(":{:04X} ", port + 1)) {
+        while !fs::read_to_string("/proc/net/tcp").unwrap().contains(&format!(":{:04X} ", port + 1))
+        {
             assert!(server.0.try_wait().unwrap().is_none(), "the server has ended");
             thread::sleep(Duration::from_millis(20));
         }
@@ -63,6 +66,12 @@ fn two_servers_share_a_range() -> Result<()> {
     let split = Split::new(&devices, |queue| queue.context().build(SOURCE)?.kernel("square"));
     let mut split = split?.step(64);
     (0..5).try_for_each(|_| round(&mut split))?;
-    if env::var("KILL").is_ok() { servers[1].0.kill().unwrap(); eprintln!("killed"); for _ in 0..1000 { round(&mut split)? } }
+    if env::var("KILL").is_ok() {
+        servers[1].0.kill().unwrap();
+        eprintln!("killed");
+        for _ in 0..1000 {
+            round(&mut split)?
+        }
+    }
     Ok(())
 }

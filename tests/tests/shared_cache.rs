@@ -22,7 +22,8 @@ fn each_of_many_processes_gets_the_program_that_it_asked_for() -> cl_safe::Resul
     let folder = tempfile::tempdir().unwrap();
     let mut child = Command::new(env::current_exe().unwrap());
     child.env(FOLDER, folder.path()).env("OPENCL_LIBRARY", cl_tests::mock_library());
-    let children = [(); 8].map(|()| child.env_remove("CL_DEVICE").stdout(Stdio::piped()).spawn().unwrap());
+    let children =
+        [(); 8].map(|()| child.env_remove("CL_DEVICE").stdout(Stdio::piped()).spawn().unwrap());
     for output in children.map(|child| child.wait_with_output().unwrap()) {
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
     }

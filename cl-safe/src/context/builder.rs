@@ -34,8 +34,8 @@ pub struct ContextBuilder {
 impl ContextBuilder {
     /// Sends the driver's messages to `closure` instead of the `log` crate.
     ///
-    /// It may run on any thread, for as long as the context or anything made from it lives.
-    /// A panic in it is caught.
+    /// It hears them while the context or anything made from it lives, and runs as the closure of
+    /// [`Event::on_end`](crate::Event::on_end) does.
     pub fn notify(mut self, closure: impl Fn(&str) + Send + Sync + 'static) -> Self {
         self.listener = Some(Listener::new(Arc::new(closure)));
         self

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use cl_raw::Printable;
 
+use crate::callback::defer;
 use crate::registry::{Registry, Ticket, contain_panic};
 
 type Closure = Arc<dyn Fn(&str) + Send + Sync>;
@@ -47,8 +48,11 @@ pub(super) unsafe extern "system" fn callback(
     let message = unsafe { CStr::from_ptr(message) }.to_string_lossy();
     // Oclgrind puts the user's data where the private data belongs.
     let ticket = Ticket::of(if user_data.is_null() { private_info } else { user_data });
-    contain_panic(|| match CLOSURES.get(ticket) {
-        Some(closure) => closure(message.trim_end()),
-        None => log::error!("the driver says: {:#}", Printable(message.trim_end())),
+    contain_panic(|| {
+        let text = message.trim_end().to_owned();
+        let deferred = CLOSURES.get(ticket).map(|closure| defer(move || closure(&text)));
+        if !matches!(deferred, Some(Ok(()))) {
+            log::error!("the driver says: {:#}", Printable(message.trim_end()));
+        }
     });
 }

@@ -28,7 +28,13 @@ fn an_entry_is_for_one_source_options_device_and_driver() {
     let (usual, other) = (context(Object::card("Card")), context(Object::card("Other")));
     let newer = context(Object::card("Card").with(raw::CL_DRIVER_VERSION, "2"));
     let longer = format!("{ADD} ");
-    let builds = [(&usual, ADD, ""), (&usual, &longer, ""), (&usual, ADD, "-w"), (&other, ADD, ""), (&newer, ADD, "")];
+    let builds = [
+        (&usual, ADD, ""),
+        (&usual, &longer, ""),
+        (&usual, ADD, "-w"),
+        (&other, ADD, ""),
+        (&newer, ADD, ""),
+    ];
     for expected in [false, true] {
         for (context, source, options) in builds {
             assert_eq!(is_hit(&cache, context, source, options), expected);
@@ -41,7 +47,8 @@ fn a_file_that_appears_earlier_on_the_path_and_a_macro_include_mean_a_build() {
     mock::run(|queue, _| {
         let [folder, first, second] = [(); 3].map(|()| tempfile::tempdir().unwrap());
         let (cache, context) = (ProgramCache::new(&folder), queue.context());
-        let options = format!("-I \"{}\" -I \"{}\"", first.path().display(), second.path().display());
+        let options =
+            format!("-I \"{}\" -I \"{}\"", first.path().display(), second.path().display());
         let source = format!("#include <a.h>\n{ADD}");
         for includes in [&second, &first] {
             fs::write(includes.path().join("a.h"), "#include \"a.h\"").unwrap();
@@ -75,10 +82,14 @@ fn a_damaged_entry_never_reaches_the_driver_and_is_replaced() {
 #[test]
 fn a_folder_that_cannot_be_written_only_costs_a_build_and_a_bad_source_is_not_kept() {
     mock::run(|queue, _| {
-        let (file, folder) = (tempfile::NamedTempFile::new().unwrap(), tempfile::tempdir().unwrap());
+        let (file, folder) =
+            (tempfile::NamedTempFile::new().unwrap(), tempfile::tempdir().unwrap());
         let cache = ProgramCache::new(file.path().join("under a file"));
         assert_eq!([(); 2].map(|()| is_hit(&cache, queue.context(), ADD, "")), [false; 2]);
-        assert_fails(ProgramCache::new(&folder).build(queue.context(), "#error no", ""), "did not build");
+        assert_fails(
+            ProgramCache::new(&folder).build(queue.context(), "#error no", ""),
+            "did not build",
+        );
         assert!(files(folder.path()).is_empty());
         Ok(())
     });

@@ -1,6 +1,7 @@
 //! Properties, and where messages go.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Mutex, mpsc};
+use std::thread;
 
 use cl_raw::*;
 use cl_safe::{Context, DeviceType};
@@ -51,10 +52,8 @@ fn devices_of_two_platforms_or_none_are_refused_before_the_driver_sees_them() {
 
 #[test]
 fn messages_go_to_the_closure_while_the_context_lives_and_then_to_the_log() {
-    let heard = Arc::new(Mutex::new(Vec::new()));
-    let inbox = heard.clone();
-    let builder =
-        Context::builder().notify(move |message| inbox.lock().unwrap().push(message.to_owned()));
+    let (inbox, heard) = mpsc::channel();
+    let builder = Context::builder().notify(move |message| inbox.send(message.to_owned()).unwrap());
     let context = builder.build(&device()).unwrap();
     let raw = context.as_raw();
     let send = |message| mock::send_message(raw, message);
@@ -62,22 +61,21 @@ fn messages_go_to_the_closure_while_the_context_lives_and_then_to_the_log() {
     send(c"on time\n");
     drop(context);
     assert_eq!(level_of(|| send(c"too late"), "too late"), Some(Level::Error));
-    assert_eq!(Arc::into_inner(heard).unwrap().into_inner().unwrap(), ["on time"]);
+    assert_eq!(Vec::from_iter(heard), ["on time"]);
 }
 
 #[test]
-fn a_panic_in_the_closure_does_not_reach_the_driver() {
-    let calls = Arc::new(Mutex::new(0));
-    let counter = calls.clone();
+fn the_closure_runs_outside_the_drivers_call_and_again_after_a_panic() {
+    let (inbox, threads) = mpsc::channel();
     let builder = Context::builder().notify(move |_| {
-        *counter.lock().unwrap() += 1;
+        inbox.send(thread::current().id()).unwrap();
         panic!("expected by the test");
     });
     let context = builder.build(&device()).unwrap();
     for _ in 0..2 {
         mock::send_message(context.as_raw(), c"trouble");
     }
-    assert_eq!(*calls.lock().unwrap(), 2);
+    assert!(threads.iter().take(2).all(|id| id != thread::current().id()));
 }
 
 #[test]

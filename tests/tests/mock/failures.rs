@@ -35,7 +35,7 @@ fn a_lazy_device_fails_at_first_use_and_says_why_to_the_closure() {
         let (first, second) = (queue.zeros::<u8>(60)?, queue.upload(&[7u8; 60])?);
         let status = queue.download(&second).unwrap_err().status();
         assert_eq!(status, Some(Status::MEM_OBJECT_ALLOCATION_FAILURE));
-        assert_eq!(heard.try_recv().unwrap(), "out of memory");
+        assert_eq!(heard.recv().unwrap(), "out of memory");
         assert_fails(queue.zeros::<u8>(60), "out of memory");
         drop(first);
         assert_eq!(queue.download(&second)?, [7; 60]);

@@ -1,6 +1,7 @@
 //! The libraries against a driver that misbehaves as real ones do.
 
 mod answers;
+mod caching;
 mod command_buffers;
 mod contexts;
 mod events;
@@ -19,5 +20,6 @@ mod programs;
 mod refusals;
 mod selection;
 mod sharing;
+mod streaming;
 mod support;
 mod workflow;

@@ -66,7 +66,7 @@ fn a_transfer_of_nothing_succeeds_without_an_empty_command() {
         queue.fill(buffer.slice_mut(2..)?, 1)?.wait()?;
         queue.copy(other.slice(..0)?, buffer.slice_mut(1..1)?)?.wait()?;
         assert!(queue.map(buffer.slice_mut(..0)?)?.is_empty());
-        assert_eq!(queue.download(buffer.rect(Rect::new([1, 2], [0..1, 2..2])?)?)?, []);
+        assert_eq!(queue.download(buffer.rect(Rect::new([1, 2], [0..1, 2..2])?)?)?, [0u32; 0]);
         Ok(())
     });
 }

@@ -64,7 +64,7 @@ impl Call {
                 CL_QUEUE_THROTTLE_KHR => extensions.contains("cl_khr_throttle_hints"),
                 _ => {
                     properties = value;
-                    name == CL_QUEUE_PROPERTIES.into()
+                    name == u64::from(CL_QUEUE_PROPERTIES)
                 }
             };
             self.check(is_known, "a property that the device does not have")?;
