@@ -162,7 +162,6 @@ impl<P: Pod> Buffer<P> {
 
 impl<S: Shape, P: Pod> Image<S, P> {
     /// The buffer that it was made over, if any. If not, the image as it was.
-    #[expect(clippy::result_large_err, reason = "it is no error, but the image")]
     pub fn into_buffer(mut self) -> Result<Buffer<P>, Self> {
         let size = self.image.over.as_ref().and_then(|memory| memory.size().ok());
         match size.and_then(|size| Some((self.image.over.take()?, size))) {

@@ -73,8 +73,7 @@ fn a_kernel_without_arguments_builds_beside_another_and_runs() {
     let queue = queue();
     let program = queue.context().build(&format!("kernel void idle() {{}} {SOURCE}")).unwrap();
     // SAFETY: the kernel does nothing.
-    let event =
-        unsafe { program.kernel::<()>("idle").unwrap().launch_after(&queue, 1, (), &[]).unwrap() };
+    let event = unsafe { program.kernel::<()>("idle").unwrap().start(&queue, 1, ()).unwrap() };
     event.wait().unwrap();
     assert_eq!(event.command_execution_status().unwrap(), ExecutionStatus::COMPLETE);
     assert_eq!(
@@ -203,9 +202,13 @@ fn an_event_orders_launches_across_queues_and_has_times() {
     let (x, mut y) = (first.upload(&[1.0; 64]).unwrap(), first.zeros(64).unwrap());
     // SAFETY: the buffers hold 64, and each launch waits for the one before.
     let (added, nothing) = unsafe {
-        let started = saxpy.launch_after(&first, 64, (1.0, &x, &mut y), &[]).unwrap();
-        let added = saxpy.launch_after(&second, 64, (2.0, &x, &mut y), &[&started]).unwrap();
-        (added.clone(), saxpy.launch_after(&second, 0, (4.0, &x, &mut y), &[&added]).unwrap())
+        let started = saxpy.start(&first, 64, (1.0, &x, &mut y)).unwrap();
+        let added =
+            saxpy.start(&second.after(&[&started]).unwrap(), 64, (2.0, &x, &mut y)).unwrap();
+        (
+            added.clone(),
+            saxpy.start(&second.after(&[&added]).unwrap(), 0, (4.0, &x, &mut y)).unwrap(),
+        )
     };
     nothing.wait().unwrap();
     assert_eq!(added.command_execution_status().unwrap(), ExecutionStatus::COMPLETE);

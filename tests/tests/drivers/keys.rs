@@ -26,7 +26,7 @@ fn each_object_describes_itself_and_leads_to_its_owners() {
     let mut kernel = saxpy(&queue);
     let (x, mut y) = (queue.zeros(8).unwrap(), queue.zeros(8).unwrap());
     // SAFETY: the buffers hold 8.
-    let event = unsafe { kernel.launch_after(&queue, 8, (1.0, &x, &mut y), &[]).unwrap() };
+    let event = unsafe { kernel.start(&queue, 8, (1.0, &x, &mut y)).unwrap() };
     let program = kernel.program().unwrap();
 
     assert_eq!(&device.query_platform().unwrap(), device.platform());
@@ -73,7 +73,7 @@ fn every_key_that_the_driver_covers_is_read_or_said_to_be_unsupported() {
     let mut kernel = saxpy(&queue);
     let (x, mut y) = (queue.zeros(8).unwrap(), queue.zeros(8).unwrap());
     // SAFETY: the buffers hold 8.
-    let event = unsafe { kernel.launch_after(&queue, 8, (1.0, &x, &mut y), &[]).unwrap() };
+    let event = unsafe { kernel.start(&queue, 8, (1.0, &x, &mut y)).unwrap() };
     event.wait().unwrap();
     let program = kernel.program().unwrap();
 

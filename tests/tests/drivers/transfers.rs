@@ -14,15 +14,15 @@ fn reads_and_writes_agree_with_a_plain_vector() {
         let mut data: Vec<_> = (0..len).map(|_| random.u16(..)).collect();
         match model.get_mut(offset..offset + len) {
             Some(range) if random.bool() => {
-                queue.write(&mut buffer, offset, &data).unwrap();
+                queue.write(buffer.slice_mut(offset..offset + len).unwrap(), &data).unwrap();
                 range.copy_from_slice(&data);
             }
             Some(range) => {
-                queue.read(&buffer, offset, &mut data).unwrap();
+                queue.read(buffer.slice(offset..offset + len).unwrap(), &mut data).unwrap();
                 assert_eq!(data, range);
             }
             None => {
-                let error = queue.read(&buffer, offset, &mut data).unwrap_err();
+                let error = buffer.slice(offset..offset + len).unwrap_err();
                 assert_eq!(
                     error.to_string(),
                     format!("{len} elements from {offset} do not fit in a buffer of 101")
@@ -53,7 +53,7 @@ fn empty_and_overflowing_sizes_are_refused_before_the_driver_sees_them() {
     ] {
         assert!(matches!(refused.unwrap_err().kind(), ErrorKind::InvalidInput { .. }));
     }
-    let error = queue.write(&mut queue.zeros(4).unwrap(), usize::MAX, &[1u8, 2]).unwrap_err();
+    let error = queue.zeros::<u8>(4).unwrap().slice(usize::MAX..).unwrap_err();
     assert!(matches!(error.kind(), ErrorKind::OutOfBounds { .. }));
 }
 
