@@ -1,11 +1,14 @@
 //! What the suites share: a mock driver, and the real one that is under test.
 
+mod driver;
 pub mod mock;
 
 use std::env;
 use std::path::PathBuf;
 
 use cl_safe::Device;
+
+pub use driver::Driver;
 
 /// The real device under test. `CL_TEST_PLATFORM` is a part of the name that its platform must
 /// have, so that a driver which fails to load cannot be replaced by another unnoticed.

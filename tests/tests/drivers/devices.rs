@@ -1,9 +1,14 @@
 //! Platforms, sub-devices and contexts.
 
-use cl_safe::{Context, DeviceAffinityDomain, DeviceType, ErrorKind, Platform, Queue};
+use cl_safe::{
+    Context, Device, DeviceAffinityDomain, DeviceType, ErrorKind, Identity, Ownership, Platform,
+    Queue, Result,
+};
 use cl_tests::device;
 
-use crate::assert_computes;
+use crate::events::next;
+use crate::features::{Absent, Outcome};
+use crate::{assert_computes, assert_refused};
 
 #[test]
 fn a_platform_is_found_by_index_and_by_name() {
@@ -25,51 +30,6 @@ fn a_context_is_made_from_a_type() {
 }
 
 #[test]
-fn pocl_splits_into_sub_devices_that_compute_and_other_drivers_say_that_they_cannot() {
-    let device = device();
-    let cores = device.max_compute_units().unwrap();
-    if device.platform().to_string() != "Portable Computing Language" {
-        assert!(
-            device
-                .partition_equally(1)
-                .unwrap_err()
-                .to_string()
-                .ends_with("cannot be split into sub-devices")
-        );
-        return;
-    }
-    assert!(cores >= 2, "this test needs two cores");
-    let units = |parts: &[cl_safe::Device]| {
-        Vec::from_iter(parts.iter().map(|it| it.max_compute_units().unwrap()))
-    };
-    assert_eq!(units(&device.partition_equally(1).unwrap()), vec![1; cores as usize]);
-    assert_eq!(units(&device.partition_by_counts(&[cores - 1, 1]).unwrap()), [cores - 1, 1]);
-    assert_eq!(
-        units(&[0, 1, u32::MAX].map(|most| device.all_cores_but_one(most).unwrap())),
-        [1, 1, cores - 1]
-    );
-    let error = device.partition_by_affinity(DeviceAffinityDomain::NUMA).unwrap_err();
-    assert!(error.to_string().contains("only with [CL_DEVICE_PARTITION_EQUALLY"), "{error}");
-
-    let part = device.all_cores_but_one(1).unwrap();
-    assert_eq!(part.parent_device().unwrap(), Some(device));
-    assert_computes(&Queue::new(&part).unwrap());
-}
-
-#[test]
-fn oclgrinds_messages_reach_the_closure() {
-    let (sender, messages) = std::sync::mpsc::channel();
-    let context = Context::builder()
-        .notify(move |it| _ = sender.send(it.to_owned()))
-        .build(&[device()])
-        .unwrap();
-    context.build("kernel void k() {}").unwrap().kernel::<()>("absent").unwrap_err();
-    // The other drivers have nothing to say of this.
-    let expected = usize::from(context.platform().to_string() == "Oclgrind");
-    assert_eq!(messages.try_iter().filter(|message| message.contains("absent")).count(), expected);
-}
-
-#[test]
 fn impossible_partitions_are_refused_before_the_driver_sees_them() {
     let device = device();
     for parts in [
@@ -80,4 +40,68 @@ fn impossible_partitions_are_refused_before_the_driver_sees_them() {
     ] {
         assert!(matches!(parts.unwrap_err().kind(), ErrorKind::InvalidInput { .. }));
     }
+}
+
+pub(crate) fn sub_devices_have_their_units_and_compute() -> Outcome {
+    let device = device();
+    if device.partition_max_sub_devices()? <= 1 {
+        assert_refused(device.partition_equally(1), "cannot be split");
+        return Err(Absent::Unadvertised);
+    }
+    let (singles, cores) = (device.partition_equally(1)?, device.max_compute_units()?);
+    assert!(cores >= 2, "this test needs two cores");
+    let units =
+        |parts: &[Device]| Vec::from_iter(parts.iter().map(|it| it.max_compute_units().unwrap()));
+    assert_eq!(units(&singles), vec![1; cores as usize]);
+    assert_eq!(units(&device.partition_by_counts(&[cores - 1, 1])?), [cores - 1, 1]);
+    assert_eq!(
+        units(&[0, 1, u32::MAX].map(|most| device.all_cores_but_one(most).unwrap())),
+        [1, 1, cores - 1]
+    );
+    if device.partition_affinity_domain()?.raw() == 0 {
+        assert_refused(device.partition_by_affinity(DeviceAffinityDomain::NUMA), "only with [");
+    }
+
+    // SAFETY: the sub-device is live.
+    let part =
+        unsafe { Device::from_raw(device.platform(), singles[0].as_raw(), Ownership::Borrowed)? };
+    drop(singles);
+    assert_eq!(part.parent_device()?, Some(device));
+    assert_computes(&Queue::new(&part)?);
+    Ok(())
+}
+
+pub(crate) fn a_context_says_when_it_is_destroyed() -> Result<()> {
+    let (context, (sender, messages)) = (Context::new(&[device()])?, std::sync::mpsc::channel());
+    context.on_destroyed(move || _ = sender.send(()))?;
+    assert!(messages.try_recv().is_err());
+    drop(context);
+    next(&messages);
+    Ok(())
+}
+
+pub(crate) fn the_clocks_go_forward() -> Result<()> {
+    let device = device();
+    let (first, host, last) =
+        (device.device_and_host_time()?, device.host_time()?, device.device_and_host_time()?);
+    assert!(!first.0.is_zero() && first.0 <= last.0 && (first.1..=last.1).contains(&host));
+    Ok(())
+}
+
+pub(crate) fn the_identity_is_the_uuid() -> Outcome {
+    let device = device();
+    let Some(Identity::Uuid(uuid)) = device.identity()? else { return Err(Absent::Unadvertised) };
+    assert_eq!(device.get_raw(cl_raw::CL_DEVICE_UUID_KHR)?, uuid.to_bytes());
+    assert_eq!(Identity::Uuid(uuid).to_string().len(), 36);
+    Ok(())
+}
+
+pub(crate) fn the_pci_address_is_the_drivers() -> Outcome {
+    let device = device();
+    let address = device.pci_address()?.ok_or(Absent::Unadvertised)?;
+    assert!(address.bus < 256 && address.device < 32 && address.function < 8, "{address}");
+    if device.has_extension("cl_nv_device_attribute_query") {
+        assert_eq!(device.get_raw(0x4008)?, address.bus.to_ne_bytes());
+    }
+    Ok(())
 }

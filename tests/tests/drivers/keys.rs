@@ -5,7 +5,7 @@ use cl_safe::info::Value;
 use cl_safe::values::{BuildStatus, CommandType, KernelArgAddressQualifier, MemObjectType};
 use cl_safe::{QueueOptions, Result, info};
 
-use crate::{SOURCE, queue, saxpy};
+use crate::{PROGRAM, SOURCE, queue, saxpy};
 
 #[test]
 fn accessors_keys_and_bytes_agree() {
@@ -23,7 +23,7 @@ fn accessors_keys_and_bytes_agree() {
 fn each_object_describes_itself_and_leads_to_its_owners() {
     let queue = queue();
     let (context, device) = (queue.context(), queue.device());
-    let mut kernel = saxpy(&queue);
+    let mut kernel = saxpy();
     let (x, mut y) = (queue.zeros(8).unwrap(), queue.zeros(8).unwrap());
     // SAFETY: the buffers hold 8.
     let event = unsafe { kernel.start(&queue, 8, (1.0, &x, &mut y)).unwrap() };
@@ -44,7 +44,7 @@ fn each_object_describes_itself_and_leads_to_its_owners() {
     }
     assert_eq!((x.size().unwrap(), x.memory_type().unwrap()), (32, MemObjectType::BUFFER));
     assert_eq!(x.associated_memobject().unwrap(), None);
-    assert_eq!(program.source().unwrap().trim_end(), SOURCE);
+    assert_eq!(program.source().unwrap().trim_end(), SOURCE.trim_end());
     assert_eq!(program.build_info(device).unwrap().status().unwrap(), BuildStatus::SUCCESS);
     assert_eq!(kernel.function_name().unwrap(), "saxpy");
     assert_eq!(
@@ -59,7 +59,7 @@ fn each_object_describes_itself_and_leads_to_its_owners() {
 
 #[test]
 fn binaries_have_the_announced_sizes_as_a_list_and_as_bytes() {
-    let program = queue().context().build(SOURCE).unwrap();
+    let program = &PROGRAM;
     let binaries = program.binaries().unwrap();
     assert!(!binaries[0].is_empty());
     assert_eq!(Vec::from_iter(binaries.iter().map(Vec::len)), program.binary_sizes().unwrap());
@@ -70,7 +70,7 @@ fn binaries_have_the_announced_sizes_as_a_list_and_as_bytes() {
 fn every_key_that_the_driver_covers_is_read_or_said_to_be_unsupported() {
     let device = cl_tests::device();
     let queue = queue().context().queue_with(&device, QueueOptions::new().profiling()).unwrap();
-    let mut kernel = saxpy(&queue);
+    let mut kernel = saxpy();
     let (x, mut y) = (queue.zeros(8).unwrap(), queue.zeros(8).unwrap());
     // SAFETY: the buffers hold 8.
     let event = unsafe { kernel.start(&queue, 8, (1.0, &x, &mut y)).unwrap() };

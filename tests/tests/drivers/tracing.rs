@@ -7,13 +7,15 @@ use std::thread;
 use cl_safe::DeviceType;
 use cl_safe::trace::{self, Call};
 
-use crate::{assert_computes, queue, saxpy};
+use crate::{assert_computes, lone_queue, saxpy};
 
 /// The sink is the process's, so one test has it, and keeps only its own thread's calls.
 #[test]
 fn a_sink_sees_decoded_calls_and_every_reference_released() {
     let calls = Arc::new(Mutex::new(Vec::<Call>::new()));
     let (inbox, this_thread, device) = (calls.clone(), thread::current().id(), cl_tests::device());
+    // The shared program is never released, so it is made before the trace.
+    saxpy();
     trace::set_sink(move |call| {
         if thread::current().id() == this_thread {
             inbox.lock().unwrap().push(call.clone());
@@ -21,11 +23,11 @@ fn a_sink_sees_decoded_calls_and_every_reference_released() {
             device.query_platform().unwrap().devices_of(DeviceType::DEFAULT).unwrap();
         }
     });
-    assert_computes(&queue());
-    saxpy(&queue()).program().unwrap();
+    assert_computes(&lone_queue());
+    saxpy().program().unwrap();
     cl_tests::device().platform().devices_of(DeviceType::DEFAULT).unwrap();
     trace::clear_sink();
-    assert_computes(&queue());
+    assert_computes(&lone_queue());
 
     let calls = calls.lock().unwrap();
     let line =

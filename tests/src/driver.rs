@@ -1,0 +1,37 @@
+//! Tells apart the real drivers that the suites know.
+
+/// A driver whose features and faults the suites know, or another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Driver {
+    /// PoCL before 7.
+    Pocl3,
+    /// PoCL from 7 on.
+    Pocl7,
+    /// The simulator.
+    Oclgrind,
+    /// Intel's runtime for CPUs.
+    Intel,
+    /// NVIDIA's, for its GPUs.
+    Nvidia,
+    /// Nothing optional is demanded of it.
+    Other,
+}
+
+impl Driver {
+    /// The driver of [`device`](crate::device).
+    pub fn under_test() -> Self {
+        let device = crate::device();
+        let release = device.driver_version().expect("a driver has a version");
+        let major = release.split('.').next().and_then(|major| major.parse().ok());
+        match device.platform().to_string().as_str() {
+            "Portable Computing Language" if major.is_some_and(|major: u32| major < 7) => {
+                Self::Pocl3
+            }
+            "Portable Computing Language" => Self::Pocl7,
+            "Oclgrind" => Self::Oclgrind,
+            "Intel(R) OpenCL" => Self::Intel,
+            "NVIDIA CUDA" => Self::Nvidia,
+            _ => Self::Other,
+        }
+    }
+}
