@@ -26,3 +26,14 @@ install() {
 need() { have "$1" || install "$@"; }
 
 has_library() { PATH=$PATH:/sbin:/usr/sbin ldconfig -p 2>/dev/null | grep "$1" >/dev/null; }
+
+# conda_driver NAME PACKAGE: prints the vendors folder of a conda-forge driver, installed at first use.
+conda_driver() {
+    local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/cl-safe/drivers/$1
+    if ! compgen -G "$prefix/etc/OpenCL/vendors/*.icd" >/dev/null; then
+        have micromamba || fail "please install micromamba, which fetches $2"
+        say "installing $2 in $prefix"
+        micromamba create --quiet --yes -p "$prefix" -c conda-forge "$2" >&2 || fail "could not install $2"
+    fi
+    echo "$prefix/etc/OpenCL/vendors"
+}

@@ -1,5 +1,7 @@
 //! Tells apart the real drivers that the suites know.
 
+use cl_safe::Device;
+
 /// A driver whose features and faults the suites know, or another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Driver {
@@ -20,7 +22,10 @@ pub enum Driver {
 impl Driver {
     /// The driver of [`device`](crate::device).
     pub fn under_test() -> Self {
-        let device = crate::device();
+        Self::of(&crate::device())
+    }
+
+    pub(crate) fn of(device: &Device) -> Self {
         let release = device.driver_version().expect("a driver has a version");
         let major = release.split('.').next().and_then(|major| major.parse().ok());
         match device.platform().to_string().as_str() {

@@ -10,16 +10,17 @@ use cl_safe::Device;
 
 pub use driver::Driver;
 
-/// The real device under test. `CL_TEST_PLATFORM` is a part of the name that its platform must
-/// have, so that a driver which fails to load cannot be replaced by another unnoticed.
+/// The real device under test. `CL_TEST_DRIVER` names the [`Driver`] that it must have, in any case,
+/// so that one which fails to load cannot be replaced by another unnoticed.
 ///
 /// Start child processes first: NVIDIA's loader cuts `OCL_ICD_FILENAMES` short in this process's
 /// environment, so later children see only the first driver.
 pub fn device() -> Device {
     let device = Device::best().expect("these tests need a real OpenCL driver");
-    let (platform, expected) =
-        (device.platform().to_string(), env::var("CL_TEST_PLATFORM").unwrap_or_default());
-    assert!(platform.contains(&expected), "the tests are running on {platform}, not {expected}");
+    if let Ok(expected) = env::var("CL_TEST_DRIVER") {
+        let found = format!("{:?}", Driver::of(&device));
+        assert!(found.eq_ignore_ascii_case(&expected), "the driver is {found}, not {expected}");
+    }
     device
 }
 

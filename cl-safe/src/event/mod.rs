@@ -26,6 +26,8 @@ use crate::{Context, Error, ErrorKind, ExecutionStatus, Ownership, Result, Statu
 /// A driver that refuses this often to say anything of a command has lost it.
 const MOST_REFUSALS: usize = 8;
 
+const WAITED_FOR_FAILURE: Status = Status::EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+
 /// The progress of one command. [`wait`](Self::wait) for it, or `.await` it under any executor.
 #[doc(alias = "cl_event")]
 #[derive(Clone)]
@@ -67,15 +69,19 @@ impl Event {
         // SAFETY: the list is one live event.
         let wait = || unsafe { call!(self.core(), clWaitForEvents(1, &self.as_raw())) };
         let waited = wait();
-        let ended = self.has_ended();
+        let ended = self.is_said_complete();
         match (waited, ended) {
             (_, Err(failure)) if failure.is_failed_command() => Err(failure),
             (Ok(()), ended) => ended.map(drop),
+            // Intel's CPU runtime calls a failed command complete, and owns up only in a wait.
+            (Err(refusal), Ok(true)) if refusal.status() == Some(WAITED_FOR_FAILURE) => {
+                Err(ErrorKind::CommandFailed { status: WAITED_FOR_FAILURE }.into())
+            }
             (Err(refusal), _) => {
                 // Callers hand host memory back next, so a refusal must not pass for the end.
                 let mut refusals = 0;
                 while refusals < MOST_REFUSALS && wait().is_err() {
-                    match self.has_ended() {
+                    match self.is_said_complete() {
                         Ok(false) => thread::sleep(Duration::from_millis(1)),
                         Ok(true) | Err(_) => refusals += 1,
                     }
@@ -87,15 +93,19 @@ impl Event {
 
     /// Whether the command has completed; an error if it has failed. It does not wait.
     pub fn has_ended(&self) -> Result<bool> {
+        self.outcome().transpose().map(|ended| ended.is_some())
+    }
+
+    /// A status that is only read synchronises nothing, and may hide a failure.
+    fn is_said_complete(&self) -> Result<bool> {
         outcome(self.command_execution_status()?.raw())
     }
 
     /// Whether the command is over, for better or worse, and its effects can be seen.
     pub(crate) fn is_settled(&self) -> Result<bool> {
-        // A status that is only read synchronises nothing.
-        match self.has_ended().and_then(|ended| ended.then(|| self.wait()).transpose()) {
+        match self.has_ended() {
             Err(error) if error.is_failed_command() => Ok(true),
-            waited => waited.map(|waited| waited.is_some()),
+            ended => ended,
         }
     }
 
@@ -118,7 +128,10 @@ impl Event {
             callback::fire(Ticket::of(user_data), outcome(status).map(drop));
         }
         use ExecutionStatus as Is;
-        if !matches!(status, Is::SUBMITTED | Is::RUNNING | Is::COMPLETE) {
+        if status == Is::COMPLETE {
+            // PoCL 7 tells a callback that a failed command is complete.
+            return self.on_end(closure);
+        } else if !matches!(status, Is::SUBMITTED | Is::RUNNING) {
             return Err(Error::invalid(format!("no closure can wait for the status {status}")));
         }
         callback::register(closure, |ticket| {

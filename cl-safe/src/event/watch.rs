@@ -42,7 +42,7 @@ impl Event {
 
     /// What [`wait`](Self::wait) gives, if it would give it at once.
     pub(super) fn outcome(&self) -> Option<Result<()>> {
-        match self.has_ended() {
+        match self.is_said_complete() {
             Ok(false) => None,
             Ok(true) => Some(self.wait()),
             Err(error) => Some(Err(error)),

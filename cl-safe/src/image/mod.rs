@@ -49,7 +49,7 @@ pub struct UntypedImage {
     pub(crate) channel_type: ChannelType,
     pub(crate) pixel_size: usize,
     /// The buffer that it was made over, which is released after it.
-    over: Option<Memory>,
+    pub(crate) over: Option<Memory>,
 }
 
 impl<S: Shape, P> Image<S, P> {

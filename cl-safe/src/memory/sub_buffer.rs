@@ -4,12 +4,13 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Range, RangeBounds};
 use std::ptr;
 
-use cl_raw::{CL_BUFFER_CREATE_TYPE_REGION, cl_buffer_region};
+use cl_raw::{CL_BUFFER_CREATE_TYPE_REGION, cl_buffer_region, cl_mem};
 
 use super::view::within;
 use crate::call::create;
 use crate::handle::Owned;
-use crate::{Buffer, Error, Memory, Pod, Result};
+use crate::registry::lock;
+use crate::{Buffer, Error, Memory, Ownership, Pod, Result};
 
 /// A part of a [`Buffer`], which it borrows, and as which it can be used.
 #[derive(Debug)]
@@ -36,6 +37,8 @@ impl<T: Pod> Buffer<T> {
         let ranges: Vec<_> = ranges.into_iter().collect();
         self.check_parts(ranges.clone())?;
         let core = self.context().core();
+        lock(&self.usage.kept_parts)
+            .retain(|part| part.reference_count().is_ok_and(|count| count > 1));
         let parts =
             self.usage.divide(ranges.len())?.into_iter().zip(ranges).map(|(usage, range)| {
                 let [origin, size] = [range.start, range.len()].map(|count| count * size_of::<T>());
@@ -48,6 +51,7 @@ impl<T: Pod> Buffer<T> {
                         create!(core, clCreateSubBuffer(self.as_raw(), 0, kind, region))?,
                     )
                 };
+                self.keep(&handle)?;
                 let part = Buffer::new(Memory { handle, usage }, range.len());
                 Ok(SubBuffer { part, whole: PhantomData })
             });
@@ -61,6 +65,17 @@ impl<T: Pod> Buffer<T> {
             bytes = bytes.max((device.mem_base_addr_align()? as usize / 8).next_power_of_two());
         }
         Ok(bytes >> bytes.trailing_zeros().min(size_of::<T>().trailing_zeros()))
+    }
+
+    /// When a command of PoCL's has the last reference to a part, its release races with the next
+    /// command on the whole, and aborts. So a part is kept until the next split finds it idle.
+    fn keep(&self, part: &Owned<cl_mem>) -> Result<()> {
+        if self.context().platform().has_extension("cl_pocl_content_size") {
+            // SAFETY: the part is live.
+            let handle = unsafe { Ownership::Borrowed.take(part.core(), part.raw())? };
+            lock(&self.usage.kept_parts).push(Memory::new(handle, self.context()));
+        }
+        Ok(())
     }
 
     fn check_parts(&self, mut ranges: Vec<Range<usize>>) -> Result<()> {

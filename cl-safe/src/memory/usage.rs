@@ -10,12 +10,14 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use crate::queue::Line;
 use crate::registry::lock;
-use crate::{Context, ErrorKind, Event, Result};
+use crate::{Context, ErrorKind, Event, Memory, Result};
 
 /// Readers that have ended are looked for when there are this many more than twice those left.
 const PRUNING_MARGIN: usize = 16;
 
 pub(crate) struct Usage {
+    /// A second reference to each sub-buffer whose last one must not be the driver's.
+    pub(super) kept_parts: Mutex<Vec<Memory>>,
     pub(crate) context: Context,
     /// No other allocation's, ever.
     pub(crate) id: u64,
@@ -59,6 +61,7 @@ impl Usage {
     fn with_state(context: &Context, state: State) -> Arc<Self> {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         Arc::new(Self {
+            kept_parts: Mutex::default(),
             context: context.clone(),
             id: NEXT.fetch_add(1, Ordering::Relaxed),
             current: AtomicUsize::new(0),

@@ -1,10 +1,13 @@
 //! Programs that come ready made: binaries, SPIR-V and built-in kernels.
 
+use std::collections::HashSet;
+use std::ptr::{null, null_mut};
+
 use cl_raw::ext::KhrIlProgram;
 
 use super::{BuildOptions, Program};
 use crate::call::{c_string, call, counted, create};
-use crate::{Context, Device, Error, Pod, Result, Version};
+use crate::{Context, Device, Error, Pod, Result, Status, Version};
 
 /// A SPIR-V module, with values for its specialisation constants.
 #[derive(Clone, Debug)]
@@ -57,7 +60,10 @@ impl Context {
         options: impl Into<BuildOptions>,
     ) -> Result<Program> {
         let binaries: Vec<&[u8]> = binaries.iter().map(AsRef::as_ref).collect();
-        let devices: Vec<_> = self.devices().iter().map(Device::as_raw).collect();
+        let mut devices: Vec<_> = self.devices().iter().map(Device::as_raw).collect();
+        if binaries.len() == 1 && devices.len() > 1 && self.has_one_binary()? {
+            devices.truncate(1);
+        }
         if binaries.len() != devices.len() || binaries.iter().any(|binary| binary.is_empty()) {
             return Err(Error::invalid(format!(
                 "each of the context's {} devices needs a binary, and none may be empty",
@@ -77,6 +83,15 @@ impl Context {
             ))?
         };
         program.built(&options.into())
+    }
+
+    /// PoCL takes the parts of a device for that device.
+    fn has_one_binary(&self) -> Result<bool> {
+        let parents: HashSet<_> =
+            self.devices().iter().map(Device::parent_device).collect::<Result<_>>()?;
+        Ok(self.platform().has_extension("cl_pocl_content_size")
+            && parents.len() == 1
+            && !parents.contains(&None))
     }
 
     /// Builds a SPIR-V module for every device.
@@ -146,11 +161,22 @@ impl Context {
         let devices: Vec<_> = self.devices().iter().map(Device::as_raw).collect();
         let (count, devices) = counted(&devices)?;
         // SAFETY: the devices are the context's, and the names a C string.
-        unsafe {
+        let program = unsafe {
             self.adopt(create!(
                 self.core(),
                 clCreateProgramWithBuiltInKernels(self.as_raw(), count, devices, names.as_ptr())
-            ))
+            ))?
+        };
+        // PoCL has no kernels before a build, which the specification has other drivers refuse.
+        // SAFETY: the program is live; without a callback, the build ends in the call.
+        match unsafe {
+            call!(
+                self.core(),
+                clBuildProgram(program.as_raw(), 0, null(), null(), None, null_mut())
+            )
+        } {
+            Err(error) if error.status() == Some(Status::INVALID_OPERATION) => Ok(program),
+            built => program.with_logs(built),
         }
     }
 }

@@ -4,7 +4,8 @@ use std::mem;
 
 use crate::memory::{Site, Store};
 use crate::queue::{Command, enqueue};
-use crate::{Error, Event, Pod, Queue, Result, View, ViewMut};
+use crate::values::MemObjectType;
+use crate::{Error, Event, Pod, Queue, Result, UntypedImage, View, ViewMut};
 
 impl Queue {
     /// Starts a copy between buffers, images or parts of them, of the same length.
@@ -35,6 +36,33 @@ impl Queue {
 impl<'a> Site<'a> {
     /// Both sides of a copy, of one length, and as rectangles of one shape if either is one.
     pub(crate) fn paired<T>(from: Self, to: Self) -> Result<(Self, Self)> {
+        if let (Self::Image { image: from, .. }, Self::Image { image: to, .. }) = (from, to) {
+            let [from, to] = [from.format()?, to.format()?]
+                .map(|it| (it.image_channel_order, it.image_channel_data_type));
+            if from != to {
+                return Err(Error::invalid(format!(
+                    "images of the formats {from:?} and {to:?} cannot be copied to each other"
+                )));
+            }
+        }
+        let (from, to) = Self::of_one_shape::<T>(from, to)?;
+        Ok((from.in_its_buffer(), to.in_its_buffer()))
+    }
+
+    /// PoCL 3 crashes on a copy of an `image1d_buffer_t`, whose pixels are a range of its buffer.
+    fn in_its_buffer(self) -> Self {
+        match self {
+            Self::Image {
+                image: image @ UntypedImage { over: Some(buffer), .. }, origin, ..
+            } if image.kind == MemObjectType::IMAGE1D_BUFFER => {
+                let start = origin[0] * image.pixel_size;
+                Self::Range { store: Store::Object(buffer), start, size: self.bytes() }
+            }
+            _ => self,
+        }
+    }
+
+    fn of_one_shape<T>(from: Self, to: Self) -> Result<(Self, Self)> {
         match (from, to) {
             _ if from.bytes() != to.bytes() => to.shaped::<T>(from.shape()).map(|to| (from, to)),
             (Self::Image { .. }, Self::Range { .. }) | (Self::Range { .. }, Self::Image { .. }) => {

@@ -3,7 +3,7 @@
 use crate::memory::{Kind, Site, Store, Use};
 use crate::queue::{Command, enqueue};
 use crate::values::MemMigrationFlags;
-use crate::{Arg, Event, Queue, Result, ViewMut};
+use crate::{Arg, Event, Queue, Result, UsmKind, ViewMut};
 
 /// Where memory [migrates](Queue::migrate) to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,7 +18,8 @@ pub enum Destination {
 impl Queue {
     /// Starts to move memory to where it will be used next, ahead of that use.
     ///
-    /// A memory object moves whole, even when a part is given.
+    /// A memory object moves whole, even when a part is given. Of USM, only the shared kind
+    /// moves ahead, and only to the host.
     #[doc(alias(
         "clEnqueueMigrateMemObjects",
         "clEnqueueSVMMigrateMem",
@@ -44,9 +45,11 @@ impl Queue {
                         Kind::Svm(_) => {
                             enqueue!(command, clEnqueueSVMMigrateMem(1, &mut at, &size, flags))
                         }
-                        Kind::Usm(_, table) => {
+                        Kind::Usm(UsmKind::Shared, table) if to == Destination::Host => {
                             enqueue!(command, table, clEnqueueMigrateMemINTEL(at, size, flags))
                         }
+                        // Other kinds never move, and the device has no flag: empty ones are refused.
+                        Kind::Usm(..) => command.nothing(),
                     };
                 }
                 Site::Range { store: Store::Object(memory), .. } | Site::Rect(memory, _) => memory,

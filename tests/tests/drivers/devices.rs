@@ -8,7 +8,8 @@ use cl_tests::device;
 
 use crate::events::next;
 use crate::features::{Absent, Outcome};
-use crate::{assert_computes, assert_refused};
+use crate::ordering::assert_in_program_order;
+use crate::{SOURCE, assert_computes, assert_refused};
 
 #[test]
 fn a_platform_is_found_by_index_and_by_name() {
@@ -46,7 +47,7 @@ pub(crate) fn sub_devices_have_their_units_and_compute() -> Outcome {
     let device = device();
     if device.partition_max_sub_devices()? <= 1 {
         assert_refused(device.partition_equally(1), "cannot be split");
-        return Err(Absent::Unadvertised);
+        return Err(Absent::Seen("the device has no parts"));
     }
     let (singles, cores) = (device.partition_equally(1)?, device.max_compute_units()?);
     assert!(cores >= 2, "this test needs two cores");
@@ -71,6 +72,22 @@ pub(crate) fn sub_devices_have_their_units_and_compute() -> Outcome {
     Ok(())
 }
 
+pub(crate) fn two_devices_share_a_context() -> Outcome {
+    let devices = match device().platform().devices()? {
+        all if all.len() > 1 => all[..2].to_vec(),
+        _ if device().partition_max_sub_devices()? > 1 => device().partition_by_counts(&[1, 1])?,
+        _ => return Err(Absent::Seen("one device, with no parts")),
+    };
+    let context = Context::new(&devices)?;
+    let log = context.build("kernel void k() { undeclared_name; }").unwrap_err();
+    assert!(matches!(log.kind(), ErrorKind::Build { logs, .. } if logs.len() == 2), "{log}");
+    let binaries = context.build(SOURCE)?.binaries()?;
+    // SAFETY: the driver has just made them.
+    let program = unsafe { context.build_binaries(&binaries, "")? };
+    let queues = [context.queue(&devices[0])?, context.queue(&devices[1])?];
+    Ok(assert_in_program_order(&program, &queues)?)
+}
+
 pub(crate) fn a_context_says_when_it_is_destroyed() -> Result<()> {
     let (context, (sender, messages)) = (Context::new(&[device()])?, std::sync::mpsc::channel());
     context.on_destroyed(move || _ = sender.send(()))?;
@@ -90,7 +107,9 @@ pub(crate) fn the_clocks_go_forward() -> Result<()> {
 
 pub(crate) fn the_identity_is_the_uuid() -> Outcome {
     let device = device();
-    let Some(Identity::Uuid(uuid)) = device.identity()? else { return Err(Absent::Unadvertised) };
+    let Some(Identity::Uuid(uuid)) = device.identity()? else {
+        return Err(Absent::Seen("no UUID"));
+    };
     assert_eq!(device.get_raw(cl_raw::CL_DEVICE_UUID_KHR)?, uuid.to_bytes());
     assert_eq!(Identity::Uuid(uuid).to_string().len(), 36);
     Ok(())
@@ -98,7 +117,7 @@ pub(crate) fn the_identity_is_the_uuid() -> Outcome {
 
 pub(crate) fn the_pci_address_is_the_drivers() -> Outcome {
     let device = device();
-    let address = device.pci_address()?.ok_or(Absent::Unadvertised)?;
+    let address = device.pci_address()?.ok_or(Absent::Seen("no PCI address"))?;
     assert!(address.bus < 256 && address.device < 32 && address.function < 8, "{address}");
     if device.has_extension("cl_nv_device_attribute_query") {
         assert_eq!(device.get_raw(0x4008)?, address.bus.to_ne_bytes());

@@ -82,6 +82,7 @@ fn a_user_event_that_fails_or_is_dropped_fails_its_commands() -> Result<()> {
         end(gate);
         assert_failed(ended.wait());
         assert_failed(fill.wait());
+        assert_failed(fill.has_ended().map(drop));
         assert_failed(queue.after(&[&ended])?.marker().map(drop));
         assert_eq!(queue.context().queue(queue.device())?.download(&buffer)?, [0; 4]);
     }
@@ -163,6 +164,9 @@ fn a_closure_may_block_on_opencl_and_a_panic_in_one_stops_no_other() -> Result<(
     let mut buffer = queue.zeros(2)?;
     let fill = queue.fill(&mut buffer, 3)?;
     assert_refused(fill.on_status(ExecutionStatus::QUEUED, drop), "no closure can wait");
+    let (tell, started) = channel();
+    fill.on_status(ExecutionStatus::RUNNING, move |outcome| _ = tell.send(outcome))?;
+    next(&started)?;
     fill.on_end(|_| std::panic::resume_unwind(Box::new(())))?;
     fill.on_end(move |ended| {
         let content = ended.and_then(|()| queue.download(&buffer));

@@ -15,8 +15,8 @@ pub(crate) type Outcome = Result<(), Absent>;
 /// Why a feature's test did not reach its end.
 pub(crate) enum Absent {
     Refused(Error),
-    /// For a feature that no call can refuse: the device's own answer.
-    Unadvertised,
+    /// For a feature that no call can refuse: what shows that it is not there.
+    Seen(&'static str),
 }
 
 impl From<Error> for Absent {
@@ -35,7 +35,7 @@ macro_rules! features {
 }
 
 features! {
-    built_in_kernels: [Pocl3, Pocl7] => programs::a_built_in_kernel_adds();
+    built_in_kernels: [] => programs::a_built_in_kernel_adds();
     coarse_svm: [Pocl3, Pocl7, Intel, Nvidia] => pointers::svm_is_a_buffer(SvmKind::Coarse);
     command_buffers: [Pocl7] => extensions::recorded_commands_replay();
     command_buffers_with_images: [Pocl7] => extensions::recorded_image_commands_replay();
@@ -52,6 +52,7 @@ features! {
     pci_address: [Nvidia] => devices::the_pci_address_is_the_drivers();
     pipes: [Intel] => kernels::packets_pass_through_a_pipe();
     semaphores: [Nvidia] => extensions::a_semaphore_passes_between_queues();
+    several_devices: [Pocl3, Pocl7, Intel] => devices::two_devices_share_a_context();
     shared_usm: [Pocl7, Intel] => pointers::usm_is_a_buffer(UsmKind::Shared);
     spirv: [Pocl7, Intel] => programs::spirv_takes_constants();
     sub_devices: [Pocl3, Pocl7, Intel] => devices::sub_devices_have_their_units_and_compute();
@@ -67,7 +68,7 @@ fn judge(feature: &str, known: &[Driver], outcome: Result<(), impl Into<Absent>>
     let driver = Driver::under_test();
     let verdict = match outcome.map_err(Into::into) {
         Ok(()) => "exercised".to_owned(),
-        Err(Absent::Unadvertised) => "absent".to_owned(),
+        Err(Absent::Seen(reason)) => format!("absent: {reason}"),
         Err(Absent::Refused(error)) if error.is_unsupported() => format!("absent: {error}"),
         Err(Absent::Refused(error)) => panic!("{feature} failed on {driver:?}: {error}"),
     };

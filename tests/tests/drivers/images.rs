@@ -130,6 +130,8 @@ fn impossible_images_are_refused_before_the_driver_sees_them() -> Result<()> {
     assert_refused(queue.blank_image(format, [usize::MAX, 2]), "more than can be addressed");
     let too_wide = [queue.device().image2d_max_width()? + 1, 1];
     assert_refused(queue.blank_image(format, too_wide), "is from 1 up to");
+    let mut other = queue.blank_image(Format::normalized(), 1)?;
+    assert_refused(queue.copy(&queue.blank_image(format, 1)?, &mut other), "images of the formats");
     let bytes = ChannelType::UNORM_INT8;
     assert_refused(Format::<[u8; 3]>::new(ChannelOrder::RGB, bytes), "add a fourth");
     assert_refused(Format::<u8>::new(ChannelOrder::RGBA, bytes), "pixels of 4 bytes");

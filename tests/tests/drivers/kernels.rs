@@ -108,7 +108,7 @@ fn bad_ranges_and_foreign_objects_are_errors_and_an_empty_range_does_nothing() -
 pub(crate) fn sub_groups_cover_a_work_group() -> Outcome {
     let (kernel, device) = (saxpy(), cl_tests::device());
     if device.max_num_sub_groups().is_ok_and(|most| most == 0) {
-        return Err(Absent::Unadvertised);
+        return Err(Absent::Seen("at most 0 sub-groups"));
     }
     let groups = kernel.sub_group_info(&device, &[32])?;
     let size = groups.max_sub_group_size_for_ndrange()?;

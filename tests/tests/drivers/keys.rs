@@ -59,7 +59,8 @@ fn each_object_describes_itself_and_leads_to_its_owners() {
 
 #[test]
 fn binaries_have_the_announced_sizes_as_a_list_and_as_bytes() {
-    let program = &PROGRAM;
+    // Oclgrind's binary changes when another test launches a kernel of it.
+    let program = PROGRAM.context().build("kernel void k() {}").unwrap();
     let binaries = program.binaries().unwrap();
     assert!(!binaries[0].is_empty());
     assert_eq!(Vec::from_iter(binaries.iter().map(Vec::len)), program.binary_sizes().unwrap());

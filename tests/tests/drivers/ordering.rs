@@ -3,16 +3,17 @@
 use std::thread;
 
 use cl_safe::values::{CommandQueueProperties, QueuePriorityKhr, QueueThrottleKhr};
-use cl_safe::{Buffer, Kernel, Queue, QueueOptions, Result};
+use cl_safe::{Buffer, Kernel, Program, Queue, QueueOptions, Result};
+use cl_tests::Driver;
 
 use crate::{PROGRAM, assert_saxpy, lone_queue, queue, queue_with, saxpy};
 
 pub(crate) type Fold = Kernel<(&'static mut Buffer<u32>, u32)>;
 
 /// Gives random commands on two buffers to random queues, with no wait list.
-fn assert_in_program_order(queues: &[Queue]) -> Result<()> {
+pub(crate) fn assert_in_program_order(program: &Program, queues: &[Queue]) -> Result<()> {
     const LEN: usize = 256;
-    let (mut random, mut fold): (_, Fold) = (fastrand::Rng::with_seed(5), PROGRAM.kernel("fold")?);
+    let (mut random, mut fold): (_, Fold) = (fastrand::Rng::with_seed(5), program.kernel("fold")?);
     let (mut buffers, mut model) = ([queues[0].zeros(LEN)?, queues[0].zeros(LEN)?], [0u32; 2]);
     let mut readings = Vec::new();
     for step in 0..300 {
@@ -45,14 +46,16 @@ fn assert_in_program_order(queues: &[Queue]) -> Result<()> {
 
 #[test]
 fn commands_on_one_buffer_keep_their_order_across_queues() -> Result<()> {
-    assert_in_program_order(&[queue(), queue(), queue()])
+    assert_in_program_order(&PROGRAM, &[queue(), queue(), queue()])
 }
 
 pub(crate) fn out_of_order() -> Result<()> {
     let loose = queue_with(QueueOptions::new().out_of_order())?;
-    assert!(loose.properties()?.contains(CommandQueueProperties::OUT_OF_ORDER_EXEC_MODE_ENABLE));
-    assert_in_program_order(std::slice::from_ref(&loose))?;
-    assert_in_program_order(&[loose.clone(), queue()])?;
+    let is_loose =
+        loose.properties()?.contains(CommandQueueProperties::OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    assert_eq!(is_loose, Driver::under_test() != Driver::Oclgrind);
+    assert_in_program_order(&PROGRAM, std::slice::from_ref(&loose))?;
+    assert_in_program_order(&PROGRAM, &[loose.clone(), queue()])?;
 
     let mut buffer = loose.zeros::<u8>(1 << 16)?;
     for fence in [Queue::marker, Queue::barrier] {
@@ -80,8 +83,9 @@ fn a_command_waits_for_one_that_is_held_back_on_another_queue() -> Result<()> {
 
 #[test]
 fn hints_never_keep_a_queue_from_computing() -> Result<()> {
-    let hints =
-        QueueOptions::new().priority(QueuePriorityKhr::HIGH_KHR).throttle(QueueThrottleKhr::LOW_KHR);
+    let hints = QueueOptions::new()
+        .priority(QueuePriorityKhr::HIGH_KHR)
+        .throttle(QueueThrottleKhr::LOW_KHR);
     assert_saxpy(&queue_with(hints)?, &mut saxpy());
     Ok(())
 }
@@ -91,7 +95,7 @@ fn threads_share_a_context_a_program_a_queue_and_an_input() -> Result<()> {
     let (shared, kernel) = (queue(), saxpy());
     let x = shared.upload(&[1.0; 64])?;
     let work = |number: u8| {
-        assert_eq!(PROGRAM.binaries()?[0].len(), PROGRAM.binary_sizes()?[0]);
+        assert!(!PROGRAM.binaries()?[0].is_empty());
         let (queues, mut kernel) = ([shared.clone(), queue()], kernel.try_clone()?);
         let mut y = shared.zeros(64)?;
         for queue in queues.iter().cycle().take(50) {

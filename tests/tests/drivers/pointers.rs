@@ -14,6 +14,7 @@ fn transfers_and_computes<S: Storage>(
     other: &mut Buffer<u32, S>,
 ) -> Result<()> {
     queue.write(buffer.slice_mut(3..)?, &[5])?;
+    queue.migrate(&mut *buffer, Destination::Host)?;
     queue.migrate(&mut *buffer, Destination::Device)?;
     // SAFETY: each work item touches its own element.
     unsafe { PROGRAM.kernel::<(&mut Buffer<u32, S>, u32)>("fold")?.launch(queue, 4, (buffer, 1))? };

@@ -5,6 +5,7 @@ use std::fs;
 use cl_safe::{Buffer, BuildOptions, Context, ErrorKind, Result, Spirv};
 use tempfile::TempDir;
 
+use crate::features::{Absent, Outcome};
 use crate::{PROGRAM, assert_refused, lone_queue, queue, value_set_by};
 
 const SET: &str = "kernel void set(global uint *to) { *to = VALUE; }";
@@ -130,9 +131,14 @@ pub(crate) fn spirv_takes_constants() -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn a_built_in_kernel_adds() -> Result<()> {
+pub(crate) fn a_built_in_kernel_adds() -> Outcome {
     assert!(context().built_in(&["pocl.add"]).unwrap_err().is_unsupported());
-    let (queue, program) = (queue(), context().built_in(&["pocl.add.i8"])?);
+    let program = context().built_in(&["pocl.add.i8"]);
+    if program.as_ref().is_err_and(|error| matches!(error.kind(), ErrorKind::Build { .. })) {
+        // Debian's and conda-forge's packages of PoCL leave out the source of these kernels.
+        return Err(Absent::Seen("listed, but the driver cannot build it"));
+    }
+    let (queue, program) = (queue(), program?);
     let mut add = program.kernel::<(&Buffer<i8>, &Buffer<i8>, &mut Buffer<i8>)>("pocl.add.i8")?;
     let (a, b, mut sum) = (queue.upload(&[1, 2])?, queue.upload(&[10, -20])?, queue.zeros(2)?);
     // SAFETY: each work item touches its own element of each.

@@ -130,7 +130,8 @@ fn a_transfer_that_is_dropped_or_forgotten_in_flight_still_takes_effect() -> Res
 
 #[test]
 fn a_map_or_a_part_that_is_forgotten_keeps_its_buffer_from_use() -> Result<()> {
-    let queue = queue();
+    // Oclgrind would take the next buffer of this context for mapped.
+    let queue = lone_queue();
     let (mut mapped, mut parted) = (queue.zeros::<u8>(4)?, queue.zeros::<u8>(4)?);
     mem::forget(queue.map(&mut mapped)?);
     mem::forget(parted.sub_buffer(..2)?);

@@ -77,7 +77,7 @@ pub(crate) fn halves_are_arguments() -> Outcome {
         kernel void scale(half by, global half3 *x) { x[1] = x[0] * by; }";
     let (queue, halves) = (queue(), |it: [f32; 3]| Half3::new(it.map(f16::from_f32)));
     if !queue.device().has_extension("cl_khr_fp16") {
-        return Err(Absent::Unadvertised);
+        return Err(Absent::Seen("no cl_khr_fp16"));
     }
     let (program, by) = (queue.context().build(source)?, f16::from_f32(0.5));
     let mut x = queue.upload(&[halves([1.0, 2.0, 3.0]); 2])?;
