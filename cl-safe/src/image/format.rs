@@ -65,16 +65,20 @@ channels! {
 #[cfg(feature = "half")]
 channels!(half::f16: HALF_FLOAT);
 
-impl<P: Pixel> Format<P> {
+// With the bounds on the methods, the compiler shows `Pixel`'s advice.
+impl<P> Format<P> {
     /// Kernels see the numbers as they are, with `read_imageui`, `read_imagei` or `read_imagef`.
-    pub fn plain() -> Self {
+    pub fn plain() -> Self
+    where
+        P: Pixel,
+    {
         Self { order: P::ORDER, channel_type: P::Channel::PLAIN, pixel: PhantomData }
     }
 
     /// Kernels see fractions from 0 (or -1) to 1, with `read_imagef`.
     pub fn normalized() -> Self
     where
-        P::Channel: NormalizedChannel,
+        P: Pixel<Channel: NormalizedChannel>,
     {
         Self { channel_type: P::Channel::NORMALIZED, ..Self::plain() }
     }

@@ -1,6 +1,5 @@
 //! Programs that come ready made: binaries, SPIR-V and built-in kernels.
 
-use std::collections::HashSet;
 use std::ptr::{null, null_mut};
 
 use cl_raw::ext::KhrIlProgram;
@@ -87,11 +86,11 @@ impl Context {
 
     /// PoCL takes the parts of a device for that device.
     fn has_one_binary(&self) -> Result<bool> {
-        let parents: HashSet<_> =
+        let mut parents: Vec<_> =
             self.devices().iter().map(Device::parent_device).collect::<Result<_>>()?;
+        parents.dedup();
         Ok(self.platform().has_extension("cl_pocl_content_size")
-            && parents.len() == 1
-            && !parents.contains(&None))
+            && matches!(parents[..], [Some(_)]))
     }
 
     /// Builds a SPIR-V module for every device.

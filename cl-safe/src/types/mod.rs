@@ -38,16 +38,16 @@ scalars!(half::f16 => "half");
 
 /// What a struct that derives `KernelType` can have a field of.
 #[doc(hidden)]
-#[diagnostic::on_unimplemented(
-    message = "OpenCL C has no field of the type `{Self}`",
-    note = "use a number of a fixed size, a vector of `cl_safe::types`, such a struct, or an array of those"
-)]
 pub trait Field: Sealed {
     const ALIGN: usize;
 }
 
 /// The derive's `Pod` rests on every field being plain data.
 mod sealed {
+    #[diagnostic::on_unimplemented(
+        message = "OpenCL C has no field of the type `{Self}`",
+        note = "use a number of a fixed size, a vector of `cl_safe::types`, such a struct, or an array of those"
+    )]
     pub trait Sealed {}
 }
 use sealed::Sealed;

@@ -90,6 +90,44 @@ fn a_user_event_that_fails_or_is_dropped_fails_its_commands() -> Result<()> {
     Ok(())
 }
 
+/// `call` blocks on a queue whose gate another thread fails, most likely while it does.
+fn assert_fails_behind_a_gate(call: fn(&Queue, &mut Buffer<u32>) -> Result<()>) -> Result<()> {
+    let queue = lone_queue();
+    let (mut buffer, gate) = (queue.upload(&[1; 4])?, queue.context().user_event()?);
+    let held = queue.after(&[&gate])?;
+    let closer = thread::spawn(|| {
+        thread::sleep(Duration::from_millis(20));
+        drop(gate);
+    });
+    let error = call(&held, &mut buffer).unwrap_err();
+    assert!(error.status().is_some(), "{error}");
+    closer.join().unwrap();
+    assert_eq!(queue.context().queue(queue.device())?.download(&buffer)?, [1; 4]);
+    Ok(())
+}
+
+#[test]
+fn a_blocking_read_fails_with_what_it_waits_for() -> Result<()> {
+    assert_fails_behind_a_gate(|queue, buffer| queue.download(&*buffer).map(drop))
+}
+
+#[test]
+fn a_blocking_write_fails_with_what_it_waits_for() -> Result<()> {
+    assert_fails_behind_a_gate(|queue, buffer| queue.write(buffer, &[2; 4]))
+}
+
+#[test]
+fn a_map_fails_with_what_it_waits_for() -> Result<()> {
+    assert_fails_behind_a_gate(|queue, buffer| queue.map(buffer).map(drop))
+}
+
+#[test]
+fn a_scope_fails_with_what_it_waits_for() -> Result<()> {
+    assert_fails_behind_a_gate(|queue, buffer| {
+        cl_safe::scope(|it| it.write(queue, buffer, &[2; 4]).map(drop))
+    })
+}
+
 #[test]
 fn a_queue_that_is_dropped_before_its_gate_opens_still_runs_its_commands() -> Result<()> {
     let Gated { gate, fill, buffer, queue } = gated()?;

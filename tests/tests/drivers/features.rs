@@ -51,6 +51,7 @@ features! {
     out_of_order_queues: [Pocl3, Pocl7, Intel, Oclgrind, Nvidia] => ordering::out_of_order();
     pci_address: [Nvidia] => devices::the_pci_address_is_the_drivers();
     pipes: [Intel] => kernels::packets_pass_through_a_pipe();
+    queue_hints: [] => ordering::hints_reach_a_driver_that_takes_them();
     semaphores: [Nvidia] => extensions::a_semaphore_passes_between_queues();
     several_devices: [Pocl3, Pocl7, Intel] => devices::two_devices_share_a_context();
     shared_usm: [Pocl7, Intel] => pointers::usm_is_a_buffer(UsmKind::Shared);

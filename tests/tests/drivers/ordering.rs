@@ -1,11 +1,13 @@
 //! Commands on one buffer take effect in the program's order, whichever queues and threads give them.
 
 use std::thread;
+use std::time::Duration;
 
 use cl_safe::values::{CommandQueueProperties, QueuePriorityKhr, QueueThrottleKhr};
 use cl_safe::{Buffer, Kernel, Program, Queue, QueueOptions, Result};
 use cl_tests::Driver;
 
+use crate::features::{Absent, Outcome};
 use crate::{PROGRAM, assert_saxpy, lone_queue, queue, queue_with, saxpy};
 
 pub(crate) type Fold = Kernel<(&'static mut Buffer<u32>, u32)>;
@@ -81,12 +83,38 @@ fn a_command_waits_for_one_that_is_held_back_on_another_queue() -> Result<()> {
     Ok(())
 }
 
+pub(crate) fn hints_reach_a_driver_that_takes_them() -> Outcome {
+    let (high, low) = (QueuePriorityKhr::HIGH_KHR, QueueThrottleKhr::LOW_KHR);
+    let queue = queue_with(QueueOptions::new().priority(high).throttle(low))?;
+    assert_saxpy(&queue, &mut saxpy());
+    let (list, priority) =
+        (queue.properties_array()?, [cl_raw::CL_QUEUE_PRIORITY_KHR, high.raw().into()]);
+    list.chunks(2).any(|pair| pair == priority).then_some(()).ok_or(Absent::Seen("left out"))
+}
+
 #[test]
-fn hints_never_keep_a_queue_from_computing() -> Result<()> {
-    let hints = QueueOptions::new()
-        .priority(QueuePriorityKhr::HIGH_KHR)
-        .throttle(QueueThrottleKhr::LOW_KHR);
-    assert_saxpy(&queue_with(hints)?, &mut saxpy());
+fn a_read_after_a_write_that_failed_is_right_or_an_error() -> Result<()> {
+    for (is_same_queue, pause) in [(true, 0), (false, 0), (true, 20), (false, 20)] {
+        let first = lone_queue();
+        let second =
+            if is_same_queue { first.clone() } else { first.context().queue(first.device())? };
+        let (mut buffer, gate) = (first.upload(&[1; 4])?, first.context().user_event()?);
+        first.after(&[&gate])?.fill(&mut buffer, 7)?;
+        let closer = thread::spawn(move || {
+            thread::sleep(Duration::from_millis(pause));
+            drop(gate);
+        });
+        // The gate fails before the read, or most likely during it.
+        while pause == 0 && !closer.is_finished() {
+            thread::yield_now();
+        }
+        let content = second.download(&buffer);
+        closer.join().unwrap();
+        assert!(
+            content.as_ref().map_or(true, |it| *it == [1; 4]),
+            "{is_same_queue}, {pause}: {content:?}"
+        );
+    }
     Ok(())
 }
 
