@@ -52,7 +52,7 @@ impl<T: Pod> Buffer<T> {
                     )
                 };
                 self.keep(&handle)?;
-                let part = Buffer::new(Memory { handle, usage }, range.len());
+                let part = Buffer::new(Memory { handle, usage, lease: None }, range.len());
                 Ok(SubBuffer { part, whole: PhantomData })
             });
         parts.collect()
