@@ -129,6 +129,22 @@ fn a_scope_fails_with_what_it_waits_for() -> Result<()> {
 }
 
 #[test]
+fn commands_whose_events_nobody_keeps_can_fail() -> Result<()> {
+    let Gated { gate, fill, mut buffer, queue } = gated()?;
+    let source = "kernel void set(global uint *to) { *to = 1; }";
+    let mut set = queue.context().build(source)?.kernel::<(&mut Buffer<u32>,)>("set")?;
+    drop(fill);
+    for _ in 0..20 {
+        // SAFETY: one work item writes the first element.
+        unsafe { set.launch(&queue, 1, (&mut buffer,))? };
+    }
+    let last = queue.after(&[&gate])?.marker()?;
+    drop(gate);
+    assert_failed(last.wait());
+    Ok(())
+}
+
+#[test]
 fn a_queue_that_is_dropped_before_its_gate_opens_still_runs_its_commands() -> Result<()> {
     let Gated { gate, fill, buffer, queue } = gated()?;
     let other = queue.context().queue(queue.device())?;

@@ -5,7 +5,7 @@ use cl_safe::info::Value;
 use cl_safe::values::{BuildStatus, CommandType, KernelArgAddressQualifier, MemObjectType};
 use cl_safe::{QueueOptions, Result, info};
 
-use crate::{PROGRAM, SOURCE, queue, saxpy};
+use crate::{SOURCE, lone_queue, queue, saxpy};
 
 #[test]
 fn accessors_keys_and_bytes_agree() {
@@ -59,8 +59,8 @@ fn each_object_describes_itself_and_leads_to_its_owners() {
 
 #[test]
 fn binaries_have_the_announced_sizes_as_a_list_and_as_bytes() {
-    // Oclgrind's binary changes when another test launches a kernel of it.
-    let program = PROGRAM.context().build("kernel void k() {}").unwrap();
+    // Oclgrind's binary changes when another test uses its context.
+    let program = lone_queue().context().build("kernel void k() {}").unwrap();
     let binaries = program.binaries().unwrap();
     assert!(!binaries[0].is_empty());
     assert_eq!(Vec::from_iter(binaries.iter().map(Vec::len)), program.binary_sizes().unwrap());
