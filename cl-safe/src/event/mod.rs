@@ -88,7 +88,7 @@ impl Event {
                         Ok(true) | Err(_) => refusals += 1,
                     }
                 }
-                if self.has_ended().is_err_and(|error| !error.is_failed_command()) {
+                if self.is_said_complete().is_err_and(|error| !error.is_failed_command()) {
                     _ = self.line().map(|line| line.finish());
                 }
                 Err(refusal)
