@@ -86,11 +86,13 @@ impl Context {
 
     /// PoCL takes the parts of a device for that device.
     fn has_one_binary(&self) -> Result<bool> {
+        if !self.platform().has_extension("cl_pocl_content_size") {
+            return Ok(false);
+        }
         let mut parents: Vec<_> =
             self.devices().iter().map(Device::parent_device).collect::<Result<_>>()?;
         parents.dedup();
-        Ok(self.platform().has_extension("cl_pocl_content_size")
-            && matches!(parents[..], [Some(_)]))
+        Ok(matches!(parents[..], [Some(_)]))
     }
 
     /// Builds a SPIR-V module for every device.
