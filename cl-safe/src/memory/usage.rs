@@ -10,14 +10,17 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use crate::queue::Line;
 use crate::registry::lock;
-use crate::{Context, ErrorKind, Event, Result};
+use crate::{Context, ErrorKind, Event, Memory, Result};
 
 /// Uses that have ended are looked for when there are this many more than twice those left.
 const PRUNING_MARGIN: usize = 16;
 
 pub(crate) struct Usage {
+    /// A second reference to each sub-buffer whose last one must not be the driver's.
+    pub(super) kept_parts: Mutex<Vec<Memory>>,
     pub(crate) context: Context,
     /// No other allocation's, ever.
+    #[allow(dead_code, reason = "only command buffers need it, and they may be gated out")]
     pub(crate) id: u64,
     /// The token of a line that can read with no more ado; plus one, if it can write too.
     current: AtomicUsize,
@@ -59,6 +62,7 @@ impl Usage {
     fn with_state(context: &Context, state: State) -> Arc<Self> {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         Arc::new(Self {
+            kept_parts: Mutex::default(),
             context: context.clone(),
             id: NEXT.fetch_add(1, Ordering::Relaxed),
             current: AtomicUsize::new(0),
