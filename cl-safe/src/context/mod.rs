@@ -12,6 +12,7 @@ use cl_raw::{Core, cl_context};
 pub use builder::ContextBuilder;
 
 use crate::call::call;
+use crate::event::Held;
 use crate::ext::arguments::answer;
 use crate::handle::{Owned, identity};
 use crate::info::object::{Owner, object};
@@ -31,6 +32,7 @@ struct Inner {
     /// In bytes, of the device that has most.
     largest_memory: u64,
     open_user_events: AtomicUsize,
+    held: Held,
     queues: KnownQueues,
     _listener: Option<notify::Listener>,
 }
@@ -89,12 +91,13 @@ impl Context {
             let known = device.optional(|device| device.global_mem_size().map(Some))?;
             largest_memory = largest_memory.max(known.unwrap_or(u64::MAX));
         }
-        let (open_user_events, queues) = Default::default();
+        let (open_user_events, held, queues) = Default::default();
         Ok(Self(Arc::new(Inner {
             handle,
             devices,
             largest_memory,
             open_user_events,
+            held,
             queues,
             _listener,
         })))
@@ -151,8 +154,13 @@ impl Context {
     }
 
     /// While there are any, a wait for a command could be a wait for the caller itself.
+    #[inline]
     pub(crate) fn has_open_user_events(&self) -> bool {
         self.0.open_user_events.load(Ordering::Relaxed) > 0
+    }
+
+    pub(crate) fn held(&self) -> &Held {
+        &self.0.held
     }
 
     pub(crate) fn known_queues(&self) -> &KnownQueues {

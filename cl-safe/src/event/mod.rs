@@ -1,6 +1,7 @@
 //! Events.
 
 mod future;
+mod held;
 mod profiling;
 mod user;
 mod watch;
@@ -12,6 +13,7 @@ use std::time::Duration;
 
 use cl_raw::{Core, cl_event, cl_int};
 
+pub(crate) use held::Held;
 pub use profiling::ProfilingInfo;
 pub use user::UserEvent;
 pub(crate) use watch::Watcher;

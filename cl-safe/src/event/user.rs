@@ -60,6 +60,7 @@ impl UserEvent {
         unsafe { call!(core, clSetUserEventStatus(self.as_raw(), status.raw()))? };
         self.is_open = false;
         self.context().open_user_events().fetch_sub(1, Ordering::Relaxed);
+        self.context().release_held();
         Ok(())
     }
 }

@@ -7,7 +7,7 @@ use std::ptr::{null, null_mut};
 
 use cl_raw::{Printable, Status, Version, cl_program};
 
-use super::{BuildInfo, BuildOptions, Program};
+use super::{BuildInfo, BuildOptions, Program, quirks};
 use crate::call::{c_string, call, create};
 use crate::handle::Owned;
 use crate::{Context, Error, ErrorKind, Result};
@@ -103,7 +103,9 @@ impl Program {
         options: &BuildOptions,
         compiler: impl Fn(*const std::ffi::c_char) -> Result<()>,
     ) -> Result<Self> {
-        let options = options.checked()?;
+        let (options, _open_folders) =
+            quirks::reachable_folders(options.checked()?, self.context());
+        let options = options.as_str();
         let run = |options: &str| compiler(c_string("the options", options.trim_start())?.as_ptr());
         // Without this option, a kernel's signature cannot be checked.
         let devices = self.context().devices();
@@ -144,7 +146,8 @@ impl Program {
 
     fn logs(&self) -> Vec<(String, String)> {
         let log = |device| {
-            BuildInfo { program: self, device }.log().unwrap_or_else(|error| error.to_string())
+            let log = BuildInfo { program: self, device }.log();
+            log.map_or_else(|error| error.to_string(), |log| quirks::renumbered(log, self))
         };
         self.context().devices().iter().map(|device| (device.to_string(), log(device))).collect()
     }

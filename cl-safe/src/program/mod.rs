@@ -4,6 +4,7 @@ mod build;
 mod link;
 mod load;
 mod options;
+mod quirks;
 
 use std::collections::BTreeMap;
 use std::ptr::null_mut;

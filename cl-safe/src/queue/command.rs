@@ -85,12 +85,30 @@ impl Queue {
         mut enqueue: impl FnMut(Command) -> Result<()>,
     ) -> Result<()> {
         let mut uses = uses.into_iter();
-        let queued = match self.is_plain && uses.clone().all(|it| it.is_current(&self.line)) {
+        let is_plain = self.is_plain && !self.context().holds_events();
+        let queued = match is_plain && uses.clone().all(|it| it.is_current(&self.line)) {
             true => enqueue(self.line.command()).map_err(|error| error.about(self.device())),
             false => self.run_slowly(name, &mut uses, &mut enqueue),
         };
         self.line.note_command();
         queued
+    }
+
+    /// Like [`run`](Self::run), for a command that blocks.
+    ///
+    /// Drivers report success for one that never ran because what it waited for has failed, so
+    /// where that can happen its event is asked.
+    #[inline]
+    pub(crate) fn run_blocking(
+        &self,
+        name: &str,
+        it: Use<'_>,
+        enqueue: impl FnMut(Command) -> Result<()>,
+    ) -> Result<()> {
+        match self.after.is_empty() && !self.context().has_open_user_events() {
+            true => self.run(name, [it], enqueue),
+            false => self.start(name, &[it], enqueue)?.wait(),
+        }
     }
 
     #[cold]
@@ -101,7 +119,7 @@ impl Queue {
         enqueue: &mut dyn FnMut(Command) -> Result<()>,
     ) -> Result<()> {
         let uses: Vec<_> = uses.collect();
-        if self.shared.needs_events() {
+        if self.shared.needs_events() || self.context().holds_events() {
             return self.start(name, &uses, enqueue).map(drop);
         }
         self.after_dependencies(&uses, enqueue)?;

@@ -135,7 +135,9 @@ impl Line {
         let raw = non_null(function, raw).inspect_err(|_| drop(self.finish()))?;
         // SAFETY: the command has just made this reference.
         let handle = unsafe { Owned::new(self.core(), raw) };
-        Ok(Event::new(handle, &self.context, Some(self.clone())))
+        let event = Event::new(handle, &self.context, Some(self.clone()));
+        self.context.hold(&event);
+        Ok(event)
     }
 
     #[inline]

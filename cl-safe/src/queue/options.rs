@@ -113,9 +113,14 @@ impl Context {
 
     /// A queue on one of this context's devices, set up as `options` say.
     #[doc(alias("clCreateCommandQueue", "clCreateCommandQueueWithProperties"))]
-    pub fn queue_with(&self, device: &Device, options: QueueOptions) -> Result<Queue> {
+    pub fn queue_with(&self, device: &Device, mut options: QueueOptions) -> Result<Queue> {
         self.check_device(device)?;
         options.check(device)?;
+        // Out of order, Oclgrind's markers and barriers wait for nothing. It runs one command at a
+        // time anyway.
+        if self.platform().takes_turns() {
+            options.properties = options.properties & Properties::PROFILING_ENABLE;
+        }
         let raw = self.create_queue(device, &options).map_err(|error| error.about(device))?;
         // SAFETY: the driver has just made this reference.
         let handle = unsafe { Owned::new(self.core(), raw) };

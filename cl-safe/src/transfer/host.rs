@@ -66,7 +66,9 @@ impl<'a> Host<'a> {
             return staged;
         }
         // SAFETY: the caller's promise lasts for as long as the command, which blocks.
-        queue.run(self.name(), [self.usage()], |command| unsafe { self.enqueue(command, true) })
+        queue.run_blocking(self.name(), self.usage(), |command| unsafe {
+            self.enqueue(command, true)
+        })
     }
 
     /// # Safety

@@ -100,7 +100,7 @@ impl<'a, T: Pod> MappedRows<'a, T> {
             return Ok(rows);
         }
         usage.settle()?;
-        queue.run("map", [usage.write()], |command| {
+        queue.run_blocking("map", usage.write(), |command| {
             // SAFETY: the site is of the queue's context, and not empty.
             let (store, start, pitch) = unsafe { map(command, site, flags)? };
             let (queue, start) = (queue.without_wait_list(), Shared(start));

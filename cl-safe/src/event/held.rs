@@ -1,0 +1,44 @@
+//! Keeps the events of commands that a user event may still fail.
+//!
+//! PoCL 3 uses such an event after its own release of it, so that must not be the last.
+
+use std::mem;
+use std::sync::Mutex;
+
+use crate::registry::lock;
+use crate::{Context, Event};
+
+/// Events refer to their context, which is why the last user event empties this.
+#[derive(Default)]
+pub(crate) struct Held(Mutex<Vec<Event>>);
+
+impl Context {
+    /// Whether every command has to have an event for now.
+    #[inline]
+    pub(crate) fn holds_events(&self) -> bool {
+        self.has_open_user_events() && self.platform().has_extension("cl_pocl_content_size")
+    }
+
+    pub(crate) fn hold(&self, event: &Event) {
+        if !self.holds_events() {
+            return;
+        }
+        let mut held = lock(&self.held().0);
+        if held.len() == held.capacity() {
+            held.retain(|event| !matches!(event.is_said_complete(), Ok(true)));
+            let left = held.len();
+            held.reserve(left);
+        }
+        // The last user event may have ended since the first look.
+        if self.has_open_user_events() {
+            held.push(event.clone());
+        }
+    }
+
+    /// Lets go of them all, unless a user event is still open.
+    pub(super) fn release_held(&self) {
+        let mut held = lock(&self.held().0);
+        let released = (!self.has_open_user_events()).then(|| mem::take(&mut *held));
+        drop((held, released));
+    }
+}

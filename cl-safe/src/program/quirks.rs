@@ -1,0 +1,69 @@
+//! Makes up for compilers that mishandle quoted folders, or `#line`.
+
+use std::fs::File;
+
+use crate::{Context, Program};
+
+/// `options` as the context's compiler can take them, and what has to stay open while it runs.
+///
+/// PoCL before 4 turns the quotes around a folder into spaces, so it gets a path that needs none.
+pub(super) fn reachable_folders(options: &str, context: &Context) -> (String, Vec<File>) {
+    let is_old_pocl = || {
+        let major = |release: String| release.split('.').next()?.parse::<u32>().ok();
+        context.platform().has_extension("cl_pocl_content_size")
+            && context.devices()[0].driver_version().ok().and_then(major).is_some_and(|it| it < 4)
+    };
+    if !options.contains('"') || !is_old_pocl() {
+        return (options.to_owned(), Vec::new());
+    }
+    let (mut text, mut folders) = (String::new(), Vec::new());
+    for (index, part) in options.split('"').enumerate() {
+        if index % 2 == 0 {
+            text += part;
+        } else if text.trim_end().ends_with("-I")
+            && let Some((path, folder)) = plain_path(part)
+        {
+            text += &path;
+            folders.push(folder);
+        } else {
+            text.extend(["\"", part, "\""]);
+        }
+    }
+    (text, folders)
+}
+
+#[cfg(target_os = "linux")]
+fn plain_path(folder: &str) -> Option<(String, File)> {
+    use std::os::fd::AsRawFd;
+    let folder = File::open(folder).ok()?;
+    Some((format!("/proc/self/fd/{}", folder.as_raw_fd()), folder))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn plain_path(_: &str) -> Option<(String, File)> {
+    None
+}
+
+/// Oclgrind's log ignores the `#line` that ends the definitions, so this applies it.
+pub(super) fn renumbered(log: String, program: &Program) -> String {
+    const OCLGRINDS_NAME: &str = "input.cl";
+    if !program.context().platform().takes_turns() {
+        return log;
+    }
+    let source = program.source().unwrap_or_default();
+    let mut rest = (1..).zip(source.lines()).skip_while(|(_, line)| line.starts_with("#define "));
+    let (added, name) = match rest.next().map(|(at, line)| (at, line.strip_prefix("#line 1"))) {
+        Some((at, Some(""))) => (at, OCLGRINDS_NAME),
+        Some((at, Some(name))) if name.starts_with(" \"") => (at, name.trim().trim_matches('"')),
+        _ => return log,
+    };
+    let renumber = |line: &str| {
+        let (before, place) = line.split_once(OCLGRINDS_NAME)?;
+        let (number, after) = place.strip_prefix(':')?.split_once(':')?;
+        let number = number.parse::<usize>().ok()?.checked_sub(added)?;
+        Some(format!("{before}{name}:{number}:{after}"))
+    };
+    log.split_inclusive('\n')
+        .map(|line| renumber(line).unwrap_or_else(|| line.to_owned()))
+        .collect()
+}
