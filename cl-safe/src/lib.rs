@@ -52,7 +52,7 @@ pub use cl_raw::values::{DeviceAffinityDomain, DeviceType, ExecutionStatus, Stat
 pub use cl_raw::{Capabilities, Version, trace, values};
 pub use context::{Context, ContextBuilder};
 pub use device::{Device, Identity, PciAddress};
-pub use error::{Error, ErrorKind, Result};
+pub use error::{Error, ErrorKind, ErrorWith, Result};
 pub use event::{Event, ProfilingInfo, UserEvent};
 #[cfg(feature = "half")]
 pub use half;
@@ -81,9 +81,7 @@ pub use record::{Recorder, Span, Timeline};
 pub use select::Selector;
 pub use snapshot::{DeviceInfo, PlatformInfo};
 pub use split::{Part, Split};
-pub use transfer::{
-    Destination, HostMemory, Mapped, MappedRows, ReadOnly, Scope, Transfer, TransferError, scope,
-};
+pub use transfer::{Destination, HostMemory, Mapped, MappedRows, ReadOnly, Scope, Transfer, scope};
 pub use types::KernelType;
 
 /// Lets a struct be an argument, or the element of a buffer, if OpenCL C would lay it out the same.

@@ -65,12 +65,8 @@ impl Device {
     fn partition(&self, scheme: Scheme, values: &[isize]) -> Result<Vec<Self>> {
         let mut schemes = self.optional(Self::partition_properties)?;
         schemes.retain(|scheme| scheme.raw() != 0);
-        if !schemes.contains(&scheme) {
-            return Err(Error::invalid(match &schemes[..] {
-                [] => format!("{self} cannot be split into sub-devices"),
-                schemes => format!("{self} cannot be split with {scheme}, only with {schemes:?}"),
-            }));
-        }
+        let feature = if schemes.is_empty() { "sub-devices" } else { "this way to be divided" };
+        self.require(schemes.contains(&scheme), feature, &scheme.to_string())?;
         let properties = [&[scheme.raw()], values, &[0]].concat();
         let core = self.platform().core();
         // SAFETY: the list ends with zero, and `list_handles` gives an array with the room it says.

@@ -1,6 +1,7 @@
 //! What can go wrong, and what to do about it.
 
 mod text;
+mod with;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -9,6 +10,8 @@ use std::{fmt, io};
 use cl_raw::ext::Unavailable;
 use cl_raw::info::{Key, ReadError};
 use cl_raw::{LoadError, MissingFunction, Printable, Status};
+
+pub use with::ErrorWith;
 
 use text::{key_name, key_needs, listing, prefixed, remedy, show_logs};
 

@@ -27,7 +27,7 @@ pub struct CommandBuffer {
 }
 
 /// Takes the commands of a [`CommandBuffer`], which run one after another.
-pub struct Recorder {
+pub struct CommandRecorder {
     pub(super) commands: CommandBuffer,
     last: Option<cl_sync_point_khr>,
 }
@@ -40,14 +40,14 @@ impl Queue {
     #[doc(alias("clCreateCommandBufferKHR", "clFinalizeCommandBufferKHR"))]
     pub fn record_commands(
         &self,
-        record: impl FnOnce(&mut Recorder) -> Result<()>,
+        record: impl FnOnce(&mut CommandRecorder) -> Result<()>,
     ) -> Result<CommandBuffer> {
         let table: KhrCommandBuffer = self.device().extension()?;
         // SAFETY: the list is one live queue.
         let raw = unsafe { create!(table, clCreateCommandBufferKHR(1, &self.as_raw(), null())) };
         let commands =
             CommandBuffer::new(self, table, raw.map_err(|error| error.about(self.device()))?);
-        let mut recorder = Recorder { commands, last: None };
+        let mut recorder = CommandRecorder { commands, last: None };
         record(&mut recorder)?;
         let commands = recorder.commands;
         // SAFETY: the command buffer is live, and being recorded.
@@ -56,7 +56,7 @@ impl Queue {
     }
 }
 
-impl Recorder {
+impl CommandRecorder {
     /// Records a launch.
     ///
     /// # Safety
@@ -195,9 +195,9 @@ impl Drop for CommandBuffer {
     }
 }
 
-impl fmt::Debug for Recorder {
+impl fmt::Debug for CommandRecorder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Recorder").field(&self.commands).finish()
+        f.debug_tuple("CommandRecorder").field(&self.commands).finish()
     }
 }
 

@@ -44,7 +44,7 @@ gates::semaphores! {
 gates::command_buffers! {
     with {
         mod command_buffer;
-        pub use command_buffer::{CommandBuffer, Recorder};
+        pub use command_buffer::{CommandBuffer, CommandRecorder};
     } without {}
 }
 

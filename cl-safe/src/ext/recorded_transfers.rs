@@ -2,7 +2,7 @@
 
 use std::ptr::{null, null_mut};
 
-use super::Recorder;
+use super::CommandRecorder;
 use crate::call::call;
 use crate::memory::{Site, Store};
 use crate::transfer::Pattern;
@@ -18,7 +18,7 @@ macro_rules! command {
     };
 }
 
-impl Recorder {
+impl CommandRecorder {
     /// Records what [`Queue::copy`](crate::Queue::copy) does, for buffers and images.
     #[doc(alias("clCommandCopyBufferKHR", "clCommandCopyBufferRectKHR", "clCommandCopyImageKHR"))]
     pub fn copy<'a, 'b, T: Pod>(

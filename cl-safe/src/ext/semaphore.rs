@@ -45,7 +45,13 @@ impl Context {
             create!(table, clCreateSemaphoreWithPropertiesKHR(self.as_raw(), list.as_ptr()))
         };
         let raw = Shared(raw.map_err(|error| error.about(device))?);
-        Ok(Semaphore { raw, table, usage: Usage::new(self), is_signalled: Some(false), last_step: None })
+        Ok(Semaphore {
+            raw,
+            table,
+            usage: Usage::new(self),
+            is_signalled: Some(false),
+            last_step: None,
+        })
     }
 }
 
@@ -66,7 +72,13 @@ impl Semaphore {
             // SAFETY: the caller vouches for the handle.
             unsafe { call!(table, clRetainSemaphoreKHR(raw))? };
         }
-        Ok(Self { raw: Shared(raw), table, usage: Usage::new(context), is_signalled: None, last_step: None })
+        Ok(Self {
+            raw: Shared(raw),
+            table,
+            usage: Usage::new(context),
+            is_signalled: None,
+            last_step: None,
+        })
     }
 
     /// Has `queue` signal it, after the commands so far.

@@ -13,8 +13,8 @@ use crate::handle::Owned;
 use crate::memory::{allocation_size, zeroed};
 use crate::values::{ImageFormat, MemFlags, MemObjectType as Kind};
 use crate::{
-    Buffer, Context, Device, Error, ErrorKind, Format, Image, InBuffer, Memory, Ownership, Pod,
-    Queue, Rect, Result, Shape, UntypedImage,
+    Buffer, Context, Device, Error, ErrorKind, ErrorWith, Format, Image, InBuffer, Memory,
+    Ownership, Pod, Queue, Rect, Result, Shape, UntypedImage,
 };
 
 impl Context {
@@ -161,12 +161,13 @@ impl<P: Pod> Buffer<P> {
 }
 
 impl<S: Shape, P: Pod> Image<S, P> {
-    /// The buffer that it was made over, if any. If not, the image as it was.
-    pub fn into_buffer(mut self) -> Result<Buffer<P>, Self> {
-        let size = self.image.over.as_ref().and_then(|memory| memory.size().ok());
-        match size.and_then(|size| Some((self.image.over.take()?, size))) {
-            Some((memory, size)) => Ok(Buffer::new(memory, size / size_of::<P>())),
-            None => Err(self),
+    /// The buffer that it was made over, if it was.
+    pub fn into_buffer(mut self) -> Result<Buffer<P>, ErrorWith<Self>> {
+        match self.image.over.take() {
+            Some((memory, len)) => Ok(Buffer::new(memory, len)),
+            None => {
+                Err(ErrorWith::new(Error::invalid("the image is not over a buffer"), Some(self)))
+            }
         }
     }
 
@@ -229,10 +230,11 @@ impl<S: Shape, P: Pod> Image<S, P> {
         let handle = unsafe {
             create(context, &format.raw(), &description, MemFlags::empty(), &[], null_mut())?
         };
-        Ok(Self::new(buffer.alias(handle), format, shape, Some(buffer.storage)))
+        let len = buffer.len();
+        Ok(Self::new(buffer.alias(handle), format, shape, Some((buffer.storage, len))))
     }
 
-    fn new(memory: Memory, format: Format<P>, shape: S, over: Option<Memory>) -> Self {
+    fn new(memory: Memory, format: Format<P>, shape: S, over: Option<(Memory, usize)>) -> Self {
         let (kind, channel_type, pixel_size) = (S::KIND, format.channel_type(), size_of::<P>());
         Self {
             image: UntypedImage { memory, kind, channel_type, pixel_size, over },

@@ -48,8 +48,8 @@ pub struct UntypedImage {
     pub(crate) kind: MemObjectType,
     pub(crate) channel_type: ChannelType,
     pub(crate) pixel_size: usize,
-    /// The buffer that it was made over, which is released after it.
-    pub(crate) over: Option<Memory>,
+    /// The buffer that it was made over, which is released after it, and its length.
+    pub(crate) over: Option<(Memory, usize)>,
 }
 
 impl<S: Shape, P> Image<S, P> {

@@ -14,7 +14,7 @@ use super::{Memory, Usage, allocation_size};
 use crate::call::create;
 use crate::ext::arguments::terminated;
 use crate::handle::Owned;
-use crate::{Context, Error, Ownership, Pod, Result};
+use crate::{Context, Error, ErrorWith, Ownership, Pod, Result};
 
 /// Elements of `T` on the devices of a context. [`Queue`](crate::Queue) makes, reads and writes one.
 ///
@@ -79,12 +79,16 @@ impl<T, S: Storage> Buffer<T, S> {
 }
 
 impl<T: Pod, S: Storage> Buffer<T, S> {
-    /// The same bytes as elements of `U`, if they divide into those. If not, the buffer as it was.
-    pub fn cast<U: Pod>(self) -> Result<Buffer<U, S>, Self> {
+    /// The same bytes as elements of `U`, if they divide into those.
+    pub fn cast<U: Pod>(self) -> Result<Buffer<U, S>, ErrorWith<Self>> {
         let size = self.len * size_of::<T>();
         match size.checked_rem(size_of::<U>()) {
             Some(0) => Ok(Buffer::new(self.storage, size / size_of::<U>())),
-            _ => Err(self),
+            _ => {
+                let reason =
+                    format!("{size} bytes do not divide into elements of {}", size_of::<U>());
+                Err(ErrorWith::new(Error::invalid(reason), Some(self)))
+            }
         }
     }
 }

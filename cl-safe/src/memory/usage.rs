@@ -21,6 +21,7 @@ pub(crate) struct Usage {
     pub(crate) context: Context,
     /// No other allocation's, ever.
     #[allow(dead_code, reason = "only command buffers need it, and they may be gated out")]
+    #[allow(dead_code, reason = "only command buffers need it, which not every build has")]
     pub(crate) id: u64,
     /// The token of a line that can read with no more ado; plus one, if it can write too.
     current: AtomicUsize,

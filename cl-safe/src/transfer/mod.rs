@@ -15,7 +15,7 @@ mod staging;
 pub(crate) use fill::Pattern;
 pub use map::{Mapped, MappedRows, ReadOnly};
 pub(crate) use owned::Orphans;
-pub use owned::{HostMemory, Transfer, TransferError};
+pub use owned::{HostMemory, Transfer};
 pub use scope::{Scope, scope};
 pub use share::Destination;
 pub(crate) use staging::Staging;

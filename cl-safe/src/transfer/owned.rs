@@ -8,7 +8,7 @@ use std::task::{self, Poll, ready};
 
 use super::host::{Direction, Host};
 use crate::registry::lock;
-use crate::{Error, Event, Pinned, Pod, Queue, Result, View, ViewMut};
+use crate::{Error, ErrorWith, Event, Pinned, Pod, Queue, Result, View, ViewMut};
 
 /// Host memory whose elements stay where they are when it is moved: a `Vec` or a [`Pinned`].
 pub trait HostMemory<T>: Sealed<T> + Send + Unpin + 'static {}
@@ -42,12 +42,6 @@ pub struct Transfer<M: Send + 'static> {
     memory: Option<M>,
     event: Result<Event>,
     queue: Queue,
-}
-
-/// Why a [`Transfer`] failed, with its memory. `?` turns it into an [`Error`].
-pub struct TransferError<M> {
-    error: Error,
-    memory: Option<M>,
 }
 
 impl Queue {
@@ -93,11 +87,11 @@ impl<M: Send> Transfer<M> {
     }
 
     /// Waits until it has ended, and gives its memory back.
-    pub fn wait(mut self) -> Result<M, TransferError<M>> {
+    pub fn wait(mut self) -> Result<M, ErrorWith<M>> {
         self.end(Ok(()))
     }
 
-    fn end(&mut self, polled: Result<()>) -> Result<M, TransferError<M>> {
+    fn end(&mut self, polled: Result<()>) -> Result<M, ErrorWith<M>> {
         // Only a wait shows that the driver has let go, whatever a poll has said.
         let waited = self.event().and_then(Event::wait).and(polled);
         match (waited, self.memory.take()) {
@@ -106,14 +100,14 @@ impl<M: Send> Transfer<M> {
                 let error = waited
                     .err()
                     .unwrap_or_else(|| Error::invalid("the transfer has been awaited before"));
-                Err(TransferError { error, memory })
+                Err(ErrorWith::new(error, memory))
             }
         }
     }
 }
 
 impl<M: Send + Unpin> Future for Transfer<M> {
-    type Output = Result<M, TransferError<M>>;
+    type Output = Result<M, ErrorWith<M>>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut task::Context<'_>) -> Poll<Self::Output> {
         let polled = match &mut self.event {
@@ -145,38 +139,6 @@ impl<M: Send> fmt::Debug for Transfer<M> {
         f.debug_tuple("Transfer").field(&self.event).finish()
     }
 }
-
-impl<M> TransferError<M> {
-    /// The cause.
-    pub fn error(&self) -> &Error {
-        &self.error
-    }
-
-    /// The memory, unless the transfer was polled again after it had given that back.
-    pub fn into_memory(self) -> Option<M> {
-        self.memory
-    }
-}
-
-impl<M> From<TransferError<M>> for Error {
-    fn from(failure: TransferError<M>) -> Self {
-        failure.error
-    }
-}
-
-impl<M> fmt::Display for TransferError<M> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(&self.error, f)
-    }
-}
-
-impl<M> fmt::Debug for TransferError<M> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Debug::fmt(&self.error, f)
-    }
-}
-
-impl<M> std::error::Error for TransferError<M> {}
 
 /// The memory of a queue's transfers that were dropped, oldest first.
 #[derive(Default)]

@@ -46,7 +46,7 @@ fn impossible_partitions_are_refused_before_the_driver_sees_them() {
 pub(crate) fn sub_devices_have_their_units_and_compute() -> Outcome {
     let device = device();
     if device.partition_max_sub_devices()? <= 1 {
-        assert_refused(device.partition_equally(1), "cannot be split");
+        assert_refused(device.partition_equally(1), "does not have sub-devices");
         return Err(Absent::Seen("the device has no parts"));
     }
     let (singles, cores) = (device.partition_equally(1)?, device.max_compute_units()?);
@@ -60,7 +60,10 @@ pub(crate) fn sub_devices_have_their_units_and_compute() -> Outcome {
         [1, 1, cores - 1]
     );
     if device.partition_affinity_domain()?.raw() == 0 {
-        assert_refused(device.partition_by_affinity(DeviceAffinityDomain::NUMA), "only with [");
+        assert_refused(
+            device.partition_by_affinity(DeviceAffinityDomain::NUMA),
+            "BY_AFFINITY_DOMAIN",
+        );
     }
 
     // SAFETY: the sub-device is live.

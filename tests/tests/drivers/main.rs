@@ -1,6 +1,8 @@
 //! The libraries on a real driver. `scripts/test` runs this once for each.
 
+mod caching;
 mod devices;
+mod ecosystem;
 mod events;
 mod extensions;
 mod features;
@@ -13,6 +15,8 @@ mod ordering;
 mod pointers;
 mod programs;
 mod provoked;
+mod recording;
+mod streaming;
 mod tracing;
 mod transfers;
 mod types;

@@ -17,14 +17,21 @@ fn a_trace_has_a_row_for_each_queue_and_the_summary_a_line_for_each_kernel() -> 
     let trace: Value = serde_json::from_slice(&text).unwrap();
     let events = trace["traceEvents"].as_array().unwrap();
     let rows_of = |name: &str| -> Vec<_> {
-        events.iter().filter(|it| it["name"] == name).map(|it| it["tid"].as_u64().unwrap()).collect()
+        events
+            .iter()
+            .filter(|it| it["name"] == name)
+            .map(|it| it["tid"].as_u64().unwrap())
+            .collect()
     };
     assert_eq!((rows_of("thread_name"), rows_of("saxpy")), (vec![1, 2], vec![1, 2, 2]));
 
     let names: Vec<_> = timeline.spans().iter().map(|span| &span.name).collect();
     assert_eq!(names, ["saxpy", "read"].repeat(3));
     let summary = timeline.to_string();
-    assert!(summary.lines().any(|line| line.split_whitespace().take(2).eq(["saxpy", "3"])), "{summary}");
+    assert!(
+        summary.lines().any(|line| line.split_whitespace().take(2).eq(["saxpy", "3"])),
+        "{summary}"
+    );
     assert!(recorder.take()?.spans().is_empty());
     Ok(())
 }

@@ -60,6 +60,18 @@ fn a_staged_transfer_comes_after_earlier_commands_and_stays_in_its_range() -> Re
     Ok(())
 }
 
+#[test]
+fn a_staged_transfer_fails_with_the_event_that_it_waits_for() -> Result<()> {
+    let (lone, options) = (lone_queue(), QueueOptions::new().staging_threads(2));
+    let queue = lone.context().queue_with(lone.device(), options)?;
+    let (buffer, gate) = (queue.zeros::<f32>(LARGE)?, queue.context().user_event()?);
+    let gated = queue.after(&[&gate])?;
+    let reader = std::thread::spawn(move || gated.download(&buffer).map(drop));
+    drop(gate);
+    assert!(reader.join().unwrap().is_err());
+    Ok(())
+}
+
 /// Queues `output = 2 * input` for a chunk.
 fn double(kernel: &mut Saxpy, chunk: Chunk<'_, f32, f32>) -> Result<()> {
     chunk.queue.fill(&mut *chunk.output, 0.0)?;

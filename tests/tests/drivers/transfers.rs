@@ -91,7 +91,7 @@ fn a_buffer_keeps_its_content_through_migration_and_casts() -> Result<()> {
     assert!(buffer.flags()?.contains(MemFlags::READ_ONLY));
     queue.migrate(&mut buffer, Destination::Host)?.wait()?;
     queue.migrate(&mut buffer, Destination::Device)?;
-    let bytes = buffer.cast::<u32>().unwrap_err().cast::<u8>().unwrap();
+    let bytes = buffer.cast::<u32>().unwrap_err().into_memory().unwrap().cast::<u8>()?;
     assert_eq!(queue.download(&bytes)?, bytemuck::bytes_of(&[1u16, 2, 3]));
     Ok(())
 }
