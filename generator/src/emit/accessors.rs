@@ -26,22 +26,30 @@ impl Emitter<'_> {
     fn key_table(&self, function: &str, family: &Family, object: &syn::Type) -> Module {
         let mut about =
             format!("The keys of {}", docs::origin(function, &self.api.functions[function]));
+        // A search for the function, or for a key without an accessor, finds `KEYS`.
+        let mut aliases = vec![self.api.functions[function].c_name(function)];
         let mut fields = TokenStream::new();
         for (name, key) in self.in_order(family) {
             match key {
                 Key::Typed(key) => fields.extend(self.field(name, key, family.object.is_some())),
                 Key::Skipped(reason) => {
-                    about += &format!("\n\n`{name}` has no accessor: {}.", docs::plain(reason))
+                    about += &format!("\n\n`{name}` has no accessor: {}.", docs::plain(reason));
+                    aliases.push(name);
                 }
                 Key::Untyped => {}
             }
         }
         let gate = self.api.functions[function].beta.then(|| quote!(#![cfg(feature = "beta")]));
+        let table = ident(&family.module.to_uppercase());
         Module::new(about).with(quote! {
             #gate
             use cl_raw::values;
             use cl_safe_macros::Info;
             use crate::info::special;
+
+            #[doc = " Every key, with its number and type, for `get_value` and `get_raw`."]
+            #(#[doc(alias = #aliases)])*
+            pub static KEYS: &cl_raw::info::Family = &cl_raw::info::families::#table;
 
             #[derive(Info)]
             #[info(object = crate::#object)]

@@ -108,7 +108,8 @@ fn upgrade_through_every_release(action: &str) -> Checkout {
         .assert(0, &[]);
     let program = checkout.program_with_every_stable_name();
     assert!(program.lines().count() > 1200 && program.contains("CL_DEVICE_TOPOLOGY_TYPE_PCIE_AMD"));
-    checkout.compile(&program, "cl-safe/beta");
+    let compile = || ["", "cl-safe/beta"].map(|features| checkout.compile(&program, features));
+    compile();
 
     let mut stops = 0;
     for name in &RELEASES[1..] {
@@ -122,10 +123,9 @@ fn upgrade_through_every_release(action: &str) -> Checkout {
             run = fixture.run(&format!("upgrade {name} --out out"));
         }
         run.assert(0, &[&format!("The pin is now {name}.")]);
-        checkout.compile(&program, "cl-safe/beta");
+        compile();
     }
     assert!(stops > 0, "2024.10.24 changes signatures");
-    checkout.compile(&program, "");
     fixture.run("check --out out").assert(0, &[]);
     checkout
 }
@@ -141,4 +141,17 @@ fn the_first_bindings_reach_the_last_with_the_old_forms_kept() {
 fn the_first_bindings_reach_the_last_with_the_breaks_accepted() {
     let checkout = upgrade_through_every_release("accept_break");
     assert!(!checkout.fixture.read("out/generator/api.lock").contains("_v2"));
+}
+
+/// The first is compiled above, and the last is the checkout itself.
+#[test]
+fn the_releases_between_compile_with_nothing_kept_from_earlier_ones() {
+    let checkout = Checkout::new("between");
+    for name in &RELEASES[1..RELEASES.len() - 1] {
+        Run::of(checkout.fixture.command("generate --out out --headers").arg(release(name)))
+            .assert(0, &[]);
+        checkout.compile("", "");
+        checkout.compile("", "cl-safe/beta");
+        std::fs::remove_file(checkout.fixture.path("out/generator/api.lock")).unwrap();
+    }
 }

@@ -9,6 +9,11 @@ use cl_raw::values;
 use cl_safe_macros::Info;
 use crate::info::special;
 
+/// Every key, with its number and type, for `get_value` and `get_raw`.
+#[doc(alias = "clGetAcceleratorInfoINTEL")]
+#[doc(alias = "CL_ACCELERATOR_DESCRIPTOR_INTEL")]
+pub static KEYS: &cl_raw::info::Family = &cl_raw::info::families::ACCELERATOR_INTEL;
+
 #[derive(Info)]
 #[info(object = crate::ext::AcceleratorIntelInfo<'_>)]
 struct Keys {

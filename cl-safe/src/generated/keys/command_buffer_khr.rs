@@ -8,6 +8,10 @@ use cl_raw::values;
 use cl_safe_macros::Info;
 use crate::info::special;
 
+/// Every key, with its number and type, for `get_value` and `get_raw`.
+#[doc(alias = "clGetCommandBufferInfoKHR")]
+pub static KEYS: &cl_raw::info::Family = &cl_raw::info::families::COMMAND_BUFFER_KHR;
+
 #[derive(Info)]
 #[info(object = crate::ext::CommandBuffer)]
 struct Keys {

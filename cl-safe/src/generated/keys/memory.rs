@@ -7,6 +7,10 @@ use cl_raw::values;
 use cl_safe_macros::Info;
 use crate::info::special;
 
+/// Every key, with its number and type, for `get_value` and `get_raw`.
+#[doc(alias = "clGetMemObjectInfo")]
+pub static KEYS: &cl_raw::info::Family = &cl_raw::info::families::MEMORY;
+
 #[derive(Info)]
 #[info(object = crate::Memory)]
 struct Keys {

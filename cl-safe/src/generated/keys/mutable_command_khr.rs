@@ -8,6 +8,10 @@ use cl_raw::values;
 use cl_safe_macros::Info;
 use crate::info::special;
 
+/// Every key, with its number and type, for `get_value` and `get_raw`.
+#[doc(alias = "clGetMutableCommandInfoKHR")]
+pub static KEYS: &cl_raw::info::Family = &cl_raw::info::families::MUTABLE_COMMAND_KHR;
+
 #[derive(Info)]
 #[info(object = crate::ext::MutableCommandKhrInfo<'_>)]
 struct Keys {

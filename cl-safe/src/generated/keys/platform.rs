@@ -9,6 +9,11 @@ use cl_raw::values;
 use cl_safe_macros::Info;
 use crate::info::special;
 
+/// Every key, with its number and type, for `get_value` and `get_raw`.
+#[doc(alias = "clGetPlatformInfo")]
+#[doc(alias = "CL_PLATFORM_SVM_TYPE_CAPABILITIES_KHR")]
+pub static KEYS: &cl_raw::info::Family = &cl_raw::info::families::PLATFORM;
+
 #[derive(Info)]
 #[info(object = crate::Platform)]
 struct Keys {

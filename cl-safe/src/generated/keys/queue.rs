@@ -7,6 +7,10 @@ use cl_raw::values;
 use cl_safe_macros::Info;
 use crate::info::special;
 
+/// Every key, with its number and type, for `get_value` and `get_raw`.
+#[doc(alias = "clGetCommandQueueInfo")]
+pub static KEYS: &cl_raw::info::Family = &cl_raw::info::families::QUEUE;
+
 #[derive(Info)]
 #[info(object = crate::Queue)]
 struct Keys {
