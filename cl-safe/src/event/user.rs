@@ -60,6 +60,7 @@ impl UserEvent {
         unsafe { call!(core, clSetUserEventStatus(self.as_raw(), status.raw()))? };
         self.is_open = false;
         self.context().open_user_events().fetch_sub(1, Ordering::Relaxed);
+        self.context().release_held();
         Ok(())
     }
 }
@@ -74,8 +75,10 @@ impl Deref for UserEvent {
 
 impl Drop for UserEvent {
     fn drop(&mut self) {
+        // The alternative to a second try is that its commands wait for ever.
+        let status = Status::INVALID_EVENT;
         if self.is_open
-            && let Err(error) = self.end(Status::INVALID_EVENT)
+            && let Err(error) = self.end(status).or_else(|_| self.end(status))
         {
             log::warn!("a user event could not be ended: {error}");
         }

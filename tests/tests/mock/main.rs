@@ -1,7 +1,25 @@
 //! The libraries against a driver that misbehaves as real ones do.
 
 mod answers;
+mod caching;
+mod command_buffers;
 mod contexts;
+mod events;
 mod extensions;
+mod failures;
+mod forgetting;
+mod handles;
+mod identity;
+mod images;
+mod kernels;
+mod ledger;
 mod listing;
+mod old_drivers;
+mod ordering;
+mod programs;
+mod refusals;
 mod selection;
+mod sharing;
+mod streaming;
+mod support;
+mod workflow;
