@@ -232,6 +232,7 @@ impl Platform {
     }
 
     /// The raw functions of an extension that the platform advertises.
+    #[doc(alias("clGetExtensionFunctionAddress", "clGetExtensionFunctionAddressForPlatform"))]
     pub fn extension<T: ExtensionTable>(&self) -> Result<T> {
         self.load_extension(self.capabilities(), self)
     }

@@ -58,6 +58,7 @@ impl Context {
     /// # Safety
     ///
     /// `raw` is a live context of `platform`; if it is `Owned`, the caller gives up a reference.
+    #[doc(alias("clRetainContext", "clReleaseContext"))]
     pub unsafe fn from_raw(
         platform: &Platform,
         raw: cl_context,

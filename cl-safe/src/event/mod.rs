@@ -53,6 +53,7 @@ impl Event {
     /// # Safety
     ///
     /// `raw` is a live event of `context`; if it is `Owned`, the caller gives up a reference.
+    #[doc(alias("clRetainEvent", "clReleaseEvent"))]
     pub unsafe fn from_raw(context: &Context, raw: cl_event, ownership: Ownership) -> Result<Self> {
         // SAFETY: the caller's promise is the same.
         let mut event = Self::new(unsafe { ownership.take(context.core(), raw)? }, context, None);

@@ -104,6 +104,7 @@ impl Sampler {
     /// # Safety
     ///
     /// `raw` is a live sampler of `context`; if it is `Owned`, the caller gives up a reference.
+    #[doc(alias("clRetainSampler", "clReleaseSampler"))]
     pub unsafe fn from_raw(
         context: &Context,
         raw: cl_sampler,

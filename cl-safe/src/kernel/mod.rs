@@ -130,6 +130,7 @@ impl<S: Signature> Kernel<S> {
     ///
     /// `raw` is a live kernel of `context`; if it is `Owned`, the caller gives up a reference.
     /// Nothing else sets its arguments during a launch.
+    #[doc(alias("clRetainKernel", "clReleaseKernel"))]
     pub unsafe fn from_raw(
         context: &Context,
         raw: cl_kernel,

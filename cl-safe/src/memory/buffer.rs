@@ -101,6 +101,7 @@ impl<T: Pod> Buffer<T> {
     /// - `raw` is a live memory object of `context`; if it is `Owned`, the caller gives up a reference.
     /// - Its bytes are initialised, and nothing else uses them except while they are
     ///   [lent](crate::Queue::lend).
+    #[doc(alias("clRetainMemObject", "clReleaseMemObject"))]
     pub unsafe fn from_raw(context: &Context, raw: cl_mem, ownership: Ownership) -> Result<Self> {
         // SAFETY: the caller's promise is the same.
         let memory = Memory::new(unsafe { ownership.take(context.core(), raw)? }, context);

@@ -202,6 +202,7 @@ impl Queue {
     /// ```
     #[doc(alias(
         "clSVMAlloc",
+        "clSVMFree",
         "clDeviceMemAllocINTEL",
         "clHostMemAllocINTEL",
         "clSharedMemAllocINTEL"

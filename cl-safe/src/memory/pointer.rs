@@ -20,7 +20,6 @@ use crate::{
 };
 
 /// Shared virtual memory that a [`Buffer`] is in. Dropping it waits for its commands.
-#[doc(alias = "clSVMFree")]
 #[derive(Debug)]
 pub struct Svm(Allocation);
 

@@ -67,6 +67,7 @@ impl Program {
     ///
     /// `raw` is a live program of `context`, which nothing builds from now on; if it is `Owned`,
     /// the caller gives up a reference.
+    #[doc(alias("clRetainProgram", "clReleaseProgram"))]
     pub unsafe fn from_raw(
         context: &Context,
         raw: cl_program,

@@ -87,6 +87,7 @@ impl Queue {
     /// # Safety
     ///
     /// `raw` is a live queue of `context`; if it is `Owned`, the caller gives up a reference.
+    #[doc(alias("clRetainCommandQueue", "clReleaseCommandQueue"))]
     pub unsafe fn from_raw(
         context: &Context,
         raw: cl_command_queue,

@@ -113,6 +113,7 @@ impl Context {
 
     /// A queue on one of this context's devices, set up as `options` say.
     #[doc(alias("clCreateCommandQueue", "clCreateCommandQueueWithProperties"))]
+    #[doc(alias = "clSetCommandQueueProperty")]
     pub fn queue_with(&self, device: &Device, mut options: QueueOptions) -> Result<Queue> {
         self.check_device(device)?;
         options.check(device)?;
