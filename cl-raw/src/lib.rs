@@ -26,6 +26,8 @@ mod library;
 mod names;
 mod need;
 mod printable;
+#[cfg(feature = "serde")]
+mod serialize;
 mod signature;
 mod table;
 pub mod trace;

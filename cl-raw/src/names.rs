@@ -78,6 +78,9 @@ macro_rules! newtype {
             }
         }
 
+        #[cfg(feature = "serde")]
+        $crate::serialize::as_raw!($name, $raw);
+
         impl $crate::info::Fixed for $name {
             const SIZE: usize = size_of::<$raw>();
             const FIT: $crate::info::Fit = <$raw as $crate::info::Fixed>::FIT;

@@ -4,6 +4,7 @@ use std::ffi::{CStr, c_void};
 use std::{fmt, mem, ptr};
 
 use crate::signature::{Function, Word};
+use crate::turn::Turn;
 use crate::{Need, Needs, Version, trace};
 
 type Slot = unsafe extern "system" fn();
@@ -90,20 +91,19 @@ impl<const N: usize> Table<N> {
         };
         // SAFETY: the caller promises that `F` is the type of the function in the slot.
         let function = unsafe { mem::transmute_copy::<Slot, F>(&slot) };
-        let start = trace::start();
-        let result = if self.serial { in_turn(|| invoke(function)) } else { invoke(function) };
+        // With one branch, and no closure that leaves, the arguments stay in registers.
+        if !(self.serial | trace::is_on()) {
+            return Ok(invoke(function));
+        }
+        let (start, turn) = (trace::start(), self.serial.then(Turn::take));
+        let result = invoke(function);
+        drop(turn);
         if let Some(start) = start {
             // SAFETY: the caller promises that the arguments are valid, and the call has ended.
             unsafe { trace::finish(&self.functions[index], &words(), result.word(), start) };
         }
         Ok(result)
     }
-}
-
-#[cold]
-#[inline(never)]
-fn in_turn<R>(call: impl FnOnce() -> R) -> R {
-    crate::one_at_a_time(call)
 }
 
 /// Lists the functions that are there.

@@ -9,6 +9,7 @@ use crate::{Device, DeviceType, Platform, Result, Version};
 
 /// A platform's headline facts and its devices'. `Display` gives a line for each.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct PlatformInfo {
     /// The platform's name.
@@ -23,6 +24,7 @@ pub struct PlatformInfo {
 
 /// A device's headline facts. `Display` gives them on one line.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct DeviceInfo {
     /// The device's name.

@@ -11,6 +11,7 @@ use crate::values;
 /// [`cl_device_integer_dot_product_acceleration_properties`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_integer_dot_product_acceleration_properties), from OpenCL 3.1.
 #[doc(alias = "cl_device_integer_dot_product_acceleration_properties")]
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct DeviceIntegerDotProductAccelerationProperties {
     /// `cl_bool signed_accelerated`
@@ -82,6 +83,7 @@ impl Fixed for DeviceIntegerDotProductAccelerationProperties {
 /// [`cl_device_integer_dot_product_acceleration_properties_khr`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_integer_dot_product_acceleration_properties_khr), from `cl_khr_integer_dot_product`.
 #[doc(alias = "cl_device_integer_dot_product_acceleration_properties_khr")]
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct DeviceIntegerDotProductAccelerationPropertiesKhr {
     /// `cl_bool signed_accelerated`
@@ -153,6 +155,7 @@ impl Fixed for DeviceIntegerDotProductAccelerationPropertiesKhr {
 /// [`cl_device_pci_bus_info_khr`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_pci_bus_info_khr), from `cl_khr_pci_bus_info`.
 #[doc(alias = "cl_device_pci_bus_info_khr")]
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct DevicePciBusInfoKhr {
     /// `cl_uint pci_domain`
@@ -216,6 +219,7 @@ impl Fixed for Dx9SurfaceInfoKhr {
 /// [`cl_image_format`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_image_format), from OpenCL 1.0.
 #[doc(alias = "cl_image_format")]
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct ImageFormat {
     /// `cl_channel_order image_channel_order`
@@ -276,6 +280,7 @@ impl Fixed for KernelAllocationInfoIntel {
 /// [`cl_name_version`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_name_version), from OpenCL 3.0.
 #[doc(alias = "cl_name_version")]
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct NameVersion {
     /// `cl_version version`
@@ -300,6 +305,7 @@ impl Fixed for NameVersion {
 /// [`cl_name_version_khr`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_name_version_khr), from `cl_khr_extended_versioning`.
 #[doc(alias = "cl_name_version_khr")]
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct NameVersionKhr {
     /// `cl_version_khr version`
@@ -324,6 +330,7 @@ impl Fixed for NameVersionKhr {
 /// [`cl_queue_family_properties_intel`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_command_queue_families`.
 #[doc(alias = "cl_queue_family_properties_intel")]
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct QueueFamilyPropertiesIntel {
     /// `cl_command_queue_properties properties`

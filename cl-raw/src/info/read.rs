@@ -58,7 +58,7 @@ pub trait Ask: FnMut(&mut [u8], &mut usize) -> Result<(), ReadError> {}
 impl<F: FnMut(&mut [u8], &mut usize) -> Result<(), ReadError>> Ask for F {}
 
 /// Passes `call` the last three arguments of a `clGet*Info` function, and checks its status.
-#[inline]
+#[inline(always)]
 pub fn ask(
     buffer: &mut [u8],
     size: &mut usize,

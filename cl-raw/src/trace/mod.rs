@@ -70,12 +70,13 @@ fn replace_sink(sink: Option<Sink>) {
 }
 
 #[inline(always)]
+pub(crate) fn is_on() -> bool {
+    ON.load(Ordering::Relaxed)
+}
+
+#[cold]
 pub(crate) fn start() -> Option<Instant> {
-    #[cold]
-    fn now() -> Instant {
-        Instant::now()
-    }
-    ON.load(Ordering::Relaxed).then(now)
+    is_on().then(Instant::now)
 }
 
 /// # Safety

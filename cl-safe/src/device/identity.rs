@@ -6,6 +6,7 @@ use crate::{Device, Result, Uuid};
 
 /// Where a device sits on the PCI bus. `Display` gives the usual `0000:81:00.0`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "PCI's own names")]
 pub struct PciAddress {
@@ -17,6 +18,7 @@ pub struct PciAddress {
 
 /// What stays the same for a device from one run to the next, and differs between identical cards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Identity {
     /// The driver's UUID for it.

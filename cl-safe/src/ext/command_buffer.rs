@@ -69,8 +69,8 @@ impl CommandRecorder {
         range: impl Into<WorkSize<N>>,
         arguments: S::Values<'_>,
     ) -> Result<()> {
-        let (range, arguments) = (range.into(), S::bind(&arguments));
-        let arguments = arguments.as_ref();
+        let (range, values, bound) = (range.into(), &arguments, S::bind(&arguments));
+        let arguments = bound.as_ref();
         kernel.check_launch(&self.commands.queue, &range, arguments)?;
         kernel.check_contexts(arguments)?;
         if range.is_empty() {
@@ -80,7 +80,7 @@ impl CommandRecorder {
             (arguments.iter().filter_map(Arg::usage), range.parts());
         // SAFETY: the caller vouches for the launch, and each array has `N` elements.
         self.record(uses, |commands, (count, after, point)| unsafe {
-            kernel.set_arguments(arguments)?;
+            kernel.set_arguments(values)?;
             let (raw, kernel) = (commands.as_raw(), kernel.as_raw());
             call!(
                 commands.table,

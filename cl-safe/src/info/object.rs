@@ -67,6 +67,7 @@ pub fn read<T: Answer>(object: &impl Object, key: u32) -> Result<T> {
 
 #[inline]
 pub(crate) fn asking(object: &impl Object, key: u32) -> impl Ask {
+    #[inline(always)]
     move |buffer: &mut [u8], size: &mut usize| object.ask(key, buffer, size)
 }
 
@@ -101,12 +102,12 @@ macro_rules! source {
                 &cl_raw::info::families::$family
             }
 
-            #[inline]
+            #[inline(always)]
             fn ask(&self, key: u32, buffer: &mut [u8], size: &mut usize) -> Result<(), cl_raw::info::ReadError> {
                 let $it = self;
                 // SAFETY: an object keeps its handles alive, and `ask` gives a buffer of the size
                 // that it says.
-                cl_raw::info::ask(buffer, size, |n, to, got| unsafe {
+                cl_raw::info::ask(buffer, size, #[inline(always)] |n, to, got| unsafe {
                     $table.$function($($argument,)* key, n, to, got)
                 })
             }

@@ -138,28 +138,36 @@ impl<'a> Arg<'a> {
     /// thread uses the kernel.
     #[inline(always)]
     pub(super) unsafe fn set(&self, kernel: &UntypedKernel, index: u32) -> Result<()> {
-        let (core, raw): (_, cl_kernel) = (kernel.handle.core(), kernel.as_raw());
-        // SAFETY: the caller vouches for the kind of argument, which is copied in the call.
-        let set = |size, value| unsafe { call!(core, clSetKernelArg(raw, index, size, value)) };
-        let handle = |it: *mut ()| set(size_of_val(&it), ptr::from_ref(&it).cast());
-        let result = match self.bound.0 {
-            Value::Bytes(bytes) => set(bytes.len(), bytes.as_ptr().cast()),
-            Value::Null => handle(ptr::null_mut()),
-            Value::Local(0) => Err(refusal(kernel, index, "cannot be empty local memory")),
-            Value::Local(bytes) => set(bytes, ptr::null()),
-            Value::Store { store: Store::Object(memory), .. } => handle(memory.as_raw().cast()),
-            // SAFETY: the caller's promise is the same.
-            Value::Store { store: Store::Pointer(it), .. } => unsafe {
-                it.set_argument(raw, index)
-            },
-            Value::Sampler(sampler) => handle(sampler.as_raw().cast()),
-            Value::Queue(it) if it.line().is_on_device() && it.context() == kernel.context() => {
-                handle(it.as_raw().cast())
+        let (core, raw) = (kernel.handle.core(), kernel.as_raw());
+        let handle: *mut ();
+        let (size, value) = match self.bound.0 {
+            Value::Bytes(bytes) => (bytes.len(), bytes.as_ptr().cast()),
+            Value::Local(0) => return Err(refusal(kernel, index, "cannot be empty local memory")),
+            Value::Local(bytes) => (bytes, ptr::null()),
+            Value::Store { store: Store::Pointer(it), .. } => {
+                // SAFETY: the caller's promise is the same.
+                let result = unsafe { it.set_argument(raw, index) };
+                return result.map_err(|error| error.about(describe(kernel, index)));
             }
-            Value::Queue(_) => {
-                Err(refusal(kernel, index, "needs a queue on the device, of its own context"))
+            Value::Queue(it) if !it.line().is_on_device() || it.context() != kernel.context() => {
+                return Err(refusal(
+                    kernel,
+                    index,
+                    "needs a queue on the device, of its own context",
+                ));
+            }
+            object => {
+                handle = match object {
+                    Value::Store { store: Store::Object(it), .. } => it.as_raw().cast(),
+                    Value::Sampler(it) => it.as_raw().cast(),
+                    Value::Queue(it) => it.as_raw().cast(),
+                    _ => ptr::null_mut(),
+                };
+                (size_of_val(&handle), ptr::from_ref(&handle).cast())
             }
         };
+        // SAFETY: the caller vouches for the kind of argument, which is copied in the call.
+        let result = unsafe { call!(core, clSetKernelArg(raw, index, size, value)) };
         result.map_err(|error| error.about(describe(kernel, index)))
     }
 }

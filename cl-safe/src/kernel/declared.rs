@@ -20,7 +20,6 @@ pub(crate) struct Declaration {
 
 #[derive(Clone, Query)]
 #[cfg_attr(feature = "cache", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "cache", serde(from = "Stored", into = "Stored"))]
 #[query(ArgumentInfo<'_>)]
 struct Declared {
     address_qualifier: Space,
@@ -28,30 +27,6 @@ struct Declared {
     type_qualifier: KernelArgTypeQualifier,
     type_name: String,
     name: String,
-}
-
-#[cfg(feature = "cache")]
-type Stored = (u32, u32, u64, String, String);
-
-#[cfg(feature = "cache")]
-impl From<Declared> for Stored {
-    fn from(it: Declared) -> Self {
-        let (space, access) = (it.address_qualifier.raw(), it.access_qualifier.raw());
-        (space, access, it.type_qualifier.raw(), it.type_name, it.name)
-    }
-}
-
-#[cfg(feature = "cache")]
-impl From<Stored> for Declared {
-    fn from((space, access, qualifier, type_name, name): Stored) -> Self {
-        Self {
-            address_qualifier: Space::from_raw(space),
-            access_qualifier: Access::from_raw(access),
-            type_qualifier: KernelArgTypeQualifier::from_raw(qualifier),
-            type_name,
-            name,
-        }
-    }
 }
 
 #[derive(Debug, PartialEq, Eq)]

@@ -32,13 +32,49 @@ impl<S: Signature> Kernel<S> {
         range: impl Into<WorkSize<N>>,
         arguments: S::Values<'_>,
     ) -> Result<()> {
-        let (range, arguments) = (range.into(), S::bind(&arguments));
-        let arguments = arguments.as_ref();
-        self.check_launch(queue, &range, arguments)?;
+        let range = range.into();
+        if !self.is_ready(queue, &range, &arguments)? {
+            // SAFETY: the caller's promise is the same.
+            return unsafe { self.launch_slowly(queue, range, arguments) };
+        }
+        queue.run_plainly(
+            #[inline(always)]
+            // SAFETY: the caller's promise is the same, and current memory is of the queue's context.
+            |command| unsafe { self.enqueue(command, &range, &arguments) },
+        )
+    }
+
+    /// Checks a launch, and gives whether it has nothing to wait for or to remember.
+    ///
+    /// Nothing here lets the arguments' list out, so none of it is left in a typed launch.
+    #[inline(always)]
+    fn is_ready<const N: usize>(
+        &mut self,
+        queue: &Queue,
+        range: &WorkSize<N>,
+        arguments: &S::Values<'_>,
+    ) -> Result<bool> {
+        let arguments = S::bind(arguments);
+        self.check_launch(queue, range, arguments.as_ref())?;
+        let mut uses = arguments.as_ref().iter().filter_map(Arg::usage);
+        Ok(queue.is_plain() && uses.all(|it| it.is_current(queue.line())))
+    }
+
+    /// # Safety
+    ///
+    /// As for [`launch`](Self::launch), which has been checked.
+    #[cold]
+    unsafe fn launch_slowly<const N: usize>(
+        &self,
+        queue: &Queue,
+        range: WorkSize<N>,
+        arguments: S::Values<'_>,
+    ) -> Result<()> {
+        let bound = S::bind(&arguments);
         // SAFETY: the caller's promise is the same, and `run` has checked the memory's context.
-        let enqueue = |command| unsafe { self.enqueue(command, &range, arguments) };
-        let launched = queue.run(&self.name, arguments.iter().filter_map(Arg::usage), enqueue);
-        launched.map_err(|error| self.blame(arguments, error))
+        let enqueue = |command| unsafe { self.enqueue(command, &range, &arguments) };
+        let launched = queue.run(&self.name, &uses_of(bound.as_ref()), enqueue);
+        launched.map_err(|error| self.blame(bound.as_ref(), error))
     }
 
     /// Like [`launch`](Self::launch), and gives the kernel's event.
@@ -52,13 +88,12 @@ impl<S: Signature> Kernel<S> {
         range: impl Into<WorkSize<N>>,
         arguments: S::Values<'_>,
     ) -> Result<Event> {
-        let (range, arguments) = (range.into(), S::bind(&arguments));
-        let arguments = arguments.as_ref();
-        self.check_launch(queue, &range, arguments)?;
-        let uses: Vec<Use<'_>> = arguments.iter().filter_map(Arg::usage).collect();
-        // SAFETY: as in `launch`.
-        let enqueue = |command| unsafe { self.enqueue(command, &range, arguments) };
-        queue.start(&self.name, &uses, enqueue).map_err(|error| self.blame(arguments, error))
+        let (range, bound) = (range.into(), S::bind(&arguments));
+        self.check_launch(queue, &range, bound.as_ref())?;
+        // SAFETY: as in `launch_slowly`.
+        let enqueue = |command| unsafe { self.enqueue(command, &range, &arguments) };
+        let started = queue.start(&self.name, &uses_of(bound.as_ref()), enqueue);
+        started.map_err(|error| self.blame(bound.as_ref(), error))
     }
 
     /// Names SVM that the kernel reaches through pointers in its other memory, for every later launch.
@@ -124,12 +159,13 @@ impl<S: Signature> Kernel<S> {
     ///
     /// The arguments suit the kernel and are of its context, and no other thread uses it.
     #[inline(always)]
-    pub(crate) unsafe fn set_arguments(&self, arguments: &[Arg<'_>]) -> Result<()> {
-        for (index, argument) in (0..).zip(arguments) {
+    pub(crate) unsafe fn set_arguments(&self, arguments: &S::Values<'_>) -> Result<()> {
+        S::each(
+            arguments,
+            #[inline(always)]
             // SAFETY: the caller's promise is the same.
-            unsafe { argument.set(self, index)? };
-        }
-        Ok(())
+            |index, argument| unsafe { argument.set(self, index) },
+        )
     }
 
     /// # Safety
@@ -140,7 +176,7 @@ impl<S: Signature> Kernel<S> {
         &self,
         command: Command,
         range: &WorkSize<N>,
-        arguments: &[Arg<'_>],
+        arguments: &S::Values<'_>,
     ) -> Result<()> {
         // Drivers before OpenCL 2.1 refuse an empty range.
         if range.is_empty() {
@@ -157,4 +193,8 @@ impl<S: Signature> Kernel<S> {
         };
         queued.map_err(|error| error.about(format_args!("`{}` over {range}", self.name)))
     }
+}
+
+fn uses_of<'a>(arguments: &[Arg<'a>]) -> Vec<Use<'a>> {
+    arguments.iter().filter_map(Arg::usage).collect()
 }

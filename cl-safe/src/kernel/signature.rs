@@ -1,6 +1,7 @@
 //! The types that say what a kernel takes.
 
 use super::argument::{Arg, Argument, Parameter};
+use crate::Result;
 
 /// A tuple of up to 24 [`Argument`]s, in the kernel's order, or [`Dynamic`]. One alone is `(T,)`.
 #[diagnostic::on_unimplemented(
@@ -16,6 +17,10 @@ pub trait Signature: Sealed {
 
     #[doc(hidden)]
     fn bind<'a>(values: &'a Self::Values<'_>) -> impl AsRef<[Arg<'a>]>;
+
+    /// Like a loop over `bind`, but written out, so that each argument's kind is a constant.
+    #[doc(hidden)]
+    fn each(values: &Self::Values<'_>, visit: impl Fn(u32, Arg<'_>) -> Result<()>) -> Result<()>;
 }
 
 pub trait Sealed {}
@@ -49,6 +54,11 @@ impl Signature for Dynamic {
         let values: &'a [Arg<'a>] = values;
         values
     }
+
+    #[inline]
+    fn each(values: &&[Arg<'_>], visit: impl Fn(u32, Arg<'_>) -> Result<()>) -> Result<()> {
+        (0..).zip(*values).try_for_each(|(index, value)| visit(index, *value))
+    }
 }
 
 /// Implements [`Signature`] for the members in brackets, then again with each further one.
@@ -67,6 +77,12 @@ macro_rules! signatures {
             #[inline(always)]
             fn bind<'a>(_values: &'a Self::Values<'_>) -> impl AsRef<[Arg<'a>]> {
                 [$(Arg::of::<$member>(&_values.$index)),*]
+            }
+
+            #[inline(always)]
+            fn each(_values: &Self::Values<'_>, _visit: impl Fn(u32, Arg<'_>) -> Result<()>) -> Result<()> {
+                $(_visit($index, Arg::of::<$member>(&_values.$index))?;)*
+                Ok(())
             }
         }
     };

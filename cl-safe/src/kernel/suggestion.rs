@@ -18,8 +18,8 @@ impl<S: Signature> Kernel<S> {
         range: impl Into<WorkSize<N>>,
         arguments: S::Values<'_>,
     ) -> Result<[usize; N]> {
-        let (range, arguments) = (range.into(), S::bind(&arguments));
-        let arguments = arguments.as_ref();
+        let (range, values, bound) = (range.into(), &arguments, S::bind(&arguments));
+        let arguments = bound.as_ref();
         self.check_launch(queue, &range, arguments)?;
         self.check_contexts(arguments)?;
         if range.is_empty() {
@@ -35,7 +35,7 @@ impl<S: Signature> Kernel<S> {
         let (on, kernel, to) = (queue.as_raw(), self.as_raw(), local.as_mut_ptr());
         // SAFETY: the arguments have been checked, and each array has `N` elements.
         unsafe {
-            self.set_arguments(arguments)?;
+            self.set_arguments(values)?;
             match queue.device().extension::<KhrSuggestedLocalWorkSize>() {
                 Ok(table) => call!(
                     table,

@@ -44,21 +44,22 @@ fn plain_path(_: &str) -> Option<(String, File)> {
     None
 }
 
-/// Oclgrind's log ignores the `#line` that ends the definitions, so this applies it.
+/// Oclgrind's and NVIDIA's logs ignore the `#line` that ends the definitions, so this applies it.
 pub(super) fn renumbered(log: String, program: &Program) -> String {
-    const OCLGRINDS_NAME: &str = "input.cl";
-    if !program.context().platform().takes_turns() {
-        return log;
-    }
+    let source_name = match program.context().platform().name().as_deref() {
+        Ok("Oclgrind") => "input.cl",
+        Ok("NVIDIA CUDA") => "<kernel>",
+        _ => return log,
+    };
     let source = program.source().unwrap_or_default();
     let mut rest = (1..).zip(source.lines()).skip_while(|(_, line)| line.starts_with("#define "));
     let (added, name) = match rest.next().map(|(at, line)| (at, line.strip_prefix("#line 1"))) {
-        Some((at, Some(""))) => (at, OCLGRINDS_NAME),
+        Some((at, Some(""))) => (at, source_name),
         Some((at, Some(name))) if name.starts_with(" \"") => (at, name.trim().trim_matches('"')),
         _ => return log,
     };
     let renumber = |line: &str| {
-        let (before, place) = line.split_once(OCLGRINDS_NAME)?;
+        let (before, place) = line.split_once(source_name)?;
         let (number, after) = place.strip_prefix(':')?.split_once(':')?;
         let number = number.parse::<usize>().ok()?.checked_sub(added)?;
         Some(format!("{before}{name}:{number}:{after}"))

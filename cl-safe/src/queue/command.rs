@@ -78,20 +78,30 @@ impl Command {
 impl Queue {
     /// Has `enqueue` queue a command that touches `uses`, with no event unless one is needed.
     #[inline]
-    pub(crate) fn run<'a>(
+    pub(crate) fn run(
         &self,
         name: &str,
-        uses: impl IntoIterator<Item = Use<'a>, IntoIter: Clone>,
+        uses: &[Use<'_>],
         mut enqueue: impl FnMut(Command) -> Result<()>,
     ) -> Result<()> {
-        let mut uses = uses.into_iter();
-        let is_plain = self.is_plain && !self.context().holds_events();
-        let queued = match is_plain && uses.clone().all(|it| it.is_current(&self.line)) {
-            true => enqueue(self.line.command()).map_err(|error| error.about(self.device())),
-            false => self.run_slowly(name, &mut uses, &mut enqueue),
-        };
+        match self.is_plain() && uses.iter().all(|it| it.is_current(&self.line)) {
+            true => self.run_plainly(enqueue),
+            false => self.run_slowly(name, uses, &mut enqueue),
+        }
+    }
+
+    /// Whether a command needs neither a wait list nor an event, if its memory is current.
+    #[inline(always)]
+    pub(crate) fn is_plain(&self) -> bool {
+        self.is_plain && !self.context().holds_events()
+    }
+
+    /// [`run`](Self::run), where the queue is plain and the command's memory is current.
+    #[inline(always)]
+    pub(crate) fn run_plainly(&self, enqueue: impl FnOnce(Command) -> Result<()>) -> Result<()> {
+        let queued = enqueue(self.line.command());
         self.line.note_command();
-        queued
+        queued.map_err(|error| error.about(self.device()))
     }
 
     /// Like [`run`](Self::run), for a command that blocks.
@@ -106,7 +116,7 @@ impl Queue {
         enqueue: impl FnMut(Command) -> Result<()>,
     ) -> Result<()> {
         match self.after.is_empty() && !self.context().has_open_user_events() {
-            true => self.run(name, [it], enqueue),
+            true => self.run(name, &[it], enqueue),
             false => self.start(name, &[it], enqueue)?.wait(),
         }
     }
@@ -115,14 +125,14 @@ impl Queue {
     fn run_slowly(
         &self,
         name: &str,
-        uses: &mut dyn Iterator<Item = Use<'_>>,
+        uses: &[Use<'_>],
         enqueue: &mut dyn FnMut(Command) -> Result<()>,
     ) -> Result<()> {
-        let uses: Vec<_> = uses.collect();
         if self.shared.needs_events() || self.context().holds_events() {
-            return self.start(name, &uses, enqueue).map(drop);
+            return self.start(name, uses, enqueue).map(drop);
         }
-        self.after_dependencies(&uses, enqueue)?;
+        self.after_dependencies(uses, enqueue)?;
+        self.line.note_command();
         uses.iter().for_each(|it| it.remember(&self.line, None));
         Ok(())
     }

@@ -16,6 +16,7 @@ pub struct Timeline {
 
 /// One command's run.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Span {
     /// The kernel's name, or the kind of command, such as `read`.

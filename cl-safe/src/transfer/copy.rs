@@ -53,7 +53,9 @@ impl<'a> Site<'a> {
     fn in_its_buffer(self) -> Self {
         match self {
             Self::Image {
-                image: image @ UntypedImage { over: Some((buffer, _)), .. }, origin, ..
+                image: image @ UntypedImage { over: Some((buffer, _)), .. },
+                origin,
+                ..
             } if image.kind == MemObjectType::IMAGE1D_BUFFER => {
                 let start = origin[0] * image.pixel_size;
                 Self::Range { store: Store::Object(buffer), start, size: self.bytes() }

@@ -231,7 +231,7 @@ impl Mapping<'_> {
         let (usage, start) = (self.store.usage(), self.start.0);
         usage.set_mapped(false);
         // SAFETY: this is the pointer that the map gave, and no slice of it is left.
-        let unmapped = self.queue.run("unmap", [usage.write()], |command| unsafe {
+        let unmapped = self.queue.run("unmap", &[usage.write()], |command| unsafe {
             match self.store {
                 Store::Object(memory) => {
                     enqueue!(command, clEnqueueUnmapMemObject(memory.as_raw(), start))

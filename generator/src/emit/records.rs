@@ -46,6 +46,18 @@ impl Emitter<'_> {
             .with(records.collect())
     }
 
+    /// serde has no form for a pointer, or for an array of more than 32.
+    fn is_serializable(&self, form: &Form) -> bool {
+        match form {
+            Form::Handle(_) | Form::Address => false,
+            Form::Array(element, len) => *len <= 32 && self.is_serializable(element),
+            Form::Record(name) => {
+                self.forms.fields(name).iter().flatten().all(|(_, form)| self.is_serializable(form))
+            }
+            _ => true,
+        }
+    }
+
     fn record(&self, c_name: &str, item: &Item<Shape>) -> Option<TokenStream> {
         let fields = self.forms.fields(c_name)?;
         let rust_name = naming::type_name(c_name);
@@ -67,10 +79,14 @@ impl Emitter<'_> {
                 _ => quote!(#name: field(bytes, #offset)),
             }
         });
+        let serde = fields.iter().all(|(_, form)| self.is_serializable(form)).then(
+            || quote!(#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]),
+        );
         Some(quote! {
             #heading
             #alias
             #[derive(Clone, Debug, PartialEq)]
+            #serde
             #[non_exhaustive]
             pub struct #name { #(#members),* }
 

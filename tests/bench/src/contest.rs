@@ -145,7 +145,7 @@ impl Outcome {
         self
     }
 
-    pub(crate) fn is_met(self) -> bool {
+    pub(crate) fn is_met(&self) -> bool {
         self.is_met
     }
 }

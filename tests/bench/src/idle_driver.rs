@@ -37,12 +37,13 @@ pub(crate) fn launch(_: &mut Field) -> Vec<bool> {
             );
         })
     };
-    // SAFETY: the driver runs nothing.
-    let safe = || {
-        counted(|| unsafe {
-            black_box(&mut ours).launch(black_box(1), 2.0, black_box(&x), black_box(&mut y), 0)
-        })
+    let mut launch = || {
+        let (ours, len, x, y) =
+            (black_box(&mut ours), black_box(1), black_box(&x), black_box(&mut y));
+        // SAFETY: the driver runs nothing.
+        unsafe { ours.launch(len, 2.0, x, y, 0) }
     };
+    let safe = || counted(&mut launch);
     let rows: Vec<Row<'_>> =
         vec![(C, Box::new(direct)), (C_AGAIN, Box::new(direct)), (OURS, Box::new(safe))];
     let outcome = contest("Set 4 arguments and launch, on a driver that does nothing", 101, rows);

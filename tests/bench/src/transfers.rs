@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use cl_safe::Pipeline;
+use cl_safe::{Chunk, Pipeline};
 
 use crate::binding::{Binding, Field, Opencl3, Ours, rows};
 use crate::contest::{C, OURS, Sample, contest, time};
@@ -72,14 +72,10 @@ fn pipelined<'a>(ours: &Ours, ends: &'a RefCell<Ends<'_>>) -> Box<dyn FnMut() ->
     Box::new(move || {
         ends.borrow_mut().checked(2.0, |input, output| {
             // SAFETY: both buffers have the chunk's elements.
-            let run = || {
-                pipeline
-                    .run(input, output, |it| unsafe {
-                        kernel.launch(it.queue, it.range.len(), (2.0, it.input, it.output, 0))
-                    })
-                    .unwrap()
+            let compute = |it: Chunk<'_, _, _>| unsafe {
+                kernel.launch(it.queue, it.range.len(), (2.0, it.input, it.output, 0))
             };
-            time(1, run)
+            time(1, || pipeline.run(input, output, compute).unwrap())
         })
     })
 }

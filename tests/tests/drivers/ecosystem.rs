@@ -1,7 +1,7 @@
 //! The `ndarray` and `serde` features.
 
 use cl_safe::ndarray::{Array2, array, s};
-use cl_safe::{DeviceInfo, Result, raw};
+use cl_safe::{DeviceInfo, Result, Uuid, raw};
 use serde_json::json;
 
 use crate::{assert_refused, queue};
@@ -33,5 +33,8 @@ fn a_snapshot_comes_back_from_json_and_every_value_goes_into_it() -> Result<()> 
     let sizes = device.get_value(raw::CL_DEVICE_MAX_WORK_ITEM_SIZES)?;
     assert_eq!(json!(sizes), json!(device.max_work_item_sizes()?));
     assert_eq!(json!(device.device_type()?), json!(device.device_type()?.raw()));
+    let uuid = json!("00010203-0405-0607-0809-0a0b0c0d0e0f");
+    let read: Uuid = serde_json::from_value(uuid.clone()).unwrap();
+    assert_eq!((read.to_bytes()[15], json!(read)), (15, uuid));
     Ok(())
 }
