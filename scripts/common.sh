@@ -27,7 +27,7 @@ need() { have "$1" || install "$@"; }
 
 has_library() { PATH=$PATH:/sbin:/usr/sbin ldconfig -p 2>/dev/null | grep "$1" >/dev/null; }
 
-# conda_driver NAME PACKAGE: prints the vendors folder of a conda-forge driver, installed at first use.
+# conda_driver NAME PACKAGE: prints the prefix of a conda-forge driver, installed at first use.
 conda_driver() {
     local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/cl-safe/drivers/$1
     if ! compgen -G "$prefix/etc/OpenCL/vendors/*.icd" >/dev/null; then
@@ -35,5 +35,5 @@ conda_driver() {
         say "installing $2 in $prefix"
         micromamba create --quiet --yes -p "$prefix" -c conda-forge "$2" >&2 || fail "could not install $2"
     fi
-    echo "$prefix/etc/OpenCL/vendors"
+    echo "$prefix"
 }

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use crate::registry::lock;
 use crate::workers::{Jobs, copiers, side_by_side};
-use crate::{Buffer, ErrorKind, Pinned, Pod, Queue, Result, scope};
+use crate::{Buffer, DeviceType, ErrorKind, Pinned, Pod, Queue, Result, scope};
 
 /// One to upload, one to compute and one to download.
 const FEWEST_LANES: usize = 3;
@@ -13,8 +13,8 @@ const CHUNK_BYTES: usize = 2 << 20;
 
 /// Turns each element of `I` into one of `O`, chunk by chunk, for data of any size.
 ///
-/// It has 3 to 8 lanes, each with a queue, a thread, and room for a chunk of both types on the
-/// device. Data that is not [`Pinned`] takes the same room again in pinned memory.
+/// It has 3 to 8 lanes, or one on a CPU, each with a queue, a thread, and room for a chunk of both
+/// types on the device. Data that is not [`Pinned`] takes that room again in pinned memory.
 ///
 /// ```
 /// use cl_safe::{Buffer, Pipeline, Queue};
@@ -77,8 +77,13 @@ impl<I: Pod + Sync + Send, O: Pod + Send> Pipeline<I, O> {
 
     /// A pipeline with chunks of `chunk_len` elements, as when those have to be whole rows.
     pub fn with_chunk_len(queue: &Queue, chunk_len: usize) -> Result<Self> {
-        let copiers = if queue.device().shares_host_memory()? { 0 } else { copiers() };
-        let lanes = (0..copiers.max(FEWEST_LANES)).map(|_| {
+        let count = match queue.device() {
+            // The same cores copy and compute, so nothing would overlap.
+            device if device.device_type()?.contains(DeviceType::CPU) => 1,
+            device if device.shares_host_memory()? => FEWEST_LANES,
+            _ => copiers().max(FEWEST_LANES),
+        };
+        let lanes = (0..count).map(|_| {
             let queue = queue.sibling()?;
             let (input, output) = (queue.zeros(chunk_len)?, queue.zeros(chunk_len)?);
             Ok(Lane { queue, input, output, staged_input: None, staged_output: None })

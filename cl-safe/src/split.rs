@@ -74,6 +74,7 @@ impl<W: Send> Split<W> {
             return Err(Error::invalid("a split needs at least one device"));
         }
         let queues = devices.iter().map(Queue::new).collect::<Result<Vec<_>>>()?;
+        queues.iter().zip(0..).for_each(|(queue, index)| _ = queue.context().part().set(index));
         let member =
             |queue| Ok(Member { state: prepare(&queue)?, queue, rate: None, rest: Duration::ZERO });
         Ok(Self { members: side_by_side(queues, member)?, step: 1 })

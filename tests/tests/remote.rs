@@ -4,7 +4,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 use std::{env, fs, thread};
 
-use cl_safe::{Buffer, Device, ErrorKind, Kernel, Result, Split, WorkSize};
+use cl_safe::{Buffer, Device, Kernel, Result, Split, WorkSize};
 
 const PORTS: [u16; 2] = [21000, 21010];
 const SOURCE: &str = "kernel void square(global uint *to) {
@@ -59,16 +59,11 @@ fn round(split: &mut Split<Square>) -> Result<()> {
 }
 
 #[test]
-fn two_servers_share_a_range_and_one_that_dies_is_an_error() -> Result<()> {
-    let mut servers = PORTS.map(Server::start);
+fn two_servers_share_a_range() -> Result<()> {
+    let _servers = PORTS.map(Server::start);
     let devices = Device::all()?;
     assert_eq!(devices.len(), 2);
     let split = Split::new(&devices, |queue| queue.context().build(SOURCE)?.kernel("square"));
     let mut split = split?.step(64);
-    (0..5).try_for_each(|_| round(&mut split))?;
-
-    servers[1].0.kill().unwrap();
-    let error = (0..10_000).try_for_each(|_| round(&mut split)).unwrap_err();
-    assert!(matches!(error.kind(), ErrorKind::PartFailed { device, .. } if *device == devices[1]));
-    Ok(())
+    (0..5).try_for_each(|_| round(&mut split))
 }

@@ -6,6 +6,7 @@ use sha2::{Digest, Sha256};
 
 use super::entry::FORMAT;
 use super::includes;
+use crate::program::distinction;
 use crate::{BuildOptions, Context, Result};
 
 /// Drivers add these to a build's options.
@@ -33,7 +34,7 @@ impl Key {
             add(env::var_os(name).unwrap_or_default().as_encoded_bytes());
         }
         let platform = context.platform();
-        let mut facts = vec![platform.name()?, platform.version()?];
+        let mut facts = vec![platform.name()?, platform.version()?, distinction(context)];
         for device in context.devices() {
             facts.extend([
                 device.name()?,

@@ -3,8 +3,8 @@
 mod builder;
 mod notify;
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use cl_raw::ext::ExtensionTable;
 use cl_raw::{Core, cl_context};
@@ -33,6 +33,8 @@ struct Inner {
     largest_memory: u64,
     open_user_events: AtomicUsize,
     held: Held,
+    /// Its position in a [`Split`](crate::Split).
+    part: OnceLock<usize>,
     queues: KnownQueues,
     _listener: Option<notify::Listener>,
 }
@@ -92,13 +94,14 @@ impl Context {
             let known = device.optional(|device| device.global_mem_size().map(Some))?;
             largest_memory = largest_memory.max(known.unwrap_or(u64::MAX));
         }
-        let (open_user_events, held, queues) = Default::default();
+        let (open_user_events, held, part, queues) = Default::default();
         Ok(Self(Arc::new(Inner {
             handle,
             devices,
             largest_memory,
             open_user_events,
             held,
+            part,
             queues,
             _listener,
         })))
@@ -158,6 +161,10 @@ impl Context {
     #[inline]
     pub(crate) fn has_open_user_events(&self) -> bool {
         self.0.open_user_events.load(Ordering::Relaxed) > 0
+    }
+
+    pub(crate) fn part(&self) -> &OnceLock<usize> {
+        &self.0.part
     }
 
     pub(crate) fn held(&self) -> &Held {

@@ -3,6 +3,7 @@
 mod clock;
 mod identity;
 mod partition;
+mod query;
 
 use std::sync::Arc;
 use std::{fmt, mem};
@@ -14,7 +15,7 @@ pub use identity::{Identity, PciAddress};
 
 use crate::ext::arguments::answer;
 use crate::handle::{Owned, Shared, identity};
-use crate::info::object::{Owner, object};
+use crate::info::object::object;
 use crate::platform::show_name;
 use crate::{DeviceType, Error, ErrorKind, Ownership, Platform, Result};
 
@@ -32,6 +33,7 @@ struct Inner {
     core: &'static cl_raw::Core,
     platform: Platform,
     capabilities: Capabilities,
+    texts: query::Texts,
     /// Only sub-devices are counted.
     _reference: Option<Owned<cl_device_id>>,
     /// Not every driver keeps a sub-device's parent alive.
@@ -113,6 +115,7 @@ impl Device {
             core: platform.core(),
             platform: platform.clone(),
             capabilities,
+            texts: Default::default(),
             _reference: reference,
             _parent: parent,
         }))
@@ -187,11 +190,5 @@ impl fmt::Display for Device {
     }
 }
 
-object!(
-    Device,
-    DEVICE,
-    |it| it.0.core,
-    clGetDeviceInfo(it.as_raw()),
-    Owner::Platform(it.platform())
-);
+object!(Device);
 identity!(Device, Display);

@@ -105,7 +105,7 @@ impl Program {
     ) -> Result<Self> {
         let (options, _open_folders) =
             quirks::reachable_folders(options.checked()?, self.context());
-        let options = options.as_str();
+        let options = &(options + &quirks::distinction(self.context()));
         let run = |options: &str| compiler(c_string("the options", options.trim_start())?.as_ptr());
         // Without this option, a kernel's signature cannot be checked.
         let devices = self.context().devices();

@@ -13,11 +13,14 @@ use std::sync::{Arc, OnceLock};
 use cl_raw::info::{Answer, Family, ReadError, ask, families};
 use cl_raw::{CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES, cl_program, one_at_a_time};
 
-#[cfg(feature = "cache")]
-pub(crate) use build::{read_limited, read_source};
 pub use link::Unlinked;
 pub use load::Spirv;
 pub use options::BuildOptions;
+#[cfg(feature = "cache")]
+pub(crate) use {
+    build::{read_limited, read_source},
+    quirks::distinction,
+};
 
 use crate::call::call;
 use crate::handle::{Owned, identity};

@@ -1,19 +1,29 @@
-//! Makes up for compilers that mishandle quoted folders, or `#line`.
+//! Makes up for compilers that mishandle quoted folders, `#line`, or one kernel on two devices.
 
 use std::fs::File;
 
-use crate::{Context, Program};
+use crate::{Context, Program, Version};
+
+fn is_pocl_before(major: u32, context: &Context) -> bool {
+    let release = || Version::find(&context.devices()[0].driver_version().ok()?);
+    context.platform().has_extension("cl_pocl_content_size")
+        && release().is_some_and(|release| release.major() < major)
+}
+
+/// An option that gives each part of a split kernels of its own, where the driver needs that.
+///
+/// PoCL before 7 compiles variants of a kernel for small ranges and for offsets, and aborts if
+/// two of them run at once, even in separate contexts.
+pub(crate) fn distinction(context: &Context) -> String {
+    let part = context.part().get().filter(|part| **part > 0 && is_pocl_before(7, context));
+    part.map(|part| format!(" -DCL_SAFE_PART={part}")).unwrap_or_default()
+}
 
 /// `options` as the context's compiler can take them, and what has to stay open while it runs.
 ///
 /// PoCL before 4 turns the quotes around a folder into spaces, so it gets a path that needs none.
 pub(super) fn reachable_folders(options: &str, context: &Context) -> (String, Vec<File>) {
-    let is_old_pocl = || {
-        let major = |release: String| release.split('.').next()?.parse::<u32>().ok();
-        context.platform().has_extension("cl_pocl_content_size")
-            && context.devices()[0].driver_version().ok().and_then(major).is_some_and(|it| it < 4)
-    };
-    if !options.contains('"') || !is_old_pocl() {
+    if !options.contains('"') || !is_pocl_before(4, context) {
         return (options.to_owned(), Vec::new());
     }
     let (mut text, mut folders) = (String::new(), Vec::new());

@@ -5,7 +5,7 @@ use std::mem;
 use crate::memory::{Site, Store};
 use crate::queue::{Command, enqueue};
 use crate::values::MemObjectType;
-use crate::{Error, Event, Pod, Queue, Result, UntypedImage, View, ViewMut};
+use crate::{Error, Event, Pod, Queue, Result, Status, UntypedImage, View, ViewMut};
 
 impl Queue {
     /// Starts a copy between buffers, images or parts of them, of the same length.
@@ -29,7 +29,18 @@ impl Queue {
         let (from, to) = Site::paired::<T>(from.into().site, to.into().site)?;
         // SAFETY: the sites are paired, and `start` has checked their context.
         let copy = |command| unsafe { copy(command, from, to) };
-        self.start("copy", &[from.usage().read(), to.usage().write()], copy)
+        let uses = [from.usage().read(), to.usage().write()];
+        match (self.start("copy", &uses, copy), from) {
+            // NVIDIA copies only the first layer of these to a buffer, and refuses the others.
+            (Err(error), Site::Image { image, .. })
+                if image.kind == MemObjectType::IMAGE1D_ARRAY
+                    && error.status() == Some(Status::INVALID_VALUE) =>
+            {
+                self.write(ViewMut::new(to), &self.download(View::<T>::new(from))?)?;
+                self.start("copy", &uses, Command::marker)
+            }
+            (started, _) => started,
+        }
     }
 }
 

@@ -156,6 +156,7 @@ impl Emitter<'_> {
         let (heading, alias) = (docs::described(&text, item), docs::alias(label, name));
         quote! {
             #heading #alias
+            #[inline]
             pub unsafe fn #method<'a, #generics>(&'a self, #(#parameters),*) -> Result<#result> {
                 #counts #(#preparations)* #body
             }

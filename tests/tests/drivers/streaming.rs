@@ -3,6 +3,7 @@
 use std::sync::Mutex;
 
 use cl_safe::*;
+use cl_tests::Driver;
 
 use crate::{SOURCE, Saxpy, assert_refused, lone_queue, queue, queue_with, saxpy};
 
@@ -119,6 +120,29 @@ fn a_pool_hands_a_buffer_out_again_only_after_its_commands() -> Result<()> {
     assert!(!is_reused || launch.has_ended()?);
     assert_eq!(queue.download(&second)?, [if is_reused { 5.0 } else { 0.0 }; 4096]);
     assert_refused(lone_queue().zeros_in::<u8, _>(&pool, 1), "another context");
+    Ok(())
+}
+
+#[test]
+fn parts_of_a_split_run_one_kernel_with_and_without_an_offset_at_once() -> Result<()> {
+    let device = cl_tests::device();
+    // The simulator is slow, and runs one command at a time.
+    let len = if Driver::under_test() == Driver::Oclgrind { 256 } else { 1 << 20 };
+    let split = Split::new(&[device.clone(), device], |queue| {
+        let fold = queue.context().build(SOURCE)?.kernel::<(&mut Buffer<u32>, u32)>("fold")?;
+        Ok((fold, queue.zeros::<u32>(len)?))
+    });
+    let (mut split, mut output) = (split?.step(64), vec![0; len]);
+    (0..100).try_for_each(|_| {
+        split.run(&mut output, |(fold, x), Part { queue, range, output, .. }| {
+            queue.fill(&mut *x, 1)?;
+            let items = WorkSize::new([range.len()]).offset([range.start]).local([64]);
+            // SAFETY: the buffer is as long as the whole range.
+            unsafe { fold.launch(queue, items, (x, 2))? };
+            queue.read(x.slice(range)?, output)
+        })
+    })?;
+    assert!(output.iter().all(|value| *value == 33));
     Ok(())
 }
 

@@ -33,6 +33,7 @@ impl AppleContextLoggingFunctions {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clLogMessagesToStderrAPPLE<'a>(
         &'a self,
         errstr: &str,
@@ -61,6 +62,7 @@ impl AppleContextLoggingFunctions {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clLogMessagesToStdoutAPPLE<'a>(
         &'a self,
         errstr: &str,
@@ -89,6 +91,7 @@ impl AppleContextLoggingFunctions {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clLogMessagesToSystemLogAPPLE<'a>(
         &'a self,
         errstr: &str,

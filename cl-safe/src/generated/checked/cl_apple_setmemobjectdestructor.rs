@@ -33,6 +33,7 @@ impl AppleSetMemObjectDestructor {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clSetMemObjectDestructorAPPLE<'a>(
         &'a self,
         memobj: cl_mem,

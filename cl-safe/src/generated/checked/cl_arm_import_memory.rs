@@ -33,6 +33,7 @@ impl ArmImportMemory {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clImportMemoryARM<'a>(
         &'a self,
         context: cl_context,

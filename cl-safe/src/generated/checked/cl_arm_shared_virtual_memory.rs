@@ -33,6 +33,7 @@ impl ArmSharedVirtualMemory {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clEnqueueSVMFreeARM<'a>(
         &'a self,
         command_queue: cl_command_queue,
@@ -81,6 +82,7 @@ impl ArmSharedVirtualMemory {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clEnqueueSVMMapARM<'a>(
         &'a self,
         command_queue: cl_command_queue,
@@ -120,6 +122,7 @@ impl ArmSharedVirtualMemory {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clEnqueueSVMMemFillARM<'a>(
         &'a self,
         command_queue: cl_command_queue,
@@ -159,6 +162,7 @@ impl ArmSharedVirtualMemory {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clEnqueueSVMMemcpyARM<'a>(
         &'a self,
         command_queue: cl_command_queue,
@@ -198,6 +202,7 @@ impl ArmSharedVirtualMemory {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clEnqueueSVMUnmapARM<'a>(
         &'a self,
         command_queue: cl_command_queue,
@@ -231,6 +236,7 @@ impl ArmSharedVirtualMemory {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clSVMAllocARM<'a>(
         &'a self,
         context: cl_context,
@@ -250,6 +256,7 @@ impl ArmSharedVirtualMemory {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clSVMFreeARM<'a>(
         &'a self,
         context: cl_context,
@@ -264,6 +271,7 @@ impl ArmSharedVirtualMemory {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clSetKernelArgSVMPointerARM<'a>(
         &'a self,
         kernel: cl_kernel,
@@ -282,6 +290,7 @@ impl ArmSharedVirtualMemory {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clSetKernelExecInfoARM<'a>(
         &'a self,
         kernel: cl_kernel,

@@ -33,6 +33,7 @@ impl ExtBufferDeviceAddress {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clSetKernelArgDevicePointerEXT<'a>(
         &'a self,
         kernel: cl_kernel,

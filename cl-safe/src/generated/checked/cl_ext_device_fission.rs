@@ -33,6 +33,7 @@ impl ExtDeviceFission {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clCreateSubDevicesEXT<'a>(
         &'a self,
         in_device: cl_device_id,
@@ -64,6 +65,7 @@ impl ExtDeviceFission {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clReleaseDeviceEXT<'a>(&'a self, device: cl_device_id) -> Result<()> {
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check("clReleaseDeviceEXT", unsafe { self.0.clReleaseDeviceEXT(device) })
@@ -74,6 +76,7 @@ impl ExtDeviceFission {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clRetainDeviceEXT<'a>(&'a self, device: cl_device_id) -> Result<()> {
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check("clRetainDeviceEXT", unsafe { self.0.clRetainDeviceEXT(device) })

@@ -33,6 +33,7 @@ impl ExtImageRequirementsInfo {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clGetImageRequirementsInfoEXT<'a>(
         &'a self,
         context: cl_context,

@@ -33,6 +33,7 @@ impl ImgCancelCommand {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clCancelCommandsIMG<'a>(
         &'a self,
         event_list: &'a [cl_event],

@@ -33,6 +33,7 @@ impl ImgGenerateMipmap {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clEnqueueGenerateMipmapIMG<'a>(
         &'a self,
         command_queue: cl_command_queue,

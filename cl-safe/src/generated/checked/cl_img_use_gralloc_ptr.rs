@@ -33,6 +33,7 @@ impl ImgUseGrallocPtr {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clEnqueueAcquireGrallocObjectsIMG<'a>(
         &'a self,
         command_queue: cl_command_queue,
@@ -68,6 +69,7 @@ impl ImgUseGrallocPtr {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clEnqueueReleaseGrallocObjectsIMG<'a>(
         &'a self,
         command_queue: cl_command_queue,

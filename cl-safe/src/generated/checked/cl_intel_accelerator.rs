@@ -33,6 +33,7 @@ impl IntelAccelerator {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clCreateAcceleratorINTEL<'a>(
         &'a self,
         context: cl_context,
@@ -62,6 +63,7 @@ impl IntelAccelerator {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clGetAcceleratorInfoINTEL<'a>(
         &'a self,
         accelerator: cl_accelerator_intel,
@@ -88,6 +90,7 @@ impl IntelAccelerator {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clReleaseAcceleratorINTEL<'a>(
         &'a self,
         accelerator: cl_accelerator_intel,
@@ -104,6 +107,7 @@ impl IntelAccelerator {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clRetainAcceleratorINTEL<'a>(
         &'a self,
         accelerator: cl_accelerator_intel,

@@ -33,6 +33,7 @@ impl IntelCreateBufferWithProperties {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clCreateBufferWithPropertiesINTEL<'a>(
         &'a self,
         context: cl_context,

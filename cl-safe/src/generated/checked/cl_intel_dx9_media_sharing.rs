@@ -33,6 +33,7 @@ impl IntelDx9MediaSharing {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clCreateFromDX9MediaSurfaceINTEL<'a>(
         &'a self,
         context: cl_context,
@@ -64,6 +65,7 @@ impl IntelDx9MediaSharing {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clEnqueueAcquireDX9ObjectsINTEL<'a>(
         &'a self,
         command_queue: cl_command_queue,
@@ -99,6 +101,7 @@ impl IntelDx9MediaSharing {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clEnqueueReleaseDX9ObjectsINTEL<'a>(
         &'a self,
         command_queue: cl_command_queue,
@@ -134,6 +137,7 @@ impl IntelDx9MediaSharing {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clGetDeviceIDsFromDX9INTEL<'a>(
         &'a self,
         platform: cl_platform_id,

@@ -33,6 +33,7 @@ impl IntelProgramScopeHostPipe {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clEnqueueReadHostPipeINTEL<'a>(
         &'a self,
         command_queue: cl_command_queue,
@@ -75,6 +76,7 @@ impl IntelProgramScopeHostPipe {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clEnqueueWriteHostPipeINTEL<'a>(
         &'a self,
         command_queue: cl_command_queue,

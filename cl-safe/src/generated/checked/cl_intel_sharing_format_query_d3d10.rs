@@ -33,6 +33,7 @@ impl IntelSharingFormatQueryD3d10 {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clGetSupportedD3D10TextureFormatsINTEL<'a>(
         &'a self,
         context: cl_context,

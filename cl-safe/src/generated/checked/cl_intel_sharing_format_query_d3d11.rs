@@ -33,6 +33,7 @@ impl IntelSharingFormatQueryD3d11 {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clGetSupportedD3D11TextureFormatsINTEL<'a>(
         &'a self,
         context: cl_context,

@@ -33,6 +33,7 @@ impl IntelSharingFormatQueryDx9 {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clGetSupportedDX9MediaSurfaceFormatsINTEL<'a>(
         &'a self,
         context: cl_context,

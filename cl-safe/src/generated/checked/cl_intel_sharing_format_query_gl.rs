@@ -33,6 +33,7 @@ impl IntelSharingFormatQueryGl {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clGetSupportedGLTextureFormatsINTEL<'a>(
         &'a self,
         context: cl_context,

@@ -33,6 +33,7 @@ impl IntelSharingFormatQueryVaApi {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clGetSupportedVA_APIMediaSurfaceFormatsINTEL<'a>(
         &'a self,
         context: cl_context,

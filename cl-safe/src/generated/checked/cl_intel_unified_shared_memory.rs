@@ -33,6 +33,7 @@ impl IntelUnifiedSharedMemory {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clDeviceMemAllocINTEL<'a>(
         &'a self,
         context: cl_context,
@@ -65,6 +66,7 @@ impl IntelUnifiedSharedMemory {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clEnqueueMemAdviseINTEL<'a>(
         &'a self,
         command_queue: cl_command_queue,
@@ -102,6 +104,7 @@ impl IntelUnifiedSharedMemory {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clEnqueueMemFillINTEL<'a>(
         &'a self,
         command_queue: cl_command_queue,
@@ -141,6 +144,7 @@ impl IntelUnifiedSharedMemory {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clEnqueueMemcpyINTEL<'a>(
         &'a self,
         command_queue: cl_command_queue,
@@ -180,6 +184,7 @@ impl IntelUnifiedSharedMemory {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clEnqueueMemsetINTEL<'a>(
         &'a self,
         command_queue: cl_command_queue,
@@ -217,6 +222,7 @@ impl IntelUnifiedSharedMemory {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clEnqueueMigrateMemINTEL<'a>(
         &'a self,
         command_queue: cl_command_queue,
@@ -254,6 +260,7 @@ impl IntelUnifiedSharedMemory {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clGetMemAllocInfoINTEL<'a, T: Answer>(
         &'a self,
         context: cl_context,
@@ -283,6 +290,7 @@ impl IntelUnifiedSharedMemory {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clHostMemAllocINTEL<'a>(
         &'a self,
         context: cl_context,
@@ -313,6 +321,7 @@ impl IntelUnifiedSharedMemory {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clMemBlockingFreeINTEL<'a>(
         &'a self,
         context: cl_context,
@@ -330,6 +339,7 @@ impl IntelUnifiedSharedMemory {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clMemFreeINTEL<'a>(
         &'a self,
         context: cl_context,
@@ -344,6 +354,7 @@ impl IntelUnifiedSharedMemory {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clSetKernelArgMemPointerINTEL<'a>(
         &'a self,
         kernel: cl_kernel,
@@ -362,6 +373,7 @@ impl IntelUnifiedSharedMemory {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clSharedMemAllocINTEL<'a>(
         &'a self,
         context: cl_context,

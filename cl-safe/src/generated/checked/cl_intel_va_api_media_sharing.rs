@@ -33,6 +33,7 @@ impl IntelVaApiMediaSharing {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clCreateFromVA_APIMediaSurfaceINTEL<'a>(
         &'a self,
         context: cl_context,
@@ -62,6 +63,7 @@ impl IntelVaApiMediaSharing {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clEnqueueAcquireVA_APIMediaSurfacesINTEL<'a>(
         &'a self,
         command_queue: cl_command_queue,
@@ -97,6 +99,7 @@ impl IntelVaApiMediaSharing {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clEnqueueReleaseVA_APIMediaSurfacesINTEL<'a>(
         &'a self,
         command_queue: cl_command_queue,
@@ -132,6 +135,7 @@ impl IntelVaApiMediaSharing {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clGetDeviceIDsFromVA_APIMediaAdapterINTEL<'a>(
         &'a self,
         platform: cl_platform_id,

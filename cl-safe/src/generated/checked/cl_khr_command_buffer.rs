@@ -37,6 +37,7 @@ impl KhrCommandBuffer {
     ///
     /// Handles, pointers and values are as the specification requires.
     #[cfg(feature = "beta")]
+    #[inline]
     pub unsafe fn clCommandBarrierWithWaitListKHR<'a>(
         &'a self,
         command_buffer: cl_command_buffer_khr,
@@ -77,6 +78,7 @@ impl KhrCommandBuffer {
     ///
     /// Handles, pointers and values are as the specification requires.
     #[cfg(feature = "beta")]
+    #[inline]
     pub unsafe fn clCommandCopyBufferKHR<'a>(
         &'a self,
         command_buffer: cl_command_buffer_khr,
@@ -127,6 +129,7 @@ impl KhrCommandBuffer {
     ///
     /// Handles, pointers and values are as the specification requires.
     #[cfg(feature = "beta")]
+    #[inline]
     pub unsafe fn clCommandCopyBufferRectKHR<'a>(
         &'a self,
         command_buffer: cl_command_buffer_khr,
@@ -185,6 +188,7 @@ impl KhrCommandBuffer {
     ///
     /// Handles, pointers and values are as the specification requires.
     #[cfg(feature = "beta")]
+    #[inline]
     pub unsafe fn clCommandCopyBufferToImageKHR<'a>(
         &'a self,
         command_buffer: cl_command_buffer_khr,
@@ -235,6 +239,7 @@ impl KhrCommandBuffer {
     ///
     /// Handles, pointers and values are as the specification requires.
     #[cfg(feature = "beta")]
+    #[inline]
     pub unsafe fn clCommandCopyImageKHR<'a>(
         &'a self,
         command_buffer: cl_command_buffer_khr,
@@ -285,6 +290,7 @@ impl KhrCommandBuffer {
     ///
     /// Handles, pointers and values are as the specification requires.
     #[cfg(feature = "beta")]
+    #[inline]
     pub unsafe fn clCommandCopyImageToBufferKHR<'a>(
         &'a self,
         command_buffer: cl_command_buffer_khr,
@@ -335,6 +341,7 @@ impl KhrCommandBuffer {
     ///
     /// Handles, pointers and values are as the specification requires.
     #[cfg(feature = "beta")]
+    #[inline]
     pub unsafe fn clCommandFillBufferKHR<'a>(
         &'a self,
         command_buffer: cl_command_buffer_khr,
@@ -385,6 +392,7 @@ impl KhrCommandBuffer {
     ///
     /// Handles, pointers and values are as the specification requires.
     #[cfg(feature = "beta")]
+    #[inline]
     pub unsafe fn clCommandFillImageKHR<'a>(
         &'a self,
         command_buffer: cl_command_buffer_khr,
@@ -433,6 +441,7 @@ impl KhrCommandBuffer {
     ///
     /// Handles, pointers and values are as the specification requires.
     #[cfg(feature = "beta")]
+    #[inline]
     pub unsafe fn clCommandNDRangeKernelKHR<'a>(
         &'a self,
         command_buffer: cl_command_buffer_khr,
@@ -489,6 +498,7 @@ impl KhrCommandBuffer {
     ///
     /// Handles, pointers and values are as the specification requires.
     #[cfg(feature = "beta")]
+    #[inline]
     pub unsafe fn clCommandSVMMemFillKHR<'a>(
         &'a self,
         command_buffer: cl_command_buffer_khr,
@@ -537,6 +547,7 @@ impl KhrCommandBuffer {
     ///
     /// Handles, pointers and values are as the specification requires.
     #[cfg(feature = "beta")]
+    #[inline]
     pub unsafe fn clCommandSVMMemcpyKHR<'a>(
         &'a self,
         command_buffer: cl_command_buffer_khr,
@@ -583,6 +594,7 @@ impl KhrCommandBuffer {
     ///
     /// Handles, pointers and values are as the specification requires.
     #[cfg(feature = "beta")]
+    #[inline]
     pub unsafe fn clCreateCommandBufferKHR<'a>(
         &'a self,
         queues: &'a [cl_command_queue],
@@ -612,6 +624,7 @@ impl KhrCommandBuffer {
     ///
     /// Handles, pointers and values are as the specification requires.
     #[cfg(feature = "beta")]
+    #[inline]
     pub unsafe fn clEnqueueCommandBufferKHR<'a>(
         &'a self,
         queues: &'a [cl_command_queue],
@@ -648,6 +661,7 @@ impl KhrCommandBuffer {
     ///
     /// Handles, pointers and values are as the specification requires.
     #[cfg(feature = "beta")]
+    #[inline]
     pub unsafe fn clFinalizeCommandBufferKHR<'a>(
         &'a self,
         command_buffer: cl_command_buffer_khr,
@@ -665,6 +679,7 @@ impl KhrCommandBuffer {
     ///
     /// Handles, pointers and values are as the specification requires.
     #[cfg(feature = "beta")]
+    #[inline]
     pub unsafe fn clGetCommandBufferInfoKHR<'a, T: Answer>(
         &'a self,
         command_buffer: cl_command_buffer_khr,
@@ -693,6 +708,7 @@ impl KhrCommandBuffer {
     ///
     /// Handles, pointers and values are as the specification requires.
     #[cfg(feature = "beta")]
+    #[inline]
     pub unsafe fn clReleaseCommandBufferKHR<'a>(
         &'a self,
         command_buffer: cl_command_buffer_khr,
@@ -710,6 +726,7 @@ impl KhrCommandBuffer {
     ///
     /// Handles, pointers and values are as the specification requires.
     #[cfg(feature = "beta")]
+    #[inline]
     pub unsafe fn clRetainCommandBufferKHR<'a>(
         &'a self,
         command_buffer: cl_command_buffer_khr,

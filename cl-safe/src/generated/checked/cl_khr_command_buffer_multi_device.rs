@@ -37,6 +37,7 @@ impl KhrCommandBufferMultiDevice {
     ///
     /// Handles, pointers and values are as the specification requires.
     #[cfg(feature = "beta")]
+    #[inline]
     pub unsafe fn clRemapCommandBufferKHR<'a>(
         &'a self,
         command_buffer: cl_command_buffer_khr,

@@ -37,6 +37,7 @@ impl KhrCommandBufferMutableDispatch {
     ///
     /// Handles, pointers and values are as the specification requires.
     #[cfg(feature = "beta")]
+    #[inline]
     pub unsafe fn clGetMutableCommandInfoKHR<'a>(
         &'a self,
         command: cl_mutable_command_khr,
@@ -64,6 +65,7 @@ impl KhrCommandBufferMutableDispatch {
     ///
     /// Handles, pointers and values are as the specification requires.
     #[cfg(feature = "beta")]
+    #[inline]
     pub unsafe fn clUpdateMutableCommandsKHR<'a>(
         &'a self,
         command_buffer: cl_command_buffer_khr,

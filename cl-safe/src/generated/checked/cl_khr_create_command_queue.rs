@@ -33,6 +33,7 @@ impl KhrCreateCommandQueue {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clCreateCommandQueueWithPropertiesKHR<'a>(
         &'a self,
         context: cl_context,

@@ -33,6 +33,7 @@ impl KhrD3d10Sharing {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clCreateFromD3D10BufferKHR<'a>(
         &'a self,
         context: cl_context,
@@ -54,6 +55,7 @@ impl KhrD3d10Sharing {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clCreateFromD3D10Texture2DKHR<'a>(
         &'a self,
         context: cl_context,
@@ -83,6 +85,7 @@ impl KhrD3d10Sharing {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clCreateFromD3D10Texture3DKHR<'a>(
         &'a self,
         context: cl_context,
@@ -112,6 +115,7 @@ impl KhrD3d10Sharing {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clEnqueueAcquireD3D10ObjectsKHR<'a>(
         &'a self,
         command_queue: cl_command_queue,
@@ -147,6 +151,7 @@ impl KhrD3d10Sharing {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clEnqueueReleaseD3D10ObjectsKHR<'a>(
         &'a self,
         command_queue: cl_command_queue,
@@ -182,6 +187,7 @@ impl KhrD3d10Sharing {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clGetDeviceIDsFromD3D10KHR<'a>(
         &'a self,
         platform: cl_platform_id,

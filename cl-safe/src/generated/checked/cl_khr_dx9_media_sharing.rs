@@ -33,6 +33,7 @@ impl KhrDx9MediaSharing {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clCreateFromDX9MediaSurfaceKHR<'a>(
         &'a self,
         context: cl_context,
@@ -64,6 +65,7 @@ impl KhrDx9MediaSharing {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clEnqueueAcquireDX9MediaSurfacesKHR<'a>(
         &'a self,
         command_queue: cl_command_queue,
@@ -99,6 +101,7 @@ impl KhrDx9MediaSharing {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clEnqueueReleaseDX9MediaSurfacesKHR<'a>(
         &'a self,
         command_queue: cl_command_queue,
@@ -134,6 +137,7 @@ impl KhrDx9MediaSharing {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clGetDeviceIDsFromDX9MediaAdapterKHR<'a>(
         &'a self,
         platform: cl_platform_id,

@@ -33,6 +33,7 @@ impl KhrEglEvent {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clCreateEventFromEGLSyncKHR<'a>(
         &'a self,
         context: cl_context,

@@ -33,6 +33,7 @@ impl KhrEglImage {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clCreateFromEGLImageKHR<'a>(
         &'a self,
         context: cl_context,
@@ -65,6 +66,7 @@ impl KhrEglImage {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clEnqueueAcquireEGLObjectsKHR<'a>(
         &'a self,
         command_queue: cl_command_queue,
@@ -100,6 +102,7 @@ impl KhrEglImage {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clEnqueueReleaseEGLObjectsKHR<'a>(
         &'a self,
         command_queue: cl_command_queue,

@@ -33,6 +33,7 @@ impl KhrExternalMemory {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clEnqueueAcquireExternalMemObjectsKHR<'a>(
         &'a self,
         command_queue: cl_command_queue,
@@ -68,6 +69,7 @@ impl KhrExternalMemory {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clEnqueueReleaseExternalMemObjectsKHR<'a>(
         &'a self,
         command_queue: cl_command_queue,

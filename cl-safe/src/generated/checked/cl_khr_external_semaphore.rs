@@ -33,6 +33,7 @@ impl KhrExternalSemaphore {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clGetSemaphoreHandleForTypeKHR<'a>(
         &'a self,
         sema_object: cl_semaphore_khr,

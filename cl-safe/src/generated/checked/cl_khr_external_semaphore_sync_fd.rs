@@ -33,6 +33,7 @@ impl KhrExternalSemaphoreSyncFd {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clReImportSemaphoreSyncFdKHR<'a>(
         &'a self,
         sema_object: cl_semaphore_khr,

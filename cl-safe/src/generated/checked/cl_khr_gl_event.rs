@@ -33,6 +33,7 @@ impl KhrGlEvent {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clCreateEventFromGLsyncKHR<'a>(
         &'a self,
         context: cl_context,

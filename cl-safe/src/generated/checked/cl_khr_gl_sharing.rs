@@ -33,6 +33,7 @@ impl KhrGlSharing {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clCreateFromGLBuffer<'a>(
         &'a self,
         context: cl_context,
@@ -54,6 +55,7 @@ impl KhrGlSharing {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clCreateFromGLRenderbuffer<'a>(
         &'a self,
         context: cl_context,
@@ -76,6 +78,7 @@ impl KhrGlSharing {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clCreateFromGLTexture<'a>(
         &'a self,
         context: cl_context,
@@ -107,6 +110,7 @@ impl KhrGlSharing {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clCreateFromGLTexture2D<'a>(
         &'a self,
         context: cl_context,
@@ -138,6 +142,7 @@ impl KhrGlSharing {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clCreateFromGLTexture3D<'a>(
         &'a self,
         context: cl_context,
@@ -169,6 +174,7 @@ impl KhrGlSharing {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clEnqueueAcquireGLObjects<'a>(
         &'a self,
         command_queue: cl_command_queue,
@@ -204,6 +210,7 @@ impl KhrGlSharing {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clEnqueueReleaseGLObjects<'a>(
         &'a self,
         command_queue: cl_command_queue,
@@ -239,6 +246,7 @@ impl KhrGlSharing {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clGetGLContextInfoKHR<'a>(
         &'a self,
         properties: &[cl_context_properties],
@@ -267,6 +275,7 @@ impl KhrGlSharing {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clGetGLObjectInfo<'a>(
         &'a self,
         memobj: cl_mem,
@@ -291,6 +300,7 @@ impl KhrGlSharing {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clGetGLTextureInfo<'a>(
         &'a self,
         memobj: cl_mem,

@@ -33,6 +33,7 @@ impl KhrIcd {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clIcdGetFunctionAddressForPlatformKHR<'a>(
         &'a self,
         platform: cl_platform_id,
@@ -58,6 +59,7 @@ impl KhrIcd {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clIcdGetPlatformIDsKHR<'a>(&'a self) -> Result<Vec<cl_platform_id>> {
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         unsafe {
@@ -75,6 +77,7 @@ impl KhrIcd {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clIcdSetPlatformDispatchDataKHR<'a>(
         &'a self,
         platform: cl_platform_id,

@@ -33,6 +33,7 @@ impl KhrIlProgram {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clCreateProgramWithILKHR<'a>(
         &'a self,
         context: cl_context,

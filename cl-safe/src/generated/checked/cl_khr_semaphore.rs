@@ -33,6 +33,7 @@ impl KhrSemaphore {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clCreateSemaphoreWithPropertiesKHR<'a>(
         &'a self,
         context: cl_context,
@@ -59,6 +60,7 @@ impl KhrSemaphore {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clEnqueueSignalSemaphoresKHR<'a>(
         &'a self,
         command_queue: cl_command_queue,
@@ -101,6 +103,7 @@ impl KhrSemaphore {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clEnqueueWaitSemaphoresKHR<'a>(
         &'a self,
         command_queue: cl_command_queue,
@@ -143,6 +146,7 @@ impl KhrSemaphore {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clGetSemaphoreInfoKHR<'a, T: Answer>(
         &'a self,
         sema_object: cl_semaphore_khr,
@@ -170,6 +174,7 @@ impl KhrSemaphore {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clReleaseSemaphoreKHR<'a>(
         &'a self,
         sema_object: cl_semaphore_khr,
@@ -186,6 +191,7 @@ impl KhrSemaphore {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clRetainSemaphoreKHR<'a>(
         &'a self,
         sema_object: cl_semaphore_khr,

@@ -33,6 +33,7 @@ impl KhrSubgroups {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clGetKernelSubGroupInfoKHR<'a>(
         &'a self,
         in_kernel: cl_kernel,

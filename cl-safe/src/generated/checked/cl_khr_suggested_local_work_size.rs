@@ -33,6 +33,7 @@ impl KhrSuggestedLocalWorkSize {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clGetKernelSuggestedLocalWorkSizeKHR<'a>(
         &'a self,
         command_queue: cl_command_queue,

@@ -33,6 +33,7 @@ impl KhrTerminateContext {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clTerminateContextKHR<'a>(
         &'a self,
         context: cl_context,

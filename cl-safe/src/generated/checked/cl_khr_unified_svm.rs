@@ -37,6 +37,7 @@ impl KhrUnifiedSvm {
     ///
     /// Handles, pointers and values are as the specification requires.
     #[cfg(feature = "beta")]
+    #[inline]
     pub unsafe fn clGetSVMPointerInfoKHR<'a>(
         &'a self,
         context: cl_context,
@@ -68,6 +69,7 @@ impl KhrUnifiedSvm {
     ///
     /// Handles, pointers and values are as the specification requires.
     #[cfg(feature = "beta")]
+    #[inline]
     pub unsafe fn clGetSVMSuggestedTypeIndexKHR<'a>(
         &'a self,
         context: cl_context,
@@ -103,6 +105,7 @@ impl KhrUnifiedSvm {
     ///
     /// Handles, pointers and values are as the specification requires.
     #[cfg(feature = "beta")]
+    #[inline]
     pub unsafe fn clSVMAllocWithPropertiesKHR<'a>(
         &'a self,
         context: cl_context,
@@ -134,6 +137,7 @@ impl KhrUnifiedSvm {
     ///
     /// Handles, pointers and values are as the specification requires.
     #[cfg(feature = "beta")]
+    #[inline]
     pub unsafe fn clSVMFreeWithPropertiesKHR<'a>(
         &'a self,
         context: cl_context,

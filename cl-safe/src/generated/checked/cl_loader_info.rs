@@ -33,6 +33,7 @@ impl LoaderInfo {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clGetICDLoaderInfoOCLICD<'a>(
         &'a self,
     ) -> Result<super::IcdLoaderOclicdInfo<'a>> {

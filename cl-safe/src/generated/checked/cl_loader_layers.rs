@@ -33,6 +33,7 @@ impl LoaderLayers {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clDeinitLayer<'a>(&'a self) -> Result<()> {
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         call::check("clDeinitLayer", unsafe { self.0.clDeinitLayer() })
@@ -43,6 +44,7 @@ impl LoaderLayers {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clGetLayerInfo<'a>(&'a self) -> Result<super::LayerInfo<'a>> {
         // SAFETY: each slice is as long as its count; the caller vouches for the rest.
         Ok(
@@ -59,6 +61,7 @@ impl LoaderLayers {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clInitLayer<'a>(
         &'a self,
         num_entries: cl_uint,
@@ -89,6 +92,7 @@ impl LoaderLayers {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clInitLayerWithProperties<'a>(
         &'a self,
         num_entries: cl_uint,

@@ -33,6 +33,7 @@ impl PoclContentSize {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clSetContentSizeBufferPoCL<'a>(
         &'a self,
         buffer: cl_mem,

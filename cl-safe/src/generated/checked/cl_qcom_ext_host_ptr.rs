@@ -33,6 +33,7 @@ impl QcomExtHostPtr {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clGetDeviceImageInfoQCOM<'a>(
         &'a self,
         device: cl_device_id,

@@ -33,6 +33,7 @@ impl QcomPerfHint {
     /// # Safety
     ///
     /// Handles, pointers and values are as the specification requires.
+    #[inline]
     pub unsafe fn clSetPerfHintQCOM<'a>(
         &'a self,
         context: cl_context,
