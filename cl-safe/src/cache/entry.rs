@@ -1,18 +1,16 @@
 //! What is stored of a program, and its bytes.
 //!
 //! Format 1 is `cl-safe1`, then the SHA-256 of the key and the rest, then an [`Entry`] in postcard's
-//! encoding. The version is in the key too, so each format has files of its own.
+//! encoding.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::key::Key;
+use super::key::{FORMAT, Key};
 use crate::kernel::Declaration;
 use crate::{Error, Program, Result};
-
-pub(super) const FORMAT: &[u8; 8] = b"cl-safe1";
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Entry {

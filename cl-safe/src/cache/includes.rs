@@ -9,6 +9,10 @@ use std::path::{Path, PathBuf};
 use crate::program::read_limited;
 use crate::{BuildOptions, Error, Result};
 
+/// With one of these, a build depends on more than the files that it includes.
+const UNREPEATABLE: [&str; 4] = ["__DATE__", "__TIME__", "__TIMESTAMP__", ".incbin"];
+const BLANKS: [char; 5] = [' ', '\t', '\x0b', '\x0c', '\0'];
+
 /// Gives `each` the content of each such file, or `None`, in an order that only those decide.
 pub(super) fn visit(
     text: &str,
@@ -24,6 +28,9 @@ pub(super) fn visit(
             .collect())
     };
     let (mut waiting, mut seen) = (candidates(text, None)?, HashSet::new());
+    for word in options.words() {
+        waiting.extend(candidates(word, None)?);
+    }
     while let Some(path) = waiting.pop() {
         let unreadable = |cause| Error::io(format!("read {}", path.display()), cause);
         let Some(folder) = path.parent().filter(|_| path.is_file()) else {
@@ -60,17 +67,24 @@ fn search_path(options: &BuildOptions) -> Result<Vec<PathBuf>> {
             _ => return Err(Error::invalid(format!("the option {word} may read other files"))),
         }
     }
-    Ok(folders)
+    // Some compilers take single quotes off, and read `=` as their own root.
+    match folders.iter().find(|it| it.to_string_lossy().starts_with(['\'', '='])) {
+        Some(it) => Err(Error::invalid(format!("the folder {} is ambiguous", it.display()))),
+        None => Ok(folders),
+    }
 }
 
 /// The names after `#include` and its like. One that a macro gives is an error.
 fn names(text: &str) -> Result<Vec<String>> {
-    let text = text.replace("\\\r\n", "").replace("\\\n", "");
+    let text = spliced(text);
+    if let Some(word) = UNREPEATABLE.iter().find(|word| text.contains(*word)) {
+        return Err(Error::invalid(format!("{word} can give something else each time")));
+    }
     let mut names = Vec::new();
     for (at, word) in
         ["include", "import", "embed"].iter().flat_map(|word| text.match_indices(word))
     {
-        let (before, after) = (text[..at].trim_end_matches([' ', '\t']), &text[at + word.len()..]);
+        let (before, after) = (text[..at].trim_end_matches(BLANKS), &text[at + word.len()..]);
         if !["#", "%:", "??=", "*/", "__has_"].iter().any(|it| before.ends_with(it)) {
             continue;
         }
@@ -78,11 +92,23 @@ fn names(text: &str) -> Result<Vec<String>> {
             after.strip_prefix("_next").unwrap_or(after).trim_start_matches([' ', '\t', '(']);
         let quoted = |open, close| after.strip_prefix(open)?.split([close, '\n']).next();
         match quoted('"', '"').or_else(|| quoted('<', '>')) {
+            Some(name) if name.contains(char::REPLACEMENT_CHARACTER) => {
+                return Err(Error::invalid("the name of a file to include is not UTF-8"));
+            }
             Some(name) => names.push(name.to_owned()),
             None => return Err(Error::invalid("a macro names a file to include")),
         }
     }
     Ok(names)
+}
+
+/// `text` with each line that ends in a backslash joined to the next.
+fn spliced(text: &str) -> String {
+    let text = text.replace("??/", "\\").replace("\r\n", "\n").replace('\r', "\n");
+    let joined = text.split_inclusive('\n').map(|line| {
+        line.trim_end_matches('\n').trim_end_matches(BLANKS).strip_suffix('\\').unwrap_or(line)
+    });
+    joined.collect()
 }
 
 #[cfg(test)]

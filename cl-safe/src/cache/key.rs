@@ -4,19 +4,22 @@ use std::{env, fmt};
 
 use sha2::{Digest, Sha256};
 
-use super::entry::FORMAT;
 use super::includes;
 use crate::program::distinction;
 use crate::{BuildOptions, Context, Result};
 
+/// The version of an entry's bytes. It is in the key, so each format has files of its own.
+pub(super) const FORMAT: &[u8; 8] = b"cl-safe1";
+
 /// Drivers add these to a build's options.
-const VARIABLES: [&str; 5] = [
+const ADDED_OPTIONS: [&str; 4] = [
     "POCL_EXTRA_BUILD_FLAGS",
     "OCLGRIND_BUILD_OPTIONS",
     "AMD_OCL_BUILD_OPTIONS",
     "AMD_OCL_BUILD_OPTIONS_APPEND",
-    "CL_CONFIG_CPU_TARGET_ARCH",
 ];
+/// The processor that Intel's runtime builds for.
+const TARGET: &str = "CL_CONFIG_CPU_TARGET_ARCH";
 
 #[derive(PartialEq, Eq)]
 pub(super) struct Key(pub(super) [u8; 32]);
@@ -30,7 +33,7 @@ impl Key {
             digest.update(part);
         };
         [FORMAT, text.as_bytes(), options.checked()?.as_bytes()].into_iter().for_each(&mut add);
-        for name in VARIABLES {
+        for name in ADDED_OPTIONS.into_iter().chain([TARGET]) {
             add(env::var_os(name).unwrap_or_default().as_encoded_bytes());
         }
         let platform = context.platform();
@@ -45,7 +48,9 @@ impl Key {
             facts.push(device.extensions()?);
         }
         facts.iter().for_each(|fact| add(fact.as_bytes()));
-        includes::visit(text, options, |content| {
+        let added = ADDED_OPTIONS.into_iter().filter_map(env::var_os);
+        let options = added.fold(options.clone(), |all, it| all.raw(&it.to_string_lossy()));
+        includes::visit(text, &options, |content| {
             add(&[u8::from(content.is_some())]);
             add(content.unwrap_or_default());
         })?;

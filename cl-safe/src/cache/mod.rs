@@ -21,6 +21,8 @@ const DEFAULT_LIMIT: u64 = 256 << 20;
 ///
 /// An entry is for one source, with its included files and options, on the same devices and
 /// drivers. Whatever goes wrong with the cache is logged, and the source is built instead.
+/// A source whose inputs cannot all be known, as with `#include MACRO` or `__TIME__`, is not kept.
+///
 /// Processes can share a folder. Entries are code: whoever can write to it can run their own.
 ///
 /// ```

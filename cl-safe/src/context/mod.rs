@@ -3,7 +3,7 @@
 mod builder;
 mod notify;
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use cl_raw::ext::ExtensionTable;
@@ -32,6 +32,7 @@ struct Inner {
     /// In bytes, of the device that has most.
     largest_memory: u64,
     open_user_events: AtomicUsize,
+    has_seen_failure: AtomicBool,
     held: Held,
     /// Its position in a [`Split`](crate::Split).
     part: OnceLock<usize>,
@@ -94,12 +95,13 @@ impl Context {
             let known = device.optional(|device| device.global_mem_size().map(Some))?;
             largest_memory = largest_memory.max(known.unwrap_or(u64::MAX));
         }
-        let (open_user_events, held, part, queues) = Default::default();
+        let (open_user_events, has_seen_failure, held, part, queues) = Default::default();
         Ok(Self(Arc::new(Inner {
             handle,
             devices,
             largest_memory,
             open_user_events,
+            has_seen_failure,
             held,
             part,
             queues,
@@ -161,6 +163,16 @@ impl Context {
     #[inline]
     pub(crate) fn has_open_user_events(&self) -> bool {
         self.0.open_user_events.load(Ordering::Relaxed) > 0
+    }
+
+    /// A command can fail before those that it waits for end, so from then on the end of a
+    /// memory's last use says nothing of the earlier ones.
+    pub(crate) fn has_seen_failure(&self) -> bool {
+        self.0.has_seen_failure.load(Ordering::Acquire)
+    }
+
+    pub(crate) fn note_failure(&self) {
+        self.0.has_seen_failure.store(true, Ordering::Release);
     }
 
     pub(crate) fn part(&self) -> &OnceLock<usize> {

@@ -78,6 +78,7 @@ impl Event {
             (Ok(()), ended) => ended.map(drop),
             // Intel's CPU runtime calls a failed command complete, and owns up only in a wait.
             (Err(refusal), Ok(true)) if refusal.status() == Some(WAITED_FOR_FAILURE) => {
+                self.context().note_failure();
                 Err(ErrorKind::CommandFailed { status: WAITED_FOR_FAILURE }.into())
             }
             (Err(refusal), _) => {
@@ -107,6 +108,7 @@ impl Event {
     /// A status that is only read synchronises nothing, and may hide a failure.
     fn is_said_complete(&self) -> Result<bool> {
         outcome(self.command_execution_status()?.raw())
+            .inspect_err(|_| self.context().note_failure())
     }
 
     /// Whether the command is over, for better or worse, and its effects can be seen.

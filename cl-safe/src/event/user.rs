@@ -54,6 +54,9 @@ impl UserEvent {
     }
 
     fn end(&mut self, status: Status) -> Result<()> {
+        if status != Status::SUCCESS {
+            self.context().note_failure();
+        }
         // This takes no turn, because Oclgrind keeps its turn while it waits for this call.
         let core = self.context().platform().library().core();
         // SAFETY: the event is a live user event, whose status has not been set.

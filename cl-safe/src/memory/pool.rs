@@ -96,7 +96,7 @@ impl Pool {
     /// Frees the spares, so that the device has their memory again when this returns.
     pub fn clear(&self) -> Result<()> {
         let spares = mem::take(&mut *lock(&self.0.spares));
-        spares.by_age.into_values().try_for_each(|mut spare| self.settle(&mut spare).map(drop))
+        spares.by_age.into_values().try_for_each(|mut spare| spare.settle().map(drop))
     }
 
     fn allocate(&self, size: usize) -> Result<Spare> {
@@ -111,26 +111,33 @@ impl Pool {
         let age = spares.by_size.range(fitting).next().map(|&(_, age)| age);
         let Some(mut spare) = age.and_then(|age| spares.remove(age)) else { return Ok(None) };
         drop(spares);
-        if self.settle(&mut spare)? {
+        if spare.settle()? {
             return Ok(Some(spare));
         }
         self.0.keep(spare);
         Ok(None)
     }
+}
 
-    /// Waits for a spare's commands, unless they may be waiting for the caller; gives whether
-    /// they have ended.
-    fn settle(&self, spare: &mut Spare) -> Result<bool> {
-        while let Some(end) = spare.ends.last() {
-            if end.context().has_open_user_events() && !end.is_settled()? {
+impl Spare {
+    /// Waits for its commands, unless they may be waiting for the caller; gives whether they have
+    /// ended.
+    fn settle(&mut self) -> Result<bool> {
+        let context = self.memory.context();
+        while let Some(end) = self.ends.last() {
+            if context.has_open_user_events() && !end.is_settled()? {
                 return Ok(false);
             }
             // A failure was its last user's to hear of.
             end.wait()
                 .or_else(|error| if error.is_failed_command() { Ok(()) } else { Err(error) })?;
-            spare.ends.pop();
+            self.ends.pop();
         }
-        Ok(true)
+        match context.has_seen_failure() {
+            true if context.has_open_user_events() => Ok(false),
+            true => self.memory.usage.settle().map(|()| true),
+            false => Ok(true),
+        }
     }
 }
 
@@ -169,15 +176,9 @@ impl Drop for Lease {
         let (Some(pool), Some(mut spare)) = (self.pool.upgrade(), self.spare.take()) else {
             return;
         };
+        let (usage, line) = (spare.memory.usage.write(), pool.queue.line());
         // Memory that is still mapped, or divided, is left out.
-        if spare.size <= pool.limit
-            && spare
-                .memory
-                .usage
-                .write()
-                .add_dependencies(pool.queue.line(), &mut spare.ends)
-                .is_ok()
-        {
+        if spare.size <= pool.limit && usage.add_dependencies(line, &mut spare.ends).is_ok() {
             pool.keep(spare);
         }
     }

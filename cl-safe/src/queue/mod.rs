@@ -25,7 +25,10 @@ use crate::{Context, Device, Error, Event, Ownership, Result};
 /// Runs commands on one device.
 ///
 /// Commands that use the same memory take effect in the order that the program gives them,
-/// whichever queues they are on. When the last clone of a queue is dropped, it waits for its own.
+/// whichever queues they are on. One that fails may end before those ahead of it, so
+/// [`finish`](Self::finish) their queues before its memory is used again.
+///
+/// When the last clone of a queue is dropped, it waits for its own commands.
 #[doc(alias = "cl_command_queue")]
 #[derive(Clone)]
 pub struct Queue {

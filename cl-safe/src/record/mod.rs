@@ -37,6 +37,8 @@ pub struct Recorder(Arc<Inner>);
 struct Inner {
     began: Instant,
     state: Mutex<State>,
+    /// Held by the thread that has a command which is neither pending nor a span yet.
+    harvesting: Mutex<()>,
 }
 
 #[derive(Default)]
@@ -65,11 +67,13 @@ impl Recorder {
     /// A recorder whose time starts now.
     #[expect(clippy::new_without_default, reason = "it reads the clock")]
     pub fn new() -> Self {
-        Self(Arc::new(Inner { began: Instant::now(), state: Mutex::default() }))
+        let (state, harvesting) = Default::default();
+        Self(Arc::new(Inner { began: Instant::now(), state, harvesting }))
     }
 
     /// Waits for the commands so far, and gives those that completed. They are then forgotten.
     pub fn take(&self) -> Result<Timeline> {
+        let _harvesting = lock(&self.0.harvesting);
         self.harvest(true)?;
         let mut state = lock(&self.0.state);
         let (spans, devices) = (std::mem::take(&mut state.spans), state.queues.clone());
@@ -88,16 +92,13 @@ impl Recorder {
         let oldest = || lock(&self.0.state).pending.pop_front();
         let count = lock(&self.0.state).pending.len();
         for command in std::iter::from_fn(oldest).take(count) {
-            if !waits && matches!(command.event.has_ended(), Ok(false)) {
+            if !waits && !command.event.is_settled().unwrap_or(false) {
                 lock(&self.0.state).pending.push_front(command);
                 break;
             }
             let times = command.event.profiling();
-            match command
-                .event
-                .wait()
-                .and_then(|()| Ok([times.queued()?, times.start()?, times.end()?]))
-            {
+            let read = |()| Ok([times.queued()?, times.start()?, times.end()?]);
+            match command.event.wait().and_then(read) {
                 Ok(times) => lock(&self.0.state).add(&command, times),
                 // Not every driver times a marker.
                 Err(error) if error.is_failed_command() || error.is_unsupported() => {}
@@ -131,7 +132,7 @@ impl Track {
         name: &str,
         enqueue: impl FnOnce() -> Result<Event>,
     ) -> Result<Event> {
-        let Inner { began, state } = &*self.recorder.0;
+        let Inner { began, state, harvesting } = &*self.recorder.0;
         let (queued, event) = (began.elapsed(), enqueue()?);
         let command =
             Command { name: name.into(), queue: self.queue, queued, event: event.clone() };
@@ -139,7 +140,10 @@ impl Track {
         state.pending.push_back(command);
         let is_due = state.pending.len().is_multiple_of(HARVEST);
         drop(state);
-        if is_due && let Err(error) = self.recorder.harvest(false) {
+        if is_due
+            && let Ok(_harvesting) = harvesting.try_lock()
+            && let Err(error) = self.recorder.harvest(false)
+        {
             log::warn!("a command was left out of a recording: {error}");
         }
         Ok(event)

@@ -2,6 +2,7 @@
 
 use ndarray::{Array, ArrayView, ArrayViewMut, Dimension, IntoDimension};
 
+use crate::memory::{allocation_size, zeroed};
 use crate::{Buffer, ErrorKind, Pod, Queue, Result, View, ViewMut};
 
 /// These need the `ndarray` feature. An array in any layout but the standard one, such as a
@@ -22,7 +23,9 @@ impl Queue {
         &self,
         array: impl Into<ArrayView<'a, T, D>>,
     ) -> Result<Buffer<T>> {
-        with_elements(array.into(), |elements| self.upload(elements))
+        let array = array.into();
+        allocation_size::<T>(self.context(), array.len())?;
+        with_elements(array, |elements| self.upload(elements))
     }
 
     /// Like [`write`](Self::write), from `&array` or a view.
@@ -31,7 +34,11 @@ impl Queue {
         to: impl Into<ViewMut<'a, T>>,
         array: impl Into<ArrayView<'b, T, D>>,
     ) -> Result<()> {
-        with_elements(array.into(), |elements| self.write(to, elements))
+        let (to, array) = (to.into(), array.into());
+        if array.len() != to.len() {
+            return Err(ErrorKind::LengthMismatch { from: array.len(), to: to.len() }.into());
+        }
+        with_elements(array, |elements| self.write(to, elements))
     }
 
     /// Like [`download`](Self::download), into a new array of `shape`.
@@ -63,12 +70,15 @@ impl Queue {
     }
 }
 
+/// A broadcast view can be of any length at no cost, so the caller checks that first.
 fn with_elements<T: Pod, D: Dimension, R>(
     array: ArrayView<'_, T, D>,
-    transfer: impl FnOnce(&[T]) -> R,
-) -> R {
-    match array.as_slice() {
-        Some(elements) => transfer(elements),
-        None => transfer(&array.iter().copied().collect::<Vec<_>>()),
+    transfer: impl FnOnce(&[T]) -> Result<R>,
+) -> Result<R> {
+    if let Some(elements) = array.as_slice() {
+        return transfer(elements);
     }
+    let mut elements = zeroed(array.len())?;
+    elements.iter_mut().zip(array).for_each(|(to, from)| *to = *from);
+    transfer(&elements)
 }

@@ -109,3 +109,29 @@ fn past_its_limit_the_cache_drops_what_was_used_longest_ago_and_no_other_file() 
         Ok(())
     });
 }
+
+#[test]
+fn a_changed_file_is_noticed_however_the_compiler_is_led_to_it() {
+    mock::run(|queue, _| {
+        let folder = tempfile::tempdir().unwrap();
+        let (cache, path) = (ProgramCache::new(&folder), folder.path().display());
+        let mut stale = Vec::new();
+        for (line, options) in [
+            ("#\x0cinclude <a.h>", format!("-I \"{path}\"")),
+            ("#inc\\ \nlude <a.h>", format!("-I \"{path}\"")),
+            ("#inc??/\nlude <a.h>", format!("-I \"{path}\"")),
+            ("#inc\\\rlude <a.h>", format!("-I \"{path}\"")),
+            ("#include <a.h>", format!("-I \"'{path}'\"")),
+            ("#if HAS\n#endif", format!("-I \"{path}\" -DHAS=__has_include(<a.h>)")),
+            ("#define BUILT __TIME__", String::new()),
+        ] {
+            let hits = ["1", "2"].map(|content| {
+                fs::write(folder.path().join("a.h"), content).unwrap();
+                is_hit(&cache, queue.context(), &format!("{line}\n{ADD}"), &options)
+            });
+            stale.extend(hits[1].then_some(line));
+        }
+        assert_eq!(stale, [""; 0]);
+        Ok(())
+    });
+}

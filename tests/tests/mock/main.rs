@@ -17,6 +17,7 @@ mod listing;
 mod old_drivers;
 mod ordering;
 mod programs;
+mod recording;
 mod refusals;
 mod selection;
 mod sharing;

@@ -3,13 +3,9 @@
 use cl_safe::*;
 use cl_tests::mock::{self, Allocation, Faults, Object, Traffic};
 
-use crate::support::{add, assert_fails, crash, forget, pair_with, sibling, survive};
-
-const STAGED: usize = 16 << 20;
-
-fn staging(queue: &Queue, threads: usize) -> Result<Queue> {
-    queue.context().queue_with(queue.device(), QueueOptions::new().staging_threads(threads))
-}
+use crate::support::{
+    STAGED, add, assert_fails, crash, forget, pair_with, sibling, staging, survive,
+};
 
 fn copy(chunk: Chunk<'_, u32, u32>) -> Result<()> {
     chunk.queue.copy(chunk.input, chunk.output).map(drop)
@@ -115,6 +111,29 @@ fn a_pool_never_hands_out_memory_that_is_in_use() {
 }
 
 #[test]
+fn a_pool_waits_for_a_command_that_a_later_one_has_overtaken_by_failing() {
+    for fails_first in [true, false] {
+        mock::run(|queue, driver| {
+            let (pool, other) = (Pool::new(queue, 100)?, sibling(queue)?);
+            let (mut buffer, context) = (pool.take(1)?, queue.context());
+            let (slow, doomed) = (context.user_event()?, context.user_event()?);
+            add(&queue.after(&[&slow])?, &mut buffer, 1)?;
+            other.after(&[&doomed])?.fill(&mut buffer, 9)?;
+            let id = buffer.id();
+            match fails_first {
+                true => drop((doomed, buffer)),
+                false => drop((buffer, doomed)),
+            }
+            let fresh = pool.take::<u32>(1)?;
+            assert_ne!(fresh.id(), id);
+            slow.complete()?;
+            assert_eq!((pool.take::<u32>(1)?.id(), driver.pending()), (id, 0));
+            Ok(())
+        });
+    }
+}
+
+#[test]
 fn a_pool_leaves_out_a_buffer_whose_map_was_forgotten() {
     let queue = Queue::new(&Object::card("Card").alone()).unwrap();
     let pool = Pool::new(&queue, 100).unwrap();
@@ -150,6 +169,17 @@ fn a_split_names_the_device_and_the_range_that_failed() {
         assert!(error.to_string().starts_with("the part 5..10 failed on Second: "), "{error}");
         assert!(matches!(error.kind(), ErrorKind::PartFailed { .. }) && error.status().is_some());
         assert_fails(Split::new(&[], |_| Ok(())), "at least one device");
+        Ok(())
+    });
+}
+
+#[test]
+fn a_broadcast_array_that_cannot_fit_is_refused_before_it_is_copied() {
+    mock::run(|queue, _| {
+        let one = ndarray::arr0(1u64);
+        let vast = one.broadcast(usize::MAX / 8).unwrap();
+        assert_fails(queue.upload_array(vast), "more than can be addressed");
+        assert_fails(queue.write_array(&mut queue.zeros(4)?, vast), "cannot be copied to 4");
         Ok(())
     });
 }

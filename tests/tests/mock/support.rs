@@ -4,8 +4,11 @@ use std::fmt::Debug;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Mutex;
 
-use cl_safe::{Buffer, Kernel, Queue, Result, Storage};
+use cl_safe::{Buffer, Kernel, Queue, QueueOptions, Recorder, Result, Storage};
 use cl_tests::mock::Object;
+
+/// The smallest transfer that is staged.
+pub(crate) const STAGED: usize = 16 << 20;
 
 /// The one kernel that the mock can run.
 pub(crate) const ADD: &str = "kernel void add(global uint *to, uint n) {}";
@@ -22,6 +25,18 @@ pub(crate) fn add<S: Storage>(queue: &Queue, to: &mut Buffer<u32, S>, n: u32) ->
 /// Another queue of the same context and device.
 pub(crate) fn sibling(queue: &Queue) -> Result<Queue> {
     queue.context().queue(queue.device())
+}
+
+/// Like [`sibling`], with the recorder that it is recorded by.
+pub(crate) fn recorded(queue: &Queue) -> Result<(Queue, Recorder)> {
+    let recorder = Recorder::new();
+    let options = QueueOptions::new().record(&recorder);
+    Ok((queue.context().queue_with(queue.device(), options)?, recorder))
+}
+
+/// Like [`sibling`], and it stages large transfers with this many threads.
+pub(crate) fn staging(queue: &Queue, threads: usize) -> Result<Queue> {
+    queue.context().queue_with(queue.device(), QueueOptions::new().staging_threads(threads))
 }
 
 /// A platform with two cards, the second as given.

@@ -4,12 +4,29 @@ use cl_safe::raw::Library;
 use cl_safe::*;
 use cl_tests::mock::{self, AUDIT_KEY, Faults, Object};
 
-use crate::support::{ADD, Add, add, sibling};
+use crate::support::{ADD, Add, STAGED, add, recorded, sibling, staging};
 
 type Step = fn(&Queue) -> Result<()>;
 
-const STEPS: [Step; 9] =
-    [buffers, transfers, parts, images, pointers, programs, events, semaphores, command_buffers];
+/// Each step, with the calls whose failure it makes up for in another way.
+const STEPS: [(Step, &[&str]); 16] = [
+    (buffers, &[]),
+    (transfers, &[]),
+    (parts, &[]),
+    (images, &[]),
+    (pointers, &[]),
+    (programs, &[]),
+    (events, &[]),
+    (semaphores, &[]),
+    (command_buffers, &[]),
+    (pinned, &["clEnqueueUnmap"]),
+    (staged, &["clCreateBuffer", "clCreateCommandQueue", "clEnqueueMap", "clEnqueueUnmap"]),
+    (pipeline, &["clEnqueueUnmap"]),
+    (pool, &["clCreateBuffer", "clEnqueueFill", "clWaitForEvents", "clEnqueueMarker"]),
+    (split, &[]),
+    (recorder, &[]),
+    (cache, &["clGet", "clCreateKernelsInProgram", "clCreateProgramWithBinary", "clBuildProgram"]),
+];
 
 /// Calls whose failure may go unreported: those of a `Drop`, and questions that can be spared.
 const OPTIONAL: [&str; 7] = [
@@ -149,9 +166,73 @@ fn command_buffers(queue: &Queue) -> Result<()> {
     Ok(())
 }
 
+fn pinned(queue: &Queue) -> Result<()> {
+    let mut host = queue.pinned::<u32>(2)?;
+    host[1] = 4;
+    let mut buffer = queue.upload(&host)?;
+    add(queue, &mut buffer, 1)?;
+    assert_eq!(*queue.start_read(&buffer, host).wait()?, [1, 5]);
+    Ok(())
+}
+
+fn staged(queue: &Queue) -> Result<()> {
+    let (queue, mut data) = (staging(queue, 2)?, vec![0u8; STAGED]);
+    data[STAGED - 1] = 7;
+    assert_eq!(queue.download(queue.upload(&data)?.slice(STAGED - 2..)?)?, [0, 7]);
+    Ok(())
+}
+
+fn pipeline(queue: &Queue) -> Result<()> {
+    let mut output = [0u32; 3];
+    Pipeline::with_chunk_len(queue, 2)?.run(&[1, 2, 3], &mut output, |chunk| {
+        chunk.queue.copy(chunk.input, &mut *chunk.output)?;
+        add(chunk.queue, chunk.output, 1)
+    })?;
+    assert_eq!(output, [2, 3, 4]);
+    Ok(())
+}
+
+fn pool(queue: &Queue) -> Result<()> {
+    let (pool, other) = (Pool::new(queue, 100)?, sibling(queue)?);
+    add(&other, &mut pool.take(2)?, 1)?;
+    let reused = queue.upload_in(&pool, &[5u32, 6])?;
+    other.finish()?;
+    assert_eq!(queue.download(&reused)?, [5, 6]);
+    drop(reused);
+    pool.clear()
+}
+
+fn split(queue: &Queue) -> Result<()> {
+    let (devices, mut output) = ([queue.device(); 2].map(Device::clone), [0u32; 4]);
+    Split::new(&devices, |queue| queue.upload(&[1, 2, 3, 4]))?
+        .run(&mut output, |all, part| part.queue.read(all.slice(part.range)?, part.output))?;
+    assert_eq!(output, [1, 2, 3, 4]);
+    Ok(())
+}
+
+fn recorder(queue: &Queue) -> Result<()> {
+    let (queue, recorder) = recorded(queue)?;
+    add(&queue, &mut queue.zeros(2)?, 1)?;
+    let timeline = recorder.take()?;
+    assert!(timeline.spans().iter().map(|span| &span.name).eq(["fill", "add"]));
+    Ok(())
+}
+
+fn cache(queue: &Queue) -> Result<()> {
+    let folder = tempfile::tempdir().unwrap();
+    let cache = ProgramCache::new(&folder);
+    cache.build(queue.context(), ADD, "")?;
+    let mut kernel: Add<Memory> = cache.build(queue.context(), ADD, "")?.kernel("add")?;
+    let mut sum = queue.zeros(2)?;
+    // SAFETY: there is a work item for each element.
+    unsafe { kernel.launch(queue, 2, (&mut sum, 3))? };
+    assert_eq!(queue.download(&sum)?, [3, 3]);
+    Ok(())
+}
+
 #[test]
 fn the_workflow_is_right_and_leaves_nothing_behind() {
-    mock::run(|queue, _| STEPS.iter().try_for_each(|step| step(queue)));
+    mock::run(|queue, _| STEPS.iter().try_for_each(|(step, _)| step(queue)));
 }
 
 #[test]
@@ -159,7 +240,7 @@ fn the_workflow_is_the_same_through_a_shared_library() -> Result<()> {
     // SAFETY: what the mock exports is OpenCL.
     let platforms = Platform::all_in(unsafe { Library::open(cl_tests::mock_library())? })?;
     let device = Device::select().platforms(platforms).best()?;
-    STEPS.into_iter().try_for_each(|step| run(&device, step))?;
+    STEPS.into_iter().try_for_each(|(step, _)| run(&device, step))?;
     assert_eq!(String::from_utf8_lossy(&device.platform().get_raw(AUDIT_KEY)?), "\0");
     Ok(())
 }
@@ -169,7 +250,7 @@ fn whichever_call_fails_there_is_an_error_and_no_leak_or_double_release() -> Res
     let platform = Object::card("Card").on_platform().leak();
     let (driver, device) =
         (platform.driver(), mock::platforms([platform])?[0].devices()?.remove(0));
-    for (index, step) in STEPS.into_iter().enumerate() {
+    for (index, (step, made_up_for)) in STEPS.into_iter().enumerate() {
         for n in 0.. {
             driver.play(Faults { calls_before_failure: Some(n), ..Faults::default() });
             let (outcome, audit) = (run(&device, step), driver.audit());
@@ -184,7 +265,7 @@ fn whichever_call_fails_there_is_an_error_and_no_leak_or_double_release() -> Res
             assert_eq!(audit, [""; 0], "{place}");
             match outcome {
                 Ok(()) => assert!(
-                    OPTIONAL.iter().any(|it| failed.starts_with(it)),
+                    OPTIONAL.iter().chain(made_up_for).any(|it| failed.starts_with(it)),
                     "{place} went unreported"
                 ),
                 // `clSVMAlloc` has no status.
