@@ -7,7 +7,8 @@ use std::sync::Mutex;
 use std::sync::mpsc::{self, Sender};
 use std::thread;
 
-use crate::registry::{Registry, Ticket, contain_panic, lock};
+use crate::panics::{contain_panic, lock};
+use crate::registry::{Registry, Ticket};
 use crate::{Error, Result};
 
 type Closure = Box<dyn FnOnce(Result<()>) + Send>;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
-use crate::registry::lock;
+use crate::panics::lock;
 use crate::workers::{Jobs, copiers, side_by_side};
 use crate::{Buffer, DeviceType, ErrorKind, Pinned, Pod, Queue, Result, scope};
 

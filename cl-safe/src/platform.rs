@@ -4,22 +4,24 @@ use std::sync::{Mutex, MutexGuard, OnceLock};
 use std::{fmt, ptr};
 
 use cl_raw::ext::ExtensionTable;
-use cl_raw::info::{Answer, ask};
 use cl_raw::{
-    CL_PLATFORM_NAME, Capabilities, Core, Library, Printable, Status, Version, cl_device_id,
-    cl_platform_id, one_at_a_time,
+    CL_PLATFORM_NAME, CL_PLATFORM_VERSION, Capabilities, Core, Library, Printable, Status, Version,
+    cl_device_id, cl_platform_id, one_at_a_time,
 };
 
 use crate::call::{call, list_handles};
 use crate::event::Watcher;
+use crate::ext::arguments::answer;
 use crate::handle::{Shared, identity};
 use crate::info::object::{Owner, object};
+use crate::panics::lock;
+use crate::quirks::Quirks;
 use crate::{Device, DeviceType, ErrorKind, Result};
 
 /// The platforms of each library that has been asked. No driver is called while this is locked.
 fn listings() -> MutexGuard<'static, Vec<(&'static Library, Vec<Platform>)>> {
     static LISTINGS: Mutex<Vec<(&Library, Vec<Platform>)>> = Mutex::new(Vec::new());
-    crate::registry::lock(&LISTINGS)
+    lock(&LISTINGS)
 }
 
 /// One vendor's implementation of OpenCL.
@@ -42,8 +44,7 @@ struct Inner {
     core: Core,
     capabilities: Capabilities,
     devices: OnceLock<Vec<Device>>,
-    /// Whether it takes one call at a time.
-    takes_turns: bool,
+    quirks: Quirks,
     watcher: Watcher,
 }
 
@@ -91,15 +92,13 @@ impl Platform {
                 Capabilities::default()
             });
         let mut core = library.core().up_to(capabilities.version());
-        let name = String::read(|buffer: &mut [u8], size: &mut usize| {
-            // SAFETY: the caller vouches for the platform, and `ask` for the buffer.
-            ask(buffer, size, |n, to, got| unsafe {
-                core.clGetPlatformInfo(raw, CL_PLATFORM_NAME, n, to, got)
-            })
+        let [name, version] = [CL_PLATFORM_NAME, CL_PLATFORM_VERSION].map(|key| {
+            // SAFETY: the caller vouches for the platform, and `answer` for the buffer.
+            let ask = |n, to, got| unsafe { core.clGetPlatformInfo(raw, key, n, to, got) };
+            answer::<String>("clGetPlatformInfo", key, ask).unwrap_or_default()
         });
-        // It crashes or computes wrongly when two threads call it, even in separate contexts.
-        let takes_turns = name.is_ok_and(|name| name == "Oclgrind");
-        if takes_turns {
+        let quirks = Quirks::of(&name, &version, &capabilities);
+        if quirks.takes_turns {
             core = core.serialised();
         }
         let inner = Inner {
@@ -109,7 +108,7 @@ impl Platform {
             core,
             capabilities,
             devices: OnceLock::new(),
-            takes_turns,
+            quirks,
             watcher: Watcher::default(),
         };
         Self(Box::leak(Box::new(inner)))
@@ -274,8 +273,8 @@ impl Platform {
         }
     }
 
-    pub(crate) fn takes_turns(&self) -> bool {
-        self.0.takes_turns
+    pub(crate) fn quirks(&self) -> &Quirks {
+        &self.0.quirks
     }
 
     pub(crate) fn watcher(&self) -> &Watcher {

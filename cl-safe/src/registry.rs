@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::ffi::c_void;
-use std::panic::{self, AssertUnwindSafe};
+use std::ptr;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::{mem, ptr};
+
+use crate::panics::lock;
 
 /// Values that a driver knows by a number, which is never zero and never used again.
 pub(crate) struct Registry<T>(Mutex<BTreeMap<usize, T>>);
@@ -45,16 +46,4 @@ impl Ticket {
     pub(crate) fn user_data(self) -> *mut c_void {
         ptr::without_provenance_mut(self.0)
     }
-}
-
-/// No lock of this crate guards anything that a panic could leave half done.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Runs a user's code where unwinding would reach C, or end a thread that others need.
-pub(crate) fn contain_panic(code: impl FnOnce()) {
-    // The panic hook has reported a panic. Dropping its payload could start another.
-    let outcome = panic::catch_unwind(AssertUnwindSafe(code));
-    mem::forget(panic::catch_unwind(AssertUnwindSafe(|| drop(outcome))));
 }

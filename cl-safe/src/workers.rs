@@ -4,7 +4,7 @@ use std::num::NonZero;
 use std::sync::Mutex;
 use std::{panic, thread};
 
-use crate::registry::lock;
+use crate::panics::lock;
 use crate::{Error, Result};
 
 /// Copying between ordinary and pinned memory gains little from more threads than this.

@@ -17,6 +17,7 @@ use crate::ext::arguments::answer;
 use crate::handle::{Owned, identity};
 use crate::info::object::{Owner, object};
 use crate::queue::KnownQueues;
+use crate::quirks::Quirks;
 use crate::{Device, DeviceType, ErrorKind, Ownership, Platform, Result, callback};
 
 /// Devices of one platform that share buffers, programs and events.
@@ -149,6 +150,10 @@ impl Context {
     #[inline]
     pub(crate) fn core(&self) -> &'static Core {
         self.0.handle.core()
+    }
+
+    pub(crate) fn quirks(&self) -> &Quirks {
+        self.platform().quirks()
     }
 
     pub(crate) fn largest_memory(&self) -> u64 {

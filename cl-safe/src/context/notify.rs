@@ -7,7 +7,8 @@ use std::sync::Arc;
 use cl_raw::Printable;
 
 use crate::callback::defer;
-use crate::registry::{Registry, Ticket, contain_panic};
+use crate::panics::contain_panic;
+use crate::registry::{Registry, Ticket};
 
 type Closure = Arc<dyn Fn(&str) + Send + Sync>;
 

@@ -7,7 +7,7 @@ use std::task::{self, Poll, Waker};
 
 use super::Event;
 use crate::Result;
-use crate::registry::lock;
+use crate::panics::lock;
 
 #[derive(Default)]
 pub(super) struct Awaited {
@@ -37,7 +37,7 @@ impl Future for Event {
         let weak = Arc::downgrade(&self.0);
         let end = move |outcome| weak.upgrade().map_or((), |it| Event(it).wake(outcome));
         // Where calls take turns, even a question can block.
-        let at_once = (!self.context().platform().takes_turns()).then(|| self.outcome()).flatten();
+        let at_once = (!self.context().quirks().takes_turns).then(|| self.outcome()).flatten();
         match at_once.or_else(|| self.watch(end).err().map(Err)) {
             Some(outcome) => {
                 self.clone().wake(outcome.clone());

@@ -1,11 +1,11 @@
 //! Keeps the events of commands that a user event may still fail.
 //!
-//! PoCL 3 uses such an event after its own release of it, so that must not be the last.
+//! A driver that releases such an event too early must not have the last reference to it.
 
 use std::mem;
 use std::sync::Mutex;
 
-use crate::registry::lock;
+use crate::panics::lock;
 use crate::{Context, Event};
 
 /// Events refer to their context, which is why the last user event empties this.
@@ -16,7 +16,7 @@ impl Context {
     /// Whether every command has to have an event for now.
     #[inline]
     pub(crate) fn holds_events(&self) -> bool {
-        self.has_open_user_events() && self.platform().has_extension("cl_pocl_content_size")
+        self.has_open_user_events() && self.quirks().releases_events_early
     }
 
     pub(crate) fn hold(&self, event: &Event) {

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use super::{Event, Inner};
-use crate::registry::{contain_panic, lock};
+use crate::panics::{contain_panic, lock};
 use crate::{Result, callback};
 
 /// Between these, the pause is a share of the time that the youngest event has been watched for.

@@ -10,7 +10,7 @@ use cl_raw::{cl_command_buffer_khr, cl_sync_point_khr};
 use crate::call::{call, create};
 use crate::handle::{Shared, identity};
 use crate::info::object::{Owner, object};
-use crate::memory::Use;
+use crate::queue::Use;
 use crate::{Arg, Error, Event, Kernel, Ownership, Queue, Result, Signature, WorkSize};
 
 /// Commands that cost one call to run again. [`Queue::record_commands`] makes one.

@@ -8,8 +8,7 @@ use cl_raw::ext::KhrSemaphore;
 use crate::call::{call, create};
 use crate::handle::{Shared, identity};
 use crate::info::object::{Owner, object};
-use crate::memory::Usage;
-use crate::queue::enqueue;
+use crate::queue::{Usage, enqueue};
 use crate::{Context, Device, Error, Event, Ownership, Queue, Result};
 
 /// Lets one queue signal and another wait, again and again. Dropping it waits for its commands.

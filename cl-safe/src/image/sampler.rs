@@ -7,7 +7,7 @@ use cl_raw::{Version, cl_sampler};
 use crate::call::create;
 use crate::handle::{Owned, identity};
 use crate::info::object::{Owner, object};
-use crate::memory::Usage;
+use crate::queue::Usage;
 use crate::values::{AddressingMode, FilterMode};
 use crate::{Context, Error, Ownership, Result};
 

@@ -7,8 +7,10 @@ use std::{fmt, ptr};
 use cl_raw::cl_kernel;
 
 use super::UntypedKernel;
+use super::parameter::{Parameter, Passing, scalar_of};
 use crate::call::call;
-use crate::memory::{Store, Use};
+use crate::memory::Store;
+use crate::queue::Use;
 use crate::{Buffer, Error, Image, KernelType, Pipe, Queue, Result, Sampler, Shape, Storage};
 
 /// Room for elements of `T` that each work-group has to itself: a `local T *` argument.
@@ -78,28 +80,6 @@ enum Value<'a> {
     Queue(&'a Queue),
 }
 
-/// What an [`Argument`] asks of the kernel's parameter.
-#[derive(Clone, Copy, Debug)]
-pub struct Parameter {
-    pub(super) passing: Passing,
-    /// The name in OpenCL C of the type, or of the elements. Empty if it is not known.
-    pub(super) element: &'static str,
-    pub(super) in_rust: fn() -> &'static str,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Passing {
-    Value,
-    Buffer,
-    Local,
-    Image {
-        writes: bool,
-    },
-    Pipe,
-    /// A sampler or a queue.
-    Object,
-}
-
 impl<'a> Arg<'a> {
     /// A value whose type is known only at run time. The driver checks its size.
     pub fn bytes(value: &'a [u8]) -> Self {
@@ -124,7 +104,7 @@ impl<'a> Arg<'a> {
     /// A struct's name may be a typedef of a handle's type in the kernel, which drivers do not say.
     pub(super) fn could_pass_for_a_handle(&self) -> bool {
         matches!(self.bound.0, Value::Bytes(bytes) if bytes.len() == size_of::<cl_kernel>())
-            && super::declared::scalar_of(self.parameter.element).is_none()
+            && scalar_of(self.parameter.element).is_none()
     }
 
     #[inline(always)]

@@ -5,7 +5,7 @@ use cl_raw::values::{
     KernelArgAccessQualifier as Access, KernelArgAddressQualifier as Space, KernelArgTypeQualifier,
 };
 
-use super::argument::{Parameter, Passing};
+use super::parameter::{Parameter, Passing, scalar_of};
 use super::{ArgumentInfo, UntypedKernel};
 use crate::{ErrorKind, Query, Result};
 
@@ -167,17 +167,6 @@ fn canonical(type_name: &str) -> String {
         [name, "int"] => name.to_owned(),
         ref words => words.join(" "),
     }
-}
-
-/// The scalar that a built-in scalar or vector type is made of.
-pub(super) fn scalar_of(name: &str) -> Option<&'static str> {
-    const SCALARS: [&str; 11] = [
-        "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float",
-        "double",
-    ];
-    SCALARS
-        .into_iter()
-        .find(|scalar| matches!(name.strip_prefix(scalar), Some("" | "2" | "3" | "4" | "8" | "16")))
 }
 
 /// A type's name as a program would write it: `&Buffer<f32>`.

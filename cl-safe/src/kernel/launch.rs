@@ -5,8 +5,7 @@ use std::ffi::c_void;
 use super::argument::{Arg, describe};
 use super::{Kernel, Signature, WorkSize};
 use crate::call::call;
-use crate::memory::Use;
-use crate::queue::{Command, enqueue};
+use crate::queue::{Command, Use, enqueue};
 use crate::{Error, Event, Queue, Result};
 
 impl<S: Signature> Kernel<S> {

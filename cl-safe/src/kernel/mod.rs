@@ -4,6 +4,7 @@ mod argument;
 mod declared;
 mod launch;
 mod native;
+mod parameter;
 mod signature;
 mod suggestion;
 mod views;
@@ -20,8 +21,8 @@ pub use signature::{Dynamic, Signature};
 pub use views::{ArgumentInfo, SubGroupInfo, WorkGroupInfo};
 pub use work_size::WorkSize;
 
-use argument::{Parameter, Passing};
 pub(crate) use declared::Declaration;
+use parameter::{Parameter, Passing};
 
 use crate::call::{c_string, create, list_handles};
 use crate::handle::{Owned, identity};

@@ -3,8 +3,9 @@
 use std::ffi::c_void;
 use std::{ptr, slice};
 
+use crate::panics::contain_panic;
 use crate::queue::enqueue;
-use crate::registry::{Registry, Ticket, contain_panic};
+use crate::registry::{Registry, Ticket};
 use crate::values::DeviceExecCapabilities;
 use crate::{Buffer, Event, Pod, Queue, Result};
 

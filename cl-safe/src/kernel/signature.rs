@@ -1,6 +1,7 @@
 //! The types that say what a kernel takes.
 
-use super::argument::{Arg, Argument, Parameter};
+use super::argument::{Arg, Argument};
+use super::parameter::Parameter;
 use crate::Result;
 
 /// A tuple of up to 24 [`Argument`]s, in the kernel's order, or [`Dynamic`]. One alone is `(T,)`.

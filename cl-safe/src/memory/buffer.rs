@@ -9,8 +9,8 @@ use bytesize::ByteSize;
 use cl_raw::values::{MemFlags, MemObjectType};
 use cl_raw::{cl_mem, cl_mem_properties};
 
-use super::pointer::Allocation;
-use super::{Memory, Usage, allocation_size};
+use super::storage::{Storage, Store};
+use super::{Memory, allocation_size};
 use crate::call::create;
 use crate::ext::arguments::terminated;
 use crate::handle::Owned;
@@ -24,39 +24,6 @@ pub struct Buffer<T, S = Memory> {
     pub(crate) storage: S,
     len: usize,
     element: PhantomData<T>,
-}
-
-/// What a [`Buffer`] can be in.
-pub trait Storage: Sealed + fmt::Debug + Send + Sync + 'static {}
-
-pub trait Sealed {
-    fn store(&self) -> Store<'_>;
-}
-
-/// Any storage.
-#[derive(Clone, Copy)]
-pub enum Store<'a> {
-    Object(&'a Memory),
-    Pointer(&'a Allocation),
-}
-
-impl Storage for Memory {}
-
-impl Sealed for Memory {
-    #[inline]
-    fn store(&self) -> Store<'_> {
-        Store::Object(self)
-    }
-}
-
-impl<'a> Store<'a> {
-    #[inline]
-    pub(crate) fn usage(self) -> &'a Usage {
-        match self {
-            Self::Object(memory) => &memory.usage,
-            Self::Pointer(allocation) => &allocation.usage,
-        }
-    }
 }
 
 impl<T, S: Storage> Buffer<T, S> {

@@ -8,8 +8,8 @@ mod placement;
 mod pointer;
 mod pool;
 mod rect;
+mod storage;
 mod sub_buffer;
-mod usage;
 mod view;
 
 use std::sync::Arc;
@@ -17,8 +17,7 @@ use std::sync::Arc;
 use bytesize::ByteSize;
 use cl_raw::cl_mem;
 
-pub(crate) use buffer::Store;
-pub use buffer::{Buffer, Storage};
+pub use buffer::Buffer;
 pub use pinned::Pinned;
 pub use pipe::{Pipe, UntypedPipe};
 pub use placement::{BufferOptions, Placement, SvmKind, UsmKind};
@@ -27,14 +26,16 @@ pub use pointer::{Svm, Usm};
 pub use pool::Pool;
 pub use rect::Rect;
 pub(crate) use rect::region_of;
+pub use storage::Storage;
+pub(crate) use storage::Store;
 pub use sub_buffer::SubBuffer;
-pub(crate) use usage::{Usage, Use};
 pub(crate) use view::Site;
 pub use view::{View, ViewMut};
 
 use crate::call::call;
 use crate::handle::{Owned, identity};
 use crate::info::object::{Owner, object};
+use crate::queue::Usage;
 use crate::{Context, Error, Result, callback};
 
 /// What every memory object has, whatever it holds.

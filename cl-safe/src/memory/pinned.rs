@@ -12,8 +12,8 @@ use cl_raw::values::{MapFlags, MemFlags};
 
 use crate::call::create;
 use crate::handle::Shared;
+use crate::panics::lock;
 use crate::queue::{Command, enqueue};
-use crate::registry::lock;
 use crate::{Buffer, Context, ErrorKind, Pod, Queue, Result};
 
 /// The end of each allocation, by its context and its start.

@@ -9,24 +9,21 @@ use cl_raw::ext::IntelUnifiedSharedMemory;
 use cl_raw::values::{DeviceSvmCapabilities as Has, MemFlags};
 use cl_raw::{Status, cl_kernel};
 
-use super::buffer::Sealed;
-use super::{Store, Usage, allocation_size};
+use super::allocation_size;
 use crate::call::{call, check, create};
 use crate::handle::Shared;
 use crate::info::object::{Owner, object};
-use crate::queue::{Command, enqueue};
-use crate::{
-    Buffer, Context, Device, Event, Ownership, Pod, Queue, Result, Storage, SvmKind, UsmKind,
-};
+use crate::queue::{Command, Usage, enqueue};
+use crate::{Buffer, Context, Device, Event, Ownership, Pod, Queue, Result, SvmKind, UsmKind};
 
 /// Shared virtual memory that a [`Buffer`] is in. Dropping it waits for its commands.
 #[derive(Debug)]
-pub struct Svm(Allocation);
+pub struct Svm(pub(super) Allocation);
 
 /// Intel's unified shared memory that a [`Buffer`] is in. Dropping it waits for its commands.
 #[derive(Debug)]
 pub struct Usm {
-    allocation: Allocation,
+    pub(super) allocation: Allocation,
     table: Arc<IntelUnifiedSharedMemory>,
 }
 
@@ -262,22 +259,6 @@ impl Drop for Allocation {
 impl fmt::Debug for Allocation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.address.0.fmt(f)
-    }
-}
-
-impl Storage for Svm {}
-impl Sealed for Svm {
-    #[inline]
-    fn store(&self) -> Store<'_> {
-        Store::Pointer(&self.0)
-    }
-}
-
-impl Storage for Usm {}
-impl Sealed for Usm {
-    #[inline]
-    fn store(&self) -> Store<'_> {
-        Store::Pointer(&self.allocation)
     }
 }
 

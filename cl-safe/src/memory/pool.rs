@@ -6,7 +6,7 @@ use std::{fmt, mem};
 
 use super::allocation_size;
 use super::placement::{Private, Sealed};
-use crate::registry::lock;
+use crate::panics::lock;
 use crate::{Buffer, Event, Memory, Ownership, Placement, Pod, Queue, Result, Status};
 
 /// A spare serves a request that is up to this fraction of itself smaller.

@@ -9,7 +9,7 @@ use cl_raw::{CL_BUFFER_CREATE_TYPE_REGION, cl_buffer_region, cl_mem};
 use super::view::within;
 use crate::call::create;
 use crate::handle::Owned;
-use crate::registry::lock;
+use crate::panics::lock;
 use crate::{Buffer, Error, Memory, Ownership, Pod, Result};
 
 /// A part of a [`Buffer`], which it borrows, and as which it can be used.
@@ -67,10 +67,9 @@ impl<T: Pod> Buffer<T> {
         Ok(bytes >> bytes.trailing_zeros().min(size_of::<T>().trailing_zeros()))
     }
 
-    /// When a command of PoCL's has the last reference to a part, its release races with the next
-    /// command on the whole, and aborts. So a part is kept until the next split finds it idle.
+    /// Where the driver must not have the last reference, keeps one until a split finds it idle.
     fn keep(&self, part: &Owned<cl_mem>) -> Result<()> {
-        if self.context().platform().has_extension("cl_pocl_content_size") {
+        if self.context().quirks().sub_buffer_release_races {
             // SAFETY: the part is live.
             let handle = unsafe { Ownership::Borrowed.take(part.core(), part.raw())? };
             lock(&self.usage.kept_parts).push(Memory::new(handle, self.context()));

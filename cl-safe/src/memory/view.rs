@@ -4,7 +4,8 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Bound, Range, RangeBounds};
 
-use super::{Store, Usage};
+use super::Store;
+use crate::queue::Usage;
 use crate::{Buffer, ErrorKind, Memory, Rect, Result, Storage, SubBuffer, UntypedImage};
 
 /// Elements to read. `&buffer` and `&image` convert to one, and their `slice`, `rect` and `region`

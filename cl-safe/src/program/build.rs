@@ -7,7 +7,7 @@ use std::ptr::{null, null_mut};
 
 use cl_raw::{Printable, Status, Version, cl_program};
 
-use super::{BuildInfo, BuildOptions, Program, quirks};
+use super::{BuildInfo, BuildOptions, Program, workarounds};
 use crate::call::{c_string, call, create};
 use crate::handle::Owned;
 use crate::{Context, Error, ErrorKind, Result};
@@ -104,8 +104,8 @@ impl Program {
         compiler: impl Fn(*const std::ffi::c_char) -> Result<()>,
     ) -> Result<Self> {
         let (options, _open_folders) =
-            quirks::reachable_folders(options.checked()?, self.context());
-        let options = &(options + &quirks::distinction(self.context()));
+            workarounds::reachable_folders(options.checked()?, self.context());
+        let options = &(options + &workarounds::distinction(self.context()));
         let run = |options: &str| compiler(c_string("the options", options.trim_start())?.as_ptr());
         // Without this option, a kernel's signature cannot be checked.
         let devices = self.context().devices();
@@ -147,7 +147,7 @@ impl Program {
     fn logs(&self) -> Vec<(String, String)> {
         let log = |device| {
             let log = BuildInfo { program: self, device }.log();
-            log.map_or_else(|error| error.to_string(), |log| quirks::renumbered(log, self))
+            log.map_or_else(|error| error.to_string(), |log| workarounds::renumbered(log, self))
         };
         self.context().devices().iter().map(|device| (device.to_string(), log(device))).collect()
     }

@@ -84,9 +84,8 @@ impl Context {
         program.built(&options.into())
     }
 
-    /// PoCL takes the parts of a device for that device.
     fn has_one_binary(&self) -> Result<bool> {
-        if !self.platform().has_extension("cl_pocl_content_size") {
+        if !self.quirks().merges_sub_devices {
             return Ok(false);
         }
         let mut parents: Vec<_> =

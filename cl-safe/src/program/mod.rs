@@ -4,7 +4,7 @@ mod build;
 mod link;
 mod load;
 mod options;
-mod quirks;
+mod workarounds;
 
 use std::collections::BTreeMap;
 use std::ptr::null_mut;
@@ -19,7 +19,7 @@ pub use options::BuildOptions;
 #[cfg(feature = "cache")]
 pub(crate) use {
     build::{read_limited, read_source},
-    quirks::distinction,
+    workarounds::distinction,
 };
 
 use crate::call::call;

@@ -2,8 +2,8 @@
 
 use cl_raw::{Core, cl_command_queue, cl_event, cl_uint};
 
+use super::Use;
 use crate::call::{call, counted};
-use crate::memory::Use;
 use crate::{Error, Event, Queue, Result};
 
 /// The arguments that every `clEnqueue*` function has. They are valid in the closure that gets them.
@@ -173,10 +173,8 @@ impl Queue {
             it.add_dependencies(&self.line, &mut events)?;
         }
         // A command would wait for ever for one that its queue has never sent to the device.
-        // Oclgrind sees to that itself, and its flush would block.
         let mut lines: Vec<_> = events.iter().filter_map(Event::line).collect();
-        lines
-            .retain(|line| line.token != self.line.token && !line.context.platform().takes_turns());
+        lines.retain(|line| line.token != self.line.token && !line.context.quirks().flush_blocks);
         lines.dedup_by_key(|line| line.token);
         lines.into_iter().try_for_each(|line| line.flush())?;
 

@@ -3,6 +3,8 @@
 mod command;
 mod line;
 mod options;
+mod orphans;
+mod usage;
 
 use std::collections::HashMap;
 use std::slice;
@@ -13,14 +15,16 @@ use cl_raw::{Core, cl_command_queue};
 pub(crate) use command::{Command, enqueue};
 pub(crate) use line::Line;
 pub use options::QueueOptions;
+pub(crate) use usage::{Usage, Use};
+
+use orphans::Orphans;
 
 use crate::call::call;
 use crate::handle::identity;
 use crate::info::object::{Owner, object};
+use crate::panics::lock;
 use crate::record::Track;
-use crate::registry::lock;
-use crate::transfer::{Orphans, Staging};
-use crate::{Context, Device, Error, Event, Ownership, Result};
+use crate::{Context, Device, Error, Event, Ownership, Pinned, Result};
 
 /// Runs commands on one device.
 ///
@@ -45,6 +49,14 @@ struct Shared {
     orphans: Orphans,
     staging: Staging,
     track: Option<Track>,
+}
+
+/// What a queue has for its large transfers.
+pub(crate) struct Staging {
+    /// The user's choice, if any.
+    pub(crate) threads: Option<usize>,
+    /// Made for the first such transfer.
+    pub(crate) chunks: Mutex<Option<Pinned<u8>>>,
 }
 
 /// A context's queues, so that one which a query returns is a clone, and does not wait when dropped.
@@ -114,8 +126,8 @@ impl Queue {
 
     fn on(line: Arc<Line>, options: &QueueOptions) -> Self {
         let track = options.recorder.as_ref().map(|recorder| recorder.track(&line.device));
-        let (orphans, staging) = (Orphans::default(), Staging::new(options.staging_threads));
-        let shared = Arc::new(Shared { line, orphans, staging, track });
+        let staging = Staging { threads: options.staging_threads, chunks: Mutex::default() };
+        let shared = Arc::new(Shared { line, orphans: Orphans::default(), staging, track });
         shared.line.context.known_queues().add(&shared);
         Self::sharing(shared)
     }
@@ -208,7 +220,7 @@ impl Queue {
     }
 
     pub(crate) fn without_wait_list(&self) -> Self {
-        Self { after: Arc::default(), is_plain: !self.shared.needs_events(), ..self.clone() }
+        Self::sharing(self.shared.clone())
     }
 
     pub(crate) fn line(&self) -> &Arc<Line> {

@@ -117,9 +117,8 @@ impl Context {
     pub fn queue_with(&self, device: &Device, mut options: QueueOptions) -> Result<Queue> {
         self.check_device(device)?;
         options.check(device)?;
-        // Out of order, Oclgrind's markers and barriers wait for nothing. It runs one command at a
-        // time anyway.
-        if self.platform().takes_turns() {
+        // In order, commands need no barriers.
+        if self.quirks().ignores_barriers {
             options.properties = options.properties & Properties::PROFILING_ENABLE;
         }
         let raw = self.create_queue(device, &options).map_err(|error| error.about(device))?;

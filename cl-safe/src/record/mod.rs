@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 pub use timeline::{Span, Timeline};
 
-use crate::registry::lock;
+use crate::panics::lock;
 use crate::{Device, Event, Result};
 
 /// Commands that have ended are looked for each time that this many have been added.

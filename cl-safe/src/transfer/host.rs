@@ -2,8 +2,8 @@
 
 use std::ffi::c_void;
 
-use crate::memory::{Site, Store, Use};
-use crate::queue::{Command, enqueue};
+use crate::memory::{Site, Store};
+use crate::queue::{Command, Use, enqueue};
 use crate::values::MemObjectType;
 use crate::{Error, ErrorKind, Event, Queue, Rect, Result};
 
@@ -52,23 +52,6 @@ impl<'a> Host<'a> {
         let site = site.shaped::<T>(window.size)?;
         let start = slice.cast_mut().cast::<c_void>().wrapping_byte_add(window.start());
         Ok(Self { site, direction, start, pitch: window.pitch })
-    }
-
-    /// # Safety
-    ///
-    /// The slice is borrowed for the call, and is plain data.
-    #[inline]
-    pub(super) unsafe fn transfer(&self, queue: &Queue) -> Result<()> {
-        if self.site.bytes() >= super::staging::SMALLEST
-            // SAFETY: the caller's promise is the same.
-            && let Some(staged) = unsafe { self.stage(queue) }
-        {
-            return staged;
-        }
-        // SAFETY: the caller's promise lasts for as long as the command, which blocks.
-        queue.run_blocking(self.name(), self.usage(), |command| unsafe {
-            self.enqueue(command, true)
-        })
     }
 
     /// # Safety

@@ -14,11 +14,9 @@ mod staging;
 #[cfg(feature = "beta")]
 pub(crate) use fill::Pattern;
 pub use map::{Mapped, MappedRows, ReadOnly};
-pub(crate) use owned::Orphans;
 pub use owned::{HostMemory, Transfer};
 pub use scope::{Scope, scope};
 pub use share::Destination;
-pub(crate) use staging::Staging;
 
 use host::{Direction, Host};
 
@@ -37,7 +35,8 @@ impl Queue {
     /// Fills `into` from a buffer, an image, or a part of one, which is as long as it is.
     ///
     /// On a device with its own memory, this and [`write`](Self::write) move 16 MiB or more of a
-    /// buffer through pinned memory, with 3 to 8 threads, if there are the cores. The queue keeps at most 32 MiB for that.
+    /// buffer through pinned memory, with 3 to 8 threads, if there are the cores. The queue keeps
+    /// at most 32 MiB for that.
     ///
     /// ```
     /// let queue = cl_safe::Queue::best()?;

@@ -1,13 +1,10 @@
 //! Transfers that own their host memory while they run, and give it back.
 
-use std::collections::VecDeque;
 use std::fmt;
 use std::pin::Pin;
-use std::sync::Mutex;
 use std::task::{self, Poll, ready};
 
 use super::host::{Direction, Host};
-use crate::registry::lock;
 use crate::{Error, ErrorWith, Event, Pinned, Pod, Queue, Result, View, ViewMut};
 
 /// Host memory whose elements stay where they are when it is moved: a `Vec` or a [`Pinned`].
@@ -128,8 +125,7 @@ impl<M: Send + Unpin> Future for Transfer<M> {
 impl<M: Send> Drop for Transfer<M> {
     fn drop(&mut self) {
         if let (Some(memory), Ok(event)) = (self.memory.take(), &self.event) {
-            let orphan = Orphan { event: event.clone(), _memory: Box::new(memory) };
-            lock(&self.queue.orphans().0).push_back(orphan);
+            self.queue.orphans().adopt(event, memory);
         }
     }
 }
@@ -137,36 +133,5 @@ impl<M: Send> Drop for Transfer<M> {
 impl<M: Send> fmt::Debug for Transfer<M> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Transfer").field(&self.event).finish()
-    }
-}
-
-/// The memory of a queue's transfers that were dropped, oldest first.
-#[derive(Default)]
-pub(crate) struct Orphans(Mutex<VecDeque<Orphan>>);
-
-struct Orphan {
-    event: Event,
-    _memory: Box<dyn Send>,
-}
-
-impl Orphans {
-    pub(crate) fn free_ended(&self) -> Result<()> {
-        let oldest = || lock(&self.0).pop_front();
-        while let Some(orphan) = oldest() {
-            let settled = orphan.event.is_settled();
-            if !matches!(settled, Ok(true)) {
-                lock(&self.0).push_front(orphan);
-                return settled.map(drop);
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Drop for Orphan {
-    fn drop(&mut self) {
-        if let Err(error) = self.event.wait() {
-            log::warn!("a transfer that was dropped has failed: {error}");
-        }
     }
 }

@@ -5,7 +5,7 @@ use std::mem;
 use std::sync::Mutex;
 
 use super::host::{Direction, Host};
-use crate::registry::lock;
+use crate::panics::lock;
 use crate::{Event, Pod, Queue, Result, View, ViewMut};
 
 /// Starts transfers with memory that is borrowed for `'host`. [`scope`] makes one.

@@ -1,7 +1,7 @@
 //! Hands memory to another device, or to other code.
 
-use crate::memory::{Kind, Site, Store, Use};
-use crate::queue::{Command, enqueue};
+use crate::memory::{Kind, Site, Store};
+use crate::queue::{Command, Use, enqueue};
 use crate::values::MemMigrationFlags;
 use crate::{Arg, Event, Queue, Result, UsmKind, ViewMut};
 

@@ -5,42 +5,28 @@
 use std::collections::VecDeque;
 use std::ffi::c_void;
 use std::ptr;
-use std::sync::Mutex;
 
 use super::host::{Direction, Host};
 use crate::handle::Shared;
 use crate::memory::{Site, Store};
 use crate::queue::Command;
 use crate::workers::{Jobs, MOST_COPIERS, copiers, side_by_side};
-use crate::{Device, Event, Pinned, Queue, Result};
+use crate::{Event, Queue, Result};
 
 /// Smaller transfers do not repay the start of the threads.
-pub(super) const SMALLEST: usize = 16 << 20;
+const SMALLEST: usize = 16 << 20;
 const CHUNK: usize = 2 << 20;
 /// A thread copies one chunk while the device has the other.
 const CHUNKS_PER_THREAD: usize = 2;
 /// Two threads copy about as fast as the driver does alone.
 const FEWEST_THREADS: usize = 3;
 
-/// A queue's pinned chunks, from its first large transfer on.
-pub(crate) struct Staging {
-    /// The user's choice, if any.
-    threads: Option<usize>,
-    chunks: Mutex<Option<Pinned<u8>>>,
-}
-
-impl Staging {
-    pub(crate) fn new(threads: Option<usize>) -> Self {
-        Self { threads: threads.map(|it| it.min(MOST_COPIERS)), chunks: Mutex::default() }
-    }
-
-    /// How many threads to stage with; `None` where that does not pay.
-    fn threads(&self, device: &Device) -> Option<usize> {
-        match self.threads {
-            Some(chosen) => Some(chosen).filter(|it| *it > 0),
-            None if device.shares_host_memory().unwrap_or(true) => None,
-            None => Some(copiers()).filter(|it| *it >= FEWEST_THREADS),
-        }
+/// How many threads to stage with; `None` where that does not pay.
+fn threads(queue: &Queue) -> Option<usize> {
+    match queue.staging().threads {
+        Some(chosen) => Some(chosen.min(MOST_COPIERS)).filter(|it| *it > 0),
+        None if queue.device().shares_host_memory().unwrap_or(true) => None,
+        None => Some(copiers()).filter(|it| *it >= FEWEST_THREADS),
     }
 }
 
@@ -54,15 +40,34 @@ struct Route<'a> {
 }
 
 impl Host<'_> {
+    /// Makes the transfer, staged if that pays, and waits for it.
+    ///
+    /// # Safety
+    ///
+    /// The slice is borrowed for the call, and is plain data.
+    #[inline]
+    pub(super) unsafe fn transfer(&self, queue: &Queue) -> Result<()> {
+        if self.site.bytes() >= SMALLEST
+            // SAFETY: the caller's promise is the same.
+            && let Some(staged) = unsafe { self.stage(queue) }
+        {
+            return staged;
+        }
+        // SAFETY: the caller's promise lasts for as long as the command, which blocks.
+        queue.run_blocking(self.name(), self.usage(), |command| unsafe {
+            self.enqueue(command, true)
+        })
+    }
+
     /// Makes the transfer, unless it is better left to the driver.
     ///
     /// # Safety
     ///
     /// As for [`transfer`](Self::transfer).
     #[cold]
-    pub(super) unsafe fn stage(&self, queue: &Queue) -> Option<Result<()>> {
+    unsafe fn stage(&self, queue: &Queue) -> Option<Result<()>> {
         let Site::Range { store, start, size } = self.site else { return None };
-        let threads = queue.staging().threads(queue.device())?;
+        let threads = threads(queue)?;
         if queue.context().has_pinned(self.start) {
             return None;
         }

@@ -2,28 +2,20 @@
 
 use std::fs::File;
 
-use crate::{Context, Program, Version};
-
-fn is_pocl_before(major: u32, context: &Context) -> bool {
-    let release = || Version::find(&context.devices()[0].driver_version().ok()?);
-    context.platform().has_extension("cl_pocl_content_size")
-        && release().is_some_and(|release| release.major() < major)
-}
+use crate::{Context, Program};
 
 /// An option that gives each part of a split kernels of its own, where the driver needs that.
-///
-/// PoCL before 7 compiles variants of a kernel for small ranges and for offsets, and aborts if
-/// two of them run at once, even in separate contexts.
 pub(crate) fn distinction(context: &Context) -> String {
-    let part = context.part().get().filter(|part| **part > 0 && is_pocl_before(7, context));
+    let part =
+        context.part().get().filter(|part| **part > 0 && context.quirks().kernel_variants_clash);
     part.map(|part| format!(" -DCL_SAFE_PART={part}")).unwrap_or_default()
 }
 
 /// `options` as the context's compiler can take them, and what has to stay open while it runs.
 ///
-/// PoCL before 4 turns the quotes around a folder into spaces, so it gets a path that needs none.
+/// One that drops the quotes around a folder gets a path that needs none.
 pub(super) fn reachable_folders(options: &str, context: &Context) -> (String, Vec<File>) {
-    if !options.contains('"') || !is_pocl_before(4, context) {
+    if !options.contains('"') || !context.quirks().drops_quotes {
         return (options.to_owned(), Vec::new());
     }
     let (mut text, mut folders) = (String::new(), Vec::new());
@@ -54,13 +46,9 @@ fn plain_path(_: &str) -> Option<(String, File)> {
     None
 }
 
-/// Oclgrind's and NVIDIA's logs ignore the `#line` that ends the definitions, so this applies it.
+/// Applies the `#line` that ends the definitions to a log that has ignored it.
 pub(super) fn renumbered(log: String, program: &Program) -> String {
-    let source_name = match program.context().platform().name().as_deref() {
-        Ok("Oclgrind") => "input.cl",
-        Ok("NVIDIA CUDA") => "<kernel>",
-        _ => return log,
-    };
+    let Some(source_name) = program.context().quirks().source_name_in_logs else { return log };
     let source = program.source().unwrap_or_default();
     let mut rest = (1..).zip(source.lines()).skip_while(|(_, line)| line.starts_with("#define "));
     let (added, name) = match rest.next().map(|(at, line)| (at, line.strip_prefix("#line 1"))) {

@@ -8,8 +8,8 @@ use std::mem;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use crate::queue::Line;
-use crate::registry::lock;
+use super::Line;
+use crate::panics::lock;
 use crate::{Context, ErrorKind, Event, Memory, Result};
 
 /// Uses that have ended are looked for when there are this many more than twice those left.
@@ -17,10 +17,9 @@ const PRUNING_MARGIN: usize = 16;
 
 pub(crate) struct Usage {
     /// A second reference to each sub-buffer whose last one must not be the driver's.
-    pub(super) kept_parts: Mutex<Vec<Memory>>,
+    pub(crate) kept_parts: Mutex<Vec<Memory>>,
     pub(crate) context: Context,
     /// No other allocation's, ever.
-    #[allow(dead_code, reason = "only command buffers need it, and they may be gated out")]
     #[allow(dead_code, reason = "only command buffers need it, which not every build has")]
     pub(crate) id: u64,
     /// The token of a line that can read with no more ado; plus one, if it can write too.
