@@ -5,7 +5,7 @@ use std::ptr::{null, null_mut};
 use super::CommandRecorder;
 use crate::call::call;
 use crate::memory::{Site, Store};
-use crate::transfer::Pattern;
+use crate::transfer::{Pattern, copy_objects};
 use crate::{Color, Error, Pod, Result, View, ViewMut};
 
 /// Calls a `clCommand*KHR` function with the arguments that all have around its own.
@@ -26,81 +26,26 @@ impl CommandRecorder {
         from: impl Into<View<'a, T>>,
         to: impl Into<ViewMut<'b, T>>,
     ) -> Result<()> {
-        use Site::{Image, Range, Rect};
-        use Store::Object;
         let (from, to) = Site::paired::<T>(from.into().site, to.into().site)?;
         if from.bytes() == 0 {
             return Ok(());
         }
         // SAFETY: the sites are paired, and `record` has checked their context.
         self.record([from.usage().read(), to.usage().write()], |it, order| unsafe {
-            match (from, to) {
-                (
-                    Range { store: Object(from), start, size },
-                    Range { store: Object(to), start: at, .. },
-                ) => {
-                    command!(
-                        it,
-                        order,
-                        clCommandCopyBufferKHR(from.as_raw(), to.as_raw(), start, at, size)
-                    )
-                }
-                (Rect(from, source), Rect(to, target)) => command!(
-                    it,
-                    order,
-                    clCommandCopyBufferRectKHR(
-                        from.as_raw(),
-                        to.as_raw(),
-                        source.origin.as_ptr(),
-                        target.origin.as_ptr(),
-                        source.size.as_ptr(),
-                        source.pitch[0],
-                        source.pitch[1],
-                        target.pitch[0],
-                        target.pitch[1]
-                    )
-                ),
-                (Image { image: from, origin, size }, Image { image: to, origin: at, .. }) => {
-                    command!(
-                        it,
-                        order,
-                        clCommandCopyImageKHR(
-                            from.as_raw(),
-                            to.as_raw(),
-                            origin.as_ptr(),
-                            at.as_ptr(),
-                            size.as_ptr()
-                        )
-                    )
-                }
-                (Image { image, origin, size }, Range { store: Object(to), start, .. }) => {
-                    command!(
-                        it,
-                        order,
-                        clCommandCopyImageToBufferKHR(
-                            image.as_raw(),
-                            to.as_raw(),
-                            origin.as_ptr(),
-                            size.as_ptr(),
-                            start
-                        )
-                    )
-                }
-                (Range { store: Object(from), start, .. }, Image { image, origin, size }) => {
-                    command!(
-                        it,
-                        order,
-                        clCommandCopyBufferToImageKHR(
-                            from.as_raw(),
-                            image.as_raw(),
-                            start,
-                            origin.as_ptr(),
-                            size.as_ptr()
-                        )
-                    )
-                }
-                _ => Err(Error::invalid("a copy between these kinds of memory cannot be recorded")),
-            }
+            let recorded = copy_objects!(
+                from,
+                to,
+                command!(it, order),
+                [
+                    clCommandCopyBufferKHR,
+                    clCommandCopyBufferRectKHR,
+                    clCommandCopyImageKHR,
+                    clCommandCopyImageToBufferKHR,
+                    clCommandCopyBufferToImageKHR
+                ]
+            );
+            let refusal = "a copy between these kinds of memory cannot be recorded";
+            recorded.unwrap_or_else(|| Err(Error::invalid(refusal)))
         })
     }
 

@@ -99,75 +99,77 @@ impl<'a> Site<'a> {
     }
 }
 
+/// Has `$call!` make the one of five functions that copies between two [paired](Site::paired)
+/// sites. Gives `None` if they are not of such kinds. The caller supplies the `unsafe`.
+macro_rules! copy_objects {
+    (
+        $from:ident, $to:ident, $call:ident!($($with:ident),*),
+        [$range:ident, $rect:ident, $image:ident, $image_to_range:ident, $range_to_image:ident]
+    ) => {{
+        use $crate::memory::Site::{Image, Range, Rect};
+        use $crate::memory::Store::Object;
+        match ($from, $to) {
+            (
+                Range { store: Object(from), start, size },
+                Range { store: Object(to), start: at, .. },
+            ) => Some($call!($($with),*, $range(from.as_raw(), to.as_raw(), start, at, size))),
+            (Rect(from, source), Rect(to, target)) => Some($call!($($with),*, $rect(
+                from.as_raw(), to.as_raw(),
+                source.origin.as_ptr(), target.origin.as_ptr(), source.size.as_ptr(),
+                source.pitch[0], source.pitch[1], target.pitch[0], target.pitch[1]
+            ))),
+            (Image { image: from, origin, size }, Image { image: to, origin: at, .. }) => {
+                Some($call!($($with),*, $image(
+                    from.as_raw(), to.as_raw(), origin.as_ptr(), at.as_ptr(), size.as_ptr()
+                )))
+            }
+            (Image { image, origin, size }, Range { store: Object(to), start, .. }) => {
+                Some($call!($($with),*, $image_to_range(
+                    image.as_raw(), to.as_raw(), origin.as_ptr(), size.as_ptr(), start
+                )))
+            }
+            (Range { store: Object(from), start, .. }, Image { image, origin, size }) => {
+                Some($call!($($with),*, $range_to_image(
+                    from.as_raw(), image.as_raw(), start, origin.as_ptr(), size.as_ptr()
+                )))
+            }
+            _ => None,
+        }
+    }};
+}
+
+#[cfg(feature = "beta")]
+pub(crate) use copy_objects;
+
 /// # Safety
 ///
 /// The sites are [paired](Site::paired), of the queue's context, and do not overlap.
 unsafe fn copy(command: Command, from: Site<'_>, to: Site<'_>) -> Result<()> {
-    use Site::{Image, Range, Rect};
-    use Store::{Object, Pointer};
+    const NONE: &str =
+        "OpenCL has no copy between these kinds of memory; go through a plain buffer or the host";
     // SAFETY: the caller's promise is the same.
     unsafe {
         match (from, to) {
             _ if from.bytes() == 0 => command.nothing(),
             (
-                Range { store: Object(from), start, size },
-                Range { store: Object(to), start: at, .. },
-            ) => {
-                enqueue!(command, clEnqueueCopyBuffer(from.as_raw(), to.as_raw(), start, at, size))
-            }
-            (
-                Range { store: Pointer(from), start, size },
-                Range { store: Pointer(to), start: at, .. },
+                Site::Range { store: Store::Pointer(from), start, size },
+                Site::Range { store: Store::Pointer(to), start: at, .. },
             ) if mem::discriminant(&from.kind) == mem::discriminant(&to.kind) => {
                 to.copy(command, false, to.at(at), from.at(start), size)
             }
-            (Rect(from, source), Rect(to, target)) => enqueue!(
-                command,
-                clEnqueueCopyBufferRect(
-                    from.as_raw(),
-                    to.as_raw(),
-                    source.origin.as_ptr(),
-                    target.origin.as_ptr(),
-                    source.size.as_ptr(),
-                    source.pitch[0],
-                    source.pitch[1],
-                    target.pitch[0],
-                    target.pitch[1]
-                )
-            ),
-            (Image { image: from, origin, size }, Image { image: to, origin: at, .. }) => enqueue!(
-                command,
-                clEnqueueCopyImage(
-                    from.as_raw(),
-                    to.as_raw(),
-                    origin.as_ptr(),
-                    at.as_ptr(),
-                    size.as_ptr()
-                )
-            ),
-            (Image { image, origin, size }, Range { store: Object(to), start, .. }) => enqueue!(
-                command,
-                clEnqueueCopyImageToBuffer(
-                    image.as_raw(),
-                    to.as_raw(),
-                    origin.as_ptr(),
-                    size.as_ptr(),
-                    start
-                )
-            ),
-            (Range { store: Object(from), start, .. }, Image { image, origin, size }) => enqueue!(
-                command,
-                clEnqueueCopyBufferToImage(
-                    from.as_raw(),
-                    image.as_raw(),
-                    start,
-                    origin.as_ptr(),
-                    size.as_ptr()
-                )
-            ),
-            _ => Err(Error::invalid(
-                "OpenCL has no copy between these kinds of memory; go through a plain buffer or the host",
-            )),
+            _ => copy_objects!(
+                from,
+                to,
+                enqueue!(command),
+                [
+                    clEnqueueCopyBuffer,
+                    clEnqueueCopyBufferRect,
+                    clEnqueueCopyImage,
+                    clEnqueueCopyImageToBuffer,
+                    clEnqueueCopyBufferToImage
+                ]
+            )
+            .unwrap_or_else(|| Err(Error::invalid(NONE))),
         }
     }
 }

@@ -11,12 +11,12 @@ mod scope;
 mod share;
 mod staging;
 
-#[cfg(feature = "beta")]
-pub(crate) use fill::Pattern;
 pub use map::{Mapped, MappedRows, ReadOnly};
 pub use owned::{HostMemory, Transfer};
 pub use scope::{Scope, scope};
 pub use share::Destination;
+#[cfg(feature = "beta")]
+pub(crate) use {copy::copy_objects, fill::Pattern};
 
 use host::{Direction, Host};
 
