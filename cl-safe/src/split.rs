@@ -1,10 +1,11 @@
 //! Several devices as one.
 
 use std::ops::Range;
+use std::slice;
 use std::time::{Duration, Instant};
 
 use crate::workers::side_by_side;
-use crate::{Device, Error, ErrorKind, Queue, Result};
+use crate::{Context, Device, Error, ErrorKind, Queue, QueueOptions, Result};
 
 /// How far a round moves a device's rate toward what it measured.
 const WEIGHT: f64 = 0.5;
@@ -73,8 +74,12 @@ impl<W: Send> Split<W> {
         if devices.is_empty() {
             return Err(Error::invalid("a split needs at least one device"));
         }
-        let queues = devices.iter().map(Queue::new).collect::<Result<Vec<_>>>()?;
-        queues.iter().zip(0..).for_each(|(queue, index)| _ = queue.context().part().set(index));
+        let queues = devices.iter().enumerate().map(|(index, device)| {
+            let context = Context::new(slice::from_ref(device))?;
+            _ = context.part().set(index);
+            context.queue_with(device, QueueOptions::new().checked())
+        });
+        let queues = queues.collect::<Result<Vec<_>>>()?;
         let member =
             |queue| Ok(Member { state: prepare(&queue)?, queue, rate: None, rest: Duration::ZERO });
         Ok(Self { members: side_by_side(queues, member)?, step: 1 })
@@ -88,7 +93,8 @@ impl<W: Send> Split<W> {
 
     /// One round: has `work` fill each device's part of `output`, all at once, and waits for them.
     ///
-    /// If any fails, the error is a [`PartFailed`](ErrorKind::PartFailed) for the first that did.
+    /// If `work` fails, or any command of a device's queue does, the error is a
+    /// [`PartFailed`](ErrorKind::PartFailed) for the first such device.
     pub fn run<T: Send>(
         &mut self,
         output: &mut [T],
@@ -128,7 +134,7 @@ impl<W> Member<W> {
     ) -> Result<()> {
         let (queue, began) = (&self.queue, Instant::now());
         let worked = work(&mut self.state, Part { queue, range: range.clone(), output });
-        worked.and(queue.finish()).map_err(|cause| {
+        worked.and(queue.finish_checked()).map_err(|cause| {
             let (device, range) = (queue.device().clone(), range.clone());
             ErrorKind::PartFailed { device, range, cause }
         })?;

@@ -6,11 +6,19 @@ use std::mem;
 use std::sync::Mutex;
 
 use crate::panics::lock;
-use crate::{Context, Event};
+use crate::{Context, Event, Result};
 
 /// Events refer to their context, which is why the last user event empties this.
 #[derive(Default)]
 pub(crate) struct Held(Mutex<Vec<Event>>);
+
+/// If `events` is full, drops those that are complete, and leaves room for as many as are left.
+pub(crate) fn make_room(events: &mut Vec<Event>, is_complete: fn(&Event) -> Result<bool>) {
+    if events.len() == events.capacity() {
+        events.retain(|event| !matches!(is_complete(event), Ok(true)));
+        events.reserve(events.len());
+    }
+}
 
 impl Context {
     /// Whether every command has to have an event for now.
@@ -24,11 +32,7 @@ impl Context {
             return;
         }
         let mut held = lock(&self.held().0);
-        if held.len() == held.capacity() {
-            held.retain(|event| !matches!(event.is_said_complete(), Ok(true)));
-            let left = held.len();
-            held.reserve(left);
-        }
+        make_room(&mut held, Event::is_said_complete);
         // The last user event may have ended since the first look.
         if self.has_open_user_events() {
             held.push(event.clone());

@@ -151,6 +151,9 @@ impl Queue {
             None => start()?,
         };
         uses.iter().for_each(|it| it.remember(&self.line, Some(&event)));
+        if let Some(outcomes) = &self.shared.outcomes {
+            outcomes.note(&event);
+        }
         Ok(event)
     }
 

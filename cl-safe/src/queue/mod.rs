@@ -4,6 +4,7 @@ mod command;
 mod line;
 mod options;
 mod orphans;
+mod outcomes;
 mod usage;
 
 use std::collections::HashMap;
@@ -18,6 +19,7 @@ pub use options::QueueOptions;
 pub(crate) use usage::{Usage, Use};
 
 use orphans::Orphans;
+use outcomes::Outcomes;
 
 use crate::call::call;
 use crate::handle::identity;
@@ -49,6 +51,7 @@ struct Shared {
     orphans: Orphans,
     staging: Staging,
     track: Option<Track>,
+    outcomes: Option<Outcomes>,
 }
 
 /// What a queue has for its large transfers.
@@ -127,7 +130,8 @@ impl Queue {
     fn on(line: Arc<Line>, options: &QueueOptions) -> Self {
         let track = options.recorder.as_ref().map(|recorder| recorder.track(&line.device));
         let staging = Staging { threads: options.staging_threads, chunks: Mutex::default() };
-        let shared = Arc::new(Shared { line, orphans: Orphans::default(), staging, track });
+        let (orphans, outcomes) = (Orphans::default(), options.is_checked.then(Outcomes::default));
+        let shared = Arc::new(Shared { line, orphans, staging, track, outcomes });
         shared.line.context.known_queues().add(&shared);
         Self::sharing(shared)
     }
@@ -219,6 +223,12 @@ impl Queue {
         self.line.core()
     }
 
+    /// [`finish`](Self::finish), and on a [checked](QueueOptions::checked) queue the first failure
+    /// of a command since the last such call.
+    pub(crate) fn finish_checked(&self) -> Result<()> {
+        self.finish().and(self.shared.outcomes.as_ref().map_or(Ok(()), Outcomes::take))
+    }
+
     pub(crate) fn without_wait_list(&self) -> Self {
         Self::sharing(self.shared.clone())
     }
@@ -246,7 +256,7 @@ impl Queue {
 impl Shared {
     /// Out of order, only its event says when a command has ended.
     fn needs_events(&self) -> bool {
-        !self.line.is_in_order() || self.track.is_some()
+        !self.line.is_in_order() || self.track.is_some() || self.outcomes.is_some()
     }
 }
 

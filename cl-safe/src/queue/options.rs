@@ -21,6 +21,7 @@ pub struct QueueOptions {
     throttle: Option<QueueThrottleKhr>,
     pub(super) recorder: Option<Recorder>,
     pub(super) staging_threads: Option<usize>,
+    pub(super) is_checked: bool,
 }
 
 impl QueueOptions {
@@ -70,6 +71,11 @@ impl QueueOptions {
     #[doc(alias = "CL_QUEUE_THROTTLE_KHR")]
     pub fn throttle(self, throttle: QueueThrottleKhr) -> Self {
         Self { throttle: Some(throttle), ..self }
+    }
+
+    /// Gives every command an event, for [`Queue::finish_checked`] to ask.
+    pub(crate) fn checked(self) -> Self {
+        Self { is_checked: true, ..self }
     }
 
     fn with(self, properties: Properties) -> Self {

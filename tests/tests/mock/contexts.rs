@@ -44,6 +44,23 @@ fn properties_reach_the_driver_after_the_platform() {
 }
 
 #[test]
+fn each_property_has_its_own_name_and_none_can_replace_the_platform() {
+    let builder = Context::builder()
+        .initialize_memory_khr(values::ContextMemoryInitializeKhr::from_raw(2))
+        .show_diagnostics_intel(values::DiagnosticVerboseLevelIntel::from_raw(4));
+    // SAFETY: the mock only keeps its properties.
+    let builder = unsafe { builder.raw_property(0x7000, 5).raw_property(CL_CONTEXT_PLATFORM, 1) };
+    let context = builder.build(&device()).unwrap();
+    let expected = [
+        [CL_CONTEXT_PLATFORM, context.platform().as_raw() as isize],
+        [CL_CONTEXT_MEMORY_INITIALIZE_KHR, 2],
+        [CL_CONTEXT_SHOW_DIAGNOSTICS_INTEL, 4],
+        [0x7000, 5],
+    ];
+    assert_eq!(mock::context_properties(context.as_raw()), expected.concat());
+}
+
+#[test]
 fn devices_of_two_platforms_or_none_are_refused_before_the_driver_sees_them() {
     let error = Context::new(&[device(), device()].concat()).unwrap_err();
     assert!(error.to_string().contains("different platforms"), "{error}");

@@ -174,6 +174,24 @@ fn a_split_names_the_device_and_the_range_that_failed() {
 }
 
 #[test]
+fn a_split_reports_a_kernel_that_failed_unseen_and_works_afterwards() {
+    mock::run(|queue, _| {
+        let mut split = Split::new(queue.context().devices(), |queue| queue.zeros::<u32>(2))?;
+        let mut round = |fails: bool| {
+            split.run(&mut [0; 2], |buffer, part| {
+                let gate = part.queue.context().user_event()?;
+                add(&part.queue.after(&[&gate])?, buffer, 1)?;
+                if fails { gate.fail(Status::OUT_OF_RESOURCES) } else { gate.complete() }?;
+                // Enough for the commands that have completed to be let go of.
+                (0..40).try_for_each(|_| part.queue.read(&*buffer, part.output))
+            })
+        };
+        assert_fails(round(true), "the part 0..2 failed on Card: a command failed");
+        round(false)
+    });
+}
+
+#[test]
 fn a_broadcast_array_that_cannot_fit_is_refused_before_it_is_copied() {
     mock::run(|queue, _| {
         let one = ndarray::arr0(1u64);
