@@ -94,7 +94,7 @@ impl<I: Pod + Sync + Send, O: Pod + Send> Pipeline<I, O> {
     /// Fills `output` from `input`, which is as long, with the commands that `compute` queues.
     ///
     /// `compute` gets each chunk once, one at a time, in no fixed order. After an error, no more
-    /// chunks start, and `output` is incomplete.
+    /// chunks start, and `output` is incomplete. A command that fails is an error too.
     pub fn run(
         &mut self,
         input: &[I],
@@ -116,9 +116,12 @@ impl<I: Pod + Sync + Send, O: Pod + Send> Pipeline<I, O> {
             Jobs::new(input.chunks(len).zip(output.chunks_mut(len)).zip((0..).step_by(len)));
         let compute = Mutex::new(compute);
         let work = |lane: &mut Lane<I, O>| {
+            // A run that has returned an error may have left commands that fail.
+            _ = lane.queue.finish_checked();
             chunks.share().try_for_each(|((input, output), start)| {
                 lane.carry(staged, input, output, start, |chunk| lock(&compute)(chunk))
-            })
+            })?;
+            lane.queue.finish_checked()
         };
         side_by_side(lanes, work).map(drop)
     }

@@ -245,11 +245,11 @@ impl Queue {
         &self.shared.staging
     }
 
-    /// A new in-order queue on the same device, which is recorded if this one is.
+    /// A new checked, in-order queue on the same device, which is recorded if this one is.
     pub(crate) fn sibling(&self) -> Result<Self> {
         let recorders = self.shared.track.iter().map(|track| &track.recorder);
-        self.context()
-            .queue_with(self.device(), recorders.fold(QueueOptions::new(), QueueOptions::record))
+        let options = recorders.fold(QueueOptions::new().checked(), QueueOptions::record);
+        self.context().queue_with(self.device(), options)
     }
 }
 

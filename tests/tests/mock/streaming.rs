@@ -11,6 +11,13 @@ fn copy(chunk: Chunk<'_, u32, u32>) -> Result<()> {
     chunk.queue.copy(chunk.input, chunk.output).map(drop)
 }
 
+/// Launches a kernel with no event, so that only the queue can know if it `fails`.
+fn add_unless(fails: bool, queue: &Queue, to: &mut Buffer<u32>) -> Result<()> {
+    let gate = queue.context().user_event()?;
+    add(&queue.after(&[&gate])?, to, 1)?;
+    if fails { gate.fail(Status::OUT_OF_RESOURCES) } else { gate.complete() }
+}
+
 #[test]
 fn only_large_ordinary_slices_are_staged_and_the_chunks_are_kept() {
     mock::run(|queue, driver| {
@@ -177,17 +184,31 @@ fn a_split_names_the_device_and_the_range_that_failed() {
 fn a_split_reports_a_kernel_that_failed_unseen_and_works_afterwards() {
     mock::run(|queue, _| {
         let mut split = Split::new(queue.context().devices(), |queue| queue.zeros::<u32>(2))?;
-        let mut round = |fails: bool| {
+        let mut round = |fails| {
             split.run(&mut [0; 2], |buffer, part| {
-                let gate = part.queue.context().user_event()?;
-                add(&part.queue.after(&[&gate])?, buffer, 1)?;
-                if fails { gate.fail(Status::OUT_OF_RESOURCES) } else { gate.complete() }?;
+                add_unless(fails, part.queue, buffer)?;
                 // Enough for the commands that have completed to be let go of.
                 (0..40).try_for_each(|_| part.queue.read(&*buffer, part.output))
             })
         };
         assert_fails(round(true), "the part 0..2 failed on Card: a command failed");
         round(false)
+    });
+}
+
+#[test]
+fn a_pipeline_reports_a_kernel_that_failed_unseen_and_only_in_its_own_run() {
+    mock::run(|queue, _| {
+        let mut pipeline = Pipeline::<u32, u32>::with_chunk_len(queue, 2)?;
+        let mut run = |fails, slice| {
+            pipeline.run(&[0; 2], &mut [0; 2], |chunk| {
+                add_unless(fails, chunk.queue, chunk.output)?;
+                chunk.input.slice(..slice).map(drop)
+            })
+        };
+        assert_fails(run(true, 2), "a command failed");
+        assert_fails(run(true, 3), "do not fit");
+        run(false, 2)
     });
 }
 

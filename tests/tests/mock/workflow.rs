@@ -21,7 +21,7 @@ const STEPS: [(Step, &[&str]); 16] = [
     (command_buffers, &[]),
     (pinned, &["clEnqueueUnmap"]),
     (staged, &["clCreateBuffer", "clCreateCommandQueue", "clEnqueueMap", "clEnqueueUnmap"]),
-    (pipeline, &["clEnqueueUnmap"]),
+    (pipeline, &["clEnqueueUnmap", "clWaitForEvents"]),
     (pool, &["clCreateBuffer", "clEnqueueFill", "clWaitForEvents", "clEnqueueMarker"]),
     (split, &[]),
     (recorder, &[]),
