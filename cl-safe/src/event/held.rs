@@ -6,19 +6,12 @@ use std::mem;
 use std::sync::Mutex;
 
 use crate::panics::lock;
-use crate::{Context, Event, Result};
+use crate::queue::make_room;
+use crate::{Context, Event};
 
 /// Events refer to their context, which is why the last user event empties this.
 #[derive(Default)]
 pub(crate) struct Held(Mutex<Vec<Event>>);
-
-/// If `events` is full, drops those that are complete, and leaves room for as many as are left.
-pub(crate) fn make_room(events: &mut Vec<Event>, is_complete: fn(&Event) -> Result<bool>) {
-    if events.len() == events.capacity() {
-        events.retain(|event| !matches!(is_complete(event), Ok(true)));
-        events.reserve(events.len());
-    }
-}
 
 impl Context {
     /// Whether every command has to have an event for now.

@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use cl_raw::{Core, cl_event, cl_int};
 
-pub(crate) use held::{Held, make_room};
+pub(crate) use held::Held;
 pub use profiling::ProfilingInfo;
 pub use user::UserEvent;
 pub(crate) use watch::Watcher;

@@ -16,6 +16,7 @@ use cl_raw::{Core, cl_command_queue};
 pub(crate) use command::{Command, enqueue};
 pub(crate) use line::Line;
 pub use options::QueueOptions;
+pub(crate) use outcomes::make_room;
 pub(crate) use usage::{Usage, Use};
 
 use orphans::Orphans;

@@ -3,7 +3,6 @@
 use std::mem;
 use std::sync::Mutex;
 
-use crate::event::make_room;
 use crate::panics::lock;
 use crate::{Event, Result};
 
@@ -22,5 +21,13 @@ impl Outcomes {
     pub(super) fn take(&self) -> Result<()> {
         let events = mem::take(&mut *lock(&self.0));
         events.iter().try_for_each(Event::wait)
+    }
+}
+
+/// If `events` is full, drops those that are complete, and leaves room for as many as are left.
+pub(crate) fn make_room(events: &mut Vec<Event>, is_complete: fn(&Event) -> Result<bool>) {
+    if events.len() == events.capacity() {
+        events.retain(|event| !matches!(is_complete(event), Ok(true)));
+        events.reserve(events.len());
     }
 }
