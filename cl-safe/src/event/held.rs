@@ -1,11 +1,12 @@
 //! Keeps the events of commands that a user event may still fail.
 //!
-//! PoCL 3 uses such an event after its own release of it, so that must not be the last.
+//! A driver that releases such an event too early must not have the last reference to it.
 
 use std::mem;
 use std::sync::Mutex;
 
-use crate::registry::lock;
+use crate::panics::lock;
+use crate::queue::make_room;
 use crate::{Context, Event};
 
 /// Events refer to their context, which is why the last user event empties this.
@@ -16,7 +17,7 @@ impl Context {
     /// Whether every command has to have an event for now.
     #[inline]
     pub(crate) fn holds_events(&self) -> bool {
-        self.has_open_user_events() && self.platform().has_extension("cl_pocl_content_size")
+        self.has_open_user_events() && self.quirks().releases_events_early
     }
 
     pub(crate) fn hold(&self, event: &Event) {
@@ -24,11 +25,7 @@ impl Context {
             return;
         }
         let mut held = lock(&self.held().0);
-        if held.len() == held.capacity() {
-            held.retain(|event| !matches!(event.is_said_complete(), Ok(true)));
-            let left = held.len();
-            held.reserve(left);
-        }
+        make_room(&mut held, Event::is_said_complete);
         // The last user event may have ended since the first look.
         if self.has_open_user_events() {
             held.push(event.clone());

@@ -3,6 +3,9 @@
 mod command;
 mod line;
 mod options;
+mod orphans;
+mod outcomes;
+mod usage;
 
 use std::collections::HashMap;
 use std::slice;
@@ -13,19 +16,26 @@ use cl_raw::{Core, cl_command_queue};
 pub(crate) use command::{Command, enqueue};
 pub(crate) use line::Line;
 pub use options::QueueOptions;
+pub(crate) use outcomes::make_room;
+pub(crate) use usage::{Usage, Use};
+
+use orphans::Orphans;
+use outcomes::Outcomes;
 
 use crate::call::call;
 use crate::handle::identity;
 use crate::info::object::{Owner, object};
+use crate::panics::lock;
 use crate::record::Track;
-use crate::registry::lock;
-use crate::transfer::{Orphans, Staging};
-use crate::{Context, Device, Error, Event, Ownership, Result};
+use crate::{Context, Device, Error, Event, Ownership, Pinned, Result};
 
 /// Runs commands on one device.
 ///
 /// Commands that use the same memory take effect in the order that the program gives them,
-/// whichever queues they are on. When the last clone of a queue is dropped, it waits for its own.
+/// whichever queues they are on. One that fails may end before those ahead of it, so
+/// [`finish`](Self::finish) their queues before its memory is used again.
+///
+/// When the last clone of a queue is dropped, it waits for its own commands.
 #[doc(alias = "cl_command_queue")]
 #[derive(Clone)]
 pub struct Queue {
@@ -42,6 +52,15 @@ struct Shared {
     orphans: Orphans,
     staging: Staging,
     track: Option<Track>,
+    outcomes: Option<Outcomes>,
+}
+
+/// What a queue has for its large transfers.
+pub(crate) struct Staging {
+    /// The user's choice, if any.
+    pub(crate) threads: Option<usize>,
+    /// Made for the first such transfer.
+    pub(crate) chunks: Mutex<Option<Pinned<u8>>>,
 }
 
 /// A context's queues, so that one which a query returns is a clone, and does not wait when dropped.
@@ -111,8 +130,9 @@ impl Queue {
 
     fn on(line: Arc<Line>, options: &QueueOptions) -> Self {
         let track = options.recorder.as_ref().map(|recorder| recorder.track(&line.device));
-        let (orphans, staging) = (Orphans::default(), Staging::new(options.staging_threads));
-        let shared = Arc::new(Shared { line, orphans, staging, track });
+        let staging = Staging { threads: options.staging_threads, chunks: Mutex::default() };
+        let (orphans, outcomes) = (Orphans::default(), options.is_checked.then(Outcomes::default));
+        let shared = Arc::new(Shared { line, orphans, staging, track, outcomes });
         shared.line.context.known_queues().add(&shared);
         Self::sharing(shared)
     }
@@ -204,8 +224,14 @@ impl Queue {
         self.line.core()
     }
 
+    /// [`finish`](Self::finish), and on a [checked](QueueOptions::checked) queue the first failure
+    /// of a command since the last such call.
+    pub(crate) fn finish_checked(&self) -> Result<()> {
+        self.finish().and(self.shared.outcomes.as_ref().map_or(Ok(()), Outcomes::take))
+    }
+
     pub(crate) fn without_wait_list(&self) -> Self {
-        Self { after: Arc::default(), is_plain: !self.shared.needs_events(), ..self.clone() }
+        Self::sharing(self.shared.clone())
     }
 
     pub(crate) fn line(&self) -> &Arc<Line> {
@@ -220,18 +246,18 @@ impl Queue {
         &self.shared.staging
     }
 
-    /// A new in-order queue on the same device, which is recorded if this one is.
+    /// A new checked, in-order queue on the same device, which is recorded if this one is.
     pub(crate) fn sibling(&self) -> Result<Self> {
         let recorders = self.shared.track.iter().map(|track| &track.recorder);
-        self.context()
-            .queue_with(self.device(), recorders.fold(QueueOptions::new(), QueueOptions::record))
+        let options = recorders.fold(QueueOptions::new().checked(), QueueOptions::record);
+        self.context().queue_with(self.device(), options)
     }
 }
 
 impl Shared {
     /// Out of order, only its event says when a command has ended.
     fn needs_events(&self) -> bool {
-        !self.line.is_in_order() || self.track.is_some()
+        !self.line.is_in_order() || self.track.is_some() || self.outcomes.is_some()
     }
 }
 

@@ -21,6 +21,7 @@ pub struct QueueOptions {
     throttle: Option<QueueThrottleKhr>,
     pub(super) recorder: Option<Recorder>,
     pub(super) staging_threads: Option<usize>,
+    pub(super) is_checked: bool,
 }
 
 impl QueueOptions {
@@ -72,6 +73,11 @@ impl QueueOptions {
         Self { throttle: Some(throttle), ..self }
     }
 
+    /// Gives every command an event, for [`Queue::finish_checked`] to ask.
+    pub(crate) fn checked(self) -> Self {
+        Self { is_checked: true, ..self }
+    }
+
     fn with(self, properties: Properties) -> Self {
         Self { properties: self.properties | properties, ..self }
     }
@@ -117,9 +123,8 @@ impl Context {
     pub fn queue_with(&self, device: &Device, mut options: QueueOptions) -> Result<Queue> {
         self.check_device(device)?;
         options.check(device)?;
-        // Out of order, Oclgrind's markers and barriers wait for nothing. It runs one command at a
-        // time anyway.
-        if self.platform().takes_turns() {
+        // In order, commands need no barriers.
+        if self.quirks().ignores_barriers {
             options.properties = options.properties & Properties::PROFILING_ENABLE;
         }
         let raw = self.create_queue(device, &options).map_err(|error| error.about(device))?;
