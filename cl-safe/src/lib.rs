@@ -77,7 +77,7 @@ pub use memory::{
 pub use ndarray;
 pub use pipeline::{Chunk, Pipeline};
 pub use platform::Platform;
-pub use program::{BuildInfo, BuildOptions, Program, Spirv, Unlinked};
+pub use program::{BuildInfo, BuildOptions, MacroValue, Program, Spirv, Unlinked};
 pub use queue::{Queue, QueueOptions};
 pub use record::{Recorder, Span, Timeline};
 pub use select::Selector;

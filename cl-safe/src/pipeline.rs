@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use crate::panics::lock;
 use crate::workers::{Jobs, copiers, side_by_side};
-use crate::{Buffer, DeviceType, ErrorKind, Pinned, Pod, Queue, Result, scope};
+use crate::{Buffer, DeviceType, Error, ErrorKind, Pinned, Pod, Queue, Result, scope};
 
 /// One to upload, one to compute and one to download.
 const FEWEST_LANES: usize = 3;
@@ -70,6 +70,8 @@ struct Staged {
 
 impl<I: Pod + Sync + Send, O: Pod + Send> Pipeline<I, O> {
     /// A pipeline on the device of `queue`, with chunks of 2 MiB.
+    ///
+    /// Its own queues have the wait list and the recorder of that one, but not its commands.
     pub fn new(queue: &Queue) -> Result<Self> {
         let widest = size_of::<I>().max(size_of::<O>()).max(1);
         Self::with_chunk_len(queue, CHUNK_BYTES.div_ceil(widest))
@@ -77,6 +79,9 @@ impl<I: Pod + Sync + Send, O: Pod + Send> Pipeline<I, O> {
 
     /// A pipeline with chunks of `chunk_len` elements, as when those have to be whole rows.
     pub fn with_chunk_len(queue: &Queue, chunk_len: usize) -> Result<Self> {
+        if chunk_len == 0 {
+            return Err(Error::invalid("a pipeline's chunks cannot be empty"));
+        }
         let count = match queue.device() {
             // The same cores copy and compute, so nothing would overlap.
             device if device.device_type()?.contains(DeviceType::CPU) => 1,
@@ -84,9 +89,14 @@ impl<I: Pod + Sync + Send, O: Pod + Send> Pipeline<I, O> {
             _ => copiers().max(FEWEST_LANES),
         };
         let lanes = (0..count).map(|_| {
-            let queue = queue.sibling()?;
             let (input, output) = (queue.zeros(chunk_len)?, queue.zeros(chunk_len)?);
-            Ok(Lane { queue, input, output, staged_input: None, staged_output: None })
+            Ok(Lane {
+                queue: queue.sibling()?,
+                input,
+                output,
+                staged_input: None,
+                staged_output: None,
+            })
         });
         Ok(Self { lanes: lanes.collect::<Result<_>>()?, chunk_len })
     }

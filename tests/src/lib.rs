@@ -34,4 +34,6 @@ pub fn mock_library() -> PathBuf {
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/guide.md")]
+#[doc = include_str!("../../docs/migrating.md")]
+#[doc = include_str!("../../docs/throughput.md")]
 mod manual {}

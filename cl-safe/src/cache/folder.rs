@@ -38,6 +38,8 @@ impl Folder {
 
     pub(super) fn write(&self, key: &Key, bytes: &[u8]) -> Result<()> {
         if bytes.len() as u64 > self.limit {
+            // The limit may be lower than it was.
+            _ = self.trim();
             return Err(Error::invalid("it is larger than the cache's limit"));
         }
         let write = || {

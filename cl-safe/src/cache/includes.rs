@@ -60,9 +60,7 @@ fn search_path(options: &BuildOptions) -> Result<Vec<PathBuf>> {
             "-I" => folders.extend(words.next().map(|it| it.replace('"', "").into())),
             "-D" | "-U" => _ = words.next(),
             _ if word.starts_with("-I") => folders.push(word[2..].replace('"', "").into()),
-            _ if ["-D", "-U", "-cl-", "-W", "-w", "-g", "-O"]
-                .iter()
-                .any(|it| word.starts_with(it))
+            _ if ["-D", "-U", "-cl-", "-W", "-w", "-g"].iter().any(|it| word.starts_with(it))
                 && !word.contains(',') => {}
             _ => return Err(Error::invalid(format!("the option {word} may read other files"))),
         }

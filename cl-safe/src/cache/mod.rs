@@ -56,7 +56,8 @@ impl ProgramCache {
         Ok(Self::new(base.join("cl-safe").join("programs")))
     }
 
-    /// Keeps at most `bytes` of entries, those that were used last. The default is 256 MiB.
+    /// Keeps at most `bytes` of entries, those that were used last, from the next build on.
+    /// The default is 256 MiB.
     #[must_use]
     pub fn limit(mut self, bytes: u64) -> Self {
         self.folder.limit = bytes;
@@ -64,6 +65,9 @@ impl ProgramCache {
     }
 
     /// Like [`Context::build_with`].
+    ///
+    /// A program that is loaded has no [`source`](Program::source), and on some drivers no
+    /// [`argument_info`](crate::UntypedKernel::argument_info). Signatures are checked all the same.
     pub fn build(
         &self,
         context: &Context,

@@ -133,6 +133,11 @@ pub enum ErrorKind {
     #[non_exhaustive]
     OtherContext { what: String },
 
+    /// An error of your own, from [`Error::other`].
+    #[error("{cause}")]
+    #[non_exhaustive]
+    Other { cause: Arc<dyn std::error::Error + Send + Sync> },
+
     /// Something was refused before the driver saw it.
     #[error("{}", Printable(reason))]
     #[non_exhaustive]
@@ -140,6 +145,11 @@ pub enum ErrorKind {
 }
 
 impl Error {
+    /// Wraps an error of your own, so that it can leave a closure of a scope, a pipeline or a split.
+    pub fn other(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        ErrorKind::Other { cause: cause.into().into() }.into()
+    }
+
     /// The cause, to match on.
     pub fn kind(&self) -> &ErrorKind {
         &self.0

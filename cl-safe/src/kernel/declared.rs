@@ -68,9 +68,13 @@ impl Declaration {
                 Verdict::Unknown => {
                     is_certain &= matches!(given.passing, Passing::Buffer | Passing::Local)
                         && declared.is_pointer();
-                    log::debug!(
-                        "`{}` of `{kernel}` is taken on trust",
-                        Printable(&declared.in_c())
+                    // A number is likely a typedef's meaning; a struct of another name is not.
+                    let is_struct = !given.element.is_empty() && scalar_of(given.element).is_none();
+                    log::log!(
+                        if is_struct { log::Level::Warn } else { log::Level::Debug },
+                        "`{}` of `{kernel}` is taken on trust to be `{}`",
+                        Printable(&declared.in_c()),
+                        without_paths((given.in_rust)())
                     );
                 }
                 Verdict::Mismatch => {

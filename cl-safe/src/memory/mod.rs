@@ -19,6 +19,7 @@ use cl_raw::cl_mem;
 
 pub use buffer::Buffer;
 pub use pinned::Pinned;
+pub(crate) use pinned::like_a_slice;
 pub use pipe::{Pipe, UntypedPipe};
 pub use placement::{BufferOptions, Placement, SvmKind, UsmKind};
 pub(crate) use pointer::Kind;

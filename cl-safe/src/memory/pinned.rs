@@ -110,6 +110,45 @@ impl<T> DerefMut for Pinned<T> {
     }
 }
 
+/// What a slice has, and `Deref` does not bring along.
+macro_rules! like_a_slice {
+    ($ty:ty) => {
+        impl<'s, T> IntoIterator for &'s $ty {
+            type Item = &'s T;
+            type IntoIter = std::slice::Iter<'s, T>;
+
+            fn into_iter(self) -> Self::IntoIter {
+                self.iter()
+            }
+        }
+
+        impl<'s, T> IntoIterator for &'s mut $ty {
+            type Item = &'s mut T;
+            type IntoIter = std::slice::IterMut<'s, T>;
+
+            fn into_iter(self) -> Self::IntoIter {
+                self.iter_mut()
+            }
+        }
+
+        impl<T> AsRef<[T]> for $ty {
+            fn as_ref(&self) -> &[T] {
+                self
+            }
+        }
+
+        impl<T> AsMut<[T]> for $ty {
+            fn as_mut(&mut self) -> &mut [T] {
+                self
+            }
+        }
+    };
+}
+
+pub(crate) use like_a_slice;
+
+like_a_slice!(Pinned<T>);
+
 impl<T> fmt::Debug for Pinned<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Pinned").field("len", &self.len()).finish_non_exhaustive()

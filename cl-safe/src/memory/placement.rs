@@ -159,6 +159,7 @@ impl Placement for UsmKind {
     }
 }
 
+/// Each buffer is initialised when the call returns, which waits for none of the queue's commands.
 impl Queue {
     /// A new buffer with a copy of `data`, which must not be empty.
     #[doc(alias = "clCreateBuffer")]
@@ -185,7 +186,7 @@ impl Queue {
         data: &[T],
     ) -> Result<Buffer<T, P::Storage>> {
         let mut buffer = place.allocate(self, data.len(), Private(()))?;
-        self.write(&mut buffer, data)?;
+        self.aside(|queue| queue.write(&mut buffer, data))?;
         Ok(buffer)
     }
 
@@ -214,7 +215,7 @@ impl Queue {
     ) -> Result<Buffer<T, P::Storage>> {
         let mut buffer = place.allocate(self, len, Private(()))?;
         // A fill that failed later would leave the buffer uninitialised.
-        self.fill(&mut buffer, T::zeroed())?.wait()?;
+        self.aside(|queue| queue.fill(&mut buffer, T::zeroed())?.wait())?;
         Ok(buffer)
     }
 }

@@ -3,6 +3,7 @@
 mod build;
 mod link;
 mod load;
+mod macro_value;
 mod options;
 mod workarounds;
 
@@ -15,6 +16,7 @@ use cl_raw::{CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES, cl_program, one_at_a_
 
 pub use link::Unlinked;
 pub use load::Spirv;
+pub use macro_value::MacroValue;
 pub use options::BuildOptions;
 #[cfg(feature = "cache")]
 pub(crate) use {

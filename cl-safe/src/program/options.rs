@@ -1,10 +1,11 @@
 //! What a compiler is told.
 
-use std::fmt::{Display, Write};
+use std::fmt::Write;
 use std::path::Path;
 
 use cl_raw::Version;
 
+use super::MacroValue;
 use crate::{Error, Result};
 
 /// Options for the compiler. A `&str` of them, such as `"-DN=4 -w"`, converts to this too.
@@ -42,9 +43,9 @@ impl BuildOptions {
         Self::default()
     }
 
-    /// Defines a macro for source. Its value may be any text of one line.
-    pub fn define(mut self, name: &str, value: impl Display) -> Self {
-        let value = value.to_string();
+    /// Defines a macro for source. Its value is a number, which keeps its kind, or any text of one line.
+    pub fn define(mut self, name: &str, value: impl MacroValue) -> Self {
+        let value = value.in_c();
         let is_name = name.starts_with(|c: char| !c.is_ascii_digit())
             && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
         let runs_on = value.contains(['\n', '\r'])

@@ -9,7 +9,7 @@ mod usage;
 
 use std::collections::HashMap;
 use std::slice;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use cl_raw::{Core, cl_command_queue};
 
@@ -49,6 +49,8 @@ pub struct Queue {
 /// What the clones of a queue have together.
 struct Shared {
     line: Arc<Line>,
+    /// For commands that need not wait for those of `line`.
+    aside: OnceLock<Arc<Line>>,
     orphans: Orphans,
     staging: Staging,
     track: Option<Track>,
@@ -132,7 +134,8 @@ impl Queue {
         let track = options.recorder.as_ref().map(|recorder| recorder.track(&line.device));
         let staging = Staging { threads: options.staging_threads, chunks: Mutex::default() };
         let (orphans, outcomes) = (Orphans::default(), options.is_checked.then(Outcomes::default));
-        let shared = Arc::new(Shared { line, orphans, staging, track, outcomes });
+        let aside = OnceLock::new();
+        let shared = Arc::new(Shared { line, aside, orphans, staging, track, outcomes });
         shared.line.context.known_queues().add(&shared);
         Self::sharing(shared)
     }
@@ -231,7 +234,22 @@ impl Queue {
     }
 
     pub(crate) fn without_wait_list(&self) -> Self {
-        Self::sharing(self.shared.clone())
+        Self { line: self.line.clone(), ..Self::sharing(self.shared.clone()) }
+    }
+
+    /// Runs `commands` and waits for them, but neither for this queue's nor for its wait list.
+    pub(crate) fn aside(&self, commands: impl FnOnce(&Self) -> Result<()>) -> Result<()> {
+        let line = match self.shared.aside.get() {
+            Some(line) => line,
+            None => {
+                let timed =
+                    self.shared.track.iter().fold(QueueOptions::new(), |it, _| it.profiling());
+                let line = self.context().line(self.device(), &timed)?;
+                self.shared.aside.get_or_init(|| line)
+            }
+        };
+        let queue = Self { line: line.clone(), ..Self::sharing(self.shared.clone()) };
+        commands(&queue).and(line.finish())
     }
 
     pub(crate) fn line(&self) -> &Arc<Line> {
@@ -246,11 +264,11 @@ impl Queue {
         &self.shared.staging
     }
 
-    /// A new checked, in-order queue on the same device, which is recorded if this one is.
+    /// A new checked, in-order queue on the same device, with the same wait list and recorder.
     pub(crate) fn sibling(&self) -> Result<Self> {
         let recorders = self.shared.track.iter().map(|track| &track.recorder);
         let options = recorders.fold(QueueOptions::new().checked(), QueueOptions::record);
-        self.context().queue_with(self.device(), options)
+        self.context().queue_with(self.device(), options)?.after(&Vec::from_iter(&*self.after))
     }
 }
 
@@ -266,11 +284,11 @@ impl Shared {
 impl Drop for Shared {
     fn drop(&mut self) {
         let (line, orphans) = (self.line.clone(), std::mem::take(&mut self.orphans));
+        let aside = self.aside.take();
         self.line.context.known_queues().forget_dropped(self.line.raw());
         self.line.context.clean_up(move || {
-            if !line.is_on_device()
-                && let Err(error) = line.drain()
-            {
+            let lines = aside.iter().chain([&line]).filter(|line| !line.is_on_device());
+            for error in lines.filter_map(|line| line.drain().err()) {
                 log::warn!("a queue's last commands did not finish: {error}");
             }
             drop(orphans);

@@ -36,6 +36,8 @@ impl QueueOptions {
     }
 
     /// Notes every command in `recorder`, which turns [`profiling`](Self::profiling) on.
+    ///
+    /// An [`upload`](Queue::upload) is no command where the driver copies as it makes the buffer.
     pub fn record(self, recorder: &Recorder) -> Self {
         Self { recorder: Some(recorder.clone()), ..self.profiling() }
     }
@@ -127,11 +129,15 @@ impl Context {
         if self.quirks().ignores_barriers {
             options.properties = options.properties & Properties::PROFILING_ENABLE;
         }
-        let raw = self.create_queue(device, &options).map_err(|error| error.about(device))?;
+        Ok(Queue::on(self.line(device, &options)?, &options))
+    }
+
+    /// `device` is this context's, and has what `options` ask for.
+    pub(super) fn line(&self, device: &Device, options: &QueueOptions) -> Result<Arc<Line>> {
+        let raw = self.create_queue(device, options).map_err(|error| error.about(device))?;
         // SAFETY: the driver has just made this reference.
         let handle = unsafe { Owned::new(self.core(), raw) };
-        let line = Arc::new(Line::new(handle, self, device, options.properties));
-        Ok(Queue::on(line, &options))
+        Ok(Arc::new(Line::new(handle, self, device, options.properties)))
     }
 
     fn create_queue(&self, device: &Device, options: &QueueOptions) -> Result<cl_command_queue> {

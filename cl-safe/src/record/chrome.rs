@@ -5,29 +5,79 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::Timeline;
+use super::{Span, Timeline};
 
 impl Timeline {
     /// Writes JSON that Perfetto and `chrome://tracing` open, with a row for each queue.
     ///
+    /// Commands of one queue that overlap get further rows, since viewers would drop them.
     /// Needs the `chrome-trace` feature.
     pub fn write_chrome_trace(&self, to: impl Write) -> io::Result<()> {
         let micros = |time: Duration| time.as_nanos() as f64 / 1e3;
-        // Viewers take thread 0 for the system's idle task.
-        let rows = self.queues().iter().enumerate().map(|(queue, device)| {
-            let name = format!("queue {queue} on {device}");
-            json!({"ph": "M", "name": "thread_name", "pid": 1, "tid": queue + 1, "args": {"name": name}})
-        });
-        let spans = self.spans().iter().map(|span| {
-            let (start, duration) = (micros(span.start), micros(span.duration));
-            json!({"ph": "X", "name": span.name, "pid": 1, "tid": span.queue + 1, "ts": start, "dur": duration})
+        let (mut rows, mut events) = (Rows::new(self.queues().len()), Vec::new());
+        for span in self.spans() {
+            let (start, duration, row) =
+                (micros(span.start), micros(span.duration), rows.place(span));
+            events.push(json!({"ph": "X", "name": span.name, "pid": 1, "tid": row, "ts": start, "dur": duration}));
+        }
+        let names = rows.named(self.queues()).map(|(row, name)| {
+            json!({"ph": "M", "name": "thread_name", "pid": 1, "tid": row, "args": {"name": name}})
         });
         let mut to = BufWriter::new(to);
         let process =
             json!({"ph": "M", "name": "process_name", "pid": 1, "args": {"name": "OpenCL"}});
         write!(to, "{{\"traceEvents\": [\n{process}")?;
-        rows.chain(spans).try_for_each(|event| write!(to, ",\n{event}"))?;
+        names.chain(events).try_for_each(|event| write!(to, ",\n{event}"))?;
         writeln!(to, "\n]}}")?;
         to.flush()
+    }
+}
+
+/// For each queue, when each of its rows is free again.
+struct Rows(Vec<Vec<Duration>>);
+
+impl Rows {
+    fn new(queues: usize) -> Self {
+        Self(vec![vec![Duration::ZERO]; queues])
+    }
+
+    /// The number of the first row that is free for `span`, which starts no earlier than the last.
+    fn place(&mut self, span: &Span) -> usize {
+        let ends = &mut self.0[span.queue];
+        let row = ends.iter().position(|end| *end <= span.start).unwrap_or(ends.len());
+        ends.resize(ends.len().max(row + 1), Duration::ZERO);
+        ends[row] = span.start.saturating_add(span.duration);
+        self.number(span.queue, row)
+    }
+
+    fn named(&self, devices: &[String]) -> impl Iterator<Item = (usize, String)> {
+        self.0.iter().zip(devices).enumerate().flat_map(move |(queue, (ends, device))| {
+            (0..ends.len()).map(move |row| {
+                let further = if row == 0 { String::new() } else { format!(" ({})", row + 1) };
+                (self.number(queue, row), format!("queue {queue} on {device}{further}"))
+            })
+        })
+    }
+
+    /// Viewers take thread 0 for the system's idle task.
+    fn number(&self, queue: usize, row: usize) -> usize {
+        1 + queue + row * self.0.len()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spans_that_overlap_are_on_different_rows() {
+        let mut rows = Rows::new(2);
+        let placed = [(0, 0, 5), (1, 1, 9), (0, 2, 9), (0, 5, 1)].map(|(queue, start, length)| {
+            let [start, duration] = [start, length].map(Duration::from_nanos);
+            rows.place(&Span { name: String::new(), queue, start, duration })
+        });
+        assert_eq!(placed, [1, 2, 3, 1]);
+        let names = Vec::from_iter(rows.named(&["A".into(), "B".into()]));
+        assert_eq!((names.len(), &names[1]), (3, &(3, "queue 0 on A (2)".to_owned())));
     }
 }

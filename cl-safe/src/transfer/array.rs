@@ -2,11 +2,12 @@
 
 use ndarray::{Array, ArrayView, ArrayViewMut, Dimension, IntoDimension};
 
-use crate::memory::{allocation_size, zeroed};
-use crate::{Buffer, ErrorKind, Pod, Queue, Result, View, ViewMut};
+use crate::memory::{Site, allocation_size, zeroed};
+use crate::{Buffer, Error, ErrorKind, Pod, Queue, Result, View, ViewMut};
 
 /// These need the `ndarray` feature. An array in any layout but the standard one, such as a
-/// transposed or a strided view, goes through a copy on the host.
+/// transposed or a strided view, goes through a copy on the host. For an image or a window, the
+/// array is flat, or has its axes in `ndarray`'s order: `[height, width]`.
 impl Queue {
     /// Like [`upload`](Self::upload), for `&array` or a view.
     ///
@@ -38,6 +39,7 @@ impl Queue {
         if array.len() != to.len() {
             return Err(ErrorKind::LengthMismatch { from: array.len(), to: to.len() }.into());
         }
+        check_axes::<T>(to.site, array.shape())?;
         with_elements(array, |elements| self.write(to, elements))
     }
 
@@ -53,6 +55,7 @@ impl Queue {
         if len != to {
             return Err(mismatch());
         }
+        check_axes::<T>(from.site, shape.slice())?;
         Array::from_shape_vec(shape, self.download(from)?).map_err(|_| mismatch())
     }
 
@@ -62,11 +65,25 @@ impl Queue {
         from: impl Into<View<'a, T>>,
         into: impl Into<ArrayViewMut<'b, T, D>>,
     ) -> Result<()> {
-        let mut into = into.into();
+        let (from, mut into) = (from.into(), into.into());
+        check_axes::<T>(from.site, into.shape())?;
         match into.as_slice_mut() {
             Some(elements) => self.read(from, elements),
             None => self.download_array(from, into.raw_dim()).map(|array| into.assign(&array)),
         }
+    }
+}
+
+/// OpenCL gives the width first and `ndarray` last, and the same count would scramble the rows.
+fn check_axes<T>(site: Site<'_>, shape: &[usize]) -> Result<()> {
+    let long = |axes: &[usize]| Vec::from_iter(axes.iter().copied().filter(|len| *len != 1));
+    let [bytes, rows, slices] = site.shape();
+    let (wanted, given) = (long(&[slices, rows, bytes / size_of::<T>()]), long(shape));
+    match wanted.len() > 1 && given.len() > 1 && wanted != given {
+        true => {
+            Err(Error::invalid(format!("the array's shape has to be {wanted:?}, not {shape:?}")))
+        }
+        false => Ok(()),
     }
 }
 

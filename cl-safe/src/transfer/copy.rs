@@ -30,16 +30,17 @@ impl Queue {
         // SAFETY: the sites are paired, and `start` has checked their context.
         let copy = |command| unsafe { copy(command, from, to) };
         let uses = [from.usage().read(), to.usage().write()];
-        match (self.start("copy", &uses, copy), from) {
-            // NVIDIA copies only the first layer of these to a buffer, and refuses the others.
-            (Err(error), Site::Image { image, .. })
-                if image.kind == MemObjectType::IMAGE1D_ARRAY
-                    && error.status() == Some(Status::INVALID_VALUE) =>
+        let is_1d_layers = |site| matches!(site, Site::Image { image, .. } if image.kind == MemObjectType::IMAGE1D_ARRAY);
+        match self.start("copy", &uses, copy) {
+            // NVIDIA copies only the first layer of these to or from a buffer, and refuses the others.
+            Err(error)
+                if error.status() == Some(Status::INVALID_VALUE)
+                    && [from, to].into_iter().any(is_1d_layers) =>
             {
                 self.write(ViewMut::new(to), &self.download(View::<T>::new(from))?)?;
                 self.start("copy", &uses, Command::marker)
             }
-            (started, _) => started,
+            started => started,
         }
     }
 }

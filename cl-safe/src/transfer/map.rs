@@ -198,6 +198,8 @@ impl<T> DerefMut for Mapped<'_, T> {
     }
 }
 
+crate::memory::like_a_slice!(Mapped<'_, T>);
+
 impl<M> Deref for ReadOnly<M> {
     type Target = M;
 

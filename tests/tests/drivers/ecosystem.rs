@@ -38,3 +38,18 @@ fn a_snapshot_comes_back_from_json_and_every_value_goes_into_it() -> Result<()> 
     assert_eq!((read.to_bytes()[15], json!(read)), (15, uuid));
     Ok(())
 }
+
+#[test]
+fn an_image_is_an_array_of_its_height_and_width() -> Result<()> {
+    let queue = queue();
+    let image = queue.upload_image(cl_safe::Format::plain(), [2, 3], &[[1u8; 4]; 6])?;
+    assert_eq!(queue.download_array(&image, [3, 2])?.len(), queue.download_array(&image, 6)?.len());
+    assert_refused(queue.download_array(&image, [2, 3]), "has to be [3, 2]");
+    Ok(())
+}
+
+#[test]
+fn a_vector_is_its_components_in_json() {
+    let vector: cl_safe::types::Int3 = serde_json::from_str("[1, 2, 3]").unwrap();
+    assert_eq!(json!(vector), json!([1, 2, 3]));
+}

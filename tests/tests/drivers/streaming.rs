@@ -18,7 +18,7 @@ fn counting(len: usize) -> Vec<f32> {
 fn pinned_memory_starts_zeroed_and_works_in_every_kind_of_transfer() -> Result<()> {
     let queue = queue();
     let mut pinned = queue.pinned::<u32>(3)?;
-    assert_eq!(*pinned, [0; 3]);
+    assert!(Vec::from_iter(&pinned) == [&0; 3]);
     pinned.copy_from_slice(&[1, 2, 3]);
     let mut buffer = queue.zeros(3)?;
     let mut pinned = queue.start_write(&mut buffer, pinned).wait()?;

@@ -222,3 +222,27 @@ fn a_broadcast_array_that_cannot_fit_is_refused_before_it_is_copied() {
         Ok(())
     });
 }
+
+#[test]
+fn new_memory_waits_for_no_command_and_a_pipeline_for_its_wait_list() {
+    mock::run(|queue, driver| {
+        let (mut first, gate) = (queue.zeros::<u32>(1)?, queue.context().user_event()?);
+        let gated = queue.after(&[&gate])?;
+        gated.fill(&mut first, 7)?;
+        let made = (queue.zeros::<u8>(1)?, gated.upload_in(SvmKind::Coarse, &[1u8])?);
+        let mut pipeline = Pipeline::with_chunk_len(&gated, 1)?;
+        assert_eq!(driver.pending(), 1);
+        gate.fail(Status::OUT_OF_RESOURCES)?;
+        assert_fails(pipeline.run(&[1], &mut [0], copy), "a command failed");
+        assert_eq!((queue.download(&made.0)?, queue.download(&made.1)?), (vec![0], vec![1]));
+        Ok(())
+    });
+}
+
+#[test]
+fn an_error_of_the_users_leaves_a_closure() {
+    let failed = scope::<()>(|_| Err(Error::other(std::fmt::Error))).unwrap_err();
+    assert!(
+        matches!(failed.kind(), ErrorKind::Other { cause, .. } if cause.is::<std::fmt::Error>())
+    );
+}

@@ -22,7 +22,17 @@ const STEPS: [(Step, &[&str]); 16] = [
     (pinned, &["clEnqueueUnmap"]),
     (staged, &["clCreateBuffer", "clCreateCommandQueue", "clEnqueueMap", "clEnqueueUnmap"]),
     (pipeline, &["clEnqueueUnmap", "clWaitForEvents"]),
-    (pool, &["clCreateBuffer", "clEnqueueFill", "clWaitForEvents", "clEnqueueMarker"]),
+    (
+        pool,
+        &[
+            "clCreateCommandQueue",
+            "clFinish",
+            "clCreateBuffer",
+            "clEnqueueFill",
+            "clWaitForEvents",
+            "clEnqueueMarker",
+        ],
+    ),
     (split, &[]),
     (recorder, &[]),
     (cache, &["clGet", "clCreateKernelsInProgram", "clCreateProgramWithBinary", "clBuildProgram"]),
