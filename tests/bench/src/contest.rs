@@ -68,6 +68,7 @@ pub(crate) fn contest(title: &str, rounds: usize, mut rows: Vec<Row<'_>>) -> Out
         random.shuffle(&mut order);
         order.iter().for_each(|&row| samples[row].push(rows[row].1()));
     }
+    let doubt = doubt(&samples[0], &samples[1]);
     samples
         .iter_mut()
         .for_each(|row: &mut Vec<Sample>| row.sort_by(|a, b| a.seconds.total_cmp(&b.seconds)));
@@ -85,7 +86,17 @@ pub(crate) fn contest(title: &str, rounds: usize, mut rows: Vec<Row<'_>>) -> Out
         medians.push((name.to_string(), median));
     }
     let again = medians[1].1.seconds;
-    Outcome { medians, noise: base.max(again) / base.min(again) - 1.0, is_met: true }
+    Outcome { medians, noise: doubt.max(base.max(again) / base.min(again) - 1.0), is_met: true }
+}
+
+/// Two standard errors of the ratio of two rows that do the same, whose medians can agree by chance.
+fn doubt(first: &[Sample], second: &[Sample]) -> f64 {
+    /// From the median of the deviations to the standard error of a median, for normal noise.
+    const SCALE: f64 = 1.483 * 1.253;
+    let deviation = |(a, b): (&Sample, &Sample)| (a.seconds / b.seconds).ln().abs();
+    let mut deviations: Vec<_> = first.iter().zip(second).map(deviation).collect();
+    deviations.sort_by(f64::total_cmp);
+    2.0 * SCALE * deviations[deviations.len() / 2] / (deviations.len() as f64).sqrt()
 }
 
 fn show(seconds: f64) -> String {
