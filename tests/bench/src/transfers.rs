@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use cl_safe::{Chunk, Pipeline};
 
-use crate::binding::{Binding, Field, Opencl3, Ours, rows};
+use crate::binding::{Binding, Direct, Field, Opencl3, Ours, rows};
 use crate::contest::{C, OURS, Sample, contest, time};
 
 const LEN: usize = 64 << 20;
@@ -66,6 +66,16 @@ fn round_trip<'a>(
     }
 }
 
+fn both_ways<'a>(c: &'a Direct, ends: &'a RefCell<Ends<'_>>) -> impl FnMut() -> Sample {
+    let (mut x, mut y) = (c.buffer(LEN), c.buffer(LEN));
+    move || {
+        ends.borrow_mut().checked(1.0, |input, output| {
+            c.write(&mut y, input);
+            time(1, || c.both_ways(&mut x, input, &y, output))
+        })
+    }
+}
+
 fn pipelined<'a>(ours: &Ours, ends: &'a RefCell<Ends<'_>>) -> Box<dyn FnMut() -> Sample + 'a> {
     let (mut pipeline, mut kernel) =
         (Pipeline::new(&ours.queue).unwrap(), ours.kernel.try_clone().unwrap());
@@ -113,6 +123,8 @@ pub(crate) fn all(field: &mut Field) -> Vec<bool> {
 
     let mut peer = Opencl3::new(&field.device);
     let peers_pinned = &Ends::new(peer.pinned(LEN), peer.pinned(LEN));
+    let bus = Direct::new(&field.device);
+    let bus_pinned = &Ends::new(bus.pinned(LEN), bus.pinned(LEN));
     let (from_slices, from_pinned) = ("cl-safe pipeline", "cl-safe pipeline, pinned");
     let pipelines = [
         (from_slices, pipelined(&field.ours, ordinary)),
@@ -120,6 +132,7 @@ pub(crate) fn all(field: &mut Field) -> Vec<bool> {
     ];
     let mut rows = rows!(field, round_trip(ordinary));
     rows.push(("opencl3, pinned", Box::new(round_trip(&mut peer, peers_pinned))));
+    rows.push(("C, both ways, no kernel", Box::new(both_ways(&bus, bus_pinned))));
     rows.extend(pipelines);
     let outcome = contest("256 MiB up, kernel, down", ROUNDS, rows)
         .target_if(is_gpu, from_slices, "is at least 2 x the peers", |it| it.faster_peer() / 2.0)

@@ -13,6 +13,7 @@ pub(crate) struct Direct {
     device: cl_device_id,
     context: cl_context,
     queue: cl_command_queue,
+    second_queue: cl_command_queue,
     kernel: cl_kernel,
 }
 
@@ -78,6 +79,28 @@ impl Direct {
         }
     }
 
+    /// Uploads and downloads at once, which is as fast as a pipeline could be.
+    pub(crate) fn both_ways(&self, to: &mut Mem, data: &[f32], from: &Mem, into: &mut [f32]) {
+        let (queue, size, data) = (self.second_queue, size_of_val(data), data.as_ptr().cast());
+        // SAFETY: the write has ended before the call does, and the driver checks the range.
+        unsafe {
+            check(clEnqueueWriteBuffer(
+                queue,
+                to.0,
+                CL_FALSE,
+                0,
+                size,
+                data,
+                0,
+                null(),
+                null_mut(),
+            ));
+            check(clFlush(queue));
+            self.read(from, into);
+            check(clFinish(queue));
+        }
+    }
+
     #[inline(always)]
     fn with_text<R>(&self, key: cl_device_info, then: impl FnOnce(*const i8, usize) -> R) -> R {
         let (mut text, mut size) = (MaybeUninit::<[i8; 8192]>::uninit(), 0);
@@ -95,12 +118,16 @@ impl Binding for Direct {
     fn new(device: &Device) -> Self {
         let device = device.as_raw().cast();
         // SAFETY: the device is live.
-        let (context, queue) = unsafe {
+        let (context, [queue, second_queue]) = unsafe {
             let context =
                 created(|status| clCreateContext(null(), 1, &device, None, null_mut(), status));
-            (context, created(|status| clCreateCommandQueue(context, device, 0, status)))
+            (
+                context,
+                [(); 2]
+                    .map(|()| created(|status| clCreateCommandQueue(context, device, 0, status))),
+            )
         };
-        let unbuilt = Self { device, context, queue, kernel: null_mut() };
+        let unbuilt = Self { device, context, queue, second_queue, kernel: null_mut() };
         Self { kernel: unbuilt.build(SOURCE), ..unbuilt }
     }
 
