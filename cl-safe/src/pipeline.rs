@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use crate::panics::lock;
 use crate::workers::{Jobs, copiers, side_by_side};
-use crate::{Buffer, DeviceType, Error, ErrorKind, Pinned, Pod, Queue, Result, scope};
+use crate::{Buffer, DeviceType, Error, ErrorKind, Pinned, Pod, Queue, Result, Scope, scope};
 
 /// One to upload, one to compute and one to download.
 const FEWEST_LANES: usize = 3;
@@ -13,8 +13,9 @@ const CHUNK_BYTES: usize = 2 << 20;
 
 /// Turns each element of `I` into one of `O`, chunk by chunk, for data of any size.
 ///
-/// It has 3 to 8 lanes, or one on a CPU, each with a queue, a thread, and room for a chunk of both
-/// types on the device. Data that is not [`Pinned`] takes that room again in pinned memory.
+/// It has 3 to 8 lanes, or one on a CPU, each with a queue, and room for a chunk of both
+/// types on the device. Data that is not [`Pinned`] takes that room again in pinned
+/// memory, and a thread for each lane to copy it.
 ///
 /// ```
 /// use cl_safe::{Buffer, Pipeline, Queue};
@@ -53,10 +54,15 @@ pub struct Chunk<'a, I, O> {
 }
 
 #[derive(Debug)]
-struct Lane<I, O> {
+struct DeviceSide<I, O> {
     queue: Queue,
     input: Buffer<I>,
     output: Buffer<O>,
+}
+
+#[derive(Debug)]
+struct Lane<I, O> {
+    device: DeviceSide<I, O>,
     staged_input: Option<Pinned<I>>,
     staged_output: Option<Pinned<O>>,
 }
@@ -90,13 +96,8 @@ impl<I: Pod + Sync + Send, O: Pod + Send> Pipeline<I, O> {
         };
         let lanes = (0..count).map(|_| {
             let (input, output) = (queue.zeros(chunk_len)?, queue.zeros(chunk_len)?);
-            Ok(Lane {
-                queue: queue.sibling()?,
-                input,
-                output,
-                staged_input: None,
-                staged_output: None,
-            })
+            let device = DeviceSide { queue: queue.sibling()?, input, output };
+            Ok(Lane { device, staged_input: None, staged_output: None })
         });
         Ok(Self { lanes: lanes.collect::<Result<_>>()?, chunk_len })
     }
@@ -109,31 +110,66 @@ impl<I: Pod + Sync + Send, O: Pod + Send> Pipeline<I, O> {
         &mut self,
         input: &[I],
         output: &mut [O],
-        compute: impl FnMut(Chunk<'_, I, O>) -> Result<()> + Send,
+        mut compute: impl FnMut(Chunk<'_, I, O>) -> Result<()> + Send,
     ) -> Result<()> {
         if input.len() != output.len() {
             return Err(ErrorKind::LengthMismatch { from: input.len(), to: output.len() }.into());
         }
-        let (queue, len) = (&self.lanes[0].queue, self.chunk_len);
+        let (queue, len) = (&self.lanes[0].device.queue, self.chunk_len);
         let is_remote = !queue.device().shares_host_memory()?;
         let staged = Staged {
             input: is_remote && !queue.context().has_pinned(input.as_ptr()),
             output: is_remote && !queue.context().has_pinned(output.as_ptr()),
         };
-        let wanted = if staged.input || staged.output { usize::MAX } else { FEWEST_LANES };
-        let lanes = self.lanes.iter_mut().take(wanted.min(input.len().div_ceil(len)));
-        let chunks =
-            Jobs::new(input.chunks(len).zip(output.chunks_mut(len)).zip((0..).step_by(len)));
-        let compute = Mutex::new(compute);
-        let work = |lane: &mut Lane<I, O>| {
-            // A run that has returned an error may have left commands that fail.
-            _ = lane.queue.finish_checked();
-            chunks.share().try_for_each(|((input, output), start)| {
-                lane.carry(staged, input, output, start, |chunk| lock(&compute)(chunk))
+        // A run that has returned an error may have left commands that fail.
+        _ = self.finish();
+        let chunks = input.chunks(len).zip(output.chunks_mut(len)).zip((0..).step_by(len));
+        if staged.input || staged.output {
+            let lanes = self.lanes.iter_mut().take(input.len().div_ceil(len));
+            let (chunks, compute) = (Jobs::new(chunks), Mutex::new(compute));
+            side_by_side(lanes, |lane| {
+                chunks.share().try_for_each(|((input, output), start)| {
+                    lane.carry(staged, input, output, start, |chunk| lock(&compute)(chunk))
+                })
             })?;
-            lane.queue.finish_checked()
-        };
-        side_by_side(lanes, work).map(drop)
+        } else {
+            // With nothing to copy, one thread keeps the device busy.
+            let turns = (0..self.lanes.len().min(FEWEST_LANES)).cycle();
+            scope(|scope| {
+                chunks.zip(turns).try_for_each(|(((input, output), start), turn)| {
+                    self.lanes[turn].device.send(scope, input, output, start, &mut compute)
+                })
+            })?;
+        }
+        self.finish()
+    }
+
+    /// Waits for every lane, and gives the first failure.
+    fn finish(&self) -> Result<()> {
+        self.lanes.iter().map(|lane| lane.device.queue.finish_checked()).fold(Ok(()), Result::and)
+    }
+}
+
+impl<I: Pod, O: Pod> DeviceSide<I, O> {
+    /// Queues a chunk's upload, commands and download.
+    fn send<'host>(
+        &mut self,
+        scope: &Scope<'host>,
+        input: &'host [I],
+        output: &'host mut [O],
+        start: usize,
+        compute: impl FnOnce(Chunk<'_, I, O>) -> Result<()>,
+    ) -> Result<()> {
+        let (queue, len) = (&self.queue, input.len());
+        scope.write(queue, self.input.slice_mut(..len)?, input)?;
+        compute(Chunk {
+            queue,
+            range: start..start + len,
+            input: &self.input,
+            output: &mut self.output,
+        })?;
+        scope.read(queue, self.output.slice(..len)?, output)?;
+        queue.flush()
     }
 }
 
@@ -146,8 +182,8 @@ impl<I: Pod, O: Pod> Lane<I, O> {
         start: usize,
         compute: impl FnOnce(Chunk<'_, I, O>) -> Result<()>,
     ) -> Result<()> {
-        let (queue, len, room) = (&self.queue, input.len(), self.input.len());
-        let (range, mut input, mut landing) = (start..start + len, input, None);
+        let (queue, len, room) = (&self.device.queue, input.len(), self.device.input.len());
+        let (mut input, mut landing) = (input, None);
         if staged.input {
             let pinned = &mut pinned(&mut self.staged_input, queue, room)?[..len];
             pinned.copy_from_slice(input);
@@ -157,11 +193,7 @@ impl<I: Pod, O: Pod> Lane<I, O> {
             landing = Some(&mut pinned(&mut self.staged_output, queue, room)?[..len]);
         }
         let target = landing.as_deref_mut().unwrap_or(output);
-        scope(|scope| {
-            scope.write(queue, self.input.slice_mut(..len)?, input)?;
-            compute(Chunk { queue, range, input: &self.input, output: &mut self.output })?;
-            scope.read(queue, self.output.slice(..len)?, target)?.wait()
-        })?;
+        scope(|scope| self.device.send(scope, input, target, start, compute))?;
         if let Some(landing) = landing {
             output.copy_from_slice(landing);
         }

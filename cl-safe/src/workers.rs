@@ -1,7 +1,7 @@
 //! Runs the same work on several threads.
 
 use std::num::NonZero;
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 use std::{panic, thread};
 
 use crate::panics::lock;
@@ -12,7 +12,9 @@ pub(crate) const MOST_COPIERS: usize = 8;
 
 /// How many threads to copy with on this machine.
 pub(crate) fn copiers() -> usize {
-    thread::available_parallelism().map_or(1, NonZero::get).min(MOST_COPIERS)
+    // Asking reads several files.
+    static COUNT: OnceLock<usize> = OnceLock::new();
+    *COUNT.get_or_init(|| thread::available_parallelism().map_or(1, NonZero::get).min(MOST_COPIERS))
 }
 
 /// Gives each item to `work` on a thread of its own, the first on this one, and waits for all.
