@@ -47,9 +47,11 @@ fn a_wrong_name_lists_the_kernels_and_the_drivers_message_reaches_the_closure() 
     let builder = Context::builder().notify(move |it| _ = sender.send(it.to_owned()));
     let program = builder.build(&[cl_tests::device()])?.build("kernel void k() {}")?;
     assert_refused(program.kernel::<()>("absent"), "the program has no kernel `absent`; it has k");
+    // The closure runs on another thread. Once the context is gone, its channel ends.
+    drop(program);
     // The other drivers have nothing to say of this.
     let expected = usize::from(Driver::under_test() == Driver::Oclgrind);
-    assert_eq!(messages.try_iter().filter(|message| message.contains("absent")).count(), expected);
+    assert_eq!(messages.iter().filter(|message| message.contains("absent")).count(), expected);
     Ok(())
 }
 
