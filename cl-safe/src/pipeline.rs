@@ -104,8 +104,9 @@ impl<I: Pod + Sync + Send, O: Pod + Send> Pipeline<I, O> {
 
     /// Fills `output` from `input`, which is as long, with the commands that `compute` queues.
     ///
-    /// `compute` gets each chunk once, one at a time, in no fixed order. After an error, no more
-    /// chunks start, and `output` is incomplete. A command that fails is an error too.
+    /// `compute` gets each chunk once, one at a time, in no fixed order. Once it returns an error,
+    /// no more chunks start. A command that fails on the device is an error too, but may show only
+    /// after every chunk is queued. Either leaves `output` incomplete.
     pub fn run(
         &mut self,
         input: &[I],
