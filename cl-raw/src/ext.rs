@@ -125,10 +125,15 @@ pub trait ExtensionTable: Sized {
         // revision with these signatures, and is never unloaded.
         let table = unsafe {
             Self::from_fn(|name| {
-                let address = core
+                let asked = core
                     .clGetExtensionFunctionAddressForPlatform(platform, name.as_ptr())
-                    .or_else(|_| core.clGetExtensionFunctionAddress(name.as_ptr()))
-                    .unwrap_or(ptr::null_mut());
+                    .or_else(|_| core.clGetExtensionFunctionAddress(name.as_ptr()));
+                // Loaders and drivers do not answer for some functions that the library exports,
+                // such as those of GL sharing.
+                let address = match (asked.ok().filter(|it| !it.is_null()), core.table.exports) {
+                    (Some(address), _) => address.cast_const(),
+                    (None, exports) => exports.map_or(ptr::null(), |it| it.find(name)),
+                };
                 any_resolved |= !address.is_null();
                 address
             })

@@ -18,6 +18,7 @@
 //! Provisional extensions need the `beta` feature.
 
 mod capabilities;
+mod exports;
 pub mod ext;
 #[rustfmt::skip]
 mod generated;

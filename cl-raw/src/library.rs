@@ -1,11 +1,12 @@
 //! Finds and loads OpenCL.
 
+use std::env;
 use std::error::Error as _;
 use std::ffi::{CStr, c_void};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use std::{env, ptr};
 
+use crate::exports::Exports;
 use crate::{Core, Printable, Version, trace};
 
 const VARIABLE: &str = "OPENCL_LIBRARY";
@@ -111,12 +112,11 @@ impl Library {
         // SAFETY: the caller vouches for the library.
         let library = unsafe { libloading::Library::new(path) }
             .map_err(|error| failed(&error.source().unwrap_or(&error).to_string()))?;
-        let library = std::mem::ManuallyDrop::new(library);
-        // SAFETY: symbols are read as addresses; the caller vouches for what is there, and the
-        // library is never dropped.
-        let core = unsafe {
-            Core::from_fn(|name| library.get::<*const c_void>(name).map_or(ptr::null(), |at| *at))
-        };
+        // SAFETY: the caller vouches for what the library exports.
+        let exports = unsafe { Exports::keep(library) };
+        // SAFETY: as above, and the library is never unloaded.
+        let mut core = unsafe { Core::from_fn(|name| exports.find(name)) };
+        core.table.exports = Some(exports);
         match core.address("clGetPlatformIDs") {
             Some(_) => Ok(Self::keep(core, Some(path.to_owned()))),
             None => Err(failed("not an OpenCL library: it has no clGetPlatformIDs")),

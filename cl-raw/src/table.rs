@@ -3,6 +3,7 @@
 use std::ffi::{CStr, c_void};
 use std::{fmt, mem, ptr};
 
+use crate::exports::Exports;
 use crate::signature::{Function, Word};
 use crate::turn::Turn;
 use crate::{Need, Needs, Version, trace};
@@ -38,6 +39,8 @@ pub(crate) struct Table<const N: usize> {
     functions: &'static [Function; N],
     /// Whether the driver is not thread-safe.
     pub(crate) serial: bool,
+    /// The file that the functions are from, whose other exports may be those of extensions.
+    pub(crate) exports: Option<&'static Exports>,
 }
 
 impl<const N: usize> Table<N> {
@@ -54,7 +57,7 @@ impl<const N: usize> Table<N> {
             // SAFETY: the address is null, which is `None`, or a function's.
             unsafe { mem::transmute::<*const c_void, Option<Slot>>(address) }
         });
-        Self { slots, functions, serial: false }
+        Self { slots, functions, serial: false, exports: None }
     }
 
     /// A copy without the functions that came after `version`.

@@ -11,92 +11,75 @@
 // The derives name this crate as its users do.
 extern crate self as cl_safe;
 
-#[cfg(feature = "cache")]
-mod cache;
-mod call;
-mod callback;
-mod context;
-mod device;
-mod error;
-mod event;
-pub mod ext;
+// Each layer uses only those before it: foundation, discovery, ordering, objects, tools.
+mod discovery;
+mod foundation;
 #[rustfmt::skip]
 mod generated;
-mod handle;
-mod image;
 pub mod info;
-mod kernel;
-mod memory;
-mod panics;
-mod pipeline;
-mod platform;
-mod program;
-mod queue;
-mod quirks;
-mod record;
-mod registry;
-mod select;
-mod snapshot;
-mod split;
-mod transfer;
-pub mod types;
-mod workers;
+mod objects;
+mod ordering;
+mod tools;
 
 pub use bytemuck;
 #[doc(no_inline)]
 pub use bytemuck::Pod;
-#[cfg(feature = "cache")]
-pub use cache::ProgramCache;
 pub use cl_raw as raw;
 #[doc(no_inline)]
 pub use cl_raw::values::{DeviceAffinityDomain, DeviceType, ExecutionStatus, Status, Uuid};
 #[doc(no_inline)]
 pub use cl_raw::{Capabilities, Version, trace, values};
-pub use context::{Context, ContextBuilder};
-pub use device::{Device, Identity, PciAddress};
-pub use error::{Error, ErrorKind, ErrorWith, Result};
-pub use event::{Event, ProfilingInfo, UserEvent};
+pub use discovery::context::{Context, ContextBuilder};
+pub use discovery::device::{Device, Identity, PciAddress};
+pub use discovery::keys::query::Query;
+pub use discovery::platform::Platform;
+pub use discovery::select::Selector;
+pub use discovery::snapshot::{DeviceInfo, PlatformInfo};
+pub use foundation::error::{Error, ErrorKind, ErrorWith, Result};
+pub use foundation::handle::Ownership;
 #[cfg(feature = "half")]
 pub use half;
-pub use handle::Ownership;
-pub use image::{
+#[cfg(feature = "ndarray")]
+pub use ndarray;
+pub use objects::event::{Event, ProfilingInfo, UserEvent};
+pub use objects::image::{
     Channel, Color, Format, Image, Image1d, Image1dArray, Image1dBuffer, Image2d, Image2dArray,
     Image3d, InBuffer, Layers, NormalizedChannel, Pixel, Sampler, SamplerOptions, Shape,
     UntypedImage,
 };
-pub use info::query::Query;
-pub use kernel::{
+pub use objects::kernel::{
     Arg, Argument, ArgumentInfo, Dynamic, Kernel, Local, Signature, SubGroupInfo, UntypedKernel,
     WorkGroupInfo, WorkSize,
 };
-pub use memory::{
-    Buffer, BufferOptions, Memory, MemoryId, Pinned, Pipe, Placement, Pool, Rect, Storage,
-    SubBuffer, Svm, SvmKind, UntypedPipe, Usm, UsmKind, View, ViewMut,
+pub use objects::memory::{
+    Buffer, BufferOptions, Memory, MemoryId, Pinned, Pipe, Placement, Rect, Storage, SubBuffer,
+    Svm, SvmKind, UntypedPipe, Usm, UsmKind, View, ViewMut,
 };
-#[cfg(feature = "ndarray")]
-pub use ndarray;
-pub use pipeline::{Chunk, Pipeline};
-pub use platform::Platform;
-pub use program::{BuildInfo, BuildOptions, MacroValue, Program, Spirv, Unlinked};
-pub use queue::{Queue, QueueOptions};
-pub use record::{Recorder, Span, Timeline};
-pub use select::Selector;
-pub use snapshot::{DeviceInfo, PlatformInfo};
-pub use split::{Part, Split};
-pub use transfer::{Destination, HostMemory, Mapped, MappedRows, ReadOnly, Scope, Transfer, scope};
-pub use types::KernelType;
+pub use objects::program::{BuildInfo, BuildOptions, MacroValue, Program, Spirv, Unlinked};
+pub use objects::queue::{Queue, QueueOptions};
+pub use objects::transfer::{
+    Destination, HostMemory, Mapped, MappedRows, ReadOnly, Scope, Transfer, scope,
+};
+pub use objects::types::{self, KernelType};
+#[cfg(feature = "cache")]
+pub use tools::cache::ProgramCache;
+pub use tools::ext;
+pub use tools::pipeline::{Chunk, Pipeline};
+pub use tools::pool::Pool;
+pub use tools::record::{Recorder, Span, Timeline};
+pub use tools::split::{Part, Split};
 
 /// Lets a struct be an argument, or the element of a buffer, if OpenCL C would lay it out the same.
 ///
 /// It also implements [`Pod`], so the struct has to be `Copy`. A field is a number of a fixed size,
 /// a vector of [`types`], another such struct, or an array of those. Gaps do not compile, because
-/// their bytes would be undefined: fill each with a field, in the kernel's struct too.
+/// their bytes would be undefined: fill each with a field. The kernel's struct needs none.
 ///
 /// ```
 /// use cl_safe::KernelType;
 /// use cl_safe::types::Float3;
 ///
-/// // typedef struct { float3 position; float mass; uint unused[3]; } Body;
+/// // typedef struct { float3 position; float mass; } Body;
 /// #[derive(Clone, Copy, KernelType)]
 /// #[repr(C)]
 /// struct Body {

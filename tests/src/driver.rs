@@ -13,6 +13,8 @@ pub enum Driver {
     Oclgrind,
     /// Intel's runtime for CPUs.
     Intel,
+    /// Mesa's, on llvmpipe.
+    Rusticl,
     /// NVIDIA's, for its GPUs.
     Nvidia,
     /// Nothing optional is demanded of it.
@@ -35,6 +37,7 @@ impl Driver {
             "Portable Computing Language" => Self::Pocl7,
             "Oclgrind" => Self::Oclgrind,
             "Intel(R) OpenCL" => Self::Intel,
+            "rusticl" => Self::Rusticl,
             "NVIDIA CUDA" => Self::Nvidia,
             _ => Self::Other,
         }

@@ -17,7 +17,7 @@ pub(crate) fn expand(input: &DeriveInput, library: &TokenStream) -> Result<Token
     }
     let checks = fields.iter().map(|(field, ty)| {
         let gap = format!(
-            "OpenCL C puts a gap before `{}`; fill it with a field on both sides, or put wider fields first",
+            "OpenCL C puts a gap before `{}`; fill it with a field here in Rust, or put wider fields first",
             field.unraw()
         );
         quote_spanned! {ty.span()=>
@@ -31,7 +31,7 @@ pub(crate) fn expand(input: &DeriveInput, library: &TokenStream) -> Result<Token
     });
     let label = name.unraw().to_string();
     let tail =
-        format!("OpenCL C puts a gap at the end of `{label}`; fill it with a field on both sides");
+        format!("OpenCL C puts a gap at the end of `{label}`; fill it with a field here in Rust");
     // SAFETY: the checks show that the fields are plain data, with no padding around them.
     Ok(quote! {
         const _: () = {

@@ -45,7 +45,7 @@ impl Emitter<'_> {
             #gate
             use cl_raw::values;
             use cl_safe_macros::Info;
-            use crate::info::special;
+            use crate::objects::key_readers;
 
             #[doc = " Every key, with its number and type, for `get_value` and `get_raw`."]
             #(#[doc(alias = #aliases)])*
@@ -67,26 +67,26 @@ impl Emitter<'_> {
         let (ty, reader) = match &form {
             Form::Handle(handle) if has_owner && key.nullable => {
                 let object = object(handle);
-                (quote!(Option<#object>), quote!(, unsafe(with = special::nullable_handle)))
+                (quote!(Option<#object>), quote!(, unsafe(with = key_readers::nullable_handle)))
             }
             Form::Handle(handle) if has_owner => {
-                (object(handle), quote!(, unsafe(with = special::handle)))
+                (object(handle), quote!(, unsafe(with = key_readers::handle)))
             }
             Form::List(element) => match &**element {
                 Form::Handle(handle) if has_owner => {
                     let object = object(handle);
-                    (quote!(Vec<#object>), quote!(, unsafe(with = special::handles)))
+                    (quote!(Vec<#object>), quote!(, unsafe(with = key_readers::handles)))
                 }
                 _ => (self.rust_type(&form), quote!()),
             },
             Form::TextPointers => {
-                (self.rust_type(&form), quote!(, unsafe(with = special::text_pointers)))
+                (self.rust_type(&form), quote!(, unsafe(with = key_readers::text_pointers)))
             }
-            Form::Document => (self.rust_type(&form), quote!(, with = special::document)),
+            Form::Document => (self.rust_type(&form), quote!(, with = key_readers::document)),
             _ => (self.rust_type(&form), quote!()),
         };
         let accessor = ident(&key.accessor);
-        let reader = if key.by_hand { quote!(, with = special::#accessor) } else { reader };
+        let reader = if key.by_hand { quote!(, with = key_readers::#accessor) } else { reader };
         let key_type = naming::type_name(&key.short_name);
         let renamed = (key_type != naming::type_name(&key.accessor)).then(|| {
             let key_type = ident(&key_type);

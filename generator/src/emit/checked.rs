@@ -29,9 +29,10 @@ impl Emitter<'_> {
             use cl_raw::ext::{self, Extension, ExtensionTable};
             use cl_raw::info::{Answer, families};
             use cl_raw::*;
-            use crate::ext::arguments;
-            use crate::info::object::view;
-            use crate::{Result, call};
+            use crate::foundation::arguments;
+            use crate::discovery::keys::object::view;
+            use crate::foundation::call;
+            use crate::foundation::error::Result;
         };
         let views = self.api.families.iter().filter_map(|(function, family)| {
             let item = &self.api.functions[function];

@@ -46,7 +46,10 @@ kernel void vectors(char2 a, ushort3 b, long4 c, float8 d, int16 e, global float
 
 kernel void layouts(global uint *to) {
     LAYOUTS(char) LAYOUTS(uchar) LAYOUTS(short) LAYOUTS(ushort) LAYOUTS(int) LAYOUTS(uint)
-    LAYOUTS(long) LAYOUTS(ulong) LAYOUTS(float) LAYOUTS(double)
+    LAYOUTS(long) LAYOUTS(ulong) LAYOUTS(float)
+#ifdef cl_khr_fp64
+    LAYOUTS(double)
+#endif
 }
 
 kernel void halve(global half *x) { vstore_half(vload_half(0, x) / 2, 0, x); }

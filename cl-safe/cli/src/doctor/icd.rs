@@ -9,6 +9,7 @@ use tempfile::TempDir;
 
 pub(super) const VENDORS: &str = "OCL_ICD_VENDORS";
 pub(super) const FILENAMES: &str = "OCL_ICD_FILENAMES";
+const VENDOR_PATH: &str = "OPENCL_VENDOR_PATH";
 /// Far above any path, for a file that is not what its name says.
 const SIZE_LIMIT: u64 = 1 << 13;
 
@@ -28,8 +29,13 @@ pub(super) fn place() -> PathBuf {
     variable(VENDORS).map_or_else(system_folder, PathBuf::from)
 }
 
+/// The variable that has moved the [`place`], if any has.
+pub(super) fn chosen_by() -> Option<&'static str> {
+    [VENDORS, VENDOR_PATH].into_iter().find(|name| variable(name).is_some())
+}
+
 fn system_folder() -> PathBuf {
-    variable("OPENCL_VENDOR_PATH").unwrap_or("/etc/OpenCL/vendors".into()).into()
+    variable(VENDOR_PATH).unwrap_or("/etc/OpenCL/vendors".into()).into()
 }
 
 /// The drivers in the [`place`].

@@ -39,14 +39,30 @@ const WHAT_TO_INSTALL: &str = if cfg!(windows) {
 } else if cfg!(target_vendor = "apple") {
     "OpenCL is part of macOS. Without it, install Homebrew's opencl-icd-loader and pocl."
 } else {
-    "OpenCL needs a loader and a driver. On Debian, `apt install` these:
-  the loader   ocl-icd-libopencl1
+    "OpenCL needs a driver. On Debian, `apt install` one of these:
   any CPU      pocl-opencl-icd
   NVIDIA GPU   nvidia-opencl-icd
   Intel GPU    intel-opencl-icd
   AMD GPU      mesa-opencl-icd, or AMD's ROCm
 A GPU's driver also needs its device in /dev, which may take membership of the group `render`."
 };
+
+/// What to do when no device works.
+fn advice(has_library: bool) -> String {
+    let is_empty = icd::registered().map_or(true, |drivers| drivers.is_empty());
+    match icd::chosen_by() {
+        Some(variable) if has_library && is_empty => format!(
+            "{variable} has the loader look only in {}, which registers no driver. Correct it, or unset it.",
+            Printable(&icd::place().to_string_lossy())
+        ),
+        _ if has_library || cfg!(any(windows, target_vendor = "apple")) => {
+            WHAT_TO_INSTALL.to_owned()
+        }
+        _ => format!(
+            "The loader is missing; Debian has it in ocl-icd-libopencl1.\n{WHAT_TO_INSTALL}"
+        ),
+    }
+}
 
 /// Writes the report. Gives whether there are devices, and all of them work.
 pub(crate) fn examine(out: &mut dyn Write, timeout: Duration) -> Result<bool> {
@@ -70,7 +86,7 @@ impl Doctor<'_> {
             self.devices(&sound)?;
         }
         let verdict = match (self.working, self.failing) {
-            (0, _) => format!("No device works. {WHAT_TO_INSTALL}"),
+            (0, _) => format!("No device works. {}", advice(has_library)),
             (_, 0) => "OpenCL works.".to_owned(),
             _ => "OpenCL works in part; see what has FAILED above.".to_owned(),
         };

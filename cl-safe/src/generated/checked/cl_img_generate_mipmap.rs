@@ -7,9 +7,10 @@ use std::ffi::*;
 use cl_raw::ext::{self, Extension, ExtensionTable};
 use cl_raw::info::{Answer, families};
 use cl_raw::*;
-use crate::ext::arguments;
-use crate::info::object::view;
-use crate::{Result, call};
+use crate::foundation::arguments;
+use crate::discovery::keys::object::view;
+use crate::foundation::call;
+use crate::foundation::error::Result;
 
 /// The functions of `cl_img_generate_mipmap`, checked.
 #[doc(alias = "cl_img_generate_mipmap")]

@@ -5,7 +5,7 @@
 
 use cl_raw::values;
 use cl_safe_macros::Info;
-use crate::info::special;
+use crate::objects::key_readers;
 
 /// Every key, with its number and type, for `get_value` and `get_raw`.
 #[doc(alias = "clGetProgramBuildInfo")]
@@ -24,7 +24,7 @@ struct Keys {
     pub options: String,
     /// [`CL_PROGRAM_BUILD_LOG`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_BUILD_LOG), from OpenCL 1.0.
     #[doc(alias = "CL_PROGRAM_BUILD_LOG")]
-    #[info(key = 0x1183, with = special::document)]
+    #[info(key = 0x1183, with = key_readers::document)]
     pub log: String,
     /// [`CL_PROGRAM_BINARY_TYPE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_BINARY_TYPE), from OpenCL 1.2.
     #[doc(alias = "CL_PROGRAM_BINARY_TYPE")]

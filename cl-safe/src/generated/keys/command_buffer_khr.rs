@@ -6,7 +6,7 @@
 
 use cl_raw::values;
 use cl_safe_macros::Info;
-use crate::info::special;
+use crate::objects::key_readers;
 
 /// Every key, with its number and type, for `get_value` and `get_raw`.
 #[doc(alias = "clGetCommandBufferInfoKHR")]
@@ -19,7 +19,7 @@ struct Keys {
     #[cfg(feature = "beta")]
     #[doc(alias = "CL_COMMAND_BUFFER_QUEUES_KHR")]
     // SAFETY: the specification gives the key this type.
-    #[info(key = 0x1294, unsafe(with = special::handles))]
+    #[info(key = 0x1294, unsafe(with = key_readers::handles))]
     pub queues_khr: Vec<crate::Queue>,
     /// [`CL_COMMAND_BUFFER_NUM_QUEUES_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_COMMAND_BUFFER_NUM_QUEUES_KHR), from `cl_khr_command_buffer` (provisional).
     #[cfg(feature = "beta")]
@@ -45,6 +45,6 @@ struct Keys {
     #[cfg(feature = "beta")]
     #[doc(alias = "CL_COMMAND_BUFFER_CONTEXT_KHR")]
     // SAFETY: the specification gives the key this type.
-    #[info(key = 0x1299, unsafe(with = special::handle))]
+    #[info(key = 0x1299, unsafe(with = key_readers::handle))]
     pub context_khr: crate::Context,
 }

@@ -25,7 +25,7 @@
 
 use cl_raw::values;
 use cl_safe_macros::Info;
-use crate::info::special;
+use crate::objects::key_readers;
 
 /// Every key, with its number and type, for `get_value` and `get_raw`.
 #[doc(alias = "clGetContextInfo")]
@@ -51,7 +51,7 @@ struct Keys {
     /// [`CL_CONTEXT_DEVICES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_DEVICES), from OpenCL 1.0.
     #[doc(alias = "CL_CONTEXT_DEVICES")]
     // SAFETY: the specification gives the key this type.
-    #[info(key = 0x1081, name = Devices, unsafe(with = special::handles))]
+    #[info(key = 0x1081, name = Devices, unsafe(with = key_readers::handles))]
     pub query_devices: Vec<crate::Device>,
     /// [`CL_CONTEXT_PROPERTIES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_CONTEXT_PROPERTIES), from OpenCL 1.0.
     #[doc(alias = "CL_CONTEXT_PROPERTIES")]

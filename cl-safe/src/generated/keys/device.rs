@@ -7,7 +7,7 @@
 
 use cl_raw::values;
 use cl_safe_macros::Info;
-use crate::info::special;
+use crate::objects::key_readers;
 
 /// Every key, with its number and type, for `get_value` and `get_raw`.
 #[doc(alias = "clGetDeviceInfo")]
@@ -224,7 +224,7 @@ struct Keys {
     /// [`CL_DEVICE_PLATFORM`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PLATFORM), from OpenCL 1.0.
     #[doc(alias = "CL_DEVICE_PLATFORM")]
     // SAFETY: the specification gives the key this type.
-    #[info(key = 0x1031, name = Platform, unsafe(with = special::handle))]
+    #[info(key = 0x1031, name = Platform, unsafe(with = key_readers::handle))]
     pub query_platform: crate::Platform,
     /// [`CL_DEVICE_DOUBLE_FP_CONFIG`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_DOUBLE_FP_CONFIG), from OpenCL 1.2 or `cl_khr_fp64`.
     #[doc(alias = "CL_DEVICE_DOUBLE_FP_CONFIG")]
@@ -293,7 +293,7 @@ struct Keys {
     /// [`CL_DEVICE_PARENT_DEVICE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARENT_DEVICE), from OpenCL 1.2.
     #[doc(alias = "CL_DEVICE_PARENT_DEVICE")]
     // SAFETY: the specification gives the key this type.
-    #[info(key = 0x1042, unsafe(with = special::nullable_handle))]
+    #[info(key = 0x1042, unsafe(with = key_readers::nullable_handle))]
     pub parent_device: Option<crate::Device>,
     /// [`CL_DEVICE_PARTITION_MAX_SUB_DEVICES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_PARTITION_MAX_SUB_DEVICES), from OpenCL 1.2.
     #[doc(alias = "CL_DEVICE_PARTITION_MAX_SUB_DEVICES")]
@@ -589,7 +589,7 @@ struct Keys {
     #[cfg(feature = "beta")]
     #[doc(alias = "CL_DEVICE_COMMAND_BUFFER_SYNC_DEVICES_KHR")]
     // SAFETY: the specification gives the key this type.
-    #[info(key = 0x12AC, unsafe(with = special::handles))]
+    #[info(key = 0x12AC, unsafe(with = key_readers::handles))]
     pub command_buffer_sync_devices_khr: Vec<crate::Device>,
     /// [`CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR), from `cl_khr_command_buffer_mutable_dispatch` (provisional).
     #[cfg(feature = "beta")]
@@ -599,22 +599,22 @@ struct Keys {
     /// [`CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS), from OpenCL 3.1.
     #[doc(alias = "CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS")]
     // SAFETY: the specification gives the key this type.
-    #[info(key = 0x12B9, unsafe(with = special::text_pointers))]
+    #[info(key = 0x12B9, unsafe(with = key_readers::text_pointers))]
     pub spirv_extended_instruction_sets: Vec<String>,
     /// [`CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR), from `cl_khr_spirv_queries`.
     #[doc(alias = "CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR")]
     // SAFETY: the specification gives the key this type.
-    #[info(key = 0x12B9, unsafe(with = special::text_pointers))]
+    #[info(key = 0x12B9, unsafe(with = key_readers::text_pointers))]
     pub spirv_extended_instruction_sets_khr: Vec<String>,
     /// [`CL_DEVICE_SPIRV_EXTENSIONS`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SPIRV_EXTENSIONS), from OpenCL 3.1.
     #[doc(alias = "CL_DEVICE_SPIRV_EXTENSIONS")]
     // SAFETY: the specification gives the key this type.
-    #[info(key = 0x12BA, unsafe(with = special::text_pointers))]
+    #[info(key = 0x12BA, unsafe(with = key_readers::text_pointers))]
     pub spirv_extensions: Vec<String>,
     /// [`CL_DEVICE_SPIRV_EXTENSIONS_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SPIRV_EXTENSIONS_KHR), from `cl_khr_spirv_queries`.
     #[doc(alias = "CL_DEVICE_SPIRV_EXTENSIONS_KHR")]
     // SAFETY: the specification gives the key this type.
-    #[info(key = 0x12BA, unsafe(with = special::text_pointers))]
+    #[info(key = 0x12BA, unsafe(with = key_readers::text_pointers))]
     pub spirv_extensions_khr: Vec<String>,
     /// [`CL_DEVICE_SPIRV_CAPABILITIES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_DEVICE_SPIRV_CAPABILITIES), from OpenCL 3.1.
     #[doc(alias = "CL_DEVICE_SPIRV_CAPABILITIES")]
@@ -773,7 +773,7 @@ struct Keys {
     /// [`CL_DEVICE_PARENT_DEVICE_EXT`](https://www.khronos.org/registry/OpenCL/), from `cl_ext_device_fission`.
     #[doc(alias = "CL_DEVICE_PARENT_DEVICE_EXT")]
     // SAFETY: the specification gives the key this type.
-    #[info(key = 0x4054, unsafe(with = special::nullable_handle))]
+    #[info(key = 0x4054, unsafe(with = key_readers::nullable_handle))]
     pub parent_device_ext: Option<crate::Device>,
     /// [`CL_DEVICE_PARTITION_TYPES_EXT`](https://www.khronos.org/registry/OpenCL/), from `cl_ext_device_fission`.
     #[doc(alias = "CL_DEVICE_PARTITION_TYPES_EXT")]

@@ -5,7 +5,7 @@
 
 use cl_raw::values;
 use cl_safe_macros::Info;
-use crate::info::special;
+use crate::objects::key_readers;
 
 /// Every key, with its number and type, for `get_value` and `get_raw`.
 #[doc(alias = "clGetEventInfo")]
@@ -17,7 +17,7 @@ struct Keys {
     /// [`CL_EVENT_COMMAND_QUEUE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EVENT_COMMAND_QUEUE), from OpenCL 1.0.
     #[doc(alias = "CL_EVENT_COMMAND_QUEUE")]
     // SAFETY: the specification gives the key this type.
-    #[info(key = 0x11D0, unsafe(with = special::nullable_handle))]
+    #[info(key = 0x11D0, unsafe(with = key_readers::nullable_handle))]
     pub command_queue: Option<crate::Queue>,
     /// [`CL_EVENT_COMMAND_TYPE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EVENT_COMMAND_TYPE), from OpenCL 1.0.
     #[doc(alias = "CL_EVENT_COMMAND_TYPE")]
@@ -34,7 +34,7 @@ struct Keys {
     /// [`CL_EVENT_CONTEXT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_EVENT_CONTEXT), from OpenCL 1.1.
     #[doc(alias = "CL_EVENT_CONTEXT")]
     // SAFETY: the specification gives the key this type.
-    #[info(key = 0x11D4, name = Context, unsafe(with = special::handle))]
+    #[info(key = 0x11D4, name = Context, unsafe(with = key_readers::handle))]
     pub query_context: crate::Context,
     /// [`CL_EVENT_COMMAND_TERMINATION_REASON_ARM`](https://www.khronos.org/registry/OpenCL/), from `cl_arm_controlled_kernel_termination`.
     #[doc(alias = "CL_EVENT_COMMAND_TERMINATION_REASON_ARM")]

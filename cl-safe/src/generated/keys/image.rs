@@ -5,7 +5,7 @@
 
 use cl_raw::values;
 use cl_safe_macros::Info;
-use crate::info::special;
+use crate::objects::key_readers;
 
 /// Every key, with its number and type, for `get_value` and `get_raw`.
 #[doc(alias = "clGetImageInfo")]
@@ -49,7 +49,7 @@ struct Keys {
     /// [`CL_IMAGE_BUFFER`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_BUFFER), from OpenCL 1.2.
     #[doc(alias = "CL_IMAGE_BUFFER")]
     // SAFETY: the specification gives the key this type.
-    #[info(key = 0x1118, unsafe(with = special::nullable_handle))]
+    #[info(key = 0x1118, unsafe(with = key_readers::nullable_handle))]
     pub buffer: Option<crate::MemoryId>,
     /// [`CL_IMAGE_NUM_MIP_LEVELS`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_IMAGE_NUM_MIP_LEVELS), from OpenCL 1.2.
     #[doc(alias = "CL_IMAGE_NUM_MIP_LEVELS")]

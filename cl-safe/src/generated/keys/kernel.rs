@@ -5,7 +5,7 @@
 
 use cl_raw::values;
 use cl_safe_macros::Info;
-use crate::info::special;
+use crate::objects::key_readers;
 
 /// Every key, with its number and type, for `get_value` and `get_raw`.
 #[doc(alias = "clGetKernelInfo")]
@@ -29,12 +29,12 @@ struct Keys {
     /// [`CL_KERNEL_CONTEXT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_CONTEXT), from OpenCL 1.0.
     #[doc(alias = "CL_KERNEL_CONTEXT")]
     // SAFETY: the specification gives the key this type.
-    #[info(key = 0x1193, name = Context, unsafe(with = special::handle))]
+    #[info(key = 0x1193, name = Context, unsafe(with = key_readers::handle))]
     pub query_context: crate::Context,
     /// [`CL_KERNEL_PROGRAM`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_PROGRAM), from OpenCL 1.0.
     #[doc(alias = "CL_KERNEL_PROGRAM")]
     // SAFETY: the specification gives the key this type.
-    #[info(key = 0x1194, unsafe(with = special::handle))]
+    #[info(key = 0x1194, unsafe(with = key_readers::handle))]
     pub program: crate::Program,
     /// [`CL_KERNEL_ATTRIBUTES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_KERNEL_ATTRIBUTES), from OpenCL 1.2.
     #[doc(alias = "CL_KERNEL_ATTRIBUTES")]

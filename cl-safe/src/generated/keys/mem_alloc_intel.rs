@@ -5,7 +5,7 @@
 
 use cl_raw::values;
 use cl_safe_macros::Info;
-use crate::info::special;
+use crate::objects::key_readers;
 
 /// Every key, with its number and type, for `get_value` and `get_raw`.
 #[doc(alias = "clGetMemAllocInfoINTEL")]
@@ -33,7 +33,7 @@ struct Keys {
     /// [`CL_MEM_ALLOC_DEVICE_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_unified_shared_memory`.
     #[doc(alias = "CL_MEM_ALLOC_DEVICE_INTEL")]
     // SAFETY: the specification gives the key this type.
-    #[info(key = 0x419D, unsafe(with = special::nullable_handle))]
+    #[info(key = 0x419D, unsafe(with = key_readers::nullable_handle))]
     pub device_intel: Option<crate::Device>,
     /// [`CL_MEM_ALLOC_BUFFER_LOCATION_INTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_mem_alloc_buffer_location`.
     #[doc(alias = "CL_MEM_ALLOC_BUFFER_LOCATION_INTEL")]

@@ -5,7 +5,7 @@
 
 use cl_raw::values;
 use cl_safe_macros::Info;
-use crate::info::special;
+use crate::objects::key_readers;
 
 /// Every key, with its number and type, for `get_value` and `get_raw`.
 #[doc(alias = "clGetMemObjectInfo")]
@@ -41,12 +41,12 @@ struct Keys {
     /// [`CL_MEM_CONTEXT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_CONTEXT), from OpenCL 1.0.
     #[doc(alias = "CL_MEM_CONTEXT")]
     // SAFETY: the specification gives the key this type.
-    #[info(key = 0x1106, name = Context, unsafe(with = special::handle))]
+    #[info(key = 0x1106, name = Context, unsafe(with = key_readers::handle))]
     pub query_context: crate::Context,
     /// [`CL_MEM_ASSOCIATED_MEMOBJECT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_ASSOCIATED_MEMOBJECT), from OpenCL 1.1.
     #[doc(alias = "CL_MEM_ASSOCIATED_MEMOBJECT")]
     // SAFETY: the specification gives the key this type.
-    #[info(key = 0x1107, unsafe(with = special::nullable_handle))]
+    #[info(key = 0x1107, unsafe(with = key_readers::nullable_handle))]
     pub associated_memobject: Option<crate::MemoryId>,
     /// [`CL_MEM_OFFSET`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_MEM_OFFSET), from OpenCL 1.1.
     #[doc(alias = "CL_MEM_OFFSET")]

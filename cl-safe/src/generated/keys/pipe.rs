@@ -5,7 +5,7 @@
 
 use cl_raw::values;
 use cl_safe_macros::Info;
-use crate::info::special;
+use crate::objects::key_readers;
 
 /// Every key, with its number and type, for `get_value` and `get_raw`.
 #[doc(alias = "clGetPipeInfo")]

@@ -5,7 +5,7 @@
 
 use cl_raw::values;
 use cl_safe_macros::Info;
-use crate::info::special;
+use crate::objects::key_readers;
 
 /// Every key, with its number and type, for `get_value` and `get_raw`.
 #[doc(alias = "clGetProgramInfo")]
@@ -21,7 +21,7 @@ struct Keys {
     /// [`CL_PROGRAM_CONTEXT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_CONTEXT), from OpenCL 1.0.
     #[doc(alias = "CL_PROGRAM_CONTEXT")]
     // SAFETY: the specification gives the key this type.
-    #[info(key = 0x1161, name = Context, unsafe(with = special::handle))]
+    #[info(key = 0x1161, name = Context, unsafe(with = key_readers::handle))]
     pub query_context: crate::Context,
     /// [`CL_PROGRAM_NUM_DEVICES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_NUM_DEVICES), from OpenCL 1.0.
     #[doc(alias = "CL_PROGRAM_NUM_DEVICES")]
@@ -30,11 +30,11 @@ struct Keys {
     /// [`CL_PROGRAM_DEVICES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_DEVICES), from OpenCL 1.0.
     #[doc(alias = "CL_PROGRAM_DEVICES")]
     // SAFETY: the specification gives the key this type.
-    #[info(key = 0x1163, unsafe(with = special::handles))]
+    #[info(key = 0x1163, unsafe(with = key_readers::handles))]
     pub devices: Vec<crate::Device>,
     /// [`CL_PROGRAM_SOURCE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_SOURCE), from OpenCL 1.0.
     #[doc(alias = "CL_PROGRAM_SOURCE")]
-    #[info(key = 0x1164, with = special::document)]
+    #[info(key = 0x1164, with = key_readers::document)]
     pub source: String,
     /// [`CL_PROGRAM_BINARY_SIZES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_BINARY_SIZES), from OpenCL 1.0.
     #[doc(alias = "CL_PROGRAM_BINARY_SIZES")]
@@ -42,7 +42,7 @@ struct Keys {
     pub binary_sizes: Vec<usize>,
     /// [`CL_PROGRAM_BINARIES`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_BINARIES), from OpenCL 1.0.
     #[doc(alias = "CL_PROGRAM_BINARIES")]
-    #[info(key = 0x1166, with = special::binaries)]
+    #[info(key = 0x1166, with = key_readers::binaries)]
     pub binaries: Vec<Vec<u8>>,
     /// [`CL_PROGRAM_NUM_KERNELS`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_PROGRAM_NUM_KERNELS), from OpenCL 1.2.
     #[doc(alias = "CL_PROGRAM_NUM_KERNELS")]

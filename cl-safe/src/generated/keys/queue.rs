@@ -5,7 +5,7 @@
 
 use cl_raw::values;
 use cl_safe_macros::Info;
-use crate::info::special;
+use crate::objects::key_readers;
 
 /// Every key, with its number and type, for `get_value` and `get_raw`.
 #[doc(alias = "clGetCommandQueueInfo")]
@@ -17,12 +17,12 @@ struct Keys {
     /// [`CL_QUEUE_CONTEXT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_CONTEXT), from OpenCL 1.0.
     #[doc(alias = "CL_QUEUE_CONTEXT")]
     // SAFETY: the specification gives the key this type.
-    #[info(key = 0x1090, name = Context, unsafe(with = special::handle))]
+    #[info(key = 0x1090, name = Context, unsafe(with = key_readers::handle))]
     pub query_context: crate::Context,
     /// [`CL_QUEUE_DEVICE`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_DEVICE), from OpenCL 1.0.
     #[doc(alias = "CL_QUEUE_DEVICE")]
     // SAFETY: the specification gives the key this type.
-    #[info(key = 0x1091, name = Device, unsafe(with = special::handle))]
+    #[info(key = 0x1091, name = Device, unsafe(with = key_readers::handle))]
     pub query_device: crate::Device,
     /// [`CL_QUEUE_REFERENCE_COUNT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_REFERENCE_COUNT), from OpenCL 1.0.
     #[doc(alias = "CL_QUEUE_REFERENCE_COUNT")]
@@ -39,7 +39,7 @@ struct Keys {
     /// [`CL_QUEUE_DEVICE_DEFAULT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_DEVICE_DEFAULT), from OpenCL 2.1.
     #[doc(alias = "CL_QUEUE_DEVICE_DEFAULT")]
     // SAFETY: the specification gives the key this type.
-    #[info(key = 0x1095, unsafe(with = special::nullable_handle))]
+    #[info(key = 0x1095, unsafe(with = key_readers::nullable_handle))]
     pub device_default: Option<crate::Queue>,
     /// [`CL_QUEUE_PROPERTIES_ARRAY`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_QUEUE_PROPERTIES_ARRAY), from OpenCL 3.0.
     #[doc(alias = "CL_QUEUE_PROPERTIES_ARRAY")]

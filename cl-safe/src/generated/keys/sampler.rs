@@ -11,7 +11,7 @@
 
 use cl_raw::values;
 use cl_safe_macros::Info;
-use crate::info::special;
+use crate::objects::key_readers;
 
 /// Every key, with its number and type, for `get_value` and `get_raw`.
 #[doc(alias = "clGetSamplerInfo")]
@@ -30,7 +30,7 @@ struct Keys {
     /// [`CL_SAMPLER_CONTEXT`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SAMPLER_CONTEXT), from OpenCL 1.0.
     #[doc(alias = "CL_SAMPLER_CONTEXT")]
     // SAFETY: the specification gives the key this type.
-    #[info(key = 0x1151, name = Context, unsafe(with = special::handle))]
+    #[info(key = 0x1151, name = Context, unsafe(with = key_readers::handle))]
     pub query_context: crate::Context,
     /// [`CL_SAMPLER_NORMALIZED_COORDS`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SAMPLER_NORMALIZED_COORDS), from OpenCL 1.0.
     #[doc(alias = "CL_SAMPLER_NORMALIZED_COORDS")]

@@ -5,7 +5,7 @@
 
 use cl_raw::values;
 use cl_safe_macros::Info;
-use crate::info::special;
+use crate::objects::key_readers;
 
 /// Every key, with its number and type, for `get_value` and `get_raw`.
 #[doc(alias = "clGetSemaphoreInfoKHR")]
@@ -17,7 +17,7 @@ struct Keys {
     /// [`CL_SEMAPHORE_CONTEXT_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SEMAPHORE_CONTEXT_KHR), from `cl_khr_semaphore`.
     #[doc(alias = "CL_SEMAPHORE_CONTEXT_KHR")]
     // SAFETY: the specification gives the key this type.
-    #[info(key = 0x2039, unsafe(with = special::handle))]
+    #[info(key = 0x2039, unsafe(with = key_readers::handle))]
     pub context_khr: crate::Context,
     /// [`CL_SEMAPHORE_REFERENCE_COUNT_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SEMAPHORE_REFERENCE_COUNT_KHR), from `cl_khr_semaphore`.
     #[doc(alias = "CL_SEMAPHORE_REFERENCE_COUNT_KHR")]
@@ -42,7 +42,7 @@ struct Keys {
     /// [`CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR), from `cl_khr_semaphore`.
     #[doc(alias = "CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR")]
     // SAFETY: the specification gives the key this type.
-    #[info(key = 0x2053, unsafe(with = special::handles))]
+    #[info(key = 0x2053, unsafe(with = key_readers::handles))]
     pub device_handle_list_khr: Vec<crate::Device>,
     /// [`CL_SEMAPHORE_EXPORTABLE_KHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CL_SEMAPHORE_EXPORTABLE_KHR), from `cl_khr_external_semaphore`.
     #[doc(alias = "CL_SEMAPHORE_EXPORTABLE_KHR")]

@@ -1,0 +1,43 @@
+//! Looks functions up in a loaded OpenCL library.
+
+use std::ffi::{CStr, c_char, c_void};
+use std::ptr;
+
+type LoadPointer = unsafe extern "C" fn(*const c_char) -> *const c_void;
+
+/// A library that is never unloaded.
+pub(crate) struct Exports {
+    library: libloading::Library,
+    /// The library of Google's Pixel phones exports only this way to ask for OpenCL's functions.
+    load_pointer: Option<LoadPointer>,
+}
+
+impl Exports {
+    /// # Safety
+    ///
+    /// What `library` exports under the names of OpenCL and of the Pixel's library is just that.
+    pub(crate) unsafe fn keep(library: libloading::Library) -> &'static Self {
+        // SAFETY: the caller vouches for both functions, and the library is never unloaded.
+        let load_pointer = unsafe {
+            let load_pointer = library.get::<LoadPointer>(c"loadOpenCLPointer").ok().map(|it| *it);
+            if let (Some(_), Ok(enable)) =
+                (load_pointer, library.get::<unsafe extern "C" fn()>(c"enableOpenCL"))
+            {
+                enable();
+            }
+            load_pointer
+        };
+        Box::leak(Box::new(Self { library, load_pointer }))
+    }
+
+    /// The address of the function of this name, or null.
+    pub(crate) fn find(&self, name: &CStr) -> *const c_void {
+        // SAFETY: a symbol is read as an address, and `keep` was promised the Pixel's function.
+        unsafe {
+            match self.load_pointer {
+                Some(load_pointer) => load_pointer(name.as_ptr()),
+                None => self.library.get::<*const c_void>(name).map_or(ptr::null(), |at| *at),
+            }
+        }
+    }
+}

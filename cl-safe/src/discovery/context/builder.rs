@@ -1,0 +1,143 @@
+//! Creates contexts.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fmt;
+use std::sync::Arc;
+
+use cl_raw::cl_context_properties;
+use cl_raw::values::{ContextMemoryInitializeKhr, DeviceType, DiagnosticVerboseLevelIntel};
+
+use super::Context;
+use super::notify::{self, Listener};
+use crate::discovery::device::Device;
+use crate::discovery::platform::Platform;
+use crate::foundation::call::{counted, create};
+use crate::foundation::error::{Error, Result};
+use crate::foundation::handle::Owned;
+
+/// The properties of a [`Context`], and where its driver's messages go.
+///
+/// ```
+/// use cl_safe::{Context, Device};
+///
+/// let context = Context::builder()
+///     .notify(|message| eprintln!("the driver says: {message}"))
+///     .build(&[Device::best()?])?;
+/// assert_eq!(context.devices().len(), 1);
+/// # Ok::<(), cl_safe::Error>(())
+/// ```
+#[derive(Default)]
+#[must_use]
+pub struct ContextBuilder {
+    properties: BTreeMap<cl_context_properties, cl_context_properties>,
+    listener: Option<Listener>,
+}
+
+impl ContextBuilder {
+    /// Sends the driver's messages to `closure` instead of the `log` crate.
+    ///
+    /// It hears them while the context or anything made from it lives, and runs as the closure of
+    /// [`Event::on_end`](crate::Event::on_end) does.
+    pub fn notify(mut self, closure: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        self.listener = Some(Listener::new(Arc::new(closure)));
+        self
+    }
+
+    /// Says whether you synchronise with other APIs yourself. Needs OpenCL 1.2.
+    #[doc(alias = "CL_CONTEXT_INTEROP_USER_SYNC")]
+    pub fn interop_user_sync(self, yourself: bool) -> Self {
+        self.property(cl_raw::CL_CONTEXT_INTEROP_USER_SYNC, yourself.into())
+    }
+
+    /// Has local or private memory cleared before each kernel. Needs `cl_khr_initialize_memory`.
+    #[doc(alias = "CL_CONTEXT_MEMORY_INITIALIZE_KHR")]
+    pub fn initialize_memory_khr(self, memory: ContextMemoryInitializeKhr) -> Self {
+        self.property(cl_raw::CL_CONTEXT_MEMORY_INITIALIZE_KHR, memory.raw() as isize)
+    }
+
+    /// Asks for performance hints as messages. Needs `cl_intel_driver_diagnostics`.
+    #[doc(alias = "CL_CONTEXT_SHOW_DIAGNOSTICS_INTEL")]
+    pub fn show_diagnostics_intel(self, level: DiagnosticVerboseLevelIntel) -> Self {
+        self.property(cl_raw::CL_CONTEXT_SHOW_DIAGNOSTICS_INTEL, level.raw() as isize)
+    }
+
+    /// Sets any other property, such as `CL_GL_CONTEXT_KHR`.
+    ///
+    /// # Safety
+    ///
+    /// `value` is what the property's specification requires, for as long as it requires it.
+    pub unsafe fn raw_property(
+        self,
+        name: cl_context_properties,
+        value: cl_context_properties,
+    ) -> Self {
+        self.property(name, value)
+    }
+
+    fn property(mut self, name: cl_context_properties, value: cl_context_properties) -> Self {
+        self.properties.insert(name, value);
+        self
+    }
+
+    /// Creates a context of these devices, which are all of one platform.
+    #[doc(alias = "clCreateContext")]
+    pub fn build(self, devices: &[Device]) -> Result<Context> {
+        let first =
+            devices.first().ok_or_else(|| Error::invalid("a context needs at least one device"))?;
+        let platform = first.platform();
+        if let Some(other) = devices.iter().find(|device| device.platform() != platform) {
+            return Err(Error::invalid(format!(
+                "{first} and {other} are of different platforms, so each needs a context of its own"
+            )));
+        }
+        let mut seen = HashSet::new();
+        let devices: Vec<_> =
+            devices.iter().filter(|device| seen.insert(device.as_raw())).cloned().collect();
+        let handles: Vec<_> = devices.iter().map(Device::as_raw).collect();
+        let ((count, handles), properties) = (counted(&handles)?, self.list(platform));
+        let user_data = Listener::user_data(self.listener.as_ref());
+        // SAFETY: the list ends with zero, the devices are the platform's, and the callback's
+        // data is only a number.
+        let raw = unsafe {
+            create!(
+                platform.core(),
+                clCreateContext(
+                    properties.as_ptr(),
+                    count,
+                    handles,
+                    Some(notify::callback),
+                    user_data
+                )
+            )
+        };
+        // SAFETY: the driver has just made this reference.
+        let handle =
+            unsafe { Owned::new(platform.core(), raw.map_err(|error| error.about(first))?) };
+        Context::of(handle, devices, self.listener)
+    }
+
+    /// Creates a context of the platform's devices that are of any of `types`.
+    #[doc(alias = "clCreateContextFromType")]
+    pub fn build_from_type(self, platform: &Platform, types: DeviceType) -> Result<Context> {
+        // Selecting here, not in the driver, works where `ALL` is refused, and an error can list
+        // what there is.
+        platform.device(types, 0)?;
+        self.build(&platform.devices_of(types)?)
+    }
+
+    fn list(&self, platform: &Platform) -> Vec<cl_context_properties> {
+        let platform =
+            (cl_raw::CL_CONTEXT_PLATFORM, platform.as_raw().expose_provenance().cast_signed());
+        let others = self.properties.iter().filter(|(name, _)| **name != platform.0);
+        let pairs = [platform].into_iter().chain(others.map(|(name, value)| (*name, *value)));
+        pairs.flat_map(<[_; 2]>::from).chain([0]).collect()
+    }
+}
+
+impl fmt::Debug for ContextBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ContextBuilder")
+            .field("properties", &self.properties)
+            .finish_non_exhaustive()
+    }
+}

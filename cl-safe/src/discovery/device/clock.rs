@@ -1,0 +1,36 @@
+//! The clocks that profiling times are on.
+
+use std::time::Duration;
+
+use crate::discovery::device::Device;
+use crate::discovery::platform::Platform;
+use crate::foundation::call::call;
+use crate::foundation::error::Result;
+
+impl Device {
+    /// The device's clock and the host's, read together, to relate profiling times to the host's.
+    #[doc(alias = "clGetDeviceAndHostTimer")]
+    pub fn device_and_host_time(&self) -> Result<(Duration, Duration)> {
+        self.require_timers()?;
+        let (core, mut device, mut host) = (self.platform().core(), 0, 0);
+        // SAFETY: the device is live.
+        unsafe { call!(core, clGetDeviceAndHostTimer(self.as_raw(), &mut device, &mut host))? };
+        Ok((Duration::from_nanos(device), Duration::from_nanos(host)))
+    }
+
+    /// The host's clock, as [`device_and_host_time`](Self::device_and_host_time) gives it.
+    #[doc(alias = "clGetHostTimer")]
+    pub fn host_time(&self) -> Result<Duration> {
+        self.require_timers()?;
+        let mut host = 0;
+        // SAFETY: the device is live.
+        unsafe { call!(self.platform().core(), clGetHostTimer(self.as_raw(), &mut host))? };
+        Ok(Duration::from_nanos(host))
+    }
+
+    fn require_timers(&self) -> Result<()> {
+        let resolution =
+            self.optional(|device| Platform::host_timer_resolution(device.platform()))?;
+        self.require(resolution > 0, "timers", "OpenCL 2.1 with a host timer")
+    }
+}

@@ -1,0 +1,94 @@
+//! What tells a device from another of the same name, from one run to the next.
+
+use std::fmt;
+
+use cl_raw::values::Uuid;
+
+use crate::discovery::device::Device;
+use crate::foundation::error::Result;
+
+/// Where a device sits on the PCI bus. `Display` gives the usual `0000:81:00.0`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "PCI's own names")]
+pub struct PciAddress {
+    pub domain: u32,
+    pub bus: u32,
+    pub device: u32,
+    pub function: u32,
+}
+
+/// What stays the same for a device from one run to the next, and differs between identical cards.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub enum Identity {
+    /// The driver's UUID for it.
+    Uuid(Uuid),
+    /// Its place in the machine.
+    Pci(PciAddress),
+}
+
+impl Device {
+    /// Its UUID, or else its PCI address; `None` where the driver has neither.
+    ///
+    /// A sub-device has its parent's.
+    pub fn identity(&self) -> Result<Option<Identity>> {
+        let has_uuid = self.has_extension("cl_khr_device_uuid")
+            || self.opencl_version() >= cl_raw::Version::new(3, 1, 0);
+        let uuid = self.optional(|device| has_uuid.then(|| device.uuid_khr()).transpose())?;
+        match uuid.filter(|uuid| uuid.to_bytes() != [0; 16]) {
+            Some(uuid) => Ok(Some(Identity::Uuid(uuid))),
+            None => Ok(self.pci_address()?.map(Identity::Pci)),
+        }
+    }
+
+    /// Its place on the PCI bus, through Khronos', NVIDIA's or AMD's extension; else `None`.
+    pub fn pci_address(&self) -> Result<Option<PciAddress>> {
+        self.optional(|device| {
+            if device.has_extension("cl_khr_pci_bus_info") {
+                let it = device.pci_bus_info_khr()?;
+                Ok(Some(PciAddress {
+                    domain: it.pci_domain,
+                    bus: it.pci_bus,
+                    device: it.pci_device,
+                    function: it.pci_function,
+                }))
+            } else if device.has_extension("cl_nv_device_attribute_query") {
+                // Khronos' headers lack these keys. The oldest drivers lack the domain's.
+                let key = |key| crate::discovery::keys::object::read::<u32>(device, key);
+                let (bus, slot, domain) =
+                    (key(0x4008)?, key(0x4009)?, device.optional(|_| key(0x400A))?);
+                Ok(Some(PciAddress { domain, bus, device: slot >> 3, function: slot & 7 }))
+            } else if device.has_extension("cl_amd_device_attribute_query") {
+                // A kind, where 1 is PCI, and at the end three `char`s, which are not signed.
+                let [a, b, c, d, .., bus, slot, function] = device.topology_amd()?;
+                let [bus, device, function] = [bus, slot, function].map(u32::from);
+                Ok((u32::from_ne_bytes([a, b, c, d]) == 1).then_some(PciAddress {
+                    domain: 0,
+                    bus,
+                    device,
+                    function,
+                }))
+            } else {
+                Ok(None)
+            }
+        })
+    }
+}
+
+impl fmt::Display for PciAddress {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:04x}:{:02x}:{:02x}.{:x}", self.domain, self.bus, self.device, self.function)
+    }
+}
+
+impl fmt::Display for Identity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Uuid(uuid) => uuid.fmt(f),
+            Self::Pci(address) => address.fmt(f),
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! Devices.
+
+mod clock;
+mod identity;
+mod partition;
+mod query;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+use std::{fmt, mem};
+
+use cl_raw::ext::{ExtensionTable, IntelUnifiedSharedMemory};
+use cl_raw::values::DeviceType;
+use cl_raw::{CL_DEVICE_PARENT_DEVICE, Capabilities, Version, cl_device_id};
+
+use crate::discovery::keys::object::object;
+use crate::discovery::platform::{Platform, show_name};
+use crate::foundation::arguments::answer;
+use crate::foundation::error::{Error, ErrorKind, Result};
+use crate::foundation::handle::{Owned, Ownership, Shared, identity};
+use crate::foundation::panics::lock;
+
+pub use identity::{Identity, PciAddress};
+
+/// A longer line of parents than this is taken for a circle.
+const DEEPEST_PARTITION: usize = 32;
+
+/// A GPU, a CPU, an accelerator, or a part of one.
+#[doc(alias = "cl_device_id")]
+#[derive(Clone)]
+pub struct Device(Arc<Inner>);
+
+struct Inner {
+    raw: Shared<cl_device_id>,
+    /// The platform's, kept nearer for queries.
+    core: &'static cl_raw::Core,
+    platform: Platform,
+    capabilities: Capabilities,
+    texts: query::Texts,
+    /// Only sub-devices are counted.
+    _reference: Option<Owned<cl_device_id>>,
+    /// Not every driver keeps a sub-device's parent alive.
+    parent: Option<Device>,
+}
+
+impl Device {
+    /// # Safety
+    ///
+    /// `platform` has listed `raw`.
+    pub(crate) unsafe fn root(platform: &Platform, raw: cl_device_id) -> Self {
+        // SAFETY: a listed device lives as long as its platform.
+        unsafe { Self::new(platform, raw, None, None) }
+    }
+
+    /// Wraps a device or sub-device that other code has found or made.
+    ///
+    /// # Safety
+    ///
+    /// `raw` is a live device of `platform`; if it is an `Owned` sub-device, the caller gives up
+    /// a reference.
+    #[doc(alias("clRetainDevice", "clReleaseDevice"))]
+    pub unsafe fn from_raw(
+        platform: &Platform,
+        raw: cl_device_id,
+        mut ownership: Ownership,
+    ) -> Result<Self> {
+        let (core, roots) = (platform.core(), platform.devices()?);
+        let mut line = Vec::new();
+        let mut next = raw;
+        let root = loop {
+            let root = roots.iter().find(|root| root.as_raw() == next).cloned();
+            if root.is_some() || next.is_null() {
+                break root;
+            } else if line.len() == DEEPEST_PARTITION {
+                return Err(ErrorKind::BadAnswer {
+                    function: "clGetDeviceInfo",
+                    what: "parents without end",
+                }
+                .into());
+            }
+            // SAFETY: it is the caller's live device, or the parent of one.
+            unsafe {
+                line.push(mem::replace(&mut ownership, Ownership::Borrowed).take(core, next)?);
+                let key = CL_DEVICE_PARENT_DEVICE;
+                next = answer("clGetDeviceInfo", key, |n, to, got| {
+                    core.clGetDeviceInfo(next, key, n, to, got)
+                })?;
+            }
+        };
+        let device = line.into_iter().rfold(root, |parent, reference| {
+            // SAFETY: the reference keeps the device alive.
+            Some(unsafe { Self::new(platform, reference.raw(), Some(reference), parent) })
+        });
+        device.ok_or_else(|| {
+            ErrorKind::BadAnswer { function: "clGetDeviceInfo", what: "a null handle" }.into()
+        })
+    }
+
+    /// # Safety
+    ///
+    /// `raw` is a device of `platform`, which is listed or is kept alive by `reference`.
+    unsafe fn new(
+        platform: &Platform,
+        raw: cl_device_id,
+        reference: Option<Owned<cl_device_id>>,
+        parent: Option<Self>,
+    ) -> Self {
+        // SAFETY: the caller vouches for the handle.
+        let capabilities =
+            unsafe { Capabilities::of_device(platform.core(), raw) }.unwrap_or_else(|error| {
+                log::warn!(
+                    "a device of {platform} does not give its version, so 1.0 is assumed: {error}"
+                );
+                Capabilities::default()
+            });
+        Self(Arc::new(Inner {
+            raw: Shared(raw),
+            core: platform.core(),
+            platform: platform.clone(),
+            capabilities,
+            texts: Default::default(),
+            _reference: reference,
+            parent,
+        }))
+    }
+
+    /// The platform that it belongs to.
+    #[inline]
+    pub fn platform(&self) -> &Platform {
+        &self.0.platform
+    }
+
+    /// The version of OpenCL, as a number.
+    pub fn opencl_version(&self) -> Version {
+        self.capabilities().version()
+    }
+
+    /// Whether the device advertises the extension of exactly this name.
+    pub fn has_extension(&self, name: &str) -> bool {
+        self.capabilities().has_extension(name)
+    }
+
+    /// Its version and extensions.
+    pub fn capabilities(&self) -> &Capabilities {
+        &self.0.capabilities
+    }
+
+    /// The functions of an extension that the device advertises: a table of [`ext`](crate::ext).
+    pub fn extension<T: ExtensionTable>(&self) -> Result<T> {
+        self.platform().load_extension(self.capabilities(), self)
+    }
+
+    /// Prepares it for a queue: a sub-device that the driver could use after its release is kept for good.
+    pub(crate) fn prepare_for_commands(&self) {
+        if self.0.parent.is_some() && self.platform().quirks().uses_freed_sub_devices {
+            static KEPT: Mutex<BTreeMap<usize, Device>> = Mutex::new(BTreeMap::new());
+            lock(&KEPT).entry(self.as_raw().addr()).or_insert_with(|| self.clone());
+        }
+    }
+
+    /// The functions of Intel's USM, which live as long as the platform does.
+    pub(crate) fn usm_functions(&self) -> Result<&'static IntelUnifiedSharedMemory> {
+        self.extension().map(|table| self.platform().keep_usm_functions(table))
+    }
+
+    /// Whether it works in the host's memory, as CPUs and integrated GPUs do, not in its own.
+    pub fn shares_host_memory(&self) -> Result<bool> {
+        match self.host_unified_memory() {
+            // The key came with OpenCL 1.1, and drivers have been free to drop it since 2.0.
+            Err(error) if error.is_unsupported() => {
+                Ok(self.device_type()?.contains(DeviceType::CPU)
+                    || self.has_extension("cl_nv_device_attribute_query")
+                        && self.integrated_memory_nv()?)
+            }
+            answer => answer,
+        }
+    }
+
+    /// What `read` gives, or the default where the driver lacks the key.
+    pub(crate) fn optional<T: Default>(&self, read: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+        read(self)
+            .or_else(|error| if error.is_unsupported() { Ok(T::default()) } else { Err(error) })
+    }
+
+    pub(crate) fn require(&self, has: bool, feature: &str, needs: &str) -> Result<()> {
+        if has { Ok(()) } else { Err(self.lacks(feature, needs)) }
+    }
+
+    #[cold]
+    pub(crate) fn lacks(&self, feature: &str, needs: &str) -> Error {
+        let (feature, needs, device) = (feature.to_owned(), needs.to_owned(), self.to_string());
+        ErrorKind::Unsupported { feature, needs, device }.into()
+    }
+
+    /// The raw handle, which is valid while `self` is.
+    #[inline]
+    pub fn as_raw(&self) -> cl_device_id {
+        self.0.raw.0
+    }
+}
+
+/// Shows its name.
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        show_name(self.name(), f)
+    }
+}
+
+object!(Device);
+identity!(Device, Display);

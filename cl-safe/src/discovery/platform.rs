@@ -1,0 +1,330 @@
+//! Platforms, and the listing of their devices.
+
+use std::sync::{Mutex, MutexGuard, OnceLock};
+use std::{fmt, ptr};
+
+use cl_raw::ext::{ExtensionTable, IntelUnifiedSharedMemory};
+use cl_raw::values::DeviceType;
+use cl_raw::{
+    CL_PLATFORM_NAME, CL_PLATFORM_VERSION, Capabilities, Core, Library, Printable, Status, Version,
+    cl_device_id, cl_platform_id, one_at_a_time,
+};
+
+use crate::discovery::device::Device;
+use crate::discovery::keys::object::{Owner, object};
+use crate::foundation::arguments::answer;
+use crate::foundation::call::{OrIfMissing, call, list_handles};
+use crate::foundation::error::{ErrorKind, Result};
+use crate::foundation::handle::{Shared, identity};
+use crate::foundation::panics::lock;
+use crate::foundation::quirks::Quirks;
+
+/// The platforms of each library that has been asked. No driver is called while this is locked.
+fn listings() -> MutexGuard<'static, Vec<(&'static Library, Vec<Platform>)>> {
+    static LISTINGS: Mutex<Vec<(&Library, Vec<Platform>)>> = Mutex::new(Vec::new());
+    lock(&LISTINGS)
+}
+
+/// One vendor's implementation of OpenCL.
+///
+/// ```
+/// for platform in cl_safe::Platform::all()? {
+///     println!("{}", platform.snapshot()?);
+/// }
+/// # Ok::<(), cl_safe::Error>(())
+/// ```
+#[doc(alias = "cl_platform_id")]
+#[derive(Clone)]
+pub struct Platform(&'static Inner);
+
+struct Inner {
+    raw: Shared<cl_platform_id>,
+    library: &'static Library,
+    index: usize,
+    /// Without the functions that are newer than the platform.
+    core: Core,
+    /// Without those that are newer than OpenCL 1.1.
+    old_core: OnceLock<Core>,
+    usm_functions: OnceLock<IntelUnifiedSharedMemory>,
+    capabilities: Capabilities,
+    devices: OnceLock<Vec<Device>>,
+    quirks: Quirks,
+}
+
+impl Platform {
+    /// Every platform; none, if no driver is installed. Fails if there is no OpenCL library.
+    #[doc(alias = "clGetPlatformIDs")]
+    pub fn all() -> Result<Vec<Self>> {
+        Self::all_in(Library::system()?)
+    }
+
+    /// Every platform of a library that you have loaded yourself.
+    pub fn all_in(library: &'static Library) -> Result<Vec<Self>> {
+        let known = || {
+            listings()
+                .iter()
+                .find(|(known, _)| ptr::eq(*known, library))
+                .map(|(_, all)| all.clone())
+        };
+        let list = || {
+            // SAFETY: `list_handles` gives an array with the room that it says.
+            let listed = list_handles("clGetPlatformIDs", |room, array, count| unsafe {
+                library.core().clGetPlatformIDs(room, array, count)
+            });
+            let listed = empty_on(Status::PLATFORM_NOT_FOUND_KHR, listed)?.into_iter().enumerate();
+            // SAFETY: the library has just listed these platforms.
+            let platforms =
+                listed.map(|(index, raw)| unsafe { Self::new(library, index, raw) }).collect();
+            listings().push((library, platforms));
+            Ok(known().unwrap_or_default())
+        };
+        // PoCL fails when threads list platforms or devices for the first time together.
+        known().map_or_else(|| one_at_a_time(|| known().map_or_else(list, Ok)), Ok)
+    }
+
+    /// # Safety
+    ///
+    /// `library` has listed `raw`.
+    unsafe fn new(library: &'static Library, index: usize, raw: cl_platform_id) -> Self {
+        // SAFETY: the caller vouches for the platform.
+        let capabilities = unsafe { Capabilities::of_platform(library.core(), raw) }
+            .unwrap_or_else(|error| {
+                log::warn!(
+                    "platform {index} does not give its version, so 1.0 is assumed: {error}"
+                );
+                Capabilities::default()
+            });
+        let mut core = library.core().up_to(capabilities.version());
+        let [name, version] = [CL_PLATFORM_NAME, CL_PLATFORM_VERSION].map(|key| {
+            // SAFETY: the caller vouches for the platform, and `answer` for the buffer.
+            let ask = |n, to, got| unsafe { core.clGetPlatformInfo(raw, key, n, to, got) };
+            answer::<String>("clGetPlatformInfo", key, ask).unwrap_or_default()
+        });
+        let quirks = Quirks::of(&name, &version, &capabilities);
+        if quirks.takes_turns {
+            core = core.serialised();
+        }
+        let inner = Inner {
+            raw: Shared(raw),
+            library,
+            index,
+            core,
+            old_core: OnceLock::new(),
+            usm_functions: OnceLock::new(),
+            capabilities,
+            devices: OnceLock::new(),
+            quirks,
+        };
+        Self(Box::leak(Box::new(inner)))
+    }
+
+    /// The platform at this position of [`all`](Self::all).
+    pub fn at(index: usize) -> Result<Self> {
+        Self::find(format!("platform {index}"), |platform| platform.index() == index)
+    }
+
+    /// The first platform whose name or vendor has `part` in it, in any case.
+    pub fn named(part: &str) -> Result<Self> {
+        Self::find(format!("platform named {part:?}"), |platform| platform.is_called(part))
+    }
+
+    /// The platform of [`all`](Self::all) that has this handle.
+    pub fn from_raw(raw: cl_platform_id) -> Result<Self> {
+        Self::find(format!("platform at {raw:?}"), |platform| platform.as_raw() == raw)
+    }
+
+    /// The vendor counts, because PoCL's name is spelled out.
+    pub(crate) fn is_called(&self, part: &str) -> bool {
+        has_part(self.name(), part) || has_part(self.vendor(), part)
+    }
+
+    fn find(wanted: String, is_it: impl Fn(&Self) -> bool) -> Result<Self> {
+        let all = Self::all()?;
+        let available =
+            || all.iter().map(|platform| format!("{} {platform}", platform.index())).collect();
+        let found = all.iter().find(|platform| is_it(platform)).cloned();
+        found.ok_or_else(|| ErrorKind::NoMatch { wanted, available: available() }.into())
+    }
+
+    /// Its position in [`all`](Self::all), and the first number of a pair in `CL_DEVICE`.
+    pub fn index(&self) -> usize {
+        self.0.index
+    }
+
+    /// Every device of this platform; none is not an error.
+    #[doc(alias = "clGetDeviceIDs")]
+    pub fn devices(&self) -> Result<Vec<Device>> {
+        if let Some(devices) = self.0.devices.get() {
+            return Ok(devices.clone());
+        }
+        let listed = self.list_every_device()?;
+        // SAFETY: the platform has just listed these devices.
+        let devices = listed.into_iter().map(|raw| unsafe { Device::root(self, raw) }).collect();
+        Ok(self.0.devices.get_or_init(|| devices).clone())
+    }
+
+    /// The devices that are of any of `types`, as in `DeviceType::GPU | DeviceType::CPU`.
+    pub fn devices_of(&self, types: DeviceType) -> Result<Vec<Device>> {
+        let mut devices = self.devices()?;
+        devices.retain(|device| self.is_of(device, types));
+        Ok(devices)
+    }
+
+    pub(crate) fn is_of(&self, device: &Device, types: DeviceType) -> bool {
+        // Most drivers do not mark their default device in its type.
+        let is_default =
+            || self.list_devices(DeviceType::DEFAULT).is_ok_and(|it| it.contains(&device.as_raw()));
+        types == DeviceType::ALL
+            || device.device_type().is_ok_and(|kind| kind.intersects(types))
+            || types.contains(DeviceType::DEFAULT) && is_default()
+    }
+
+    /// The device at this position among those of `types`.
+    pub fn device(&self, types: DeviceType, index: usize) -> Result<Device> {
+        Device::select().platforms([self.clone()]).device_type(types).nth(index)
+    }
+
+    fn list_every_device(&self) -> Result<Vec<cl_device_id>> {
+        // `ALL` leaves custom devices out, and some drivers refuse it altogether.
+        let (mut devices, types) = match self.list_devices(DeviceType::ALL) {
+            Ok(devices) if !devices.is_empty() => (Ok(devices), &[DeviceType::CUSTOM][..]),
+            refusal => (
+                refusal,
+                &[DeviceType::GPU, DeviceType::CPU, DeviceType::ACCELERATOR, DeviceType::CUSTOM][..],
+            ),
+        };
+        let knows = |kind: &&DeviceType| {
+            **kind != DeviceType::CUSTOM || self.opencl_version() >= Version::new(1, 2, 0)
+        };
+        for raw in
+            types.iter().filter(knows).flat_map(|&kind| self.list_devices(kind).unwrap_or_default())
+        {
+            match &mut devices {
+                Ok(devices) if devices.contains(&raw) => {}
+                Ok(devices) => devices.push(raw),
+                Err(_) => devices = Ok(vec![raw]),
+            }
+        }
+        empty_on(Status::INVALID_DEVICE_TYPE, devices)
+    }
+
+    fn list_devices(&self, types: DeviceType) -> Result<Vec<cl_device_id>> {
+        let listed = one_at_a_time(|| {
+            // SAFETY: the platform is live, and `list_handles` gives an array with the room it says.
+            list_handles("clGetDeviceIDs", |room, array, count| unsafe {
+                self.core().clGetDeviceIDs(self.as_raw(), types.raw(), room, array, count)
+            })
+        });
+        empty_on(Status::DEVICE_NOT_FOUND, listed)
+            .map_err(|error| error.about(format_args!("platform {}", self.index())))
+    }
+
+    /// The version of OpenCL, as a number.
+    pub fn opencl_version(&self) -> Version {
+        self.capabilities().version()
+    }
+
+    /// Whether the platform advertises the extension of exactly this name.
+    pub fn has_extension(&self, name: &str) -> bool {
+        self.capabilities().has_extension(name)
+    }
+
+    /// Its version and extensions.
+    pub fn capabilities(&self) -> &Capabilities {
+        &self.0.capabilities
+    }
+
+    /// The raw functions of an extension that the platform advertises.
+    #[doc(alias("clGetExtensionFunctionAddress", "clGetExtensionFunctionAddressForPlatform"))]
+    pub fn extension<T: ExtensionTable>(&self) -> Result<T> {
+        self.load_extension(self.capabilities(), self)
+    }
+
+    /// `advertised` are this platform's capabilities, or those of `subject`, one of its devices.
+    pub(crate) fn load_extension<T: ExtensionTable>(
+        &self,
+        advertised: &Capabilities,
+        subject: &dyn fmt::Display,
+    ) -> Result<T> {
+        // SAFETY: the table has been cut to the platform's version.
+        let table = unsafe { T::load(self.core(), self.as_raw(), advertised) };
+        table.map_err(|cause| {
+            ErrorKind::MissingExtension { cause, subject: subject.to_string() }.into()
+        })
+    }
+
+    /// The raw core functions that this platform's version has.
+    #[inline]
+    pub fn core(&self) -> &'static Core {
+        &self.0.core
+    }
+
+    /// The raw handle.
+    #[inline]
+    pub fn as_raw(&self) -> cl_platform_id {
+        self.0.raw.0
+    }
+
+    /// Lets the driver free its compiler, until the next build.
+    #[doc(alias("clUnloadPlatformCompiler", "clUnloadCompiler"))]
+    pub fn unload_compiler(&self) -> Result<()> {
+        // SAFETY: the platform is live.
+        unsafe {
+            call!(self.core(), clUnloadPlatformCompiler(self.as_raw()))
+                .or_if_missing(|| call!(self.core(), clUnloadCompiler()))
+        }
+    }
+
+    /// The functions for a context of `devices`.
+    ///
+    /// A newer platform may still list a device of OpenCL 1.1, which cannot take the commands of
+    /// 1.2. What came after 1.2 has a key of its own that says whether a device has it.
+    pub(crate) fn core_for(&self, devices: &[Device]) -> &'static Core {
+        match devices.iter().all(|device| device.opencl_version() >= Version::new(1, 2, 0)) {
+            true => self.core(),
+            false => self.0.old_core.get_or_init(|| self.core().up_to(Version::new(1, 1, 0))),
+        }
+    }
+
+    pub(crate) fn keep_usm_functions(
+        &self,
+        table: IntelUnifiedSharedMemory,
+    ) -> &'static IntelUnifiedSharedMemory {
+        self.0.usm_functions.get_or_init(|| table)
+    }
+
+    pub(crate) fn quirks(&self) -> &Quirks {
+        &self.0.quirks
+    }
+
+    pub(crate) fn library(&self) -> &'static Library {
+        self.0.library
+    }
+}
+
+fn empty_on<T>(status: Status, listed: Result<Vec<T>>) -> Result<Vec<T>> {
+    match listed {
+        Err(error) if error.status() == Some(status) => Ok(Vec::new()),
+        listed => listed,
+    }
+}
+
+/// Whether `text` could be read and has `part` in it, in any case.
+pub(crate) fn has_part(text: Result<String>, part: &str) -> bool {
+    text.is_ok_and(|text| text.to_lowercase().contains(&part.to_lowercase()))
+}
+
+/// Shows a name that may not be readable.
+pub(crate) fn show_name(name: Result<String>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    f.pad(&Printable(name.as_deref().unwrap_or("(no name)")).to_string())
+}
+
+/// Shows its name.
+impl fmt::Display for Platform {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        show_name(self.name(), f)
+    }
+}
+
+object!(Platform, PLATFORM, |it| it.core(), clGetPlatformInfo(it.as_raw()), Owner::Platform(it));
+identity!(Platform, Display);

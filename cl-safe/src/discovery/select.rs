@@ -1,0 +1,239 @@
+//! Choosing among devices.
+
+use std::{env, fmt};
+
+use bytesize::ByteSize;
+use cl_raw::Version;
+use cl_raw::values::DeviceType;
+
+use super::ranking::rank;
+use crate::discovery::device::Device;
+use crate::discovery::platform::{Platform, has_part};
+use crate::discovery::snapshot::type_name;
+use crate::foundation::error::{ErrorKind, Result};
+
+const VARIABLE: &str = "CL_DEVICE";
+
+impl Device {
+    /// Every device of every platform. A platform that fails is logged and passed over.
+    pub fn all() -> Result<Vec<Self>> {
+        Self::select().all()
+    }
+
+    /// The fastest device, or the one that `CL_DEVICE` names: see [`Selector::best`].
+    pub fn best() -> Result<Self> {
+        Self::select().best()
+    }
+
+    /// Starts a selection from every device.
+    pub fn select() -> Selector {
+        Selector { platforms: None, filters: Vec::new() }
+    }
+}
+
+/// Narrows the devices down. Each filter adds to those before it.
+///
+/// ```
+/// use cl_safe::{Device, DeviceType, Version};
+///
+/// let device = Device::select()
+///     .device_type(DeviceType::GPU | DeviceType::CPU)
+///     .min_version(Version::new(1, 2, 0))
+///     .extension("cl_khr_fp64")
+///     .min_memory(64 << 20)
+///     .best()?;
+/// assert!(device.has_extension("cl_khr_fp64"));
+/// # Ok::<(), cl_safe::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Selector {
+    platforms: Option<Vec<Platform>>,
+    filters: Vec<Filter>,
+}
+
+#[derive(Clone, Debug)]
+enum Filter {
+    Type(DeviceType),
+    Vendor(String),
+    Name(String),
+    Version(Version),
+    Extension(String),
+    Memory(u64),
+    /// The value of `CL_DEVICE`.
+    Variable(String),
+}
+
+impl Selector {
+    /// Looks only in these platforms.
+    pub fn platforms(mut self, platforms: impl IntoIterator<Item = Platform>) -> Self {
+        self.platforms = Some(platforms.into_iter().collect());
+        self
+    }
+
+    /// Keeps the devices that are of any of `types`.
+    pub fn device_type(self, types: DeviceType) -> Self {
+        self.with(Filter::Type(types))
+    }
+
+    /// Keeps those whose vendor has `part` in its name, in any case.
+    pub fn vendor(self, part: &str) -> Self {
+        self.with(Filter::Vendor(part.to_owned()))
+    }
+
+    /// Keeps those that have `part` in their name, in any case.
+    pub fn name(self, part: &str) -> Self {
+        self.with(Filter::Name(part.to_owned()))
+    }
+
+    /// Keeps those with this version of OpenCL or a later one.
+    pub fn min_version(self, version: Version) -> Self {
+        self.with(Filter::Version(version))
+    }
+
+    /// Keeps those that advertise this extension.
+    pub fn extension(self, name: &str) -> Self {
+        self.with(Filter::Extension(name.to_owned()))
+    }
+
+    /// Keeps those with at least this many bytes of global memory.
+    pub fn min_memory(self, bytes: u64) -> Self {
+        self.with(Filter::Memory(bytes))
+    }
+
+    fn with(mut self, filter: Filter) -> Self {
+        self.filters.push(filter);
+        self
+    }
+
+    /// Every match, in the platforms' order; none is not an error.
+    pub fn all(&self) -> Result<Vec<Device>> {
+        let mut matches = Vec::new();
+        for platform in self.searched()? {
+            match platform.devices() {
+                Ok(devices) => matches.extend(devices),
+                Err(error) => log::warn!("{platform} is passed over: {error}"),
+            }
+        }
+        matches.retain(|device| self.filters.iter().all(|filter| filter.admits(device)));
+        Ok(matches)
+    }
+
+    /// The match at this position.
+    pub fn nth(&self, index: usize) -> Result<Device> {
+        let found = self.all()?.into_iter().nth(index);
+        let noun = if index == 0 { "device".to_owned() } else { format!("device number {index}") };
+        found.map_or_else(|| self.no_match(&noun), Ok)
+    }
+
+    /// The available match that is likely to be fastest.
+    ///
+    /// A GPU ranks above every other kind of device. Within a kind it is an estimate, from compute
+    /// units, clock, and the lanes that a unit of its vendor's has.
+    pub fn fastest(&self) -> Result<Device> {
+        let available = self.all()?.into_iter().filter(|device| device.available().unwrap_or(true));
+        // Of equals, `max_by_key` takes the last, and the first is wanted.
+        available.rev().max_by_key(rank).map_or_else(|| self.no_match("device"), Ok)
+    }
+
+    /// The [fastest](Self::fastest) match, unless the user has set `CL_DEVICE` to choose another.
+    ///
+    /// Its value is a platform's and a device's index (`1:0`), a type (`gpu`, `cpu`, `accelerator`,
+    /// `custom`), or a part of a device's or platform's name. The program's filters still hold.
+    pub fn best(&self) -> Result<Device> {
+        let wish = env::var_os(VARIABLE).unwrap_or_default();
+        let device = match wish.to_string_lossy().trim() {
+            "" => self.fastest(),
+            wish => self.clone().with(Filter::Variable(wish.to_owned())).fastest(),
+        }?;
+        log::info!("using {device}, of {}", device.platform());
+        Ok(device)
+    }
+
+    fn searched(&self) -> Result<Vec<Platform>> {
+        self.platforms.clone().map_or_else(Platform::all, Ok)
+    }
+
+    fn no_match(&self, noun: &str) -> Result<Device> {
+        let filters: Vec<_> = self.filters.iter().map(Filter::to_string).collect();
+        let wanted = format!("{noun} {}", filters.join(", ")).trim_end().to_owned();
+        let mut available = Vec::new();
+        for platform in self.searched()? {
+            let at = platform.index();
+            match platform.devices() {
+                Ok(devices) => {
+                    available.extend(devices.iter().enumerate().map(|(index, device)| {
+                        let about = device
+                            .snapshot()
+                            .map_or_else(|_| device.to_string(), |info| info.to_string());
+                        let state =
+                            if device.available().unwrap_or(true) { "" } else { ", not available" };
+                        format!("{at}:{index} {about}, on {platform}{state}")
+                    }))
+                }
+                Err(error) => available.push(format!("{at} {platform}, which is broken: {error}")),
+            }
+        }
+        Err(ErrorKind::NoMatch { wanted, available }.into())
+    }
+}
+
+impl Filter {
+    /// A device that cannot answer is not admitted.
+    fn admits(&self, device: &Device) -> bool {
+        match self {
+            Self::Type(types) => device.platform().is_of(device, *types),
+            Self::Vendor(part) => {
+                let spelled_out =
+                    part.eq_ignore_ascii_case("amd").then_some("Advanced Micro Devices");
+                [part.as_str()]
+                    .into_iter()
+                    .chain(spelled_out)
+                    .any(|part| has_part(device.vendor(), part))
+            }
+            Self::Name(part) => has_part(device.name(), part),
+            Self::Version(version) => device.opencl_version() >= *version,
+            Self::Extension(name) => device.has_extension(name),
+            Self::Memory(bytes) => device.global_mem_size().is_ok_and(|size| size >= *bytes),
+            Self::Variable(wish) => is_wished_for(device, wish),
+        }
+    }
+}
+
+fn is_wished_for(device: &Device, wish: &str) -> bool {
+    let platform = device.platform();
+    let types = [
+        DeviceType::GPU,
+        DeviceType::CPU,
+        DeviceType::ACCELERATOR,
+        DeviceType::CUSTOM,
+        DeviceType::DEFAULT,
+    ];
+    if let Some((first, second)) = wish.split_once(':')
+        && let (Ok(first), Ok(second)) =
+            (first.trim().parse::<usize>(), second.trim().parse::<usize>())
+    {
+        platform.index() == first
+            && platform.devices().is_ok_and(|all| all.get(second) == Some(device))
+    } else if let Some(kind) =
+        types.into_iter().find(|kind| type_name(*kind).eq_ignore_ascii_case(wish))
+    {
+        platform.is_of(device, kind)
+    } else {
+        has_part(device.name(), wish) || platform.is_called(wish)
+    }
+}
+
+impl fmt::Display for Filter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Type(types) => write!(f, "of type {}", type_name(*types)),
+            Self::Vendor(part) => write!(f, "made by {part:?}"),
+            Self::Name(part) => write!(f, "named {part:?}"),
+            Self::Version(version) => write!(f, "with OpenCL {version}"),
+            Self::Extension(name) => write!(f, "with {name}"),
+            Self::Memory(bytes) => write!(f, "with {} of memory", ByteSize(*bytes)),
+            Self::Variable(wish) => write!(f, "that matches {VARIABLE}={wish}"),
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! Turns Rust's arguments into C's, for the generated wrappers.
+
+use std::ffi::c_void;
+use std::ptr;
+
+use cl_raw::info::{Answer, ask};
+use cl_raw::{MissingFunction, cl_int};
+
+use crate::foundation::error::{Error, ErrorKind, Result};
+
+/// A `clGet*Info` call that lacks only its key and its last three arguments.
+pub(crate) type Question<'a> =
+    Box<dyn Fn(u32, usize, *mut c_void, *mut usize) -> Result<cl_int, MissingFunction> + 'a>;
+
+/// The count for slices of these names and lengths, of which those that are not empty agree.
+pub(crate) fn count<N: TryFrom<usize>>(slices: &[(&str, usize)]) -> Result<N> {
+    let (longest, count) = slices.iter().copied().max_by_key(|(_, len)| *len).unwrap_or_default();
+    if let Some((name, len)) = slices.iter().find(|(_, len)| ![0, count].contains(len)) {
+        return Err(Error::invalid(format!(
+            "`{name}` has {len} elements, but `{longest}` has {count}"
+        )));
+    }
+    count
+        .try_into()
+        .map_err(|_| Error::invalid(format!("`{longest}` is longer than OpenCL can count")))
+}
+
+pub(crate) fn slice<T>(items: &[T]) -> *const T {
+    if items.is_empty() { ptr::null() } else { items.as_ptr() }
+}
+
+pub(crate) fn slice_mut<T>(items: &mut [T]) -> *mut T {
+    if items.is_empty() { ptr::null_mut() } else { items.as_mut_ptr() }
+}
+
+pub(crate) fn input<T>(value: Option<&T>) -> *const T {
+    value.map_or(ptr::null(), ptr::from_ref)
+}
+
+pub(crate) fn output<T>(value: Option<&mut T>) -> *mut T {
+    value.map_or(ptr::null_mut(), ptr::from_mut)
+}
+
+/// A property list with a zero at its end; an empty one stays empty.
+pub(crate) fn terminated<T: Copy + Default>(properties: &[T]) -> Vec<T> {
+    properties.iter().copied().chain(properties.first().map(|_| T::default())).collect()
+}
+
+/// Reads the key `number` through `call`, which gets the last three arguments of `function`.
+pub(crate) fn answer<T: Answer>(
+    function: &'static str,
+    number: u32,
+    call: impl Fn(usize, *mut c_void, *mut usize) -> Result<cl_int, MissingFunction>,
+) -> Result<T> {
+    T::read(|buffer: &mut [u8], size: &mut usize| ask(buffer, size, &call))
+        .map_err(|cause| ErrorKind::Query { function, number, key: None, cause }.into())
+}

@@ -1,0 +1,131 @@
+//! Turns C's ways of reporting failure into `Result`.
+
+use std::ffi::CString;
+use std::ptr;
+
+use cl_raw::{MissingFunction, Status, cl_int, cl_uint};
+
+use crate::foundation::error::{Error, ErrorKind, Result};
+
+/// No driver has more platforms, devices, formats or kernels than this.
+const LONGEST_LIST: cl_uint = 1 << 16;
+
+const MOST_TRIES: usize = 4;
+
+/// Calls a function that returns a status. The caller supplies the `unsafe`.
+macro_rules! call {
+    ($table:expr, $function:ident($($argument:expr),* $(,)?)) => {
+        $crate::foundation::call::check(stringify!($function), $table.$function($($argument),*))
+    };
+}
+
+/// Calls a function that returns a handle, and whose last parameter, left out, is `errcode_ret`.
+macro_rules! create {
+    ($table:expr, $function:ident($($argument:expr),* $(,)?)) => {{
+        let mut status = cl_raw::CL_SUCCESS;
+        let handle = $table.$function($($argument,)* &mut status);
+        $crate::foundation::call::check_handle(stringify!($function), handle, status)
+    }};
+}
+
+pub(crate) use {call, create};
+
+#[inline]
+pub(crate) fn check(function: &'static str, status: Result<cl_int, MissingFunction>) -> Result<()> {
+    match Status::from_raw(status?) {
+        Status::SUCCESS => Ok(()),
+        status => {
+            Err(ErrorKind::Call { function, status, subject: String::new(), cause: String::new() }
+                .into())
+        }
+    }
+}
+
+pub(crate) fn check_handle<T>(
+    function: &'static str,
+    handle: Result<*mut T, MissingFunction>,
+    status: cl_int,
+) -> Result<*mut T> {
+    let handle = handle?;
+    check(function, Ok(status))?;
+    non_null(function, handle)
+}
+
+pub(crate) fn non_null<T>(function: &'static str, handle: *mut T) -> Result<*mut T> {
+    match handle.is_null() {
+        true => Err(ErrorKind::BadAnswer { function, what: "a null handle" }.into()),
+        false => Ok(handle),
+    }
+}
+
+/// Falls back to an older function where a newer one is missing.
+///
+/// A version is no promise: a function also needs the loader to export it.
+pub(crate) trait OrIfMissing: Sized {
+    fn or_if_missing(self, older: impl FnOnce() -> Self) -> Self;
+}
+
+impl<T> OrIfMissing for Result<T> {
+    fn or_if_missing(self, older: impl FnOnce() -> Self) -> Self {
+        match self.as_ref().map_err(Error::kind) {
+            Err(ErrorKind::MissingFunction { .. }) => older(),
+            _ => self,
+        }
+    }
+}
+
+/// Makes a call up to a few times, where giving up means a leak or a wait without end.
+pub(crate) fn insist(mut call: impl FnMut() -> Result<()>) -> Result<()> {
+    (1..MOST_TRIES).fold(call(), |outcome, _| outcome.or_else(|_| call()))
+}
+
+/// Asks for a count, then for the elements. `ask` gets C's room, array and count.
+///
+/// # Safety
+///
+/// Zeros are a valid `T`.
+pub(crate) unsafe fn list<T: Copy>(
+    function: &'static str,
+    mut ask: impl FnMut(cl_uint, *mut T, &mut cl_uint) -> Result<cl_int, MissingFunction>,
+) -> Result<Vec<T>> {
+    let mut room = 0;
+    check(function, ask(0, ptr::null_mut(), &mut room))?;
+    if room > LONGEST_LIST {
+        return Err(ErrorKind::BadAnswer { function, what: "an absurd count" }.into());
+    }
+    // SAFETY: the caller's promise is the same.
+    let (mut elements, mut used) = (vec![unsafe { std::mem::zeroed() }; room as usize], room);
+    if room > 0 {
+        check(function, ask(room, elements.as_mut_ptr(), &mut used))?;
+    }
+    elements.truncate(used as usize);
+    Ok(elements)
+}
+
+/// A [`list`] of handles, each once.
+pub(crate) fn list_handles<T>(
+    function: &'static str,
+    ask: impl FnMut(cl_uint, *mut *mut T, &mut cl_uint) -> Result<cl_int, MissingFunction>,
+) -> Result<Vec<*mut T>> {
+    // SAFETY: zeros are a null pointer.
+    let mut handles = unsafe { list(function, ask)? };
+    // A driver that is registered twice gives the same handle twice.
+    let mut seen = std::collections::HashSet::new();
+    handles.retain(|handle| !handle.is_null() && seen.insert(*handle));
+    Ok(handles)
+}
+
+/// A count and an array, which C wants null when it is empty.
+pub(crate) fn counted<T>(items: &[T]) -> Result<(cl_uint, *const T)> {
+    let count = items
+        .len()
+        .try_into()
+        .map_err(|_| Error::invalid("a list is longer than OpenCL can count"))?;
+    Ok((count, crate::foundation::arguments::slice(items)))
+}
+
+pub(crate) fn c_string(what: &str, text: &str) -> Result<CString> {
+    CString::new(text).map_err(|error| {
+        Error::invalid(format!("{what} has a NUL at byte {}", error.nul_position()))
+    })
+}

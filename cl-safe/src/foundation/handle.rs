@@ -1,0 +1,165 @@
+//! One counted reference to a driver's object.
+
+use std::fmt;
+
+use cl_raw::{
+    Core, cl_command_queue, cl_context, cl_device_id, cl_event, cl_kernel, cl_mem, cl_program,
+    cl_sampler,
+};
+
+use crate::foundation::call::call;
+use crate::foundation::error::{Error, Result};
+
+/// Whose reference a raw handle is, when an object is made from it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ownership {
+    /// The caller keeps its reference, and the object takes one of its own.
+    Borrowed,
+    /// The object takes the caller's reference over, and releases it, even after an error.
+    Owned,
+}
+
+impl Ownership {
+    /// # Safety
+    ///
+    /// `raw` is null or a live object of `core`'s platform; if it is `Owned`, the caller gives up
+    /// a reference.
+    pub(crate) unsafe fn take<T>(self, core: &'static Core, raw: *mut T) -> Result<Owned<*mut T>>
+    where
+        *mut T: Counted,
+    {
+        if raw.is_null() {
+            return Err(Error::invalid("the handle is null"));
+        }
+        // SAFETY: the caller vouches for the handle, and retaining makes a reference to give up.
+        unsafe {
+            if self == Self::Borrowed {
+                raw.retain(core)?;
+            }
+            Ok(Owned::new(core, raw))
+        }
+    }
+}
+
+pub(crate) trait Counted: Copy + fmt::Debug {
+    /// # Safety
+    ///
+    /// `self` is a live object of `core`'s platform.
+    unsafe fn retain(self, core: &Core) -> Result<()>;
+
+    /// # Safety
+    ///
+    /// `self` is a reference that the caller owns, to an object of `core`'s platform.
+    unsafe fn release(self, core: &Core) -> Result<()>;
+}
+
+macro_rules! counted {
+    ($($handle:ty: $retain:ident, $release:ident;)*) => {$(
+        impl Counted for $handle {
+            unsafe fn retain(self, core: &Core) -> Result<()> {
+                // SAFETY: the caller vouches for the handle.
+                unsafe { call!(core, $retain(self)) }
+            }
+
+            unsafe fn release(self, core: &Core) -> Result<()> {
+                // SAFETY: the caller gives up its reference.
+                unsafe { call!(core, $release(self)) }
+            }
+        }
+    )*};
+}
+
+counted! {
+    cl_device_id: clRetainDevice, clReleaseDevice;
+    cl_context: clRetainContext, clReleaseContext;
+    cl_command_queue: clRetainCommandQueue, clReleaseCommandQueue;
+    cl_mem: clRetainMemObject, clReleaseMemObject;
+    cl_program: clRetainProgram, clReleaseProgram;
+    cl_kernel: clRetainKernel, clReleaseKernel;
+    cl_sampler: clRetainSampler, clReleaseSampler;
+    cl_event: clRetainEvent, clReleaseEvent;
+}
+
+/// A handle that may cross threads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Shared<H>(pub(crate) H);
+
+impl<H> Shared<H> {
+    /// The handle. A closure that calls this captures the wrapper, where `.0` would capture the pointer.
+    pub(crate) fn get(self) -> H {
+        self.0
+    }
+}
+
+// SAFETY: OpenCL's calls are thread-safe, but for those that set a kernel's arguments, which this
+// crate makes only through `&mut`. Where a driver is known to fall short, its calls take turns.
+unsafe impl<T> Send for Shared<*mut T> {}
+// SAFETY: as for `Send`.
+unsafe impl<T> Sync for Shared<*mut T> {}
+
+/// Keeps its object alive, and releases it when dropped.
+pub(crate) struct Owned<H: Counted> {
+    handle: Shared<H>,
+    core: &'static Core,
+}
+
+impl<H: Counted> Owned<H> {
+    /// # Safety
+    ///
+    /// `raw` is a reference that the caller owns and gives up, to an object of `core`'s platform.
+    pub(crate) unsafe fn new(core: &'static Core, raw: H) -> Self {
+        Self { handle: Shared(raw), core }
+    }
+
+    #[inline]
+    pub(crate) fn raw(&self) -> H {
+        self.handle.0
+    }
+
+    #[inline]
+    pub(crate) fn core(&self) -> &'static Core {
+        self.core
+    }
+}
+
+impl<H: Counted> Drop for Owned<H> {
+    fn drop(&mut self) {
+        // SAFETY: this is the reference that `new` was given.
+        if let Err(error) = unsafe { self.raw().release(self.core) } {
+            log::warn!("{:?} may have leaked: {error}", self.raw());
+        }
+    }
+}
+
+/// Two values are equal when they stand for the same object of the driver. With `Display`, the
+/// object's name is in its `Debug` form too.
+macro_rules! identity {
+    ($object:ident $(, $named:ident)?) => {
+        impl PartialEq for $object {
+            #[inline]
+            fn eq(&self, other: &Self) -> bool {
+                self.as_raw() == other.as_raw()
+            }
+        }
+
+        impl Eq for $object {}
+
+        impl std::hash::Hash for $object {
+            fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+                self.as_raw().hash(state);
+            }
+        }
+
+        impl std::fmt::Debug for $object {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.debug_tuple(stringify!($object))
+                    $(.field(&(self as &dyn std::fmt::$named).to_string()))?
+                    .field(&self.as_raw())
+                    .finish()
+            }
+        }
+    };
+}
+
+pub(crate) use identity;

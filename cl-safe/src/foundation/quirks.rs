@@ -1,0 +1,111 @@
+//! Knows which drivers have which faults. No other file asks who a driver is.
+//!
+//! A fault that shows in an answer, or whose remedy harms no driver, needs no entry here.
+
+use cl_raw::{Capabilities, Version};
+
+/// The faults of one platform's driver that this crate makes up for.
+#[derive(Default)]
+pub(crate) struct Quirks {
+    /// It crashes or computes wrongly when two threads call it, even in separate contexts.
+    pub(crate) takes_turns: bool,
+    /// A flush blocks until the commands have run, and a wait for another queue needs none.
+    pub(crate) flush_blocks: bool,
+    /// Out of order, its markers and barriers wait for nothing.
+    pub(crate) ignores_barriers: bool,
+    /// Its logs ignore `#line`, and have this name for the source.
+    pub(crate) source_name_in_logs: Option<&'static str>,
+    /// A blocking call fails if its command does, so the command needs no event to say so.
+    pub(crate) blocking_calls_report_failures: bool,
+    /// It copies only the first layer of an `image1d_array_t` to or from a buffer.
+    pub(crate) copies_first_layer_only: bool,
+    /// Its own GPUs count profiling times in ticks of the system's clock, not in nanoseconds.
+    profiles_in_mach_ticks: bool,
+    /// When a command has the last reference to a sub-buffer, its release races with the next
+    /// command on the whole, and aborts.
+    pub(crate) sub_buffer_release_races: bool,
+    /// It takes the parts of a device for that device, so a program has one binary for them all.
+    pub(crate) merges_sub_devices: bool,
+    /// It compiles variants of a kernel for small ranges and for offsets, and aborts if two of
+    /// them run at once, even in separate contexts.
+    pub(crate) kernel_variants_clash: bool,
+    /// Its threads use a sub-device after its queues have finished, so it must never be freed.
+    pub(crate) uses_freed_sub_devices: bool,
+    /// It crashes on, or misplaces, a colour for an `image1d_buffer_t`.
+    pub(crate) miscolors_buffer_images: bool,
+    /// It links in the calling thread, and gives a program that failed only to the callback. It
+    /// keeps argument info only if the link asks for it, and has room for few link options.
+    pub(crate) links_like_pocl: bool,
+    /// It crashes on a word in the build options that is not an option.
+    pub(crate) crashes_on_operands: bool,
+    /// It turns the quotes around a folder in the build options into spaces.
+    pub(crate) drops_quotes: bool,
+}
+
+impl Quirks {
+    /// `name` and `version` are the platform's own texts.
+    pub(crate) fn of(name: &str, version: &str, capabilities: &Capabilities) -> Self {
+        match name {
+            "Oclgrind" => Self {
+                takes_turns: true,
+                flush_blocks: true,
+                ignores_barriers: true,
+                crashes_on_operands: true,
+                source_name_in_logs: Some("input.cl"),
+                ..Self::default()
+            },
+            "NVIDIA CUDA" => Self {
+                source_name_in_logs: Some("<kernel>"),
+                blocking_calls_report_failures: true,
+                copies_first_layer_only: true,
+                ..Self::default()
+            },
+            "Apple" => Self { profiles_in_mach_ticks: true, ..Self::default() },
+            // A variable can give PoCL any name.
+            _ if capabilities.has_extension("cl_pocl_content_size") => Self::of_pocl(version),
+            _ => Self::default(),
+        }
+    }
+
+    /// A profiling time as the device of this name has given it, in nanoseconds.
+    pub(crate) fn profiling_nanoseconds(&self, time: u64, device: impl FnOnce() -> String) -> u64 {
+        // The clock of Apple silicon ticks at 24 MHz. On Intel Macs, a tick is a nanosecond.
+        match self.profiles_in_mach_ticks && device().starts_with("Apple") {
+            true => (u128::from(time) * 125 / 3).try_into().unwrap_or(u64::MAX),
+            false => time,
+        }
+    }
+
+    fn of_pocl(version: &str) -> Self {
+        let release = version.to_lowercase().split_once("pocl").and_then(|it| Version::find(it.1));
+        let is_before = |major| release.is_some_and(|release| release.major() < major);
+        Self {
+            sub_buffer_release_races: true,
+            merges_sub_devices: true,
+            kernel_variants_clash: is_before(7),
+            drops_quotes: is_before(4),
+            uses_freed_sub_devices: is_before(7),
+            miscolors_buffer_images: is_before(7),
+            links_like_pocl: true,
+            ..Self::default()
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Quirks;
+
+    #[test]
+    fn pocls_own_release_decides_and_not_opencls() {
+        for (version, expected) in [
+            ("OpenCL 3.0 PoCL 3.1+debian  Linux, None+Asserts, LLVM 15.0.6", [true, true]),
+            ("OpenCL 3.0 PoCL 5.0+debian  Linux", [true, false]),
+            ("OpenCL 3.0 PoCL 7.1  Linux, Release", [false, false]),
+            ("OpenCL 3.0", [false, false]),
+        ] {
+            let quirks = Quirks::of_pocl(version);
+            assert_eq!([quirks.kernel_variants_clash, quirks.drops_quotes], expected, "{version}");
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! Runs the same work on several threads.
+
+use std::num::NonZero;
+use std::sync::{Mutex, OnceLock};
+use std::{panic, thread};
+
+use crate::foundation::error::{Error, Result};
+use crate::foundation::panics::lock;
+
+/// Copying between ordinary and pinned memory gains little from more threads than this.
+pub(crate) const MOST_COPIERS: usize = 8;
+
+/// How many threads to copy with on this machine.
+pub(crate) fn copiers() -> usize {
+    // Asking reads several files.
+    static COUNT: OnceLock<usize> = OnceLock::new();
+    *COUNT.get_or_init(|| thread::available_parallelism().map_or(1, NonZero::get).min(MOST_COPIERS))
+}
+
+/// Gives each item to `work` on a thread of its own, the first on this one, and waits for all.
+pub(crate) fn side_by_side<T: Send, R: Send>(
+    items: impl IntoIterator<Item = T>,
+    work: impl Fn(T) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    let (mut items, work) = (items.into_iter(), &work);
+    let first = items.next();
+    thread::scope(|scope| {
+        let builder = || thread::Builder::new().name("cl-worker".to_owned());
+        let others: Vec<_> = items.map(|it| builder().spawn_scoped(scope, || work(it))).collect();
+        let first = first.map(work);
+        let others = others.into_iter().map(|other| {
+            let other = other.map_err(|cause| Error::io("start a thread", cause))?;
+            other.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
+        });
+        first.into_iter().chain(others).collect()
+    })
+}
+
+/// Jobs that threads take in order, until they run out or one thread gives up.
+pub(crate) struct Jobs<I>(Mutex<Option<I>>);
+
+impl<I: Iterator> Jobs<I> {
+    pub(crate) fn new(jobs: I) -> Self {
+        Self(Mutex::new(Some(jobs)))
+    }
+
+    /// A thread's view of the jobs. Once it is dropped, as after an error, no other gets one.
+    pub(crate) fn share(&self) -> Share<'_, I> {
+        Share(self)
+    }
+}
+
+pub(crate) struct Share<'a, I>(&'a Jobs<I>);
+
+impl<I: Iterator> Iterator for Share<'_, I> {
+    type Item = I::Item;
+
+    fn next(&mut self) -> Option<I::Item> {
+        lock(&self.0.0).as_mut()?.next()
+    }
+}
+
+impl<I> Drop for Share<'_, I> {
+    fn drop(&mut self) {
+        *lock(&self.0.0) = None;
+    }
+}

@@ -1,0 +1,73 @@
+//! Events as futures.
+
+use std::collections::BTreeMap;
+use std::mem;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{self, Poll, Waker};
+
+use super::{Event, State};
+use crate::foundation::error::Result;
+use crate::foundation::panics::{contain_panic, lock};
+
+/// The tasks that await an event.
+#[derive(Default)]
+pub(super) struct Awaited {
+    /// The waker of each clone that has been polled, and not dropped.
+    wakers: BTreeMap<u64, Waker>,
+    keys_given: u64,
+    outcome: Option<Result<()>>,
+}
+
+/// Completes when the command does, or fails. Polling never blocks.
+impl Future for Event {
+    type Output = Result<()>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut task::Context<'_>) -> Poll<Result<()>> {
+        // A waker's own code runs only while nothing is locked.
+        let (waker, Self { state, waker_key }) = (context.waker().clone(), &mut *self);
+        let mut awaited = lock(&state.awaited);
+        if let Some(outcome) = &awaited.outcome {
+            return Poll::Ready(outcome.clone());
+        }
+        let is_watched = awaited.keys_given > 0;
+        let key = *waker_key.get_or_insert_with(|| {
+            awaited.keys_given += 1;
+            awaited.keys_given
+        });
+        let replaced = awaited.wakers.insert(key, waker);
+        drop((awaited, replaced));
+        if is_watched {
+            return Poll::Pending;
+        }
+
+        let weak = Arc::downgrade(&self.state);
+        let end = move |outcome| weak.upgrade().map_or((), |state| wake_all(state, outcome));
+        // Where calls take turns, even a question can block.
+        let at_once = (!self.context().quirks().takes_turns).then(|| self.outcome()).flatten();
+        match at_once.or_else(|| self.watch(end).err().map(Err)) {
+            Some(outcome) => {
+                wake_all(self.state.clone(), outcome.clone());
+                Poll::Ready(outcome)
+            }
+            None => Poll::Pending,
+        }
+    }
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        let _dropped_unlocked =
+            self.waker_key.and_then(|key| lock(&self.state.awaited).wakers.remove(&key));
+    }
+}
+
+fn wake_all(state: Arc<State>, outcome: Result<()>) {
+    let mut awaited = lock(&state.awaited);
+    awaited.outcome = Some(outcome);
+    let wakers = mem::take(&mut awaited.wakers);
+    drop(awaited);
+    // The task may end the process, which must not find this thread releasing a context.
+    drop(state);
+    wakers.into_values().for_each(|waker| contain_panic(|| waker.wake()));
+}

@@ -1,0 +1,198 @@
+//! Events.
+
+mod callbacks;
+mod future;
+mod profiling;
+mod query;
+mod user;
+mod watch;
+
+use std::hash::{Hash, Hasher};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Instant;
+use std::{fmt, ptr};
+
+use cl_raw::values::CommandType;
+use cl_raw::{CL_EVENT_COMMAND_QUEUE, Core, Status, cl_command_queue, cl_event};
+
+use crate::discovery::context::Context;
+use crate::foundation::arguments::answer;
+use crate::foundation::error::Result;
+use crate::foundation::handle::{Owned, Ownership};
+use crate::ordering::{DriverEvent, EventHandle, QueueHandle};
+
+pub use profiling::ProfilingInfo;
+pub use user::UserEvent;
+
+/// The progress of one command. [`wait`](Self::wait) for it, or `.await` it under any executor.
+#[doc(alias = "cl_event")]
+pub struct Event {
+    state: Arc<State>,
+    /// The key of this clone's waker, once it has been polled as a future.
+    waker_key: Option<u64>,
+}
+
+/// What the clones of an event have together.
+struct State {
+    handle: EventHandle,
+    /// The driver's user event that raw code sees, where the driver has no other event for it.
+    stand_in: OnceLock<Option<Owned<cl_event>>>,
+    /// The queue and the type of a command of this crate's.
+    command: Option<(Arc<QueueHandle>, CommandType)>,
+    context: Context,
+    awaited: Mutex<future::Awaited>,
+}
+
+impl Event {
+    fn new(
+        handle: EventHandle,
+        context: &Context,
+        command: Option<(Arc<QueueHandle>, CommandType)>,
+    ) -> Self {
+        let (stand_in, awaited) = Default::default();
+        Self::from_state(Arc::new(State {
+            handle,
+            stand_in,
+            command,
+            context: context.clone(),
+            awaited,
+        }))
+    }
+
+    fn from_state(state: Arc<State>) -> Self {
+        Self { state, waker_key: None }
+    }
+
+    pub(crate) fn of_command(
+        handle: EventHandle,
+        queue: &Arc<QueueHandle>,
+        kind: CommandType,
+    ) -> Self {
+        Self::new(handle, &queue.context, Some((queue.clone(), kind)))
+    }
+
+    /// Wraps an event that other code has made.
+    ///
+    /// Commands that wait for it are given to the driver at once, so if it fails, what follows is
+    /// up to the driver.
+    ///
+    /// # Safety
+    ///
+    /// `raw` is a live event of `context`; if it is `Owned`, the caller gives up a reference.
+    #[doc(alias("clRetainEvent", "clReleaseEvent"))]
+    pub unsafe fn from_raw(context: &Context, raw: cl_event, ownership: Ownership) -> Result<Self> {
+        let (core, key) = (context.core(), CL_EVENT_COMMAND_QUEUE);
+        // SAFETY: the caller vouches for the event, which keeps its queue alive.
+        let event = unsafe {
+            let handle = ownership.take(core, raw)?;
+            let queue: cl_command_queue = answer("clGetEventInfo", key, |n, to, got| {
+                core.clGetEventInfo(raw, key, n, to, got)
+            })?;
+            let wrap = || QueueHandle::from_raw(context, queue, Ownership::Borrowed);
+            DriverEvent::new(handle, (!queue.is_null()).then(wrap).transpose()?)
+        };
+        Ok(Self::new(EventHandle::Submitted(event), context, None))
+    }
+
+    /// Waits until the command has ended; an error if it has failed or been cancelled.
+    #[doc(alias = "clWaitForEvents")]
+    pub fn wait(&self) -> Result<()> {
+        self.handle().wait()
+    }
+
+    /// Whether the command has completed; an error if it has failed or been cancelled.
+    ///
+    /// It does not wait, but it sends the command to its device, so a loop that asks will end.
+    pub fn has_ended(&self) -> Result<bool> {
+        self.handle().flush()?;
+        self.handle().has_ended()
+    }
+
+    /// The context that it belongs to.
+    pub fn context(&self) -> &Context {
+        &self.state.context
+    }
+
+    /// The raw handle, which is valid while `self` is.
+    ///
+    /// A command that is held behind a [`UserEvent`], or was cancelled, has no event in the driver.
+    /// For it, this is a user event that ends when the command does, or null if none can be made.
+    #[inline]
+    pub fn as_raw(&self) -> cl_event {
+        match (self.state.stand_in.get(), self.handle().in_driver()) {
+            (None, Ok(Some(event))) => event.raw(),
+            _ => self.stand_in(),
+        }
+    }
+
+    #[cold]
+    fn stand_in(&self) -> cl_event {
+        let create = || {
+            let stand_in = user::create(self.context())?;
+            let event = self.clone();
+            self.watch(move |outcome| {
+                let failure = outcome.err().map(|it| it.status().unwrap_or(Status::INVALID_EVENT));
+                let stand_in = event.state.stand_in.wait().as_ref();
+                let status = failure.unwrap_or(Status::SUCCESS);
+                stand_in.inspect(|it| user::end_or_warn(event.context(), it.raw(), status));
+            })?;
+            Result::<_>::Ok(stand_in)
+        };
+        let create = || create().inspect_err(|error| log::warn!("an event has no handle: {error}"));
+        self.state
+            .stand_in
+            .get_or_init(|| create().ok())
+            .as_ref()
+            .map_or(ptr::null_mut(), Owned::raw)
+    }
+
+    pub(crate) fn handle(&self) -> &EventHandle {
+        &self.state.handle
+    }
+
+    /// When the driver got a command that had been held.
+    pub(crate) fn released_at(&self) -> Option<Instant> {
+        match self.handle() {
+            EventHandle::Submitted(_) => None,
+            EventHandle::Deferred(decision) => decision.time(),
+        }
+    }
+
+    fn core(&self) -> &'static Core {
+        self.context().core()
+    }
+
+    /// The raw handle where that never changes, and otherwise an address that its clones share.
+    fn identity(&self) -> usize {
+        match (self.handle(), &self.state.command) {
+            (EventHandle::Deferred(decision), Some(_)) => Arc::as_ptr(decision).addr(),
+            _ => self.as_raw().addr(),
+        }
+    }
+}
+
+impl Clone for Event {
+    fn clone(&self) -> Self {
+        Self::from_state(self.state.clone())
+    }
+}
+
+impl PartialEq for Event {
+    fn eq(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
+    }
+}
+
+impl Eq for Event {}
+
+impl Hash for Event {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.identity().hash(state);
+    }
+}
+
+impl fmt::Debug for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Event").field(&ptr::without_provenance::<()>(self.identity())).finish()
+    }
+}

@@ -1,0 +1,105 @@
+//! Notices the end of events by asking for their status.
+//!
+//! Drivers' own callbacks will not do: NVIDIA's come 20 ms late, and PoCL's never after a failure.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex, Weak};
+use std::time::{Duration, Instant};
+
+use super::{Event, State};
+use crate::foundation::callback;
+use crate::foundation::error::Result;
+use crate::foundation::panics::{contain_panic, lock};
+
+/// Between these, the pause is a share of the time that the youngest event has been watched for.
+const SHORTEST_PAUSE: Duration = Duration::from_micros(10);
+const LONGEST_PAUSE: Duration = Duration::from_millis(1);
+const PAUSES_PER_AGE: u32 = 64;
+
+/// Each platform's watching thread, which starts at first use and sleeps while it has no event.
+/// With one each, a driver that blocks delays no other's events.
+static WATCHERS: Mutex<BTreeMap<usize, Sender<Watch>>> = Mutex::new(BTreeMap::new());
+
+struct Watch {
+    event: Weak<State>,
+    /// Gives a result once the event has got far enough.
+    look: fn(&Event) -> Option<Result<()>>,
+    then: Box<dyn FnOnce(Result<()>) + Send>,
+}
+
+impl Event {
+    /// Calls `then`, which must be brief, when the command ends, unless the event is dropped first.
+    pub(crate) fn watch(&self, then: impl FnOnce(Result<()>) + Send + 'static) -> Result<()> {
+        self.watch_until(Self::outcome, Box::new(then))
+    }
+
+    /// Like [`watch`](Self::watch), but as soon as the command is no longer held.
+    pub(super) fn watch_release(
+        &self,
+        then: impl FnOnce(Result<()>) + Send + 'static,
+    ) -> Result<()> {
+        self.watch_until(|event| (!event.handle().is_undecided()).then_some(Ok(())), Box::new(then))
+    }
+
+    fn watch_until(
+        &self,
+        look: fn(&Self) -> Option<Result<()>>,
+        then: Box<dyn FnOnce(Result<()>) + Send>,
+    ) -> Result<()> {
+        let mut watchers = lock(&WATCHERS);
+        let inbox = match watchers.entry(self.context().platform().as_raw().addr()) {
+            Entry::Occupied(running) => running.into_mut(),
+            Entry::Vacant(place) => {
+                let (inbox, arrivals) = mpsc::channel();
+                callback::spawn("cl-events", move || run(&arrivals))?;
+                place.insert(inbox)
+            }
+        };
+        _ = inbox.send(Watch { event: Arc::downgrade(&self.state), look, then });
+        Ok(())
+    }
+
+    /// What [`wait`](Self::wait) gives, if it would give it at once.
+    pub(super) fn outcome(&self) -> Option<Result<()>> {
+        self.has_ended().map(|has_ended| has_ended.then_some(())).transpose()
+    }
+}
+
+fn run(arrivals: &Receiver<Watch>) {
+    let mut watched = Vec::new();
+    let (mut youngest, mut pause) = (Instant::now(), Duration::MAX);
+    loop {
+        let first = match arrivals.recv_timeout(pause) {
+            Err(RecvTimeoutError::Disconnected) => return,
+            first => first.ok(),
+        };
+        // Taking as many as there already are keeps the rounds' total time linear.
+        let most = watched.len().max(1024);
+        for watch in first.into_iter().chain(arrivals.try_iter().take(most)) {
+            watched.push(watch);
+            youngest = Instant::now();
+        }
+        let round = Instant::now();
+        watched = watched.into_iter().filter_map(Watch::look).collect();
+        pause = match watched.is_empty() {
+            true => Duration::MAX,
+            // However many events there are, half of the time is spent asleep.
+            false => (youngest.elapsed() / PAUSES_PER_AGE)
+                .clamp(SHORTEST_PAUSE, LONGEST_PAUSE)
+                .max(round.elapsed()),
+        };
+    }
+}
+
+impl Watch {
+    /// Gives the watch back if it has to go on.
+    fn look(self) -> Option<Self> {
+        let Some(outcome) = (self.look)(&Event::from_state(self.event.upgrade()?)) else {
+            return Some(self);
+        };
+        contain_panic(|| (self.then)(outcome));
+        None
+    }
+}

@@ -1,0 +1,334 @@
+//! Creates images, and says which formats they can have.
+
+use std::ffi::c_void;
+use std::marker::PhantomData;
+use std::ptr::null_mut;
+
+use bytemuck::Pod;
+use cl_raw::info::Fixed;
+use cl_raw::values::{ChannelOrder, ChannelType, ImageFormat, MemFlags, MemObjectType as Kind};
+use cl_raw::{Version, cl_image_desc, cl_image_format, cl_mem, cl_mem_properties};
+
+use crate::discovery::context::Context;
+use crate::discovery::device::Device;
+use crate::foundation::arguments::terminated;
+use crate::foundation::call::{OrIfMissing, create, list};
+use crate::foundation::error::{Error, ErrorKind, ErrorWith, Result};
+use crate::foundation::handle::{Owned, Ownership, Shared};
+use crate::objects::image::{Format, Image, InBuffer, Shape, UntypedImage};
+use crate::objects::memory::{Buffer, Memory, RawImage, Rect, allocation_size, zeroed};
+use crate::objects::queue::Queue;
+
+impl Context {
+    /// The formats that images of `kind` can have, for kernels that use them as `access` says.
+    #[doc(alias = "clGetSupportedImageFormats")]
+    pub fn image_formats(&self, kind: Kind, access: MemFlags) -> Result<Vec<ImageFormat>> {
+        let (core, context) = (self.core(), self.as_raw());
+        // SAFETY: two zeros are a format, and `list` gives an array with the room that it says.
+        let formats = unsafe {
+            list("clGetSupportedImageFormats", |room, array: *mut [u32; 2], count| {
+                core.clGetSupportedImageFormats(
+                    context,
+                    access.raw(),
+                    kind.raw(),
+                    room,
+                    array.cast(),
+                    count,
+                )
+            })?
+        };
+        Ok(formats.iter().map(|it| ImageFormat::decode(bytemuck::bytes_of(it))).collect())
+    }
+
+    /// The most that kernels can do with such an image. Drivers trust the format and the size.
+    fn image_access<S: Shape, P: Pod>(&self, format: Format<P>, shape: S) -> Result<MemFlags> {
+        self.devices().iter().try_for_each(|device| check_shape(device, shape))?;
+        for access in [MemFlags::READ_WRITE, MemFlags::READ_ONLY] {
+            let is_it = |it: &ImageFormat| {
+                (it.image_channel_order, it.image_channel_data_type)
+                    == (format.order(), format.channel_type())
+            };
+            if self.image_formats(S::KIND, access)?.iter().any(is_it) {
+                return Ok(access);
+            }
+        }
+        let feature = format!("the format {format} for an {}", S::NAME);
+        Err(self.devices()[0].lacks(&feature, "a format that `Context::image_formats` lists"))
+    }
+}
+
+fn check_shape<S: Shape>(device: &Device, shape: S) -> Result<()> {
+    device.require(device.image_support()?, "images", "CL_DEVICE_IMAGE_SUPPORT")?;
+    let is_old = matches!(S::KIND, Kind::IMAGE2D | Kind::IMAGE3D);
+    device.require(
+        is_old || device.opencl_version() >= Version::new(1, 2, 0),
+        S::NAME,
+        "OpenCL 1.2",
+    )?;
+    let (width, height) = (device.image2d_max_width()?, device.image2d_max_height()?);
+    let most = match S::KIND {
+        Kind::IMAGE3D => {
+            [device.image3d_max_width()?, device.image3d_max_height()?, device.image3d_max_depth()?]
+        }
+        Kind::IMAGE1D_ARRAY => [width, device.image_max_array_size()?, 1],
+        Kind::IMAGE2D_ARRAY => [width, height, device.image_max_array_size()?],
+        Kind::IMAGE1D_BUFFER => [device.image_max_buffer_size()?, 1, 1],
+        _ => [width, height, 1],
+    };
+    if shape.extent().into_iter().zip(most).all(|(size, most)| (1..=most).contains(&size)) {
+        return Ok(());
+    }
+    let (name, most) = (S::NAME, S::from_extent(most));
+    Err(Error::invalid(format!("an {name} on {device} is from 1 up to {most:?}, not {shape:?}")))
+}
+
+/// The number of pixels, if they can be allocated.
+fn pixel_count<S: Shape, P>(context: &Context, shape: S) -> Result<usize> {
+    let count = shape.extent().into_iter().fold(1, usize::saturating_mul);
+    allocation_size::<P>(context, count).map(|_| count)
+}
+
+impl Queue {
+    /// A new image with a copy of `pixels`, which are row after row with no gaps.
+    ///
+    /// ```
+    /// use cl_safe::{Format, Queue};
+    ///
+    /// let queue = Queue::best()?;
+    /// let pixels = [[0u8, 0, 0, 255], [255, 0, 0, 255], [0, 255, 0, 255], [0, 0, 255, 255]];
+    /// let image = queue.upload_image(Format::normalized(), [2, 2], &pixels)?;
+    /// assert_eq!(queue.download(image.region([1..2, 0..2])?)?, [pixels[1], pixels[3]]);
+    /// # Ok::<(), cl_safe::Error>(())
+    /// ```
+    #[doc(alias("clCreateImage", "clCreateImage2D", "clCreateImage3D"))]
+    pub fn upload_image<S: Shape, P: Pod>(
+        &self,
+        format: Format<P>,
+        shape: S,
+        pixels: &[P],
+    ) -> Result<Image<S, P>> {
+        let context = self.context();
+        let (access, count) =
+            (context.image_access(format, shape)?, pixel_count::<S, P>(context, shape)?);
+        if pixels.len() != count {
+            return Err(ErrorKind::LengthMismatch { from: pixels.len(), to: count }.into());
+        } else if S::KIND == Kind::IMAGE1D_BUFFER {
+            return Image::over(self.upload(pixels)?, format, shape, 0);
+        }
+        let (flags, host) = (access | MemFlags::COPY_HOST_PTR, pixels.as_ptr().cast_mut().cast());
+        // SAFETY: the driver only reads `pixels`, which are the whole image, and only in this call.
+        unsafe { Image::with_properties(context, format, shape, flags, &[], host) }
+    }
+
+    /// A new image whose pixels are all zeros.
+    pub fn blank_image<S: Shape, P: Pod>(
+        &self,
+        format: Format<P>,
+        shape: S,
+    ) -> Result<Image<S, P>> {
+        self.upload_image(format, shape, &zeroed(pixel_count::<S, P>(self.context(), shape)?)?)
+    }
+}
+
+impl<P: Pod> Buffer<P> {
+    /// An image in one dimension whose pixels are this buffer's, with no copy.
+    pub fn into_image(self, format: Format<P>) -> Result<Image<InBuffer, P>> {
+        let shape = InBuffer(self.len());
+        Image::over(self, format, shape, 0)
+    }
+
+    /// An image whose pixels are this buffer's, with no copy, in rows that are `pitch` pixels apart.
+    pub fn into_image_2d(
+        self,
+        format: Format<P>,
+        [width, height]: [usize; 2],
+        pitch: usize,
+    ) -> Result<Image<[usize; 2], P>> {
+        for device in self.context().devices() {
+            let step = device.optional(Device::image_pitch_alignment)? as usize;
+            device.require(
+                step > 0,
+                "2D images over buffers",
+                "OpenCL 2.0 or cl_khr_image2d_from_buffer",
+            )?;
+            if !pitch.is_multiple_of(step) {
+                return Err(Error::invalid(format!(
+                    "a pitch on {device} is a multiple of {step} pixels, not {pitch}"
+                )));
+            }
+        }
+        let rect = Rect::new([pitch, height], [0..width, 0..height])?.in_bytes::<P>(self.len())?;
+        Image::over(self, format, [width, height], rect.pitch[0])
+    }
+}
+
+impl<S: Shape, P: Pod> Image<S, P> {
+    /// The buffer that it was made over, if it was.
+    pub fn into_buffer(mut self) -> Result<Buffer<P>, ErrorWith<Self>> {
+        match self.image.over.take() {
+            Some((memory, len)) => Ok(Buffer::new(memory, len)),
+            None => {
+                Err(ErrorWith::new(Error::invalid("the image is not over a buffer"), Some(self)))
+            }
+        }
+    }
+
+    /// Wraps an image that other code has made, if it is of this kind and its pixels of this size.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Buffer::from_raw`], and the image is one plane of pixels.
+    pub unsafe fn from_raw(context: &Context, raw: cl_mem, ownership: Ownership) -> Result<Self> {
+        // SAFETY: the caller's promise is the same.
+        let memory = Memory::new(unsafe { ownership.take(context.core(), raw)? }, context);
+        let kind = memory.memory_type()?;
+        let unknown = (ChannelOrder::from_raw(0), ChannelType::from_raw(0));
+        let mut image = UntypedImage::new::<P>(memory, kind, unknown, None);
+        if kind != S::KIND || image.element_size()? != size_of::<P>() {
+            let (name, size) = (S::NAME, size_of::<P>());
+            return Err(Error::invalid(format!(
+                "the {kind} is not an {name} with pixels of {size} bytes"
+            )));
+        }
+        let format = image.format()?;
+        image.raw.format = (format.image_channel_order, format.image_channel_data_type);
+        let shape = S::from_extent(match kind {
+            Kind::IMAGE1D_ARRAY => [image.width()?, image.array_size()?, 1],
+            Kind::IMAGE2D_ARRAY => [image.width()?, image.height()?, image.array_size()?],
+            _ => [image.width()?, image.height()?, image.depth()?],
+        });
+        pixel_count::<S, P>(context, shape)?;
+        Ok(Self { image, shape, pixel: PhantomData })
+    }
+
+    /// An image with any flags and properties, as imported memory needs. Properties need OpenCL 3.0.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Buffer::with_properties`]; the rows of `host` have no gaps.
+    #[doc(alias = "clCreateImageWithProperties")]
+    pub unsafe fn with_properties(
+        context: &Context,
+        format: Format<P>,
+        shape: S,
+        flags: MemFlags,
+        properties: &[cl_mem_properties],
+        host: *mut c_void,
+    ) -> Result<Self> {
+        pixel_count::<S, P>(context, shape)?;
+        // SAFETY: the caller's promise is the same.
+        let handle =
+            unsafe { create(context, &format.raw(), &describe(shape), flags, properties, host) };
+        Ok(Self::new(Memory::new(handle?, context), format, shape, None))
+    }
+
+    /// `buffer` holds the image, in rows that are `pitch` bytes apart.
+    fn over(buffer: Buffer<P>, format: Format<P>, shape: S, pitch: usize) -> Result<Self> {
+        let context = buffer.context();
+        context.image_access(format, shape)?;
+        let description =
+            cl_image_desc { image_row_pitch: pitch, buffer: buffer.as_raw(), ..describe(shape) };
+        // SAFETY: the buffer is large enough, and from now on only the image has it.
+        let handle = unsafe {
+            create(context, &format.raw(), &description, MemFlags::empty(), &[], null_mut())?
+        };
+        let len = buffer.len();
+        let memory = Memory::tracked_by(handle, buffer.tracker().clone());
+        Ok(Self::new(memory, format, shape, Some((buffer.storage, len))))
+    }
+
+    fn new(memory: Memory, format: Format<P>, shape: S, over: Option<(Memory, usize)>) -> Self {
+        let image =
+            UntypedImage::new::<P>(memory, S::KIND, (format.order(), format.channel_type()), over);
+        Self { image, shape, pixel: PhantomData }
+    }
+}
+
+impl UntypedImage {
+    fn new<P>(
+        memory: Memory,
+        kind: Kind,
+        format: (ChannelOrder, ChannelType),
+        over: Option<(Memory, usize)>,
+    ) -> Self {
+        let buffer = over.as_ref().map(|(buffer, _)| Shared(buffer.as_raw()));
+        let raw = RawImage {
+            handle: Shared(memory.as_raw()),
+            kind,
+            format,
+            pixel_size: size_of::<P>(),
+            buffer,
+        };
+        Self { memory, raw, over }
+    }
+}
+
+fn describe<S: Shape>(shape: S) -> cl_image_desc {
+    let [image_width, y, z] = shape.extent();
+    let [image_height, image_depth, image_array_size] = match S::KIND {
+        Kind::IMAGE2D => [y, 0, 0],
+        Kind::IMAGE3D => [y, z, 0],
+        Kind::IMAGE1D_ARRAY => [0, 0, y],
+        Kind::IMAGE2D_ARRAY => [y, 0, z],
+        _ => [0; 3],
+    };
+    cl_image_desc {
+        image_type: S::KIND.raw(),
+        image_width,
+        image_height,
+        image_depth,
+        image_array_size,
+        image_row_pitch: 0,
+        image_slice_pitch: 0,
+        num_mip_levels: 0,
+        num_samples: 0,
+        buffer: null_mut(),
+    }
+}
+
+/// # Safety
+///
+/// The arguments are as the specification requires.
+unsafe fn create(
+    context: &Context,
+    format: &cl_image_format,
+    description: &cl_image_desc,
+    flags: MemFlags,
+    properties: &[cl_mem_properties],
+    host: *mut c_void,
+) -> Result<Owned<cl_mem>> {
+    let (core, on, flags, list) =
+        (context.core(), context.as_raw(), flags.raw(), terminated(properties));
+    let &cl_image_desc { image_width: x, image_height: y, image_depth: z, .. } = description;
+    // SAFETY: the caller vouches for the arguments, and the result is a new reference.
+    unsafe {
+        let raw = match Kind::from_raw(description.image_type) {
+            _ if !properties.is_empty() => {
+                create!(
+                    core,
+                    clCreateImageWithProperties(
+                        on,
+                        list.as_ptr(),
+                        flags,
+                        format,
+                        description,
+                        host
+                    )
+                )
+            }
+            kind => {
+                match (create!(core, clCreateImage(on, flags, format, description, host)), kind) {
+                    (made, _) if !description.buffer.is_null() => made,
+                    (made, Kind::IMAGE2D) => made.or_if_missing(|| {
+                        create!(core, clCreateImage2D(on, flags, format, x, y, 0, host))
+                    }),
+                    (made, Kind::IMAGE3D) => made.or_if_missing(|| {
+                        create!(core, clCreateImage3D(on, flags, format, x, y, z, 0, 0, host))
+                    }),
+                    (made, _) => made,
+                }
+            }
+        };
+        Ok(Owned::new(core, raw.map_err(|error| error.about(&context.devices()[0]))?))
+    }
+}

@@ -1,0 +1,145 @@
+//! Samplers.
+
+use std::mem::ManuallyDrop;
+use std::sync::Arc;
+
+use cl_raw::cl_sampler;
+use cl_raw::values::{AddressingMode, FilterMode};
+
+use crate::discovery::context::Context;
+use crate::discovery::keys::object::{Owner, object};
+use crate::foundation::call::{OrIfMissing, create};
+use crate::foundation::error::{Error, Result};
+use crate::foundation::handle::{Counted, Owned, Ownership, Shared, identity};
+use crate::ordering::AccessTracker;
+
+/// How a kernel reads an image: a `sampler_t` argument. Dropping it waits for its kernels.
+#[doc(alias = "cl_sampler")]
+pub struct Sampler {
+    handle: ManuallyDrop<Owned<cl_sampler>>,
+    pub(crate) tracker: Arc<AccessTracker>,
+}
+
+/// How a [`Sampler`] is set up.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct SamplerOptions {
+    is_normalized: bool,
+    addressing: AddressingMode,
+    filter: FilterMode,
+}
+
+impl Default for SamplerOptions {
+    fn default() -> Self {
+        Self {
+            is_normalized: false,
+            addressing: AddressingMode::CLAMP_TO_EDGE,
+            filter: FilterMode::NEAREST,
+        }
+    }
+}
+
+impl SamplerOptions {
+    /// Coordinates in pixels, the nearest pixel, and the edge's for those outside.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Takes coordinates from 0 to 1.
+    pub fn normalized(self) -> Self {
+        Self { is_normalized: true, ..self }
+    }
+
+    /// Says what lies outside the image. The modes that repeat need `normalized`.
+    pub fn addressing(self, addressing: AddressingMode) -> Self {
+        Self { addressing, ..self }
+    }
+
+    /// Interpolates between pixels.
+    pub fn linear(self) -> Self {
+        Self { filter: FilterMode::LINEAR, ..self }
+    }
+}
+
+impl Context {
+    /// A sampler, set up as `options` say.
+    #[doc(alias("clCreateSampler", "clCreateSamplerWithProperties"))]
+    pub fn sampler(&self, options: SamplerOptions) -> Result<Sampler> {
+        let SamplerOptions { is_normalized, addressing, filter } = options;
+        if !is_normalized
+            && matches!(addressing, AddressingMode::REPEAT | AddressingMode::MIRRORED_REPEAT)
+        {
+            return Err(Error::invalid(format!("{addressing} needs `normalized` coordinates")));
+        }
+        let (core, [normalized, addressing, filter]) =
+            (self.core(), [is_normalized.into(), addressing.raw(), filter.raw()]);
+        let list = [
+            cl_raw::CL_SAMPLER_NORMALIZED_COORDS,
+            normalized,
+            cl_raw::CL_SAMPLER_ADDRESSING_MODE,
+            addressing,
+            cl_raw::CL_SAMPLER_FILTER_MODE,
+            filter,
+            0,
+        ]
+        .map(u64::from);
+        // SAFETY: the list ends with zero, and the result is a new reference.
+        unsafe {
+            let raw = create!(core, clCreateSamplerWithProperties(self.as_raw(), list.as_ptr()))
+                .or_if_missing(|| {
+                    create!(core, clCreateSampler(self.as_raw(), normalized, addressing, filter))
+                });
+            Sampler::from_raw(
+                self,
+                raw.map_err(|error| error.about(&self.devices()[0]))?,
+                Ownership::Owned,
+            )
+        }
+    }
+}
+
+impl Sampler {
+    /// Wraps a sampler that other code has made.
+    ///
+    /// # Safety
+    ///
+    /// `raw` is a live sampler of `context`; if it is `Owned`, the caller gives up a reference.
+    #[doc(alias("clRetainSampler", "clReleaseSampler"))]
+    pub unsafe fn from_raw(
+        context: &Context,
+        raw: cl_sampler,
+        ownership: Ownership,
+    ) -> Result<Self> {
+        // SAFETY: the caller's promise is the same.
+        let handle = ManuallyDrop::new(unsafe { ownership.take(context.core(), raw)? });
+        Ok(Self { handle, tracker: AccessTracker::new(context) })
+    }
+
+    /// The context that it belongs to.
+    pub fn context(&self) -> &Context {
+        &self.tracker.context
+    }
+
+    /// The raw handle, which is valid while `self` is.
+    pub fn as_raw(&self) -> cl_sampler {
+        self.handle.raw()
+    }
+}
+
+/// PoCL reads a sampler when the kernel runs, and has not retained it.
+impl Drop for Sampler {
+    fn drop(&mut self) {
+        let (core, raw) = (self.handle.core(), Shared(self.as_raw()));
+        // SAFETY: this is the sampler's own reference, which its field never releases.
+        self.tracker.release_when_unused("a sampler", move || unsafe { raw.get().release(core) });
+    }
+}
+
+object!(
+    Sampler,
+    SAMPLER,
+    |it| it.handle.core(),
+    clGetSamplerInfo(it.as_raw()),
+    Owner::Context(it.context())
+);
+identity!(Sampler);

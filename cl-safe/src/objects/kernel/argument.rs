@@ -1,0 +1,303 @@
+//! What a kernel can be given.
+
+use std::any::type_name;
+use std::ffi::c_void;
+use std::marker::PhantomData;
+use std::sync::Arc;
+use std::{fmt, ptr};
+
+use cl_raw::cl_kernel;
+
+use super::UntypedKernel;
+use super::parameter::{Parameter, Passing, scalar_of};
+use crate::foundation::call::call;
+use crate::foundation::error::{Error, Result};
+use crate::foundation::handle::Shared;
+use crate::objects::image::{Image, Sampler, Shape};
+use crate::objects::memory::{Buffer, Memory, Pipe, Pointer, Storage, Store};
+use crate::objects::queue::Queue;
+use crate::objects::types::KernelType;
+use crate::ordering::{Access, QueueHandle};
+
+/// Room for elements of `T` that each work-group has to itself: a `local T *` argument.
+#[derive(Clone, Copy, Debug)]
+pub struct Local<T> {
+    len: usize,
+    element: PhantomData<T>,
+}
+
+impl<T> Local<T> {
+    /// Room for `len` elements.
+    pub fn new(len: usize) -> Self {
+        Self { len, element: PhantomData }
+    }
+}
+
+/// One member of a [`Signature`](super::Signature).
+///
+/// | In OpenCL C | Here |
+/// |---|---|
+/// | a number, vector or struct | a [`KernelType`] |
+/// | `global const T *`, `constant T *` | `&Buffer<T>`, or an `Option` of that for one that may be null |
+/// | `global T *` | `&mut Buffer<T>`, or an `Option` of that |
+/// | `local T *` | [`Local<T>`] |
+/// | `read_only image2d_t` | `&Image2d<P>` |
+/// | `write_only image2d_t`, `read_write image2d_t` | `&mut Image2d<P>` |
+/// | `sampler_t`, `pipe T`, `queue_t` | `&Sampler`, `&mut Pipe<T>`, `&Queue` |
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be an argument of a kernel",
+    note = "use a number such as `f32` or `u32`, `&Buffer<T>`, `&mut Buffer<T>` or `Local<T>`"
+)]
+pub trait Argument: Sealed {
+    /// What a launch takes for it: the same type, borrowed for that launch.
+    type Value<'a>;
+
+    #[doc(hidden)]
+    const PARAMETER: &'static Parameter;
+
+    #[doc(hidden)]
+    fn bind<'a>(value: &'a Self::Value<'_>) -> Bound<'a>;
+}
+
+pub trait Sealed {}
+
+/// An argument of any type, for a [`Dynamic`](super::Dynamic) kernel.
+///
+/// Each [`Argument`] converts to one, and a value does by reference: `(&2.0f32).into()`.
+#[derive(Clone, Copy)]
+pub struct Arg<'a> {
+    pub(super) parameter: &'static Parameter,
+    bound: Bound<'a>,
+    /// Copies of a `&mut` must not prepare two writes at once, so they stay on one thread.
+    thread: PhantomData<*const ()>,
+}
+
+/// What an argument is to the driver.
+#[derive(Clone, Copy)]
+pub struct Bound<'a> {
+    value: Value<'a>,
+    access: Option<Access<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Value<'a> {
+    Bytes(&'a [u8]),
+    /// The number of bytes.
+    Local(usize),
+    /// A memory object or a sampler, or null.
+    Handle(Shared<*mut c_void>),
+    Pointer(Pointer),
+    Queue(&'a Arc<QueueHandle>),
+}
+
+/// A [`Value`] that outlasts its launch's borrows.
+pub(super) enum OwnedValue {
+    Bytes(Box<[u8]>),
+    Queue(Arc<QueueHandle>),
+    Other(Value<'static>),
+}
+
+impl From<Value<'_>> for OwnedValue {
+    fn from(value: Value<'_>) -> Self {
+        match value {
+            Value::Bytes(bytes) => Self::Bytes(bytes.into()),
+            Value::Queue(queue) => Self::Queue(queue.clone()),
+            Value::Local(bytes) => Self::Other(Value::Local(bytes)),
+            Value::Handle(handle) => Self::Other(Value::Handle(handle)),
+            Value::Pointer(pointer) => Self::Other(Value::Pointer(pointer)),
+        }
+    }
+}
+
+impl<'a> From<&'a OwnedValue> for Value<'a> {
+    fn from(value: &'a OwnedValue) -> Self {
+        match value {
+            OwnedValue::Bytes(bytes) => Self::Bytes(bytes),
+            OwnedValue::Queue(queue) => Self::Queue(queue),
+            OwnedValue::Other(value) => *value,
+        }
+    }
+}
+
+impl<'a> Bound<'a> {
+    const NULL: Self = Self::plain(Value::Handle(Shared(ptr::null_mut())));
+
+    #[inline(always)]
+    const fn plain(value: Value<'a>) -> Self {
+        Self { value, access: None }
+    }
+
+    #[inline(always)]
+    fn memory<S: Storage>(storage: &'a S, writes: bool) -> Self {
+        let value = match storage.store() {
+            Store::Object(memory) => Value::Handle(Shared(memory.0.cast())),
+            Store::Pointer(pointer) => Value::Pointer(pointer),
+        };
+        Self { value, access: Some(Access { tracker: storage.tracker(), writes }) }
+    }
+}
+
+impl<'a> Arg<'a> {
+    /// A value whose type is known only at run time.
+    ///
+    /// Its size is part of what a launch promises. Drivers check the size of a number or a vector,
+    /// but not all check a struct's: PoCL gives the kernel garbage for the bytes that are missing.
+    pub fn bytes(value: &'a [u8]) -> Self {
+        let parameter = &Parameter { passing: Passing::Value, element: "", in_rust: || "bytes" };
+        Self { parameter, bound: Bound::plain(Value::Bytes(value)), thread: PhantomData }
+    }
+
+    #[inline(always)]
+    pub(super) fn of<A: Argument>(value: &'a A::Value<'_>) -> Self {
+        Self { parameter: A::PARAMETER, bound: A::bind(value), thread: PhantomData }
+    }
+
+    #[inline(always)]
+    pub(crate) fn access(&self) -> Option<Access<'a>> {
+        self.bound.access
+    }
+
+    #[inline(always)]
+    pub(super) fn value(&self) -> Value<'a> {
+        self.bound.value
+    }
+
+    /// A struct's name may be a typedef of a handle's type in the kernel, which drivers do not say.
+    pub(super) fn could_pass_for_a_handle(&self) -> bool {
+        matches!(self.bound.value, Value::Bytes(bytes) if bytes.len() == size_of::<cl_kernel>())
+            && scalar_of(self.parameter.element).is_none()
+    }
+
+    #[inline(always)]
+    pub(super) fn local_bytes(&self) -> usize {
+        if let Value::Local(bytes) = self.bound.value { bytes } else { 0 }
+    }
+}
+
+impl Value<'_> {
+    /// # Safety
+    ///
+    /// Argument `index` is passed this way, any memory is of the kernel's context, and no other
+    /// thread uses the kernel.
+    #[inline(always)]
+    pub(super) unsafe fn set(&self, kernel: &UntypedKernel, index: u32) -> Result<()> {
+        let (core, raw) = (kernel.handle.core(), kernel.as_raw());
+        let handle: *mut c_void;
+        let (size, value) = match *self {
+            Self::Bytes(bytes) => (bytes.len(), bytes.as_ptr().cast()),
+            Self::Local(0) => return Err(refusal(kernel, index, "cannot be empty local memory")),
+            Self::Local(bytes) => (bytes, ptr::null()),
+            Self::Pointer(it) => {
+                // SAFETY: the caller's promise is the same.
+                let result = unsafe { it.set_argument(core, raw, index) };
+                return result.map_err(|error| error.about(describe(kernel, index)));
+            }
+            Self::Queue(it) if !it.is_on_device() || it.context != *kernel.context() => {
+                let reason = "needs a queue on the device, of its own context";
+                return Err(refusal(kernel, index, reason));
+            }
+            Self::Queue(it) => {
+                handle = it.raw().cast();
+                (size_of_val(&handle), ptr::from_ref(&handle).cast())
+            }
+            Self::Handle(it) => {
+                handle = it.0;
+                (size_of_val(&handle), ptr::from_ref(&handle).cast())
+            }
+        };
+        // SAFETY: the caller vouches for the kind of argument, which is copied in the call.
+        let result = unsafe { call!(core, clSetKernelArg(raw, index, size, value)) };
+        result.map_err(|error| error.about(describe(kernel, index)))
+    }
+}
+
+impl fmt::Debug for Arg<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Arg").field(&(self.parameter.in_rust)()).finish()
+    }
+}
+
+#[cold]
+pub(super) fn describe(kernel: &UntypedKernel, index: u32) -> String {
+    format!("argument {index} of `{}`", kernel.name)
+}
+
+#[cold]
+fn refusal(kernel: &UntypedKernel, index: u32, reason: &str) -> Error {
+    Error::invalid(format!("{} {reason}", describe(kernel, index)))
+}
+
+impl<T: KernelType> Sealed for T {}
+#[diagnostic::do_not_recommend]
+impl<T: KernelType> Argument for T {
+    type Value<'a> = T;
+    const PARAMETER: &'static Parameter =
+        &Parameter { passing: Passing::Value, element: T::NAME, in_rust: type_name::<T> };
+
+    #[inline(always)]
+    fn bind(value: &T) -> Bound<'_> {
+        Bound::plain(Value::Bytes(bytemuck::bytes_of(value)))
+    }
+}
+
+impl<'a, T: KernelType> From<&'a T> for Arg<'a> {
+    fn from(value: &'a T) -> Self {
+        Self::of::<T>(value)
+    }
+}
+
+/// Each line gives a type with its lifetime left out and with `'a`, how it is passed, and what it
+/// is to the driver.
+macro_rules! arguments {
+    ($([$($generics:tt)*] $ty:ty, $borrowed:ty: $passing:expr, $element:expr, |$it:ident| $value:expr;)*) => {$(
+        impl<$($generics)*> Sealed for $ty {}
+
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Argument for $ty {
+            type Value<'a> = $borrowed;
+            const PARAMETER: &'static Parameter =
+                &Parameter { passing: $passing, element: $element, in_rust: type_name::<Self> };
+
+            #[inline(always)]
+            fn bind<'a>($it: &'a Self::Value<'_>) -> Bound<'a> {
+                $value
+            }
+        }
+
+        impl<'a, $($generics)*> From<$borrowed> for Arg<'a> {
+            fn from($it: $borrowed) -> Self {
+                Self { parameter: <$ty>::PARAMETER, bound: $value, thread: PhantomData }
+            }
+        }
+    )*};
+}
+
+arguments! {
+    [T: KernelType, S: Storage] &Buffer<T, S>, &'a Buffer<T, S>:
+        Passing::Buffer { writes: false }, T::NAME, |it| Bound::memory(&it.storage, false);
+    [T: KernelType, S: Storage] &mut Buffer<T, S>, &'a mut Buffer<T, S>:
+        Passing::Buffer { writes: true }, T::NAME, |it| Bound::memory(&it.storage, true);
+    [T: KernelType, S: Storage] Option<&Buffer<T, S>>, Option<&'a Buffer<T, S>>:
+        Passing::Buffer { writes: false }, T::NAME, |it| match it {
+            Some(it) => Bound::memory(&it.storage, false),
+            None => Bound::NULL,
+        };
+    [T: KernelType, S: Storage] Option<&mut Buffer<T, S>>, Option<&'a mut Buffer<T, S>>:
+        Passing::Buffer { writes: true }, T::NAME, |it| match it {
+            Some(it) => Bound::memory(&it.storage, true),
+            None => Bound::NULL,
+        };
+    [T: KernelType] Local<T>, Local<T>:
+        Passing::Local, T::NAME, |it| Bound::plain(Value::Local(it.len.saturating_mul(size_of::<T>())));
+    [S: Shape, P: 'static] &Image<S, P>, &'a Image<S, P>:
+        Passing::Image { writes: false }, S::NAME, |it| Bound::memory::<Memory>(it, false);
+    [S: Shape, P: 'static] &mut Image<S, P>, &'a mut Image<S, P>:
+        Passing::Image { writes: true }, S::NAME, |it| Bound::memory::<Memory>(it, true);
+    [T: KernelType] &mut Pipe<T>, &'a mut Pipe<T>:
+        Passing::Pipe, T::NAME, |it| Bound::memory::<Memory>(it, true);
+    [] &Sampler, &'a Sampler: Passing::Object, "sampler_t", |it| Bound {
+        value: Value::Handle(Shared(it.as_raw().cast())),
+        access: Some(it.tracker.read()),
+    };
+    [] &Queue, &'a Queue: Passing::Object, "queue_t", |it| Bound::plain(Value::Queue(it.handle()));
+}

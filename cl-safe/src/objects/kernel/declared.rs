@@ -1,0 +1,285 @@
+//! What the driver says that a kernel takes, and the check of a signature against that.
+
+use cl_raw::Printable;
+use cl_raw::values::{
+    KernelArgAccessQualifier as Access, KernelArgAddressQualifier as Space, KernelArgTypeQualifier,
+};
+use cl_safe_macros::Query;
+
+use super::parameter::{Parameter, Passing, scalar_of};
+use super::{ArgumentInfo, UntypedKernel};
+use crate::foundation::error::{ErrorKind, Result};
+
+/// The program cache stores it: a change to the fields is a new format there.
+#[derive(Clone)]
+#[cfg_attr(feature = "cache", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Declaration {
+    count: usize,
+    /// `None` where the driver has no argument info.
+    parameters: Option<Vec<Declared>>,
+}
+
+#[derive(Clone, Query)]
+#[cfg_attr(feature = "cache", derive(serde::Serialize, serde::Deserialize))]
+#[query(ArgumentInfo<'_>)]
+struct Declared {
+    address_qualifier: Space,
+    access_qualifier: Access,
+    type_qualifier: KernelArgTypeQualifier,
+    type_name: String,
+    name: String,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+enum Verdict {
+    Match,
+    Mismatch,
+    /// A mismatch, unless the program is SPIR-V.
+    OtherSign,
+    /// A typedef or a struct, which drivers do not look through.
+    Unknown,
+}
+
+impl Declaration {
+    pub(crate) fn of(kernel: &UntypedKernel) -> Result<Self> {
+        if let Some(declared) = kernel.program.declared(&kernel.name) {
+            return Ok(declared.clone());
+        }
+        let count = kernel.num_args()?;
+        let parameters =
+            match (0..count).map(|index| ArgumentInfo { kernel, index }.query()).collect() {
+                Err(error) if crate::foundation::error::Error::is_unsupported(&error) => {
+                    log::debug!("the signature of `{}` is taken on trust: {error}", kernel.name);
+                    None
+                }
+                parameters => Some(parameters?),
+            };
+        Ok(Self { count: count as usize, parameters })
+    }
+
+    /// Gives whether each value is known to go where a value belongs, and not a handle.
+    pub(super) fn check(&self, of: &UntypedKernel, given: &[&Parameter]) -> Result<bool> {
+        let kernel = &*of.name;
+        if self.count != given.len() {
+            let (kernel, declared, given) = (kernel.to_owned(), self.count, given.len());
+            return Err(ErrorKind::ArgumentCount { kernel, declared, given }.into());
+        }
+        let Some(parameters) = &self.parameters else { return Ok(given.is_empty()) };
+        let mut is_certain = true;
+        for (index, (declared, given)) in (0..).zip(parameters.iter().zip(given)) {
+            match declared.judge(given) {
+                Verdict::Match => {}
+                Verdict::OtherSign if of.program.is_spirv() => continue,
+                Verdict::Unknown => {
+                    is_certain &= matches!(given.passing, Passing::Buffer { .. } | Passing::Local)
+                        && declared.is_pointer();
+                    // A number is likely a typedef's meaning; a struct of another name is not.
+                    let is_struct = !given.element.is_empty() && scalar_of(given.element).is_none();
+                    log::log!(
+                        if is_struct { log::Level::Warn } else { log::Level::Debug },
+                        "`{}` of `{kernel}` is taken on trust to be `{}`",
+                        Printable(&declared.in_c()),
+                        without_paths((given.in_rust)())
+                    );
+                }
+                Verdict::Mismatch | Verdict::OtherSign => {
+                    let (kernel, declared) = (kernel.to_owned(), declared.in_c());
+                    let given = without_paths((given.in_rust)());
+                    return Err(ErrorKind::ArgumentType { kernel, index, declared, given }.into());
+                }
+            }
+            if let Some(risk) = declared.risk(given).filter(|_| !of.program.is_spirv()) {
+                let (declared, given) = (declared.in_c(), without_paths((given.in_rust)()));
+                log::warn!("`{}` of `{kernel}` is given `{given}`, {risk}", Printable(&declared));
+            }
+        }
+        Ok(is_certain)
+    }
+}
+
+impl Declared {
+    fn judge(&self, given: &Parameter) -> Verdict {
+        let element = canonical(&self.type_name);
+        let is_image = element.ends_with("_t")
+            && element.strip_prefix("image").is_some_and(|rest| rest.starts_with(['1', '2', '3']));
+        let is_object = matches!(element.as_str(), "sampler_t" | "queue_t");
+        let is_pipe = self.type_qualifier.contains(KernelArgTypeQualifier::PIPE);
+        let is_plain = !(is_image || is_object || is_pipe);
+        let passed_rightly = match given.passing {
+            Passing::Value => is_plain && self.address_qualifier == Space::PRIVATE,
+            Passing::Local => is_plain && self.address_qualifier == Space::LOCAL,
+            Passing::Buffer { .. } => {
+                is_plain && matches!(self.address_qualifier, Space::GLOBAL | Space::CONSTANT)
+            }
+            Passing::Pipe => is_pipe,
+            Passing::Image { writes } => {
+                !is_object
+                    && !is_pipe
+                    && !self.is_pointer()
+                    && (writes
+                        || !matches!(
+                            self.access_qualifier,
+                            Access::WRITE_ONLY | Access::READ_WRITE
+                        ))
+            }
+            Passing::Object => !is_image && !is_pipe && !self.is_pointer(),
+        };
+        // An array of vectors is also an array of their components.
+        let is_view = matches!(given.passing, Passing::Buffer { .. } | Passing::Local)
+            && (element == "void" || scalar_of(&element) == Some(given.element));
+        if !passed_rightly {
+            Verdict::Mismatch
+        } else if element.replace("_depth_t", "_t") == canonical(given.element) || is_view {
+            Verdict::Match
+        } else if is_same_but_for_sign(&element, given) {
+            Verdict::OtherSign
+        } else if element == "bool" && !matches!(given.element, "" | "char" | "uchar") {
+            // Every compiler that is known stores a `bool` in one byte.
+            Verdict::Mismatch
+        } else if !given.element.is_empty()
+            && (scalar_of(&element).is_some() || is_image || is_object)
+        {
+            Verdict::Mismatch
+        } else {
+            Verdict::Unknown
+        }
+    }
+
+    /// What may go wrong with a buffer that this parameter takes.
+    fn risk(&self, given: &Parameter) -> Option<&'static str> {
+        let Passing::Buffer { writes } = given.passing else { return None };
+        let element = canonical(&self.type_name);
+        let is_constant = self.address_qualifier == Space::CONSTANT
+            || self.type_qualifier.contains(KernelArgTypeQualifier::CONST);
+        if element.ends_with('3') && scalar_of(&element) == Some(given.element) {
+            Some("which it reads in steps of 4 elements, not 3; use `vload3` for packed triples")
+        } else if !writes && !is_constant {
+            Some(
+                "which is ordered as a read; declare the pointer `const`, or give `&mut` if it writes",
+            )
+        } else {
+            None
+        }
+    }
+
+    fn is_pointer(&self) -> bool {
+        self.type_name.contains('*')
+    }
+
+    fn in_c(&self) -> String {
+        let prefix = match (self.address_qualifier, self.access_qualifier) {
+            _ if self.type_qualifier.contains(KernelArgTypeQualifier::PIPE) => "pipe ",
+            (Space::GLOBAL, _) if self.is_pointer() => "global ",
+            (Space::CONSTANT, _) => "constant ",
+            (Space::LOCAL, _) => "local ",
+            (_, Access::WRITE_ONLY) => "write_only ",
+            (_, Access::READ_WRITE) => "read_write ",
+            _ => "",
+        };
+        format!("{prefix}{} {}", self.type_name, self.name)
+    }
+}
+
+fn is_same_but_for_sign(element: &str, given: &Parameter) -> bool {
+    let is_array = matches!(given.passing, Passing::Buffer { .. } | Passing::Local);
+    let names = [Some(element), scalar_of(element).filter(|_| is_array)];
+    let signless = |name: &'_ str| name.trim_start_matches('u').to_owned();
+    scalar_of(element).is_some()
+        && names.into_iter().flatten().any(|name| signless(name) == signless(given.element))
+}
+
+/// The element's name as OpenCL C's shortest spelling has it: `unsigned int*` is `uint`.
+fn canonical(type_name: &str) -> String {
+    let words = type_name.split(|c: char| c.is_whitespace() || c == '*');
+    let words = words.filter(|word| {
+        !matches!(
+            word.trim_start_matches("__"),
+            "" | "const"
+                | "volatile"
+                | "restrict"
+                | "signed"
+                | "struct"
+                | "read_only"
+                | "write_only"
+                | "read_write"
+        )
+    });
+    match words.collect::<Vec<_>>()[..] {
+        ["unsigned"] => "uint".to_owned(),
+        ["unsigned", name] | ["unsigned", name, "int"] => format!("u{name}"),
+        [name, "int"] => name.to_owned(),
+        ref words => words.join(" "),
+    }
+}
+
+/// A type's name as a program would write it: `&Buffer<f32>`.
+fn without_paths(type_name: &str) -> String {
+    let is_boundary = |c: char| !(c.is_alphanumeric() || c == '_' || c == ':');
+    let parts =
+        type_name.split_inclusive(is_boundary).map(|part| part.rsplit("::").next().unwrap_or(part));
+    parts.collect::<String>().replace(", Memory>", ">")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::objects::image::{Image2d, Image3d, Sampler};
+    use crate::objects::kernel::{Argument, Local};
+    use crate::objects::memory::Buffer;
+
+    fn declared(address_qualifier: Space, type_name: &str) -> Declared {
+        Declared {
+            address_qualifier,
+            access_qualifier: Access::NONE,
+            type_qualifier: KernelArgTypeQualifier::NONE,
+            type_name: type_name.into(),
+            name: String::new(),
+        }
+    }
+
+    fn judge<A: Argument>(space: Space, type_name: &str) -> Verdict {
+        declared(space, type_name).judge(A::PARAMETER)
+    }
+
+    #[test]
+    fn every_spelling_of_a_type_matches() {
+        for spelling in ["uint", "unsigned int", "unsigned", "const uint"] {
+            assert_eq!(judge::<u32>(Space::PRIVATE, spelling), Verdict::Match, "{spelling}");
+        }
+        assert_eq!(judge::<&Buffer<u16>>(Space::GLOBAL, "unsigned short int *"), Verdict::Match);
+        assert_eq!(judge::<&Buffer<f32>>(Space::CONSTANT, "float4*"), Verdict::Match);
+        assert_eq!(judge::<Local<u8>>(Space::LOCAL, "void*"), Verdict::Match);
+        assert_eq!(judge::<&Image2d<f32>>(Space::GLOBAL, "__read_only image2d_t"), Verdict::Match);
+    }
+
+    #[test]
+    fn a_similar_type_does_not_match() {
+        assert_eq!(judge::<i32>(Space::PRIVATE, "uint"), Verdict::OtherSign);
+        assert_eq!(judge::<&Buffer<u32>>(Space::GLOBAL, "int4*"), Verdict::OtherSign);
+        assert_eq!(judge::<&Buffer<u32>>(Space::GLOBAL, "bool*"), Verdict::Mismatch);
+        assert_eq!(judge::<f32>(Space::PRIVATE, "float4"), Verdict::Mismatch);
+        assert_eq!(judge::<u64>(Space::GLOBAL, "ulong*"), Verdict::Mismatch);
+        assert_eq!(judge::<u64>(Space::PRIVATE, "sampler_t"), Verdict::Mismatch);
+        assert_eq!(judge::<&Sampler>(Space::PRIVATE, "ulong"), Verdict::Mismatch);
+        assert_eq!(judge::<&Buffer<f32>>(Space::LOCAL, "float*"), Verdict::Mismatch);
+        assert_eq!(judge::<&Buffer<f32>>(Space::GLOBAL, "image2d_t"), Verdict::Mismatch);
+        assert_eq!(judge::<&Image3d<f32>>(Space::GLOBAL, "image2d_t"), Verdict::Mismatch);
+    }
+
+    #[test]
+    fn an_image_that_is_written_has_to_be_mutable() {
+        let written = Declared {
+            access_qualifier: Access::WRITE_ONLY,
+            ..declared(Space::GLOBAL, "image2d_t")
+        };
+        assert_eq!(written.judge(<&Image2d<f32>>::PARAMETER), Verdict::Mismatch);
+        assert_eq!(written.judge(<&mut Image2d<f32>>::PARAMETER), Verdict::Match);
+    }
+
+    #[test]
+    fn a_typedef_is_unknown_but_still_has_to_be_passed_rightly() {
+        assert_eq!(judge::<&Buffer<f32>>(Space::GLOBAL, "real*"), Verdict::Unknown);
+        assert_eq!(judge::<i32>(Space::PRIVATE, "integer"), Verdict::Unknown);
+        assert_eq!(judge::<f32>(Space::GLOBAL, "real*"), Verdict::Mismatch);
+    }
+}

@@ -1,0 +1,59 @@
+//! Launches that wait in the library for a user event.
+//!
+//! An OpenCL kernel holds its arguments, and its owner goes on launching it. So a held launch keeps
+//! a copy of them, and sets them on a second kernel object when it is released.
+
+use std::sync::{Arc, Mutex};
+
+use super::argument::{OwnedValue, Value};
+use super::limits::Limits;
+use super::{Arg, Kernel, Signature, UntypedKernel, WorkSize};
+use crate::foundation::error::Result;
+use crate::foundation::panics::lock;
+use crate::objects::queue::Queue;
+use crate::ordering::{Command, Enqueue};
+
+/// The second kernel object, which all the held launches of a [`Kernel`] share.
+pub(super) struct Understudy(Mutex<(UntypedKernel, Limits)>);
+
+impl<S: Signature> Kernel<S> {
+    /// Checks all of a launch that can be checked now, and gives what will queue it.
+    ///
+    /// # Safety
+    ///
+    /// As for [`launch`](Self::launch), which has been checked, the memory's context included.
+    pub(super) unsafe fn prepare_held<const N: usize>(
+        &mut self,
+        queue: &Queue,
+        range: WorkSize<N>,
+        arguments: &[Arg<'_>],
+    ) -> Result<Box<dyn Enqueue>> {
+        if range.is_empty() {
+            return Ok(Box::new(Command::nothing));
+        }
+        self.limits.check_work_group(self, queue.device(), &range)?;
+        for (index, argument) in (0..).zip(arguments) {
+            // SAFETY: the caller's promise is the same.
+            unsafe { argument.value().set(self, index)? };
+        }
+        let understudy = match &self.understudy {
+            Some(understudy) => understudy.clone(),
+            None => {
+                let kernel = self.program.create_kernel(&self.name)?;
+                let limits = Limits::of(&kernel)?;
+                self.understudy.insert(Arc::new(Understudy(Mutex::new((kernel, limits))))).clone()
+            }
+        };
+        let values: Vec<OwnedValue> = arguments.iter().map(|it| it.value().into()).collect();
+        let (reached, device) = (self.reached_svm.clone(), queue.device().clone());
+        // SAFETY: the command's claims keep its memory alive, and the lock keeps other threads
+        // away. The caller vouches for the rest.
+        Ok(Box::new(move |command| unsafe {
+            let (kernel, limits) = &*lock(&understudy.0);
+            reached.as_ref().map_or(Ok(()), |pointers| kernel.set_reached_svm(pointers))?;
+            (0..).zip(&values).try_for_each(|(index, it)| Value::from(it).set(kernel, index))?;
+            let queued = kernel.enqueue(command, &range);
+            queued.map_err(|error| limits.explain(kernel, &device, &range, error))
+        }))
+    }
+}

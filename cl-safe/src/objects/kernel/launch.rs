@@ -1,0 +1,260 @@
+//! Launches kernels.
+
+use std::ffi::c_void;
+use std::sync::Arc;
+
+use cl_raw::values::CommandType;
+
+use super::argument::{Arg, describe};
+use super::{Kernel, Signature, UntypedKernel, WorkSize};
+use crate::discovery::device::Device;
+use crate::foundation::arguments;
+use crate::foundation::call::call;
+use crate::foundation::error::{Error, Result};
+use crate::foundation::handle::Shared;
+use crate::objects::event::Event;
+use crate::objects::queue::Queue;
+use crate::ordering::{Access, Command, Label, enqueue};
+
+/// [`Queue::run_now`] or [`Queue::start_now`].
+type Submit<R> =
+    fn(&Queue, Label<'_>, &[Access<'_>], &mut dyn FnMut(Command) -> Result<()>) -> Result<R>;
+
+/// What has become of a launch.
+enum Given<R> {
+    Held(Event),
+    Submitted(R),
+}
+
+impl<S: Signature> Kernel<S> {
+    /// Queues the kernel to run once for each work item of `range`, and returns at once.
+    ///
+    /// An empty range does nothing. A range with no work-group size gets the one that the kernel
+    /// requires, if it has `reqd_work_group_size`.
+    ///
+    /// # Safety
+    ///
+    /// - The kernel has no undefined behaviour for these arguments and this range: it stays inside
+    ///   its buffers, its work items do not race, and it writes to nothing that is given with `&`.
+    ///   That holds too if an earlier command is [cancelled](crate::UserEvent) and leaves its memory unwritten.
+    /// - Any type that [`Program::kernel`](crate::Program::kernel) took on trust is the right one.
+    #[doc(alias(
+        "clEnqueueNDRangeKernel",
+        "clEnqueueTask",
+        "clSetKernelArg",
+        "clSetKernelArgSVMPointer"
+    ))]
+    #[inline]
+    pub unsafe fn launch<const N: usize>(
+        &mut self,
+        queue: &Queue,
+        range: impl Into<WorkSize<N>>,
+        arguments: S::Values<'_>,
+    ) -> Result<()> {
+        let (range, is_fast) = self.check_for_fast_path(queue, range.into(), &arguments)?;
+        if !is_fast {
+            // SAFETY: the caller's promise is the same.
+            return unsafe { self.launch_slowly(queue, range, arguments) };
+        }
+        queue.scheduler().run_fast(
+            #[inline(always)]
+            // SAFETY: the caller's promise is the same, and memory on the fast path is of the queue's context.
+            |command| unsafe { self.set_and_enqueue(queue, command, &range, &arguments) },
+        )
+    }
+
+    /// Checks a launch, and gives its range and whether it can take the fast path.
+    ///
+    /// Nothing here lets the list of arguments out, so none of it is left in a typed launch.
+    #[inline(always)]
+    fn check_for_fast_path<const N: usize>(
+        &mut self,
+        queue: &Queue,
+        range: WorkSize<N>,
+        arguments: &S::Values<'_>,
+    ) -> Result<(WorkSize<N>, bool)> {
+        let arguments = S::bind(arguments);
+        let range = self.check_launch(queue, range, arguments.as_ref())?;
+        Ok((range, queue.is_fast(arguments.as_ref().iter().filter_map(Arg::access))))
+    }
+
+    /// # Safety
+    ///
+    /// As for [`launch`](Self::launch), which has been checked.
+    #[cold]
+    unsafe fn launch_slowly<const N: usize>(
+        &mut self,
+        queue: &Queue,
+        range: WorkSize<N>,
+        arguments: S::Values<'_>,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.give(queue, range, &arguments, Queue::run_now).map(drop) }
+    }
+
+    /// Holds a launch and gives its event, or else has `submit` give it to the driver.
+    ///
+    /// # Safety
+    ///
+    /// As for [`launch`](Self::launch), which has been checked.
+    unsafe fn give<const N: usize, R>(
+        &mut self,
+        queue: &Queue,
+        range: WorkSize<N>,
+        arguments: &S::Values<'_>,
+        submit: Submit<R>,
+    ) -> Result<Given<R>> {
+        let bound = S::bind(arguments);
+        let (bound, kind) = (bound.as_ref(), CommandType::NDRANGE_KERNEL);
+        self.check_contexts(bound)?;
+        let accesses: Vec<_> = bound.iter().filter_map(Arg::access).collect();
+        if queue.must_hold(Label(&self.name, kind), &accesses)? {
+            // SAFETY: the caller's promise is the same, and the contexts have been checked.
+            let enqueue = unsafe { self.prepare_held(queue, range, bound)? };
+            return queue.hold(Label(&self.name, kind), &accesses, enqueue).map(Given::Held);
+        }
+        // SAFETY: as above.
+        let mut enqueue =
+            |command| unsafe { self.set_and_enqueue(queue, command, &range, arguments) };
+        submit(queue, Label(&self.name, kind), &accesses, &mut enqueue).map(Given::Submitted)
+    }
+
+    /// Like [`launch`](Self::launch), and gives the kernel's event.
+    ///
+    /// # Safety
+    ///
+    /// As for [`launch`](Self::launch).
+    pub unsafe fn start<const N: usize>(
+        &mut self,
+        queue: &Queue,
+        range: impl Into<WorkSize<N>>,
+        arguments: S::Values<'_>,
+    ) -> Result<Event> {
+        let range = self.check_launch(queue, range.into(), S::bind(&arguments).as_ref())?;
+        // SAFETY: the caller's promise is the same.
+        let given = unsafe { self.give(queue, range, &arguments, Queue::start_now)? };
+        let (Given::Held(event) | Given::Submitted(event)) = given;
+        Ok(event)
+    }
+
+    /// Names SVM that the kernel reaches through pointers in its other memory, for every later launch.
+    ///
+    /// # Safety
+    ///
+    /// Each pointer is into SVM of the kernel's context. Launches do not count as uses of it, so
+    /// until they have ended it stays allocated and unmapped, and no other command touches it.
+    #[doc(alias = "clSetKernelExecInfo")]
+    pub unsafe fn reach_svm(&mut self, pointers: &[*mut c_void]) -> Result<()> {
+        let pointers: Arc<[_]> = pointers.iter().copied().map(Shared).collect();
+        // SAFETY: the caller vouches for the pointers, and `&mut self` keeps other threads away.
+        unsafe { self.set_reached_svm(&pointers)? };
+        self.reached_svm = Some(pointers);
+        Ok(())
+    }
+
+    /// Checks what can be checked without the driver, and gives the range to launch over.
+    #[inline(always)]
+    pub(crate) fn check_launch<const N: usize>(
+        &mut self,
+        queue: &Queue,
+        range: WorkSize<N>,
+        arguments: &[Arg<'_>],
+    ) -> Result<WorkSize<N>> {
+        queue.context().check_same(self.context(), || format!("the kernel `{}`", self.name))?;
+        range.check()?;
+        if S::PARAMETERS.is_none() {
+            self.check_parameters(arguments.iter().map(|argument| argument.parameter))?;
+        }
+        match arguments.iter().map(Arg::local_bytes).fold(0, usize::saturating_add) {
+            0 if self.limits.are_slack => Ok(range),
+            bytes => self.limits.apply(self, queue.device(), range, bytes),
+        }
+    }
+
+    /// Says which launch a driver has refused, and which rule it broke.
+    #[cold]
+    pub(crate) fn explain<const N: usize>(
+        &self,
+        device: &Device,
+        range: &WorkSize<N>,
+        error: Error,
+    ) -> Error {
+        self.limits.explain(self, device, range, error)
+    }
+
+    /// An error for the first argument of another context, if there is one.
+    pub(crate) fn check_contexts(&self, arguments: &[Arg<'_>]) -> Result<()> {
+        let uses = (0..).zip(arguments).filter_map(|(index, it)| Some((index, it.access()?)));
+        uses.into_iter().try_for_each(|(index, it)| {
+            self.context().check_same(&it.tracker.context, || describe(self, index))
+        })
+    }
+
+    /// # Safety
+    ///
+    /// The arguments suit the kernel and are of its context, and no other thread uses it.
+    #[inline(always)]
+    pub(crate) unsafe fn set_arguments(&self, arguments: &S::Values<'_>) -> Result<()> {
+        S::each(
+            arguments,
+            #[inline(always)]
+            // SAFETY: the caller's promise is the same.
+            |index, argument| unsafe { argument.value().set(self, index) },
+        )
+    }
+
+    /// # Safety
+    ///
+    /// As for [`launch`](Self::launch) and [`set_arguments`](Self::set_arguments).
+    #[inline(always)]
+    unsafe fn set_and_enqueue<const N: usize>(
+        &self,
+        queue: &Queue,
+        command: Command,
+        range: &WorkSize<N>,
+        arguments: &S::Values<'_>,
+    ) -> Result<()> {
+        // Drivers before OpenCL 2.1 refuse an empty range.
+        if range.is_empty() {
+            return command.nothing();
+        }
+        // SAFETY: the caller's promise is the same.
+        let queued = unsafe {
+            self.set_arguments(arguments)?;
+            self.enqueue(command, range)
+        };
+        queued.map_err(|error| self.explain(queue.device(), range, error))
+    }
+}
+
+impl UntypedKernel {
+    /// # Safety
+    ///
+    /// As for [`Kernel::launch`]; the arguments have been set, and the range is not empty.
+    #[inline(always)]
+    pub(super) unsafe fn enqueue<const N: usize>(
+        &self,
+        command: Command,
+        range: &WorkSize<N>,
+    ) -> Result<()> {
+        let [offset, global, local] = range.parts();
+        // SAFETY: each array has `N` elements, and the caller vouches for the rest.
+        unsafe {
+            enqueue!(
+                command,
+                clEnqueueNDRangeKernel(self.as_raw(), N as u32, offset, global, local)
+            )
+        }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Kernel::reach_svm`], and no other thread uses the kernel.
+    pub(super) unsafe fn set_reached_svm(&self, pointers: &[Shared<*mut c_void>]) -> Result<()> {
+        let (key, size) = (cl_raw::CL_KERNEL_EXEC_INFO_SVM_PTRS, size_of_val(pointers));
+        let (core, pointers) = (self.handle.core(), arguments::slice(pointers));
+        // SAFETY: the caller's promise is the same, and `Shared` is laid out as its pointer.
+        unsafe { call!(core, clSetKernelExecInfo(self.as_raw(), key, size, pointers.cast())) }
+            .map_err(|error| error.about(format_args!("`{}`", self.name)))
+    }
+}

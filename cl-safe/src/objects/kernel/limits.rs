@@ -1,0 +1,150 @@
+//! The rules for a kernel's work-groups and local memory, and their numbers on each device.
+
+use cl_raw::Status;
+
+use super::{UntypedKernel, WorkSize};
+use crate::discovery::device::Device;
+use crate::foundation::call::check;
+use crate::foundation::error::{Error, Result};
+
+/// What a kernel demands of every launch.
+pub(super) struct Limits {
+    /// The size that its `reqd_work_group_size` gives.
+    required_size: Option<[usize; 3]>,
+    local_memory: Vec<LocalMemory>,
+    /// Whether a launch with no local arguments has nothing here to check or to fill in.
+    pub(super) are_slack: bool,
+}
+
+/// In bytes.
+struct LocalMemory {
+    device: Device,
+    declared: u64,
+    available: u64,
+}
+
+impl Limits {
+    /// Call it before any argument is set: some drivers count those as the kernel's own memory.
+    pub(super) fn of(kernel: &UntypedKernel) -> Result<Self> {
+        let (mut required_size, mut local_memory) = (None, Vec::new());
+        for device in kernel.context().devices() {
+            let info = kernel.work_group_info(device)?;
+            let Some(declared) = if_known(info.local_mem_size())? else { continue };
+            let available = if_known(device.local_mem_size())?.unwrap_or(u64::MAX);
+            local_memory.push(LocalMemory { device: device.clone(), declared, available });
+            let size = if_known(info.compile_work_group_size())?;
+            required_size = required_size.or(size.filter(|size| !size.contains(&0)));
+        }
+        let fits = local_memory.iter().all(|it| it.declared <= it.available);
+        Ok(Self { are_slack: fits && required_size.is_none(), required_size, local_memory })
+    }
+
+    /// Checks the local memory, of which the arguments take `given` bytes, and fills in a required
+    /// work-group size. PoCL aborts the process where other drivers refuse too much local memory.
+    pub(super) fn apply<const N: usize>(
+        &self,
+        kernel: &UntypedKernel,
+        device: &Device,
+        range: WorkSize<N>,
+        given: usize,
+    ) -> Result<WorkSize<N>> {
+        let memory = self.local_memory.iter().find(|it| it.device == *device);
+        if let Some(&LocalMemory { declared, available, .. }) = memory
+            && declared.saturating_add(given as u64) > available
+        {
+            return Err(Error::invalid(format!(
+                "`{}` was given {given} bytes of local memory and declares {declared} itself, but \
+                 a work-group on {device} has {available} in all",
+                kernel.name
+            )));
+        }
+        let Some(required) = self.required_size else { return Ok(range) };
+        let range = range.local(range.local.unwrap_or(std::array::from_fn(|axis| required[axis])));
+        self.check_work_group(kernel, device, &range).map(|()| range)
+    }
+
+    /// Refuses a work-group that every driver would, where the driver will be asked only later.
+    pub(super) fn check_work_group<const N: usize>(
+        &self,
+        kernel: &UntypedKernel,
+        device: &Device,
+        range: &WorkSize<N>,
+    ) -> Result<()> {
+        let Some(rule) = range.local.and_then(|local| self.broken_by(device, local)) else {
+            return Ok(());
+        };
+        check("clEnqueueNDRangeKernel", Ok(Status::INVALID_WORK_GROUP_SIZE.raw())).map_err(
+            |error| error.about(format_args!("`{}` over {range}", kernel.name)).because(rule),
+        )
+    }
+
+    /// Adds the launch to a driver's refusal, and the rule if it is about the work-group.
+    #[cold]
+    pub(super) fn explain<const N: usize>(
+        &self,
+        kernel: &UntypedKernel,
+        device: &Device,
+        range: &WorkSize<N>,
+        error: Error,
+    ) -> Error {
+        let error = error.about(format_args!("`{}` over {range}", kernel.name));
+        let Some(local) = range.local else { return error };
+        let is_about_groups = matches!(
+            error.status(),
+            Some(Status::INVALID_WORK_GROUP_SIZE | Status::INVALID_WORK_ITEM_SIZE)
+        );
+        let uneven = (0..N).find(|axis| !range.global[*axis].is_multiple_of(local[*axis]));
+        let uneven = uneven.filter(|_| is_about_groups).map(|axis| {
+            let (global, local) = (range.global[axis], local[axis]);
+            format!("the work-group must divide the range, and {local} does not divide {global}")
+        });
+        // NVIDIA takes groups above this limit when it can, and otherwise is out of resources.
+        let most = kernel.work_group_info(device).and_then(|info| info.work_group_size());
+        let too_large = most.ok().filter(|most| items(local) > *most).map(|most| {
+            format!(
+                "a work-group of this kernel has at most {most} work items, not {}",
+                items(local)
+            )
+        });
+        match self.broken_by(device, local).or(uneven).or(too_large) {
+            Some(rule) if is_about_groups || error.status() == Some(Status::OUT_OF_RESOURCES) => {
+                error.because(rule)
+            }
+            _ => error,
+        }
+    }
+
+    /// The rule that a work-group of this size breaks on every driver, if any.
+    fn broken_by<const N: usize>(&self, device: &Device, local: [usize; N]) -> Option<String> {
+        let in_3d: [usize; 3] = std::array::from_fn(|axis| local.get(axis).copied().unwrap_or(1));
+        if let Some(required) = self.required_size {
+            let rule = || format!("the kernel requires work-groups of {required:?}");
+            return (required != in_3d).then(rule);
+        }
+        let most = device.max_work_group_size().unwrap_or(usize::MAX);
+        if items(local) > most {
+            let items = items(local);
+            return Some(format!(
+                "a work-group on {device} has at most {most} work items, not {items}"
+            ));
+        }
+        let most = device.max_work_item_sizes().unwrap_or_default();
+        let is_too_long = local.iter().zip(&most).any(|(size, most)| size > most);
+        is_too_long.then(|| format!("a work-group on {device} is at most {most:?} along the axes"))
+    }
+}
+
+fn items<const N: usize>(local: [usize; N]) -> usize {
+    local.into_iter().fold(1, usize::saturating_mul)
+}
+
+/// `None` where the driver lacks the key, or has not built the kernel for that device.
+fn if_known<T>(answer: Result<T>) -> Result<Option<T>> {
+    let is_unbuilt = |error: &Error| {
+        matches!(error.status(), Some(Status::INVALID_DEVICE | Status::INVALID_PROGRAM_EXECUTABLE))
+    };
+    match answer {
+        Err(error) if error.is_unsupported() || is_unbuilt(&error) => Ok(None),
+        answer => answer.map(Some),
+    }
+}

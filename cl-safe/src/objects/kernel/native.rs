@@ -1,0 +1,86 @@
+//! Host code that runs as a command.
+
+use std::ffi::c_void;
+use std::{ptr, slice};
+
+use bytemuck::Pod;
+use cl_raw::values::{CommandType, DeviceExecCapabilities};
+
+use crate::foundation::error::Result;
+use crate::foundation::handle::Shared;
+use crate::foundation::panics::contain_panic;
+use crate::foundation::registry::{Registry, Ticket};
+use crate::objects::event::Event;
+use crate::objects::memory::Buffer;
+use crate::objects::queue::Queue;
+use crate::ordering::{Command, Label, enqueue};
+
+static CLOSURES: Registry<Box<dyn FnOnce(*mut c_void) + Send>> = Registry::new();
+
+/// The driver copies this, and puts the buffer's address in place of its handle.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Block {
+    memory: *mut c_void,
+    ticket: *mut c_void,
+}
+
+impl Queue {
+    /// Starts `closure` as a command of a CPU device, on the elements of `buffer`.
+    ///
+    /// A panic in it is caught, and the command completes.
+    ///
+    /// # Safety
+    ///
+    /// The closure runs on the driver's thread, so it neither uses OpenCL nor drops what does.
+    #[doc(alias = "clEnqueueNativeKernel")]
+    pub unsafe fn start_native<T: Pod>(
+        &self,
+        buffer: &mut Buffer<T>,
+        closure: impl FnOnce(&mut [T]) + Send + 'static,
+    ) -> Result<Event> {
+        let has =
+            self.device().execution_capabilities()?.contains(DeviceExecCapabilities::NATIVE_KERNEL);
+        self.device().require(has, "native kernels", "CL_EXEC_NATIVE_KERNEL")?;
+        let (len, memory) = (buffer.len(), Shared(buffer.as_raw()));
+        let ticket = CLOSURES.insert(Box::new(move |start| {
+            if start.cast::<T>().is_aligned() && !start.is_null() {
+                // SAFETY: these are the buffer's elements, which no other command uses meanwhile.
+                closure(unsafe { slice::from_raw_parts_mut(start.cast(), len) });
+            } else {
+                log::error!("a native kernel did not run: its memory is not aligned");
+            }
+        }));
+        // SAFETY: `place` is where the block has the handle, and the block is copied in the call.
+        let enqueue = move |command: Command| unsafe {
+            let (memory, size) = (memory.get(), size_of::<Block>());
+            let mut block = Block { memory: memory.cast(), ticket: ticket.user_data() };
+            let block = (&raw mut block).cast::<c_void>();
+            let mut place = block.cast_const();
+            enqueue!(command, clEnqueueNativeKernel(Some(run), block, size, 1, &memory, &mut place))
+        };
+        let label = Label("native kernel", CommandType::NATIVE_KERNEL);
+        let started = self.start(label, &[buffer.tracker().write()], enqueue);
+        // A command that fails never takes its closure.
+        let discard = move || drop(CLOSURES.take(ticket));
+        let event = started.inspect_err(|_| discard())?;
+        let handle = event.handle().clone();
+        event.on_end(move |_| {
+            if matches!(handle.outcome(), Ok(Some(Err(_)))) {
+                discard();
+            }
+        })?;
+        Ok(event)
+    }
+}
+
+/// # Safety
+///
+/// `block` is the driver's copy of a [`Block`].
+unsafe extern "system" fn run(block: *mut c_void) {
+    // SAFETY: the caller's promise is the same.
+    let Block { memory, ticket } = unsafe { ptr::read_unaligned(block.cast()) };
+    if let Some(closure) = CLOSURES.take(Ticket::of(ticket)) {
+        contain_panic(|| closure(memory));
+    }
+}

@@ -1,0 +1,95 @@
+//! The types that say what a kernel takes.
+
+use super::argument::{Arg, Argument};
+use super::parameter::Parameter;
+use crate::foundation::error::Result;
+
+/// A tuple of up to 24 [`Argument`]s, in the kernel's order, or [`Dynamic`]. One alone is `(T,)`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a kernel's signature",
+    note = "write a tuple, such as `(f32, &Buffer<f32>)`; one argument alone is `(&mut Buffer<f32>,)`"
+)]
+pub trait Signature: Sealed {
+    /// What a launch takes: the same tuple, borrowed for that launch.
+    type Values<'a>;
+
+    #[doc(hidden)]
+    const PARAMETERS: Option<&'static [&'static Parameter]>;
+
+    #[doc(hidden)]
+    fn bind<'a>(values: &'a Self::Values<'_>) -> impl AsRef<[Arg<'a>]>;
+
+    /// Like a loop over `bind`, but written out, so that each argument's kind is a constant.
+    #[doc(hidden)]
+    fn each(values: &Self::Values<'_>, visit: impl Fn(u32, Arg<'_>) -> Result<()>) -> Result<()>;
+}
+
+pub trait Sealed {}
+
+/// The signature of a kernel that is known only at run time. Each launch is checked.
+///
+/// ```
+/// use cl_safe::{Dynamic, Queue};
+///
+/// let queue = Queue::best()?;
+/// let program = queue.context().build("kernel void set(global int *to, int n) { *to = n; }")?;
+/// let mut to = queue.zeros::<i32>(1)?;
+/// // SAFETY: one work item writes the one element.
+/// unsafe { program.kernel::<Dynamic>("set")?.launch(&queue, 1, &[(&mut to).into(), (&7).into()])? };
+/// assert_eq!(queue.download(&to)?, [7]);
+/// # Ok::<(), cl_safe::Error>(())
+/// ```
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Dynamic;
+
+impl Sealed for Dynamic {}
+
+#[diagnostic::do_not_recommend]
+impl Signature for Dynamic {
+    type Values<'a> = &'a [Arg<'a>];
+    const PARAMETERS: Option<&'static [&'static Parameter]> = None;
+
+    #[inline]
+    fn bind<'a>(values: &'a Self::Values<'_>) -> impl AsRef<[Arg<'a>]> {
+        let values: &'a [Arg<'a>] = values;
+        values
+    }
+
+    #[inline]
+    fn each(values: &&[Arg<'_>], visit: impl Fn(u32, Arg<'_>) -> Result<()>) -> Result<()> {
+        (0..).zip(*values).try_for_each(|(index, value)| visit(index, *value))
+    }
+}
+
+/// Implements [`Signature`] for the members in brackets, then again with each further one.
+macro_rules! signatures {
+    ([$($member:ident $index:tt)*] $next:ident $next_index:tt $($rest:tt)*) => {
+        signatures!([$($member $index)*]);
+        signatures!([$($member $index)* $next $next_index] $($rest)*);
+    };
+    ([$($member:ident $index:tt)*]) => {
+        impl<$($member: Argument),*> Sealed for ($($member,)*) {}
+
+        impl<$($member: Argument),*> Signature for ($($member,)*) {
+            type Values<'a> = ($($member::Value<'a>,)*);
+            const PARAMETERS: Option<&'static [&'static Parameter]> = Some(&[$($member::PARAMETER),*]);
+
+            #[inline(always)]
+            fn bind<'a>(_values: &'a Self::Values<'_>) -> impl AsRef<[Arg<'a>]> {
+                [$(Arg::of::<$member>(&_values.$index)),*]
+            }
+
+            #[inline(always)]
+            fn each(_values: &Self::Values<'_>, _visit: impl Fn(u32, Arg<'_>) -> Result<()>) -> Result<()> {
+                $(_visit($index, Arg::of::<$member>(&_values.$index))?;)*
+                Ok(())
+            }
+        }
+    };
+}
+
+signatures!([]
+    A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11 M 12 N 13 O 14 P 15 Q 16 R 17 S 18 T 19
+    U 20 V 21 W 22 X 23
+);

@@ -1,0 +1,81 @@
+//! The work-group size that a driver would choose.
+
+use cl_raw::ext::KhrSuggestedLocalWorkSize;
+
+use super::{Arg, Kernel, Signature, WorkSize};
+use crate::foundation::call::call;
+use crate::foundation::error::{Error, Result};
+use crate::generated::gates;
+use crate::objects::queue::Queue;
+
+impl<S: Signature> Kernel<S> {
+    /// The work-group size that the driver would choose for this launch.
+    ///
+    /// Needs OpenCL 3.1 or `cl_khr_suggested_local_work_size`, and argument info to check with.
+    #[doc(alias("clGetKernelSuggestedLocalWorkSize", "clGetKernelSuggestedLocalWorkSizeKHR"))]
+    pub fn suggested_local_size<const N: usize>(
+        &mut self,
+        queue: &Queue,
+        range: impl Into<WorkSize<N>>,
+        arguments: S::Values<'_>,
+    ) -> Result<[usize; N]> {
+        let (range, values, bound) = (range.into(), &arguments, S::bind(&arguments));
+        let arguments = bound.as_ref();
+        let range = self.check_launch(queue, range, arguments)?;
+        self.check_contexts(arguments)?;
+        if range.is_empty() {
+            return Err(Error::invalid(format!("{range} has no work items to group")));
+        } else if !self.is_passing_checked || arguments.iter().any(Arg::could_pass_for_a_handle) {
+            // The driver would follow a number that it takes for a handle.
+            return Err(Error::invalid(format!(
+                "the driver does not say how each argument of `{}` is passed, so they cannot be set safely",
+                self.name
+            )));
+        }
+        let (mut local, [offset, global, _]) = ([0; N], range.parts());
+        let (on, kernel, to) = (queue.as_raw(), self.as_raw(), local.as_mut_ptr());
+        // SAFETY: the arguments have been checked, and each array has `N` elements.
+        unsafe {
+            self.set_arguments(values)?;
+            match queue.device().extension::<KhrSuggestedLocalWorkSize>() {
+                Ok(table) => call!(
+                    table,
+                    clGetKernelSuggestedLocalWorkSizeKHR(on, kernel, N as u32, offset, global, to)
+                ),
+                Err(missing) => {
+                    from_core(queue, kernel, N as u32, [offset, global], to).unwrap_or(Err(missing))
+                }
+            }
+        }
+        .map(|()| local)
+    }
+}
+
+gates::core_suggestions! {
+    with {
+        /// # Safety
+        ///
+        /// The arguments are as `clGetKernelSuggestedLocalWorkSize` requires.
+        unsafe fn from_core(
+            queue: &Queue,
+            kernel: cl_raw::cl_kernel,
+            dimensions: u32,
+            [offset, global]: [*const usize; 2],
+            to: *mut usize,
+        ) -> Option<Result<()>> {
+            let (core, on) = (queue.core(), queue.as_raw());
+            // SAFETY: the caller's promise is the same.
+            let asked = unsafe {
+                call!(core, clGetKernelSuggestedLocalWorkSize(on, kernel, dimensions, offset, global, to))
+            };
+            Some(asked).filter(|asked| !asked.as_ref().is_err_and(Error::is_unsupported))
+        }
+    } without {
+        /// # Safety
+        ///
+        /// None is needed.
+        unsafe fn from_core<K, R>(_: &Queue, _: K, _: u32, _: R, _: *mut usize) -> Option<Result<()>> {
+            None
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! The range that a kernel runs over.
+
+use std::{fmt, ptr};
+
+use crate::foundation::error::{Error, Result};
+
+/// The work items of a launch, in 1 to 3 dimensions. A number or an array converts to one.
+///
+/// ```
+/// let tiles = cl_safe::WorkSize::new([1920, 1080]).local([16, 8]);
+/// assert_eq!(tiles.to_string(), "[1920, 1080] in work-groups of [16, 8]");
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct WorkSize<const N: usize> {
+    pub(super) global: [usize; N],
+    pub(super) local: Option<[usize; N]>,
+    offset: Option<[usize; N]>,
+}
+
+impl<const N: usize> WorkSize<N> {
+    /// This many work items in each dimension, in work-groups of the driver's choice.
+    #[inline]
+    pub fn new(global: [usize; N]) -> Self {
+        const { assert!(N >= 1 && N <= 3, "a launch has 1 to 3 dimensions") };
+        Self { global, local: None, offset: None }
+    }
+
+    /// Sets the size of a work-group.
+    #[inline]
+    pub fn local(self, local: [usize; N]) -> Self {
+        Self { local: Some(local), ..self }
+    }
+
+    /// Sets the first work item's global ID.
+    #[inline]
+    pub fn offset(self, offset: [usize; N]) -> Self {
+        Self { offset: Some(offset), ..self }
+    }
+
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.global.contains(&0)
+    }
+
+    /// Drivers divide by the local size, and add the offset unchecked.
+    #[inline]
+    pub(super) fn check(&self) -> Result<()> {
+        let overflows = |offset: [usize; N]| {
+            offset.iter().zip(self.global).any(|(offset, size)| offset.checked_add(size).is_none())
+        };
+        if self.local.is_some_and(|local| local.contains(&0)) || self.offset.is_some_and(overflows)
+        {
+            return Err(Error::invalid(format!(
+                "{self} is no range to launch: a work-group is empty, or an ID overflows"
+            )));
+        }
+        Ok(())
+    }
+
+    /// The offset, the global size and the local size, null where they are not set.
+    #[inline]
+    pub(crate) fn parts(&self) -> [*const usize; 3] {
+        let optional =
+            |part: &Option<[usize; N]>| part.as_ref().map_or(ptr::null(), |it| it.as_ptr());
+        [optional(&self.offset), self.global.as_ptr(), optional(&self.local)]
+    }
+}
+
+impl From<usize> for WorkSize<1> {
+    #[inline]
+    fn from(global: usize) -> Self {
+        Self::new([global])
+    }
+}
+
+impl<const N: usize> From<[usize; N]> for WorkSize<N> {
+    #[inline]
+    fn from(global: [usize; N]) -> Self {
+        Self::new(global)
+    }
+}
+
+impl<const N: usize> fmt::Display for WorkSize<N> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}", self.global)?;
+        self.offset.map_or(Ok(()), |offset| write!(f, " from {offset:?}"))?;
+        self.local.map_or(Ok(()), |local| write!(f, " in work-groups of {local:?}"))
+    }
+}

@@ -1,0 +1,152 @@
+//! Memory on a device.
+
+mod buffer;
+mod in_host;
+mod pinned;
+mod pipe;
+mod placement;
+mod pointer;
+mod rect;
+mod site;
+mod storage;
+mod sub_buffer;
+mod view;
+
+use std::mem::ManuallyDrop;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::Arc;
+
+use bytesize::ByteSize;
+use cl_raw::cl_mem;
+
+use crate::discovery::context::Context;
+use crate::discovery::keys::object::{Owner, object};
+use crate::foundation::call::call;
+use crate::foundation::callback;
+use crate::foundation::error::{Error, Result};
+use crate::foundation::handle::{Owned, identity};
+use crate::ordering::AccessTracker;
+
+pub use buffer::Buffer;
+pub use pinned::Pinned;
+pub(crate) use pinned::like_a_slice;
+pub use pipe::{Pipe, UntypedPipe};
+pub use placement::{BufferOptions, Placement, SvmKind, UsmKind};
+pub(crate) use placement::{Private, Sealed as SealedPlacement};
+pub(crate) use pointer::{Kind, Pointer};
+pub use pointer::{Svm, Usm};
+pub use rect::Rect;
+pub(crate) use rect::region_of;
+pub(crate) use site::{Place, RawImage, Site};
+pub use storage::Storage;
+pub(crate) use storage::Store;
+pub use sub_buffer::SubBuffer;
+pub use view::{View, ViewMut};
+
+/// What every memory object has, whatever it holds.
+#[doc(alias = "cl_mem")]
+pub struct Memory {
+    handle: ManuallyDrop<Owned<cl_mem>>,
+    pub(crate) tracker: Arc<AccessTracker>,
+    /// What has to happen after it is dropped, such as its return to a pool, as a value to drop.
+    pub(crate) epilogue: Option<Box<dyn Send + Sync + UnwindSafe + RefUnwindSafe>>,
+}
+
+/// Tells memory objects apart, and gives no access to them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct MemoryId(usize);
+
+impl Memory {
+    pub(crate) fn new(handle: Owned<cl_mem>, context: &Context) -> Self {
+        Self::tracked_by(handle, AccessTracker::new(context))
+    }
+
+    /// An object whose commands `tracker` orders. If another object has the same tracker, only one
+    /// of them is in a user's hands.
+    pub(crate) fn tracked_by(handle: Owned<cl_mem>, tracker: Arc<AccessTracker>) -> Self {
+        Self { handle: ManuallyDrop::new(handle), tracker, epilogue: None }
+    }
+
+    /// The context that it belongs to.
+    #[inline]
+    pub fn context(&self) -> &Context {
+        &self.tracker.context
+    }
+
+    /// Its identity, to compare with one that a query returns.
+    pub fn id(&self) -> MemoryId {
+        MemoryId::of(self.as_raw())
+    }
+
+    /// Calls `closure` when the driver has freed it, as [`Event::on_end`](crate::Event::on_end) does.
+    #[doc(alias = "clSetMemObjectDestructorCallback")]
+    pub fn on_destroyed(&self, closure: impl FnOnce() + Send + 'static) -> Result<()> {
+        let (core, raw) = (self.handle.core(), self.as_raw());
+        // SAFETY: the object is live, and the callback's data is only a number.
+        let attach = |data| unsafe {
+            call!(core, clSetMemObjectDestructorCallback(raw, Some(callback::destroyed), data))
+        };
+        callback::register(|_| closure(), |ticket| attach(ticket.user_data()))
+    }
+
+    /// The raw handle, which is valid while `self` is.
+    ///
+    /// Before other code queues commands for it, [lend](crate::Queue::lend) it to their queue.
+    #[inline]
+    pub fn as_raw(&self) -> cl_mem {
+        self.handle.raw()
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        // SAFETY: the field is not used again.
+        self.tracker.drop_after_submission(unsafe { ManuallyDrop::take(&mut self.handle) });
+    }
+}
+
+impl MemoryId {
+    pub(crate) fn of(raw: cl_mem) -> Self {
+        Self(raw.addr())
+    }
+}
+
+/// The bytes of `len` elements of `T`, if a device of `context` could hold them.
+pub(crate) fn allocation_size<T>(context: &Context, len: usize) -> Result<usize> {
+    let each = size_of::<T>();
+    let size = match len.checked_mul(each).filter(|size| isize::try_from(*size).is_ok()) {
+        Some(0) => {
+            return Err(Error::invalid("OpenCL has no empty memory; give at least one byte"));
+        }
+        Some(size) => size,
+        None => {
+            return Err(Error::invalid(format!(
+                "{len} elements of {each} bytes are more than can be addressed"
+            )));
+        }
+    };
+    // Oclgrind aborts on a size that it cannot have, and NVIDIA fails only at first use.
+    match context.largest_memory() {
+        largest if size as u64 > largest => Err(Error::invalid(format!(
+            "{} ({size} bytes) do not fit in the device's {} ({largest} bytes)",
+            ByteSize(size as u64),
+            ByteSize(largest)
+        ))),
+        _ => Ok(size),
+    }
+}
+
+/// `len` zeroed elements on the host.
+pub(crate) fn zeroed<T: bytemuck::Pod>(len: usize) -> Result<Vec<T>> {
+    bytemuck::try_zeroed_vec(len)
+        .map_err(|()| Error::invalid(format!("the host has no room for {len} elements")))
+}
+
+object!(
+    Memory,
+    MEMORY,
+    |it| it.handle.core(),
+    clGetMemObjectInfo(it.as_raw()),
+    Owner::Context(it.context())
+);
+identity!(Memory);

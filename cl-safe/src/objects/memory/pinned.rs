@@ -1,0 +1,173 @@
+//! Host memory that a device reaches at the full speed of its bus.
+
+use std::collections::BTreeMap;
+use std::ffi::c_void;
+use std::ops::{Deref, DerefMut};
+use std::ptr::{self, null_mut};
+use std::sync::Mutex;
+use std::{fmt, slice};
+
+use bytemuck::Pod;
+use cl_raw::CL_BLOCKING;
+use cl_raw::values::{MapFlags, MemFlags};
+
+use crate::discovery::context::Context;
+use crate::foundation::call::create;
+use crate::foundation::error::{ErrorKind, Result};
+use crate::foundation::handle::Shared;
+use crate::foundation::panics::lock;
+use crate::objects::memory::Buffer;
+use crate::objects::queue::Queue;
+use crate::ordering::{Command, enqueue};
+
+/// The end of each allocation, by its context and its start.
+static PINNED: Mutex<BTreeMap<(usize, usize), usize>> = Mutex::new(BTreeMap::new());
+
+/// A slice in pinned host memory, which transfers need not copy first. [`Queue::pinned`] makes one.
+///
+/// It is slow to allocate and cannot be swapped out, so keep a few and reuse them.
+pub struct Pinned<T> {
+    start: Shared<*mut c_void>,
+    /// Its own, so that mapping and unmapping wait for nothing.
+    queue: Queue,
+    /// Mapped for its whole life, and never given to a command.
+    buffer: Buffer<T>,
+}
+
+impl Queue {
+    /// `len` zeroed elements of pinned host memory, for transfers on any queue of this context.
+    ///
+    /// ```
+    /// let queue = cl_safe::Queue::best()?;
+    /// let mut samples = queue.pinned::<f32>(1 << 20)?;
+    /// samples.fill(0.5);
+    /// let buffer = queue.upload(&samples)?;
+    /// let samples = queue.start_read(&buffer, samples).wait()?;
+    /// assert_eq!(samples[7], 0.5);
+    /// # Ok::<(), cl_safe::Error>(())
+    /// ```
+    #[doc(alias = "CL_MEM_ALLOC_HOST_PTR")]
+    pub fn pinned<T: Pod>(&self, len: usize) -> Result<Pinned<T>> {
+        let (context, flags) = (self.context(), MemFlags::READ_WRITE | MemFlags::ALLOC_HOST_PTR);
+        // SAFETY: these flags take no pointer, and the bytes are zeroed below.
+        let buffer = unsafe { Buffer::<T>::with_properties(context, len, flags, &[], null_mut())? };
+        let own = context.queue(self.device())?;
+        let (raw, size) = (buffer.as_raw(), len * size_of::<T>());
+        let Command { core, queue, wait_count: count, wait_list: after, event } =
+            own.handle().command();
+        let flags = (MapFlags::READ | MapFlags::WRITE).raw();
+        // SAFETY: the range is the whole buffer, which is of the queue's context.
+        let start = unsafe {
+            create!(
+                core,
+                clEnqueueMapBuffer(queue, raw, CL_BLOCKING, flags, 0, size, count, after, event)
+            )
+        };
+        let start = start.map_err(|error| error.about(format_args!("{size} pinned bytes")))?;
+        let pinned = Pinned { start: Shared(start), queue: own, buffer };
+        if !start.cast::<T>().is_aligned() {
+            let what = "memory that is not aligned for the elements";
+            return Err(ErrorKind::BadAnswer { function: "clEnqueueMapBuffer", what }.into());
+        }
+        // SAFETY: these bytes have just been mapped for writing.
+        unsafe { start.write_bytes(0, size) };
+        lock(&PINNED).insert(pinned.key(), start.addr() + size);
+        Ok(pinned)
+    }
+}
+
+impl Context {
+    /// Whether `start` is in a [`Pinned`] of this context.
+    pub(crate) fn has_pinned<T>(&self, start: *const T) -> bool {
+        let (context, start) = (self.as_raw().addr(), start.addr());
+        let pinned = lock(&PINNED);
+        let before = pinned.range((context, 0)..=(context, start)).next_back();
+        before.is_some_and(|(_, &end)| start < end)
+    }
+}
+
+impl<T> Pinned<T> {
+    /// Its elements, with no reference made to them.
+    pub(crate) fn raw_elements(&self) -> *mut [T] {
+        ptr::slice_from_raw_parts_mut(self.start.0.cast(), self.buffer.len())
+    }
+
+    fn key(&self) -> (usize, usize) {
+        (self.queue.context().as_raw().addr(), self.start.0.addr())
+    }
+}
+
+impl<T> Deref for Pinned<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        // SAFETY: the elements are mapped, aligned and initialised for as long as `self` lives.
+        unsafe { slice::from_raw_parts(self.start.0.cast(), self.buffer.len()) }
+    }
+}
+
+impl<T> DerefMut for Pinned<T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: as in `deref`, and only `self` leads to them.
+        unsafe { &mut *self.raw_elements() }
+    }
+}
+
+/// What a slice has, and `Deref` does not bring along.
+macro_rules! like_a_slice {
+    ($ty:ty) => {
+        impl<'s, T> IntoIterator for &'s $ty {
+            type Item = &'s T;
+            type IntoIter = std::slice::Iter<'s, T>;
+
+            fn into_iter(self) -> Self::IntoIter {
+                self.iter()
+            }
+        }
+
+        impl<'s, T> IntoIterator for &'s mut $ty {
+            type Item = &'s mut T;
+            type IntoIter = std::slice::IterMut<'s, T>;
+
+            fn into_iter(self) -> Self::IntoIter {
+                self.iter_mut()
+            }
+        }
+
+        impl<T> AsRef<[T]> for $ty {
+            fn as_ref(&self) -> &[T] {
+                self
+            }
+        }
+
+        impl<T> AsMut<[T]> for $ty {
+            fn as_mut(&mut self) -> &mut [T] {
+                self
+            }
+        }
+    };
+}
+
+pub(crate) use like_a_slice;
+
+like_a_slice!(Pinned<T>);
+
+impl<T> fmt::Debug for Pinned<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Pinned").field("len", &self.len()).finish_non_exhaustive()
+    }
+}
+
+impl<T> Drop for Pinned<T> {
+    fn drop(&mut self) {
+        lock(&PINNED).remove(&self.key());
+        let (command, raw) = (self.queue.handle().command(), self.buffer.as_raw());
+        // SAFETY: this is the pointer that the map gave, and no slice of it is left.
+        let unmapped = unsafe { enqueue!(command, clEnqueueUnmapMemObject(raw, self.start.0)) };
+        if let Err(error) = unmapped {
+            log::warn!("pinned memory has stayed mapped: {error}");
+        }
+    }
+}

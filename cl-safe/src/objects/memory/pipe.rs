@@ -1,0 +1,90 @@
+//! Pipes.
+
+use std::marker::PhantomData;
+use std::ops::Deref;
+use std::ptr::null;
+
+use cl_raw::cl_mem;
+use cl_raw::values::MemObjectType;
+
+use super::allocation_size;
+use crate::discovery::context::Context;
+use crate::discovery::device::Device;
+use crate::discovery::keys::object::{Owner, object};
+use crate::foundation::call::create;
+use crate::foundation::error::{Error, Result};
+use crate::foundation::handle::{Owned, Ownership};
+use crate::objects::memory::Memory;
+use crate::objects::types::KernelType;
+
+/// Packets of `T` that one kernel writes and another reads. It has the accessors of [`UntypedPipe`].
+#[derive(Debug)]
+pub struct Pipe<T> {
+    pipe: UntypedPipe,
+    packet: PhantomData<T>,
+}
+
+/// What every pipe has, whatever its packets. It has the accessors of [`Memory`] too.
+#[derive(Debug)]
+pub struct UntypedPipe(Memory);
+
+impl Context {
+    /// An empty pipe with room for `packets`.
+    #[doc(alias = "clCreatePipe")]
+    pub fn pipe<T: KernelType>(&self, packets: u32) -> Result<Pipe<T>> {
+        for device in self.devices() {
+            let largest = device.optional(Device::pipe_max_packet_size)? as usize;
+            device.require(largest > 0, "pipes", "OpenCL 2.0 with pipe support")?;
+            if size_of::<T>() > largest {
+                return Err(Error::invalid(format!(
+                    "a packet on {device} has at most {largest} bytes, not {}",
+                    size_of::<T>()
+                )));
+            }
+        }
+        allocation_size::<T>(self, packets as usize)?;
+        let (core, size) = (self.core(), size_of::<T>() as u32);
+        // SAFETY: the context is live, and the result a new reference.
+        let handle = unsafe {
+            Owned::new(core, create!(core, clCreatePipe(self.as_raw(), 0, size, packets, null()))?)
+        };
+        Ok(Pipe { pipe: UntypedPipe(Memory::new(handle, self)), packet: PhantomData })
+    }
+}
+
+impl<T: KernelType> Pipe<T> {
+    /// Wraps a pipe that other code has made.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Buffer::from_raw`](crate::Buffer::from_raw).
+    pub unsafe fn from_raw(context: &Context, raw: cl_mem, ownership: Ownership) -> Result<Self> {
+        // SAFETY: the caller's promise is the same.
+        let pipe =
+            UntypedPipe(Memory::new(unsafe { ownership.take(context.core(), raw)? }, context));
+        if pipe.memory_type()? != MemObjectType::PIPE
+            || pipe.packet_size()? as usize != size_of::<T>()
+        {
+            return Err(Error::invalid(format!("the object is not a pipe of `{}`", T::NAME)));
+        }
+        Ok(Self { pipe, packet: PhantomData })
+    }
+}
+
+impl<T> Deref for Pipe<T> {
+    type Target = UntypedPipe;
+
+    fn deref(&self) -> &UntypedPipe {
+        &self.pipe
+    }
+}
+
+impl Deref for UntypedPipe {
+    type Target = Memory;
+
+    fn deref(&self) -> &Memory {
+        &self.0
+    }
+}
+
+object!(UntypedPipe, PIPE, |it| it.context().core(), clGetPipeInfo(it.as_raw()), Owner::Nothing);

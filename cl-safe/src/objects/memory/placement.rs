@@ -1,0 +1,224 @@
+//! Creates buffers, initialised, in each kind of storage.
+
+use std::ptr::null_mut;
+
+use bytemuck::Pod;
+use cl_raw::values::MemFlags;
+
+use super::in_host;
+use crate::foundation::error::Result;
+use crate::objects::memory::{Buffer, Memory, Storage, Svm, Usm};
+use crate::objects::queue::Queue;
+
+/// From this many bytes on, a command costs less than one more copy.
+const DIRECT_UPLOAD: usize = 1 << 20;
+
+/// Where a new [`Buffer`] goes: [`BufferOptions`], an [`SvmKind`], a [`UsmKind`] or a
+/// [`&Pool`](crate::Pool).
+pub trait Placement: Sealed {
+    /// What the buffer is then in.
+    type Storage: Storage;
+
+    /// The content is undefined, so the caller writes all of it.
+    #[doc(hidden)]
+    fn allocate<T: Pod>(
+        self,
+        queue: &Queue,
+        len: usize,
+        _: Private,
+    ) -> Result<Buffer<T, Self::Storage>>;
+}
+
+pub trait Sealed {}
+
+/// Keeps uninitialised memory from safe code.
+pub struct Private(());
+
+/// How a buffer in a [`Memory`] object is set up.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct BufferOptions {
+    access: MemFlags,
+    location: Location,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Location {
+    Device,
+    HostIfShared,
+    Host,
+}
+
+/// A kind of shared virtual memory, in which pointers mean the same to host and device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SvmKind {
+    /// The driver moves it when it is mapped.
+    Coarse,
+    /// Host and device see the same bytes, so a map only waits.
+    Fine,
+    /// Like `Fine`, and devices see each other's atomic operations.
+    FineWithAtomics,
+}
+
+/// A kind of Intel's unified shared memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum UsmKind {
+    /// In the queue's device. It cannot be mapped.
+    Device,
+    /// In the host, where devices reach it.
+    Host,
+    /// Moves to where it is used.
+    Shared,
+}
+
+impl Default for BufferOptions {
+    fn default() -> Self {
+        Self { access: MemFlags::READ_WRITE, location: Location::Device }
+    }
+}
+
+impl BufferOptions {
+    /// A buffer that kernels read and write.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Tells the driver that kernels only read it.
+    pub fn kernels_read_only(self) -> Self {
+        Self { access: MemFlags::READ_ONLY, ..self }
+    }
+
+    /// Tells the driver that kernels only write it.
+    pub fn kernels_write_only(self) -> Self {
+        Self { access: MemFlags::WRITE_ONLY, ..self }
+    }
+
+    /// Puts it in the host's memory if every device [shares](crate::Device::shares_host_memory)
+    /// that, so that a [map](Queue::map) copies nothing. On other devices it is as any buffer.
+    ///
+    /// ```
+    /// use cl_safe::{BufferOptions, Queue};
+    ///
+    /// let queue = Queue::best()?;
+    /// let mut buffer = queue.zeros_in::<f32, _>(BufferOptions::new().zero_copy(), 1024)?;
+    /// queue.map(&mut buffer)?.fill(1.0);
+    /// assert_eq!(queue.download(&buffer)?, [1.0; 1024]);
+    /// # Ok::<(), cl_safe::Error>(())
+    /// ```
+    pub fn zero_copy(self) -> Self {
+        Self { location: Location::HostIfShared, ..self }
+    }
+
+    /// Puts it in the host's memory on every device, so that a GPU's kernels stream it over the bus.
+    ///
+    /// That suits data which is read once. NVIDIA and Intel have extensions for this; other
+    /// drivers get `CL_MEM_ALLOC_HOST_PTR`, and may still keep a copy.
+    pub fn in_host_memory(self) -> Self {
+        Self { location: Location::Host, ..self }
+    }
+}
+
+impl Sealed for BufferOptions {}
+impl Placement for BufferOptions {
+    type Storage = Memory;
+
+    fn allocate<T: Pod>(self, queue: &Queue, len: usize, _: Private) -> Result<Buffer<T>> {
+        let context = queue.context();
+        let in_host = match self.location {
+            Location::Device => false,
+            Location::Host => true,
+            Location::HostIfShared => {
+                let mut devices = context.devices().iter();
+                devices.try_fold(true, |all, it| it.shares_host_memory().map(|it| all && it))?
+            }
+        };
+        // SAFETY: the flags take no pointer, and the caller writes every element.
+        unsafe {
+            match in_host {
+                true => in_host::create(context, len, self.access),
+                false => Buffer::with_properties(context, len, self.access, &[], null_mut()),
+            }
+        }
+    }
+}
+
+impl Sealed for SvmKind {}
+impl Placement for SvmKind {
+    type Storage = Svm;
+
+    fn allocate<T: Pod>(self, queue: &Queue, len: usize, _: Private) -> Result<Buffer<T, Svm>> {
+        Ok(Buffer::new(Svm::allocate::<T>(queue, self, len)?, len))
+    }
+}
+
+impl Sealed for UsmKind {}
+impl Placement for UsmKind {
+    type Storage = Usm;
+
+    fn allocate<T: Pod>(self, queue: &Queue, len: usize, _: Private) -> Result<Buffer<T, Usm>> {
+        Ok(Buffer::new(Usm::allocate::<T>(queue, self, len)?, len))
+    }
+}
+
+/// Each buffer is initialised when the call returns, which waits for none of the queue's commands.
+impl Queue {
+    /// A new buffer with a copy of `data`, which must not be empty.
+    #[doc(alias = "clCreateBuffer")]
+    pub fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
+        // With a pointer, a device of its own memory gets the data through a copy on the host.
+        if size_of_val(data) >= DIRECT_UPLOAD && !self.device().shares_host_memory()? {
+            return self.upload_in(BufferOptions::new(), data);
+        }
+        let (flags, host) =
+            (MemFlags::READ_WRITE | MemFlags::COPY_HOST_PTR, data.as_ptr().cast_mut());
+        // SAFETY: the driver only reads `data`, and only in this call.
+        unsafe { Buffer::with_properties(self.context(), data.len(), flags, &[], host.cast()) }
+    }
+
+    /// A new buffer of `len` zeroed elements.
+    pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        self.zeros_in(BufferOptions::new(), len)
+    }
+
+    /// Like [`upload`](Self::upload), in a place of your choice.
+    pub fn upload_in<T: Pod, P: Placement>(
+        &self,
+        place: P,
+        data: &[T],
+    ) -> Result<Buffer<T, P::Storage>> {
+        let mut buffer = place.allocate(self, data.len(), Private(()))?;
+        self.aside()?.write(&mut buffer, data)?;
+        Ok(buffer)
+    }
+
+    /// Like [`zeros`](Self::zeros), in a place of your choice.
+    ///
+    /// ```
+    /// use cl_safe::{Queue, SvmKind};
+    ///
+    /// let queue = Queue::best()?;
+    /// let mut shared = queue.zeros_in::<u32, _>(SvmKind::Coarse, 4)?;
+    /// queue.map(&mut shared)?[1] = 7;
+    /// assert_eq!(queue.download(&shared)?, [0, 7, 0, 0]);
+    /// # Ok::<(), cl_safe::Error>(())
+    /// ```
+    #[doc(alias(
+        "clSVMAlloc",
+        "clSVMFree",
+        "clDeviceMemAllocINTEL",
+        "clHostMemAllocINTEL",
+        "clSharedMemAllocINTEL"
+    ))]
+    pub fn zeros_in<T: Pod, P: Placement>(
+        &self,
+        place: P,
+        len: usize,
+    ) -> Result<Buffer<T, P::Storage>> {
+        let mut buffer = place.allocate(self, len, Private(()))?;
+        // A fill that failed later would leave the buffer uninitialised.
+        self.aside()?.fill(&mut buffer, T::zeroed())?.wait()?;
+        Ok(buffer)
+    }
+}

@@ -1,0 +1,296 @@
+//! Memory that is known by its address: SVM and Intel's USM.
+
+use std::ffi::c_void;
+use std::fmt;
+use std::ptr::{null, null_mut};
+use std::sync::Arc;
+
+use bytemuck::Pod;
+use cl_raw::ext::IntelUnifiedSharedMemory;
+use cl_raw::values::{CommandType, DeviceSvmCapabilities as Has, MemFlags};
+use cl_raw::{Core, Status, cl_kernel};
+
+use super::{Buffer, SvmKind, UsmKind, allocation_size};
+use crate::discovery::context::Context;
+use crate::discovery::device::Device;
+use crate::discovery::keys::object::{Owner, object};
+use crate::foundation::call::{call, check, create, insist};
+use crate::foundation::error::Result;
+use crate::foundation::handle::{Ownership, Shared};
+use crate::objects::event::Event;
+use crate::objects::queue::Queue;
+use crate::ordering::{AccessTracker, Command, Label, enqueue};
+
+/// Shared virtual memory that a [`Buffer`] is in. Dropping it waits for its commands.
+#[derive(Debug)]
+pub struct Svm(pub(super) Allocation);
+
+/// Intel's unified shared memory that a [`Buffer`] is in. Dropping it waits for its commands.
+#[derive(Debug)]
+pub struct Usm {
+    pub(super) allocation: Allocation,
+    table: &'static IntelUnifiedSharedMemory,
+}
+
+pub(super) struct Allocation {
+    /// Its address is null once a command has taken over the freeing.
+    pub(super) pointer: Pointer,
+    pub(super) tracker: Arc<AccessTracker>,
+    ownership: Ownership,
+}
+
+/// The start of an allocation, which the host may be unable to follow.
+#[derive(Clone, Copy)]
+pub struct Pointer {
+    address: Shared<*mut c_void>,
+    pub(crate) kind: Kind,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Kind {
+    Svm(SvmKind),
+    Usm(UsmKind, &'static IntelUnifiedSharedMemory),
+}
+
+impl Svm {
+    pub(super) fn allocate<T>(queue: &Queue, kind: SvmKind, len: usize) -> Result<Self> {
+        let fine = MemFlags::SVM_FINE_GRAIN_BUFFER;
+        let (flags, needed, feature) = match kind {
+            SvmKind::Coarse => (MemFlags::empty(), Has::COARSE_GRAIN_BUFFER, "coarse SVM"),
+            SvmKind::Fine => (fine, Has::FINE_GRAIN_BUFFER, "fine SVM"),
+            SvmKind::FineWithAtomics => {
+                (fine | MemFlags::SVM_ATOMICS, Has::FINE_GRAIN_BUFFER | Has::ATOMICS, "SVM atomics")
+            }
+        };
+        let context = queue.context();
+        for device in context.devices() {
+            let has = device.optional(Device::svm_capabilities)?.contains(needed);
+            device.require(has, feature, &format!("OpenCL 2.0 and {needed}"))?;
+        }
+        let (size, flags) = (allocation_size::<T>(context, len)?, flags | MemFlags::READ_WRITE);
+        // SAFETY: the context is live. An alignment of zero is that of the largest OpenCL type.
+        let address = unsafe { context.core().clSVMAlloc(context.as_raw(), flags.raw(), size, 0)? };
+        if address.is_null() {
+            check("clSVMAlloc", Ok(Status::MEM_OBJECT_ALLOCATION_FAILURE.raw()))?;
+        }
+        Ok(Self(Allocation::new(context, address, Kind::Svm(kind), Ownership::Owned)))
+    }
+
+    /// Its address, which is the same in kernels.
+    pub fn as_raw(&self) -> *mut c_void {
+        self.0.pointer.at(0)
+    }
+}
+
+impl Usm {
+    pub(super) fn allocate<T>(queue: &Queue, kind: UsmKind, len: usize) -> Result<Self> {
+        let table = queue.device().usm_functions()?;
+        let size = allocation_size::<T>(queue.context(), len)?;
+        let (context, device) = (queue.context().as_raw(), queue.device().as_raw());
+        // SAFETY: the device is the live context's.
+        let address = unsafe {
+            match kind {
+                UsmKind::Device => {
+                    create!(table, clDeviceMemAllocINTEL(context, device, null(), size, 0))
+                }
+                UsmKind::Host => create!(table, clHostMemAllocINTEL(context, null(), size, 0)),
+                UsmKind::Shared => {
+                    create!(table, clSharedMemAllocINTEL(context, device, null(), size, 0))
+                }
+            }
+        };
+        let address = address.map_err(|error| error.about(queue.device()))?;
+        Ok(Self::new(queue.context(), table, address, kind, Ownership::Owned))
+    }
+
+    fn new(
+        context: &Context,
+        table: &'static IntelUnifiedSharedMemory,
+        address: *mut c_void,
+        kind: UsmKind,
+        ownership: Ownership,
+    ) -> Self {
+        let allocation = Allocation::new(context, address, Kind::Usm(kind, table), ownership);
+        Self { allocation, table }
+    }
+
+    /// Its address, which is the same in kernels.
+    pub fn as_raw(&self) -> *mut c_void {
+        self.allocation.pointer.at(0)
+    }
+}
+
+impl<T: Pod> Buffer<T, Svm> {
+    /// Wraps SVM that other code has allocated.
+    ///
+    /// # Safety
+    ///
+    /// `raw` is an allocation of `context` and `kind`, with `len` initialised elements, that nothing
+    /// else uses. If it is `Borrowed` it outlives the buffer; if `Owned`, the buffer frees it.
+    pub unsafe fn from_svm(
+        context: &Context,
+        raw: *mut c_void,
+        len: usize,
+        kind: SvmKind,
+        ownership: Ownership,
+    ) -> Result<Self> {
+        allocation_size::<T>(context, len)?;
+        Ok(Self::new(Svm(Allocation::new(context, raw, Kind::Svm(kind), ownership)), len))
+    }
+}
+
+impl<T: Pod> Buffer<T, Usm> {
+    /// Wraps USM that other code has allocated.
+    ///
+    /// # Safety
+    ///
+    /// As for [`from_svm`](Buffer::from_svm).
+    pub unsafe fn from_usm(
+        context: &Context,
+        raw: *mut c_void,
+        len: usize,
+        kind: UsmKind,
+        ownership: Ownership,
+    ) -> Result<Self> {
+        allocation_size::<T>(context, len)?;
+        let table = context.devices()[0].usm_functions()?;
+        Ok(Self::new(Usm::new(context, table, raw, kind, ownership), len))
+    }
+}
+
+impl Queue {
+    /// Frees SVM after the commands that use it, without the wait that dropping it takes.
+    ///
+    /// That needs this queue to be in order, and the only one that may still be using the memory,
+    /// with no wait list since it was last finished. Otherwise a failure could let the free
+    /// overtake a command, so the memory is dropped as usual, and the event marks the end of its use.
+    #[doc(alias = "clEnqueueSVMFree")]
+    pub fn free<T>(&self, mut buffer: Buffer<T, Svm>) -> Result<Event> {
+        let Allocation { pointer, tracker, ownership } = &mut buffer.storage.0;
+        tracker.set_mapped(false);
+        let (label, accesses) = (Label("free", CommandType::SVM_FREE), [tracker.write()]);
+        let can_be_queued = !self.must_hold(label, &accesses)?
+            && *ownership == Ownership::Owned
+            && self.handle().is_in_order()
+            && tracker.is_only_in_use_on(self.handle());
+        if !can_be_queued {
+            return self.start(label, &accesses, Command::marker);
+        }
+        self.start_now(label, &accesses, &mut |command| {
+            // A command that its wait list cancels would free nothing.
+            if command.wait_count > 0 {
+                return command.marker();
+            }
+            // SAFETY: the command comes after every other use, and the buffer is gone after it.
+            unsafe {
+                enqueue!(command, clEnqueueSVMFree(1, &mut pointer.at(0), None, null_mut()))?
+            };
+            pointer.address = Shared(null_mut());
+            Ok(())
+        })
+    }
+}
+
+impl Allocation {
+    fn new(context: &Context, address: *mut c_void, kind: Kind, ownership: Ownership) -> Self {
+        let pointer = Pointer { address: Shared(address), kind };
+        Self { pointer, tracker: AccessTracker::new(context), ownership }
+    }
+}
+
+impl Pointer {
+    #[inline]
+    pub(crate) fn at(&self, offset: usize) -> *mut c_void {
+        self.address.0.wrapping_byte_add(offset)
+    }
+
+    pub(crate) fn is_svm(&self) -> bool {
+        matches!(self.kind, Kind::Svm(_))
+    }
+
+    pub(crate) fn copy_type(&self) -> CommandType {
+        if self.is_svm() { CommandType::SVM_MEMCPY } else { CommandType::MEMCPY_INTEL }
+    }
+
+    /// # Safety
+    ///
+    /// Each side is `size` bytes of this kind of memory or the host's, valid until the command ends.
+    pub(crate) unsafe fn copy(
+        &self,
+        command: Command,
+        blocks: bool,
+        to: *mut c_void,
+        from: *const c_void,
+        size: usize,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise is the same.
+        unsafe {
+            match self.kind {
+                Kind::Svm(_) => {
+                    enqueue!(command, clEnqueueSVMMemcpy(blocks.into(), to, from, size))
+                }
+                Kind::Usm(_, table) => {
+                    enqueue!(command, table, clEnqueueMemcpyINTEL(blocks.into(), to, from, size))
+                }
+            }
+        }
+    }
+
+    /// # Safety
+    ///
+    /// The kernel is of `core` and of this memory's context, its argument `index` is a pointer,
+    /// and no other thread uses it.
+    pub(crate) unsafe fn set_argument(
+        &self,
+        core: &Core,
+        kernel: cl_kernel,
+        index: u32,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise is the same.
+        unsafe {
+            match self.kind {
+                Kind::Svm(_) => call!(core, clSetKernelArgSVMPointer(kernel, index, self.at(0))),
+                Kind::Usm(_, table) => {
+                    call!(table, clSetKernelArgMemPointerINTEL(kernel, index, self.at(0)))
+                }
+            }
+        }
+    }
+}
+
+/// Unlike a memory object, it is freed at once, whatever still uses it.
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        let (pointer, context) = (self.pointer, self.tracker.context.clone());
+        if pointer.at(0).is_null() {
+            return;
+        } else if self.ownership == Ownership::Borrowed {
+            // Its owner may free it next, so this has to wait even for commands that are held.
+            return insist(|| self.tracker.wait_until_unused())
+                .unwrap_or_else(|error| log::warn!("{self:?} may be in use: {error}"));
+        }
+        // SAFETY: the allocation is owned, and no command uses it any more.
+        self.tracker.release_when_unused("shared memory", move || unsafe {
+            match pointer.kind {
+                Kind::Svm(_) => Ok(context.core().clSVMFree(context.as_raw(), pointer.at(0))?),
+                Kind::Usm(_, table) => {
+                    call!(table, clMemFreeINTEL(context.as_raw(), pointer.at(0)))
+                }
+            }
+        });
+    }
+}
+
+impl fmt::Debug for Allocation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.pointer.at(0).fmt(f)
+    }
+}
+
+object!(
+    Usm,
+    MEM_ALLOC_INTEL,
+    |it| it.table,
+    clGetMemAllocInfoINTEL(it.allocation.tracker.context.as_raw(), it.as_raw()),
+    Owner::Context(&it.allocation.tracker.context)
+);

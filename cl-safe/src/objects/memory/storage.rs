@@ -1,0 +1,66 @@
+//! The kinds of memory that a buffer can be in.
+
+use std::fmt;
+use std::sync::Arc;
+
+use cl_raw::cl_mem;
+
+use super::pointer::Pointer;
+use super::{Memory, Svm, Usm};
+use crate::foundation::handle::Shared;
+use crate::ordering::AccessTracker;
+
+/// What a [`Buffer`](crate::Buffer) can be in.
+pub trait Storage: Sealed + fmt::Debug + Send + Sync + 'static {}
+
+pub trait Sealed {
+    fn store(&self) -> Store;
+
+    fn tracker(&self) -> &Arc<AccessTracker>;
+}
+
+/// Any storage, as the driver knows it. It is valid while a command claims the storage's tracker.
+#[derive(Clone, Copy)]
+pub enum Store {
+    Object(Shared<cl_mem>),
+    Pointer(Pointer),
+}
+
+impl Storage for Memory {}
+impl Sealed for Memory {
+    #[inline]
+    fn store(&self) -> Store {
+        Store::Object(Shared(self.as_raw()))
+    }
+
+    #[inline]
+    fn tracker(&self) -> &Arc<AccessTracker> {
+        &self.tracker
+    }
+}
+
+impl Storage for Svm {}
+impl Sealed for Svm {
+    #[inline]
+    fn store(&self) -> Store {
+        Store::Pointer(self.0.pointer)
+    }
+
+    #[inline]
+    fn tracker(&self) -> &Arc<AccessTracker> {
+        &self.0.tracker
+    }
+}
+
+impl Storage for Usm {}
+impl Sealed for Usm {
+    #[inline]
+    fn store(&self) -> Store {
+        Store::Pointer(self.allocation.pointer)
+    }
+
+    #[inline]
+    fn tracker(&self) -> &Arc<AccessTracker> {
+        &self.allocation.tracker
+    }
+}

@@ -1,0 +1,170 @@
+//! Compiles and links in separate steps.
+
+use std::cell::Cell;
+use std::ffi::{CString, c_void};
+use std::ptr::{null, null_mut};
+
+use cl_raw::{Core, cl_program};
+
+use super::{BuildOptions, Program};
+use crate::discovery::context::Context;
+use crate::foundation::call::{c_string, call, check, counted, non_null};
+use crate::foundation::error::{Error, Result};
+use crate::foundation::handle::{Owned, Ownership};
+use crate::foundation::panics::contain_panic;
+
+/// PoCL gathers them in an array of 512 bytes.
+const LONGEST_POCL_OPTIONS: usize = 480;
+/// PoCL adds a name to a folder's path in an array of 1,024 bytes.
+const LONGEST_HEADER_NAME: usize = 512;
+
+thread_local! {
+    /// The functions of the link that this thread is in, and the program that its callback got.
+    static LINKING: Cell<Option<&'static Core>> = const { Cell::new(None) };
+    static LINKED: Cell<Option<Owned<cl_program>>> = const { Cell::new(None) };
+}
+
+/// Compiled code, or a library, that is still to be [linked](Context::link).
+#[derive(Clone, Debug)]
+pub struct Unlinked(Program);
+
+impl Unlinked {
+    /// The driver's object, for its log and binaries. It has no kernels yet.
+    pub fn program(&self) -> &Program {
+        &self.0
+    }
+}
+
+impl Context {
+    /// Compiles `source`, which can include `headers`: each a name and its text. Needs OpenCL 1.2.
+    ///
+    /// ```
+    /// let queue = cl_safe::Queue::best()?;
+    /// let context = queue.context();
+    /// let headers = [("twice.h", "int twice(int n);")];
+    /// let helper = context.compile("int twice(int n) { return 2 * n; }", &[], "")?;
+    /// let main = "#include \"twice.h\"\nkernel void k(global int *n) { *n = twice(*n); }";
+    /// let program = context.link(&[&context.compile(main, &headers, "")?, &helper], "")?;
+    /// assert_eq!(program.kernel_names()?, "k");
+    /// # Ok::<(), cl_safe::Error>(())
+    /// ```
+    #[doc(alias = "clCompileProgram")]
+    pub fn compile(
+        &self,
+        source: &str,
+        headers: &[(&str, &str)],
+        options: impl Into<BuildOptions>,
+    ) -> Result<Unlinked> {
+        let options = options.into();
+        let names: Vec<_> =
+            headers.iter().map(|(name, _)| header_name(name)).collect::<Result<_>>()?;
+        let texts = headers
+            .iter()
+            .map(|(_, text)| self.with_source(&BuildOptions::new().before(text, None)));
+        let texts: Vec<_> = texts.collect::<Result<_>>()?;
+        let (names, texts): (Vec<_>, Vec<_>) =
+            names.iter().zip(&texts).map(|(name, text)| (name.as_ptr(), text.as_raw())).unzip();
+        let ((count, texts), (_, names)) = (counted(&texts)?, counted(&names)?);
+        let program = self.with_source(&options.before(source, None))?;
+        let (core, raw) = (self.core(), program.as_raw());
+        // SAFETY: both lists have `count` live elements, and without a callback it ends in the call.
+        let compile = |options| unsafe {
+            call!(
+                core,
+                clCompileProgram(
+                    raw,
+                    0,
+                    null(),
+                    options,
+                    count,
+                    texts,
+                    names.cast_mut(),
+                    None,
+                    null_mut()
+                )
+            )
+        };
+        program.translate(&options, compile).map(Unlinked)
+    }
+
+    /// Links `parts` into a program that has kernels.
+    #[doc(alias = "clLinkProgram")]
+    pub fn link(&self, parts: &[&Unlinked], options: impl Into<BuildOptions>) -> Result<Program> {
+        if parts.is_empty() {
+            return Err(Error::invalid("there is nothing to link"));
+        }
+        for part in parts {
+            self.check_same(part.0.context(), || "a part to link".to_owned())?;
+        }
+        let like_pocl = self.quirks().links_like_pocl;
+        let mut options = options.into().checked(self)?.to_owned();
+        if like_pocl && options.len() > LONGEST_POCL_OPTIONS {
+            return Err(Error::invalid(format!(
+                "this driver takes at most {LONGEST_POCL_OPTIONS} bytes of link options"
+            )));
+        } else if like_pocl {
+            options += " -cl-kernel-arg-info";
+        }
+        let options = c_string("the options", options.trim_start())?;
+        let handles: Vec<_> = parts.iter().map(|part| part.0.as_raw()).collect();
+        let ((count, handles), mut status) = (counted(&handles)?, cl_raw::CL_SUCCESS);
+        // With a callback, any other driver may return before the link has ended.
+        let callback = like_pocl.then_some(keep_linked_program as _);
+        LINKING.set(Some(self.core()));
+        // SAFETY: the parts are of this context, and the link ends in the call.
+        let raw = unsafe {
+            let (on, options, data) = (self.as_raw(), options.as_ptr(), null_mut());
+            self.core().clLinkProgram(
+                on,
+                0,
+                null(),
+                options,
+                count,
+                handles,
+                callback,
+                data,
+                &mut status,
+            )
+        };
+        let (_, kept) = (LINKING.take(), LINKED.take());
+        let (raw, linked) = (raw?, check("clLinkProgram", Ok(status)));
+        match (kept, linked) {
+            (Some(failed), linked) if raw.is_null() => Program::new(failed, self).with_logs(linked),
+            (None, Err(refusal)) if raw.is_null() => Err(refusal),
+            // SAFETY: a link that fails can give a new reference too, for its log.
+            (_, linked) => unsafe { self.adopt(non_null("clLinkProgram", raw))? }.with_logs(linked),
+        }
+    }
+
+    /// Links `parts` into a library, for other links to take.
+    pub fn link_library(&self, parts: &[&Unlinked]) -> Result<Unlinked> {
+        self.link(parts, "-create-library").map(Unlinked)
+    }
+}
+
+/// Takes a reference to the program of a link, whose log would otherwise be lost if it has failed.
+///
+/// # Safety
+///
+/// `program` is null or live.
+unsafe extern "system" fn keep_linked_program(program: cl_program, _: *mut c_void) {
+    // SAFETY: the caller vouches for the program, which is of the link that this thread is in.
+    let keep = |core| unsafe { Ownership::Borrowed.take(core, program).ok() };
+    contain_panic(|| LINKED.set(LINKING.get().and_then(keep)));
+}
+
+/// PoCL writes each header to a file of its name.
+fn header_name(name: &str) -> Result<CString> {
+    if name.len() > LONGEST_HEADER_NAME {
+        Err(Error::invalid(format!(
+            "a header's name has at most {LONGEST_HEADER_NAME} bytes, not {}",
+            name.len()
+        )))
+    } else if name.split(['/', '\\']).any(|part| matches!(part, "" | "..")) {
+        Err(Error::invalid(format!(
+            "a header's name is a relative path without `..`, not {name:?}"
+        )))
+    } else {
+        c_string("a header's name", name)
+    }
+}

@@ -1,0 +1,69 @@
+//! Makes up for compilers that mishandle quoted folders, `#line`, or one kernel on two devices.
+
+use std::fs::File;
+
+use crate::discovery::context::Context;
+use crate::objects::program::Program;
+
+/// An option that gives each part of a split kernels of its own, where the driver needs that.
+pub(crate) fn distinction(context: &Context) -> String {
+    let part =
+        context.variant().get().filter(|part| **part > 0 && context.quirks().kernel_variants_clash);
+    part.map(|part| format!(" -DCL_SAFE_PART={part}")).unwrap_or_default()
+}
+
+/// `options` as the context's compiler can take them, and what has to stay open while it runs.
+///
+/// One that drops the quotes around a folder gets a path that needs none.
+pub(super) fn reachable_folders(options: &str, context: &Context) -> (String, Vec<File>) {
+    if !options.contains('"') || !context.quirks().drops_quotes {
+        return (options.to_owned(), Vec::new());
+    }
+    let (mut text, mut folders) = (String::new(), Vec::new());
+    for (index, part) in options.split('"').enumerate() {
+        if index % 2 == 0 {
+            text += part;
+        } else if text.trim_end().ends_with("-I")
+            && let Some((path, folder)) = plain_path(part)
+        {
+            text += &path;
+            folders.push(folder);
+        } else {
+            text.extend(["\"", part, "\""]);
+        }
+    }
+    (text, folders)
+}
+
+#[cfg(target_os = "linux")]
+fn plain_path(folder: &str) -> Option<(String, File)> {
+    use std::os::fd::AsRawFd;
+    let folder = File::open(folder).ok()?;
+    Some((format!("/proc/self/fd/{}", folder.as_raw_fd()), folder))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn plain_path(_: &str) -> Option<(String, File)> {
+    None
+}
+
+/// Applies the `#line` that ends the definitions to a log that has ignored it.
+pub(super) fn renumbered(log: String, program: &Program) -> String {
+    let Some(source_name) = program.context().quirks().source_name_in_logs else { return log };
+    let source = program.source().unwrap_or_default();
+    let mut rest = (1..).zip(source.lines()).skip_while(|(_, line)| line.starts_with("#define "));
+    let (added, name) = match rest.next().map(|(at, line)| (at, line.strip_prefix("#line 1"))) {
+        Some((at, Some(""))) => (at, source_name),
+        Some((at, Some(name))) if name.starts_with(" \"") => (at, name.trim().trim_matches('"')),
+        _ => return log,
+    };
+    let renumber = |line: &str| {
+        let (before, place) = line.split_once(source_name)?;
+        let (number, after) = place.strip_prefix(':')?.split_once(':')?;
+        let number = number.parse::<usize>().ok()?.checked_sub(added)?;
+        Some(format!("{before}{name}:{number}:{after}"))
+    };
+    log.split_inclusive('\n')
+        .map(|line| renumber(line).unwrap_or_else(|| line.to_owned()))
+        .collect()
+}

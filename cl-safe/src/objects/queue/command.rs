@@ -1,0 +1,144 @@
+//! The ways in which the rest of the crate gives a queue a command.
+
+use std::time::Instant;
+
+use cl_raw::values::CommandType;
+
+use super::Queue;
+use crate::foundation::error::Result;
+use crate::objects::event::Event;
+use crate::ordering::{Access, Command, Enqueue, EventHandle, Label, Request};
+
+impl Queue {
+    /// Gives a command that uses `accesses`, and returns its event at once.
+    pub(crate) fn start(
+        &self,
+        label: Label<'_>,
+        accesses: &[Access<'_>],
+        mut enqueue: impl Enqueue,
+    ) -> Result<Event> {
+        match self.must_hold(label, accesses)? {
+            true => self.hold(label, accesses, Box::new(enqueue)),
+            false => self.start_now(label, accesses, &mut enqueue),
+        }
+    }
+
+    /// Like [`start`](Self::start), with no event unless one is needed.
+    pub(crate) fn run(
+        &self,
+        label: Label<'_>,
+        accesses: &[Access<'_>],
+        mut enqueue: impl Enqueue,
+    ) -> Result<()> {
+        match self.must_hold(label, accesses)? {
+            true => self.hold(label, accesses, Box::new(enqueue)).map(drop),
+            false => self.run_now(label, accesses, &mut enqueue),
+        }
+    }
+
+    /// Gives a command and waits for it. It is never held, so `enqueue` may borrow, and block.
+    #[inline]
+    pub(crate) fn run_and_wait(
+        &self,
+        label: Label<'_>,
+        access: Access<'_>,
+        mut enqueue: impl FnMut(Command) -> Result<()>,
+    ) -> Result<()> {
+        // Most drivers report success for a blocking command that has failed, unless its event is asked.
+        match self.context().quirks().blocking_calls_report_failures && self.is_fast([access]) {
+            true => self.scheduler().run_fast(enqueue),
+            false => self.wait_for_command(label, access, &mut enqueue),
+        }
+    }
+
+    /// Waits until a command with `access` and this queue's wait list could start at once.
+    pub(crate) fn wait_for_uses(&self, access: Access<'_>) -> Result<()> {
+        let (label, accesses) = (Label("wait", CommandType::MARKER), [access]);
+        let request = self.request(label, &accesses);
+        self.scheduler().wait_for_turn(request)?;
+        self.scheduler().start_unwatched(request, &mut Command::marker)?.wait()
+    }
+
+    fn wait_for_command(
+        &self,
+        label: Label<'_>,
+        access: Access<'_>,
+        enqueue: &mut dyn FnMut(Command) -> Result<()>,
+    ) -> Result<()> {
+        let accesses = [access];
+        let request = self.request(label, &accesses);
+        self.scheduler().wait_for_turn(request)?;
+        match &self.shared.observer {
+            Some(_) => {
+                self.observed(label, || self.scheduler().start_unwatched(request, enqueue))?.wait()
+            }
+            None if self.is_plain && self.context().quirks().blocking_calls_report_failures => self
+                .scheduler()
+                .run_unwatched(request, enqueue)?
+                .map_or(Ok(()), |event| event.wait()),
+            None => self.scheduler().start_unwatched(request, enqueue)?.wait(),
+        }
+    }
+
+    /// Whether a command can go straight to the driver, with no wait list, event or record.
+    #[inline(always)]
+    pub(crate) fn is_fast<'a>(&self, accesses: impl IntoIterator<Item = Access<'a>>) -> bool {
+        self.is_plain && self.scheduler().is_fast(accesses)
+    }
+
+    /// Checks a command, and gives whether an open user event holds it back.
+    pub(crate) fn must_hold(&self, label: Label<'_>, accesses: &[Access<'_>]) -> Result<bool> {
+        self.scheduler().must_hold(self.request(label, accesses))
+    }
+
+    /// The part of [`start`](Self::start) for a command that [must be held](Self::must_hold).
+    pub(crate) fn hold(
+        &self,
+        label: Label<'_>,
+        accesses: &[Access<'_>],
+        enqueue: Box<dyn Enqueue>,
+    ) -> Result<Event> {
+        self.observed(label, || Ok(self.scheduler().hold(self.request(label, accesses), enqueue)))
+    }
+
+    /// The part of [`start`](Self::start) for a command that need not be held.
+    pub(crate) fn start_now(
+        &self,
+        label: Label<'_>,
+        accesses: &[Access<'_>],
+        enqueue: &mut dyn FnMut(Command) -> Result<()>,
+    ) -> Result<Event> {
+        self.observed(label, || self.scheduler().start(self.request(label, accesses), enqueue))
+    }
+
+    /// The part of [`run`](Self::run) for a command that need not be held.
+    pub(crate) fn run_now(
+        &self,
+        label: Label<'_>,
+        accesses: &[Access<'_>],
+        enqueue: &mut dyn FnMut(Command) -> Result<()>,
+    ) -> Result<()> {
+        match self.shared.needs_events() {
+            true => self.start_now(label, accesses, enqueue).map(drop),
+            false => self.scheduler().run(self.request(label, accesses), enqueue),
+        }
+    }
+
+    fn request<'a>(&'a self, label: Label<'_>, accesses: &'a [Access<'a>]) -> Request<'a> {
+        Request { kind: label.1, wait_list: &self.wait_list, accesses }
+    }
+
+    /// Has `give` give a command, and tells the queue's observer of it.
+    pub(crate) fn observed(
+        &self,
+        Label(name, kind): Label<'_>,
+        give: impl FnOnce() -> Result<EventHandle>,
+    ) -> Result<Event> {
+        let observer = self.shared.observer.as_ref().map(|it| (it, Instant::now()));
+        let event = Event::of_command(give()?, self.handle(), kind);
+        if let Some(((observer, queue), given)) = observer {
+            observer.note_command(*queue, name, given, &event);
+        }
+        Ok(event)
+    }
+}

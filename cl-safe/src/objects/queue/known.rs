@@ -1,0 +1,52 @@
+//! Finds a queue by its raw handle.
+//!
+//! A query such as `Event::command_queue` must give a clone, since a second wrapper would wait
+//! when it is dropped, and would not know of the commands that the first one holds.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, Weak};
+
+use cl_raw::cl_command_queue;
+
+use super::{Queue, Shared};
+use crate::discovery::context::Context;
+use crate::foundation::error::Result;
+use crate::foundation::handle::Ownership;
+use crate::foundation::panics::lock;
+
+static QUEUES: Mutex<BTreeMap<usize, Weak<Shared>>> = Mutex::new(BTreeMap::new());
+
+pub(super) fn add(shared: Shared) -> Arc<Shared> {
+    let shared = Arc::new(shared);
+    lock(&QUEUES).entry(shared.address()).or_insert_with(|| Arc::downgrade(&shared));
+    shared
+}
+
+impl Queue {
+    /// # Safety
+    ///
+    /// `raw` is a live queue of `context`.
+    pub(crate) unsafe fn find(context: &Context, raw: cl_command_queue) -> Result<Self> {
+        let known = lock(&QUEUES).get(&raw.addr()).and_then(Weak::upgrade);
+        match known {
+            Some(shared) => Ok(Self::from_shared(shared)),
+            // SAFETY: the caller's promise is the same.
+            None => unsafe { Self::from_raw(context, raw, Ownership::Borrowed) },
+        }
+    }
+}
+
+impl Shared {
+    fn address(&self) -> usize {
+        self.scheduler.queue().raw().addr()
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        let mut queues = lock(&QUEUES);
+        if queues.get(&self.address()).is_some_and(|known| known.strong_count() == 0) {
+            queues.remove(&self.address());
+        }
+    }
+}

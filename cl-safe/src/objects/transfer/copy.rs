@@ -1,0 +1,178 @@
+//! Copies on the device.
+
+use bytemuck::Pod;
+use cl_raw::values::{CommandType, MemObjectType};
+
+use crate::foundation::error::{Error, Result};
+use crate::objects::event::Event;
+use crate::objects::memory::{Place, Rect, Store, View, ViewMut};
+use crate::objects::queue::Queue;
+use crate::ordering::{Command, Label, enqueue};
+
+impl Queue {
+    /// Starts a copy between buffers, images or parts of them, of the same length.
+    ///
+    /// Two windows have the same shape too. An image goes to or from a buffer or a slice of one,
+    /// and SVM and USM each go to their own kind.
+    #[doc(alias(
+        "clEnqueueCopyBuffer",
+        "clEnqueueCopyBufferRect",
+        "clEnqueueCopyImage",
+        "clEnqueueCopyImageToBuffer",
+        "clEnqueueCopyBufferToImage",
+        "clEnqueueSVMMemcpy",
+        "clEnqueueMemcpyINTEL"
+    ))]
+    pub fn copy<'a, 'b, T: Pod>(
+        &self,
+        from: impl Into<View<'a, T>>,
+        to: impl Into<ViewMut<'b, T>>,
+    ) -> Result<Event> {
+        let (from, to) = (from.into().site, to.into().site);
+        let (source, target) = Place::paired::<T>(from.place, to.place)?;
+        let label = Label("copy", copy_type(source, target));
+        let accesses = [from.tracker.read(), to.tracker.write()];
+        if self.context().quirks().copies_first_layer_only && is_of_later_layers(source, target) {
+            let content = self.download(View::<T>::new(from.at(source)))?;
+            self.write(ViewMut::new(to.at(target)), &content)?;
+            return self.start(label, &accesses, Command::marker);
+        }
+        // SAFETY: the places are paired, and `start` has checked their context.
+        self.start(label, &accesses, move |command| unsafe { copy(command, source, target) })
+    }
+}
+
+/// Whether a copy is between a buffer and layers of an `image1d_array_t` other than the first.
+fn is_of_later_layers(from: Place, to: Place) -> bool {
+    match (from, to) {
+        (Place::Image { image, origin, size }, Place::Range { .. })
+        | (Place::Range { .. }, Place::Image { image, origin, size }) => {
+            image.kind == MemObjectType::IMAGE1D_ARRAY && origin[1] + size[1] > 1
+        }
+        _ => false,
+    }
+}
+
+fn copy_type(from: Place, to: Place) -> CommandType {
+    match (from, to) {
+        (Place::Image { .. }, Place::Image { .. }) => CommandType::COPY_IMAGE,
+        (Place::Image { .. }, _) => CommandType::COPY_IMAGE_TO_BUFFER,
+        (_, Place::Image { .. }) => CommandType::COPY_BUFFER_TO_IMAGE,
+        (Place::Rect(..), _) => CommandType::COPY_BUFFER_RECT,
+        (Place::Range { store: Store::Pointer(it), .. }, _) => it.copy_type(),
+        (Place::Range { .. }, _) => CommandType::COPY_BUFFER,
+    }
+}
+
+impl Place {
+    /// Both sides of a copy, of one length, and as rectangles of one shape if either is one.
+    pub(crate) fn paired<T>(from: Self, to: Self) -> Result<(Self, Self)> {
+        if let (Self::Image { image: from, .. }, Self::Image { image: to, .. }) = (from, to) {
+            let (from, to) = (from.format, to.format);
+            if from != to {
+                return Err(Error::invalid(format!(
+                    "images of the formats {from:?} and {to:?} cannot be copied to each other"
+                )));
+            }
+        }
+        let (from, to) = Self::of_one_shape::<T>(from, to)?;
+        Ok((from.in_its_buffer(), to.in_its_buffer()))
+    }
+
+    fn of_one_shape<T>(from: Self, to: Self) -> Result<(Self, Self)> {
+        match (from, to) {
+            _ if from.bytes() != to.bytes() => to.shaped::<T>(from.shape()).map(|to| (from, to)),
+            (Self::Image { .. }, Self::Range { .. }) | (Self::Range { .. }, Self::Image { .. }) => {
+                Ok((from, to))
+            }
+            (Self::Range { .. }, Self::Rect(..)) => Ok((from.rectangular::<T>(to.shape())?, to)),
+            (Self::Rect(..), _) => Ok((from, to.rectangular::<T>(from.shape())?)),
+            _ => Ok((from, to.shaped::<T>(from.shape())?)),
+        }
+    }
+
+    /// Like `shaped`, but even a single row becomes a rectangle.
+    fn rectangular<T>(self, shape: [usize; 3]) -> Result<Self> {
+        Ok(match self.shaped::<T>(shape)? {
+            Self::Range { store: Store::Object(memory), start, .. } => {
+                Self::Rect(memory, Rect { origin: [start, 0, 0], ..Rect::whole(shape) })
+            }
+            place => place,
+        })
+    }
+}
+
+/// Has `$call!` make the one of five functions that copies between two [paired](Place::paired)
+/// places. Gives `None` if they are not of such kinds. The caller supplies the `unsafe`.
+macro_rules! copy_objects {
+    (
+        $from:ident, $to:ident, $call:ident!($($with:ident),*),
+        [$range:ident, $rect:ident, $image:ident, $image_to_range:ident, $range_to_image:ident]
+    ) => {{
+        use $crate::objects::memory::Place::{Image, Range, Rect};
+        use $crate::objects::memory::Store::Object;
+        match ($from, $to) {
+            (
+                Range { store: Object(from), start, size },
+                Range { store: Object(to), start: at, .. },
+            ) => Some($call!($($with),*, $range(from.0, to.0, start, at, size))),
+            (Rect(from, source), Rect(to, target)) => Some($call!($($with),*, $rect(
+                from.0, to.0,
+                source.origin.as_ptr(), target.origin.as_ptr(), source.size.as_ptr(),
+                source.pitch[0], source.pitch[1], target.pitch[0], target.pitch[1]
+            ))),
+            (Image { image: from, origin, size }, Image { image: to, origin: at, .. }) => {
+                Some($call!($($with),*, $image(
+                    from.handle.0, to.handle.0, origin.as_ptr(), at.as_ptr(), size.as_ptr()
+                )))
+            }
+            (Image { image, origin, size }, Range { store: Object(to), start, .. }) => {
+                Some($call!($($with),*, $image_to_range(
+                    image.handle.0, to.0, origin.as_ptr(), size.as_ptr(), start
+                )))
+            }
+            (Range { store: Object(from), start, .. }, Image { image, origin, size }) => {
+                Some($call!($($with),*, $range_to_image(
+                    from.0, image.handle.0, start, origin.as_ptr(), size.as_ptr()
+                )))
+            }
+            _ => None,
+        }
+    }};
+}
+
+#[cfg(feature = "beta")]
+pub(crate) use copy_objects;
+
+/// # Safety
+///
+/// The places are [paired](Place::paired), of the queue's context, and do not overlap.
+unsafe fn copy(command: Command, from: Place, to: Place) -> Result<()> {
+    const NONE: &str =
+        "OpenCL has no copy between these kinds of memory; go through a plain buffer or the host";
+    // SAFETY: the caller's promise is the same.
+    unsafe {
+        match (from, to) {
+            _ if from.bytes() == 0 => command.nothing(),
+            (
+                Place::Range { store: Store::Pointer(from), start, size },
+                Place::Range { store: Store::Pointer(to), start: at, .. },
+            ) if from.is_svm() == to.is_svm() => {
+                to.copy(command, false, to.at(at), from.at(start), size)
+            }
+            _ => copy_objects!(
+                from,
+                to,
+                enqueue!(command),
+                [
+                    clEnqueueCopyBuffer,
+                    clEnqueueCopyBufferRect,
+                    clEnqueueCopyImage,
+                    clEnqueueCopyImageToBuffer,
+                    clEnqueueCopyBufferToImage
+                ]
+            )
+            .unwrap_or_else(|| Err(Error::invalid(NONE))),
+        }
+    }
+}

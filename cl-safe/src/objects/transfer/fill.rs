@@ -1,0 +1,185 @@
+//! Fills.
+
+use std::ffi::c_void;
+
+use bytemuck::Pod;
+use cl_raw::values::CommandType;
+
+use crate::foundation::error::{Error, Result};
+use crate::objects::event::Event;
+use crate::objects::image::{Color, Format};
+use crate::objects::memory::{Kind, Place, RawImage, Site, Store, ViewMut, zeroed};
+use crate::objects::queue::Queue;
+use crate::ordering::{Command, Label, enqueue};
+
+/// The most bytes of a range that are filled from the host at a time.
+const HOST_CHUNK: usize = 1 << 20;
+/// The most patterns that one command fills with.
+const MOST_PATTERNS: usize = 1 << 30;
+
+impl Queue {
+    /// Starts to set every element of a buffer, an image or a part of one to `value`.
+    ///
+    /// Where the driver has no such command (a window, an image, a value whose size is no power of
+    /// two up to 128, OpenCL 1.1), the elements are written from the host, and the call blocks.
+    #[doc(alias("clEnqueueFillBuffer", "clEnqueueSVMMemFill", "clEnqueueMemFillINTEL"))]
+    pub fn fill<'a, T: Pod>(&self, to: impl Into<ViewMut<'a, T>>, value: T) -> Result<Event> {
+        let site = to.into().site;
+        let accesses = [site.tracker.write()];
+        match (site.place.in_its_buffer(), Pattern::of(&value)) {
+            (Place::Range { store, start, size }, Some(pattern)) if self.context().can_fill() => {
+                let kind = match store {
+                    Store::Object(_) => CommandType::FILL_BUFFER,
+                    Store::Pointer(it) if it.is_svm() => CommandType::SVM_MEMFILL,
+                    Store::Pointer(_) => CommandType::MEMFILL_INTEL,
+                };
+                // SAFETY: `start` has checked the context, and the range is whole elements.
+                let fill = move |command| unsafe { fill(command, store, &pattern, start, size) };
+                self.start(Label("fill", kind), &accesses, fill)
+            }
+            _ => {
+                self.fill_from_host(site, value)?;
+                self.start(Label("fill", CommandType::FILL_BUFFER), &accesses, Command::marker)
+            }
+        }
+    }
+
+    /// Starts to set every pixel of an image or a region to `color`, which the driver converts.
+    #[doc(alias = "clEnqueueFillImage")]
+    pub fn fill_color<'a, P: Pod>(
+        &self,
+        to: impl Into<ViewMut<'a, P>>,
+        color: Color,
+    ) -> Result<Event> {
+        let to = to.into();
+        if let Some(pixel) = self.pixel_for_buffer(to.site.place, color)? {
+            return self.fill(to, pixel);
+        }
+        let Site { tracker, place } = to.site;
+        let (image, origin, size, color) = place.colored(color)?;
+        // SAFETY: the region is inside the image, and the colour is copied in the call.
+        let fill = move |command: Command| unsafe {
+            let (image, color) = (image, color.as_ptr().cast());
+            match size.contains(&0) {
+                true => command.nothing(),
+                false => enqueue!(
+                    command,
+                    clEnqueueFillImage(image.handle.0, color, origin.as_ptr(), size.as_ptr())
+                ),
+            }
+        };
+        self.start(Label("fill", CommandType::FILL_IMAGE), &[tracker.write()], fill)
+    }
+
+    /// The pixel to fill the buffer of an image with, where the driver cannot be given `color` for
+    /// that image. The driver converts the colour in a small image of the same format.
+    pub(crate) fn pixel_for_buffer<P: Pod>(&self, place: Place, color: Color) -> Result<Option<P>> {
+        let (image, ..) = place.colored(color)?;
+        let is_in_buffer = matches!(place.in_its_buffer(), Place::Range { .. });
+        if !is_in_buffer || !self.context().quirks().miscolors_buffer_images {
+            return Ok(None);
+        }
+        let (aside, format) = (self.aside()?, Format::new(image.format.0, image.format.1)?);
+        let mut sample = aside.blank_image(format, [1, 1])?;
+        aside.fill_color(&mut sample, color)?.wait()?;
+        Ok(aside.download(&sample)?.pop())
+    }
+
+    fn fill_from_host<T: Pod>(&self, site: Site<'_>, value: T) -> Result<()> {
+        let repeated = |bytes: usize| {
+            zeroed(bytes / size_of::<T>()).map(|mut values| {
+                values.fill(value);
+                values
+            })
+        };
+        let Place::Range { store, start, size } = site.place else {
+            return self.write(ViewMut::new(site), &repeated(site.place.bytes())?);
+        };
+        let step = HOST_CHUNK.next_multiple_of(size_of::<T>());
+        let values = repeated(step.min(size))?;
+        (0..size).step_by(step).try_for_each(|done| {
+            let (start, size) = (start + done, step.min(size - done));
+            self.write(
+                ViewMut::new(site.at(Place::Range { store, start, size })),
+                &values[..size / size_of::<T>()],
+            )
+        })
+    }
+}
+
+type Region = [usize; 3];
+
+impl Place {
+    /// The image, origin and size, with the bits of `color`, if that suits it.
+    pub(crate) fn colored(self, color: Color) -> Result<(RawImage, Region, Region, [u32; 4])> {
+        match self {
+            Self::Image { image, origin, size } => {
+                Ok((image, origin, size, color.bits_for(image.format.1)?))
+            }
+            _ => Err(Error::invalid("only an image takes a colour; `fill` takes an element")),
+        }
+    }
+}
+
+/// Bytes to fill with, aligned because drivers read them as a vector.
+#[repr(C, align(128))]
+pub(crate) struct Pattern {
+    bytes: [u8; 128],
+    pub(crate) len: usize,
+}
+
+impl Pattern {
+    /// The longest that drivers take and that repeats to `value`.
+    pub(crate) fn of(value: &impl Pod) -> Option<Self> {
+        let value = bytemuck::bytes_of(value);
+        let mut pattern = Self { bytes: [0; 128], len: 1 << value.len().trailing_zeros().min(7) };
+        let first = value.get(..pattern.len)?;
+        pattern.bytes[..first.len()].copy_from_slice(first);
+        value.chunks(first.len()).all(|chunk| chunk == first).then_some(pattern)
+    }
+
+    /// The start and size of each part that a range is filled in.
+    ///
+    /// NVIDIA's driver never returns from a fill with 2^31 patterns or more.
+    pub(crate) fn parts(&self, start: usize, size: usize) -> Vec<(usize, usize)> {
+        let step = MOST_PATTERNS.saturating_mul(self.len);
+        (0..size).step_by(step).map(|done| (start + done, step.min(size - done))).collect()
+    }
+
+    pub(crate) fn start(&self) -> *const c_void {
+        self.bytes.as_ptr().cast()
+    }
+}
+
+/// # Safety
+///
+/// The range is inside `store`, which is of the queue's context, and is in whole patterns.
+unsafe fn fill(
+    command: Command,
+    store: Store,
+    pattern: &Pattern,
+    start: usize,
+    size: usize,
+) -> Result<()> {
+    if size == 0 {
+        return command.nothing();
+    }
+    let (parts, width, pattern) = (pattern.parts(start, size), pattern.len, pattern.start());
+    // SAFETY: the caller vouches for the range, and the pattern is copied in each call.
+    command.in_parts(parts.len(), |command, index| unsafe {
+        let (start, size) = parts[index];
+        match store {
+            Store::Object(it) => {
+                enqueue!(command, clEnqueueFillBuffer(it.0, pattern, width, start, size))
+            }
+            Store::Pointer(it) => match (it.at(start), it.kind) {
+                (at, Kind::Svm(_)) => {
+                    enqueue!(command, clEnqueueSVMMemFill(at, pattern, width, size))
+                }
+                (at, Kind::Usm(_, table)) => {
+                    enqueue!(command, table, clEnqueueMemFillINTEL(at, pattern, width, size))
+                }
+            },
+        }
+    })
+}

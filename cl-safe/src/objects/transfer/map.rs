@@ -1,0 +1,355 @@
+//! Device memory as the host's, for as long as a guard lives.
+
+use std::ffi::c_void;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+use std::ptr::{NonNull, null_mut};
+use std::sync::Arc;
+use std::{fmt, slice};
+
+use bytemuck::Pod;
+use cl_raw::values::{CommandType, MapFlags, MemObjectType};
+use cl_raw::{CL_BLOCKING, cl_mem};
+
+use crate::foundation::call::create;
+use crate::foundation::error::{Error, ErrorKind, Result};
+use crate::foundation::handle::Shared;
+use crate::objects::memory::{Kind, Place, Rect, Site, Store, SvmKind, UsmKind, ViewMut};
+use crate::objects::queue::Queue;
+use crate::ordering::{AccessTracker, Command, Label, enqueue};
+
+/// A buffer's elements, as a slice. Dropping it unmaps them.
+pub struct Mapped<'a, T>(MappedRows<'a, T>);
+
+/// The rows of an image or a window. Dropping it unmaps them.
+///
+/// What lies between the rows is not mapped, so each is a slice of its own.
+pub struct MappedRows<'a, T> {
+    /// `None` when there is nothing to unmap.
+    mapping: Option<Mapping<'a>>,
+    start: Shared<*mut c_void>,
+    /// In bytes.
+    layout: Rect,
+    elements: PhantomData<&'a mut [T]>,
+}
+
+/// A map that can only be read, so that the driver copies nothing back.
+#[derive(Debug)]
+pub struct ReadOnly<M>(M);
+
+struct Mapping<'a> {
+    queue: Queue,
+    tracker: &'a Arc<AccessTracker>,
+    store: Store,
+    start: Shared<*mut c_void>,
+}
+
+impl Queue {
+    /// Waits for the commands that use a buffer, and gives it, or a slice of it, to the host.
+    ///
+    /// If the guard is forgotten, every later use of the buffer is an error.
+    #[doc(alias("clEnqueueMapBuffer", "clEnqueueSVMMap"))]
+    pub fn map<'a, T: Pod>(&self, buffer: impl Into<ViewMut<'a, T>>) -> Result<Mapped<'a, T>> {
+        self.map_range(buffer.into(), MapFlags::READ | MapFlags::WRITE)
+    }
+
+    /// Like [`map`](Self::map), to read. It takes `&mut` too, so that no command can start meanwhile.
+    pub fn map_to_read<'a, T: Pod>(
+        &self,
+        buffer: impl Into<ViewMut<'a, T>>,
+    ) -> Result<ReadOnly<Mapped<'a, T>>> {
+        self.map_range(buffer.into(), MapFlags::READ).map(ReadOnly)
+    }
+
+    /// Like [`map`](Self::map), for an image, a region of one, or a window into a buffer.
+    #[doc(alias = "clEnqueueMapImage")]
+    pub fn map_rows<'a, T: Pod>(
+        &self,
+        grid: impl Into<ViewMut<'a, T>>,
+    ) -> Result<MappedRows<'a, T>> {
+        MappedRows::new(self, grid.into().site, MapFlags::READ | MapFlags::WRITE)
+    }
+
+    /// Like [`map_rows`](Self::map_rows), to read.
+    pub fn map_rows_to_read<'a, T: Pod>(
+        &self,
+        grid: impl Into<ViewMut<'a, T>>,
+    ) -> Result<ReadOnly<MappedRows<'a, T>>> {
+        MappedRows::new(self, grid.into().site, MapFlags::READ).map(ReadOnly)
+    }
+
+    fn map_range<'a, T: Pod>(
+        &self,
+        view: ViewMut<'a, T>,
+        flags: MapFlags,
+    ) -> Result<Mapped<'a, T>> {
+        match view.site.place {
+            Place::Range { .. } => MappedRows::new(self, view.site, flags).map(Mapped),
+            _ => Err(Error::invalid("an image or a window is not one slice; use `map_rows`")),
+        }
+    }
+}
+
+impl<'a, T: Pod> MappedRows<'a, T> {
+    fn new(queue: &Queue, site: Site<'a>, flags: MapFlags) -> Result<Self> {
+        let (tracker, place) = (site.tracker, site.place.in_its_buffer());
+        queue.context().check_same(&tracker.context, || "the memory".to_owned())?;
+        let mut rows = Self {
+            mapping: None,
+            start: Shared(NonNull::<T>::dangling().as_ptr().cast()),
+            layout: Rect::whole([0; 3]),
+            elements: PhantomData,
+        };
+        if place.bytes() == 0 {
+            return Ok(rows);
+        }
+        tracker.check_available()?;
+        tracker.wait_until_unused()?;
+        queue.run_and_wait(Label("map", CommandType::MAP_BUFFER), tracker.write(), |command| {
+            // SAFETY: the place is of the queue's context, and not empty.
+            let (store, start, pitch) = unsafe { map(command, place, flags)? };
+            let (queue, start) = (queue.without_wait_list(), Shared(start));
+            (rows.mapping, rows.start) = (Some(Mapping { queue, tracker, store, start }), start);
+            rows.layout = Rect { pitch, ..Rect::whole(place.shape()) };
+            Ok(())
+        })?;
+        tracker.set_mapped(true);
+        rows.check_layout().map(|()| rows)
+    }
+
+    /// Slices have to be aligned, and those that can be written must not overlap.
+    fn check_layout(&self) -> Result<()> {
+        let Rect { size: [bytes, rows, slices], pitch: [row, slice], .. } = self.layout;
+        let plane = row.checked_mul(rows - 1).and_then(|it| it.checked_add(bytes));
+        let is_apart =
+            (rows == 1 || row >= bytes) && (slices == 1 || plane.is_some_and(|it| slice >= it));
+        let span = plane.and_then(|it| it.checked_add(slice.checked_mul(slices - 1)?));
+        let end = span.and_then(|it| self.start.0.addr().checked_add_signed(it.try_into().ok()?));
+        let steps = [
+            self.start.0.addr(),
+            if rows > 1 { row } else { 0 },
+            if slices > 1 { slice } else { 0 },
+        ];
+        let what = match steps.iter().all(|step| step.is_multiple_of(align_of::<T>())) {
+            _ if end.is_none() => "pitches that reach past all memory",
+            true if is_apart => return Ok(()),
+            true => "pitches at which the rows overlap",
+            false => "memory that is not aligned for the elements",
+        };
+        Err(ErrorKind::BadAnswer { function: "a map", what }.into())
+    }
+}
+
+impl<T> MappedRows<'_, T> {
+    /// The bytes from one row to the next, and from one slice or layer to the next.
+    pub fn pitches(&self) -> [usize; 2] {
+        self.layout.pitch
+    }
+
+    /// Each row, slice after slice.
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = &[T]> {
+        // SAFETY: the rows are mapped, aligned and initialised, and no command uses them.
+        self.raw_rows().map(|row| unsafe { &*row })
+    }
+
+    /// Each row, slice after slice, to write.
+    pub fn rows_mut(&mut self) -> impl ExactSizeIterator<Item = &mut [T]> {
+        // SAFETY: as in `rows`; they do not overlap, and only `ReadOnly` has a map that is not writable.
+        self.raw_rows().map(|row| unsafe { &mut *row })
+    }
+
+    /// Unmaps now, to hear of an error that dropping would only log.
+    #[doc(alias("clEnqueueUnmapMemObject", "clEnqueueSVMUnmap"))]
+    pub fn unmap(mut self) -> Result<()> {
+        self.mapping.take().map_or(Ok(()), Mapping::unmap)
+    }
+
+    fn raw_rows(&self) -> impl ExactSizeIterator<Item = *mut [T]> + use<T> {
+        let (Rect { size: [bytes, rows, slices], pitch, .. }, start) = (self.layout, self.start);
+        (0..rows * slices).map(move |at| {
+            let start = start;
+            let row = start.0.wrapping_byte_add(at % rows * pitch[0] + at / rows * pitch[1]);
+            std::ptr::slice_from_raw_parts_mut(row.cast(), bytes / size_of::<T>())
+        })
+    }
+}
+
+impl<T> Mapped<'_, T> {
+    /// Unmaps now, to hear of an error that dropping would only log.
+    pub fn unmap(self) -> Result<()> {
+        self.0.unmap()
+    }
+}
+
+impl<T> Deref for Mapped<'_, T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        // SAFETY: as in `MappedRows::rows`; there is one row, or the pointer dangles for none.
+        unsafe {
+            slice::from_raw_parts(self.0.start.0.cast(), self.0.layout.size[0] / size_of::<T>())
+        }
+    }
+}
+
+impl<T> DerefMut for Mapped<'_, T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: as in `deref`, and only `ReadOnly` has a map that is not writable.
+        unsafe {
+            slice::from_raw_parts_mut(self.0.start.0.cast(), self.0.layout.size[0] / size_of::<T>())
+        }
+    }
+}
+
+crate::objects::memory::like_a_slice!(Mapped<'_, T>);
+
+impl<M> Deref for ReadOnly<M> {
+    type Target = M;
+
+    fn deref(&self) -> &M {
+        &self.0
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for Mapped<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (**self).fmt(f)
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for MappedRows<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.rows()).finish()
+    }
+}
+
+impl<T> Drop for MappedRows<'_, T> {
+    fn drop(&mut self) {
+        if let Some(Err(error)) = self.mapping.take().map(Mapping::unmap) {
+            log::warn!("memory has stayed mapped: {error}");
+        }
+    }
+}
+
+impl Mapping<'_> {
+    fn unmap(self) -> Result<()> {
+        let Self { queue, tracker, store, start } = self;
+        let kind = match store {
+            Store::Object(_) => CommandType::UNMAP_MEM_OBJECT,
+            Store::Pointer(_) => CommandType::SVM_UNMAP,
+        };
+        // SAFETY: this is the pointer that the map gave, and no slice of it is left.
+        let unmap = move |command: Command| unsafe {
+            match (store, start) {
+                (Store::Object(memory), Shared(start)) => {
+                    enqueue!(command, clEnqueueUnmapMemObject(memory.0, start))
+                }
+                (Store::Pointer(it), Shared(start))
+                    if matches!(it.kind, Kind::Svm(SvmKind::Coarse)) =>
+                {
+                    enqueue!(command, clEnqueueSVMUnmap(start))
+                }
+                (Store::Pointer(_), _) => command.nothing(),
+            }
+        };
+        tracker.set_mapped(false);
+        let unmapped = queue.run(Label("unmap", kind), &[tracker.write()], unmap);
+        unmapped.inspect_err(|_| tracker.set_mapped(true))
+    }
+}
+
+/// Maps and waits. Gives what to unmap, the first byte, and the pitches.
+///
+/// # Safety
+///
+/// `place` is of the queue's context, and not empty.
+unsafe fn map(
+    command: Command,
+    place: Place,
+    flags: MapFlags,
+) -> Result<(Store, *mut c_void, [usize; 2])> {
+    let (Command { core, queue, wait_count: count, wait_list: after, event }, flags) =
+        (command, flags.raw());
+    // SAFETY: the caller vouches for the place, which is inside its memory.
+    let range = |memory: Shared<cl_mem>, start, size| unsafe {
+        create!(
+            core,
+            clEnqueueMapBuffer(
+                queue,
+                memory.0,
+                CL_BLOCKING,
+                flags,
+                start,
+                size,
+                count,
+                after,
+                event
+            )
+        )
+    };
+    match place {
+        Place::Range { store: store @ Store::Object(memory), start, size } => {
+            Ok((store, range(memory, start, size)?, [size; 2]))
+        }
+        Place::Rect(memory, rect) => {
+            let [bytes, rows, slices] = rect.size;
+            let span = bytes + (rows - 1) * rect.pitch[0] + (slices - 1) * rect.pitch[1];
+            Ok((Store::Object(memory), range(memory, rect.start(), span)?, rect.pitch))
+        }
+        Place::Range { store: store @ Store::Pointer(it), start, size } => {
+            match it.kind {
+                // SAFETY: as for `range`.
+                Kind::Svm(SvmKind::Coarse) => unsafe {
+                    enqueue!(command, clEnqueueSVMMap(CL_BLOCKING, flags, it.at(start), size))?;
+                },
+                Kind::Usm(UsmKind::Device, _) => {
+                    return Err(Error::invalid(
+                        "the host cannot reach USM in a device; read it instead",
+                    ));
+                }
+                _ => {
+                    if count > 0 {
+                        // SAFETY: a command's parts are valid.
+                        unsafe {
+                            crate::foundation::call::call!(core, clWaitForEvents(count, after))?
+                        };
+                    }
+                    command.nothing()?;
+                }
+            }
+            Ok((store, it.at(start), [size; 2]))
+        }
+        Place::Image { image, origin, size } => {
+            let (mut row, mut slice, origin, size) = (0, 0, origin.as_ptr(), size.as_ptr());
+            let has_slices = !matches!(
+                image.kind,
+                MemObjectType::IMAGE1D | MemObjectType::IMAGE1D_BUFFER | MemObjectType::IMAGE2D
+            );
+            let slice_out = if has_slices { &raw mut slice } else { null_mut() };
+            // SAFETY: as for `range`.
+            let start = unsafe {
+                create!(
+                    core,
+                    clEnqueueMapImage(
+                        queue,
+                        image.handle.0,
+                        CL_BLOCKING,
+                        flags,
+                        origin,
+                        size,
+                        &mut row,
+                        slice_out,
+                        count,
+                        after,
+                        event
+                    )
+                )?
+            };
+            // The rows of an array in one dimension are its layers.
+            let row = if image.kind == MemObjectType::IMAGE1D_ARRAY { slice } else { row };
+            Ok((Store::Object(image.handle), start, [row, slice]))
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! Moves memory to the device or the host that will use it next.
+
+use cl_raw::values::{CommandType, MemMigrationFlags};
+
+use crate::foundation::error::Result;
+use crate::objects::event::Event;
+use crate::objects::memory::{Kind, Place, Site, Store, UsmKind, ViewMut};
+use crate::objects::queue::Queue;
+use crate::ordering::{Command, Label, enqueue};
+
+/// Where memory [migrates](Queue::migrate) to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Destination {
+    /// The queue's device.
+    Device,
+    /// The host.
+    Host,
+}
+
+impl Queue {
+    /// Starts to move memory to where it will be used next, ahead of that use.
+    ///
+    /// A memory object moves whole, even when a part is given. Of USM, only the shared kind
+    /// moves ahead, and only to the host.
+    #[doc(alias(
+        "clEnqueueMigrateMemObjects",
+        "clEnqueueSVMMigrateMem",
+        "clEnqueueMigrateMemINTEL"
+    ))]
+    pub fn migrate<'a, T: 'a>(
+        &self,
+        memory: impl Into<ViewMut<'a, T>>,
+        to: Destination,
+    ) -> Result<Event> {
+        let Site { tracker, place } = memory.into().site;
+        let flags = match to {
+            Destination::Device => MemMigrationFlags::empty().raw(),
+            Destination::Host => MemMigrationFlags::OBJECT_HOST.raw(),
+        };
+        let kind = match place {
+            Place::Range { store: Store::Pointer(it), .. } if it.is_svm() => {
+                CommandType::SVM_MIGRATE_MEM
+            }
+            Place::Range { store: Store::Pointer(_), .. } => CommandType::MIGRATEMEM_INTEL,
+            _ => CommandType::MIGRATE_MEM_OBJECTS,
+        };
+        // SAFETY: the memory is live and of the queue's context, and keeps its content.
+        self.start(Label("migrate", kind), &[tracker.write()], move |command: Command| unsafe {
+            let object = match place {
+                Place::Range { size: 0, .. } => return command.nothing(),
+                Place::Range { store: Store::Pointer(it), start, size } => {
+                    let mut at = it.at(start).cast_const();
+                    return match it.kind {
+                        Kind::Svm(_) => {
+                            enqueue!(command, clEnqueueSVMMigrateMem(1, &mut at, &size, flags))
+                        }
+                        Kind::Usm(UsmKind::Shared, table) if to == Destination::Host => {
+                            enqueue!(command, table, clEnqueueMigrateMemINTEL(at, size, flags))
+                        }
+                        // Other kinds never move, and the device has no flag: empty ones are refused.
+                        Kind::Usm(..) => command.nothing(),
+                    };
+                }
+                Place::Range { store: Store::Object(memory), .. } | Place::Rect(memory, _) => {
+                    memory
+                }
+                Place::Image { image, .. } => image.handle,
+            };
+            enqueue!(command, clEnqueueMigrateMemObjects(1, &object.0, flags))
+        })
+    }
+}

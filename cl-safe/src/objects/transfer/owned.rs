@@ -1,0 +1,142 @@
+//! Transfers that own their host memory while they run, and give it back.
+
+use std::fmt;
+use std::pin::Pin;
+use std::task::{self, Poll, ready};
+
+use bytemuck::Pod;
+
+use super::host::{Direction, Host};
+use crate::foundation::error::{Error, ErrorWith, Result};
+use crate::objects::event::Event;
+use crate::objects::memory::{Pinned, View, ViewMut};
+use crate::objects::queue::Queue;
+
+/// Host memory whose elements stay where they are when it is moved: a `Vec` or a [`Pinned`].
+pub trait HostMemory<T>: Sealed<T> + Send + Unpin + 'static {}
+
+pub trait Sealed<T> {
+    fn elements(&mut self) -> *mut [T];
+}
+
+impl<T: Pod + Send + Unpin> HostMemory<T> for Vec<T> {}
+
+impl<T> Sealed<T> for Vec<T> {
+    fn elements(&mut self) -> *mut [T] {
+        std::ptr::slice_from_raw_parts_mut(self.as_mut_ptr(), self.len())
+    }
+}
+
+impl<T: Pod + Send + Unpin> HostMemory<T> for Pinned<T> {}
+
+impl<T> Sealed<T> for Pinned<T> {
+    fn elements(&mut self) -> *mut [T] {
+        self.raw_elements()
+    }
+}
+
+/// A transfer under way. [`wait`](Self::wait) for it, or `.await` it, to get its memory back.
+///
+/// Dropping it leaves the memory to its queue, which frees it once the transfer has ended.
+#[must_use = "its memory, and any error, come from waiting for it"]
+pub struct Transfer<M: Send + 'static> {
+    /// `None` once it has been given back.
+    memory: Option<M>,
+    event: Result<Event>,
+    queue: Queue,
+}
+
+impl Queue {
+    /// Like [`read`](Self::read), but returns at once.
+    ///
+    /// ```
+    /// let queue = cl_safe::Queue::best()?;
+    /// let mut buffer = queue.zeros(3)?;
+    /// let writing = queue.start_write(&mut buffer, vec![1, 2, 3]);
+    /// let reading = queue.start_read(&buffer, vec![0; 3]);
+    /// assert_eq!(reading.wait()?, writing.wait()?);
+    /// # Ok::<(), cl_safe::Error>(())
+    /// ```
+    pub fn start_read<'a, T: Pod, M: HostMemory<T>>(
+        &self,
+        from: impl Into<View<'a, T>>,
+        mut into: M,
+    ) -> Transfer<M> {
+        self.start_owned(Host::dense(from.into().site, Direction::Read, into.elements()), into)
+    }
+
+    /// Like [`write`](Self::write), but returns at once.
+    pub fn start_write<'a, T: Pod, M: HostMemory<T>>(
+        &self,
+        to: impl Into<ViewMut<'a, T>>,
+        mut data: M,
+    ) -> Transfer<M> {
+        self.start_owned(Host::dense(to.into().site, Direction::Write, data.elements()), data)
+    }
+
+    fn start_owned<M: Send>(&self, host: Result<Host<'_>>, memory: M) -> Transfer<M> {
+        // SAFETY: the transfer, or after it the queue, keeps the memory until the event has ended.
+        let event = host.and_then(|host| unsafe { host.start(self) });
+        self.scheduler().free_dropped_transfers();
+        Transfer { memory: Some(memory), event, queue: self.clone() }
+    }
+}
+
+impl<M: Send> Transfer<M> {
+    /// Its event, unless it could not be started.
+    pub fn event(&self) -> Result<&Event> {
+        self.event.as_ref().map_err(Error::clone)
+    }
+
+    /// Waits until it has ended, and gives its memory back.
+    pub fn wait(mut self) -> Result<M, ErrorWith<M>> {
+        self.end(Ok(()))
+    }
+
+    fn end(&mut self, polled: Result<()>) -> Result<M, ErrorWith<M>> {
+        // Only a wait shows that the driver has let go, whatever a poll has said.
+        let waited = self.event().and_then(Event::wait).and(polled);
+        match (waited, self.memory.take()) {
+            (Ok(()), Some(memory)) => Ok(memory),
+            (waited, memory) => {
+                let error = waited
+                    .err()
+                    .unwrap_or_else(|| Error::invalid("the transfer has been awaited before"));
+                Err(ErrorWith::new(error, memory))
+            }
+        }
+    }
+}
+
+impl<M: Send + Unpin> Future for Transfer<M> {
+    type Output = Result<M, ErrorWith<M>>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut task::Context<'_>) -> Poll<Self::Output> {
+        let polled = match &mut self.event {
+            Ok(event) => ready!(Pin::new(event).poll(context)),
+            Err(_) => Ok(()),
+        };
+        Poll::Ready(match (&polled, self.memory.take()) {
+            // The poll has waited.
+            (Ok(()), Some(memory)) if self.event.is_ok() => Ok(memory),
+            (_, memory) => {
+                self.memory = memory;
+                self.end(polled)
+            }
+        })
+    }
+}
+
+impl<M: Send> Drop for Transfer<M> {
+    fn drop(&mut self) {
+        if let (Some(memory), Ok(event)) = (self.memory.take(), &self.event) {
+            self.queue.scheduler().keep_until(event.handle(), Box::new(memory));
+        }
+    }
+}
+
+impl<M: Send> fmt::Debug for Transfer<M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Transfer").field(&self.event).finish()
+    }
+}

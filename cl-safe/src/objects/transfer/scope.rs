@@ -1,0 +1,90 @@
+//! Transfers that borrow their host memory, in a scope that outlasts them.
+
+use std::marker::PhantomData;
+use std::mem;
+use std::sync::Mutex;
+
+use bytemuck::Pod;
+
+use super::host::{Direction, Host};
+use crate::foundation::error::Result;
+use crate::foundation::panics::lock;
+use crate::objects::event::Event;
+use crate::objects::memory::{View, ViewMut};
+use crate::objects::queue::Queue;
+
+/// Starts transfers with memory that is borrowed for `'host`. [`scope`] makes one.
+#[derive(Debug)]
+pub struct Scope<'host> {
+    events: Mutex<Vec<Event>>,
+    /// Invariant, so that no shorter borrow passes for one that outlasts the scope.
+    borrows: PhantomData<fn(&'host ()) -> &'host ()>,
+}
+
+/// Runs `work`, then waits for every transfer that it started, even after an error or a panic.
+///
+/// ```
+/// let queue = cl_safe::Queue::best()?;
+/// let mut buffer = queue.zeros(3)?;
+/// let (data, mut copy) = ([1, 2, 3], [0; 3]);
+/// cl_safe::scope(|scope| {
+///     scope.write(&queue, &mut buffer, &data)?;
+///     scope.read(&queue, &buffer, &mut copy)
+/// })?;
+/// assert_eq!(copy, data);
+/// # Ok::<(), cl_safe::Error>(())
+/// ```
+pub fn scope<'host, R>(work: impl FnOnce(&Scope<'host>) -> Result<R>) -> Result<R> {
+    let scope = Scope { events: Mutex::default(), borrows: PhantomData };
+    let result = work(&scope)?;
+    scope.wait().map(|()| result)
+}
+
+impl<'host> Scope<'host> {
+    /// Like [`Queue::read`], but returns at once.
+    pub fn read<'a, T: Pod>(
+        &self,
+        queue: &Queue,
+        from: impl Into<View<'a, T>>,
+        into: &'host mut [T],
+    ) -> Result<Event> {
+        self.start(queue, &Host::dense(from.into().site, Direction::Read, into)?)
+    }
+
+    /// Like [`Queue::write`], but returns at once.
+    pub fn write<'a, T: Pod>(
+        &self,
+        queue: &Queue,
+        to: impl Into<ViewMut<'a, T>>,
+        data: &'host [T],
+    ) -> Result<Event> {
+        self.start(queue, &Host::dense(to.into().site, Direction::Write, data)?)
+    }
+
+    fn start(&self, queue: &Queue, host: &Host<'_>) -> Result<Event> {
+        // SAFETY: the borrow outlasts `scope`, which owns `self`, and waits when it drops it.
+        let event = unsafe { host.start(queue)? };
+        let mut events = lock(&self.events);
+        // A long scope would otherwise keep every event that it has ever had.
+        if events.len() == events.capacity() {
+            events.retain(|event| !matches!(event.handle().has_ended(), Ok(true)));
+            let left = events.len();
+            events.reserve(left);
+        }
+        events.push(event.clone());
+        Ok(event)
+    }
+
+    /// Waits for all of them, and gives the first error.
+    fn wait(&self) -> Result<()> {
+        let events = mem::take(&mut *lock(&self.events));
+        events.iter().map(Event::wait).fold(Ok(()), Result::and)
+    }
+}
+
+impl Drop for Scope<'_> {
+    fn drop(&mut self) {
+        // Only an error or a panic leaves any, and that is what the caller hears of.
+        _ = self.wait();
+    }
+}

@@ -1,0 +1,181 @@
+//! Moves large, ordinary slices through pinned chunks, which several threads fill and empty.
+//!
+//! A driver does the same with one thread, which copies more slowly than the bus carries.
+
+use std::collections::VecDeque;
+use std::ffi::c_void;
+use std::ptr;
+use std::sync::Arc;
+
+use super::host::{Direction, Ends, Host};
+use crate::foundation::error::Result;
+use crate::foundation::handle::Shared;
+use crate::foundation::workers::{Jobs, MOST_COPIERS, copiers, side_by_side};
+use crate::objects::event::Event;
+use crate::objects::memory::{Place, Site, Store};
+use crate::objects::queue::Queue;
+use crate::ordering::AccessTracker;
+
+/// Smaller transfers do not repay the start of the threads.
+const SMALLEST: usize = 16 << 20;
+const CHUNK: usize = 2 << 20;
+/// A thread copies one chunk while the device has the other.
+const CHUNKS_PER_THREAD: usize = 2;
+/// Two threads copy about as fast as the driver does alone.
+const FEWEST_THREADS: usize = 3;
+
+/// How many threads to stage with; `None` where that does not pay.
+fn threads(queue: &Queue) -> Option<usize> {
+    match queue.staging().threads {
+        Some(chosen) => Some(chosen.min(MOST_COPIERS)).filter(|it| *it > 0),
+        None if queue.device().shares_host_memory().unwrap_or(true) => None,
+        None => Some(copiers()).filter(|it| *it >= FEWEST_THREADS),
+    }
+}
+
+/// The two ends of a transfer, in bytes.
+struct Route<'a> {
+    queue: Queue,
+    direction: Direction,
+    tracker: &'a Arc<AccessTracker>,
+    store: Store,
+    start: usize,
+    host: Shared<*mut c_void>,
+}
+
+impl Host<'_> {
+    /// Makes the transfer, staged if that pays, and waits for it.
+    ///
+    /// # Safety
+    ///
+    /// The slice is borrowed for the call, and is plain data.
+    #[inline]
+    pub(super) unsafe fn transfer(&self, queue: &Queue) -> Result<()> {
+        if self.ends.place.bytes() >= SMALLEST
+            // SAFETY: the caller's promise is the same.
+            && let Some(staged) = unsafe { self.stage(queue) }
+        {
+            return staged;
+        }
+        // SAFETY: the caller's promise lasts for as long as the command, which blocks.
+        queue.run_and_wait(self.ends.label(), self.access(), |command| unsafe {
+            self.ends.enqueue(command, true)
+        })
+    }
+
+    /// Makes the transfer, unless it is better left to the driver.
+    ///
+    /// # Safety
+    ///
+    /// As for [`transfer`](Self::transfer).
+    #[cold]
+    unsafe fn stage(&self, queue: &Queue) -> Option<Result<()>> {
+        let Ends { place: Place::Range { store, start, size }, direction, start: host, .. } =
+            self.ends
+        else {
+            return None;
+        };
+        let threads = threads(queue)?;
+        if queue.context().has_pinned(host.0) {
+            return None;
+        }
+        let mut staging = queue.staging().chunks.try_lock().ok()?;
+        if staging.is_none() {
+            let pinned = queue.pinned(threads * CHUNKS_PER_THREAD * CHUNK);
+            *staging = pinned.inspect_err(|error| log::debug!("not staging: {error}")).ok();
+        }
+        let rooms = staging.as_mut()?.chunks_mut(CHUNKS_PER_THREAD * CHUNK);
+        let route = Route {
+            queue: queue.without_wait_list(),
+            direction,
+            tracker: self.tracker,
+            store,
+            start,
+            host,
+        };
+        let parts = Jobs::new((0..size).step_by(CHUNK).map(|at| (at, CHUNK.min(size - at))));
+        // The chunks need no order of their own: all earlier uses end before them, and they
+        // before this call.
+        let ready = queue.wait_for_uses(self.access());
+        // SAFETY: each part is inside both ends, and goes to one thread.
+        let carry = |room| unsafe { route.carry(room, parts.share()) };
+        Some(ready.and_then(|()| side_by_side(rooms, carry)).map(drop))
+    }
+}
+
+/// A part on its way. Dropping it waits, so that its chunk is free.
+struct Flight<'a> {
+    event: Option<Event>,
+    chunk: &'a mut [u8],
+    part: (usize, usize),
+}
+
+impl Route<'_> {
+    /// Moves `parts`, each an offset and a size, through `room`.
+    ///
+    /// # Safety
+    ///
+    /// The parts are inside both ends, at most a chunk long, and nothing else touches them.
+    unsafe fn carry(
+        &self,
+        room: &mut [u8],
+        mut parts: impl Iterator<Item = (usize, usize)>,
+    ) -> Result<()> {
+        let idle = |chunk| Flight { event: None, chunk, part: (0, 0) };
+        let mut flights: VecDeque<_> = room.chunks_mut(CHUNK).map(idle).collect();
+        while let Some(mut flight) = flights.pop_front() {
+            // SAFETY: the caller's promise is the same.
+            unsafe {
+                self.land(&mut flight)?;
+                if let Some(part) = parts.next() {
+                    flight.part = part;
+                    self.send(&mut flight)?;
+                    flights.push_back(flight);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// As for [`carry`](Self::carry).
+    unsafe fn send(&self, flight: &mut Flight<'_>) -> Result<()> {
+        let ((at, size), chunk) = (flight.part, flight.chunk.as_mut_ptr());
+        let place = Place::Range { store: self.store, start: self.start + at, size };
+        let site = Site { tracker: self.tracker, place };
+        let host = Host::dense(site, self.direction, ptr::slice_from_raw_parts(chunk, size))?.ends;
+        // SAFETY: the caller vouches for the part, and the flight waits before it frees the chunk.
+        unsafe {
+            if self.direction == Direction::Write {
+                chunk.copy_from_nonoverlapping(self.host.0.cast::<u8>().add(at), size);
+            }
+            flight.event =
+                Some(self.queue.start_now(host.label(), &[], &mut |it| host.enqueue(it, false))?);
+        }
+        self.queue.flush()
+    }
+
+    /// # Safety
+    ///
+    /// As for [`carry`](Self::carry).
+    unsafe fn land(&self, flight: &mut Flight<'_>) -> Result<()> {
+        let Some(event) = flight.event.take() else { return Ok(()) };
+        event.wait()?;
+        if self.direction == Direction::Read {
+            let (at, size) = flight.part;
+            // SAFETY: the caller vouches for the part, and the device has let go of the chunk.
+            unsafe {
+                flight.chunk.as_ptr().copy_to_nonoverlapping(self.host.0.cast::<u8>().add(at), size)
+            };
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Flight<'_> {
+    fn drop(&mut self) {
+        // Only an error leaves one, and that is what the caller hears of.
+        _ = self.event.as_ref().map(Event::wait);
+    }
+}

@@ -1,0 +1,153 @@
+//! The arguments that every `clEnqueue*` function shares, and the commands that only order others.
+
+use std::ptr::{null, null_mut};
+
+use cl_raw::values::CommandType;
+use cl_raw::{Core, cl_command_queue, cl_event, cl_uint};
+
+use crate::foundation::call::{call, insist, non_null};
+use crate::foundation::error::{Error, Result};
+use crate::foundation::handle::Owned;
+
+/// A queue, a wait list and a place for an event. They are valid in the closure that gets them.
+#[derive(Clone, Copy)]
+pub(crate) struct Command {
+    pub(crate) core: &'static Core,
+    pub(crate) queue: cl_command_queue,
+    pub(crate) wait_count: cl_uint,
+    pub(crate) wait_list: *const cl_event,
+    /// Null if no event is wanted.
+    pub(crate) event: *mut cl_event,
+}
+
+/// Gives one command to the driver. It is called at most once, perhaps later and on another thread.
+pub(crate) trait Enqueue: FnMut(Command) -> Result<()> + Send + 'static {}
+
+impl<F: FnMut(Command) -> Result<()> + Send + 'static> Enqueue for F {}
+
+/// What a command is called in a recording, and what its event says that it is while it is held.
+#[derive(Clone, Copy)]
+pub(crate) struct Label<'a>(pub(crate) &'a str, pub(crate) CommandType);
+
+/// Calls a `clEnqueue*` function with a [`Command`] around its own arguments, from the core table
+/// or another. The caller supplies the `unsafe`.
+macro_rules! enqueue {
+    ($command:ident, $function:ident $arguments:tt) => {
+        $crate::ordering::enqueue!($command, $command.core, $function $arguments)
+    };
+    ($command:ident, $table:expr, $function:ident($($argument:expr),* $(,)?)) => {
+        $crate::foundation::call::call!(
+            $table,
+            $function(
+                $command.queue,
+                $($argument,)*
+                $command.wait_count,
+                $command.wait_list,
+                $command.event
+            )
+        )
+    };
+}
+
+pub(crate) use enqueue;
+
+impl Command {
+    /// A command for `queue` that waits for nothing and gives no event.
+    #[inline]
+    pub(super) fn on(queue: &Owned<cl_command_queue>) -> Self {
+        let (core, queue) = (queue.core(), queue.raw());
+        Self { core, queue, wait_count: 0, wait_list: null(), event: null_mut() }
+    }
+
+    /// The same command, waiting for `event` alone, which has to outlive it.
+    pub(super) fn after(self, event: &cl_event) -> Self {
+        Self { wait_count: 1, wait_list: event, ..self }
+    }
+
+    pub(crate) fn without_wait_list(self) -> Self {
+        Self { wait_count: 0, wait_list: null(), ..self }
+    }
+
+    /// Stands in for a command with no work, which drivers refuse.
+    #[inline]
+    pub(crate) fn nothing(self) -> Result<()> {
+        if self.wait_count == 0 && self.event.is_null() { Ok(()) } else { self.marker() }
+    }
+
+    pub(crate) fn marker(self) -> Result<()> {
+        // SAFETY: a command's parts are valid.
+        let marked = unsafe { enqueue!(self, clEnqueueMarkerWithWaitList()) };
+        marked.or_else(|error| self.mark_as_opencl_1_1(error))
+    }
+
+    pub(crate) fn barrier(self) -> Result<()> {
+        // SAFETY: a command's parts are valid.
+        let barred = unsafe { enqueue!(self, clEnqueueBarrierWithWaitList()) };
+        barred.or_else(|error| {
+            if error.is_unsupported() && self.wait_count == 0 {
+                // SAFETY: the queue is live.
+                unsafe { call!(self.core, clEnqueueBarrier(self.queue))? };
+            }
+            self.mark_as_opencl_1_1(error)
+        })
+    }
+
+    /// Waits and marks with the older calls, if `error` says that the newer one is missing.
+    fn mark_as_opencl_1_1(self, error: Error) -> Result<()> {
+        if !error.is_unsupported() {
+            return Err(error);
+        }
+        let Self { core, queue, wait_count, wait_list, event } = self;
+        // SAFETY: a command's parts are valid, and neither call is given a null one.
+        unsafe {
+            if wait_count > 0 {
+                call!(core, clEnqueueWaitForEvents(queue, wait_count, wait_list))?;
+            }
+            if !event.is_null() {
+                call!(core, clEnqueueMarker(queue, event))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Has `enqueue` give the command an event. After an error, the command is not running.
+    pub(super) fn with_event(
+        self,
+        enqueue: impl FnOnce(Self) -> Result<()>,
+    ) -> Result<Owned<cl_event>> {
+        let mut event = null_mut();
+        enqueue(Self { event: &raw mut event, ..self })?;
+        let event = non_null("a clEnqueue function", event).inspect_err(|_| self.drain())?;
+        // SAFETY: the driver has just made this reference.
+        Ok(unsafe { Owned::new(self.core, event) })
+    }
+
+    /// Queues the command as `count` parts, each after the one before. The last part has the
+    /// command's event, and after an error none of them is running.
+    pub(crate) fn in_parts(
+        self,
+        count: usize,
+        mut enqueue: impl FnMut(Self, usize) -> Result<()>,
+    ) -> Result<()> {
+        let mut previous: Option<Owned<cl_event>> = None;
+        for index in 0..count {
+            let raw = previous.as_ref().map(Owned::raw);
+            let part = raw.as_ref().map_or(self, |previous| self.after(previous));
+            let queued = match index + 1 == count {
+                true => enqueue(part, index).map(|()| None),
+                false => part.with_event(|part| enqueue(part, index)).map(Some),
+            };
+            if queued.is_err() && index > 0 {
+                self.drain();
+            }
+            previous = queued?;
+        }
+        Ok(())
+    }
+
+    /// Waits for commands that nobody will know of, because the caller is about to get an error.
+    fn drain(self) {
+        // SAFETY: the queue is live.
+        _ = insist(|| unsafe { call!(self.core, clFinish(self.queue)) });
+    }
+}

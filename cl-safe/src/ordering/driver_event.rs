@@ -1,0 +1,134 @@
+//! An event that the driver has, and the truth about how its command ended.
+
+use std::sync::{Arc, OnceLock};
+use std::thread;
+use std::time::Duration;
+
+use cl_raw::values::ExecutionStatus;
+use cl_raw::{CL_EVENT_COMMAND_EXECUTION_STATUS, Status, cl_event, cl_int};
+
+use super::command::Command;
+use super::queue::QueueHandle;
+use super::sync::{AtomicBool, Ordering};
+use crate::discovery::device::Device;
+use crate::foundation::arguments::answer;
+use crate::foundation::call::{call, insist};
+use crate::foundation::error::{Error, Result};
+use crate::foundation::handle::Owned;
+
+/// A driver that refuses this often to say anything of a command has lost it.
+const MOST_REFUSALS: usize = 8;
+
+/// The event of a command that has been submitted to the driver, or one that other code has made.
+pub(crate) struct DriverEvent {
+    handle: Owned<cl_event>,
+    /// `None` for an event that belongs to no queue, such as another library's user event.
+    pub(super) queue: Option<Arc<QueueHandle>>,
+    is_flushed: AtomicBool,
+    /// The command's final status, once a wait or a failure has shown it.
+    end: OnceLock<Status>,
+}
+
+impl DriverEvent {
+    pub(crate) fn new(handle: Owned<cl_event>, queue: Option<Arc<QueueHandle>>) -> Arc<Self> {
+        Arc::new(Self { handle, queue, is_flushed: AtomicBool::new(false), end: OnceLock::new() })
+    }
+
+    /// An event for the end of everything that the driver has on `queue`.
+    pub(super) fn marker(queue: &Arc<QueueHandle>) -> Result<Arc<Self>> {
+        Ok(Self::new(queue.command().with_event(Command::marker)?, Some(queue.clone())))
+    }
+
+    #[inline]
+    pub(crate) fn raw(&self) -> cl_event {
+        self.handle.raw()
+    }
+
+    pub(crate) fn device(&self) -> Option<&Device> {
+        self.queue.as_ref().map(|queue| &queue.device)
+    }
+
+    /// Sends the command to its device, once. Without that, some drivers never run it.
+    pub(super) fn flush(&self) -> Result<()> {
+        if let Some(queue) = &self.queue
+            && self.end.get().is_none()
+            && !self.is_flushed.load(Ordering::Relaxed)
+        {
+            queue.flush()?;
+            self.is_flushed.store(true, Ordering::Relaxed);
+        }
+        Ok(())
+    }
+
+    /// Whether the command has completed, and its effects can be seen; an error if it has failed.
+    pub(super) fn has_ended(&self) -> Result<bool> {
+        // A status that is only read synchronises no memory, and may hide a failure.
+        match self.end.get().is_some() || self.is_said_complete()? {
+            true => self.wait().map(|()| true),
+            false => Ok(false),
+        }
+    }
+
+    /// Waits for the command. Even after an error, the driver has let go of its host memory.
+    pub(super) fn wait(&self) -> Result<()> {
+        if let Some(status) = self.end.get() {
+            return execution_outcome(status.raw()).map(drop);
+        }
+        let outcome = match (self.wait_in_driver(), self.is_said_complete()) {
+            (_, Err(failure)) if failure.is_failed_command() => Err(failure),
+            (Ok(()), status) => status.map(drop),
+            // Intel's CPU runtime calls a failed command complete, and owns up only in a wait.
+            (Err(refusal), Ok(true)) if refusal.status() == Error::cancelled().status() => {
+                Err(Error::cancelled())
+            }
+            (Err(refusal), _) => {
+                self.outlast_refusals();
+                Err(refusal)
+            }
+        };
+        match &outcome {
+            Ok(()) => _ = self.end.set(Status::SUCCESS),
+            Err(error) if error.is_failed_command() => {
+                _ = error.status().map(|it| self.end.set(it))
+            }
+            Err(_) => {}
+        }
+        outcome
+    }
+
+    /// Callers hand host memory back after a wait, so a refusal must not pass for the end.
+    fn outlast_refusals(&self) {
+        // The wait would have flushed the queue.
+        _ = insist(|| self.flush());
+        let mut refusals = 0;
+        while refusals < MOST_REFUSALS && self.wait_in_driver().is_err() {
+            match self.is_said_complete() {
+                Ok(false) => thread::sleep(Duration::from_millis(1)),
+                Ok(true) | Err(_) => refusals += 1,
+            }
+        }
+        if self.is_said_complete().is_err_and(|error| !error.is_failed_command()) {
+            _ = self.queue.as_ref().map(|queue| insist(|| queue.finish()));
+        }
+    }
+
+    fn wait_in_driver(&self) -> Result<()> {
+        // SAFETY: the list is one live event.
+        unsafe { call!(self.handle.core(), clWaitForEvents(1, &self.raw())) }
+    }
+
+    fn is_said_complete(&self) -> Result<bool> {
+        let (core, key) = (self.handle.core(), CL_EVENT_COMMAND_EXECUTION_STATUS);
+        // SAFETY: the event is live, and `answer` gives a buffer of the size that it says.
+        let ask = |n, to, got| unsafe { core.clGetEventInfo(self.raw(), key, n, to, got) };
+        execution_outcome(answer("clGetEventInfo", key, ask)?)
+    }
+}
+
+/// Whether an execution status says that its command is complete; an error if it has failed.
+pub(crate) fn execution_outcome(status: cl_int) -> Result<bool> {
+    match status {
+        ..0 => Err(Error::failed_command(Status::from_raw(status))),
+        _ => Ok(status == ExecutionStatus::COMPLETE.raw()),
+    }
+}

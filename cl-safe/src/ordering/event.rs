@@ -1,0 +1,103 @@
+//! The progress of a command, whether the driver has it or the library still holds it.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
+
+use super::driver_event::DriverEvent;
+use crate::foundation::error::Result;
+
+/// What the library decides, once, about a user event or a held command.
+///
+/// A command is submitted, which gives it a driver's event; a user event completes, which does
+/// not; and either may fail instead.
+#[derive(Default)]
+pub(crate) struct Decision(OnceLock<(Result<Option<Arc<DriverEvent>>>, Instant)>);
+
+// It is written once, and its errors are only ever cloned.
+impl std::panic::UnwindSafe for Decision {}
+impl std::panic::RefUnwindSafe for Decision {}
+
+impl Decision {
+    /// Only the hold list decides, while it is locked, so that no dependent command is missed.
+    pub(super) fn make(&self, outcome: Result<Option<Arc<DriverEvent>>>) {
+        _ = self.0.set((outcome, Instant::now()));
+    }
+
+    /// Blocks until it has been made.
+    pub(super) fn wait(&self) -> Result<Option<&Arc<DriverEvent>>> {
+        self.0.wait().0.as_ref().map(Option::as_ref).map_err(Clone::clone)
+    }
+
+    /// When it was made, if it has been.
+    pub(crate) fn time(&self) -> Option<Instant> {
+        self.0.get().map(|(_, time)| *time)
+    }
+
+    pub(super) fn is_open(&self) -> bool {
+        self.0.get().is_none()
+    }
+}
+
+/// Something that commands and the host can wait for.
+#[derive(Clone)]
+pub(crate) enum EventHandle {
+    /// A command that went straight to the driver.
+    Submitted(Arc<DriverEvent>),
+    /// A user event, or a command that has been held.
+    Deferred(Arc<Decision>),
+}
+
+impl EventHandle {
+    /// The decision that it still waits for, if any.
+    pub(super) fn open_decision(&self) -> Option<&Arc<Decision>> {
+        match self {
+            Self::Deferred(decision) if decision.is_open() => Some(decision),
+            _ => None,
+        }
+    }
+
+    /// Whether it is an open user event, or a command that is still held.
+    pub(crate) fn is_undecided(&self) -> bool {
+        self.open_decision().is_some()
+    }
+
+    /// The driver's event for it, if there is one by now; an error if it has been cancelled.
+    pub(crate) fn in_driver(&self) -> Result<Option<&Arc<DriverEvent>>> {
+        match self {
+            Self::Submitted(event) => Ok(Some(event)),
+            Self::Deferred(decision) if decision.is_open() => Ok(None),
+            Self::Deferred(decision) => decision.wait(),
+        }
+    }
+
+    /// Sends the command to its device, so that asking for its status will not go on for ever.
+    pub(crate) fn flush(&self) -> Result<()> {
+        self.in_driver().ok().flatten().map_or(Ok(()), |event| event.flush())
+    }
+
+    /// Whether it has completed; an error if it has failed. This neither waits nor flushes.
+    pub(crate) fn has_ended(&self) -> Result<bool> {
+        if self.is_undecided() {
+            return Ok(false);
+        }
+        self.in_driver()?.map_or(Ok(true), |event| event.has_ended())
+    }
+
+    /// How it has ended, if it has. The outer error is a driver's refusal to say.
+    pub(crate) fn outcome(&self) -> Result<Option<Result<()>>> {
+        match self.has_ended() {
+            Err(error) if error.is_failed_command() || self.in_driver().is_err() => {
+                Ok(Some(Err(error)))
+            }
+            ended => Ok(ended?.then_some(Ok(()))),
+        }
+    }
+
+    /// Waits until it has ended; an error if it has failed.
+    pub(crate) fn wait(&self) -> Result<()> {
+        match self {
+            Self::Submitted(event) => event.wait(),
+            Self::Deferred(decision) => decision.wait()?.map_or(Ok(()), |event| event.wait()),
+        }
+    }
+}

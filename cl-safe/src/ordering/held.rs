@@ -1,0 +1,179 @@
+//! Holds the commands that depend on an open user event, so that no driver sees that event fail.
+//!
+//! OpenCL leaves what follows a failed command to the driver. PoCL and Intel's runtime crash, and
+//! Rusticl fails the queue for good. A command that is cancelled here has never left the library.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::claims::{Claim, Claimable, Position};
+use super::driver_event::DriverEvent;
+use super::event::{Decision, EventHandle};
+use super::sync::{Mutex, MutexGuard, lock};
+use crate::foundation::error::{Error, Result};
+
+/// Runs once, while the hold list is locked. What it owns is dropped after the list is unlocked,
+/// so a destructor may wait or give commands.
+pub(super) type Action = Box<dyn FnMut(Position) -> Result<Option<Arc<DriverEvent>>> + Send>;
+
+pub(super) type ClaimList = Vec<(Arc<dyn Claimable>, Claim)>;
+
+/// A command, or a step of the library's own that has to take its turn among commands.
+struct Entry {
+    claims: ClaimList,
+    /// The events of its wait list that were undecided when it was held.
+    awaited: Vec<Arc<Decision>>,
+    still_awaited: usize,
+    is_cancelled: bool,
+    action: Action,
+    decision: Arc<Decision>,
+}
+
+#[derive(Default)]
+struct Entries {
+    next: Position,
+    by_position: BTreeMap<Position, Entry>,
+    /// The address of a decision, with the position of each entry that waits for it.
+    dependents: BTreeSet<(usize, Position)>,
+}
+
+/// The locked list of every held command. Dropping it releases those that have become ready.
+pub(super) struct HoldList {
+    /// `None` only while it is being dropped.
+    entries: Option<MutexGuard<'static, Entries>>,
+    /// The entries that may have become ready.
+    candidates: BTreeSet<Position>,
+}
+
+// One list serves every context, since two `Context`s may wrap the same one of a driver's.
+#[cfg(not(test))]
+static ENTRIES: std::sync::LazyLock<Mutex<Entries>> = std::sync::LazyLock::new(Mutex::default);
+#[cfg(test)]
+loom::lazy_static! {
+    static ref ENTRIES: Mutex<Entries> = Mutex::default();
+}
+
+impl HoldList {
+    pub(super) fn lock() -> Self {
+        Self { entries: Some(lock(&ENTRIES)), candidates: BTreeSet::new() }
+    }
+
+    fn parts(&mut self) -> (&mut Entries, &mut BTreeSet<Position>) {
+        (self.entries.as_mut().expect("it is locked until it is dropped"), &mut self.candidates)
+    }
+
+    /// The position that the next entry gets.
+    pub(super) fn next_position(&mut self) -> Position {
+        self.parts().0.next
+    }
+
+    /// Runs `action` when `wait_list` has been decided and no earlier claim delays `claims`.
+    /// If an event of the wait list fails first, the action is dropped without running.
+    pub(super) fn hold(
+        &mut self,
+        claims: ClaimList,
+        wait_list: &[EventHandle],
+        action: Action,
+    ) -> Arc<Decision> {
+        let (entries, candidates) = self.parts();
+        let position = entries.next;
+        entries.next.0 += 1;
+        claims.iter().for_each(|(claimed, claim)| claimed.claims().add(position, *claim));
+        let open = wait_list.iter().filter_map(EventHandle::open_decision);
+        let awaited: Vec<_> =
+            open.filter(|it| entries.dependents.insert((address(it), position))).cloned().collect();
+        let decision = Arc::<Decision>::default();
+        let entry = Entry {
+            claims,
+            still_awaited: awaited.len(),
+            awaited,
+            is_cancelled: wait_list.iter().any(|event| event.in_driver().is_err()),
+            action,
+            decision: decision.clone(),
+        };
+        entries.by_position.insert(position, entry);
+        candidates.insert(position);
+        decision
+    }
+
+    fn decide(&mut self, decision: &Arc<Decision>, outcome: Result<Option<Arc<DriverEvent>>>) {
+        let (has_failed, (entries, candidates)) = (outcome.is_err(), self.parts());
+        decision.make(outcome);
+        let all = (address(decision), Position::default())..(address(decision), Position::NOW);
+        for (_, position) in entries.dependents.range(all) {
+            if let Some(entry) = entries.by_position.get_mut(position) {
+                entry.still_awaited -= 1;
+                entry.is_cancelled |= has_failed;
+                candidates.insert(*position);
+            }
+        }
+    }
+
+    /// Runs or cancels the entry at `position` and takes it out, unless it has to wait longer.
+    fn release(&mut self, position: Position) -> Option<Entry> {
+        let (entries, candidates) = self.parts();
+        let entry = entries.by_position.get(&position)?;
+        let is_delayed = || entry.claims.iter().any(|(on, it)| on.claims().delay(position, *it));
+        if !entry.is_cancelled && (entry.still_awaited > 0 || is_delayed()) {
+            return None;
+        }
+        let mut entry = entries.by_position.remove(&position)?;
+        let outcome =
+            if entry.is_cancelled { Err(Error::cancelled()) } else { (entry.action)(position) };
+        entry.claims.iter().for_each(|(on, _)| on.claims().remove(position, candidates));
+        entry.awaited.iter().for_each(|it| _ = entries.dependents.remove(&(address(it), position)));
+        self.decide(&entry.decision, outcome);
+        Some(entry)
+    }
+}
+
+impl Drop for HoldList {
+    fn drop(&mut self) {
+        let mut released = Vec::new();
+        while let Some(position) = self.candidates.pop_first() {
+            released.extend(self.release(position));
+        }
+        self.entries = None;
+        drop(released);
+    }
+}
+
+fn address(decision: &Arc<Decision>) -> usize {
+    Arc::as_ptr(decision).addr()
+}
+
+/// Completes or fails a user event, and submits or cancels the commands that it was holding.
+pub(crate) fn end_user_event(decision: &Arc<Decision>, outcome: Result<()>) {
+    HoldList::lock().decide(decision, outcome.map(|()| None));
+}
+
+/// Blocks until a command with these claims and this wait list would not be held.
+pub(super) fn wait_for_turn(claims: ClaimList, wait_list: &[EventHandle]) -> Result<()> {
+    // The caller's borrows keep conflicting commands away, so its claims need to delay nothing.
+    let claims = claims.into_iter().map(|(on, claim)| (on, Claim { blocks: false, ..claim }));
+    let turn = HoldList::lock().hold(claims.collect(), wait_list, Box::new(|_| Ok(None)));
+    turn.wait().map(drop)
+}
+
+/// Blocks until no command that has been given so far is held on `claimed`.
+pub(super) fn wait_for_release(claimed: &Arc<impl Claimable + 'static>) -> Result<()> {
+    match claimed.claims().any() {
+        true => wait_for_turn(vec![(claimed.clone(), Claim::LAST)], &[]),
+        false => Ok(()),
+    }
+}
+
+/// Drops `value` when no command that has been given so far is held on `claimed`: at once, or on
+/// the thread that releases the last of them.
+pub(super) fn drop_after_release(
+    claimed: &Arc<impl Claimable + 'static>,
+    value: impl Send + 'static,
+) {
+    if claimed.claims().any() {
+        let keep = move |_| {
+            let _kept = &value;
+            Ok(None)
+        };
+        HoldList::lock().hold(vec![(claimed.clone(), Claim::LAST)], &[], Box::new(keep));
+    }
+}

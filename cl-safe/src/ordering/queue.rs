@@ -1,0 +1,221 @@
+//! A driver's queue, as events and allocations remember it.
+
+use std::sync::Arc;
+
+use cl_raw::values::CommandQueueProperties as Properties;
+use cl_raw::{
+    CL_QUEUE_DEVICE, CL_QUEUE_PROPERTIES, Core, cl_command_queue, cl_device_id, cl_event,
+};
+
+use super::activity::Activity;
+use super::claims::{Claimable, Claims, Position};
+use super::command::Command;
+use super::fast_access::QueueId;
+use super::sync::{AtomicBool, Mutex, Ordering, lock};
+use crate::discovery::context::Context;
+use crate::discovery::device::Device;
+use crate::foundation::arguments::answer;
+use crate::foundation::call::{call, insist};
+use crate::foundation::error::{ErrorKind, Result};
+use crate::foundation::handle::{Owned, Ownership};
+
+/// A queue's handle and settings. Unlike a [`Queue`](crate::Queue), it never waits when dropped.
+pub(crate) struct QueueHandle {
+    handle: Owned<cl_command_queue>,
+    pub(crate) context: Context,
+    pub(crate) device: Device,
+    properties: Properties,
+    pub(super) id: QueueId,
+    pub(super) claims: Claims,
+    commands: Activity,
+    /// Counts only the commands that have a wait list.
+    waiting_commands: Activity,
+    is_closed: AtomicBool,
+    /// Each open [`Detour`], with the last position that it takes, in the order of those.
+    detours: Mutex<Vec<(Position, Arc<Self>)>>,
+}
+
+impl QueueHandle {
+    pub(crate) fn new(
+        handle: Owned<cl_command_queue>,
+        context: &Context,
+        device: &Device,
+        properties: Properties,
+    ) -> Arc<Self> {
+        device.prepare_for_commands();
+        Arc::new(Self {
+            handle,
+            context: context.clone(),
+            device: device.clone(),
+            properties,
+            id: QueueId::new(),
+            claims: Claims::none(),
+            commands: Activity::idle(),
+            waiting_commands: Activity::idle(),
+            is_closed: AtomicBool::new(false),
+            detours: Mutex::default(),
+        })
+    }
+
+    /// # Safety
+    ///
+    /// `raw` is a live queue of `context`; if it is `Owned`, the caller gives up a reference.
+    pub(crate) unsafe fn from_raw(
+        context: &Context,
+        raw: cl_command_queue,
+        ownership: Ownership,
+    ) -> Result<Arc<Self>> {
+        let (core, function) = (context.core(), "clGetCommandQueueInfo");
+        // SAFETY: the caller's promise is the same.
+        let handle = unsafe { ownership.take(core, raw)? };
+        // SAFETY: the queue is live, and `answer` gives a buffer of the size that it says.
+        let ask =
+            |key| move |n, to, got| unsafe { core.clGetCommandQueueInfo(raw, key, n, to, got) };
+        let device: cl_device_id = answer(function, CL_QUEUE_DEVICE, ask(CL_QUEUE_DEVICE))?;
+        let device = context.devices().iter().find(|known| known.as_raw() == device);
+        let device =
+            device.ok_or_else(|| ErrorKind::OtherContext { what: "the queue".to_owned() })?;
+        let properties = answer(function, CL_QUEUE_PROPERTIES, ask(CL_QUEUE_PROPERTIES))?;
+        Ok(Self::new(handle, context, device, properties))
+    }
+
+    #[inline]
+    pub(crate) fn raw(&self) -> cl_command_queue {
+        self.handle.raw()
+    }
+
+    #[inline]
+    pub(crate) fn core(&self) -> &'static Core {
+        self.handle.core()
+    }
+
+    /// A command that waits for nothing and gives no event. It is not ordered or recorded.
+    #[inline]
+    pub(crate) fn command(&self) -> Command {
+        Command::on(&self.handle)
+    }
+
+    pub(crate) fn is_in_order(&self) -> bool {
+        !self.properties.contains(Properties::OUT_OF_ORDER_EXEC_MODE_ENABLE)
+    }
+
+    pub(crate) fn is_profiling(&self) -> bool {
+        self.properties.contains(Properties::PROFILING_ENABLE)
+    }
+
+    pub(crate) fn is_on_device(&self) -> bool {
+        self.properties.contains(Properties::ON_DEVICE)
+    }
+
+    /// Whether every command that it has been given is known to have ended.
+    pub(super) fn is_idle(&self) -> bool {
+        self.commands.is_idle()
+    }
+
+    /// Whether it is idle for good, because it can be given no more commands.
+    pub(super) fn is_closed(&self) -> bool {
+        self.is_closed.load(Ordering::Acquire)
+    }
+
+    /// Whether the end of one of its commands shows that all the earlier ones have ended.
+    ///
+    /// A command with a wait list may be failed before its turn, and some drivers then let later
+    /// commands overtake the ones that it was queued behind.
+    pub(super) fn is_strictly_ordered(&self) -> bool {
+        self.is_in_order() && self.waiting_commands.is_idle()
+    }
+
+    /// Notes a command that the driver has taken.
+    #[inline]
+    pub(super) fn note_command(&self, has_wait_list: bool) {
+        self.commands.note();
+        if has_wait_list {
+            self.waiting_commands.note();
+        }
+    }
+
+    pub(crate) fn flush(&self) -> Result<()> {
+        // SAFETY: the queue is live.
+        unsafe { call!(self.core(), clFlush(self.raw())) }
+    }
+
+    /// Makes sure that its commands run without another call, as other queues need them to.
+    pub(super) fn start_running(&self) -> Result<()> {
+        if self.context.quirks().flush_blocks { Ok(()) } else { self.flush() }
+    }
+
+    /// Waits for the commands that the driver has. Unlike a marker, this holds after a failure.
+    pub(super) fn finish(&self) -> Result<()> {
+        // SAFETY: the queue is live.
+        let finish = || unsafe { call!(self.core(), clFinish(self.raw())) };
+        self.commands.wait(|| self.waiting_commands.wait(finish))
+    }
+
+    /// Waits for the last commands that it will ever have.
+    pub(super) fn close(&self) {
+        match insist(|| self.finish()) {
+            Ok(()) => self.is_closed.store(true, Ordering::Release),
+            Err(error) => log::warn!("a queue's last commands did not finish: {error}"),
+        }
+    }
+
+    /// The driver's queue that stands for this one to the held command at `position`.
+    pub(super) fn as_of(self: &Arc<Self>, position: Position) -> Arc<Self> {
+        if position == Position::NOW {
+            return self.clone();
+        }
+        let detours = lock(&self.detours);
+        let first_to_take_it = detours.partition_point(|(last, _)| *last < position);
+        detours.get(first_to_take_it).map_or(self, |(_, detour)| detour).clone()
+    }
+
+    /// Makes every later command wait for `user_event`, a live event that will not fail.
+    pub(crate) fn block_on(&self, user_event: cl_event) -> Result<()> {
+        self.command().after(&user_event).barrier().map(|()| self.note_command(true))
+    }
+
+    /// Like [`finish`](Self::finish), but does nothing where that could be a wait for a user event.
+    pub(crate) fn finish_unless_blocked(&self) -> Result<()> {
+        let is_blocked = !lock(&self.detours).is_empty();
+        if is_blocked { Ok(()) } else { self.finish() }
+    }
+}
+
+impl Claimable for QueueHandle {
+    fn claims(&self) -> &Claims {
+        &self.claims
+    }
+}
+
+/// A second queue of the driver's, for held commands that must run ahead of commands which the
+/// first one already has.
+///
+/// Other code's commands cannot be held, so [`Queue::lend`](crate::Queue::lend) blocks the driver's
+/// queue in front of them. Earlier commands that are released meanwhile would land behind that block.
+pub(crate) struct Detour {
+    blocked: Arc<QueueHandle>,
+    bypass: Arc<QueueHandle>,
+}
+
+impl Detour {
+    /// Sends the held commands of `blocked`, up to the one at `last`, to the new queue `bypass`.
+    pub(super) fn open(
+        blocked: &Arc<QueueHandle>,
+        bypass: Arc<QueueHandle>,
+        last: Position,
+    ) -> Result<Self> {
+        let so_far = blocked.command().with_event(Command::marker)?;
+        blocked.start_running()?;
+        bypass.command().after(&so_far.raw()).barrier()?;
+        bypass.note_command(true);
+        lock(&blocked.detours).push((last, bypass.clone()));
+        Ok(Self { blocked: blocked.clone(), bypass })
+    }
+}
+
+impl Drop for Detour {
+    fn drop(&mut self) {
+        lock(&self.blocked.detours).retain(|(_, bypass)| bypass.id != self.bypass.id);
+        self.bypass.close();
+    }
+}

@@ -1,0 +1,331 @@
+//! Orders the commands that use one allocation, and tells the host when they have all ended.
+//!
+//! A launch's borrow ends before its kernel does, so `&mut` alone protects nothing. It does keep
+//! the calls here from overlapping: only reads of one allocation are ever prepared together.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use cl_raw::cl_mem;
+
+use super::claims::{Claim, Claimable, Claims, Position};
+use super::driver_event::DriverEvent;
+use super::fast_access::{AtomicFastAccess, FastAccess};
+use super::held::{self, HoldList};
+use super::history::{End, Ends, History};
+use super::queue::QueueHandle;
+use super::sync::{Mutex, MutexGuard, lock};
+use crate::discovery::context::Context;
+use crate::foundation::call::insist;
+use crate::foundation::error::{ErrorKind, Result};
+use crate::foundation::handle::Owned;
+
+/// Knows the commands that use an allocation, or another object that a command can have in use.
+pub struct AccessTracker {
+    fast: AtomicFastAccess,
+    claims: Claims,
+    history: Mutex<History>,
+    pub(crate) context: Context,
+    /// Identifies the allocation for the life of the process.
+    #[allow(dead_code, reason = "only command buffers need it, which not every build has")]
+    pub(crate) id: u64,
+    /// A second reference to each sub-buffer whose last one must not be the driver's.
+    kept_parts: Mutex<Vec<Owned<cl_mem>>>,
+}
+
+/// One command's use of one allocation.
+#[derive(Clone, Copy)]
+pub(crate) struct Access<'a> {
+    pub(crate) tracker: &'a Arc<AccessTracker>,
+    pub(crate) writes: bool,
+}
+
+/// The commands that an allocation had at some moment.
+#[derive(Default)]
+pub(crate) struct LastUses(Option<(Arc<AccessTracker>, Vec<Arc<DriverEvent>>)>);
+
+impl LastUses {
+    /// Waits for them. A failure is no error here: it was the last user's to hear of.
+    pub(crate) fn wait(&self) -> Result<()> {
+        let Some((tracker, events)) = &self.0 else { return Ok(()) };
+        events.iter().try_for_each(|event| match event.wait() {
+            Err(error) if error.is_failed_command() => tracker.wait_until_unused(),
+            waited => waited,
+        })
+    }
+}
+
+impl AccessTracker {
+    pub(crate) fn new(context: &Context) -> Arc<Self> {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Arc::new(Self {
+            fast: AtomicFastAccess::none(),
+            claims: Claims::none(),
+            history: Mutex::default(),
+            context: context.clone(),
+            id: NEXT.fetch_add(1, Ordering::Relaxed),
+            kept_parts: Mutex::default(),
+        })
+    }
+
+    #[inline]
+    pub(crate) fn read(self: &Arc<Self>) -> Access<'_> {
+        Access { tracker: self, writes: false }
+    }
+
+    /// Only a caller that has the allocation to itself may write.
+    #[inline]
+    pub(crate) fn write(self: &Arc<Self>) -> Access<'_> {
+        Access { tracker: self, writes: true }
+    }
+
+    /// An error if the allocation is still mapped, or divided into sub-buffers.
+    pub(crate) fn check_available(&self) -> Result<()> {
+        lock(&self.history).obstacle().map_or(Ok(()), |by| Err(ErrorKind::InUse { by }.into()))
+    }
+
+    /// Makes every command on the allocation an error while it is mapped.
+    pub(crate) fn set_mapped(&self, is_mapped: bool) {
+        self.without_fast_access().is_mapped = is_mapped;
+    }
+
+    pub(crate) fn kept_parts(&self) -> MutexGuard<'_, Vec<Owned<cl_mem>>> {
+        lock(&self.kept_parts)
+    }
+
+    /// Waits until no command uses the allocation, which the caller has to itself.
+    pub(crate) fn wait_until_unused(self: &Arc<Self>) -> Result<()> {
+        held::wait_for_release(self)?;
+        self.finish_queues(Position::NOW, |_, _| true)?;
+        let mut history = self.without_fast_access();
+        history.writers.clear();
+        history.readers.clear();
+        history.queues.clear();
+        Ok(())
+    }
+
+    /// The commands so far, for a caller that has the allocation to itself. Unlike [`wait_until_unused`](Self::wait_until_unused), a wait for these does
+    /// not include what their queues are given later.
+    pub(crate) fn last_uses(self: &Arc<Self>) -> Result<LastUses> {
+        let mut events = Vec::new();
+        self.check_available()?;
+        self.write().add_dependencies(None, Position::NOW, &mut events)?;
+        Ok(LastUses(Some((self.clone(), events))))
+    }
+
+    /// Whether the next command of `queue` is sure to run after every command that has used the
+    /// allocation, whichever of them fail.
+    pub(crate) fn is_only_in_use_on(&self, queue: &QueueHandle) -> bool {
+        let is_safe = |it: &Arc<QueueHandle>| {
+            it.is_idle() || it.id == queue.id && queue.is_strictly_ordered()
+        };
+        !self.claims.any() && lock(&self.history).queues.iter().all(is_safe)
+    }
+
+    /// Drops `value` once every command that uses the allocation has reached the driver, or has
+    /// been cancelled. That suits an object which the driver keeps alive for its commands.
+    pub(crate) fn drop_after_submission(self: &Arc<Self>, value: impl Send + 'static) {
+        held::drop_after_release(self, value);
+    }
+
+    /// Calls `release` once no command uses the allocation. That suits an object which the driver
+    /// frees at once. If the driver refuses to wait, `object` leaks.
+    pub(crate) fn release_when_unused(
+        self: &Arc<Self>,
+        object: &'static str,
+        release: impl FnMut() -> Result<()> + Send + 'static,
+    ) {
+        struct Release<F: FnMut() -> Result<()>>(Arc<AccessTracker>, &'static str, F);
+        impl<F: FnMut() -> Result<()>> Drop for Release<F> {
+            fn drop(&mut self) {
+                let Self(tracker, object, release) = self;
+                let finish = || tracker.finish_queues(Position::NOW, |_, _| true);
+                if let Err(error) = insist(finish).and_then(|()| release()) {
+                    log::warn!("{object} has leaked: {error}");
+                }
+            }
+        }
+        self.drop_after_submission(Release(self.clone(), object, release));
+    }
+
+    /// A tracker for each of `count` sub-buffers, whose commands are not ordered among themselves.
+    /// The whole is unavailable until each has been [joined](Self::join) again.
+    pub(crate) fn divide(self: &Arc<Self>, count: usize) -> Result<Vec<Arc<Self>>> {
+        self.check_available()?;
+        self.without_fast_access().live_parts = count;
+        let parts: Vec<_> = (0..count).map(|_| Self::new(&self.context)).collect();
+        parts.iter().for_each(|part| part.follow(self));
+        Ok(parts)
+    }
+
+    /// Takes over the commands of a sub-buffer that has been dropped.
+    pub(crate) fn join(self: &Arc<Self>, part: &Arc<Self>) {
+        self.follow(part);
+        let is_mapped = lock(&part.history).is_mapped;
+        let mut history = lock(&self.history);
+        history.is_mapped |= is_mapped;
+        history.live_parts -= 1;
+    }
+
+    /// Orders later commands as if those of `earlier` had used this allocation.
+    fn follow(self: &Arc<Self>, earlier: &Arc<Self>) {
+        let (to, from) = (self.clone(), earlier.clone());
+        let copy = move |_| {
+            to.copy_history(&from);
+            Ok(None)
+        };
+        if !earlier.claims.any() {
+            return drop(copy(Position::NOW));
+        }
+        // Held commands enter the history only when they are released. A read here waits for the
+        // copy that follows the held writes, and a write also for the one that follows the reads.
+        let mut list = HoldList::lock();
+        for (there, here) in [(Claim::SHARED, Claim::FENCE), (Claim::LAST, Claim::SHARED)] {
+            let claims = vec![(earlier.clone() as _, there), (self.clone() as _, here)];
+            list.hold(claims, &[], Box::new(copy.clone()));
+        }
+    }
+
+    fn copy_history(&self, from: &Self) {
+        let from = lock(&from.history);
+        let (writers, readers, queues) =
+            (from.writers.clone(), from.readers.clone(), from.queues.clone());
+        drop(from);
+        let history = &mut *self.without_fast_access();
+        for (ends, others) in [(&mut history.writers, writers), (&mut history.readers, readers)] {
+            ends.merge(&others);
+            ends.prune();
+        }
+        queues.iter().for_each(|queue| history.add_queue(queue));
+    }
+
+    /// Finishes those of the allocation's queues that `is_wanted`, as the command at `position`
+    /// sees them.
+    fn finish_queues(
+        &self,
+        position: Position,
+        is_wanted: impl Fn(&History, &QueueHandle) -> bool,
+    ) -> Result<()> {
+        let history = lock(&self.history);
+        let is_busy = |queue: &&Arc<QueueHandle>| !queue.is_idle() && is_wanted(&history, queue);
+        let busy: Vec<_> = history.queues.iter().filter(is_busy).cloned().collect();
+        drop(history);
+        busy.iter().try_for_each(|queue| queue.as_of(position).finish())
+    }
+
+    fn without_fast_access(&self) -> MutexGuard<'_, History> {
+        let history = lock(&self.history);
+        self.fast.set(None);
+        history
+    }
+}
+
+impl Claimable for AccessTracker {
+    fn claims(&self) -> &Claims {
+        &self.claims
+    }
+}
+
+impl Access<'_> {
+    /// Whether a command of `queue` has nothing to wait for, and is already recorded.
+    #[inline]
+    pub(super) fn is_fast(self, queue: &QueueHandle) -> bool {
+        // The order matters: a held command changes the fast access before it gives up its claim.
+        !self.tracker.claims.any() && self.tracker.fast.allows(queue.id, self.writes)
+    }
+
+    pub(super) fn claim(self) -> Claim {
+        if self.writes { Claim::EXCLUSIVE } else { Claim::SHARED }
+    }
+
+    /// Finishes the queues that a blocking command of `own` would follow by their order alone,
+    /// where a failure could break that order. The command would have waited as long anyway.
+    pub(super) fn finish_unreliable_queues(self, own: &QueueHandle) -> Result<()> {
+        self.tracker.finish_queues(Position::NOW, |history, queue| {
+            let is_tail = |end: &End| matches!(end, End::Tail(it) if it.id == queue.id);
+            let is_followed = queue.id == own.id || history.writers.iter().any(is_tail);
+            queue.is_in_order() && !queue.is_strictly_ordered() && is_followed
+        })
+    }
+
+    /// Adds to `wait_list` what the command at `position` of `queue`, or the host, has to wait for.
+    pub(super) fn add_dependencies(
+        self,
+        queue: Option<&QueueHandle>,
+        position: Position,
+        wait_list: &mut Vec<Arc<DriverEvent>>,
+    ) -> Result<()> {
+        let history = lock(&self.tracker.history);
+        let readers = self.writes.then(|| history.readers.iter()).into_iter().flatten();
+        let conflicts = history.writers.iter().chain(readers);
+        let elsewhere: Vec<_> =
+            conflicts.filter(|end| !queue.is_some_and(|it| end.is_ahead_on(it))).cloned().collect();
+        drop(history);
+
+        let mut pending = Vec::new();
+        for end in &elsewhere {
+            match end {
+                End::Tail(other) if other.is_idle() => {}
+                End::Tail(other) => pending.push(DriverEvent::marker(&other.as_of(position))?),
+                End::Event(event) => match event.has_ended() {
+                    Ok(true) => {}
+                    Ok(false) => pending.push(event.clone()),
+                    // It may have failed before the commands that it was to follow have ended.
+                    Err(error) if error.is_failed_command() => {
+                        self.tracker.finish_queues(position, |_, _| true)?;
+                    }
+                    Err(refusal) => return Err(refusal),
+                },
+            }
+        }
+        if !self.writes && !elsewhere.is_empty() {
+            self.pin_writers(&elsewhere, &pending);
+        }
+        wait_list.append(&mut pending);
+        Ok(())
+    }
+
+    /// Replaces the writers that a read has looked at with the events that it found pending, so
+    /// that later reads wait for the same point and not for what those queues do next.
+    fn pin_writers(self, seen: &[End], pending: &[Arc<DriverEvent>]) {
+        let history = &mut *self.tracker.without_fast_access();
+        let seen: HashSet<_> = seen.iter().map(End::address).collect();
+        let (mut writers, mut is_changed) = (Ends::default(), false);
+        for end in history.writers.iter() {
+            if !seen.contains(&end.address()) {
+                writers.add(end.clone());
+                continue;
+            }
+            is_changed = true;
+            // The tail also stands for reads that have taken the fast path, or are taking it now.
+            if let End::Tail(_) = end {
+                history.readers.add(end.clone());
+            }
+        }
+        // Otherwise another thread's read has done the same first.
+        if is_changed {
+            pending.iter().for_each(|event| _ = writers.add(End::Event(event.clone())));
+            history.writers = writers;
+        }
+    }
+
+    /// Records a command that the driver has taken after its dependencies.
+    pub(super) fn record(self, queue: &Arc<QueueHandle>, event: Option<&Arc<DriverEvent>>) {
+        let (fast, history) = (&self.tracker.fast, &mut *lock(&self.tracker.history));
+        history.add_queue(queue);
+        let end = event.cloned().map_or_else(|| End::Tail(queue.clone()), End::Event);
+        let is_tail = if self.writes {
+            fast.set(None);
+            history.readers.clear();
+            history.writers.clear();
+            history.writers.add(end)
+        } else {
+            history.readers.prune();
+            history.readers.add(end)
+        };
+        if is_tail && history.obstacle().is_none() && !fast.allows(queue.id, self.writes) {
+            fast.set(Some(FastAccess { queue: queue.id, can_write: self.writes }));
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! The cache's files: written whole or not at all, and removed when they take too much room.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use super::key::Key;
+use crate::foundation::error::{Error, Result};
+
+/// No file without this ending is ever touched. Unfinished files have it too, so they age out.
+const ENDING: &str = ".cl-program";
+
+#[derive(Debug)]
+pub(super) struct Folder {
+    pub(super) path: PathBuf,
+    pub(super) limit: u64,
+}
+
+impl Folder {
+    pub(super) fn read(&self, key: &Key) -> Result<Option<Vec<u8>>> {
+        let path = self.file(key);
+        let read = || {
+            let mut bytes = Vec::new();
+            File::open(&path)?.take(self.limit).read_to_end(&mut bytes).map(|_| bytes)
+        };
+        let bytes = match read() {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            bytes => bytes.map_err(|cause| Error::io(format!("read {}", path.display()), cause))?,
+        };
+        // The time says what to remove first; a cache that is only read does without.
+        _ = File::options()
+            .write(true)
+            .open(path)
+            .and_then(|it| it.set_modified(SystemTime::now()));
+        Ok(Some(bytes))
+    }
+
+    pub(super) fn write(&self, key: &Key, bytes: &[u8]) -> Result<()> {
+        if bytes.len() as u64 > self.limit {
+            // The limit may be lower than it was.
+            _ = self.trim();
+            return Err(Error::invalid("it is larger than the cache's limit"));
+        }
+        let write = || {
+            fs::create_dir_all(&self.path)?;
+            let mut file = tempfile::Builder::new().suffix(ENDING).tempfile_in(&self.path)?;
+            file.write_all(bytes)?;
+            file.as_file().set_modified(SystemTime::now())?;
+            file.persist(self.file(key))?;
+            self.trim()
+        };
+        write().map_err(|cause| Error::io(format!("write to {}", self.path.display()), cause))
+    }
+
+    fn trim(&self) -> io::Result<()> {
+        // Another process may remove any of them at any time.
+        let entries = fs::read_dir(&self.path)?.filter_map(|entry| {
+            let entry =
+                entry.ok().filter(|it| it.file_name().to_string_lossy().ends_with(ENDING))?;
+            let facts = entry.metadata().ok()?;
+            Some((facts.modified().ok()?, facts.len(), entry.path()))
+        });
+        let mut entries: Vec<_> = entries.collect();
+        entries.sort_unstable();
+        let mut kept = 0u64;
+        for (_, size, path) in entries.into_iter().rev() {
+            kept = kept.saturating_add(size);
+            if kept > self.limit {
+                _ = fs::remove_file(path);
+            }
+        }
+        Ok(())
+    }
+
+    fn file(&self, key: &Key) -> PathBuf {
+        self.path.join(format!("{key}{ENDING}"))
+    }
+}

@@ -1,0 +1,179 @@
+//! Finds every file that a source might include, without running a preprocessor.
+//!
+//! Too many only cost a build, so a name counts even in a comment or behind `#if`, and in each
+//! folder where a compiler could look for it, whether it is there or not.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use crate::foundation::error::{Error, Result};
+use crate::objects::program::{BuildOptions, read_limited};
+
+/// With one of these, a build depends on more than the files that it includes.
+const UNREPEATABLE: [&str; 4] = ["__DATE__", "__TIME__", "__TIMESTAMP__", ".incbin"];
+const BLANKS: [char; 5] = [' ', '\t', '\x0b', '\x0c', '\0'];
+
+/// Gives `each` the content of each such file, or `None`, in an order that only those decide.
+pub(super) fn visit(
+    text: &str,
+    options: &BuildOptions,
+    mut each: impl FnMut(Option<&[u8]>),
+) -> Result<()> {
+    let folders = search_path(options)?;
+    let candidates = |text: &str, beside: Option<&Path>| -> Result<Vec<PathBuf>> {
+        let folders = beside.into_iter().chain(folders.iter().map(PathBuf::as_path));
+        Ok(names(text)?
+            .iter()
+            .flat_map(|name| folders.clone().map(move |it| it.join(name)))
+            .collect())
+    };
+    let (mut waiting, mut seen) = (candidates(text, None)?, HashSet::new());
+    for word in options.words() {
+        waiting.extend(candidates(word, None)?);
+    }
+    while let Some(path) = waiting.pop() {
+        let unreadable = |cause| Error::io(format!("read {}", path.display()), cause);
+        let Some(folder) = path.parent().filter(|_| path.is_file()) else {
+            each(None);
+            continue;
+        };
+        // A compiler looks beside a link, not beside what it leads to.
+        let folder = folder.canonicalize().map_err(unreadable)?;
+        let place = folder.join(path.file_name().unwrap_or_default());
+        if !seen.insert(place.clone()) {
+            each(Some(place.as_os_str().as_encoded_bytes()));
+            continue;
+        }
+        let content = read_limited(&path).map_err(unreadable)?;
+        each(Some(&content));
+        waiting.extend(candidates(&String::from_utf8_lossy(&content), Some(&folder))?);
+    }
+    Ok(())
+}
+
+/// The working folder, and those of `-I`. Any option that could bring in another file is an error.
+fn search_path(options: &BuildOptions) -> Result<Vec<PathBuf>> {
+    let mut folders = vec![PathBuf::from(".")];
+    let mut words = options.words();
+    while let Some(word) = words.next() {
+        match word {
+            "-I" => folders.extend(words.next().map(|it| it.replace('"', "").into())),
+            "-D" | "-U" => _ = words.next(),
+            _ if word.starts_with("-I") => folders.push(word[2..].replace('"', "").into()),
+            _ if ["-D", "-U", "-cl-", "-W", "-w", "-g"].iter().any(|it| word.starts_with(it))
+                && !word.contains(',') => {}
+            _ => return Err(Error::invalid(format!("the option {word} may read other files"))),
+        }
+    }
+    // Some compilers take single quotes off, and read `=` as their own root.
+    match folders.iter().find(|it| it.to_string_lossy().starts_with(['\'', '='])) {
+        Some(it) => Err(Error::invalid(format!("the folder {} is ambiguous", it.display()))),
+        None => Ok(folders),
+    }
+}
+
+/// The names after `#include` and its like. Outside comments, one that a macro gives is an error.
+fn names(text: &str) -> Result<Vec<String>> {
+    let text = spliced(text);
+    let code = without_comments(&text);
+    if let Some(word) = UNREPEATABLE.iter().find(|word| code.contains(*word)) {
+        return Err(Error::invalid(format!("{word} can give something else each time")));
+    }
+    let in_code = directives(&code).into_iter().collect::<Result<Vec<_>>>()?;
+    let mut names: Vec<_> = directives(&text).into_iter().flatten().collect();
+    let known: HashSet<_> = names.iter().cloned().collect();
+    names.extend(in_code.into_iter().filter(|name| !known.contains(name)));
+    Ok(names)
+}
+
+/// The name in each directive that reads a file, or why it cannot be known.
+fn directives(text: &str) -> Vec<Result<String>> {
+    let mut names = Vec::new();
+    for (at, word) in
+        ["include", "import", "embed"].iter().flat_map(|word| text.match_indices(word))
+    {
+        let (before, after) = (text[..at].trim_end_matches(BLANKS), &text[at + word.len()..]);
+        if !["#", "%:", "??=", "*/", "__has_"].iter().any(|it| before.ends_with(it)) {
+            continue;
+        }
+        let after =
+            after.strip_prefix("_next").unwrap_or(after).trim_start_matches([' ', '\t', '(']);
+        let quoted = |open, close| after.strip_prefix(open)?.split([close, '\n']).next();
+        names.push(match quoted('"', '"').or_else(|| quoted('<', '>')) {
+            Some(name) if name.contains(char::REPLACEMENT_CHARACTER) => {
+                Err(Error::invalid("the name of a file to include is not UTF-8"))
+            }
+            Some(name) => Ok(name.to_owned()),
+            None => Err(Error::invalid("a macro names a file to include")),
+        });
+    }
+    names
+}
+
+/// `text` with a space for each comment.
+fn without_comments(mut text: &str) -> String {
+    let mut code = String::new();
+    while let Some(at) = text.find(['/', '"', '\'']) {
+        let (before, rest) = text.split_at(at);
+        let (is_comment, len) = match rest.as_bytes() {
+            [b'/', b'/', ..] => (true, rest.find('\n')),
+            [b'/', b'*', ..] => (true, rest[2..].find("*/").map(|end| end + 4)),
+            [b'/', ..] | [] => (false, Some(1)),
+            [quote, inside @ ..] => {
+                let mut is_escaped = false;
+                let end = inside.iter().position(|byte| {
+                    let is_end = *byte == b'\n' || byte == quote && !is_escaped;
+                    is_escaped = *byte == b'\\' && !is_escaped;
+                    is_end
+                });
+                (false, end.map(|end| end + 2))
+            }
+        };
+        let (token, after) = rest.split_at(len.unwrap_or(rest.len()));
+        code.extend([before, if is_comment { " " } else { token }]);
+        text = after;
+    }
+    code + text
+}
+
+/// `text` with each line that ends in a backslash joined to the next.
+fn spliced(text: &str) -> String {
+    let text = text.replace("??/", "\\").replace("\r\n", "\n").replace('\r', "\n");
+    let joined = text.split_inclusive('\n').map(|line| {
+        line.trim_end_matches('\n').trim_end_matches(BLANKS).strip_suffix('\\').unwrap_or(line)
+    });
+    joined.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_way_to_name_a_file_is_found() {
+        for text in [
+            "#include \"a b.h\"",
+            "  #  include<a b.h>\r\n",
+            "#inc\\\r\nlude \"a b.h\" // this includes it",
+            "# /* why */ include_next <a b.h>",
+            "#include /**/ \"a b.h\"",
+            "/* #include it, as of __DATE__ */ #include <a b.h> // before #include-ing more",
+            "#if __has_include( \"a b.h\" )",
+        ] {
+            assert_eq!(names(text).unwrap(), ["a b.h"], "{text}");
+        }
+    }
+
+    #[test]
+    fn what_cannot_be_followed_is_not_cached() {
+        assert!(
+            names("#include HEADER").is_err() && names("char c = '\"'; /**/ __TIME__").is_err()
+        );
+        assert!(names("constant char *s = \"/*\";\n#include HEADER // */").is_err());
+        assert!(
+            search_path(&"-include a.h".into()).is_err() && search_path(&"-Wp,-Ia".into()).is_err()
+        );
+        let folders = search_path(&"-D N=1 -Ia -I \"b c\" -cl-mad-enable".into()).unwrap();
+        assert_eq!(folders, [".", "a", "b c"].map(PathBuf::from));
+    }
+}

@@ -1,0 +1,234 @@
+//! Commands that are recorded once and replayed, from `cl_khr_command_buffer`.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::ptr::{null, null_mut};
+use std::sync::Arc;
+
+use cl_raw::ext::KhrCommandBuffer;
+use cl_raw::values::CommandType;
+use cl_raw::{cl_command_buffer_khr, cl_sync_point_khr};
+
+use crate::discovery::keys::object::{Owner, object};
+use crate::foundation::arguments;
+use crate::foundation::call::{call, create};
+use crate::foundation::error::{Error, Result};
+use crate::foundation::handle::{Ownership, Shared, identity};
+use crate::objects::event::Event;
+use crate::objects::kernel::{Arg, Kernel, Signature, WorkSize};
+use crate::objects::queue::Queue;
+use crate::ordering::{Access, AccessTracker, Command, Label};
+
+/// Commands that cost one call to run again. [`Queue::record_commands`] makes one.
+///
+/// The extension is provisional, so a driver's revision has to have the signatures of the bindings.
+#[doc(alias = "cl_command_buffer_khr")]
+pub struct CommandBuffer {
+    raw: Shared<cl_command_buffer_khr>,
+    pub(super) table: KhrCommandBuffer,
+    pub(super) queue: Queue,
+    /// Whether it writes, for each allocation that it uses.
+    uses: HashMap<u64, bool>,
+    last_replay: Option<Event>,
+    /// Keeps it alive while a replay is held.
+    tracker: Arc<AccessTracker>,
+}
+
+/// Takes the commands of a [`CommandBuffer`], which run one after another.
+pub struct CommandRecorder {
+    pub(super) commands: CommandBuffer,
+    last: Option<cl_sync_point_khr>,
+}
+
+/// The arguments that every `clCommand*KHR` function ends with, but for the very last.
+pub(super) type Order = (u32, *const cl_sync_point_khr, *mut cl_sync_point_khr);
+
+impl Queue {
+    /// Records the commands that `record` gives, to replay on this queue.
+    #[doc(alias("clCreateCommandBufferKHR", "clFinalizeCommandBufferKHR"))]
+    pub fn record_commands(
+        &self,
+        record: impl FnOnce(&mut CommandRecorder) -> Result<()>,
+    ) -> Result<CommandBuffer> {
+        let table: KhrCommandBuffer = self.device().extension()?;
+        // SAFETY: the list is one live queue.
+        let raw = unsafe { create!(table, clCreateCommandBufferKHR(1, &self.as_raw(), null())) };
+        let commands =
+            CommandBuffer::new(self, table, raw.map_err(|error| error.about(self.device()))?);
+        let mut recorder = CommandRecorder { commands, last: None };
+        record(&mut recorder)?;
+        let commands = recorder.commands;
+        // SAFETY: the command buffer is live, and being recorded.
+        unsafe { call!(commands.table, clFinalizeCommandBufferKHR(commands.as_raw()))? };
+        Ok(commands)
+    }
+}
+
+impl CommandRecorder {
+    /// Records a launch.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Kernel::launch`], at every replay, whatever its memory holds by then.
+    #[doc(alias = "clCommandNDRangeKernelKHR")]
+    pub unsafe fn launch<S: Signature, const N: usize>(
+        &mut self,
+        kernel: &mut Kernel<S>,
+        range: impl Into<WorkSize<N>>,
+        arguments: S::Values<'_>,
+    ) -> Result<()> {
+        let (range, values, bound) = (range.into(), &arguments, S::bind(&arguments));
+        let arguments = bound.as_ref();
+        let range = kernel.check_launch(&self.commands.queue, range, arguments)?;
+        kernel.check_contexts(arguments)?;
+        if range.is_empty() {
+            return Ok(());
+        }
+        let (uses, [offset, global, local]) =
+            (arguments.iter().filter_map(Arg::access), range.parts());
+        // SAFETY: the caller vouches for the launch, and each array has `N` elements.
+        self.record(uses, |commands, (count, after, point)| unsafe {
+            kernel.set_arguments(values)?;
+            let raw = commands.as_raw();
+            call!(
+                commands.table,
+                clCommandNDRangeKernelKHR(
+                    raw,
+                    null_mut(),
+                    null(),
+                    kernel.as_raw(),
+                    N as u32,
+                    offset,
+                    global,
+                    local,
+                    count,
+                    after,
+                    point,
+                    null_mut()
+                )
+            )
+            .map_err(|error| kernel.explain(commands.queue.device(), &range, error))
+        })
+    }
+
+    /// Has `record` add a command that touches `uses`, after the last one.
+    pub(super) fn record<'a>(
+        &mut self,
+        uses: impl IntoIterator<Item = Access<'a>>,
+        record: impl FnOnce(&CommandBuffer, Order) -> Result<()>,
+    ) -> Result<()> {
+        for it in uses {
+            self.commands
+                .queue
+                .context()
+                .check_same(&it.tracker.context, || "the memory".to_owned())?;
+            *self.commands.uses.entry(it.tracker.id).or_default() |= it.writes;
+        }
+        let (after, mut point) = (self.last.as_slice(), 0);
+        record(&self.commands, (after.len() as u32, arguments::slice(after), &raw mut point))?;
+        self.last = Some(point);
+        Ok(())
+    }
+}
+
+impl CommandBuffer {
+    fn new(queue: &Queue, table: KhrCommandBuffer, raw: cl_command_buffer_khr) -> Self {
+        Self {
+            raw: Shared(raw),
+            table,
+            queue: queue.clone(),
+            uses: HashMap::new(),
+            last_replay: None,
+            tracker: AccessTracker::new(queue.context()),
+        }
+    }
+
+    /// Wraps a command buffer that other code has made.
+    ///
+    /// # Safety
+    ///
+    /// `raw` is a live, finalised command buffer of `queue`; if it is `Owned`, the caller gives up
+    /// a reference. Each replay is free of undefined behaviour, and is lent all that it uses.
+    pub unsafe fn from_raw(
+        queue: &Queue,
+        raw: cl_command_buffer_khr,
+        ownership: Ownership,
+    ) -> Result<Self> {
+        let table: KhrCommandBuffer = queue.device().extension()?;
+        if ownership == Ownership::Borrowed {
+            // SAFETY: the caller vouches for the handle.
+            unsafe { call!(table, clRetainCommandBufferKHR(raw))? };
+        }
+        Ok(Self::new(queue, table, raw))
+    }
+
+    /// Waits for the last replay, and starts another.
+    ///
+    /// It borrows again all the `memory` and samplers that were recorded, in any order, and with
+    /// `&mut` what is written. That shows them to be alive and not mapped.
+    #[doc(alias = "clEnqueueCommandBufferKHR")]
+    pub fn replay(&mut self, memory: &[Arg<'_>]) -> Result<Event> {
+        let mut uses: Vec<_> = memory.iter().filter_map(Arg::access).collect();
+        let lent: HashMap<_, _> = uses.iter().map(|it| (it.tracker.id, it.writes)).collect();
+        if !self.uses.iter().all(|(id, writes)| lent.get(id).is_some_and(|lent| lent >= writes)) {
+            let (all, written) =
+                (self.uses.len(), self.uses.values().filter(|writes| **writes).count());
+            return Err(Error::invalid(format!(
+                "a replay has to be given the {all} objects that were recorded, {written} of them with `&mut`"
+            )));
+        }
+        // Before revision 0.9.8, a command buffer cannot be queued while it is pending.
+        self.last_replay.take().map_or(Ok(()), |last| last.wait())?;
+        let (table, raw, own) = (self.table.clone(), self.raw, Shared(self.queue.as_raw()));
+        // SAFETY: it is not pending, and all that it uses is borrowed. A queue other than its own
+        // has the same device, and stands in for that one.
+        let replay = move |command: Command| unsafe {
+            let Command { mut queue, wait_count, wait_list, event, .. } = command;
+            let (count, queues) =
+                if queue == own.get() { (0, null_mut()) } else { (1, &raw mut queue) };
+            call!(
+                table,
+                clEnqueueCommandBufferKHR(count, queues, raw.get(), wait_count, wait_list, event)
+            )
+        };
+        uses.push(self.tracker.read());
+        let label = Label("command buffer", CommandType::COMMAND_BUFFER_KHR);
+        let event = self.queue.start(label, &uses, replay)?;
+        Ok(self.last_replay.insert(event).clone())
+    }
+
+    /// The raw handle, which is valid while `self` is.
+    pub fn as_raw(&self) -> cl_command_buffer_khr {
+        self.raw.0
+    }
+}
+
+impl Drop for CommandBuffer {
+    fn drop(&mut self) {
+        struct Reference(KhrCommandBuffer, Shared<cl_command_buffer_khr>);
+        impl Drop for Reference {
+            fn drop(&mut self) {
+                // SAFETY: this is its own reference, and a replay that has been submitted has one too.
+                if let Err(error) = unsafe { call!(self.0, clReleaseCommandBufferKHR(self.1.0)) } {
+                    log::warn!("a command buffer may have leaked: {error}");
+                }
+            }
+        }
+        self.tracker.drop_after_submission(Reference(self.table.clone(), self.raw));
+    }
+}
+
+impl fmt::Debug for CommandRecorder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("CommandRecorder").field(&self.commands).finish()
+    }
+}
+
+object!(
+    CommandBuffer,
+    COMMAND_BUFFER_KHR,
+    |it| it.table,
+    clGetCommandBufferInfoKHR(it.as_raw()),
+    Owner::Context(it.queue.context())
+);
+identity!(CommandBuffer);

@@ -1,0 +1,108 @@
+//! The copies and fills of a command buffer.
+
+use std::ptr::{null, null_mut};
+
+use bytemuck::Pod;
+
+use super::CommandRecorder;
+use crate::foundation::call::call;
+use crate::foundation::error::{Error, Result};
+use crate::objects::image::Color;
+use crate::objects::memory::{Place, Site, Store, View, ViewMut};
+use crate::objects::transfer::{Pattern, copy_objects};
+
+/// Calls a `clCommand*KHR` function with the arguments that all have around its own.
+macro_rules! command {
+    ($commands:ident, $order:ident, $function:ident($($argument:expr),*)) => {
+        call!(
+            $commands.table,
+            $function($commands.as_raw(), null_mut(), null(), $($argument,)* $order.0, $order.1, $order.2, null_mut())
+        )
+    };
+}
+
+impl CommandRecorder {
+    /// Records what [`Queue::copy`](crate::Queue::copy) does, for buffers and images.
+    #[doc(alias("clCommandCopyBufferKHR", "clCommandCopyBufferRectKHR", "clCommandCopyImageKHR"))]
+    pub fn copy<'a, 'b, T: Pod>(
+        &mut self,
+        from: impl Into<View<'a, T>>,
+        to: impl Into<ViewMut<'b, T>>,
+    ) -> Result<()> {
+        let (from, to) = (from.into().site, to.into().site);
+        let accesses = [from.tracker.read(), to.tracker.write()];
+        let (from, to) = Place::paired::<T>(from.place, to.place)?;
+        if from.bytes() == 0 {
+            return Ok(());
+        }
+        // SAFETY: the places are paired, and `record` has checked their context.
+        self.record(accesses, |it, order| unsafe {
+            let recorded = copy_objects!(
+                from,
+                to,
+                command!(it, order),
+                [
+                    clCommandCopyBufferKHR,
+                    clCommandCopyBufferRectKHR,
+                    clCommandCopyImageKHR,
+                    clCommandCopyImageToBufferKHR,
+                    clCommandCopyBufferToImageKHR
+                ]
+            );
+            let refusal = "a copy between these kinds of memory cannot be recorded";
+            recorded.unwrap_or_else(|| Err(Error::invalid(refusal)))
+        })
+    }
+
+    /// Records a fill of a buffer or a slice, with a value whose size is a power of two up to 128.
+    #[doc(alias = "clCommandFillBufferKHR")]
+    pub fn fill<'a, T: Pod>(&mut self, to: impl Into<ViewMut<'a, T>>, value: T) -> Result<()> {
+        let Site { tracker, place } = to.into().site;
+        match (place.in_its_buffer(), Pattern::of(&value)) {
+            (Place::Range { size: 0, .. }, _) => Ok(()),
+            (Place::Range { store: Store::Object(to), start, size }, Some(pattern)) => {
+                let (bytes, width) = (pattern.start(), pattern.len);
+                pattern.parts(start, size).into_iter().try_for_each(|(start, size)| {
+                    // SAFETY: the range is whole patterns inside the buffer, and the pattern is copied.
+                    self.record([tracker.write()], |it, order| unsafe {
+                        command!(it, order, clCommandFillBufferKHR(to.0, bytes, width, start, size))
+                    })
+                })
+            }
+            _ => Err(Error::invalid(
+                "a fill of this kind of memory, or with this value, cannot be recorded",
+            )),
+        }
+    }
+
+    /// Records what [`Queue::fill_color`](crate::Queue::fill_color) does.
+    #[doc(alias = "clCommandFillImageKHR")]
+    pub fn fill_color<'a, P: Pod>(
+        &mut self,
+        to: impl Into<ViewMut<'a, P>>,
+        color: Color,
+    ) -> Result<()> {
+        let to = to.into();
+        if let Some(pixel) = self.commands.queue.pixel_for_buffer(to.site.place, color)? {
+            return self.fill(to, pixel);
+        }
+        let Site { tracker, place } = to.site;
+        let (image, origin, size, color) = place.colored(color)?;
+        if size.contains(&0) {
+            return Ok(());
+        }
+        // SAFETY: the region is inside the image, and the colour is copied in the call.
+        self.record([tracker.write()], |it, order| unsafe {
+            command!(
+                it,
+                order,
+                clCommandFillImageKHR(
+                    image.handle.0,
+                    color.as_ptr().cast(),
+                    origin.as_ptr(),
+                    size.as_ptr()
+                )
+            )
+        })
+    }
+}

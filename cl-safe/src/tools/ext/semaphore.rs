@@ -1,0 +1,169 @@
+//! Binary semaphores, from `cl_khr_semaphore`.
+
+use std::ptr::null;
+use std::sync::Arc;
+
+use cl_raw::ext::KhrSemaphore;
+use cl_raw::values::CommandType;
+use cl_raw::{Version, cl_semaphore_khr};
+
+use crate::discovery::context::Context;
+use crate::discovery::device::Device;
+use crate::discovery::keys::object::{Owner, object};
+use crate::foundation::call::{call, create};
+use crate::foundation::error::{Error, Result};
+use crate::foundation::handle::{Ownership, Shared, identity};
+use crate::objects::event::Event;
+use crate::objects::queue::Queue;
+use crate::ordering::{AccessTracker, Command, Label, enqueue};
+
+/// Lets one queue signal and another wait, again and again. Dropping it waits for its commands.
+///
+/// Signals and waits have to take turns, which is checked.
+#[doc(alias = "cl_semaphore_khr")]
+pub struct Semaphore {
+    raw: Shared<cl_semaphore_khr>,
+    table: KhrSemaphore,
+    tracker: Arc<AccessTracker>,
+    /// `None` for one that other code may signal or wait for too.
+    is_signalled: Option<bool>,
+    /// A step that fails has not taken its turn, so the next must fail with it.
+    last_step: Option<Event>,
+}
+
+impl Context {
+    /// A semaphore for the queues of `device`, not signalled.
+    #[doc(alias = "clCreateSemaphoreWithPropertiesKHR")]
+    pub fn semaphore(&self, device: &Device) -> Result<Semaphore> {
+        self.check_device(device)?;
+        let table: KhrSemaphore = device.extension()?;
+        let mut list =
+            vec![cl_raw::CL_SEMAPHORE_TYPE_KHR, cl_raw::CL_SEMAPHORE_TYPE_BINARY_KHR.into()];
+        if self.devices().len() > 1 {
+            // `CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR` had another name and number in the first revision.
+            let revision = device.capabilities().revision("cl_khr_semaphore");
+            let devices = if revision == Some(Version::new(0, 9, 0)) { 0x2051 } else { 0x2053 };
+            list.extend([devices, device.as_raw().expose_provenance() as u64, 0]);
+        }
+        list.push(0);
+        // SAFETY: the device is the context's, and the list ends with zero.
+        let raw = unsafe {
+            create!(table, clCreateSemaphoreWithPropertiesKHR(self.as_raw(), list.as_ptr()))
+        };
+        let raw = Shared(raw.map_err(|error| error.about(device))?);
+        Ok(Semaphore {
+            raw,
+            table,
+            tracker: AccessTracker::new(self),
+            is_signalled: Some(false),
+            last_step: None,
+        })
+    }
+}
+
+impl Semaphore {
+    /// Wraps a binary semaphore that other code has made, such as one imported from Vulkan.
+    ///
+    /// # Safety
+    ///
+    /// `raw` is a live binary semaphore of `context`; if it is `Owned`, the caller gives up a
+    /// reference. Its signals and waits, here and elsewhere, take turns: that is not checked.
+    pub unsafe fn from_raw(
+        context: &Context,
+        raw: cl_semaphore_khr,
+        ownership: Ownership,
+    ) -> Result<Self> {
+        let table: KhrSemaphore = context.extension()?;
+        if ownership == Ownership::Borrowed {
+            // SAFETY: the caller vouches for the handle.
+            unsafe { call!(table, clRetainSemaphoreKHR(raw))? };
+        }
+        Ok(Self {
+            raw: Shared(raw),
+            table,
+            tracker: AccessTracker::new(context),
+            is_signalled: None,
+            last_step: None,
+        })
+    }
+
+    /// Has `queue` signal it, after the commands so far.
+    #[doc(alias = "clEnqueueSignalSemaphoresKHR")]
+    pub fn signal(&mut self, queue: &Queue) -> Result<Event> {
+        self.step(queue, true)
+    }
+
+    /// Has `queue` wait for its signal, before later commands.
+    #[doc(alias = "clEnqueueWaitSemaphoresKHR")]
+    pub fn wait(&mut self, queue: &Queue) -> Result<Event> {
+        self.step(queue, false)
+    }
+
+    fn step(&mut self, queue: &Queue, signals: bool) -> Result<Event> {
+        let (table, raw) = (self.table.clone(), self.raw);
+        match self.is_signalled {
+            Some(true) if signals => {
+                return Err(Error::invalid(
+                    "the semaphore has a signal that nothing has waited for",
+                ));
+            }
+            Some(false) if !signals => {
+                return Err(Error::invalid("the semaphore has no signal to wait for"));
+            }
+            _ => {}
+        }
+        let fence = |wanted: bool| {
+            (wanted && !queue.handle().is_in_order()).then(|| queue.barrier()).transpose()
+        };
+        fence(signals)?;
+        self.context().check_same(queue.context(), || "the semaphore".to_owned())?;
+        let in_turn = queue.after(self.last_step.as_ref().as_slice())?;
+        let kind = match signals {
+            true => CommandType::SEMAPHORE_SIGNAL_KHR,
+            false => CommandType::SEMAPHORE_WAIT_KHR,
+        };
+        // SAFETY: it is this step's turn, and the command comes after the last step's.
+        let step = move |command: Command| unsafe {
+            match signals {
+                true => {
+                    enqueue!(command, table, clEnqueueSignalSemaphoresKHR(1, &raw.get(), null()))
+                }
+                false => {
+                    enqueue!(command, table, clEnqueueWaitSemaphoresKHR(1, &raw.get(), null()))
+                }
+            }
+        };
+        let event = in_turn.start(Label("semaphore", kind), &[self.tracker.write()], step)?;
+        self.is_signalled = self.is_signalled.map(|_| signals);
+        self.last_step = Some(event.clone());
+        fence(!signals).map(|_| event)
+    }
+
+    /// The context that it belongs to.
+    pub fn context(&self) -> &Context {
+        &self.tracker.context
+    }
+
+    /// The raw handle, which is valid while `self` is.
+    pub fn as_raw(&self) -> cl_semaphore_khr {
+        self.raw.0
+    }
+}
+
+impl Drop for Semaphore {
+    fn drop(&mut self) {
+        let (raw, table) = (self.raw, self.table.clone());
+        // SAFETY: this is the semaphore's own reference.
+        let release = move || unsafe { call!(table, clReleaseSemaphoreKHR(raw.get())) };
+        self.tracker.release_when_unused("a semaphore", release);
+    }
+}
+
+object!(
+    Semaphore,
+    SEMAPHORE_KHR,
+    |it| it.table,
+    clGetSemaphoreInfoKHR(it.as_raw()),
+    Owner::Context(it.context())
+);
+identity!(Semaphore);

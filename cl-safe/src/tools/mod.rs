@@ -1,0 +1,9 @@
+//! The top layer: conveniences and safe extensions, which nothing else in the crate depends on.
+
+#[cfg(feature = "cache")]
+pub(crate) mod cache;
+pub mod ext;
+pub(crate) mod pipeline;
+pub(crate) mod pool;
+pub(crate) mod record;
+pub(crate) mod split;

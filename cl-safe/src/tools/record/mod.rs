@@ -1,0 +1,158 @@
+//! Records when commands run.
+
+#[cfg(feature = "chrome-trace")]
+mod chrome;
+mod timeline;
+
+use std::collections::{HashMap, VecDeque};
+use std::fmt;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use crate::discovery::device::Device;
+use crate::foundation::error::Result;
+use crate::foundation::panics::lock;
+use crate::objects::event::Event;
+use crate::objects::queue::{Observer, QueueOptions};
+
+pub use timeline::{Span, Timeline};
+
+/// Commands that have ended are looked for each time that this many have been added.
+const HARVEST: usize = 256;
+
+/// Collects the times of the commands of queues that are [recorded](crate::QueueOptions::record).
+///
+/// ```
+/// use cl_safe::{Queue, QueueOptions, Recorder};
+///
+/// let recorder = Recorder::new();
+/// let queue = Queue::best_with(QueueOptions::new().record(&recorder))?;
+/// queue.download(&queue.zeros::<f32>(1 << 20)?)?;
+///
+/// let timeline = recorder.take()?;
+/// println!("{timeline}"); // a table by kernel and kind of transfer
+/// assert_eq!(timeline.spans().iter().map(|span| &*span.name).collect::<Vec<_>>(), ["fill", "read"]);
+/// # Ok::<(), cl_safe::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Recorder(Arc<Inner>);
+
+struct Inner {
+    began: Instant,
+    state: Mutex<State>,
+    /// Held by the thread that has a command which is neither pending nor a span yet.
+    harvesting: Mutex<()>,
+}
+
+#[derive(Default)]
+struct State {
+    queues: Vec<Device>,
+    pending: VecDeque<Command>,
+    spans: Vec<Span>,
+    /// A device's own time at the recorder's start, in nanoseconds.
+    clocks: HashMap<Device, i128>,
+}
+
+struct Command {
+    name: Box<str>,
+    queue: usize,
+    given: Instant,
+    event: Event,
+}
+
+impl QueueOptions {
+    /// Notes every command in `recorder`, which turns [`profiling`](Self::profiling) on.
+    ///
+    /// An [`upload`](crate::Queue::upload) is no command where the driver copies as it makes the buffer.
+    pub fn record(self, recorder: &Recorder) -> Self {
+        self.observed_by(Arc::new(recorder.clone()))
+    }
+}
+
+impl Recorder {
+    /// A recorder whose time starts now.
+    #[expect(clippy::new_without_default, reason = "it reads the clock")]
+    pub fn new() -> Self {
+        let (state, harvesting) = Default::default();
+        Self(Arc::new(Inner { began: Instant::now(), state, harvesting }))
+    }
+
+    /// Waits for the commands so far, and gives those that completed. They are then forgotten.
+    pub fn take(&self) -> Result<Timeline> {
+        let _harvesting = lock(&self.0.harvesting);
+        self.harvest(true)?;
+        let mut state = lock(&self.0.state);
+        let (spans, devices) = (std::mem::take(&mut state.spans), state.queues.clone());
+        drop(state);
+        Ok(Timeline::new(spans, devices.iter().map(Device::to_string).collect()))
+    }
+
+    /// Turns events into spans, which hold nothing of the driver's.
+    fn harvest(&self, waits: bool) -> Result<()> {
+        let oldest = || lock(&self.0.state).pending.pop_front();
+        let count = lock(&self.0.state).pending.len();
+        for command in std::iter::from_fn(oldest).take(count) {
+            if !waits && !matches!(command.event.handle().outcome(), Ok(Some(_))) {
+                lock(&self.0.state).pending.push_front(command);
+                break;
+            }
+            let times = command.event.profiling();
+            let read = |()| Ok([times.queued()?, times.start()?, times.end()?]);
+            match command.event.wait().and_then(read) {
+                Ok(times) => lock(&self.0.state).add(&command, self.0.began, times),
+                // It was cancelled, or the driver refused it when it was released.
+                Err(_) if command.event.handle().in_driver().is_err() => {}
+                // Not every driver times a marker.
+                Err(error) if error.is_failed_command() || error.is_unsupported() => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+}
+
+impl State {
+    fn add(&mut self, command: &Command, began: Instant, times: [u64; 3]) {
+        let [queued, start, end] = times.map(i128::from);
+        let Some(device) = self.queues.get(command.queue).filter(|_| end != 0) else { return };
+        let queued_on_host = command.event.released_at().unwrap_or(command.given) - began;
+        let first = queued - queued_on_host.as_nanos() as i128;
+        let zero = *self.clocks.entry(device.clone()).or_insert(first);
+        let time = |nanoseconds: i128| Duration::from_nanos(nanoseconds.try_into().unwrap_or(0));
+        self.spans.push(Span {
+            name: command.name.as_ref().into(),
+            queue: command.queue,
+            start: time(start - zero),
+            duration: time(end - start),
+        });
+    }
+}
+
+impl Observer for Recorder {
+    fn add_queue(&self, device: &Device) -> usize {
+        let queues = &mut lock(&self.0.state).queues;
+        queues.push(device.clone());
+        queues.len() - 1
+    }
+
+    fn note_command(&self, queue: usize, name: &str, given: Instant, event: &Event) {
+        let Inner { state, harvesting, .. } = &*self.0;
+        let command = Command { name: name.into(), queue, given, event: event.clone() };
+        let mut state = lock(state);
+        state.pending.push_back(command);
+        let is_due = state.pending.len().is_multiple_of(HARVEST);
+        drop(state);
+        if is_due
+            && let Ok(_harvesting) = harvesting.try_lock()
+            && let Err(error) = self.harvest(false)
+        {
+            log::warn!("a command was left out of a recording: {error}");
+        }
+    }
+}
+
+impl fmt::Debug for Recorder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Recorder").finish_non_exhaustive()
+    }
+}
