@@ -2,6 +2,7 @@
 
 mod driver;
 pub mod mock;
+pub mod random_program;
 
 use std::env;
 use std::path::PathBuf;

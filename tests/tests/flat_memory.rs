@@ -38,10 +38,15 @@ struct Lasting {
     program: Program,
     only_read: Buffer<u32>,
     divided: Buffer<u32>,
+    /// It stays open, with a command behind it on this queue.
+    held: (UserEvent, Queue),
 }
 
 /// Creates, uses and drops one kind of object.
-fn round(Lasting { queue, program, only_read, divided }: &mut Lasting, kind: usize) -> Result<()> {
+fn round(
+    Lasting { queue, program, only_read, divided, held }: &mut Lasting,
+    kind: usize,
+) -> Result<()> {
     let (context, device) = (queue.context(), queue.device());
     match kind % 16 {
         0 => drop(Queue::new(device)?),
@@ -57,7 +62,7 @@ fn round(Lasting { queue, program, only_read, divided }: &mut Lasting, kind: usi
         10 => drop(context.build("")?),
         // SAFETY: the kernel does nothing.
         11 => unsafe { program.kernel::<(&Buffer<u32>,)>("k")?.launch(queue, 1, (only_read,))? },
-        12 => queue.after(&[&*context.user_event()?]).map(drop)?,
+        12 => drop(held.1.after(&[&*context.user_event()?])?.start_read(&*only_read, vec![0; 4])),
         13 => drop(context.semaphore(device)?.signal(queue)?),
         14 => drop(queue.record_commands(|_| Ok(()))?.replay(&[])?),
         _ => {
@@ -78,7 +83,9 @@ fn creating_and_dropping_100_000_times_takes_no_more_memory_than_1000_times() {
             program: queue.context().build("kernel void k(global uint *from)")?,
             only_read: queue.zeros(4)?,
             divided: queue.zeros(8)?,
+            held: (queue.context().user_event()?, queue.context().queue(queue.device())?),
         };
+        lasting.held.1.after(&[&lasting.held.0])?.marker()?;
         let mut bytes_after = |rounds| {
             (0..rounds).try_for_each(|kind| round(&mut lasting, kind))?;
             queue.finish().map(|()| LIVE_BYTES.load(Ordering::Relaxed))
@@ -86,6 +93,18 @@ fn creating_and_dropping_100_000_times_takes_no_more_memory_than_1000_times() {
         let (before, after) = (bytes_after(1000)?, bytes_after(ROUNDS)?);
         println!("{before} bytes were live, and then {after}");
         assert!(after < before + MOST_GROWTH);
-        Ok(())
+        a_pipelines_memory_does_not_grow_with_its_data(queue)
     });
+}
+
+fn a_pipelines_memory_does_not_grow_with_its_data(queue: &Queue) -> Result<()> {
+    let (input, mut output) = (queue.pinned::<u8>(5000)?, queue.pinned::<u8>(5000)?);
+    let mut live = Vec::with_capacity(input.len());
+    Pipeline::with_chunk_len(queue, 1)?.run(&input, &mut output, |_| {
+        live.push(LIVE_BYTES.load(Ordering::Relaxed));
+        Ok(())
+    })?;
+    let most = |chunks: &[usize]| chunks.iter().copied().max().unwrap();
+    assert!(most(&live[500..]) < most(&live[..500]) + MOST_GROWTH);
+    Ok(())
 }

@@ -93,6 +93,9 @@ fn without_a_driver_the_folder_and_packages_are_named() {
     let vendors = Vendors::new();
     let lines = ["FAILED…été…no ICD file", "FAILED…there is no platform", "pocl-opencl-icd"];
     assert_report(&mut vendors.doctor(), 1, &lines);
+    assert_report(&mut vendors.doctor(), 1, &["OCL_ICD_VENDORS has the loader look only in …été"]);
+    let report = String::from_utf8(vendors.doctor().output().unwrap().stdout).unwrap();
+    assert!(!report.contains("ocl-icd-libopencl1"), "{report}");
     let mut doctor = vendors.doctor();
     doctor.env("OCL_ICD_VENDORS", vendors.path("gone")).env("OCL_ICD_FILENAMES", "/no/named.so");
     let lines =

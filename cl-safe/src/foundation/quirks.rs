@@ -31,8 +31,8 @@ pub(crate) struct Quirks {
     pub(crate) kernel_variants_clash: bool,
     /// Its threads use a sub-device after its queues have finished, so it must never be freed.
     pub(crate) uses_freed_sub_devices: bool,
-    /// It crashes on, or misplaces, a colour for an `image1d_buffer_t`.
-    pub(crate) miscolors_buffer_images: bool,
+    /// It crashes on commands for an `image1d_buffer_t`, or runs them on the wrong pixels.
+    pub(crate) mishandles_buffer_images: bool,
     /// It links in the calling thread, and gives a program that failed only to the callback. It
     /// keeps argument info only if the link asks for it, and has room for few link options.
     pub(crate) links_like_pocl: bool,
@@ -60,6 +60,11 @@ impl Quirks {
                 copies_first_layer_only: true,
                 ..Self::default()
             },
+            "rusticl" => Self {
+                copies_first_layer_only: true,
+                mishandles_buffer_images: true,
+                ..Self::default()
+            },
             "Apple" => Self { profiles_in_mach_ticks: true, ..Self::default() },
             // A variable can give PoCL any name.
             _ if capabilities.has_extension("cl_pocl_content_size") => Self::of_pocl(version),
@@ -85,7 +90,7 @@ impl Quirks {
             kernel_variants_clash: is_before(7),
             drops_quotes: is_before(4),
             uses_freed_sub_devices: is_before(7),
-            miscolors_buffer_images: is_before(7),
+            mishandles_buffer_images: is_before(7),
             links_like_pocl: true,
             ..Self::default()
         }

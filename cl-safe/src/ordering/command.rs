@@ -64,10 +64,6 @@ impl Command {
         Self { wait_count: 1, wait_list: event, ..self }
     }
 
-    pub(crate) fn without_wait_list(self) -> Self {
-        Self { wait_count: 0, wait_list: null(), ..self }
-    }
-
     /// Stands in for a command with no work, which drivers refuse.
     #[inline]
     pub(crate) fn nothing(self) -> Result<()> {
@@ -90,6 +86,12 @@ impl Command {
             }
             self.mark_as_opencl_1_1(error)
         })
+    }
+
+    /// A barrier after every command that the driver has on the queue, other code's included, in
+    /// place of the wait list. After an error, none of them is running.
+    pub(crate) fn barrier_after_all(self) -> Result<()> {
+        Self { wait_count: 0, wait_list: null(), ..self }.barrier().inspect_err(|_| self.drain())
     }
 
     /// Waits and marks with the older calls, if `error` says that the newer one is missing.

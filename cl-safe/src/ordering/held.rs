@@ -39,10 +39,11 @@ struct Entries {
 
 /// The locked list of every held command. Dropping it releases those that have become ready.
 pub(super) struct HoldList {
-    /// `None` only while it is being dropped.
-    entries: Option<MutexGuard<'static, Entries>>,
+    entries: MutexGuard<'static, Entries>,
     /// The entries that may have become ready.
     candidates: BTreeSet<Position>,
+    /// Those that have run or been cancelled. As the last field, it is dropped after the lock.
+    released: Vec<Entry>,
 }
 
 // One list serves every context, since two `Context`s may wrap the same one of a driver's.
@@ -55,16 +56,12 @@ loom::lazy_static! {
 
 impl HoldList {
     pub(super) fn lock() -> Self {
-        Self { entries: Some(lock(&ENTRIES)), candidates: BTreeSet::new() }
-    }
-
-    fn parts(&mut self) -> (&mut Entries, &mut BTreeSet<Position>) {
-        (self.entries.as_mut().expect("it is locked until it is dropped"), &mut self.candidates)
+        Self { entries: lock(&ENTRIES), candidates: BTreeSet::new(), released: Vec::new() }
     }
 
     /// The position that the next entry gets.
-    pub(super) fn next_position(&mut self) -> Position {
-        self.parts().0.next
+    pub(super) fn next_position(&self) -> Position {
+        self.entries.next
     }
 
     /// Runs `action` when `wait_list` has been decided and no earlier claim delays `claims`.
@@ -75,7 +72,7 @@ impl HoldList {
         wait_list: &[EventHandle],
         action: Action,
     ) -> Arc<Decision> {
-        let (entries, candidates) = self.parts();
+        let (entries, candidates) = (&mut *self.entries, &mut self.candidates);
         let position = entries.next;
         entries.next.0 += 1;
         claims.iter().for_each(|(claimed, claim)| claimed.claims().add(position, *claim));
@@ -97,21 +94,29 @@ impl HoldList {
     }
 
     fn decide(&mut self, decision: &Arc<Decision>, outcome: Result<Option<Arc<DriverEvent>>>) {
-        let (has_failed, (entries, candidates)) = (outcome.is_err(), self.parts());
+        let (has_failed, entries) = (outcome.is_err(), &mut *self.entries);
         decision.make(outcome);
         let all = (address(decision), Position::default())..(address(decision), Position::NOW);
         for (_, position) in entries.dependents.range(all) {
             if let Some(entry) = entries.by_position.get_mut(position) {
                 entry.still_awaited -= 1;
                 entry.is_cancelled |= has_failed;
-                candidates.insert(*position);
+                self.candidates.insert(*position);
             }
+        }
+    }
+
+    /// Releases the entries that are ready, in program order, and those that they were delaying.
+    fn release_ready(&mut self) {
+        while let Some(position) = self.candidates.pop_first() {
+            let released = self.release(position);
+            self.released.extend(released);
         }
     }
 
     /// Runs or cancels the entry at `position` and takes it out, unless it has to wait longer.
     fn release(&mut self, position: Position) -> Option<Entry> {
-        let (entries, candidates) = self.parts();
+        let (entries, candidates) = (&mut *self.entries, &mut self.candidates);
         let entry = entries.by_position.get(&position)?;
         let is_delayed = || entry.claims.iter().any(|(on, it)| on.claims().delay(position, *it));
         if !entry.is_cancelled && (entry.still_awaited > 0 || is_delayed()) {
@@ -129,12 +134,7 @@ impl HoldList {
 
 impl Drop for HoldList {
     fn drop(&mut self) {
-        let mut released = Vec::new();
-        while let Some(position) = self.candidates.pop_first() {
-            released.extend(self.release(position));
-        }
-        self.entries = None;
-        drop(released);
+        self.release_ready();
     }
 }
 
@@ -143,8 +143,13 @@ fn address(decision: &Arc<Decision>) -> usize {
 }
 
 /// Completes or fails a user event, and submits or cancels the commands that it was holding.
-pub(crate) fn end_user_event(decision: &Arc<Decision>, outcome: Result<()>) {
-    HoldList::lock().decide(decision, outcome.map(|()| None));
+/// Gives the first error of a command that the driver has refused.
+pub(crate) fn end_user_event(decision: &Arc<Decision>, outcome: Result<()>) -> Result<()> {
+    let mut list = HoldList::lock();
+    list.decide(decision, outcome.map(|()| None));
+    list.release_ready();
+    let decisions = list.released.iter().map(|entry| entry.decision.wait());
+    decisions.filter_map(Result::err).find(|error| !error.is_failed_command()).map_or(Ok(()), Err)
 }
 
 /// Blocks until a command with these claims and this wait list would not be held.

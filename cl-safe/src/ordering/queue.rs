@@ -1,5 +1,6 @@
 //! A driver's queue, as events and allocations remember it.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use cl_raw::values::CommandQueueProperties as Properties;
@@ -31,8 +32,16 @@ pub(crate) struct QueueHandle {
     /// Counts only the commands that have a wait list.
     waiting_commands: Activity,
     is_closed: AtomicBool,
-    /// Each open [`Detour`], with the last position that it takes, in the order of those.
-    detours: Mutex<Vec<(Position, Arc<Self>)>>,
+    /// The route of each open [`Detour`], oldest first.
+    detours: Mutex<VecDeque<Route>>,
+}
+
+struct Route {
+    /// The last held command that takes it.
+    last: Position,
+    /// While this mark is current, the bypass follows every command that the blocked queue has of ours.
+    mark: usize,
+    bypass: Arc<QueueHandle>,
 }
 
 impl QueueHandle {
@@ -153,31 +162,31 @@ impl QueueHandle {
 
     /// Waits for the last commands that it will ever have.
     pub(super) fn close(&self) {
-        match insist(|| self.finish()) {
+        match if self.is_idle() { self.finish() } else { insist(|| self.finish()) } {
             Ok(()) => self.is_closed.store(true, Ordering::Release),
             Err(error) => log::warn!("a queue's last commands did not finish: {error}"),
         }
     }
 
-    /// The driver's queue that stands for this one to the held command at `position`.
+    /// The driver's queue that stands for this one to the command at `position`: itself, unless it
+    /// is blocked and a [`Detour`] is open.
     pub(super) fn as_of(self: &Arc<Self>, position: Position) -> Arc<Self> {
-        if position == Position::NOW {
-            return self.clone();
-        }
         let detours = lock(&self.detours);
-        let first_to_take_it = detours.partition_point(|(last, _)| *last < position);
-        detours.get(first_to_take_it).map_or(self, |(_, detour)| detour).clone()
+        let route = match position {
+            Position::NOW => detours.iter().find(|route| self.commands.is_current(route.mark)),
+            held => detours.get(detours.partition_point(|route| route.last < held)),
+        };
+        route.map_or(self, |route| &route.bypass).clone()
     }
 
     /// Makes every later command wait for `user_event`, a live event that will not fail.
     pub(crate) fn block_on(&self, user_event: cl_event) -> Result<()> {
-        self.command().after(&user_event).barrier().map(|()| self.note_command(true))
+        self.command().after(&user_event).barrier().map(|()| self.waiting_commands.note())
     }
 
-    /// Like [`finish`](Self::finish), but does nothing where that could be a wait for a user event.
-    pub(crate) fn finish_unless_blocked(&self) -> Result<()> {
-        let is_blocked = !lock(&self.detours).is_empty();
-        if is_blocked { Ok(()) } else { self.finish() }
+    /// Waits for the commands that the driver has, except those that wait for a user event.
+    pub(super) fn finish_submitted(self: &Arc<Self>) -> Result<()> {
+        insist(|| self.as_of(Position::NOW).finish())
     }
 }
 
@@ -204,18 +213,24 @@ impl Detour {
         bypass: Arc<QueueHandle>,
         last: Position,
     ) -> Result<Self> {
+        let current = lock(&blocked.detours).back().map(|route| route.mark);
+        let current = current.filter(|mark| blocked.commands.is_current(*mark));
+        let mark = current.unwrap_or_else(|| blocked.commands.mark());
         let so_far = blocked.command().with_event(Command::marker)?;
         blocked.start_running()?;
         bypass.command().after(&so_far.raw()).barrier()?;
         bypass.note_command(true);
-        lock(&blocked.detours).push((last, bypass.clone()));
+        lock(&blocked.detours).push_back(Route { last, mark, bypass: bypass.clone() });
         Ok(Self { blocked: blocked.clone(), bypass })
     }
 }
 
 impl Drop for Detour {
     fn drop(&mut self) {
-        lock(&self.blocked.detours).retain(|(_, bypass)| bypass.id != self.bypass.id);
+        let mut detours = lock(&self.blocked.detours);
+        let own = detours.iter().position(|route| route.bypass.id == self.bypass.id);
+        own.map(|at| detours.remove(at));
+        drop(detours);
         self.bypass.close();
     }
 }

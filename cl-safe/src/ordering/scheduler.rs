@@ -158,9 +158,7 @@ impl Scheduler {
             let queue = &queue.as_of(position);
             let submission =
                 Submission { queue, position, wait_list: &wait_list, accesses: &accesses };
-            let event = submission.start(&mut enqueue).inspect_err(|error| {
-                log::warn!("a command that had waited for a user event did not start: {error}");
-            })?;
+            let event = submission.start(&mut enqueue)?;
             // The program may have flushed the queue while the command was held.
             _ = insist(|| queue.start_running());
             Ok(Some(event))
@@ -238,7 +236,7 @@ impl Drop for Scheduler {
         }
         // This thread may be the one to end the user event, so it cannot wait for held commands.
         if self.queue.claims.any() {
-            _ = insist(|| self.queue.finish_unless_blocked());
+            _ = self.queue.finish_submitted();
         }
         let closing = Closing(self.queue.clone(), mem::take(&mut self.dropped_transfers));
         held::drop_after_release(&self.queue, closing);

@@ -36,11 +36,18 @@ thread_local! {
 /// # Safety
 ///
 /// The pointers are as a `clEnqueue*` function takes them.
-unsafe fn note(name: &'static str, queue: usize, count: u32, after: *const usize, event: *mut usize) {
+unsafe fn note(
+    name: &'static str,
+    queue: usize,
+    count: u32,
+    after: *const usize,
+    event: *mut usize,
+) {
     // SAFETY: the caller vouches for the list.
     let after: Vec<_> = (0..count as usize).map(|at| unsafe { *after.add(at) } - 1).collect();
     let handle = QUEUED.with_borrow_mut(|all| {
-        let is_before = |at: &usize| all[*at].queue == queue || all[*at].is_finished || after.contains(at);
+        let is_before =
+            |at: &usize| all[*at].queue == queue || all[*at].is_finished || after.contains(at);
         let direct = (0..all.len()).filter(is_before);
         let follows = direct.flat_map(|at| all[at].follows.iter().copied().chain([at])).collect();
         all.push(Queued { name, queue, follows, is_finished: false });
@@ -55,7 +62,12 @@ unsafe fn note(name: &'static str, queue: usize, count: u32, after: *const usize
 /// # Safety
 ///
 /// As for `clEnqueueMarkerWithWaitList`.
-unsafe extern "system" fn marker(queue: usize, count: u32, after: *const usize, event: *mut usize) -> i32 {
+unsafe extern "system" fn marker(
+    queue: usize,
+    count: u32,
+    after: *const usize,
+    event: *mut usize,
+) -> i32 {
     // SAFETY: the caller's promise is the same.
     unsafe { note("marker", queue, count, after, event) };
     CL_SUCCESS
@@ -71,7 +83,13 @@ extern "system" fn event_status(_: usize, _: u32, _: usize, to: &mut i32, _: usi
     CL_SUCCESS
 }
 
-extern "system" fn version(_: usize, key: u32, _: usize, to: Option<&mut [u8; 11]>, size: &mut usize) -> i32 {
+extern "system" fn version(
+    _: usize,
+    key: u32,
+    _: usize,
+    to: Option<&mut [u8; 11]>,
+    size: &mut usize,
+) -> i32 {
     match key {
         cl_raw::CL_PLATFORM_VERSION | cl_raw::CL_DEVICE_VERSION => *size = 11,
         cl_raw::CL_PLATFORM_EXTENSIONS | cl_raw::CL_DEVICE_EXTENSIONS => *size = 0,
@@ -87,7 +105,13 @@ extern "system" fn one_platform(_: u32, to: Option<&mut usize>, count: &mut u32)
     CL_SUCCESS
 }
 
-extern "system" fn one_device(_: usize, _: u64, room: u32, to: Option<&mut usize>, count: &mut u32) -> i32 {
+extern "system" fn one_device(
+    _: usize,
+    _: u64,
+    room: u32,
+    to: Option<&mut usize>,
+    count: &mut u32,
+) -> i32 {
     one_platform(room, to, count)
 }
 
@@ -139,7 +163,12 @@ fn spawn(work: impl FnOnce() + Send + 'static) -> thread::JoinHandle<()> {
 }
 
 /// Gives a command as a launch does, and says whether it took the fast path.
-fn give(queue: &Scheduler, name: &'static str, access: Access<'_>, wait_list: &[EventHandle]) -> bool {
+fn give(
+    queue: &Scheduler,
+    name: &'static str,
+    access: Access<'_>,
+    wait_list: &[EventHandle],
+) -> bool {
     let mut enqueue = move |it: Command| -> Result<()> {
         // SAFETY: a command's parts are valid.
         unsafe { note(name, it.queue.addr(), it.wait_count, it.wait_list.cast(), it.event.cast()) };
@@ -236,7 +265,7 @@ fn the_fast_path_never_overtakes_a_command_that_is_being_released() {
         let gate = Arc::<Decision>::default();
         give(&first, "before", memory.write(), &[]);
         give(&second, "held", memory.write(), &[EventHandle::Deferred(gate.clone())]);
-        let other = spawn(move || end_user_event(&gate, Ok(())));
+        let other = spawn(move || end_user_event(&gate, Ok(())).unwrap());
         give(&first, "after", memory.write(), &[]);
         other.join().unwrap();
         assert_ordered("before", "held");
@@ -250,7 +279,7 @@ fn a_cancelled_command_never_reaches_the_driver_and_its_neighbours_keep_their_or
         let gate = Arc::<Decision>::default();
         give(&first, "before", memory.write(), &[]);
         give(&second, "cancelled", memory.write(), &[EventHandle::Deferred(gate.clone())]);
-        let other = spawn(move || end_user_event(&gate, Err(Error::cancelled())));
+        let other = spawn(move || end_user_event(&gate, Err(Error::cancelled())).unwrap());
         give(&third, "after", memory.read(), &[]);
         other.join().unwrap();
         assert_eq!(number_of("cancelled"), None);

@@ -95,7 +95,11 @@ impl Call {
         let left = self.faults.calls_before_failure;
         self.faults.calls_before_failure = left.and_then(|left| left.checked_sub(1));
         if left == Some(0) {
-            self.failed = Some(name);
+            self.failed.get_or_insert(name);
+            if let Some(further) = self.faults.further_failures.checked_sub(1) {
+                (self.faults.calls_before_failure, self.faults.further_failures) =
+                    (Some(0), further);
+            }
             return Err(Status::OUT_OF_RESOURCES);
         }
         self.faults.failing_calls.iter().find(|it| it.0 == name).map_or(Ok(()), |it| Err(it.1))

@@ -27,12 +27,16 @@ pub struct Driver {
 pub struct Faults {
     /// Lets this many calls pass, and fails the next. A release that fails still releases.
     pub calls_before_failure: Option<usize>,
+    /// How many more calls fail right after that one.
+    pub further_failures: usize,
     /// Functions that fail every time.
     pub failing_calls: Vec<(&'static str, Status)>,
     /// Devices that take commands, and fail each when it would run.
     pub failing_devices: Vec<Device>,
     /// Keeps every callback back, until faults without this one are played.
     pub late_callbacks: bool,
+    /// A blocking call succeeds even if its command has failed, as in AMD's driver and Rusticl.
+    pub silent_blocking_calls: bool,
     /// Queues commands, and leaves their events unwritten.
     pub no_events: bool,
     /// The pitches that a map of an image claims.
@@ -76,7 +80,7 @@ impl Driver {
         self.leave(ledger);
     }
 
-    /// Takes the name of the function that [`Faults::calls_before_failure`] has failed, if any.
+    /// Takes the name of the first function that [`Faults::calls_before_failure`] has failed, if any.
     pub fn failed_call(&self) -> Option<&'static str> {
         self.lock().failed.take()
     }

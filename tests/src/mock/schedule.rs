@@ -50,7 +50,7 @@ pub(super) enum Role {
 pub(super) struct Command {
     name: &'static str,
     queue: Id,
-    after: Vec<Id>,
+    pub(super) after: Vec<Id>,
     /// With the queue, the wait list and its own event.
     used: Vec<Id>,
     work: Work,
@@ -110,6 +110,7 @@ impl Call {
             self.end(event, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
         }
         let outcome = if blocks { self.wait_for_all(&[event]) } else { Ok(()) };
+        let outcome = if self.faults.silent_blocking_calls { Ok(()) } else { outcome };
         match out {
             Some(out) if outcome.is_ok() && !self.faults.no_events => *out = event,
             _ => self.release(event),

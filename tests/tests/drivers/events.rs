@@ -1,7 +1,4 @@
 //! Events, user events, callbacks and futures.
-//!
-//! Oclgrind keeps its turn while it waits for a user event, so from the first wait or poll until
-//! that is ended, a test calls nothing else. A test with one has a context to itself.
 
 use std::pin::pin;
 use std::sync::Arc;

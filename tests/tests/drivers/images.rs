@@ -155,3 +155,14 @@ pub(crate) fn rows_of_a_buffer_are_an_image() -> Result<()> {
     assert_refused(queue.upload(&pixels)?.into_image_2d(Format::plain(), [2, 3], PITCH), "not fit");
     Ok(())
 }
+
+#[test]
+#[expect(clippy::single_range_in_vec_init, reason = "a window in one dimension")]
+fn a_colour_fills_a_region_of_an_image_over_a_buffer() -> Result<()> {
+    let queue = queue();
+    let mut image = queue.upload(&[[1u8; 4]; 64])?.into_image(Format::normalized())?;
+    queue.fill_color(image.region_mut([8..12])?, Color::Float([1.0, 0.0, 0.0, 1.0]))?;
+    let expected = (0..64).map(|at| if (8..12).contains(&at) { [255, 0, 0, 255] } else { [1; 4] });
+    assert_eq!(queue.download(&image)?, Vec::from_iter(expected));
+    Ok(())
+}

@@ -1,6 +1,7 @@
 //! The libraries on a real driver. `scripts/test` runs this once for each.
 
 mod caching;
+mod cancelling;
 mod devices;
 mod ecosystem;
 mod events;
@@ -10,6 +11,7 @@ mod images;
 mod interop;
 mod kernels;
 mod keys;
+mod limits;
 mod models;
 mod ordering;
 mod pointers;

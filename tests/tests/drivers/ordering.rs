@@ -1,5 +1,6 @@
 //! Commands on one buffer take effect in the program's order, whichever queues and threads give them.
 
+use std::ptr::{null, null_mut};
 use std::thread;
 use std::time::Duration;
 
@@ -65,6 +66,30 @@ pub(crate) fn out_of_order() -> Result<()> {
         fence(&loose)?.wait()?;
         assert!(fill.has_ended()?);
     }
+    a_loan_keeps_its_place_on(&loose)
+}
+
+/// A slow command of other code's still ends before the read that follows its loan.
+fn a_loan_keeps_its_place_on(queue: &Queue) -> Result<()> {
+    let source = "kernel void slow(global uint *to, uint turns, uint value) {
+        volatile uint x = 1;
+        for (uint i = 0; i < turns; i++) x = x * 3 + 1;
+        *to = value;
+    }";
+    let turns = if Driver::under_test() == Driver::Oclgrind { 100 } else { 1_000_000 };
+    let mut ours = queue.context().build(source)?.kernel::<(&mut Buffer<u32>, u32, u32)>("slow")?;
+    let (mut theirs, mut buffer) = (ours.try_clone()?, queue.zeros(1)?);
+    // SAFETY: one work item writes the one element. The first launch sets the raw one's arguments.
+    let status = unsafe {
+        theirs.launch(queue, 1, (&mut buffer, 10 * turns, 2))?;
+        ours.launch(queue, 1, (&mut buffer, turns, 1))?;
+        let (core, on, kernel) =
+            (queue.context().platform().core(), queue.as_raw(), theirs.as_raw());
+        queue.lend(&[(&mut buffer).into()], || {
+            core.clEnqueueNDRangeKernel(on, kernel, 1, null(), &1, null(), 0, null(), null_mut())
+        })??
+    };
+    assert_eq!((status, queue.download(&buffer)?), (0, vec![2]));
     Ok(())
 }
 
@@ -93,7 +118,7 @@ pub(crate) fn hints_reach_a_driver_that_takes_them() -> Outcome {
 }
 
 #[test]
-fn a_read_after_a_write_that_failed_is_right_or_an_error() -> Result<()> {
+fn a_read_after_a_cancelled_write_gives_the_old_content() -> Result<()> {
     for (is_same_queue, pause) in [(true, 0), (false, 0), (true, 20), (false, 20)] {
         let first = lone_queue();
         let second =
@@ -110,10 +135,7 @@ fn a_read_after_a_write_that_failed_is_right_or_an_error() -> Result<()> {
         }
         let content = second.download(&buffer);
         closer.join().unwrap();
-        assert!(
-            content.as_ref().map_or(true, |it| *it == [1; 4]),
-            "{is_same_queue}, {pause}: {content:?}"
-        );
+        assert_eq!(content?, [1; 4], "{is_same_queue}, {pause}");
     }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! Programs from source, files, parts, binaries, SPIR-V and the device itself.
 
+use cl_safe::Dynamic;
 use std::fs;
 
 use cl_safe::{Buffer, BuildOptions, Context, ErrorKind, Result, Spirv};
@@ -153,5 +154,28 @@ fn programs_run_and_build_after_the_compiler_is_unloaded() -> Result<()> {
     context().platform().unload_compiler()?;
     assert_eq!(value_set_by(&before)?, 47);
     assert_eq!(value_set_by(&context().build_with(SET, "-DVALUE=48")?)?, 48);
+    Ok(())
+}
+
+#[test]
+fn a_linked_kernels_signature_is_checked_and_an_unlinked_program_has_none() -> Result<()> {
+    let context = PROGRAM.context();
+    let part = context.compile("kernel void k(global int *to, int n) { *to = n; }", &[], "")?;
+    assert_refused(part.program().kernels(), "link the program first");
+    assert_refused(part.program().kernel::<Dynamic>("k"), "link the program first");
+    assert_refused(
+        context.link(&[&part], "")?.kernel::<(&mut Buffer<i32>, f32)>("k"),
+        "argument 1",
+    );
+    assert_refused(context.compile("", &[(&"h".repeat(1100), "")], ""), "at most 512 bytes");
+    Ok(())
+}
+
+#[test]
+fn a_typed_definition_keeps_its_width_and_its_sign() -> Result<()> {
+    let options = BuildOptions::new().define_typed("ONE", 1u64).define_typed("LEAST", i32::MIN);
+    let source =
+        "kernel void set(global uint *to) { *to = (ONE << 40 >> 38) + sizeof(LEAST) * 10; }";
+    assert_eq!(value_set_by(&PROGRAM.context().build_with(source, options)?)?, 44);
     Ok(())
 }

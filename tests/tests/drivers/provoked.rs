@@ -29,8 +29,8 @@ fn a_failed_build_shows_the_log_with_the_users_line_numbers() {
 
 #[test]
 fn a_function_that_is_defined_twice_fails_the_link() -> Result<()> {
-    // Oclgrind's linker ends the process instead, which no check of ours could foresee.
-    if Driver::under_test() == Driver::Oclgrind {
+    // Oclgrind's linker ends the process instead, and Rusticl's takes one of the two.
+    if matches!(Driver::under_test(), Driver::Oclgrind | Driver::Rusticl) {
         return Ok(());
     }
     let part = |n| {
@@ -67,6 +67,38 @@ fn a_work_group_that_does_not_divide_the_range_shows_both_sizes() -> Result<()> 
 }
 
 #[test]
+fn a_work_group_that_is_too_large_shows_the_limit() -> Result<()> {
+    let (queue, most) = (queue(), cl_tests::device().max_work_group_size()?);
+    let (x, mut y) = (queue.zeros(2 * most)?, queue.zeros(2 * most)?);
+    let range = WorkSize::new([2 * most]).local([2 * most]);
+    // SAFETY: the buffers are long enough.
+    let launched = unsafe { saxpy().launch(&queue, range, (1.0, &x, &mut y)) };
+    assert_refused(launched, &format!("has at most {most} work items, not {}", 2 * most));
+    Ok(())
+}
+
+#[test]
+fn a_failed_link_shows_its_log() -> Result<()> {
+    let source = "int helper(int); kernel void k(global int *to) { *to = helper(1); }";
+    let linked = PROGRAM.context().link(&[&PROGRAM.context().compile(source, &[], "")?], "");
+    match (linked, Driver::under_test()) {
+        // These two find out when the kernel is made.
+        (Ok(program), Driver::Oclgrind | Driver::Nvidia) => {
+            assert!(program.kernel::<Dynamic>("k").is_err())
+        }
+        (linked, _) => assert_refused(linked, "helper"),
+    }
+    Ok(())
+}
+
+#[test]
+fn a_vendors_option_with_an_operand_is_the_drivers_to_judge() {
+    let built = PROGRAM.context().build_with("kernel void k(int n) {}", "-cl-nv-maxrregcount 32");
+    let is_ours = built.is_err_and(|error| error.status().is_none());
+    assert_eq!(is_ours, Driver::under_test() == Driver::Oclgrind);
+}
+
+#[test]
 fn bytes_of_the_wrong_size_name_their_argument() -> Result<()> {
     let (queue, mut fold) = (queue(), PROGRAM.kernel::<Dynamic>("fold")?);
     let mut x = queue.zeros::<u32>(1)?;
@@ -80,8 +112,8 @@ fn bytes_of_the_wrong_size_name_their_argument() -> Result<()> {
 fn a_time_from_a_plain_queue_says_how_to_get_one() -> Result<()> {
     let queue = queue();
     let duration = queue.fill(&mut queue.zeros(4)?, 1u8)?.duration();
-    // Oclgrind times every command.
-    if Driver::under_test() != Driver::Oclgrind {
+    // These two give times for every command.
+    if !matches!(Driver::under_test(), Driver::Oclgrind | Driver::Rusticl) {
         assert_refused(duration, "`QueueOptions::profiling`");
     }
     Ok(())

@@ -23,7 +23,11 @@ fn a_trace_has_a_row_for_each_queue_and_the_summary_a_line_for_each_kernel() -> 
             .map(|it| it["tid"].as_u64().unwrap())
             .collect()
     };
-    assert_eq!((rows_of("thread_name"), rows_of("saxpy")), (vec![1, 2], vec![1, 2, 2]));
+    // Rusticl 22 has no timer, and gives every command the same times, so they all overlap.
+    if first.device().profiling_timer_resolution()? > 0 {
+        assert_eq!((rows_of("thread_name"), rows_of("saxpy")), (vec![1, 2], vec![1, 2, 2]));
+    }
+    assert_eq!(rows_of("saxpy").len(), 3);
 
     let names: Vec<_> = timeline.spans().iter().map(|span| &span.name).collect();
     assert_eq!(names, ["saxpy", "read"].repeat(3));

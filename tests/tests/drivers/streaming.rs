@@ -47,8 +47,10 @@ fn a_kernel_and_a_map_see_each_other_in_a_buffer_in_host_memory() -> Result<()> 
 fn a_staged_transfer_comes_after_earlier_commands_and_stays_in_its_range() -> Result<()> {
     let data = counting(LARGE);
     let forced = QueueOptions::new().staging_threads(3);
-    for options in [QueueOptions::new(), forced.clone(), forced.out_of_order()] {
-        let (queue, other) = (queue_with(options)?, queue());
+    let loose = queue_with(forced.clone().out_of_order());
+    let loose = Some(loose).filter(|made| !made.as_ref().is_err_and(Error::is_unsupported));
+    for made in [Ok(queue()), queue_with(forced)].into_iter().chain(loose) {
+        let (queue, other) = (made?, queue());
         let mut buffer = queue.zeros::<f32>(LARGE + 2)?;
         other.fill(&mut buffer, -1.0)?;
         queue.write(buffer.slice_mut(1..=LARGE)?, &data)?;

@@ -23,7 +23,9 @@ fn every_vector_has_the_compilers_size_and_alignment() -> Result<()> {
     let mut to = queue.zeros(2 * expected.len())?;
     // SAFETY: the kernel writes two elements for each of these types.
     unsafe { run_once::<(&mut Buffer<u32>,)>(&PROGRAM, "layouts", &queue, (&mut to,))? };
-    assert_eq!(queue.download(&to)?, expected.concat());
+    // The last six types are those of `double`.
+    let known = expected.len() - if queue.device().has_extension("cl_khr_fp64") { 0 } else { 6 };
+    assert_eq!(queue.download(to.slice(..2 * known)?)?, expected[..known].concat());
     Ok(())
 }
 

@@ -133,9 +133,8 @@ fn a_blocking_read_waits_for_a_user_event_of_another_thread() {
         let (gate, buffer) = (queue.context().user_event()?, queue.upload(&[7u8])?);
         let gated = queue.after(&[&gate])?;
         let reading = std::thread::spawn(move || gated.download(&buffer));
-        while driver.pending() == 0 {
-            std::thread::sleep(std::time::Duration::from_millis(1));
-        }
+        std::thread::sleep(std::time::Duration::from_millis(20));
+        assert_eq!((reading.is_finished(), driver.count("clEnqueueReadBuffer")), (false, 0));
         gate.complete()?;
         assert_eq!(reading.join().unwrap()?, [7]);
         Ok(())

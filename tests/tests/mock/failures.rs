@@ -144,3 +144,29 @@ fn memory_that_fails_to_unmap_is_not_used_again() {
         Ok(())
     });
 }
+
+#[test]
+fn a_pipeline_stops_soon_after_a_command_fails() {
+    mock::run(|queue, driver| {
+        let (input, mut output, mut chunks) =
+            (queue.pinned::<u8>(1000)?, queue.pinned::<u8>(1000)?, 0);
+        let mut pipeline = Pipeline::with_chunk_len(queue, 1)?;
+        driver.play(Faults { failing_devices: vec![queue.device().clone()], ..Faults::default() });
+        let run = pipeline.run(&input, &mut output, |_| {
+            chunks += 1;
+            Ok(())
+        });
+        driver.play(Faults::default());
+        assert_fails(run, "a command failed");
+        assert!(chunks < 20, "{chunks}");
+        Ok(())
+    });
+}
+
+#[test]
+fn a_buffer_that_is_one_byte_too_large_shows_figures_that_differ() {
+    mock::run(|queue, _| {
+        assert_fails(queue.zeros::<u8>((1 << 30) + 1), "(1073741825 bytes) do not fit");
+        Ok(())
+    });
+}

@@ -68,3 +68,36 @@ fn shared_memory_is_told_without_the_deprecated_key_too() {
     };
     assert!(shares(DeviceType::CPU) && !shares(DeviceType::GPU));
 }
+
+/// The name, vendor, compute units and megahertz that real drivers give, and whether it is a card.
+type Figures = (&'static str, &'static str, u32, u32, bool);
+
+#[test]
+fn real_devices_rank_as_their_owners_would_rank_them() {
+    const AMD: &str = "Advanced Micro Devices, Inc.";
+    const H100: Figures = ("NVIDIA H100 80GB HBM3", "NVIDIA Corporation", 132, 1980, true);
+    const RX_7900: Figures = ("gfx1100", AMD, 48, 2371, true);
+    const ARC_A770: Figures =
+        ("Intel(R) Arc(TM) A770 Graphics", "Intel(R) Corporation", 512, 2400, true);
+    const THROUGH_CLVK: Figures = ("NVIDIA GeForce RTX 3060", "NVIDIA", 1, 0, true);
+    const RADEON_780M: Figures = ("gfx1103", AMD, 6, 2700, false);
+    const UHD_630: Figures = ("Intel(R) UHD Graphics 630", "Intel(R) Corporation", 24, 1150, false);
+    let gpu = |(name, vendor, units, megahertz, is_card): Figures| {
+        Object::device(name, DeviceType::GPU)
+            .with(CL_DEVICE_VENDOR, vendor)
+            .with(CL_DEVICE_MAX_COMPUTE_UNITS, units)
+            .with(CL_DEVICE_MAX_CLOCK_FREQUENCY, megahertz)
+            .with(CL_DEVICE_HOST_UNIFIED_MEMORY, u32::from(!is_card))
+    };
+    let ranking = [H100, RX_7900, ARC_A770, THROUGH_CLVK, RADEON_780M, UHD_630];
+    for best in 0..ranking.len() {
+        let cpu = Object::device("Ryzen 7 7840U", DeviceType::CPU)
+            .with(CL_DEVICE_MAX_COMPUTE_UNITS, 16u32)
+            .with(CL_DEVICE_MAX_CLOCK_FREQUENCY, 5132u32)
+            .with(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, 16u32);
+        let slowest_first = ranking[best..].iter().rev().map(|it| gpu(*it));
+        let platform = slowest_first.fold(cpu.on_platform(), Object::with_device);
+        let selector = Device::select().platforms(mock::platforms([platform.leak()]).unwrap());
+        assert_eq!(selector.fastest().unwrap().to_string(), ranking[best].0);
+    }
+}

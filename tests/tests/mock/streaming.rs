@@ -231,7 +231,7 @@ fn new_memory_waits_for_no_command_and_a_pipeline_for_its_wait_list() {
         gated.fill(&mut first, 7)?;
         let made = (queue.zeros::<u8>(1)?, gated.upload_in(SvmKind::Coarse, &[1u8])?);
         let mut pipeline = Pipeline::with_chunk_len(&gated, 1)?;
-        assert_eq!(driver.pending(), 1);
+        assert_eq!(driver.pending(), 0);
         gate.fail(Status::OUT_OF_RESOURCES)?;
         assert_fails(pipeline.run(&[1], &mut [0], copy), "a command failed");
         assert_eq!((queue.download(&made.0)?, queue.download(&made.1)?), (vec![0], vec![1]));

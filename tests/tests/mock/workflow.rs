@@ -9,14 +9,16 @@ use crate::support::{ADD, Add, STAGED, add, recorded, sibling, staging};
 type Step = fn(&Queue) -> Result<()>;
 
 /// Each step, with the calls whose failure it makes up for in another way.
-const STEPS: [(Step, &[&str]); 16] = [
+const STEPS: [(Step, &[&str]); 18] = [
     (buffers, &[]),
     (transfers, &[]),
     (parts, &[]),
     (images, &[]),
     (pointers, &[]),
     (programs, &[]),
-    (events, &[]),
+    (events, &["clFlush"]),
+    (cancelling, &["clSetUserEventStatus", "clFlush"]),
+    (lending, &["clSetUserEventStatus", "clFlush", "clWaitForEvents", "clEnqueueBarrier"]),
     (semaphores, &[]),
     (command_buffers, &[]),
     (pinned, &["clEnqueueUnmap"]),
@@ -155,6 +157,28 @@ fn events(queue: &Queue) -> Result<()> {
     queue.barrier()?.wait()
 }
 
+fn cancelling(queue: &Queue) -> Result<()> {
+    let (mut svm, mut kept) = (queue.upload_in(SvmKind::Coarse, &[1u32])?, queue.upload(&[1u32])?);
+    let (gate, other) = (queue.context().user_event()?, sibling(queue)?);
+    add(&other, &mut svm, 1)?;
+    add(&other.after(&[&gate])?, &mut svm, 1)?;
+    other.after(&[&gate])?.fill(&mut kept, 7)?;
+    add(queue, &mut kept, 1)?;
+    drop((svm, other));
+    gate.fail(Status::OUT_OF_RESOURCES)?;
+    assert_eq!(queue.download(&kept)?, [2]);
+    Ok(())
+}
+
+fn lending(queue: &Queue) -> Result<()> {
+    let (mut buffer, gate) = (queue.upload(&[1u32])?, queue.context().user_event()?);
+    queue.after(&[&gate])?.fill(&mut buffer, 7)?;
+    queue.lend(&[(&mut buffer).into()], || ())?;
+    gate.complete()?;
+    assert_eq!(queue.download(&buffer)?, [7]);
+    Ok(())
+}
+
 fn semaphores(queue: &Queue) -> Result<()> {
     let mut semaphore = queue.context().semaphore(queue.device())?;
     semaphore.signal(queue)?;
@@ -257,12 +281,25 @@ fn the_workflow_is_the_same_through_a_shared_library() -> Result<()> {
 
 #[test]
 fn whichever_call_fails_there_is_an_error_and_no_leak_or_double_release() -> Result<()> {
+    fail_each_call(0)
+}
+
+#[test]
+fn whichever_two_calls_in_a_row_fail_the_same_holds() -> Result<()> {
+    fail_each_call(1)
+}
+
+fn fail_each_call(further_failures: usize) -> Result<()> {
     let platform = Object::card("Card").on_platform().leak();
     let (driver, device) =
         (platform.driver(), mock::platforms([platform])?[0].devices()?.remove(0));
     for (index, (step, made_up_for)) in STEPS.into_iter().enumerate() {
         for n in 0.. {
-            driver.play(Faults { calls_before_failure: Some(n), ..Faults::default() });
+            driver.play(Faults {
+                calls_before_failure: Some(n),
+                further_failures,
+                ..Faults::default()
+            });
             let (outcome, audit) = (run(&device, step), driver.audit());
             let Some(failed) = driver.failed_call() else {
                 assert!(

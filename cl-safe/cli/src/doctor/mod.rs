@@ -52,7 +52,8 @@ fn advice(has_library: bool) -> String {
     let is_empty = icd::registered().map_or(true, |drivers| drivers.is_empty());
     match icd::chosen_by() {
         Some(variable) if has_library && is_empty => format!(
-            "{variable} has the loader look only in {}, which registers no driver. Correct it, or unset it.",
+            "{variable} has the loader look only in {}, which registers no driver. \
+ Correct it, or unset it.\n{WHAT_TO_INSTALL}",
             Printable(&icd::place().to_string_lossy())
         ),
         _ if has_library || cfg!(any(windows, target_vendor = "apple")) => {

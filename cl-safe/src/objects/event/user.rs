@@ -1,5 +1,6 @@
 //! Events that the host ends.
 
+use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -10,7 +11,7 @@ use crate::discovery::context::Context;
 use crate::foundation::call::{call, create, insist};
 use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::Owned;
-use crate::ordering::{Decision, EventHandle, end_user_event};
+use crate::ordering::{Decision, EventHandle, end_user_event, execution_outcome};
 
 /// An [`Event`] that the host ends, to hold commands back until then.
 ///
@@ -21,18 +22,19 @@ use crate::ordering::{Decision, EventHandle, end_user_event};
 /// If the event fails, the commands that have it in their wait list are *cancelled*: they never
 /// run, and their own events fail in turn. The others run as if those had never been given, and the
 /// queue stays usable. Dropping the event before it has ended fails it, so nothing waits for ever.
-#[derive(Debug)]
 pub struct UserEvent {
     event: Event,
+    decision: Arc<Decision>,
 }
 
 impl Context {
     /// An event to pass to [`Queue::after`](crate::Queue::after), and to end later.
     #[doc(alias = "clCreateUserEvent")]
     pub fn user_event(&self) -> Result<UserEvent> {
-        let event = Event::new(EventHandle::Deferred(Arc::<Decision>::default()), self, None);
+        let decision = Arc::<Decision>::default();
+        let event = Event::new(EventHandle::Deferred(decision.clone()), self, None);
         _ = event.state.stand_in.set(Some(create(self)?));
-        Ok(UserEvent { event })
+        Ok(UserEvent { event, decision })
     }
 }
 
@@ -62,19 +64,23 @@ impl UserEvent {
     /// Gives the driver the commands that it has held back.
     ///
     /// If a queue, SVM or a sampler was dropped while those commands used it, this call does the
-    /// waiting that the drop could not. A command that the driver refuses only now reports that
-    /// through its event, and through [`Queue::finish_checked`](crate::Queue::finish_checked).
+    /// waiting that the drop could not.
+    ///
+    /// # Errors
+    ///
+    /// If the driver refuses one of those commands, this is its error. The others still run.
     #[doc(alias = "clSetUserEventStatus")]
     pub fn complete(self) -> Result<()> {
         set_status(self.context(), self.as_raw(), Status::SUCCESS)?;
-        self.decide(Ok(()));
-        Ok(())
+        self.decide(Ok(()))
     }
 
-    /// Completes it even if the driver objects, for a caller that has nobody to tell of an error.
-    pub(crate) fn complete_or_warn(self) {
-        end_or_warn(self.context(), self.as_raw(), Status::SUCCESS);
-        self.decide(Ok(()));
+    /// Ends it even if the driver objects, for a caller that has nobody to tell of an error.
+    pub(crate) fn end_or_warn(&self, status: Status) {
+        end_or_warn(self.context(), self.as_raw(), status);
+        if let Err(error) = self.decide(execution_outcome(status.raw()).map(drop)) {
+            log::warn!("a command that was held behind a user event did not start: {error}");
+        }
     }
 
     /// Fails it with an error's status, which cancels the commands that wait for it.
@@ -83,14 +89,11 @@ impl UserEvent {
             return Err(Error::invalid(format!("{status} is not the status of an error")));
         }
         set_status(self.context(), self.as_raw(), status)?;
-        self.decide(Err(Error::failed_command(status)));
-        Ok(())
+        self.decide(Err(Error::failed_command(status)))
     }
 
-    fn decide(&self, outcome: Result<()>) {
-        if let EventHandle::Deferred(decision) = self.handle() {
-            end_user_event(decision, outcome);
-        }
+    fn decide(&self, outcome: Result<()>) -> Result<()> {
+        end_user_event(&self.decision, outcome)
     }
 }
 
@@ -105,8 +108,13 @@ impl Deref for UserEvent {
 impl Drop for UserEvent {
     fn drop(&mut self) {
         if self.handle().is_undecided() {
-            end_or_warn(self.context(), self.as_raw(), Status::INVALID_EVENT);
-            self.decide(Err(Error::failed_command(Status::INVALID_EVENT)));
+            self.end_or_warn(Status::INVALID_EVENT);
         }
+    }
+}
+
+impl fmt::Debug for UserEvent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("UserEvent").field("event", &self.event).finish_non_exhaustive()
     }
 }

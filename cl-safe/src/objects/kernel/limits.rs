@@ -53,9 +53,10 @@ impl Limits {
             && declared.saturating_add(given as u64) > available
         {
             return Err(Error::invalid(format!(
-                "`{}` was given {given} bytes of local memory and declares {declared} itself, but \
-                 a work-group on {device} has {available} in all",
-                kernel.name
+                "`{}` was given {given} bytes of local memory, and {device} has {} for it: a \
+                 work-group has {available} in all, and the kernel itself declares {declared}",
+                kernel.name,
+                available.saturating_sub(declared)
             )));
         }
         let Some(required) = self.required_size else { return Ok(range) };

@@ -76,7 +76,7 @@ impl Queue {
     pub(crate) fn pixel_for_buffer<P: Pod>(&self, place: Place, color: Color) -> Result<Option<P>> {
         let (image, ..) = place.colored(color)?;
         let is_in_buffer = matches!(place.in_its_buffer(), Place::Range { .. });
-        if !is_in_buffer || !self.context().quirks().miscolors_buffer_images {
+        if !is_in_buffer || !self.context().quirks().mishandles_buffer_images {
             return Ok(None);
         }
         let (aside, format) = (self.aside()?, Format::new(image.format.0, image.format.1)?);

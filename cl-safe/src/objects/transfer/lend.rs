@@ -1,8 +1,8 @@
 //! Lets other code give a queue commands of its own, in order with this crate's.
 
+use cl_raw::Status;
 use cl_raw::values::CommandType;
 
-use crate::foundation::call::insist;
 use crate::foundation::error::Result;
 use crate::objects::event::{Event, UserEvent};
 use crate::objects::kernel::Arg;
@@ -56,7 +56,7 @@ impl Queue {
         let ready = self.observed(OPENING, || Ok(ready))?;
         let block = self.context().user_event()?;
         let (blocked, raw) = (self.without_wait_list().after(&[&block])?, block.as_raw());
-        let block = Block { event: Some(block), detour: Some(detour), _ready: ready.clone() };
+        let block = Block { event: block, detour: Some(detour), _ready: ready.clone() };
         self.handle().block_on(raw)?;
         ready.watch(|_| drop(block)).map(|()| blocked)
     }
@@ -64,7 +64,7 @@ impl Queue {
 
 /// Holds a driver's queue back until it is dropped.
 struct Block {
-    event: Option<UserEvent>,
+    event: UserEvent,
     detour: Option<Detour>,
     /// An event is watched only while something else keeps it.
     _ready: Event,
@@ -73,9 +73,7 @@ struct Block {
 impl Drop for Block {
     fn drop(&mut self) {
         self.detour = None;
-        if let Some(event) = self.event.take() {
-            event.complete_or_warn();
-        }
+        self.event.end_or_warn(Status::SUCCESS);
     }
 }
 
@@ -91,10 +89,7 @@ impl Loan<'_> {
         let Some(accesses) = self.accesses.take() else { return Ok(()) };
         // Only a barrier with no wait list follows every command of an out-of-order queue. That
         // includes the opening barrier, and so all that this one would have waited for.
-        let barrier = |command: Command| command.without_wait_list().barrier();
-        let recorded = self.queue.run(Label("lent", CommandType::BARRIER), &accesses, barrier);
-        // If the commands cannot be recorded, they have to be over.
-        recorded.inspect_err(|_| _ = insist(|| self.queue.handle().finish_unless_blocked()))
+        self.queue.run(Label("lent", CommandType::BARRIER), &accesses, Command::barrier_after_all)
     }
 }
 

@@ -92,7 +92,10 @@ impl Queue {
 
 impl<'a, T: Pod> MappedRows<'a, T> {
     fn new(queue: &Queue, site: Site<'a>, flags: MapFlags) -> Result<Self> {
-        let (tracker, place) = (site.tracker, site.place.in_its_buffer());
+        let Site { tracker, mut place } = site;
+        if queue.context().quirks().mishandles_buffer_images {
+            place = place.in_its_buffer();
+        }
         queue.context().check_same(&tracker.context, || "the memory".to_owned())?;
         let mut rows = Self {
             mapping: None,

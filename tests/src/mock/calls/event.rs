@@ -12,6 +12,8 @@ entries! { |call, key|
         let it = call.get::<Event>(event)?;
         let is_open = it.queue == Id::NULL && it.status == CL_SUBMITTED;
         call.check(is_open && status <= CL_COMPLETE, "no open user event, or no final status")?;
+        let is_awaited = call.pending.values().any(|command| command.after.contains(&event));
+        _ = call.check(status == CL_COMPLETE || !is_awaited, "a failure with commands behind it");
         call.end(event, status);
         Ok(())
     }

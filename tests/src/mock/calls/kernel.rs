@@ -129,6 +129,7 @@ impl Parameter {
             }
             CL_KERNEL_ARG_ACCESS_QUALIFIER => CL_KERNEL_ARG_ACCESS_NONE.into(),
             CL_KERNEL_ARG_TYPE_QUALIFIER if self.has("pipe") => CL_KERNEL_ARG_TYPE_PIPE.into(),
+            CL_KERNEL_ARG_TYPE_QUALIFIER if self.has("const") => CL_KERNEL_ARG_TYPE_CONST.into(),
             CL_KERNEL_ARG_TYPE_QUALIFIER => CL_KERNEL_ARG_TYPE_NONE.into(),
             _ => return Err(Status::INVALID_VALUE),
         })

@@ -8,8 +8,12 @@ struct Semaphore {
 
 entries! { |call, key|
     create clCreateSemaphoreWithPropertiesKHR(context: Id, list: *const u64) {
-        let has_several = call.get::<Context>(context)?.devices.len() > 1;
-        call.check(!has_several || *list.add(2) != 0, "no device, where the context has several")?;
+        let devices = &call.get::<Context>(context)?.devices;
+        let mut first = [0; size_of::<cl_name_version>()];
+        devices[0].answer(CL_DEVICE_EXTENSIONS_WITH_VERSION)?.give(Some(&mut first), None);
+        let is_first_revision = first.starts_with(&Version::new(0, 9, 0).raw().to_ne_bytes());
+        let names_a_device = devices.len() == 1 || *list.add(2) == if is_first_revision { 0x2051 } else { 0x2053 };
+        call.check(names_a_device, "no device, where the context has several")?;
         let id = call.create(Semaphore { is_signalled: false }, []);
         Ok(call.unheld(id))
     }

@@ -1,0 +1,272 @@
+//! Random programs in which user events complete, fail and are dropped, checked against a plain model.
+//!
+//! Each user event's fate is drawn when it is made, so the model knows at once which commands will
+//! be cancelled, whenever and on whichever thread the event then ends.
+
+use std::sync::mpsc::{self, Sender};
+use std::thread;
+
+use cl_safe::*;
+use fastrand::Rng;
+
+const SOURCE: &str = "kernel void add(global uint *to, uint n) { to[get_global_id(0)] += n; }";
+const LEN: usize = 64;
+const THREADS: u64 = 3;
+const STEPS: u32 = 120;
+
+/// Runs the programs of `seeds` on threads that share in-order and out-of-order queues, with
+/// memory objects and, where the device has it, SVM.
+pub fn run(context: &Context, seeds: impl IntoIterator<Item = u64>) -> Result<()> {
+    let (program, device) = (context.build(SOURCE)?, &context.devices()[0]);
+    for seed in seeds {
+        let mut queues = vec![context.queue(device)?, context.queue(device)?];
+        queues
+            .extend(unless_absent(context.queue_with(device, QueueOptions::new().out_of_order()))?);
+        let pool = Pool::new(&queues[0], 1 << 16)?;
+        let has_svm = unless_absent(queues[0].zeros_in::<u8, _>(SvmKind::Coarse, 1))?.is_some();
+        let (closer, gates) = mpsc::channel::<Gate>();
+        thread::scope(|threads| {
+            threads.spawn(|| gates.into_iter().for_each(|gate| gate.end().unwrap()));
+            let start = |number| {
+                let (shared, pool) = ((&program, &queues[..], closer.clone()), &pool);
+                let seed = seed * THREADS + number;
+                threads.spawn(move || match seed % 4 {
+                    0 => Player::new(shared, pool, seed)?.play(),
+                    1 if has_svm => Player::new(shared, SvmKind::Coarse, seed)?.play(),
+                    _ => Player::new(shared, BufferOptions::new(), seed)?.play(),
+                })
+            };
+            let players: Vec<_> = (0..THREADS).map(start).collect();
+            drop(closer);
+            players.into_iter().try_for_each(|player| player.join().unwrap())
+        })?;
+    }
+    Ok(())
+}
+
+fn unless_absent<T>(made: Result<T>) -> Result<Option<T>> {
+    made.map(Some).or_else(|error| if error.is_unsupported() { Ok(None) } else { Err(error) })
+}
+
+/// A user event, and how it will end.
+struct Gate(UserEvent, Fate);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Fate {
+    Complete,
+    Fail,
+    Drop,
+}
+
+impl Gate {
+    fn end(self) -> Result<()> {
+        match self.1 {
+            Fate::Complete => self.0.complete(),
+            Fate::Fail => self.0.fail(Status::OUT_OF_RESOURCES),
+            Fate::Drop => Ok(()),
+        }
+    }
+}
+
+/// What commands can do with only some kinds of storage. Each gives whether it has done anything.
+trait Special: Storage + Sized {
+    fn fill_in_parts(_: [&Queue; 2], _: &mut Buffer<u32, Self>, _: u32) -> Result<bool> {
+        Ok(false)
+    }
+
+    fn fill_on_loan(_: &Queue, _: &mut Buffer<u32, Self>, _: u32) -> Result<bool> {
+        Ok(false)
+    }
+
+    fn discard(_: &Queue, _buffer: Buffer<u32, Self>) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Special for Memory {
+    fn fill_in_parts(queues: [&Queue; 2], buffer: &mut Buffer<u32>, n: u32) -> Result<bool> {
+        let middle = buffer.sub_buffer_step()?;
+        let ranges = [0..middle.min(LEN), middle..LEN].into_iter().filter(|it| !it.is_empty());
+        let mut parts = buffer.split(ranges)?.into_iter().zip(queues);
+        parts.try_for_each(|(mut part, queue)| queue.fill(&mut part, n).map(drop)).map(|()| true)
+    }
+
+    fn fill_on_loan(queue: &Queue, buffer: &mut Buffer<u32>, n: u32) -> Result<bool> {
+        let (core, raw, null) =
+            (queue.context().platform().core(), buffer.as_raw(), std::ptr::null_mut());
+        // SAFETY: the range is the buffer, which is lent, and the pattern is copied in the call.
+        let status = queue.lend(&[buffer.into()], || unsafe {
+            core.clEnqueueFillBuffer(
+                queue.as_raw(),
+                raw,
+                (&raw const n).cast(),
+                4,
+                0,
+                4 * LEN,
+                0,
+                null,
+                null,
+            )
+        })??;
+        assert_eq!(status, 0);
+        Ok(true)
+    }
+}
+
+impl Special for Svm {
+    fn discard(queue: &Queue, buffer: Buffer<u32, Self>) -> Result<()> {
+        queue.free(buffer).map(drop)
+    }
+}
+
+/// One thread's program.
+struct Player<P: Placement> {
+    seed: u64,
+    random: Rng,
+    place: P,
+    queues: Vec<Queue>,
+    /// No other thread uses it: a command that races with a loan may land behind that loan's block.
+    lender: Queue,
+    add: Kernel<(&'static mut Buffer<u32, P::Storage>, u32)>,
+    /// Each buffer, and the value that the model has for all of its elements.
+    buffers: Vec<(Buffer<u32, P::Storage>, u32)>,
+    gates: Vec<Gate>,
+    closer: Sender<Gate>,
+    /// Each event, and whether it is going to complete.
+    events: Vec<(Event, bool)>,
+    /// Each read, and what it gives unless it is cancelled.
+    reads: Vec<(Transfer<Vec<u32>>, Option<u32>)>,
+}
+
+impl<P: Placement<Storage: Special> + Copy> Player<P> {
+    fn new(shared: (&Program, &[Queue], Sender<Gate>), place: P, seed: u64) -> Result<Self> {
+        let (program, queues, closer) = shared;
+        let buffers = (0..3).map(|_| Ok((queues[0].zeros_in(place, LEN)?, 0)));
+        let lender = queues[0].context().queue(queues[0].device())?;
+        Ok(Self {
+            seed,
+            random: Rng::with_seed(seed),
+            place,
+            queues: [queues, std::slice::from_ref(&lender)].concat(),
+            lender,
+            add: program.kernel("add")?,
+            buffers: buffers.collect::<Result<_>>()?,
+            gates: Vec::new(),
+            closer,
+            events: Vec::new(),
+            reads: Vec::new(),
+        })
+    }
+
+    fn play(mut self) -> Result<()> {
+        (1..=STEPS).try_for_each(|n| self.step(n))?;
+        self.hand_gates_over();
+        let seed = self.seed;
+        for (event, completes) in &self.events {
+            assert_eq!(event.wait().is_ok(), *completes, "seed {seed}: {:?}", event.wait());
+        }
+        for (read, expected) in self.reads {
+            assert_eq!(read.wait().ok(), expected.map(|it| vec![it; LEN]), "seed {seed}");
+        }
+        for (buffer, model) in &self.buffers {
+            assert_eq!(self.queues[0].download(buffer)?, [*model; LEN], "seed {seed}");
+        }
+        Ok(())
+    }
+
+    /// Has another thread end the open user events, as it must before this one blocks.
+    fn hand_gates_over(&mut self) {
+        self.gates.drain(..).for_each(|gate| self.closer.send(gate).unwrap());
+    }
+
+    fn step(&mut self, n: u32) -> Result<()> {
+        self.random.shuffle(&mut self.buffers);
+        self.random.shuffle(&mut self.queues);
+        let queue = self.queues[0].clone();
+        match self.random.u8(..20) {
+            0 | 1 => {
+                let fate = [Fate::Complete, Fate::Complete, Fate::Fail, Fate::Drop]
+                    [self.random.usize(..4)];
+                let gate = Gate(queue.context().user_event()?, fate);
+                self.events.push((gate.0.clone(), fate == Fate::Complete));
+                self.gates.push(gate);
+            }
+            2 if !self.gates.is_empty() => {
+                let gate = self.gates.swap_remove(self.random.usize(..self.gates.len()));
+                if self.random.bool() { gate.end()? } else { self.closer.send(gate).unwrap() }
+            }
+            3 => self.look_from_the_host(&queue, n)?,
+            4 => {
+                let fresh = (queue.upload_in(self.place, &[n; LEN])?, n);
+                let (old, _) = std::mem::replace(&mut self.buffers[0], fresh);
+                if self.random.bool() {
+                    Special::discard(&queue, old)?;
+                }
+            }
+            5 => self.queues[0] = queue.context().queue(queue.device())?,
+            6 => {
+                let ((buffer, model), queues) = (&mut self.buffers[0], [&queue, &self.queues[1]]);
+                let is_filled = match self.random.bool() {
+                    true => Special::fill_in_parts(queues, buffer, n)?,
+                    false => Special::fill_on_loan(&self.lender, buffer, n)?,
+                };
+                *model = if is_filled { n } else { *model };
+            }
+            _ => self.give_command(&queue, n)?,
+        }
+        Ok(())
+    }
+
+    fn look_from_the_host(&mut self, queue: &Queue, n: u32) -> Result<()> {
+        self.hand_gates_over();
+        let ((buffer, model), place) =
+            (&mut self.buffers[0], format!("seed {}, step {n}", self.seed));
+        match self.random.u8(..3) {
+            0 => assert_eq!(queue.download(&*buffer)?, [*model; LEN], "{place}"),
+            1 => queue.finish()?,
+            _ => {
+                let mut mapped = queue.map(buffer)?;
+                assert_eq!(*mapped, [*model; LEN], "{place}");
+                mapped.fill(n);
+                *model = n;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives a command that does not block, behind up to two recent events.
+    fn give_command(&mut self, queue: &Queue, n: u32) -> Result<()> {
+        let recent = &self.events[self.events.len().saturating_sub(6)..];
+        let count = self.random.usize(..4).saturating_sub(1);
+        let after = self.random.choose_multiple(recent.iter(), count);
+        let runs = after.iter().all(|(_, completes)| *completes);
+        let queue = queue.after(&Vec::from_iter(after.iter().map(|(event, _)| event)))?;
+        let [(buffer, model), (other, others_model), _] = &mut self.buffers[..] else {
+            unreachable!("there are three")
+        };
+        let (given, value) = match self.random.u8(..9) {
+            0 => (queue.fill(buffer, n).map(Some), n),
+            1 => (queue.copy(&*other, buffer).map(Some), *others_model),
+            2 => (queue.start_write(buffer, vec![n; LEN]).event().cloned().map(Some), n),
+            3 => {
+                ([Queue::marker, Queue::barrier][self.random.usize(..2)](&queue).map(Some), *model)
+            }
+            4 => {
+                self.reads.push((queue.start_read(&*buffer, vec![0; LEN]), runs.then_some(*model)));
+                return Ok(());
+            }
+            // SAFETY: there is a work item for each element.
+            5 => unsafe { (self.add.start(&queue, LEN, (buffer, n)).map(Some), *model + n) },
+            // SAFETY: as above.
+            _ => unsafe { (self.add.launch(&queue, LEN, (buffer, n)).map(|()| None), *model + n) },
+        };
+        *model = if runs { value } else { *model };
+        match given {
+            Ok(event) => self.events.extend(event.map(|event| (event, runs))),
+            // An event of its wait list has failed already.
+            Err(error) if !runs && matches!(error.kind(), ErrorKind::CommandFailed { .. }) => {}
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+}
