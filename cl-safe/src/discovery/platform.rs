@@ -293,7 +293,7 @@ impl Platform {
         self.0.usm_functions.get_or_init(|| table)
     }
 
-    pub(crate) fn quirks(&self) -> &Quirks {
+    pub(crate) fn quirks(&self) -> &'static Quirks {
         &self.0.quirks
     }
 

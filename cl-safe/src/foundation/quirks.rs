@@ -19,6 +19,12 @@ pub(crate) struct Quirks {
     pub(crate) blocking_calls_report_failures: bool,
     /// It copies only the first layer of an `image1d_array_t` to or from a buffer.
     pub(crate) copies_first_layer_only: bool,
+    /// It maps an `image1d_array_t` from the first layer, whichever was asked for.
+    pub(crate) maps_from_first_layer: bool,
+    /// Its `clFinish` waits only for the commands that have not been flushed yet.
+    pub(crate) finish_misses_flushed_commands: bool,
+    /// A thread that waits in it helps to run commands, and several such threads can deadlock.
+    pub(crate) concurrent_waits_deadlock: bool,
     /// Its own GPUs count profiling times in ticks of the system's clock, not in nanoseconds.
     profiles_in_mach_ticks: bool,
     /// When a command has the last reference to a sub-buffer, its release races with the next
@@ -61,10 +67,13 @@ impl Quirks {
                 ..Self::default()
             },
             "rusticl" => Self {
-                copies_first_layer_only: true,
+                finish_misses_flushed_commands: true,
+                maps_from_first_layer: true,
                 mishandles_buffer_images: true,
                 ..Self::default()
             },
+            // Its GPU driver's platforms have longer names.
+            "Intel(R) OpenCL" => Self { concurrent_waits_deadlock: true, ..Self::default() },
             "Apple" => Self { profiles_in_mach_ticks: true, ..Self::default() },
             // A variable can give PoCL any name.
             _ if capabilities.has_extension("cl_pocl_content_size") => Self::of_pocl(version),

@@ -5,14 +5,17 @@ use std::ptr::{null, null_mut};
 use cl_raw::values::CommandType;
 use cl_raw::{Core, cl_command_queue, cl_event, cl_uint};
 
+use super::waiting::{WaitPermit, is_said_complete};
 use crate::foundation::call::{call, insist, non_null};
 use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::Owned;
+use crate::foundation::quirks::Quirks;
 
 /// A queue, a wait list and a place for an event. They are valid in the closure that gets them.
 #[derive(Clone, Copy)]
 pub(crate) struct Command {
     pub(crate) core: &'static Core,
+    pub(super) quirks: &'static Quirks,
     pub(crate) queue: cl_command_queue,
     pub(crate) wait_count: cl_uint,
     pub(crate) wait_list: *const cl_event,
@@ -54,14 +57,21 @@ pub(crate) use enqueue;
 impl Command {
     /// A command for `queue` that waits for nothing and gives no event.
     #[inline]
-    pub(super) fn on(queue: &Owned<cl_command_queue>) -> Self {
+    pub(super) fn on(queue: &Owned<cl_command_queue>, quirks: &'static Quirks) -> Self {
         let (core, queue) = (queue.core(), queue.raw());
-        Self { core, queue, wait_count: 0, wait_list: null(), event: null_mut() }
+        Self { core, quirks, queue, wait_count: 0, wait_list: null(), event: null_mut() }
     }
 
     /// The same command, waiting for `event` alone, which has to outlive it.
     pub(super) fn after(self, event: &cl_event) -> Self {
         Self { wait_count: 1, wait_list: event, ..self }
+    }
+
+    /// Lets the command block, for as long as the result lives. Without that, the caller gives a
+    /// command that does not, and waits for its event.
+    #[inline]
+    pub(crate) fn permit_to_block(self) -> Option<WaitPermit> {
+        WaitPermit::take(self.quirks)
     }
 
     /// Stands in for a command with no work, which drivers refuse.
@@ -99,7 +109,7 @@ impl Command {
         if !error.is_unsupported() {
             return Err(error);
         }
-        let Self { core, queue, wait_count, wait_list, event } = self;
+        let Self { core, queue, wait_count, wait_list, event, .. } = self;
         // SAFETY: a command's parts are valid, and neither call is given a null one.
         unsafe {
             if wait_count > 0 {
@@ -149,7 +159,29 @@ impl Command {
 
     /// Waits for commands that nobody will know of, because the caller is about to get an error.
     fn drain(self) {
+        _ = insist(|| self.finish());
+    }
+
+    /// Waits for every command that the driver has on the queue.
+    pub(super) fn finish(self) -> Result<()> {
+        let mut permit = WaitPermit::take(self.quirks);
+        if permit.is_none() || self.quirks.finish_misses_flushed_commands {
+            let mut marker = null_mut();
+            Self { wait_count: 0, wait_list: null(), event: &raw mut marker, ..self }.marker()?;
+            // SAFETY: the queue is live, and the driver has just made this reference to the marker.
+            unsafe {
+                let marker = Owned::new(self.core, non_null("a marker", marker)?);
+                call!(self.core, clFlush(self.queue))?;
+                let is_running = || matches!(is_said_complete(&marker), Ok(false));
+                permit = permit.or_else(|| WaitPermit::take_or_outlast(self.quirks, is_running));
+                let waited = call!(self.core, clWaitForEvents(1, &marker.raw()));
+                // A marker that has failed proves nothing, so that is worth the risk of a wait.
+                if permit.is_none() && waited.is_ok() {
+                    return Ok(());
+                }
+            }
+        }
         // SAFETY: the queue is live.
-        _ = insist(|| unsafe { call!(self.core, clFinish(self.queue)) });
+        unsafe { call!(self.core, clFinish(self.queue)) }
     }
 }

@@ -4,14 +4,13 @@ use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::Duration;
 
-use cl_raw::values::ExecutionStatus;
-use cl_raw::{CL_EVENT_COMMAND_EXECUTION_STATUS, Status, cl_event, cl_int};
+use cl_raw::{Status, cl_event};
 
 use super::command::Command;
 use super::queue::QueueHandle;
 use super::sync::{AtomicBool, Ordering};
+use super::waiting::{WaitPermit, execution_outcome, is_said_complete};
 use crate::discovery::device::Device;
-use crate::foundation::arguments::answer;
 use crate::foundation::call::{call, insist};
 use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::Owned;
@@ -62,8 +61,7 @@ impl DriverEvent {
 
     /// Whether the command has completed, and its effects can be seen; an error if it has failed.
     pub(super) fn has_ended(&self) -> Result<bool> {
-        // A status that is only read synchronises no memory, and may hide a failure.
-        match self.end.get().is_some() || self.is_said_complete()? {
+        match self.end.get().is_some() || is_said_complete(&self.handle)? {
             true => self.wait().map(|()| true),
             false => Ok(false),
         }
@@ -74,7 +72,7 @@ impl DriverEvent {
         if let Some(status) = self.end.get() {
             return execution_outcome(status.raw()).map(drop);
         }
-        let outcome = match (self.wait_in_driver(), self.is_said_complete()) {
+        let outcome = match (self.wait_in_driver(), is_said_complete(&self.handle)) {
             (_, Err(failure)) if failure.is_failed_command() => Err(failure),
             (Ok(()), status) => status.map(drop),
             // Intel's CPU runtime calls a failed command complete, and owns up only in a wait.
@@ -102,33 +100,22 @@ impl DriverEvent {
         _ = insist(|| self.flush());
         let mut refusals = 0;
         while refusals < MOST_REFUSALS && self.wait_in_driver().is_err() {
-            match self.is_said_complete() {
+            match is_said_complete(&self.handle) {
                 Ok(false) => thread::sleep(Duration::from_millis(1)),
                 Ok(true) | Err(_) => refusals += 1,
             }
         }
-        if self.is_said_complete().is_err_and(|error| !error.is_failed_command()) {
+        if is_said_complete(&self.handle).is_err_and(|error| !error.is_failed_command()) {
             _ = self.queue.as_ref().map(|queue| insist(|| queue.finish()));
         }
     }
 
     fn wait_in_driver(&self) -> Result<()> {
+        let is_running =
+            || self.flush().is_ok() && matches!(is_said_complete(&self.handle), Ok(false));
+        let _permit =
+            self.queue.as_ref().map(|it| WaitPermit::take_or_outlast(it.quirks, is_running));
         // SAFETY: the list is one live event.
         unsafe { call!(self.handle.core(), clWaitForEvents(1, &self.raw())) }
-    }
-
-    fn is_said_complete(&self) -> Result<bool> {
-        let (core, key) = (self.handle.core(), CL_EVENT_COMMAND_EXECUTION_STATUS);
-        // SAFETY: the event is live, and `answer` gives a buffer of the size that it says.
-        let ask = |n, to, got| unsafe { core.clGetEventInfo(self.raw(), key, n, to, got) };
-        execution_outcome(answer("clGetEventInfo", key, ask)?)
-    }
-}
-
-/// Whether an execution status says that its command is complete; an error if it has failed.
-pub(crate) fn execution_outcome(status: cl_int) -> Result<bool> {
-    match status {
-        ..0 => Err(Error::failed_command(Status::from_raw(status))),
-        _ => Ok(status == ExecutionStatus::COMPLETE.raw()),
     }
 }

@@ -28,11 +28,13 @@ mod sync;
 #[cfg(test)]
 mod tests;
 mod tracker;
+mod waiting;
 
 pub(crate) use command::{Command, Enqueue, Label, enqueue};
-pub(crate) use driver_event::{DriverEvent, execution_outcome};
+pub(crate) use driver_event::DriverEvent;
 pub(crate) use event::{Decision, EventHandle};
 pub(crate) use held::end_user_event;
 pub(crate) use queue::{Detour, QueueHandle};
 pub(crate) use scheduler::{Request, Scheduler};
 pub(crate) use tracker::{Access, AccessTracker, LastUses};
+pub(crate) use waiting::execution_outcome;

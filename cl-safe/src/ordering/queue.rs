@@ -19,6 +19,7 @@ use crate::foundation::arguments::answer;
 use crate::foundation::call::{call, insist};
 use crate::foundation::error::{ErrorKind, Result};
 use crate::foundation::handle::{Owned, Ownership};
+use crate::foundation::quirks::Quirks;
 
 /// A queue's handle and settings. Unlike a [`Queue`](crate::Queue), it never waits when dropped.
 pub(crate) struct QueueHandle {
@@ -26,6 +27,7 @@ pub(crate) struct QueueHandle {
     pub(crate) context: Context,
     pub(crate) device: Device,
     properties: Properties,
+    pub(super) quirks: &'static Quirks,
     pub(super) id: QueueId,
     pub(super) claims: Claims,
     commands: Activity,
@@ -57,6 +59,7 @@ impl QueueHandle {
             context: context.clone(),
             device: device.clone(),
             properties,
+            quirks: context.quirks(),
             id: QueueId::new(),
             claims: Claims::none(),
             commands: Activity::idle(),
@@ -101,7 +104,7 @@ impl QueueHandle {
     /// A command that waits for nothing and gives no event. It is not ordered or recorded.
     #[inline]
     pub(crate) fn command(&self) -> Command {
-        Command::on(&self.handle)
+        Command::on(&self.handle, self.quirks)
     }
 
     pub(crate) fn is_in_order(&self) -> bool {
@@ -150,14 +153,12 @@ impl QueueHandle {
 
     /// Makes sure that its commands run without another call, as other queues need them to.
     pub(super) fn start_running(&self) -> Result<()> {
-        if self.context.quirks().flush_blocks { Ok(()) } else { self.flush() }
+        if self.quirks.flush_blocks { Ok(()) } else { self.flush() }
     }
 
     /// Waits for the commands that the driver has. Unlike a marker, this holds after a failure.
     pub(super) fn finish(&self) -> Result<()> {
-        // SAFETY: the queue is live.
-        let finish = || unsafe { call!(self.core(), clFinish(self.raw())) };
-        self.commands.wait(|| self.waiting_commands.wait(finish))
+        self.commands.wait(|| self.waiting_commands.wait(|| self.command().finish()))
     }
 
     /// Waits for the last commands that it will ever have.

@@ -256,3 +256,15 @@ fn an_event_of_another_context_is_no_part_of_a_wait_list() -> Result<()> {
     assert_refused(queue().after(&[&lone_queue().marker()?]), "an event to wait for belongs to");
     Ok(())
 }
+
+#[test]
+fn finishing_waits_for_commands_that_have_been_flushed() -> Result<()> {
+    let queue = queue();
+    let mut buffer = queue.zeros::<u8>(1 << 20)?;
+    for n in 0..20 {
+        let fill = queue.fill(&mut buffer, n)?;
+        queue.flush().and_then(|()| queue.finish())?;
+        assert!(fill.has_ended()?);
+    }
+    Ok(())
+}

@@ -161,3 +161,25 @@ fn threads_share_a_context_a_program_a_queue_and_an_input() -> Result<()> {
         threads.into_iter().try_for_each(|thread| thread.join().unwrap())
     })
 }
+
+#[test]
+fn many_threads_wait_on_the_same_few_queues() -> Result<()> {
+    let loose = queue_with(QueueOptions::new().out_of_order()).ok();
+    let queues = Vec::from_iter([queue(), queue()].into_iter().chain(loose.clone()).chain(loose));
+    let work = |seed| {
+        let (mut random, mut buffer) = (fastrand::Rng::with_seed(seed), queues[0].zeros(64)?);
+        for n in 0..20u32 {
+            random.choice(&queues).unwrap().fill(&mut buffer, n)?;
+            match (random.choice(&queues).unwrap(), n % 3) {
+                (queue, 0) => assert_eq!(queue.download(&buffer)?, [n; 64]),
+                (queue, 1) => assert_eq!(*queue.map(&mut buffer)?, [n; 64]),
+                (queue, _) => queue.finish()?,
+            }
+        }
+        Ok(())
+    };
+    thread::scope(|scope| {
+        let threads = Vec::from_iter((0..64).map(|seed| scope.spawn(move || work(seed))));
+        threads.into_iter().try_for_each(|thread| thread.join().unwrap())
+    })
+}

@@ -156,7 +156,7 @@ impl Context {
         self.0.can_fill
     }
 
-    pub(crate) fn quirks(&self) -> &Quirks {
+    pub(crate) fn quirks(&self) -> &'static Quirks {
         self.platform().quirks()
     }
 

@@ -8,8 +8,7 @@ use std::sync::Mutex;
 use std::{fmt, slice};
 
 use bytemuck::Pod;
-use cl_raw::CL_BLOCKING;
-use cl_raw::values::{MapFlags, MemFlags};
+use cl_raw::values::{CommandType, MapFlags, MemFlags};
 
 use crate::discovery::context::Context;
 use crate::foundation::call::create;
@@ -18,7 +17,7 @@ use crate::foundation::handle::Shared;
 use crate::foundation::panics::lock;
 use crate::objects::memory::Buffer;
 use crate::objects::queue::Queue;
-use crate::ordering::{Command, enqueue};
+use crate::ordering::{Command, Label, enqueue};
 
 /// The end of each allocation, by its context and its start.
 static PINNED: Mutex<BTreeMap<(usize, usize), usize>> = Mutex::new(BTreeMap::new());
@@ -53,18 +52,25 @@ impl Queue {
         let buffer = unsafe { Buffer::<T>::with_properties(context, len, flags, &[], null_mut())? };
         let own = context.queue(self.device())?;
         let (raw, size) = (buffer.as_raw(), len * size_of::<T>());
-        let Command { core, queue, wait_count: count, wait_list: after, event } =
-            own.handle().command();
-        let flags = (MapFlags::READ | MapFlags::WRITE).raw();
+        let (flags, mut start) = ((MapFlags::READ | MapFlags::WRITE).raw(), null_mut());
         // SAFETY: the range is the whole buffer, which is of the queue's context.
-        let start = unsafe {
-            create!(
+        let map = |command: Command| unsafe {
+            let Command { core, queue, wait_count, wait_list, event, .. } = command;
+            let permit = command.permit_to_block();
+            let blocking = permit.is_some().into();
+            start = create!(
                 core,
-                clEnqueueMapBuffer(queue, raw, CL_BLOCKING, flags, 0, size, count, after, event)
+                clEnqueueMapBuffer(
+                    queue, raw, blocking, flags, 0, size, wait_count, wait_list, event
+                )
             )
+            .map_err(|error| error.about(format_args!("{size} pinned bytes")))?;
+            Ok(())
         };
-        let start = start.map_err(|error| error.about(format_args!("{size} pinned bytes")))?;
+        let mapped =
+            own.run_and_wait(Label("map", CommandType::MAP_BUFFER), buffer.tracker().write(), map);
         let pinned = Pinned { start: Shared(start), queue: own, buffer };
+        mapped?;
         if !start.cast::<T>().is_aligned() {
             let what = "memory that is not aligned for the elements";
             return Err(ErrorKind::BadAnswer { function: "clEnqueueMapBuffer", what }.into());
@@ -163,6 +169,9 @@ impl<T> fmt::Debug for Pinned<T> {
 impl<T> Drop for Pinned<T> {
     fn drop(&mut self) {
         lock(&PINNED).remove(&self.key());
+        if self.start.0.is_null() {
+            return;
+        }
         let (command, raw) = (self.queue.handle().command(), self.buffer.as_raw());
         // SAFETY: this is the pointer that the map gave, and no slice of it is left.
         let unmapped = unsafe { enqueue!(command, clEnqueueUnmapMemObject(raw, self.start.0)) };

@@ -5,11 +5,11 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 use std::ptr::{NonNull, null_mut};
 use std::sync::Arc;
-use std::{fmt, slice};
+use std::{fmt, mem, slice};
 
 use bytemuck::Pod;
+use cl_raw::cl_mem;
 use cl_raw::values::{CommandType, MapFlags, MemObjectType};
-use cl_raw::{CL_BLOCKING, cl_mem};
 
 use crate::foundation::call::create;
 use crate::foundation::error::{Error, ErrorKind, Result};
@@ -96,6 +96,14 @@ impl<'a, T: Pod> MappedRows<'a, T> {
         if queue.context().quirks().mishandles_buffer_images {
             place = place.in_its_buffer();
         }
+        let (shape, mut skipped_layers) = (place.shape(), 0);
+        if let Place::Image { image, origin, size } = &mut place
+            && image.kind == MemObjectType::IMAGE1D_ARRAY
+            && queue.context().quirks().maps_from_first_layer
+        {
+            skipped_layers = mem::take(&mut origin[1]);
+            size[1] += skipped_layers;
+        }
         queue.context().check_same(&tracker.context, || "the memory".to_owned())?;
         let mut rows = Self {
             mapping: None,
@@ -103,7 +111,7 @@ impl<'a, T: Pod> MappedRows<'a, T> {
             layout: Rect::whole([0; 3]),
             elements: PhantomData,
         };
-        if place.bytes() == 0 {
+        if shape.contains(&0) {
             return Ok(rows);
         }
         tracker.check_available()?;
@@ -112,8 +120,9 @@ impl<'a, T: Pod> MappedRows<'a, T> {
             // SAFETY: the place is of the queue's context, and not empty.
             let (store, start, pitch) = unsafe { map(command, place, flags)? };
             let (queue, start) = (queue.without_wait_list(), Shared(start));
-            (rows.mapping, rows.start) = (Some(Mapping { queue, tracker, store, start }), start);
-            rows.layout = Rect { pitch, ..Rect::whole(place.shape()) };
+            rows.mapping = Some(Mapping { queue, tracker, store, start });
+            rows.start = Shared(start.0.wrapping_byte_add(skipped_layers.wrapping_mul(pitch[0])));
+            rows.layout = Rect { pitch, ..Rect::whole(shape) };
             Ok(())
         })?;
         tracker.set_mapped(true);
@@ -263,7 +272,7 @@ impl Mapping<'_> {
     }
 }
 
-/// Maps and waits. Gives what to unmap, the first byte, and the pitches.
+/// Gives the command that maps, for its caller to wait for. Returns what to unmap, the first byte, and the pitches.
 ///
 /// # Safety
 ///
@@ -273,23 +282,15 @@ unsafe fn map(
     place: Place,
     flags: MapFlags,
 ) -> Result<(Store, *mut c_void, [usize; 2])> {
-    let (Command { core, queue, wait_count: count, wait_list: after, event }, flags) =
+    let (Command { core, queue, wait_count: count, wait_list: after, event, .. }, flags) =
         (command, flags.raw());
+    let permit = command.permit_to_block();
+    let blocking = permit.is_some().into();
     // SAFETY: the caller vouches for the place, which is inside its memory.
     let range = |memory: Shared<cl_mem>, start, size| unsafe {
         create!(
             core,
-            clEnqueueMapBuffer(
-                queue,
-                memory.0,
-                CL_BLOCKING,
-                flags,
-                start,
-                size,
-                count,
-                after,
-                event
-            )
+            clEnqueueMapBuffer(queue, memory.0, blocking, flags, start, size, count, after, event)
         )
     };
     match place {
@@ -305,22 +306,15 @@ unsafe fn map(
             match it.kind {
                 // SAFETY: as for `range`.
                 Kind::Svm(SvmKind::Coarse) => unsafe {
-                    enqueue!(command, clEnqueueSVMMap(CL_BLOCKING, flags, it.at(start), size))?;
+                    enqueue!(command, clEnqueueSVMMap(blocking, flags, it.at(start), size))?;
                 },
                 Kind::Usm(UsmKind::Device, _) => {
                     return Err(Error::invalid(
                         "the host cannot reach USM in a device; read it instead",
                     ));
                 }
-                _ => {
-                    if count > 0 {
-                        // SAFETY: a command's parts are valid.
-                        unsafe {
-                            crate::foundation::call::call!(core, clWaitForEvents(count, after))?
-                        };
-                    }
-                    command.nothing()?;
-                }
+                // The host sees the same bytes, and a command with a wait list has an event to wait for.
+                _ => command.nothing()?,
             }
             Ok((store, it.at(start), [size; 2]))
         }
@@ -338,7 +332,7 @@ unsafe fn map(
                     clEnqueueMapImage(
                         queue,
                         image.handle.0,
-                        CL_BLOCKING,
+                        blocking,
                         flags,
                         origin,
                         size,

@@ -57,9 +57,10 @@ impl Host<'_> {
         {
             return staged;
         }
-        // SAFETY: the caller's promise lasts for as long as the command, which blocks.
+        // SAFETY: the caller's promise lasts until the command has been waited for.
         queue.run_and_wait(self.ends.label(), self.access(), |command| unsafe {
-            self.ends.enqueue(command, true)
+            let permit = command.permit_to_block();
+            self.ends.enqueue(command, permit.is_some())
         })
     }
 
