@@ -3,6 +3,11 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
+CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/cl-safe
+# The Rust that compiles for other systems, and the targets that it has a standard library for.
+CROSS=1.94
+TARGETS=(x86_64-pc-windows-msvc aarch64-apple-darwin aarch64-unknown-linux-gnu)
+
 say() { printf '==> %s\n' "$*" >&2; }
 fail() { printf 'error: %s\n' "$*" >&2; exit 1; }
 have() { command -v "$1" >/dev/null; }
@@ -29,7 +34,7 @@ has_library() { PATH=$PATH:/sbin:/usr/sbin ldconfig -p 2>/dev/null | grep "$1" >
 
 # conda_driver NAME PACKAGE: prints the prefix of a conda-forge driver, installed at first use.
 conda_driver() {
-    local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/cl-safe/drivers/$1
+    local prefix=$CACHE/drivers/$1
     if ! compgen -G "$prefix/etc/OpenCL/vendors/*.icd" >/dev/null; then
         have micromamba || fail "please install micromamba, which fetches $2"
         say "installing $2 in $prefix"
@@ -37,3 +42,18 @@ conda_driver() {
     fi
     echo "$prefix"
 }
+
+# toolchain VERSION PACKAGE...: installs conda-forge's Rust in $CACHE/rust-VERSION.
+toolchain() {
+    local folder=$CACHE/rust-$1 packages=(rust "rust-std-$(rustc --print host-tuple)" "${@:2}")
+    packages=("${packages[@]/%/=$1}")
+    [ "$(cat "$folder/installed" 2>/dev/null)" != "${packages[*]}" ] || return 0
+    have micromamba || fail "please install micromamba, which fetches ${packages[*]}"
+    say "installing ${packages[*]} in $folder"
+    rm -rf "$folder"
+    # Without its dependencies, which are a C toolchain: the system's links the build scripts.
+    micromamba create --quiet --yes --no-deps -p "$folder" -c conda-forge "${packages[@]}" >&2
+    echo "${packages[*]}" >"$folder/installed"
+}
+
+cross_toolchain() { toolchain $CROSS rust-src "${TARGETS[@]/#/rust-std-}"; }

@@ -173,22 +173,22 @@ macro_rules! object {
         impl $object {
             /// The answer to a key from [`info`](crate::info), or to one of your own.
             #[inline]
-            pub fn get<K: $crate::discovery::keys::object::Key<Self>>(&self, _key: K) -> $crate::Result<K::Value> {
+            pub fn get<K: $crate::discovery::keys::object::Key<Self>>(&self, _key: K) -> $crate::foundation::error::Result<K::Value> {
                 K::read(self)
             }
 
             /// The bytes of the answer to any key, known to the headers or not.
-            pub fn get_raw(&self, key: u32) -> $crate::Result<Vec<u8>> {
+            pub fn get_raw(&self, key: u32) -> $crate::foundation::error::Result<Vec<u8>> {
                 $crate::discovery::keys::object::get_raw(self, key)
             }
 
             /// The answer to a key that is chosen at run time, decoded as the key tables say.
-            pub fn get_value(&self, key: u32) -> $crate::Result<cl_raw::info::Value> {
+            pub fn get_value(&self, key: u32) -> $crate::foundation::error::Result<cl_raw::info::Value> {
                 $crate::discovery::keys::object::get_value(self, key)
             }
 
             /// Fills a struct that derives [`Query`](macro@crate::Query).
-            pub fn query<Q: $crate::Query<Self>>(&self) -> $crate::Result<Q> {
+            pub fn query<Q: $crate::discovery::keys::query::Query<Self>>(&self) -> $crate::foundation::error::Result<Q> {
                 Q::query(self)
             }
         }
