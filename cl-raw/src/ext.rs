@@ -17,7 +17,7 @@
 //! ```
 
 use std::ffi::{CStr, c_void};
-use std::ptr;
+use std::{fmt, ptr};
 
 pub use crate::generated::extension_tables::*;
 use crate::generated::extensions::EXTENSIONS;
@@ -68,23 +68,17 @@ impl Extension {
 }
 
 /// Why an extension's table was not handed out.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "each message says what its variant and fields mean")]
+#[expect(missing_docs, reason = "the fields are named for what they hold")]
 pub enum Unavailable {
-    #[error("{extension} is not advertised")]
+    /// The driver does not list the extension.
     #[non_exhaustive]
     NotAdvertised { extension: &'static str },
-
-    #[error("{extension} is advertised, but the driver has none of its functions")]
+    /// The driver lists it, but has none of its functions.
     #[non_exhaustive]
     NoFunctions { extension: &'static str },
-
-    #[error(
-        "{extension} is provisional, and the driver's revision ({}) is not among those \
-         that these bindings can call ({oldest} to {newest})",
-        found.map_or("not given".to_owned(), |found| found.to_string())
-    )]
+    /// It is provisional, and the driver's revision has other signatures than the bindings.
     #[non_exhaustive]
     OtherRevision {
         extension: &'static str,
@@ -93,6 +87,25 @@ pub enum Unavailable {
         newest: Version,
     },
 }
+
+impl fmt::Display for Unavailable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotAdvertised { extension } => write!(f, "{extension} is not advertised"),
+            Self::NoFunctions { extension } => {
+                write!(f, "{extension} is advertised, but the driver has none of its functions")
+            }
+            Self::OtherRevision { extension, found, oldest, newest } => write!(
+                f,
+                "{extension} is provisional, and the driver's revision ({}) is not among those \
+                 that these bindings can call ({oldest} to {newest})",
+                found.map_or("not given".to_owned(), |found| found.to_string())
+            ),
+        }
+    }
+}
+
+impl std::error::Error for Unavailable {}
 
 /// The functions of one extension.
 pub trait ExtensionTable: Sized {

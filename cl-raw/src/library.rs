@@ -1,10 +1,10 @@
 //! Finds and loads OpenCL.
 
-use std::env;
 use std::error::Error as _;
 use std::ffi::{CStr, c_void};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::{env, fmt};
 
 use crate::exports::Exports;
 use crate::{Core, Printable, Version, trace};
@@ -50,16 +50,24 @@ const SYSTEM: (&[&str], &str) = if cfg!(windows) {
 };
 
 /// No OpenCL library could be loaded.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error(
-    "OpenCL could not be loaded ({}). {}, or set {VARIABLE} to the path of an OpenCL library",
-    Printable(&causes.join("; ")),
-    SYSTEM.1
-)]
+#[derive(Clone, Debug)]
 pub struct LoadError {
     causes: Vec<String>,
     absent: bool,
 }
+
+impl fmt::Display for LoadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "OpenCL could not be loaded ({}). {}, or set {VARIABLE} to the path of an OpenCL library",
+            Printable(&self.causes.join("; ")),
+            SYSTEM.1
+        )
+    }
+}
+
+impl std::error::Error for LoadError {}
 
 impl LoadError {
     /// Whether the system simply has no OpenCL, as opposed to a library that was named and failed.

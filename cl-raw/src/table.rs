@@ -11,8 +11,7 @@ use crate::{Need, Needs, Version, trace};
 type Slot = unsafe extern "system" fn();
 
 /// The library or the platform does not have a function.
-#[derive(Clone, Copy, thiserror::Error)]
-#[error("{} is not available: it needs {}", .0.name(), .0.needs)]
+#[derive(Clone, Copy)]
 pub struct MissingFunction(&'static Function);
 
 impl MissingFunction {
@@ -26,6 +25,14 @@ impl MissingFunction {
         self.0.needs
     }
 }
+
+impl fmt::Display for MissingFunction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} is not available: it needs {}", self.name(), self.needs())
+    }
+}
+
+impl std::error::Error for MissingFunction {}
 
 impl fmt::Debug for MissingFunction {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,7 +1,7 @@
 //! The one query routine: gets a key's bytes out of a driver, whatever it does with sizes.
 
 use std::ffi::c_void;
-use std::ptr;
+use std::{fmt, ptr};
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
@@ -16,30 +16,52 @@ const UNANNOUNCED_LIMIT: usize = 1 << 20;
 const ATTEMPTS: usize = 4;
 
 /// Why a key has no value.
-#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "each message says what its variant and fields mean")]
+#[expect(missing_docs, reason = "each field is a number of bytes")]
 pub enum ReadError {
-    #[error("{0}")]
+    /// The driver refused the question.
     Status(Status),
-
-    #[error(transparent)]
-    Missing(#[from] MissingFunction),
-
-    #[error("the driver's {found} bytes do not make a value of {expected}")]
+    /// The function to ask with is not there.
+    Missing(MissingFunction),
+    /// The answer has another size than its type.
     #[non_exhaustive]
     WrongSize { found: usize, expected: usize },
-
-    #[error("the driver's {found} bytes do not divide into elements of {element}")]
+    /// The answer does not divide into the elements of its list.
     #[non_exhaustive]
     Ragged { found: usize, element: usize },
-
-    #[error("the driver announces {found} bytes, past the limit of {limit}")]
+    /// The driver announces more than is read.
     #[non_exhaustive]
     TooLarge { found: usize, limit: usize },
-
-    #[error("the size of the driver's answer keeps changing")]
+    /// The answer's size changes from one call to the next.
     Unsteady,
+}
+
+impl fmt::Display for ReadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Status(status) => write!(f, "{status}"),
+            Self::Missing(function) => function.fmt(f),
+            Self::WrongSize { found, expected } => {
+                write!(f, "the driver's {found} bytes do not make a value of {expected}")
+            }
+            Self::Ragged { found, element } => {
+                write!(f, "the driver's {found} bytes do not divide into elements of {element}")
+            }
+            Self::TooLarge { found, limit } => {
+                write!(f, "the driver announces {found} bytes, past the limit of {limit}")
+            }
+            Self::Unsteady => f.write_str("the size of the driver's answer keeps changing"),
+        }
+    }
+}
+
+impl std::error::Error for ReadError {}
+
+impl From<MissingFunction> for ReadError {
+    fn from(function: MissingFunction) -> Self {
+        Self::Missing(function)
+    }
 }
 
 impl ReadError {

@@ -16,13 +16,13 @@ pub(crate) type Question<'a> =
 pub(crate) fn count<N: TryFrom<usize>>(slices: &[(&str, usize)]) -> Result<N> {
     let (longest, count) = slices.iter().copied().max_by_key(|(_, len)| *len).unwrap_or_default();
     if let Some((name, len)) = slices.iter().find(|(_, len)| ![0, count].contains(len)) {
-        return Err(Error::invalid(format!(
+        return Err(Error::invalid_input(format!(
             "`{name}` has {len} elements, but `{longest}` has {count}"
         )));
     }
     count
         .try_into()
-        .map_err(|_| Error::invalid(format!("`{longest}` is longer than OpenCL can count")))
+        .map_err(|_| Error::invalid_input(format!("`{longest}` is longer than OpenCL can count")))
 }
 
 pub(crate) fn slice<T>(items: &[T]) -> *const T {

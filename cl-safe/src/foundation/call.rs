@@ -34,10 +34,7 @@ pub(crate) use {call, create};
 pub(crate) fn check(function: &'static str, status: Result<cl_int, MissingFunction>) -> Result<()> {
     match Status::from_raw(status?) {
         Status::SUCCESS => Ok(()),
-        status => {
-            Err(ErrorKind::Call { function, status, subject: String::new(), cause: String::new() }
-                .into())
-        }
+        status => Err(Error::call(function, status)),
     }
 }
 
@@ -120,12 +117,12 @@ pub(crate) fn counted<T>(items: &[T]) -> Result<(cl_uint, *const T)> {
     let count = items
         .len()
         .try_into()
-        .map_err(|_| Error::invalid("a list is longer than OpenCL can count"))?;
+        .map_err(|_| Error::invalid_input("a list is longer than OpenCL can count"))?;
     Ok((count, crate::foundation::arguments::slice(items)))
 }
 
 pub(crate) fn c_string(what: &str, text: &str) -> Result<CString> {
     CString::new(text).map_err(|error| {
-        Error::invalid(format!("{what} has a NUL at byte {}", error.nul_position()))
+        Error::invalid_input(format!("{what} has a NUL at byte {}", error.nul_position()))
     })
 }

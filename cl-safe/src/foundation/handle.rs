@@ -29,7 +29,7 @@ impl Ownership {
         *mut T: Counted,
     {
         if raw.is_null() {
-            return Err(Error::invalid("the handle is null"));
+            return Err(Error::invalid_input("the handle is null"));
         }
         // SAFETY: the caller vouches for the handle, and retaining makes a reference to give up.
         unsafe {

@@ -25,6 +25,8 @@ pub(crate) struct Quirks {
     pub(crate) finish_misses_flushed_commands: bool,
     /// A thread that waits in it helps to run commands, and several such threads can deadlock.
     pub(crate) concurrent_waits_deadlock: bool,
+    /// A thread that waits in it keeps a core busy.
+    pub(crate) waits_spin: bool,
     /// Its own GPUs count profiling times in ticks of the system's clock, not in nanoseconds.
     profiles_in_mach_ticks: bool,
     /// When a command has the last reference to a sub-buffer, its release races with the next
@@ -63,6 +65,7 @@ impl Quirks {
             "NVIDIA CUDA" => Self {
                 source_name_in_logs: Some("<kernel>"),
                 blocking_calls_report_failures: true,
+                waits_spin: true,
                 copies_first_layer_only: true,
                 ..Self::default()
             },

@@ -5,7 +5,7 @@ use std::ptr::{null, null_mut};
 use cl_raw::values::CommandType;
 use cl_raw::{Core, cl_command_queue, cl_event, cl_uint};
 
-use super::waiting::{WaitPermit, is_said_complete};
+use super::waiting::{WaitPermit, Waiting, is_said_complete};
 use crate::foundation::call::{call, insist, non_null};
 use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::Owned;
@@ -16,6 +16,7 @@ use crate::foundation::quirks::Quirks;
 pub(crate) struct Command {
     pub(crate) core: &'static Core,
     pub(super) quirks: &'static Quirks,
+    pub(super) waiting: Waiting,
     pub(crate) queue: cl_command_queue,
     pub(crate) wait_count: cl_uint,
     pub(crate) wait_list: *const cl_event,
@@ -23,7 +24,7 @@ pub(crate) struct Command {
     pub(crate) event: *mut cl_event,
 }
 
-/// Gives one command to the driver. It is called at most once, perhaps later and on another thread.
+/// Gives one command to the driver. It may be called later, on another thread, and again after an error.
 pub(crate) trait Enqueue: FnMut(Command) -> Result<()> + Send + 'static {}
 
 impl<F: FnMut(Command) -> Result<()> + Send + 'static> Enqueue for F {}
@@ -57,9 +58,13 @@ pub(crate) use enqueue;
 impl Command {
     /// A command for `queue` that waits for nothing and gives no event.
     #[inline]
-    pub(super) fn on(queue: &Owned<cl_command_queue>, quirks: &'static Quirks) -> Self {
+    pub(super) fn on(
+        queue: &Owned<cl_command_queue>,
+        quirks: &'static Quirks,
+        waiting: Waiting,
+    ) -> Self {
         let (core, queue) = (queue.core(), queue.raw());
-        Self { core, quirks, queue, wait_count: 0, wait_list: null(), event: null_mut() }
+        Self { core, quirks, waiting, queue, wait_count: 0, wait_list: null(), event: null_mut() }
     }
 
     /// The same command, waiting for `event` alone, which has to outlive it.
@@ -71,7 +76,7 @@ impl Command {
     /// command that does not, and waits for its event.
     #[inline]
     pub(crate) fn permit_to_block(self) -> Option<WaitPermit> {
-        WaitPermit::take(self.quirks)
+        self.waiting.permit()
     }
 
     /// Stands in for a command with no work, which drivers refuse.
@@ -164,7 +169,7 @@ impl Command {
 
     /// Waits for every command that the driver has on the queue.
     pub(super) fn finish(self) -> Result<()> {
-        let mut permit = WaitPermit::take(self.quirks);
+        let mut permit = self.waiting.permit_for_long();
         if permit.is_none() || self.quirks.finish_misses_flushed_commands {
             let mut marker = null_mut();
             Self { wait_count: 0, wait_list: null(), event: &raw mut marker, ..self }.marker()?;
@@ -173,7 +178,7 @@ impl Command {
                 let marker = Owned::new(self.core, non_null("a marker", marker)?);
                 call!(self.core, clFlush(self.queue))?;
                 let is_running = || matches!(is_said_complete(&marker), Ok(false));
-                permit = permit.or_else(|| WaitPermit::take_or_outlast(self.quirks, is_running));
+                permit = permit.or_else(|| self.waiting.poll(is_running));
                 let waited = call!(self.core, clWaitForEvents(1, &marker.raw()));
                 // A marker that has failed proves nothing, so that is worth the risk of a wait.
                 if permit.is_none() && waited.is_ok() {

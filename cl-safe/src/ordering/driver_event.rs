@@ -9,7 +9,7 @@ use cl_raw::{Status, cl_event};
 use super::command::Command;
 use super::queue::QueueHandle;
 use super::sync::{AtomicBool, Ordering};
-use super::waiting::{WaitPermit, execution_outcome, is_said_complete};
+use super::waiting::{execution_outcome, is_said_complete};
 use crate::discovery::device::Device;
 use crate::foundation::call::{call, insist};
 use crate::foundation::error::{Error, Result};
@@ -113,8 +113,7 @@ impl DriverEvent {
     fn wait_in_driver(&self) -> Result<()> {
         let is_running =
             || self.flush().is_ok() && matches!(is_said_complete(&self.handle), Ok(false));
-        let _permit =
-            self.queue.as_ref().map(|it| WaitPermit::take_or_outlast(it.quirks, is_running));
+        let _permit = self.queue.as_ref().map(|it| it.waiting.poll(is_running));
         // SAFETY: the list is one live event.
         unsafe { call!(self.handle.core(), clWaitForEvents(1, &self.raw())) }
     }

@@ -36,5 +36,5 @@ pub(crate) use event::{Decision, EventHandle};
 pub(crate) use held::end_user_event;
 pub(crate) use queue::{Detour, QueueHandle};
 pub(crate) use scheduler::{Request, Scheduler};
-pub(crate) use tracker::{Access, AccessTracker, LastUses};
-pub(crate) use waiting::execution_outcome;
+pub(crate) use tracker::{Access, AccessTracker, KeptPart, LastUses};
+pub(crate) use waiting::{Waiting, execution_outcome};

@@ -13,6 +13,7 @@ use super::claims::{Claimable, Claims, Position};
 use super::command::Command;
 use super::fast_access::QueueId;
 use super::sync::{AtomicBool, Mutex, Ordering, lock};
+use super::waiting::Waiting;
 use crate::discovery::context::Context;
 use crate::discovery::device::Device;
 use crate::foundation::arguments::answer;
@@ -27,7 +28,8 @@ pub(crate) struct QueueHandle {
     pub(crate) context: Context,
     pub(crate) device: Device,
     properties: Properties,
-    pub(super) quirks: &'static Quirks,
+    quirks: &'static Quirks,
+    pub(crate) waiting: Waiting,
     pub(super) id: QueueId,
     pub(super) claims: Claims,
     commands: Activity,
@@ -52,6 +54,7 @@ impl QueueHandle {
         context: &Context,
         device: &Device,
         properties: Properties,
+        waiting: Waiting,
     ) -> Arc<Self> {
         device.prepare_for_commands();
         Arc::new(Self {
@@ -59,6 +62,7 @@ impl QueueHandle {
             context: context.clone(),
             device: device.clone(),
             properties,
+            waiting,
             quirks: context.quirks(),
             id: QueueId::new(),
             claims: Claims::none(),
@@ -88,7 +92,7 @@ impl QueueHandle {
         let device =
             device.ok_or_else(|| ErrorKind::OtherContext { what: "the queue".to_owned() })?;
         let properties = answer(function, CL_QUEUE_PROPERTIES, ask(CL_QUEUE_PROPERTIES))?;
-        Ok(Self::new(handle, context, device, properties))
+        Ok(Self::new(handle, context, device, properties, Waiting::new(context.quirks(), false)))
     }
 
     #[inline]
@@ -104,7 +108,7 @@ impl QueueHandle {
     /// A command that waits for nothing and gives no event. It is not ordered or recorded.
     #[inline]
     pub(crate) fn command(&self) -> Command {
-        Command::on(&self.handle, self.quirks)
+        Command::on(&self.handle, self.quirks, self.waiting)
     }
 
     pub(crate) fn is_in_order(&self) -> bool {
@@ -120,7 +124,7 @@ impl QueueHandle {
     }
 
     /// Whether every command that it has been given is known to have ended.
-    pub(super) fn is_idle(&self) -> bool {
+    pub(crate) fn is_idle(&self) -> bool {
         self.commands.is_idle()
     }
 
@@ -139,10 +143,22 @@ impl QueueHandle {
 
     /// Notes a command that the driver has taken.
     #[inline]
-    pub(super) fn note_command(&self, has_wait_list: bool) {
+    pub(super) fn note_command(&self) {
         self.commands.note();
-        if has_wait_list {
-            self.waiting_commands.note();
+    }
+
+    /// Notes that such a command has a wait list.
+    pub(super) fn note_wait_list(&self) {
+        self.waiting_commands.note();
+    }
+
+    /// Runs `read`, which gives a command that it does not [note](Self::note_command), and waits
+    /// for it. In order, that outlasts every earlier command too, and leaves the queue idle.
+    #[inline]
+    pub(crate) fn outlasting(&self, read: impl FnOnce() -> Result<()>) -> Result<()> {
+        match !self.is_idle() && self.is_strictly_ordered() && !self.claims.any() {
+            true => self.commands.wait(read),
+            false => read(),
         }
     }
 
@@ -158,7 +174,11 @@ impl QueueHandle {
 
     /// Waits for the commands that the driver has. Unlike a marker, this holds after a failure.
     pub(super) fn finish(&self) -> Result<()> {
-        self.commands.wait(|| self.waiting_commands.wait(|| self.command().finish()))
+        // With nothing of ours to wait for, the driver is quicker than a marker to poll.
+        let is_brief = self.waiting == Waiting::Sleeping && self.is_idle();
+        let waiting = if is_brief { Waiting::InDriver } else { self.waiting };
+        let finish = || Command { waiting, ..self.command() }.finish();
+        self.commands.wait(|| self.waiting_commands.wait(finish))
     }
 
     /// Waits for the last commands that it will ever have.
@@ -182,7 +202,7 @@ impl QueueHandle {
 
     /// Makes every later command wait for `user_event`, a live event that will not fail.
     pub(crate) fn block_on(&self, user_event: cl_event) -> Result<()> {
-        self.command().after(&user_event).barrier().map(|()| self.waiting_commands.note())
+        self.command().after(&user_event).barrier().map(|()| self.note_wait_list())
     }
 
     /// Waits for the commands that the driver has, except those that wait for a user event.
@@ -220,7 +240,8 @@ impl Detour {
         let so_far = blocked.command().with_event(Command::marker)?;
         blocked.start_running()?;
         bypass.command().after(&so_far.raw()).barrier()?;
-        bypass.note_command(true);
+        bypass.note_command();
+        bypass.note_wait_list();
         lock(&blocked.detours).push_back(Route { last, mark, bypass: bypass.clone() });
         Ok(Self { blocked: blocked.clone(), bypass })
     }

@@ -23,6 +23,8 @@ pub(crate) struct Request<'a> {
     pub(crate) kind: CommandType,
     pub(crate) wait_list: &'a [EventHandle],
     pub(crate) accesses: &'a [Access<'a>],
+    /// Whether the command is sure to have ended when its caller returns, and so leaves the queue idle.
+    pub(crate) ends_in_call: bool,
 }
 
 /// Gives commands to one queue. Dropping it waits for them.
@@ -52,14 +54,16 @@ impl Scheduler {
     #[inline(always)]
     pub(crate) fn run_fast(&self, enqueue: impl FnOnce(Command) -> Result<()>) -> Result<()> {
         let queued = enqueue(self.queue.command());
-        self.queue.note_command(false);
+        self.queue.note_command();
         queued.map_err(|error| error.about(&self.queue.device))
     }
 
     /// Checks a command, and gives whether it has to be [held](Self::hold).
     pub(crate) fn must_hold(&self, request: Request<'_>) -> Result<bool> {
         if self.queue.is_on_device() {
-            return Err(Error::invalid("only a kernel can give commands to a queue on the device"));
+            return Err(Error::invalid_input(
+                "only a kernel can give commands to a queue on the device",
+            ));
         }
         let mut must_hold = self.queue.claims.delay(Position::NOW, self.claim_on_queue(request));
         for event in request.wait_list {
@@ -135,7 +139,8 @@ impl Scheduler {
     ) -> Result<(EventHandle, Detour)> {
         let mut list = HoldList::lock();
         let detour = Detour::open(&self.queue, bypass, list.next_position())?;
-        let request = Request { kind: CommandType::BARRIER, wait_list: &[], accesses };
+        let request =
+            Request { kind: CommandType::BARRIER, wait_list: &[], accesses, ends_in_call: false };
         let barrier = self.hold_in(&mut list, request, Box::new(Command::barrier));
         drop(list);
         Ok((self.watched(barrier), detour))
@@ -156,8 +161,13 @@ impl Scheduler {
                 .map(|(tracker, writes)| Access { tracker, writes: *writes })
                 .collect();
             let queue = &queue.as_of(position);
-            let submission =
-                Submission { queue, position, wait_list: &wait_list, accesses: &accesses };
+            let submission = Submission {
+                queue,
+                position,
+                wait_list: &wait_list,
+                accesses: &accesses,
+                ends_in_call: false,
+            };
             let event = submission.start(&mut enqueue)?;
             // The program may have flushed the queue while the command was held.
             _ = insist(|| queue.start_running());
@@ -201,8 +211,14 @@ impl Scheduler {
     }
 
     fn submission<'a>(&'a self, request: Request<'a>) -> Submission<'a> {
-        let Request { wait_list, accesses, .. } = request;
-        Submission { queue: &self.queue, position: Position::NOW, wait_list, accesses }
+        let Request { wait_list, accesses, ends_in_call, .. } = request;
+        Submission {
+            queue: &self.queue,
+            position: Position::NOW,
+            wait_list,
+            accesses,
+            ends_in_call,
+        }
     }
 
     fn claim_on_queue(&self, request: Request<'_>) -> Claim {

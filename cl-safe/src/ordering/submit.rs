@@ -18,6 +18,7 @@ pub(super) struct Submission<'a> {
     /// Every one of these has been decided.
     pub(super) wait_list: &'a [EventHandle],
     pub(super) accesses: &'a [Access<'a>],
+    pub(super) ends_in_call: bool,
 }
 
 impl Submission<'_> {
@@ -41,7 +42,7 @@ impl Submission<'_> {
             return self.start_after(&dependencies, enqueue).map(Some);
         }
         enqueue(self.queue.command()).map_err(|error| error.about(&self.queue.device))?;
-        self.queue.note_command(false);
+        self.note(false);
         self.accesses.iter().for_each(|access| access.record(self.queue, None));
         Ok(None)
     }
@@ -55,10 +56,19 @@ impl Submission<'_> {
         let (wait_count, wait_list) = counted(&handles)?;
         let event = Command { wait_count, wait_list, ..self.queue.command() }.with_event(enqueue);
         let event = event.map_err(|error| error.about(&self.queue.device))?;
-        self.queue.note_command(wait_count > 0);
+        self.note(wait_count > 0);
         let event = DriverEvent::new(event, Some(self.queue.clone()));
         self.accesses.iter().for_each(|access| access.record(self.queue, Some(&event)));
         Ok(event)
+    }
+
+    fn note(&self, has_wait_list: bool) {
+        if !self.ends_in_call {
+            self.queue.note_command();
+        }
+        if has_wait_list {
+            self.queue.note_wait_list();
+        }
     }
 
     /// The driver's wait list: each event once, none that has failed, and all of them flushed.

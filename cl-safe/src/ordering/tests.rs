@@ -150,7 +150,13 @@ fn model(test: impl Fn([Arc<Scheduler>; 3], Arc<AccessTracker>) + Send + Sync + 
             // SAFETY: the driver takes any number for a queue.
             let handle = unsafe { Owned::new(context.core(), without_provenance_mut(number)) };
             let (device, in_order) = (&context.devices()[0], CommandQueueProperties::empty());
-            Arc::new(Scheduler::new(QueueHandle::new(handle, context, device, in_order)))
+            Arc::new(Scheduler::new(QueueHandle::new(
+                handle,
+                context,
+                device,
+                in_order,
+                Waiting::InDriver,
+            )))
         });
         let (test, memory) = (test.clone(), AccessTracker::new(context));
         spawn(move || test(queues, memory)).join().unwrap();
@@ -174,7 +180,12 @@ fn give(
         unsafe { note(name, it.queue.addr(), it.wait_count, it.wait_list.cast(), it.event.cast()) };
         Ok(())
     };
-    let request = Request { kind: CommandType::NDRANGE_KERNEL, wait_list, accesses: &[access] };
+    let request = Request {
+        kind: CommandType::NDRANGE_KERNEL,
+        wait_list,
+        accesses: &[access],
+        ends_in_call: false,
+    };
     let is_fast = wait_list.is_empty() && queue.is_fast([access]);
     if is_fast {
         queue.run_fast(enqueue).unwrap();

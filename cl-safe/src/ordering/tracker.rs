@@ -4,6 +4,7 @@
 //! the calls here from overlapping: only reads of one allocation are ever prepared together.
 
 use std::collections::HashSet;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -30,8 +31,14 @@ pub struct AccessTracker {
     /// Identifies the allocation for the life of the process.
     #[allow(dead_code, reason = "only command buffers need it, which not every build has")]
     pub(crate) id: u64,
-    /// A second reference to each sub-buffer whose last one must not be the driver's.
-    kept_parts: Mutex<Vec<Owned<cl_mem>>>,
+    kept_parts: Mutex<Vec<KeptPart>>,
+}
+
+/// A sub-buffer that lives as long as its allocation's tracker, unless it is taken out before.
+pub(crate) struct KeptPart {
+    /// Its bytes in the allocation, if it can be used again for those.
+    pub(crate) range: Option<Range<usize>>,
+    pub(crate) handle: Arc<Owned<cl_mem>>,
 }
 
 /// One command's use of one allocation.
@@ -46,6 +53,12 @@ pub(crate) struct Access<'a> {
 pub(crate) struct LastUses(Option<(Arc<AccessTracker>, Vec<Arc<DriverEvent>>)>);
 
 impl LastUses {
+    /// Whether they have all completed. If not, they are sent to their devices.
+    pub(crate) fn have_completed(&self) -> bool {
+        let mut events = self.0.iter().flat_map(|(_, events)| events);
+        events.all(|event| event.flush().is_ok() && event.has_ended().unwrap_or(false))
+    }
+
     /// Waits for them. A failure is no error here: it was the last user's to hear of.
     pub(crate) fn wait(&self) -> Result<()> {
         let Some((tracker, events)) = &self.0 else { return Ok(()) };
@@ -90,26 +103,32 @@ impl AccessTracker {
         self.without_fast_access().is_mapped = is_mapped;
     }
 
-    pub(crate) fn kept_parts(&self) -> MutexGuard<'_, Vec<Owned<cl_mem>>> {
+    pub(crate) fn kept_parts(&self) -> MutexGuard<'_, Vec<KeptPart>> {
         lock(&self.kept_parts)
     }
 
     /// Waits until no command uses the allocation, which the caller has to itself.
     pub(crate) fn wait_until_unused(self: &Arc<Self>) -> Result<()> {
         held::wait_for_release(self)?;
-        self.finish_queues(Position::NOW, |_, _| true)?;
+        self.finish_queues(Position::NOW, |_, _| true).map(|()| self.forget_commands())
+    }
+
+    /// Clears the history, for a caller that has the allocation to itself and knows it to be unused.
+    pub(crate) fn forget_commands(&self) {
         let mut history = self.without_fast_access();
         history.writers.clear();
         history.readers.clear();
         history.queues.clear();
-        Ok(())
     }
 
-    /// The commands so far, for a caller that has the allocation to itself. Unlike [`wait_until_unused`](Self::wait_until_unused), a wait for these does
+    /// The commands so far, none of which is held, for a caller that has the allocation to itself. Unlike [`wait_until_unused`](Self::wait_until_unused), a wait for these does
     /// not include what their queues are given later.
     pub(crate) fn last_uses(self: &Arc<Self>) -> Result<LastUses> {
         let mut events = Vec::new();
         self.check_available()?;
+        if self.claims.any() {
+            return Err(ErrorKind::InUse { by: "a command that waits for a user event" }.into());
+        }
         self.write().add_dependencies(None, Position::NOW, &mut events)?;
         Ok(LastUses(Some((self.clone(), events))))
     }

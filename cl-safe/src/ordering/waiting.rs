@@ -12,48 +12,80 @@ use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::Owned;
 use crate::foundation::quirks::Quirks;
 
-/// A thread that polls yields for this long, and then sleeps for a share of the time so far.
-const YIELDING: Duration = Duration::from_micros(200);
-const PAUSES_PER_AGE: u32 = 16;
-const LONGEST_PAUSE: Duration = Duration::from_millis(1);
+/// A thread that polls does so without a pause for this long, so that short waits end at once.
+const SPINNING: Duration = Duration::from_millis(2);
+/// After that it sleeps for this share of the time so far, until that is the usual pause.
+const PAUSES_PER_AGE: u32 = 24;
+/// Waking costs about 20 µs of the processor, which is 4% of this.
+const USUAL_PAUSE: Duration = Duration::from_micros(450);
+/// A very long wait sleeps for longer still, since that makes it end only a little later.
+const FEWEST_PAUSES_PER_AGE: u32 = 256;
+const LONGEST_PAUSE: Duration = Duration::from_millis(5);
+
+/// How the host waits for a queue's commands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Waiting {
+    InDriver,
+    /// One thread waits in the driver, and the others poll.
+    OneInDriver,
+    /// Threads poll and sleep, since the driver would keep a core busy.
+    Sleeping,
+}
 
 /// Lets its holder make a call that waits for commands.
 pub(crate) struct WaitPermit {
     _only_one: Option<MutexGuard<'static, ()>>,
 }
 
-impl WaitPermit {
-    /// `None` while another thread waits in a driver that has room for only one.
-    #[inline]
-    pub(super) fn take(quirks: &Quirks) -> Option<Self> {
-        static WAITER: Mutex<()> = Mutex::new(());
-        match quirks.concurrent_waits_deadlock.then(|| WAITER.try_lock()) {
-            None => Some(Self { _only_one: None }),
-            Some(Ok(guard)) => Some(Self { _only_one: Some(guard) }),
-            Some(Err(TryLockError::Poisoned(it))) => {
-                Some(Self { _only_one: Some(it.into_inner()) })
-            }
-            Some(Err(TryLockError::WouldBlock)) => None,
+impl Waiting {
+    /// The way that suits a driver, for a program that may not mind if it `spins`.
+    pub(crate) fn new(quirks: &Quirks, spins: bool) -> Self {
+        match quirks {
+            Quirks { concurrent_waits_deadlock: true, .. } => Self::OneInDriver,
+            Quirks { waits_spin: true, .. } if !spins => Self::Sleeping,
+            _ => Self::InDriver,
         }
     }
 
-    /// Polls `is_running` until it is false or a permit is free, and gives the permit if there is one.
-    pub(super) fn take_or_outlast(
-        quirks: &Quirks,
-        mut is_running: impl FnMut() -> bool,
-    ) -> Option<Self> {
+    /// A permit to block in the driver; `None` while another thread does and there is room for one.
+    #[inline]
+    pub(super) fn permit(self) -> Option<WaitPermit> {
+        static WAITER: Mutex<()> = Mutex::new(());
+        let _only_one = match (self == Self::OneInDriver).then(|| WAITER.try_lock()) {
+            None => None,
+            Some(Ok(guard)) => Some(guard),
+            Some(Err(TryLockError::Poisoned(poisoned))) => Some(poisoned.into_inner()),
+            Some(Err(TryLockError::WouldBlock)) => return None,
+        };
+        Some(WaitPermit { _only_one })
+    }
+
+    /// A permit for a wait that may be long, if the driver is the place for one.
+    pub(super) fn permit_for_long(self) -> Option<WaitPermit> {
+        self.permit().filter(|_| self != Self::Sleeping)
+    }
+
+    /// Polls `is_running` until it is false, or until the driver can take over the wait. In the
+    /// second case it gives the permit.
+    pub(super) fn poll(self, mut is_running: impl FnMut() -> bool) -> Option<WaitPermit> {
         let mut began = None;
         loop {
-            let permit = Self::take(quirks);
+            let permit = self.permit_for_long();
             if permit.is_some() || !is_running() {
                 return permit;
             }
             match began.get_or_insert_with(Instant::now).elapsed() {
-                age if age < YIELDING => thread::yield_now(),
-                age => thread::sleep((age / PAUSES_PER_AGE).min(LONGEST_PAUSE)),
+                age if age >= SPINNING => thread::sleep(pause(age)),
+                // Here the host's cores run the commands too.
+                _ if self == Self::OneInDriver => thread::yield_now(),
+                _ => std::hint::spin_loop(),
             }
         }
     }
+}
+
+fn pause(age: Duration) -> Duration {
+    (age / PAUSES_PER_AGE).min(USUAL_PAUSE).max(age / FEWEST_PAUSES_PER_AGE).min(LONGEST_PAUSE)
 }
 
 /// Asks for the event's status, which synchronises no memory and may hide a failure.

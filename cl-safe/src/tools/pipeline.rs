@@ -96,7 +96,7 @@ impl<I: Pod + Sync + Send, O: Pod + Send> Pipeline<I, O> {
     /// A pipeline with chunks of `chunk_len` elements, as when those have to be whole rows.
     pub fn with_chunk_len(queue: &Queue, chunk_len: usize) -> Result<Self> {
         if chunk_len == 0 {
-            return Err(Error::invalid("a pipeline's chunks cannot be empty"));
+            return Err(Error::invalid_input("a pipeline's chunks cannot be empty"));
         }
         let count = match queue.device() {
             // The same cores copy and compute, so nothing would overlap.

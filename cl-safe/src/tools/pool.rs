@@ -13,7 +13,7 @@ use crate::foundation::panics::lock;
 use crate::objects::memory::{
     Buffer, Memory, Placement, Private, SealedPlacement, allocation_size,
 };
-use crate::objects::queue::Queue;
+use crate::objects::queue::{Queue, QueueOptions};
 use crate::ordering::LastUses;
 
 /// A spare serves a request that is up to this fraction of itself smaller.
@@ -69,7 +69,8 @@ struct Homecoming {
 impl Pool {
     /// A pool for the context of `queue` that keeps at most `limit` bytes of spares, the newest.
     pub fn new(queue: &Queue, limit: usize) -> Result<Self> {
-        let queue = queue.context().queue(queue.device())?;
+        let options = QueueOptions::new().spare_memory(0);
+        let queue = queue.context().queue_with(queue.device(), options)?;
         Ok(Self(Arc::new(Inner { queue, limit, spares: Mutex::default() })))
     }
 

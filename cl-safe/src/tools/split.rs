@@ -75,7 +75,7 @@ impl<W: Send> Split<W> {
     /// Has `prepare` make each device's state, all at once.
     pub fn new(devices: &[Device], prepare: impl Fn(&Queue) -> Result<W> + Sync) -> Result<Self> {
         if devices.is_empty() {
-            return Err(Error::invalid("a split needs at least one device"));
+            return Err(Error::invalid_input("a split needs at least one device"));
         }
         let queues = devices.iter().enumerate().map(|(index, device)| {
             let context = Context::new(slice::from_ref(device))?;

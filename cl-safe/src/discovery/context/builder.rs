@@ -31,6 +31,7 @@ use crate::foundation::handle::Owned;
 pub struct ContextBuilder {
     properties: BTreeMap<cl_context_properties, cl_context_properties>,
     listener: Option<Listener>,
+    checks_launches: Option<bool>,
 }
 
 impl ContextBuilder {
@@ -41,6 +42,16 @@ impl ContextBuilder {
     pub fn notify(mut self, closure: impl Fn(&str) + Send + Sync + 'static) -> Self {
         self.listener = Some(Listener::new(Arc::new(closure)));
         self
+    }
+
+    /// Says whether each launch is checked for stray writes. Without this call, `CL_CHECK=1` in the
+    /// environment turns that on.
+    ///
+    /// A checked launch runs with guard zones before and after every buffer, and is waited for. It
+    /// gives a [`StrayWrite`](crate::ErrorKind::StrayWrite) if the kernel has written to one of
+    /// them, or to a buffer that it was given with `&`. See [debugging](crate::guide::debugging).
+    pub fn check_launches(self, checks: bool) -> Self {
+        Self { checks_launches: Some(checks), ..self }
     }
 
     /// Says whether you synchronise with other APIs yourself. Needs OpenCL 1.2.
@@ -82,11 +93,12 @@ impl ContextBuilder {
     /// Creates a context of these devices, which are all of one platform.
     #[doc(alias = "clCreateContext")]
     pub fn build(self, devices: &[Device]) -> Result<Context> {
-        let first =
-            devices.first().ok_or_else(|| Error::invalid("a context needs at least one device"))?;
+        let first = devices
+            .first()
+            .ok_or_else(|| Error::invalid_input("a context needs at least one device"))?;
         let platform = first.platform();
         if let Some(other) = devices.iter().find(|device| device.platform() != platform) {
-            return Err(Error::invalid(format!(
+            return Err(Error::invalid_input(format!(
                 "{first} and {other} are of different platforms, so each needs a context of its own"
             )));
         }
@@ -113,7 +125,7 @@ impl ContextBuilder {
         // SAFETY: the driver has just made this reference.
         let handle =
             unsafe { Owned::new(platform.core(), raw.map_err(|error| error.about(first))?) };
-        Context::of(handle, devices, self.listener)
+        Context::of(handle, devices, self.listener, self.checks_launches)
     }
 
     /// Creates a context of the platform's devices that are of any of `types`.

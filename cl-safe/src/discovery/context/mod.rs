@@ -3,6 +3,7 @@
 mod builder;
 mod notify;
 
+use std::env;
 use std::sync::{Arc, OnceLock};
 
 use cl_raw::ext::ExtensionTable;
@@ -32,6 +33,7 @@ struct Inner {
     /// The functions that the loader, the platform and every device have.
     core: &'static Core,
     can_fill: bool,
+    checks_launches: bool,
     /// At least one.
     devices: Vec<Device>,
     /// In bytes, of the device that has most.
@@ -81,7 +83,7 @@ impl Context {
                 devices if devices.is_empty() => {
                     Err(ErrorKind::BadAnswer { function, what: "no device" }.into())
                 }
-                devices => Self::of(handle, devices, None),
+                devices => Self::of(handle, devices, None, None),
             }
         }
     }
@@ -90,6 +92,7 @@ impl Context {
         handle: Owned<cl_context>,
         devices: Vec<Device>,
         _listener: Option<notify::Listener>,
+        checks_launches: Option<bool>,
     ) -> Result<Self> {
         let mut largest_memory = 0;
         for device in &devices {
@@ -102,6 +105,7 @@ impl Context {
             handle,
             core,
             can_fill,
+            checks_launches: checks_launches.unwrap_or_else(is_checking_asked_for),
             devices,
             largest_memory,
             variant: OnceLock::new(),
@@ -128,6 +132,11 @@ impl Context {
     pub fn extension<T: ExtensionTable>(&self) -> Result<T> {
         let (first, others) = (self.devices()[0].extension(), &self.devices()[1..]);
         others.iter().fold(first, |found, device| found.or_else(|_| device.extension()))
+    }
+
+    /// Whether its launches are [checked for stray writes](ContextBuilder::check_launches).
+    pub fn checks_launches(&self) -> bool {
+        self.0.checks_launches
     }
 
     /// The platform that it belongs to.
@@ -186,6 +195,10 @@ impl Context {
             Err(ErrorKind::OtherContext { what: what() }.into())
         }
     }
+}
+
+fn is_checking_asked_for() -> bool {
+    env::var_os("CL_CHECK").is_some_and(|value| !value.is_empty() && value != "0")
 }
 
 object!(Context, CONTEXT, |it| it.core(), clGetContextInfo(it.as_raw()), Owner::Context(it));

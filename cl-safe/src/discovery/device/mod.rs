@@ -188,8 +188,7 @@ impl Device {
 
     #[cold]
     pub(crate) fn lacks(&self, feature: &str, needs: &str) -> Error {
-        let (feature, needs, device) = (feature.to_owned(), needs.to_owned(), self.to_string());
-        ErrorKind::Unsupported { feature, needs, device }.into()
+        Error::unsupported(self, feature, needs)
     }
 
     /// The raw handle, which is valid while `self` is.

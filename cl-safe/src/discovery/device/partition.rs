@@ -44,7 +44,7 @@ impl Device {
         parts?
             .into_iter()
             .next()
-            .ok_or_else(|| Error::invalid(format!("{self} made no sub-device")))
+            .ok_or_else(|| Error::invalid_input(format!("{self} made no sub-device")))
     }
 
     /// Drivers divide by these numbers, and a zero would end the list early.
@@ -52,11 +52,11 @@ impl Device {
         let cores = self.max_compute_units()?;
         let total: u64 = counts.iter().map(|&count| u64::from(count)).sum();
         if counts.is_empty() || counts.contains(&0) {
-            return Err(Error::invalid(format!(
+            return Err(Error::invalid_input(format!(
                 "a sub-device needs at least one compute unit, not {counts:?}"
             )));
         } else if total > cores.into() {
-            return Err(Error::invalid(format!(
+            return Err(Error::invalid_input(format!(
                 "{total} compute units were asked of {self}, which has {cores}"
             )));
         }

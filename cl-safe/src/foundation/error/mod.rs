@@ -1,5 +1,6 @@
 //! What can go wrong, and what to do about it.
 
+mod constructors;
 mod text;
 mod with;
 
@@ -9,9 +10,7 @@ use std::{fmt, io};
 
 use cl_raw::ext::Unavailable;
 use cl_raw::info::{Key, ReadError};
-use cl_raw::{LoadError, MissingFunction, Printable, Status};
-
-use text::{key_name, key_needs, listing, prefixed, remedy, show_logs};
+use cl_raw::{LoadError, MissingFunction, Status};
 
 pub use with::ErrorWith;
 
@@ -23,137 +22,107 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub struct Error(Box<ErrorKind>);
 
 /// The cause of an [`Error`].
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "each message says what its fields mean")]
+#[expect(missing_docs, reason = "the fields are named for what they hold")]
 pub enum ErrorKind {
     /// There is no OpenCL library.
-    #[error("{0}")]
     Load(LoadError),
 
     /// The driver refused a call. `cause` is the rule that it broke, where that is known.
-    #[error(
-        "{function} failed with {status}{}{}",
-        prefixed(" for ", subject),
-        prefixed(": ", if cause.is_empty() { remedy(*status) } else { cause })
-    )]
     #[non_exhaustive]
     Call { function: &'static str, status: Status, subject: String, cause: String },
 
     /// The platform is too old for a call.
-    #[error("{function}{}", prefixed(", for ", subject))]
     #[non_exhaustive]
     MissingFunction { function: MissingFunction, subject: String },
 
     /// An extension's functions cannot be had.
-    #[error("{cause}, on {}", Printable(subject))]
     #[non_exhaustive]
     MissingExtension { cause: Unavailable, subject: String },
 
     /// A device does not have an optional feature.
-    #[error("{} does not have {}, which needs {}", Printable(device), Printable(feature), needs)]
     #[non_exhaustive]
     Unsupported { feature: String, needs: String, device: String },
 
     /// A command was queued, and then failed, or waited for one that did.
-    #[error("a command failed with {status}{}", prefixed(": ", remedy(*status)))]
     #[non_exhaustive]
     CommandFailed { status: Status },
 
     /// A key could not be read.
-    #[error("{function} failed for {}: {cause}{}", key_name(*number, *key), key_needs(*key, cause))]
     #[non_exhaustive]
     Query { function: &'static str, number: u32, key: Option<&'static Key>, cause: ReadError },
 
     /// The driver claimed success and returned something impossible.
-    #[error("{function} succeeded, but returned {what}")]
     #[non_exhaustive]
     BadAnswer { function: &'static str, what: &'static str },
 
     /// No platform or device is as asked for.
-    #[error("there is no OpenCL {}{}", Printable(wanted), listing(available))]
     #[non_exhaustive]
     NoMatch { wanted: String, available: Vec<String> },
 
     /// A program did not build. `logs` has each device's name and whole log.
-    #[error("the program did not build ({status}){}", show_logs(logs))]
     #[non_exhaustive]
     Build { status: Status, logs: Vec<(String, String)> },
 
     /// A program has no kernel of that name.
-    #[error("the program has no kernel `{}`{}", Printable(name), prefixed("; it has ", &available.join(", ")))]
     #[non_exhaustive]
     NoSuchKernel { name: String, available: Vec<String> },
 
     /// A signature is longer or shorter than its kernel's.
-    #[error(
-        "`{}` takes {declared} arguments, but its signature here has {given}",
-        Printable(kernel)
-    )]
     #[non_exhaustive]
     ArgumentCount { kernel: String, declared: usize, given: usize },
 
     /// A signature has another type than its kernel.
-    #[error(
-        "argument {index} of `{}` is `{}`, but `{given}` was given",
-        Printable(kernel),
-        Printable(declared)
-    )]
     #[non_exhaustive]
     ArgumentType { kernel: String, index: u32, declared: String, given: String },
 
     /// A range reaches past a buffer's end.
-    #[error("{len} elements from {offset} do not fit in a buffer of {capacity}")]
     #[non_exhaustive]
     OutOfBounds { offset: usize, len: usize, capacity: usize },
 
     /// A window reaches outside its grid or image.
-    #[error("the window {window:?} is not inside {extent:?}")]
     #[non_exhaustive]
     OutOfRegion { window: Vec<Range<usize>>, extent: Vec<usize> },
 
     /// The two sides of a transfer differ in length.
-    #[error("{from} elements cannot be copied to {to}; give both sides the same length")]
     #[non_exhaustive]
     LengthMismatch { from: usize, to: usize },
 
     /// Memory is still held by a guard that was never dropped.
-    #[error("the memory is still in use by {by}")]
     #[non_exhaustive]
     InUse { by: &'static str },
 
     /// One device's part of a [`Split`](crate::Split) failed, so that range is not filled.
-    #[error("the part {range:?} failed on {device}: {cause}")]
     #[non_exhaustive]
     PartFailed { device: crate::discovery::device::Device, range: Range<usize>, cause: Error },
 
     /// The operating system refused something.
-    #[error("could not {}: {cause}", Printable(action))]
     #[non_exhaustive]
     Io { action: String, cause: Arc<io::Error> },
 
     /// Objects of two contexts were used together.
-    #[error("{} belongs to another context; create both from the same one", Printable(what))]
     #[non_exhaustive]
     OtherContext { what: String },
 
+    /// With [launches checked](crate::ContextBuilder::check_launches), a kernel has written outside
+    /// a buffer of `len` elements, or to one that it was given with `&`.
+    ///
+    /// `index` and `argument` are the argument's position and, if the driver gives it, its name.
+    /// `element` is the nearest one that has changed, and is negative before the buffer's start.
+    #[non_exhaustive]
+    StrayWrite { kernel: String, index: u32, argument: String, element: isize, len: usize },
+
     /// An error of your own, from [`Error::other`].
-    #[error("{cause}")]
     #[non_exhaustive]
     Other { cause: Arc<dyn std::error::Error + Send + Sync> },
 
     /// Something was refused before the driver saw it.
-    #[error("{}", Printable(reason))]
     #[non_exhaustive]
     InvalidInput { reason: String },
 }
 
 impl Error {
-    /// Wraps an error of your own, so that it can leave a closure of a scope, a pipeline or a split.
-    pub fn other(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
-        ErrorKind::Other { cause: cause.into().into() }.into()
-    }
-
     /// The cause, to match on.
     pub fn kind(&self) -> &ErrorKind {
         &self.0
@@ -188,16 +157,6 @@ impl Error {
             ),
             _ => false,
         }
-    }
-
-    #[cold]
-    pub(crate) fn invalid(reason: impl Into<String>) -> Self {
-        ErrorKind::InvalidInput { reason: reason.into() }.into()
-    }
-
-    #[cold]
-    pub(crate) fn io(action: impl Into<String>, cause: io::Error) -> Self {
-        ErrorKind::Io { action: action.into(), cause: Arc::new(cause) }.into()
     }
 
     #[cold]
@@ -269,4 +228,19 @@ impl fmt::Debug for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.0.source()
+    }
+}
+
+impl std::error::Error for ErrorKind {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        match self {
+            Self::Other { cause } => Some(&**cause),
+            Self::Io { cause, .. } => Some(&**cause),
+            Self::PartFailed { cause, .. } => Some(cause),
+            _ => None,
+        }
+    }
+}

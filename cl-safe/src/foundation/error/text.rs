@@ -1,17 +1,118 @@
-//! The parts of messages that take more than a format string.
+//! The sentence that each kind of error reads as.
+
+use std::fmt;
 
 use cl_raw::info::{Key, ReadError};
 use cl_raw::{Printable, Status};
 
-pub(super) fn prefixed(prefix: &str, text: &str) -> String {
+use super::ErrorKind;
+
+impl fmt::Display for ErrorKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Load(error) => error.fmt(f),
+            Self::Call { function, status, subject, cause } => {
+                let cause = prefixed(": ", if cause.is_empty() { remedy(*status) } else { cause });
+                write!(f, "{function} failed with {status}{}{cause}", prefixed(" for ", subject))
+            }
+            Self::MissingFunction { function, subject } => {
+                write!(f, "{function}{}", prefixed(", for ", subject))
+            }
+            Self::MissingExtension { cause, subject } => {
+                write!(f, "{cause}, on {}", Printable(subject))
+            }
+            Self::Unsupported { feature, needs, device } => {
+                let (device, feature) = (Printable(device), Printable(feature));
+                write!(f, "{device} does not have {feature}, which needs {}", Printable(needs))
+            }
+            Self::CommandFailed { status } => {
+                write!(f, "a command failed with {status}{}", prefixed(": ", remedy(*status)))
+            }
+            Self::Query { function, number, key, cause } => {
+                write!(
+                    f,
+                    "{function} failed for {}: {cause}{}",
+                    key_name(*number, *key),
+                    key_needs(*key, cause)
+                )
+            }
+            Self::BadAnswer { function, what } => {
+                write!(f, "{function} succeeded, but returned {what}")
+            }
+            Self::NoMatch { wanted, available } => {
+                write!(f, "there is no OpenCL {}{}", Printable(wanted), listing(available))
+            }
+            Self::Build { status, logs } => {
+                write!(f, "the program did not build ({status}){}", show_logs(logs))
+            }
+            Self::NoSuchKernel { name, available } => {
+                let available = prefixed("; it has ", &available.join(", "));
+                write!(f, "the program has no kernel `{}`{available}", Printable(name))
+            }
+            Self::ArgumentCount { kernel, declared, given } => {
+                let kernel = Printable(kernel);
+                write!(
+                    f,
+                    "`{kernel}` takes {declared} arguments, but its signature here has {given}"
+                )
+            }
+            Self::ArgumentType { kernel, index, declared, given } => {
+                let (kernel, declared) = (Printable(kernel), Printable(declared));
+                write!(f, "argument {index} of `{kernel}` is `{declared}`, but `{given}` was given")
+            }
+            Self::OutOfBounds { offset, len, capacity } => {
+                write!(f, "{len} elements from {offset} do not fit in a buffer of {capacity}")
+            }
+            Self::OutOfRegion { window, extent } => {
+                write!(f, "the window {window:?} is not inside {extent:?}")
+            }
+            Self::LengthMismatch { from, to } => {
+                write!(
+                    f,
+                    "{from} elements cannot be copied to {to}; give both sides the same length"
+                )
+            }
+            Self::InUse { by } => write!(f, "the memory is still in use by {by}"),
+            Self::PartFailed { device, range, cause } => {
+                write!(f, "the part {range:?} failed on {device}: {cause}")
+            }
+            Self::Io { action, cause } => write!(f, "could not {}: {cause}", Printable(action)),
+            Self::OtherContext { what } => {
+                write!(
+                    f,
+                    "{} belongs to another context; create both from the same one",
+                    Printable(what)
+                )
+            }
+            Self::StrayWrite { kernel, index, argument, element, len } => {
+                write!(
+                    f,
+                    "`{}` wrote to element {element} of argument {index}",
+                    Printable(kernel)
+                )?;
+                if !argument.is_empty() {
+                    write!(f, " (`{}`)", Printable(argument))?;
+                }
+                match usize::try_from(*element).is_ok_and(|element| element < *len) {
+                    true => f.write_str(", which was given with `&` and may only be read"),
+                    false => write!(f, ", which has {len} elements"),
+                }
+            }
+            Self::Other { cause } => cause.fmt(f),
+            Self::InvalidInput { reason } => write!(f, "{}", Printable(reason)),
+        }
+    }
+}
+
+fn prefixed(prefix: &str, text: &str) -> String {
     if text.is_empty() { String::new() } else { format!("{prefix}{}", Printable(text)) }
 }
 
-pub(super) fn key_name(number: u32, key: Option<&Key>) -> String {
+fn key_name(number: u32, key: Option<&Key>) -> String {
     key.map_or_else(|| format!("key {number:#x}"), |key| key.name().to_owned())
 }
 
-pub(super) fn key_needs(key: Option<&Key>, cause: &ReadError) -> String {
+fn key_needs(key: Option<&Key>, cause: &ReadError) -> String {
     match (key, cause) {
         (Some(key), ReadError::Status(Status::INVALID_VALUE)) => {
             format!("; the key needs {}", key.needs())
@@ -21,7 +122,7 @@ pub(super) fn key_needs(key: Option<&Key>, cause: &ReadError) -> String {
     }
 }
 
-pub(super) fn listing(available: &[String]) -> String {
+fn listing(available: &[String]) -> String {
     if available.is_empty() {
         return ": no driver has a device. Install the driver of your GPU, or PoCL to use the CPU \
                 (on Debian or Ubuntu: `apt install pocl-opencl-icd`)"
@@ -31,7 +132,7 @@ pub(super) fn listing(available: &[String]) -> String {
     [". There are:".to_owned()].into_iter().chain(lines).collect()
 }
 
-pub(super) fn show_logs(logs: &[(String, String)]) -> String {
+fn show_logs(logs: &[(String, String)]) -> String {
     let show = |(device, log): &(String, String)| match log.trim_end() {
         "" => format!("\n{} left no log", Printable(device)),
         log => format!("\non {}:\n{:#}", Printable(device), Printable(log)),
@@ -39,7 +140,7 @@ pub(super) fn show_logs(logs: &[(String, String)]) -> String {
     logs.iter().map(show).collect()
 }
 
-pub(super) fn remedy(status: Status) -> &'static str {
+fn remedy(status: Status) -> &'static str {
     match status {
         Status::DEVICE_NOT_AVAILABLE => "another process may hold the device exclusively",
         Status::MEM_OBJECT_ALLOCATION_FAILURE => {

@@ -41,4 +41,8 @@ impl<M> fmt::Debug for ErrorWith<M> {
     }
 }
 
-impl<M> std::error::Error for ErrorWith<M> {}
+impl<M> std::error::Error for ErrorWith<M> {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.error().source()
+    }
+}

@@ -32,7 +32,9 @@ impl Event {
             // PoCL 7 tells a callback that a failed command is complete.
             return self.on_end(closure);
         } else if !matches!(status, ExecutionStatus::SUBMITTED | ExecutionStatus::RUNNING) {
-            return Err(Error::invalid(format!("no closure can wait for the status {status}")));
+            return Err(Error::invalid_input(format!(
+                "no closure can wait for the status {status}"
+            )));
         }
         callback::register(closure, |ticket| {
             if self.state.command.is_some() && self.handle().is_undecided() {

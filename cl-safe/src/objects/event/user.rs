@@ -86,7 +86,7 @@ impl UserEvent {
     /// Fails it with an error's status, which cancels the commands that wait for it.
     pub fn fail(self, status: Status) -> Result<()> {
         if status.raw() >= 0 {
-            return Err(Error::invalid(format!("{status} is not the status of an error")));
+            return Err(Error::invalid_input(format!("{status} is not the status of an error")));
         }
         set_status(self.context(), self.as_raw(), status)?;
         self.decide(Err(Error::failed_command(status)))

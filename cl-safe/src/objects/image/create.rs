@@ -16,7 +16,7 @@ use crate::foundation::call::{OrIfMissing, create, list};
 use crate::foundation::error::{Error, ErrorKind, ErrorWith, Result};
 use crate::foundation::handle::{Owned, Ownership, Shared};
 use crate::objects::image::{Format, Image, InBuffer, Shape, UntypedImage};
-use crate::objects::memory::{Buffer, Memory, RawImage, Rect, allocation_size, zeroed};
+use crate::objects::memory::{Buffer, Memory, RawImage, Rect, allocation_size, with_room, zeroed};
 use crate::objects::queue::Queue;
 
 impl Context {
@@ -79,12 +79,17 @@ fn check_shape<S: Shape>(device: &Device, shape: S) -> Result<()> {
         return Ok(());
     }
     let (name, most) = (S::NAME, S::from_extent(most));
-    Err(Error::invalid(format!("an {name} on {device} is from 1 up to {most:?}, not {shape:?}")))
+    Err(Error::invalid_input(format!(
+        "an {name} on {device} is from 1 up to {most:?}, not {shape:?}"
+    )))
 }
 
 /// The number of pixels, if they can be allocated.
 fn pixel_count<S: Shape, P>(context: &Context, shape: S) -> Result<usize> {
     let count = shape.extent().into_iter().fold(1, usize::saturating_mul);
+    if count == 0 {
+        return Err(Error::invalid_input("OpenCL has no empty images"));
+    }
     allocation_size::<P>(context, count).map(|_| count)
 }
 
@@ -152,7 +157,7 @@ impl<P: Pod> Buffer<P> {
                 "OpenCL 2.0 or cl_khr_image2d_from_buffer",
             )?;
             if !pitch.is_multiple_of(step) {
-                return Err(Error::invalid(format!(
+                return Err(Error::invalid_input(format!(
                     "a pitch on {device} is a multiple of {step} pixels, not {pitch}"
                 )));
             }
@@ -167,9 +172,10 @@ impl<S: Shape, P: Pod> Image<S, P> {
     pub fn into_buffer(mut self) -> Result<Buffer<P>, ErrorWith<Self>> {
         match self.image.over.take() {
             Some((memory, len)) => Ok(Buffer::new(memory, len)),
-            None => {
-                Err(ErrorWith::new(Error::invalid("the image is not over a buffer"), Some(self)))
-            }
+            None => Err(ErrorWith::new(
+                Error::invalid_input("the image is not over a buffer"),
+                Some(self),
+            )),
         }
     }
 
@@ -186,7 +192,7 @@ impl<S: Shape, P: Pod> Image<S, P> {
         let mut image = UntypedImage::new::<P>(memory, kind, unknown, None);
         if kind != S::KIND || image.element_size()? != size_of::<P>() {
             let (name, size) = (S::NAME, size_of::<P>());
-            return Err(Error::invalid(format!(
+            return Err(Error::invalid_input(format!(
                 "the {kind} is not an {name} with pixels of {size} bytes"
             )));
         }
@@ -217,8 +223,9 @@ impl<S: Shape, P: Pod> Image<S, P> {
     ) -> Result<Self> {
         pixel_count::<S, P>(context, shape)?;
         // SAFETY: the caller's promise is the same.
-        let handle =
-            unsafe { create(context, &format.raw(), &describe(shape), flags, properties, host) };
+        let handle = with_room(|| unsafe {
+            create(context, &format.raw(), &describe(shape), flags, properties, host)
+        });
         Ok(Self::new(Memory::new(handle?, context), format, shape, None))
     }
 

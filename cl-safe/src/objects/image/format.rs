@@ -100,7 +100,7 @@ impl<P: Pod> Format<P> {
             }
             Err(fault) => fault.to_owned(),
         };
-        Err(Error::invalid(format!("the format {format} {fault}")))
+        Err(Error::invalid_input(format!("the format {format} {fault}")))
     }
 
     /// A format that only an extension describes.
@@ -187,7 +187,7 @@ impl Color {
             Self::Signed(color) if is_signed => Ok(bytemuck::cast(color)),
             Self::Unsigned(color) if is_unsigned => Ok(color),
             Self::Float(color) if !is_signed && !is_unsigned => Ok(bytemuck::cast(color)),
-            _ => Err(Error::invalid(format!(
+            _ => Err(Error::invalid_input(format!(
                 "an image of {channel_type} cannot be filled with {self:?}"
             ))),
         }

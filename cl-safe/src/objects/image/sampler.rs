@@ -69,7 +69,9 @@ impl Context {
         if !is_normalized
             && matches!(addressing, AddressingMode::REPEAT | AddressingMode::MIRRORED_REPEAT)
         {
-            return Err(Error::invalid(format!("{addressing} needs `normalized` coordinates")));
+            return Err(Error::invalid_input(format!(
+                "{addressing} needs `normalized` coordinates"
+            )));
         }
         let (core, [normalized, addressing, filter]) =
             (self.core(), [is_normalized.into(), addressing.raw(), filter.raw()]);

@@ -224,7 +224,7 @@ pub(super) fn describe(kernel: &UntypedKernel, index: u32) -> String {
 
 #[cold]
 fn refusal(kernel: &UntypedKernel, index: u32, reason: &str) -> Error {
-    Error::invalid(format!("{} {reason}", describe(kernel, index)))
+    Error::invalid_input(format!("{} {reason}", describe(kernel, index)))
 }
 
 impl<T: KernelType> Sealed for T {}

@@ -4,7 +4,6 @@ use cl_raw::Status;
 
 use super::{UntypedKernel, WorkSize};
 use crate::discovery::device::Device;
-use crate::foundation::call::check;
 use crate::foundation::error::{Error, Result};
 
 /// What a kernel demands of every launch.
@@ -52,7 +51,7 @@ impl Limits {
         if let Some(&LocalMemory { declared, available, .. }) = memory
             && declared.saturating_add(given as u64) > available
         {
-            return Err(Error::invalid(format!(
+            return Err(Error::invalid_input(format!(
                 "`{}` was given {given} bytes of local memory, and {device} has {} for it: a \
                  work-group has {available} in all, and the kernel itself declares {declared}",
                 kernel.name,
@@ -74,9 +73,8 @@ impl Limits {
         let Some(rule) = range.local.and_then(|local| self.broken_by(device, local)) else {
             return Ok(());
         };
-        check("clEnqueueNDRangeKernel", Ok(Status::INVALID_WORK_GROUP_SIZE.raw())).map_err(
-            |error| error.about(format_args!("`{}` over {range}", kernel.name)).because(rule),
-        )
+        let refusal = Error::call("clEnqueueNDRangeKernel", Status::INVALID_WORK_GROUP_SIZE);
+        Err(refusal.about(format_args!("`{}` over {range}", kernel.name)).because(rule))
     }
 
     /// Adds the launch to a driver's refusal, and the rule if it is about the work-group.

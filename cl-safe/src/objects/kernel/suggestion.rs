@@ -24,10 +24,10 @@ impl<S: Signature> Kernel<S> {
         let range = self.check_launch(queue, range, arguments)?;
         self.check_contexts(arguments)?;
         if range.is_empty() {
-            return Err(Error::invalid(format!("{range} has no work items to group")));
+            return Err(Error::invalid_input(format!("{range} has no work items to group")));
         } else if !self.is_passing_checked || arguments.iter().any(Arg::could_pass_for_a_handle) {
             // The driver would follow a number that it takes for a handle.
-            return Err(Error::invalid(format!(
+            return Err(Error::invalid_input(format!(
                 "the driver does not say how each argument of `{}` is passed, so they cannot be set safely",
                 self.name
             )));

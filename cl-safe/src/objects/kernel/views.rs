@@ -37,7 +37,7 @@ impl UntypedKernel {
     pub fn argument_info(&self, index: u32) -> Result<ArgumentInfo<'_>> {
         match self.num_args()? {
             count if index < count => Ok(ArgumentInfo { kernel: self, index }),
-            count => Err(Error::invalid(format!(
+            count => Err(Error::invalid_input(format!(
                 "`{}` has {count} arguments, so none at {index}",
                 self.name
             ))),
@@ -62,7 +62,7 @@ impl UntypedKernel {
         input: &'a [usize],
     ) -> Result<SubGroupInfo<'a>> {
         if !(1..=3).contains(&input.len()) || input.contains(&0) {
-            return Err(Error::invalid(format!("{input:?} is not 1 to 3 sizes above zero")));
+            return Err(Error::invalid_input(format!("{input:?} is not 1 to 3 sizes above zero")));
         }
         let is_old = self.handle.core().address("clGetKernelSubGroupInfo").is_none();
         let table = is_old.then(|| device.extension()).transpose()?;

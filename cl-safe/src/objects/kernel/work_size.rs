@@ -26,6 +26,24 @@ impl<const N: usize> WorkSize<N> {
         Self { global, local: None, offset: None }
     }
 
+    /// The fewest whole work-groups of `local` that cover `items` work items in each dimension.
+    ///
+    /// The last groups reach past `items`, so the kernel has to take that count and check its ID.
+    ///
+    /// ```
+    /// use cl_safe::WorkSize;
+    ///
+    /// assert_eq!(WorkSize::covering([1000], [256]), WorkSize::new([1024]).local([256]));
+    /// ```
+    #[inline]
+    pub fn covering(items: [usize; N], local: [usize; N]) -> Self {
+        // A launch refuses an empty work-group, and an ID that overflows.
+        let whole = |axis: usize| items[axis].checked_next_multiple_of(local[axis]);
+        let size =
+            Self::new(std::array::from_fn(|axis| whole(axis).unwrap_or(usize::MAX))).local(local);
+        if (0..N).all(|axis| whole(axis).is_some()) { size } else { size.offset([1; N]) }
+    }
+
     /// Sets the size of a work-group.
     #[inline]
     pub fn local(self, local: [usize; N]) -> Self {
@@ -51,7 +69,7 @@ impl<const N: usize> WorkSize<N> {
         };
         if self.local.is_some_and(|local| local.contains(&0)) || self.offset.is_some_and(overflows)
         {
-            return Err(Error::invalid(format!(
+            return Err(Error::invalid_input(format!(
                 "{self} is no range to launch: a work-group is empty, or an ID overflows"
             )));
         }

@@ -12,7 +12,7 @@ use cl_raw::values::{MemFlags, MemObjectType};
 use cl_raw::{cl_mem, cl_mem_properties};
 
 use super::storage::{Storage, Store};
-use super::{Memory, allocation_size};
+use super::{Memory, allocation_size, with_room};
 use crate::discovery::context::Context;
 use crate::foundation::arguments::terminated;
 use crate::foundation::call::create;
@@ -36,11 +36,21 @@ impl<T, S: Storage> Buffer<T, S> {
         Self { storage, len, element: PhantomData }
     }
 
-    /// The number of elements, which is at least one.
-    #[expect(clippy::len_without_is_empty, reason = "OpenCL has no empty buffers")]
+    /// The number of elements.
     #[inline]
     pub fn len(&self) -> usize {
         self.len
+    }
+
+    /// Whether it has no elements. Such a buffer works in every call, as an empty slice does.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The same buffer with no elements, for storage that was made with one because it had to be.
+    pub(super) fn emptied(self) -> Self {
+        Self::new(self.storage, 0)
     }
 
     #[inline]
@@ -63,7 +73,7 @@ impl<T: Pod, S: Storage> Buffer<T, S> {
             _ => {
                 let reason =
                     format!("{size} bytes do not divide into elements of {}", size_of::<U>());
-                Err(ErrorWith::new(Error::invalid(reason), Some(self)))
+                Err(ErrorWith::new(Error::invalid_input(reason), Some(self)))
             }
         }
     }
@@ -83,8 +93,10 @@ impl<T: Pod> Buffer<T> {
         let memory = Memory::new(unsafe { ownership.take(context.core(), raw)? }, context);
         match (memory.memory_type()?, memory.size()?.checked_div(size_of::<T>())) {
             (MemObjectType::BUFFER, Some(len @ 1..)) => Ok(Self::new(memory, len)),
-            (MemObjectType::BUFFER, _) => Err(Error::invalid("the buffer holds no whole element")),
-            (kind, _) => Err(Error::invalid(format!("the object is a {kind}, not a buffer"))),
+            (MemObjectType::BUFFER, _) => {
+                Err(Error::invalid_input("the buffer holds no whole element"))
+            }
+            (kind, _) => Err(Error::invalid_input(format!("the object is a {kind}, not a buffer"))),
         }
     }
 
@@ -103,9 +115,12 @@ impl<T: Pod> Buffer<T> {
         host: *mut c_void,
     ) -> Result<Self> {
         let (core, size) = (context.core(), allocation_size::<T>(context, len)?);
+        if len == 0 && !(host.is_null() && properties.is_empty()) {
+            return Err(Error::invalid_input("OpenCL has no empty memory to wrap or to import"));
+        }
         let (list, raw, flags) = (terminated(properties), context.as_raw(), flags.raw());
         // SAFETY: the caller vouches for the arguments, and the result is a new reference.
-        let handle = unsafe {
+        let handle = with_room(|| unsafe {
             match properties {
                 [] => create!(core, clCreateBuffer(raw, flags, size, host)),
                 _ => create!(
@@ -114,7 +129,7 @@ impl<T: Pod> Buffer<T> {
                 ),
             }
             .map(|raw| Owned::new(core, raw))
-        };
+        });
         let about =
             |error: Error| error.about(format_args!("a buffer of {}", ByteSize(size as u64)));
         Ok(Self::new(Memory::new(handle.map_err(about)?, context), len))

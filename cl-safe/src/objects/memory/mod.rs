@@ -8,6 +8,7 @@ mod placement;
 mod pointer;
 mod rect;
 mod site;
+mod spares;
 mod storage;
 mod sub_buffer;
 mod view;
@@ -15,6 +16,7 @@ mod view;
 use std::mem::ManuallyDrop;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytesize::ByteSize;
 use cl_raw::cl_mem;
@@ -38,6 +40,7 @@ pub use pointer::{Svm, Usm};
 pub use rect::Rect;
 pub(crate) use rect::region_of;
 pub(crate) use site::{Place, RawImage, Site};
+pub(crate) use spares::{Spares, with_room};
 pub use storage::Storage;
 pub(crate) use storage::Store;
 pub use sub_buffer::SubBuffer;
@@ -48,6 +51,10 @@ pub use view::{View, ViewMut};
 pub struct Memory {
     handle: ManuallyDrop<Owned<cl_mem>>,
     pub(crate) tracker: Arc<AccessTracker>,
+    /// Where it is kept for reuse when it is dropped, if anywhere.
+    home: Option<spares::Home>,
+    /// Whether other code has been given its handle, and may keep using it.
+    is_exposed: AtomicBool,
     /// What has to happen after it is dropped, such as its return to a pool, as a value to drop.
     pub(crate) epilogue: Option<Box<dyn Send + Sync + UnwindSafe + RefUnwindSafe>>,
 }
@@ -64,7 +71,13 @@ impl Memory {
     /// An object whose commands `tracker` orders. If another object has the same tracker, only one
     /// of them is in a user's hands.
     pub(crate) fn tracked_by(handle: Owned<cl_mem>, tracker: Arc<AccessTracker>) -> Self {
-        Self { handle: ManuallyDrop::new(handle), tracker, epilogue: None }
+        Self {
+            handle: ManuallyDrop::new(handle),
+            tracker,
+            home: None,
+            is_exposed: AtomicBool::new(false),
+            epilogue: None,
+        }
     }
 
     /// The context that it belongs to.
@@ -75,7 +88,7 @@ impl Memory {
 
     /// Its identity, to compare with one that a query returns.
     pub fn id(&self) -> MemoryId {
-        MemoryId::of(self.as_raw())
+        MemoryId::of(self.raw())
     }
 
     /// Calls `closure` when the driver has freed it, as [`Event::on_end`](crate::Event::on_end) does.
@@ -92,8 +105,16 @@ impl Memory {
     /// The raw handle, which is valid while `self` is.
     ///
     /// Before other code queues commands for it, [lend](crate::Queue::lend) it to their queue.
+    /// A buffer whose handle has been asked for is not [reused](Buffer#reuse).
     #[inline]
     pub fn as_raw(&self) -> cl_mem {
+        self.is_exposed.store(true, Ordering::Relaxed);
+        self.raw()
+    }
+
+    /// Like [`as_raw`](Self::as_raw), for a use that ends before the object is dropped, or is tracked.
+    #[inline]
+    pub(crate) fn raw(&self) -> cl_mem {
         self.handle.raw()
     }
 }
@@ -101,7 +122,14 @@ impl Memory {
 impl Drop for Memory {
     fn drop(&mut self) {
         // SAFETY: the field is not used again.
-        self.tracker.drop_after_submission(unsafe { ManuallyDrop::take(&mut self.handle) });
+        let handle = unsafe { ManuallyDrop::take(&mut self.handle) };
+        let unwanted = match self.home.take().filter(|_| !*self.is_exposed.get_mut()) {
+            Some(home) => home.keep(handle, &self.tracker),
+            None => Some(handle),
+        };
+        if let Some(handle) = unwanted {
+            self.tracker.drop_after_submission(handle);
+        }
     }
 }
 
@@ -111,23 +139,27 @@ impl MemoryId {
     }
 }
 
-/// The bytes of `len` elements of `T`, if a device of `context` could hold them.
+/// The bytes to allocate for `len` elements of `T`, if a device of `context` could hold them.
+///
+/// OpenCL has no empty memory, so an empty buffer has one element that nothing can reach.
 pub(crate) fn allocation_size<T>(context: &Context, len: usize) -> Result<usize> {
     let each = size_of::<T>();
-    let size = match len.checked_mul(each).filter(|size| isize::try_from(*size).is_ok()) {
+    let size = match len.max(1).checked_mul(each).filter(|size| isize::try_from(*size).is_ok()) {
         Some(0) => {
-            return Err(Error::invalid("OpenCL has no empty memory; give at least one byte"));
+            return Err(Error::invalid_input(
+                "OpenCL has no empty memory, so an element needs at least one byte",
+            ));
         }
         Some(size) => size,
         None => {
-            return Err(Error::invalid(format!(
+            return Err(Error::invalid_input(format!(
                 "{len} elements of {each} bytes are more than can be addressed"
             )));
         }
     };
     // Oclgrind aborts on a size that it cannot have, and NVIDIA fails only at first use.
     match context.largest_memory() {
-        largest if size as u64 > largest => Err(Error::invalid(format!(
+        largest if size as u64 > largest => Err(Error::invalid_input(format!(
             "{} ({size} bytes) do not fit in the device's {} ({largest} bytes)",
             ByteSize(size as u64),
             ByteSize(largest)
@@ -139,14 +171,14 @@ pub(crate) fn allocation_size<T>(context: &Context, len: usize) -> Result<usize>
 /// `len` zeroed elements on the host.
 pub(crate) fn zeroed<T: bytemuck::Pod>(len: usize) -> Result<Vec<T>> {
     bytemuck::try_zeroed_vec(len)
-        .map_err(|()| Error::invalid(format!("the host has no room for {len} elements")))
+        .map_err(|()| Error::invalid_input(format!("the host has no room for {len} elements")))
 }
 
 object!(
     Memory,
     MEMORY,
     |it| it.handle.core(),
-    clGetMemObjectInfo(it.as_raw()),
+    clGetMemObjectInfo(it.raw()),
     Owner::Context(it.context())
 );
 identity!(Memory);

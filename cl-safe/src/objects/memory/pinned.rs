@@ -51,7 +51,7 @@ impl Queue {
         // SAFETY: these flags take no pointer, and the bytes are zeroed below.
         let buffer = unsafe { Buffer::<T>::with_properties(context, len, flags, &[], null_mut())? };
         let own = context.queue(self.device())?;
-        let (raw, size) = (buffer.as_raw(), len * size_of::<T>());
+        let (raw, size) = (buffer.as_raw(), len.max(1) * size_of::<T>());
         let (flags, mut start) = ((MapFlags::READ | MapFlags::WRITE).raw(), null_mut());
         // SAFETY: the range is the whole buffer, which is of the queue's context.
         let map = |command: Command| unsafe {

@@ -7,7 +7,7 @@ use std::ptr::null;
 use cl_raw::cl_mem;
 use cl_raw::values::MemObjectType;
 
-use super::allocation_size;
+use super::{allocation_size, with_room};
 use crate::discovery::context::Context;
 use crate::discovery::device::Device;
 use crate::discovery::keys::object::{Owner, object};
@@ -36,17 +36,25 @@ impl Context {
             let largest = device.optional(Device::pipe_max_packet_size)? as usize;
             device.require(largest > 0, "pipes", "OpenCL 2.0 with pipe support")?;
             if size_of::<T>() > largest {
-                return Err(Error::invalid(format!(
+                return Err(Error::invalid_input(format!(
                     "a packet on {device} has at most {largest} bytes, not {}",
                     size_of::<T>()
                 )));
             }
         }
+        if packets == 0 {
+            return Err(Error::invalid_input(
+                "OpenCL has no empty memory, so a pipe needs room for a packet",
+            ));
+        }
         allocation_size::<T>(self, packets as usize)?;
         let (core, size) = (self.core(), size_of::<T>() as u32);
         // SAFETY: the context is live, and the result a new reference.
         let handle = unsafe {
-            Owned::new(core, create!(core, clCreatePipe(self.as_raw(), 0, size, packets, null()))?)
+            Owned::new(
+                core,
+                with_room(|| create!(core, clCreatePipe(self.as_raw(), 0, size, packets, null())))?,
+            )
         };
         Ok(Pipe { pipe: UntypedPipe(Memory::new(handle, self)), packet: PhantomData })
     }
@@ -65,7 +73,7 @@ impl<T: KernelType> Pipe<T> {
         if pipe.memory_type()? != MemObjectType::PIPE
             || pipe.packet_size()? as usize != size_of::<T>()
         {
-            return Err(Error::invalid(format!("the object is not a pipe of `{}`", T::NAME)));
+            return Err(Error::invalid_input(format!("the object is not a pipe of `{}`", T::NAME)));
         }
         Ok(Self { pipe, packet: PhantomData })
     }

@@ -1,17 +1,22 @@
 //! Creates buffers, initialised, in each kind of storage.
 
 use std::ptr::null_mut;
+use std::sync::LazyLock;
 
 use bytemuck::Pod;
 use cl_raw::values::MemFlags;
 
-use super::in_host;
+use super::{allocation_size, in_host, with_room};
+use crate::discovery::context::Context;
 use crate::foundation::error::Result;
 use crate::objects::memory::{Buffer, Memory, Storage, Svm, Usm};
 use crate::objects::queue::Queue;
 
 /// From this many bytes on, a command costs less than one more copy.
 const DIRECT_UPLOAD: usize = 1 << 20;
+/// On a device that shares the host's memory, making a buffer with a copy of this many bytes costs
+/// less than waiting for a command does.
+const CHEAPER_THAN_A_COMMAND: usize = 256 << 10;
 
 /// Where a new [`Buffer`] goes: [`BufferOptions`], an [`SvmKind`], a [`UsmKind`] or a
 /// [`&Pool`](crate::Pool).
@@ -136,9 +141,13 @@ impl Placement for BufferOptions {
         };
         // SAFETY: the flags take no pointer, and the caller writes every element.
         unsafe {
-            match in_host {
-                true => in_host::create(context, len, self.access),
-                false => Buffer::with_properties(context, len, self.access, &[], null_mut()),
+            match (in_host, self.access) {
+                (true, access) => with_room(|| in_host::create(context, len, access)),
+                (false, MemFlags::READ_WRITE) => match queue.reuse(len)? {
+                    Some(spare) => Ok(spare),
+                    None => queue.create(len, None),
+                },
+                (false, access) => Buffer::with_properties(context, len, access, &[], null_mut()),
             }
         }
     }
@@ -164,22 +173,48 @@ impl Placement for UsmKind {
 
 /// Each buffer is initialised when the call returns, which waits for none of the queue's commands.
 impl Queue {
-    /// A new buffer with a copy of `data`, which must not be empty.
+    /// A new buffer with a copy of `data`.
+    ///
+    /// # Errors
+    ///
+    /// The device may have no room for it. Some drivers find that out only at its first use.
     #[doc(alias = "clCreateBuffer")]
     pub fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
-        // With a pointer, a device of its own memory gets the data through a copy on the host.
-        if size_of_val(data) >= DIRECT_UPLOAD && !self.device().shares_host_memory()? {
-            return self.upload_in(BufferOptions::new(), data);
+        let (size, shares_memory) = (size_of_val(data), self.device().shares_host_memory()?);
+        if data.is_empty() {
+            return self.zeros(0);
+        } else if shares_memory && size <= CHEAPER_THAN_A_COMMAND {
+            return Self::create_unkept(self.context(), data);
         }
-        let (flags, host) =
-            (MemFlags::READ_WRITE | MemFlags::COPY_HOST_PTR, data.as_ptr().cast_mut());
-        // SAFETY: the driver only reads `data`, and only in this call.
-        unsafe { Buffer::with_properties(self.context(), data.len(), flags, &[], host.cast()) }
+        match self.reuse(data.len())? {
+            // An upload is no command in a recording unless it is large.
+            Some(spare) if shares_memory || size < DIRECT_UPLOAD => {
+                self.aside()?.unobserved().filled(spare, data)
+            }
+            Some(spare) => self.aside()?.filled(spare, data),
+            // With a pointer, a device of its own memory gets the data through a copy on the host.
+            None if size >= DIRECT_UPLOAD && !shares_memory => {
+                self.upload_in(BufferOptions::new(), data)
+            }
+            // SAFETY: there is data for every element.
+            None => unsafe { self.create(data.len(), Some(data)) },
+        }
     }
 
     /// A new buffer of `len` zeroed elements.
+    ///
+    /// # Errors
+    ///
+    /// The device may have no room for it.
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        self.zeros_in(BufferOptions::new(), len)
+        static ZEROS: LazyLock<Vec<u8>> = LazyLock::new(|| vec![0; CHEAPER_THAN_A_COMMAND]);
+        let size = allocation_size::<T>(self.context(), len)?;
+        match ZEROS.get(..size) {
+            Some(zeros) if self.observer().is_none() && self.device().shares_host_memory()? => {
+                Ok(Buffer::new(Self::create_unkept(self.context(), zeros)?.storage, len))
+            }
+            _ => self.zeros_in(BufferOptions::new(), len),
+        }
     }
 
     /// Like [`upload`](Self::upload), in a place of your choice.
@@ -188,9 +223,10 @@ impl Queue {
         place: P,
         data: &[T],
     ) -> Result<Buffer<T, P::Storage>> {
-        let mut buffer = place.allocate(self, data.len(), Private(()))?;
-        self.aside()?.write(&mut buffer, data)?;
-        Ok(buffer)
+        match data.len() {
+            0 => self.zeros_in(place, 0),
+            len => self.aside()?.filled(place.allocate(self, len, Private(()))?, data),
+        }
     }
 
     /// Like [`zeros`](Self::zeros), in a place of your choice.
@@ -216,9 +252,65 @@ impl Queue {
         place: P,
         len: usize,
     ) -> Result<Buffer<T, P::Storage>> {
-        let mut buffer = place.allocate(self, len, Private(()))?;
+        let mut buffer = place.allocate(self, len.max(1), Private(()))?;
         // A fill that failed later would leave the buffer uninitialised.
         self.aside()?.fill(&mut buffer, T::zeroed())?.wait()?;
+        Ok(if len == 0 { buffer.emptied() } else { buffer })
+    }
+
+    /// Room for the library's own commands, which may have been used by earlier ones.
+    ///
+    /// # Safety
+    ///
+    /// Its content is undefined, and reaches neither the host nor a user before it is written.
+    pub(crate) unsafe fn scratch(&self, size: usize) -> Result<Buffer<u8>> {
+        match self.spares().take_any(size.max(1)) {
+            Some(memory) => Ok(Buffer::new(memory, size)),
+            // SAFETY: the caller's promise is the same.
+            None => unsafe { self.create(size, None) },
+        }
+    }
+
+    /// Writes all of a new buffer, and waits until the device has the data.
+    fn filled<T: Pod, S: Storage>(
+        &self,
+        mut buffer: Buffer<T, S>,
+        data: &[T],
+    ) -> Result<Buffer<T, S>> {
+        self.write(&mut buffer, data)?;
+        if !self.handle().is_idle() {
+            self.finish()?;
+        }
         Ok(buffer)
+    }
+
+    /// A spare for `len` elements, whose old content the caller writes over.
+    fn reuse<T>(&self, len: usize) -> Result<Option<Buffer<T>>> {
+        let spare = self.spares().take_unused(allocation_size::<T>(self.context(), len)?);
+        Ok(spare.map(|memory| Buffer::new(memory, len)))
+    }
+
+    /// A new plain buffer, which this queue keeps for reuse when it is dropped.
+    ///
+    /// # Safety
+    ///
+    /// `content` has `len` elements. Without it, the caller writes every element.
+    unsafe fn create<T: Pod>(&self, len: usize, content: Option<&[T]>) -> Result<Buffer<T>> {
+        let (context, flags) = (self.context(), MemFlags::READ_WRITE);
+        let mut buffer = match content {
+            Some(content) => Self::create_unkept(context, content)?,
+            // SAFETY: the flags take no pointer, and the caller writes every element.
+            None => unsafe { Buffer::with_properties(context, len, flags, &[], null_mut())? },
+        };
+        self.spares().adopt(&mut buffer.storage, allocation_size::<T>(context, len)?);
+        Ok(buffer)
+    }
+
+    /// A new plain buffer, which the driver copies `content` into as it makes it.
+    fn create_unkept<T: Pod>(context: &Context, content: &[T]) -> Result<Buffer<T>> {
+        let (flags, host) =
+            (MemFlags::READ_WRITE | MemFlags::COPY_HOST_PTR, content.as_ptr().cast_mut());
+        // SAFETY: the driver only reads `content`, and only in this call.
+        unsafe { Buffer::with_properties(context, content.len(), flags, &[], host.cast()) }
     }
 }

@@ -10,12 +10,12 @@ use cl_raw::ext::IntelUnifiedSharedMemory;
 use cl_raw::values::{CommandType, DeviceSvmCapabilities as Has, MemFlags};
 use cl_raw::{Core, Status, cl_kernel};
 
-use super::{Buffer, SvmKind, UsmKind, allocation_size};
+use super::{Buffer, SvmKind, UsmKind, allocation_size, with_room};
 use crate::discovery::context::Context;
 use crate::discovery::device::Device;
 use crate::discovery::keys::object::{Owner, object};
-use crate::foundation::call::{call, check, create, insist};
-use crate::foundation::error::Result;
+use crate::foundation::call::{call, create, insist};
+use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::{Ownership, Shared};
 use crate::objects::event::Event;
 use crate::objects::queue::Queue;
@@ -69,10 +69,14 @@ impl Svm {
         }
         let (size, flags) = (allocation_size::<T>(context, len)?, flags | MemFlags::READ_WRITE);
         // SAFETY: the context is live. An alignment of zero is that of the largest OpenCL type.
-        let address = unsafe { context.core().clSVMAlloc(context.as_raw(), flags.raw(), size, 0)? };
-        if address.is_null() {
-            check("clSVMAlloc", Ok(Status::MEM_OBJECT_ALLOCATION_FAILURE.raw()))?;
-        }
+        let allocate =
+            || unsafe { context.core().clSVMAlloc(context.as_raw(), flags.raw(), size, 0) };
+        let address = with_room(|| match allocate()? {
+            address if address.is_null() => {
+                Err(Error::call("clSVMAlloc", Status::MEM_OBJECT_ALLOCATION_FAILURE))
+            }
+            address => Ok(address),
+        })?;
         Ok(Self(Allocation::new(context, address, Kind::Svm(kind), Ownership::Owned)))
     }
 
@@ -88,7 +92,7 @@ impl Usm {
         let size = allocation_size::<T>(queue.context(), len)?;
         let (context, device) = (queue.context().as_raw(), queue.device().as_raw());
         // SAFETY: the device is the live context's.
-        let address = unsafe {
+        let address = with_room(|| unsafe {
             match kind {
                 UsmKind::Device => {
                     create!(table, clDeviceMemAllocINTEL(context, device, null(), size, 0))
@@ -98,7 +102,7 @@ impl Usm {
                     create!(table, clSharedMemAllocINTEL(context, device, null(), size, 0))
                 }
             }
-        };
+        });
         let address = address.map_err(|error| error.about(queue.device()))?;
         Ok(Self::new(queue.context(), table, address, kind, Ownership::Owned))
     }

@@ -30,9 +30,9 @@ impl Rect {
         let slice = along(0).checked_mul(along(1));
         match slice.and_then(|slice| Some((slice, slice.checked_mul(along(2))?))) {
             Some((slice, room)) => Ok(Self { origin, size, pitch: [along(0), slice], room }),
-            None => {
-                Err(Error::invalid(format!("a grid of {grid:?} is more than can be addressed")))
-            }
+            None => Err(Error::invalid_input(format!(
+                "a grid of {grid:?} is more than can be addressed"
+            ))),
         }
     }
 

@@ -75,10 +75,14 @@ impl Place {
             Self::Range { store: Store::Object(memory), start, .. } => {
                 Ok(Self::Rect(memory, Rect { origin: [start, 0, 0], ..Rect::whole(shape) }))
             }
-            Self::Range { .. } => Err(Error::invalid("SVM and USM have no rectangular transfers")),
+            Self::Range { .. } => {
+                Err(Error::invalid_input("SVM and USM have no rectangular transfers"))
+            }
             _ => {
                 let [own, shape] = [own, shape].map(|[x, y, z]| [x / each, y, z]);
-                Err(Error::invalid(format!("windows of {own:?} and {shape:?} differ in shape")))
+                Err(Error::invalid_input(format!(
+                    "windows of {own:?} and {shape:?} differ in shape"
+                )))
             }
         }
     }

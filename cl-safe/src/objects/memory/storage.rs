@@ -30,7 +30,7 @@ impl Storage for Memory {}
 impl Sealed for Memory {
     #[inline]
     fn store(&self) -> Store {
-        Store::Object(Shared(self.as_raw()))
+        Store::Object(Shared(self.raw()))
     }
 
     #[inline]

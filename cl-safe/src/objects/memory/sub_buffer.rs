@@ -14,7 +14,7 @@ use crate::foundation::call::create;
 use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::{Owned, Ownership};
 use crate::objects::memory::{Buffer, Memory};
-use crate::ordering::AccessTracker;
+use crate::ordering::{AccessTracker, KeptPart};
 
 /// A part of a [`Buffer`], which it borrows, and as which it can be used.
 #[derive(Debug)]
@@ -41,7 +41,9 @@ impl<T: Pod> Buffer<T> {
         let ranges: Vec<_> = ranges.into_iter().collect();
         self.check_parts(ranges.clone())?;
         let core = self.context().core();
-        self.tracker.kept_parts().retain(|part| references(part).is_ok_and(|count| count > 1));
+        self.tracker
+            .kept_parts()
+            .retain(|part| references(&part.handle).is_ok_and(|count| count > 1));
         let rejoin = |part| Rejoin { whole: self.tracker.clone(), part };
         let trackers: Vec<_> = self.tracker.divide(ranges.len())?.into_iter().map(rejoin).collect();
         let parts = trackers.into_iter().zip(ranges).map(|(rejoin, range)| {
@@ -74,14 +76,16 @@ impl<T: Pod> Buffer<T> {
         if self.context().quirks().sub_buffer_release_races {
             // SAFETY: the part is live.
             let handle = unsafe { Ownership::Borrowed.take(part.core(), part.raw())? };
-            self.tracker.kept_parts().push(handle);
+            self.tracker.kept_parts().push(KeptPart { range: None, handle: Arc::new(handle) });
         }
         Ok(())
     }
 
     fn check_parts(&self, mut ranges: Vec<Range<usize>>) -> Result<()> {
         if self.associated_memobject()?.is_some() {
-            return Err(Error::invalid("a sub-buffer has no parts; take them from the whole"));
+            return Err(Error::invalid_input(
+                "a sub-buffer has no parts; take them from the whole",
+            ));
         }
         let (step, mut taken) = (self.sub_buffer_step()?, 0);
         ranges.sort_by_key(|range| range.start);
@@ -97,7 +101,7 @@ impl<T: Pod> Buffer<T> {
                     continue;
                 }
             };
-            return Err(Error::invalid(format!("the sub-buffer {range:?} {fault}")));
+            return Err(Error::invalid_input(format!("the sub-buffer {range:?} {fault}")));
         }
         Ok(())
     }

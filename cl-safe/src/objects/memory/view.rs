@@ -77,7 +77,7 @@ impl<T, S: Storage> Buffer<T, S> {
 impl<T> Buffer<T> {
     /// A window into the buffer, taken as a grid, to read. Needs OpenCL 1.1.
     pub fn rect(&self, rect: Rect) -> Result<View<'_, T>> {
-        let place = Place::Rect(Shared(self.as_raw()), rect.in_bytes::<T>(self.len())?);
+        let place = Place::Rect(Shared(self.raw()), rect.in_bytes::<T>(self.len())?);
         Ok(View::new(Site { tracker: self.tracker(), place }))
     }
 
@@ -104,7 +104,7 @@ pub(super) fn within(range: impl RangeBounds<usize>, capacity: usize) -> Result<
     match end.checked_sub(start) {
         Some(_) if end <= capacity => Ok(start..end),
         Some(len) => Err(ErrorKind::OutOfBounds { offset: start, len, capacity }.into()),
-        None => Err(crate::foundation::error::Error::invalid(format!(
+        None => Err(crate::foundation::error::Error::invalid_input(format!(
             "the range {start}..{end} ends before it starts"
         ))),
     }

@@ -66,7 +66,7 @@ pub(crate) fn read_source(path: &Path, options: BuildOptions) -> Result<(String,
     let bytes =
         read_limited(path).map_err(|cause| Error::io(format!("read {}", path.display()), cause))?;
     if bytes.contains(&0) {
-        return Err(Error::invalid(format!(
+        return Err(Error::invalid_input(format!(
             "{} has NULs in it; save it as UTF-8, not UTF-16",
             path.display()
         )));

@@ -91,7 +91,7 @@ impl Context {
     #[doc(alias = "clLinkProgram")]
     pub fn link(&self, parts: &[&Unlinked], options: impl Into<BuildOptions>) -> Result<Program> {
         if parts.is_empty() {
-            return Err(Error::invalid("there is nothing to link"));
+            return Err(Error::invalid_input("there is nothing to link"));
         }
         for part in parts {
             self.check_same(part.0.context(), || "a part to link".to_owned())?;
@@ -99,7 +99,7 @@ impl Context {
         let like_pocl = self.quirks().links_like_pocl;
         let mut options = options.into().checked(self)?.to_owned();
         if like_pocl && options.len() > LONGEST_POCL_OPTIONS {
-            return Err(Error::invalid(format!(
+            return Err(Error::invalid_input(format!(
                 "this driver takes at most {LONGEST_POCL_OPTIONS} bytes of link options"
             )));
         } else if like_pocl {
@@ -156,12 +156,12 @@ unsafe extern "system" fn keep_linked_program(program: cl_program, _: *mut c_voi
 /// PoCL writes each header to a file of its name.
 fn header_name(name: &str) -> Result<CString> {
     if name.len() > LONGEST_HEADER_NAME {
-        Err(Error::invalid(format!(
+        Err(Error::invalid_input(format!(
             "a header's name has at most {LONGEST_HEADER_NAME} bytes, not {}",
             name.len()
         )))
     } else if name.split(['/', '\\']).any(|part| matches!(part, "" | "..")) {
-        Err(Error::invalid(format!(
+        Err(Error::invalid_input(format!(
             "a header's name is a relative path without `..`, not {name:?}"
         )))
     } else {

@@ -44,7 +44,7 @@ impl<'a> Spirv<'a> {
             {
                 Ok(words)
             }
-            _ => Err(Error::invalid("the module is not SPIR-V, or has been cut short")),
+            _ => Err(Error::invalid_input("the module is not SPIR-V, or has been cut short")),
         }
     }
 }
@@ -68,7 +68,7 @@ impl Context {
             devices.truncate(1);
         }
         if binaries.len() != devices.len() || binaries.iter().any(|binary| binary.is_empty()) {
-            return Err(Error::invalid(format!(
+            return Err(Error::invalid_input(format!(
                 "each of the context's {} devices needs a binary, and none may be empty",
                 devices.len()
             )));
@@ -147,7 +147,7 @@ impl Context {
     #[doc(alias = "clCreateProgramWithBuiltInKernels")]
     pub fn built_in(&self, names: &[&str]) -> Result<Program> {
         if names.is_empty() {
-            return Err(Error::invalid("name at least one built-in kernel"));
+            return Err(Error::invalid_input("name at least one built-in kernel"));
         }
         for device in self.devices() {
             let known = device.optional(Device::built_in_kernels)?;

@@ -18,9 +18,9 @@ use cl_raw::{CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES, Status, cl_program, o
 use crate::discovery::context::Context;
 use crate::discovery::device::Device;
 use crate::discovery::keys::object::{Owner, Source, asking, object};
-use crate::foundation::call::{call, check};
+use crate::foundation::call::call;
 use crate::foundation::callback;
-use crate::foundation::error::Result;
+use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::{Owned, Ownership, identity};
 use crate::objects::kernel::Declaration;
 
@@ -85,7 +85,7 @@ impl Program {
             matches!(kind, Ok(ProgramBinaryType::COMPILED_OBJECT | ProgramBinaryType::LIBRARY))
         };
         match self.context().devices().iter().all(is_unlinked) {
-            true => check("clCreateKernel", Ok(Status::INVALID_PROGRAM_EXECUTABLE.raw())),
+            true => Err(Error::call("clCreateKernel", Status::INVALID_PROGRAM_EXECUTABLE)),
             false => Ok(()),
         }
     }

@@ -44,7 +44,8 @@ impl BuildOptions {
         Self::default()
     }
 
-    /// Defines a macro for source. Its value is a number or any text of one line.
+    /// Defines a macro for source. Its value is a number or any text of one line. Its name may
+    /// have parameters, as in `define("SQUARE(x)", "((x) * (x))")`.
     ///
     /// A float keeps its type. An integer is written bare, so that `##` can paste it, and OpenCL C
     /// then takes it for an `int` if it fits one. For `1 << 40`, use [`define_typed`](Self::define_typed).
@@ -58,12 +59,10 @@ impl BuildOptions {
     }
 
     fn define_text(mut self, name: &str, value: &str) -> Self {
-        let is_name = name.starts_with(|c: char| !c.is_ascii_digit())
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
         let runs_on = value.contains(['\n', '\r'])
             || value.trim_end().ends_with('\\')
             || value.contains("/*");
-        if !is_name {
+        if !is_macro_head(name) {
             return self.mistake(format!("{name:?} cannot name a macro"));
         } else if runs_on {
             return self.mistake(format!("the value of {name} runs past its line"));
@@ -153,7 +152,7 @@ impl BuildOptions {
     pub(crate) fn checked(&self, context: &Context) -> Result<&str> {
         const WITH_OPERAND: [&str; 8] =
             ["-D", "-I", "-U", "-include", "-x", "-s", "-Xclang", "-mllvm"];
-        let refuse = |why: &str| Err(Error::invalid(format!("in the build options, {why}")));
+        let refuse = |why: &str| Err(Error::invalid_input(format!("in the build options, {why}")));
         if let Some(fault) = &self.fault {
             return refuse(fault);
         }
@@ -179,6 +178,21 @@ impl BuildOptions {
             _ => refuse("a double quote is not closed"),
         }
     }
+}
+
+/// Whether `text` is a name, with or without a list of parameters.
+fn is_macro_head(text: &str) -> bool {
+    let is_name = |name: &str| {
+        name.starts_with(|c: char| !c.is_ascii_digit())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    };
+    let Some((name, list)) = text.strip_suffix(')').and_then(|it| it.split_once('(')) else {
+        return is_name(text);
+    };
+    let mut parameters = list.split(',').map(|it| it.trim_matches(' '));
+    let last = parameters.next_back().unwrap_or_default();
+    let ends_well = is_name(last) || last == "..." || list.trim_matches(' ').is_empty();
+    is_name(name) && parameters.all(is_name) && ends_well
 }
 
 impl From<&str> for BuildOptions {

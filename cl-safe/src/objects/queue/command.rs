@@ -7,6 +7,7 @@ use cl_raw::values::CommandType;
 use super::Queue;
 use crate::foundation::error::Result;
 use crate::objects::event::Event;
+use crate::objects::memory::with_room;
 use crate::ordering::{Access, Command, Enqueue, EventHandle, Label, Request};
 
 impl Queue {
@@ -45,18 +46,23 @@ impl Queue {
         mut enqueue: impl FnMut(Command) -> Result<()>,
     ) -> Result<()> {
         // Most drivers report success for a blocking command that has failed, unless its event is asked.
-        match self.context().quirks().blocking_calls_report_failures && self.is_fast([access]) {
-            true => self.scheduler().run_fast(enqueue),
-            false => self.wait_for_command(label, access, &mut enqueue),
+        if !(self.context().quirks().blocking_calls_report_failures && self.is_fast([access])) {
+            self.wait_for_command(label, access, &mut enqueue)
+        } else if access.writes {
+            // A blocking write may return before the device has the data.
+            self.scheduler().run_fast(enqueue)
+        } else {
+            enqueue(self.handle().command()).map_err(|error| error.about(self.device()))
         }
     }
 
     /// Waits until a command with `access` and this queue's wait list could start at once.
     pub(crate) fn wait_for_uses(&self, access: Access<'_>) -> Result<()> {
-        let (label, accesses) = (Label("wait", CommandType::MARKER), [access]);
-        let request = self.request(label, &accesses);
-        self.scheduler().wait_for_turn(request)?;
-        self.scheduler().start_unwatched(request, &mut Command::marker)?.wait()
+        self.unobserved().start_and_wait(
+            Label("wait", CommandType::MARKER),
+            access,
+            &mut Command::marker,
+        )
     }
 
     fn wait_for_command(
@@ -65,19 +71,28 @@ impl Queue {
         access: Access<'_>,
         enqueue: &mut dyn FnMut(Command) -> Result<()>,
     ) -> Result<()> {
-        let accesses = [access];
-        let request = self.request(label, &accesses);
-        self.scheduler().wait_for_turn(request)?;
-        match &self.shared.observer {
-            Some(_) => {
-                self.observed(label, || self.scheduler().start_unwatched(request, enqueue))?.wait()
-            }
-            None if self.is_plain && self.context().quirks().blocking_calls_report_failures => self
-                .scheduler()
-                .run_unwatched(request, enqueue)?
-                .map_or(Ok(()), |event| event.wait()),
-            None => self.scheduler().start_unwatched(request, enqueue)?.wait(),
+        if !(self.is_plain && self.context().quirks().blocking_calls_report_failures) {
+            return self.start_and_wait(label, access, enqueue);
         }
+        let accesses = [access];
+        let request = Request { ends_in_call: !access.writes, ..self.request(label, &accesses) };
+        self.scheduler().wait_for_turn(request)?;
+        let event = with_room(|| self.scheduler().run_unwatched(request, enqueue))?;
+        event.map_or(Ok(()), |event| event.wait())
+    }
+
+    /// Like [`run_and_wait`](Self::run_and_wait), with an event on every driver, so `enqueue` need not block.
+    pub(crate) fn start_and_wait(
+        &self,
+        label: Label<'_>,
+        access: Access<'_>,
+        enqueue: &mut dyn FnMut(Command) -> Result<()>,
+    ) -> Result<()> {
+        let accesses = [access];
+        let request = Request { ends_in_call: true, ..self.request(label, &accesses) };
+        self.scheduler().wait_for_turn(request)?;
+        self.observed(label, || with_room(|| self.scheduler().start_unwatched(request, enqueue)))?
+            .wait()
     }
 
     /// Whether a command can go straight to the driver, with no wait list, event or record.
@@ -108,7 +123,9 @@ impl Queue {
         accesses: &[Access<'_>],
         enqueue: &mut dyn FnMut(Command) -> Result<()>,
     ) -> Result<Event> {
-        self.observed(label, || self.scheduler().start(self.request(label, accesses), enqueue))
+        self.observed(label, || {
+            with_room(|| self.scheduler().start(self.request(label, accesses), enqueue))
+        })
     }
 
     /// The part of [`run`](Self::run) for a command that need not be held.
@@ -120,12 +137,12 @@ impl Queue {
     ) -> Result<()> {
         match self.shared.needs_events() {
             true => self.start_now(label, accesses, enqueue).map(drop),
-            false => self.scheduler().run(self.request(label, accesses), enqueue),
+            false => with_room(|| self.scheduler().run(self.request(label, accesses), enqueue)),
         }
     }
 
     fn request<'a>(&'a self, label: Label<'_>, accesses: &'a [Access<'a>]) -> Request<'a> {
-        Request { kind: label.1, wait_list: &self.wait_list, accesses }
+        Request { kind: label.1, wait_list: &self.wait_list, accesses, ends_in_call: false }
     }
 
     /// Has `give` give a command, and tells the queue's observer of it.
@@ -134,7 +151,7 @@ impl Queue {
         Label(name, kind): Label<'_>,
         give: impl FnOnce() -> Result<EventHandle>,
     ) -> Result<Event> {
-        let observer = self.shared.observer.as_ref().map(|it| (it, Instant::now()));
+        let observer = self.observer().map(|it| (it, Instant::now()));
         let event = Event::of_command(give()?, self.handle(), kind);
         if let Some(((observer, queue), given)) = observer {
             observer.note_command(*queue, name, given, &event);

@@ -17,8 +17,8 @@ use crate::foundation::call::call;
 use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::{Ownership, identity};
 use crate::objects::event::Event;
-use crate::objects::memory::Pinned;
-use crate::ordering::{Command, EventHandle, Label, QueueHandle, Scheduler};
+use crate::objects::memory::{Pinned, Spares};
+use crate::ordering::{Command, EventHandle, Label, QueueHandle, Scheduler, Waiting};
 
 pub(crate) use options::Observer;
 pub use options::QueueOptions;
@@ -35,8 +35,10 @@ pub use options::QueueOptions;
 pub struct Queue {
     shared: Arc<Shared>,
     wait_list: Arc<[EventHandle]>,
-    /// Whether a command needs neither a wait list nor an event.
+    /// Whether a command needs no wait list, no event and no check, and so may take the fast path.
     is_plain: bool,
+    /// Whether its observer, if it has one, is told of its commands.
+    is_observed: bool,
 }
 
 /// What the clones of a queue have together.
@@ -45,17 +47,20 @@ struct Shared {
     /// A second queue, for commands that need not wait for those of this one.
     aside: OnceLock<Queue>,
     staging: Arc<Staging>,
+    spares: Arc<Spares>,
     /// Who is told of each command, and the number that they know this queue by.
     observer: Option<(Arc<dyn Observer>, usize)>,
     is_checked: bool,
 }
 
-/// What a queue has for its large transfers.
+/// The pinned memory that a queue's blocking transfers go through.
 pub(crate) struct Staging {
     /// The user's choice, if any.
     pub(crate) threads: Option<usize>,
-    /// Made for the first such transfer.
+    /// Made for the first large transfer.
     pub(crate) chunks: Mutex<Option<Pinned<u8>>>,
+    /// Made for the first small read that has to wait for other commands, where waits sleep.
+    pub(crate) landing: Mutex<Option<Pinned<u8>>>,
 }
 
 impl Queue {
@@ -92,20 +97,28 @@ impl Queue {
     }
 
     fn with_options(handle: Arc<QueueHandle>, options: &QueueOptions) -> Self {
-        let staging = Staging { threads: options.staging_threads, chunks: Mutex::default() };
+        let staging = Staging {
+            threads: options.staging_threads,
+            chunks: Mutex::default(),
+            landing: Mutex::default(),
+        };
+        let spares = Spares::new(&handle.context, options.spare_memory);
         let observer =
             options.observer.as_ref().map(|it| (it.clone(), it.add_queue(&handle.device)));
         Self::from_shared(known::add(Shared {
             scheduler: Scheduler::new(handle),
             aside: OnceLock::new(),
             staging: Arc::new(staging),
+            spares,
             observer,
             is_checked: options.is_checked,
         }))
     }
 
     fn from_shared(shared: Arc<Shared>) -> Self {
-        Self { is_plain: !shared.needs_events(), shared, wait_list: Arc::default() }
+        let is_plain =
+            !shared.needs_events() && !shared.scheduler.queue().context.checks_launches();
+        Self { is_plain, is_observed: true, shared, wait_list: Arc::default() }
     }
 
     /// The same queue, on which every command also waits for `events`: a wait list.
@@ -130,6 +143,7 @@ impl Queue {
             shared: self.shared.clone(),
             wait_list: self.wait_list.iter().chain(added).cloned().collect(),
             is_plain: self.is_plain && events.is_empty(),
+            is_observed: self.is_observed,
         })
     }
 
@@ -190,7 +204,7 @@ impl Queue {
     #[doc(alias = "clSetDefaultDeviceCommandQueue")]
     pub fn make_default_on_device(&self) -> Result<()> {
         if !self.handle().is_on_device() {
-            return Err(Error::invalid("only a queue on the device can be its default"));
+            return Err(Error::invalid_input("only a queue on the device can be its default"));
         }
         let (context, device) = (self.context().as_raw(), self.device().as_raw());
         // SAFETY: the queue is live, and these are its own context and device.
@@ -239,6 +253,28 @@ impl Queue {
         &self.shared.staging
     }
 
+    pub(crate) fn spares(&self) -> &Arc<Spares> {
+        &self.shared.spares
+    }
+
+    /// Frees the [dropped buffers that it keeps for reuse](crate::Buffer#reuse), after waiting for
+    /// the commands that still use them.
+    ///
+    /// This crate does that by itself when the device runs out of memory. Call it before other
+    /// code, or another process, needs the room.
+    pub fn release_spare_memory(&self) {
+        self.spares().release();
+    }
+
+    pub(crate) fn observer(&self) -> Option<&(Arc<dyn Observer>, usize)> {
+        self.shared.observer.as_ref().filter(|_| self.is_observed)
+    }
+
+    /// The same queue, for commands of the library's own that a recording should leave out.
+    pub(crate) fn unobserved(&self) -> Self {
+        Self { is_observed: false, ..self.clone() }
+    }
+
     pub(crate) fn without_wait_list(&self) -> Self {
         Self::from_shared(self.shared.clone())
     }
@@ -253,6 +289,7 @@ impl Queue {
             scheduler: Scheduler::new(self.new_handle()?),
             aside: OnceLock::new(),
             staging: self.shared.staging.clone(),
+            spares: self.shared.spares.clone(),
             observer: self.shared.observer.clone(),
             is_checked: false,
         }));
@@ -261,15 +298,21 @@ impl Queue {
 
     /// A new in-order queue of the driver's on the same device, which profiles if this one does.
     pub(crate) fn new_handle(&self) -> Result<Arc<QueueHandle>> {
-        let plain = QueueOptions::new();
+        let plain = self.way_of_waiting();
         let options = if self.handle().is_profiling() { plain.profiling() } else { plain };
         self.context().create_queue(self.device(), &options)
+    }
+
+    /// Options that have only this queue's way of waiting.
+    fn way_of_waiting(&self) -> QueueOptions {
+        let plain = QueueOptions::new();
+        if self.handle().waiting == Waiting::InDriver { plain.spin_while_waiting() } else { plain }
     }
 
     /// A new checked, in-order queue on the same device, with the same wait list and observer.
     pub(crate) fn sibling(&self) -> Result<Self> {
         let observers = self.shared.observer.iter().map(|(observer, _)| observer.clone());
-        let options = observers.fold(QueueOptions::new().checked(), QueueOptions::observed_by);
+        let options = observers.fold(self.way_of_waiting().checked(), QueueOptions::observed_by);
         let queue = self.context().queue_with(self.device(), options)?;
         Ok(Self { wait_list: self.wait_list.clone(), ..queue })
     }

@@ -15,7 +15,7 @@ use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::Owned;
 use crate::objects::event::Event;
 use crate::objects::queue::Queue;
-use crate::ordering::QueueHandle;
+use crate::ordering::{QueueHandle, Waiting};
 
 /// How a [`Queue`] is set up.
 #[derive(Clone, Debug, Default)]
@@ -28,6 +28,8 @@ pub struct QueueOptions {
     pub(super) observer: Option<Arc<dyn Observer>>,
     pub(super) staging_threads: Option<usize>,
     pub(super) is_checked: bool,
+    pub(super) spins: bool,
+    pub(super) spare_memory: Option<usize>,
 }
 
 /// Is told of each command of some queues, as a recorder is.
@@ -88,6 +90,20 @@ impl QueueOptions {
         Self { is_checked: true, ..self }
     }
 
+    /// Leaves every wait to the driver, which on NVIDIA keeps a core busy for as long as it lasts.
+    ///
+    /// Without this, a wait there sleeps after its first 2 ms. It then ends about 3% later if it
+    /// lasts a few milliseconds, and under 1% later if it lasts 50 ms or more.
+    pub fn spin_while_waiting(self) -> Self {
+        Self { spins: true, ..self }
+    }
+
+    /// Keeps at most `bytes` of [dropped buffers for reuse](crate::Buffer#reuse); zero keeps none.
+    /// The default is 256 MiB, or a sixteenth of the device's memory if that is less.
+    pub fn spare_memory(self, bytes: usize) -> Self {
+        Self { spare_memory: Some(bytes), ..self }
+    }
+
     /// Tells `observer` of every command, and turns [`profiling`](Self::profiling) on for it.
     pub(crate) fn observed_by(self, observer: Arc<dyn Observer>) -> Self {
         Self { observer: Some(observer), ..self.profiling() }
@@ -114,7 +130,7 @@ impl QueueOptions {
             let most = device.optional(Device::queue_on_device_max_size)?;
             device.require(most > 0, "queues on the device", "OpenCL 2.0 with device enqueue")?;
             if !(1..=most).contains(&size) {
-                return Err(Error::invalid(format!(
+                return Err(Error::invalid_input(format!(
                     "a queue on {device} has 1 to {most} bytes, not {size}"
                 )));
             }
@@ -167,6 +183,12 @@ impl Context {
             });
             Owned::new(core, raw.map_err(|error| error.about(device))?)
         };
-        Ok(QueueHandle::new(handle, self, device, options.properties))
+        Ok(QueueHandle::new(
+            handle,
+            self,
+            device,
+            options.properties,
+            Waiting::new(self.quirks(), options.spins),
+        ))
     }
 }

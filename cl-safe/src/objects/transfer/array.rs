@@ -82,9 +82,9 @@ fn check_axes<T>(site: Site<'_>, shape: &[usize]) -> Result<()> {
     let [bytes, rows, slices] = site.place.shape();
     let (wanted, given) = (long(&[slices, rows, bytes / size_of::<T>()]), long(shape));
     match wanted.len() > 1 && given.len() > 1 && wanted != given {
-        true => {
-            Err(Error::invalid(format!("the array's shape has to be {wanted:?}, not {shape:?}")))
-        }
+        true => Err(Error::invalid_input(format!(
+            "the array's shape has to be {wanted:?}, not {shape:?}"
+        ))),
         false => Ok(()),
     }
 }

@@ -70,7 +70,7 @@ impl Place {
         if let (Self::Image { image: from, .. }, Self::Image { image: to, .. }) = (from, to) {
             let (from, to) = (from.format, to.format);
             if from != to {
-                return Err(Error::invalid(format!(
+                return Err(Error::invalid_input(format!(
                     "images of the formats {from:?} and {to:?} cannot be copied to each other"
                 )));
             }
@@ -172,7 +172,7 @@ unsafe fn copy(command: Command, from: Place, to: Place) -> Result<()> {
                     clEnqueueCopyBufferToImage
                 ]
             )
-            .unwrap_or_else(|| Err(Error::invalid(NONE))),
+            .unwrap_or_else(|| Err(Error::invalid_input(NONE))),
         }
     }
 }

@@ -116,7 +116,7 @@ impl Place {
             Self::Image { image, origin, size } => {
                 Ok((image, origin, size, color.bits_for(image.format.1)?))
             }
-            _ => Err(Error::invalid("only an image takes a colour; `fill` takes an element")),
+            _ => Err(Error::invalid_input("only an image takes a colour; `fill` takes an element")),
         }
     }
 }

@@ -85,7 +85,7 @@ impl Queue {
     ) -> Result<Mapped<'a, T>> {
         match view.site.place {
             Place::Range { .. } => MappedRows::new(self, view.site, flags).map(Mapped),
-            _ => Err(Error::invalid("an image or a window is not one slice; use `map_rows`")),
+            _ => Err(Error::invalid_input("an image or a window is not one slice; use `map_rows`")),
         }
     }
 }
@@ -309,7 +309,7 @@ unsafe fn map(
                     enqueue!(command, clEnqueueSVMMap(blocking, flags, it.at(start), size))?;
                 },
                 Kind::Usm(UsmKind::Device, _) => {
-                    return Err(Error::invalid(
+                    return Err(Error::invalid_input(
                         "the host cannot reach USM in a device; read it instead",
                     ));
                 }

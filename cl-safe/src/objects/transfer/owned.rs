@@ -99,9 +99,9 @@ impl<M: Send> Transfer<M> {
         match (waited, self.memory.take()) {
             (Ok(()), Some(memory)) => Ok(memory),
             (waited, memory) => {
-                let error = waited
-                    .err()
-                    .unwrap_or_else(|| Error::invalid("the transfer has been awaited before"));
+                let error = waited.err().unwrap_or_else(|| {
+                    Error::invalid_input("the transfer has been awaited before")
+                });
                 Err(ErrorWith::new(error, memory))
             }
         }

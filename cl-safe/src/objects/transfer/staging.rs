@@ -12,12 +12,14 @@ use crate::foundation::error::Result;
 use crate::foundation::handle::Shared;
 use crate::foundation::workers::{Jobs, MOST_COPIERS, copiers, side_by_side};
 use crate::objects::event::Event;
-use crate::objects::memory::{Place, Site, Store};
+use crate::objects::memory::{Pinned, Place, Site, Store};
 use crate::objects::queue::Queue;
-use crate::ordering::AccessTracker;
+use crate::ordering::{AccessTracker, Waiting};
 
 /// Smaller transfers do not repay the start of the threads.
 const SMALLEST: usize = 16 << 20;
+/// Up to this size, a read and a copy from pinned memory are as fast as a read to ordinary memory.
+const LANDING: usize = 256 << 10;
 const CHUNK: usize = 2 << 20;
 /// A thread copies one chunk while the device has the other.
 const CHUNKS_PER_THREAD: usize = 2;
@@ -31,6 +33,18 @@ fn threads(queue: &Queue) -> Option<usize> {
         None if queue.device().shares_host_memory().unwrap_or(true) => None,
         None => Some(copiers()).filter(|it| *it >= FEWEST_THREADS),
     }
+}
+
+/// The memory that `kept` has, which is made at the first call; `None` if it cannot be had.
+fn kept_pinned<'a>(
+    kept: &'a mut Option<Pinned<u8>>,
+    queue: &Queue,
+    size: usize,
+) -> Option<&'a mut Pinned<u8>> {
+    if kept.is_none() {
+        *kept = queue.pinned(size).inspect_err(|error| log::debug!("not staging: {error}")).ok();
+    }
+    kept.as_mut()
 }
 
 /// The two ends of a transfer, in bytes.
@@ -57,11 +71,65 @@ impl Host<'_> {
         {
             return staged;
         }
+        // SAFETY: the caller's promise is the same.
+        unsafe {
+            match self.ends.direction {
+                Direction::Read if self.ends.place.bytes() > 0 => self.read(queue),
+                _ => self.leave_to_driver(queue),
+            }
+        }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`transfer`](Self::transfer).
+    #[inline]
+    unsafe fn leave_to_driver(&self, queue: &Queue) -> Result<()> {
         // SAFETY: the caller's promise lasts until the command has been waited for.
         queue.run_and_wait(self.ends.label(), self.access(), |command| unsafe {
             let permit = command.permit_to_block();
             self.ends.enqueue(command, permit.is_some())
         })
+    }
+
+    /// Makes a read that is not empty, without leaving a long wait to a driver that would spin.
+    ///
+    /// # Safety
+    ///
+    /// As for [`transfer`](Self::transfer).
+    unsafe fn read(&self, queue: &Queue) -> Result<()> {
+        let is_next = || queue.handle().is_idle() && queue.is_fast([self.access()]);
+        let may_sleep = queue.handle().waiting == Waiting::Sleeping && !is_next();
+        // SAFETY: the caller's promise is the same.
+        queue.handle().outlasting(|| unsafe {
+            if may_sleep {
+                if let Some(landed) = self.read_through_landing(queue) {
+                    return landed;
+                }
+                queue.wait_for_uses(self.access())?;
+            }
+            self.leave_to_driver(queue)
+        })
+    }
+
+    /// Makes a small read through pinned memory, whose end can be polled at no cost in time.
+    ///
+    /// # Safety
+    ///
+    /// As for [`transfer`](Self::transfer).
+    unsafe fn read_through_landing(&self, queue: &Queue) -> Option<Result<()>> {
+        let Place::Range { size: size @ ..=LANDING, .. } = self.ends.place else { return None };
+        let mut landing = queue.staging().landing.try_lock().ok()?;
+        let landing = &mut kept_pinned(&mut landing, queue, LANDING)?[..size];
+        let mut ends = self.ends;
+        ends.start = Shared(landing.as_mut_ptr().cast());
+        // SAFETY: the landing is as long as the range, and is locked until the read has ended.
+        let mut read = |command| unsafe { ends.enqueue(command, false) };
+        let landed = queue.start_and_wait(ends.label(), self.access(), &mut read);
+        // SAFETY: the caller vouches for the slice, which is as long as the range.
+        let copy =
+            |()| unsafe { landing.as_ptr().copy_to_nonoverlapping(self.ends.start.0.cast(), size) };
+        Some(landed.map(copy))
     }
 
     /// Makes the transfer, unless it is better left to the driver.
@@ -81,11 +149,8 @@ impl Host<'_> {
             return None;
         }
         let mut staging = queue.staging().chunks.try_lock().ok()?;
-        if staging.is_none() {
-            let pinned = queue.pinned(threads * CHUNKS_PER_THREAD * CHUNK);
-            *staging = pinned.inspect_err(|error| log::debug!("not staging: {error}")).ok();
-        }
-        let rooms = staging.as_mut()?.chunks_mut(CHUNKS_PER_THREAD * CHUNK);
+        let staging = kept_pinned(&mut staging, queue, threads * CHUNKS_PER_THREAD * CHUNK)?;
+        let rooms = staging.chunks_mut(CHUNKS_PER_THREAD * CHUNK);
         let route = Route {
             queue: queue.without_wait_list(),
             direction,

@@ -26,7 +26,7 @@ impl Entry {
         let kernels = program.kernels()?.into_iter().map(|kernel| kernel.into_declaration());
         let binaries = program.binaries()?;
         if binaries.iter().any(Vec::is_empty) {
-            return Err(Error::invalid("the driver gives no binary"));
+            return Err(Error::invalid_input("the driver gives no binary"));
         }
         Ok(Self {
             binaries: binaries.into_iter().map(Into::into).collect(),
@@ -36,7 +36,7 @@ impl Entry {
 
     pub(super) fn encode(&self, key: &Key) -> Result<Vec<u8>> {
         let body =
-            postcard::to_allocvec(self).map_err(|error| Error::invalid(error.to_string()))?;
+            postcard::to_allocvec(self).map_err(|error| Error::invalid_input(error.to_string()))?;
         Ok([FORMAT, &checksum(key, &body)[..], &body].concat())
     }
 
@@ -44,7 +44,7 @@ impl Entry {
         let parts = bytes.strip_prefix(FORMAT).and_then(<[u8]>::split_first_chunk);
         let whole = parts.filter(|(sum, body)| **sum == checksum(key, body));
         let entry = whole.and_then(|(_, body)| postcard::from_bytes(body).ok());
-        entry.ok_or_else(|| Error::invalid(format!("the entry {key} is damaged")))
+        entry.ok_or_else(|| Error::invalid_input(format!("the entry {key} is damaged")))
     }
 }
 

@@ -40,7 +40,7 @@ impl Folder {
         if bytes.len() as u64 > self.limit {
             // The limit may be lower than it was.
             _ = self.trim();
-            return Err(Error::invalid("it is larger than the cache's limit"));
+            return Err(Error::invalid_input("it is larger than the cache's limit"));
         }
         let write = || {
             fs::create_dir_all(&self.path)?;

@@ -62,12 +62,16 @@ fn search_path(options: &BuildOptions) -> Result<Vec<PathBuf>> {
             _ if word.starts_with("-I") => folders.push(word[2..].replace('"', "").into()),
             _ if ["-D", "-U", "-cl-", "-W", "-w", "-g"].iter().any(|it| word.starts_with(it))
                 && !word.contains(',') => {}
-            _ => return Err(Error::invalid(format!("the option {word} may read other files"))),
+            _ => {
+                return Err(Error::invalid_input(format!(
+                    "the option {word} may read other files"
+                )));
+            }
         }
     }
     // Some compilers take single quotes off, and read `=` as their own root.
     match folders.iter().find(|it| it.to_string_lossy().starts_with(['\'', '='])) {
-        Some(it) => Err(Error::invalid(format!("the folder {} is ambiguous", it.display()))),
+        Some(it) => Err(Error::invalid_input(format!("the folder {} is ambiguous", it.display()))),
         None => Ok(folders),
     }
 }
@@ -77,7 +81,7 @@ fn names(text: &str) -> Result<Vec<String>> {
     let text = spliced(text);
     let code = without_comments(&text);
     if let Some(word) = UNREPEATABLE.iter().find(|word| code.contains(*word)) {
-        return Err(Error::invalid(format!("{word} can give something else each time")));
+        return Err(Error::invalid_input(format!("{word} can give something else each time")));
     }
     let in_code = directives(&code).into_iter().collect::<Result<Vec<_>>>()?;
     let mut names: Vec<_> = directives(&text).into_iter().flatten().collect();
@@ -101,10 +105,10 @@ fn directives(text: &str) -> Vec<Result<String>> {
         let quoted = |open, close| after.strip_prefix(open)?.split([close, '\n']).next();
         names.push(match quoted('"', '"').or_else(|| quoted('<', '>')) {
             Some(name) if name.contains(char::REPLACEMENT_CHARACTER) => {
-                Err(Error::invalid("the name of a file to include is not UTF-8"))
+                Err(Error::invalid_input("the name of a file to include is not UTF-8"))
             }
             Some(name) => Ok(name.to_owned()),
-            None => Err(Error::invalid("a macro names a file to include")),
+            None => Err(Error::invalid_input("a macro names a file to include")),
         });
     }
     names

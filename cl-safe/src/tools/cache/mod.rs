@@ -52,7 +52,8 @@ impl ProgramCache {
     /// A cache in `cl-safe/programs` under the user's cache folder, such as `~/.cache`.
     pub fn for_user() -> Result<Self> {
         let base: Option<PathBuf> = dirs::cache_dir();
-        let base = base.ok_or_else(|| Error::invalid("the user has no cache folder; name one"))?;
+        let base =
+            base.ok_or_else(|| Error::invalid_input("the user has no cache folder; name one"))?;
         Ok(Self::new(base.join("cl-safe").join("programs")))
     }
 

@@ -173,7 +173,7 @@ impl CommandBuffer {
         if !self.uses.iter().all(|(id, writes)| lent.get(id).is_some_and(|lent| lent >= writes)) {
             let (all, written) =
                 (self.uses.len(), self.uses.values().filter(|writes| **writes).count());
-            return Err(Error::invalid(format!(
+            return Err(Error::invalid_input(format!(
                 "a replay has to be given the {all} objects that were recorded, {written} of them with `&mut`"
             )));
         }

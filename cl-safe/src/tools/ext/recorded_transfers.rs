@@ -50,7 +50,7 @@ impl CommandRecorder {
                 ]
             );
             let refusal = "a copy between these kinds of memory cannot be recorded";
-            recorded.unwrap_or_else(|| Err(Error::invalid(refusal)))
+            recorded.unwrap_or_else(|| Err(Error::invalid_input(refusal)))
         })
     }
 
@@ -69,7 +69,7 @@ impl CommandRecorder {
                     })
                 })
             }
-            _ => Err(Error::invalid(
+            _ => Err(Error::invalid_input(
                 "a fill of this kind of memory, or with this value, cannot be recorded",
             )),
         }

@@ -103,12 +103,12 @@ impl Semaphore {
         let (table, raw) = (self.table.clone(), self.raw);
         match self.is_signalled {
             Some(true) if signals => {
-                return Err(Error::invalid(
+                return Err(Error::invalid_input(
                     "the semaphore has a signal that nothing has waited for",
                 ));
             }
             Some(false) if !signals => {
-                return Err(Error::invalid("the semaphore has no signal to wait for"));
+                return Err(Error::invalid_input("the semaphore has no signal to wait for"));
             }
             _ => {}
         }
