@@ -48,8 +48,8 @@ pub use objects::image::{
     UntypedImage,
 };
 pub use objects::kernel::{
-    Arg, Argument, ArgumentInfo, Dynamic, Kernel, Local, Signature, SubGroupInfo, UntypedKernel,
-    WorkGroupInfo, WorkSize,
+    Arg, Argument, ArgumentInfo, Dynamic, Kernel, Local, SharedKernel, Signature, SubGroupInfo,
+    UntypedKernel, WorkGroupInfo, WorkSize,
 };
 pub use objects::memory::{
     Buffer, BufferOptions, Memory, MemoryId, Pinned, Pipe, Placement, Rect, Storage, SubBuffer,

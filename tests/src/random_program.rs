@@ -125,9 +125,7 @@ struct Player<P: Placement> {
     random: Rng,
     place: P,
     queues: Vec<Queue>,
-    /// No other thread uses it: a command that races with a loan may land behind that loan's block.
-    lender: Queue,
-    add: Kernel<(&'static mut Buffer<u32, P::Storage>, u32)>,
+    add: Kernel<(ViewMut<'static, u32>, u32)>,
     /// Each buffer, and the value that the model has for all of its elements.
     buffers: Vec<(Buffer<u32, P::Storage>, u32)>,
     gates: Vec<Gate>,
@@ -142,13 +140,11 @@ impl<P: Placement<Storage: Special> + Copy> Player<P> {
     fn new(shared: (&Program, &[Queue], Sender<Gate>), place: P, seed: u64) -> Result<Self> {
         let (program, queues, closer) = shared;
         let buffers = (0..3).map(|_| Ok((queues[0].zeros_in(place, LEN)?, 0)));
-        let lender = queues[0].context().queue(queues[0].device())?;
         Ok(Self {
             seed,
             random: Rng::with_seed(seed),
             place,
-            queues: [queues, std::slice::from_ref(&lender)].concat(),
-            lender,
+            queues: queues.to_vec(),
             add: program.kernel("add")?,
             buffers: buffers.collect::<Result<_>>()?,
             gates: Vec::new(),
@@ -208,7 +204,7 @@ impl<P: Placement<Storage: Special> + Copy> Player<P> {
                 let ((buffer, model), queues) = (&mut self.buffers[0], [&queue, &self.queues[1]]);
                 let is_filled = match self.random.bool() {
                     true => Special::fill_in_parts(queues, buffer, n)?,
-                    false => Special::fill_on_loan(&self.lender, buffer, n)?,
+                    false => Special::fill_on_loan(&queue, buffer, n)?,
                 };
                 *model = if is_filled { n } else { *model };
             }
@@ -256,9 +252,20 @@ impl<P: Placement<Storage: Special> + Copy> Player<P> {
                 return Ok(());
             }
             // SAFETY: there is a work item for each element.
-            5 => unsafe { (self.add.start(&queue, LEN, (buffer, n)).map(Some), *model + n) },
+            5 => unsafe { (self.add.start(&queue, LEN, (buffer.into(), n)).map(Some), *model + n) },
+            6 => {
+                let middle = [0, 1, 32, LEN][self.random.usize(..4)];
+                let launched = [0..middle, middle..LEN].into_iter().try_for_each(|range| {
+                    let part = buffer.slice_mut(range)?;
+                    // SAFETY: as above.
+                    unsafe { self.add.launch(&queue, part.len(), (part, n)) }
+                });
+                (launched.map(|()| None), *model + n)
+            }
             // SAFETY: as above.
-            _ => unsafe { (self.add.launch(&queue, LEN, (buffer, n)).map(|()| None), *model + n) },
+            _ => unsafe {
+                (self.add.launch(&queue, LEN, (buffer.into(), n)).map(|()| None), *model + n)
+            },
         };
         *model = if runs { value } else { *model };
         match given {

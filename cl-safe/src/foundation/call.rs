@@ -72,7 +72,7 @@ impl<T> OrIfMissing for Result<T> {
 }
 
 /// Makes a call up to a few times, where giving up means a leak or a wait without end.
-pub(crate) fn insist(mut call: impl FnMut() -> Result<()>) -> Result<()> {
+pub(crate) fn insist<T>(mut call: impl FnMut() -> Result<T>) -> Result<T> {
     (1..MOST_TRIES).fold(call(), |outcome, _| outcome.or_else(|_| call()))
 }
 

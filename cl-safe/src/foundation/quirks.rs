@@ -25,6 +25,8 @@ pub(crate) struct Quirks {
     pub(crate) finish_misses_flushed_commands: bool,
     /// A thread that waits in it helps to run commands, and several such threads can deadlock.
     pub(crate) concurrent_waits_deadlock: bool,
+    /// Out of order, it crashes if a marker or barrier with no wait list races another command.
+    pub(crate) markers_race: bool,
     /// A thread that waits in it keeps a core busy.
     pub(crate) waits_spin: bool,
     /// Its own GPUs count profiling times in ticks of the system's clock, not in nanoseconds.
@@ -41,6 +43,8 @@ pub(crate) struct Quirks {
     pub(crate) uses_freed_sub_devices: bool,
     /// It crashes on commands for an `image1d_buffer_t`, or runs them on the wrong pixels.
     pub(crate) mishandles_buffer_images: bool,
+    /// It crashes on a sub-buffer, or ignores its origin, in a copy of a window or an image.
+    pub(crate) mishandles_sub_buffers: bool,
     /// It links in the calling thread, and gives a program that failed only to the callback. It
     /// keeps argument info only if the link asks for it, and has room for few link options.
     pub(crate) links_like_pocl: bool,
@@ -73,10 +77,14 @@ impl Quirks {
                 finish_misses_flushed_commands: true,
                 maps_from_first_layer: true,
                 mishandles_buffer_images: true,
+                mishandles_sub_buffers: true,
+                crashes_on_operands: true,
                 ..Self::default()
             },
             // Its GPU driver's platforms have longer names.
-            "Intel(R) OpenCL" => Self { concurrent_waits_deadlock: true, ..Self::default() },
+            "Intel(R) OpenCL" => {
+                Self { concurrent_waits_deadlock: true, markers_race: true, ..Self::default() }
+            }
             "Apple" => Self { profiles_in_mach_ticks: true, ..Self::default() },
             // A variable can give PoCL any name.
             _ if capabilities.has_extension("cl_pocl_content_size") => Self::of_pocl(version),
@@ -103,6 +111,7 @@ impl Quirks {
             drops_quotes: is_before(4),
             uses_freed_sub_devices: is_before(7),
             mishandles_buffer_images: is_before(7),
+            mishandles_sub_buffers: is_before(7),
             links_like_pocl: true,
             ..Self::default()
         }

@@ -4,18 +4,18 @@ use super::sync::{AtomicUsize, Ordering};
 
 const ACTIVE: usize = 0;
 const IDLE: usize = 1;
-const FIRST_MARK: usize = 2;
+const FIRST_WAIT: usize = 2;
 
 /// A flag that a command raises with one store, and that only a complete wait lowers.
 pub(super) struct Activity {
-    /// `ACTIVE`, `IDLE`, or the number of a [mark](Self::mark) that no command has come after.
+    /// `ACTIVE`, `IDLE`, or the number of a [wait](Self::wait) that no command has come after.
     state: AtomicUsize,
-    marks: AtomicUsize,
+    waits: AtomicUsize,
 }
 
 impl Activity {
     pub(super) fn idle() -> Self {
-        Self { state: AtomicUsize::new(IDLE), marks: AtomicUsize::new(FIRST_MARK) }
+        Self { state: AtomicUsize::new(IDLE), waits: AtomicUsize::new(FIRST_WAIT) }
     }
 
     /// Notes a command. Call it after the driver has taken the command, never before.
@@ -29,21 +29,11 @@ impl Activity {
         self.state.load(Ordering::Acquire) == IDLE
     }
 
-    /// Gives a number that stays [current](Self::is_current) until the next command or mark.
-    pub(super) fn mark(&self) -> usize {
-        let number = self.marks.fetch_add(1, Ordering::Relaxed).max(FIRST_MARK);
-        self.state.swap(number, Ordering::AcqRel);
-        number
-    }
-
-    pub(super) fn is_current(&self, mark: usize) -> bool {
-        self.state.load(Ordering::Acquire) == mark
-    }
-
     /// Runs `wait`, which outlasts the commands that the driver has when it starts. The flag stays
     /// raised if another thread notes a command meanwhile.
     pub(super) fn wait<E>(&self, wait: impl FnOnce() -> Result<(), E>) -> Result<(), E> {
-        let number = self.mark();
+        let number = self.waits.fetch_add(1, Ordering::Relaxed).max(FIRST_WAIT);
+        self.state.swap(number, Ordering::AcqRel);
         wait()?;
         _ = self.state.compare_exchange(number, IDLE, Ordering::AcqRel, Ordering::Relaxed);
         Ok(())

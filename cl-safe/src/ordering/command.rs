@@ -5,6 +5,7 @@ use std::ptr::{null, null_mut};
 use cl_raw::values::CommandType;
 use cl_raw::{Core, cl_command_queue, cl_event, cl_uint};
 
+use super::sync::{Mutex, lock};
 use super::waiting::{WaitPermit, Waiting, is_said_complete};
 use crate::foundation::call::{call, insist, non_null};
 use crate::foundation::error::{Error, Result};
@@ -17,6 +18,8 @@ pub(crate) struct Command {
     pub(crate) core: &'static Core,
     pub(super) quirks: &'static Quirks,
     pub(super) waiting: Waiting,
+    /// False while other threads wait for their turn to give the queue a command.
+    pub(super) may_block: bool,
     pub(crate) queue: cl_command_queue,
     pub(crate) wait_count: cl_uint,
     pub(crate) wait_list: *const cl_event,
@@ -64,7 +67,8 @@ impl Command {
         waiting: Waiting,
     ) -> Self {
         let (core, queue) = (queue.core(), queue.raw());
-        Self { core, quirks, waiting, queue, wait_count: 0, wait_list: null(), event: null_mut() }
+        let (wait_list, event) = (null(), null_mut());
+        Self { core, quirks, waiting, may_block: true, queue, wait_count: 0, wait_list, event }
     }
 
     /// The same command, waiting for `event` alone, which has to outlive it.
@@ -76,7 +80,7 @@ impl Command {
     /// command that does not, and waits for its event.
     #[inline]
     pub(crate) fn permit_to_block(self) -> Option<WaitPermit> {
-        self.waiting.permit()
+        self.may_block.then(|| self.waiting.permit())?
     }
 
     /// Stands in for a command with no work, which drivers refuse.
@@ -107,6 +111,25 @@ impl Command {
     /// place of the wait list. After an error, none of them is running.
     pub(crate) fn barrier_after_all(self) -> Result<()> {
         Self { wait_count: 0, wait_list: null(), ..self }.barrier().inspect_err(|_| self.drain())
+    }
+
+    /// A barrier that waits for `event` alone, and gives no event.
+    pub(super) fn barrier_after_event(self, event: &Owned<cl_event>) -> Result<()> {
+        match is_said_complete(event) {
+            // Some drivers never end a command that waits for one which has already failed.
+            Err(error) if error.is_failed_command() => Ok(()),
+            _ => Self { event: null_mut(), ..self }.after(&event.raw()).barrier(),
+        }
+    }
+
+    pub(super) fn flush(self) -> Result<()> {
+        // SAFETY: the queue is live.
+        unsafe { call!(self.core, clFlush(self.queue)) }
+    }
+
+    /// Makes sure that the queue's commands run without another call, as other queues need them to.
+    pub(super) fn start_running(self) -> Result<()> {
+        if self.quirks.flush_blocks { Ok(()) } else { self.flush() }
     }
 
     /// Waits and marks with the older calls, if `error` says that the newer one is missing.
@@ -164,19 +187,21 @@ impl Command {
 
     /// Waits for commands that nobody will know of, because the caller is about to get an error.
     fn drain(self) {
-        _ = insist(|| self.finish());
+        _ = insist(|| self.finish(None));
     }
 
-    /// Waits for every command that the driver has on the queue.
-    pub(super) fn finish(self) -> Result<()> {
+    /// Waits for every command that the driver has on the queue. A marker that this needs is
+    /// given in `turn`.
+    pub(super) fn finish(self, turn: Option<&Mutex<()>>) -> Result<()> {
         let mut permit = self.waiting.permit_for_long();
         if permit.is_none() || self.quirks.finish_misses_flushed_commands {
-            let mut marker = null_mut();
+            let (mut marker, turn) = (null_mut(), turn.map(lock));
             Self { wait_count: 0, wait_list: null(), event: &raw mut marker, ..self }.marker()?;
+            drop(turn);
             // SAFETY: the queue is live, and the driver has just made this reference to the marker.
             unsafe {
                 let marker = Owned::new(self.core, non_null("a marker", marker)?);
-                call!(self.core, clFlush(self.queue))?;
+                self.flush()?;
                 let is_running = || matches!(is_said_complete(&marker), Ok(false));
                 permit = permit.or_else(|| self.waiting.poll(is_running));
                 let waited = call!(self.core, clWaitForEvents(1, &marker.raw()));

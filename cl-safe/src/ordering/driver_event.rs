@@ -35,7 +35,8 @@ impl DriverEvent {
 
     /// An event for the end of everything that the driver has on `queue`.
     pub(super) fn marker(queue: &Arc<QueueHandle>) -> Result<Arc<Self>> {
-        Ok(Self::new(queue.command().with_event(Command::marker)?, Some(queue.clone())))
+        let marker = queue.with_command(|command| command.with_event(Command::marker))?;
+        Ok(Self::new(marker, Some(queue.clone())))
     }
 
     #[inline]

@@ -12,9 +12,30 @@ use super::event::{Decision, EventHandle};
 use super::sync::{Mutex, MutexGuard, lock};
 use crate::foundation::error::{Error, Result};
 
-/// Runs once, while the hold list is locked. What it owns is dropped after the list is unlocked,
-/// so a destructor may wait or give commands.
-pub(super) type Action = Box<dyn FnMut(Position) -> Result<Option<Arc<DriverEvent>>> + Send>;
+/// What an entry does, once, when it is released. What it owns is dropped after the hold list has
+/// been unlocked, so a destructor may wait or give commands.
+pub(super) struct Action {
+    run: Box<dyn FnMut() -> Outcome + Send>,
+    waits: bool,
+}
+
+type Outcome = Result<Option<Arc<DriverEvent>>>;
+
+impl Action {
+    /// An action that runs while the hold list is locked.
+    pub(super) fn brief(run: impl FnMut() -> Outcome + Send + 'static) -> Self {
+        Self { run: Box::new(run), waits: false }
+    }
+
+    /// An action that waits for a device. The list is unlocked meanwhile, and its claims stay.
+    pub(super) fn waiting(run: impl FnMut() -> Outcome + Send + 'static) -> Self {
+        Self { run: Box::new(run), waits: true }
+    }
+}
+
+/// A position whose claims have been made, and whose entry is still to come.
+#[must_use]
+pub(super) struct Reservation(Position, ClaimList);
 
 pub(super) type ClaimList = Vec<(Arc<dyn Claimable>, Claim)>;
 
@@ -39,7 +60,8 @@ struct Entries {
 
 /// The locked list of every held command. Dropping it releases those that have become ready.
 pub(super) struct HoldList {
-    entries: MutexGuard<'static, Entries>,
+    /// `None` only while an action waits.
+    entries: Option<MutexGuard<'static, Entries>>,
     /// The entries that may have become ready.
     candidates: BTreeSet<Position>,
     /// Those that have run or been cancelled. As the last field, it is dropped after the lock.
@@ -56,12 +78,11 @@ loom::lazy_static! {
 
 impl HoldList {
     pub(super) fn lock() -> Self {
-        Self { entries: lock(&ENTRIES), candidates: BTreeSet::new(), released: Vec::new() }
+        Self { entries: Some(lock(&ENTRIES)), candidates: BTreeSet::new(), released: Vec::new() }
     }
 
-    /// The position that the next entry gets.
-    pub(super) fn next_position(&self) -> Position {
-        self.entries.next
+    fn parts(&mut self) -> (&mut Entries, &mut BTreeSet<Position>) {
+        (self.entries.get_or_insert_with(|| lock(&ENTRIES)), &mut self.candidates)
     }
 
     /// Runs `action` when `wait_list` has been decided and no earlier claim delays `claims`.
@@ -72,10 +93,27 @@ impl HoldList {
         wait_list: &[EventHandle],
         action: Action,
     ) -> Arc<Decision> {
-        let (entries, candidates) = (&mut *self.entries, &mut self.candidates);
-        let position = entries.next;
-        entries.next.0 += 1;
+        let place = self.reserve(claims);
+        self.fill(place, wait_list, action)
+    }
+
+    /// The first half of [`hold`](Self::hold), which makes the claims.
+    pub(super) fn reserve(&mut self, claims: ClaimList) -> Reservation {
+        let next = &mut self.parts().0.next;
+        let position = *next;
+        next.0 += 1;
         claims.iter().for_each(|(claimed, claim)| claimed.claims().add(position, *claim));
+        Reservation(position, claims)
+    }
+
+    /// The second half of [`hold`](Self::hold).
+    pub(super) fn fill(
+        &mut self,
+        Reservation(position, claims): Reservation,
+        wait_list: &[EventHandle],
+        action: Action,
+    ) -> Arc<Decision> {
+        let (entries, candidates) = self.parts();
         let open = wait_list.iter().filter_map(EventHandle::open_decision);
         let awaited: Vec<_> =
             open.filter(|it| entries.dependents.insert((address(it), position))).cloned().collect();
@@ -93,15 +131,15 @@ impl HoldList {
         decision
     }
 
-    fn decide(&mut self, decision: &Arc<Decision>, outcome: Result<Option<Arc<DriverEvent>>>) {
-        let (has_failed, entries) = (outcome.is_err(), &mut *self.entries);
+    fn decide(&mut self, decision: &Arc<Decision>, outcome: Outcome) {
+        let (has_failed, (entries, candidates)) = (outcome.is_err(), self.parts());
         decision.make(outcome);
         let all = (address(decision), Position::default())..(address(decision), Position::NOW);
         for (_, position) in entries.dependents.range(all) {
             if let Some(entry) = entries.by_position.get_mut(position) {
                 entry.still_awaited -= 1;
                 entry.is_cancelled |= has_failed;
-                self.candidates.insert(*position);
+                candidates.insert(*position);
             }
         }
     }
@@ -116,18 +154,23 @@ impl HoldList {
 
     /// Runs or cancels the entry at `position` and takes it out, unless it has to wait longer.
     fn release(&mut self, position: Position) -> Option<Entry> {
-        let (entries, candidates) = (&mut *self.entries, &mut self.candidates);
+        let entries = self.parts().0;
         let entry = entries.by_position.get(&position)?;
         let is_delayed = || entry.claims.iter().any(|(on, it)| on.claims().delay(position, *it));
         if !entry.is_cancelled && (entry.still_awaited > 0 || is_delayed()) {
             return None;
         }
         let mut entry = entries.by_position.remove(&position)?;
+        if entry.action.waits {
+            self.entries = None;
+        }
         let outcome =
-            if entry.is_cancelled { Err(Error::cancelled()) } else { (entry.action)(position) };
+            if entry.is_cancelled { Err(Error::cancelled()) } else { (entry.action.run)() };
+        // Whoever finds the claims gone must also find the event decided.
+        self.decide(&entry.decision, outcome);
+        let (entries, candidates) = self.parts();
         entry.claims.iter().for_each(|(on, _)| on.claims().remove(position, candidates));
         entry.awaited.iter().for_each(|it| _ = entries.dependents.remove(&(address(it), position)));
-        self.decide(&entry.decision, outcome);
         Some(entry)
     }
 }
@@ -156,7 +199,7 @@ pub(crate) fn end_user_event(decision: &Arc<Decision>, outcome: Result<()>) -> R
 pub(super) fn wait_for_turn(claims: ClaimList, wait_list: &[EventHandle]) -> Result<()> {
     // The caller's borrows keep conflicting commands away, so its claims need to delay nothing.
     let claims = claims.into_iter().map(|(on, claim)| (on, Claim { blocks: false, ..claim }));
-    let turn = HoldList::lock().hold(claims.collect(), wait_list, Box::new(|_| Ok(None)));
+    let turn = HoldList::lock().hold(claims.collect(), wait_list, Action::brief(|| Ok(None)));
     turn.wait().map(drop)
 }
 
@@ -175,10 +218,10 @@ pub(super) fn drop_after_release(
     value: impl Send + 'static,
 ) {
     if claimed.claims().any() {
-        let keep = move |_| {
+        let keep = move || {
             let _kept = &value;
             Ok(None)
         };
-        HoldList::lock().hold(vec![(claimed.clone(), Claim::LAST)], &[], Box::new(keep));
+        HoldList::lock().hold(vec![(claimed.clone(), Claim::LAST)], &[], Action::brief(keep));
     }
 }

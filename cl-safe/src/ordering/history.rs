@@ -1,6 +1,6 @@
 //! The submitted commands that a later use of one allocation may have to wait for.
 
-use std::collections::HashSet;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::driver_event::DriverEvent;
@@ -53,19 +53,20 @@ impl End {
 #[derive(Clone, Default)]
 pub(super) struct Ends {
     in_order: Vec<End>,
-    out_of_order: Vec<End>,
+    /// By address, so that each is there once.
+    out_of_order: BTreeMap<usize, End>,
     len_after_pruning: usize,
 }
 
 impl Ends {
     pub(super) fn iter(&self) -> impl Iterator<Item = &End> {
-        self.in_order.iter().chain(&self.out_of_order)
+        self.in_order.iter().chain(self.out_of_order.values())
     }
 
     /// Adds `end`, and gives whether the tail of its queue now stands for it.
     pub(super) fn add(&mut self, end: End) -> bool {
         let Some(queue) = end.in_order_queue() else {
-            self.out_of_order.push(end);
+            self.out_of_order.insert(end.address(), end);
             return false;
         };
         match self.in_order.iter_mut().find(|known| known.is_ahead_on(queue)) {
@@ -82,10 +83,7 @@ impl Ends {
 
     /// Adds those of `others` that it does not have.
     pub(super) fn merge(&mut self, others: &Self) {
-        let known: HashSet<_> = self.out_of_order.iter().map(End::address).collect();
-        others.iter().filter(|end| !known.contains(&end.address())).for_each(|end| {
-            self.add(end.clone());
-        });
+        others.iter().for_each(|end| _ = self.add(end.clone()));
     }
 
     pub(super) fn clear(&mut self) {
@@ -100,7 +98,7 @@ impl Ends {
             > 2 * self.len_after_pruning + PRUNING_MARGIN
         {
             self.in_order.retain(|end| !end.is_over());
-            self.out_of_order.retain(|end| !end.is_over());
+            self.out_of_order.retain(|_, end| !end.is_over());
             self.len_after_pruning = self.in_order.len() + self.out_of_order.len();
         }
     }

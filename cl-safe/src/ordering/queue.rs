@@ -1,23 +1,21 @@
 //! A driver's queue, as events and allocations remember it.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 use cl_raw::values::CommandQueueProperties as Properties;
-use cl_raw::{
-    CL_QUEUE_DEVICE, CL_QUEUE_PROPERTIES, Core, cl_command_queue, cl_device_id, cl_event,
-};
+use cl_raw::{CL_QUEUE_DEVICE, CL_QUEUE_PROPERTIES, Core, cl_command_queue, cl_device_id};
 
 use super::activity::Activity;
-use super::claims::{Claimable, Claims, Position};
+use super::claims::{Claimable, Claims};
 use super::command::Command;
 use super::fast_access::QueueId;
-use super::sync::{AtomicBool, Mutex, Ordering, lock};
+use super::route::Route;
+use super::sync::{AtomicBool, Ordering};
 use super::waiting::Waiting;
 use crate::discovery::context::Context;
 use crate::discovery::device::Device;
 use crate::foundation::arguments::answer;
-use crate::foundation::call::{call, insist};
+use crate::foundation::call::insist;
 use crate::foundation::error::{ErrorKind, Result};
 use crate::foundation::handle::{Owned, Ownership};
 use crate::foundation::quirks::Quirks;
@@ -27,7 +25,7 @@ pub(crate) struct QueueHandle {
     handle: Owned<cl_command_queue>,
     pub(crate) context: Context,
     pub(crate) device: Device,
-    properties: Properties,
+    pub(crate) properties: Properties,
     quirks: &'static Quirks,
     pub(crate) waiting: Waiting,
     pub(super) id: QueueId,
@@ -36,16 +34,7 @@ pub(crate) struct QueueHandle {
     /// Counts only the commands that have a wait list.
     waiting_commands: Activity,
     is_closed: AtomicBool,
-    /// The route of each open [`Detour`], oldest first.
-    detours: Mutex<VecDeque<Route>>,
-}
-
-struct Route {
-    /// The last held command that takes it.
-    last: Position,
-    /// While this mark is current, the bypass follows every command that the blocked queue has of ours.
-    mark: usize,
-    bypass: Arc<QueueHandle>,
+    pub(super) route: Route,
 }
 
 impl QueueHandle {
@@ -57,6 +46,7 @@ impl QueueHandle {
         waiting: Waiting,
     ) -> Arc<Self> {
         device.prepare_for_commands();
+        let is_out_of_order = properties.contains(Properties::OUT_OF_ORDER_EXEC_MODE_ENABLE);
         Arc::new(Self {
             handle,
             context: context.clone(),
@@ -69,7 +59,7 @@ impl QueueHandle {
             commands: Activity::idle(),
             waiting_commands: Activity::idle(),
             is_closed: AtomicBool::new(false),
-            detours: Mutex::default(),
+            route: Route::direct(is_out_of_order && context.quirks().markers_race),
         })
     }
 
@@ -105,7 +95,8 @@ impl QueueHandle {
         self.handle.core()
     }
 
-    /// A command that waits for nothing and gives no event. It is not ordered or recorded.
+    /// A command for the driver's own queue, which waits for nothing and gives no event. It is not
+    /// ordered or recorded, and may land behind a [block](super::route).
     #[inline]
     pub(crate) fn command(&self) -> Command {
         Command::on(&self.handle, self.quirks, self.waiting)
@@ -163,13 +154,11 @@ impl QueueHandle {
     }
 
     pub(crate) fn flush(&self) -> Result<()> {
-        // SAFETY: the queue is live.
-        unsafe { call!(self.core(), clFlush(self.raw())) }
+        self.with_command(Command::flush)
     }
 
-    /// Makes sure that its commands run without another call, as other queues need them to.
     pub(super) fn start_running(&self) -> Result<()> {
-        if self.quirks.flush_blocks { Ok(()) } else { self.flush() }
+        self.with_command(Command::start_running)
     }
 
     /// Waits for the commands that the driver has. Unlike a marker, this holds after a failure.
@@ -177,7 +166,7 @@ impl QueueHandle {
         // With nothing of ours to wait for, the driver is quicker than a marker to poll.
         let is_brief = self.waiting == Waiting::Sleeping && self.is_idle();
         let waiting = if is_brief { Waiting::InDriver } else { self.waiting };
-        let finish = || Command { waiting, ..self.command() }.finish();
+        let finish = || self.finish_route(|command| Command { waiting, ..command });
         self.commands.wait(|| self.waiting_commands.wait(finish))
     }
 
@@ -188,71 +177,10 @@ impl QueueHandle {
             Err(error) => log::warn!("a queue's last commands did not finish: {error}"),
         }
     }
-
-    /// The driver's queue that stands for this one to the command at `position`: itself, unless it
-    /// is blocked and a [`Detour`] is open.
-    pub(super) fn as_of(self: &Arc<Self>, position: Position) -> Arc<Self> {
-        let detours = lock(&self.detours);
-        let route = match position {
-            Position::NOW => detours.iter().find(|route| self.commands.is_current(route.mark)),
-            held => detours.get(detours.partition_point(|route| route.last < held)),
-        };
-        route.map_or(self, |route| &route.bypass).clone()
-    }
-
-    /// Makes every later command wait for `user_event`, a live event that will not fail.
-    pub(crate) fn block_on(&self, user_event: cl_event) -> Result<()> {
-        self.command().after(&user_event).barrier().map(|()| self.note_wait_list())
-    }
-
-    /// Waits for the commands that the driver has, except those that wait for a user event.
-    pub(super) fn finish_submitted(self: &Arc<Self>) -> Result<()> {
-        insist(|| self.as_of(Position::NOW).finish())
-    }
 }
 
 impl Claimable for QueueHandle {
     fn claims(&self) -> &Claims {
         &self.claims
-    }
-}
-
-/// A second queue of the driver's, for held commands that must run ahead of commands which the
-/// first one already has.
-///
-/// Other code's commands cannot be held, so [`Queue::lend`](crate::Queue::lend) blocks the driver's
-/// queue in front of them. Earlier commands that are released meanwhile would land behind that block.
-pub(crate) struct Detour {
-    blocked: Arc<QueueHandle>,
-    bypass: Arc<QueueHandle>,
-}
-
-impl Detour {
-    /// Sends the held commands of `blocked`, up to the one at `last`, to the new queue `bypass`.
-    pub(super) fn open(
-        blocked: &Arc<QueueHandle>,
-        bypass: Arc<QueueHandle>,
-        last: Position,
-    ) -> Result<Self> {
-        let current = lock(&blocked.detours).back().map(|route| route.mark);
-        let current = current.filter(|mark| blocked.commands.is_current(*mark));
-        let mark = current.unwrap_or_else(|| blocked.commands.mark());
-        let so_far = blocked.command().with_event(Command::marker)?;
-        blocked.start_running()?;
-        bypass.command().after(&so_far.raw()).barrier()?;
-        bypass.note_command();
-        bypass.note_wait_list();
-        lock(&blocked.detours).push_back(Route { last, mark, bypass: bypass.clone() });
-        Ok(Self { blocked: blocked.clone(), bypass })
-    }
-}
-
-impl Drop for Detour {
-    fn drop(&mut self) {
-        let mut detours = lock(&self.blocked.detours);
-        let own = detours.iter().position(|route| route.bypass.id == self.bypass.id);
-        own.map(|at| detours.remove(at));
-        drop(detours);
-        self.bypass.close();
     }
 }

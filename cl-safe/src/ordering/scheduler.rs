@@ -9,9 +9,9 @@ use super::claims::{Claim, Claimable, Position};
 use super::command::{Command, Enqueue};
 use super::dropped_transfers::DroppedTransfers;
 use super::event::EventHandle;
-use super::held::{self, ClaimList, HoldList};
+use super::held::{self, Action, ClaimList, HoldList};
 use super::outcomes::Outcomes;
-use super::queue::{Detour, QueueHandle};
+use super::queue::QueueHandle;
 use super::submit::Submission;
 use super::tracker::Access;
 use crate::foundation::call::insist;
@@ -51,6 +51,9 @@ impl Scheduler {
     }
 
     /// Takes the fast path, for a command of an in-order queue that [`is_fast`](Self::is_fast).
+    ///
+    /// Another thread may block the queue meanwhile, so the caller then has to ask whether it
+    /// [may be blocked](Self::may_be_blocked).
     #[inline(always)]
     pub(crate) fn run_fast(&self, enqueue: impl FnOnce(Command) -> Result<()>) -> Result<()> {
         let queued = enqueue(self.queue.command());
@@ -126,44 +129,17 @@ impl Scheduler {
     /// Keeps a command until nothing holds it back, and gives its event.
     ///
     /// The claims keep its allocations alive until then; `enqueue` has to own the rest.
-    pub(crate) fn hold(&self, request: Request<'_>, enqueue: Box<dyn Enqueue>) -> EventHandle {
-        let event = self.hold_in(&mut HoldList::lock(), request, enqueue);
-        self.watched(event)
-    }
-
-    /// Holds a barrier for `accesses`, and sends it and every earlier held command through `bypass`.
-    pub(crate) fn hold_with_detour(
-        &self,
-        accesses: &[Access<'_>],
-        bypass: Arc<QueueHandle>,
-    ) -> Result<(EventHandle, Detour)> {
-        let mut list = HoldList::lock();
-        let detour = Detour::open(&self.queue, bypass, list.next_position())?;
-        let request =
-            Request { kind: CommandType::BARRIER, wait_list: &[], accesses, ends_in_call: false };
-        let barrier = self.hold_in(&mut list, request, Box::new(Command::barrier));
-        drop(list);
-        Ok((self.watched(barrier), detour))
-    }
-
-    fn hold_in(
-        &self,
-        list: &mut HoldList,
-        request: Request<'_>,
-        mut enqueue: Box<dyn Enqueue>,
-    ) -> EventHandle {
+    pub(crate) fn hold(&self, request: Request<'_>, mut enqueue: Box<dyn Enqueue>) -> EventHandle {
         let (queue, wait_list) = (self.queue.clone(), request.wait_list.to_vec());
         let accesses: Vec<_> =
             request.accesses.iter().map(|it| (it.tracker.clone(), it.writes)).collect();
-        let submit = move |position| {
+        let submit = move || {
             let accesses: Vec<_> = accesses
                 .iter()
                 .map(|(tracker, writes)| Access { tracker, writes: *writes })
                 .collect();
-            let queue = &queue.as_of(position);
             let submission = Submission {
-                queue,
-                position,
+                queue: &queue,
                 wait_list: &wait_list,
                 accesses: &accesses,
                 ends_in_call: false,
@@ -173,7 +149,9 @@ impl Scheduler {
             _ = insist(|| queue.start_running());
             Ok(Some(event))
         };
-        EventHandle::Deferred(list.hold(self.claims(request), request.wait_list, Box::new(submit)))
+        let held =
+            HoldList::lock().hold(self.claims(request), request.wait_list, Action::brief(submit));
+        self.watched(EventHandle::Deferred(held))
     }
 
     /// Waits for every command so far, held ones included.
@@ -212,13 +190,7 @@ impl Scheduler {
 
     fn submission<'a>(&'a self, request: Request<'a>) -> Submission<'a> {
         let Request { wait_list, accesses, ends_in_call, .. } = request;
-        Submission {
-            queue: &self.queue,
-            position: Position::NOW,
-            wait_list,
-            accesses,
-            ends_in_call,
-        }
+        Submission { queue: &self.queue, wait_list, accesses, ends_in_call }
     }
 
     fn claim_on_queue(&self, request: Request<'_>) -> Claim {
@@ -252,7 +224,7 @@ impl Drop for Scheduler {
         }
         // This thread may be the one to end the user event, so it cannot wait for held commands.
         if self.queue.claims.any() {
-            _ = self.queue.finish_submitted();
+            _ = insist(|| self.queue.finish());
         }
         let closing = Closing(self.queue.clone(), mem::take(&mut self.dropped_transfers));
         held::drop_after_release(&self.queue, closing);

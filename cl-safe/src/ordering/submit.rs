@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::claims::Position;
 use super::command::Command;
 use super::driver_event::DriverEvent;
 use super::event::EventHandle;
@@ -14,7 +13,6 @@ use crate::foundation::error::Result;
 /// A command that nothing holds back.
 pub(super) struct Submission<'a> {
     pub(super) queue: &'a Arc<QueueHandle>,
-    pub(super) position: Position,
     /// Every one of these has been decided.
     pub(super) wait_list: &'a [EventHandle],
     pub(super) accesses: &'a [Access<'a>],
@@ -41,7 +39,7 @@ impl Submission<'_> {
         if !dependencies.is_empty() {
             return self.start_after(&dependencies, enqueue).map(Some);
         }
-        enqueue(self.queue.command()).map_err(|error| error.about(&self.queue.device))?;
+        self.queue.with_command(enqueue).map_err(|error| error.about(&self.queue.device))?;
         self.note(false);
         self.accesses.iter().for_each(|access| access.record(self.queue, None));
         Ok(None)
@@ -54,7 +52,9 @@ impl Submission<'_> {
     ) -> Result<Arc<DriverEvent>> {
         let handles: Vec<_> = dependencies.iter().map(|event| event.raw()).collect();
         let (wait_count, wait_list) = counted(&handles)?;
-        let event = Command { wait_count, wait_list, ..self.queue.command() }.with_event(enqueue);
+        let event = self.queue.with_command(|command| {
+            Command { wait_count, wait_list, ..command }.with_event(enqueue)
+        });
         let event = event.map_err(|error| error.about(&self.queue.device))?;
         self.note(wait_count > 0);
         let event = DriverEvent::new(event, Some(self.queue.clone()));
@@ -80,7 +80,7 @@ impl Submission<'_> {
             events.extend(event.in_driver()?.cloned());
         }
         for access in self.accesses {
-            access.add_dependencies(Some(self.queue), self.position, &mut events)?;
+            access.add_dependencies(Some(self.queue), &mut events)?;
         }
         events.sort_unstable_by_key(|event| event.raw());
         events.dedup_by_key(|event| event.raw());

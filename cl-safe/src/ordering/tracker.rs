@@ -4,23 +4,21 @@
 //! the calls here from overlapping: only reads of one allocation are ever prepared together.
 
 use std::collections::HashSet;
-use std::ops::Range;
+use std::mem;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use cl_raw::cl_mem;
-
-use super::claims::{Claim, Claimable, Claims, Position};
+use super::claims::{Claim, Claimable, Claims};
 use super::driver_event::DriverEvent;
 use super::fast_access::{AtomicFastAccess, FastAccess};
-use super::held::{self, HoldList};
+use super::held::{self, Action, HoldList};
 use super::history::{End, Ends, History};
+use super::kept_parts::KeptParts;
 use super::queue::QueueHandle;
 use super::sync::{Mutex, MutexGuard, lock};
 use crate::discovery::context::Context;
 use crate::foundation::call::insist;
 use crate::foundation::error::{ErrorKind, Result};
-use crate::foundation::handle::Owned;
 
 /// Knows the commands that use an allocation, or another object that a command can have in use.
 pub struct AccessTracker {
@@ -29,16 +27,8 @@ pub struct AccessTracker {
     history: Mutex<History>,
     pub(crate) context: Context,
     /// Identifies the allocation for the life of the process.
-    #[allow(dead_code, reason = "only command buffers need it, which not every build has")]
     pub(crate) id: u64,
-    kept_parts: Mutex<Vec<KeptPart>>,
-}
-
-/// A sub-buffer that lives as long as its allocation's tracker, unless it is taken out before.
-pub(crate) struct KeptPart {
-    /// Its bytes in the allocation, if it can be used again for those.
-    pub(crate) range: Option<Range<usize>>,
-    pub(crate) handle: Arc<Owned<cl_mem>>,
+    kept_parts: Mutex<KeptParts>,
 }
 
 /// One command's use of one allocation.
@@ -103,14 +93,14 @@ impl AccessTracker {
         self.without_fast_access().is_mapped = is_mapped;
     }
 
-    pub(crate) fn kept_parts(&self) -> MutexGuard<'_, Vec<KeptPart>> {
+    pub(crate) fn kept_parts(&self) -> MutexGuard<'_, KeptParts> {
         lock(&self.kept_parts)
     }
 
     /// Waits until no command uses the allocation, which the caller has to itself.
     pub(crate) fn wait_until_unused(self: &Arc<Self>) -> Result<()> {
         held::wait_for_release(self)?;
-        self.finish_queues(Position::NOW, |_, _| true).map(|()| self.forget_commands())
+        self.finish_all_queues().map(|()| self.forget_commands())
     }
 
     /// Clears the history, for a caller that has the allocation to itself and knows it to be unused.
@@ -121,15 +111,16 @@ impl AccessTracker {
         history.queues.clear();
     }
 
-    /// The commands so far, none of which is held, for a caller that has the allocation to itself. Unlike [`wait_until_unused`](Self::wait_until_unused), a wait for these does
-    /// not include what their queues are given later.
+    /// The commands so far, none of which is held, for a caller that has the allocation to itself.
+    /// Unlike [`wait_until_unused`](Self::wait_until_unused), a wait for these does not include
+    /// what their queues are given later.
     pub(crate) fn last_uses(self: &Arc<Self>) -> Result<LastUses> {
         let mut events = Vec::new();
         self.check_available()?;
         if self.claims.any() {
             return Err(ErrorKind::InUse { by: "a command that waits for a user event" }.into());
         }
-        self.write().add_dependencies(None, Position::NOW, &mut events)?;
+        self.write().add_dependencies(None, &mut events)?;
         Ok(LastUses(Some((self.clone(), events))))
     }
 
@@ -159,7 +150,7 @@ impl AccessTracker {
         impl<F: FnMut() -> Result<()>> Drop for Release<F> {
             fn drop(&mut self) {
                 let Self(tracker, object, release) = self;
-                let finish = || tracker.finish_queues(Position::NOW, |_, _| true);
+                let finish = || tracker.finish_all_queues();
                 if let Err(error) = insist(finish).and_then(|()| release()) {
                     log::warn!("{object} has leaked: {error}");
                 }
@@ -174,13 +165,23 @@ impl AccessTracker {
         self.check_available()?;
         self.without_fast_access().live_parts = count;
         let parts: Vec<_> = (0..count).map(|_| Self::new(&self.context)).collect();
+        let is_settled = !self.claims.any();
         parts.iter().for_each(|part| part.follow(self));
+        // Each part brings back its copy, or a write that follows all of it. Keeping the original
+        // too would make a loop over sub-buffers wait for more and more.
+        if is_settled && count > 0 {
+            let mut history = lock(&self.history);
+            history.writers.clear();
+            history.readers.clear();
+        }
         Ok(parts)
     }
 
     /// Takes over the commands of a sub-buffer that has been dropped.
     pub(crate) fn join(self: &Arc<Self>, part: &Arc<Self>) {
         self.follow(part);
+        let kept = mem::take(&mut *part.kept_parts());
+        self.kept_parts().take_over(kept);
         let is_mapped = lock(&part.history).is_mapped;
         let mut history = lock(&self.history);
         history.is_mapped |= is_mapped;
@@ -190,19 +191,19 @@ impl AccessTracker {
     /// Orders later commands as if those of `earlier` had used this allocation.
     fn follow(self: &Arc<Self>, earlier: &Arc<Self>) {
         let (to, from) = (self.clone(), earlier.clone());
-        let copy = move |_| {
+        let copy = move || {
             to.copy_history(&from);
             Ok(None)
         };
         if !earlier.claims.any() {
-            return drop(copy(Position::NOW));
+            return drop(copy());
         }
         // Held commands enter the history only when they are released. A read here waits for the
         // copy that follows the held writes, and a write also for the one that follows the reads.
         let mut list = HoldList::lock();
         for (there, here) in [(Claim::SHARED, Claim::FENCE), (Claim::LAST, Claim::SHARED)] {
             let claims = vec![(earlier.clone() as _, there), (self.clone() as _, here)];
-            list.hold(claims, &[], Box::new(copy.clone()));
+            list.hold(claims, &[], Action::brief(copy.clone()));
         }
     }
 
@@ -219,18 +220,17 @@ impl AccessTracker {
         queues.iter().for_each(|queue| history.add_queue(queue));
     }
 
-    /// Finishes those of the allocation's queues that `is_wanted`, as the command at `position`
-    /// sees them.
-    fn finish_queues(
-        &self,
-        position: Position,
-        is_wanted: impl Fn(&History, &QueueHandle) -> bool,
-    ) -> Result<()> {
+    /// Waits for every queue that may be using the allocation.
+    pub(super) fn finish_all_queues(&self) -> Result<()> {
+        self.finish_queues(|_, _| true)
+    }
+
+    fn finish_queues(&self, is_wanted: impl Fn(&History, &QueueHandle) -> bool) -> Result<()> {
         let history = lock(&self.history);
         let is_busy = |queue: &&Arc<QueueHandle>| !queue.is_idle() && is_wanted(&history, queue);
         let busy: Vec<_> = history.queues.iter().filter(is_busy).cloned().collect();
         drop(history);
-        busy.iter().try_for_each(|queue| queue.as_of(position).finish())
+        busy.iter().try_for_each(|queue| queue.finish())
     }
 
     fn without_fast_access(&self) -> MutexGuard<'_, History> {
@@ -261,18 +261,17 @@ impl Access<'_> {
     /// Finishes the queues that a blocking command of `own` would follow by their order alone,
     /// where a failure could break that order. The command would have waited as long anyway.
     pub(super) fn finish_unreliable_queues(self, own: &QueueHandle) -> Result<()> {
-        self.tracker.finish_queues(Position::NOW, |history, queue| {
+        self.tracker.finish_queues(|history, queue| {
             let is_tail = |end: &End| matches!(end, End::Tail(it) if it.id == queue.id);
             let is_followed = queue.id == own.id || history.writers.iter().any(is_tail);
             queue.is_in_order() && !queue.is_strictly_ordered() && is_followed
         })
     }
 
-    /// Adds to `wait_list` what the command at `position` of `queue`, or the host, has to wait for.
+    /// Adds to `wait_list` what the next command of `queue`, or the host, has to wait for.
     pub(super) fn add_dependencies(
         self,
         queue: Option<&QueueHandle>,
-        position: Position,
         wait_list: &mut Vec<Arc<DriverEvent>>,
     ) -> Result<()> {
         let history = lock(&self.tracker.history);
@@ -286,13 +285,13 @@ impl Access<'_> {
         for end in &elsewhere {
             match end {
                 End::Tail(other) if other.is_idle() => {}
-                End::Tail(other) => pending.push(DriverEvent::marker(&other.as_of(position))?),
+                End::Tail(other) => pending.push(DriverEvent::marker(other)?),
                 End::Event(event) => match event.has_ended() {
                     Ok(true) => {}
                     Ok(false) => pending.push(event.clone()),
                     // It may have failed before the commands that it was to follow have ended.
                     Err(error) if error.is_failed_command() => {
-                        self.tracker.finish_queues(position, |_, _| true)?;
+                        self.tracker.finish_all_queues()?;
                     }
                     Err(refusal) => return Err(refusal),
                 },

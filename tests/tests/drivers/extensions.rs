@@ -56,6 +56,12 @@ pub(crate) fn recorded_image_commands_replay() -> Result<()> {
     let mut bytes = buffer.cast::<u8>().unwrap();
     commands.replay(&[(&mut first).into(), (&mut second).into(), (&mut bytes).into()])?;
     assert_eq!(queue.download(&bytes)?, [1, 1, 1, 1, 2, 2, 2, 2]);
+
+    let mut row = queue.zeros::<[u8; 4]>(2)?.into_image(Format::plain())?;
+    let mut commands =
+        queue.record_commands(|it| it.fill_color(&mut row, Color::Unsigned([3; 4])))?;
+    commands.replay(&[(&mut row).into()])?;
+    assert_eq!(queue.download(&row)?, [[3; 4]; 2]);
     Ok(())
 }
 

@@ -126,7 +126,7 @@ fn a_colour_is_converted_to_the_format_if_it_is_of_its_kind() -> Result<()> {
 fn impossible_images_are_refused_before_the_driver_sees_them() -> Result<()> {
     let (queue, format) = (queue(), Format::<Rgba>::plain());
     assert_refused(queue.upload_image(format, [2, 2], &[[0; 4]; 3]), "3 elements cannot be copied");
-    assert_refused(queue.blank_image(format, [2, 0]), "no empty memory");
+    assert_refused(queue.blank_image(format, [2, 0]), "no empty images");
     assert_refused(queue.blank_image(format, [usize::MAX, 2]), "more than can be addressed");
     let too_wide = [queue.device().image2d_max_width()? + 1, 1];
     assert_refused(queue.blank_image(format, too_wide), "is from 1 up to");

@@ -73,3 +73,7 @@ kernel void seconds(
     to[3] = read_imageui(planes, (int4)(0, 0, 1, 0)).x;
     to[4] = read_imageui(volume, (int4)(0, 1, 1, 0)).x;
 }
+
+kernel void twice(global const uint *from, global uint *to) {
+    to[get_global_id(0)] = 2 * from[get_global_id(0)];
+}

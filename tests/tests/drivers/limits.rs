@@ -68,3 +68,15 @@ fn a_fill_of_more_patterns_than_an_int_counts_is_whole() -> Result<()> {
     );
     Ok(())
 }
+
+#[test]
+fn a_held_launch_hears_at_once_of_a_work_group_that_does_not_divide_the_range() -> Result<()> {
+    let queue = queue();
+    let (x, mut y, gate) = (queue.zeros(10)?, queue.zeros(10)?, queue.context().user_event()?);
+    let range = WorkSize::new([10]).local([4]);
+    // SAFETY: both buffers have an element for each work item.
+    let launched =
+        unsafe { crate::saxpy().launch(&queue.after(&[&gate])?, range, (1.0, &x, &mut y)) };
+    crate::assert_refused(launched, "4 does not divide 10");
+    gate.complete()
+}

@@ -2,8 +2,10 @@
 
 mod caching;
 mod cancelling;
+mod checking;
 mod devices;
 mod ecosystem;
+mod empty;
 mod events;
 mod extensions;
 mod features;
@@ -11,6 +13,7 @@ mod images;
 mod interop;
 mod kernels;
 mod keys;
+mod lending;
 mod limits;
 mod models;
 mod ordering;
@@ -18,6 +21,7 @@ mod pointers;
 mod programs;
 mod provoked;
 mod recording;
+mod slices;
 mod streaming;
 mod tracing;
 mod transfers;

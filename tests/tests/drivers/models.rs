@@ -200,10 +200,11 @@ fn sub_buffers_agree() -> Result<()> {
     for value in 1..100 {
         let start = random.usize(..5) * step + usize::from(random.u8(..6) == 0);
         let range = start..start + random.usize(..2 * step);
-        let allowed = model.get_mut(range.clone()).filter(|it| !it.is_empty() && start % step == 0);
+        let allowed = model.get_mut(range.clone()).filter(|it| it.is_empty() || start % step == 0);
         match (whole.sub_buffer(range.clone()), allowed) {
             (Ok(mut part), Some(expected)) => {
-                assert_eq!((part.offset()?, &queue.download(&part)?[..]), (start * 12, &*expected));
+                assert!(part.is_empty() || part.offset()? == start * 12);
+                assert_eq!(queue.download(&part)?, *expected);
                 queue.fill(&mut part, [value; 3])?;
                 expected.fill([value; 3]);
             }

@@ -20,6 +20,7 @@ fn bad_options_and_source_are_refused_before_the_driver_sees_them() {
     let options = BuildOptions::new;
     for (options, cause) in [
         ("-I /a b".into(), "\"b\" is not an option"),
+        ("-w -".into(), "\"-\" is not an option"),
         ("-DA -I".into(), "-I has nothing"),
         ("-I\"a".into(), "not closed"),
         (options().define("2x", 1), "cannot name a macro"),

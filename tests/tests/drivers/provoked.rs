@@ -95,7 +95,7 @@ fn a_failed_link_shows_its_log() -> Result<()> {
 fn a_vendors_option_with_an_operand_is_the_drivers_to_judge() {
     let built = PROGRAM.context().build_with("kernel void k(int n) {}", "-cl-nv-maxrregcount 32");
     let is_ours = built.is_err_and(|error| error.status().is_none());
-    assert_eq!(is_ours, Driver::under_test() == Driver::Oclgrind);
+    assert_eq!(is_ours, matches!(Driver::under_test(), Driver::Oclgrind | Driver::Rusticl));
 }
 
 #[test]

@@ -26,7 +26,7 @@ fn pinned_memory_starts_zeroed_and_works_in_every_kind_of_transfer() -> Result<(
     assert_eq!(*pinned, [2, 3, 3]);
     drop(queue.start_write(&mut buffer, pinned));
     assert_eq!(queue.download(&buffer)?, [2, 3, 3]);
-    assert_refused(queue.pinned::<u32>(0), "empty");
+    assert!(queue.pinned::<u32>(0)?.is_empty());
     Ok(())
 }
 

@@ -18,9 +18,8 @@ fn a_new_buffer_does_not_show_an_old_ones_content() -> Result<()> {
 }
 
 #[test]
-fn empty_and_overflowing_sizes_are_refused_before_the_driver_sees_them() -> Result<()> {
+fn impossible_sizes_are_refused_before_the_driver_sees_them() -> Result<()> {
     let queue = queue();
-    assert_refused(queue.upload::<u32>(&[]), "no empty memory");
     assert_refused(queue.zeros::<()>(4), "no empty memory");
     assert_refused(queue.zeros::<u32>(usize::MAX / 2), "more than can be addressed");
     assert_refused(queue.zeros::<u32>(1 << 40), "do not fit in the device's");

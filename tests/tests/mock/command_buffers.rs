@@ -67,3 +67,18 @@ fn a_replay_needs_the_memory_that_was_recorded() {
         Ok(())
     });
 }
+
+#[test]
+fn a_replay_does_not_report_the_failure_of_the_one_before() {
+    mock::run(|queue, _| {
+        let (mut buffer, gate) = (queue.zeros::<u32>(1)?, queue.context().user_event()?);
+        let mut commands = queue.after(&[&gate])?.record_commands(|it| it.fill(&mut buffer, 1))?;
+        let first = commands.replay(&[(&mut buffer).into()])?;
+        gate.fail(Status::OUT_OF_RESOURCES)?;
+        assert!(first.wait().is_err());
+        // Its queue still has the failed event in its wait list, and the error is that event's own.
+        let second = commands.replay(&[(&mut buffer).into()]).unwrap_err();
+        assert_eq!(second.status(), Some(Status::OUT_OF_RESOURCES));
+        Ok(())
+    });
+}

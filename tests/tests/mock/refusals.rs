@@ -16,19 +16,17 @@ fn refuses<T: Debug>(driver: &Driver, part: &str, action: impl FnOnce() -> Resul
 }
 
 #[test]
-fn memory_that_is_empty_or_too_large_is_refused() {
+fn memory_that_is_too_large_or_of_elements_with_no_size_is_refused() {
     mock::run(|queue, driver| {
-        for (len, part) in [
-            (0, "no empty memory"),
-            (usize::MAX / 2, "more than can be addressed"),
-            (1 << 28 | 1, "do not fit"),
-        ] {
+        for (len, part) in
+            [(usize::MAX / 2, "more than can be addressed"), (1 << 28 | 1, "do not fit")]
+        {
             refuses(driver, part, || queue.zeros::<u32>(len));
             refuses(driver, part, || queue.zeros_in::<u32, _>(SvmKind::Coarse, len));
             refuses(driver, part, || queue.zeros_in::<u32, _>(UsmKind::Host, len));
         }
         refuses(driver, "no empty memory", || queue.upload(&[(); 4]));
-        refuses(driver, "no empty memory", || queue.context().pipe::<u32>(0));
+        refuses(driver, "no empty", || queue.context().pipe::<u32>(0));
         Ok(())
     });
 }
@@ -51,7 +49,6 @@ fn a_range_past_the_end_or_a_slice_of_another_length_is_refused() {
             ([0..4, 4..9], "do not fit"),
             ([0..5, 4..8], "overlaps"),
             ([0..1, 1..8], "multiple of 4"),
-            ([0..4, 4..4], "is empty"),
         ] {
             refuses(driver, fault, || buffer.split(parts));
         }

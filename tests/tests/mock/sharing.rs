@@ -26,7 +26,7 @@ fn signals_and_waits_take_turns() {
 }
 
 #[test]
-fn nothing_waits_for_a_signal_that_fails() {
+fn nothing_waits_for_a_signal_that_fails_and_its_turn_comes_again() {
     mock::run(|queue, _| {
         for (waiter, fails_first) in
             [(queue.clone(), true), (queue.clone(), false), (sibling(queue)?, true)]
@@ -37,10 +37,11 @@ fn nothing_waits_for_a_signal_that_fails() {
             let gate = Some(gate).filter(|_| !fails_first);
             let waiting = semaphore.wait(&waiter);
             drop(gate);
-            assert_fails(
-                waiting.and_then(|it| it.wait()),
-                "a command that it waited for has failed",
-            );
+            let reason =
+                if fails_first { "no signal to wait for" } else { "waited for has failed" };
+            assert_fails(waiting.and_then(|it| it.wait()), reason);
+            semaphore.signal(queue)?;
+            semaphore.wait(&waiter)?.wait()?;
         }
         Ok(())
     });

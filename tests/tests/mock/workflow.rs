@@ -18,7 +18,7 @@ const STEPS: [(Step, &[&str]); 18] = [
     (programs, &[]),
     (events, &["clFlush"]),
     (cancelling, &["clSetUserEventStatus", "clFlush"]),
-    (lending, &["clSetUserEventStatus", "clFlush", "clWaitForEvents", "clEnqueueBarrier"]),
+    (lending, &["clSetUserEventStatus", "clFlush", "clEnqueueMarker", "clEnqueueBarrier"]),
     (semaphores, &[]),
     (command_buffers, &[]),
     (pinned, &["clEnqueueUnmap"]),
@@ -51,8 +51,8 @@ const OPTIONAL: [&str; 7] = [
     "clGetEventInfo",
 ];
 
-fn run(device: &Device, step: Step) -> Result<()> {
-    step(&Queue::new(device)?)
+fn run(device: &Device, options: QueueOptions, step: Step) -> Result<()> {
+    step(&Context::new(std::slice::from_ref(device))?.queue_with(device, options)?)
 }
 
 pub(crate) fn buffers(queue: &Queue) -> Result<()> {
@@ -146,7 +146,7 @@ fn programs(queue: &Queue) -> Result<()> {
 }
 
 fn events(queue: &Queue) -> Result<()> {
-    let options = QueueOptions::new().out_of_order().profiling();
+    let options = QueueOptions::new().out_of_order().profiling().spare_memory(0);
     let queue = queue.context().queue_with(queue.device(), options)?;
     let (mut buffer, gate) = (queue.upload(&[0u32; 2])?, queue.context().user_event()?);
     let filled = queue.after(&[&gate])?.fill(&mut buffer, 3)?;
@@ -274,22 +274,28 @@ fn the_workflow_is_the_same_through_a_shared_library() -> Result<()> {
     // SAFETY: what the mock exports is OpenCL.
     let platforms = Platform::all_in(unsafe { Library::open(cl_tests::mock_library())? })?;
     let device = Device::select().platforms(platforms).best()?;
-    STEPS.into_iter().try_for_each(|(step, _)| run(&device, step))?;
+    STEPS.into_iter().try_for_each(|(step, _)| run(&device, QueueOptions::new(), step))?;
     assert_eq!(String::from_utf8_lossy(&device.platform().get_raw(AUDIT_KEY)?), "\0");
     Ok(())
 }
 
 #[test]
 fn whichever_call_fails_there_is_an_error_and_no_leak_or_double_release() -> Result<()> {
-    fail_each_call(0)
+    fail_each_call(0, false)
 }
 
 #[test]
 fn whichever_two_calls_in_a_row_fail_the_same_holds() -> Result<()> {
-    fail_each_call(1)
+    fail_each_call(1, false)
 }
 
-fn fail_each_call(further_failures: usize) -> Result<()> {
+/// A spare is only an offer, so the calls that look after one may fail in silence.
+#[test]
+fn with_buffers_kept_for_reuse_no_failure_leaks_or_changes_a_result() -> Result<()> {
+    fail_each_call(0, true)
+}
+
+fn fail_each_call(further_failures: usize, keeps_spares: bool) -> Result<()> {
     let platform = Object::card("Card").on_platform().leak();
     let (driver, device) =
         (platform.driver(), mock::platforms([platform])?[0].devices()?.remove(0));
@@ -300,7 +306,8 @@ fn fail_each_call(further_failures: usize) -> Result<()> {
                 further_failures,
                 ..Faults::default()
             });
-            let (outcome, audit) = (run(&device, step), driver.audit());
+            let options = QueueOptions::new().spare_memory(usize::from(keeps_spares) << 20);
+            let (outcome, audit) = (run(&device, options, step), driver.audit());
             let Some(failed) = driver.failed_call() else {
                 assert!(
                     n > 10 && outcome.is_ok() && audit.is_empty(),
@@ -311,6 +318,7 @@ fn fail_each_call(further_failures: usize) -> Result<()> {
             let place = format!("step {index}, call {n}, {failed}");
             assert_eq!(audit, [""; 0], "{place}");
             match outcome {
+                Ok(()) if keeps_spares => {}
                 Ok(()) => assert!(
                     OPTIONAL.iter().chain(made_up_for).any(|it| failed.starts_with(it)),
                     "{place} went unreported"

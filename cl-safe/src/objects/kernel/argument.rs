@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::{fmt, ptr};
 
-use cl_raw::cl_kernel;
+use cl_raw::{cl_kernel, cl_mem};
 
 use super::UntypedKernel;
 use super::parameter::{Parameter, Passing, scalar_of};
@@ -14,7 +14,7 @@ use crate::foundation::call::call;
 use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::Shared;
 use crate::objects::image::{Image, Sampler, Shape};
-use crate::objects::memory::{Buffer, Memory, Pipe, Pointer, Storage, Store};
+use crate::objects::memory::{Buffer, Memory, Pipe, Place, Site, Storage, Store, View, ViewMut};
 use crate::objects::queue::Queue;
 use crate::objects::types::KernelType;
 use crate::ordering::{Access, QueueHandle};
@@ -40,6 +40,7 @@ impl<T> Local<T> {
 /// | a number, vector or struct | a [`KernelType`] |
 /// | `global const T *`, `constant T *` | `&Buffer<T>`, or an `Option` of that for one that may be null |
 /// | `global T *` | `&mut Buffer<T>`, or an `Option` of that |
+/// | either, for a slice of a buffer | [`View<T>`], [`ViewMut<T>`] |
 /// | `local T *` | [`Local<T>`] |
 /// | `read_only image2d_t` | `&Image2d<P>` |
 /// | `write_only image2d_t`, `read_write image2d_t` | `&mut Image2d<P>` |
@@ -84,9 +85,16 @@ pub(super) enum Value<'a> {
     Bytes(&'a [u8]),
     /// The number of bytes.
     Local(usize),
-    /// A memory object or a sampler, or null.
+    /// An image, a pipe or a sampler, or null.
     Handle(Shared<*mut c_void>),
-    Pointer(Pointer),
+    /// Bytes of a buffer. Those of a memory object need a stand-in unless they start at zero.
+    Range {
+        store: Store,
+        start: usize,
+        size: usize,
+    },
+    /// A view that is not contiguous, or is of an image.
+    Window,
     Queue(&'a Arc<QueueHandle>),
 }
 
@@ -104,7 +112,8 @@ impl From<Value<'_>> for OwnedValue {
             Value::Queue(queue) => Self::Queue(queue.clone()),
             Value::Local(bytes) => Self::Other(Value::Local(bytes)),
             Value::Handle(handle) => Self::Other(Value::Handle(handle)),
-            Value::Pointer(pointer) => Self::Other(Value::Pointer(pointer)),
+            Value::Range { store, start, size } => Self::Other(Value::Range { store, start, size }),
+            Value::Window => Self::Other(Value::Window),
         }
     }
 }
@@ -128,12 +137,24 @@ impl<'a> Bound<'a> {
     }
 
     #[inline(always)]
-    fn memory<S: Storage>(storage: &'a S, writes: bool) -> Self {
-        let value = match storage.store() {
-            Store::Object(memory) => Value::Handle(Shared(memory.0.cast())),
-            Store::Pointer(pointer) => Value::Pointer(pointer),
+    fn object(memory: &'a Memory, writes: bool) -> Self {
+        let value = Value::Handle(Shared(memory.raw().cast()));
+        Self { value, access: Some(Access { tracker: &memory.tracker, writes }) }
+    }
+
+    #[inline(always)]
+    fn buffer<T, S: Storage>(buffer: &'a Buffer<T, S>, writes: bool) -> Self {
+        Self::site(View::from(buffer).site, writes)
+    }
+
+    #[inline(always)]
+    fn site(Site { tracker, place }: Site<'a>, writes: bool) -> Self {
+        let value = match place {
+            Place::Range { store, size: 0, .. } => Value::Range { store, start: 0, size: 0 },
+            Place::Range { store, start, size } => Value::Range { store, start, size },
+            _ => Value::Window,
         };
-        Self { value, access: Some(Access { tracker: storage.tracker(), writes }) }
+        Self { value, access: Some(Access { tracker, writes }) }
     }
 }
 
@@ -143,7 +164,12 @@ impl<'a> Arg<'a> {
     /// Its size is part of what a launch promises. Drivers check the size of a number or a vector,
     /// but not all check a struct's: PoCL gives the kernel garbage for the bytes that are missing.
     pub fn bytes(value: &'a [u8]) -> Self {
-        let parameter = &Parameter { passing: Passing::Value, element: "", in_rust: || "bytes" };
+        let parameter = &Parameter {
+            passing: Passing::Value,
+            element: "",
+            element_size: 0,
+            in_rust: || "bytes",
+        };
         Self { parameter, bound: Bound::plain(Value::Bytes(value)), thread: PhantomData }
     }
 
@@ -160,6 +186,24 @@ impl<'a> Arg<'a> {
     #[inline(always)]
     pub(super) fn value(&self) -> Value<'a> {
         self.bound.value
+    }
+
+    /// The bytes of a buffer that it is, if it is such.
+    pub(super) fn site(&self) -> Option<Site<'a>> {
+        let Value::Range { store, start, size } = self.bound.value else { return None };
+        Some(Site { tracker: self.access()?.tracker, place: Place::Range { store, start, size } })
+    }
+
+    /// Whether it is a slice that the driver cannot be given as it is.
+    #[inline(always)]
+    pub(crate) fn needs_stand_in(&self) -> bool {
+        matches!(self.bound.value, Value::Range { store: Store::Object(_), start: 1.., .. })
+    }
+
+    /// The same argument, with `memory` in its place.
+    pub(super) fn replaced(self, memory: cl_mem, access: Access<'a>) -> Self {
+        let bound = Bound { value: Value::Handle(Shared(memory.cast())), access: Some(access) };
+        Self { bound, ..self }
     }
 
     /// A struct's name may be a typedef of a handle's type in the kernel, which drivers do not say.
@@ -187,9 +231,17 @@ impl Value<'_> {
             Self::Bytes(bytes) => (bytes.len(), bytes.as_ptr().cast()),
             Self::Local(0) => return Err(refusal(kernel, index, "cannot be empty local memory")),
             Self::Local(bytes) => (bytes, ptr::null()),
-            Self::Pointer(it) => {
+            Self::Window => {
+                let reason = "is a window or of an image; only a slice of a buffer can be one";
+                return Err(refusal(kernel, index, reason));
+            }
+            Self::Range { store: Store::Object(memory), .. } => {
+                handle = memory.0.cast();
+                (size_of_val(&handle), ptr::from_ref(&handle).cast())
+            }
+            Self::Range { store: Store::Pointer(it), start, .. } => {
                 // SAFETY: the caller's promise is the same.
-                let result = unsafe { it.set_argument(core, raw, index) };
+                let result = unsafe { it.set_argument(core, raw, index, start) };
                 return result.map_err(|error| error.about(describe(kernel, index)));
             }
             Self::Queue(it) if !it.is_on_device() || it.context != *kernel.context() => {
@@ -231,8 +283,12 @@ impl<T: KernelType> Sealed for T {}
 #[diagnostic::do_not_recommend]
 impl<T: KernelType> Argument for T {
     type Value<'a> = T;
-    const PARAMETER: &'static Parameter =
-        &Parameter { passing: Passing::Value, element: T::NAME, in_rust: type_name::<T> };
+    const PARAMETER: &'static Parameter = &Parameter {
+        passing: Passing::Value,
+        element: T::NAME,
+        element_size: 0,
+        in_rust: type_name::<T>,
+    };
 
     #[inline(always)]
     fn bind(value: &T) -> Bound<'_> {
@@ -246,17 +302,17 @@ impl<'a, T: KernelType> From<&'a T> for Arg<'a> {
     }
 }
 
-/// Each line gives a type with its lifetime left out and with `'a`, how it is passed, and what it
-/// is to the driver.
+/// Each line gives a type with its lifetime left out and with `'a`, how it is passed, its element's
+/// name and size, and what it is to the driver.
 macro_rules! arguments {
-    ($([$($generics:tt)*] $ty:ty, $borrowed:ty: $passing:expr, $element:expr, |$it:ident| $value:expr;)*) => {$(
+    ($([$($generics:tt)*] $ty:ty, $borrowed:ty: $passing:expr, $element:expr, $size:expr, |$it:ident| $value:expr;)*) => {$(
         impl<$($generics)*> Sealed for $ty {}
 
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> Argument for $ty {
             type Value<'a> = $borrowed;
             const PARAMETER: &'static Parameter =
-                &Parameter { passing: $passing, element: $element, in_rust: type_name::<Self> };
+                &Parameter { passing: $passing, element: $element, element_size: $size, in_rust: type_name::<Self> };
 
             #[inline(always)]
             fn bind<'a>($it: &'a Self::Value<'_>) -> Bound<'a> {
@@ -274,30 +330,34 @@ macro_rules! arguments {
 
 arguments! {
     [T: KernelType, S: Storage] &Buffer<T, S>, &'a Buffer<T, S>:
-        Passing::Buffer { writes: false }, T::NAME, |it| Bound::memory(&it.storage, false);
+        Passing::Buffer { writes: false }, T::NAME, size_of::<T>(), |it| Bound::buffer(it, false);
     [T: KernelType, S: Storage] &mut Buffer<T, S>, &'a mut Buffer<T, S>:
-        Passing::Buffer { writes: true }, T::NAME, |it| Bound::memory(&it.storage, true);
+        Passing::Buffer { writes: true }, T::NAME, size_of::<T>(), |it| Bound::buffer(it, true);
     [T: KernelType, S: Storage] Option<&Buffer<T, S>>, Option<&'a Buffer<T, S>>:
-        Passing::Buffer { writes: false }, T::NAME, |it| match it {
-            Some(it) => Bound::memory(&it.storage, false),
+        Passing::Buffer { writes: false }, T::NAME, size_of::<T>(), |it| match it {
+            Some(it) => Bound::buffer(it, false),
             None => Bound::NULL,
         };
     [T: KernelType, S: Storage] Option<&mut Buffer<T, S>>, Option<&'a mut Buffer<T, S>>:
-        Passing::Buffer { writes: true }, T::NAME, |it| match it {
-            Some(it) => Bound::memory(&it.storage, true),
+        Passing::Buffer { writes: true }, T::NAME, size_of::<T>(), |it| match it {
+            Some(it) => Bound::buffer(it, true),
             None => Bound::NULL,
         };
+    [T: KernelType] View<'_, T>, View<'a, T>:
+        Passing::Buffer { writes: false }, T::NAME, size_of::<T>(), |it| Bound::site(it.site, false);
+    [T: KernelType] ViewMut<'_, T>, ViewMut<'a, T>:
+        Passing::Buffer { writes: true }, T::NAME, size_of::<T>(), |it| Bound::site(it.site, true);
     [T: KernelType] Local<T>, Local<T>:
-        Passing::Local, T::NAME, |it| Bound::plain(Value::Local(it.len.saturating_mul(size_of::<T>())));
+        Passing::Local, T::NAME, 0, |it| Bound::plain(Value::Local(it.len.saturating_mul(size_of::<T>())));
     [S: Shape, P: 'static] &Image<S, P>, &'a Image<S, P>:
-        Passing::Image { writes: false }, S::NAME, |it| Bound::memory::<Memory>(it, false);
+        Passing::Image { writes: false }, S::NAME, 0, |it| Bound::object(it, false);
     [S: Shape, P: 'static] &mut Image<S, P>, &'a mut Image<S, P>:
-        Passing::Image { writes: true }, S::NAME, |it| Bound::memory::<Memory>(it, true);
+        Passing::Image { writes: true }, S::NAME, 0, |it| Bound::object(it, true);
     [T: KernelType] &mut Pipe<T>, &'a mut Pipe<T>:
-        Passing::Pipe, T::NAME, |it| Bound::memory::<Memory>(it, true);
-    [] &Sampler, &'a Sampler: Passing::Object, "sampler_t", |it| Bound {
+        Passing::Pipe, T::NAME, 0, |it| Bound::object(it, true);
+    [] &Sampler, &'a Sampler: Passing::Object, "sampler_t", 0, |it| Bound {
         value: Value::Handle(Shared(it.as_raw().cast())),
         access: Some(it.tracker.read()),
     };
-    [] &Queue, &'a Queue: Passing::Object, "queue_t", |it| Bound::plain(Value::Queue(it.handle()));
+    [] &Queue, &'a Queue: Passing::Object, "queue_t", 0, |it| Bound::plain(Value::Queue(it.handle()));
 }

@@ -57,6 +57,11 @@ impl Declaration {
         Ok(Self { count: count as usize, parameters })
     }
 
+    /// The name of a parameter, or nothing where the driver does not give it.
+    pub(super) fn name_of(&self, index: usize) -> &str {
+        self.parameters.as_ref().and_then(|all| all.get(index)).map_or("", |it| &it.name)
+    }
+
     /// Gives whether each value is known to go where a value belongs, and not a handle.
     pub(super) fn check(&self, of: &UntypedKernel, given: &[&Parameter]) -> Result<bool> {
         let kernel = &*of.name;

@@ -32,10 +32,9 @@ impl<S: Signature> Kernel<S> {
             return Ok(Box::new(Command::nothing));
         }
         self.limits.check_work_group(self, queue.device(), &range)?;
-        for (index, argument) in (0..).zip(arguments) {
-            // SAFETY: the caller's promise is the same.
-            unsafe { argument.value().set(self, index)? };
-        }
+        self.limits.check_even_groups(self, queue.device(), &range)?;
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.set_values(arguments.iter().map(Arg::value))? };
         let understudy = match &self.understudy {
             Some(understudy) => understudy.clone(),
             None => {
@@ -51,7 +50,7 @@ impl<S: Signature> Kernel<S> {
         Ok(Box::new(move |command| unsafe {
             let (kernel, limits) = &*lock(&understudy.0);
             reached.as_ref().map_or(Ok(()), |pointers| kernel.set_reached_svm(pointers))?;
-            (0..).zip(&values).try_for_each(|(index, it)| Value::from(it).set(kernel, index))?;
+            kernel.set_values(values.iter().map(Value::from))?;
             let queued = kernel.enqueue(command, &range);
             queued.map_err(|error| limits.explain(kernel, &device, &range, error))
         }))

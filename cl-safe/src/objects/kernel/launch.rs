@@ -3,8 +3,6 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use cl_raw::values::CommandType;
-
 use super::argument::{Arg, describe};
 use super::{Kernel, Signature, UntypedKernel, WorkSize};
 use crate::discovery::device::Device;
@@ -14,23 +12,20 @@ use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::Shared;
 use crate::objects::event::Event;
 use crate::objects::queue::Queue;
-use crate::ordering::{Access, Command, Label, enqueue};
-
-/// [`Queue::run_now`] or [`Queue::start_now`].
-type Submit<R> =
-    fn(&Queue, Label<'_>, &[Access<'_>], &mut dyn FnMut(Command) -> Result<()>) -> Result<R>;
-
-/// What has become of a launch.
-enum Given<R> {
-    Held(Event),
-    Submitted(R),
-}
+use crate::ordering::{Command, enqueue};
 
 impl<S: Signature> Kernel<S> {
     /// Queues the kernel to run once for each work item of `range`, and returns at once.
     ///
     /// An empty range does nothing. A range with no work-group size gets the one that the kernel
     /// requires, if it has `reqd_work_group_size`.
+    ///
+    /// # Errors
+    ///
+    /// The work-group or the local memory is beyond a limit, an argument is of another context or
+    /// is still mapped, or the driver refuses the launch. If a [user event](crate::UserEvent) holds
+    /// the launch back, the driver's refusal comes from the call that ends that event. Where
+    /// [launches are checked](crate::guide::debugging), a stray write is an error too.
     ///
     /// # Safety
     ///
@@ -59,8 +54,18 @@ impl<S: Signature> Kernel<S> {
         queue.scheduler().run_fast(
             #[inline(always)]
             // SAFETY: the caller's promise is the same, and memory on the fast path is of the queue's context.
-            |command| unsafe { self.set_and_enqueue(queue, command, &range, &arguments) },
-        )
+            |command| unsafe {
+                self.set_and_enqueue(queue, command, &range, || self.set_arguments(&arguments))
+            },
+        )?;
+        if queue.scheduler().may_be_blocked() { Self::adopt(queue, arguments) } else { Ok(()) }
+    }
+
+    /// Records a launch that may have landed behind a block which another thread has just put there.
+    #[cold]
+    fn adopt(queue: &Queue, arguments: S::Values<'_>) -> Result<()> {
+        let bound = S::bind(&arguments);
+        queue.adopt_commands(&bound.as_ref().iter().filter_map(Arg::access).collect::<Vec<_>>())
     }
 
     /// Checks a launch, and gives its range and whether it can take the fast path.
@@ -75,7 +80,8 @@ impl<S: Signature> Kernel<S> {
     ) -> Result<(WorkSize<N>, bool)> {
         let arguments = S::bind(arguments);
         let range = self.check_launch(queue, range, arguments.as_ref())?;
-        Ok((range, queue.is_fast(arguments.as_ref().iter().filter_map(Arg::access))))
+        let is_fast = queue.is_fast(arguments.as_ref().iter().filter_map(Arg::access));
+        Ok((range, is_fast && !arguments.as_ref().iter().any(Arg::needs_stand_in)))
     }
 
     /// # Safety
@@ -89,34 +95,7 @@ impl<S: Signature> Kernel<S> {
         arguments: S::Values<'_>,
     ) -> Result<()> {
         // SAFETY: the caller's promise is the same.
-        unsafe { self.give(queue, range, &arguments, Queue::run_now).map(drop) }
-    }
-
-    /// Holds a launch and gives its event, or else has `submit` give it to the driver.
-    ///
-    /// # Safety
-    ///
-    /// As for [`launch`](Self::launch), which has been checked.
-    unsafe fn give<const N: usize, R>(
-        &mut self,
-        queue: &Queue,
-        range: WorkSize<N>,
-        arguments: &S::Values<'_>,
-        submit: Submit<R>,
-    ) -> Result<Given<R>> {
-        let bound = S::bind(arguments);
-        let (bound, kind) = (bound.as_ref(), CommandType::NDRANGE_KERNEL);
-        self.check_contexts(bound)?;
-        let accesses: Vec<_> = bound.iter().filter_map(Arg::access).collect();
-        if queue.must_hold(Label(&self.name, kind), &accesses)? {
-            // SAFETY: the caller's promise is the same, and the contexts have been checked.
-            let enqueue = unsafe { self.prepare_held(queue, range, bound)? };
-            return queue.hold(Label(&self.name, kind), &accesses, enqueue).map(Given::Held);
-        }
-        // SAFETY: as above.
-        let mut enqueue =
-            |command| unsafe { self.set_and_enqueue(queue, command, &range, arguments) };
-        submit(queue, Label(&self.name, kind), &accesses, &mut enqueue).map(Given::Submitted)
+        unsafe { self.run_tracked(queue, range, S::bind(&arguments).as_ref()) }
     }
 
     /// Like [`launch`](Self::launch), and gives the kernel's event.
@@ -130,11 +109,10 @@ impl<S: Signature> Kernel<S> {
         range: impl Into<WorkSize<N>>,
         arguments: S::Values<'_>,
     ) -> Result<Event> {
-        let range = self.check_launch(queue, range.into(), S::bind(&arguments).as_ref())?;
+        let bound = S::bind(&arguments);
+        let range = self.check_launch(queue, range.into(), bound.as_ref())?;
         // SAFETY: the caller's promise is the same.
-        let given = unsafe { self.give(queue, range, &arguments, Queue::start_now)? };
-        let (Given::Held(event) | Given::Submitted(event)) = given;
-        Ok(event)
+        unsafe { self.start_tracked(queue, range, bound.as_ref()) }
     }
 
     /// Names SVM that the kernel reaches through pointers in its other memory, for every later launch.
@@ -205,24 +183,22 @@ impl<S: Signature> Kernel<S> {
 
     /// # Safety
     ///
-    /// As for [`launch`](Self::launch) and [`set_arguments`](Self::set_arguments).
+    /// As for [`launch`](Self::launch), with the arguments that `set_arguments` sets.
     #[inline(always)]
-    unsafe fn set_and_enqueue<const N: usize>(
+    pub(super) unsafe fn set_and_enqueue<const N: usize>(
         &self,
         queue: &Queue,
         command: Command,
         range: &WorkSize<N>,
-        arguments: &S::Values<'_>,
+        set_arguments: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
         // Drivers before OpenCL 2.1 refuse an empty range.
         if range.is_empty() {
             return command.nothing();
         }
+        set_arguments()?;
         // SAFETY: the caller's promise is the same.
-        let queued = unsafe {
-            self.set_arguments(arguments)?;
-            self.enqueue(command, range)
-        };
+        let queued = unsafe { self.enqueue(command, range) };
         queued.map_err(|error| self.explain(queue.device(), range, error))
     }
 }

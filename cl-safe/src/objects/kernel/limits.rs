@@ -77,6 +77,32 @@ impl Limits {
         Err(refusal.about(format_args!("`{}` over {range}", kernel.name)).because(rule))
     }
 
+    /// Refuses a work-group that does not divide the range, where the driver will be asked only
+    /// later. Such groups need both a device that has them and OpenCL C 2.0 or later.
+    pub(super) fn check_even_groups<const N: usize>(
+        &self,
+        kernel: &UntypedKernel,
+        device: &Device,
+        range: &WorkSize<N>,
+    ) -> Result<()> {
+        let divides =
+            |local: [usize; N]| (0..N).all(|it| range.global[it].is_multiple_of(local[it]));
+        if range.local.is_none_or(divides) {
+            return Ok(());
+        }
+        let device_has_them = if_known(device.non_uniform_work_group_support())?
+            .unwrap_or(device.capabilities().version().major() == 2);
+        let program = &kernel.program;
+        let options = program.build_info(device)?.options()?;
+        let may_be_later_c = options.contains("-cl-std=") && !options.contains("-cl-std=CL1")
+            || program.source()?.is_empty();
+        if device_has_them && may_be_later_c {
+            return Ok(());
+        }
+        let refusal = Error::call("clEnqueueNDRangeKernel", Status::INVALID_WORK_GROUP_SIZE);
+        Err(self.explain(kernel, device, range, refusal))
+    }
+
     /// Adds the launch to a driver's refusal, and the rule if it is about the work-group.
     #[cold]
     pub(super) fn explain<const N: usize>(

@@ -7,8 +7,12 @@ mod launch;
 mod limits;
 mod native;
 mod parameter;
+mod shared;
 mod signature;
+mod stand_in;
+mod stray_writes;
 mod suggestion;
+mod tracked;
 mod views;
 mod work_size;
 
@@ -31,6 +35,7 @@ use limits::Limits;
 use parameter::Parameter;
 
 pub use argument::{Arg, Argument, Local};
+pub use shared::SharedKernel;
 pub use signature::{Dynamic, Signature};
 pub use views::{ArgumentInfo, SubGroupInfo, WorkGroupInfo};
 pub use work_size::WorkSize;

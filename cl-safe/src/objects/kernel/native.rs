@@ -11,7 +11,7 @@ use crate::foundation::handle::Shared;
 use crate::foundation::panics::contain_panic;
 use crate::foundation::registry::{Registry, Ticket};
 use crate::objects::event::Event;
-use crate::objects::memory::Buffer;
+use crate::objects::memory::{Buffer, whole_of};
 use crate::objects::queue::Queue;
 use crate::ordering::{Command, Label, enqueue};
 
@@ -42,9 +42,13 @@ impl Queue {
         let has =
             self.device().execution_capabilities()?.contains(DeviceExecCapabilities::NATIVE_KERNEL);
         self.device().require(has, "native kernels", "CL_EXEC_NATIVE_KERNEL")?;
-        let (len, memory) = (buffer.len(), Shared(buffer.as_raw()));
-        let ticket = CLOSURES.insert(Box::new(move |start| {
-            if start.cast::<T>().is_aligned() && !start.is_null() {
+        let (len, memory, context) = (buffer.len(), Shared(buffer.raw()), buffer.context());
+        // PoCL crashes on a sub-buffer here, so the command gets the whole.
+        // SAFETY: the buffer is live, and this is its context.
+        let (memory, offset) = unsafe { whole_of(context.core(), memory)? };
+        let ticket = CLOSURES.insert(Box::new(move |whole: *mut c_void| {
+            let start = whole.wrapping_byte_add(offset);
+            if start.cast::<T>().is_aligned() && !whole.is_null() {
                 // SAFETY: these are the buffer's elements, which no other command uses meanwhile.
                 closure(unsafe { slice::from_raw_parts_mut(start.cast(), len) });
             } else {

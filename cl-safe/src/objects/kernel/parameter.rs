@@ -6,6 +6,8 @@ pub struct Parameter {
     pub(super) passing: Passing,
     /// The name in OpenCL C of the type, or of the elements. Empty if it is not known.
     pub(super) element: &'static str,
+    /// The size of a buffer's element, and zero for other arguments.
+    pub(super) element_size: usize,
     pub(super) in_rust: fn() -> &'static str,
 }
 

@@ -1,6 +1,7 @@
 //! Memory on a device.
 
 mod buffer;
+mod guard_zone;
 mod in_host;
 mod pinned;
 mod pipe;
@@ -30,12 +31,13 @@ use crate::foundation::handle::{Owned, identity};
 use crate::ordering::AccessTracker;
 
 pub use buffer::Buffer;
+pub(crate) use guard_zone::{GUARD_ZONE, guard_pattern};
 pub use pinned::Pinned;
 pub(crate) use pinned::like_a_slice;
 pub use pipe::{Pipe, UntypedPipe};
 pub use placement::{BufferOptions, Placement, SvmKind, UsmKind};
 pub(crate) use placement::{Private, Sealed as SealedPlacement};
-pub(crate) use pointer::{Kind, Pointer};
+pub(crate) use pointer::Kind;
 pub use pointer::{Svm, Usm};
 pub use rect::Rect;
 pub(crate) use rect::region_of;
@@ -44,6 +46,8 @@ pub(crate) use spares::{Spares, with_room};
 pub use storage::Storage;
 pub(crate) use storage::Store;
 pub use sub_buffer::SubBuffer;
+pub(crate) use sub_buffer::{create_sub_buffer, sub_buffer_alignment, whole_of};
+pub(crate) use view::within;
 pub use view::{View, ViewMut};
 
 /// What every memory object has, whatever it holds.

@@ -10,7 +10,10 @@ use cl_raw::ext::IntelUnifiedSharedMemory;
 use cl_raw::values::{CommandType, DeviceSvmCapabilities as Has, MemFlags};
 use cl_raw::{Core, Status, cl_kernel};
 
-use super::{Buffer, SvmKind, UsmKind, allocation_size, with_room};
+use super::{
+    Buffer, GUARD_ZONE, Place, Site, Store, SvmKind, UsmKind, ViewMut, allocation_size,
+    guard_pattern, with_room,
+};
 use crate::discovery::context::Context;
 use crate::discovery::device::Device;
 use crate::discovery::keys::object::{Owner, object};
@@ -44,6 +47,8 @@ pub(super) struct Allocation {
 pub struct Pointer {
     address: Shared<*mut c_void>,
     pub(crate) kind: Kind,
+    /// Whether the driver's allocation has a guard zone before this address, and one after the elements.
+    is_guarded: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -67,7 +72,7 @@ impl Svm {
             let has = device.optional(Device::svm_capabilities)?.contains(needed);
             device.require(has, feature, &format!("OpenCL 2.0 and {needed}"))?;
         }
-        let (size, flags) = (allocation_size::<T>(context, len)?, flags | MemFlags::READ_WRITE);
+        let (size, flags) = (size_with_guards::<T>(context, len)?, flags | MemFlags::READ_WRITE);
         // SAFETY: the context is live. An alignment of zero is that of the largest OpenCL type.
         let allocate =
             || unsafe { context.core().clSVMAlloc(context.as_raw(), flags.raw(), size, 0) };
@@ -77,7 +82,8 @@ impl Svm {
             }
             address => Ok(address),
         })?;
-        Ok(Self(Allocation::new(context, address, Kind::Svm(kind), Ownership::Owned)))
+        let allocation = Allocation::new(context, address, Kind::Svm(kind), Ownership::Owned);
+        allocation.guarded(queue, size).map(Self)
     }
 
     /// Its address, which is the same in kernels.
@@ -89,7 +95,7 @@ impl Svm {
 impl Usm {
     pub(super) fn allocate<T>(queue: &Queue, kind: UsmKind, len: usize) -> Result<Self> {
         let table = queue.device().usm_functions()?;
-        let size = allocation_size::<T>(queue.context(), len)?;
+        let size = size_with_guards::<T>(queue.context(), len)?;
         let (context, device) = (queue.context().as_raw(), queue.device().as_raw());
         // SAFETY: the device is the live context's.
         let address = with_room(|| unsafe {
@@ -104,7 +110,8 @@ impl Usm {
             }
         });
         let address = address.map_err(|error| error.about(queue.device()))?;
-        Ok(Self::new(queue.context(), table, address, kind, Ownership::Owned))
+        let usm = Self::new(queue.context(), table, address, kind, Ownership::Owned);
+        Ok(Self { allocation: usm.allocation.guarded(queue, size)?, table })
     }
 
     fn new(
@@ -175,6 +182,7 @@ impl Queue {
         let (label, accesses) = (Label("free", CommandType::SVM_FREE), [tracker.write()]);
         let can_be_queued = !self.must_hold(label, &accesses)?
             && *ownership == Ownership::Owned
+            && !pointer.is_guarded
             && self.handle().is_in_order()
             && tracker.is_only_in_use_on(self.handle());
         if !can_be_queued {
@@ -197,12 +205,37 @@ impl Queue {
 
 impl Allocation {
     fn new(context: &Context, address: *mut c_void, kind: Kind, ownership: Ownership) -> Self {
-        let pointer = Pointer { address: Shared(address), kind };
+        let pointer = Pointer { address: Shared(address), kind, is_guarded: false };
         Self { pointer, tracker: AccessTracker::new(context), ownership }
+    }
+
+    /// Where launches are checked, sets both ends of a new allocation of `size` bytes aside as
+    /// guard zones. Such memory may hold pointers into itself, so a check cannot work on a copy.
+    fn guarded(mut self, queue: &Queue, size: usize) -> Result<Self> {
+        if queue.context().checks_launches() {
+            let place = Place::Range { store: Store::Pointer(self.pointer), start: 0, size };
+            let all = ViewMut::new(Site { tracker: &self.tracker, place });
+            queue.aside()?.unobserved().fill(all, guard_pattern())?.wait()?;
+            let address = Shared(self.pointer.at(GUARD_ZONE));
+            self.pointer = Pointer { address, is_guarded: true, ..self.pointer };
+        }
+        Ok(self)
     }
 }
 
+fn size_with_guards<T>(context: &Context, len: usize) -> Result<usize> {
+    let size = allocation_size::<T>(context, len)?;
+    Ok(if context.checks_launches() { size.next_multiple_of(2) + 2 * GUARD_ZONE } else { size })
+}
+
 impl Pointer {
+    /// The start of the driver's allocation, and the size of the guard zone that it starts with.
+    pub(crate) fn with_guard_zone(self) -> (Self, usize) {
+        let guard = if self.is_guarded { GUARD_ZONE } else { 0 };
+        let address = Shared(self.address.0.wrapping_byte_sub(guard));
+        (Self { address, is_guarded: false, ..self }, guard)
+    }
+
     #[inline]
     pub(crate) fn at(&self, offset: usize) -> *mut c_void {
         self.address.0.wrapping_byte_add(offset)
@@ -249,13 +282,16 @@ impl Pointer {
         core: &Core,
         kernel: cl_kernel,
         index: u32,
+        offset: usize,
     ) -> Result<()> {
         // SAFETY: the caller's promise is the same.
         unsafe {
             match self.kind {
-                Kind::Svm(_) => call!(core, clSetKernelArgSVMPointer(kernel, index, self.at(0))),
+                Kind::Svm(_) => {
+                    call!(core, clSetKernelArgSVMPointer(kernel, index, self.at(offset)))
+                }
                 Kind::Usm(_, table) => {
-                    call!(table, clSetKernelArgMemPointerINTEL(kernel, index, self.at(0)))
+                    call!(table, clSetKernelArgMemPointerINTEL(kernel, index, self.at(offset)))
                 }
             }
         }
@@ -265,7 +301,7 @@ impl Pointer {
 /// Unlike a memory object, it is freed at once, whatever still uses it.
 impl Drop for Allocation {
     fn drop(&mut self) {
-        let (pointer, context) = (self.pointer, self.tracker.context.clone());
+        let (pointer, context) = (self.pointer.with_guard_zone().0, self.tracker.context.clone());
         if pointer.at(0).is_null() {
             return;
         } else if self.ownership == Ownership::Borrowed {

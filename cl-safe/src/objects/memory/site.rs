@@ -1,11 +1,12 @@
 //! The part of some memory that a command works on.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use cl_raw::cl_mem;
 use cl_raw::values::{ChannelOrder, ChannelType, MemObjectType};
+use cl_raw::{Core, cl_mem};
 
-use super::{Rect, Store};
+use super::{Rect, Store, whole_of};
 use crate::foundation::error::{Error, ErrorKind, Result};
 use crate::foundation::handle::Shared;
 use crate::ordering::AccessTracker;
@@ -44,6 +45,25 @@ impl Site<'_> {
     #[inline]
     pub(crate) fn at(self, place: Place) -> Self {
         Self { place, ..self }
+    }
+
+    /// Whether both are the same bytes of one buffer.
+    pub(crate) fn is_same_range(self, other: Site<'_>) -> bool {
+        let bytes = |place| match place {
+            Place::Range { start, size, .. } => Some((start, size)),
+            _ => None,
+        };
+        self.tracker.id == other.tracker.id
+            && bytes(self.place).is_some_and(|own| bytes(other.place) == Some(own))
+    }
+
+    /// The elements of `range`, which is inside it, if it is a range itself.
+    pub(crate) fn narrowed<T>(self, range: Range<usize>) -> Result<Self> {
+        let Place::Range { store, start, .. } = self.place else {
+            return Err(Error::invalid_input("only a buffer or a slice of one has slices"));
+        };
+        let (start, size) = (start + range.start * size_of::<T>(), range.len() * size_of::<T>());
+        Ok(self.at(Place::Range { store, start, size }))
     }
 }
 
@@ -85,6 +105,29 @@ impl Place {
                 )))
             }
         }
+    }
+
+    /// The same bytes in the buffer that a sub-buffer is a part of; anything else as it is.
+    ///
+    /// # Safety
+    ///
+    /// Its memory is live, and of `core`.
+    pub(crate) unsafe fn in_whole_buffer(self, core: &Core) -> Result<Self> {
+        let (Self::Range { store: Store::Object(memory), .. } | Self::Rect(memory, _)) = self
+        else {
+            return Ok(self);
+        };
+        // SAFETY: the caller's promise is the same.
+        let (whole, offset) = unsafe { whole_of(core, memory)? };
+        Ok(match self {
+            Self::Range { start, size, .. } => {
+                Self::Range { store: Store::Object(whole), start: start + offset, size }
+            }
+            Self::Rect(_, rect @ Rect { origin: [x, y, z], .. }) => {
+                Self::Rect(whole, Rect { origin: [x + offset, y, z], ..rect })
+            }
+            image => image,
+        })
     }
 
     /// The pixels of an `image1d_buffer_t` as the range of its buffer that they are; anything else

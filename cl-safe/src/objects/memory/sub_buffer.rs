@@ -2,19 +2,24 @@
 
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Range, RangeBounds};
-use std::ptr;
+use std::ptr::{self, null_mut};
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use cl_raw::{CL_BUFFER_CREATE_TYPE_REGION, CL_MEM_REFERENCE_COUNT, cl_buffer_region, cl_mem};
+use cl_raw::values::MemFlags;
+use cl_raw::{
+    CL_BUFFER_CREATE_TYPE_REGION, CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_OFFSET, Core,
+    cl_buffer_region, cl_mem,
+};
 
 use super::view::within;
+use crate::discovery::context::Context;
 use crate::foundation::arguments::answer;
 use crate::foundation::call::create;
 use crate::foundation::error::{Error, Result};
-use crate::foundation::handle::{Owned, Ownership};
+use crate::foundation::handle::{Owned, Ownership, Shared};
 use crate::objects::memory::{Buffer, Memory};
-use crate::ordering::{AccessTracker, KeptPart};
+use crate::ordering::AccessTracker;
 
 /// A part of a [`Buffer`], which it borrows, and as which it can be used.
 #[derive(Debug)]
@@ -24,9 +29,9 @@ pub struct SubBuffer<'a, T> {
 }
 
 impl<T: Pod> Buffer<T> {
-    /// A part for a kernel to take. It starts at a multiple of [`sub_buffer_step`](Self::sub_buffer_step).
+    /// A part that is a buffer of its own. It starts at a multiple of [`sub_buffer_step`](Self::sub_buffer_step).
     ///
-    /// For a transfer, [`slice`](Self::slice) is enough, and starts anywhere.
+    /// For a transfer or a launch, [`slice`](Self::slice) is enough, and starts anywhere.
     #[doc(alias = "clCreateSubBuffer")]
     pub fn sub_buffer(&mut self, range: impl RangeBounds<usize>) -> Result<SubBuffer<'_, T>> {
         let range = within(range, self.len())?;
@@ -40,21 +45,10 @@ impl<T: Pod> Buffer<T> {
     ) -> Result<Vec<SubBuffer<'_, T>>> {
         let ranges: Vec<_> = ranges.into_iter().collect();
         self.check_parts(ranges.clone())?;
-        let core = self.context().core();
-        self.tracker
-            .kept_parts()
-            .retain(|part| references(&part.handle).is_ok_and(|count| count > 1));
         let rejoin = |part| Rejoin { whole: self.tracker.clone(), part };
         let trackers: Vec<_> = self.tracker.divide(ranges.len())?.into_iter().map(rejoin).collect();
         let parts = trackers.into_iter().zip(ranges).map(|(rejoin, range)| {
-            let [origin, size] = [range.start, range.len()].map(|count| count * size_of::<T>());
-            let region = cl_buffer_region { origin, size };
-            let (kind, region) = (CL_BUFFER_CREATE_TYPE_REGION, ptr::from_ref(&region).cast());
-            // SAFETY: the region is inside the buffer, and the result a new reference.
-            let handle = unsafe {
-                Owned::new(core, create!(core, clCreateSubBuffer(self.as_raw(), 0, kind, region))?)
-            };
-            self.keep(&handle)?;
+            let handle = self.create_part(range.clone())?;
             let mut memory = Memory::tracked_by(handle, rejoin.part.clone());
             memory.epilogue = Some(Box::new(rejoin));
             Ok(SubBuffer { part: Buffer::new(memory, range.len()), whole: PhantomData })
@@ -64,21 +58,29 @@ impl<T: Pod> Buffer<T> {
 
     /// The number of elements that the start of a part has to be a multiple of, on every device.
     pub fn sub_buffer_step(&self) -> Result<usize> {
-        let mut bytes = 1;
-        for device in self.context().devices() {
-            bytes = bytes.max((device.mem_base_addr_align()? as usize / 8).next_power_of_two());
-        }
+        let bytes = sub_buffer_alignment(self.context())?;
         Ok(bytes >> bytes.trailing_zeros().min(size_of::<T>().trailing_zeros()))
     }
 
-    /// Where the driver must not have the last reference, keeps one until a split finds it idle.
-    fn keep(&self, part: &Owned<cl_mem>) -> Result<()> {
-        if self.context().quirks().sub_buffer_release_races {
-            // SAFETY: the part is live.
-            let handle = unsafe { Ownership::Borrowed.take(part.core(), part.raw())? };
-            self.tracker.kept_parts().push(KeptPart { range: None, handle: Arc::new(handle) });
+    /// `range` has been [checked](Self::check_parts).
+    fn create_part(&self, range: Range<usize>) -> Result<Owned<cl_mem>> {
+        let (context, core) = (self.context(), self.context().core());
+        let bytes = range.start * size_of::<T>()..range.end * size_of::<T>();
+        // SAFETY: the range is inside the buffer. OpenCL has no empty sub-buffers, so an empty part
+        // is memory of its own, in which nothing can be reached.
+        unsafe {
+            if range.is_empty() {
+                let empty =
+                    Self::with_properties(context, 0, MemFlags::READ_WRITE, &[], null_mut())?;
+                return Ownership::Borrowed.take(core, empty.raw());
+            }
+            let part = create_sub_buffer(core, self.as_raw(), bytes)?;
+            if context.quirks().sub_buffer_release_races {
+                let kept = Ownership::Borrowed.take(core, part.raw())?;
+                self.tracker.kept_parts().retire(Arc::new(kept));
+            }
+            Ok(part)
         }
-        Ok(())
     }
 
     fn check_parts(&self, mut ranges: Vec<Range<usize>>) -> Result<()> {
@@ -91,7 +93,7 @@ impl<T: Pod> Buffer<T> {
         ranges.sort_by_key(|range| range.start);
         for range in ranges {
             let fault = match within(range.clone(), self.len())? {
-                range if range.is_empty() => "is empty".to_owned(),
+                range if range.is_empty() => continue,
                 range if range.start < taken => "overlaps another".to_owned(),
                 range if !range.start.is_multiple_of(step) => {
                     format!("does not start at a multiple of {step} elements, as the device needs")
@@ -107,12 +109,46 @@ impl<T: Pod> Buffer<T> {
     }
 }
 
-fn references(memory: &Owned<cl_mem>) -> Result<u32> {
-    let key = CL_MEM_REFERENCE_COUNT;
+/// The bytes that the start of a sub-buffer has to be a multiple of, on every device of `context`.
+pub(crate) fn sub_buffer_alignment(context: &Context) -> Result<usize> {
+    context.devices().iter().try_fold(1, |bytes, device| {
+        Ok((device.mem_base_addr_align()? as usize / 8).next_power_of_two().max(bytes))
+    })
+}
+
+/// # Safety
+///
+/// `whole` is a live buffer of `core`, and `bytes` are inside it.
+pub(crate) unsafe fn create_sub_buffer(
+    core: &'static Core,
+    whole: cl_mem,
+    bytes: Range<usize>,
+) -> Result<Owned<cl_mem>> {
+    let region = cl_buffer_region { origin: bytes.start, size: bytes.len() };
+    let (kind, region) = (CL_BUFFER_CREATE_TYPE_REGION, ptr::from_ref(&region).cast());
+    // SAFETY: the caller vouches for the region, and the result is a new reference.
+    unsafe { Ok(Owned::new(core, create!(core, clCreateSubBuffer(whole, 0, kind, region))?)) }
+}
+
+/// The buffer that `memory` is a part of, and the part's first byte in it. A buffer that is no
+/// sub-buffer gives itself and zero.
+///
+/// # Safety
+///
+/// `memory` is a live buffer of `core`.
+pub(crate) unsafe fn whole_of(
+    core: &Core,
+    memory: Shared<cl_mem>,
+) -> Result<(Shared<cl_mem>, usize)> {
+    let function = "clGetMemObjectInfo";
     // SAFETY: the object is live, and `answer` gives a buffer of the size that it says.
-    let ask =
-        |n, to, got| unsafe { memory.core().clGetMemObjectInfo(memory.raw(), key, n, to, got) };
-    answer("clGetMemObjectInfo", key, ask)
+    let ask = |key| move |n, to, got| unsafe { core.clGetMemObjectInfo(memory.0, key, n, to, got) };
+    let whole: cl_mem =
+        answer(function, CL_MEM_ASSOCIATED_MEMOBJECT, ask(CL_MEM_ASSOCIATED_MEMOBJECT))?;
+    match whole.is_null() {
+        true => Ok((memory, 0)),
+        false => Ok((Shared(whole), answer(function, CL_MEM_OFFSET, ask(CL_MEM_OFFSET))?)),
+    }
 }
 
 /// Hands a part's commands to the whole when the part is dropped.

@@ -1,4 +1,4 @@
-//! What a transfer reads or writes: all or a part of a buffer or an image.
+//! What a transfer or a launch reads or writes: all or a part of a buffer or an image.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -11,6 +11,37 @@ use crate::objects::memory::{Buffer, Rect, Storage, SubBuffer};
 
 /// Elements to read. `&buffer` and `&image` convert to one, and their `slice`, `rect` and `region`
 /// give one for a part.
+///
+/// # As a kernel's argument
+///
+/// A slice of a buffer is a kernel's argument wherever it starts, and so is a [`ViewMut`] of one.
+/// A view for reading borrows with `&`, so threads can each launch on their own slice of one buffer.
+///
+/// ```
+/// use cl_safe::{Queue, View, ViewMut};
+///
+/// let queue = Queue::best()?;
+/// let source = "kernel void twice(global const int *from, global int *to) {
+///     to[get_global_id(0)] = 2 * from[get_global_id(0)];
+/// }";
+/// let mut twice = queue.context().build(source)?.kernel::<(View<i32>, ViewMut<i32>)>("twice")?;
+/// let (from, mut to) = (queue.upload(&[1, 2, 3, 4])?, queue.zeros(4)?);
+/// // SAFETY: both slices have an element for each work item.
+/// unsafe { twice.launch(&queue, 2, (from.slice(2..)?, to.slice_mut(1..3)?))? };
+/// assert_eq!(queue.download(&to)?, [0, 6, 8, 0]);
+/// # Ok::<(), cl_safe::Error>(())
+/// ```
+///
+/// OpenCL gives a kernel only whole memory objects, so the cost depends on where the slice starts:
+///
+/// | The slice | The kernel gets |
+/// |---|---|
+/// | starts at 0, or is of SVM or USM | the memory itself |
+/// | starts at a multiple of [`Buffer::sub_buffer_step`] | a sub-buffer, which is kept for later launches |
+/// | starts anywhere else | **a copy**, made on the device, and copied back if it may be written |
+///
+/// When something is copied back, the event of [`start`](crate::Kernel::start) is that copy's.
+/// A window or a region of an image is no argument.
 #[derive(Clone, Copy)]
 pub struct View<'a, T> {
     pub(crate) site: Site<'a>,
@@ -54,6 +85,37 @@ macro_rules! views {
 
 views!(View, ViewMut);
 
+impl<T> View<'_, T> {
+    /// Some of the elements of a slice.
+    ///
+    /// # Errors
+    ///
+    /// The range is not inside the view, or the view is a window or of an image.
+    pub fn slice(self, range: impl RangeBounds<usize>) -> Result<Self> {
+        Ok(Self::new(self.site.narrowed::<T>(within(range, self.len())?)?))
+    }
+}
+
+impl<'a, T> ViewMut<'a, T> {
+    /// Some of the elements of a slice.
+    ///
+    /// # Errors
+    ///
+    /// The range is not inside the view, or the view is a window or of an image.
+    pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<ViewMut<'_, T>> {
+        Ok(ViewMut::new(self.site.narrowed::<T>(within(range, self.len())?)?))
+    }
+
+    /// The same elements twice, for a launch that has them as both its input and its output.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Buffer::in_place`].
+    pub unsafe fn in_place(self) -> (View<'a, T>, Self) {
+        (View::new(self.site), self)
+    }
+}
+
 impl<T, S: Storage> Buffer<T, S> {
     /// These elements, to read.
     #[inline]
@@ -65,6 +127,32 @@ impl<T, S: Storage> Buffer<T, S> {
     #[inline]
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<ViewMut<'_, T>> {
         Ok(ViewMut::new(self.site(within(range, self.len())?)))
+    }
+
+    /// The whole buffer twice, for a launch that has it as both its input and its output.
+    ///
+    /// ```
+    /// use cl_safe::{Queue, View, ViewMut};
+    ///
+    /// let queue = Queue::best()?;
+    /// let source = "kernel void twice(global const int *from, global int *to) {
+    ///     to[get_global_id(0)] = 2 * from[get_global_id(0)];
+    /// }";
+    /// let mut twice = queue.context().build(source)?.kernel::<(View<i32>, ViewMut<i32>)>("twice")?;
+    /// let mut values = queue.upload(&[1, 2, 3])?;
+    /// // SAFETY: each work item reads and writes its own element, and no pointer is `restrict`.
+    /// unsafe { twice.launch(&queue, 3, values.in_place())? };
+    /// assert_eq!(queue.download(&values)?, [2, 4, 6]);
+    /// # Ok::<(), cl_safe::Error>(())
+    /// ```
+    ///
+    /// # Safety
+    ///
+    /// The two views are used only as they are, as arguments of one launch. The kernel allows
+    /// those to be the same memory, so neither is `restrict` or `constant`.
+    pub unsafe fn in_place(&mut self) -> (View<'_, T>, ViewMut<'_, T>) {
+        // SAFETY: the caller's promise is the same.
+        unsafe { ViewMut::from(self).in_place() }
     }
 
     #[inline]
@@ -89,7 +177,7 @@ impl<T> Buffer<T> {
 
 /// `range`, if it is inside `capacity` elements.
 #[inline]
-pub(super) fn within(range: impl RangeBounds<usize>, capacity: usize) -> Result<Range<usize>> {
+pub(crate) fn within(range: impl RangeBounds<usize>, capacity: usize) -> Result<Range<usize>> {
     // No buffer is so long that saturating could bring a range inside it.
     let start = match range.start_bound() {
         Bound::Included(&start) => start,
@@ -133,5 +221,19 @@ impl<'a, T> From<&'a SubBuffer<'_, T>> for View<'a, T> {
 impl<'a, T> From<&'a mut SubBuffer<'_, T>> for ViewMut<'a, T> {
     fn from(part: &'a mut SubBuffer<'_, T>) -> Self {
         (&mut **part).into()
+    }
+}
+
+impl<'a, T> From<&'a ViewMut<'_, T>> for View<'a, T> {
+    #[inline]
+    fn from(view: &'a ViewMut<'_, T>) -> Self {
+        Self::new(view.site)
+    }
+}
+
+impl<'a, T> From<&'a mut ViewMut<'_, T>> for ViewMut<'a, T> {
+    #[inline]
+    fn from(view: &'a mut ViewMut<'_, T>) -> Self {
+        Self::new(view.site)
     }
 }

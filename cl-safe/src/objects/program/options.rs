@@ -158,7 +158,9 @@ impl BuildOptions {
         }
         let (mut words, mut may_be_operand) = (self.words(), false);
         while let Some(word) = words.next() {
-            if !word.starts_with('-') && !may_be_operand {
+            // A compiler takes a lone dash for its standard input, and `-s` names a source file.
+            let names_a_file = word == "-" || word == "-s" && context.quirks().crashes_on_operands;
+            if names_a_file || !word.starts_with('-') && !may_be_operand {
                 return refuse(&format!(
                     "{word:?} is not an option; put a path with spaces in double quotes"
                 ));

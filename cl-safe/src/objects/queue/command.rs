@@ -50,7 +50,8 @@ impl Queue {
             self.wait_for_command(label, access, &mut enqueue)
         } else if access.writes {
             // A blocking write may return before the device has the data.
-            self.scheduler().run_fast(enqueue)
+            self.scheduler().run_fast(enqueue)?;
+            if self.scheduler().may_be_blocked() { self.adopt_commands(&[access]) } else { Ok(()) }
         } else {
             enqueue(self.handle().command()).map_err(|error| error.about(self.device()))
         }

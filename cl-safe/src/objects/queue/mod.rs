@@ -29,7 +29,8 @@ pub use options::QueueOptions;
 /// whichever queues they are on.
 ///
 /// When the last clone of a queue is dropped, it waits for its commands. Those that an open
-/// [`UserEvent`](crate::UserEvent) holds back are waited for by the call that ends that event.
+/// [`UserEvent`](crate::UserEvent) holds back are waited for by the call that releases or cancels
+/// the last of them.
 #[doc(alias = "cl_command_queue")]
 #[derive(Clone)]
 pub struct Queue {
@@ -297,7 +298,7 @@ impl Queue {
     }
 
     /// A new in-order queue of the driver's on the same device, which profiles if this one does.
-    pub(crate) fn new_handle(&self) -> Result<Arc<QueueHandle>> {
+    fn new_handle(&self) -> Result<Arc<QueueHandle>> {
         let plain = self.way_of_waiting();
         let options = if self.handle().is_profiling() { plain.profiling() } else { plain };
         self.context().create_queue(self.device(), &options)

@@ -5,6 +5,7 @@ use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 use std::time::Instant;
 
+use cl_raw::cl_command_queue;
 use cl_raw::ext::KhrCreateCommandQueue;
 use cl_raw::values::{CommandQueueProperties as Properties, QueuePriorityKhr, QueueThrottleKhr};
 
@@ -167,10 +168,20 @@ impl Context {
         device: &Device,
         options: &QueueOptions,
     ) -> Result<Arc<QueueHandle>> {
+        let (handle, waiting) =
+            (self.create_raw_queue(device, options)?, Waiting::new(self.quirks(), options.spins));
+        Ok(QueueHandle::new(handle, self, device, options.properties, waiting))
+    }
+
+    fn create_raw_queue(
+        &self,
+        device: &Device,
+        options: &QueueOptions,
+    ) -> Result<Owned<cl_command_queue>> {
         let (core, list) = (self.core(), options.list(device));
         let (context, on, has_hints) = (self.as_raw(), device.as_raw(), list.len() > 3);
         // SAFETY: the device is the context's, the list ends with zero, and the result is a new reference.
-        let handle = unsafe {
+        unsafe {
             let raw = create!(core, clCreateCommandQueueWithProperties(context, on, list.as_ptr()));
             let raw = raw.or_if_missing(|| match device.extension::<KhrCreateCommandQueue>() {
                 Ok(table) if has_hints => {
@@ -181,14 +192,15 @@ impl Context {
                 }
                 _ => create!(core, clCreateCommandQueue(context, on, options.properties.raw())),
             });
-            Owned::new(core, raw.map_err(|error| error.about(device))?)
-        };
-        Ok(QueueHandle::new(
-            handle,
-            self,
-            device,
-            options.properties,
-            Waiting::new(self.quirks(), options.spins),
-        ))
+            Ok(Owned::new(core, raw.map_err(|error| error.about(device))?))
+        }
+    }
+}
+
+impl Queue {
+    /// A new queue of the driver's, on the same device and with the same properties.
+    pub(crate) fn new_bypass(&self) -> Result<Owned<cl_command_queue>> {
+        let options = QueueOptions::new().with(self.handle().properties);
+        self.context().create_raw_queue(self.device(), &options)
     }
 }

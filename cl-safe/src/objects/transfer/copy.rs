@@ -1,11 +1,15 @@
 //! Copies on the device.
 
+use std::ops::RangeBounds;
+
 use bytemuck::Pod;
 use cl_raw::values::{CommandType, MemObjectType};
 
 use crate::foundation::error::{Error, Result};
 use crate::objects::event::Event;
-use crate::objects::memory::{Place, Rect, Store, View, ViewMut};
+use crate::objects::memory::{
+    Buffer, Place, Rect, Site, Storage, Store, SvmKind, UsmKind, View, ViewMut, within,
+};
 use crate::objects::queue::Queue;
 use crate::ordering::{Command, Label, enqueue};
 
@@ -29,7 +33,20 @@ impl Queue {
         to: impl Into<ViewMut<'b, T>>,
     ) -> Result<Event> {
         let (from, to) = (from.into().site, to.into().site);
-        let (source, target) = Place::paired::<T>(from.place, to.place)?;
+        let (mut source, mut target) = Place::paired::<T>(from.place, to.place)?;
+        let is_plain = matches!((source, target), (Place::Range { .. }, Place::Range { .. }));
+        if !is_plain && from.tracker.context.quirks().mishandles_sub_buffers {
+            // SAFETY: the memory is borrowed, and each is asked through its own context.
+            unsafe {
+                source = source.in_whole_buffer(from.tracker.context.core())?;
+                target = target.in_whole_buffer(to.tracker.context.core())?;
+            }
+            // Drivers refuse most copies between two windows of one buffer.
+            if matches!((source, target), (Place::Rect(from, _), Place::Rect(to, _)) if from == to)
+            {
+                return self.copy_through_scratch(from, to);
+            }
+        }
         let label = Label("copy", copy_type(source, target));
         let accesses = [from.tracker.read(), to.tracker.write()];
         if self.context().quirks().copies_first_layer_only && is_of_later_layers(source, target) {
@@ -39,6 +56,61 @@ impl Queue {
         }
         // SAFETY: the places are paired, and `start` has checked their context.
         self.start(label, &accesses, move |command| unsafe { copy(command, source, target) })
+    }
+
+    /// Starts to copy the elements `from` of a buffer or a slice to where `to` is in it, as
+    /// [`slice::copy_within`] does. Ranges that overlap cost a second copy.
+    ///
+    /// ```
+    /// let queue = cl_safe::Queue::best()?;
+    /// let mut buffer = queue.upload(&[1, 2, 3, 4, 5])?;
+    /// queue.copy_within(&mut buffer, ..3, 2)?;
+    /// assert_eq!(queue.download(&buffer)?, [1, 2, 1, 2, 3]);
+    /// # Ok::<(), cl_safe::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Either range is not inside the memory, the memory is a window or an image, or the device has
+    /// no room for the second copy.
+    pub fn copy_within<'a, T: Pod>(
+        &self,
+        memory: impl Into<ViewMut<'a, T>>,
+        from: impl RangeBounds<usize>,
+        to: usize,
+    ) -> Result<Event> {
+        let memory = memory.into();
+        let from = within(from, memory.len())?;
+        let to = within(to..to.saturating_add(from.len()), memory.len())?;
+        let overlaps = from.start < to.end && to.start < from.end;
+        let (from, to) = (memory.site.narrowed::<T>(from)?, memory.site.narrowed::<T>(to)?);
+        match overlaps {
+            true => self.copy_through_scratch(from, to),
+            false => self.copy(View::<T>::new(from), ViewMut::new(to)),
+        }
+    }
+
+    /// Copies between sites of one shape, which may overlap.
+    fn copy_through_scratch(&self, from: Site<'_>, to: Site<'_>) -> Result<Event> {
+        fn through<S: Storage>(
+            queue: &Queue,
+            mut scratch: Buffer<u8, S>,
+            [from, to]: [Site<'_>; 2],
+        ) -> Result<Event> {
+            let saved = queue.copy(View::new(from), &mut scratch)?;
+            queue.after(&[&saved])?.copy(&scratch, ViewMut::new(to))
+        }
+        let (size, sites) = (from.place.bytes(), [from, to]);
+        match from.place {
+            Place::Range { store: Store::Pointer(it), .. } if it.is_svm() => {
+                through(self, self.zeros_in(SvmKind::Coarse, size)?, sites)
+            }
+            Place::Range { store: Store::Pointer(_), .. } => {
+                through(self, self.zeros_in(UsmKind::Device, size)?, sites)
+            }
+            // SAFETY: the copy that reads it runs only if the one that writes all of it has.
+            _ => through(self, unsafe { self.scratch(size)? }, sites),
+        }
     }
 }
 

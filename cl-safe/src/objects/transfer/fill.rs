@@ -14,6 +14,8 @@ use crate::ordering::{Command, Label, enqueue};
 
 /// The most bytes of a range that are filled from the host at a time.
 const HOST_CHUNK: usize = 1 << 20;
+/// The fewest bytes for which a longer pattern saves time.
+const WORTH_WIDENING: usize = 4096;
 /// The most patterns that one command fills with.
 const MOST_PATTERNS: usize = 1 << 30;
 
@@ -27,7 +29,13 @@ impl Queue {
         let site = to.into().site;
         let accesses = [site.tracker.write()];
         match (site.place.in_its_buffer(), Pattern::of(&value)) {
-            (Place::Range { store, start, size }, Some(pattern)) if self.context().can_fill() => {
+            (Place::Range { store, start, size }, Some(mut pattern))
+                if self.context().can_fill() =>
+            {
+                // A CPU's driver copies one pattern at a time.
+                if size >= WORTH_WIDENING && self.device().shares_host_memory()? {
+                    pattern.widen(start | size);
+                }
                 let kind = match store {
                     Store::Object(_) => CommandType::FILL_BUFFER,
                     Store::Pointer(it) if it.is_svm() => CommandType::SVM_MEMFILL,
@@ -52,7 +60,9 @@ impl Queue {
         color: Color,
     ) -> Result<Event> {
         let to = to.into();
-        if let Some(pixel) = self.pixel_for_buffer(to.site.place, color)? {
+        if self.context().quirks().mishandles_buffer_images
+            && let Some(pixel) = self.pixel_for_buffer(to.site.place, color)?
+        {
             return self.fill(to, pixel);
         }
         let Site { tracker, place } = to.site;
@@ -71,12 +81,11 @@ impl Queue {
         self.start(Label("fill", CommandType::FILL_IMAGE), &[tracker.write()], fill)
     }
 
-    /// The pixel to fill the buffer of an image with, where the driver cannot be given `color` for
-    /// that image. The driver converts the colour in a small image of the same format.
+    /// The pixel to fill the buffer of an image with, in place of `color`, if it is an image in a
+    /// buffer. The driver converts the colour in a small image of the same format.
     pub(crate) fn pixel_for_buffer<P: Pod>(&self, place: Place, color: Color) -> Result<Option<P>> {
         let (image, ..) = place.colored(color)?;
-        let is_in_buffer = matches!(place.in_its_buffer(), Place::Range { .. });
-        if !is_in_buffer || !self.context().quirks().mishandles_buffer_images {
+        if !matches!(place.in_its_buffer(), Place::Range { .. }) {
             return Ok(None);
         }
         let (aside, format) = (self.aside()?, Format::new(image.format.0, image.format.1)?);
@@ -136,6 +145,14 @@ impl Pattern {
         let first = value.get(..pattern.len)?;
         pattern.bytes[..first.len()].copy_from_slice(first);
         value.chunks(first.len()).all(|chunk| chunk == first).then_some(pattern)
+    }
+
+    /// Repeats it up to the longest pattern that divides `alignment`.
+    fn widen(&mut self, alignment: usize) {
+        while self.len < self.bytes.len() && alignment.is_multiple_of(2 * self.len) {
+            self.bytes.copy_within(..self.len, self.len);
+            self.len *= 2;
+        }
     }
 
     /// The start and size of each part that a range is filled in.

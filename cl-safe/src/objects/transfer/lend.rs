@@ -1,22 +1,21 @@
 //! Lets other code give a queue commands of its own, in order with this crate's.
 
-use cl_raw::Status;
 use cl_raw::values::CommandType;
 
 use crate::foundation::error::Result;
-use crate::objects::event::{Event, UserEvent};
 use crate::objects::kernel::Arg;
 use crate::objects::queue::Queue;
-use crate::ordering::{Access, Command, Detour, Label};
+use crate::ordering::{Access, Command, Label};
 
 const OPENING: Label<'static> = Label("lend", CommandType::BARRIER);
+const CLOSING: Label<'static> = Label("lent", CommandType::BARRIER);
 
 impl Queue {
     /// Lets `code` give this queue commands of its own, such as a library's, that use `memory`.
     ///
     /// They come after the commands that have used it so far, and later ones come after them.
     /// They cannot be cancelled: behind a [`UserEvent`](crate::UserEvent), they run once it has
-    /// ended, even if it has failed.
+    /// ended, even if it has failed. The call that ends it then waits for the commands before them.
     ///
     /// ```
     /// let queue = cl_safe::Queue::best()?;
@@ -33,63 +32,41 @@ impl Queue {
     /// ```
     pub fn lend<R>(&self, memory: &[Arg<'_>], code: impl FnOnce() -> R) -> Result<R> {
         let accesses: Vec<_> = memory.iter().filter_map(Arg::access).collect();
-        let queue = match self.must_hold(OPENING, &accesses)? {
-            true => self.block_until_released(&accesses)?,
-            false => {
-                self.start_now(OPENING, &accesses, &mut Command::barrier)?;
-                self.without_wait_list()
-            }
-        };
-        let mut loan = Loan { queue, accesses: Some(accesses) };
+        if self.must_hold(OPENING, &accesses)? {
+            // This barrier stands for the wait list and may be cancelled; the block is not.
+            self.hold(OPENING, &[], Box::new(Command::barrier))?;
+            self.scheduler().block_until_released(&accesses, || self.new_bypass())?;
+        } else {
+            self.start_now(OPENING, &accesses, &mut Command::barrier)?;
+        }
+        let mut loan = Loan { queue: self, accesses: Some(accesses) };
         let result = code();
         loan.close().map(|()| result)
     }
 
-    /// Blocks the driver's queue until the held commands that `accesses` follow have ended, and
-    /// gives this queue with that moment as its wait list.
-    ///
-    /// The block is a user event of its own, which never fails.
-    fn block_until_released(&self, accesses: &[Access<'_>]) -> Result<Self> {
-        // This one waits for the wait list, and may be cancelled; the next one is not.
-        self.hold(OPENING, &[], Box::new(Command::barrier))?;
-        let (ready, detour) = self.scheduler().hold_with_detour(accesses, self.new_handle()?)?;
-        let ready = self.observed(OPENING, || Ok(ready))?;
-        let block = self.context().user_event()?;
-        let (blocked, raw) = (self.without_wait_list().after(&[&block])?, block.as_raw());
-        let block = Block { event: block, detour: Some(detour), _ready: ready.clone() };
-        self.handle().block_on(raw)?;
-        ready.watch(|_| drop(block)).map(|()| blocked)
-    }
-}
-
-/// Holds a driver's queue back until it is dropped.
-struct Block {
-    event: UserEvent,
-    detour: Option<Detour>,
-    /// An event is watched only while something else keeps it.
-    _ready: Event,
-}
-
-impl Drop for Block {
-    fn drop(&mut self) {
-        self.detour = None;
-        self.event.end_or_warn(Status::SUCCESS);
+    /// Records all that the driver's queue has been given as the last use of `accesses`.
+    #[cold]
+    pub(crate) fn adopt_commands(&self, accesses: &[Access<'_>]) -> Result<()> {
+        let queue = self.without_wait_list();
+        if !self.scheduler().may_be_blocked() {
+            // Only a barrier with no wait list follows every command of an out-of-order queue. That
+            // includes the opening barrier, and so all that this one would have waited for.
+            return queue.run(CLOSING, accesses, Command::barrier_after_all);
+        }
+        let (barrier, marked) = self.scheduler().barrier_behind_blocks();
+        queue.run(CLOSING, accesses, barrier).and(marked)
     }
 }
 
 /// The time during which other code may use memory. Dropping it, as a panic does, closes it too.
 struct Loan<'a> {
-    queue: Queue,
+    queue: &'a Queue,
     accesses: Option<Vec<Access<'a>>>,
 }
 
 impl Loan<'_> {
-    /// Records the other code's commands as the memory's last use.
     fn close(&mut self) -> Result<()> {
-        let Some(accesses) = self.accesses.take() else { return Ok(()) };
-        // Only a barrier with no wait list follows every command of an out-of-order queue. That
-        // includes the opening barrier, and so all that this one would have waited for.
-        self.queue.run(Label("lent", CommandType::BARRIER), &accesses, Command::barrier_after_all)
+        self.accesses.take().map_or(Ok(()), |accesses| self.queue.adopt_commands(&accesses))
     }
 }
 

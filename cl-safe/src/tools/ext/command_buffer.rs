@@ -81,7 +81,11 @@ impl CommandRecorder {
         let arguments = bound.as_ref();
         let range = kernel.check_launch(&self.commands.queue, range, arguments)?;
         kernel.check_contexts(arguments)?;
-        if range.is_empty() {
+        if arguments.iter().any(Arg::needs_stand_in) {
+            return Err(Error::invalid_input(
+                "a recorded launch takes only slices that start where their buffer does",
+            ));
+        } else if range.is_empty() {
             return Ok(());
         }
         let (uses, [offset, global, local]) =
@@ -178,7 +182,12 @@ impl CommandBuffer {
             )));
         }
         // Before revision 0.9.8, a command buffer cannot be queued while it is pending.
-        self.last_replay.take().map_or(Ok(()), |last| last.wait())?;
+        if let Some(last) = &self.last_replay
+            && let Err(error) = last.wait()
+            && !matches!(last.handle().outcome(), Ok(Some(_)))
+        {
+            return Err(error);
+        }
         let (table, raw, own) = (self.table.clone(), self.raw, Shared(self.queue.as_raw()));
         // SAFETY: it is not pending, and all that it uses is borrowed. A queue other than its own
         // has the same device, and stands in for that one.

@@ -83,6 +83,7 @@ impl CommandRecorder {
         color: Color,
     ) -> Result<()> {
         let to = to.into();
+        // PoCL 7 crashes on a recorded fill of an image in a buffer, though not on one that is queued.
         if let Some(pixel) = self.commands.queue.pixel_for_buffer(to.site.place, color)? {
             return self.fill(to, pixel);
         }

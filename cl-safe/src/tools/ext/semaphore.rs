@@ -1,5 +1,6 @@
 //! Binary semaphores, from `cl_khr_semaphore`.
 
+use std::collections::VecDeque;
 use std::ptr::null;
 use std::sync::Arc;
 
@@ -27,8 +28,9 @@ pub struct Semaphore {
     tracker: Arc<AccessTracker>,
     /// `None` for one that other code may signal or wait for too.
     is_signalled: Option<bool>,
-    /// A step that fails has not taken its turn, so the next must fail with it.
-    last_step: Option<Event>,
+    /// The last step that the driver has, and the held ones after it, with whether each signals.
+    /// Each waits for the one before, so when one is cancelled, the later ones are too.
+    steps: VecDeque<(Event, bool)>,
 }
 
 impl Context {
@@ -56,7 +58,7 @@ impl Context {
             table,
             tracker: AccessTracker::new(self),
             is_signalled: Some(false),
-            last_step: None,
+            steps: VecDeque::new(),
         })
     }
 }
@@ -83,7 +85,7 @@ impl Semaphore {
             table,
             tracker: AccessTracker::new(context),
             is_signalled: None,
-            last_step: None,
+            steps: VecDeque::new(),
         })
     }
 
@@ -101,6 +103,7 @@ impl Semaphore {
 
     fn step(&mut self, queue: &Queue, signals: bool) -> Result<Event> {
         let (table, raw) = (self.table.clone(), self.raw);
+        self.forget_old_and_cancelled_steps();
         match self.is_signalled {
             Some(true) if signals => {
                 return Err(Error::invalid_input(
@@ -117,7 +120,7 @@ impl Semaphore {
         };
         fence(signals)?;
         self.context().check_same(queue.context(), || "the semaphore".to_owned())?;
-        let in_turn = queue.after(self.last_step.as_ref().as_slice())?;
+        let in_turn = queue.after(self.steps.back().map(|(event, _)| event).as_slice())?;
         let kind = match signals {
             true => CommandType::SEMAPHORE_SIGNAL_KHR,
             false => CommandType::SEMAPHORE_WAIT_KHR,
@@ -135,8 +138,21 @@ impl Semaphore {
         };
         let event = in_turn.start(Label("semaphore", kind), &[self.tracker.write()], step)?;
         self.is_signalled = self.is_signalled.map(|_| signals);
-        self.last_step = Some(event.clone());
+        self.steps.push_back((event.clone(), signals));
         fence(!signals).map(|_| event)
+    }
+
+    /// A step that has been cancelled has not taken its turn, so that turn comes again.
+    fn forget_old_and_cancelled_steps(&mut self) {
+        while let Some((event, signals)) = self.steps.back()
+            && event.handle().in_driver().is_err()
+        {
+            self.is_signalled = self.is_signalled.map(|_| !signals);
+            self.steps.pop_back();
+        }
+        while self.steps.get(1).is_some_and(|(it, _)| matches!(it.handle().in_driver(), Ok(Some(_)))) {
+            self.steps.pop_front();
+        }
     }
 
     /// The context that it belongs to.

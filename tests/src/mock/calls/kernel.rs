@@ -24,7 +24,8 @@ struct Parameter {
 enum Value {
     Bytes(Vec<u8>),
     /// A kernel does not keep it alive.
-    Object(Id),
+    /// With the byte that a pointer into it points to.
+    Object(Id, usize),
 }
 
 entries! { |call, key|
@@ -54,9 +55,9 @@ entries! { |call, key|
         let value = if it.is_sampler || it.space() == CL_KERNEL_ARG_ADDRESS_GLOBAL {
             (size == size_of::<Id>()).then_some(()).ok_or(Status::INVALID_ARG_SIZE)?;
             match value.cast::<Id>().read_unaligned() {
-                id if it.is_sampler => call.get::<image::Sampler>(id).map(|_| Value::Object(id))?,
+                id if it.is_sampler => call.get::<image::Sampler>(id).map(|_| Value::Object(id, 0))?,
                 Id::NULL => Value::Bytes(Vec::new()),
-                id => call.get::<Memory>(id).map(|_| Value::Object(id))?,
+                id => call.get::<Memory>(id).map(|_| Value::Object(id, 0))?,
             }
         } else {
             let is_local = it.space() == CL_KERNEL_ARG_ADDRESS_LOCAL;
@@ -70,7 +71,8 @@ entries! { |call, key|
         kernel: Id, index: u32, start: *mut u8
     ) {
         let (id, _) = call.allocation(start, 1)?;
-        call.parameter(kernel, index).map(|it| it.value = Some(Value::Object(id)))
+        let (_, offset) = call.find(start).unwrap_or_default();
+        call.parameter(kernel, index).map(|it| it.value = Some(Value::Object(id, offset)))
     }
     both clEnqueueNDRangeKernel, clCommandNDRangeKernelKHR(
         kernel: Id, dimensions: u32, offset: *const usize, global: *const usize, local: *const usize
@@ -166,7 +168,7 @@ impl Call {
         let values = self.get::<Kernel>(kernel)?.parameters.iter().map(|it| it.value.clone());
         let values: Vec<_> = values.collect::<Option<_>>().ok_or(Status::INVALID_KERNEL_ARGS)?;
         for value in &values {
-            if let Value::Object(id) = value {
+            if let Value::Object(id, _) = value {
                 self.take(*id)?;
             }
         }
@@ -175,13 +177,13 @@ impl Call {
 
     fn launch(&mut self, kernel: Id, first: usize, items: usize) -> Outcome<Work> {
         let values = self.arguments(kernel)?;
-        let ("add", [Value::Object(to), Value::Bytes(n)]) =
+        let ("add", [Value::Object(to, offset), Value::Bytes(n)]) =
             (&*self.data::<Kernel>(kernel).name, &values[..])
         else {
             return Ok(Work::nothing(Role::Plain));
         };
         let n = u32::from_ne_bytes(n[..].try_into().map_err(|_| Status::INVALID_ARG_SIZE)?);
-        let start = self.range(*to, first * 4, items * 4)?.start.cast::<u32>();
+        let start = self.range(*to, offset + first * 4, items * 4)?.start.cast::<u32>();
         Ok(Work::new(move |_| {
             // SAFETY: the range is inside memory that the command has, which is aligned.
             let elements = unsafe { std::slice::from_raw_parts_mut(start, items) };

@@ -65,7 +65,7 @@ impl Call {
     }
 
     /// The allocation that `start` is in, and how far.
-    fn find(&self, start: *mut u8) -> Option<(Id, usize)> {
+    pub(super) fn find(&self, start: *mut u8) -> Option<(Id, usize)> {
         self.all::<Memory>().find_map(|(id, it)| Some((id, it.address.as_ref()?.offset_of(start)?)))
     }
 

@@ -1,0 +1,174 @@
+//! Memory that a kernel gets in place of a slice, since OpenCL passes only whole memory objects.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use cl_raw::cl_mem;
+
+use super::Arg;
+use crate::foundation::error::Result;
+use crate::foundation::handle::{Owned, Shared};
+use crate::objects::event::Event;
+use crate::objects::memory::{
+    Buffer, GUARD_ZONE, Place, Site, Store, View, ViewMut, create_sub_buffer, guard_pattern,
+    sub_buffer_alignment, whole_of,
+};
+use crate::objects::queue::Queue;
+use crate::ordering::AccessTracker;
+
+/// The arguments of one launch, and what stands in for some of them.
+pub(super) struct StandIns<'a> {
+    queue: &'a Queue,
+    arguments: Vec<(Arg<'a>, Option<StandIn>)>,
+    copies: Vec<SliceCopy<'a>>,
+}
+
+enum StandIn {
+    Part(Part),
+    /// An index into the copies.
+    Copy(usize),
+}
+
+/// A sub-buffer, which stays alive until the commands that are held by now have been submitted.
+struct Part(Arc<Owned<cl_mem>>, Arc<AccessTracker>);
+
+/// A copy of a slice. Arguments that are the same slice share one.
+struct SliceCopy<'a> {
+    original: Site<'a>,
+    is_written: bool,
+    /// The copy as a sub-buffer, if there are guard zones around it.
+    guarded: Option<(Part, Range<usize>)>,
+    scratch: Buffer<u8>,
+}
+
+impl<'a> StandIns<'a> {
+    /// Makes sub-buffers and copies for the slices that need them. With `guards`, every buffer
+    /// that is a memory object is copied to a place between two guard zones.
+    pub(super) fn new(queue: &'a Queue, arguments: &[Arg<'a>], guards: bool) -> Result<Self> {
+        let mut all = Self { queue, arguments: Vec::new(), copies: Vec::new() };
+        let alignment = sub_buffer_alignment(queue.context())?;
+        for argument in arguments {
+            let writes = argument.access().is_some_and(|access| access.writes);
+            let stand_in = match argument.site().map(|site| (site, site.place)) {
+                Some((site, Place::Range { store: Store::Object(memory), start, size })) => {
+                    if guards || !start.is_multiple_of(alignment) {
+                        let guard = if guards { GUARD_ZONE.max(alignment) } else { 0 };
+                        Some(StandIn::Copy(all.copy_of(site, guard, writes)?))
+                    } else {
+                        let part = || Part::of(site.tracker, memory, start..start + size);
+                        (start > 0).then(part).transpose()?.map(StandIn::Part)
+                    }
+                }
+                _ => None,
+            };
+            all.arguments.push((*argument, stand_in));
+        }
+        Ok(all)
+    }
+
+    /// The arguments to give the driver.
+    pub(super) fn arguments(&self) -> Vec<Arg<'_>> {
+        let each =
+            self.arguments.iter().map(|(argument, stand_in)| match (stand_in, argument.access()) {
+                (Some(StandIn::Part(part)), Some(access)) => {
+                    argument.replaced(part.0.raw(), access)
+                }
+                (Some(StandIn::Copy(index)), _) => {
+                    let SliceCopy { guarded, scratch, .. } = &self.copies[*index];
+                    let memory = guarded.as_ref().map_or(scratch.raw(), |(part, _)| part.0.raw());
+                    argument.replaced(memory, scratch.tracker.write())
+                }
+                _ => *argument,
+            });
+        each.collect()
+    }
+
+    /// The bytes that the kernel gets for argument `index`, if that is a buffer, and the size of
+    /// the guard zone on each side of them.
+    pub(super) fn guarded_site(&self, index: usize) -> Option<(Site<'_>, usize)> {
+        let (argument, stand_in) = &self.arguments[index];
+        match (argument.site().map(|site| (site, site.place))?, stand_in) {
+            (_, Some(StandIn::Copy(index))) => {
+                let copy = &self.copies[*index];
+                Some((copy.site(), copy.range().start))
+            }
+            ((site, Place::Range { store: Store::Pointer(it), start, size }), _) => {
+                let (whole, guard) = it.with_guard_zone();
+                let (store, start) = (Store::Pointer(whole), start + guard);
+                Some((site.at(Place::Range { store, start, size }), guard))
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether anything has to be [copied back](Self::copy_back).
+    pub(super) fn has_written_copies(&self) -> bool {
+        self.copies.iter().any(|copy| copy.is_written)
+    }
+
+    /// Copies back what the `launch` may write, and gives an event for the end of it all.
+    pub(super) fn copy_back(&self, launch: Event) -> Result<Event> {
+        self.copies.iter().filter(|copy| copy.is_written).try_fold(launch, |last, copy| {
+            let (from, to) = (View::<u8>::new(copy.site()), ViewMut::new(copy.original));
+            self.queue.after(&[&last])?.copy(from, to)
+        })
+    }
+
+    /// The index of a copy of `original`, with `guard` bytes on each side.
+    fn copy_of(&mut self, original: Site<'a>, guard: usize, is_written: bool) -> Result<usize> {
+        if let Some(index) = self.copies.iter().position(|it| it.original.is_same_range(original)) {
+            self.copies[index].is_written |= is_written;
+            return Ok(index);
+        }
+        let size = original.place.bytes();
+        let padded = if guard > 0 { size.next_multiple_of(128) + 2 * guard } else { size };
+        // SAFETY: all of it is written below. What cancels those commands cancels the launch too,
+        // since they have its wait list.
+        let scratch = unsafe { self.queue.scratch(padded)? };
+        let mut copy = SliceCopy { original, is_written, guarded: None, scratch };
+        if guard > 0 {
+            self.queue.fill(ViewMut::new(View::from(&copy.scratch).site), guard_pattern())?;
+            let (tracker, memory) = (&copy.scratch.tracker, Shared(copy.scratch.raw()));
+            let part = Part::of(tracker, memory, guard..guard + size.max(1))?;
+            copy.guarded = Some((part, guard..guard + size));
+        }
+        self.queue.copy(View::<u8>::new(original), ViewMut::new(copy.site()))?;
+        self.copies.push(copy);
+        Ok(self.copies.len() - 1)
+    }
+}
+
+impl SliceCopy<'_> {
+    fn range(&self) -> Range<usize> {
+        self.guarded.as_ref().map_or(0..self.scratch.len(), |(_, range)| range.clone())
+    }
+
+    fn site(&self) -> Site<'_> {
+        let (store, range) = (self.scratch.store(), self.range());
+        let place = Place::Range { store, start: range.start, size: range.len() };
+        Site { tracker: &self.scratch.tracker, place }
+    }
+}
+
+impl Part {
+    /// `memory` is the borrowed buffer that `tracker` belongs to, and `bytes` are inside it.
+    fn of(
+        tracker: &Arc<AccessTracker>,
+        memory: Shared<cl_mem>,
+        bytes: Range<usize>,
+    ) -> Result<Self> {
+        let core = tracker.context.core();
+        // SAFETY: the buffer is live, and the bytes are inside it, and so inside its whole.
+        let part = tracker.kept_parts().reuse_or(bytes.clone(), || unsafe {
+            let (whole, offset) = whole_of(core, memory)?;
+            create_sub_buffer(core, whole.0, offset + bytes.start..offset + bytes.end)
+        })?;
+        Ok(Self(part, tracker.clone()))
+    }
+}
+
+impl Drop for Part {
+    fn drop(&mut self) {
+        self.1.drop_after_submission(self.0.clone());
+    }
+}

@@ -1,0 +1,70 @@
+//! The sub-buffers that stay alive with an allocation.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::Arc;
+
+use cl_raw::{CL_MEM_REFERENCE_COUNT, cl_mem};
+
+use crate::foundation::arguments::answer;
+use crate::foundation::error::Result;
+use crate::foundation::handle::Owned;
+
+/// PoCL looks at each live sub-buffer for every command on the whole, so few are kept for reuse.
+const MOST_REUSABLE: usize = 16;
+
+type Part = Arc<Owned<cl_mem>>;
+
+/// Sub-buffers that launches may ask for again, and those that commands may still be using.
+///
+/// PoCL aborts if a command drops the last reference to a sub-buffer while the whole is in use.
+#[derive(Default)]
+pub(crate) struct KeptParts {
+    /// With their bytes in the allocation, oldest first.
+    reusable: VecDeque<(Range<usize>, Part)>,
+    retired: Vec<Part>,
+    retired_after_sweep: usize,
+}
+
+impl KeptParts {
+    /// The sub-buffer for `range`, which `create` makes if none is kept.
+    pub(crate) fn reuse_or(
+        &mut self,
+        range: Range<usize>,
+        create: impl FnOnce() -> Result<Owned<cl_mem>>,
+    ) -> Result<Part> {
+        if let Some((_, part)) = self.reusable.iter().find(|(kept, _)| *kept == range) {
+            return Ok(part.clone());
+        }
+        let part = Arc::new(create()?);
+        self.reusable.push_back((range, part.clone()));
+        if self.reusable.len() > MOST_REUSABLE
+            && let Some((_, oldest)) = self.reusable.pop_front()
+        {
+            self.retire(oldest);
+        }
+        Ok(part)
+    }
+
+    /// Keeps `part` until a later call finds that nothing else refers to it.
+    pub(crate) fn retire(&mut self, part: Part) {
+        if self.retired.len() >= 2 * self.retired_after_sweep {
+            self.retired.retain(is_in_use);
+            self.retired_after_sweep = self.retired.len();
+        }
+        self.retired.push(part);
+    }
+
+    pub(super) fn take_over(&mut self, other: Self) {
+        let reusable = other.reusable.into_iter().map(|(_, part)| part);
+        reusable.chain(other.retired).for_each(|part| self.retire(part));
+    }
+}
+
+fn is_in_use(part: &Part) -> bool {
+    let key = CL_MEM_REFERENCE_COUNT;
+    // SAFETY: the object is live, and `answer` gives a buffer of the size that it says.
+    let ask = |n, to, got| unsafe { part.core().clGetMemObjectInfo(part.raw(), key, n, to, got) };
+    Arc::strong_count(part) > 1
+        || answer("clGetMemObjectInfo", key, ask).is_ok_and(|count: u32| count > 1)
+}

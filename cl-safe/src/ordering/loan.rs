@@ -1,0 +1,70 @@
+//! Orders commands that the library has not given, such as another library's, among its own.
+
+use std::sync::Arc;
+
+use cl_raw::cl_command_queue;
+
+use super::claims::{Claim, Claimable};
+use super::command::Command;
+use super::held::{Action, HoldList};
+use super::scheduler::Scheduler;
+use super::tracker::Access;
+use crate::foundation::call::insist;
+use crate::foundation::error::Result;
+use crate::foundation::handle::Owned;
+
+impl Scheduler {
+    /// Blocks the driver's queue until every held command that `accesses` or the queue's next
+    /// command would follow has ended. The thread that releases the last of those waits for them.
+    pub(crate) fn block_until_released(
+        &self,
+        accesses: &[Access<'_>],
+        new_bypass: impl FnOnce() -> Result<Owned<cl_command_queue>>,
+    ) -> Result<()> {
+        let queue = self.queue().clone();
+        let trackers: Vec<_> = accesses.iter().map(|access| access.tracker.clone()).collect();
+        let on_memory = accesses.iter().map(|it| (it.tracker.clone() as _, it.claim()));
+        let claims = on_memory.chain([(queue.clone() as Arc<dyn Claimable>, Claim::EXCLUSIVE)]);
+        // The claim comes first, so that whoever lands behind the block also sees the claim.
+        let mut list = HoldList::lock();
+        let place = list.reserve(claims.collect());
+        match queue.block(new_bypass) {
+            Ok(block) => {
+                let lift = move || {
+                    let unused =
+                        trackers.iter().try_for_each(|it| insist(|| it.finish_all_queues()));
+                    queue.lift(&block).and(unused).map(|()| None)
+                };
+                list.fill(place, &[], Action::waiting(lift));
+                Ok(())
+            }
+            Err(error) => {
+                list.fill(place, &[], Action::brief(|| Ok(None)));
+                Err(error)
+            }
+        }
+    }
+
+    /// Whether the driver's queue may have a block in it, or may have had one during the last call
+    /// that this thread has made to it.
+    #[inline(always)]
+    pub(crate) fn may_be_blocked(&self) -> bool {
+        self.queue().claims.any()
+    }
+
+    /// A command that follows all that the driver's queue has by now, behind a block or not.
+    pub(crate) fn barrier_behind_blocks(&self) -> (impl super::Enqueue + use<>, Result<()>) {
+        let own = self.queue().clone();
+        let marker = insist(|| own.marker_behind_blocks());
+        let marked = marker.as_ref().map(drop).map_err(Clone::clone);
+        let barrier = move |command: Command| {
+            if command.queue != own.raw()
+                && let Ok(marker) = &marker
+            {
+                command.barrier_after_event(marker)?;
+            }
+            command.barrier_after_all()
+        };
+        (barrier, marked)
+    }
+}
