@@ -19,6 +19,8 @@ pub(crate) struct Quirks {
     pub(crate) blocking_calls_report_failures: bool,
     /// It copies only the first layer of an `image1d_array_t` to or from a buffer.
     pub(crate) copies_first_layer_only: bool,
+    /// It hangs, or faults the device, on a fill that ends 2^31 patterns or more into its buffer.
+    pub(crate) fills_count_in_int: bool,
     /// It maps an `image1d_array_t` from the first layer, whichever was asked for.
     pub(crate) maps_from_first_layer: bool,
     /// Its `clFinish` waits only for the commands that have not been flushed yet.
@@ -70,6 +72,7 @@ impl Quirks {
                 source_name_in_logs: Some("<kernel>"),
                 blocking_calls_report_failures: true,
                 waits_spin: true,
+                fills_count_in_int: true,
                 copies_first_layer_only: true,
                 ..Self::default()
             },

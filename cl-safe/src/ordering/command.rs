@@ -16,7 +16,7 @@ use crate::foundation::quirks::Quirks;
 #[derive(Clone, Copy)]
 pub(crate) struct Command {
     pub(crate) core: &'static Core,
-    pub(super) quirks: &'static Quirks,
+    pub(crate) quirks: &'static Quirks,
     pub(super) waiting: Waiting,
     /// False while other threads wait for their turn to give the queue a command.
     pub(super) may_block: bool,

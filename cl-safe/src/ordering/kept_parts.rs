@@ -27,6 +27,11 @@ pub(crate) struct KeptParts {
 }
 
 impl KeptParts {
+    /// Whether any has ever been kept.
+    pub(crate) fn any(&self) -> bool {
+        !self.reusable.is_empty() || !self.retired.is_empty()
+    }
+
     /// The sub-buffer for `range`, which `create` makes if none is kept.
     pub(crate) fn reuse_or(
         &mut self,

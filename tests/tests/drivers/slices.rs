@@ -158,14 +158,17 @@ fn windows_and_images_of_sub_buffers_are_copied_from_the_right_place() -> Result
 }
 
 #[test]
-fn a_native_kernel_gets_the_elements_of_a_sub_buffer() -> Result<()> {
+fn a_native_kernel_takes_a_sub_buffer_and_a_buffer_that_has_had_one() -> Result<()> {
     let queue = queue();
     let step = queue.zeros::<u32>(1)?.sub_buffer_step()?;
     let mut whole = queue.zeros::<u32>(step + 2)?;
     // SAFETY: the closure does not use OpenCL.
     match unsafe { queue.start_native(&mut *whole.sub_buffer(step..)?, |part| part.fill(7)) } {
-        Ok(_) => assert_eq!(queue.download(whole.slice(step - 1..)?)?, [0, 7, 7]),
-        Err(error) => assert!(error.is_unsupported(), "{error}"),
-    }
+        Err(error) if error.is_unsupported() => return Ok(()),
+        started => started?,
+    };
+    // SAFETY: as above.
+    unsafe { queue.start_native(&mut whole, move |all| all[step] += 1)? };
+    assert_eq!(queue.download(whole.slice(step - 1..)?)?, [0, 8, 7]);
     Ok(())
 }

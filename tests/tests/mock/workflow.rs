@@ -20,7 +20,7 @@ const STEPS: [(Step, &[&str]); 18] = [
     (cancelling, &["clSetUserEventStatus", "clFlush"]),
     (lending, &["clSetUserEventStatus", "clFlush", "clEnqueueMarker", "clEnqueueBarrier"]),
     (semaphores, &[]),
-    (command_buffers, &[]),
+    (command_buffers, &["clWaitForEvents"]),
     (pinned, &["clEnqueueUnmap"]),
     (staged, &["clCreateBuffer", "clCreateCommandQueue", "clEnqueueMap", "clEnqueueUnmap"]),
     (pipeline, &["clEnqueueUnmap", "clWaitForEvents"]),

@@ -4,14 +4,14 @@ use std::ffi::c_void;
 use std::{ptr, slice};
 
 use bytemuck::Pod;
-use cl_raw::values::{CommandType, DeviceExecCapabilities};
+use cl_raw::values::{CommandType, DeviceExecCapabilities, MemFlags};
 
 use crate::foundation::error::Result;
 use crate::foundation::handle::Shared;
 use crate::foundation::panics::contain_panic;
 use crate::foundation::registry::{Registry, Ticket};
 use crate::objects::event::Event;
-use crate::objects::memory::{Buffer, whole_of};
+use crate::objects::memory::Buffer;
 use crate::objects::queue::Queue;
 use crate::ordering::{Command, Label, enqueue};
 
@@ -42,13 +42,26 @@ impl Queue {
         let has =
             self.device().execution_capabilities()?.contains(DeviceExecCapabilities::NATIVE_KERNEL);
         self.device().require(has, "native kernels", "CL_EXEC_NATIVE_KERNEL")?;
-        let (len, memory, context) = (buffer.len(), Shared(buffer.raw()), buffer.context());
-        // PoCL crashes on a sub-buffer here, so the command gets the whole.
-        // SAFETY: the buffer is live, and this is its context.
-        let (memory, offset) = unsafe { whole_of(context.core(), memory)? };
-        let ticket = CLOSURES.insert(Box::new(move |whole: *mut c_void| {
-            let start = whole.wrapping_byte_add(offset);
-            if start.cast::<T>().is_aligned() && !whole.is_null() {
+        // PoCL crashes on a sub-buffer here, and PoCL 7 on a buffer that has had one.
+        if buffer.tracker.kept_parts().any() || buffer.associated_memobject()?.is_some() {
+            // SAFETY: the flags take no pointer, and the closure runs only if the copy has.
+            let mut plain = unsafe {
+                Buffer::with_properties(
+                    self.context(),
+                    buffer.len(),
+                    MemFlags::READ_WRITE,
+                    &[],
+                    ptr::null_mut(),
+                )?
+            };
+            let copied = self.copy(&*buffer, &mut plain)?;
+            // SAFETY: the caller's promise is the same.
+            let ran = unsafe { self.after(&[&copied])?.start_native(&mut plain, closure)? };
+            return self.after(&[&ran])?.copy(&plain, buffer);
+        }
+        let (len, memory) = (buffer.len(), Shared(buffer.raw()));
+        let ticket = CLOSURES.insert(Box::new(move |start| {
+            if start.cast::<T>().is_aligned() && !start.is_null() {
                 // SAFETY: these are the buffer's elements, which no other command uses meanwhile.
                 closure(unsafe { slice::from_raw_parts_mut(start.cast(), len) });
             } else {

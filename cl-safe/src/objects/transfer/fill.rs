@@ -8,7 +8,9 @@ use cl_raw::values::CommandType;
 use crate::foundation::error::{Error, Result};
 use crate::objects::event::Event;
 use crate::objects::image::{Color, Format};
-use crate::objects::memory::{Kind, Place, RawImage, Site, Store, ViewMut, zeroed};
+use crate::objects::memory::{
+    Kind, Place, RawImage, Site, Store, ViewMut, create_sub_buffer, whole_of, zeroed,
+};
 use crate::objects::queue::Queue;
 use crate::ordering::{Command, Label, enqueue};
 
@@ -16,8 +18,8 @@ use crate::ordering::{Command, Label, enqueue};
 const HOST_CHUNK: usize = 1 << 20;
 /// The fewest bytes for which a longer pattern saves time.
 const WORTH_WIDENING: usize = 4096;
-/// The most patterns that one command fills with.
-const MOST_PATTERNS: usize = 1 << 30;
+/// Where a driver counts patterns in an `int`, a fill goes in parts of this many bytes.
+const PART: usize = 1 << 30;
 
 impl Queue {
     /// Starts to set every element of a buffer, an image or a part of one to `value`.
@@ -155,14 +157,6 @@ impl Pattern {
         }
     }
 
-    /// The start and size of each part that a range is filled in.
-    ///
-    /// NVIDIA's driver never returns from a fill with 2^31 patterns or more.
-    pub(crate) fn parts(&self, start: usize, size: usize) -> Vec<(usize, usize)> {
-        let step = MOST_PATTERNS.saturating_mul(self.len);
-        (0..size).step_by(step).map(|done| (start + done, step.min(size - done))).collect()
-    }
-
     pub(crate) fn start(&self) -> *const c_void {
         self.bytes.as_ptr().cast()
     }
@@ -181,11 +175,26 @@ unsafe fn fill(
     if size == 0 {
         return command.nothing();
     }
-    let (parts, width, pattern) = (pattern.parts(start, size), pattern.len, pattern.start());
-    // SAFETY: the caller vouches for the range, and the pattern is copied in each call.
-    command.in_parts(parts.len(), |command, index| unsafe {
-        let (start, size) = parts[index];
+    let (end, width, pattern) = (start + size, pattern.len, pattern.start());
+    let in_parts = command.quirks.fills_count_in_int && end / width > i32::MAX as usize;
+    let (first, count) =
+        if in_parts { (start / PART, end.div_ceil(PART) - start / PART) } else { (0, 1) };
+    // SAFETY: the caller vouches for the range, and the pattern is copied in each call. The driver
+    // keeps a sub-buffer for its command.
+    command.in_parts(count, |command, index| unsafe {
+        let origin = (first + index) * PART;
+        let (start, end) =
+            if in_parts { (start.max(origin), end.min(origin + PART)) } else { (start, end) };
+        let size = end - start;
         match store {
+            Store::Object(it) if in_parts => {
+                let (whole, offset) = whole_of(command.core, it)?;
+                let part = create_sub_buffer(command.core, whole.0, offset + origin..offset + end)?;
+                enqueue!(
+                    command,
+                    clEnqueueFillBuffer(part.raw(), pattern, width, start - origin, size)
+                )
+            }
             Store::Object(it) => {
                 enqueue!(command, clEnqueueFillBuffer(it.0, pattern, width, start, size))
             }

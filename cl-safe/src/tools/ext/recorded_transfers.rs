@@ -62,11 +62,9 @@ impl CommandRecorder {
             (Place::Range { size: 0, .. }, _) => Ok(()),
             (Place::Range { store: Store::Object(to), start, size }, Some(pattern)) => {
                 let (bytes, width) = (pattern.start(), pattern.len);
-                pattern.parts(start, size).into_iter().try_for_each(|(start, size)| {
-                    // SAFETY: the range is whole patterns inside the buffer, and the pattern is copied.
-                    self.record([tracker.write()], |it, order| unsafe {
-                        command!(it, order, clCommandFillBufferKHR(to.0, bytes, width, start, size))
-                    })
+                // SAFETY: the range is whole patterns inside the buffer, and the pattern is copied.
+                self.record([tracker.write()], |it, order| unsafe {
+                    command!(it, order, clCommandFillBufferKHR(to.0, bytes, width, start, size))
                 })
             }
             _ => Err(Error::invalid_input(
