@@ -9,6 +9,18 @@ struct Pair {
     right: i32,
 }
 
+mod engine {
+    pub(crate) use opencl as compute;
+}
+
+#[derive(Clone, Copy, KernelType)]
+#[cl_safe(crate = engine::compute)]
+#[repr(C)]
+struct Complex<T> {
+    re: T,
+    im: T,
+}
+
 #[derive(Query)]
 #[query(Device)]
 struct Summary {
@@ -27,6 +39,7 @@ const SOURCE: &str = "
     kernel void add(global Pair *pair) { pair->left += pair->right; }";
 
 fn main() -> opencl::Result<()> {
+    assert_eq!(Complex::<f32>::NAME, "Complex");
     let queue = Queue::best()?;
     assert_eq!(queue.device().query::<Summary>()?.max_compute_units, queue.device().units()?);
 

@@ -12,10 +12,6 @@ pub(crate) fn map<'a, T>(
         let message = format!("`{derive}` needs a struct with named fields");
         return Err(Error::new(input.ident.span(), message));
     };
-    if !input.generics.params.is_empty() {
-        let message = format!("`{derive}` needs a struct without generics");
-        return Err(Error::new_spanned(&input.generics, message));
-    }
     let mut mapped = Vec::new();
     let mut mistakes: Option<Error> = None;
     for field in &fields.named {
@@ -26,6 +22,14 @@ pub(crate) fn map<'a, T>(
         }
     }
     mistakes.map_or(Ok(mapped), Err)
+}
+
+pub(crate) fn refuse_generics(input: &DeriveInput, derive: &str) -> Result<()> {
+    let message = format!("`{derive}` needs a struct without generics");
+    match input.generics.params.is_empty() {
+        true => Ok(()),
+        false => Err(Error::new_spanned(&input.generics, message)),
+    }
 }
 
 pub(crate) fn named<'a>(

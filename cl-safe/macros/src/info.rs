@@ -37,6 +37,7 @@ enum Reader {
 
 pub(crate) fn expand(input: &DeriveInput, library: &TokenStream) -> Result<TokenStream> {
     let Table { object, extension_trait } = Table::parse(input)?;
+    fields::refuse_generics(input, "Info")?;
     let mut names = HashSet::new();
     let keys = fields::map(input, "Info", |accessor, field| {
         let key = Key::parse(accessor, field, library)?;

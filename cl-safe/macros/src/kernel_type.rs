@@ -1,12 +1,17 @@
 //! `derive(KernelType)`: checks that a struct is laid out as OpenCL C would lay it out.
+//!
+//! Code can use a `Pod` without evaluating any constant of it, so a check that depends on a type
+//! parameter might never run. Every check for gaps is therefore of a type without parameters.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
+use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{DeriveInput, Error, Result};
+use syn::{DeriveInput, Error, Ident, Result, Token, Type, TypePath};
 
 use crate::fields;
+use crate::uniform::Uniform;
 
 pub(crate) fn expand(input: &DeriveInput, library: &TokenStream) -> Result<TokenStream> {
     let name = &input.ident;
@@ -15,45 +20,162 @@ pub(crate) fn expand(input: &DeriveInput, library: &TokenStream) -> Result<Token
     if fields.is_empty() {
         return Err(Error::new(name.span(), "OpenCL C has no empty structs"));
     }
-    let checks = fields.iter().map(|(field, ty)| {
+    let derive = Derive { input, fields: &fields, library };
+    let listed = listed_instantiations(input)?;
+    if !listed.is_empty() {
+        Ok(listed.iter().map(|ty| derive.for_one_type(&quote!(#ty), Some(ty.span()))).collect())
+    } else if input.generics.params.is_empty() {
+        Ok(derive.for_one_type(&quote!(#name), None))
+    } else {
+        derive.for_every_instantiation()
+    }
+}
+
+struct Derive<'a> {
+    input: &'a DeriveInput,
+    fields: &'a [(&'a Ident, &'a Type)],
+    library: &'a TokenStream,
+}
+
+impl Derive<'_> {
+    fn for_one_type(&self, ty: &TokenStream, listed_at: Option<Span>) -> TokenStream {
+        let check = self.check(ty, listed_at);
+        let implementation = self.implementation(&quote!(), ty, &quote!(), &quote!(__ALIGN));
+        quote! {
+            const _: () = {
+                const __ALIGN: usize = #check;
+                #implementation
+                let _ = __ALIGN;
+            };
+        }
+    }
+
+    fn for_every_instantiation(&self) -> Result<TokenStream> {
+        let Self { input: DeriveInput { ident: name, generics, .. }, fields, library } = self;
+        let Some(uniform) = Uniform::of(generics, fields, library) else {
+            let message = format!(
+                "whether `{name}` has gaps depends on its parameters; list the types that you use, \
+                 as in `#[kernel_type({name}<…>, {name}<…>)]`"
+            );
+            return Err(Error::new_spanned(generics, message));
+        };
+        let Uniform { unit, bound, field_types, sample } = uniform;
+        let (parameters, arguments, own_bounds) = generics.split_for_impl();
+        let own_bounds = own_bounds.into_iter().flat_map(|clause| &clause.predicates);
+        let (parameters, ty) = (quote!(#parameters), quote!(#name #arguments));
+        let bounds =
+            quote!(where #(#own_bounds,)* #unit: #bound, #ty: ::core::marker::Copy + 'static);
+
+        let names: Vec<_> = fields.iter().map(|(name, _)| name).collect();
+        let sample = sample.map(|types| {
+            let check = self.check(&quote!(__Sample), None);
+            quote! {
+                #[repr(C)]
+                struct __Sample { #(#names: #types),* }
+                let _: usize = #check;
+            }
+        });
+        let alignments = names.iter().map(|field| {
+            quote! {
+                let wanted = #library::types::Field::of(|it: &Self| &it.#field)
+                    .alignment(|field| field.element());
+                if wanted > align {
+                    align = wanted;
+                }
+            }
+        });
+        let align = quote!({ let mut align = 1; #(#alignments)* align });
+        let implementation = self.implementation(&parameters, &ty, &bounds, &align);
+        Ok(quote! {
+            const _: () = {
+                #sample
+                #implementation
+                // A name such as `Vector` can mean anything, so the compiler confirms each type.
+                #[allow(dead_code)]
+                fn __field_types #parameters(it: &mut #ty) #bounds {
+                    #(let _: *mut #field_types = &raw mut it.#names;)*
+                }
+            };
+        })
+    }
+
+    /// A constant expression that gives the alignment of `ty`, or fails if it has a gap.
+    fn check(&self, ty: &TokenStream, listed_at: Option<Span>) -> TokenStream {
+        let library = self.library;
+        let steps = self.fields.iter().map(|(name, field_type)| {
+            let gap = format!(
+                "OpenCL C puts a gap before `{}`; fill it with a field here in Rust, or put wider fields first",
+                name.unraw()
+            );
+            let span = Span::call_site().located_at(listed_at.unwrap_or(field_type.span()));
+            quote_spanned! {span=>
+                let field = #library::types::Field::of(|it: &#ty| &it.#name);
+                let wanted = field.alignment(|field| field.element());
+                ::core::assert!(end % wanted == 0 && end == ::core::mem::offset_of!(#ty, #name), #gap);
+                end += field.size();
+                if wanted > align {
+                    align = wanted;
+                }
+            }
+        });
         let gap = format!(
-            "OpenCL C puts a gap before `{}`; fill it with a field here in Rust, or put wider fields first",
-            field.unraw()
+            "OpenCL C puts a gap at the end of `{}`; fill it with a field here in Rust",
+            self.input.ident.unraw()
         );
-        quote_spanned! {ty.span()=>
-            let wanted = <#ty as #library::types::Field>::ALIGN;
-            ::core::assert!(end % wanted == 0 && end == ::core::mem::offset_of!(#name, #field), #gap);
-            end += ::core::mem::size_of::<#ty>();
-            if wanted > align {
-                align = wanted;
+        let span = Span::call_site().located_at(listed_at.unwrap_or(Span::call_site()));
+        let last = quote_spanned! {span=>
+            ::core::assert!(end % align == 0 && end == ::core::mem::size_of::<#ty>(), #gap);
+        };
+        quote!({
+            let (mut end, mut align) = (0, 1);
+            #(#steps)*
+            #last
+            align
+        })
+    }
+
+    fn implementation(
+        &self,
+        parameters: &TokenStream,
+        ty: &TokenStream,
+        bounds: &TokenStream,
+        align: &TokenStream,
+    ) -> TokenStream {
+        let (library, label) = (self.library, self.input.ident.unraw().to_string());
+        // SAFETY: the callers' checks show that the fields are plain data, with no padding.
+        quote! {
+            #[automatically_derived]
+            unsafe impl #parameters #library::bytemuck::Zeroable for #ty #bounds {}
+            #[automatically_derived]
+            unsafe impl #parameters #library::bytemuck::Pod for #ty #bounds {}
+            #[automatically_derived]
+            impl #parameters #library::KernelType for #ty #bounds {
+                // Every kernel argument uses the name, which makes the alignment's checks run.
+                const NAME: &'static str = {
+                    let _ = <Self as #library::KernelType>::ALIGN;
+                    #label
+                };
+                const ALIGN: usize = #align;
             }
         }
-    });
-    let label = name.unraw().to_string();
-    let tail =
-        format!("OpenCL C puts a gap at the end of `{label}`; fill it with a field here in Rust");
-    // SAFETY: the checks show that the fields are plain data, with no padding around them.
-    Ok(quote! {
-        const _: () = {
-            const __ALIGN: usize = {
-                let (mut end, mut align) = (0, 1);
-                #(#checks)*
-                ::core::assert!(end % align == 0 && end == ::core::mem::size_of::<#name>(), #tail);
-                align
-            };
+    }
+}
 
-            #[automatically_derived]
-            unsafe impl #library::bytemuck::Zeroable for #name {}
-            #[automatically_derived]
-            unsafe impl #library::bytemuck::Pod for #name {}
-            #[automatically_derived]
-            impl #library::KernelType for #name {
-                const NAME: &'static str = #label;
-                const ALIGN: usize = __ALIGN;
+/// The types in `#[kernel_type(…)]`. Another struct is refused, since its `repr` is not known.
+fn listed_instantiations(input: &DeriveInput) -> Result<Vec<TypePath>> {
+    let mut listed = Vec::new();
+    for attribute in fields::named(&input.attrs, "kernel_type") {
+        for ty in attribute.parse_args_with(Punctuated::<TypePath, Token![,]>::parse_terminated)? {
+            let (path, name) = (&ty.path, &input.ident);
+            let is_bare =
+                ty.qself.is_none() && path.leading_colon.is_none() && path.segments.len() == 1;
+            if !is_bare || path.segments[0].ident != *name {
+                return Err(Error::new_spanned(ty, format!("expected `{name}<…>`")));
             }
-            let _ = __ALIGN;
-        };
-    })
+            listed.push(ty);
+        }
+    }
+    Ok(listed)
 }
 
 fn check_representation(input: &DeriveInput) -> Result<()> {

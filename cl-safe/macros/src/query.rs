@@ -14,6 +14,7 @@ pub(crate) fn expand(input: &DeriveInput, library: &TokenStream) -> Result<Token
     if objects.is_empty() {
         return Err(Error::new(name.span(), "say which object to ask, as in `#[query(Device)]`"));
     }
+    fields::refuse_generics(input, "Query")?;
     let fields = fields::map(input, "Query", |name, field| initialiser(name, field, library))?;
     let implementations = objects.iter().map(|object| {
         quote! {

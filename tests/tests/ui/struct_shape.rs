@@ -19,6 +19,7 @@ struct Empty {}
 #[repr(C)]
 struct Generic<T> {
     a: T,
+    b: u32,
 }
 
 #[derive(Clone, Copy, KernelType)]

@@ -1,22 +1,134 @@
 //! The types that host and kernels share.
+//!
+//! | In OpenCL C | In Rust |
+//! |---|---|
+//! | `float`, `uint` and the other numbers | `f32`, `u32` and the other [`Scalar`]s |
+//! | `float4` | [`Float4`], [`Vector<f32, 4>`](Vector) or `[f32; 4]` |
+//! | `float3` | [`Float3`] or `Vector<f32, 3>`, but not `[f32; 3]`, which is smaller |
+//! | a struct | a struct that derives [`KernelType`] |
+//!
+//! # Vectors
+//!
+//! A vector has the size and the alignment that it has in OpenCL C, and dereferences to an array
+//! of its components. Its constructors are `const`. `+`, `-`, `*` and `/` work on each component,
+//! and either side may be a single number.
+//!
+//! ```
+//! use cl_safe::types::{Float3, Uchar2};
+//!
+//! const GRAVITY: Float3 = Float3::new([0.0, -10.0, 0.0]);
+//!
+//! let mut velocity = Float3::splat(1.0);
+//! velocity += 0.5 * GRAVITY;
+//! assert_eq!(*-velocity, [-1.0, 4.0, -1.0]);
+//! assert_eq!(*(Uchar2::new([250, 1]) + 10), [4, 11]);
+//! ```
+//!
+//! Integers wrap around, in debug builds too. Unsigned integers do the same in a kernel; OpenCL C
+//! does not define the result of a signed overflow. Dividing an integer by zero panics, as it does
+//! elsewhere in Rust, whereas a kernel gets an unspecified value. Dividing a floating-point number
+//! by zero gives an infinity or NaN on both sides.
 
+mod arithmetic;
+mod field;
+mod generic;
 mod vector;
 
+#[doc(hidden)]
+pub use field::Field;
+pub use generic::{Scalar, Vector, VectorOf};
 pub use vector::*;
 
 use bytemuck::Pod;
-use sealed::Sealed;
 
-/// Plain data that OpenCL C has a type for: a number, a vector of [`types`](self), or a struct
-/// that [derives](macro@crate::KernelType) this.
+/// Plain data that OpenCL C has a type for: a number, a vector of [`types`](self), an array that
+/// stands for a vector, or a struct that [derives](macro@crate::KernelType) this.
+///
+/// # Arrays
+///
+/// An array of 2, 4, 8 or 16 numbers stands for the vector of that length, as an argument and as
+/// the element of a buffer. An array of 3 does not, because a `float3` takes the room of four.
+///
+/// ```
+/// use cl_safe::{Buffer, Queue};
+///
+/// let queue = Queue::best()?;
+/// let source = "kernel void shift(float4 by, global float4 *x) { x[get_global_id(0)] += by; }";
+/// let program = queue.context().build(source)?;
+/// let mut shift = program.kernel::<([f32; 4], &mut Buffer<[f32; 4]>)>("shift")?;
+/// let mut points = queue.upload(&[[1.0; 4], [2.0; 4]])?;
+/// // SAFETY: each work item touches its own element.
+/// unsafe { shift.launch(&queue, 2, ([0.0, 1.0, 2.0, 3.0], &mut points))? };
+/// assert_eq!(queue.download(&points)?[1], [2.0, 3.0, 4.0, 5.0]);
+/// # Ok::<(), cl_safe::Error>(())
+/// ```
+///
+/// Rust aligns an array only as its elements, and a kernel needs a vector aligned to its size. The
+/// driver aligns all the memory that this crate allocates, SVM and buffers in host memory included.
+/// If you wrap memory of your own with an `unsafe` constructor, you have to align it for the vector.
+///
+/// As a field of a struct, an array is always a C array: `[f32; 4]` is `float field[4]`.
+///
+/// # Generic structs
+///
+/// A struct must have no gaps, and whether it has any may depend on its type parameters. The derive
+/// covers every instantiation if all the fields are of one type, or are arrays or [`Vector`]s of it:
+///
+/// ```
+/// use cl_safe::KernelType;
+/// use cl_safe::types::{Scalar, Vector};
+///
+/// #[derive(Clone, Copy, KernelType)]
+/// #[repr(C)]
+/// struct Body<T: Scalar> {
+///     position: Vector<T, 3>,
+///     mass: T,
+///     unused: [T; 3],
+/// }
+///
+/// assert_eq!((Body::<f32>::ALIGN, Body::<f64>::ALIGN), (16, 32));
+/// ```
+///
+/// For any other struct, list the instantiations that you use. Each is checked at compile time,
+/// and the others implement neither this trait nor [`Pod`].
+///
+/// ```
+/// use cl_safe::KernelType;
+///
+/// #[derive(Clone, Copy, KernelType)]
+/// #[kernel_type(Entry<u32, f32>, Entry<u64, f64>)]
+/// #[repr(C)]
+/// struct Entry<K, V> {
+///     key: K,
+///     value: V,
+/// }
+///
+/// assert_eq!(Entry::<u64, f64>::NAME, "Entry");
+/// ```
+///
+/// # Reaching this crate through another
+///
+/// The derives find this crate under any name that your manifest gives it, by reading the compiler's
+/// arguments. Give its path if you depend on it only through another crate, or if you have renamed it
+/// and your editor expands macros without the compiler. `Info` and `Query` take the same attribute.
+///
+/// ```
+/// # mod engine { pub use cl_safe as opencl; }
+/// #[derive(Clone, Copy, engine::opencl::KernelType)]
+/// #[cl_safe(crate = engine::opencl)]
+/// #[repr(C)]
+/// struct Cell {
+///     heat: f32,
+/// }
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a type that kernels take",
-    note = "use a number of a fixed size, a vector of `cl_safe::types`, or a struct with `#[derive(KernelType)]`"
+    note = "use a number of a fixed size, a vector of `cl_safe::types`, an array of 2, 4, 8 or 16 numbers, or a struct with `#[derive(KernelType)]`"
 )]
 pub trait KernelType: Pod {
     /// The type's name in OpenCL C, such as `float`.
     const NAME: &'static str;
-    /// Its alignment in OpenCL C, which for a number can be above Rust's.
+    /// Its alignment as a field of a struct in OpenCL C, which for a number can be above Rust's.
     const ALIGN: usize = align_of::<Self>();
 }
 
@@ -37,33 +149,15 @@ scalars! {
 #[cfg(feature = "half")]
 scalars!(half::f16 => "half");
 
-/// What a struct that derives `KernelType` can have a field of.
-#[doc(hidden)]
-pub trait Field: Sealed {
-    const ALIGN: usize;
+macro_rules! arrays {
+    ($($len:literal)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T: Scalar> KernelType for [T; $len] {
+            const NAME: &'static str = Vector::<T, $len>::NAME;
+            // In a struct it is a C array, which is aligned as its elements are.
+            const ALIGN: usize = T::ALIGN;
+        }
+    )*};
 }
 
-/// The derive's `Pod` rests on every field being plain data.
-mod sealed {
-    #[diagnostic::on_unimplemented(
-        message = "OpenCL C has no field of the type `{Self}`",
-        note = "use a number of a fixed size, a vector of `cl_safe::types`, such a struct, or an array of those"
-    )]
-    pub trait Sealed {}
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: KernelType> Sealed for T {}
-#[diagnostic::do_not_recommend]
-impl<T: KernelType> Field for T {
-    const ALIGN: usize = <T as KernelType>::ALIGN;
-}
-
-impl<T: Field, const N: usize> Sealed for [T; N] {}
-#[diagnostic::do_not_recommend]
-impl<T: Field, const N: usize> Field for [T; N] {
-    const ALIGN: usize = {
-        assert!(N > 0, "OpenCL C has no empty arrays");
-        T::ALIGN
-    };
-}
+arrays!(2 4 8 16);

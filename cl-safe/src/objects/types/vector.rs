@@ -1,16 +1,29 @@
 //! OpenCL C's vectors, with its sizes and alignments.
 
 use std::fmt;
-use std::ops::{Deref, DerefMut};
+use std::ops::{
+    Add, AddAssign, Deref, DerefMut, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign,
+};
 
 use bytemuck::{Pod, Zeroable};
 
 use super::KernelType;
+use super::arithmetic::{Number, Operand, combine, operators};
+use super::generic::{Component, Scalar, Sealed, VectorOf};
+
+/// The components, followed by zeros.
+const fn padded<T: Number, const N: usize, const ROOM: usize>(components: [T; N]) -> [T; ROOM] {
+    let mut all = [T::ZERO; ROOM];
+    all.split_at_mut(N).0.copy_from_slice(&components);
+    all
+}
 
 /// `$room` is the length, but four for three.
 macro_rules! vector {
     ($name:ident, $c:literal, $scalar:ty, $len:literal, $room:literal, $align:literal) => {
         #[doc = concat!("`", $c, $len, "`: an array of ", $len, " to Rust, in ", $align, " bytes.")]
+        ///
+        /// [The module's page](super#vectors) describes its arithmetic.
         #[derive(Clone, Copy, Default)]
         #[repr(C, align($align))]
         pub struct $name([$scalar; $room]);
@@ -29,12 +42,30 @@ macro_rules! vector {
         impl $name {
             /// A vector of these components.
             #[inline]
-            pub fn new(components: [$scalar; $len]) -> Self {
-                let mut vector = Self::default();
-                *vector = components;
-                vector
+            pub const fn new(components: [$scalar; $len]) -> Self {
+                Self(padded(components))
+            }
+
+            /// The same as [`new`](Self::new), under the name that `std::simd` and `glam` use.
+            #[inline]
+            pub const fn from_array(components: [$scalar; $len]) -> Self {
+                Self::new(components)
+            }
+
+            /// A vector with `value` in every component.
+            #[inline]
+            pub const fn splat(value: $scalar) -> Self {
+                Self::new([value; $len])
             }
         }
+
+        impl Sealed for $name {}
+        impl VectorOf<$scalar, $len> for $name {}
+        impl Component<$len> for $scalar {
+            type Vector = $name;
+        }
+
+        operators!($name, $scalar, $len);
 
         impl Deref for $name {
             type Target = [$scalar; $len];
@@ -81,6 +112,7 @@ macro_rules! vector {
         }
 
         impl fmt::Debug for $name {
+            #[inline]
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 (**self).fmt(f)
             }
@@ -90,6 +122,7 @@ macro_rules! vector {
 
 macro_rules! vectors {
     ($($scalar:ty, $c:literal: $v2:ident $v3:ident $v4:ident $v8:ident $v16:ident, $a2:literal $a4:literal $a8:literal $a16:literal;)*) => {$(
+        impl Scalar for $scalar {}
         vector!($v2, $c, $scalar, 2, 2, $a2);
         vector!($v3, $c, $scalar, 3, 4, $a4);
         vector!($v4, $c, $scalar, 4, 4, $a4);
