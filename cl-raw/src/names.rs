@@ -46,33 +46,39 @@ impl Names {
     }
 }
 
-/// What enums and bit-fields have in common.
+/// What enums and bit-fields have in common. Each function is `#[inline]`, so that a build generates
+/// code only for those that a program calls.
 macro_rules! newtype {
     ($name:ident, $raw:ty, $names:path, $show:ident) => {
         impl $name {
             /// Wraps any value, named or not.
+            #[inline]
             pub const fn from_raw(raw: $raw) -> Self {
                 Self(raw)
             }
 
             /// The value as C has it.
+            #[inline]
             pub const fn raw(self) -> $raw {
                 self.0
             }
 
             /// The C name of exactly this value, if the headers have one.
+            #[inline]
             pub fn name(self) -> Option<&'static str> {
                 $names.name(self.0 as u64)
             }
         }
 
         impl std::fmt::Display for $name {
+            #[inline]
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 f.pad(&$names.$show(self.0 as u64))
             }
         }
 
         impl std::fmt::Debug for $name {
+            #[inline]
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 std::fmt::Display::fmt(self, f)
             }
@@ -105,21 +111,25 @@ macro_rules! open_flags {
 
         impl $name {
             /// No bit set.
+            #[inline]
             pub const fn empty() -> Self {
                 Self(0)
             }
 
             /// Whether no bit is set.
+            #[inline]
             pub const fn is_empty(self) -> bool {
                 self.0 == 0
             }
 
             /// Whether every bit of `other` is set.
+            #[inline]
             pub const fn contains(self, other: Self) -> bool {
                 self.0 & other.0 == other.0
             }
 
             /// Whether any bit of `other` is set.
+            #[inline]
             pub const fn intersects(self, other: Self) -> bool {
                 self.0 & other.0 != 0
             }
@@ -128,12 +138,14 @@ macro_rules! open_flags {
         impl std::ops::BitOr for $name {
             type Output = Self;
 
+            #[inline]
             fn bitor(self, other: Self) -> Self {
                 Self(self.0 | other.0)
             }
         }
 
         impl std::ops::BitOrAssign for $name {
+            #[inline]
             fn bitor_assign(&mut self, other: Self) {
                 self.0 |= other.0;
             }
@@ -142,6 +154,7 @@ macro_rules! open_flags {
         impl std::ops::BitAnd for $name {
             type Output = Self;
 
+            #[inline]
             fn bitand(self, other: Self) -> Self {
                 Self(self.0 & other.0)
             }
@@ -150,6 +163,7 @@ macro_rules! open_flags {
         impl std::ops::Not for $name {
             type Output = Self;
 
+            #[inline]
             fn not(self) -> Self {
                 Self(!self.0)
             }

@@ -100,7 +100,7 @@ impl<const N: usize> Table<N> {
             return Err(MissingFunction(&self.functions[index]));
         };
         // SAFETY: the caller promises that `F` is the type of the function in the slot.
-        let function = unsafe { mem::transmute_copy::<Slot, F>(&slot) };
+        let function = unsafe { *(&raw const slot).cast::<F>() };
         // With one branch, and no closure that leaves, the arguments stay in registers.
         if !(self.serial | trace::is_on()) {
             return Ok(invoke(function));

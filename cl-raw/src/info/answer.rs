@@ -40,8 +40,8 @@ impl<T: Fixed> Answer for T {
 
 #[diagnostic::do_not_recommend]
 impl<T: Fixed> Answer for Vec<T> {
-    fn read(ask: impl Ask) -> Result<Self, ReadError> {
-        read_list(ask, T::SIZE, T::decode)
+    fn read(mut ask: impl Ask) -> Result<Self, ReadError> {
+        read_list(&mut ask, T::SIZE, T::decode)
     }
 }
 

@@ -109,10 +109,14 @@ pub enum Fit {
 
 /// The bytes of a key: at the width of `ty` if that is fixed, else as many as the driver has.
 pub fn read_bytes(mut ask: impl Ask, ty: Option<&Type>) -> Result<Vec<u8>, ReadError> {
-    match ty.and_then(|ty| Some((ty.size()?, ty.fit()))) {
-        Some((size, fit)) => read_fixed(ask, size, fit, <[u8]>::to_vec),
-        None => read_aligned(&mut ask),
+    // Not generic, so that it is compiled once and not for each kind of object.
+    fn read(ask: &mut dyn Ask, ty: Option<&Type>) -> Result<Vec<u8>, ReadError> {
+        match ty.and_then(|ty| Some((ty.size()?, ty.fit()))) {
+            Some((size, fit)) => read_fixed(ask, size, fit, <[u8]>::to_vec),
+            None => read_aligned(ask),
+        }
     }
+    read(&mut ask, ty)
 }
 
 /// One call into a value on the stack, unless the driver disagrees about the size.
@@ -187,11 +191,11 @@ fn low_bytes(count: usize) -> std::ops::Range<usize> {
 
 /// Elements of `size` bytes, as many as the driver has.
 pub(super) fn read_list<T>(
-    mut ask: impl Ask,
+    ask: &mut dyn Ask,
     size: usize,
     decode: impl FnMut(&[u8]) -> T,
 ) -> Result<Vec<T>, ReadError> {
-    let (words, found) = read_variable::<u64>(&mut ask)?;
+    let (words, found) = read_words(ask)?;
     if found.checked_rem(size) != Some(0) {
         return Err(ReadError::Ragged { found, element: size });
     }
@@ -199,15 +203,17 @@ pub(super) fn read_list<T>(
 }
 
 /// Drivers store whole integers and pointers, so anything but text needs an aligned buffer.
+fn read_words(mut ask: &mut dyn Ask) -> Result<(Vec<u64>, usize), ReadError> {
+    read_variable(&mut ask)
+}
+
 fn read_aligned(ask: &mut dyn Ask) -> Result<Vec<u8>, ReadError> {
-    read_variable::<u64>(ask).map(|(words, size)| cast_slice(&words)[..size].to_vec())
+    read_words(ask).map(|(words, size)| cast_slice(&words)[..size].to_vec())
 }
 
 /// Asks the size, then the value. Returns a buffer of `W` and how many of its bytes count.
 #[inline]
-pub(super) fn read_variable<W: Pod>(
-    ask: &mut (impl Ask + ?Sized),
-) -> Result<(Vec<W>, usize), ReadError> {
+pub(super) fn read_variable<W: Pod>(ask: &mut impl Ask) -> Result<(Vec<W>, usize), ReadError> {
     const UNWRITTEN: usize = usize::MAX;
     // `vec!` would ask for zeroed memory, which glibc does not take from its fast cache.
     let buffer_of = |size: usize| {
@@ -251,7 +257,7 @@ pub(super) fn read_variable<W: Pod>(
 /// Finds what a driver wrote without its word for it: the bytes that come out the same over a
 /// background of zeros and over one of ones.
 #[cold]
-fn read_unannounced(ask: &mut (impl Ask + ?Sized), room: usize) -> Result<Vec<u8>, ReadError> {
+fn read_unannounced(ask: &mut dyn Ask, room: usize) -> Result<Vec<u8>, ReadError> {
     let mut over = |background: u64| {
         let mut words = vec![background; room.div_ceil(8)];
         ask(&mut cast_slice_mut(&mut words)[..room], &mut 0).map(|()| words)

@@ -44,7 +44,17 @@ impl Value {
     /// # Safety
     ///
     /// If `ty` is [`Type::TextPointers`], `ask` is as [`read_text_pointers`] requires.
-    pub unsafe fn read(ask: impl Ask, ty: &Type) -> Result<Self, ReadError> {
+    pub unsafe fn read(mut ask: impl Ask, ty: &Type) -> Result<Self, ReadError> {
+        // SAFETY: the caller's promise is the same.
+        unsafe { Self::read_from_any(&mut ask, ty) }
+    }
+
+    /// Not generic, so that it is compiled once and not for each kind of object.
+    ///
+    /// # Safety
+    ///
+    /// As for [`read`](Self::read).
+    unsafe fn read_from_any(ask: &mut dyn Ask, ty: &Type) -> Result<Self, ReadError> {
         if let Some(size) = ty.size() {
             return read_fixed(ask, size, ty.fit(), |bytes| Self::decode(ty, bytes));
         }
