@@ -1,12 +1,39 @@
 //! Safe OpenCL: find devices and run kernels, with no SDK to install.
 //!
+//! OpenCL runs small functions, called *kernels*, on a GPU or on every core of a CPU. This program
+//! builds a kernel, copies two arrays to the device, runs the kernel once for each element, and
+//! copies the result back:
+//!
 //! ```
 #![doc = include_str!("../examples/saxpy.rs")]
 //! ```
 //!
-//! Start from [`Queue::best`], or pick a [`Device`] with [`Device::select`]. Every object has an
-//! accessor for each of its [`info`] keys. Messages go to the `log` crate, and `CL_TRACE=1`
-//! [`trace`]s each call.
+//! The launch is the only `unsafe` step, because nothing can prove that a kernel stays inside its
+//! buffers. The OpenCL library is loaded at run time, so the program also starts on a machine that
+//! has no driver, where [`Queue::best`] says what to install.
+//!
+//! # From the CPU to OpenCL
+//!
+//! | On the CPU | In OpenCL | In this crate |
+//! |---|---|---|
+//! | the processor | a device | [`Device`] |
+//! | a process, whose threads share memory | a context, whose devices share objects | [`Context`] |
+//! | a worker thread with a list of jobs | a command queue | [`Queue`] |
+//! | `Vec<T>` | a buffer, in the device's memory | [`Buffer<T>`] |
+//! | a compiled library | a program, built at run time from OpenCL C | [`Program`] |
+//! | the body of a parallel loop | a kernel | [`Kernel`] |
+//! | one iteration of that loop | a work item, whose index is `get_global_id` | |
+//! | the bounds of that loop | the global work size | a number, or a [`WorkSize`] |
+//! | threads that share a cache | a work-group, which shares local memory | [`Local<T>`] |
+//! | a `JoinHandle` | an event | [`Event`] |
+//!
+//! # Where to go next
+//!
+//! - The [guide] explains each topic with samples, and has a page on [debugging](guide::debugging).
+//! - The modules below hold the API by topic. Each of their items can also be imported from the
+//!   crate's root, as the samples do: `cl_safe::WorkSize` is `cl_safe::kernels::WorkSize`.
+//! - If you know OpenCL's C API, search these pages for a name such as `clEnqueueCopyImage` or
+//!   `CL_DEVICE_NAME`.
 
 // The derives name this crate as its users do.
 extern crate self as cl_safe;
@@ -15,59 +42,59 @@ extern crate self as cl_safe;
 mod discovery;
 mod foundation;
 #[rustfmt::skip]
+#[allow(clippy::missing_errors_doc, reason = "`info` and `ext` say how their functions fail")]
 mod generated;
-pub mod info;
 mod objects;
 mod ordering;
 mod tools;
 
-pub use bytemuck;
+pub mod guide;
+pub mod info;
+mod topics;
+
+pub use objects::types;
+pub use tools::ext;
+pub use topics::{
+    devices, errors, events, images, kernels, memory, programs, queues, throughput, transfers,
+};
+
+// The root's page lists what a first program needs.
 #[doc(no_inline)]
-pub use bytemuck::Pod;
+pub use {
+    devices::{Context, Device},
+    errors::{Error, Result},
+    kernels::Kernel,
+    memory::Buffer,
+    programs::Program,
+    queues::Queue,
+};
+
+// Every other item of a topic is at the root too, and is documented only under its topic.
+#[doc(hidden)]
+pub use {
+    devices::*,
+    errors::*,
+    events::*,
+    images::*,
+    kernels::*,
+    memory::*,
+    programs::*,
+    queues::*,
+    throughput::*,
+    transfers::*,
+};
+
+pub use bytemuck;
 pub use cl_raw as raw;
 #[doc(no_inline)]
-pub use cl_raw::values::{DeviceAffinityDomain, DeviceType, ExecutionStatus, Status, Uuid};
-#[doc(no_inline)]
-pub use cl_raw::{Capabilities, Version, trace, values};
-pub use discovery::context::{Context, ContextBuilder};
-pub use discovery::device::{Device, Identity, PciAddress};
+pub use cl_raw::{trace, values};
 pub use discovery::keys::query::Query;
-pub use discovery::platform::Platform;
-pub use discovery::select::Selector;
-pub use discovery::snapshot::{DeviceInfo, PlatformInfo};
-pub use foundation::error::{Error, ErrorKind, ErrorWith, Result};
-pub use foundation::handle::Ownership;
 #[cfg(feature = "half")]
 pub use half;
 #[cfg(feature = "ndarray")]
 pub use ndarray;
-pub use objects::event::{Event, ProfilingInfo, UserEvent};
-pub use objects::image::{
-    Channel, Color, Format, Image, Image1d, Image1dArray, Image1dBuffer, Image2d, Image2dArray,
-    Image3d, InBuffer, Layers, NormalizedChannel, Pixel, Sampler, SamplerOptions, Shape,
-    UntypedImage,
-};
-pub use objects::kernel::{
-    Arg, Argument, ArgumentInfo, Dynamic, Kernel, Local, SharedKernel, Signature, SubGroupInfo,
-    UntypedKernel, WorkGroupInfo, WorkSize,
-};
-pub use objects::memory::{
-    Buffer, BufferOptions, Memory, MemoryId, Pinned, Pipe, Placement, Rect, Storage, SubBuffer,
-    Svm, SvmKind, UntypedPipe, Usm, UsmKind, View, ViewMut,
-};
-pub use objects::program::{BuildInfo, BuildOptions, MacroValue, Program, Spirv, Unlinked};
-pub use objects::queue::{Queue, QueueOptions};
-pub use objects::transfer::{
-    Destination, HostMemory, Mapped, MappedRows, ReadOnly, Scope, Transfer, scope,
-};
-pub use objects::types::{self, KernelType};
-#[cfg(feature = "cache")]
-pub use tools::cache::ProgramCache;
-pub use tools::ext;
-pub use tools::pipeline::{Chunk, Pipeline};
-pub use tools::pool::Pool;
-pub use tools::record::{Recorder, Span, Timeline};
-pub use tools::split::{Part, Split};
+#[doc(no_inline)]
+pub use types::KernelType;
 
 /// Lets a struct be an argument, or the element of a buffer, if OpenCL C would lay it out the same.
 ///

@@ -31,10 +31,9 @@ pub fn mock_library() -> PathBuf {
     env::current_exe().expect("a test knows its own path").with_file_name(name)
 }
 
-/// Compiles and runs the samples in the manual.
+/// Compiles and runs the samples in the README and `docs`. Those of the guide are doctests of `cl-safe`.
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
-#[doc = include_str!("../../docs/guide.md")]
 #[doc = include_str!("../../docs/migrating.md")]
 #[doc = include_str!("../../docs/throughput.md")]
 mod manual {}
