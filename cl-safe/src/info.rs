@@ -1,6 +1,7 @@
-//! The keys of each object, as values.
+//! The keys that describe each object, such as a device's name.
 //!
-//! Each key is an accessor of its object, and also a value to pass to `get`:
+//! OpenCL answers questions about an object through numbered *keys*. Each key is a method of its
+//! object, and also a value in this module that you can pass to the object's `get`:
 //!
 //! ```
 //! use cl_safe::{Device, info};
@@ -11,8 +12,14 @@
 //! # Ok::<(), cl_safe::Error>(())
 //! ```
 //!
-//! Text is trimmed and decoded lossily, an integer of another width keeps its value, and handles
-//! come back as objects of their own. [`Info`](crate::Info) adds keys from another crate.
+//! Text is trimmed, an integer of an unexpected width keeps its value, and a handle comes back as
+//! an object. The [`Info`](crate::Info) derive adds keys from another crate. The guide has a page on
+//! [queries](crate::guide::queries).
+//!
+//! # Errors
+//!
+//! Reading any key can fail with [`Query`](crate::ErrorKind::Query). If the reason is that the
+//! driver lacks the key, the error's [`is_unsupported`](crate::Error::is_unsupported) is true.
 
 #[doc(no_inline)]
 pub use cl_raw::info::{Answer, Value};

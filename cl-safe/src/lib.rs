@@ -72,16 +72,8 @@ pub use {
 // Every other item of a topic is at the root too, and is documented only under its topic.
 #[doc(hidden)]
 pub use {
-    devices::*,
-    errors::*,
-    events::*,
-    images::*,
-    kernels::*,
-    memory::*,
-    programs::*,
-    queues::*,
-    throughput::*,
-    transfers::*,
+    devices::*, errors::*, events::*, images::*, kernels::*, memory::*, programs::*, queues::*,
+    throughput::*, transfers::*,
 };
 
 pub use bytemuck;
@@ -96,11 +88,13 @@ pub use ndarray;
 #[doc(no_inline)]
 pub use types::KernelType;
 
-/// Lets a struct be an argument, or the element of a buffer, if OpenCL C would lay it out the same.
+/// Lets a struct be a kernel's argument, or the element of a buffer, if OpenCL C would lay it out
+/// in the same way.
 ///
-/// It also implements [`Pod`], so the struct has to be `Copy`. A field is a number of a fixed size,
-/// a vector of [`types`], another such struct, or an array of those. Gaps do not compile, because
-/// their bytes would be undefined: fill each with a field. The kernel's struct needs none.
+/// The derive also implements [`Pod`], so the struct has to be `Copy`. Each field is a number of a
+/// fixed size, a vector from [`types`], another such struct, or an array of those. A struct with
+/// padding does not compile, because the padding's bytes would be undefined. Fill each gap with an
+/// unused field, which the struct in OpenCL C does not need.
 ///
 /// ```
 /// use cl_safe::KernelType;
@@ -139,9 +133,10 @@ pub use cl_safe_macros::KernelType;
 /// # Ok::<(), cl_safe::Error>(())
 /// ```
 ///
-/// A field's type is any [`Answer`](info::Answer), and its key is as visible as it is.
-/// Beside `key`, a field takes `name = …` for its key's type, and `with = …` for a
-/// `fn(&Object, u32) -> Result<T>` that reads it, or `unsafe(with = …)` if that function is `unsafe`.
+/// A field's type is any [`Answer`](info::Answer), and the key's type has the field's visibility.
+/// Besides `key`, a field can have `name = …`, which names the key's type, and `with = …`, which
+/// gives a `fn(&Object, u32) -> Result<T>` to read the key with. Write `unsafe(with = …)` if that
+/// function is `unsafe`.
 pub use cl_safe_macros::Info;
 
 /// Fills a struct from an object's keys in one call.

@@ -19,13 +19,19 @@ use crate::foundation::handle::{Shared, identity};
 use crate::foundation::panics::lock;
 use crate::foundation::quirks::Quirks;
 
-/// The platforms of each library that has been asked. No driver is called while this is locked.
+/// Locks the list of each library's platforms. No driver may be called while the lock is held.
 fn listings() -> MutexGuard<'static, Vec<(&'static Library, Vec<Platform>)>> {
     static LISTINGS: Mutex<Vec<(&Library, Vec<Platform>)>> = Mutex::new(Vec::new());
     lock(&LISTINGS)
 }
 
-/// One vendor's implementation of OpenCL.
+/// One vendor's implementation of OpenCL, which is usually called a driver.
+///
+/// A machine can have several platforms, such as NVIDIA's for its GPU and PoCL for its CPU. The
+/// system's OpenCL library finds the installed ones. Each platform has its own [`Device`]s, and
+/// devices of different platforms cannot share a [`Context`](crate::Context).
+///
+/// Most programs can ignore platforms, because [`Device::select`] searches all of them.
 ///
 /// ```
 /// for platform in cl_safe::Platform::all()? {
@@ -41,9 +47,9 @@ struct Inner {
     raw: Shared<cl_platform_id>,
     library: &'static Library,
     index: usize,
-    /// Without the functions that are newer than the platform.
+    /// The library's functions, without those that are newer than the platform.
     core: Core,
-    /// Without those that are newer than OpenCL 1.1.
+    /// The same functions, without those that are newer than OpenCL 1.1.
     old_core: OnceLock<Core>,
     usm_functions: OnceLock<IntelUnifiedSharedMemory>,
     capabilities: Capabilities,
@@ -52,13 +58,22 @@ struct Inner {
 }
 
 impl Platform {
-    /// Every platform; none, if no driver is installed. Fails if there is no OpenCL library.
+    /// Returns every platform. The list is empty if no driver is installed.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Load`](ErrorKind::Load), which says what to install, if there is no OpenCL
+    /// library. Returns [`Call`](ErrorKind::Call) if the library fails to list its platforms.
     #[doc(alias = "clGetPlatformIDs")]
     pub fn all() -> Result<Vec<Self>> {
         Self::all_in(Library::system()?)
     }
 
-    /// Every platform of a library that you have loaded yourself.
+    /// Returns every platform of an OpenCL library that you have loaded yourself.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Call`](ErrorKind::Call) if the library fails to list its platforms.
     pub fn all_in(library: &'static Library) -> Result<Vec<Self>> {
         let known = || {
             listings()
@@ -118,22 +133,37 @@ impl Platform {
         Self(Box::leak(Box::new(inner)))
     }
 
-    /// The platform at this position of [`all`](Self::all).
+    /// Returns the platform at position `index` of [`all`](Self::all).
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Load`](ErrorKind::Load) if there is no OpenCL library, or
+    /// [`NoMatch`](ErrorKind::NoMatch) if there are too few platforms.
     pub fn at(index: usize) -> Result<Self> {
         Self::find(format!("platform {index}"), |platform| platform.index() == index)
     }
 
-    /// The first platform whose name or vendor has `part` in it, in any case.
+    /// Returns the first platform whose name or vendor contains `part`, ignoring case.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Load`](ErrorKind::Load) if there is no OpenCL library, or
+    /// [`NoMatch`](ErrorKind::NoMatch) if no platform matches.
     pub fn named(part: &str) -> Result<Self> {
         Self::find(format!("platform named {part:?}"), |platform| platform.is_called(part))
     }
 
-    /// The platform of [`all`](Self::all) that has this handle.
+    /// Returns the platform of [`all`](Self::all) that has the handle `raw`.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Load`](ErrorKind::Load) if there is no OpenCL library, or
+    /// [`NoMatch`](ErrorKind::NoMatch) if no platform has that handle.
     pub fn from_raw(raw: cl_platform_id) -> Result<Self> {
         Self::find(format!("platform at {raw:?}"), |platform| platform.as_raw() == raw)
     }
 
-    /// The vendor counts, because PoCL's name is spelled out.
+    /// Matches the vendor as well as the name, because only PoCL's vendor contains "PoCL".
     pub(crate) fn is_called(&self, part: &str) -> bool {
         has_part(self.name(), part) || has_part(self.vendor(), part)
     }
@@ -146,12 +176,17 @@ impl Platform {
         found.ok_or_else(|| ErrorKind::NoMatch { wanted, available: available() }.into())
     }
 
-    /// Its position in [`all`](Self::all), and the first number of a pair in `CL_DEVICE`.
+    /// Returns the platform's position in [`all`](Self::all), which is also the first number of a
+    /// pair in `CL_DEVICE`.
     pub fn index(&self) -> usize {
         self.0.index
     }
 
-    /// Every device of this platform; none is not an error.
+    /// Returns every device of this platform. The list may be empty.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Call`](ErrorKind::Call) if the driver fails to list its devices.
     #[doc(alias = "clGetDeviceIDs")]
     pub fn devices(&self) -> Result<Vec<Device>> {
         if let Some(devices) = self.0.devices.get() {
@@ -163,7 +198,11 @@ impl Platform {
         Ok(self.0.devices.get_or_init(|| devices).clone())
     }
 
-    /// The devices that are of any of `types`, as in `DeviceType::GPU | DeviceType::CPU`.
+    /// Returns the devices that have any of `types`, such as `DeviceType::GPU | DeviceType::CPU`.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Call`](ErrorKind::Call) if the driver fails to list its devices.
     pub fn devices_of(&self, types: DeviceType) -> Result<Vec<Device>> {
         let mut devices = self.devices()?;
         devices.retain(|device| self.is_of(device, types));
@@ -179,7 +218,11 @@ impl Platform {
             || types.contains(DeviceType::DEFAULT) && is_default()
     }
 
-    /// The device at this position among those of `types`.
+    /// Returns the device at position `index` among those that have any of `types`.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`NoMatch`](ErrorKind::NoMatch) if there are too few such devices.
     pub fn device(&self, types: DeviceType, index: usize) -> Result<Device> {
         Device::select().platforms([self.clone()]).device_type(types).nth(index)
     }
@@ -219,28 +262,34 @@ impl Platform {
             .map_err(|error| error.about(format_args!("platform {}", self.index())))
     }
 
-    /// The version of OpenCL, as a number.
+    /// Returns the version of OpenCL that the platform supports, in a form that can be compared.
     pub fn opencl_version(&self) -> Version {
         self.capabilities().version()
     }
 
-    /// Whether the platform advertises the extension of exactly this name.
+    /// Returns whether the platform advertises an extension with exactly this name.
     pub fn has_extension(&self, name: &str) -> bool {
         self.capabilities().has_extension(name)
     }
 
-    /// Its version and extensions.
+    /// Returns the platform's version and extensions.
     pub fn capabilities(&self) -> &Capabilities {
         &self.0.capabilities
     }
 
-    /// The raw functions of an extension that the platform advertises.
+    /// Loads the functions of an extension that the platform advertises. `T` is a table from
+    /// [`ext`](crate::ext).
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`Device::extension`] does.
     #[doc(alias("clGetExtensionFunctionAddress", "clGetExtensionFunctionAddressForPlatform"))]
     pub fn extension<T: ExtensionTable>(&self) -> Result<T> {
         self.load_extension(self.capabilities(), self)
     }
 
-    /// `advertised` are this platform's capabilities, or those of `subject`, one of its devices.
+    /// Loads an extension for `subject`, which is this platform or one of its devices. `advertised`
+    /// holds the capabilities of `subject`.
     pub(crate) fn load_extension<T: ExtensionTable>(
         &self,
         advertised: &Capabilities,
@@ -253,19 +302,23 @@ impl Platform {
         })
     }
 
-    /// The raw core functions that this platform's version has.
+    /// Returns the raw core functions that this platform's version of OpenCL has.
     #[inline]
     pub fn core(&self) -> &'static Core {
         &self.0.core
     }
 
-    /// The raw handle.
+    /// Returns the raw handle.
     #[inline]
     pub fn as_raw(&self) -> cl_platform_id {
         self.0.raw.0
     }
 
-    /// Lets the driver free its compiler, until the next build.
+    /// Lets the driver free its compiler. The next build loads it again.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Call`](ErrorKind::Call) if the driver refuses.
     #[doc(alias("clUnloadPlatformCompiler", "clUnloadCompiler"))]
     pub fn unload_compiler(&self) -> Result<()> {
         // SAFETY: the platform is live.
@@ -275,10 +328,11 @@ impl Platform {
         }
     }
 
-    /// The functions for a context of `devices`.
+    /// Returns the functions for a context of `devices`.
     ///
     /// A newer platform may still list a device of OpenCL 1.1, which cannot take the commands of
-    /// 1.2. What came after 1.2 has a key of its own that says whether a device has it.
+    /// 1.2. Later versions need no such care, because each of their features has a key that says
+    /// whether a device has it.
     pub(crate) fn core_for(&self, devices: &[Device]) -> &'static Core {
         match devices.iter().all(|device| device.opencl_version() >= Version::new(1, 2, 0)) {
             true => self.core(),
@@ -309,17 +363,17 @@ fn empty_on<T>(status: Status, listed: Result<Vec<T>>) -> Result<Vec<T>> {
     }
 }
 
-/// Whether `text` could be read and has `part` in it, in any case.
+/// Returns whether `text` could be read and contains `part`, ignoring case.
 pub(crate) fn has_part(text: Result<String>, part: &str) -> bool {
     text.is_ok_and(|text| text.to_lowercase().contains(&part.to_lowercase()))
 }
 
-/// Shows a name that may not be readable.
+/// Prints a name, or a placeholder if the name could not be read.
 pub(crate) fn show_name(name: Result<String>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     f.pad(&Printable(name.as_deref().unwrap_or("(no name)")).to_string())
 }
 
-/// Shows its name.
+/// Prints the platform's name.
 impl fmt::Display for Platform {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         show_name(self.name(), f)

@@ -8,11 +8,11 @@ use super::platform::has_part;
 const AMD: u32 = 0x1002;
 const INTEL: u32 = 0x8086;
 
-/// What is assumed of a device whose driver gives no real figures, as clvk does.
+/// The figures that are assumed for a device whose driver, like clvk, reports no real ones.
 const USUAL_UNITS: u32 = 16;
 const USUAL_MEGAHERTZ: u32 = 1000;
 
-/// A value that is greater for the device that is likely to be faster.
+/// Returns a value that is greater for the device that is likely to be faster.
 pub(super) fn rank(device: &Device) -> (bool, u128) {
     // A simulator claims to be of every type.
     let is_gpu = device
@@ -24,7 +24,8 @@ pub(super) fn rank(device: &Device) -> (bool, u128) {
         0 => (units, USUAL_MEGAHERTZ),
         megahertz => (units, megahertz),
     };
-    // Most kernels are bound by memory, and a card's own is several times as fast as the host's.
+    // Most kernels are limited by memory, and a card's own memory is several times as fast as the
+    // host's.
     let has_own_memory = !device.shares_host_memory().unwrap_or(true);
     let (lanes, memory) = match is_gpu {
         true => (gpu_lanes(device, has_own_memory), if has_own_memory { 2 } else { 1 }),
@@ -33,7 +34,7 @@ pub(super) fn rank(device: &Device) -> (bool, u128) {
     (is_gpu, [units, megahertz, lanes, memory].into_iter().map(u128::from).product())
 }
 
-/// The `float` lanes of one of a GPU's compute units, which each vendor counts in its own way.
+/// Returns the number of `float` lanes in one compute unit. Each vendor defines a unit differently.
 fn gpu_lanes(device: &Device, has_own_memory: bool) -> u32 {
     let is_by = |id: u32, names: &[&str]| {
         device.vendor_id().is_ok_and(|it| it == id)

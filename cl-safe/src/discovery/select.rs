@@ -15,23 +15,37 @@ use crate::foundation::error::{ErrorKind, Result};
 const VARIABLE: &str = "CL_DEVICE";
 
 impl Device {
-    /// Every device of every platform. A platform that fails is logged and passed over.
+    /// Returns every device of every platform. A platform that fails to list its devices is logged
+    /// and skipped.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`Platform::all`] does. Finding no device is not an error.
     pub fn all() -> Result<Vec<Self>> {
         Self::select().all()
     }
 
-    /// The fastest device, or the one that `CL_DEVICE` names: see [`Selector::best`].
+    /// Returns the device that is likely to be fastest, or the one that `CL_DEVICE` names.
+    /// [`Selector::best`] has the rules.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Load`](ErrorKind::Load) if there is no OpenCL library, or
+    /// [`NoMatch`](ErrorKind::NoMatch) if there is no device or `CL_DEVICE` matches none.
     pub fn best() -> Result<Self> {
         Self::select().best()
     }
 
-    /// Starts a selection from every device.
+    /// Starts a selection with every device, for the [`Selector`]'s filters to narrow down.
     pub fn select() -> Selector {
         Selector { platforms: None, filters: Vec::new() }
     }
 }
 
-/// Narrows the devices down. Each filter adds to those before it.
+/// Chooses among devices by their type, vendor, version, extensions or memory.
+///
+/// [`Device::select`] creates a selector. Add filters, all of which a device has to pass, and then
+/// ask for the [`best`](Self::best) match or for [`all`](Self::all) of them.
 ///
 /// ```
 /// use cl_safe::{Device, DeviceType, Version};
@@ -65,7 +79,7 @@ enum Filter {
 }
 
 impl Selector {
-    /// Looks only in these platforms.
+    /// Searches only these platforms.
     pub fn platforms(mut self, platforms: impl IntoIterator<Item = Platform>) -> Self {
         self.platforms = Some(platforms.into_iter().collect());
         self
@@ -76,27 +90,27 @@ impl Selector {
         self.with(Filter::Type(types))
     }
 
-    /// Keeps those whose vendor has `part` in its name, in any case.
+    /// Keeps the devices whose vendor's name contains `part`, ignoring case.
     pub fn vendor(self, part: &str) -> Self {
         self.with(Filter::Vendor(part.to_owned()))
     }
 
-    /// Keeps those that have `part` in their name, in any case.
+    /// Keeps the devices whose name contains `part`, ignoring case.
     pub fn name(self, part: &str) -> Self {
         self.with(Filter::Name(part.to_owned()))
     }
 
-    /// Keeps those with this version of OpenCL or a later one.
+    /// Keeps the devices that support this version of OpenCL or a later one.
     pub fn min_version(self, version: Version) -> Self {
         self.with(Filter::Version(version))
     }
 
-    /// Keeps those that advertise this extension.
+    /// Keeps the devices that advertise this extension.
     pub fn extension(self, name: &str) -> Self {
         self.with(Filter::Extension(name.to_owned()))
     }
 
-    /// Keeps those with at least this many bytes of global memory.
+    /// Keeps the devices that have at least this many bytes of global memory.
     pub fn min_memory(self, bytes: u64) -> Self {
         self.with(Filter::Memory(bytes))
     }
@@ -106,7 +120,11 @@ impl Selector {
         self
     }
 
-    /// Every match, in the platforms' order; none is not an error.
+    /// Returns every matching device, in the order of their platforms.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`Platform::all`] does. Finding no match is not an error.
     pub fn all(&self) -> Result<Vec<Device>> {
         let mut matches = Vec::new();
         for platform in self.searched()? {
@@ -119,27 +137,45 @@ impl Selector {
         Ok(matches)
     }
 
-    /// The match at this position.
+    /// Returns the device at position `index` of [`all`](Self::all).
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Load`](ErrorKind::Load) if there is no OpenCL library, or
+    /// [`NoMatch`](ErrorKind::NoMatch) if too few devices match.
     pub fn nth(&self, index: usize) -> Result<Device> {
         let found = self.all()?.into_iter().nth(index);
         let noun = if index == 0 { "device".to_owned() } else { format!("device number {index}") };
         found.map_or_else(|| self.no_match(&noun), Ok)
     }
 
-    /// The available match that is likely to be fastest.
+    /// Returns the matching device that is available and is likely to be fastest.
     ///
-    /// A GPU ranks above every other kind of device. Within a kind it is an estimate, from compute
-    /// units, clock, and the lanes that a unit of its vendor's has.
+    /// A GPU ranks above every other kind of device. Within a kind, speed is estimated from the
+    /// number of compute units, the clock, and the number of lanes that the vendor puts in a unit.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Load`](ErrorKind::Load) if there is no OpenCL library, or
+    /// [`NoMatch`](ErrorKind::NoMatch), which lists the devices that exist, if no available device
+    /// matches.
     pub fn fastest(&self) -> Result<Device> {
         let available = self.all()?.into_iter().filter(|device| device.available().unwrap_or(true));
-        // Of equals, `max_by_key` takes the last, and the first is wanted.
+        // Among equals `max_by_key` takes the last, so reversing makes it take the first.
         available.rev().max_by_key(rank).map_or_else(|| self.no_match("device"), Ok)
     }
 
-    /// The [fastest](Self::fastest) match, unless the user has set `CL_DEVICE` to choose another.
+    /// Returns the [fastest](Self::fastest) match, among the devices that the `CL_DEVICE`
+    /// environment variable allows.
     ///
-    /// Its value is a platform's and a device's index (`1:0`), a type (`gpu`, `cpu`, `accelerator`,
-    /// `custom`), or a part of a device's or platform's name. The program's filters still hold.
+    /// The variable's value is the indices of a platform and a device (`1:0`), a type (`gpu`,
+    /// `cpu`, `accelerator` or `custom`), or a part of a device's or a platform's name. The
+    /// selector's own filters still apply.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`fastest`](Self::fastest) does, which includes the case that `CL_DEVICE` matches
+    /// nothing.
     pub fn best(&self) -> Result<Device> {
         let wish = env::var_os(VARIABLE).unwrap_or_default();
         let device = match wish.to_string_lossy().trim() {
@@ -179,7 +215,7 @@ impl Selector {
 }
 
 impl Filter {
-    /// A device that cannot answer is not admitted.
+    /// Returns whether `device` passes. A device that cannot answer the filter's query does not.
     fn admits(&self, device: &Device) -> bool {
         match self {
             Self::Type(types) => device.platform().is_of(device, *types),

@@ -1,4 +1,4 @@
-//! The headline facts of platforms and devices, as plain data.
+//! Summaries of platforms and devices, as plain data.
 
 use std::fmt;
 
@@ -10,31 +10,32 @@ use crate::discovery::device::Device;
 use crate::discovery::platform::Platform;
 use crate::foundation::error::Result;
 
-/// A platform's headline facts and its devices'. `Display` gives a line for each.
+/// A summary of a platform and its devices, from [`Platform::snapshot`]. `Display` prints a line
+/// for each.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct PlatformInfo {
     /// The platform's name.
     pub name: String,
-    /// Who made it.
+    /// The platform's vendor.
     pub vendor: String,
-    /// Its version, in the driver's words.
+    /// The platform's version, as the driver words it.
     pub version: String,
-    /// Its devices.
+    /// A summary of each of the platform's devices.
     pub devices: Vec<DeviceInfo>,
 }
 
-/// A device's headline facts. `Display` gives them on one line.
+/// A summary of a device, from [`Device::snapshot`]. `Display` prints it on one line.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct DeviceInfo {
     /// The device's name.
     pub name: String,
-    /// Who made it.
+    /// The device's vendor.
     pub vendor: String,
-    /// The driver's version, in its own words.
+    /// The driver's version, as the driver words it.
     pub driver_version: String,
     /// The version of OpenCL.
     pub opencl_version: Version,
@@ -51,7 +52,12 @@ pub struct DeviceInfo {
 }
 
 impl Platform {
-    /// Its headline facts, and its devices'.
+    /// Returns a summary of the platform and its devices, to print or to serialise.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the platform cannot list its [`devices`](Self::devices), or with
+    /// [`Query`](crate::ErrorKind::Query) if a key cannot be read.
     pub fn snapshot(&self) -> Result<PlatformInfo> {
         Ok(PlatformInfo {
             name: self.name()?,
@@ -63,7 +69,11 @@ impl Platform {
 }
 
 impl Device {
-    /// Its headline facts.
+    /// Returns a summary of the device, to print or to serialise.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Query`](crate::ErrorKind::Query) if one of the keys cannot be read.
     pub fn snapshot(&self) -> Result<DeviceInfo> {
         Ok(DeviceInfo {
             name: self.name()?,
@@ -111,7 +121,7 @@ impl fmt::Display for DeviceInfo {
     }
 }
 
-/// `GPU`, or `CPU/GPU`; being the default is not mentioned beside a real type.
+/// Formats `types` as `GPU` or `CPU/GPU`. `DEFAULT` is left out if there is a real type too.
 pub(crate) fn type_name(types: DeviceType) -> String {
     let real = types & !DeviceType::DEFAULT;
     let shown = if real.is_empty() || types == DeviceType::ALL { types } else { real };

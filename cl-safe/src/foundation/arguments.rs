@@ -12,7 +12,8 @@ use crate::foundation::error::{Error, ErrorKind, Result};
 pub(crate) type Question<'a> =
     Box<dyn Fn(u32, usize, *mut c_void, *mut usize) -> Result<cl_int, MissingFunction> + 'a>;
 
-/// The count for slices of these names and lengths, of which those that are not empty agree.
+/// Returns the count that several slices share, given each one's name and length. Those that are
+/// not empty must have the same length.
 pub(crate) fn count<N: TryFrom<usize>>(slices: &[(&str, usize)]) -> Result<N> {
     let (longest, count) = slices.iter().copied().max_by_key(|(_, len)| *len).unwrap_or_default();
     if let Some((name, len)) = slices.iter().find(|(_, len)| ![0, count].contains(len)) {
@@ -41,7 +42,7 @@ pub(crate) fn output<T>(value: Option<&mut T>) -> *mut T {
     value.map_or(ptr::null_mut(), ptr::from_mut)
 }
 
-/// A property list with a zero at its end; an empty one stays empty.
+/// Appends the zero that ends a property list. An empty list stays empty.
 pub(crate) fn terminated<T: Copy + Default>(properties: &[T]) -> Vec<T> {
     properties.iter().copied().chain(properties.first().map(|_| T::default())).collect()
 }

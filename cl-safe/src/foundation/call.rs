@@ -19,7 +19,7 @@ macro_rules! call {
     };
 }
 
-/// Calls a function that returns a handle, and whose last parameter, left out, is `errcode_ret`.
+/// Calls a function that returns a handle. The macro supplies its last argument, `errcode_ret`.
 macro_rules! create {
     ($table:expr, $function:ident($($argument:expr),* $(,)?)) => {{
         let mut status = cl_raw::CL_SUCCESS;
@@ -55,9 +55,9 @@ pub(crate) fn non_null<T>(function: &'static str, handle: *mut T) -> Result<*mut
     }
 }
 
-/// Falls back to an older function where a newer one is missing.
+/// Falls back to an older function if a newer one is missing.
 ///
-/// A version is no promise: a function also needs the loader to export it.
+/// The platform's version does not guarantee a function, because the loader has to export it too.
 pub(crate) trait OrIfMissing: Sized {
     fn or_if_missing(self, older: impl FnOnce() -> Self) -> Self;
 }
@@ -71,12 +71,13 @@ impl<T> OrIfMissing for Result<T> {
     }
 }
 
-/// Makes a call up to a few times, where giving up means a leak or a wait without end.
+/// Retries a call a few times. It is for calls whose failure would mean a leak or an endless wait.
 pub(crate) fn insist<T>(mut call: impl FnMut() -> Result<T>) -> Result<T> {
     (1..MOST_TRIES).fold(call(), |outcome, _| outcome.or_else(|_| call()))
 }
 
-/// Asks for a count, then for the elements. `ask` gets C's room, array and count.
+/// Reads a list in OpenCL's two steps: first the count, then the elements. `ask` gets the array's
+/// capacity, the array, and the place for the count.
 ///
 /// # Safety
 ///
@@ -99,7 +100,7 @@ pub(crate) unsafe fn list<T: Copy>(
     Ok(elements)
 }
 
-/// A [`list`] of handles, each once.
+/// Reads a [`list`] of handles, and removes nulls and duplicates.
 pub(crate) fn list_handles<T>(
     function: &'static str,
     ask: impl FnMut(cl_uint, *mut *mut T, &mut cl_uint) -> Result<cl_int, MissingFunction>,
@@ -112,7 +113,7 @@ pub(crate) fn list_handles<T>(
     Ok(handles)
 }
 
-/// A count and an array, which C wants null when it is empty.
+/// Returns a count and a pointer for C. The pointer is null if `items` is empty.
 pub(crate) fn counted<T>(items: &[T]) -> Result<(cl_uint, *const T)> {
     let count = items
         .len()

@@ -16,7 +16,8 @@ type Job = (Closure, Result<()>);
 
 static CLOSURES: Registry<(Closure, Sender<Job>)> = Registry::new();
 
-/// Keeps `closure` until its ticket is [`fire`]d, unless `attach` fails to arrange for that.
+/// Stores `closure` until its ticket is passed to [`fire`]. `attach` arranges for that; if it
+/// fails, the closure is dropped.
 pub(crate) fn register(
     closure: impl FnOnce(Result<()>) + Send + 'static,
     attach: impl FnOnce(Ticket) -> Result<()>,
@@ -25,19 +26,19 @@ pub(crate) fn register(
     attach(ticket).inspect_err(|_| drop(CLOSURES.take(ticket)))
 }
 
-/// Has the closure run, unless it already has.
+/// Schedules the ticket's closure to run, unless it has already been scheduled.
 pub(crate) fn fire(ticket: Ticket, outcome: Result<()>) {
     if let Some((closure, runner)) = CLOSURES.take(ticket) {
         _ = runner.send((closure, outcome));
     }
 }
 
-/// Has `closure` run as soon as can be.
+/// Schedules `closure` to run on the callback thread.
 pub(crate) fn defer(closure: impl FnOnce() + Send + 'static) -> Result<()> {
     runner().map(|runner| _ = runner.send((Box::new(|_| closure()), Ok(()))))
 }
 
-/// What a driver calls when it destroys an object.
+/// The callback that a driver calls when it destroys an object.
 pub(crate) extern "system" fn destroyed<H>(_: *mut H, user_data: *mut c_void) {
     fire(Ticket::of(user_data), Ok(()));
 }

@@ -10,12 +10,16 @@ use cl_raw::{
 use crate::foundation::call::call;
 use crate::foundation::error::{Error, Result};
 
-/// Whose reference a raw handle is, when an object is made from it.
+/// Says what a `from_raw` function does with the caller's reference to an OpenCL object.
+///
+/// OpenCL objects are reference-counted, and every wrapper in this crate releases one reference
+/// when it is dropped. The guide has a page on [working with other code](crate::guide::interop).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ownership {
-    /// The caller keeps its reference, and the object takes one of its own.
+    /// The caller keeps its reference, and the wrapper adds one of its own.
     Borrowed,
-    /// The object takes the caller's reference over, and releases it, even after an error.
+    /// The wrapper takes over the caller's reference. The reference is released even if wrapping
+    /// fails.
     Owned,
 }
 
@@ -86,7 +90,8 @@ counted! {
 pub struct Shared<H>(pub(crate) H);
 
 impl<H> Shared<H> {
-    /// The handle. A closure that calls this captures the wrapper, where `.0` would capture the pointer.
+    /// Returns the handle. A closure that calls this captures the whole wrapper, whereas `.0` would
+    /// capture only the pointer, which is not `Send`.
     pub(crate) fn get(self) -> H {
         self.0
     }
@@ -132,8 +137,8 @@ impl<H: Counted> Drop for Owned<H> {
     }
 }
 
-/// Two values are equal when they stand for the same object of the driver. With `Display`, the
-/// object's name is in its `Debug` form too.
+/// Implements `Eq`, `Hash` and `Debug` through the raw handle. If `Display` is given as the second
+/// argument, `Debug` prints the object's name too.
 macro_rules! identity {
     ($object:ident $(, $named:ident)?) => {
         impl PartialEq for $object {

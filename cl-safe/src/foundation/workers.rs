@@ -12,12 +12,13 @@ pub(crate) const MOST_COPIERS: usize = 8;
 
 /// How many threads to copy with on this machine.
 pub(crate) fn copiers() -> usize {
-    // Asking reads several files.
+    // The answer is cached because `available_parallelism` reads several files.
     static COUNT: OnceLock<usize> = OnceLock::new();
     *COUNT.get_or_init(|| thread::available_parallelism().map_or(1, NonZero::get).min(MOST_COPIERS))
 }
 
-/// Gives each item to `work` on a thread of its own, the first on this one, and waits for all.
+/// Calls `work` for each item on a thread of its own, and waits for all of them. The first item
+/// runs on the calling thread.
 pub(crate) fn side_by_side<T: Send, R: Send>(
     items: impl IntoIterator<Item = T>,
     work: impl Fn(T) -> Result<R> + Sync,
@@ -44,7 +45,8 @@ impl<I: Iterator> Jobs<I> {
         Self(Mutex::new(Some(jobs)))
     }
 
-    /// A thread's view of the jobs. Once it is dropped, as after an error, no other gets one.
+    /// Returns an iterator for one thread. Once any such iterator is dropped, as it is after an
+    /// error, the others yield no more jobs.
     pub(crate) fn share(&self) -> Share<'_, I> {
         Share(self)
     }

@@ -16,10 +16,18 @@ use crate::objects::memory::{
 use crate::objects::queue::{Queue, QueueOptions};
 use crate::ordering::LastUses;
 
-/// A spare serves a request that is up to this fraction of itself smaller.
+/// A spare buffer can serve a request if it is larger by at most the request's size divided by
+/// this.
 const SLACK: usize = 4;
 
-/// Hands out ordinary [`Buffer`]s, which come back to it when they are dropped.
+/// A supply of ordinary [`Buffer`]s, which return to it when they are dropped.
+///
+/// Creating and freeing a buffer is slow on a GPU. A queue already [reuses](Buffer#reuse) dropped
+/// buffers of exactly the same size, so most programs need no pool. A pool goes further: it also
+/// reuses a buffer for a request that is up to a fifth smaller, it waits for a buffer that is still
+/// in use rather than allocating another, and [`take`](Self::take) skips the zeroing.
+///
+/// The buffers that a pool keeps for reuse are called its *spares*.
 ///
 /// ```
 /// use cl_safe::{Pool, Queue};
@@ -37,7 +45,7 @@ const SLACK: usize = 4;
 pub struct Pool(Arc<Inner>);
 
 struct Inner {
-    /// Its own, so that zeroing new memory waits for nothing.
+    /// The pool has its own queue, so that zeroing new memory waits for no other command.
     queue: Queue,
     limit: usize,
     spares: Mutex<Spares>,
@@ -57,27 +65,37 @@ struct Spare {
     last_uses: LastUses,
 }
 
-/// Is dropped with the user's [`Memory`], and drops its [`Homecoming`] once no held command uses that.
+/// Lives as long as the user's [`Memory`]. When it is dropped, it drops its [`Homecoming`] as soon
+/// as no held command uses the memory.
 struct Lease(Option<Homecoming>);
 
-/// Brings memory back to its pool when it is dropped, by a reference of its own.
+/// Holds a second reference to the memory, and returns that to the pool when it is dropped.
 struct Homecoming {
     pool: Weak<Inner>,
     spare: Option<Spare>,
 }
 
 impl Pool {
-    /// A pool for the context of `queue` that keeps at most `limit` bytes of spares, the newest.
+    /// Creates a pool for the context of `queue`. The pool keeps at most `limit` bytes of spares,
+    /// and frees the oldest first.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Call`](crate::ErrorKind::Call) if the driver cannot create the pool's own queue.
     pub fn new(queue: &Queue, limit: usize) -> Result<Self> {
         let options = QueueOptions::new().spare_memory(0);
         let queue = queue.context().queue_with(queue.device(), options)?;
         Ok(Self(Arc::new(Inner { queue, limit, spares: Mutex::default() })))
     }
 
-    /// A buffer of `len` elements, which are zeros or what an earlier user left.
+    /// Returns a buffer of `len` elements, which holds zeros or whatever its last user left in it.
     ///
-    /// If commands still use the spare that fits, it waits for them. If the device is out of
-    /// memory, it frees the spares and tries again.
+    /// If commands still use the spare that fits, this waits for them. If the device is out of
+    /// memory, this frees the spares and tries again.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`Queue::zeros`] does.
     pub fn take<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         let size = allocation_size::<T>(self.0.queue.context(), len)?;
         let spare = match self.reuse(size)? {
@@ -100,19 +118,24 @@ impl Pool {
         Ok(Buffer::new(memory, len))
     }
 
-    /// The bytes that it keeps for reuse now.
+    /// Returns the total size of the spares that the pool has now.
     pub fn spare_bytes(&self) -> usize {
         lock(&self.0.spares).bytes
     }
 
-    /// Frees the spares, so that the device has their memory again when this returns.
+    /// Frees the spares. When this returns, the device has their memory again.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Call`](crate::ErrorKind::Call) if the driver fails while this waits for the
+    /// commands that still use a spare.
     pub fn clear(&self) -> Result<()> {
         let spares = mem::take(&mut *lock(&self.0.spares));
         spares.by_age.into_values().try_for_each(|spare| spare.last_uses.wait())
     }
 
     fn allocate(&self, size: usize) -> Result<Spare> {
-        // Zeroing is also the first use, at which NVIDIA finds that it has no room.
+        // Zeroing is also the buffer's first use, which is when NVIDIA notices that it has no room.
         Ok(Spare {
             memory: self.0.queue.zeros::<u8>(size)?.storage,
             size,
@@ -120,7 +143,7 @@ impl Pool {
         })
     }
 
-    /// The oldest of the smallest spares that fit, once no command uses it.
+    /// Takes the oldest of the smallest spares that fit, and waits until no command uses it.
     fn reuse(&self, size: usize) -> Result<Option<Spare>> {
         let mut spares = lock(&self.0.spares);
         let fitting = (size, 0)..=(size.saturating_add(size / SLACK), u64::MAX);
@@ -172,7 +195,7 @@ impl Drop for Lease {
 impl Drop for Homecoming {
     fn drop(&mut self) {
         let (Some(pool), Some(spare)) = (self.pool.upgrade(), self.spare.take()) else { return };
-        // Memory that is still mapped, or divided, is left out.
+        // Memory that is still mapped, or divided into sub-buffers, is not kept.
         if spare.size <= pool.limit
             && let Ok(last_uses) = spare.memory.tracker.last_uses()
         {

@@ -1,4 +1,4 @@
-//! Several devices as one.
+//! Divides work among several devices.
 
 use std::ops::Range;
 use std::slice;
@@ -10,17 +10,22 @@ use crate::foundation::error::{Error, ErrorKind, Result};
 use crate::foundation::workers::side_by_side;
 use crate::objects::queue::{Queue, QueueOptions};
 
-/// How far a round moves a device's rate toward what it measured.
+/// Each round moves a device's estimated rate this far toward the rate that the round measured.
 const WEIGHT: f64 = 0.5;
-/// A device that is too slow to help is tried again after rounds this many times as long as its
-/// last part, so trying costs about 1%.
+/// A device that is too slow to help is tried again after this many times the duration of its last
+/// part, so that trying costs about 1% of the time.
 const PATIENCE: u32 = 100;
 
-/// Divides a range among devices, of any platforms, in proportion to their measured rates.
+/// Divides work among several devices, in proportion to their measured speed.
 ///
-/// Each device has a context, a queue, and a `W` of its own, such as a kernel and its buffers.
-/// The first round gives equal parts. A device that would take longer for one step than the others
-/// for everything is left out, and tried again now and then.
+/// The devices can belong to different platforms. Each gets its own context, its own queue, and its
+/// own state `W`, such as a kernel and its buffers. Each call of [`run`](Self::run) is a *round*:
+/// it cuts the output into one part for each device, and calls your closure for all the parts at
+/// the same time.
+///
+/// The first round gives the devices equal parts, and later rounds use the speeds that have been
+/// measured. If a device would take longer for one [`step`](Self::step) than the others take for
+/// everything, it is left out, and is tried again from time to time.
 ///
 /// ```
 /// use cl_safe::{Buffer, Device, Split, WorkSize};
@@ -55,9 +60,9 @@ pub struct Split<W> {
 pub struct Part<'a, T> {
     /// The device's queue.
     pub queue: &'a Queue,
-    /// Where the part is in the whole. It is never empty.
+    /// The position of this part in the whole output. The range is never empty.
     pub range: Range<usize>,
-    /// That range of the output, to fill.
+    /// That range of the output, which the closure has to fill.
     pub output: &'a mut [T],
 }
 
@@ -65,14 +70,21 @@ pub struct Part<'a, T> {
 struct Member<W> {
     queue: Queue,
     state: W,
-    /// Elements in a second, once it has had some.
+    /// The measured rate in elements per second, once the device has had a part.
     rate: Option<f64>,
-    /// How long it can still be left out for.
+    /// How much longer the device can be left out before it is tried again.
     rest: Duration,
 }
 
 impl<W: Send> Split<W> {
-    /// Has `prepare` make each device's state, all at once.
+    /// Creates a context and a queue for each device, and calls `prepare` to create each device's
+    /// state. The calls run at the same time, on separate threads.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](ErrorKind::InvalidInput) if `devices` is empty,
+    /// [`Call`](ErrorKind::Call) if a context or a queue cannot be created, or the first error that
+    /// `prepare` returns.
     pub fn new(devices: &[Device], prepare: impl Fn(&Queue) -> Result<W> + Sync) -> Result<Self> {
         if devices.is_empty() {
             return Err(Error::invalid_input("a split needs at least one device"));
@@ -88,16 +100,20 @@ impl<W: Send> Split<W> {
         Ok(Self { members: side_by_side(queues, member)?, step: 1 })
     }
 
-    /// Starts every part at a multiple of `step` elements, such as a row or a work-group.
+    /// Makes every part start at a multiple of `step` elements, such as the length of a row or the
+    /// size of a work-group.
     #[must_use]
     pub fn step(self, step: usize) -> Self {
         Self { step: step.max(1), ..self }
     }
 
-    /// One round: has `work` fill each device's part of `output`, all at once, and waits for them.
+    /// Runs one round. It calls `work` for each device's part of `output`, all at the same time,
+    /// and waits for the devices.
     ///
-    /// If `work` fails, or any command of a device's queue does, the error is a
-    /// [`PartFailed`](ErrorKind::PartFailed) for the first such device.
+    /// # Errors
+    ///
+    /// Returns [`PartFailed`](ErrorKind::PartFailed) if `work` returns an error or a command on a
+    /// device's queue fails. It names the first such device, and the range that is not filled.
     pub fn run<T: Send>(
         &mut self,
         output: &mut [T],
@@ -117,7 +133,8 @@ impl<W: Send> Split<W> {
         Ok(())
     }
 
-    /// Each device's fraction of the sum of the rates, in the order that they were given.
+    /// Returns each device's fraction of the total speed, in the order in which the devices were
+    /// given.
     pub fn shares(&self) -> Vec<f64> {
         let known: Vec<f64> = self.members.iter().filter_map(|member| member.rate).collect();
         let usual =
@@ -149,8 +166,8 @@ impl<W> Member<W> {
     }
 }
 
-/// Adjoining ranges that cover `len` and end as early as can be. Those that are `due` get a step
-/// first, if there are enough.
+/// Returns adjoining ranges that cover `len`, sized so that the slowest ends as early as possible.
+/// Each device that is `due` gets one step first, as long as there are enough steps.
 fn divide(len: usize, step: usize, shares: &[f64], due: &[bool]) -> Vec<Range<usize>> {
     let steps = len.div_ceil(step);
     let mut left = steps;

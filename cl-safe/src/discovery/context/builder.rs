@@ -15,7 +15,8 @@ use crate::foundation::call::{counted, create};
 use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::Owned;
 
-/// The properties of a [`Context`], and where its driver's messages go.
+/// Creates a [`Context`] that has properties, checks its launches, or sends the driver's messages
+/// to a closure.
 ///
 /// ```
 /// use cl_safe::{Context, Device};
@@ -37,36 +38,39 @@ pub struct ContextBuilder {
 impl ContextBuilder {
     /// Sends the driver's messages to `closure` instead of the `log` crate.
     ///
-    /// It hears them while the context or anything made from it lives, and runs as the closure of
-    /// [`Event::on_end`](crate::Event::on_end) does.
+    /// The closure gets messages for as long as the context, or anything created from it, is alive.
+    /// It runs on the same thread as the closures of [`Event::on_end`](crate::Event::on_end).
     pub fn notify(mut self, closure: impl Fn(&str) + Send + Sync + 'static) -> Self {
         self.listener = Some(Listener::new(Arc::new(closure)));
         self
     }
 
-    /// Says whether each launch is checked for stray writes. Without this call, `CL_CHECK=1` in the
-    /// environment turns that on.
+    /// Sets whether each launch is checked for stray writes. Without this call, `CL_CHECK=1` in the
+    /// environment turns checking on.
     ///
-    /// A checked launch runs with guard zones before and after every buffer, and is waited for. It
-    /// gives a [`StrayWrite`](crate::ErrorKind::StrayWrite) if the kernel has written to one of
-    /// them, or to a buffer that it was given with `&`. See [debugging](crate::guide::debugging).
+    /// A checked launch runs with guard zones before and after every buffer, and waits for the
+    /// kernel to end. It returns a [`StrayWrite`](crate::ErrorKind::StrayWrite) error if the kernel
+    /// has written to a guard zone, or to a buffer that was passed with `&`. See
+    /// [debugging](crate::guide::debugging).
     pub fn check_launches(self, checks: bool) -> Self {
         Self { checks_launches: Some(checks), ..self }
     }
 
-    /// Says whether you synchronise with other APIs yourself. Needs OpenCL 1.2.
+    /// Sets whether your program, rather than the driver, synchronises OpenCL with other APIs.
+    /// Needs OpenCL 1.2.
     #[doc(alias = "CL_CONTEXT_INTEROP_USER_SYNC")]
     pub fn interop_user_sync(self, yourself: bool) -> Self {
         self.property(cl_raw::CL_CONTEXT_INTEROP_USER_SYNC, yourself.into())
     }
 
-    /// Has local or private memory cleared before each kernel. Needs `cl_khr_initialize_memory`.
+    /// Makes the driver clear local or private memory before each kernel. Needs
+    /// `cl_khr_initialize_memory`.
     #[doc(alias = "CL_CONTEXT_MEMORY_INITIALIZE_KHR")]
     pub fn initialize_memory_khr(self, memory: ContextMemoryInitializeKhr) -> Self {
         self.property(cl_raw::CL_CONTEXT_MEMORY_INITIALIZE_KHR, memory.raw() as isize)
     }
 
-    /// Asks for performance hints as messages. Needs `cl_intel_driver_diagnostics`.
+    /// Makes the driver send performance hints as messages. Needs `cl_intel_driver_diagnostics`.
     #[doc(alias = "CL_CONTEXT_SHOW_DIAGNOSTICS_INTEL")]
     pub fn show_diagnostics_intel(self, level: DiagnosticVerboseLevelIntel) -> Self {
         self.property(cl_raw::CL_CONTEXT_SHOW_DIAGNOSTICS_INTEL, level.raw() as isize)
@@ -90,7 +94,13 @@ impl ContextBuilder {
         self
     }
 
-    /// Creates a context of these devices, which are all of one platform.
+    /// Creates a context for `devices`. A device that is listed twice counts once.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if `devices` is empty or spans
+    /// several platforms, or [`Call`](crate::ErrorKind::Call) if the driver refuses a device or a
+    /// property.
     #[doc(alias = "clCreateContext")]
     pub fn build(self, devices: &[Device]) -> Result<Context> {
         let first = devices
@@ -128,11 +138,16 @@ impl ContextBuilder {
         Context::of(handle, devices, self.listener, self.checks_launches)
     }
 
-    /// Creates a context of the platform's devices that are of any of `types`.
+    /// Creates a context for all of the platform's devices that have any of `types`.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`NoMatch`](crate::ErrorKind::NoMatch) if the platform has no such device. Otherwise
+    /// it fails as [`build`](Self::build) does.
     #[doc(alias = "clCreateContextFromType")]
     pub fn build_from_type(self, platform: &Platform, types: DeviceType) -> Result<Context> {
-        // Selecting here, not in the driver, works where `ALL` is refused, and an error can list
-        // what there is.
+        // The devices are selected here because some drivers refuse the type `ALL`, and so that an
+        // error can list the devices that exist.
         platform.device(types, 0)?;
         self.build(&platform.devices_of(types)?)
     }

@@ -22,7 +22,29 @@ use crate::foundation::quirks::Quirks;
 
 pub use builder::ContextBuilder;
 
-/// Devices of one platform that share buffers, programs and events.
+/// A group of devices that share buffers, programs and events.
+///
+/// Every buffer, image, program and queue belongs to one context, and can be used only with other
+/// objects of that context. Mixing contexts is an [`OtherContext`](ErrorKind::OtherContext) error.
+/// All the devices of a context belong to one [`Platform`].
+///
+/// [`Queue::best`](crate::Queue::best) and [`Queue::new`](crate::Queue::new) each create a new
+/// context, which `queue.context()` returns. Create one yourself when several queues or devices
+/// have to share data:
+///
+/// ```
+/// use cl_safe::{Context, Device};
+///
+/// let device = Device::best()?;
+/// let context = Context::new(&[device.clone()])?;
+/// let (first, second) = (context.queue(&device)?, context.queue(&device)?);
+/// let buffer = first.upload(&[1, 2, 3])?;
+/// assert_eq!(second.download(&buffer)?, [1, 2, 3]);
+/// # Ok::<(), cl_safe::Error>(())
+/// ```
+///
+/// A `Context` is a cheap handle that can be cloned and shared between threads. Each object keeps
+/// its context alive, so you can drop them in any order.
 #[doc(alias = "cl_context")]
 #[derive(Clone)]
 pub struct Context(Arc<Inner>);
@@ -34,32 +56,47 @@ struct Inner {
     core: &'static Core,
     can_fill: bool,
     checks_launches: bool,
-    /// At least one.
+    /// The list is never empty.
     devices: Vec<Device>,
-    /// In bytes, of the device that has most.
+    /// The size in bytes of the largest global memory among the devices.
     largest_memory: u64,
-    /// Which of a kernel's separately compiled copies its programs get; see [`Context::variant`].
+    /// See [`Context::variant`].
     variant: OnceLock<usize>,
     _listener: Option<notify::Listener>,
 }
 
 impl Context {
-    /// A context of these devices, which are all of one platform.
+    /// Creates a context for `devices`.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](ErrorKind::InvalidInput) if `devices` is empty or spans several
+    /// platforms, or [`Call`](ErrorKind::Call) if the driver refuses a device.
     pub fn new(devices: &[Device]) -> Result<Self> {
         Self::builder().build(devices)
     }
 
-    /// A context of the platform's devices that are of any of `types`.
+    /// Creates a context for all of the platform's devices that have any of `types`.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`NoMatch`](ErrorKind::NoMatch) if the platform has no such device, or
+    /// [`Call`](ErrorKind::Call) if the driver refuses one.
     pub fn from_type(platform: &Platform, types: DeviceType) -> Result<Self> {
         Self::builder().build_from_type(platform, types)
     }
 
-    /// Starts a context with properties, or with a closure for the driver's messages.
+    /// Returns a builder, for a context that needs more than a list of devices.
     pub fn builder() -> ContextBuilder {
         ContextBuilder::default()
     }
 
-    /// Wraps a context that other code has made.
+    /// Wraps a context that other code has created.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](ErrorKind::InvalidInput) if `raw` is null, or
+    /// [`Query`](ErrorKind::Query) if the context's devices cannot be read.
     ///
     /// # Safety
     ///
@@ -113,8 +150,13 @@ impl Context {
         })))
     }
 
-    /// Calls `closure` when the driver has destroyed it, as [`Event::on_end`](crate::Event::on_end)
-    /// does. Needs OpenCL 3.0.
+    /// Calls `closure` when the driver has destroyed the context. The closure runs on the same
+    /// thread as those of [`Event::on_end`](crate::Event::on_end).
+    ///
+    /// # Errors
+    ///
+    /// Returns [`MissingFunction`](ErrorKind::MissingFunction) if the platform is older than OpenCL
+    /// 3.0.
     #[doc(alias = "clSetContextDestructorCallback")]
     pub fn on_destroyed(&self, closure: impl FnOnce() + Send + 'static) -> Result<()> {
         // SAFETY: the context is live, and the callback's data is only a number.
@@ -128,28 +170,33 @@ impl Context {
             .map_err(|error| error.about(&self.devices()[0]))
     }
 
-    /// The functions of an extension that any of its devices advertises.
+    /// Loads the functions of an extension that any of the context's devices advertises.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`Device::extension`] does, if no device has the extension.
     pub fn extension<T: ExtensionTable>(&self) -> Result<T> {
         let (first, others) = (self.devices()[0].extension(), &self.devices()[1..]);
         others.iter().fold(first, |found, device| found.or_else(|_| device.extension()))
     }
 
-    /// Whether its launches are [checked for stray writes](ContextBuilder::check_launches).
+    /// Returns whether the context's launches are [checked for stray
+    /// writes](ContextBuilder::check_launches).
     pub fn checks_launches(&self) -> bool {
         self.0.checks_launches
     }
 
-    /// The platform that it belongs to.
+    /// Returns the platform that the context belongs to.
     pub fn platform(&self) -> &Platform {
         self.0.devices[0].platform()
     }
 
-    /// Its devices.
+    /// Returns the context's devices, of which there is at least one.
     pub fn devices(&self) -> &[Device] {
         &self.0.devices
     }
 
-    /// The raw handle, which is valid while `self` is.
+    /// Returns the raw handle, which is valid while `self` is.
     #[inline]
     pub fn as_raw(&self) -> cl_context {
         self.0.handle.raw()
@@ -160,7 +207,7 @@ impl Context {
         self.0.core
     }
 
-    /// Whether its devices have a command that fills a buffer.
+    /// Returns whether the devices have a command that fills a buffer.
     pub(crate) fn can_fill(&self) -> bool {
         self.0.can_fill
     }
@@ -173,8 +220,9 @@ impl Context {
         self.0.largest_memory
     }
 
-    /// Contexts of different variants share no compiled kernel, on a driver where that would crash
-    /// if they ran it at once. It is set before the first build, or never.
+    /// Returns a number that keeps this context's compiled kernels apart from those of other
+    /// contexts. Some drivers crash if two contexts run one compiled kernel at the same time. The
+    /// number is set before the first build, or never.
     pub(crate) fn variant(&self) -> &OnceLock<usize> {
         &self.0.variant
     }
@@ -186,7 +234,8 @@ impl Context {
         }
     }
 
-    /// A driver would take another driver's handle for one of its own.
+    /// Refuses an object of another context, because a driver would mistake another driver's handle
+    /// for one of its own.
     #[inline]
     pub(crate) fn check_same(&self, other: &Self, what: impl FnOnce() -> String) -> Result<()> {
         if Arc::ptr_eq(&self.0, &other.0) || self == other {

@@ -1,4 +1,4 @@
-//! The clocks that profiling times are on.
+//! Reads the clocks that profiling times are measured with.
 
 use std::time::Duration;
 
@@ -8,7 +8,13 @@ use crate::foundation::call::call;
 use crate::foundation::error::Result;
 
 impl Device {
-    /// The device's clock and the host's, read together, to relate profiling times to the host's.
+    /// Reads the device's clock and the host's clock at the same moment, and returns them in that
+    /// order. Use them to convert profiling times to the host's time.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Unsupported`](crate::ErrorKind::Unsupported) if the platform has no host timer,
+    /// which came with OpenCL 2.1.
     #[doc(alias = "clGetDeviceAndHostTimer")]
     pub fn device_and_host_time(&self) -> Result<(Duration, Duration)> {
         self.require_timers()?;
@@ -18,7 +24,13 @@ impl Device {
         Ok((Duration::from_nanos(device), Duration::from_nanos(host)))
     }
 
-    /// The host's clock, as [`device_and_host_time`](Self::device_and_host_time) gives it.
+    /// Reads the same clock of the host as [`device_and_host_time`](Self::device_and_host_time)
+    /// does.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Unsupported`](crate::ErrorKind::Unsupported) if the platform has no host timer,
+    /// which came with OpenCL 2.1.
     #[doc(alias = "clGetHostTimer")]
     pub fn host_time(&self) -> Result<Duration> {
         self.require_timers()?;

@@ -1,4 +1,4 @@
-//! What tells a device from another of the same name, from one run to the next.
+//! Identifies a device among others of the same name, from one run to the next.
 
 use std::fmt;
 
@@ -7,7 +7,7 @@ use cl_raw::values::Uuid;
 use crate::discovery::device::Device;
 use crate::foundation::error::Result;
 
-/// Where a device sits on the PCI bus. `Display` gives the usual `0000:81:00.0`.
+/// A device's address on the PCI bus. `Display` prints the usual form, such as `0000:81:00.0`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
@@ -19,21 +19,26 @@ pub struct PciAddress {
     pub function: u32,
 }
 
-/// What stays the same for a device from one run to the next, and differs between identical cards.
+/// An identifier that stays the same from one run to the next, and differs between identical cards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Identity {
-    /// The driver's UUID for it.
+    /// The UUID that the driver gives the device.
     Uuid(Uuid),
-    /// Its place in the machine.
+    /// The device's address on the PCI bus.
     Pci(PciAddress),
 }
 
 impl Device {
-    /// Its UUID, or else its PCI address; `None` where the driver has neither.
+    /// Returns the device's UUID, or else its PCI address, or `None` if the driver reports neither.
     ///
-    /// A sub-device has its parent's.
+    /// A sub-device has the same identity as its parent.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Query`](crate::ErrorKind::Query) if the driver has one of these keys but fails to
+    /// answer it.
     pub fn identity(&self) -> Result<Option<Identity>> {
         let has_uuid = self.has_extension("cl_khr_device_uuid")
             || self.opencl_version() >= cl_raw::Version::new(3, 1, 0);
@@ -44,7 +49,13 @@ impl Device {
         }
     }
 
-    /// Its place on the PCI bus, through Khronos', NVIDIA's or AMD's extension; else `None`.
+    /// Returns the device's address on the PCI bus, or `None` if it has none of Khronos', NVIDIA's
+    /// and AMD's extensions for that.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Query`](crate::ErrorKind::Query) if the driver has the extension's keys but fails
+    /// to answer them.
     pub fn pci_address(&self) -> Result<Option<PciAddress>> {
         self.optional(|device| {
             if device.has_extension("cl_khr_pci_bus_info") {
@@ -56,13 +67,14 @@ impl Device {
                     function: it.pci_function,
                 }))
             } else if device.has_extension("cl_nv_device_attribute_query") {
-                // Khronos' headers lack these keys. The oldest drivers lack the domain's.
+                // Khronos' headers lack these keys. The oldest drivers have no key for the domain.
                 let key = |key| crate::discovery::keys::object::read::<u32>(device, key);
                 let (bus, slot, domain) =
                     (key(0x4008)?, key(0x4009)?, device.optional(|_| key(0x400A))?);
                 Ok(Some(PciAddress { domain, bus, device: slot >> 3, function: slot & 7 }))
             } else if device.has_extension("cl_amd_device_attribute_query") {
-                // A kind, where 1 is PCI, and at the end three `char`s, which are not signed.
+                // The answer starts with a kind of topology, which is 1 for PCI. It ends with three
+                // `char`s, which have to be read as unsigned.
                 let [a, b, c, d, .., bus, slot, function] = device.topology_amd()?;
                 let [bus, device, function] = [bus, slot, function].map(u32::from);
                 Ok((u32::from_ne_bytes([a, b, c, d]) == 1).then_some(PciAddress {

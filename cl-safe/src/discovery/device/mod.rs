@@ -22,22 +22,46 @@ use crate::foundation::panics::lock;
 
 pub use identity::{Identity, PciAddress};
 
-/// A longer line of parents than this is taken for a circle.
+/// A chain of parent devices that is longer than this is assumed to be a cycle.
 const DEEPEST_PARTITION: usize = 32;
 
-/// A GPU, a CPU, an accelerator, or a part of one.
+/// A processor that runs kernels: a GPU, a CPU, an accelerator, or a part of one.
+///
+/// A device belongs to a [`Platform`]. It consists of *compute units*, each of which runs
+/// work-groups independently; on a CPU, a unit is a core or a hardware thread. To run something on
+/// a device, create a [`Queue`](crate::Queue) for it.
+///
+/// Devices differ widely in their limits and features, and each of these has a method here. A
+/// `Device` is a cheap handle that can be cloned and shared between threads.
+///
+/// ```
+/// use cl_safe::{Device, Queue};
+///
+/// for device in Device::all()? {
+///     let (units, bytes) = (device.max_compute_units()?, device.global_mem_size()?);
+///     println!("{device} has {units} compute units and {bytes} bytes of memory");
+/// }
+///
+/// let device = Device::best()?;
+/// let real = if device.has_extension("cl_khr_fp64") { "double" } else { "float" };
+/// let source = format!("kernel void halve(global {real} *x) {{ *x /= 2; }}");
+/// Queue::new(&device)?.context().build(&source)?;
+/// # Ok::<(), cl_safe::Error>(())
+/// ```
+///
+/// The guide explains [how a device is chosen](crate::guide::devices).
 #[doc(alias = "cl_device_id")]
 #[derive(Clone)]
 pub struct Device(Arc<Inner>);
 
 struct Inner {
     raw: Shared<cl_device_id>,
-    /// The platform's, kept nearer for queries.
+    /// The platform's functions, stored here to save queries an indirection.
     core: &'static cl_raw::Core,
     platform: Platform,
     capabilities: Capabilities,
     texts: query::Texts,
-    /// Only sub-devices are counted.
+    /// OpenCL counts references only to sub-devices.
     _reference: Option<Owned<cl_device_id>>,
     /// Not every driver keeps a sub-device's parent alive.
     parent: Option<Device>,
@@ -52,7 +76,12 @@ impl Device {
         unsafe { Self::new(platform, raw, None, None) }
     }
 
-    /// Wraps a device or sub-device that other code has found or made.
+    /// Wraps a device or a sub-device that other code has found or created.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`BadAnswer`](ErrorKind::BadAnswer) if `raw` is null, or [`Query`](ErrorKind::Query)
+    /// if the parent of a sub-device cannot be read.
     ///
     /// # Safety
     ///
@@ -124,33 +153,41 @@ impl Device {
         }))
     }
 
-    /// The platform that it belongs to.
+    /// Returns the platform that the device belongs to.
     #[inline]
     pub fn platform(&self) -> &Platform {
         &self.0.platform
     }
 
-    /// The version of OpenCL, as a number.
+    /// Returns the version of OpenCL that the device supports, in a form that can be compared.
     pub fn opencl_version(&self) -> Version {
         self.capabilities().version()
     }
 
-    /// Whether the device advertises the extension of exactly this name.
+    /// Returns whether the device advertises an extension with exactly this name.
     pub fn has_extension(&self, name: &str) -> bool {
         self.capabilities().has_extension(name)
     }
 
-    /// Its version and extensions.
+    /// Returns the device's version and extensions.
     pub fn capabilities(&self) -> &Capabilities {
         &self.0.capabilities
     }
 
-    /// The functions of an extension that the device advertises: a table of [`ext`](crate::ext).
+    /// Loads the functions of an extension that the device advertises. `T` is a table from
+    /// [`ext`](crate::ext).
+    ///
+    /// # Errors
+    ///
+    /// Returns [`MissingExtension`](ErrorKind::MissingExtension) if the device does not advertise
+    /// the extension, has none of its functions, or has a provisional revision that the bindings do
+    /// not match.
     pub fn extension<T: ExtensionTable>(&self) -> Result<T> {
         self.platform().load_extension(self.capabilities(), self)
     }
 
-    /// Prepares it for a queue: a sub-device that the driver could use after its release is kept for good.
+    /// Prepares the device to get a queue. If the driver may use a sub-device after its release,
+    /// the sub-device is never released.
     pub(crate) fn prepare_for_commands(&self) {
         if self.0.parent.is_some() && self.platform().quirks().uses_freed_sub_devices {
             static KEPT: Mutex<BTreeMap<usize, Device>> = Mutex::new(BTreeMap::new());
@@ -158,12 +195,17 @@ impl Device {
         }
     }
 
-    /// The functions of Intel's USM, which live as long as the platform does.
+    /// Loads the functions of Intel's USM, which live as long as the platform does.
     pub(crate) fn usm_functions(&self) -> Result<&'static IntelUnifiedSharedMemory> {
         self.extension().map(|table| self.platform().keep_usm_functions(table))
     }
 
-    /// Whether it works in the host's memory, as CPUs and integrated GPUs do, not in its own.
+    /// Returns whether the device works in the host's memory, as CPUs and integrated GPUs do,
+    /// rather than in memory of its own.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Query`](ErrorKind::Query) if the driver fails to answer.
     pub fn shares_host_memory(&self) -> Result<bool> {
         match self.host_unified_memory() {
             // The key came with OpenCL 1.1, and drivers have been free to drop it since 2.0.
@@ -176,7 +218,7 @@ impl Device {
         }
     }
 
-    /// What `read` gives, or the default where the driver lacks the key.
+    /// Calls `read`, and returns the default value if the driver lacks the key.
     pub(crate) fn optional<T: Default>(&self, read: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
         read(self)
             .or_else(|error| if error.is_unsupported() { Ok(T::default()) } else { Err(error) })
@@ -191,14 +233,14 @@ impl Device {
         Error::unsupported(self, feature, needs)
     }
 
-    /// The raw handle, which is valid while `self` is.
+    /// Returns the raw handle, which is valid while `self` is.
     #[inline]
     pub fn as_raw(&self) -> cl_device_id {
         self.0.raw.0
     }
 }
 
-/// Shows its name.
+/// Prints the device's name.
 impl fmt::Display for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         show_name(self.name(), f)

@@ -1,4 +1,4 @@
-//! Sub-devices.
+//! Divides a device into sub-devices.
 
 use cl_raw::values::{DeviceAffinityDomain, DevicePartitionProperty as Scheme};
 
@@ -8,14 +8,26 @@ use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::Owned;
 
 impl Device {
-    /// As many sub-devices of `units` compute units each as there is room for.
+    /// Divides the device into as many sub-devices of `units` compute units each as will fit.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if `units` is zero or more than the
+    /// device has, or [`Unsupported`](crate::ErrorKind::Unsupported) if the device cannot be
+    /// divided in this way.
     #[doc(alias = "clCreateSubDevices")]
     pub fn partition_equally(&self, units: u32) -> Result<Vec<Self>> {
         self.check_units(&[units])?;
         self.partition(Scheme::EQUALLY, &[units as isize])
     }
 
-    /// A sub-device for each count of compute units.
+    /// Creates one sub-device for each entry of `counts`, with that many compute units.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if `counts` is empty, contains a
+    /// zero, or adds up to more than the device has. Returns
+    /// [`Unsupported`](crate::ErrorKind::Unsupported) if the device cannot be divided in this way.
     pub fn partition_by_counts(&self, counts: &[u32]) -> Result<Vec<Self>> {
         self.check_units(counts)?;
         let counts = counts.iter().map(|&count| count as isize);
@@ -23,14 +35,25 @@ impl Device {
         self.partition(Scheme::BY_COUNTS, &list)
     }
 
-    /// A sub-device for each group of compute units that share a cache or a NUMA node.
+    /// Creates one sub-device for each group of compute units that share a cache or a NUMA node.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Unsupported`](crate::ErrorKind::Unsupported) if the device cannot be divided by
+    /// affinity, or [`Call`](crate::ErrorKind::Call) if the driver refuses this `domain`.
     pub fn partition_by_affinity(&self, domain: DeviceAffinityDomain) -> Result<Vec<Self>> {
         self.partition(Scheme::BY_AFFINITY_DOMAIN, &[domain.raw() as isize])
     }
 
-    /// A sub-device that leaves one core to the host, with at most `most` and at least one.
+    /// Creates a sub-device that leaves at least one core free for the rest of the program.
     ///
-    /// A device with a single core is returned as it is.
+    /// The sub-device has at most `most` cores, but always at least one. If the device has only one
+    /// core, the device itself is returned.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Unsupported`](crate::ErrorKind::Unsupported) if the device has several compute
+    /// units and cannot be divided, like most GPUs.
     pub fn all_cores_but_one(&self, most: u32) -> Result<Self> {
         let cores = self.max_compute_units()?;
         if cores <= 1 {
@@ -47,7 +70,8 @@ impl Device {
             .ok_or_else(|| Error::invalid_input(format!("{self} made no sub-device")))
     }
 
-    /// Drivers divide by these numbers, and a zero would end the list early.
+    /// Refuses counts that a driver may mishandle: drivers divide by them, and a zero would end the
+    /// list early.
     fn check_units(&self, counts: &[u32]) -> Result<()> {
         let cores = self.max_compute_units()?;
         let total: u64 = counts.iter().map(|&count| u64::from(count)).sum();

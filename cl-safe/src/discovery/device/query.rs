@@ -1,4 +1,5 @@
-//! Asks a device, and keeps the texts that never change: NVIDIA takes microseconds for each.
+//! Reads a device's keys, and caches the strings that never change, because NVIDIA takes
+//! microseconds for each.
 
 use std::sync::OnceLock;
 
@@ -8,7 +9,8 @@ use cl_raw::{CL_DEVICE_EXTENSIONS, CL_DEVICE_NAME};
 use crate::discovery::device::Device;
 use crate::discovery::keys::object::{Owner, Source, reply};
 
-/// The name, vendor, driver, profile, version and extensions, whose keys follow each other.
+/// The cached name, vendor, driver version, profile, version and extensions. Their keys have
+/// consecutive numbers.
 pub(super) type Texts = [OnceLock<Vec<u8>>; (CL_DEVICE_EXTENSIONS - CL_DEVICE_NAME + 1) as usize];
 
 impl Device {

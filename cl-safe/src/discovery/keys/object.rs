@@ -1,4 +1,4 @@
-//! Objects that answer to keys, and the one way that they are asked.
+//! The traits for objects that have keys, and the one routine that reads a key.
 
 use cl_raw::info::{Answer, Ask, Family, ReadError, Value, read_bytes};
 
@@ -6,7 +6,7 @@ use crate::discovery::context::Context;
 use crate::discovery::platform::Platform;
 use crate::foundation::error::{ErrorKind, Result};
 
-/// Something that a `clGet*Info` function answers for.
+/// An OpenCL object that has keys, which a `clGet*Info` function reads.
 pub trait Object: Source {}
 
 /// One key of the object `O`. [`Info`](crate::Info) implements it.
@@ -20,24 +20,32 @@ pub trait Key<O: Object> {
     /// The number that OpenCL knows the key by.
     const NUMBER: u32;
 
-    /// Asks `object`.
+    /// Reads this key from `object`.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Query`](ErrorKind::Query) if the driver lacks the key, or its answer does not fit
+    /// the key's type.
     fn read(object: &O) -> Result<Self::Value>;
 }
 
-/// What the query routine needs of an object. It cannot be named outside, which seals [`Object`].
+/// What the query routine needs from an object. Other crates cannot name this trait, which seals
+/// [`Object`].
 pub trait Source {
     fn family() -> &'static Family;
 
-    /// Makes the call. No key may make the driver touch memory outside `buffer`.
+    /// Calls the object's `clGet*Info` function. No key may make the driver touch memory outside
+    /// `buffer`.
     fn ask(&self, key: u32, buffer: &mut [u8], size: &mut usize) -> Result<(), ReadError>;
 
     fn owner(&self) -> Owner<'_>;
 }
 
-/// What an object belongs to, and so what the handles that it returns belong to.
+/// The platform or context that an object belongs to. Handles that its keys return belong to the
+/// same one.
 #[derive(Clone, Copy)]
 pub enum Owner<'a> {
-    /// None of its keys gives an object.
+    /// None of the object's keys returns a handle.
     Nothing,
     Platform(&'a Platform),
     Context(&'a Context),
@@ -59,7 +67,11 @@ impl<'a> Owner<'a> {
     }
 }
 
-/// Reads any key as plain data, for a hand-written [`Key`].
+/// Reads the key with the number `key` as plain data. Use it to implement [`Key`] by hand.
+///
+/// # Errors
+///
+/// Returns [`Query`](ErrorKind::Query) if the driver lacks the key, or its answer is not a `T`.
 #[inline]
 pub fn read<T: Answer>(object: &impl Object, key: u32) -> Result<T> {
     named(object, key, T::read(asking(object, key)))
@@ -86,7 +98,7 @@ pub(crate) fn reply(answer: &[u8], buffer: &mut [u8], size: &mut usize) -> Resul
 pub(crate) fn named<O: Object, T>(_: &O, key: u32, answer: Result<T, ReadError>) -> Result<T> {
     #[cold]
     fn error(family: &Family, number: u32, cause: ReadError) -> crate::foundation::error::Error {
-        // The last name of a value asks the least of a driver.
+        // If a key has several names, the last one has the lowest requirements of a driver.
         let key = family.keys().iter().rfind(|key| key.value() == number);
         ErrorKind::Query { function: family.function(), number, key, cause }.into()
     }
@@ -133,7 +145,8 @@ macro_rules! source {
     };
 }
 
-/// Makes a generated view, which holds a [`Question`](crate::foundation::arguments::Question), an [`Object`].
+/// Implements [`Object`] for a generated view, which holds a
+/// [`Question`](crate::foundation::arguments::Question).
 macro_rules! view {
     ($view:ident, $family:ident) => {
         $crate::discovery::keys::object::object!(
@@ -167,27 +180,48 @@ macro_rules! view {
     };
 }
 
-/// Gives an [`Object`] the methods that all have. With the arguments of [`source`], does that too.
+/// Adds the methods that every [`Object`] has. Given the arguments of [`source`], it implements
+/// [`Source`] too.
 macro_rules! object {
     (@methods $object:ty) => {
         impl $object {
-            /// The answer to a key from [`info`](crate::info), or to one of your own.
+            /// Reads a key from [`info`](crate::info), or a key of your own.
+            ///
+            /// # Errors
+            ///
+            /// Returns [`Query`](crate::ErrorKind::Query) if the driver lacks the key, or its
+            /// answer does not fit the key's type.
             #[inline]
             pub fn get<K: $crate::discovery::keys::object::Key<Self>>(&self, _key: K) -> $crate::foundation::error::Result<K::Value> {
                 K::read(self)
             }
 
-            /// The bytes of the answer to any key, known to the headers or not.
+            /// Reads any key as bytes, whether or not the OpenCL headers define it.
+            ///
+            /// # Errors
+            ///
+            /// Returns [`Query`](crate::ErrorKind::Query) if the driver lacks the key, or its
+            /// answer is too large.
             pub fn get_raw(&self, key: u32) -> $crate::foundation::error::Result<Vec<u8>> {
                 $crate::discovery::keys::object::get_raw(self, key)
             }
 
-            /// The answer to a key that is chosen at run time, decoded as the key tables say.
+            /// Reads a key that is chosen at run time, and decodes the answer by the key's type.
+            ///
+            /// # Errors
+            ///
+            /// Returns [`Query`](crate::ErrorKind::Query) if the driver lacks the key, or its
+            /// answer does not fit the key's type.
             pub fn get_value(&self, key: u32) -> $crate::foundation::error::Result<cl_raw::info::Value> {
                 $crate::discovery::keys::object::get_value(self, key)
             }
 
             /// Fills a struct that derives [`Query`](macro@crate::Query).
+            ///
+            /// # Errors
+            ///
+            /// Returns the error of the first key that cannot be read. A field that is an `Option`
+            /// is `None` instead if the driver lacks its key.
             pub fn query<Q: $crate::discovery::keys::query::Query<Self>>(&self) -> $crate::foundation::error::Result<Q> {
                 Q::query(self)
             }

@@ -9,7 +9,12 @@ use crate::foundation::error::Result;
     note = "put `#[derive(Query)]` on it, with the object in `#[query(…)]`"
 )]
 pub trait Query<O: Object>: Sized {
-    /// Asks `object` for each field.
+    /// Reads the key of each field from `object`.
+    ///
+    /// # Errors
+    ///
+    /// Returns the error of the first key that cannot be read. A field that is an `Option` is
+    /// `None` instead if the driver lacks its key.
     fn query(object: &O) -> Result<Self>;
 }
 
@@ -19,7 +24,11 @@ pub trait Query<O: Object>: Sized {
     label = "expected `{V}` or `Option<{V}>`"
 )]
 pub trait Field<V>: Sized {
-    /// The field's value, or the error that stops the query.
+    /// Converts a key's answer to the field's value.
+    ///
+    /// # Errors
+    ///
+    /// Returns the answer's error, unless the field can stand for it with `None`.
     fn from_answer(answer: Result<V>) -> Result<Self>;
 }
 

@@ -22,13 +22,14 @@ impl Error {
         ErrorKind::Other { cause: cause.into().into() }.into()
     }
 
-    /// An [`InvalidInput`](ErrorKind::InvalidInput), whose text is `reason`.
+    /// Creates an [`InvalidInput`](ErrorKind::InvalidInput) error whose text is `reason`.
     #[cold]
     pub fn invalid_input(reason: impl Into<String>) -> Self {
         ErrorKind::InvalidInput { reason: reason.into() }.into()
     }
 
-    /// A [`LengthMismatch`](ErrorKind::LengthMismatch) of an input and an output.
+    /// Creates a [`LengthMismatch`](ErrorKind::LengthMismatch) error for an input of `from`
+    /// elements and an output of `to` elements.
     ///
     /// ```
     /// use cl_safe::{Error, ErrorKind};
@@ -41,33 +42,35 @@ impl Error {
         ErrorKind::LengthMismatch { from, to }.into()
     }
 
-    /// An [`OutOfBounds`](ErrorKind::OutOfBounds) for `len` elements from `offset`, in a buffer of `capacity`.
+    /// Creates an [`OutOfBounds`](ErrorKind::OutOfBounds) error for `len` elements that start at
+    /// `offset`, in a buffer of `capacity` elements.
     #[cold]
     pub fn out_of_bounds(offset: usize, len: usize, capacity: usize) -> Self {
         ErrorKind::OutOfBounds { offset, len, capacity }.into()
     }
 
-    /// An [`Unsupported`](ErrorKind::Unsupported): `device` lacks `feature`, for which it `needs`
-    /// a version or an extension.
+    /// Creates an [`Unsupported`](ErrorKind::Unsupported) error, which says that `device` lacks
+    /// `feature`. `needs` names the version or the extension that would provide it.
     #[cold]
     pub fn unsupported(device: impl fmt::Display, feature: &str, needs: &str) -> Self {
         let (feature, needs, device) = (feature.to_owned(), needs.to_owned(), device.to_string());
         ErrorKind::Unsupported { feature, needs, device }.into()
     }
 
-    /// An [`OtherContext`](ErrorKind::OtherContext), where `what` is the object that is foreign.
+    /// Creates an [`OtherContext`](ErrorKind::OtherContext) error. `what` names the object that
+    /// belongs to another context.
     #[cold]
     pub fn other_context(what: impl Into<String>) -> Self {
         ErrorKind::OtherContext { what: what.into() }.into()
     }
 
-    /// An [`Io`](ErrorKind::Io), where `action` completes the sentence "could not …".
+    /// Creates an [`Io`](ErrorKind::Io) error. `action` completes the sentence "could not …".
     #[cold]
     pub fn io(action: impl Into<String>, cause: io::Error) -> Self {
         ErrorKind::Io { action: action.into(), cause: Arc::new(cause) }.into()
     }
 
-    /// A [`Call`](ErrorKind::Call) of a C function that has returned `status`.
+    /// Creates a [`Call`](ErrorKind::Call) error for a C function that has returned `status`.
     #[cold]
     pub fn call(function: &'static str, status: Status) -> Self {
         ErrorKind::Call { function, status, subject: String::new(), cause: String::new() }.into()

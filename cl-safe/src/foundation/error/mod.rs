@@ -1,4 +1,4 @@
-//! What can go wrong, and what to do about it.
+//! The error type and its kinds.
 
 mod constructors;
 mod text;
@@ -17,7 +17,27 @@ pub use with::ErrorWith;
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// A failure. Its text names the call, the status and what it was about; match on [`kind`](Self::kind).
+/// The error of every function in this crate that can fail.
+///
+/// An error prints as a sentence that names the failed call, the driver's status and the object
+/// involved, and often says what to do. `Debug` prints the same text, so `unwrap` and a `main` that
+/// returns a `Result` are readable too.
+///
+/// To handle an error in code, match on its [`kind`](Self::kind). To fall back when a driver lacks
+/// a feature, ask [`is_unsupported`](Self::is_unsupported).
+///
+/// ```
+/// use cl_safe::{ErrorKind, Queue};
+///
+/// let queue = Queue::best()?;
+/// let error = queue.zeros::<f32>(4)?.slice(2..7).unwrap_err();
+/// assert_eq!(error.to_string(), "5 elements from 2 do not fit in a buffer of 4");
+/// assert!(matches!(error.kind(), ErrorKind::OutOfBounds { capacity: 4, .. }));
+/// # Ok::<(), cl_safe::Error>(())
+/// ```
+///
+/// Other crates can create errors too, with constructors such as
+/// [`invalid_input`](Self::invalid_input) and [`other`](Self::other).
 #[derive(Clone)]
 pub struct Error(Box<ErrorKind>);
 
@@ -26,18 +46,18 @@ pub struct Error(Box<ErrorKind>);
 #[non_exhaustive]
 #[expect(missing_docs, reason = "the fields are named for what they hold")]
 pub enum ErrorKind {
-    /// There is no OpenCL library.
+    /// The OpenCL library could not be loaded.
     Load(LoadError),
 
-    /// The driver refused a call. `cause` is the rule that it broke, where that is known.
+    /// The driver refused a call. `cause` is the rule that the call broke, if that is known.
     #[non_exhaustive]
     Call { function: &'static str, status: Status, subject: String, cause: String },
 
-    /// The platform is too old for a call.
+    /// The platform is too old to have a function.
     #[non_exhaustive]
     MissingFunction { function: MissingFunction, subject: String },
 
-    /// An extension's functions cannot be had.
+    /// An extension's functions could not be loaded.
     #[non_exhaustive]
     MissingExtension { cause: Unavailable, subject: String },
 
@@ -45,7 +65,8 @@ pub enum ErrorKind {
     #[non_exhaustive]
     Unsupported { feature: String, needs: String, device: String },
 
-    /// A command was queued, and then failed, or waited for one that did.
+    /// A command failed after it had been queued, or was cancelled because an event in its wait
+    /// list failed.
     #[non_exhaustive]
     CommandFailed { status: Status },
 
@@ -57,7 +78,7 @@ pub enum ErrorKind {
     #[non_exhaustive]
     BadAnswer { function: &'static str, what: &'static str },
 
-    /// No platform or device is as asked for.
+    /// No platform or device matches what was asked for. `available` lists those that exist.
     #[non_exhaustive]
     NoMatch { wanted: String, available: Vec<String> },
 
@@ -69,11 +90,11 @@ pub enum ErrorKind {
     #[non_exhaustive]
     NoSuchKernel { name: String, available: Vec<String> },
 
-    /// A signature is longer or shorter than its kernel's.
+    /// A signature has more or fewer arguments than the kernel declares.
     #[non_exhaustive]
     ArgumentCount { kernel: String, declared: usize, given: usize },
 
-    /// A signature has another type than its kernel.
+    /// An argument's type differs from the type that the kernel declares.
     #[non_exhaustive]
     ArgumentType { kernel: String, index: u32, declared: String, given: String },
 
@@ -89,7 +110,7 @@ pub enum ErrorKind {
     #[non_exhaustive]
     LengthMismatch { from: usize, to: usize },
 
-    /// Memory is still held by a guard that was never dropped.
+    /// The memory is still held by a map or a sub-buffer that was never dropped.
     #[non_exhaustive]
     InUse { by: &'static str },
 
@@ -105,11 +126,12 @@ pub enum ErrorKind {
     #[non_exhaustive]
     OtherContext { what: String },
 
-    /// With [launches checked](crate::ContextBuilder::check_launches), a kernel has written outside
-    /// a buffer of `len` elements, or to one that it was given with `&`.
+    /// In a context that [checks launches](crate::ContextBuilder::check_launches), a kernel wrote
+    /// outside a buffer of `len` elements, or to a buffer that was passed with `&`.
     ///
-    /// `index` and `argument` are the argument's position and, if the driver gives it, its name.
-    /// `element` is the nearest one that has changed, and is negative before the buffer's start.
+    /// `index` is the argument's position, and `argument` is its name if the driver reports that.
+    /// `element` is the index of the nearest element that changed. It is negative if that element
+    /// lies before the buffer's start.
     #[non_exhaustive]
     StrayWrite { kernel: String, index: u32, argument: String, element: isize, len: usize },
 
@@ -117,18 +139,18 @@ pub enum ErrorKind {
     #[non_exhaustive]
     Other { cause: Arc<dyn std::error::Error + Send + Sync> },
 
-    /// Something was refused before the driver saw it.
+    /// This crate refused an argument before the driver saw it.
     #[non_exhaustive]
     InvalidInput { reason: String },
 }
 
 impl Error {
-    /// The cause, to match on.
+    /// Returns the cause of the error, to match on.
     pub fn kind(&self) -> &ErrorKind {
         &self.0
     }
 
-    /// The driver's status code, if the error came from the driver.
+    /// Returns the driver's status code, if the error came from the driver.
     pub fn status(&self) -> Option<Status> {
         match *self.0 {
             ErrorKind::Call { status, .. }
@@ -140,7 +162,8 @@ impl Error {
         }
     }
 
-    /// Whether the driver lacks the key, function, extension or feature, as opposed to failing at it.
+    /// Returns true if the driver lacks the key, function, extension or feature that was needed,
+    /// and false if it has the feature but failed.
     pub fn is_unsupported(&self) -> bool {
         match *self.0 {
             ErrorKind::MissingFunction { .. }
@@ -182,7 +205,7 @@ impl Error {
         matches!(*self.0, ErrorKind::CommandFailed { .. })
     }
 
-    /// Says what a failed call was about, unless that has been said.
+    /// Adds what a failed call was about, unless the error already says that.
     #[cold]
     pub(crate) fn about(mut self, what: impl fmt::Display) -> Self {
         if let ErrorKind::Call { subject, .. } | ErrorKind::MissingFunction { subject, .. } =
@@ -221,7 +244,7 @@ impl fmt::Display for Error {
     }
 }
 
-/// The same as `Display`, because `main` and `unwrap` show errors this way.
+/// Prints the same text as `Display`, because `main` and `unwrap` show errors with `Debug`.
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)

@@ -1,4 +1,4 @@
-//! The sentence that each kind of error reads as.
+//! Formats each kind of error as a sentence.
 
 use std::fmt;
 

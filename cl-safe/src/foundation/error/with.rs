@@ -4,7 +4,18 @@ use std::fmt;
 
 use super::Error;
 
-/// An [`Error`], with the memory that the call had taken. `?` keeps the error alone.
+/// An [`Error`], together with the memory that the failed call had taken ownership of.
+///
+/// Use [`into_memory`](Self::into_memory) to get the memory back. The `?` operator converts this to
+/// a plain [`Error`], and drops the memory.
+///
+/// ```
+/// let queue = cl_safe::Queue::best()?;
+/// let buffer = queue.zeros::<u8>(3)?;
+/// let failure = buffer.cast::<u32>().unwrap_err(); // 3 bytes are not a whole `u32`
+/// assert_eq!(failure.into_memory().map(|buffer| buffer.len()), Some(3));
+/// # Ok::<(), cl_safe::Error>(())
+/// ```
 pub struct ErrorWith<M>(Box<(Error, Option<M>)>);
 
 impl<M> ErrorWith<M> {
@@ -12,12 +23,13 @@ impl<M> ErrorWith<M> {
         Self(Box::new((error, memory)))
     }
 
-    /// The cause.
+    /// Returns the error.
     pub fn error(&self) -> &Error {
         &self.0.0
     }
 
-    /// The memory. Only a transfer that is polled again after its end has none.
+    /// Returns the memory. It is `None` only for a transfer that was polled again after it had
+    /// ended.
     pub fn into_memory(self) -> Option<M> {
         self.0.1
     }

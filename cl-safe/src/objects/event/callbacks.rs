@@ -13,15 +13,26 @@ use crate::foundation::registry::Ticket;
 use crate::ordering::execution_outcome;
 
 impl Event {
-    /// Calls `closure` once, when the command has completed or failed.
+    /// Calls `closure` once, when the command has completed or failed. The closure gets what
+    /// [`wait`](Self::wait) would return.
     ///
-    /// All such closures run one after another on a thread of this crate's, where they may use
-    /// OpenCL freely. A panic in one is caught.
+    /// All such closures run one after another on a thread of this crate's, where they may block
+    /// and may use OpenCL. A panic in a closure is caught.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Io`](crate::ErrorKind::Io) if that thread, or the thread that watches events,
+    /// cannot be started.
     pub fn on_end(&self, closure: impl FnOnce(Result<()>) + Send + 'static) -> Result<()> {
         callback::register(closure, |ticket| self.fire_at_end(ticket))
     }
 
-    /// Like [`on_end`](Self::on_end), but as soon as the driver reports `status`, such as `RUNNING`.
+    /// Like [`on_end`](Self::on_end), but calls `closure` as soon as the command reaches `status`.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) unless `status` is `SUBMITTED`,
+    /// `RUNNING` or `COMPLETE`. Otherwise it fails as [`on_end`](Self::on_end) does.
     #[doc(alias = "clSetEventCallback")]
     pub fn on_status(
         &self,
@@ -43,7 +54,7 @@ impl Event {
             } else {
                 self.fire_at(status, ticket)?;
             }
-            // PoCL calls back for no command that fails.
+            // PoCL never calls back for a command that fails.
             self.fire_at_end(ticket)
         })
     }

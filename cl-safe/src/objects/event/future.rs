@@ -19,7 +19,7 @@ pub(super) struct Awaited {
     outcome: Option<Result<()>>,
 }
 
-/// Completes when the command does, or fails. Polling never blocks.
+/// The future is ready when the command has completed or failed. Polling never blocks.
 impl Future for Event {
     type Output = Result<()>;
 
@@ -43,7 +43,7 @@ impl Future for Event {
 
         let weak = Arc::downgrade(&self.state);
         let end = move |outcome| weak.upgrade().map_or((), |state| wake_all(state, outcome));
-        // Where calls take turns, even a question can block.
+        // On a driver whose calls are serialised, even a query can block.
         let at_once = (!self.context().quirks().takes_turns).then(|| self.outcome()).flatten();
         match at_once.or_else(|| self.watch(end).err().map(Err)) {
             Some(outcome) => {
@@ -67,7 +67,8 @@ fn wake_all(state: Arc<State>, outcome: Result<()>) {
     awaited.outcome = Some(outcome);
     let wakers = mem::take(&mut awaited.wakers);
     drop(awaited);
-    // The task may end the process, which must not find this thread releasing a context.
+    // A woken task may end the process, which must not happen while this thread is releasing a
+    // context.
     drop(state);
     wakers.into_values().for_each(|waker| contain_panic(|| waker.wake()));
 }

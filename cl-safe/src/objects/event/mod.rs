@@ -24,7 +24,31 @@ use crate::ordering::{DriverEvent, EventHandle, QueueHandle};
 pub use profiling::ProfilingInfo;
 pub use user::UserEvent;
 
-/// The progress of one command. [`wait`](Self::wait) for it, or `.await` it under any executor.
+/// The progress of one command that has been queued.
+///
+/// Calls such as [`Kernel::start`](crate::Kernel::start) and [`Queue::fill`](crate::Queue::fill)
+/// return before their command has run, and give you its event. With the event, you can:
+///
+/// - block until the command ends, with [`wait`](Self::wait);
+/// - `.await` the command under any executor, because an event is a future;
+/// - run a closure when the command ends, with [`on_end`](Self::on_end);
+/// - make other commands wait for it, with [`Queue::after`](crate::Queue::after);
+/// - measure how long it ran, with [`duration`](Self::duration).
+///
+/// ```
+/// use cl_safe::{Queue, QueueOptions};
+///
+/// let queue = Queue::best_with(QueueOptions::new().profiling())?;
+/// let mut buffer = queue.zeros::<f32>(1 << 20)?;
+/// let fill = queue.fill(&mut buffer, 1.0)?;
+/// fill.wait()?;
+/// assert!(fill.has_ended()?);
+/// println!("the fill took {:?}", fill.duration()?);
+/// # Ok::<(), cl_safe::Error>(())
+/// ```
+///
+/// You do not need events to order commands that use the same memory, because this crate orders
+/// those itself. Dropping an event neither waits for its command nor cancels it.
 #[doc(alias = "cl_event")]
 pub struct Event {
     state: Arc<State>,
@@ -32,12 +56,12 @@ pub struct Event {
     waker_key: Option<u64>,
 }
 
-/// What the clones of an event have together.
+/// The state that the clones of an event share.
 struct State {
     handle: EventHandle,
-    /// The driver's user event that raw code sees, where the driver has no other event for it.
+    /// A user event that raw code sees instead, if the driver has no event for the command.
     stand_in: OnceLock<Option<Owned<cl_event>>>,
-    /// The queue and the type of a command of this crate's.
+    /// The command's queue and type, if this crate has queued it.
     command: Option<(Arc<QueueHandle>, CommandType)>,
     context: Context,
     awaited: Mutex<future::Awaited>,
@@ -71,10 +95,15 @@ impl Event {
         Self::new(handle, &queue.context, Some((queue.clone(), kind)))
     }
 
-    /// Wraps an event that other code has made.
+    /// Wraps an event that other code has created.
     ///
-    /// Commands that wait for it are given to the driver at once, so if it fails, what follows is
-    /// up to the driver.
+    /// Commands that wait for such an event are submitted to the driver at once. If the event
+    /// fails, the driver decides what happens to them.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if `raw` is null, or
+    /// [`Query`](crate::ErrorKind::Query) if the event's queue cannot be read.
     ///
     /// # Safety
     ///
@@ -94,29 +123,40 @@ impl Event {
         Ok(Self::new(EventHandle::Submitted(event), context, None))
     }
 
-    /// Waits until the command has ended; an error if it has failed or been cancelled.
+    /// Blocks until the command has ended.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`CommandFailed`](crate::ErrorKind::CommandFailed) if the command failed or was
+    /// cancelled. If the command was held behind a [`UserEvent`] and the driver then refused it,
+    /// this returns that refusal.
     #[doc(alias = "clWaitForEvents")]
     pub fn wait(&self) -> Result<()> {
         self.handle().wait()
     }
 
-    /// Whether the command has completed; an error if it has failed or been cancelled.
+    /// Returns whether the command has completed, without waiting for it.
     ///
-    /// It does not wait, but it sends the command to its device, so a loop that asks will end.
+    /// This also sends the command to its device, so a loop that polls it will end.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`wait`](Self::wait) does.
     pub fn has_ended(&self) -> Result<bool> {
         self.handle().flush()?;
         self.handle().has_ended()
     }
 
-    /// The context that it belongs to.
+    /// Returns the context that this object belongs to.
     pub fn context(&self) -> &Context {
         &self.state.context
     }
 
-    /// The raw handle, which is valid while `self` is.
+    /// Returns the raw handle, which is valid while `self` is.
     ///
     /// A command that is held behind a [`UserEvent`], or was cancelled, has no event in the driver.
-    /// For it, this is a user event that ends when the command does, or null if none can be made.
+    /// For such a command, this returns a user event that ends when the command does, or null if
+    /// the driver cannot create one.
     #[inline]
     pub fn as_raw(&self) -> cl_event {
         match (self.state.stand_in.get(), self.handle().in_driver()) {
@@ -150,7 +190,7 @@ impl Event {
         &self.state.handle
     }
 
-    /// When the driver got a command that had been held.
+    /// Returns the time at which a held command was submitted to the driver.
     pub(crate) fn released_at(&self) -> Option<Instant> {
         match self.handle() {
             EventHandle::Submitted(_) => None,
@@ -162,7 +202,8 @@ impl Event {
         self.context().core()
     }
 
-    /// The raw handle where that never changes, and otherwise an address that its clones share.
+    /// Returns the raw handle if that never changes, and otherwise an address that the event's
+    /// clones share.
     fn identity(&self) -> usize {
         match (self.handle(), &self.state.command) {
             (EventHandle::Deferred(decision), Some(_)) => Arc::as_ptr(decision).addr(),

@@ -9,25 +9,35 @@ use crate::discovery::keys::object::{Owner, Source, object};
 use crate::foundation::error::Result;
 use crate::objects::event::Event;
 
-/// The times of an [`Event`]. Its keys are in nanoseconds of the device's clock.
+/// The times at which a command was queued, submitted, started and ended, in nanoseconds of the
+/// device's clock. [`Event::profiling`] returns it.
 #[derive(Clone, Copy, Debug)]
 pub struct ProfilingInfo<'a>(&'a Event);
 
 impl Event {
-    /// When the command was queued, started and ended, if its queue has
-    /// [`profiling`](crate::QueueOptions::profiling) on.
+    /// Returns a view of the command's times. They can be read once the command has ended, if its
+    /// queue was created with [`QueueOptions::profiling`](crate::QueueOptions::profiling).
     #[doc(alias = "clGetEventProfilingInfo")]
     pub fn profiling(&self) -> ProfilingInfo<'_> {
         ProfilingInfo(self)
     }
 
-    /// Waits for the command, and gives the time that it ran for. Needs a profiling queue.
+    /// Waits for the command, and returns how long it ran.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`wait`](Self::wait) does, or with [`Query`](crate::ErrorKind::Query) if the queue
+    /// was not created with [`QueueOptions::profiling`](crate::QueueOptions::profiling).
     pub fn duration(&self) -> Result<Duration> {
         self.wait()?;
         Ok(between(self.profiling().start()?, self.profiling().end()?))
     }
 
-    /// Waits for the command, and gives the time from its queueing to its start.
+    /// Waits for the command, and returns the time from when it was queued until it started.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`duration`](Self::duration) does.
     pub fn delay(&self) -> Result<Duration> {
         self.wait()?;
         Ok(between(self.profiling().queued()?, self.profiling().start()?))

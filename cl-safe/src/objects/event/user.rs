@@ -1,4 +1,4 @@
-//! Events that the host ends.
+//! User events, which the host completes.
 
 use std::fmt;
 use std::ops::Deref;
@@ -13,22 +13,43 @@ use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::Owned;
 use crate::ordering::{Decision, EventHandle, end_user_event, execution_outcome};
 
-/// An [`Event`] that the host ends, to hold commands back until then.
+/// An [`Event`] that your program completes, so that commands can wait for the host.
 ///
-/// A command that has it in its [wait list](crate::Queue::after) stays in this crate until it ends.
-/// So do the commands that must come after that one: later ones of an in-order queue, and those
-/// that use the same memory. Blocking calls among them wait, so another thread has to end the event.
+/// A command that has a user event in its [wait list](crate::Queue::after) is *held* in this crate
+/// until the event ends. So are the commands that must come after it: later commands of an in-order
+/// queue, and commands that use the same memory. If one of those is a blocking call, it waits, so
+/// another thread has to end the event.
+///
+/// ```
+/// let queue = cl_safe::Queue::best()?;
+/// let mut buffer = queue.zeros::<u32>(2)?;
+/// let ready = queue.context().user_event()?;
+/// let fill = queue.after(&[&ready])?.fill(&mut buffer, 7)?;
+/// assert!(!fill.has_ended()?);
+/// ready.complete()?;
+/// assert_eq!(queue.download(&buffer)?, [7, 7]);
+/// # Ok::<(), cl_safe::Error>(())
+/// ```
+///
+/// # Cancellation
 ///
 /// If the event fails, the commands that have it in their wait list are *cancelled*: they never
-/// run, and their own events fail in turn. The others run as if those had never been given, and the
-/// queue stays usable. Dropping the event before it has ended fails it, so nothing waits for ever.
+/// run, and their own events fail in turn. Other commands run as if the cancelled ones had never
+/// been queued, and the queue stays usable. Dropping a user event before it has ended makes it
+/// fail, so that nothing waits for ever.
 pub struct UserEvent {
     event: Event,
     decision: Arc<Decision>,
 }
 
 impl Context {
-    /// An event to pass to [`Queue::after`](crate::Queue::after), and to end later.
+    /// Creates an event that you can pass to [`Queue::after`](crate::Queue::after), and complete
+    /// later.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`MissingFunction`](crate::ErrorKind::MissingFunction) on OpenCL 1.0, which has no
+    /// user events.
     #[doc(alias = "clCreateUserEvent")]
     pub fn user_event(&self) -> Result<UserEvent> {
         let decision = Arc::<Decision>::default();
@@ -38,22 +59,23 @@ impl Context {
     }
 }
 
-/// A user event of the driver's, for raw code and for queries.
+/// Creates a user event in the driver, for raw code and for queries to see.
 pub(super) fn create(context: &Context) -> Result<Owned<cl_event>> {
     let core = context.core();
     // SAFETY: the context is live, and the result a new reference.
     unsafe { Ok(Owned::new(core, create!(core, clCreateUserEvent(context.as_raw()))?)) }
 }
 
-/// `event` is a user event of `context` that the caller keeps alive.
+/// Sets the status of `event`, which is a user event of `context` that the caller keeps alive.
 fn set_status(context: &Context, event: cl_event, status: Status) -> Result<()> {
-    // This takes no turn, because Oclgrind keeps its turn while it waits for this call.
+    // This bypasses the driver lock, because a thread that waits for this event on Oclgrind holds
+    // that lock.
     let core = context.platform().library().core();
     // SAFETY: the event is a live user event, and a driver refuses a second status.
     unsafe { call!(core, clSetUserEventStatus(event, status.raw())) }
 }
 
-/// Like [`set_status`], where there is nobody to tell of an error.
+/// Like [`set_status`], but logs an error instead of returning it.
 pub(super) fn end_or_warn(context: &Context, event: cl_event, status: Status) {
     if let Err(error) = insist(|| set_status(context, event, status)) {
         log::warn!("a user event could not be ended: {error}");
@@ -61,21 +83,22 @@ pub(super) fn end_or_warn(context: &Context, event: cl_event, status: Status) {
 }
 
 impl UserEvent {
-    /// Gives the driver the commands that it has held back.
+    /// Completes the event, and submits the commands that were held behind it.
     ///
-    /// If a queue, SVM or a sampler was dropped while those commands used it, this call does the
-    /// waiting that the drop could not.
+    /// If a queue, SVM or a sampler was dropped while those commands needed it, this call does the
+    /// waiting that the drop could not do.
     ///
     /// # Errors
     ///
-    /// If the driver refuses one of those commands, this is its error. The others still run.
+    /// If the driver refuses one of the held commands, this returns that command's error. The other
+    /// commands still run.
     #[doc(alias = "clSetUserEventStatus")]
     pub fn complete(self) -> Result<()> {
         set_status(self.context(), self.as_raw(), Status::SUCCESS)?;
         self.decide(Ok(()))
     }
 
-    /// Ends it even if the driver objects, for a caller that has nobody to tell of an error.
+    /// Ends the event even if the driver reports an error, and logs that error.
     pub(crate) fn end_or_warn(&self, status: Status) {
         end_or_warn(self.context(), self.as_raw(), status);
         if let Err(error) = self.decide(execution_outcome(status.raw()).map(drop)) {
@@ -83,7 +106,13 @@ impl UserEvent {
         }
     }
 
-    /// Fails it with an error's status, which cancels the commands that wait for it.
+    /// Makes the event fail with `status`, which cancels the commands that wait for it.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if `status` is not an error code;
+    /// the event then fails as a dropped one does. Otherwise it fails as
+    /// [`complete`](Self::complete) does.
     pub fn fail(self, status: Status) -> Result<()> {
         if status.raw() >= 0 {
             return Err(Error::invalid_input(format!("{status} is not the status of an error")));

@@ -1,6 +1,7 @@
-//! Notices the end of events by asking for their status.
+//! Notices that events have ended by polling their status.
 //!
-//! Drivers' own callbacks will not do: NVIDIA's come 20 ms late, and PoCL's never after a failure.
+//! The drivers' own callbacks are not good enough: NVIDIA's come 20 ms late, and PoCL's never come
+//! after a failure.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
@@ -13,18 +14,20 @@ use crate::foundation::callback;
 use crate::foundation::error::Result;
 use crate::foundation::panics::{contain_panic, lock};
 
-/// Between these, the pause is a share of the time that the youngest event has been watched for.
+/// The pause between polls is a fraction of the time for which the newest event has been watched,
+/// within these bounds.
 const SHORTEST_PAUSE: Duration = Duration::from_micros(10);
 const LONGEST_PAUSE: Duration = Duration::from_millis(1);
 const PAUSES_PER_AGE: u32 = 64;
 
-/// Each platform's watching thread, which starts at first use and sleeps while it has no event.
-/// With one each, a driver that blocks delays no other's events.
+/// The watching thread of each platform, which starts at first use and sleeps while it has no
+/// event. Platforms do not share a thread, so a driver that blocks cannot delay another driver's
+/// events.
 static WATCHERS: Mutex<BTreeMap<usize, Sender<Watch>>> = Mutex::new(BTreeMap::new());
 
 struct Watch {
     event: Weak<State>,
-    /// Gives a result once the event has got far enough.
+    /// Returns a result once the event has reached the state that is waited for.
     look: fn(&Event) -> Option<Result<()>>,
     then: Box<dyn FnOnce(Result<()>) + Send>,
 }
@@ -61,7 +64,7 @@ impl Event {
         Ok(())
     }
 
-    /// What [`wait`](Self::wait) gives, if it would give it at once.
+    /// Returns the result of [`wait`](Self::wait), or `None` if that would block.
     pub(super) fn outcome(&self) -> Option<Result<()>> {
         self.has_ended().map(|has_ended| has_ended.then_some(())).transpose()
     }
@@ -75,7 +78,8 @@ fn run(arrivals: &Receiver<Watch>) {
             Err(RecvTimeoutError::Disconnected) => return,
             first => first.ok(),
         };
-        // Taking as many as there already are keeps the rounds' total time linear.
+        // Each round takes in as many new events as it already has, which keeps the total time of
+        // the rounds linear.
         let most = watched.len().max(1024);
         for watch in first.into_iter().chain(arrivals.try_iter().take(most)) {
             watched.push(watch);
@@ -94,7 +98,7 @@ fn run(arrivals: &Receiver<Watch>) {
 }
 
 impl Watch {
-    /// Gives the watch back if it has to go on.
+    /// Polls the event, and returns the watch if it has to continue.
     fn look(self) -> Option<Self> {
         let Some(outcome) = (self.look)(&Event::from_state(self.event.upgrade()?)) else {
             return Some(self);

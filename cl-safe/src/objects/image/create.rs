@@ -20,7 +20,12 @@ use crate::objects::memory::{Buffer, Memory, RawImage, Rect, allocation_size, wi
 use crate::objects::queue::Queue;
 
 impl Context {
-    /// The formats that images of `kind` can have, for kernels that use them as `access` says.
+    /// Returns the formats that the devices support for images of `kind`, when kernels use them as
+    /// `access` says.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Call`](ErrorKind::Call) if the driver refuses `kind` or `access`.
     #[doc(alias = "clGetSupportedImageFormats")]
     pub fn image_formats(&self, kind: Kind, access: MemFlags) -> Result<Vec<ImageFormat>> {
         let (core, context) = (self.core(), self.as_raw());
@@ -40,7 +45,8 @@ impl Context {
         Ok(formats.iter().map(|it| ImageFormat::decode(bytemuck::bytes_of(it))).collect())
     }
 
-    /// The most that kernels can do with such an image. Drivers trust the format and the size.
+    /// Returns the widest access that kernels can have to such an image. It checks the format and
+    /// the size, because drivers do not.
     fn image_access<S: Shape, P: Pod>(&self, format: Format<P>, shape: S) -> Result<MemFlags> {
         self.devices().iter().try_for_each(|device| check_shape(device, shape))?;
         for access in [MemFlags::READ_WRITE, MemFlags::READ_ONLY] {
@@ -84,7 +90,7 @@ fn check_shape<S: Shape>(device: &Device, shape: S) -> Result<()> {
     )))
 }
 
-/// The number of pixels, if they can be allocated.
+/// Returns the number of pixels in `shape`, or an error if they cannot be allocated.
 fn pixel_count<S: Shape, P>(context: &Context, shape: S) -> Result<usize> {
     let count = shape.extent().into_iter().fold(1, usize::saturating_mul);
     if count == 0 {
@@ -94,7 +100,7 @@ fn pixel_count<S: Shape, P>(context: &Context, shape: S) -> Result<usize> {
 }
 
 impl Queue {
-    /// A new image with a copy of `pixels`, which are row after row with no gaps.
+    /// Creates an image with a copy of `pixels`, which holds one row after another with no gaps.
     ///
     /// ```
     /// use cl_safe::{Format, Queue};
@@ -105,6 +111,17 @@ impl Queue {
     /// assert_eq!(queue.download(image.region([1..2, 0..2])?)?, [pixels[1], pixels[3]]);
     /// # Ok::<(), cl_safe::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// Returns one of these errors:
+    ///
+    /// - [`Unsupported`](ErrorKind::Unsupported) if a device has no images, or lacks this kind of
+    ///   image or this format.
+    /// - [`InvalidInput`](ErrorKind::InvalidInput) if the image is empty, or is larger than a
+    ///   device allows.
+    /// - [`LengthMismatch`](ErrorKind::LengthMismatch) if `pixels` does not have one element for
+    ///   each pixel.
     #[doc(alias("clCreateImage", "clCreateImage2D", "clCreateImage3D"))]
     pub fn upload_image<S: Shape, P: Pod>(
         &self,
@@ -125,7 +142,11 @@ impl Queue {
         unsafe { Image::with_properties(context, format, shape, flags, &[], host) }
     }
 
-    /// A new image whose pixels are all zeros.
+    /// Creates an image whose pixels are all zero.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`upload_image`](Self::upload_image) does for this format and shape.
     pub fn blank_image<S: Shape, P: Pod>(
         &self,
         format: Format<P>,
@@ -136,13 +157,32 @@ impl Queue {
 }
 
 impl<P: Pod> Buffer<P> {
-    /// An image in one dimension whose pixels are this buffer's, with no copy.
+    /// Turns the buffer into a one-dimensional image, without copying it. [`Image::into_buffer`]
+    /// turns it back.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Unsupported`](ErrorKind::Unsupported) if a device lacks this kind of image or this
+    /// format, or [`InvalidInput`](ErrorKind::InvalidInput) if the buffer is empty or too long for
+    /// an image. The buffer is dropped in either case.
     pub fn into_image(self, format: Format<P>) -> Result<Image<InBuffer, P>> {
         let shape = InBuffer(self.len());
         Image::over(self, format, shape, 0)
     }
 
-    /// An image whose pixels are this buffer's, with no copy, in rows that are `pitch` pixels apart.
+    /// Turns the buffer into a two-dimensional image, without copying it. The rows start `pitch`
+    /// pixels apart.
+    ///
+    /// # Errors
+    ///
+    /// The buffer is dropped after any of these:
+    ///
+    /// - [`Unsupported`](ErrorKind::Unsupported) if a device cannot make 2D images from buffers, or
+    ///   lacks this format.
+    /// - [`InvalidInput`](ErrorKind::InvalidInput) if `pitch` is not a multiple of
+    ///   [`Device::image_pitch_alignment`], or the image is empty or too large.
+    /// - [`OutOfRegion`](ErrorKind::OutOfRegion) if `width` exceeds `pitch`, or
+    ///   [`OutOfBounds`](ErrorKind::OutOfBounds) if the buffer is too short.
     pub fn into_image_2d(
         self,
         format: Format<P>,
@@ -168,7 +208,12 @@ impl<P: Pod> Buffer<P> {
 }
 
 impl<S: Shape, P: Pod> Image<S, P> {
-    /// The buffer that it was made over, if it was.
+    /// Returns the buffer that the image was made from.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](ErrorKind::InvalidInput), together with the image, if the image was
+    /// not made from a buffer.
     pub fn into_buffer(mut self) -> Result<Buffer<P>, ErrorWith<Self>> {
         match self.image.over.take() {
             Some((memory, len)) => Ok(Buffer::new(memory, len)),
@@ -179,7 +224,12 @@ impl<S: Shape, P: Pod> Image<S, P> {
         }
     }
 
-    /// Wraps an image that other code has made, if it is of this kind and its pixels of this size.
+    /// Wraps an image that other code has created.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](ErrorKind::InvalidInput) if `raw` is null, if it is another kind of
+    /// memory object than `S` says, or if its pixels are not the size of `P`.
     ///
     /// # Safety
     ///
@@ -207,7 +257,14 @@ impl<S: Shape, P: Pod> Image<S, P> {
         Ok(Self { image, shape, pixel: PhantomData })
     }
 
-    /// An image with any flags and properties, as imported memory needs. Properties need OpenCL 3.0.
+    /// Creates an image with any flags and properties, such as those that import memory from
+    /// another API.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](ErrorKind::InvalidInput) if the image is empty or too large,
+    /// [`MissingFunction`](ErrorKind::MissingFunction) if there are properties and the platform is
+    /// older than OpenCL 3.0, or [`Call`](ErrorKind::Call) if the driver refuses the arguments.
     ///
     /// # Safety
     ///
@@ -229,7 +286,7 @@ impl<S: Shape, P: Pod> Image<S, P> {
         Ok(Self::new(Memory::new(handle?, context), format, shape, None))
     }
 
-    /// `buffer` holds the image, in rows that are `pitch` bytes apart.
+    /// Creates an image whose pixels are in `buffer`, in rows that start `pitch` bytes apart.
     fn over(buffer: Buffer<P>, format: Format<P>, shape: S, pitch: usize) -> Result<Self> {
         let context = buffer.context();
         context.image_access(format, shape)?;

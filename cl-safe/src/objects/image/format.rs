@@ -9,7 +9,21 @@ use cl_raw::values::{ChannelOrder, ChannelType};
 
 use crate::foundation::error::{Error, Result};
 
-/// How an image stores pixels that are a `P` on the host.
+/// The way in which an image stores its pixels, each of which is a `P` on the host.
+///
+/// A format has a channel order, such as RGBA, and a channel type, which also decides what a kernel
+/// sees. The same `[u8; 4]` can reach a kernel as four integers or as four fractions:
+///
+/// ```
+/// use cl_safe::Format;
+/// use cl_safe::values::{ChannelOrder, ChannelType};
+///
+/// assert_eq!(Format::<[u8; 4]>::plain().channel_type(), ChannelType::UNSIGNED_INT8);
+/// assert_eq!(Format::<[u8; 4]>::normalized().channel_type(), ChannelType::UNORM_INT8);
+/// let swapped = Format::<[u8; 4]>::new(ChannelOrder::BGRA, ChannelType::UNORM_INT8)?;
+/// assert_eq!(swapped.order(), ChannelOrder::BGRA);
+/// # Ok::<(), cl_safe::Error>(())
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Format<P> {
     order: ChannelOrder,
@@ -17,7 +31,7 @@ pub struct Format<P> {
     pixel: PhantomData<P>,
 }
 
-/// One, two or four [`Channel`]s: red; red and green; or red, green, blue and alpha.
+/// A pixel of one, two or four [`Channel`]s: red; red and green; or red, green, blue and alpha.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a pixel of one, two or four channels",
     note = "OpenCL has no plain three-channel pixels; add a fourth, as in `[u8; 4]`"
@@ -66,9 +80,10 @@ channels! {
 #[cfg(feature = "half")]
 channels!(half::f16: HALF_FLOAT);
 
-// With the bounds on the methods, the compiler shows `Pixel`'s advice.
+// The bounds are on the methods, because only then does the compiler show `Pixel`'s advice.
 impl<P> Format<P> {
-    /// Kernels see the numbers as they are, with `read_imageui`, `read_imagei` or `read_imagef`.
+    /// Returns the format in which kernels see the numbers as they are stored. They read them with
+    /// `read_imageui`, `read_imagei` or `read_imagef`.
     pub fn plain() -> Self
     where
         P: Pixel,
@@ -76,7 +91,8 @@ impl<P> Format<P> {
         Self { order: P::ORDER, channel_type: P::Channel::PLAIN, pixel: PhantomData }
     }
 
-    /// Kernels see fractions from 0 (or -1) to 1, with `read_imagef`.
+    /// Returns the format in which kernels see fractions from 0 to 1, or from -1 to 1 for signed
+    /// channels. They read them with `read_imagef`.
     pub fn normalized() -> Self
     where
         P: Pixel<Channel: NormalizedChannel>,
@@ -86,7 +102,12 @@ impl<P> Format<P> {
 }
 
 impl<P: Pod> Format<P> {
-    /// Any format of core OpenCL, such as `BGRA`, if its pixels are the size of `P`.
+    /// Returns any format of core OpenCL, such as one whose order is `BGRA`.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if core OpenCL has no such format,
+    /// or its pixels are not the size of `P`.
     pub fn new(order: ChannelOrder, channel_type: ChannelType) -> Result<Self> {
         let format = Self { order, channel_type, pixel: PhantomData };
         let fault = match pixel_size(order, channel_type) {
@@ -103,7 +124,7 @@ impl<P: Pod> Format<P> {
         Err(Error::invalid_input(format!("the format {format} {fault}")))
     }
 
-    /// A format that only an extension describes.
+    /// Returns a format that only an extension defines.
     ///
     /// # Safety
     ///
@@ -112,12 +133,12 @@ impl<P: Pod> Format<P> {
         Self { order, channel_type, pixel: PhantomData }
     }
 
-    /// Which channels it has, in memory's order.
+    /// Returns the channels that a pixel has, in their order in memory.
     pub fn order(self) -> ChannelOrder {
         self.order
     }
 
-    /// How each is stored.
+    /// Returns how each channel is stored.
     pub fn channel_type(self) -> ChannelType {
         self.channel_type
     }
@@ -165,7 +186,8 @@ impl<P> fmt::Debug for Format<P> {
     }
 }
 
-/// Red, green, blue and alpha as a kernel would write them, to fill an image with.
+/// A colour for [`Queue::fill_color`](crate::Queue::fill_color): red, green, blue and alpha, as a
+/// kernel would write them.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Color {
@@ -178,7 +200,8 @@ pub enum Color {
 }
 
 impl Color {
-    /// What the driver takes, if this is the kind of colour that such channels need.
+    /// Returns the bits to pass to the driver, or an error if channels of this type need another
+    /// kind of colour.
     pub(crate) fn bits_for(self, channel_type: ChannelType) -> Result<[u32; 4]> {
         use ChannelType as T;
         let is_signed = matches!(channel_type, T::SIGNED_INT8 | T::SIGNED_INT16 | T::SIGNED_INT32);

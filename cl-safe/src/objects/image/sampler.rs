@@ -13,14 +13,28 @@ use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::{Counted, Owned, Ownership, Shared, identity};
 use crate::ordering::AccessTracker;
 
-/// How a kernel reads an image: a `sampler_t` argument. Dropping it waits for its kernels.
+/// The rules by which a kernel reads an image. It is passed for a `sampler_t` parameter.
+///
+/// A sampler says whether coordinates count pixels or run from 0 to 1, whether to interpolate
+/// between pixels, and what lies outside the image. Dropping a sampler waits for the kernels that
+/// use it.
+///
+/// ```
+/// use cl_safe::values::AddressingMode;
+/// use cl_safe::{Queue, SamplerOptions};
+///
+/// let options = SamplerOptions::new().normalized().linear().addressing(AddressingMode::REPEAT);
+/// let tiling = Queue::best()?.context().sampler(options)?;
+/// assert!(tiling.normalized_coords()?);
+/// # Ok::<(), cl_safe::Error>(())
+/// ```
 #[doc(alias = "cl_sampler")]
 pub struct Sampler {
     handle: ManuallyDrop<Owned<cl_sampler>>,
     pub(crate) tracker: Arc<AccessTracker>,
 }
 
-/// How a [`Sampler`] is set up.
+/// The settings of a [`Sampler`], to pass to [`Context::sampler`].
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct SamplerOptions {
@@ -40,17 +54,19 @@ impl Default for SamplerOptions {
 }
 
 impl SamplerOptions {
-    /// Coordinates in pixels, the nearest pixel, and the edge's for those outside.
+    /// Returns the defaults: coordinates count pixels, the nearest pixel is read, and coordinates
+    /// outside the image read the pixel at its edge.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Takes coordinates from 0 to 1.
+    /// Makes coordinates run from 0 to 1 across the image.
     pub fn normalized(self) -> Self {
         Self { is_normalized: true, ..self }
     }
 
-    /// Says what lies outside the image. The modes that repeat need `normalized`.
+    /// Sets what coordinates outside the image read. The modes that repeat the image need
+    /// [`normalized`](Self::normalized).
     pub fn addressing(self, addressing: AddressingMode) -> Self {
         Self { addressing, ..self }
     }
@@ -62,7 +78,13 @@ impl SamplerOptions {
 }
 
 impl Context {
-    /// A sampler, set up as `options` say.
+    /// Creates a sampler with these options.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if the addressing mode repeats but
+    /// coordinates are not normalized, or [`Call`](crate::ErrorKind::Call) if the devices have no
+    /// images.
     #[doc(alias("clCreateSampler", "clCreateSamplerWithProperties"))]
     pub fn sampler(&self, options: SamplerOptions) -> Result<Sampler> {
         let SamplerOptions { is_normalized, addressing, filter } = options;
@@ -101,7 +123,11 @@ impl Context {
 }
 
 impl Sampler {
-    /// Wraps a sampler that other code has made.
+    /// Wraps a sampler that other code has created.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if `raw` is null.
     ///
     /// # Safety
     ///
@@ -117,18 +143,19 @@ impl Sampler {
         Ok(Self { handle, tracker: AccessTracker::new(context) })
     }
 
-    /// The context that it belongs to.
+    /// Returns the context that this object belongs to.
     pub fn context(&self) -> &Context {
         &self.tracker.context
     }
 
-    /// The raw handle, which is valid while `self` is.
+    /// Returns the raw handle, which is valid while `self` is.
     pub fn as_raw(&self) -> cl_sampler {
         self.handle.raw()
     }
 }
 
-/// PoCL reads a sampler when the kernel runs, and has not retained it.
+/// Waits for the sampler's kernels, because PoCL reads a sampler while the kernel runs but does not
+/// retain it.
 impl Drop for Sampler {
     fn drop(&mut self) {
         let (core, raw) = (self.handle.core(), Shared(self.as_raw()));

@@ -12,20 +12,21 @@ pub trait Sealed {
     const KIND: MemObjectType;
     /// The type in OpenCL C.
     const NAME: &'static str;
-    /// Layers count as one.
+    /// The number of dimensions, in which the layers of an array count as one.
     const DIMENSIONS: usize;
 
-    /// As OpenCL gives a region: the dimensions, then ones.
+    /// Returns the size as an OpenCL region, in which unused dimensions are 1.
     fn extent(&self) -> [usize; 3];
 
     fn from_extent(extent: [usize; 3]) -> Self;
 }
 
-/// An array of images: the size of each, in one or two dimensions, and their number.
+/// The shape of an array of images: the size of each image, in one or two dimensions, and the
+/// number of images.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Layers<S>(pub S, pub usize);
 
-/// The width of an image in one dimension whose pixels are a buffer's.
+/// The shape of a one-dimensional image whose pixels are stored in a buffer. It holds the width.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct InBuffer(pub usize);
 

@@ -13,23 +13,40 @@ use crate::foundation::call::{c_string, call, create};
 use crate::foundation::error::{Error, ErrorKind, Result};
 use crate::foundation::handle::Owned;
 
-/// A larger file than this is taken for a wrong path.
+/// A file that is larger than this is assumed to be the wrong file.
 const SOURCE_LIMIT: u64 = 64 << 20;
 
 impl Context {
-    /// Builds OpenCL C for every device. An error shows the compiler's log.
+    /// Compiles and links OpenCL C source for every device of the context.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Build`](ErrorKind::Build), which shows the compiler's log, if the source does not
+    /// compile. Returns [`InvalidInput`](ErrorKind::InvalidInput) if it contains a NUL.
     pub fn build(&self, source: &str) -> Result<Program> {
         self.build_with(source, BuildOptions::new())
     }
 
-    /// Like [`build`](Self::build), with options.
+    /// Like [`build`](Self::build), but with options for the compiler.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`build`](Self::build) does. Options that are malformed give
+    /// [`InvalidInput`](ErrorKind::InvalidInput), and options that the compiler refuses give
+    /// [`Build`](ErrorKind::Build).
     #[doc(alias("clCreateProgramWithSource", "clBuildProgram"))]
     pub fn build_with(&self, source: &str, options: impl Into<BuildOptions>) -> Result<Program> {
         let options = options.into();
         self.with_source(&options.before(source, None))?.built(&options)
     }
 
-    /// Builds a file of up to 64 MiB, which can include the files beside it. The log has its name.
+    /// Builds the source in the file at `path`, which can include the files beside it. The
+    /// compiler's log shows the file's name.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Io`](ErrorKind::Io) if the file cannot be read, or is larger than 64 MiB.
+    /// Otherwise it fails as [`build_with`](Self::build_with) does.
     pub fn build_file(
         &self,
         path: impl AsRef<Path>,
@@ -61,7 +78,8 @@ impl Context {
     }
 }
 
-/// The text to compile for the file at `path`, and `options` with its folder to include from.
+/// Returns the text to compile for the file at `path`, and `options` with the file's folder added
+/// to the include path.
 pub(crate) fn read_source(path: &Path, options: BuildOptions) -> Result<(String, BuildOptions)> {
     let bytes =
         read_limited(path).map_err(|cause| Error::io(format!("read {}", path.display()), cause))?;
@@ -98,7 +116,8 @@ impl Program {
         })
     }
 
-    /// Has `compiler` work with `options` and argument info, and puts the logs in a failure.
+    /// Calls `compiler` with `options` and a request for argument info. If that fails, the error
+    /// gets the logs.
     pub(super) fn translate(
         self,
         options: &BuildOptions,
@@ -115,7 +134,8 @@ impl Program {
         }
         let first = self.clone().with_logs(run(&format!("{options} -cl-kernel-arg-info")));
         match first.as_ref().map_err(Error::kind) {
-            // With it, NVIDIA's compiler writes bad assembly for a kernel that has no arguments.
+            // When asked for argument info, NVIDIA's compiler writes bad assembly for a kernel that
+            // has no arguments.
             Err(ErrorKind::Build { logs, .. })
                 if logs.iter().any(|(_, log)| log.contains("ptxas")) =>
             {

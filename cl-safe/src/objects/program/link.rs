@@ -13,9 +13,9 @@ use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::{Owned, Ownership};
 use crate::foundation::panics::contain_panic;
 
-/// PoCL gathers them in an array of 512 bytes.
+/// PoCL collects the link options in an array of 512 bytes.
 const LONGEST_POCL_OPTIONS: usize = 480;
-/// PoCL adds a name to a folder's path in an array of 1,024 bytes.
+/// PoCL appends a header's name to a folder's path in an array of 1,024 bytes.
 const LONGEST_HEADER_NAME: usize = 512;
 
 thread_local! {
@@ -29,14 +29,15 @@ thread_local! {
 pub struct Unlinked(Program);
 
 impl Unlinked {
-    /// The driver's object, for its log and binaries. It has no kernels yet.
+    /// Returns the underlying program, for its log and its binaries. It has no kernels yet.
     pub fn program(&self) -> &Program {
         &self.0
     }
 }
 
 impl Context {
-    /// Compiles `source`, which can include `headers`: each a name and its text. Needs OpenCL 1.2.
+    /// Compiles `source` without linking it. The source can include `headers`, each of which is a
+    /// name and that header's text.
     ///
     /// ```
     /// let queue = cl_safe::Queue::best()?;
@@ -48,6 +49,17 @@ impl Context {
     /// assert_eq!(program.kernel_names()?, "k");
     /// # Ok::<(), cl_safe::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// Returns one of these errors:
+    ///
+    /// - [`Build`](crate::ErrorKind::Build), which shows the compiler's log, if the source does not
+    ///   compile.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the options are malformed, a text
+    ///   contains a NUL, or a header's name is not a relative path of at most 512 bytes without
+    ///   `..`.
+    /// - [`MissingFunction`](crate::ErrorKind::MissingFunction) before OpenCL 1.2.
     #[doc(alias = "clCompileProgram")]
     pub fn compile(
         &self,
@@ -88,6 +100,13 @@ impl Context {
     }
 
     /// Links `parts` into a program that has kernels.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Build`](crate::ErrorKind::Build) if the link fails, as it does for an undefined
+    /// function. Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if `parts` is empty or
+    /// the options are malformed, and [`OtherContext`](crate::ErrorKind::OtherContext) if a part
+    /// belongs to another context.
     #[doc(alias = "clLinkProgram")]
     pub fn link(&self, parts: &[&Unlinked], options: impl Into<BuildOptions>) -> Result<Program> {
         if parts.is_empty() {
@@ -136,7 +155,11 @@ impl Context {
         }
     }
 
-    /// Links `parts` into a library, for other links to take.
+    /// Links `parts` into a library, which can be a part of later links.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`link`](Self::link) does.
     pub fn link_library(&self, parts: &[&Unlinked]) -> Result<Unlinked> {
         self.link(parts, "-create-library").map(Unlinked)
     }
@@ -153,7 +176,7 @@ unsafe extern "system" fn keep_linked_program(program: cl_program, _: *mut c_voi
     contain_panic(|| LINKED.set(LINKING.get().and_then(keep)));
 }
 
-/// PoCL writes each header to a file of its name.
+/// Checks a header's name, because PoCL writes each header to a file with that name.
 fn header_name(name: &str) -> Result<CString> {
     if name.len() > LONGEST_HEADER_NAME {
         Err(Error::invalid_input(format!(

@@ -12,7 +12,7 @@ use crate::discovery::device::Device;
 use crate::foundation::call::{OrIfMissing, c_string, call, counted, create};
 use crate::foundation::error::{Error, Result};
 
-/// A SPIR-V module, with values for its specialisation constants.
+/// A SPIR-V module, with values for its specialisation constants, for [`Context::build_spirv`].
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Spirv<'a> {
@@ -21,19 +21,21 @@ pub struct Spirv<'a> {
 }
 
 impl<'a> Spirv<'a> {
-    /// The module in these bytes, as a `.spv` file has them.
+    /// Wraps the bytes of a module, as they are in a `.spv` file.
     pub fn new(module: &'a [u8]) -> Self {
         Self { module, constants: Vec::new() }
     }
 
-    /// Sets the constant of this `SpecId`. A `bool` is a `u8`. Needs OpenCL 2.2.
+    /// Sets the specialisation constant whose `SpecId` is `id`. Pass a `u8` for a `bool`. Needs
+    /// OpenCL 2.2.
     #[doc(alias = "clSetProgramSpecializationConstant")]
     pub fn constant(mut self, id: u32, value: impl Pod) -> Self {
         self.constants.push((id, bytemuck::bytes_of(&value).to_vec()));
         self
     }
 
-    /// Drivers read it as words.
+    /// Checks the module's header, and copies the module into aligned words, which is how drivers
+    /// read it.
     fn words(&self) -> Result<Vec<u32>> {
         const MAGIC: u32 = 0x0723_0203;
         let words = bytemuck::pod_collect_to_vec(self.module);
@@ -50,12 +52,19 @@ impl<'a> Spirv<'a> {
 }
 
 impl Context {
-    /// Builds a program from what [`Program::binaries`] gave: one for each device, in their order.
+    /// Builds a program from the binaries that [`Program::binaries`] returned. Give one for each
+    /// device, in the order of the context's devices.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if the number of binaries is wrong
+    /// or one is empty. Returns [`Call`](crate::ErrorKind::Call) or
+    /// [`Build`](crate::ErrorKind::Build) if the driver rejects a binary.
     ///
     /// # Safety
     ///
-    /// Each is a whole binary of this driver's. Drivers do not check: one that is cut short makes
-    /// PoCL abort the process.
+    /// Each binary is complete, and comes from this driver. Drivers do not check that, and a
+    /// truncated binary makes PoCL abort the process.
     #[doc(alias = "clCreateProgramWithBinary")]
     pub unsafe fn build_binaries(
         &self,
@@ -100,6 +109,16 @@ impl Context {
 
     /// Builds a SPIR-V module for every device.
     ///
+    /// # Errors
+    ///
+    /// Returns one of these errors:
+    ///
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the bytes do not start as SPIR-V does,
+    ///   or are not whole words.
+    /// - [`Unsupported`](crate::ErrorKind::Unsupported) if a device does not accept SPIR-V.
+    /// - [`Call`](crate::ErrorKind::Call) if the driver refuses a specialisation constant, or
+    ///   [`Build`](crate::ErrorKind::Build) if the build fails.
+    ///
     /// # Safety
     ///
     /// The module is valid. Drivers do not check it.
@@ -143,7 +162,13 @@ impl Context {
         }
     }
 
-    /// A program of kernels that every device has built in, as [`Device::built_in_kernels`] names them.
+    /// Creates a program from kernels that are built into the devices. [`Device::built_in_kernels`]
+    /// lists their names.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if `names` is empty, or
+    /// [`Unsupported`](crate::ErrorKind::Unsupported) if a device lacks one of the kernels.
     #[doc(alias = "clCreateProgramWithBuiltInKernels")]
     pub fn built_in(&self, names: &[&str]) -> Result<Program> {
         if names.is_empty() {
@@ -170,7 +195,8 @@ impl Context {
                 clCreateProgramWithBuiltInKernels(self.as_raw(), count, devices, names.as_ptr())
             ))?
         };
-        // PoCL has no kernels before a build, which the specification has other drivers refuse.
+        // PoCL has no kernels until the program is built. The specification makes other drivers
+        // refuse that build, so their refusal is ignored.
         // SAFETY: the program is live; without a callback, the build ends in the call.
         match unsafe {
             call!(

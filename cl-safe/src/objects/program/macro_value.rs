@@ -1,8 +1,10 @@
-//! Rust's values as OpenCL C writes them.
+//! Writes Rust's values as OpenCL C literals.
 
-/// What [`BuildOptions::define`](crate::BuildOptions::define) takes: a number, a `bool`, or text.
+/// A value that [`BuildOptions::define`](crate::BuildOptions::define) can give a macro: a number, a
+/// `bool`, or text.
 ///
-/// An `f32` of 2 is `2.0f`, so that `1 / N` stays a fraction.
+/// A float stays a float. For example, an `f32` of 2 is written as `2.0f`, so that `1 / N` is not
+/// an integer division.
 pub trait MacroValue: Sealed {}
 
 pub trait Sealed {
@@ -67,7 +69,8 @@ impl<T: MacroValue + ?Sized> Sealed for &T {
     }
 }
 
-/// C has no negative literals, and a type's least value is too large to negate.
+/// Writes an integer. C has no negative literals, and a type's lowest value is too large to negate,
+/// so a negative value is written as a subtraction.
 fn integer(value: i128, cast: &str, suffix: &str) -> String {
     match (value, cast) {
         (0.., "") => format!("{value}{suffix}"),
@@ -76,7 +79,7 @@ fn integer(value: i128, cast: &str, suffix: &str) -> String {
     }
 }
 
-/// `text` is Rust's debug form, which always has a point or an exponent.
+/// Writes a float. `text` is Rust's debug form, which always has a decimal point or an exponent.
 fn float(text: String, suffix: &str) -> String {
     match text.as_str() {
         "NaN" => "NAN".to_owned(),

@@ -34,10 +34,37 @@ pub(crate) use {
     workarounds::distinction,
 };
 
-/// Larger binaries than this, all devices' together, are taken for a driver's mistake.
+/// If the binaries of all devices together are larger than this, the driver is assumed to have made
+/// a mistake.
 const BINARIES_LIMIT: usize = 1 << 30;
 
-/// Kernels that have been built for the devices of a context.
+/// OpenCL C code that has been compiled for the devices of a context.
+///
+/// A program is to its kernels what a library is to its functions. [`Context::build`] compiles one
+/// at run time, with the driver's own compiler, and [`kernel`](Self::kernel) then looks up a
+/// function that is marked `kernel`. Building is slow, so build a program once and keep it, or keep
+/// its kernels.
+///
+/// ```
+/// use cl_safe::{Buffer, ErrorKind, Queue};
+///
+/// let queue = Queue::best()?;
+/// let program = queue.context().build(
+///     "int twice(int n) { return 2 * n; }
+///      kernel void double_all(global int *x) { x[get_global_id(0)] = twice(x[get_global_id(0)]); }",
+/// )?;
+/// let double_all = program.kernel::<(&mut Buffer<i32>,)>("double_all")?;
+/// assert_eq!(double_all.num_args()?, 1);
+///
+/// // A failed build has the compiler's log in its error.
+/// let error = queue.context().build("kernel void broken() { misspelt(); }").unwrap_err();
+/// assert!(matches!(error.kind(), ErrorKind::Build { .. }));
+/// assert!(error.to_string().contains("misspelt"));
+/// # Ok::<(), cl_safe::Error>(())
+/// ```
+///
+/// A `Program` is a cheap handle that can be cloned and shared between threads, and each kernel
+/// keeps its program alive. The guide lists [the other ways to build one](crate::guide::programs).
 #[doc(alias = "cl_program")]
 #[derive(Clone)]
 pub struct Program(Arc<Inner>);
@@ -45,13 +72,15 @@ pub struct Program(Arc<Inner>);
 struct Inner {
     handle: Owned<cl_program>,
     context: Context,
-    /// What its kernels take, if the driver said so when it built them from source.
+    /// The parameters of each kernel, as the driver reported them when it built the source. The
+    /// program cache sets this.
     declared: OnceLock<BTreeMap<String, Declaration>>,
-    /// Set if this crate has made it from SPIR-V, which not every driver remembers.
+    /// Set if this crate has built the program from SPIR-V, which not every driver reports.
     is_spirv: OnceLock<()>,
 }
 
-/// How a [`Program`] was built for one device.
+/// The log, options and status of a [`Program`]'s build for one device. [`Program::build_info`]
+/// returns it.
 #[derive(Clone, Copy, Debug)]
 pub struct BuildInfo<'a> {
     program: &'a Program,
@@ -73,12 +102,13 @@ impl Program {
         _ = self.0.declared.set(kernels);
     }
 
-    /// Whether it comes from SPIR-V, whose integers have no sign.
+    /// Returns whether the program was built from SPIR-V, whose integer types have no sign.
     pub(crate) fn is_spirv(&self) -> bool {
         self.0.is_spirv.get().is_some() || self.il().is_ok_and(|module| !module.is_empty())
     }
 
-    /// Intel's runtime crashes when it is asked for the kernels of a program that has none yet.
+    /// Refuses a program that is not linked yet, because Intel's runtime crashes when it is asked
+    /// for such a program's kernels.
     pub(crate) fn check_linked(&self) -> Result<()> {
         let is_unlinked = |device| {
             let kind = BuildInfo { program: self, device }.binary_type();
@@ -94,7 +124,11 @@ impl Program {
         self.0.declared.get()?.get(kernel)
     }
 
-    /// Wraps a program that other code has made.
+    /// Wraps a program that other code has created.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if `raw` is null.
     ///
     /// # Safety
     ///
@@ -110,12 +144,17 @@ impl Program {
         Ok(Self::new(unsafe { ownership.take(context.core(), raw)? }, context))
     }
 
-    /// Calls `closure` when the destructors of its variables have run, as
-    /// [`Event::on_end`](crate::Event::on_end) does. Needs OpenCL 2.2, and few drivers have it.
+    /// Calls `closure` when the destructors of the program's global variables have run. The closure
+    /// runs on the same thread as those of [`Event::on_end`](crate::Event::on_end).
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Unsupported`](crate::ErrorKind::Unsupported) if the program has no such
+    /// destructors. They need OpenCL 2.2 and OpenCL C++, which few drivers have.
     #[doc(alias = "clSetProgramReleaseCallback")]
     pub fn on_destroyed(&self, closure: impl FnOnce() + Send + 'static) -> Result<()> {
         let (core, device) = (self.context().core(), &self.context().devices()[0]);
-        // Where there are none, a driver of OpenCL 3.0 need not have the function.
+        // If the program has no destructors, a driver of OpenCL 3.0 need not have the function.
         let has = device.optional(|_| self.scope_global_dtors_present())?;
         device.require(has, "destructors in this program", "OpenCL 2.2 and OpenCL C++")?;
         // SAFETY: the program is live, and the callback's data is only a number.
@@ -125,26 +164,32 @@ impl Program {
         callback::register(|_| closure(), |ticket| attach(ticket.user_data()))
     }
 
-    /// The context that it belongs to.
+    /// Returns the context that this object belongs to.
     pub fn context(&self) -> &Context {
         &self.0.context
     }
 
-    /// The log, options and status of its build for one of the context's devices.
+    /// Returns a view of the log, options and status of the build for `device`.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`OtherContext`](crate::ErrorKind::OtherContext) if `device` is not in the program's
+    /// context.
     #[doc(alias = "clGetProgramBuildInfo")]
     pub fn build_info<'a>(&'a self, device: &'a Device) -> Result<BuildInfo<'a>> {
         self.context().check_device(device)?;
         Ok(BuildInfo { program: self, device })
     }
 
-    /// The raw handle, which is valid while `self` is.
+    /// Returns the raw handle, which is valid while `self` is.
     pub fn as_raw(&self) -> cl_program {
         self.0.handle.raw()
     }
 
-    /// The one key whose buffer is an input: a pointer for each device, to room for its binary.
+    /// Reads `CL_PROGRAM_BINARIES`. It is the only key whose buffer is an input: for each device,
+    /// it holds a pointer to room for that device's binary.
     pub(crate) fn read_binaries(&self) -> Result<Vec<Vec<u8>>, ReadError> {
-        // PoCL makes its binaries at the first question, without a lock.
+        // PoCL creates the binaries when they are first asked for, and takes no lock to do so.
         one_at_a_time(|| self.copy_binaries())
     }
 
@@ -183,8 +228,8 @@ impl Source for Program {
     }
 
     fn ask(&self, key: u32, buffer: &mut [u8], size: &mut usize) -> Result<(), ReadError> {
-        // The driver would follow the buffer's bytes as pointers, so as bytes this key is the
-        // binaries themselves, one after another.
+        // The driver would treat the buffer's bytes as pointers. So reading this key as bytes
+        // returns the binaries themselves, one after another.
         if key == CL_PROGRAM_BINARIES {
             let bytes = self.read_binaries()?.concat();
             *size = bytes.len();

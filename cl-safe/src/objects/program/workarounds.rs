@@ -5,16 +5,18 @@ use std::fs::File;
 use crate::discovery::context::Context;
 use crate::objects::program::Program;
 
-/// An option that gives each part of a split kernels of its own, where the driver needs that.
+/// Returns an option that makes the driver compile separate kernels for each device of a `Split`,
+/// if the driver needs that.
 pub(crate) fn distinction(context: &Context) -> String {
     let part =
         context.variant().get().filter(|part| **part > 0 && context.quirks().kernel_variants_clash);
     part.map(|part| format!(" -DCL_SAFE_PART={part}")).unwrap_or_default()
 }
 
-/// `options` as the context's compiler can take them, and what has to stay open while it runs.
+/// Rewrites `options` for the context's compiler, and returns the files that must stay open while
+/// it runs.
 ///
-/// One that drops the quotes around a folder gets a path that needs none.
+/// If the compiler drops the quotes around a folder, it gets a path that needs no quotes.
 pub(super) fn reachable_folders(options: &str, context: &Context) -> (String, Vec<File>) {
     if !options.contains('"') || !context.quirks().drops_quotes {
         return (options.to_owned(), Vec::new());
@@ -47,7 +49,8 @@ fn plain_path(_: &str) -> Option<(String, File)> {
     None
 }
 
-/// Applies the `#line` that ends the definitions to a log that has ignored it.
+/// Corrects the line numbers in `log`, if the compiler has ignored the `#line` that follows the
+/// macro definitions.
 pub(super) fn renumbered(log: String, program: &Program) -> String {
     let Some(source_name) = program.context().quirks().source_name_in_logs else { return log };
     let source = program.source().unwrap_or_default();

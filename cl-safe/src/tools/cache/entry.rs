@@ -1,7 +1,7 @@
-//! What is stored of a program, and its bytes.
+//! A cache entry, and its encoding.
 //!
-//! Format 1 is `cl-safe1`, then the SHA-256 of the key and the rest, then an [`Entry`] in postcard's
-//! encoding.
+//! Format 1 consists of the text `cl-safe1`, the SHA-256 of the key and the body, and the body,
+//! which is an [`Entry`] in postcard's encoding.
 
 use std::collections::BTreeMap;
 
@@ -15,9 +15,9 @@ use crate::objects::program::Program;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Entry {
-    /// One for each device.
+    /// There is one binary for each device.
     pub(super) binaries: Vec<serde_bytes::ByteBuf>,
-    /// Not every driver has argument info for a binary.
+    /// The kernels' parameters are stored because not every driver has argument info for a binary.
     pub(super) kernels: BTreeMap<String, Declaration>,
 }
 

@@ -1,4 +1,5 @@
-//! The cache's files: written whole or not at all, and removed when they take too much room.
+//! Stores the cache's files. Each is written completely or not at all, and old ones are removed
+//! when they take too much room.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
@@ -8,7 +9,8 @@ use std::time::SystemTime;
 use super::key::Key;
 use crate::foundation::error::{Error, Result};
 
-/// No file without this ending is ever touched. Unfinished files have it too, so they age out.
+/// The cache never touches a file without this ending. Unfinished files have it too, so that they
+/// are removed in time.
 const ENDING: &str = ".cl-program";
 
 #[derive(Debug)]
@@ -28,7 +30,8 @@ impl Folder {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             bytes => bytes.map_err(|cause| Error::io(format!("read {}", path.display()), cause))?,
         };
-        // The time says what to remove first; a cache that is only read does without.
+        // The modification time decides what is removed first. Failing to set it is harmless, as in
+        // a read-only cache.
         _ = File::options()
             .write(true)
             .open(path)
@@ -38,7 +41,7 @@ impl Folder {
 
     pub(super) fn write(&self, key: &Key, bytes: &[u8]) -> Result<()> {
         if bytes.len() as u64 > self.limit {
-            // The limit may be lower than it was.
+            // The limit may have been lowered since the folder was last trimmed.
             _ = self.trim();
             return Err(Error::invalid_input("it is larger than the cache's limit"));
         }
@@ -54,7 +57,7 @@ impl Folder {
     }
 
     fn trim(&self) -> io::Result<()> {
-        // Another process may remove any of them at any time.
+        // Another process may remove any of these files at any time.
         let entries = fs::read_dir(&self.path)?.filter_map(|entry| {
             let entry =
                 entry.ok().filter(|it| it.file_name().to_string_lossy().ends_with(ENDING))?;

@@ -1,7 +1,8 @@
 //! Finds every file that a source might include, without running a preprocessor.
 //!
-//! Too many only cost a build, so a name counts even in a comment or behind `#if`, and in each
-//! folder where a compiler could look for it, whether it is there or not.
+//! Finding too many files costs at most an extra build. So a name counts even in a comment or
+//! behind `#if`, and it counts in every folder where a compiler could look, whether or not the file
+//! is there.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -9,11 +10,12 @@ use std::path::{Path, PathBuf};
 use crate::foundation::error::{Error, Result};
 use crate::objects::program::{BuildOptions, read_limited};
 
-/// With one of these, a build depends on more than the files that it includes.
+/// If a source uses one of these, its build depends on more than the files that it includes.
 const UNREPEATABLE: [&str; 4] = ["__DATE__", "__TIME__", "__TIMESTAMP__", ".incbin"];
 const BLANKS: [char; 5] = [' ', '\t', '\x0b', '\x0c', '\0'];
 
-/// Gives `each` the content of each such file, or `None`, in an order that only those decide.
+/// Calls `each` with the content of every file that might be included, or with `None` if that file
+/// does not exist. The order depends only on the source and those files.
 pub(super) fn visit(
     text: &str,
     options: &BuildOptions,
@@ -37,7 +39,7 @@ pub(super) fn visit(
             each(None);
             continue;
         };
-        // A compiler looks beside a link, not beside what it leads to.
+        // A compiler searches the folder of a symbolic link, not the folder of its target.
         let folder = folder.canonicalize().map_err(unreadable)?;
         let place = folder.join(path.file_name().unwrap_or_default());
         if !seen.insert(place.clone()) {
@@ -51,7 +53,8 @@ pub(super) fn visit(
     Ok(())
 }
 
-/// The working folder, and those of `-I`. Any option that could bring in another file is an error.
+/// Returns the working folder and the folders of `-I` options. Any option that could bring in
+/// another file is an error.
 fn search_path(options: &BuildOptions) -> Result<Vec<PathBuf>> {
     let mut folders = vec![PathBuf::from(".")];
     let mut words = options.words();
@@ -76,7 +79,8 @@ fn search_path(options: &BuildOptions) -> Result<Vec<PathBuf>> {
     }
 }
 
-/// The names after `#include` and its like. Outside comments, one that a macro gives is an error.
+/// Returns the file names after `#include` and similar directives. Outside comments, a name that
+/// comes from a macro is an error.
 fn names(text: &str) -> Result<Vec<String>> {
     let text = spliced(text);
     let code = without_comments(&text);
@@ -90,7 +94,8 @@ fn names(text: &str) -> Result<Vec<String>> {
     Ok(names)
 }
 
-/// The name in each directive that reads a file, or why it cannot be known.
+/// Returns the name in each directive that reads a file, or the reason why the name cannot be
+/// known.
 fn directives(text: &str) -> Vec<Result<String>> {
     let mut names = Vec::new();
     for (at, word) in
@@ -114,7 +119,7 @@ fn directives(text: &str) -> Vec<Result<String>> {
     names
 }
 
-/// `text` with a space for each comment.
+/// Replaces each comment in `text` with a space.
 fn without_comments(mut text: &str) -> String {
     let mut code = String::new();
     while let Some(at) = text.find(['/', '"', '\'']) {
@@ -140,7 +145,7 @@ fn without_comments(mut text: &str) -> String {
     code + text
 }
 
-/// `text` with each line that ends in a backslash joined to the next.
+/// Joins each line that ends in a backslash to the next line.
 fn spliced(text: &str) -> String {
     let text = text.replace("??/", "\\").replace("\r\n", "\n").replace('\r', "\n");
     let joined = text.split_inclusive('\n').map(|line| {

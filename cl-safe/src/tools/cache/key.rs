@@ -1,4 +1,4 @@
-//! A digest of everything that decides what a build gives.
+//! The key of a cache entry, which is a digest of everything that decides the result of a build.
 
 use std::{env, fmt};
 
@@ -9,24 +9,24 @@ use crate::discovery::context::Context;
 use crate::foundation::error::Result;
 use crate::objects::program::{BuildOptions, distinction};
 
-/// The version of an entry's bytes. It is in the key, so each format has files of its own.
+/// The version of an entry's format. It is part of the key, so each format has its own files.
 pub(super) const FORMAT: &[u8; 8] = b"cl-safe1";
 
-/// Drivers add these to a build's options.
+/// Drivers add the values of these environment variables to a build's options.
 const ADDED_OPTIONS: [&str; 4] = [
     "POCL_EXTRA_BUILD_FLAGS",
     "OCLGRIND_BUILD_OPTIONS",
     "AMD_OCL_BUILD_OPTIONS",
     "AMD_OCL_BUILD_OPTIONS_APPEND",
 ];
-/// The processor that Intel's runtime builds for.
+/// This environment variable sets the processor that Intel's runtime builds for.
 const TARGET: &str = "CL_CONFIG_CPU_TARGET_ARCH";
 
 #[derive(PartialEq, Eq)]
 pub(super) struct Key(pub(super) [u8; 32]);
 
 impl Key {
-    /// An error says why the build's inputs cannot all be known.
+    /// Computes the key, or returns the reason why the build's inputs cannot all be known.
     pub(super) fn of(context: &Context, text: &str, options: &BuildOptions) -> Result<Self> {
         let mut digest = Sha256::new();
         let mut add = |part: &[u8]| {

@@ -17,13 +17,15 @@ use key::Key;
 
 const DEFAULT_LIMIT: u64 = 256 << 20;
 
-/// Builds programs, or loads them from an earlier build. Needs the `cache` feature.
+/// Keeps built programs on disk, so that later runs can load them instead of compiling. Needs the
+/// `cache` feature.
 ///
-/// An entry is for one source, with its included files and options, on the same devices and
-/// drivers. Whatever goes wrong with the cache is logged, and the source is built instead.
-/// A source whose inputs cannot all be known, as with `#include MACRO` or `__TIME__`, is not kept.
+/// An entry is used only for the same source, included files, options, devices and drivers. If
+/// anything goes wrong with the cache, the problem is logged and the source is built instead. A
+/// source is not cached if its inputs cannot all be known, as with `#include MACRO` or `__TIME__`.
 ///
-/// Processes can share a folder. Entries are code: whoever can write to it can run their own.
+/// Several processes can share a folder. Entries are machine code, so anyone who can write to the
+/// folder can run code in your process.
 ///
 /// ```
 /// use cl_safe::{ProgramCache, Queue};
@@ -43,13 +45,18 @@ pub struct ProgramCache {
 }
 
 impl ProgramCache {
-    /// A cache in `folder`, which is made when the first program is stored.
+    /// Creates a cache in `folder`. The folder is created when the first program is stored.
     pub fn new(folder: impl AsRef<Path>) -> Self {
         let folder = Folder { path: folder.as_ref().to_owned(), limit: DEFAULT_LIMIT };
         Self { folder, hits: AtomicU64::new(0) }
     }
 
-    /// A cache in `cl-safe/programs` under the user's cache folder, such as `~/.cache`.
+    /// Creates a cache in `cl-safe/programs` under the user's cache folder, such as `~/.cache`.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if the system has no cache folder
+    /// for this user.
     pub fn for_user() -> Result<Self> {
         let base: Option<PathBuf> = dirs::cache_dir();
         let base =
@@ -57,18 +64,24 @@ impl ProgramCache {
         Ok(Self::new(base.join("cl-safe").join("programs")))
     }
 
-    /// Keeps at most `bytes` of entries, those that were used last, from the next build on.
-    /// The default is 256 MiB.
+    /// Limits the cache to `bytes`. When a program is stored, the entries that were used longest
+    /// ago are removed to make room. The default is 256 MiB.
     #[must_use]
     pub fn limit(mut self, bytes: u64) -> Self {
         self.folder.limit = bytes;
         self
     }
 
-    /// Like [`Context::build_with`].
+    /// Loads the program from the cache, or else builds it as [`Context::build_with`] does and
+    /// stores it.
     ///
-    /// A program that is loaded has no [`source`](Program::source), and on some drivers no
-    /// [`argument_info`](crate::UntypedKernel::argument_info). Signatures are checked all the same.
+    /// A loaded program has no [`source`](Program::source), and on some drivers no
+    /// [`argument_info`](crate::UntypedKernel::argument_info). The signatures of its kernels are
+    /// still checked.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`Context::build_with`] does. A problem with the cache itself is never an error.
     pub fn build(
         &self,
         context: &Context,
@@ -79,7 +92,11 @@ impl ProgramCache {
         self.load_or_build(context, &options.before(source, None), &options)
     }
 
-    /// Like [`Context::build_file`].
+    /// Like [`build`](Self::build), but for the source in the file at `path`.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`Context::build_file`] does. A problem with the cache itself is never an error.
     pub fn build_file(
         &self,
         context: &Context,
@@ -90,7 +107,7 @@ impl ProgramCache {
         self.load_or_build(context, &source, &options)
     }
 
-    /// How many programs it has loaded instead of building them.
+    /// Returns the number of programs that this cache has loaded instead of building them.
     pub fn hits(&self) -> u64 {
         self.hits.load(Ordering::Relaxed)
     }
@@ -115,7 +132,8 @@ impl ProgramCache {
             Err(error) => log::warn!("a cached program is built again: {error}"),
         }
         let program = build()?;
-        // An included file that changed during the build may be in the binary in either form.
+        // If an included file changed during the build, the binary may have either version, so it
+        // is not stored.
         if Key::of(context, text, options).is_ok_and(|after| after == key)
             && let Err(error) =
                 Entry::of(&program).and_then(|it| self.folder.write(&key, &it.encode(&key)?))

@@ -8,10 +8,15 @@ use serde_json::json;
 use super::{Span, Timeline};
 
 impl Timeline {
-    /// Writes JSON that Perfetto and `chrome://tracing` open, with a row for each queue.
+    /// Writes the timeline as JSON that Perfetto and `chrome://tracing` can open. Needs the
+    /// `chrome-trace` feature.
     ///
-    /// Commands of one queue that overlap get further rows, since viewers would drop them.
-    /// Needs the `chrome-trace` feature.
+    /// Each queue gets a row. If commands of one queue overlap, they get further rows, because the
+    /// viewers would drop them otherwise.
+    ///
+    /// # Errors
+    ///
+    /// Returns any error of the writer.
     pub fn write_chrome_trace(&self, to: impl Write) -> io::Result<()> {
         let micros = |time: Duration| time.as_nanos() as f64 / 1e3;
         let (mut rows, mut events) = (Rows::new(self.queues().len()), Vec::new());
@@ -33,7 +38,7 @@ impl Timeline {
     }
 }
 
-/// For each queue, when each of its rows is free again.
+/// For each queue, the time at which each of its rows becomes free.
 struct Rows(Vec<Vec<Duration>>);
 
 impl Rows {
@@ -41,7 +46,8 @@ impl Rows {
         Self(vec![vec![Duration::ZERO]; queues])
     }
 
-    /// The number of the first row that is free for `span`, which starts no earlier than the last.
+    /// Returns the number of the first row that is free for `span`. Spans must come in the order of
+    /// their starts.
     fn place(&mut self, span: &Span) -> usize {
         let ends = &mut self.0[span.queue];
         let row = ends.iter().position(|end| *end <= span.start).unwrap_or(ends.len());
@@ -59,7 +65,7 @@ impl Rows {
         })
     }
 
-    /// Viewers take thread 0 for the system's idle task.
+    /// Numbers a row from 1, because viewers take thread 0 for the system's idle task.
     fn number(&self, queue: usize, row: usize) -> usize {
         1 + queue + row * self.0.len()
     }

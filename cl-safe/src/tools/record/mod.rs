@@ -17,10 +17,14 @@ use crate::objects::queue::{Observer, QueueOptions};
 
 pub use timeline::{Span, Timeline};
 
-/// Commands that have ended are looked for each time that this many have been added.
+/// Each time that this many commands have been added, the recorder collects those that have ended.
 const HARVEST: usize = 256;
 
-/// Collects the times of the commands of queues that are [recorded](crate::QueueOptions::record).
+/// A profiler that collects the times of all the commands on some queues.
+///
+/// Pass the recorder to [`QueueOptions::record`] for each queue that you want to measure, run your
+/// program, and then [`take`](Self::take) the [`Timeline`]. The times come from the device, so they
+/// show how long each kernel and transfer ran rather than how long the host waited.
 ///
 /// ```
 /// use cl_safe::{Queue, QueueOptions, Recorder};
@@ -40,7 +44,8 @@ pub struct Recorder(Arc<Inner>);
 struct Inner {
     began: Instant,
     state: Mutex<State>,
-    /// Held by the thread that has a command which is neither pending nor a span yet.
+    /// A thread holds this lock while it has taken a command from `pending` but has not yet added
+    /// its span.
     harvesting: Mutex<()>,
 }
 
@@ -61,23 +66,31 @@ struct Command {
 }
 
 impl QueueOptions {
-    /// Notes every command in `recorder`, which turns [`profiling`](Self::profiling) on.
+    /// Records every command of the queue in `recorder`. This also turns
+    /// [`profiling`](Self::profiling) on.
     ///
-    /// An [`upload`](crate::Queue::upload) is no command where the driver copies as it makes the buffer.
+    /// A small [`upload`](crate::Queue::upload) does not appear in the recording, because the
+    /// driver copies the data while it creates the buffer, without a command.
     pub fn record(self, recorder: &Recorder) -> Self {
         self.observed_by(Arc::new(recorder.clone()))
     }
 }
 
 impl Recorder {
-    /// A recorder whose time starts now.
+    /// Creates a recorder, whose times count from now.
     #[expect(clippy::new_without_default, reason = "it reads the clock")]
     pub fn new() -> Self {
         let (state, harvesting) = Default::default();
         Self(Arc::new(Inner { began: Instant::now(), state, harvesting }))
     }
 
-    /// Waits for the commands so far, and gives those that completed. They are then forgotten.
+    /// Waits for the commands that have been recorded so far, and returns those that completed. The
+    /// recorder then forgets them.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Query`](crate::ErrorKind::Query) if the driver fails to report a command's times.
+    /// A command that failed, or that the driver does not time, is left out and is not an error.
     pub fn take(&self) -> Result<Timeline> {
         let _harvesting = lock(&self.0.harvesting);
         self.harvest(true)?;
@@ -87,7 +100,7 @@ impl Recorder {
         Ok(Timeline::new(spans, devices.iter().map(Device::to_string).collect()))
     }
 
-    /// Turns events into spans, which hold nothing of the driver's.
+    /// Turns pending events into spans, so that the driver's events can be released.
     fn harvest(&self, waits: bool) -> Result<()> {
         let oldest = || lock(&self.0.state).pending.pop_front();
         let count = lock(&self.0.state).pending.len();

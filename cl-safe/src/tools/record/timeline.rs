@@ -7,25 +7,29 @@ use std::time::Duration;
 
 use cl_raw::Printable;
 
-/// Commands and their times. `Display` gives a table by name, with the longest total first.
+/// The commands that a [`Recorder`](crate::Recorder) has collected, with their times.
+///
+/// `Display` prints a table with a row for each kernel and each kind of transfer. The row with the
+/// longest total time comes first.
 #[derive(Clone, Debug)]
 pub struct Timeline {
     spans: Vec<Span>,
     queues: Vec<String>,
 }
 
-/// One command's run.
+/// The time during which one command ran.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Span {
     /// The kernel's name, or the kind of command, such as `read`.
     pub name: String,
-    /// Its queue's position in [`Timeline::queues`].
+    /// The position of the command's queue in [`Timeline::queues`].
     pub queue: usize,
-    /// From the recorder's start. Each device's clock is set by its first command.
+    /// The time from the recorder's creation to the command's start. Each device's clock is aligned
+    /// with the host's at that device's first command.
     pub start: Duration,
-    /// How long it ran for.
+    /// How long the command ran.
     pub duration: Duration,
 }
 
@@ -35,12 +39,12 @@ impl Timeline {
         Self { spans, queues }
     }
 
-    /// The commands, in the order of their starts.
+    /// Returns the commands, in the order in which they started.
     pub fn spans(&self) -> &[Span] {
         &self.spans
     }
 
-    /// The name of each queue's device, in the order that the queues were made.
+    /// Returns the name of each queue's device, in the order in which the queues were created.
     pub fn queues(&self) -> &[String] {
         &self.queues
     }
