@@ -69,11 +69,36 @@ pub use {
     queues::Queue,
 };
 
-// Every other item of a topic is at the root too, and is documented only under its topic.
+// Every other item of a topic is at the root too, but is documented only under its topic. They are
+// named one by one because rustdoc does not hide what a glob brings in.
+#[cfg(feature = "cache")]
+#[doc(hidden)]
+pub use programs::ProgramCache;
 #[doc(hidden)]
 pub use {
-    devices::*, errors::*, events::*, images::*, kernels::*, memory::*, programs::*, queues::*,
-    throughput::*, transfers::*,
+    devices::{
+        Capabilities, ContextBuilder, DeviceAffinityDomain, DeviceInfo, DeviceType, Identity,
+        Ownership, PciAddress, Platform, PlatformInfo, Selector, Uuid, Version,
+    },
+    errors::{ErrorKind, ErrorWith, Status},
+    events::{Event, ExecutionStatus, ProfilingInfo, UserEvent},
+    images::{
+        Channel, Color, Format, Image, Image1d, Image1dArray, Image1dBuffer, Image2d, Image2dArray,
+        Image3d, InBuffer, Layers, NormalizedChannel, Pixel, Sampler, SamplerOptions, Shape,
+        UntypedImage,
+    },
+    kernels::{
+        Arg, Argument, ArgumentInfo, Dynamic, Local, Signature, SubGroupInfo, UntypedKernel,
+        WorkGroupInfo, WorkSize,
+    },
+    memory::{
+        BufferOptions, Memory, MemoryId, Pinned, Pipe, Placement, Pod, Rect, Storage, SubBuffer,
+        Svm, SvmKind, UntypedPipe, Usm, UsmKind, View, ViewMut,
+    },
+    programs::{BuildInfo, BuildOptions, MacroValue, Spirv, Unlinked},
+    queues::QueueOptions,
+    throughput::{Chunk, Part, Pipeline, Pool, Recorder, Span, Split, Timeline},
+    transfers::{Destination, HostMemory, Mapped, MappedRows, ReadOnly, Scope, Transfer, scope},
 };
 
 pub use bytemuck;

@@ -69,8 +69,8 @@ impl QueueOptions {
     /// Records every command of the queue in `recorder`. This also turns
     /// [`profiling`](Self::profiling) on.
     ///
-    /// A small [`upload`](crate::Queue::upload) does not appear in the recording, because the
-    /// driver copies the data while it creates the buffer, without a command.
+    /// An [`upload`](crate::Queue::upload) may not appear in the recording, because the driver can
+    /// copy the data while it creates the buffer, without a command.
     pub fn record(self, recorder: &Recorder) -> Self {
         self.observed_by(Arc::new(recorder.clone()))
     }
