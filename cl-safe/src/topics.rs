@@ -138,7 +138,7 @@ pub mod kernels {
     //! [kernels](crate::guide::kernels).
 
     pub use crate::objects::kernel::{
-        Arg, Argument, ArgumentInfo, Dynamic, Kernel, Local, Signature, SubGroupInfo,
+        Arg, Argument, ArgumentInfo, Dynamic, Kernel, Local, SharedKernel, Signature, SubGroupInfo,
         UntypedKernel, WorkGroupInfo, WorkSize,
     };
 }
