@@ -116,7 +116,7 @@ pub use types::KernelType;
 /// Lets a struct be a kernel's argument, or the element of a buffer, if OpenCL C would lay it out
 /// in the same way.
 ///
-/// The derive also implements [`Pod`], so the struct has to be `Copy`. Each field is a number of a
+/// The derive also implements `Pod`, so the struct has to be `Copy`. Each field is a number of a
 /// fixed size, a vector from [`types`], another such struct, or an array of those. A struct with
 /// padding does not compile, because the padding's bytes would be undefined. Fill each gap with an
 /// unused field, which the struct in OpenCL C does not need.

@@ -19,7 +19,29 @@ use crate::objects::queue::Queue;
 use crate::objects::types::KernelType;
 use crate::ordering::{Access, QueueHandle};
 
-/// Room for elements of `T` that each work-group has to itself: a `local T *` argument.
+/// An argument that reserves *local memory*, for a `local T *` parameter.
+///
+/// Local memory is a small, fast scratch area. Each work-group gets its own, which all of its work
+/// items share. The host cannot read or write it, and its content is undefined when the work-group
+/// starts.
+///
+/// ```
+/// use cl_safe::{Buffer, Local, Queue, WorkSize};
+///
+/// let source = "kernel void reverse_groups(global int *x, local int *tile) {
+///     tile[get_local_id(0)] = x[get_global_id(0)];
+///     barrier(CLK_LOCAL_MEM_FENCE);
+///     x[get_global_id(0)] = tile[get_local_size(0) - 1 - get_local_id(0)];
+/// }";
+/// let queue = Queue::best()?;
+/// let program = queue.context().build(source)?;
+/// let mut reverse = program.kernel::<(&mut Buffer<i32>, Local<i32>)>("reverse_groups")?;
+/// let mut x = queue.upload(&[1, 2, 3, 4])?;
+/// // SAFETY: the buffer has an element for each work item, and the tile one for each in a group.
+/// unsafe { reverse.launch(&queue, WorkSize::new([4]).local([2]), (&mut x, Local::new(2)))? };
+/// assert_eq!(queue.download(&x)?, [2, 1, 4, 3]);
+/// # Ok::<(), cl_safe::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Local<T> {
     len: usize,
@@ -27,20 +49,20 @@ pub struct Local<T> {
 }
 
 impl<T> Local<T> {
-    /// Room for `len` elements.
+    /// Reserves `len` elements for each work-group.
     pub fn new(len: usize) -> Self {
         Self { len, element: PhantomData }
     }
 }
 
-/// One member of a [`Signature`](super::Signature).
+/// A type that can stand for one of a kernel's parameters in a [`Signature`](super::Signature).
 ///
 /// | In OpenCL C | Here |
 /// |---|---|
 /// | a number, vector or struct | a [`KernelType`] |
 /// | `global const T *`, `constant T *` | `&Buffer<T>`, or an `Option` of that for one that may be null |
 /// | `global T *` | `&mut Buffer<T>`, or an `Option` of that |
-/// | either, for a slice of a buffer | [`View<T>`], [`ViewMut<T>`] |
+/// | either pointer, for a slice of a buffer | [`View<T>`], [`ViewMut<T>`] |
 /// | `local T *` | [`Local<T>`] |
 /// | `read_only image2d_t` | `&Image2d<P>` |
 /// | `write_only image2d_t`, `read_write image2d_t` | `&mut Image2d<P>` |
@@ -50,7 +72,8 @@ impl<T> Local<T> {
     note = "use a number such as `f32` or `u32`, `&Buffer<T>`, `&mut Buffer<T>` or `Local<T>`"
 )]
 pub trait Argument: Sealed {
-    /// What a launch takes for it: the same type, borrowed for that launch.
+    /// The type that a launch takes for this argument. It is the same type, with the lifetime of
+    /// that launch.
     type Value<'a>;
 
     #[doc(hidden)]
@@ -62,9 +85,10 @@ pub trait Argument: Sealed {
 
 pub trait Sealed {}
 
-/// An argument of any type, for a [`Dynamic`](super::Dynamic) kernel.
+/// An argument of any type, for a [`Dynamic`](crate::Dynamic) kernel.
 ///
-/// Each [`Argument`] converts to one, and a value does by reference: `(&2.0f32).into()`.
+/// Every [`Argument`] converts to an `Arg` with `into`. A number, a vector or a struct converts by
+/// reference, as in `(&2.0f32).into()`.
 #[derive(Clone, Copy)]
 pub struct Arg<'a> {
     pub(super) parameter: &'static Parameter,
@@ -73,7 +97,7 @@ pub struct Arg<'a> {
     thread: PhantomData<*const ()>,
 }
 
-/// What an argument is to the driver.
+/// An argument in the form that the driver takes, with the memory that it accesses.
 #[derive(Clone, Copy)]
 pub struct Bound<'a> {
     value: Value<'a>,
@@ -98,7 +122,7 @@ pub(super) enum Value<'a> {
     Queue(&'a Arc<QueueHandle>),
 }
 
-/// A [`Value`] that outlasts its launch's borrows.
+/// A copy of a [`Value`] that can outlive the borrows of its launch.
 pub(super) enum OwnedValue {
     Bytes(Box<[u8]>),
     Queue(Arc<QueueHandle>),
@@ -159,10 +183,11 @@ impl<'a> Bound<'a> {
 }
 
 impl<'a> Arg<'a> {
-    /// A value whose type is known only at run time.
+    /// Wraps the bytes of a value whose type is known only at run time.
     ///
-    /// Its size is part of what a launch promises. Drivers check the size of a number or a vector,
-    /// but not all check a struct's: PoCL gives the kernel garbage for the bytes that are missing.
+    /// The caller of the launch promises that the size is right. Drivers check the size of a number
+    /// or a vector, but not all of them check a struct's: PoCL gives the kernel garbage for any
+    /// missing bytes.
     pub fn bytes(value: &'a [u8]) -> Self {
         let parameter = &Parameter {
             passing: Passing::Value,
@@ -188,25 +213,26 @@ impl<'a> Arg<'a> {
         self.bound.value
     }
 
-    /// The bytes of a buffer that it is, if it is such.
+    /// Returns the bytes that this argument stands for, if it is a buffer or a slice.
     pub(super) fn site(&self) -> Option<Site<'a>> {
         let Value::Range { store, start, size } = self.bound.value else { return None };
         Some(Site { tracker: self.access()?.tracker, place: Place::Range { store, start, size } })
     }
 
-    /// Whether it is a slice that the driver cannot be given as it is.
+    /// Returns whether this is a slice that the driver cannot take directly.
     #[inline(always)]
     pub(crate) fn needs_stand_in(&self) -> bool {
         matches!(self.bound.value, Value::Range { store: Store::Object(_), start: 1.., .. })
     }
 
-    /// The same argument, with `memory` in its place.
+    /// Returns the same argument, but with `memory` as its value.
     pub(super) fn replaced(self, memory: cl_mem, access: Access<'a>) -> Self {
         let bound = Bound { value: Value::Handle(Shared(memory.cast())), access: Some(access) };
         Self { bound, ..self }
     }
 
-    /// A struct's name may be a typedef of a handle's type in the kernel, which drivers do not say.
+    /// Returns whether the driver could take this struct for a handle. In the kernel, the struct's
+    /// name may be a typedef of a handle's type, and drivers do not report that.
     pub(super) fn could_pass_for_a_handle(&self) -> bool {
         matches!(self.bound.value, Value::Bytes(bytes) if bytes.len() == size_of::<cl_kernel>())
             && scalar_of(self.parameter.element).is_none()
@@ -302,8 +328,8 @@ impl<'a, T: KernelType> From<&'a T> for Arg<'a> {
     }
 }
 
-/// Each line gives a type with its lifetime left out and with `'a`, how it is passed, its element's
-/// name and size, and what it is to the driver.
+/// Implements [`Argument`]. Each line gives the type without its lifetime, the type with `'a`, how
+/// it is passed, the name and size of its elements, and its [`Bound`].
 macro_rules! arguments {
     ($([$($generics:tt)*] $ty:ty, $borrowed:ty: $passing:expr, $element:expr, $size:expr, |$it:ident| $value:expr;)*) => {$(
         impl<$($generics)*> Sealed for $ty {}

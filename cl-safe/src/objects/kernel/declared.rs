@@ -1,4 +1,4 @@
-//! What the driver says that a kernel takes, and the check of a signature against that.
+//! Reads the parameters that a kernel declares, and checks a signature against them.
 
 use cl_raw::Printable;
 use cl_raw::values::{
@@ -10,7 +10,8 @@ use super::parameter::{Parameter, Passing, scalar_of};
 use super::{ArgumentInfo, UntypedKernel};
 use crate::foundation::error::{ErrorKind, Result};
 
-/// The program cache stores it: a change to the fields is a new format there.
+/// A kernel's parameters. The program cache stores this, so changing the fields changes the cache's
+/// format.
 #[derive(Clone)]
 #[cfg_attr(feature = "cache", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Declaration {
@@ -36,7 +37,7 @@ enum Verdict {
     Mismatch,
     /// A mismatch, unless the program is SPIR-V.
     OtherSign,
-    /// A typedef or a struct, which drivers do not look through.
+    /// The type is a typedef or a struct, of which drivers report only the name.
     Unknown,
 }
 
@@ -62,7 +63,8 @@ impl Declaration {
         self.parameters.as_ref().and_then(|all| all.get(index)).map_or("", |it| &it.name)
     }
 
-    /// Gives whether each value is known to go where a value belongs, and not a handle.
+    /// Checks `given`, and returns whether it is certain that no plain value goes to a parameter
+    /// that takes a handle.
     pub(super) fn check(&self, of: &UntypedKernel, given: &[&Parameter]) -> Result<bool> {
         let kernel = &*of.name;
         if self.count != given.len() {
@@ -78,7 +80,8 @@ impl Declaration {
                 Verdict::Unknown => {
                     is_certain &= matches!(given.passing, Passing::Buffer { .. } | Passing::Local)
                         && declared.is_pointer();
-                    // A number is likely a typedef's meaning; a struct of another name is not.
+                    // A typedef probably stands for the number that was given, but a struct with
+                    // another name is suspicious.
                     let is_struct = !given.element.is_empty() && scalar_of(given.element).is_none();
                     log::log!(
                         if is_struct { log::Level::Warn } else { log::Level::Debug },
@@ -150,7 +153,7 @@ impl Declared {
         }
     }
 
-    /// What may go wrong with a buffer that this parameter takes.
+    /// Returns a warning if passing this buffer is allowed but is likely to be a mistake.
     fn risk(&self, given: &Parameter) -> Option<&'static str> {
         let Passing::Buffer { writes } = given.passing else { return None };
         let element = canonical(&self.type_name);
@@ -193,7 +196,7 @@ fn is_same_but_for_sign(element: &str, given: &Parameter) -> bool {
         && names.into_iter().flatten().any(|name| signless(name) == signless(given.element))
 }
 
-/// The element's name as OpenCL C's shortest spelling has it: `unsigned int*` is `uint`.
+/// Returns the shortest spelling of the element's type. For example, `unsigned int*` gives `uint`.
 fn canonical(type_name: &str) -> String {
     let words = type_name.split(|c: char| c.is_whitespace() || c == '*');
     let words = words.filter(|word| {
@@ -217,7 +220,7 @@ fn canonical(type_name: &str) -> String {
     }
 }
 
-/// A type's name as a program would write it: `&Buffer<f32>`.
+/// Shortens a type's name to what a program would write, such as `&Buffer<f32>`.
 fn without_paths(type_name: &str) -> String {
     let is_boundary = |c: char| !(c.is_alphanumeric() || c == '_' || c == ':');
     let parts =

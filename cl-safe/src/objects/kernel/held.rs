@@ -17,7 +17,8 @@ use crate::ordering::{Command, Enqueue};
 pub(super) struct Understudy(Mutex<(UntypedKernel, Limits)>);
 
 impl<S: Signature> Kernel<S> {
-    /// Checks all of a launch that can be checked now, and gives what will queue it.
+    /// Makes every check of a launch that is possible now, and returns a closure that will queue it
+    /// later.
     ///
     /// # Safety
     ///

@@ -15,17 +15,35 @@ use crate::objects::queue::Queue;
 use crate::ordering::{Command, enqueue};
 
 impl<S: Signature> Kernel<S> {
-    /// Queues the kernel to run once for each work item of `range`, and returns at once.
+    /// Queues the kernel to run once for each work item of `range`, and returns without waiting for
+    /// it.
     ///
-    /// An empty range does nothing. A range with no work-group size gets the one that the kernel
-    /// requires, if it has `reqd_work_group_size`.
+    /// `range` is a number, an array or a [`WorkSize`]. An empty range does nothing. If the range
+    /// has no work-group size and the kernel has a `reqd_work_group_size`, that size is used.
+    ///
+    /// Later commands that use the same memory wait for the kernel, so you can read its result
+    /// straight away.
     ///
     /// # Errors
     ///
-    /// The work-group or the local memory is beyond a limit, an argument is of another context or
-    /// is still mapped, or the driver refuses the launch. If a [user event](crate::UserEvent) holds
-    /// the launch back, the driver's refusal comes from the call that ends that event. Where
-    /// [launches are checked](crate::guide::debugging), a stray write is an error too.
+    /// Returns one of these errors:
+    ///
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if a work-group is empty, a global ID
+    ///   would overflow, a view is not a slice of a buffer, or local memory is empty or more than
+    ///   the device has.
+    /// - [`Call`](crate::ErrorKind::Call) if the driver refuses the launch. If the work-group size
+    ///   is the reason, the error states the rule that it broke.
+    /// - [`ArgumentCount`](crate::ErrorKind::ArgumentCount) or
+    ///   [`ArgumentType`](crate::ErrorKind::ArgumentType) if the arguments of a
+    ///   [`Dynamic`](crate::Dynamic) kernel do not match its parameters.
+    /// - [`OtherContext`](crate::ErrorKind::OtherContext) if the kernel, the queue and the
+    ///   arguments are not all of one context.
+    /// - [`StrayWrite`](crate::ErrorKind::StrayWrite) if the context [checks
+    ///   launches](crate::ContextBuilder::check_launches) and the kernel wrote where it must not.
+    ///
+    /// It can also fail as [any command can](Queue#how-commands-fail). If a
+    /// [`UserEvent`](crate::UserEvent) holds the launch, a refusal by the driver comes from the
+    /// call that ends that event.
     ///
     /// # Safety
     ///
@@ -68,9 +86,10 @@ impl<S: Signature> Kernel<S> {
         queue.adopt_commands(&bound.as_ref().iter().filter_map(Arg::access).collect::<Vec<_>>())
     }
 
-    /// Checks a launch, and gives its range and whether it can take the fast path.
+    /// Checks a launch, and returns its range and whether it can take the fast path.
     ///
-    /// Nothing here lets the list of arguments out, so none of it is left in a typed launch.
+    /// The list of arguments never leaves this function, so the compiler removes it from a typed
+    /// launch.
     #[inline(always)]
     fn check_for_fast_path<const N: usize>(
         &mut self,
@@ -98,7 +117,11 @@ impl<S: Signature> Kernel<S> {
         unsafe { self.run_tracked(queue, range, S::bind(&arguments).as_ref()) }
     }
 
-    /// Like [`launch`](Self::launch), and gives the kernel's event.
+    /// Like [`launch`](Self::launch), but also returns the launch's [`Event`].
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`launch`](Self::launch) does.
     ///
     /// # Safety
     ///
@@ -115,7 +138,13 @@ impl<S: Signature> Kernel<S> {
         unsafe { self.start_tracked(queue, range, bound.as_ref()) }
     }
 
-    /// Names SVM that the kernel reaches through pointers in its other memory, for every later launch.
+    /// Tells the driver about SVM that the kernel reaches through pointers stored in its other
+    /// memory. This applies to every later launch.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`MissingFunction`](crate::ErrorKind::MissingFunction) before OpenCL 2.0, or
+    /// [`Call`](crate::ErrorKind::Call) if no device has SVM or the driver refuses a pointer.
     ///
     /// # Safety
     ///
@@ -160,7 +189,7 @@ impl<S: Signature> Kernel<S> {
         self.limits.explain(self, device, range, error)
     }
 
-    /// An error for the first argument of another context, if there is one.
+    /// Returns an error for the first argument that belongs to another context.
     pub(crate) fn check_contexts(&self, arguments: &[Arg<'_>]) -> Result<()> {
         let uses = (0..).zip(arguments).filter_map(|(index, it)| Some((index, it.access()?)));
         uses.into_iter().try_for_each(|(index, it)| {

@@ -1,4 +1,4 @@
-//! The rules for a kernel's work-groups and local memory, and their numbers on each device.
+//! Checks a launch against the limits on a kernel's work-groups and local memory.
 
 use cl_raw::Status;
 
@@ -11,11 +11,11 @@ pub(super) struct Limits {
     /// The size that its `reqd_work_group_size` gives.
     required_size: Option<[usize; 3]>,
     local_memory: Vec<LocalMemory>,
-    /// Whether a launch with no local arguments has nothing here to check or to fill in.
+    /// True if a launch that has no local arguments needs no check and no required size.
     pub(super) are_slack: bool,
 }
 
-/// In bytes.
+/// The bytes of local memory that a kernel declares, and that a device has.
 struct LocalMemory {
     device: Device,
     declared: u64,
@@ -23,7 +23,8 @@ struct LocalMemory {
 }
 
 impl Limits {
-    /// Call it before any argument is set: some drivers count those as the kernel's own memory.
+    /// Reads the limits. Call this before setting any argument, because some drivers count local
+    /// arguments as the kernel's own memory.
     pub(super) fn of(kernel: &UntypedKernel) -> Result<Self> {
         let (mut required_size, mut local_memory) = (None, Vec::new());
         for device in kernel.context().devices() {
@@ -63,7 +64,8 @@ impl Limits {
         self.check_work_group(kernel, device, &range).map(|()| range)
     }
 
-    /// Refuses a work-group that every driver would, where the driver will be asked only later.
+    /// Refuses a work-group size that every driver would refuse. A held launch needs this, because
+    /// it reaches the driver only later.
     pub(super) fn check_work_group<const N: usize>(
         &self,
         kernel: &UntypedKernel,
@@ -103,7 +105,8 @@ impl Limits {
         Err(self.explain(kernel, device, range, refusal))
     }
 
-    /// Adds the launch to a driver's refusal, and the rule if it is about the work-group.
+    /// Adds a description of the launch to a driver's error, and the broken rule if the work-group
+    /// size is the cause.
     #[cold]
     pub(super) fn explain<const N: usize>(
         &self,
@@ -123,7 +126,8 @@ impl Limits {
             let (global, local) = (range.global[axis], local[axis]);
             format!("the work-group must divide the range, and {local} does not divide {global}")
         });
-        // NVIDIA takes groups above this limit when it can, and otherwise is out of resources.
+        // NVIDIA accepts groups above this limit when it can, and otherwise reports that it is out
+        // of resources.
         let most = kernel.work_group_info(device).and_then(|info| info.work_group_size());
         let too_large = most.ok().filter(|most| items(local) > *most).map(|most| {
             format!(
@@ -139,7 +143,7 @@ impl Limits {
         }
     }
 
-    /// The rule that a work-group of this size breaks on every driver, if any.
+    /// Returns the rule, if any, that a work-group of this size breaks on every driver.
     fn broken_by<const N: usize>(&self, device: &Device, local: [usize; N]) -> Option<String> {
         let in_3d: [usize; 3] = std::array::from_fn(|axis| local.get(axis).copied().unwrap_or(1));
         if let Some(required) = self.required_size {
@@ -163,7 +167,7 @@ fn items<const N: usize>(local: [usize; N]) -> usize {
     local.into_iter().fold(1, usize::saturating_mul)
 }
 
-/// `None` where the driver lacks the key, or has not built the kernel for that device.
+/// Returns `None` if the driver lacks the key, or has not built the kernel for that device.
 fn if_known<T>(answer: Result<T>) -> Result<Option<T>> {
     let is_unbuilt = |error: &Error| {
         matches!(error.status(), Some(Status::INVALID_DEVICE | Status::INVALID_PROGRAM_EXECUTABLE))

@@ -42,39 +42,82 @@ pub use work_size::WorkSize;
 
 pub(crate) use declared::Declaration;
 
-/// A kernel whose arguments are the [`Signature`] `S`. It has the accessors of [`UntypedKernel`].
+/// A function of a [`Program`] that a device can run many times in parallel.
 ///
-/// `S` is only a marker: its references borrow nothing, and each launch takes its own.
-/// Where a lifetime has to be written, as in a struct's field, write `'static`.
+/// Think of a kernel as the body of a loop. A [launch](Self::launch) runs it once for each *work
+/// item*, in no particular order, and the kernel calls `get_global_id` to learn which item it is.
+///
+/// `S` is the kernel's [`Signature`]: a tuple with one [`Argument`] for each parameter.
+/// [`Program::kernel`] checks it against the source, and from then on the Rust compiler checks each
+/// launch. Pass a buffer with `&` if the kernel only reads it, and with `&mut` if the kernel writes
+/// to it; this crate orders commands by that.
+///
+/// ```
+/// use cl_safe::{Buffer, Queue};
+///
+/// let source = "kernel void scale(float factor, global const float *from, global float *to) {
+///     size_t i = get_global_id(0);
+///     to[i] = factor * from[i];
+/// }";
+/// let queue = Queue::best()?;
+/// let program = queue.context().build(source)?;
+/// let mut scale = program.kernel::<(f32, &Buffer<f32>, &mut Buffer<f32>)>("scale")?;
+///
+/// let from = queue.upload(&[1.0, 2.0, 3.0])?;
+/// let mut to = queue.zeros(from.len())?;
+/// // SAFETY: each work item touches its own element, and both buffers have one for every item.
+/// unsafe { scale.launch(&queue, from.len(), (10.0, &from, &mut to))? };
+/// assert_eq!(queue.download(&to)?, [10.0, 20.0, 30.0]);
+///
+/// // An `i32` does not pass for a `float`.
+/// assert!(program.kernel::<(i32, &Buffer<f32>, &mut Buffer<f32>)>("scale").is_err());
+/// # Ok::<(), cl_safe::Error>(())
+/// ```
+///
+/// `S` is only a marker. Its references borrow nothing, and each launch takes its own. Where Rust
+/// needs a lifetime, as in a struct's field, write `'static`.
+///
+/// A kernel dereferences to [`UntypedKernel`], which has the methods for its keys. The guide has
+/// more on [kernels](crate::guide::kernels).
 pub struct Kernel<S> {
     kernel: UntypedKernel,
     declaration: Declaration,
     /// The last parameters that passed the check.
     checked: Option<Vec<&'static Parameter>>,
-    /// Whether the driver has confirmed that none of those is a number in a handle's place.
+    /// Whether the driver has confirmed that none of those parameters is a number where the kernel
+    /// takes a handle.
     is_passing_checked: bool,
     limits: Limits,
     /// What [`reach_svm`](Self::reach_svm) was given last.
     reached_svm: Option<Arc<[Shared<*mut c_void>]>>,
-    /// Made for the first launch that is held.
+    /// A second kernel object, which is created for the first launch that is held.
     understudy: Option<Arc<Understudy>>,
     signature: PhantomData<fn() -> S>,
 }
 
-/// What every kernel has, whatever its arguments.
+/// The part of a [`Kernel`] that does not depend on its signature. It has the methods for a
+/// kernel's keys.
 #[doc(alias = "cl_kernel")]
 pub struct UntypedKernel {
     handle: Owned<cl_kernel>,
-    /// The program's, kept nearer for launches.
+    /// The program's context, stored here to save launches an indirection.
     context: Context,
     program: Program,
     name: Box<str>,
 }
 
 impl Program {
-    /// The kernel of this name, with its signature checked against the driver's argument info.
+    /// Creates the kernel called `name`, and checks the signature `S` against the parameters that
+    /// the driver reports.
     ///
-    /// Types that the driver cannot vouch for, such as typedefs, are taken on trust.
+    /// Drivers report only the name of a typedef or a struct, so such types are taken on trust.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`NoSuchKernel`](ErrorKind::NoSuchKernel), which lists the program's kernels, if
+    /// there is none of that name. Returns [`ArgumentCount`](ErrorKind::ArgumentCount) or
+    /// [`ArgumentType`](ErrorKind::ArgumentType) if the signature does not match, and
+    /// [`Call`](ErrorKind::Call) if the program has not been linked.
     #[doc(alias = "clCreateKernel")]
     pub fn kernel<S: Signature>(&self, name: &str) -> Result<Kernel<S>> {
         Kernel::new(self.create_kernel(name)?)
@@ -99,7 +142,11 @@ impl Program {
         UntypedKernel::new(unsafe { Owned::new(core, raw) }, self.clone())
     }
 
-    /// Every kernel of the program.
+    /// Creates every kernel of the program, each with a [`Dynamic`] signature.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Call`](ErrorKind::Call) if the program has not been linked.
     #[doc(alias = "clCreateKernelsInProgram")]
     pub fn kernels(&self) -> Result<Vec<Kernel<Dynamic>>> {
         self.check_linked()?;
@@ -137,13 +184,23 @@ impl<S: Signature> Kernel<S> {
     }
 
     /// Creates a second kernel object for the same function. OpenCL kernels hold their arguments,
-    /// so each thread needs its own.
+    /// so each thread needs its own, unless the threads use a [`SharedKernel`].
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Call`](ErrorKind::Call) if the driver refuses.
     #[doc(alias = "clCloneKernel")]
     pub fn try_clone(&self) -> Result<Self> {
         self.program.kernel(&self.name)
     }
 
-    /// Wraps a kernel that other code has made, and checks its signature.
+    /// Wraps a kernel that other code has created, and checks its signature.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](ErrorKind::InvalidInput) if `raw` is null, and
+    /// [`ArgumentCount`](ErrorKind::ArgumentCount) or [`ArgumentType`](ErrorKind::ArgumentType) if
+    /// the signature does not match.
     ///
     /// # Safety
     ///
@@ -177,7 +234,7 @@ impl<S: Signature> Kernel<S> {
         (self.kernel.name.into(), self.declaration)
     }
 
-    /// Does nothing for the parameters that passed last.
+    /// Checks `given` against the declaration, unless the same parameters passed the last check.
     fn check_parameters(
         &mut self,
         given: impl Iterator<Item = &'static Parameter> + Clone,
@@ -218,13 +275,13 @@ impl UntypedKernel {
         Ok(Self { name: kernel.function_name()?.into(), ..kernel })
     }
 
-    /// The context that it belongs to.
+    /// Returns the context that this object belongs to.
     #[inline]
     pub fn context(&self) -> &Context {
         &self.context
     }
 
-    /// The raw handle, which is valid while `self` is.
+    /// Returns the raw handle, which is valid while `self` is.
     #[inline]
     pub fn as_raw(&self) -> cl_kernel {
         self.handle.raw()

@@ -26,13 +26,18 @@ struct Block {
 }
 
 impl Queue {
-    /// Starts `closure` as a command of a CPU device, on the elements of `buffer`.
+    /// Queues `closure` as a command of a CPU device. The closure gets the elements of `buffer`.
     ///
-    /// A panic in it is caught, and the command completes.
+    /// If the closure panics, the panic is caught and the command still completes.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Unsupported`](crate::ErrorKind::Unsupported) if the device cannot run native
+    /// kernels. It can also fail as [any command can](Queue#how-commands-fail).
     ///
     /// # Safety
     ///
-    /// The closure runs on the driver's thread, so it neither uses OpenCL nor drops what does.
+    /// The closure runs on the driver's thread, so it must not use OpenCL, or drop an object that does.
     #[doc(alias = "clEnqueueNativeKernel")]
     pub unsafe fn start_native<T: Pod>(
         &self,

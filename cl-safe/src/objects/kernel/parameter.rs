@@ -1,4 +1,4 @@
-//! Describes what a kernel is given, apart from any value.
+//! Describes the type of a kernel's argument, without its value.
 
 /// What an [`Argument`](crate::Argument) asks of the kernel's parameter.
 #[derive(Clone, Copy, Debug)]
@@ -26,7 +26,7 @@ pub(super) enum Passing {
     Object,
 }
 
-/// The scalar that a built-in scalar or vector type is made of.
+/// Returns the scalar type that a built-in scalar or vector type is made of.
 pub(super) fn scalar_of(name: &str) -> Option<&'static str> {
     const SCALARS: [&str; 11] = [
         "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float",

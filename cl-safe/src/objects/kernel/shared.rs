@@ -10,11 +10,11 @@ use crate::foundation::panics::lock;
 use crate::objects::event::Event;
 use crate::objects::queue::Queue;
 
-/// A [`Kernel`] that launches through `&self`, from any number of threads at once.
+/// A [`Kernel`] that any number of threads can launch at the same time, through `&self`.
 ///
 /// An OpenCL kernel object holds its arguments, so two threads cannot use one together. This type
-/// makes another object whenever all that it has are in use, and keeps it. No thread waits for
-/// another's launch.
+/// creates another kernel object whenever all of its objects are in use, and keeps it for later. No
+/// thread waits for another thread's launch. [`Kernel::into_shared`] creates a shared kernel.
 ///
 /// ```
 /// use cl_safe::{Buffer, Queue};
@@ -35,7 +35,7 @@ use crate::objects::queue::Queue;
 /// # Ok::<(), cl_safe::Error>(())
 /// ```
 pub struct SharedKernel<S> {
-    /// Never launched, so that it can answer queries while the others are.
+    /// This kernel is never launched, so it can answer queries while the others are in use.
     original: Kernel<S>,
     /// The object that a launch uses unless another thread has it.
     first: Mutex<Option<Kernel<S>>>,
@@ -43,18 +43,18 @@ pub struct SharedKernel<S> {
 }
 
 impl<S: Signature> Kernel<S> {
-    /// The same kernel, to launch through `&self`.
+    /// Converts the kernel to a [`SharedKernel`], which threads can launch through `&self`.
     pub fn into_shared(self) -> SharedKernel<S> {
         SharedKernel { original: self, first: Mutex::new(None), idle: Mutex::default() }
     }
 }
 
 impl<S: Signature> SharedKernel<S> {
-    /// Does what [`Kernel::launch`] does.
+    /// Like [`Kernel::launch`], but through `&self`.
     ///
     /// # Errors
     ///
-    /// As for [`Kernel::launch`].
+    /// Fails as [`Kernel::launch`] does.
     ///
     /// # Safety
     ///
@@ -70,11 +70,11 @@ impl<S: Signature> SharedKernel<S> {
         self.with_idle(|kernel| unsafe { kernel.launch(queue, range, arguments) })
     }
 
-    /// Does what [`Kernel::start`] does.
+    /// Like [`Kernel::start`], but through `&self`.
     ///
     /// # Errors
     ///
-    /// As for [`Kernel::launch`].
+    /// Fails as [`Kernel::launch`] does.
     ///
     /// # Safety
     ///

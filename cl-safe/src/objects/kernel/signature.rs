@@ -4,13 +4,16 @@ use super::argument::{Arg, Argument};
 use super::parameter::Parameter;
 use crate::foundation::error::Result;
 
-/// A tuple of up to 24 [`Argument`]s, in the kernel's order, or [`Dynamic`]. One alone is `(T,)`.
+/// The types of a kernel's arguments: a tuple of up to 24 [`Argument`]s in the kernel's order, or
+/// [`Dynamic`].
+///
+/// Write the signature of a kernel with one argument as `(T,)`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a kernel's signature",
     note = "write a tuple, such as `(f32, &Buffer<f32>)`; one argument alone is `(&mut Buffer<f32>,)`"
 )]
 pub trait Signature: Sealed {
-    /// What a launch takes: the same tuple, borrowed for that launch.
+    /// The type that a launch takes. It is the same tuple, with the lifetime of that launch.
     type Values<'a>;
 
     #[doc(hidden)]
@@ -26,7 +29,9 @@ pub trait Signature: Sealed {
 
 pub trait Sealed {}
 
-/// The signature of a kernel that is known only at run time. Each launch is checked.
+/// The signature of a kernel whose parameters are known only at run time.
+///
+/// A launch takes a slice of [`Arg`]s, and checks their types against the kernel's parameters.
 ///
 /// ```
 /// use cl_safe::{Dynamic, Queue};

@@ -16,7 +16,7 @@ pub(super) struct Snapshot<'a> {
 struct Zone<'a> {
     argument: usize,
     site: Site<'a>,
-    /// In bytes, from the argument's first element to the start of the zone.
+    /// The offset in bytes from the argument's first element to the start of the zone.
     offset: isize,
     content: Vec<u8>,
 }
@@ -24,7 +24,7 @@ struct Zone<'a> {
 /// A change to a zone.
 pub(super) struct StrayWrite {
     pub(super) argument: usize,
-    /// In bytes, from the argument's first element.
+    /// The offset of the change in bytes, from the argument's first element.
     pub(super) offset: isize,
 }
 
@@ -52,7 +52,8 @@ impl<'a> Snapshot<'a> {
         Ok(Self { queue, zones })
     }
 
-    /// The change that is nearest to its buffer, in the first zone that has one.
+    /// Finds the first zone that has changed, and returns the change in it that is nearest to its
+    /// buffer.
     pub(super) fn first_change(&self) -> Result<Option<StrayWrite>> {
         for zone in &self.zones {
             let now: Vec<u8> = self.queue.download(View::new(zone.site))?;

@@ -9,9 +9,17 @@ use crate::generated::gates;
 use crate::objects::queue::Queue;
 
 impl<S: Signature> Kernel<S> {
-    /// The work-group size that the driver would choose for this launch.
+    /// Returns the work-group size that the driver would choose for this launch.
     ///
-    /// Needs OpenCL 3.1 or `cl_khr_suggested_local_work_size`, and argument info to check with.
+    /// # Errors
+    ///
+    /// Returns one of these errors:
+    ///
+    /// - [`MissingExtension`](crate::ErrorKind::MissingExtension) if the device has neither OpenCL
+    ///   3.1 nor `cl_khr_suggested_local_work_size`.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the range is empty, or the driver's
+    ///   argument info is not enough to check the arguments.
+    /// - Any error that [`launch`](Self::launch) finds in the range and the arguments.
     #[doc(alias("clGetKernelSuggestedLocalWorkSize", "clGetKernelSuggestedLocalWorkSizeKHR"))]
     pub fn suggested_local_size<const N: usize>(
         &mut self,

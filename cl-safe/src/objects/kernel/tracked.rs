@@ -42,7 +42,8 @@ impl<S: Signature> Kernel<S> {
         unsafe { self.give(queue, range, arguments, Queue::start_now, |event| event) }
     }
 
-    /// Gives a launch with `submit`, or, if it gets an event anyway, passes that to `from_event`.
+    /// Queues a launch through `submit`. If the launch needs an event anyway, this passes that
+    /// event to `from_event` instead.
     ///
     /// # Safety
     ///

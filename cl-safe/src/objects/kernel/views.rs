@@ -8,7 +8,8 @@ use crate::discovery::device::Device;
 use crate::discovery::keys::object::{Owner, Source, object};
 use crate::foundation::error::{Error, Result};
 
-/// The declaration of one of a kernel's arguments.
+/// The name, type and qualifiers of one of a kernel's parameters. [`UntypedKernel::argument_info`]
+/// returns it.
 #[derive(Clone, Copy, Debug)]
 pub struct ArgumentInfo<'a> {
     pub(super) kernel: &'a UntypedKernel,
@@ -32,7 +33,12 @@ pub struct SubGroupInfo<'a> {
 }
 
 impl UntypedKernel {
-    /// The name, type and qualifiers of the argument at `index`.
+    /// Returns a view of the name, type and qualifiers of the parameter at `index`.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if the kernel has no parameter at
+    /// `index`.
     #[doc(alias = "clGetKernelArgInfo")]
     pub fn argument_info(&self, index: u32) -> Result<ArgumentInfo<'_>> {
         match self.num_args()? {
@@ -44,17 +50,30 @@ impl UntypedKernel {
         }
     }
 
-    /// Its work-group limits and memory use on one of the context's devices.
+    /// Returns a view of the kernel's work-group limits and memory use on `device`.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`OtherContext`](crate::ErrorKind::OtherContext) if `device` is not in the kernel's
+    /// context.
     #[doc(alias = "clGetKernelWorkGroupInfo")]
     pub fn work_group_info<'a>(&'a self, device: &'a Device) -> Result<WorkGroupInfo<'a>> {
         self.context().check_device(device)?;
         Ok(WorkGroupInfo { kernel: self, device })
     }
 
-    /// Its sub-groups on one of the context's devices.
+    /// Returns a view of the kernel's sub-groups on `device`.
     ///
-    /// `input` is a work-group's size, in 1 to 3 dimensions. For
-    /// [`local_size_for_sub_group_count`](SubGroupInfo::local_size_for_sub_group_count) it is that count.
+    /// For most keys, `input` is the size of a work-group, in 1 to 3 dimensions. For
+    /// [`local_size_for_sub_group_count`](SubGroupInfo::local_size_for_sub_group_count) it is the
+    /// number of sub-groups.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) unless `input` has 1 to 3 numbers
+    /// above zero, [`MissingExtension`](crate::ErrorKind::MissingExtension) if the device has
+    /// neither OpenCL 2.1 nor `cl_khr_subgroups`, or
+    /// [`OtherContext`](crate::ErrorKind::OtherContext) if `device` is not in the kernel's context.
     #[doc(alias("clGetKernelSubGroupInfo", "clGetKernelSubGroupInfoKHR"))]
     pub fn sub_group_info<'a>(
         &'a self,

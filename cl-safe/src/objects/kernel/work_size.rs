@@ -4,7 +4,15 @@ use std::{fmt, ptr};
 
 use crate::foundation::error::{Error, Result};
 
-/// The work items of a launch, in 1 to 3 dimensions. A number or an array converts to one.
+/// The number of work items in a launch, in 1 to 3 dimensions, and how they are grouped.
+///
+/// The *global size* is the number of work items. A launch that needs nothing else can pass a
+/// number or an array, which converts to a `WorkSize`.
+///
+/// Work items run in *work-groups*, whose members can share [`Local`](crate::Local) memory and wait
+/// for each other at a barrier. The size of a group is the [`local`](Self::local) size, which has
+/// to divide the global size. [`covering`](Self::covering) rounds the global size up so that it
+/// does.
 ///
 /// ```
 /// let tiles = cl_safe::WorkSize::new([1920, 1080]).local([16, 8]);
@@ -19,16 +27,19 @@ pub struct WorkSize<const N: usize> {
 }
 
 impl<const N: usize> WorkSize<N> {
-    /// This many work items in each dimension, in work-groups of the driver's choice.
+    /// Creates a size of `global` work items in each dimension. The driver chooses the size of a
+    /// work-group.
     #[inline]
     pub fn new(global: [usize; N]) -> Self {
         const { assert!(N >= 1 && N <= 3, "a launch has 1 to 3 dimensions") };
         Self { global, local: None, offset: None }
     }
 
-    /// The fewest whole work-groups of `local` that cover `items` work items in each dimension.
+    /// Creates the fewest whole work-groups of size `local` that cover `items` work items in each
+    /// dimension.
     ///
-    /// The last groups reach past `items`, so the kernel has to take that count and check its ID.
+    /// The last groups may reach past `items`. So pass that count to the kernel too, and make it
+    /// skip any work item whose global ID is too large.
     ///
     /// ```
     /// use cl_safe::WorkSize;
@@ -61,7 +72,8 @@ impl<const N: usize> WorkSize<N> {
         self.global.contains(&0)
     }
 
-    /// Drivers divide by the local size, and add the offset unchecked.
+    /// Refuses what a driver would mishandle: drivers divide by the local size, and add the offset
+    /// without checking for overflow.
     #[inline]
     pub(super) fn check(&self) -> Result<()> {
         let overflows = |offset: [usize; N]| {
@@ -76,7 +88,8 @@ impl<const N: usize> WorkSize<N> {
         Ok(())
     }
 
-    /// The offset, the global size and the local size, null where they are not set.
+    /// Returns pointers to the offset, the global size and the local size. A part that is not set
+    /// is null.
     #[inline]
     pub(crate) fn parts(&self) -> [*const usize; 3] {
         let optional =

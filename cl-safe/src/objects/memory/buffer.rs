@@ -20,10 +20,67 @@ use crate::foundation::error::{Error, ErrorWith, Result};
 use crate::foundation::handle::{Owned, Ownership};
 use crate::ordering::AccessTracker;
 
-/// Elements of `T` on the devices of a context. [`Queue`](crate::Queue) makes, reads and writes one.
+/// An array of `T` in memory that a device can use.
 ///
-/// They are in a [`Memory`] object, in [`Svm`](crate::Svm) or in [`Usm`](crate::Usm), and the
-/// buffer has the accessors of that.
+/// A buffer is to a kernel what a `Vec<T>` is to a Rust function, except that its length is fixed.
+/// The host cannot index it, because on a GPU it lives in the card's own memory. Instead, a
+/// [`Queue`](crate::Queue) creates a buffer and moves data in and out, and a
+/// [`Kernel`](crate::Kernel) takes it for a `global T *` parameter.
+///
+/// ```
+/// let queue = cl_safe::Queue::best()?;
+/// let source = queue.upload(&[1, 2, 3, 4])?;
+/// let mut target = queue.zeros::<i32>(6)?;
+///
+/// queue.copy(&source, target.slice_mut(1..5)?)?; // on the device
+/// queue.write(target.slice_mut(5..)?, &[9])?; // from the host
+/// assert_eq!(queue.download(&target)?, [0, 1, 2, 3, 4, 9]);
+/// # Ok::<(), cl_safe::Error>(())
+/// ```
+///
+/// The elements are plain data (`bytemuck::Pod`), and are always initialised. A buffer can be empty.
+///
+/// # Borrowing and order
+///
+/// A buffer has one owner, and is not `Clone`. A command that reads it takes `&buffer`, and a
+/// command that writes to it takes `&mut buffer`. The borrow ends when the call returns, although
+/// the command may run later. That is safe because the buffer remembers its commands: each new
+/// command waits for the earlier ones that it conflicts with, on any queue.
+///
+/// You can drop a buffer while commands still use it. Its memory lives until they have ended.
+///
+/// # Parts
+///
+/// [`slice`](Self::slice) and [`slice_mut`](Self::slice_mut) name a range of the buffer, which a
+/// transfer or a kernel can take. [`rect`](Self::rect) names a rectangle for a transfer.
+/// [`split`](Self::split) divides the buffer into parts that can be written at the same time.
+///
+/// # Storage
+///
+/// `S` is the kind of memory that holds the elements: an ordinary [`Memory`] object,
+/// [`Svm`](crate::Svm) or [`Usm`](crate::Usm). [`Queue::zeros_in`](crate::Queue::zeros_in) and
+/// [`Queue::upload_in`](crate::Queue::upload_in) choose it. A buffer dereferences to its storage,
+/// which has methods such as [`Memory::as_raw`].
+///
+/// # Reuse
+///
+/// A GPU's driver is slow to create and free memory. So when you drop an ordinary buffer, the queue
+/// that created it keeps the memory, and uses it for a later buffer of exactly the same size in
+/// bytes, once no command needs it. The new buffer is zeroed or overwritten first, so old content
+/// never shows.
+///
+/// - A queue keeps at most 64 buffers, and at most 256 MiB or a sixteenth of the device's memory,
+///   whichever is less. It frees the oldest first.
+///   [`QueueOptions::spare_memory`](crate::QueueOptions::spare_memory) changes the limit in bytes.
+/// - All the queues of a process together keep at most 1 GiB, unless one of them has a higher
+///   limit.
+/// - If the device runs out of memory, this crate frees all that it keeps and tries again.
+///   [`Queue::release_spare_memory`](crate::Queue::release_spare_memory) frees a queue's share at
+///   once, for other code to use.
+/// - A buffer is not kept if it has flags or is in SVM or USM. Nor is it kept once it has been split
+///   or made into an image, or once [`Memory::as_raw`] or [`Memory::on_destroyed`] has been called.
+/// - Small buffers are not kept on a device that shares the host's memory, where a new one costs
+///   less. Nothing is kept on Oclgrind.
 pub struct Buffer<T, S = Memory> {
     pub(crate) storage: S,
     len: usize,
@@ -31,24 +88,27 @@ pub struct Buffer<T, S = Memory> {
 }
 
 impl<T, S: Storage> Buffer<T, S> {
-    /// `storage` holds `len` elements, which are initialised before a user gets them.
+    /// Wraps `storage`, which holds `len` elements. They must be initialised before a user gets the
+    /// buffer.
     pub(crate) fn new(storage: S, len: usize) -> Self {
         Self { storage, len, element: PhantomData }
     }
 
-    /// The number of elements.
+    /// Returns the number of elements.
     #[inline]
     pub fn len(&self) -> usize {
         self.len
     }
 
-    /// Whether it has no elements. Such a buffer works in every call, as an empty slice does.
+    /// Returns whether the buffer has no elements. An empty buffer works in every call, as an empty
+    /// slice does.
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.len == 0
     }
 
-    /// The same buffer with no elements, for storage that was made with one because it had to be.
+    /// Sets the length to zero. The storage of an empty buffer has one element, because OpenCL has
+    /// no empty memory.
     pub(super) fn emptied(self) -> Self {
         Self::new(self.storage, 0)
     }
@@ -65,7 +125,12 @@ impl<T, S: Storage> Buffer<T, S> {
 }
 
 impl<T: Pod, S: Storage> Buffer<T, S> {
-    /// The same bytes as elements of `U`, if they divide into those.
+    /// Reinterprets the buffer's bytes as elements of `U`, without copying them.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput), together with the buffer, if its
+    /// size is not a whole number of `U`s.
     pub fn cast<U: Pod>(self) -> Result<Buffer<U, S>, ErrorWith<Self>> {
         let size = self.len * size_of::<T>();
         match size.checked_rem(size_of::<U>()) {
@@ -80,7 +145,13 @@ impl<T: Pod, S: Storage> Buffer<T, S> {
 }
 
 impl<T: Pod> Buffer<T> {
-    /// Wraps a buffer that other code has made. Bytes after the last whole element are left out.
+    /// Wraps a buffer that other code has created. Any bytes after the last whole element are left
+    /// out.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if `raw` is null, is not a buffer,
+    /// or is smaller than one element.
     ///
     /// # Safety
     ///
@@ -100,7 +171,18 @@ impl<T: Pod> Buffer<T> {
         }
     }
 
-    /// A buffer with any flags and properties, as imported memory needs. Properties need OpenCL 3.0.
+    /// Creates a buffer with any flags and properties, such as those that import memory from
+    /// another API.
+    ///
+    /// # Errors
+    ///
+    /// Returns one of these errors:
+    ///
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the size is more than any device has,
+    ///   or if `len` is zero and there is a `host` pointer or a property.
+    /// - [`MissingFunction`](crate::ErrorKind::MissingFunction) if there are properties and the
+    ///   platform is older than OpenCL 3.0.
+    /// - [`Call`](crate::ErrorKind::Call) if the driver refuses the arguments, or has no room.
     ///
     /// # Safety
     ///

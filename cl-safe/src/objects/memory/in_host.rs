@@ -1,4 +1,4 @@
-//! Buffers that stay in the host's memory, which each vendor has its own way to ask for.
+//! Creates buffers that stay in the host's memory. Each vendor has its own way to ask for one.
 
 use std::ffi::c_void;
 use std::mem;

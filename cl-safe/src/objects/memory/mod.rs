@@ -50,20 +50,22 @@ pub(crate) use sub_buffer::{create_sub_buffer, sub_buffer_alignment, whole_of};
 pub(crate) use view::within;
 pub use view::{View, ViewMut};
 
-/// What every memory object has, whatever it holds.
+/// An OpenCL memory object, which is the ordinary storage of a [`Buffer`], an image or a pipe.
+///
+/// Those types dereference to it, so you can call its methods on them.
 #[doc(alias = "cl_mem")]
 pub struct Memory {
     handle: ManuallyDrop<Owned<cl_mem>>,
     pub(crate) tracker: Arc<AccessTracker>,
-    /// Where it is kept for reuse when it is dropped, if anywhere.
+    /// The queue that keeps the object for reuse when it is dropped, if there is one.
     home: Option<spares::Home>,
     /// Whether other code has been given its handle, and may keep using it.
     is_exposed: AtomicBool,
-    /// What has to happen after it is dropped, such as its return to a pool, as a value to drop.
+    /// A value that is dropped after the object, to do something such as return it to a pool.
     pub(crate) epilogue: Option<Box<dyn Send + Sync + UnwindSafe + RefUnwindSafe>>,
 }
 
-/// Tells memory objects apart, and gives no access to them.
+/// Identifies a memory object, without giving access to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct MemoryId(usize);
 
@@ -72,8 +74,8 @@ impl Memory {
         Self::tracked_by(handle, AccessTracker::new(context))
     }
 
-    /// An object whose commands `tracker` orders. If another object has the same tracker, only one
-    /// of them is in a user's hands.
+    /// Wraps an object whose commands `tracker` orders. If two objects have the same tracker, a
+    /// user may have only one of them.
     pub(crate) fn tracked_by(handle: Owned<cl_mem>, tracker: Arc<AccessTracker>) -> Self {
         Self {
             handle: ManuallyDrop::new(handle),
@@ -84,18 +86,23 @@ impl Memory {
         }
     }
 
-    /// The context that it belongs to.
+    /// Returns the context that this object belongs to.
     #[inline]
     pub fn context(&self) -> &Context {
         &self.tracker.context
     }
 
-    /// Its identity, to compare with one that a query returns.
+    /// Returns the object's identity, to compare with one that a query returns.
     pub fn id(&self) -> MemoryId {
         MemoryId::of(self.raw())
     }
 
-    /// Calls `closure` when the driver has freed it, as [`Event::on_end`](crate::Event::on_end) does.
+    /// Calls `closure` when the driver has freed the object. The closure runs on the same thread as
+    /// those of [`Event::on_end`](crate::Event::on_end).
+    ///
+    /// # Errors
+    ///
+    /// Returns [`MissingFunction`](crate::ErrorKind::MissingFunction) on OpenCL 1.0.
     #[doc(alias = "clSetMemObjectDestructorCallback")]
     pub fn on_destroyed(&self, closure: impl FnOnce() + Send + 'static) -> Result<()> {
         let (core, raw) = (self.handle.core(), self.as_raw());
@@ -106,17 +113,19 @@ impl Memory {
         callback::register(|_| closure(), |ticket| attach(ticket.user_data()))
     }
 
-    /// The raw handle, which is valid while `self` is.
+    /// Returns the raw handle, which is valid while `self` is.
     ///
-    /// Before other code queues commands for it, [lend](crate::Queue::lend) it to their queue.
-    /// A buffer whose handle has been asked for is not [reused](Buffer#reuse).
+    /// Before other code queues commands that use the handle, [lend](crate::Queue::lend) the memory
+    /// to that code. Once this method has been called, the buffer is no longer
+    /// [reused](Buffer#reuse).
     #[inline]
     pub fn as_raw(&self) -> cl_mem {
         self.is_exposed.store(true, Ordering::Relaxed);
         self.raw()
     }
 
-    /// Like [`as_raw`](Self::as_raw), for a use that ends before the object is dropped, or is tracked.
+    /// Like [`as_raw`](Self::as_raw), but still allows reuse. The handle's use must be tracked, or
+    /// must end before the object is dropped.
     #[inline]
     pub(crate) fn raw(&self) -> cl_mem {
         self.handle.raw()
@@ -143,9 +152,10 @@ impl MemoryId {
     }
 }
 
-/// The bytes to allocate for `len` elements of `T`, if a device of `context` could hold them.
+/// Returns the bytes to allocate for `len` elements of `T`, or an error if no device of `context`
+/// could hold them.
 ///
-/// OpenCL has no empty memory, so an empty buffer has one element that nothing can reach.
+/// OpenCL has no empty memory, so an empty buffer gets one element that nothing can reach.
 pub(crate) fn allocation_size<T>(context: &Context, len: usize) -> Result<usize> {
     let each = size_of::<T>();
     let size = match len.max(1).checked_mul(each).filter(|size| isize::try_from(*size).is_ok()) {
@@ -172,7 +182,7 @@ pub(crate) fn allocation_size<T>(context: &Context, len: usize) -> Result<usize>
     }
 }
 
-/// `len` zeroed elements on the host.
+/// Allocates `len` zeroed elements on the host.
 pub(crate) fn zeroed<T: bytemuck::Pod>(len: usize) -> Result<Vec<T>> {
     bytemuck::try_zeroed_vec(len)
         .map_err(|()| Error::invalid_input(format!("the host has no room for {len} elements")))

@@ -19,22 +19,29 @@ use crate::objects::memory::Buffer;
 use crate::objects::queue::Queue;
 use crate::ordering::{Command, Label, enqueue};
 
-/// The end of each allocation, by its context and its start.
+/// The end address of each pinned allocation, keyed by its context and its start address.
 static PINNED: Mutex<BTreeMap<(usize, usize), usize>> = Mutex::new(BTreeMap::new());
 
-/// A slice in pinned host memory, which transfers need not copy first. [`Queue::pinned`] makes one.
+/// A slice in *pinned* host memory, which a GPU can read and write directly.
 ///
-/// It is slow to allocate and cannot be swapped out, so keep a few and reuse them.
+/// The operating system may move or swap out ordinary memory, so a driver first copies it to a
+/// pinned area of its own. Data that is already pinned skips that copy, and moves at the full speed
+/// of the bus. A `Pinned<T>` dereferences to `[T]`, and works in every transfer of its context.
+/// [`Queue::pinned`] creates one, and has a sample.
+///
+/// Pinned memory is slow to allocate and cannot be swapped out, so keep a few slices and reuse
+/// them.
 pub struct Pinned<T> {
     start: Shared<*mut c_void>,
-    /// Its own, so that mapping and unmapping wait for nothing.
+    /// The slice has its own queue, so that mapping and unmapping wait for no other command.
     queue: Queue,
-    /// Mapped for its whole life, and never given to a command.
+    /// This buffer stays mapped for its whole life, and is never given to a command.
     buffer: Buffer<T>,
 }
 
 impl Queue {
-    /// `len` zeroed elements of pinned host memory, for transfers on any queue of this context.
+    /// Allocates `len` zeroed elements of [`Pinned`] host memory, for transfers on any queue of
+    /// this context.
     ///
     /// ```
     /// let queue = cl_safe::Queue::best()?;
@@ -45,6 +52,11 @@ impl Queue {
     /// assert_eq!(samples[7], 0.5);
     /// # Ok::<(), cl_safe::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](ErrorKind::InvalidInput) if the size is more than any device has,
+    /// or [`Call`](ErrorKind::Call) if the driver cannot allocate or map the memory.
     #[doc(alias = "CL_MEM_ALLOC_HOST_PTR")]
     pub fn pinned<T: Pod>(&self, len: usize) -> Result<Pinned<T>> {
         let (context, flags) = (self.context(), MemFlags::READ_WRITE | MemFlags::ALLOC_HOST_PTR);
@@ -93,7 +105,7 @@ impl Context {
 }
 
 impl<T> Pinned<T> {
-    /// Its elements, with no reference made to them.
+    /// Returns a pointer to the elements, without creating a reference to them.
     pub(crate) fn raw_elements(&self) -> *mut [T] {
         ptr::slice_from_raw_parts_mut(self.start.0.cast(), self.buffer.len())
     }
@@ -121,7 +133,7 @@ impl<T> DerefMut for Pinned<T> {
     }
 }
 
-/// What a slice has, and `Deref` does not bring along.
+/// Implements the traits of a slice that `Deref` does not provide.
 macro_rules! like_a_slice {
     ($ty:ty) => {
         impl<'s, T> IntoIterator for &'s $ty {

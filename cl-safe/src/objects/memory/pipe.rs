@@ -17,19 +17,29 @@ use crate::foundation::handle::{Owned, Ownership};
 use crate::objects::memory::Memory;
 use crate::objects::types::KernelType;
 
-/// Packets of `T` that one kernel writes and another reads. It has the accessors of [`UntypedPipe`].
+/// A first-in, first-out channel of packets, which one kernel writes and another reads.
+///
+/// The host cannot read or write a pipe. It creates one with [`Context::pipe`], and passes `&mut
+/// pipe` to the kernels. Pipes are an optional feature of OpenCL 2.0. A pipe dereferences to
+/// [`UntypedPipe`], which has the methods for its keys.
 #[derive(Debug)]
 pub struct Pipe<T> {
     pipe: UntypedPipe,
     packet: PhantomData<T>,
 }
 
-/// What every pipe has, whatever its packets. It has the accessors of [`Memory`] too.
+/// The part of a [`Pipe`] that does not depend on its packets' type. It dereferences to [`Memory`].
 #[derive(Debug)]
 pub struct UntypedPipe(Memory);
 
 impl Context {
-    /// An empty pipe with room for `packets`.
+    /// Creates an empty pipe that can hold `packets` packets.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Unsupported`](crate::ErrorKind::Unsupported) if a device has no pipes. Returns
+    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if `packets` is zero, or if a packet or the
+    /// whole pipe is too large.
     #[doc(alias = "clCreatePipe")]
     pub fn pipe<T: KernelType>(&self, packets: u32) -> Result<Pipe<T>> {
         for device in self.devices() {
@@ -61,7 +71,12 @@ impl Context {
 }
 
 impl<T: KernelType> Pipe<T> {
-    /// Wraps a pipe that other code has made.
+    /// Wraps a pipe that other code has created.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if `raw` is null, or is not a pipe
+    /// whose packets are the size of `T`.
     ///
     /// # Safety
     ///

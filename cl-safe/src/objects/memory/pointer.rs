@@ -24,11 +24,19 @@ use crate::objects::event::Event;
 use crate::objects::queue::Queue;
 use crate::ordering::{AccessTracker, Command, Label, enqueue};
 
-/// Shared virtual memory that a [`Buffer`] is in. Dropping it waits for its commands.
+/// Shared virtual memory (SVM), as the storage of a [`Buffer`].
+///
+/// SVM has the same address on the host and on the device, so data in it can hold pointers. Create
+/// such a buffer by passing an [`SvmKind`] to [`Queue::zeros_in`] or [`Queue::upload_in`]. Dropping
+/// it waits for the commands that use it.
 #[derive(Debug)]
 pub struct Svm(pub(super) Allocation);
 
-/// Intel's unified shared memory that a [`Buffer`] is in. Dropping it waits for its commands.
+/// Intel's unified shared memory (USM), as the storage of a [`Buffer`].
+///
+/// Like [`Svm`], it is known by its address, but you choose whether it lives on the device or on
+/// the host. Create such a buffer by passing a [`UsmKind`] to [`Queue::zeros_in`] or
+/// [`Queue::upload_in`]. Dropping it waits for the commands that use it.
 #[derive(Debug)]
 pub struct Usm {
     pub(super) allocation: Allocation,
@@ -36,13 +44,13 @@ pub struct Usm {
 }
 
 pub(super) struct Allocation {
-    /// Its address is null once a command has taken over the freeing.
+    /// The address becomes null when a queued command takes over freeing the memory.
     pub(super) pointer: Pointer,
     pub(super) tracker: Arc<AccessTracker>,
     ownership: Ownership,
 }
 
-/// The start of an allocation, which the host may be unable to follow.
+/// The start of an allocation. The host may not be allowed to dereference it.
 #[derive(Clone, Copy)]
 pub struct Pointer {
     address: Shared<*mut c_void>,
@@ -86,7 +94,7 @@ impl Svm {
         allocation.guarded(queue, size).map(Self)
     }
 
-    /// Its address, which is the same in kernels.
+    /// Returns the memory's address, which is the same in kernels.
     pub fn as_raw(&self) -> *mut c_void {
         self.0.pointer.at(0)
     }
@@ -125,7 +133,7 @@ impl Usm {
         Self { allocation, table }
     }
 
-    /// Its address, which is the same in kernels.
+    /// Returns the memory's address, which is the same in kernels.
     pub fn as_raw(&self) -> *mut c_void {
         self.allocation.pointer.at(0)
     }
@@ -133,6 +141,11 @@ impl Usm {
 
 impl<T: Pod> Buffer<T, Svm> {
     /// Wraps SVM that other code has allocated.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if `len` elements are more than any
+    /// device of the context could hold.
     ///
     /// # Safety
     ///
@@ -153,6 +166,13 @@ impl<T: Pod> Buffer<T, Svm> {
 impl<T: Pod> Buffer<T, Usm> {
     /// Wraps USM that other code has allocated.
     ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if `len` elements are more than any
+    /// device of the context could hold, or
+    /// [`MissingExtension`](crate::ErrorKind::MissingExtension) if the context's first device has
+    /// no USM.
+    ///
     /// # Safety
     ///
     /// As for [`from_svm`](Buffer::from_svm).
@@ -170,11 +190,16 @@ impl<T: Pod> Buffer<T, Usm> {
 }
 
 impl Queue {
-    /// Frees SVM after the commands that use it, without the wait that dropping it takes.
+    /// Frees SVM after the commands that use it, without blocking as dropping it does.
     ///
-    /// That needs this queue to be in order, and the only one that may still be using the memory,
-    /// with no wait list since it was last finished. Otherwise a failure could let the free
-    /// overtake a command, so the memory is dropped as usual, and the event marks the end of its use.
+    /// The free is queued only if this queue is in order, is the only queue that may still be using
+    /// the memory, and has had no wait list since it was last finished. In any other case a failure
+    /// could let the free overtake a command. The buffer is then dropped as usual, and the returned
+    /// event marks the end of its use.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [any command can](Queue#how-commands-fail). The buffer is then dropped.
     #[doc(alias = "clEnqueueSVMFree")]
     pub fn free<T>(&self, mut buffer: Buffer<T, Svm>) -> Result<Event> {
         let Allocation { pointer, tracker, ownership } = &mut buffer.storage.0;
@@ -298,7 +323,8 @@ impl Pointer {
     }
 }
 
-/// Unlike a memory object, it is freed at once, whatever still uses it.
+/// Waits for the commands first, because the driver frees such memory at once, even if it is in
+/// use.
 impl Drop for Allocation {
     fn drop(&mut self) {
         let (pointer, context) = (self.pointer.with_guard_zone().0, self.tracker.context.clone());

@@ -4,7 +4,12 @@ use std::ops::Range;
 
 use crate::foundation::error::{Error, ErrorKind, Result};
 
-/// A window into a grid of 1 to 3 dimensions that is stored row by row. It counts elements.
+/// A rectangular window into a grid of 1 to 3 dimensions that is stored row by row.
+///
+/// A buffer or a slice is linear, but it often holds a picture or a matrix. A `Rect` gives the size
+/// of that grid and a range along each axis, all counted in elements. Pass it to
+/// [`Buffer::rect`](crate::Buffer::rect) or [`Queue::read_rect`](crate::Queue::read_rect) to
+/// transfer only that window.
 ///
 /// ```
 /// // The middle of a picture that is 6 wide and 4 high.
@@ -16,14 +21,20 @@ use crate::foundation::error::{Error, ErrorKind, Result};
 pub struct Rect {
     pub(crate) origin: [usize; 3],
     pub(crate) size: [usize; 3],
-    /// From a row to the next, and from a slice to the next.
+    /// The distance from one row to the next, and from one slice to the next.
     pub(crate) pitch: [usize; 2],
-    /// The elements of the whole grid.
+    /// The number of elements in the whole grid.
     pub(crate) room: usize,
 }
 
 impl Rect {
-    /// The `window` of a `grid`. Both give x first, which is the fastest to change in memory.
+    /// Describes a `window` of a grid whose size is `grid`. Both list x first, which is the axis
+    /// along which elements are adjacent in memory.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`OutOfRegion`](ErrorKind::OutOfRegion) if a range is reversed or reaches outside
+    /// the grid, or [`InvalidInput`](ErrorKind::InvalidInput) if the grid's size overflows.
     pub fn new<const N: usize>(grid: [usize; N], window: [Range<usize>; N]) -> Result<Self> {
         let (origin, size) = region_of(&grid, window)?;
         let along = |axis| grid.get(axis).copied().unwrap_or(1);
@@ -36,18 +47,18 @@ impl Rect {
         }
     }
 
-    /// All of a grid of `size`, whose product is known to fit.
+    /// Returns the window that covers a whole grid. The product of `size` must not overflow.
     pub(crate) fn whole(size: [usize; 3]) -> Self {
         let slice = size[0] * size[1];
         Self { origin: [0; 3], size, pitch: [size[0], slice], room: slice * size[2] }
     }
 
-    /// The number of elements in the window.
+    /// Returns the number of elements in the window.
     pub fn len(&self) -> usize {
         self.size.iter().product()
     }
 
-    /// Whether the window has none.
+    /// Returns whether the window has no elements.
     pub fn is_empty(&self) -> bool {
         self.size.contains(&0)
     }
@@ -57,7 +68,8 @@ impl Rect {
         self.origin[0] + self.origin[1] * self.pitch[0] + self.origin[2] * self.pitch[1]
     }
 
-    /// The same window in bytes, if its grid fits in `capacity` elements of `T`.
+    /// Converts the window to bytes, or returns an error if its grid does not fit in `capacity`
+    /// elements of `T`.
     pub(crate) fn in_bytes<T>(&self, capacity: usize) -> Result<Self> {
         if self.room > capacity {
             return Err(ErrorKind::OutOfBounds { offset: 0, len: self.room, capacity }.into());

@@ -11,7 +11,7 @@ use crate::foundation::error::{Error, ErrorKind, Result};
 use crate::foundation::handle::Shared;
 use crate::ordering::AccessTracker;
 
-/// A part of memory that is borrowed, and is known to be inside it.
+/// A part of some borrowed memory. The part is known to lie inside that memory.
 #[derive(Clone, Copy)]
 pub(crate) struct Site<'a> {
     pub(crate) tracker: &'a Arc<AccessTracker>,
@@ -21,11 +21,11 @@ pub(crate) struct Site<'a> {
 /// A part of memory in the driver's terms. It borrows nothing, so a held command can keep it.
 #[derive(Clone, Copy)]
 pub(crate) enum Place {
-    /// In bytes.
+    /// A range of a buffer, in bytes.
     Range { store: Store, start: usize, size: usize },
-    /// In bytes.
+    /// A window of a buffer, in bytes.
     Rect(Shared<cl_mem>, Rect),
-    /// In pixels.
+    /// A region of an image, in pixels.
     Image { image: RawImage, origin: [usize; 3], size: [usize; 3] },
 }
 
@@ -36,7 +36,7 @@ pub(crate) struct RawImage {
     pub(crate) kind: MemObjectType,
     pub(crate) format: (ChannelOrder, ChannelType),
     pub(crate) pixel_size: usize,
-    /// The buffer that it was made over, if it was.
+    /// The buffer that the image was made from, if there is one.
     pub(crate) buffer: Option<Shared<cl_mem>>,
 }
 
@@ -57,7 +57,8 @@ impl Site<'_> {
             && bytes(self.place).is_some_and(|own| bytes(other.place) == Some(own))
     }
 
-    /// The elements of `range`, which is inside it, if it is a range itself.
+    /// Returns the elements in `range`, which must lie inside this site. Only a range of a buffer
+    /// can be narrowed.
     pub(crate) fn narrowed<T>(self, range: Range<usize>) -> Result<Self> {
         let Place::Range { store, start, .. } = self.place else {
             return Err(Error::invalid_input("only a buffer or a slice of one has slices"));
@@ -68,7 +69,7 @@ impl Site<'_> {
 }
 
 impl Place {
-    /// The bytes of a row, the rows, and the slices.
+    /// Returns the bytes in a row, the number of rows, and the number of slices.
     #[inline]
     pub(crate) fn shape(&self) -> [usize; 3] {
         match *self {
@@ -83,7 +84,8 @@ impl Place {
         self.shape().iter().product()
     }
 
-    /// The same bytes in `shape`: a range takes any of its size, and the others only their own.
+    /// Returns the same bytes with the given `shape`. A range can take any shape of the same size,
+    /// but a window or a region only its own.
     pub(crate) fn shaped<T>(self, shape: [usize; 3]) -> Result<Self> {
         let (own, each) = (self.shape(), size_of::<T>());
         let (bytes, other) = (self.bytes(), shape.iter().product::<usize>());
@@ -107,7 +109,8 @@ impl Place {
         }
     }
 
-    /// The same bytes in the buffer that a sub-buffer is a part of; anything else as it is.
+    /// Converts a place in a sub-buffer to the same bytes of the whole buffer. Any other place is
+    /// returned unchanged.
     ///
     /// # Safety
     ///
@@ -130,8 +133,8 @@ impl Place {
         })
     }
 
-    /// The pixels of an `image1d_buffer_t` as the range of its buffer that they are; anything else
-    /// as it is. PoCL 3 and Rusticl get commands on such an image wrong.
+    /// Converts a region of an `image1d_buffer_t` to the same range of its buffer, because PoCL 3
+    /// and Rusticl get commands on such an image wrong. Any other place is returned unchanged.
     #[inline]
     pub(crate) fn in_its_buffer(self) -> Self {
         match self {

@@ -10,7 +10,7 @@ use super::{Memory, Svm, Usm};
 use crate::foundation::handle::Shared;
 use crate::ordering::AccessTracker;
 
-/// What a [`Buffer`](crate::Buffer) can be in.
+/// A kind of memory that can hold a [`Buffer`](crate::Buffer): [`Memory`], [`Svm`] or [`Usm`].
 pub trait Storage: Sealed + fmt::Debug + Send + Sync + 'static {}
 
 pub trait Sealed {

@@ -21,7 +21,22 @@ use crate::foundation::handle::{Owned, Ownership, Shared};
 use crate::objects::memory::{Buffer, Memory};
 use crate::ordering::AccessTracker;
 
-/// A part of a [`Buffer`], which it borrows, and as which it can be used.
+/// A part of a [`Buffer`] that is a buffer in its own right.
+///
+/// Commands on different parts do not wait for each other, so several queues or devices can write
+/// to one buffer at the same time. A sub-buffer dereferences to a `Buffer`, and borrows the whole
+/// until it is dropped. Commands on the whole then wait for those on the parts.
+///
+/// ```
+/// let queue = cl_safe::Queue::best()?;
+/// let half = queue.zeros::<u32>(0)?.sub_buffer_step()?;
+/// let mut whole = queue.zeros::<u32>(2 * half)?;
+/// for (value, mut part) in (1..).zip(whole.split([0..half, half..2 * half])?) {
+///     queue.fill(&mut part, value)?;
+/// }
+/// assert_eq!(queue.download(whole.slice(half - 1..=half)?)?, [1, 2]);
+/// # Ok::<(), cl_safe::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct SubBuffer<'a, T> {
     part: Buffer<T>,
@@ -29,16 +44,33 @@ pub struct SubBuffer<'a, T> {
 }
 
 impl<T: Pod> Buffer<T> {
-    /// A part that is a buffer of its own. It starts at a multiple of [`sub_buffer_step`](Self::sub_buffer_step).
+    /// Creates one [`SubBuffer`]. It has to start at a multiple of
+    /// [`sub_buffer_step`](Self::sub_buffer_step).
     ///
-    /// For a transfer or a launch, [`slice`](Self::slice) is enough, and starts anywhere.
+    /// If you only need to name a range, [`slice`](Self::slice) is simpler, and can start anywhere.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`split`](Self::split) does.
     #[doc(alias = "clCreateSubBuffer")]
     pub fn sub_buffer(&mut self, range: impl RangeBounds<usize>) -> Result<SubBuffer<'_, T>> {
         let range = within(range, self.len())?;
         Ok(self.split([range])?.remove(0))
     }
 
-    /// Parts that do not overlap, which can be used at the same time, as by several devices.
+    /// Creates a [`SubBuffer`] for each of `ranges`. The parts can be used at the same time, for
+    /// example by several devices.
+    ///
+    /// # Errors
+    ///
+    /// Returns one of these errors:
+    ///
+    /// - [`OutOfBounds`](crate::ErrorKind::OutOfBounds) if a range reaches past the buffer's end.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if a range overlaps another or does not
+    ///   start at a multiple of [`sub_buffer_step`](Self::sub_buffer_step), or if this buffer is
+    ///   itself a sub-buffer.
+    /// - [`InUse`](crate::ErrorKind::InUse) if an earlier map or sub-buffer of this buffer was
+    ///   never dropped.
     pub fn split(
         &mut self,
         ranges: impl IntoIterator<Item = Range<usize>>,
@@ -56,13 +88,18 @@ impl<T: Pod> Buffer<T> {
         parts.collect()
     }
 
-    /// The number of elements that the start of a part has to be a multiple of, on every device.
+    /// Returns the number of elements that the start of a sub-buffer has to be a multiple of, to
+    /// suit every device of the context.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Query`](crate::ErrorKind::Query) if a device does not report its alignment.
     pub fn sub_buffer_step(&self) -> Result<usize> {
         let bytes = sub_buffer_alignment(self.context())?;
         Ok(bytes >> bytes.trailing_zeros().min(size_of::<T>().trailing_zeros()))
     }
 
-    /// `range` has been [checked](Self::check_parts).
+    /// Creates the memory object for `range`, which has been [checked](Self::check_parts).
     fn create_part(&self, range: Range<usize>) -> Result<Owned<cl_mem>> {
         let (context, core) = (self.context(), self.context().core());
         let bytes = range.start * size_of::<T>()..range.end * size_of::<T>();
@@ -130,8 +167,8 @@ pub(crate) unsafe fn create_sub_buffer(
     unsafe { Ok(Owned::new(core, create!(core, clCreateSubBuffer(whole, 0, kind, region))?)) }
 }
 
-/// The buffer that `memory` is a part of, and the part's first byte in it. A buffer that is no
-/// sub-buffer gives itself and zero.
+/// Returns the buffer that `memory` is a part of, and the offset of the part in bytes. If `memory`
+/// is not a sub-buffer, this returns it with an offset of zero.
 ///
 /// # Safety
 ///
@@ -171,7 +208,8 @@ impl<T> Deref for SubBuffer<'_, T> {
     }
 }
 
-/// A part that is swapped out of its borrow this way keeps the whole unusable while it lives.
+/// If a part is swapped out of its `SubBuffer` through this, the whole stays unusable while that
+/// part lives.
 impl<T> DerefMut for SubBuffer<'_, T> {
     fn deref_mut(&mut self) -> &mut Buffer<T> {
         &mut self.part

@@ -9,13 +9,16 @@ use crate::foundation::error::{ErrorKind, Result};
 use crate::foundation::handle::Shared;
 use crate::objects::memory::{Buffer, Rect, Storage, SubBuffer};
 
-/// Elements to read. `&buffer` and `&image` convert to one, and their `slice`, `rect` and `region`
-/// give one for a part.
+/// Elements of a buffer or an image that a command reads, like a `&[T]` on the device.
+///
+/// `&buffer` and `&image` convert to a view of all their elements. [`Buffer::slice`],
+/// [`Buffer::rect`] and [`Image::region`](crate::Image::region) return a view of a part. Creating a
+/// view copies nothing, and does not call the driver.
 ///
 /// # As a kernel's argument
 ///
-/// A slice of a buffer is a kernel's argument wherever it starts, and so is a [`ViewMut`] of one.
-/// A view for reading borrows with `&`, so threads can each launch on their own slice of one buffer.
+/// A `View` or a [`ViewMut`] of a buffer's slice can be a kernel's argument, wherever it starts. A
+/// `View` borrows its buffer with `&`, so several threads can each launch on a slice of one buffer.
 ///
 /// ```
 /// use cl_safe::{Queue, View, ViewMut};
@@ -40,16 +43,19 @@ use crate::objects::memory::{Buffer, Rect, Storage, SubBuffer};
 /// | starts at a multiple of [`Buffer::sub_buffer_step`] | a sub-buffer, which is kept for later launches |
 /// | starts anywhere else | **a copy**, made on the device, and copied back if it may be written |
 ///
-/// When something is copied back, the event of [`start`](crate::Kernel::start) is that copy's.
-/// A window or a region of an image is no argument.
+/// If a slice is copied back, [`start`](crate::Kernel::start) returns the event of that copy. A
+/// window, or a region of an image, cannot be an argument.
 #[derive(Clone, Copy)]
 pub struct View<'a, T> {
     pub(crate) site: Site<'a>,
     element: PhantomData<&'a [T]>,
 }
 
-/// Elements to write. `&mut buffer` and `&mut image` convert to one, and their `slice_mut`,
-/// `rect_mut` and `region_mut` give one for a part.
+/// Elements of a buffer or an image that a command writes, like a `&mut [T]` on the device.
+///
+/// `&mut buffer` and `&mut image` convert to a view of all their elements. [`Buffer::slice_mut`],
+/// [`Buffer::rect_mut`] and [`Image::region_mut`](crate::Image::region_mut) return a view of a
+/// part.
 pub struct ViewMut<'a, T> {
     pub(crate) site: Site<'a>,
     element: PhantomData<&'a mut [T]>,
@@ -63,13 +69,13 @@ macro_rules! views {
                 Self { site, element: PhantomData }
             }
 
-            /// The number of elements.
+            /// Returns the number of elements.
             #[inline]
             pub fn len(&self) -> usize {
                 self.site.place.bytes() / size_of::<T>()
             }
 
-            /// Whether there are none.
+            /// Returns whether the view has no elements.
             pub fn is_empty(&self) -> bool {
                 self.site.place.bytes() == 0
             }
@@ -86,27 +92,30 @@ macro_rules! views {
 views!(View, ViewMut);
 
 impl<T> View<'_, T> {
-    /// Some of the elements of a slice.
+    /// Returns a view of the elements in `range` of this view.
     ///
     /// # Errors
     ///
-    /// The range is not inside the view, or the view is a window or of an image.
+    /// Returns [`OutOfBounds`](ErrorKind::OutOfBounds) if the range reaches past the view's end.
+    /// Returns [`InvalidInput`](ErrorKind::InvalidInput) if it ends before it starts, or if this
+    /// view is a window or a part of an image.
     pub fn slice(self, range: impl RangeBounds<usize>) -> Result<Self> {
         Ok(Self::new(self.site.narrowed::<T>(within(range, self.len())?)?))
     }
 }
 
 impl<'a, T> ViewMut<'a, T> {
-    /// Some of the elements of a slice.
+    /// Returns a view of the elements in `range` of this view, to write.
     ///
     /// # Errors
     ///
-    /// The range is not inside the view, or the view is a window or of an image.
+    /// Fails as [`View::slice`] does.
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<ViewMut<'_, T>> {
         Ok(ViewMut::new(self.site.narrowed::<T>(within(range, self.len())?)?))
     }
 
-    /// The same elements twice, for a launch that has them as both its input and its output.
+    /// Returns two views of the same elements, for a launch that uses them as both its input and
+    /// its output.
     ///
     /// # Safety
     ///
@@ -117,19 +126,29 @@ impl<'a, T> ViewMut<'a, T> {
 }
 
 impl<T, S: Storage> Buffer<T, S> {
-    /// These elements, to read.
+    /// Returns a view of the elements in `range`, for a transfer or a kernel to read.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`OutOfBounds`](ErrorKind::OutOfBounds) if the range reaches past the buffer's end,
+    /// or [`InvalidInput`](ErrorKind::InvalidInput) if it ends before it starts.
     #[inline]
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<View<'_, T>> {
         Ok(View::new(self.site(within(range, self.len())?)))
     }
 
-    /// These elements, to write.
+    /// Returns a view of the elements in `range`, for a transfer or a kernel to write.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`slice`](Self::slice) does.
     #[inline]
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<ViewMut<'_, T>> {
         Ok(ViewMut::new(self.site(within(range, self.len())?)))
     }
 
-    /// The whole buffer twice, for a launch that has it as both its input and its output.
+    /// Returns two views of the whole buffer, for a launch that uses it as both its input and its
+    /// output.
     ///
     /// ```
     /// use cl_safe::{Queue, View, ViewMut};
@@ -148,8 +167,8 @@ impl<T, S: Storage> Buffer<T, S> {
     ///
     /// # Safety
     ///
-    /// The two views are used only as they are, as arguments of one launch. The kernel allows
-    /// those to be the same memory, so neither is `restrict` or `constant`.
+    /// Both views are passed unchanged to one launch, and are used for nothing else. The kernel
+    /// allows the two parameters to be the same memory, so neither is `restrict` or `constant`.
     pub unsafe fn in_place(&mut self) -> (View<'_, T>, ViewMut<'_, T>) {
         // SAFETY: the caller's promise is the same.
         unsafe { ViewMut::from(self).in_place() }
@@ -163,19 +182,30 @@ impl<T, S: Storage> Buffer<T, S> {
 }
 
 impl<T> Buffer<T> {
-    /// A window into the buffer, taken as a grid, to read. Needs OpenCL 1.1.
+    /// Treats the buffer as a grid, and returns a view of a window into it, to read. Transfers of a
+    /// window need OpenCL 1.1.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`OutOfBounds`](ErrorKind::OutOfBounds) if the grid has more elements than the
+    /// buffer.
     pub fn rect(&self, rect: Rect) -> Result<View<'_, T>> {
         let place = Place::Rect(Shared(self.raw()), rect.in_bytes::<T>(self.len())?);
         Ok(View::new(Site { tracker: self.tracker(), place }))
     }
 
-    /// A window into the buffer, taken as a grid, to write. Needs OpenCL 1.1.
+    /// Like [`rect`](Self::rect), but to write.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`OutOfBounds`](ErrorKind::OutOfBounds) if the grid has more elements than the
+    /// buffer.
     pub fn rect_mut(&mut self, rect: Rect) -> Result<ViewMut<'_, T>> {
         Ok(ViewMut::new(self.rect(rect)?.site))
     }
 }
 
-/// `range`, if it is inside `capacity` elements.
+/// Resolves `range`, or returns an error if it is not inside `capacity` elements.
 #[inline]
 pub(crate) fn within(range: impl RangeBounds<usize>, capacity: usize) -> Result<Range<usize>> {
     // No buffer is so long that saturating could bring a range inside it.

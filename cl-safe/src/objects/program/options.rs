@@ -1,4 +1,4 @@
-//! What a compiler is told.
+//! The options and macros that a program is built with.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -9,7 +9,11 @@ use super::MacroValue;
 use crate::discovery::context::Context;
 use crate::foundation::error::{Error, Result};
 
-/// Options for the compiler. A `&str` of them, such as `"-DN=4 -w"`, converts to this too.
+/// Options for the OpenCL C compiler, and macros to define for the source.
+///
+/// Wherever these are expected, you can also pass a `&str` of options, such as `"-DN=4 -w"`. A
+/// mistake in the options, such as a macro without a valid name, is reported by the build that uses
+/// them.
 ///
 /// ```
 /// use cl_safe::{BuildOptions, Queue};
@@ -22,7 +26,8 @@ use crate::foundation::error::{Error, Result};
 #[must_use]
 pub struct BuildOptions {
     text: String,
-    /// Drivers split options in different ways, so values go in front of the source instead.
+    /// `#define` lines, which go in front of the source because drivers split options in different
+    /// ways.
     definitions: String,
     /// The first mistake, which the build reports.
     fault: Option<String>,
@@ -39,16 +44,17 @@ macro_rules! switches {
 }
 
 impl BuildOptions {
-    /// No options.
+    /// Returns an empty set of options.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Defines a macro for source. Its value is a number or any text of one line. Its name may
-    /// have parameters, as in `define("SQUARE(x)", "((x) * (x))")`.
+    /// Defines a macro for the source. Its value is a number or one line of text. Its name may have
+    /// parameters, as in `define("SQUARE(x)", "((x) * (x))")`.
     ///
-    /// A float keeps its type. An integer is written bare, so that `##` can paste it, and OpenCL C
-    /// then takes it for an `int` if it fits one. For `1 << 40`, use [`define_typed`](Self::define_typed).
+    /// A float keeps its type. An integer is written without a suffix, so that `##` can paste it,
+    /// and OpenCL C then takes it for an `int` if it fits in one. If the type matters, as for the
+    /// `1` in `1 << 40`, use [`define_typed`](Self::define_typed).
     pub fn define(self, name: &str, value: impl MacroValue) -> Self {
         self.define_text(name, &value.in_c())
     }
@@ -71,7 +77,7 @@ impl BuildOptions {
         self
     }
 
-    /// Looks in `folder` for what the source includes.
+    /// Adds `folder` to the folders that the compiler searches for included files.
     pub fn include(self, folder: impl AsRef<Path>) -> Self {
         match folder.as_ref().to_str() {
             Some(folder) if folder.contains(['"', '\n']) => {
@@ -88,7 +94,7 @@ impl BuildOptions {
         }
     }
 
-    /// Compiles this version of OpenCL C. Without it, drivers take 1.2.
+    /// Sets the version of OpenCL C to compile. Without it, drivers compile version 1.2.
     pub fn language(self, version: Version) -> Self {
         self.raw(&format!("-cl-std=CL{}.{}", version.major(), version.minor()))
     }
@@ -100,7 +106,7 @@ impl BuildOptions {
         finite_math_only = "-cl-finite-math-only";
         /// Lets `a * b + c` be less exact.
         mad_enable = "-cl-mad-enable";
-        /// Lets the tiniest numbers be taken for zero.
+        /// Lets denormal numbers be treated as zero.
         denormals_are_zero = "-cl-denorms-are-zero";
         /// Makes `1.0` a `float`.
         single_precision_constants = "-cl-single-precision-constant";
@@ -112,7 +118,8 @@ impl BuildOptions {
         warnings_as_errors = "-Werror";
     }
 
-    /// Adds options as a compiler takes them. A path with spaces goes in double quotes.
+    /// Adds options in the form that the compiler takes. Put a path that has spaces in double
+    /// quotes.
     pub fn raw(mut self, options: &str) -> Self {
         self.text.extend([" ", options]);
         self
@@ -123,7 +130,8 @@ impl BuildOptions {
         self
     }
 
-    /// `source` after the definitions, with its own line numbers, and its `name` if it has one.
+    /// Returns `source` with the definitions in front. A `#line` restores its line numbers, and
+    /// gives it `name` if there is one.
     pub(crate) fn before(&self, source: &str, name: Option<&Path>) -> String {
         let source = source.strip_prefix('\u{feff}').unwrap_or(source);
         let name = name.map(|name| {
@@ -138,7 +146,7 @@ impl BuildOptions {
         }
     }
 
-    /// The options, split where no quotes are open.
+    /// Splits the options at whitespace that is outside quotes.
     pub(crate) fn words(&self) -> impl Iterator<Item = &str> {
         let mut quoted = false;
         let words = self.text.split(move |c: char| {
@@ -148,7 +156,8 @@ impl BuildOptions {
         words.filter(|word| !word.is_empty())
     }
 
-    /// The options' text, unless it has a mistake such as a path with a space and no quotes.
+    /// Returns the options' text, or an error if it has a mistake, such as a path with a space and
+    /// no quotes.
     pub(crate) fn checked(&self, context: &Context) -> Result<&str> {
         const WITH_OPERAND: [&str; 8] =
             ["-D", "-I", "-U", "-include", "-x", "-s", "-Xclang", "-mllvm"];

@@ -11,7 +11,7 @@ use crate::objects::memory::with_room;
 use crate::ordering::{Access, Command, Enqueue, EventHandle, Label, Request};
 
 impl Queue {
-    /// Gives a command that uses `accesses`, and returns its event at once.
+    /// Queues a command that uses `accesses`, and returns its event without waiting.
     pub(crate) fn start(
         &self,
         label: Label<'_>,
@@ -37,7 +37,8 @@ impl Queue {
         }
     }
 
-    /// Gives a command and waits for it. It is never held, so `enqueue` may borrow, and block.
+    /// Queues a command and waits for it. The command is never held, so `enqueue` may borrow and
+    /// may block.
     #[inline]
     pub(crate) fn run_and_wait(
         &self,
@@ -102,7 +103,8 @@ impl Queue {
         self.is_plain && self.scheduler().is_fast(accesses)
     }
 
-    /// Checks a command, and gives whether an open user event holds it back.
+    /// Checks a command, and returns whether it has to be held because of a user event that has not
+    /// ended.
     pub(crate) fn must_hold(&self, label: Label<'_>, accesses: &[Access<'_>]) -> Result<bool> {
         self.scheduler().must_hold(self.request(label, accesses))
     }
@@ -146,7 +148,7 @@ impl Queue {
         Request { kind: label.1, wait_list: &self.wait_list, accesses, ends_in_call: false }
     }
 
-    /// Has `give` give a command, and tells the queue's observer of it.
+    /// Calls `give` to queue a command, and tells the queue's observer about it.
     pub(crate) fn observed(
         &self,
         Label(name, kind): Label<'_>,

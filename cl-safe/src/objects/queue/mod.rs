@@ -23,14 +23,60 @@ use crate::ordering::{Command, EventHandle, Label, QueueHandle, Scheduler, Waiti
 pub(crate) use options::Observer;
 pub use options::QueueOptions;
 
-/// Runs commands on one device.
+/// Sends commands to one device.
 ///
-/// Commands that use the same memory take effect in the order that the program gives them,
-/// whichever queues they are on.
+/// Everything that a device does is a *command*: a kernel launch, a copy, a fill, a read. A call on
+/// a queue adds a command, and the device works through the commands while your program goes on.
+/// Calls that give data to the host, such as [`download`](Self::download), wait for the commands
+/// that they depend on. [`finish`](Self::finish) waits for all of them.
 ///
-/// When the last clone of a queue is dropped, it waits for its commands. Those that an open
-/// [`UserEvent`](crate::UserEvent) holds back are waited for by the call that releases or cancels
-/// the last of them.
+/// ```
+/// let queue = cl_safe::Queue::best()?;
+/// let mut first = queue.zeros::<u32>(3)?;
+/// let mut second = queue.zeros::<u32>(3)?;
+///
+/// queue.fill(&mut first, 7)?; // returns at once
+/// queue.copy(&first, &mut second)?; // returns at once, and runs after the fill
+/// assert_eq!(queue.download(&second)?, [7; 3]); // waits for both
+/// # Ok::<(), cl_safe::Error>(())
+/// ```
+///
+/// | To | Call |
+/// |---|---|
+/// | create a queue | [`best`](Self::best), [`new`](Self::new), [`Context::queue_with`] |
+/// | create a buffer or an image | [`upload`](Self::upload), [`zeros`](Self::zeros), [`upload_image`](Self::upload_image) |
+/// | move data to and from the host | [`write`](Self::write), [`read`](Self::read), [`download`](Self::download), [`start_read`](Self::start_read), [`map`](Self::map) |
+/// | move data on the device | [`copy`](Self::copy), [`fill`](Self::fill) |
+/// | run a kernel | [`Kernel::launch`](crate::Kernel::launch) |
+/// | wait | [`finish`](Self::finish), [`finish_checked`](Self::finish_checked), [`after`](Self::after) |
+///
+/// # Order
+///
+/// By default, a queue runs its commands one after another. Commands on different queues can
+/// overlap, but commands that use the same memory always take effect in the order in which your
+/// program gave them.
+///
+/// A clone of a queue is the same queue, and can be used from another thread. When the last clone
+/// is dropped, it waits for the queue's commands. If some are still held behind a
+/// [`UserEvent`](crate::UserEvent), the call that releases or cancels the last of those waits for
+/// them instead.
+///
+/// # How commands fail
+///
+/// Besides the errors that its own documentation lists, any call that queues a command can return:
+///
+/// - [`OtherContext`](crate::ErrorKind::OtherContext) if the memory belongs to another context than
+///   the queue;
+/// - [`InUse`](crate::ErrorKind::InUse) if a map or a sub-buffer of the memory was never dropped;
+/// - [`CommandFailed`](crate::ErrorKind::CommandFailed) if an event in the [wait list](Self::after)
+///   has failed, or if the call waits for its command and that command fails;
+/// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the queue is [on the
+///   device](QueueOptions::on_device);
+/// - [`Call`](crate::ErrorKind::Call) if the driver refuses the command, for example because the
+///   device is out of memory.
+///
+/// A command can also fail after its call has returned. Its [`Event`] reports that, and so does
+/// [`finish_checked`](Self::finish_checked).
 #[doc(alias = "cl_command_queue")]
 #[derive(Clone)]
 pub struct Queue {
@@ -42,46 +88,68 @@ pub struct Queue {
     is_observed: bool,
 }
 
-/// What the clones of a queue have together.
+/// The state that the clones of a queue share.
 struct Shared {
     scheduler: Scheduler,
     /// A second queue, for commands that need not wait for those of this one.
     aside: OnceLock<Queue>,
     staging: Arc<Staging>,
     spares: Arc<Spares>,
-    /// Who is told of each command, and the number that they know this queue by.
+    /// The observer that is told about each command, and the number by which it knows this queue.
     observer: Option<(Arc<dyn Observer>, usize)>,
     is_checked: bool,
 }
 
 /// The pinned memory that a queue's blocking transfers go through.
 pub(crate) struct Staging {
-    /// The user's choice, if any.
+    /// The number of threads, if the user has chosen one.
     pub(crate) threads: Option<usize>,
-    /// Made for the first large transfer.
+    /// These chunks are allocated for the first large transfer.
     pub(crate) chunks: Mutex<Option<Pinned<u8>>>,
-    /// Made for the first small read that has to wait for other commands, where waits sleep.
+    /// This is allocated for the first small read that has to wait for other commands, on a queue
+    /// whose waits sleep.
     pub(crate) landing: Mutex<Option<Pinned<u8>>>,
 }
 
 impl Queue {
-    /// A queue on the [best](Device::best) device, in a context of its own.
+    /// Creates a queue on the [best](Device::best) device, in a new context.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Load`](crate::ErrorKind::Load) if there is no OpenCL library, or
+    /// [`NoMatch`](crate::ErrorKind::NoMatch) if there is no device or `CL_DEVICE` matches none.
+    /// Each says what to do about it.
     pub fn best() -> Result<Self> {
         Self::best_with(QueueOptions::new())
     }
 
-    /// Like [`best`](Self::best), set up as `options` say.
+    /// Like [`best`](Self::best), but with options.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`best`](Self::best) and [`Context::queue_with`] do.
     pub fn best_with(options: QueueOptions) -> Result<Self> {
         let device = Device::best()?;
         Context::new(slice::from_ref(&device))?.queue_with(&device, options)
     }
 
-    /// A queue on `device`, in a context of its own.
+    /// Creates a queue on `device`, in a new context. For a queue that shares buffers with another,
+    /// use [`Context::queue`].
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Call`](crate::ErrorKind::Call) if the driver cannot create the context or the
+    /// queue.
     pub fn new(device: &Device) -> Result<Self> {
         Context::new(slice::from_ref(device))?.queue(device)
     }
 
-    /// Wraps a queue that other code has made.
+    /// Wraps a queue that other code has created.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if `raw` is null, or
+    /// [`Query`](crate::ErrorKind::Query) if the queue's device or properties cannot be read.
     ///
     /// # Safety
     ///
@@ -122,9 +190,11 @@ impl Queue {
         Self { is_plain, is_observed: true, shared, wait_list: Arc::default() }
     }
 
-    /// The same queue, on which every command also waits for `events`: a wait list.
+    /// Returns the same queue with `events` added to its *wait list*. Every command that is given
+    /// to the returned queue waits for those events first.
     ///
-    /// If one of them fails, those commands do not run, and their own events report that.
+    /// If one of the events fails, those commands do not run, and their own events report the
+    /// failure.
     ///
     /// ```
     /// let queue = cl_safe::Queue::best()?;
@@ -135,6 +205,11 @@ impl Queue {
     /// assert_eq!(queue.download(&buffer)?, [7; 4]);
     /// # Ok::<(), cl_safe::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// Returns [`OtherContext`](crate::ErrorKind::OtherContext) if an event belongs to another
+    /// context.
     pub fn after(&self, events: &[&Event]) -> Result<Self> {
         for event in events {
             self.context().check_same(event.context(), || "an event to wait for".to_owned())?;
@@ -148,38 +223,56 @@ impl Queue {
         })
     }
 
-    /// An event for the end of its wait list, or if it has none, of every command so far.
+    /// Returns an event that ends when the events of the [wait list](Self::after) have. Without a
+    /// wait list, it ends when every command so far has.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [any command can](Queue#how-commands-fail).
     #[doc(alias("clEnqueueMarker", "clEnqueueMarkerWithWaitList"))]
     pub fn marker(&self) -> Result<Event> {
         self.start(Label("marker", CommandType::MARKER), &[], Command::marker)
     }
 
-    /// A [`marker`](Self::marker) that later commands wait for, even out of order.
+    /// Like [`marker`](Self::marker), but later commands also wait for it, even on an out-of-order
+    /// queue.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [any command can](Queue#how-commands-fail).
     #[doc(alias("clEnqueueBarrier", "clEnqueueBarrierWithWaitList", "clEnqueueWaitForEvents"))]
     pub fn barrier(&self) -> Result<Event> {
         self.start(Label("barrier", CommandType::BARRIER), &[], Command::barrier)
     }
 
-    /// Sends the commands so far to the device.
+    /// Sends the commands so far to the device, without waiting for them. A driver may otherwise
+    /// keep commands back until something waits.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Call`](crate::ErrorKind::Call) if the driver refuses.
     #[doc(alias = "clFlush")]
     pub fn flush(&self) -> Result<()> {
         self.handle().flush()
     }
 
-    /// Waits for every command so far. A command that has failed is no error here; to hear of one,
-    /// call [`finish_checked`](Self::finish_checked).
+    /// Waits until every command so far has ended.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Call`](crate::ErrorKind::Call) if the driver fails to wait. A command that has
+    /// failed is not an error here; to learn of one, call [`finish_checked`](Self::finish_checked).
     #[doc(alias = "clFinish")]
     pub fn finish(&self) -> Result<()> {
         self.scheduler().finish()
     }
 
-    /// Waits for every command so far, and reports the first that has failed or been cancelled
-    /// since the last such call. The queue stays usable.
+    /// Waits until every command so far has ended, and reports whether any of them failed.
     ///
     /// OpenCL reports a failure only through the command's event. Every command has one, except a
-    /// [`launch`](crate::Kernel::launch) that waits for nothing, whose failure shows only if the
-    /// driver passes it on to later commands. On a [checked](QueueOptions::checked) queue those
-    /// launches have events too.
+    /// [`launch`](crate::Kernel::launch) that waits for nothing. The failure of such a launch shows
+    /// only if the driver passes it on to later commands. On a [checked](QueueOptions::checked)
+    /// queue, those launches have events too.
     ///
     /// ```
     /// let queue = cl_safe::Queue::best()?;
@@ -191,6 +284,12 @@ impl Queue {
     /// assert!(queue.finish_checked().is_ok());
     /// # Ok::<(), cl_safe::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// Returns the error of the first command that has failed or been cancelled since the last call
+    /// of this method, which is usually [`CommandFailed`](crate::ErrorKind::CommandFailed). The
+    /// queue stays usable.
     pub fn finish_checked(&self) -> Result<()> {
         let marked = match self.shared.needs_events() {
             true => Ok(()),
@@ -200,8 +299,13 @@ impl Queue {
         self.scheduler().take_failure().and(finished).and(marked)
     }
 
-    /// Makes this queue [on the device](QueueOptions::on_device) the one that
-    /// `get_default_queue()` gives. Needs OpenCL 2.1.
+    /// Makes this queue the one that kernels get from `get_default_queue()`.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if the queue is not [on the
+    /// device](QueueOptions::on_device), or [`MissingFunction`](crate::ErrorKind::MissingFunction)
+    /// before OpenCL 2.1.
     #[doc(alias = "clSetDefaultDeviceCommandQueue")]
     pub fn make_default_on_device(&self) -> Result<()> {
         if !self.handle().is_on_device() {
@@ -215,21 +319,22 @@ impl Queue {
         .map_err(|error| error.about(self.device()))
     }
 
-    /// The context that it belongs to.
+    /// Returns the context that this object belongs to.
     #[inline]
     pub fn context(&self) -> &Context {
         &self.handle().context
     }
 
-    /// The device that it runs commands on.
+    /// Returns the device that the queue runs commands on.
     #[inline]
     pub fn device(&self) -> &Device {
         &self.handle().device
     }
 
-    /// The raw handle, which is valid while `self` is.
+    /// Returns the raw handle, which is valid while `self` is.
     ///
-    /// Other code's commands take their turn among this crate's only inside [`lend`](Self::lend).
+    /// Commands that other code queues through the handle are ordered with this crate's only inside
+    /// [`lend`](Self::lend).
     #[inline]
     pub fn as_raw(&self) -> cl_command_queue {
         self.handle().raw()
@@ -258,11 +363,11 @@ impl Queue {
         &self.shared.spares
     }
 
-    /// Frees the [dropped buffers that it keeps for reuse](crate::Buffer#reuse), after waiting for
-    /// the commands that still use them.
+    /// Frees the [dropped buffers that this queue keeps for reuse](crate::Buffer#reuse), after
+    /// waiting for the commands that still use them.
     ///
-    /// This crate does that by itself when the device runs out of memory. Call it before other
-    /// code, or another process, needs the room.
+    /// This crate does that by itself when the device runs out of memory. Call this method when
+    /// other code, or another process, needs the room.
     pub fn release_spare_memory(&self) {
         self.spares().release();
     }
@@ -297,14 +402,15 @@ impl Queue {
         Ok(self.shared.aside.get_or_init(|| aside))
     }
 
-    /// A new in-order queue of the driver's on the same device, which profiles if this one does.
+    /// Creates another in-order queue in the driver, on the same device. It profiles if this one
+    /// does.
     fn new_handle(&self) -> Result<Arc<QueueHandle>> {
         let plain = self.way_of_waiting();
         let options = if self.handle().is_profiling() { plain.profiling() } else { plain };
         self.context().create_queue(self.device(), &options)
     }
 
-    /// Options that have only this queue's way of waiting.
+    /// Returns default options, except that they wait in the same way as this queue.
     fn way_of_waiting(&self) -> QueueOptions {
         let plain = QueueOptions::new();
         if self.handle().waiting == Waiting::InDriver { plain.spin_while_waiting() } else { plain }
@@ -320,7 +426,8 @@ impl Queue {
 }
 
 impl Shared {
-    /// Whether every command has an event. Out of order, nothing else says when one has ended.
+    /// Returns whether every command needs an event. On an out-of-order queue, nothing else says
+    /// when a command has ended.
     fn needs_events(&self) -> bool {
         !self.scheduler.queue().is_in_order() || self.observer.is_some() || self.is_checked
     }

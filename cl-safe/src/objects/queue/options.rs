@@ -18,7 +18,16 @@ use crate::objects::event::Event;
 use crate::objects::queue::Queue;
 use crate::ordering::{QueueHandle, Waiting};
 
-/// How a [`Queue`] is set up.
+/// The settings of a [`Queue`], to pass to [`Queue::best_with`] or [`Context::queue_with`].
+///
+/// ```
+/// use cl_safe::{Queue, QueueOptions};
+///
+/// let queue = Queue::best_with(QueueOptions::new().profiling().checked())?;
+/// let mut buffer = queue.zeros::<u32>(1024)?;
+/// println!("the fill took {:?}", queue.fill(&mut buffer, 1)?.duration()?);
+/// # Ok::<(), cl_safe::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct QueueOptions {
@@ -33,27 +42,27 @@ pub struct QueueOptions {
     pub(super) spare_memory: Option<usize>,
 }
 
-/// Is told of each command of some queues, as a recorder is.
+/// Something that is told about each command of some queues, such as a recorder.
 pub(crate) trait Observer: fmt::Debug + Send + Sync + RefUnwindSafe {
-    /// Takes on a new queue, and gives the number that it knows the queue by.
+    /// Registers a queue, and returns the number by which the observer knows it.
     fn add_queue(&self, device: &Device) -> usize;
 
     fn note_command(&self, queue: usize, name: &str, given: Instant, event: &Event);
 }
 
 impl QueueOptions {
-    /// A plain queue.
+    /// Returns the defaults, with which a queue runs its commands in order and does not time them.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Records the times that [`Event::duration`](crate::Event::duration) gives.
+    /// Makes the driver time each command, so that [`Event::duration`] works.
     pub fn profiling(self) -> Self {
         self.with(Properties::PROFILING_ENABLE)
     }
 
-    /// Stages [large transfers](Queue::read) with this many threads, up to 8, on any device; zero
-    /// leaves them all to the driver.
+    /// Sets the number of threads, up to 8, that copy [large transfers](Queue::read) through pinned
+    /// memory. The number then applies on any device. Zero leaves all transfers to the driver.
     pub fn staging_threads(self, threads: usize) -> Self {
         Self { staging_threads: Some(threads), ..self }
     }
@@ -63,23 +72,27 @@ impl QueueOptions {
         self.with(Properties::OUT_OF_ORDER_EXEC_MODE_ENABLE)
     }
 
-    /// A queue of `bytes` on the device, for kernels to launch kernels with: a `queue_t` argument.
+    /// Creates the queue on the device, with a size of `bytes`. Kernels take such a queue as a
+    /// `queue_t` argument, and use it to launch other kernels. The host cannot give it commands.
     pub fn on_device(self, bytes: u32) -> Self {
         Self { size: Some(bytes), ..self.out_of_order().with(Properties::ON_DEVICE) }
     }
 
-    /// Like [`on_device`](Self::on_device), and it is the one that `get_default_queue()` gives.
+    /// Like [`on_device`](Self::on_device), and also makes the queue the one that kernels get from
+    /// `get_default_queue()`.
     pub fn default_on_device(self, bytes: u32) -> Self {
         self.on_device(bytes).with(Properties::ON_DEVICE_DEFAULT)
     }
 
-    /// Asks for a priority. It is a hint, left out where `cl_khr_priority_hints` is missing.
+    /// Asks for a priority relative to other queues. This hint is ignored if the device lacks
+    /// `cl_khr_priority_hints`.
     #[doc(alias = "CL_QUEUE_PRIORITY_KHR")]
     pub fn priority(self, priority: QueuePriorityKhr) -> Self {
         Self { priority: Some(priority), ..self }
     }
 
-    /// Asks for speed or thrift. It is a hint, left out where `cl_khr_throttle_hints` is missing.
+    /// Asks the device to favour speed or low power. This hint is ignored if the device lacks
+    /// `cl_khr_throttle_hints`.
     #[doc(alias = "CL_QUEUE_THROTTLE_KHR")]
     pub fn throttle(self, throttle: QueueThrottleKhr) -> Self {
         Self { throttle: Some(throttle), ..self }
@@ -144,25 +157,39 @@ impl QueueOptions {
 }
 
 impl Context {
-    /// A queue on one of this context's devices.
+    /// Creates a queue on `device`, with the default options.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`OtherContext`](crate::ErrorKind::OtherContext) if `device` is not in this context.
     pub fn queue(&self, device: &Device) -> Result<Queue> {
         self.queue_with(device, QueueOptions::new())
     }
 
-    /// A queue on one of this context's devices, set up as `options` say.
+    /// Creates a queue on `device`, with these options.
+    ///
+    /// # Errors
+    ///
+    /// Returns one of these errors:
+    ///
+    /// - [`OtherContext`](crate::ErrorKind::OtherContext) if `device` is not in this context.
+    /// - [`Unsupported`](crate::ErrorKind::Unsupported) if the options ask for an out-of-order
+    ///   queue or a queue on the device, and the device lacks that.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if the size of a queue on the device is
+    ///   zero or too large.
     #[doc(alias("clCreateCommandQueue", "clCreateCommandQueueWithProperties"))]
     #[doc(alias = "clSetCommandQueueProperty")]
     pub fn queue_with(&self, device: &Device, mut options: QueueOptions) -> Result<Queue> {
         self.check_device(device)?;
         options.check(device)?;
-        // In order, commands need no barriers.
+        // This driver ignores barriers, so it gets an in-order queue, which needs none.
         if self.quirks().ignores_barriers {
             options.properties = options.properties & Properties::PROFILING_ENABLE;
         }
         Ok(Queue::with_options(self.create_queue(device, &options)?, &options))
     }
 
-    /// `device` is this context's, and has what `options` ask for.
+    /// Creates the driver's queue. `device` must be in this context, and must support `options`.
     pub(super) fn create_queue(
         &self,
         device: &Device,

@@ -7,9 +7,9 @@ use crate::foundation::error::{Error, ErrorKind, Result};
 use crate::objects::memory::{Buffer, Site, View, ViewMut, allocation_size, zeroed};
 use crate::objects::queue::Queue;
 
-/// These need the `ndarray` feature. An array in any layout but the standard one, such as a
-/// transposed or a strided view, goes through a copy on the host. For an image or a window, the
-/// array is flat, or has its axes in `ndarray`'s order: `[height, width]`.
+/// These methods need the `ndarray` feature. An array that is not in the standard layout, such as a
+/// transposed or a strided view, is first copied on the host. To go with an image or a window, an
+/// array is either flat or has its axes in `ndarray`'s order, which is `[height, width]`.
 impl Queue {
     /// Like [`upload`](Self::upload), for `&array` or a view.
     ///
@@ -22,6 +22,10 @@ impl Queue {
     /// assert_eq!(queue.download_array(&corners, [2, 2])?, array![[1, 4], [3, 6]]);
     /// # Ok::<(), cl_safe::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`upload`](Self::upload) does.
     pub fn upload_array<'a, T: Pod, D: Dimension>(
         &self,
         array: impl Into<ArrayView<'a, T, D>>,
@@ -32,6 +36,11 @@ impl Queue {
     }
 
     /// Like [`write`](Self::write), from `&array` or a view.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](ErrorKind::InvalidInput) if the array's axes do not match those of
+    /// the image or window. Otherwise it fails as [`write`](Self::write) does.
     pub fn write_array<'a, 'b, T: Pod, D: Dimension>(
         &self,
         to: impl Into<ViewMut<'a, T>>,
@@ -46,6 +55,12 @@ impl Queue {
     }
 
     /// Like [`download`](Self::download), into a new array of `shape`.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`LengthMismatch`](ErrorKind::LengthMismatch) if `shape` has another number of
+    /// elements than `from`, or [`InvalidInput`](ErrorKind::InvalidInput) if its axes do not match
+    /// those of the image or window. Otherwise it fails as [`download`](Self::download) does.
     pub fn download_array<'a, T: Pod, S: IntoDimension>(
         &self,
         from: impl Into<View<'a, T>>,
@@ -62,6 +77,11 @@ impl Queue {
     }
 
     /// Like [`read`](Self::read), into `&mut array` or a view.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](ErrorKind::InvalidInput) if the array's axes do not match those of
+    /// the image or window. Otherwise it fails as [`read`](Self::read) does.
     pub fn read_array<'a, 'b, T: Pod, D: Dimension>(
         &self,
         from: impl Into<View<'a, T>>,
@@ -76,7 +96,8 @@ impl Queue {
     }
 }
 
-/// OpenCL gives the width first and `ndarray` last, and the same count would scramble the rows.
+/// Checks the array's axes. OpenCL lists the width first and `ndarray` lists it last, so a mix-up
+/// would keep the count but scramble the rows.
 fn check_axes<T>(site: Site<'_>, shape: &[usize]) -> Result<()> {
     let long = |axes: &[usize]| Vec::from_iter(axes.iter().copied().filter(|len| *len != 1));
     let [bytes, rows, slices] = site.place.shape();

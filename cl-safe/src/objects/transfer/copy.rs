@@ -14,10 +14,17 @@ use crate::objects::queue::Queue;
 use crate::ordering::{Command, Label, enqueue};
 
 impl Queue {
-    /// Starts a copy between buffers, images or parts of them, of the same length.
+    /// Queues a copy from one buffer, image or part of one to another, and returns without waiting.
     ///
-    /// Two windows have the same shape too. An image goes to or from a buffer or a slice of one,
-    /// and SVM and USM each go to their own kind.
+    /// A window can be copied to a window of the same shape, or to a buffer or a slice. An image
+    /// can be copied to an image of the same format and shape, and to or from a buffer or a slice.
+    /// SVM can be copied only to SVM, and USM only to USM.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`LengthMismatch`](crate::ErrorKind::LengthMismatch) if the two sides differ in
+    /// length, or [`InvalidInput`](crate::ErrorKind::InvalidInput) if they are not one of the pairs
+    /// above. It can also fail as [any command can](Queue#how-commands-fail).
     #[doc(alias(
         "clEnqueueCopyBuffer",
         "clEnqueueCopyBufferRect",
@@ -58,8 +65,9 @@ impl Queue {
         self.start(label, &accesses, move |command| unsafe { copy(command, source, target) })
     }
 
-    /// Starts to copy the elements `from` of a buffer or a slice to where `to` is in it, as
-    /// [`slice::copy_within`] does. Ranges that overlap cost a second copy.
+    /// Queues a copy of the elements in the range `from` to the position `to` of the same buffer or
+    /// slice, like [`slice::copy_within`]. If the two ranges overlap, the elements go through a
+    /// temporary buffer.
     ///
     /// ```
     /// let queue = cl_safe::Queue::best()?;
@@ -71,8 +79,9 @@ impl Queue {
     ///
     /// # Errors
     ///
-    /// Either range is not inside the memory, the memory is a window or an image, or the device has
-    /// no room for the second copy.
+    /// Returns [`OutOfBounds`](crate::ErrorKind::OutOfBounds) if either range reaches past the end,
+    /// or [`InvalidInput`](crate::ErrorKind::InvalidInput) if `memory` is a window or an image. It
+    /// can also fail as [any command can](Queue#how-commands-fail).
     pub fn copy_within<'a, T: Pod>(
         &self,
         memory: impl Into<ViewMut<'a, T>>,
@@ -137,7 +146,8 @@ fn copy_type(from: Place, to: Place) -> CommandType {
 }
 
 impl Place {
-    /// Both sides of a copy, of one length, and as rectangles of one shape if either is one.
+    /// Checks that the two sides of a copy match. If either is a rectangle, both are returned as
+    /// rectangles of one shape.
     pub(crate) fn paired<T>(from: Self, to: Self) -> Result<(Self, Self)> {
         if let (Self::Image { image: from, .. }, Self::Image { image: to, .. }) = (from, to) {
             let (from, to) = (from.format, to.format);

@@ -22,10 +22,16 @@ const WORTH_WIDENING: usize = 4096;
 const PART: usize = 1 << 30;
 
 impl Queue {
-    /// Starts to set every element of a buffer, an image or a part of one to `value`.
+    /// Queues a command that sets every element of a buffer, an image or a part of one to `value`.
     ///
-    /// Where the driver has no such command (a window, an image, a value whose size is no power of
-    /// two up to 128, OpenCL 1.1), the elements are written from the host, and the call blocks.
+    /// Usually the call returns without waiting. But drivers cannot fill a window or an image with
+    /// an element, or repeat most values whose size is not a power of two up to 128 bytes, and
+    /// OpenCL 1.1 cannot fill at all. In those cases the elements are written from the host, and
+    /// the call blocks.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [any command can](Queue#how-commands-fail).
     #[doc(alias("clEnqueueFillBuffer", "clEnqueueSVMMemFill", "clEnqueueMemFillINTEL"))]
     pub fn fill<'a, T: Pod>(&self, to: impl Into<ViewMut<'a, T>>, value: T) -> Result<Event> {
         let site = to.into().site;
@@ -54,7 +60,15 @@ impl Queue {
         }
     }
 
-    /// Starts to set every pixel of an image or a region to `color`, which the driver converts.
+    /// Queues a command that sets every pixel of an image or a region to `color`. The driver
+    /// converts the colour to the image's format.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if `to` is not an image, or its
+    /// format needs another kind of [`Color`]. Returns
+    /// [`MissingFunction`](crate::ErrorKind::MissingFunction) before OpenCL 1.2. It can also fail
+    /// as [any command can](Queue#how-commands-fail).
     #[doc(alias = "clEnqueueFillImage")]
     pub fn fill_color<'a, P: Pod>(
         &self,
@@ -83,8 +97,9 @@ impl Queue {
         self.start(Label("fill", CommandType::FILL_IMAGE), &[tracker.write()], fill)
     }
 
-    /// The pixel to fill the buffer of an image with, in place of `color`, if it is an image in a
-    /// buffer. The driver converts the colour in a small image of the same format.
+    /// If `place` is an image that is stored in a buffer, returns the pixel that stands for
+    /// `color`, to fill that buffer with. To convert the colour, the driver fills a small image of
+    /// the same format.
     pub(crate) fn pixel_for_buffer<P: Pod>(&self, place: Place, color: Color) -> Result<Option<P>> {
         let (image, ..) = place.colored(color)?;
         if !matches!(place.in_its_buffer(), Place::Range { .. }) {
@@ -121,7 +136,8 @@ impl Queue {
 type Region = [usize; 3];
 
 impl Place {
-    /// The image, origin and size, with the bits of `color`, if that suits it.
+    /// Returns the image, the region's origin and size, and the bits of `color`, or an error if the
+    /// colour does not suit this place.
     pub(crate) fn colored(self, color: Color) -> Result<(RawImage, Region, Region, [u32; 4])> {
         match self {
             Self::Image { image, origin, size } => {
@@ -140,7 +156,7 @@ pub(crate) struct Pattern {
 }
 
 impl Pattern {
-    /// The longest that drivers take and that repeats to `value`.
+    /// Returns the longest pattern that drivers accept and that gives `value` when it is repeated.
     pub(crate) fn of(value: &impl Pod) -> Option<Self> {
         let value = bytemuck::bytes_of(value);
         let mut pattern = Self { bytes: [0; 128], len: 1 << value.len().trailing_zeros().min(7) };
@@ -149,7 +165,7 @@ impl Pattern {
         value.chunks(first.len()).all(|chunk| chunk == first).then_some(pattern)
     }
 
-    /// Repeats it up to the longest pattern that divides `alignment`.
+    /// Repeats the pattern, up to the greatest length that divides `alignment`.
     fn widen(&mut self, alignment: usize) {
         while self.len < self.bytes.len() && alignment.is_multiple_of(2 * self.len) {
             self.bytes.copy_within(..self.len, self.len);

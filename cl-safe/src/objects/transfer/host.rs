@@ -37,7 +37,8 @@ pub(super) struct Ends {
 }
 
 impl<'a> Host<'a> {
-    /// With all of `slice`, which is mutable if the direction is `Read`.
+    /// Describes a transfer to or from all of `slice`, which must be mutable if the direction is
+    /// `Read`.
     #[inline]
     pub(super) fn dense<T>(
         site: Site<'a>,
@@ -55,7 +56,8 @@ impl<'a> Host<'a> {
         Ok(Self { tracker: site.tracker, ends })
     }
 
-    /// With a window of `slice`, which is mutable if the direction is `Read`.
+    /// Describes a transfer to or from a window of `slice`, which must be mutable if the direction
+    /// is `Read`.
     pub(super) fn window<T>(
         site: Site<'a>,
         direction: Direction,
@@ -148,7 +150,8 @@ impl Ends {
                 Place::Image { image, origin, size } => {
                     let (row, slice) = match image.kind {
                         MemObjectType::IMAGE3D | MemObjectType::IMAGE2D_ARRAY => (row, slice),
-                        // Drivers differ on which pitch parts its layers.
+                        // Drivers disagree about which pitch separates this kind of image's layers,
+                        // so both are set.
                         MemObjectType::IMAGE1D_ARRAY => (row, row),
                         _ => (row, 0),
                     };

@@ -11,11 +11,12 @@ const OPENING: Label<'static> = Label("lend", CommandType::BARRIER);
 const CLOSING: Label<'static> = Label("lent", CommandType::BARRIER);
 
 impl Queue {
-    /// Lets `code` give this queue commands of its own, such as a library's, that use `memory`.
+    /// Lets `code` queue commands that use `memory` through raw handles, as a C library does.
     ///
-    /// They come after the commands that have used it so far, and later ones come after them.
-    /// They cannot be cancelled: behind a [`UserEvent`](crate::UserEvent), they run once it has
-    /// ended, even if it has failed. The call that ends it then waits for the commands before them.
+    /// Those commands run after the commands that have used the memory so far, and later commands
+    /// run after them. They cannot be cancelled: behind a [`UserEvent`](crate::UserEvent), they run
+    /// once that event has ended, even if it has failed. The call that ends the event then waits
+    /// for the commands before them.
     ///
     /// ```
     /// let queue = cl_safe::Queue::best()?;
@@ -30,6 +31,11 @@ impl Queue {
     /// assert_eq!((status, queue.download(&buffer)?), (0, vec![7; 4]));
     /// # Ok::<(), cl_safe::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// Fails as [any command can](Queue#how-commands-fail), either before `code` runs or when its
+    /// commands are recorded afterwards.
     pub fn lend<R>(&self, memory: &[Arg<'_>], code: impl FnOnce() -> R) -> Result<R> {
         let accesses: Vec<_> = memory.iter().filter_map(Arg::access).collect();
         if self.must_hold(OPENING, &accesses)? {
@@ -44,7 +50,8 @@ impl Queue {
         loan.close().map(|()| result)
     }
 
-    /// Records all that the driver's queue has been given as the last use of `accesses`.
+    /// Records all the commands that the driver's queue has been given as the last use of
+    /// `accesses`.
     #[cold]
     pub(crate) fn adopt_commands(&self, accesses: &[Access<'_>]) -> Result<()> {
         let queue = self.without_wait_list();

@@ -1,4 +1,4 @@
-//! Device memory as the host's, for as long as a guard lives.
+//! Maps a device's memory into the host's, for as long as a guard lives.
 
 use std::ffi::c_void;
 use std::marker::PhantomData;
@@ -18,17 +18,32 @@ use crate::objects::memory::{Kind, Place, Rect, Site, Store, SvmKind, UsmKind, V
 use crate::objects::queue::Queue;
 use crate::ordering::{AccessTracker, Command, Label, enqueue};
 
-/// A buffer's elements, as a slice. Dropping it unmaps them.
+/// A guard through which the host uses a buffer's elements as a slice.
+///
+/// [`Queue::map`] returns it. On a device that shares the host's memory, a map can avoid the copy
+/// that a read or a write makes. On other devices, the driver copies the elements to the host and
+/// back. The guard borrows the buffer, so no command can use the buffer meanwhile. Dropping the
+/// guard unmaps the elements.
+///
+/// ```
+/// let queue = cl_safe::Queue::best()?;
+/// let mut buffer = queue.upload(&[3, 1, 2])?;
+/// queue.map(&mut buffer)?.sort();
+/// assert_eq!(queue.download(&buffer)?, [1, 2, 3]);
+/// # Ok::<(), cl_safe::Error>(())
+/// ```
 pub struct Mapped<'a, T>(MappedRows<'a, T>);
 
-/// The rows of an image or a window. Dropping it unmaps them.
+/// A guard through which the host uses the rows of an image or a window. [`Queue::map_rows`]
+/// returns it.
 ///
-/// What lies between the rows is not mapped, so each is a slice of its own.
+/// The memory between the rows is not mapped, so each row is a separate slice. Dropping the guard
+/// unmaps the rows.
 pub struct MappedRows<'a, T> {
     /// `None` when there is nothing to unmap.
     mapping: Option<Mapping<'a>>,
     start: Shared<*mut c_void>,
-    /// In bytes.
+    /// The size and the pitches of the rows, in bytes.
     layout: Rect,
     elements: PhantomData<&'a mut [T]>,
 }
@@ -45,15 +60,27 @@ struct Mapping<'a> {
 }
 
 impl Queue {
-    /// Waits for the commands that use a buffer, and gives it, or a slice of it, to the host.
+    /// Waits for the commands that use a buffer, and then lets the host use it, or a slice of it,
+    /// as a Rust slice.
     ///
-    /// If the guard is forgotten, every later use of the buffer is an error.
+    /// If you forget the guard with `mem::forget`, every later use of the buffer is an error.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](ErrorKind::InvalidInput) for an image or a window, which need
+    /// [`map_rows`](Self::map_rows), and for USM that is on the device. It can also fail as [any
+    /// command can](Queue#how-commands-fail).
     #[doc(alias("clEnqueueMapBuffer", "clEnqueueSVMMap"))]
     pub fn map<'a, T: Pod>(&self, buffer: impl Into<ViewMut<'a, T>>) -> Result<Mapped<'a, T>> {
         self.map_range(buffer.into(), MapFlags::READ | MapFlags::WRITE)
     }
 
-    /// Like [`map`](Self::map), to read. It takes `&mut` too, so that no command can start meanwhile.
+    /// Like [`map`](Self::map), but only for reading, so the driver has nothing to copy back. It
+    /// still takes `&mut`, so that no command can start meanwhile.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`map`](Self::map) does.
     pub fn map_to_read<'a, T: Pod>(
         &self,
         buffer: impl Into<ViewMut<'a, T>>,
@@ -61,7 +88,12 @@ impl Queue {
         self.map_range(buffer.into(), MapFlags::READ).map(ReadOnly)
     }
 
-    /// Like [`map`](Self::map), for an image, a region of one, or a window into a buffer.
+    /// Like [`map`](Self::map), but for an image, a region of an image, or a window into a buffer.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`BadAnswer`](ErrorKind::BadAnswer) if the driver returns rows that overlap or are
+    /// not aligned for `T`. It can also fail as [any command can](Queue#how-commands-fail).
     #[doc(alias = "clEnqueueMapImage")]
     pub fn map_rows<'a, T: Pod>(
         &self,
@@ -70,7 +102,11 @@ impl Queue {
         MappedRows::new(self, grid.into().site, MapFlags::READ | MapFlags::WRITE)
     }
 
-    /// Like [`map_rows`](Self::map_rows), to read.
+    /// Like [`map_rows`](Self::map_rows), but only for reading.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`map_rows`](Self::map_rows) does.
     pub fn map_rows_to_read<'a, T: Pod>(
         &self,
         grid: impl Into<ViewMut<'a, T>>,
@@ -129,7 +165,8 @@ impl<'a, T: Pod> MappedRows<'a, T> {
         rows.check_layout().map(|()| rows)
     }
 
-    /// Slices have to be aligned, and those that can be written must not overlap.
+    /// Checks the driver's pitches, because Rust's slices have to be aligned, and mutable ones must
+    /// not overlap.
     fn check_layout(&self) -> Result<()> {
         let Rect { size: [bytes, rows, slices], pitch: [row, slice], .. } = self.layout;
         let plane = row.checked_mul(rows - 1).and_then(|it| it.checked_add(bytes));
@@ -153,24 +190,31 @@ impl<'a, T: Pod> MappedRows<'a, T> {
 }
 
 impl<T> MappedRows<'_, T> {
-    /// The bytes from one row to the next, and from one slice or layer to the next.
+    /// Returns the distance in bytes from one row to the next, and from one slice or layer to the
+    /// next.
     pub fn pitches(&self) -> [usize; 2] {
         self.layout.pitch
     }
 
-    /// Each row, slice after slice.
+    /// Iterates over the rows. In three dimensions, it goes through one slice or layer after
+    /// another.
     pub fn rows(&self) -> impl ExactSizeIterator<Item = &[T]> {
         // SAFETY: the rows are mapped, aligned and initialised, and no command uses them.
         self.raw_rows().map(|row| unsafe { &*row })
     }
 
-    /// Each row, slice after slice, to write.
+    /// Like [`rows`](Self::rows), but for writing.
     pub fn rows_mut(&mut self) -> impl ExactSizeIterator<Item = &mut [T]> {
         // SAFETY: as in `rows`; they do not overlap, and only `ReadOnly` has a map that is not writable.
         self.raw_rows().map(|row| unsafe { &mut *row })
     }
 
-    /// Unmaps now, to hear of an error that dropping would only log.
+    /// Unmaps the rows now. Unlike dropping the guard, which only logs a failure, this returns it.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Call`](ErrorKind::Call) if the driver refuses. The memory then stays mapped, and
+    /// every later use of it is an error.
     #[doc(alias("clEnqueueUnmapMemObject", "clEnqueueSVMUnmap"))]
     pub fn unmap(mut self) -> Result<()> {
         self.mapping.take().map_or(Ok(()), Mapping::unmap)
@@ -187,7 +231,13 @@ impl<T> MappedRows<'_, T> {
 }
 
 impl<T> Mapped<'_, T> {
-    /// Unmaps now, to hear of an error that dropping would only log.
+    /// Unmaps the elements now. Unlike dropping the guard, which only logs a failure, this returns
+    /// it.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Call`](ErrorKind::Call) if the driver refuses. The memory then stays mapped, and
+    /// every later use of it is an error.
     pub fn unmap(self) -> Result<()> {
         self.0.unmap()
     }
@@ -272,7 +322,8 @@ impl Mapping<'_> {
     }
 }
 
-/// Gives the command that maps, for its caller to wait for. Returns what to unmap, the first byte, and the pitches.
+/// Queues the command that maps `place`, which the caller then waits for. Returns what to unmap,
+/// the first byte, and the pitches.
 ///
 /// # Safety
 ///

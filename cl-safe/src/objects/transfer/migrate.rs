@@ -19,10 +19,16 @@ pub enum Destination {
 }
 
 impl Queue {
-    /// Starts to move memory to where it will be used next, ahead of that use.
+    /// Queues a command that moves memory to where it will be used next, so that the use does not
+    /// have to wait for the move.
     ///
-    /// A memory object moves whole, even when a part is given. Of USM, only the shared kind
-    /// moves ahead, and only to the host.
+    /// A memory object moves as a whole, even if you give only a part of it. For USM, the command
+    /// has an effect only when it moves shared USM to the host.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`MissingFunction`](crate::ErrorKind::MissingFunction) before OpenCL 1.2, or before
+    /// OpenCL 2.1 for SVM. It can also fail as [any command can](Queue#how-commands-fail).
     #[doc(alias(
         "clEnqueueMigrateMemObjects",
         "clEnqueueSVMMigrateMem",
@@ -58,7 +64,8 @@ impl Queue {
                         Kind::Usm(UsmKind::Shared, table) if to == Destination::Host => {
                             enqueue!(command, table, clEnqueueMigrateMemINTEL(at, size, flags))
                         }
-                        // Other kinds never move, and the device has no flag: empty ones are refused.
+                        // Other kinds never move. There is no flag for moving to the device, and
+                        // drivers refuse empty flags.
                         Kind::Usm(..) => command.nothing(),
                     };
                 }

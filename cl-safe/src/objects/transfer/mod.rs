@@ -1,4 +1,4 @@
-//! Moves data between the host and devices, and on them. The calls here block.
+//! Moves data between the host and a device, and within a device. This file has the blocking calls.
 
 #[cfg(feature = "ndarray")]
 mod array;
@@ -27,7 +27,13 @@ use crate::objects::queue::Queue;
 use host::{Direction, Host};
 
 impl Queue {
-    /// The content of a buffer, an image, or a part of one.
+    /// Copies a buffer, an image or a part of one into a new `Vec`. It waits for the commands that
+    /// write to that memory, and for the copy.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if the host has no room for the
+    /// `Vec`. It can also fail as [any command can](Queue#how-commands-fail).
     pub fn download<'a, T: Pod>(&self, from: impl Into<View<'a, T>>) -> Result<Vec<T>> {
         let from = from.into();
         let mut content = zeroed(from.len())?;
@@ -35,11 +41,11 @@ impl Queue {
         Ok(content)
     }
 
-    /// Fills `into` from a buffer, an image, or a part of one, which is as long as it is.
+    /// Copies a buffer, an image or a part of one into the slice `into`, and waits for the copy.
     ///
-    /// On a device with its own memory, this and [`write`](Self::write) move 16 MiB or more of a
-    /// buffer through pinned memory, with 3 to 8 threads, if there are the cores. The queue keeps
-    /// at most 32 MiB for that.
+    /// On a device with its own memory, this and [`write`](Self::write) speed up a buffer's
+    /// transfers of 16 MiB or more. If the host has enough cores, 3 to 8 threads copy the data
+    /// through pinned memory, of which the queue keeps at most 32 MiB.
     ///
     /// ```
     /// let queue = cl_safe::Queue::best()?;
@@ -50,6 +56,11 @@ impl Queue {
     /// assert_eq!(start, [0, 1]);
     /// # Ok::<(), cl_safe::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// Returns [`LengthMismatch`](crate::ErrorKind::LengthMismatch) if the two sides differ in
+    /// length. It can also fail as [any command can](Queue#how-commands-fail).
     #[doc(alias("clEnqueueReadBuffer", "clEnqueueReadImage"))]
     #[inline]
     pub fn read<'a, T: Pod>(&self, from: impl Into<View<'a, T>>, into: &mut [T]) -> Result<()> {
@@ -59,7 +70,13 @@ impl Queue {
         unsafe { host.transfer(self) }
     }
 
-    /// Copies `data` into a buffer, an image, or a part of one, which is as long as it is.
+    /// Copies `data` into a buffer, an image or a part of one. When the call returns, `data` is no
+    /// longer needed.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`LengthMismatch`](crate::ErrorKind::LengthMismatch) if the two sides differ in
+    /// length. It can also fail as [any command can](Queue#how-commands-fail).
     #[doc(alias("clEnqueueWriteBuffer", "clEnqueueWriteImage"))]
     #[inline]
     pub fn write<'a, T: Pod>(&self, to: impl Into<ViewMut<'a, T>>, data: &[T]) -> Result<()> {
@@ -68,7 +85,20 @@ impl Queue {
         unsafe { host.transfer(self) }
     }
 
-    /// Like [`read`](Self::read), into a `window` of `into`, which has the size of `from`.
+    /// Like [`read`](Self::read), but treats `into` as a grid, and fills only its `window`.
+    ///
+    /// # Errors
+    ///
+    /// Returns one of these errors:
+    ///
+    /// - [`OutOfBounds`](crate::ErrorKind::OutOfBounds) if the window's grid has more elements than
+    ///   `into`.
+    /// - [`LengthMismatch`](crate::ErrorKind::LengthMismatch) if `from` and the window differ in
+    ///   length.
+    /// - [`InvalidInput`](crate::ErrorKind::InvalidInput) if they differ in shape, or if `from` is
+    ///   SVM or USM and the window has several rows.
+    ///
+    /// It can also fail as [any command can](Queue#how-commands-fail).
     #[doc(alias = "clEnqueueReadBufferRect")]
     pub fn read_rect<'a, T: Pod>(
         &self,
@@ -81,7 +111,11 @@ impl Queue {
         unsafe { host.transfer(self) }
     }
 
-    /// Like [`write`](Self::write), from a `window` of `data`, which has the size of `to`.
+    /// Like [`write`](Self::write), but treats `data` as a grid, and copies only its `window`.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`read_rect`](Self::read_rect) does.
     #[doc(alias = "clEnqueueWriteBufferRect")]
     pub fn write_rect<'a, T: Pod>(
         &self,

@@ -13,7 +13,8 @@ use crate::objects::event::Event;
 use crate::objects::memory::{View, ViewMut};
 use crate::objects::queue::Queue;
 
-/// Starts transfers with memory that is borrowed for `'host`. [`scope`] makes one.
+/// Starts transfers that borrow host memory for `'host`. The [`scope`](crate::scope) function
+/// creates one.
 #[derive(Debug)]
 pub struct Scope<'host> {
     events: Mutex<Vec<Event>>,
@@ -21,7 +22,11 @@ pub struct Scope<'host> {
     borrows: PhantomData<fn(&'host ()) -> &'host ()>,
 }
 
-/// Runs `work`, then waits for every transfer that it started, even after an error or a panic.
+/// Runs `work`, which can start transfers that borrow ordinary slices, and then waits for all of
+/// those transfers.
+///
+/// Like `std::thread::scope`, it waits even if `work` returns an error or panics. That is what
+/// makes the borrows safe.
 ///
 /// ```
 /// let queue = cl_safe::Queue::best()?;
@@ -34,6 +39,10 @@ pub struct Scope<'host> {
 /// assert_eq!(copy, data);
 /// # Ok::<(), cl_safe::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Returns the error of `work`, or else the error of the first transfer that failed.
 pub fn scope<'host, R>(work: impl FnOnce(&Scope<'host>) -> Result<R>) -> Result<R> {
     let scope = Scope { events: Mutex::default(), borrows: PhantomData };
     let result = work(&scope)?;
@@ -41,7 +50,13 @@ pub fn scope<'host, R>(work: impl FnOnce(&Scope<'host>) -> Result<R>) -> Result<
 }
 
 impl<'host> Scope<'host> {
-    /// Like [`Queue::read`], but returns at once.
+    /// Like [`Queue::read`], but returns without waiting. `into` stays borrowed until the scope
+    /// ends.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`LengthMismatch`](crate::ErrorKind::LengthMismatch) if the two sides differ in
+    /// length. It can also fail as [any command can](Queue#how-commands-fail).
     pub fn read<'a, T: Pod>(
         &self,
         queue: &Queue,
@@ -51,7 +66,13 @@ impl<'host> Scope<'host> {
         self.start(queue, &Host::dense(from.into().site, Direction::Read, into)?)
     }
 
-    /// Like [`Queue::write`], but returns at once.
+    /// Like [`Queue::write`], but returns without waiting. `data` stays borrowed until the scope
+    /// ends.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`LengthMismatch`](crate::ErrorKind::LengthMismatch) if the two sides differ in
+    /// length. It can also fail as [any command can](Queue#how-commands-fail).
     pub fn write<'a, T: Pod>(
         &self,
         queue: &Queue,
@@ -75,7 +96,7 @@ impl<'host> Scope<'host> {
         Ok(event)
     }
 
-    /// Waits for all of them, and gives the first error.
+    /// Waits for all the transfers, and returns the first error.
     fn wait(&self) -> Result<()> {
         let events = mem::take(&mut *lock(&self.events));
         events.iter().map(Event::wait).fold(Ok(()), Result::and)
@@ -84,7 +105,8 @@ impl<'host> Scope<'host> {
 
 impl Drop for Scope<'_> {
     fn drop(&mut self) {
-        // Only an error or a panic leaves any, and that is what the caller hears of.
+        // Transfers remain only after an error or a panic, and the caller is told about that
+        // instead.
         _ = self.wait();
     }
 }

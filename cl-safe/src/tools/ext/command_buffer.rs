@@ -19,32 +19,41 @@ use crate::objects::kernel::{Arg, Kernel, Signature, WorkSize};
 use crate::objects::queue::Queue;
 use crate::ordering::{Access, AccessTracker, Command, Label};
 
-/// Commands that cost one call to run again. [`Queue::record_commands`] makes one.
+/// A sequence of commands that is recorded once, and can then be run again with a single call.
 ///
-/// The extension is provisional, so a driver's revision has to have the signatures of the bindings.
+/// [`Queue::record_commands`] creates one, and [`replay`](Self::replay) runs it. The extension is
+/// provisional, so it works only with drivers whose revision has the same signatures as the
+/// bindings.
 #[doc(alias = "cl_command_buffer_khr")]
 pub struct CommandBuffer {
     raw: Shared<cl_command_buffer_khr>,
     pub(super) table: KhrCommandBuffer,
     pub(super) queue: Queue,
-    /// Whether it writes, for each allocation that it uses.
+    /// For each allocation that the commands use, whether they write to it.
     uses: HashMap<u64, bool>,
     last_replay: Option<Event>,
-    /// Keeps it alive while a replay is held.
+    /// Keeps the driver's command buffer alive while a replay is held.
     tracker: Arc<AccessTracker>,
 }
 
-/// Takes the commands of a [`CommandBuffer`], which run one after another.
+/// Records the commands of a [`CommandBuffer`]. They will run one after another.
 pub struct CommandRecorder {
     pub(super) commands: CommandBuffer,
     last: Option<cl_sync_point_khr>,
 }
 
-/// The arguments that every `clCommand*KHR` function ends with, but for the very last.
+/// The arguments that order a command after the previous one. Every `clCommand*KHR` function takes
+/// them just before its last argument.
 pub(super) type Order = (u32, *const cl_sync_point_khr, *mut cl_sync_point_khr);
 
 impl Queue {
-    /// Records the commands that `record` gives, to replay on this queue.
+    /// Calls `record`, and returns the commands that it has recorded, to replay on this queue.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`MissingExtension`](crate::ErrorKind::MissingExtension) if the device lacks a
+    /// matching revision of `cl_khr_command_buffer`, [`Call`](crate::ErrorKind::Call) if the driver
+    /// cannot record for this queue, or the error that `record` returns.
     #[doc(alias("clCreateCommandBufferKHR", "clFinalizeCommandBufferKHR"))]
     pub fn record_commands(
         &self,
@@ -66,6 +75,12 @@ impl Queue {
 
 impl CommandRecorder {
     /// Records a launch.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) for a slice of an ordinary buffer
+    /// that does not begin at the buffer's start. It also refuses the ranges and arguments that
+    /// [`Kernel::launch`] does.
     ///
     /// # Safety
     ///
@@ -115,7 +130,8 @@ impl CommandRecorder {
         })
     }
 
-    /// Has `record` add a command that touches `uses`, after the last one.
+    /// Calls `record` to add a command that accesses `uses`, and orders it after the previous
+    /// command.
     pub(super) fn record<'a>(
         &mut self,
         uses: impl IntoIterator<Item = Access<'a>>,
@@ -147,7 +163,12 @@ impl CommandBuffer {
         }
     }
 
-    /// Wraps a command buffer that other code has made.
+    /// Wraps a command buffer that other code has created.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`MissingExtension`](crate::ErrorKind::MissingExtension) if the queue's device lacks
+    /// a matching revision of `cl_khr_command_buffer`.
     ///
     /// # Safety
     ///
@@ -166,10 +187,18 @@ impl CommandBuffer {
         Ok(Self::new(queue, table, raw))
     }
 
-    /// Waits for the last replay, and starts another.
+    /// Waits for the previous replay to end, and then queues the commands again.
     ///
-    /// It borrows again all the `memory` and samplers that were recorded, in any order, and with
-    /// `&mut` what is written. That shows them to be alive and not mapped.
+    /// `memory` lists all the memory and samplers that were recorded, in any order. Pass what the
+    /// commands write with `&mut`. Borrowing these objects again proves that they are alive and not
+    /// mapped.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if `memory` lacks a recorded
+    /// object, or has `&` for one that is written. Returns [`Call`](crate::ErrorKind::Call) if the
+    /// driver fails to wait for the previous replay. It can also fail as [any command
+    /// can](Queue#how-commands-fail).
     #[doc(alias = "clEnqueueCommandBufferKHR")]
     pub fn replay(&mut self, memory: &[Arg<'_>]) -> Result<Event> {
         let mut uses: Vec<_> = memory.iter().filter_map(Arg::access).collect();
@@ -206,7 +235,7 @@ impl CommandBuffer {
         Ok(self.last_replay.insert(event).clone())
     }
 
-    /// The raw handle, which is valid while `self` is.
+    /// Returns the raw handle, which is valid while `self` is.
     pub fn as_raw(&self) -> cl_command_buffer_khr {
         self.raw.0
     }

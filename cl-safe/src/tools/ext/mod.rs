@@ -1,12 +1,19 @@
-//! Extensions.
+//! OpenCL's extensions, which add functions that only some drivers have.
 //!
-//! [`Semaphore`] and, with the `beta` feature, `CommandBuffer` are safe. Every extension's functions
-//! also have a table here, which [`Device::extension`](crate::Device::extension) loads. Its methods
-//! keep their C names and take raw handles, and so are `unsafe`, but:
+//! Two extensions have a safe wrapper: [`Semaphore`], and `CommandBuffer` with the `beta` feature.
+//! Every extension also has a table of its functions here, which
+//! [`Device::extension`](crate::Device::extension) loads. The guide lists
+//! [the drivers that each has run on](crate::guide::extensions).
 //!
-//! - they take slices, and work out each count; slices that share one have to agree, or be empty;
-//! - an empty slice or `None` is a null pointer, and a property list needs no zero at its end;
-//! - a failure is an [`Error`](crate::Error), a list is a `Vec`, and a query has accessors.
+//! A table's methods keep their C names and take raw handles, so they are `unsafe`. They are still
+//! easier to call than the C functions:
+//!
+//! - They take slices, and work out each count. Slices that share a count must have the same length,
+//!   or be empty; otherwise the method returns [`InvalidInput`](crate::ErrorKind::InvalidInput).
+//! - An empty slice or `None` becomes a null pointer, and a property list needs no zero at its end.
+//! - A list comes back as a `Vec`, and a query has a method for each key.
+//! - A status other than success becomes a [`Call`](crate::ErrorKind::Call) error, and a function that
+//!   the driver lacks becomes [`MissingFunction`](crate::ErrorKind::MissingFunction).
 //!
 //! ```
 //! use cl_safe::{Buffer, Ownership, Queue, ext, raw};

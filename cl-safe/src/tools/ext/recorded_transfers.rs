@@ -11,7 +11,8 @@ use crate::objects::image::Color;
 use crate::objects::memory::{Place, Site, Store, View, ViewMut};
 use crate::objects::transfer::{Pattern, copy_objects};
 
-/// Calls a `clCommand*KHR` function with the arguments that all have around its own.
+/// Calls a `clCommand*KHR` function, and supplies the leading and trailing arguments that all of
+/// them share.
 macro_rules! command {
     ($commands:ident, $order:ident, $function:ident($($argument:expr),*)) => {
         call!(
@@ -22,7 +23,15 @@ macro_rules! command {
 }
 
 impl CommandRecorder {
-    /// Records what [`Queue::copy`](crate::Queue::copy) does, for buffers and images.
+    /// Records a copy between buffers or images, as [`Queue::copy`](crate::Queue::copy) would queue
+    /// it.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`LengthMismatch`](crate::ErrorKind::LengthMismatch) if the two sides differ in
+    /// length, [`InvalidInput`](crate::ErrorKind::InvalidInput) for SVM, USM, or a pair that
+    /// `Queue::copy` refuses, or [`OtherContext`](crate::ErrorKind::OtherContext) for memory of
+    /// another context.
     #[doc(alias("clCommandCopyBufferKHR", "clCommandCopyBufferRectKHR", "clCommandCopyImageKHR"))]
     pub fn copy<'a, 'b, T: Pod>(
         &mut self,
@@ -54,7 +63,13 @@ impl CommandRecorder {
         })
     }
 
-    /// Records a fill of a buffer or a slice, with a value whose size is a power of two up to 128.
+    /// Records a fill of a buffer or a slice.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) for a window, an image, SVM or USM,
+    /// and for a value that does not repeat a pattern whose size is a power of two up to 128 bytes.
+    /// Returns [`OtherContext`](crate::ErrorKind::OtherContext) for memory of another context.
     #[doc(alias = "clCommandFillBufferKHR")]
     pub fn fill<'a, T: Pod>(&mut self, to: impl Into<ViewMut<'a, T>>, value: T) -> Result<()> {
         let Site { tracker, place } = to.into().site;
@@ -73,7 +88,14 @@ impl CommandRecorder {
         }
     }
 
-    /// Records what [`Queue::fill_color`](crate::Queue::fill_color) does.
+    /// Records a fill of an image, as [`Queue::fill_color`](crate::Queue::fill_color) would queue
+    /// it.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if `to` is not an image or its
+    /// format needs another kind of [`Color`], or [`OtherContext`](crate::ErrorKind::OtherContext)
+    /// for an image of another context.
     #[doc(alias = "clCommandFillImageKHR")]
     pub fn fill_color<'a, P: Pod>(
         &mut self,

@@ -18,15 +18,17 @@ use crate::objects::event::Event;
 use crate::objects::queue::Queue;
 use crate::ordering::{AccessTracker, Command, Label, enqueue};
 
-/// Lets one queue signal and another wait, again and again. Dropping it waits for its commands.
+/// Lets one queue signal and another wait, any number of times.
 ///
-/// Signals and waits have to take turns, which is checked.
+/// Unlike an event, a semaphore can be reused, and can be shared with another API such as Vulkan.
+/// Signals and waits have to alternate, starting with a signal. Dropping a semaphore waits for its
+/// commands.
 #[doc(alias = "cl_semaphore_khr")]
 pub struct Semaphore {
     raw: Shared<cl_semaphore_khr>,
     table: KhrSemaphore,
     tracker: Arc<AccessTracker>,
-    /// `None` for one that other code may signal or wait for too.
+    /// This is `None` if other code may also signal the semaphore or wait for it.
     is_signalled: Option<bool>,
     /// The last step that the driver has, and the held ones after it, with whether each signals.
     /// Each waits for the one before, so when one is cancelled, the later ones are too.
@@ -34,7 +36,12 @@ pub struct Semaphore {
 }
 
 impl Context {
-    /// A semaphore for the queues of `device`, not signalled.
+    /// Creates a semaphore for the queues of `device`. It starts out not signalled.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`OtherContext`](crate::ErrorKind::OtherContext) if `device` is not in this context,
+    /// or [`MissingExtension`](crate::ErrorKind::MissingExtension) if it lacks `cl_khr_semaphore`.
     #[doc(alias = "clCreateSemaphoreWithPropertiesKHR")]
     pub fn semaphore(&self, device: &Device) -> Result<Semaphore> {
         self.check_device(device)?;
@@ -64,7 +71,12 @@ impl Context {
 }
 
 impl Semaphore {
-    /// Wraps a binary semaphore that other code has made, such as one imported from Vulkan.
+    /// Wraps a binary semaphore that other code has created, such as one imported from Vulkan.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`MissingExtension`](crate::ErrorKind::MissingExtension) if no device of the context
+    /// has `cl_khr_semaphore`.
     ///
     /// # Safety
     ///
@@ -89,13 +101,24 @@ impl Semaphore {
         })
     }
 
-    /// Has `queue` signal it, after the commands so far.
+    /// Makes `queue` signal the semaphore once its commands so far have ended.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if the previous signal has not been
+    /// waited for. It can also fail as [any command can](Queue#how-commands-fail).
     #[doc(alias = "clEnqueueSignalSemaphoresKHR")]
     pub fn signal(&mut self, queue: &Queue) -> Result<Event> {
         self.step(queue, true)
     }
 
-    /// Has `queue` wait for its signal, before later commands.
+    /// Makes the later commands of `queue` wait for the semaphore's signal. The call itself does
+    /// not block.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if no signal has been queued since
+    /// the previous wait. It can also fail as [any command can](Queue#how-commands-fail).
     #[doc(alias = "clEnqueueWaitSemaphoresKHR")]
     pub fn wait(&mut self, queue: &Queue) -> Result<Event> {
         self.step(queue, false)
@@ -155,12 +178,12 @@ impl Semaphore {
         }
     }
 
-    /// The context that it belongs to.
+    /// Returns the context that this object belongs to.
     pub fn context(&self) -> &Context {
         &self.tracker.context
     }
 
-    /// The raw handle, which is valid while `self` is.
+    /// Returns the raw handle, which is valid while `self` is.
     pub fn as_raw(&self) -> cl_semaphore_khr {
         self.raw.0
     }
