@@ -136,6 +136,11 @@ pub use types::KernelType;
 ///
 /// assert_eq!((Body::NAME, size_of::<Body>()), ("Body", 32));
 /// ```
+///
+/// The [trait's page](trait@types::KernelType) covers generic structs.
+///
+/// All the derives work if you rename this crate in `Cargo.toml`. If you reach it through another
+/// crate's re-export, give its path with `#[cl_safe(crate = path::to::cl_safe)]`.
 pub use cl_safe_macros::KernelType;
 
 /// Turns a table of keys into a type and an accessor for each.
