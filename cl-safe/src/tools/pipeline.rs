@@ -21,11 +21,15 @@ const FEWEST_LANES: usize = 3;
 const MOST_IN_FLIGHT: usize = 4 * FEWEST_LANES;
 const CHUNK_BYTES: usize = 2 << 20;
 
-/// Turns each element of `I` into one of `O`, chunk by chunk, for data of any size.
+/// Streams data of any size through a device, turning each element of `I` into one of `O`.
 ///
-/// It has 3 to 8 lanes, or one on a CPU, each with a queue, and room for a chunk of both
-/// types on the device. Data that is not [`Pinned`] takes that room again in pinned
-/// memory, and a thread for each lane to copy it.
+/// A plain program uploads, computes and downloads one after the other, so the bus is idle in one
+/// direction or both, and all the data has to fit on the device. A pipeline cuts the data into
+/// *chunks* and has several under way: one goes up while another is computed and a third comes
+/// down. You give [`run`](Self::run) a closure that queues the kernels for one [`Chunk`], and the
+/// pipeline makes the transfers.
+///
+/// # Example
 ///
 /// ```
 /// use cl_safe::{Buffer, Pipeline, Queue};
@@ -43,6 +47,26 @@ const CHUNK_BYTES: usize = 2 << 20;
 /// assert_eq!(roots, [4.0; 3000]);
 /// # Ok::<(), cl_safe::Error>(())
 /// ```
+///
+/// # When it helps
+///
+/// It suits work in which each chunk of the output depends only on the same chunk of the input.
+/// Tables that every chunk reads can stay in buffers of your own.
+///
+/// | The data | What limits the speed |
+/// |---|---|
+/// | is in [`Pinned`] memory, on a GPU | the bus, which carries both directions at once |
+/// | is in ordinary slices, on a GPU | the threads that copy it to and from pinned memory |
+/// | is on a CPU device | the same cores copy and compute, so only memory is saved |
+///
+/// Each chunk costs several calls of the driver. On a fast bus, larger
+/// [chunks](Self::with_chunk_len) can be quicker than the default.
+///
+/// # Memory and threads
+///
+/// A pipeline has 3 to 8 *lanes*, or one on a CPU. A lane is a queue, and room on the device for a
+/// chunk of each type. Data that is not [`Pinned`] takes that room again in pinned memory, and a
+/// thread for each lane during a run. The room is kept between runs, so keep the pipeline too.
 #[derive(Debug)]
 pub struct Pipeline<I, O> {
     lanes: Vec<Lane<I, O>>,
@@ -88,12 +112,21 @@ impl<I: Pod + Sync + Send, O: Pod + Send> Pipeline<I, O> {
     /// A pipeline on the device of `queue`, with chunks of 2 MiB.
     ///
     /// Its own queues have the wait list and the recorder of that one, but not its commands.
+    ///
+    /// # Errors
+    ///
+    /// The device may have no room for the chunks, or refuse more queues. A type of no size is
+    /// invalid input.
     pub fn new(queue: &Queue) -> Result<Self> {
         let widest = size_of::<I>().max(size_of::<O>()).max(1);
         Self::with_chunk_len(queue, CHUNK_BYTES.div_ceil(widest))
     }
 
     /// A pipeline with chunks of `chunk_len` elements, as when those have to be whole rows.
+    ///
+    /// # Errors
+    ///
+    /// As for [`new`](Self::new). A `chunk_len` of zero is invalid input too.
     pub fn with_chunk_len(queue: &Queue, chunk_len: usize) -> Result<Self> {
         if chunk_len == 0 {
             return Err(Error::invalid_input("a pipeline's chunks cannot be empty"));
@@ -114,9 +147,13 @@ impl<I: Pod + Sync + Send, O: Pod + Send> Pipeline<I, O> {
 
     /// Fills `output` from `input`, which is as long, with the commands that `compute` queues.
     ///
-    /// `compute` gets each chunk once, one at a time, in no fixed order. Once it returns an error,
-    /// no more chunks start. A command that fails on the device ends the run too, a few chunks
-    /// later. Either leaves `output` incomplete.
+    /// `compute` gets each chunk once, one at a time, in no fixed order and on any thread.
+    ///
+    /// # Errors
+    ///
+    /// Slices of different lengths are an [`ErrorKind::LengthMismatch`]. An error from `compute` is
+    /// passed on, and no more chunks start. A command that fails on the device ends the run too, a
+    /// few chunks later. Either leaves `output` incomplete, and the pipeline usable.
     pub fn run(
         &mut self,
         input: &[I],

@@ -21,6 +21,7 @@ mod pointers;
 mod programs;
 mod provoked;
 mod recording;
+mod reuse;
 mod slices;
 mod streaming;
 mod tracing;

@@ -21,6 +21,7 @@ mod ordering;
 mod programs;
 mod recording;
 mod refusals;
+mod reuse;
 mod selection;
 mod sharing;
 mod streaming;

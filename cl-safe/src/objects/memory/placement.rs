@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use bytemuck::Pod;
 use cl_raw::values::MemFlags;
 
+use super::spares::Content;
 use super::{allocation_size, in_host, with_room};
 use crate::discovery::context::Context;
 use crate::foundation::error::Result;
@@ -209,11 +210,20 @@ impl Queue {
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         static ZEROS: LazyLock<Vec<u8>> = LazyLock::new(|| vec![0; CHEAPER_THAN_A_COMMAND]);
         let size = allocation_size::<T>(self.context(), len)?;
-        match ZEROS.get(..size) {
-            Some(zeros) if self.observer().is_none() && self.device().shares_host_memory()? => {
-                Ok(Buffer::new(Self::create_unkept(self.context(), zeros)?.storage, len))
-            }
-            _ => self.zeros_in(BufferOptions::new(), len),
+        // A recording shows the fill of each new buffer.
+        if len == 0 || self.observer().is_some() {
+            return self.zeros_in(BufferOptions::new(), len);
+        }
+        if !self.device().shares_host_memory()? {
+            self.zero_ahead(size);
+        } else if let Some(zeros) = ZEROS.get(..size) {
+            return Ok(Buffer::new(Self::create_unkept(self.context(), zeros)?.storage, len));
+        }
+        match self.take_unused(size) {
+            Some((memory, Content::Zeros)) => Ok(Buffer::new(memory, len)),
+            Some((memory, Content::Old)) => self.zeroed(Buffer::new(memory, len)),
+            // SAFETY: every element is written here.
+            None => self.zeroed(unsafe { self.create(len, None)? }),
         }
     }
 
@@ -252,9 +262,7 @@ impl Queue {
         place: P,
         len: usize,
     ) -> Result<Buffer<T, P::Storage>> {
-        let mut buffer = place.allocate(self, len.max(1), Private(()))?;
-        // A fill that failed later would leave the buffer uninitialised.
-        self.aside()?.fill(&mut buffer, T::zeroed())?.wait()?;
+        let buffer = self.zeroed(place.allocate(self, len.max(1), Private(()))?)?;
         Ok(if len == 0 { buffer.emptied() } else { buffer })
     }
 
@@ -264,11 +272,19 @@ impl Queue {
     ///
     /// Its content is undefined, and reaches neither the host nor a user before it is written.
     pub(crate) unsafe fn scratch(&self, size: usize) -> Result<Buffer<u8>> {
-        match self.spares().take_any(size.max(1)) {
+        match self.take_any(size.max(1)) {
             Some(memory) => Ok(Buffer::new(memory, size)),
             // SAFETY: the caller's promise is the same.
             None => unsafe { self.create(size, None) },
         }
+    }
+
+    /// Zeroes a new buffer and waits, since a fill that failed later would leave it uninitialised.
+    fn zeroed<T: Pod, S: Storage>(&self, mut buffer: Buffer<T, S>) -> Result<Buffer<T, S>> {
+        self.aside()?.fill(&mut buffer, T::zeroed())?.wait()?;
+        // Its first command then needs no marker on the second queue.
+        buffer.tracker().forget_commands();
+        Ok(buffer)
     }
 
     /// Writes all of a new buffer, and waits until the device has the data.
@@ -281,13 +297,14 @@ impl Queue {
         if !self.handle().is_idle() {
             self.finish()?;
         }
+        buffer.tracker().forget_commands();
         Ok(buffer)
     }
 
     /// A spare for `len` elements, whose old content the caller writes over.
     fn reuse<T>(&self, len: usize) -> Result<Option<Buffer<T>>> {
-        let spare = self.spares().take_unused(allocation_size::<T>(self.context(), len)?);
-        Ok(spare.map(|memory| Buffer::new(memory, len)))
+        let spare = self.take_unused(allocation_size::<T>(self.context(), len)?);
+        Ok(spare.map(|(memory, _)| Buffer::new(memory, len)))
     }
 
     /// A new plain buffer, which this queue keeps for reuse when it is dropped.
@@ -302,7 +319,7 @@ impl Queue {
             // SAFETY: the flags take no pointer, and the caller writes every element.
             None => unsafe { Buffer::with_properties(context, len, flags, &[], null_mut())? },
         };
-        self.spares().adopt(&mut buffer.storage, allocation_size::<T>(context, len)?);
+        self.adopt(&mut buffer.storage, allocation_size::<T>(context, len)?);
         Ok(buffer)
     }
 

@@ -1,4 +1,4 @@
-//! Moves large, ordinary slices through pinned chunks, which several threads fill and empty.
+//! Moves ordinary slices through pinned chunks, which several threads fill and empty if they are large.
 //!
 //! A driver does the same with one thread, which copies more slowly than the bus carries.
 
@@ -18,8 +18,10 @@ use crate::ordering::{AccessTracker, Waiting};
 
 /// Smaller transfers do not repay the start of the threads.
 const SMALLEST: usize = 16 << 20;
-/// Up to this size, a read and a copy from pinned memory are as fast as a read to ordinary memory.
-const LANDING: usize = 256 << 10;
+/// A read of up to this size is left to the driver, unless that would mean a long wait in it.
+const SMALL_READ: usize = 64 << 10;
+/// A read that is too small for threads lands in pinned memory in parts of this size.
+const LANDING_CHUNK: usize = 1 << 20;
 const CHUNK: usize = 2 << 20;
 /// A thread copies one chunk while the device has the other.
 const CHUNKS_PER_THREAD: usize = 2;
@@ -45,6 +47,11 @@ fn kept_pinned<'a>(
         *kept = queue.pinned(size).inspect_err(|error| log::debug!("not staging: {error}")).ok();
     }
     kept.as_mut()
+}
+
+/// The offset and size of each part of `size` bytes.
+fn parts(size: usize, longest: usize) -> impl Iterator<Item = (usize, usize)> {
+    (0..size).step_by(longest).map(move |at| (at, longest.min(size - at)))
 }
 
 /// The two ends of a transfer, in bytes.
@@ -100,36 +107,60 @@ impl Host<'_> {
     unsafe fn read(&self, queue: &Queue) -> Result<()> {
         let is_next = || queue.handle().is_idle() && queue.is_fast([self.access()]);
         let may_sleep = queue.handle().waiting == Waiting::Sleeping && !is_next();
+        let is_worth_landing = match self.ends.place.bytes() {
+            ..=SMALL_READ => may_sleep,
+            _ => {
+                queue.context().quirks().waits_spin
+                    && queue.staging().threads != Some(0)
+                    && !queue.context().has_pinned(self.ends.start.0)
+            }
+        };
         // SAFETY: the caller's promise is the same.
         queue.handle().outlasting(|| unsafe {
+            if is_worth_landing && let Some(landed) = self.read_through_landing(queue) {
+                return landed;
+            }
             if may_sleep {
-                if let Some(landed) = self.read_through_landing(queue) {
-                    return landed;
-                }
                 queue.wait_for_uses(self.access())?;
             }
             self.leave_to_driver(queue)
         })
     }
 
-    /// Makes a small read through pinned memory, whose end can be polled at no cost in time.
+    /// Makes a read through pinned memory, on this thread alone. Its end can be polled at no cost
+    /// in time, and NVIDIA's driver takes up to three times as long to fill an ordinary slice.
     ///
     /// # Safety
     ///
     /// As for [`transfer`](Self::transfer).
     unsafe fn read_through_landing(&self, queue: &Queue) -> Option<Result<()>> {
-        let Place::Range { size: size @ ..=LANDING, .. } = self.ends.place else { return None };
+        let Place::Range { size: size @ ..SMALLEST, .. } = self.ends.place else { return None };
         let mut landing = queue.staging().landing.try_lock().ok()?;
-        let landing = &mut kept_pinned(&mut landing, queue, LANDING)?[..size];
+        let landing = kept_pinned(&mut landing, queue, CHUNKS_PER_THREAD * LANDING_CHUNK)?;
+        if size > LANDING_CHUNK {
+            let (route, ready) = (self.route(queue)?, queue.wait_for_uses(self.access()));
+            // SAFETY: each part is inside both ends, which nothing else uses by now.
+            return Some(
+                ready.and_then(|()| unsafe { route.carry(landing, parts(size, LANDING_CHUNK)) }),
+            );
+        }
         let mut ends = self.ends;
         ends.start = Shared(landing.as_mut_ptr().cast());
-        // SAFETY: the landing is as long as the range, and is locked until the read has ended.
+        // SAFETY: the landing holds the range, and is locked until the read has ended.
         let mut read = |command| unsafe { ends.enqueue(command, false) };
         let landed = queue.start_and_wait(ends.label(), self.access(), &mut read);
         // SAFETY: the caller vouches for the slice, which is as long as the range.
         let copy =
             |()| unsafe { landing.as_ptr().copy_to_nonoverlapping(self.ends.start.0.cast(), size) };
         Some(landed.map(copy))
+    }
+
+    /// The way for its chunks, if it is a range of a buffer.
+    fn route(&self, queue: &Queue) -> Option<Route<'_>> {
+        let Ends { place, direction, start: host, .. } = self.ends;
+        let Place::Range { store, start, .. } = place else { return None };
+        let (queue, tracker) = (queue.without_wait_list(), self.tracker);
+        Some(Route { queue, direction, tracker, store, start, host })
     }
 
     /// Makes the transfer, unless it is better left to the driver.
@@ -139,27 +170,14 @@ impl Host<'_> {
     /// As for [`transfer`](Self::transfer).
     #[cold]
     unsafe fn stage(&self, queue: &Queue) -> Option<Result<()>> {
-        let Ends { place: Place::Range { store, start, size }, direction, start: host, .. } =
-            self.ends
-        else {
-            return None;
-        };
-        let threads = threads(queue)?;
-        if queue.context().has_pinned(host.0) {
+        let (route, threads) = (self.route(queue)?, threads(queue)?);
+        if queue.context().has_pinned(route.host.0) {
             return None;
         }
         let mut staging = queue.staging().chunks.try_lock().ok()?;
         let staging = kept_pinned(&mut staging, queue, threads * CHUNKS_PER_THREAD * CHUNK)?;
         let rooms = staging.chunks_mut(CHUNKS_PER_THREAD * CHUNK);
-        let route = Route {
-            queue: queue.without_wait_list(),
-            direction,
-            tracker: self.tracker,
-            store,
-            start,
-            host,
-        };
-        let parts = Jobs::new((0..size).step_by(CHUNK).map(|at| (at, CHUNK.min(size - at))));
+        let parts = Jobs::new(parts(self.ends.place.bytes(), CHUNK));
         // The chunks need no order of their own: all earlier uses end before them, and they
         // before this call.
         let ready = queue.wait_for_uses(self.access());
@@ -181,14 +199,15 @@ impl Route<'_> {
     ///
     /// # Safety
     ///
-    /// The parts are inside both ends, at most a chunk long, and nothing else touches them.
+    /// The parts are inside both ends, each fits a chunk of `room`, and nothing else touches them.
     unsafe fn carry(
         &self,
         room: &mut [u8],
         mut parts: impl Iterator<Item = (usize, usize)>,
     ) -> Result<()> {
         let idle = |chunk| Flight { event: None, chunk, part: (0, 0) };
-        let mut flights: VecDeque<_> = room.chunks_mut(CHUNK).map(idle).collect();
+        let mut flights: VecDeque<_> =
+            room.chunks_mut(room.len() / CHUNKS_PER_THREAD).map(idle).collect();
         while let Some(mut flight) = flights.pop_front() {
             // SAFETY: the caller's promise is the same.
             unsafe {

@@ -1,0 +1,170 @@
+//! The dropped buffers that a queue keeps: how many, until when, and what they show.
+
+use cl_safe::*;
+use cl_tests::mock::{self, Allocation, Faults, Object};
+
+use crate::support::{add, assert_fails, sibling};
+
+fn keeping(queue: &Queue, bytes: usize) -> Result<Queue> {
+    queue.context().queue_with(queue.device(), QueueOptions::new().spare_memory(bytes))
+}
+
+/// A card, and one whose driver gets NVIDIA's treatment.
+fn platforms() -> [Object; 2] {
+    ["Mock", "NVIDIA CUDA"].map(|name| Object::platform(name).with_device(Object::card("Card")))
+}
+
+/// Leaves `queue` a spare of `len` sevens, which a kernel has yet to write.
+fn drop_in_use(queue: &Queue, len: usize) -> Result<MemoryId> {
+    let mut buffer = queue.zeros(len)?;
+    add(queue, &mut buffer, 7).map(|()| buffer.id())
+}
+
+#[test]
+fn a_dropped_buffer_serves_the_next_of_its_size_with_none_of_its_content() {
+    mock::run(|queue, driver| {
+        let id = queue.upload(&[7u8; 100])?.id();
+        let zeros = queue.zeros::<u32>(25)?;
+        assert_eq!((zeros.id(), queue.download(&zeros)?), (id, vec![0; 25]));
+        drop(zeros);
+        let other_size = queue.zeros::<u8>(99)?;
+        let uploaded = queue.upload(&[1u16; 50])?;
+        assert_eq!((uploaded.id(), queue.download(&uploaded)?), (id, vec![1; 50]));
+        assert_eq!((other_size.id() == id, driver.count("clCreateBuffer")), (false, 2));
+        Ok(())
+    });
+}
+
+#[test]
+fn a_queue_keeps_the_newest_within_its_bytes_and_a_count() {
+    mock::run(|queue, driver| {
+        let in_use = || driver.memory_in_use(queue.device());
+        for (limit, sizes, kept) in [
+            (250, vec![100, 101, 102], 203),
+            (250, vec![100, 251], 100),
+            (0, vec![1], 0),
+            (1 << 20, (1..=100).collect(), (37..=100).sum()),
+        ] {
+            let queue = keeping(queue, limit)?;
+            sizes.into_iter().try_for_each(|size| queue.zeros::<u8>(size).map(drop))?;
+            assert_eq!(in_use(), kept);
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn spares_are_freed_on_request_and_with_their_queue() {
+    mock::run(|queue, driver| {
+        let (other, in_use) = (sibling(queue)?, || driver.memory_in_use(queue.device()));
+        drop_in_use(&other, 25)?;
+        other.release_spare_memory();
+        assert_eq!((in_use(), driver.pending()), (0, 0));
+
+        let outlives_its_queue = other.zeros::<u8>(10)?;
+        drop((other.zeros::<u8>(100)?, other));
+        assert_eq!(in_use(), 10);
+        drop(outlives_its_queue);
+        assert_eq!(in_use(), 0);
+        Ok(())
+    });
+}
+
+#[test]
+fn every_queues_spares_are_given_back_when_the_device_runs_out() {
+    for allocation in [Allocation::Eager, Allocation::Lazy] {
+        let small = Object::card("Card").with_memory_limit(100, allocation);
+        mock::run_on(small.on_platform(), |queue, driver| {
+            let other = keeping(queue, 100)?;
+            drop_in_use(&other, 10)?;
+            let large = queue.zeros::<u8>(80)?;
+            assert_eq!(driver.memory_in_use(queue.device()), large.len());
+            assert_fails(queue.zeros::<u8>(30), "out of memory");
+            drop(large);
+            queue.release_spare_memory();
+
+            drop_in_use(&other, 10)?;
+            let mut uploaded = queue.upload(&[1; 20])?;
+            add(queue, &mut uploaded, 1)?;
+            assert_eq!(queue.download(&uploaded)?, [2; 20]);
+            Ok(())
+        });
+    }
+}
+
+#[test]
+fn a_buffer_is_not_handed_out_while_a_command_uses_it() {
+    mock::run(|queue, _| {
+        let (other, gate) = (sibling(queue)?, queue.context().user_event()?);
+        let (mut running, mut held) = (queue.zeros(4)?, queue.zeros(4)?);
+        add(&other, &mut running, 7)?;
+        add(&other.after(&[&gate])?, &mut held, 7)?;
+        drop((running, held));
+        let fresh = [queue.zeros::<u32>(4)?, queue.upload(&[0; 4])?];
+        gate.complete()?;
+        other.finish()?;
+        assert_eq!([queue.download(&fresh[0])?, queue.download(&fresh[1])?], [[0; 4]; 2]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_busy_queue_zeroes_a_spare_ahead_of_its_next_use() {
+    for (platform, len) in [4, 10_000].into_iter().flat_map(|len| platforms().map(|it| (it, len))) {
+        mock::run_on(platform, |queue, driver| {
+            let id = drop_in_use(queue, len)?;
+            let _meanwhile = queue.zeros::<u32>(len)?;
+            queue.finish()?;
+            let (zeros, calls) = driver.calls_in(|| queue.zeros::<u32>(len));
+            assert!(!calls.iter().any(|it| it.starts_with("clEnqueue")), "{calls:?}");
+            let zeros = zeros?;
+            assert_eq!((zeros.id(), queue.download(&zeros)?), (id, vec![0; len]));
+            Ok(())
+        });
+    }
+}
+
+#[test]
+fn old_content_stays_hidden_when_the_zeroing_fails() {
+    for platform in platforms() {
+        mock::run_on(platform, |queue, driver| {
+            let (old, mut busy) = (queue.upload(&[7u32; 4])?, queue.zeros(1)?);
+            add(queue, &mut busy, 1)?;
+            drop(old);
+            let failing_devices = vec![queue.device().clone()];
+            driver.play(Faults { failing_devices, ..Faults::default() });
+            assert!(queue.zeros::<u32>(4).is_err());
+            _ = queue.finish();
+            driver.play(Faults::default());
+            let fresh = [queue.zeros::<u32>(4)?, queue.zeros(4)?];
+            assert_eq!([queue.download(&fresh[0])?, queue.download(&fresh[1])?], [[0; 4]; 2]);
+            Ok(())
+        });
+    }
+}
+
+#[test]
+fn a_buffer_whose_handle_other_code_may_have_is_not_kept() {
+    mock::run(|queue, driver| {
+        assert!(!queue.zeros::<u8>(100)?.as_raw().is_null());
+        assert_eq!(driver.memory_in_use(queue.device()), 0);
+        Ok(())
+    });
+}
+
+#[test]
+fn reads_of_every_size_share_one_pinned_landing_on_nvidia() {
+    let [_, nvidia] = platforms();
+    mock::run_on(nvidia, |queue, driver| {
+        let data: Vec<u32> = (0..700_000).collect();
+        let buffer = queue.upload(&data)?;
+        queue.download(&buffer)?;
+        for range in [1..20_000, 3..262_147, 5..262_150, 7..700_000] {
+            let (pinned, buffers) = (driver.traffic().pinned, driver.count("clCreateBuffer"));
+            assert!(queue.download(buffer.slice(range.clone())?)? == data[range.clone()]);
+            assert_eq!(driver.traffic().pinned - pinned, 4 * range.len());
+            assert_eq!(driver.count("clCreateBuffer"), buffers);
+        }
+        Ok(())
+    });
+}
