@@ -2,7 +2,7 @@
 
 use std::hint::black_box;
 
-use crate::binding::{Binding, Field, Ours, rows};
+use crate::binding::{Binding, Direct, Field, Ours, rows};
 use crate::contest::{C, OURS, Sample, contest, time};
 
 const QUERIES: usize = 20_000;
@@ -69,7 +69,11 @@ pub(crate) fn commands(field: &mut Field) -> Vec<bool> {
 }
 
 /// `count` launches of one work item, and the wait for them.
-fn launches(binding: &mut impl Binding, count: usize, rounds: u32) -> impl FnMut() -> Sample {
+pub(crate) fn launches(
+    binding: &mut impl Binding,
+    count: usize,
+    rounds: u32,
+) -> impl FnMut() -> Sample {
     let (x, mut y, mut a) = (binding.ones(1), binding.buffer(1), 0.0);
     move || {
         a += 1.0;
@@ -81,6 +85,14 @@ fn launches(binding: &mut impl Binding, count: usize, rounds: u32) -> impl FnMut
         assert_eq!(binding.first_of(&y), a);
         sample
     }
+}
+
+/// The kernel's last argument that makes it run for about `seconds`.
+pub(crate) fn rounds_lasting(c: &mut Direct, seconds: f64) -> u32 {
+    const TRIAL: u32 = 1 << 20;
+    let mut trial = launches(c, 1, TRIAL);
+    let fastest = (0..5).map(|_| trial().seconds).fold(f64::MAX, f64::min);
+    (f64::from(TRIAL) * seconds / fastest) as u32
 }
 
 pub(crate) fn awaiting(field: &mut Field) -> Vec<bool> {
@@ -96,12 +108,7 @@ pub(crate) fn awaiting(field: &mut Field) -> Vec<bool> {
             sample
         }
     }
-    const TRIAL: u32 = 1 << 20;
-    let rounds = {
-        let mut trial = launches(&mut field.c, 1, TRIAL);
-        let fastest = (0..5).map(|_| trial().seconds).fold(f64::MAX, f64::min);
-        (f64::from(TRIAL) * 0.5e-3 / fastest) as u32
-    };
+    let rounds = rounds_lasting(&mut field.c, 0.5e-3);
     let mut rows = rows!(field, launches(1, rounds) for c "C", c_again "C again");
     rows.extend(rows!(field, awaited(rounds) for ours "cl-safe"));
     let outcome =

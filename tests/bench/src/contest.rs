@@ -25,6 +25,13 @@ unsafe impl GlobalAlloc for Counting {
         unsafe { System.alloc(layout) }
     }
 
+    // The default would write the zeros, which the system's allocator often need not.
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        // SAFETY: the caller's promise is the same.
+        unsafe { System.alloc_zeroed(layout) }
+    }
+
     unsafe fn dealloc(&self, start: *mut u8, layout: Layout) {
         // SAFETY: the caller's promise is the same.
         unsafe { System.dealloc(start, layout) }
@@ -146,12 +153,14 @@ impl Outcome {
         if applies { self.target(row, text, allowed) } else { self }
     }
 
-    pub(crate) fn allocations(mut self, most: u32) -> Self {
+    pub(crate) fn allocations(self, most: u32) -> Self {
         let is_met = self.sample(OURS).allocations <= most.into();
-        println!(
-            "  {}: {OURS} makes at most {most} allocations",
-            if is_met { "met" } else { "MISSED" }
-        );
+        self.require(is_met, &format!("{OURS} makes at most {most} allocations"))
+    }
+
+    /// Judges a target that is not a time, and so gets no allowance for noise.
+    pub(crate) fn require(mut self, is_met: bool, text: &str) -> Self {
+        println!("  {}: {text}", if is_met { "met" } else { "MISSED" });
         self.is_met &= is_met;
         self
     }

@@ -137,6 +137,7 @@ unsafe extern "system" fn answer(
     size: &mut usize,
 ) -> i32 {
     let bytes: &[u8] = match key {
+        raw::CL_DEVICE_TYPE => &cl_safe::DeviceType::CPU.raw().to_ne_bytes(),
         raw::CL_KERNEL_NUM_ARGS => &4u32.to_ne_bytes(),
         raw::CL_KERNEL_FUNCTION_NAME => b"axpy\0",
         _ => return raw::CL_INVALID_VALUE,

@@ -4,9 +4,12 @@ mod binding;
 mod calls;
 mod contest;
 mod devices;
+mod everyday;
 mod idle_driver;
 mod reuse;
+mod threads;
 mod transfers;
+mod waits;
 
 use std::process::ExitCode;
 
@@ -29,10 +32,13 @@ struct Arguments {
 /// Runs its contests, and gives whether each met its targets.
 type Group = fn(&mut Field) -> Vec<bool>;
 
-const GROUPS: [(&str, Group); 8] = [
+const GROUPS: [(&str, Group); 11] = [
     ("queries", calls::queries),
     ("commands", calls::commands),
     ("idle", idle_driver::launch),
+    ("threads", threads::launches),
+    ("everyday", everyday::all),
+    ("waits", waits::all),
     ("transfers", transfers::all),
     ("pool", reuse::pool),
     ("cache", reuse::cache),

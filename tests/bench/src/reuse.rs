@@ -75,5 +75,10 @@ pub(crate) fn cache(field: &mut Field) -> Vec<bool> {
     let mut rows = rows!(field, built() for c "C", c_again "C again");
     rows.extend(rows!(field, loaded(&cache) for ours "cl-safe"));
     let outcome = contest("A kernel: from source in C, from the cache in cl-safe", 9, rows);
-    vec![outcome.target(OURS, "is at least 20 x a build", |it| it.of(C) / 20.0).is_met()]
+    let is_judged = field.device.platform().name().unwrap() != "NVIDIA CUDA";
+    if !is_judged {
+        println!("  not judged: this driver's binary is PTX, which it compiles again on loading");
+    }
+    let text = "is at least 20 x a build";
+    vec![outcome.target_if(is_judged, OURS, text, |it| it.of(C) / 20.0).is_met()]
 }

@@ -5,10 +5,11 @@ use std::cell::RefCell;
 use cl_safe::{Chunk, Pipeline};
 
 use crate::binding::{Binding, Direct, Field, Opencl3, Ours, rows};
-use crate::contest::{C, OURS, Sample, contest, time};
+use crate::contest::{C, C_AGAIN, OURS, Outcome, Sample, contest, time};
 
 const LEN: usize = 64 << 20;
 const ROUNDS: usize = 15;
+const BOTH_WAYS: &str = "C, both ways, no kernel";
 
 /// Host memory for both directions. The rows of a contest may share it.
 struct Ends<'a> {
@@ -76,9 +77,16 @@ fn both_ways<'a>(c: &'a Direct, ends: &'a RefCell<Ends<'_>>) -> impl FnMut() -> 
     }
 }
 
-fn pipelined<'a>(ours: &Ours, ends: &'a RefCell<Ends<'_>>) -> Box<dyn FnMut() -> Sample + 'a> {
-    let (mut pipeline, mut kernel) =
-        (Pipeline::new(&ours.queue).unwrap(), ours.kernel.try_clone().unwrap());
+fn pipelined<'a>(
+    ours: &Ours,
+    chunk_len: Option<usize>,
+    ends: &'a RefCell<Ends<'_>>,
+) -> Box<dyn FnMut() -> Sample + 'a> {
+    let pipeline = match chunk_len {
+        Some(len) => Pipeline::with_chunk_len(&ours.queue, len),
+        None => Pipeline::new(&ours.queue),
+    };
+    let (mut pipeline, mut kernel) = (pipeline.unwrap(), ours.kernel.try_clone().unwrap());
     Box::new(move || {
         ends.borrow_mut().checked(2.0, |input, output| {
             // SAFETY: both buffers have the chunk's elements.
@@ -90,6 +98,12 @@ fn pipelined<'a>(ours: &Ours, ends: &'a RefCell<Ends<'_>>) -> Box<dyn FnMut() ->
     })
 }
 
+/// On a CPU every row makes the same call, which is one `memcpy`. Rows differ by where their buffers
+/// lie in memory, which more rounds do not even out, so the fastest row is only the luckiest.
+fn slowest_other(outcome: &Outcome) -> f64 {
+    [C, C_AGAIN, "opencl3", "ocl"].map(|row| outcome.of(row)).into_iter().fold(0.0, f64::max)
+}
+
 pub(crate) fn all(field: &mut Field) -> Vec<bool> {
     let (mut met, is_gpu) = (Vec::new(), field.is_gpu);
     let (mut input, mut output) = (vec![0.0; LEN], vec![0.0; LEN]);
@@ -99,12 +113,13 @@ pub(crate) fn all(field: &mut Field) -> Vec<bool> {
     {
         let outcome =
             contest(&format!("{title}, 256 MiB"), ROUNDS, rows!(field, one_way(ordinary, up)));
-        let (text, factor) = if is_gpu {
-            ("is at least 2 x the peers", 2.0)
-        } else {
-            ("is no slower than the peers", 1.0)
+        let outcome = match is_gpu {
+            true => outcome.target(OURS, "is at least 2 x the peers", |it| it.faster_peer() / 2.0),
+            false => outcome.target(OURS, "takes at most 1.05 x the slowest other row", |it| {
+                1.05 * slowest_other(it)
+            }),
         };
-        met.push(outcome.target(OURS, text, |it| it.faster_peer() / factor).is_met());
+        met.push(outcome.is_met());
     }
 
     let [mut input, mut output] = [(); 2].map(|()| field.ours.queue.pinned(LEN).unwrap());
@@ -127,16 +142,21 @@ pub(crate) fn all(field: &mut Field) -> Vec<bool> {
     let bus_pinned = &Ends::new(bus.pinned(LEN), bus.pinned(LEN));
     let (from_slices, from_pinned) = ("cl-safe pipeline", "cl-safe pipeline, pinned");
     let pipelines = [
-        (from_slices, pipelined(&field.ours, ordinary)),
-        (from_pinned, pipelined(&field.ours, pinned)),
+        (from_slices, pipelined(&field.ours, None, ordinary)),
+        (from_pinned, pipelined(&field.ours, None, pinned)),
+        ("4 MiB chunks", pipelined(&field.ours, Some(1 << 20), ordinary)),
+        ("4 MiB chunks, pinned", pipelined(&field.ours, Some(1 << 20), pinned)),
     ];
     let mut rows = rows!(field, round_trip(ordinary));
     rows.push(("opencl3, pinned", Box::new(round_trip(&mut peer, peers_pinned))));
-    rows.push(("C, both ways, no kernel", Box::new(both_ways(&bus, bus_pinned))));
+    rows.push((BOTH_WAYS, Box::new(both_ways(&bus, bus_pinned))));
     rows.extend(pipelines);
     let outcome = contest("256 MiB up, kernel, down", ROUNDS, rows)
         .target_if(is_gpu, from_slices, "is at least 2 x the peers", |it| it.faster_peer() / 2.0)
-        .target_if(is_gpu, from_pinned, "is at least 8 x the peers", |it| it.faster_peer() / 8.0);
+        .target(from_slices, "is no slower than plain calls", |it| it.of(OURS))
+        .target_if(is_gpu, from_pinned, "takes at most 1.10 x the bus's limit", |it| {
+            it.of(BOTH_WAYS) * 1.10
+        });
     met.push(outcome.is_met());
     met
 }

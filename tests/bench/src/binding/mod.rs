@@ -3,6 +3,7 @@
 mod c;
 mod ours;
 mod peers;
+mod plain;
 
 use std::ffi::CStr;
 
@@ -11,6 +12,7 @@ use cl_safe::Device;
 pub(crate) use c::Direct;
 pub(crate) use ours::{Axpy, Ours};
 pub(crate) use peers::{Ocl, Opencl3};
+pub(crate) use plain::{Plain, PlainOpencl3, PlainOurs};
 
 pub(crate) const SOURCE: &str = "
     kernel void axpy(float a, global const float *x, global float *y, uint rounds) {
