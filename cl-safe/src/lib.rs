@@ -137,7 +137,7 @@ pub use types::KernelType;
 /// assert_eq!((Body::NAME, size_of::<Body>()), ("Body", 32));
 /// ```
 ///
-/// The [trait's page](trait@types::KernelType) covers generic structs.
+/// The [trait's page](trait@types::KernelType#generic-structs) covers generic structs.
 ///
 /// All the derives work if you rename this crate in `Cargo.toml`. If you reach it through another
 /// crate's re-export, give its path with `#[cl_safe(crate = path::to::cl_safe)]`.

@@ -45,6 +45,8 @@ pub(crate) struct Quirks {
     pub(crate) uses_freed_sub_devices: bool,
     /// It crashes on commands for an `image1d_buffer_t`, or runs them on the wrong pixels.
     pub(crate) mishandles_buffer_images: bool,
+    /// It crashes on the launch of a kernel that writes to an `image1d_buffer_t`.
+    pub(crate) cannot_write_buffer_images: bool,
     /// It crashes on a sub-buffer, or ignores its origin, in a copy of a window or an image.
     pub(crate) mishandles_sub_buffers: bool,
     /// It links in the calling thread, and gives a program that failed only to the callback. It
@@ -114,6 +116,7 @@ impl Quirks {
             drops_quotes: is_before(4),
             uses_freed_sub_devices: is_before(7),
             mishandles_buffer_images: is_before(7),
+            cannot_write_buffer_images: is_before(7),
             mishandles_sub_buffers: is_before(7),
             links_like_pocl: true,
             ..Self::default()

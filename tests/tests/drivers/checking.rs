@@ -109,3 +109,8 @@ fn correct_launches_give_the_same_results_in_place_and_behind_a_user_event() -> 
     assert_eq!(queue.download(&values)?, [0.0, 2.0]);
     Ok(())
 }
+
+#[test]
+fn a_check_never_waits_for_a_user_event_that_another_thread_has_put_in_its_way() -> Result<()> {
+    cl_tests::random_program::run(PROGRAM.context(), 0..2)
+}

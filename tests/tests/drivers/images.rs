@@ -7,6 +7,7 @@ use cl_safe::{
     Buffer, Color, Format, Image1d, Image1dArray, Image1dBuffer, Image2d, Image2dArray, Image3d,
     Layers, Pod, Queue, Result, Sampler, SamplerOptions,
 };
+use cl_tests::Driver;
 
 use crate::{PROGRAM, assert_refused, queue, run_once};
 
@@ -103,6 +104,22 @@ fn a_kernel_reads_every_other_kind_of_image() -> Result<()> {
     unsafe { run_once::<Seconds<'_>>(&PROGRAM, "seconds", &queue, arguments)? };
     assert_eq!(queue.download(&to)?, [1, 3, 2, 4, 6]);
     assert_eq!(queue.download(&in_buffer.into_buffer().unwrap())?, pixels[2..]);
+    Ok(())
+}
+
+#[test]
+fn a_kernel_writes_an_image_in_a_buffer_where_the_driver_survives_that() -> Result<()> {
+    let source =
+        "kernel void k(write_only image1d_buffer_t to) { write_imageui(to, 1, (uint4)7); }";
+    let (queue, program) = (queue(), PROGRAM.context().build(source)?);
+    let mut image = queue.zeros::<Rgba>(2)?.into_image(Format::plain())?;
+    // SAFETY: one work item writes a pixel of the image, whose channels are unsigned.
+    let ran =
+        unsafe { run_once::<(&mut Image1dBuffer<Rgba>,)>(&program, "k", &queue, (&mut image,)) };
+    match Driver::under_test() {
+        Driver::Pocl3 => assert_refused(ran, "PoCL 7 or later"),
+        _ => assert_eq!(ran.and_then(|()| queue.download(&image))?, [[0; 4], [7; 4]]),
+    }
     Ok(())
 }
 

@@ -82,10 +82,10 @@ fn a_failed_link_shows_its_log() -> Result<()> {
     let source = "int helper(int); kernel void k(global int *to) { *to = helper(1); }";
     let linked = PROGRAM.context().link(&[&PROGRAM.context().compile(source, &[], "")?], "");
     match (linked, Driver::under_test()) {
-        // These two find out when the kernel is made.
-        (Ok(program), Driver::Oclgrind | Driver::Nvidia) => {
-            assert!(program.kernel::<Dynamic>("k").is_err())
-        }
+        // It finds out when the kernel is made.
+        (Ok(program), Driver::Oclgrind) => assert!(program.kernel::<Dynamic>("k").is_err()),
+        // It gives no program, and so no log.
+        (linked, Driver::Nvidia) => assert!(linked.is_err_and(|error| error.status().is_some())),
         (linked, _) => assert_refused(linked, "helper"),
     }
     Ok(())

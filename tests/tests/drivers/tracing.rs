@@ -38,7 +38,7 @@ fn a_sink_sees_decoded_calls_and_every_reference_released() {
         ("clCreateKernel", "kernel_name: \"saxpy\", errcode_ret: CL_SUCCESS) -> 0x"),
         ("clSetKernelArg", "arg_index: 0, arg_size: 4, arg_value: <00000040>) -> CL_SUCCESS"),
         ("clEnqueueNDRangeKernel", "global_work_size: [4], local_work_size: NULL"),
-        ("clEnqueueReadBuffer", "blocking_read: true"),
+        ("clEnqueueReadBuffer", "offset: 0, size: 16"),
     ] {
         assert!(line(function).contains(part), "{}", line(function));
     }

@@ -22,7 +22,16 @@ const STEPS: [(Step, &[&str]); 18] = [
     (semaphores, &[]),
     (command_buffers, &["clWaitForEvents"]),
     (pinned, &["clEnqueueUnmap"]),
-    (staged, &["clCreateBuffer", "clCreateCommandQueue", "clEnqueueMap", "clEnqueueUnmap"]),
+    (
+        staged,
+        &[
+            "clCreateBuffer",
+            "clCreateCommandQueue",
+            "clEnqueueMap",
+            "clEnqueueUnmap",
+            "clWaitForEvents",
+        ],
+    ),
     (pipeline, &["clEnqueueUnmap", "clWaitForEvents"]),
     (
         pool,
@@ -35,7 +44,7 @@ const STEPS: [(Step, &[&str]); 18] = [
             "clEnqueueMarker",
         ],
     ),
-    (split, &[]),
+    (split, &["clCreateBuffer"]),
     (recorder, &[]),
     (cache, &["clGet", "clCreateKernelsInProgram", "clCreateProgramWithBinary", "clBuildProgram"]),
 ];

@@ -280,7 +280,7 @@ impl<S: Shape, P: Pod> Image<S, P> {
     ) -> Result<Self> {
         pixel_count::<S, P>(context, shape)?;
         // SAFETY: the caller's promise is the same.
-        let handle = with_room(|| unsafe {
+        let handle = with_room(context, || unsafe {
             create(context, &format.raw(), &describe(shape), flags, properties, host)
         });
         Ok(Self::new(Memory::new(handle?, context), format, shape, None))

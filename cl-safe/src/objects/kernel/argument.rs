@@ -225,6 +225,12 @@ impl<'a> Arg<'a> {
         matches!(self.bound.value, Value::Range { store: Store::Object(_), start: 1.., .. })
     }
 
+    #[inline(always)]
+    pub(super) fn writes_buffer_image(&self) -> bool {
+        let Parameter { passing, element, .. } = *self.parameter;
+        passing == Passing::Image { writes: true } && element == "image1d_buffer_t"
+    }
+
     /// Returns the same argument, but with `memory` as its value.
     pub(super) fn replaced(self, memory: cl_mem, access: Access<'a>) -> Self {
         let bound = Bound { value: Value::Handle(Shared(memory.cast())), access: Some(access) };

@@ -172,6 +172,12 @@ impl<S: Signature> Kernel<S> {
         if S::PARAMETERS.is_none() {
             self.check_parameters(arguments.iter().map(|argument| argument.parameter))?;
         }
+        if arguments.iter().any(Arg::writes_buffer_image)
+            && queue.context().quirks().cannot_write_buffer_images
+        {
+            let feature = "writes to an `image1d_buffer_t` in a kernel";
+            return Err(Error::unsupported(queue.device(), feature, "PoCL 7 or later"));
+        }
         match arguments.iter().map(Arg::local_bytes).fold(0, usize::saturating_add) {
             0 if self.limits.are_slack => Ok(range),
             bytes => self.limits.apply(self, queue.device(), range, bytes),

@@ -282,6 +282,9 @@ impl UntypedKernel {
     }
 
     /// Returns the raw handle, which is valid while `self` is.
+    ///
+    /// Before you launch it, set any argument again that was last a slice of a buffer. The memory
+    /// that stood in for the slice may have been freed.
     #[inline]
     pub fn as_raw(&self) -> cl_kernel {
         self.handle.raw()

@@ -3,8 +3,10 @@
 use super::Arg;
 use super::stand_in::StandIns;
 use crate::foundation::error::Result;
+use crate::objects::event::Event;
 use crate::objects::memory::{Place, Site, View};
 use crate::objects::queue::Queue;
+use crate::objects::transfer::Transfer;
 
 /// The content of every zone that a launch must leave as it is.
 pub(super) struct Snapshot<'a> {
@@ -18,7 +20,7 @@ struct Zone<'a> {
     site: Site<'a>,
     /// The offset in bytes from the argument's first element to the start of the zone.
     offset: isize,
-    content: Vec<u8>,
+    content: Transfer<Vec<u8>>,
 }
 
 /// A change to a zone.
@@ -29,11 +31,12 @@ pub(super) struct StrayWrite {
 }
 
 impl<'a> Snapshot<'a> {
+    /// Starts to read the zones.
     pub(super) fn take(
         queue: &'a Queue,
         arguments: &[Arg<'_>],
         stand_ins: &'a StandIns<'_>,
-    ) -> Result<Self> {
+    ) -> Self {
         let writes = arguments.iter().filter_map(Arg::access).filter(|access| access.writes);
         let written: Vec<_> = writes.map(|access| access.tracker.id).collect();
         let mut zones = Vec::new();
@@ -44,27 +47,38 @@ impl<'a> Snapshot<'a> {
             let read_only = if is_written { 0 } else { size };
             for (at, size) in [(start + size, guard), (start - guard, guard), (start, read_only)] {
                 let site = site.at(Place::Range { store, start: at, size });
-                let (offset, content) =
-                    (at.wrapping_sub(start) as isize, queue.download(View::new(site))?);
+                let (offset, content) = (at.wrapping_sub(start) as isize, read(queue, site));
                 zones.push(Zone { argument, site, offset, content });
             }
         }
-        Ok(Self { queue, zones })
+        Self { queue, zones }
     }
 
-    /// Finds the first zone that has changed, and returns the change in it that is nearest to its
-    /// buffer.
-    pub(super) fn first_change(&self) -> Result<Option<StrayWrite>> {
-        for zone in &self.zones {
-            let now: Vec<u8> = self.queue.download(View::new(zone.site))?;
-            if now == zone.content {
+    /// Waits for `launch`, finds the first zone that has changed, and returns the change in it
+    /// that is nearest to its buffer.
+    ///
+    /// It finds nothing if a user event holds back any of the commands, because this thread may be
+    /// the one that is to end that event.
+    pub(super) fn first_change(self, launch: &Event) -> Result<Option<StrayWrite>> {
+        let after: Vec<_> = self.zones.iter().map(|zone| read(self.queue, zone.site)).collect();
+        let reads = self.zones.iter().map(|zone| &zone.content).chain(&after);
+        if reads.flat_map(Transfer::event).chain([launch]).any(|it| it.handle().is_undecided()) {
+            return Ok(None);
+        }
+        launch.wait()?;
+        for (Zone { argument, offset, content, .. }, after) in self.zones.into_iter().zip(after) {
+            let (before, after) = (content.wait()?, after.wait()?);
+            if before == after {
                 continue;
             }
-            let mut changed = (0..now.len()).filter(|at| now[*at] != zone.content[*at]);
-            let nearest = if zone.offset < 0 { changed.next_back() } else { changed.next() };
-            let offset = |at| zone.offset + at as isize;
-            return Ok(nearest.map(|at| StrayWrite { argument: zone.argument, offset: offset(at) }));
+            let mut changed = (0..after.len()).filter(|at| after[*at] != before[*at]);
+            let nearest = if offset < 0 { changed.next_back() } else { changed.next() };
+            return Ok(nearest.map(|at| StrayWrite { argument, offset: offset + at as isize }));
         }
         Ok(None)
     }
+}
+
+fn read(queue: &Queue, site: Site<'_>) -> Transfer<Vec<u8>> {
+    queue.start_read(View::<u8>::new(site), vec![0; site.place.bytes()])
 }

@@ -57,9 +57,7 @@ impl<S: Signature> Kernel<S> {
         from_event: fn(Event) -> R,
     ) -> Result<R> {
         self.check_contexts(arguments)?;
-        // A check waits for the launch, and this thread may be the one to release a held one.
-        let is_checked = queue.context().checks_launches()
-            && !queue.must_hold(self.label(), &accesses(arguments))?;
+        let is_checked = queue.context().checks_launches();
         // SAFETY: the caller's promise is the same, the contexts have been checked, and each
         // stand-in has the bytes of its argument.
         unsafe {
@@ -73,13 +71,15 @@ impl<S: Signature> Kernel<S> {
                 return self.give_as_they_are(queue, range, given, submit, from_event);
             }
             let before = is_checked.then(|| Snapshot::take(&copying, arguments, &stand_ins));
-            let before = before.transpose()?;
             let launch = self.give_as_they_are(queue, range, given, Queue::start_now, |it| it)?;
             let all = stand_ins.copy_back(launch.clone())?;
             let Some(before) = before else { return Ok(from_event(all)) };
-            all.wait().map_err(|error| error.about(format_args!("`{}`", self.name)))?;
-            match before.first_change()? {
+            // Code that launches the raw handle expects the arguments that it knows.
+            self.set_values(arguments.iter().map(Arg::value))?;
+            let stray = before.first_change(&all);
+            match stray.map_err(|error| error.about(format_args!("`{}`", self.name)))? {
                 Some(stray) => Err(self.stray_write(stray, arguments)),
+                None if all.handle().is_undecided() => Ok(from_event(all)),
                 None => Ok(from_event(launch)),
             }
         }

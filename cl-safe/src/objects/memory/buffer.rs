@@ -202,7 +202,7 @@ impl<T: Pod> Buffer<T> {
         }
         let (list, raw, flags) = (terminated(properties), context.as_raw(), flags.raw());
         // SAFETY: the caller vouches for the arguments, and the result is a new reference.
-        let handle = with_room(|| unsafe {
+        let handle = with_room(context, || unsafe {
             match properties {
                 [] => create!(core, clCreateBuffer(raw, flags, size, host)),
                 _ => create!(

@@ -63,7 +63,9 @@ impl Context {
         let handle = unsafe {
             Owned::new(
                 core,
-                with_room(|| create!(core, clCreatePipe(self.as_raw(), 0, size, packets, null())))?,
+                with_room(self, || {
+                    create!(core, clCreatePipe(self.as_raw(), 0, size, packets, null()))
+                })?,
             )
         };
         Ok(Pipe { pipe: UntypedPipe(Memory::new(handle, self)), packet: PhantomData })

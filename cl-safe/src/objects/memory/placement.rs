@@ -19,10 +19,10 @@ const DIRECT_UPLOAD: usize = 1 << 20;
 /// less than waiting for a command does.
 const CHEAPER_THAN_A_COMMAND: usize = 256 << 10;
 
-/// Where a new [`Buffer`] goes: [`BufferOptions`], an [`SvmKind`], a [`UsmKind`] or a
+/// A choice of where a new [`Buffer`] is stored: [`BufferOptions`], an [`SvmKind`], a [`UsmKind`] or a
 /// [`&Pool`](crate::Pool).
 pub trait Placement: Sealed {
-    /// What the buffer is then in.
+    /// The kind of memory that the buffer then has.
     type Storage: Storage;
 
     /// The content is undefined, so the caller writes all of it.
@@ -59,7 +59,7 @@ enum Location {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum SvmKind {
-    /// The driver moves it when it is mapped.
+    /// The host reaches the memory through a map, and the driver may copy it then.
     Coarse,
     /// Host and device see the same bytes, so a map only waits.
     Fine,
@@ -71,11 +71,11 @@ pub enum SvmKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum UsmKind {
-    /// In the queue's device. It cannot be mapped.
+    /// The memory is on the queue's device, and cannot be mapped.
     Device,
-    /// In the host, where devices reach it.
+    /// The memory is the host's, and devices reach it over the bus.
     Host,
-    /// Moves to where it is used.
+    /// The driver moves the memory to wherever it is used.
     Shared,
 }
 
@@ -86,23 +86,24 @@ impl Default for BufferOptions {
 }
 
 impl BufferOptions {
-    /// A buffer that kernels read and write.
+    /// Returns the options for an ordinary buffer, which kernels read and write.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Tells the driver that kernels only read it.
+    /// Tells the driver that kernels only read the buffer.
     pub fn kernels_read_only(self) -> Self {
         Self { access: MemFlags::READ_ONLY, ..self }
     }
 
-    /// Tells the driver that kernels only write it.
+    /// Tells the driver that kernels only write the buffer.
     pub fn kernels_write_only(self) -> Self {
         Self { access: MemFlags::WRITE_ONLY, ..self }
     }
 
-    /// Puts it in the host's memory if every device [shares](crate::Device::shares_host_memory)
-    /// that, so that a [map](Queue::map) copies nothing. On other devices it is as any buffer.
+    /// Puts the buffer in the host's memory if every device
+    /// [shares](crate::Device::shares_host_memory) that memory, so that a [map](Queue::map) copies
+    /// nothing. On other devices this option has no effect.
     ///
     /// ```
     /// use cl_safe::{BufferOptions, Queue};
@@ -117,7 +118,8 @@ impl BufferOptions {
         Self { location: Location::HostIfShared, ..self }
     }
 
-    /// Puts it in the host's memory on every device, so that a GPU's kernels stream it over the bus.
+    /// Puts the buffer in the host's memory on every device, so that a GPU's kernels stream it over
+    /// the bus.
     ///
     /// That suits data which is read once. NVIDIA and Intel have extensions for this; other
     /// drivers get `CL_MEM_ALLOC_HOST_PTR`, and may still keep a copy.
@@ -143,7 +145,7 @@ impl Placement for BufferOptions {
         // SAFETY: the flags take no pointer, and the caller writes every element.
         unsafe {
             match (in_host, self.access) {
-                (true, access) => with_room(|| in_host::create(context, len, access)),
+                (true, access) => with_room(context, || in_host::create(context, len, access)),
                 (false, MemFlags::READ_WRITE) => match queue.reuse(len)? {
                     Some(spare) => Ok(spare),
                     None => queue.create(len, None),
@@ -172,13 +174,15 @@ impl Placement for UsmKind {
     }
 }
 
-/// Each buffer is initialised when the call returns, which waits for none of the queue's commands.
+/// These calls create buffers. Each buffer is initialised when its call returns, and no call waits
+/// for the queue's earlier commands.
 impl Queue {
-    /// A new buffer with a copy of `data`.
+    /// Creates a buffer that holds a copy of `data`.
     ///
     /// # Errors
     ///
-    /// The device may have no room for it. Some drivers find that out only at its first use.
+    /// Returns [`Call`](crate::ErrorKind::Call) if the device has no room for the buffer. Some
+    /// drivers find that out only at its first use.
     #[doc(alias = "clCreateBuffer")]
     pub fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
         let (size, shares_memory) = (size_of_val(data), self.device().shares_host_memory()?);
@@ -202,11 +206,12 @@ impl Queue {
         }
     }
 
-    /// A new buffer of `len` zeroed elements.
+    /// Creates a buffer of `len` zeroed elements.
     ///
     /// # Errors
     ///
-    /// The device may have no room for it.
+    /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if the size in bytes overflows, or
+    /// [`Call`](crate::ErrorKind::Call) if the device has no room for the buffer.
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         static ZEROS: LazyLock<Vec<u8>> = LazyLock::new(|| vec![0; CHEAPER_THAN_A_COMMAND]);
         let size = allocation_size::<T>(self.context(), len)?;
@@ -227,7 +232,11 @@ impl Queue {
         }
     }
 
-    /// Like [`upload`](Self::upload), in a place of your choice.
+    /// Like [`upload`](Self::upload), in a [place](Placement) of your choice.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`zeros_in`](Self::zeros_in) does.
     pub fn upload_in<T: Pod, P: Placement>(
         &self,
         place: P,
@@ -239,7 +248,7 @@ impl Queue {
         }
     }
 
-    /// Like [`zeros`](Self::zeros), in a place of your choice.
+    /// Like [`zeros`](Self::zeros), in a [place](Placement) of your choice.
     ///
     /// ```
     /// use cl_safe::{Queue, SvmKind};
@@ -250,6 +259,11 @@ impl Queue {
     /// assert_eq!(queue.download(&shared)?, [0, 7, 0, 0]);
     /// # Ok::<(), cl_safe::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`zeros`](Self::zeros) does. If the device lacks that kind of memory, the error
+    /// [is unsupported](crate::Error::is_unsupported).
     #[doc(alias(
         "clSVMAlloc",
         "clSVMFree",

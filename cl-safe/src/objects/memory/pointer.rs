@@ -84,7 +84,7 @@ impl Svm {
         // SAFETY: the context is live. An alignment of zero is that of the largest OpenCL type.
         let allocate =
             || unsafe { context.core().clSVMAlloc(context.as_raw(), flags.raw(), size, 0) };
-        let address = with_room(|| match allocate()? {
+        let address = with_room(context, || match allocate()? {
             address if address.is_null() => {
                 Err(Error::call("clSVMAlloc", Status::MEM_OBJECT_ALLOCATION_FAILURE))
             }
@@ -106,7 +106,7 @@ impl Usm {
         let size = size_with_guards::<T>(queue.context(), len)?;
         let (context, device) = (queue.context().as_raw(), queue.device().as_raw());
         // SAFETY: the device is the live context's.
-        let address = with_room(|| unsafe {
+        let address = with_room(queue.context(), || unsafe {
             match kind {
                 UsmKind::Device => {
                     create!(table, clDeviceMemAllocINTEL(context, device, null(), size, 0))

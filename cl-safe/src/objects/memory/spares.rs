@@ -13,6 +13,7 @@ use cl_raw::{CL_FALSE, Status, cl_mem};
 
 use super::Memory;
 use crate::discovery::context::Context;
+use crate::discovery::platform::Platform;
 use crate::foundation::error::{ErrorKind, Result};
 use crate::foundation::handle::Owned;
 use crate::foundation::panics::lock;
@@ -38,6 +39,7 @@ static ALL: Mutex<Vec<Weak<Spares>>> = Mutex::new(Vec::new());
 
 /// One queue's spare memory.
 pub(crate) struct Spares {
+    platform: Platform,
     limit: usize,
     /// Oldest first.
     buffers: Mutex<VecDeque<Spare>>,
@@ -83,7 +85,8 @@ impl Spares {
         let usual = USUAL_BYTES.min(context.largest_memory() / SHARE_OF_DEVICE) as usize;
         // Asking whether a spare is free would make Oclgrind run its commands.
         let limit = if context.quirks().flush_blocks { 0 } else { limit.unwrap_or(usual) };
-        let spares = Arc::new(Self { limit, buffers: Mutex::default() });
+        let platform = context.platform().clone();
+        let spares = Arc::new(Self { platform, limit, buffers: Mutex::default() });
         let mut all = lock(&ALL);
         if all.len() == all.capacity() {
             all.retain(|spares| spares.strong_count() > 0);
@@ -253,10 +256,11 @@ impl Drop for Counted {
     }
 }
 
-/// Runs `attempt`, and if the device is out of memory, once more after freeing every spare.
+/// Runs `attempt`, and if the device is out of memory, once more after freeing the spares of
+/// every queue on the platform of `context`.
 ///
 /// Commands go through this too, since some drivers find room for a buffer only at its first use.
-pub(crate) fn with_room<T>(mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
+pub(crate) fn with_room<T>(context: &Context, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
     attempt().or_else(|error| {
         let is_full = match *error.kind() {
             ErrorKind::Call { status: Status::MEM_OBJECT_ALLOCATION_FAILURE, .. } => true,
@@ -267,12 +271,12 @@ pub(crate) fn with_room<T>(mut attempt: impl FnMut() -> Result<T>) -> Result<T> 
             } => function.starts_with("clCreate") || function.contains("Alloc"),
             _ => false,
         };
-        if is_full && release_all() { attempt() } else { Err(error) }
+        if is_full && release_all(context.platform()) { attempt() } else { Err(error) }
     })
 }
 
 #[cold]
-fn release_all() -> bool {
+fn release_all(platform: &Platform) -> bool {
     let all: Vec<_> = lock(&ALL).iter().filter_map(Weak::upgrade).collect();
-    all.iter().filter(|spares| spares.release()).count() > 0
+    all.iter().filter(|spares| spares.platform == *platform && spares.release()).count() > 0
 }

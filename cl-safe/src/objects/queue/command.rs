@@ -79,7 +79,7 @@ impl Queue {
         let accesses = [access];
         let request = Request { ends_in_call: !access.writes, ..self.request(label, &accesses) };
         self.scheduler().wait_for_turn(request)?;
-        let event = with_room(|| self.scheduler().run_unwatched(request, enqueue))?;
+        let event = with_room(self.context(), || self.scheduler().run_unwatched(request, enqueue))?;
         event.map_or(Ok(()), |event| event.wait())
     }
 
@@ -93,8 +93,10 @@ impl Queue {
         let accesses = [access];
         let request = Request { ends_in_call: true, ..self.request(label, &accesses) };
         self.scheduler().wait_for_turn(request)?;
-        self.observed(label, || with_room(|| self.scheduler().start_unwatched(request, enqueue)))?
-            .wait()
+        self.observed(label, || {
+            with_room(self.context(), || self.scheduler().start_unwatched(request, enqueue))
+        })?
+        .wait()
     }
 
     /// Whether a command can go straight to the driver, with no wait list, event or record.
@@ -127,7 +129,9 @@ impl Queue {
         enqueue: &mut dyn FnMut(Command) -> Result<()>,
     ) -> Result<Event> {
         self.observed(label, || {
-            with_room(|| self.scheduler().start(self.request(label, accesses), enqueue))
+            with_room(self.context(), || {
+                self.scheduler().start(self.request(label, accesses), enqueue)
+            })
         })
     }
 
@@ -140,7 +144,9 @@ impl Queue {
     ) -> Result<()> {
         match self.shared.needs_events() {
             true => self.start_now(label, accesses, enqueue).map(drop),
-            false => with_room(|| self.scheduler().run(self.request(label, accesses), enqueue)),
+            false => with_room(self.context(), || {
+                self.scheduler().run(self.request(label, accesses), enqueue)
+            }),
         }
     }
 

@@ -35,9 +35,11 @@ impl<T> Sealed<T> for Pinned<T> {
     }
 }
 
-/// A transfer under way. [`wait`](Self::wait) for it, or `.await` it, to get its memory back.
+/// A running transfer, which owns its host memory so that nothing else can touch that memory.
 ///
-/// Dropping it leaves the memory to its queue, which frees it once the transfer has ended.
+/// [`Queue::start_read`] and [`Queue::start_write`] create one. [`wait`](Self::wait) for it, or
+/// `.await` it, to get the memory back. If you drop it instead, its queue frees the memory once the
+/// transfer has ended.
 #[must_use = "its memory, and any error, come from waiting for it"]
 pub struct Transfer<M: Send + 'static> {
     /// `None` once it has been given back.
@@ -83,12 +85,20 @@ impl Queue {
 }
 
 impl<M: Send> Transfer<M> {
-    /// Its event, unless it could not be started.
+    /// Returns the transfer's event, for other commands to wait for.
+    ///
+    /// # Errors
+    ///
+    /// Returns the reason if the transfer could not be started.
     pub fn event(&self) -> Result<&Event> {
         self.event.as_ref().map_err(Error::clone)
     }
 
-    /// Waits until it has ended, and gives its memory back.
+    /// Waits until the transfer has ended, and returns its memory.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`Queue::read`] and [`Queue::write`] do. The error then holds the memory.
     pub fn wait(mut self) -> Result<M, ErrorWith<M>> {
         self.end(Ok(()))
     }
