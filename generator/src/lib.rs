@@ -1,4 +1,5 @@
-//! Generates Rust bindings and info-key tables from the Khronos OpenCL headers.
+//! Generates Rust bindings and info-key tables from the Khronos OpenCL headers, and typed Rust
+//! for users' own [`Kernels`].
 //!
 //! Data flows one way: `parse` reads the headers, `build` applies the `config` to make the
 //! `model`, `lock` adds what has been published, `emit` turns that into files, and `output` puts
@@ -18,7 +19,7 @@ mod workspace;
 
 use std::path::Path;
 
-pub use commands::{Command, Outcome};
+pub use commands::{Command, Kernels, Outcome};
 
 /// Writes the pinned headers into `folder` for a C compiler, with the stand-ins that the bindings
 /// use for other SDKs. `all.h` there includes every one, and needs no system header.

@@ -11,11 +11,11 @@ use walkdir::WalkDir;
 type Files = BTreeMap<String, String>;
 
 /// Folders that hold generated files and nothing else, by their paths in the workspace.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Output {
     folders: BTreeMap<&'static str, Files>,
     /// Files that share their folder with others, such as the lock.
-    singles: BTreeMap<&'static str, String>,
+    singles: Files,
 }
 
 impl Output {
@@ -23,8 +23,8 @@ impl Output {
         Self { folders, singles: BTreeMap::new() }
     }
 
-    pub(crate) fn with_file(mut self, path: &'static str, text: String) -> Self {
-        self.singles.insert(path, text);
+    pub(crate) fn with_file(mut self, path: &str, text: String) -> Self {
+        self.singles.insert(path.to_owned(), text);
         self
     }
 

@@ -8,7 +8,7 @@ use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{DeriveInput, Error, Ident, Result, Token, Type, TypePath};
+use syn::{DeriveInput, Error, Expr, Ident, Result, Token, Type, TypeArray, TypePath};
 
 use crate::fields;
 use crate::uniform::Uniform;
@@ -142,6 +142,17 @@ impl Derive<'_> {
         align: &TokenStream,
     ) -> TokenStream {
         let (library, label) = (self.library, self.input.ident.unraw().to_string());
+        let members = self.fields.iter().map(|(name, ty)| {
+            let (label, lengths) = (name.unraw().to_string(), array_lengths(ty));
+            quote! {
+                #library::types::Field::of(|it: &Self| &it.#name).member(
+                    |field| field.element(),
+                    #label,
+                    ::core::mem::offset_of!(Self, #name),
+                    &[#(#lengths),*],
+                )
+            }
+        });
         // SAFETY: the callers' checks show that the fields are plain data, with no padding.
         quote! {
             #[automatically_derived]
@@ -156,9 +167,25 @@ impl Derive<'_> {
                     #label
                 };
                 const ALIGN: usize = #align;
+
+                #[inline]
+                fn layout() -> #library::types::Layout {
+                    #library::types::Layout::plain::<Self>().of_struct(&[#(#members),*])
+                }
             }
         }
     }
+}
+
+/// The lengths of the arrays that `ty` shows, from the outside in, for as long as they are literals.
+/// Any other might name a parameter that a listed instantiation does not have.
+fn array_lengths(mut ty: &Type) -> Vec<&Expr> {
+    let mut lengths = Vec::new();
+    while let Type::Array(TypeArray { elem, len: length @ Expr::Lit(_), .. }) = ty {
+        lengths.push(length);
+        ty = elem;
+    }
+    lengths
 }
 
 /// The types in `#[kernel_type(…)]`. Another struct is refused, since its `repr` is not known.

@@ -1,5 +1,6 @@
 //! The top layer: conveniences and safe extensions, which nothing else in the crate depends on.
 
+pub mod bindings;
 #[cfg(feature = "cache")]
 pub(crate) mod cache;
 pub mod ext;

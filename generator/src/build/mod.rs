@@ -3,6 +3,7 @@
 mod constants;
 mod extensions;
 mod functions;
+pub(crate) mod kernels;
 mod keys;
 mod renames;
 mod roles;

@@ -3,6 +3,7 @@
 mod coverage;
 mod explain;
 mod generate;
+mod kernels;
 mod report;
 mod upgrade;
 
@@ -15,8 +16,11 @@ use crate::analysis::Analysis;
 use crate::diff::{Format, diff, render};
 use crate::workspace::Workspace;
 
+pub use kernels::Kernels;
+
 const MORE_HELP: &str = "\
 Examples:
+  cl-gen kernels nbody.cl --out nbody.rs     write typed Rust for your own kernels
   cl-gen generate                            regenerate the checkout that you are in
   cl-gen generate --headers DIR --out ROOT   anywhere else, with the built-in config
   cl-gen diff 2025.06.13 2026.05.29          see what a release changes
@@ -40,6 +44,8 @@ pub struct Command {
 
 #[derive(Debug, Subcommand)]
 enum Action {
+    /// Write typed Rust for the kernels of OpenCL C files
+    Kernels(kernels::KernelsCommand),
     /// Write the bindings
     Generate(Inputs),
     /// Name the files that differ from what `generate` would write, and gaps in the config
@@ -98,6 +104,7 @@ impl Command {
     /// Runs the command.
     pub fn run(&self) -> Result<Outcome> {
         match &self.action {
+            Action::Kernels(command) => command.run(),
             Action::Generate(inputs) => generate::generate(inputs),
             Action::Check(inputs) => generate::check(inputs),
             Action::Diff { old, new, format, workspace } => {

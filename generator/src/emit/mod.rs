@@ -10,6 +10,7 @@ mod docs;
 mod extensions;
 mod families;
 mod gates;
+pub(crate) mod kernels;
 mod records;
 mod signatures;
 mod source;

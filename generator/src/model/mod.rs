@@ -5,6 +5,7 @@
 mod canonical;
 mod form;
 mod function;
+pub(crate) mod kernels;
 pub(crate) mod naming;
 mod need;
 mod rename;

@@ -32,14 +32,7 @@ impl<'a> Clang<'a> {
         values: &'a [&'a str],
     ) -> Result<Self> {
         // bindgen would panic.
-        if !clang_sys::is_loaded() {
-            clang_sys::load().map_err(|cause| {
-                anyhow!(
-                    "libclang could not be loaded: {cause}\n\
-                     Install it (on Debian: libclang-dev), or set LIBCLANG_PATH to its folder."
-                )
-            })?;
-        }
+        super::kernels::libclang::load()?;
         let folder =
             TempDir::with_prefix("cl-gen-").context("could not make a temporary folder")?;
         stage(folder.path(), sources, config, outline)?;

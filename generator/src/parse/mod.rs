@@ -2,6 +2,7 @@
 
 mod bindings;
 mod clang;
+pub(crate) mod kernels;
 mod layouts;
 mod lexer;
 mod outline;

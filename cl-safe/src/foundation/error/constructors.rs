@@ -75,4 +75,8 @@ impl Error {
     pub fn call(function: &'static str, status: Status) -> Self {
         ErrorKind::Call { function, status, subject: String::new(), cause: String::new() }.into()
     }
+
+    pub(crate) fn mismatch(what: impl Into<String>, reason: impl Into<String>) -> Self {
+        ErrorKind::Mismatch { what: what.into(), reason: reason.into() }.into()
+    }
 }

@@ -135,6 +135,11 @@ pub enum ErrorKind {
     #[non_exhaustive]
     StrayWrite { kernel: String, index: u32, argument: String, element: isize, len: usize },
 
+    /// A device has a type, an argument or a constant otherwise than Rust has it. For generated
+    /// bindings, the source has changed since they were generated, or a build option changes it.
+    #[non_exhaustive]
+    Mismatch { what: String, reason: String },
+
     /// An error of your own, from [`Error::other`].
     #[non_exhaustive]
     Other { cause: Arc<dyn std::error::Error + Send + Sync> },

@@ -98,6 +98,14 @@ impl fmt::Display for ErrorKind {
                     false => write!(f, ", which has {len} elements"),
                 }
             }
+            Self::Mismatch { what, reason } => {
+                write!(
+                    f,
+                    "{} differs between Rust and OpenCL C: {:#}",
+                    Printable(what),
+                    Printable(reason)
+                )
+            }
             Self::Other { cause } => cause.fmt(f),
             Self::InvalidInput { reason } => write!(f, "{}", Printable(reason)),
         }

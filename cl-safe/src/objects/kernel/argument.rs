@@ -9,14 +9,15 @@ use std::{fmt, ptr};
 use cl_raw::{cl_kernel, cl_mem};
 
 use super::UntypedKernel;
-use super::parameter::{Parameter, Passing, scalar_of};
+use super::any_memory::{self, AnyImage, Input, Output, Private};
+use super::parameter::{Parameter, Passing};
 use crate::foundation::call::call;
 use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::Shared;
 use crate::objects::image::{Image, Sampler, Shape};
 use crate::objects::memory::{Buffer, Memory, Pipe, Place, Site, Storage, Store, View, ViewMut};
 use crate::objects::queue::Queue;
-use crate::objects::types::KernelType;
+use crate::objects::types::{KernelType, scalar_of};
 use crate::ordering::{Access, QueueHandle};
 
 /// An argument that reserves *local memory*, for a `local T *` parameter.
@@ -63,6 +64,7 @@ impl<T> Local<T> {
 /// | `global const T *`, `constant T *` | `&Buffer<T>`, or an `Option` of that for one that may be null |
 /// | `global T *` | `&mut Buffer<T>`, or an `Option` of that |
 /// | either pointer, for a slice of a buffer | [`View<T>`], [`ViewMut<T>`] |
+/// | either pointer, for any kind of buffer or slice | `&dyn Input<T>`, `&mut dyn Output<T>` of [`bindings`](crate::bindings) |
 /// | `local T *` | [`Local<T>`] |
 /// | `read_only image2d_t` | `&Image2d<P>` |
 /// | `write_only image2d_t`, `read_write image2d_t` | `&mut Image2d<P>` |
@@ -153,7 +155,7 @@ impl<'a> From<&'a OwnedValue> for Value<'a> {
 }
 
 impl<'a> Bound<'a> {
-    const NULL: Self = Self::plain(Value::Handle(Shared(ptr::null_mut())));
+    pub(super) const NULL: Self = Self::plain(Value::Handle(Shared(ptr::null_mut())));
 
     #[inline(always)]
     const fn plain(value: Value<'a>) -> Self {
@@ -161,7 +163,7 @@ impl<'a> Bound<'a> {
     }
 
     #[inline(always)]
-    fn object(memory: &'a Memory, writes: bool) -> Self {
+    pub(super) fn object(memory: &'a Memory, writes: bool) -> Self {
         let value = Value::Handle(Shared(memory.raw().cast()));
         Self { value, access: Some(Access { tracker: &memory.tracker, writes }) }
     }
@@ -172,7 +174,7 @@ impl<'a> Bound<'a> {
     }
 
     #[inline(always)]
-    fn site(Site { tracker, place }: Site<'a>, writes: bool) -> Self {
+    pub(super) fn site(Site { tracker, place }: Site<'a>, writes: bool) -> Self {
         let value = match place {
             Place::Range { store, size: 0, .. } => Value::Range { store, start: 0, size: 0 },
             Place::Range { store, start, size } => Value::Range { store, start, size },
@@ -193,6 +195,7 @@ impl<'a> Arg<'a> {
             passing: Passing::Value,
             element: "",
             element_size: 0,
+            layout: None,
             in_rust: || "bytes",
         };
         Self { parameter, bound: Bound::plain(Value::Bytes(value)), thread: PhantomData }
@@ -319,6 +322,7 @@ impl<T: KernelType> Argument for T {
         passing: Passing::Value,
         element: T::NAME,
         element_size: 0,
+        layout: Some(T::layout),
         in_rust: type_name::<T>,
     };
 
@@ -335,16 +339,16 @@ impl<'a, T: KernelType> From<&'a T> for Arg<'a> {
 }
 
 /// Implements [`Argument`]. Each line gives the type without its lifetime, the type with `'a`, how
-/// it is passed, the name and size of its elements, and its [`Bound`].
+/// it is passed, the name and type of its elements, and its [`Bound`].
 macro_rules! arguments {
-    ($([$($generics:tt)*] $ty:ty, $borrowed:ty: $passing:expr, $element:expr, $size:expr, |$it:ident| $value:expr;)*) => {$(
+    ($([$($generics:tt)*] $ty:ty, $borrowed:ty: $passing:expr, $element:expr, $pointee:ty, |$it:ident| $value:expr;)*) => {$(
         impl<$($generics)*> Sealed for $ty {}
 
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> Argument for $ty {
             type Value<'a> = $borrowed;
             const PARAMETER: &'static Parameter =
-                &Parameter { passing: $passing, element: $element, element_size: $size, in_rust: type_name::<Self> };
+                &Parameter { passing: $passing, element: $element, element_size: <$pointee as any_memory::Pointee>::SIZE, layout: <$pointee as any_memory::Pointee>::LAYOUT, in_rust: type_name::<Self> };
 
             #[inline(always)]
             fn bind<'a>($it: &'a Self::Value<'_>) -> Bound<'a> {
@@ -362,34 +366,74 @@ macro_rules! arguments {
 
 arguments! {
     [T: KernelType, S: Storage] &Buffer<T, S>, &'a Buffer<T, S>:
-        Passing::Buffer { writes: false }, T::NAME, size_of::<T>(), |it| Bound::buffer(it, false);
+        Passing::Buffer { writes: false }, T::NAME, T, |it| Bound::buffer(it, false);
     [T: KernelType, S: Storage] &mut Buffer<T, S>, &'a mut Buffer<T, S>:
-        Passing::Buffer { writes: true }, T::NAME, size_of::<T>(), |it| Bound::buffer(it, true);
+        Passing::Buffer { writes: true }, T::NAME, T, |it| Bound::buffer(it, true);
     [T: KernelType, S: Storage] Option<&Buffer<T, S>>, Option<&'a Buffer<T, S>>:
-        Passing::Buffer { writes: false }, T::NAME, size_of::<T>(), |it| match it {
+        Passing::Buffer { writes: false }, T::NAME, T, |it| match it {
             Some(it) => Bound::buffer(it, false),
             None => Bound::NULL,
         };
     [T: KernelType, S: Storage] Option<&mut Buffer<T, S>>, Option<&'a mut Buffer<T, S>>:
-        Passing::Buffer { writes: true }, T::NAME, size_of::<T>(), |it| match it {
+        Passing::Buffer { writes: true }, T::NAME, T, |it| match it {
             Some(it) => Bound::buffer(it, true),
             None => Bound::NULL,
         };
     [T: KernelType] View<'_, T>, View<'a, T>:
-        Passing::Buffer { writes: false }, T::NAME, size_of::<T>(), |it| Bound::site(it.site, false);
+        Passing::Buffer { writes: false }, T::NAME, T, |it| Bound::site(it.site, false);
     [T: KernelType] ViewMut<'_, T>, ViewMut<'a, T>:
-        Passing::Buffer { writes: true }, T::NAME, size_of::<T>(), |it| Bound::site(it.site, true);
+        Passing::Buffer { writes: true }, T::NAME, T, |it| Bound::site(it.site, true);
     [T: KernelType] Local<T>, Local<T>:
-        Passing::Local, T::NAME, 0, |it| Bound::plain(Value::Local(it.len.saturating_mul(size_of::<T>())));
+        Passing::Local, T::NAME, T, |it| Bound::plain(Value::Local(it.len.saturating_mul(size_of::<T>())));
     [S: Shape, P: 'static] &Image<S, P>, &'a Image<S, P>:
-        Passing::Image { writes: false }, S::NAME, 0, |it| Bound::object(it, false);
+        Passing::Image { writes: false }, S::NAME, c_void, |it| Bound::object(it, false);
     [S: Shape, P: 'static] &mut Image<S, P>, &'a mut Image<S, P>:
-        Passing::Image { writes: true }, S::NAME, 0, |it| Bound::object(it, true);
+        Passing::Image { writes: true }, S::NAME, c_void, |it| Bound::object(it, true);
     [T: KernelType] &mut Pipe<T>, &'a mut Pipe<T>:
-        Passing::Pipe, T::NAME, 0, |it| Bound::object(it, true);
-    [] &Sampler, &'a Sampler: Passing::Object, "sampler_t", 0, |it| Bound {
+        Passing::Pipe, T::NAME, T, |it| Bound::object(it, true);
+    [] &Sampler, &'a Sampler: Passing::Object, "sampler_t", c_void, |it| Bound {
         value: Value::Handle(Shared(it.as_raw().cast())),
         access: Some(it.tracker.read()),
     };
-    [] &Queue, &'a Queue: Passing::Object, "queue_t", 0, |it| Bound::plain(Value::Queue(it.handle()));
+    [] &Queue, &'a Queue: Passing::Object, "queue_t", c_void, |it| Bound::plain(Value::Queue(it.handle()));
+}
+
+/// Like `arguments!`, for references to a trait object, whose own lifetime may be any.
+macro_rules! trait_objects {
+    ($([$($generics:tt)*] $access:path $(, $mutable:tt)?: $passing:expr, $element:expr, $pointee:ty;)*) => {$(
+        impl<$($generics)*> Sealed for &$($mutable)? (dyn $access + '_) {}
+
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Argument for &$($mutable)? (dyn $access + '_) {
+            type Value<'a> = &'a $($mutable)? dyn $access;
+            const PARAMETER: &'static Parameter = &Parameter {
+                passing: $passing,
+                element: $element,
+                element_size: <$pointee as any_memory::Pointee>::SIZE,
+                layout: <$pointee as any_memory::Pointee>::LAYOUT,
+                in_rust: type_name::<Self>,
+            };
+
+            #[inline(always)]
+            fn bind<'a>(it: &'a Self::Value<'_>) -> Bound<'a> {
+                it.bound(Self::PARAMETER.passing.writes(), Private(()))
+            }
+        }
+
+        impl<'a, $($generics)*> From<&'a $($mutable)? (dyn $access + '_)> for Arg<'a> {
+            #[inline(always)]
+            fn from(it: &'a $($mutable)? (dyn $access + '_)) -> Self {
+                let parameter = <&$($mutable)? dyn $access>::PARAMETER;
+                let bound = it.bound(parameter.passing.writes(), Private(()));
+                Self { parameter, bound, thread: PhantomData }
+            }
+        }
+    )*};
+}
+
+trait_objects! {
+    [T: any_memory::Pointee] Input<T>: Passing::Buffer { writes: false }, T::NAME, T;
+    [T: any_memory::Pointee] Output<T>, mut: Passing::Buffer { writes: true }, T::NAME, T;
+    [S: Shape] AnyImage<S>: Passing::Image { writes: false }, S::NAME, c_void;
+    [S: Shape] AnyImage<S>, mut: Passing::Image { writes: true }, S::NAME, c_void;
 }

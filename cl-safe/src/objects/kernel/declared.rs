@@ -6,9 +6,10 @@ use cl_raw::values::{
 };
 use cl_safe_macros::Query;
 
-use super::parameter::{Parameter, Passing, scalar_of};
+use super::parameter::{Parameter, Passing};
 use super::{ArgumentInfo, UntypedKernel};
 use crate::foundation::error::{ErrorKind, Result};
+use crate::objects::types::scalar_of;
 
 /// A kernel's parameters. The program cache stores this, so changing the fields changes the cache's
 /// format.
@@ -61,6 +62,41 @@ impl Declaration {
     /// The name of a parameter, or nothing where the driver does not give it.
     pub(super) fn name_of(&self, index: usize) -> &str {
         self.parameters.as_ref().and_then(|all| all.get(index)).map_or("", |it| &it.name)
+    }
+
+    /// The typedef or the struct that a parameter's value or elements are, and nothing for a
+    /// built-in type. A `*` in front says that the typedef is of the pointer. `None` where the
+    /// driver does not say.
+    pub(super) fn users_type(&self, index: usize) -> Option<String> {
+        let declared = self.parameters.as_ref()?.get(index)?;
+        let element = canonical(&declared.type_name);
+        let is_name = element.chars().all(|it| it.is_alphanumeric() || it == '_');
+        let is_built_in = scalar_of(&element).is_some()
+            || element.starts_with("atomic_")
+            || ["void", "bool", "size_t", "ptrdiff_t", "intptr_t", "uintptr_t"]
+                .contains(&&*element);
+        if !is_name
+            || is_built_in
+            || declared.is_object()
+            || declared.type_name.matches('*').count() > 1
+        {
+            return Some(String::new());
+        }
+        let keyword =
+            ["struct ", "union ", "enum "].into_iter().find(|it| declared.type_name.contains(it));
+        let hides_pointer = !declared.is_pointer() && declared.address_qualifier != Space::PRIVATE;
+        Some(format!(
+            "{}{}{element}",
+            if hides_pointer { "*" } else { "" },
+            keyword.unwrap_or_default()
+        ))
+    }
+
+    /// Whether a parameter is known to be a pointer that is neither `const` nor `constant`.
+    pub(super) fn may_write(&self, index: usize) -> bool {
+        let declared = self.parameters.as_ref().and_then(|all| all.get(index));
+        // Drivers miss the `const` of a pointer to an array.
+        declared.is_some_and(|it| !it.is_constant() && !it.type_name.contains('['))
     }
 
     /// Checks `given`, and returns whether it is certain that no plain value goes to a parameter
@@ -157,17 +193,26 @@ impl Declared {
     fn risk(&self, given: &Parameter) -> Option<&'static str> {
         let Passing::Buffer { writes } = given.passing else { return None };
         let element = canonical(&self.type_name);
-        let is_constant = self.address_qualifier == Space::CONSTANT
-            || self.type_qualifier.contains(KernelArgTypeQualifier::CONST);
         if element.ends_with('3') && scalar_of(&element) == Some(given.element) {
             Some("which it reads in steps of 4 elements, not 3; use `vload3` for packed triples")
-        } else if !writes && !is_constant {
+        } else if !writes && !self.is_constant() {
             Some(
                 "which is ordered as a read; declare the pointer `const`, or give `&mut` if it writes",
             )
         } else {
             None
         }
+    }
+
+    fn is_constant(&self) -> bool {
+        self.address_qualifier == Space::CONSTANT
+            || self.type_qualifier.contains(KernelArgTypeQualifier::CONST)
+    }
+
+    /// Whether it is an image, a pipe, a sampler or a queue.
+    fn is_object(&self) -> bool {
+        self.access_qualifier != Access::NONE
+            || matches!(&*canonical(&self.type_name), "sampler_t" | "queue_t")
     }
 
     fn is_pointer(&self) -> bool {

@@ -169,7 +169,7 @@ impl<S: Signature> Kernel<S> {
     ) -> Result<WorkSize<N>> {
         queue.context().check_same(self.context(), || format!("the kernel `{}`", self.name))?;
         range.check()?;
-        if S::PARAMETERS.is_none() {
+        if S::IS_DYNAMIC {
             self.check_parameters(arguments.iter().map(|argument| argument.parameter))?;
         }
         if arguments.iter().any(Arg::writes_buffer_image)

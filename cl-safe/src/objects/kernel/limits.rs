@@ -9,7 +9,7 @@ use crate::foundation::error::{Error, Result};
 /// What a kernel demands of every launch.
 pub(super) struct Limits {
     /// The size that its `reqd_work_group_size` gives.
-    required_size: Option<[usize; 3]>,
+    pub(super) required_size: Option<[usize; 3]>,
     local_memory: Vec<LocalMemory>,
     /// True if a launch that has no local arguments needs no check and no required size.
     pub(super) are_slack: bool,

@@ -1,8 +1,10 @@
 //! Kernels.
 
+mod any_memory;
 mod argument;
 mod declared;
 mod held;
+mod interface;
 mod launch;
 mod limits;
 mod native;
@@ -13,6 +15,7 @@ mod stand_in;
 mod stray_writes;
 mod suggestion;
 mod tracked;
+mod type_check;
 mod views;
 mod work_size;
 
@@ -29,12 +32,13 @@ use crate::discovery::keys::object::{Owner, object};
 use crate::foundation::call::{c_string, create, list_handles};
 use crate::foundation::error::{ErrorKind, Result};
 use crate::foundation::handle::{Owned, Ownership, Shared, identity};
-use crate::objects::program::Program;
+use crate::objects::program::{Match, Program};
 use held::Understudy;
 use limits::Limits;
-use parameter::Parameter;
 
+pub use any_memory::{AnyImage, Input, Null, Output};
 pub use argument::{Arg, Argument, Local};
+pub use interface::{Entry, Interface, Parameter};
 pub use shared::SharedKernel;
 pub use signature::{Dynamic, Signature};
 pub use views::{ArgumentInfo, SubGroupInfo, WorkGroupInfo};
@@ -83,7 +87,7 @@ pub struct Kernel<S> {
     kernel: UntypedKernel,
     declaration: Declaration,
     /// The last parameters that passed the check.
-    checked: Option<Vec<&'static Parameter>>,
+    checked: Option<Vec<&'static parameter::Parameter>>,
     /// Whether the driver has confirmed that none of those parameters is a number where the kernel
     /// takes a handle.
     is_passing_checked: bool,
@@ -237,9 +241,9 @@ impl<S: Signature> Kernel<S> {
     /// Checks `given` against the declaration, unless the same parameters passed the last check.
     fn check_parameters(
         &mut self,
-        given: impl Iterator<Item = &'static Parameter> + Clone,
+        given: impl Iterator<Item = &'static parameter::Parameter> + Clone,
     ) -> Result<()> {
-        let key = |it: &'static Parameter| (it.passing, it.element);
+        let key = |it: &'static parameter::Parameter| (it.passing, it.element);
         if self
             .checked
             .as_ref()
@@ -249,6 +253,9 @@ impl<S: Signature> Kernel<S> {
         }
         let given: Vec<_> = given.collect();
         self.is_passing_checked = self.declaration.check(&self.kernel, &given)?;
+        if self.context().checks_launches() {
+            self.check_types_of(&given, Match::Alike)?;
+        }
         self.checked = Some(given);
         Ok(())
     }

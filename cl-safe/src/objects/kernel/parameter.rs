@@ -1,5 +1,7 @@
 //! Describes the type of a kernel's argument, without its value.
 
+use crate::objects::types::Layout;
+
 /// What an [`Argument`](crate::Argument) asks of the kernel's parameter.
 #[derive(Clone, Copy, Debug)]
 pub struct Parameter {
@@ -8,6 +10,8 @@ pub struct Parameter {
     pub(super) element: &'static str,
     /// The size of a buffer's element, and zero for other arguments.
     pub(super) element_size: usize,
+    /// That of a value or of an element, if it is known.
+    pub(super) layout: Option<fn() -> Layout>,
     pub(super) in_rust: fn() -> &'static str,
 }
 
@@ -26,13 +30,9 @@ pub(super) enum Passing {
     Object,
 }
 
-/// Returns the scalar type that a built-in scalar or vector type is made of.
-pub(super) fn scalar_of(name: &str) -> Option<&'static str> {
-    const SCALARS: [&str; 11] = [
-        "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float",
-        "double",
-    ];
-    SCALARS
-        .into_iter()
-        .find(|scalar| matches!(name.strip_prefix(scalar), Some("" | "2" | "3" | "4" | "8" | "16")))
+impl Passing {
+    #[inline(always)]
+    pub(super) const fn writes(self) -> bool {
+        matches!(self, Self::Buffer { writes: true } | Self::Image { writes: true })
+    }
 }

@@ -19,6 +19,10 @@ pub trait Signature: Sealed {
     #[doc(hidden)]
     const PARAMETERS: Option<&'static [&'static Parameter]>;
 
+    /// Whether each launch has to check its arguments against the kernel's.
+    #[doc(hidden)]
+    const IS_DYNAMIC: bool = false;
+
     #[doc(hidden)]
     fn bind<'a>(values: &'a Self::Values<'_>) -> impl AsRef<[Arg<'a>]>;
 
@@ -48,24 +52,35 @@ pub trait Sealed {}
 #[non_exhaustive]
 pub struct Dynamic;
 
-impl Sealed for Dynamic {}
+/// Like [`Dynamic`], for generated code whose arguments have been checked once for all launches.
+#[derive(Debug)]
+pub(super) struct Verified;
 
-#[diagnostic::do_not_recommend]
-impl Signature for Dynamic {
-    type Values<'a> = &'a [Arg<'a>];
-    const PARAMETERS: Option<&'static [&'static Parameter]> = None;
+macro_rules! lists {
+    ($($list:ident: $is_dynamic:literal),*) => {$(
+        impl Sealed for $list {}
 
-    #[inline]
-    fn bind<'a>(values: &'a Self::Values<'_>) -> impl AsRef<[Arg<'a>]> {
-        let values: &'a [Arg<'a>] = values;
-        values
-    }
+        #[diagnostic::do_not_recommend]
+        impl Signature for $list {
+            type Values<'a> = &'a [Arg<'a>];
+            const PARAMETERS: Option<&'static [&'static Parameter]> = None;
+            const IS_DYNAMIC: bool = $is_dynamic;
 
-    #[inline]
-    fn each(values: &&[Arg<'_>], visit: impl Fn(u32, Arg<'_>) -> Result<()>) -> Result<()> {
-        (0..).zip(*values).try_for_each(|(index, value)| visit(index, *value))
-    }
+            #[inline]
+            fn bind<'a>(values: &'a Self::Values<'_>) -> impl AsRef<[Arg<'a>]> {
+                let values: &'a [Arg<'a>] = values;
+                values
+            }
+
+            #[inline]
+            fn each(values: &&[Arg<'_>], visit: impl Fn(u32, Arg<'_>) -> Result<()>) -> Result<()> {
+                (0..).zip(*values).try_for_each(|(index, value)| visit(index, *value))
+            }
+        }
+    )*};
 }
+
+lists!(Dynamic: true, Verified: false);
 
 /// Implements [`Signature`] for the members in brackets, then again with each further one.
 macro_rules! signatures {

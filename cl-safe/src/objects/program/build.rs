@@ -37,7 +37,7 @@ impl Context {
     #[doc(alias("clCreateProgramWithSource", "clBuildProgram"))]
     pub fn build_with(&self, source: &str, options: impl Into<BuildOptions>) -> Result<Program> {
         let options = options.into();
-        self.with_source(&options.before(source, None))?.built(&options)
+        self.build_text(&options.before(source, None), &options)
     }
 
     /// Builds the source in the file at `path`, which can include the files beside it. The
@@ -53,7 +53,12 @@ impl Context {
         options: impl Into<BuildOptions>,
     ) -> Result<Program> {
         let (source, options) = read_source(path.as_ref(), options.into())?;
-        self.with_source(&source)?.built(&options)
+        self.build_text(&source, &options)
+    }
+
+    /// Builds `text`, which has the definitions of `options` in it already.
+    pub(crate) fn build_text(&self, text: &str, options: &BuildOptions) -> Result<Program> {
+        Ok(self.with_source(text)?.built(options)?.with_origin(text, options))
     }
 
     pub(crate) fn with_source(&self, source: &str) -> Result<Program> {

@@ -1,5 +1,6 @@
 //! Programs.
 
+mod assertions;
 mod build;
 mod link;
 mod load;
@@ -24,6 +25,7 @@ use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::{Owned, Ownership, identity};
 use crate::objects::kernel::Declaration;
 
+pub(crate) use assertions::{Assertions, Match};
 pub use link::Unlinked;
 pub use load::Spirv;
 pub use macro_value::MacroValue;
@@ -77,6 +79,8 @@ struct Inner {
     declared: OnceLock<BTreeMap<String, Declaration>>,
     /// Set if this crate has built the program from SPIR-V, which not every driver reports.
     is_spirv: OnceLock<()>,
+    /// Its whole text and its options, if one build has made it from source, now or for the cache.
+    origin: OnceLock<(String, BuildOptions)>,
 }
 
 /// The log, options and status of a [`Program`]'s build for one device. [`Program::build_info`]
@@ -94,12 +98,22 @@ impl Program {
             context: context.clone(),
             declared: OnceLock::new(),
             is_spirv: OnceLock::new(),
+            origin: OnceLock::new(),
         }))
     }
 
     #[cfg(feature = "cache")]
     pub(crate) fn declare(&self, kernels: BTreeMap<String, Declaration>) {
         _ = self.0.declared.set(kernels);
+    }
+
+    pub(crate) fn with_origin(self, text: &str, options: &BuildOptions) -> Self {
+        _ = self.0.origin.set((text.to_owned(), options.clone()));
+        self
+    }
+
+    pub(crate) fn origin(&self) -> Option<&(String, BuildOptions)> {
+        self.0.origin.get()
     }
 
     /// Returns whether the program was built from SPIR-V, whose integer types have no sign.

@@ -49,22 +49,24 @@ fn plain_path(_: &str) -> Option<(String, File)> {
     None
 }
 
-/// Corrects the line numbers in `log`, if the compiler has ignored the `#line` that follows the
-/// macro definitions.
+/// Applies the source's `#line` directives to a log that has ignored them.
 pub(super) fn renumbered(log: String, program: &Program) -> String {
     let Some(source_name) = program.context().quirks().source_name_in_logs else { return log };
-    let source = program.source().unwrap_or_default();
-    let mut rest = (1..).zip(source.lines()).skip_while(|(_, line)| line.starts_with("#define "));
-    let (added, name) = match rest.next().map(|(at, line)| (at, line.strip_prefix("#line 1"))) {
-        Some((at, Some(""))) => (at, source_name),
-        Some((at, Some(name))) if name.starts_with(" \"") => (at, name.trim().trim_matches('"')),
-        _ => return log,
-    };
+    let (source, mut file) = (program.source().unwrap_or_default(), source_name);
+    let directives = (1..).zip(source.lines()).filter_map(|(at, line): (usize, &str)| {
+        let operands = line.strip_prefix("#line ")?;
+        let (number, name) = operands.split_once(' ').unwrap_or((operands, file));
+        file = name.trim().trim_matches('"');
+        Some((at, number.parse::<usize>().ok()?, file))
+    });
+    let directives: Vec<_> = directives.collect();
     let renumber = |line: &str| {
         let (before, place) = line.split_once(source_name)?;
         let (number, after) = place.strip_prefix(':')?.split_once(':')?;
-        let number = number.parse::<usize>().ok()?.checked_sub(added)?;
-        Some(format!("{before}{name}:{number}:{after}"))
+        let number = number.parse::<usize>().ok()?;
+        let (at, first, name) =
+            directives[..directives.partition_point(|it| it.0 < number)].last()?;
+        Some(format!("{before}{name}:{}:{after}", first.saturating_add(number - at - 1)))
     };
     log.split_inclusive('\n')
         .map(|line| renumber(line).unwrap_or_else(|| line.to_owned()))

@@ -5,7 +5,7 @@ use std::ops::Deref;
 
 use bytemuck::Pod;
 
-use super::KernelType;
+use super::{KernelType, Member};
 
 /// A field of the type `F`, which is a [`KernelType`] or any nesting of arrays of one.
 ///
@@ -34,6 +34,26 @@ impl<F> Field<F> {
     /// because it may mention the struct's parameters.
     pub const fn of<S>(_: fn(&S) -> &F) -> Self {
         Self(PhantomData)
+    }
+
+    /// Like [`of`](Self::of), for a field that may not be aligned. A generated `Pod` rests on the bound.
+    pub const fn of_copy<S>(_: fn(S) -> F) -> Self
+    where
+        F: Pod,
+    {
+        Self(PhantomData)
+    }
+
+    /// Describes it. `lengths` are those of the arrays that its declaration shows.
+    #[inline]
+    pub fn member<E: KernelType>(
+        &self,
+        _: fn(Self) -> PhantomData<E>,
+        name: &'static str,
+        offset: usize,
+        lengths: &[usize],
+    ) -> Member {
+        Member::new::<E>(name, offset, lengths).of_size(self.size())
     }
 
     /// Its size in bytes.

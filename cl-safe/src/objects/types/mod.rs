@@ -32,11 +32,16 @@
 mod arithmetic;
 mod field;
 mod generic;
+mod layout;
+mod unaligned;
 mod vector;
 
 #[doc(hidden)]
 pub use field::Field;
 pub use generic::{Scalar, Vector, VectorOf};
+#[doc(hidden)]
+pub use layout::{Layout, Member};
+pub use unaligned::Unaligned;
 pub use vector::*;
 
 use bytemuck::Pod;
@@ -130,6 +135,40 @@ pub trait KernelType: Pod {
     const NAME: &'static str;
     /// Its alignment as a field of a struct in OpenCL C, which for a number can be above Rust's.
     const ALIGN: usize = align_of::<Self>();
+
+    /// Its declaration in OpenCL C, to put in front of source that is made at run time. That has
+    /// the structs inside it too, and is empty for a built-in type. Declarations can be joined,
+    /// even if they have a struct in common.
+    ///
+    /// ```
+    /// use cl_safe::{KernelType, Queue};
+    ///
+    /// #[derive(Clone, Copy, KernelType)]
+    /// #[repr(C)]
+    /// struct Cell {
+    ///     heat: f32,
+    ///     neighbours: [u32; 4],
+    /// }
+    ///
+    /// assert!(Cell::declaration().contains("uint neighbours[4];"));
+    /// let kernel = "kernel void cool(global Cell *cell) { cell->heat /= 2; }";
+    /// Queue::best()?.context().build(&(Cell::declaration() + kernel))?;
+    /// # Ok::<(), cl_safe::Error>(())
+    /// ```
+    fn declaration() -> String {
+        Self::layout().declaration()
+    }
+
+    #[doc(hidden)]
+    fn layout() -> Layout {
+        Layout::plain::<Self>()
+    }
+
+    /// That of its elements, if in a struct it is an array.
+    #[doc(hidden)]
+    fn layout_in_struct() -> Layout {
+        Self::layout()
+    }
 }
 
 macro_rules! scalars {
@@ -156,8 +195,23 @@ macro_rules! arrays {
             const NAME: &'static str = Vector::<T, $len>::NAME;
             // In a struct it is a C array, which is aligned as its elements are.
             const ALIGN: usize = T::ALIGN;
+
+            fn layout_in_struct() -> Layout {
+                T::layout()
+            }
         }
     )*};
 }
 
 arrays!(2 4 8 16);
+
+/// The scalar that a built-in scalar or vector type is made of.
+pub(crate) fn scalar_of(name: &str) -> Option<&'static str> {
+    const SCALARS: [&str; 11] = [
+        "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float",
+        "double",
+    ];
+    SCALARS
+        .into_iter()
+        .find(|scalar| matches!(name.strip_prefix(scalar), Some("" | "2" | "3" | "4" | "8" | "16")))
+}

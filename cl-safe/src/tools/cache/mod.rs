@@ -118,7 +118,7 @@ impl ProgramCache {
         text: &str,
         options: &BuildOptions,
     ) -> Result<Program> {
-        let build = || context.with_source(text)?.built(options);
+        let build = || context.build_text(text, options);
         let key = match Key::of(context, text, options) {
             Ok(key) => key,
             Err(why) => return build().inspect(|_| log::debug!("a program is not cached: {why}")),
@@ -126,7 +126,7 @@ impl ProgramCache {
         match self.load(context, &key, options) {
             Ok(Some(program)) => {
                 self.hits.fetch_add(1, Ordering::Relaxed);
-                return Ok(program);
+                return Ok(program.with_origin(text, options));
             }
             Ok(None) => {}
             Err(error) => log::warn!("a cached program is built again: {error}"),

@@ -1,0 +1,97 @@
+//! Arguments that take any kind of buffer or any format of image.
+
+use std::ffi::c_void;
+
+use super::argument::Bound;
+use crate::objects::image::{Image, Shape};
+use crate::objects::memory::{Buffer, Memory, Storage, SubBuffer, View, ViewMut};
+use crate::objects::types::{KernelType, Layout};
+
+/// Elements of `T` that a kernel may read: a [`Buffer`] in any storage, a [`SubBuffer`], a slice,
+/// or [`Null`]. With [`c_void`] for `T`, they may be of any type.
+///
+/// `&dyn Input<T>` is the argument for a pointer that is `const` or `constant`.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a buffer or a slice of `{T}`")]
+pub trait Input<T>: Sealed {}
+
+/// Like [`Input`], for elements that a kernel may write. The argument is `&mut dyn Output<T>`.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a buffer or a mutable slice of `{T}`")]
+pub trait Output<T>: Sealed {}
+
+/// An [`Image`] of the shape `S`, whatever its pixels are.
+pub trait AnyImage<S>: Sealed {}
+
+/// A null pointer, for a kernel that can do without one of its buffers.
+#[derive(Clone, Copy, Debug)]
+pub struct Null;
+
+pub trait Sealed {
+    /// `writes` is true only if the caller has `self` through `&mut`.
+    fn bound(&self, writes: bool, _: Private) -> Bound<'_>;
+}
+
+/// Keeps other crates from calling [`Sealed::bound`], which `dyn Input` would let them reach.
+pub struct Private(pub(super) ());
+
+/// What a pointer can point to: a [`KernelType`], or `void`.
+pub trait Pointee: 'static {
+    const NAME: &'static str;
+    const SIZE: usize;
+    const LAYOUT: Option<fn() -> Layout>;
+}
+
+impl<T: KernelType> Pointee for T {
+    const NAME: &'static str = T::NAME;
+    const SIZE: usize = size_of::<T>();
+    const LAYOUT: Option<fn() -> Layout> = Some(T::layout);
+}
+
+impl Pointee for c_void {
+    const NAME: &'static str = "";
+    const SIZE: usize = 1;
+    const LAYOUT: Option<fn() -> Layout> = None;
+}
+
+macro_rules! elements {
+    ($([$($generics:tt)*] $ty:ty: $($access:ident)+, |$it:ident| $site:expr;)*) => {$(
+        impl<$($generics)*> Sealed for $ty {
+            #[inline(always)]
+            fn bound(&self, writes: bool, _: Private) -> Bound<'_> {
+                let $it = self;
+                Bound::site($site, writes)
+            }
+        }
+        elements!([$($generics)*] $ty: $($access)+);
+    )*};
+    ([$($generics:tt)*] $ty:ty: $access:ident $($others:ident)*) => {
+        impl<$($generics)*> $access<T> for $ty {}
+        impl<$($generics)*> $access<c_void> for $ty {}
+        elements!([$($generics)*] $ty: $($others)*);
+    };
+    ([$($generics:tt)*] $ty:ty:) => {};
+}
+
+elements! {
+    [T: KernelType, S: Storage] Buffer<T, S>: Input Output, |it| View::from(it).site;
+    [T: KernelType] SubBuffer<'_, T>: Input Output, |it| View::from(it).site;
+    [T: KernelType] View<'_, T>: Input, |it| it.site;
+    [T: KernelType] ViewMut<'_, T>: Input Output, |it| it.site;
+}
+
+impl<T> Input<T> for Null {}
+impl<T> Output<T> for Null {}
+impl Sealed for Null {
+    #[inline(always)]
+    fn bound(&self, _: bool, _: Private) -> Bound<'_> {
+        Bound::NULL
+    }
+}
+
+impl<S: Shape, P> AnyImage<S> for Image<S, P> {}
+impl<S: Shape, P> Sealed for Image<S, P> {
+    #[inline(always)]
+    fn bound(&self, writes: bool, _: Private) -> Bound<'_> {
+        let memory: &Memory = self;
+        Bound::object(memory, writes)
+    }
+}

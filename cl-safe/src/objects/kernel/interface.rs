@@ -1,0 +1,178 @@
+//! What generated bindings expect of a kernel, and the kernel that has been found to match.
+
+use super::parameter::{self, Passing};
+use super::signature::Verified;
+use super::{Arg, Argument, Kernel, SharedKernel, UntypedKernel, WorkSize};
+use crate::foundation::error::{Error, ErrorKind, Result};
+use crate::objects::event::Event;
+use crate::objects::program::{Assertions, Match, Program};
+use crate::objects::queue::Queue;
+
+/// A kernel as it was when its bindings were generated.
+#[derive(Clone, Copy, Debug)]
+pub struct Interface {
+    name: &'static str,
+    parameters: &'static [Parameter],
+    work_group_size: Option<[usize; 3]>,
+    needs: &'static [&'static str],
+}
+
+/// One parameter of an [`Interface`].
+#[derive(Clone, Copy, Debug)]
+pub struct Parameter {
+    name: &'static str,
+    written_as: &'static str,
+    given: &'static parameter::Parameter,
+}
+
+/// A kernel of generated bindings, which launches through `&self`.
+#[derive(Debug)]
+pub struct Entry(Result<Box<SharedKernel<Verified>>>);
+
+impl Parameter {
+    /// The parameter `name`, which takes an `A`. `written_as` is the typedef or the struct that the
+    /// source has for its value or its elements, with a `*` in front for a typedef of the pointer.
+    pub const fn new<A: Argument>(name: &'static str, written_as: &'static str) -> Self {
+        Self { name, written_as, given: A::PARAMETER }
+    }
+}
+
+impl Interface {
+    /// The kernel `name`.
+    pub const fn new(name: &'static str, parameters: &'static [Parameter]) -> Self {
+        Self { name, parameters, work_group_size: None, needs: &[] }
+    }
+
+    /// Says that it requires this work-group size.
+    pub const fn work_group_size(self, size: [usize; 3]) -> Self {
+        Self { work_group_size: Some(size), ..self }
+    }
+
+    /// Says that the source has it only for devices with all of these extensions.
+    pub const fn needs(self, extensions: &'static [&'static str]) -> Self {
+        Self { needs: extensions, ..self }
+    }
+
+    /// Adds what the compiler has to confirm of its types.
+    pub(crate) fn assert_types(&self, assertions: &mut Assertions) {
+        for (index, it) in self.parameters.iter().enumerate() {
+            if let Some(layout) = it.given.layout.filter(|_| !it.written_as.is_empty()) {
+                assertions.add(&self.describe(index), it.written_as, &layout(), false, self.needs);
+            }
+        }
+    }
+
+    /// Its kernel in `program`, checked against what the driver says of that.
+    pub(crate) fn entry_in(&self, program: &Program) -> Result<Entry> {
+        // PoCL renames whatever has the name of a built-in function.
+        let kernel = program.kernel(self.name).or_else(|error| match error.kind() {
+            ErrorKind::NoSuchKernel { .. } => {
+                program.kernel(&format!("_cl_{}", self.name)).map_err(|_| error)
+            }
+            _ => Err(error),
+        });
+        let devices = program.context().devices().iter();
+        let mut needs =
+            devices.flat_map(|device| self.needs.iter().map(move |need| (device, need)));
+        match (kernel, needs.find(|(device, need)| !device.has_extension(need))) {
+            (Ok(kernel), _) => {
+                self.check(&kernel).map(|()| Entry(Ok(Box::new(kernel.into_shared()))))
+            }
+            (Err(_), Some((device, need))) => Ok(Entry(Err(Error::unsupported(
+                device,
+                &format!("the kernel `{}`", self.name),
+                need,
+            )))),
+            (Err(error), None) => Err(error),
+        }
+    }
+
+    fn check(&self, kernel: &Kernel<Verified>) -> Result<()> {
+        let (declaration, given) =
+            (&kernel.declaration, Vec::from_iter(self.parameters.iter().map(|it| it.given)));
+        let mut has_other_typedef = false;
+        for (index, it) in self.parameters.iter().enumerate() {
+            let name = declaration.name_of(index);
+            if !name.is_empty() && name != it.name && name.strip_prefix("_cl_") != Some(it.name) {
+                return Err(Error::mismatch(
+                    self.describe(index),
+                    format!("the kernel has `{name}` in its place"),
+                ));
+            } else if it.given.passing == (Passing::Buffer { writes: false })
+                && declaration.may_write(index)
+            {
+                return Err(Error::mismatch(
+                    self.describe(index),
+                    "the pointer is no longer `const`",
+                ));
+            }
+            has_other_typedef |= declaration
+                .users_type(index)
+                .is_some_and(|ty| !ty.is_empty() && ty != it.written_as);
+        }
+        declaration.check(kernel, &given)?;
+        // The source has been compiled with assertions about the typedefs that it had then.
+        if has_other_typedef {
+            kernel.check_types_of(&given, Match::Exact)?;
+        }
+        match kernel.limits.required_size {
+            required if required == self.work_group_size => Ok(()),
+            required => {
+                let [required, expected] = [required, self.work_group_size]
+                    .map(|it| it.map_or("none".into(), |it| format!("{it:?}")));
+                let reason =
+                    format!("its required work-group size is {required}, and {expected} in Rust");
+                Err(Error::mismatch(format!("the kernel `{}`", self.name), reason))
+            }
+        }
+    }
+
+    fn describe(&self, index: usize) -> String {
+        format!("argument {index} (`{}`) of `{}`", self.parameters[index].name, self.name)
+    }
+}
+
+impl Entry {
+    /// The kernel, for its [limits](UntypedKernel::work_group_info) and other queries.
+    ///
+    /// # Errors
+    ///
+    /// The source leaves the kernel out for this device, which lacks an extension.
+    pub fn kernel(&self) -> Result<&UntypedKernel> {
+        self.shared().map(|kernel| &**kernel)
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Kernel::launch`], and `arguments` are those of the [`Interface`] that it was made for.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub unsafe fn launch<const N: usize>(
+        &self,
+        queue: &Queue,
+        range: WorkSize<N>,
+        arguments: &[Arg<'_>],
+    ) -> Result<()> {
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.shared()?.launch(queue, range, arguments) }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`launch`](Self::launch).
+    #[doc(hidden)]
+    pub unsafe fn start<const N: usize>(
+        &self,
+        queue: &Queue,
+        range: WorkSize<N>,
+        arguments: &[Arg<'_>],
+    ) -> Result<Event> {
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.shared()?.start(queue, range, arguments) }
+    }
+
+    #[inline(always)]
+    fn shared(&self) -> Result<&SharedKernel<Verified>> {
+        self.0.as_deref().map_err(Clone::clone)
+    }
+}

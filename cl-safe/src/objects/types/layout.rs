@@ -1,0 +1,164 @@
+//! Describes a [`KernelType`] at run time, and writes its declaration in OpenCL C.
+
+use std::collections::HashSet;
+use std::fmt::Write;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use super::KernelType;
+
+/// The words that Rust allows as names and OpenCL C does not, apart from its types.
+const KEYWORDS: [&str; 30] = [
+    "auto",
+    "case",
+    "constant",
+    "default",
+    "generic",
+    "global",
+    "goto",
+    "inline",
+    "kernel",
+    "local",
+    "pipe",
+    "private",
+    "read_only",
+    "read_write",
+    "register",
+    "restrict",
+    "signed",
+    "sizeof",
+    "switch",
+    "typedef",
+    "union",
+    "unsigned",
+    "void",
+    "volatile",
+    "write_only",
+    "bool",
+    "const",
+    "enum",
+    "static",
+    "struct",
+];
+
+/// A type as OpenCL C has it.
+#[doc(hidden)]
+#[derive(Clone, Debug)]
+pub struct Layout {
+    pub(crate) name: &'static str,
+    pub(crate) size: usize,
+    align: usize,
+    is_union: bool,
+    /// Empty for a number or a vector, and for a type whose insides are not known.
+    pub(crate) members: Vec<Member>,
+}
+
+/// A member of a struct or a union.
+#[doc(hidden)]
+#[derive(Clone, Debug)]
+pub struct Member {
+    /// Empty for a struct or a union whose own members C reaches directly.
+    pub(crate) name: &'static str,
+    pub(crate) offset: usize,
+    /// Those of its arrays, from the outside in.
+    pub(crate) lengths: Vec<usize>,
+    pub(crate) element: fn() -> Layout,
+}
+
+impl Layout {
+    /// That of a type with no members.
+    #[inline]
+    pub fn plain<T: KernelType>() -> Self {
+        Self {
+            name: T::NAME,
+            size: size_of::<T>(),
+            align: T::ALIGN,
+            is_union: false,
+            members: Vec::new(),
+        }
+    }
+
+    /// The same, as a struct of `members`.
+    #[inline]
+    pub fn of_struct(self, members: &[Member]) -> Self {
+        Self { members: members.to_vec(), ..self }
+    }
+
+    /// The same, as a union of `members`.
+    #[inline]
+    pub fn of_union(self, members: &[Member]) -> Self {
+        Self { is_union: true, ..self.of_struct(members) }
+    }
+
+    /// The typedefs that a kernel needs for this type, each behind a guard against a second copy.
+    pub(super) fn declaration(&self) -> String {
+        let mut text = String::new();
+        self.declare(&mut text, &mut HashSet::new());
+        text
+    }
+
+    /// `seen` has the functions of the layouts that have been declared.
+    fn declare(&self, text: &mut String, seen: &mut HashSet<usize>) {
+        if self.members.is_empty() {
+            return;
+        }
+        let elements: Vec<_> = self.members.iter().map(|member| (member.element)()).collect();
+        let members = || self.members.iter().zip(&elements);
+        for (member, element) in members() {
+            if seen.insert(member.element as usize) {
+                element.declare(text, seen);
+            }
+        }
+        let (mut body, mut end, mut is_packed) = (String::new(), 0, false);
+        for (index, (member, element)) in members().enumerate() {
+            is_packed |= element.align > self.align || !member.offset.is_multiple_of(element.align);
+            if member.offset > end {
+                _ = writeln!(body, "    uchar padding_at_{end}[{}];", member.offset - end);
+            }
+            let name = if member.name.is_empty() {
+                format!("unnamed_{index}")
+            } else {
+                usable(member.name)
+            };
+            let lengths: String =
+                member.lengths.iter().map(|length| format!("[{length}]")).collect();
+            _ = writeln!(body, "    {} {name}{lengths};", element.name);
+            end = member.offset + member.size();
+        }
+        let attribute = match is_packed {
+            true => format!(" __attribute__((packed, aligned({})))", self.align),
+            false if elements.iter().any(|it| it.align == self.align) => String::new(),
+            false => format!(" __attribute__((aligned({})))", self.align),
+        };
+        let keyword = if self.is_union { "union" } else { "struct" };
+        let typedef = format!("typedef {keyword}{attribute} {{\n{body}}} {};\n", self.name);
+        // Two types of one name have different guards, so the compiler refuses the second.
+        let mut digest = DefaultHasher::new();
+        typedef.hash(&mut digest);
+        let guard = format!("CL_SAFE_{}_{:08X}", self.name, digest.finish() as u32);
+        _ = write!(text, "#ifndef {guard}\n#define {guard}\n{typedef}#endif\n");
+    }
+}
+
+impl Member {
+    /// A member that is an `E` inside arrays of these `lengths`.
+    #[inline]
+    pub fn new<E: KernelType>(name: &'static str, offset: usize, lengths: &[usize]) -> Self {
+        Self { name, offset, lengths: lengths.to_vec(), element: E::layout_in_struct }
+    }
+
+    /// The same member with one more array, if an alias has hidden that from its `size`.
+    pub(super) fn of_size(mut self, size: usize) -> Self {
+        self.lengths.extend(size.checked_div(self.size()).filter(|hidden| *hidden > 1));
+        self
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        self.lengths.iter().product::<usize>() * (self.element)().size
+    }
+}
+
+/// `name`, with an underscore after it if OpenCL C has reserved it.
+fn usable(name: &str) -> String {
+    let is_reserved = KEYWORDS.contains(&name) || super::scalar_of(name).is_some();
+    format!("{name}{}", if is_reserved { "_" } else { "" })
+}

@@ -1,0 +1,53 @@
+//! What the output of `cl-gen kernels` is made of. The [guide](crate::guide::bindings) shows its use.
+//!
+//! A program meets [`Input`], [`Output`], [`Null`], the image types and [`Entry`] in the structs of
+//! its bindings. Only generated code has a use for the rest.
+
+mod layout_macro;
+mod preprocess;
+mod source;
+
+use std::fmt::Debug;
+
+pub use crate::objects::kernel::{AnyImage, Entry, Input, Interface, Null, Output, Parameter};
+pub use source::{Builder, Cache, Entries, File, Source};
+
+// Generated code names everything through this module, since the user's own names are in its scope.
+#[cfg(feature = "half")]
+#[doc(hidden)]
+pub use half::f16;
+#[doc(hidden)]
+pub use {
+    crate::__device_layout as device_layout,
+    crate::discovery::context::Context,
+    crate::foundation::error::Result,
+    crate::objects::event::Event,
+    crate::objects::image::Sampler,
+    crate::objects::kernel::{Arg, Local, WorkSize},
+    crate::objects::memory::Pipe,
+    crate::objects::program::BuildOptions,
+    crate::objects::queue::Queue,
+    crate::objects::types::*,
+    bytemuck,
+    std::ffi::c_void as Void,
+};
+
+use crate::objects::image::{InBuffer, Layers};
+
+/// An `image1d_t` of any format.
+pub type AnyImage1d = dyn AnyImage<usize>;
+/// An `image2d_t` of any format.
+pub type AnyImage2d = dyn AnyImage<[usize; 2]>;
+/// An `image3d_t` of any format.
+pub type AnyImage3d = dyn AnyImage<[usize; 3]>;
+/// An `image1d_array_t` of any format.
+pub type AnyImage1dArray = dyn AnyImage<Layers<usize>>;
+/// An `image2d_array_t` of any format.
+pub type AnyImage2dArray = dyn AnyImage<Layers<[usize; 2]>>;
+/// An `image1d_buffer_t` of any format.
+pub type AnyImage1dBuffer = dyn AnyImage<InBuffer>;
+
+/// What every generated struct can do, for code that is generic over variants.
+pub trait Struct: KernelType + Debug + Default + PartialEq + Send + Sync {}
+
+impl<T: KernelType + Debug + Default + PartialEq + Send + Sync> Struct for T {}

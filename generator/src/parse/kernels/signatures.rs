@@ -1,0 +1,132 @@
+//! Reads how each kernel takes its arguments.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use clang_sys::*;
+use regex::Regex;
+
+use super::libclang::{self, Cursor};
+use super::types::{Converted, Types, bare_spelling, without_arrays};
+use crate::model::kernels::{Argument, Kernel, Passing};
+
+const LOCAL: u32 = 2;
+pub(super) const CONSTANT: u32 = 3;
+
+const IMAGES: [(&str, &str); 8] = [
+    ("image1d_t", "Image1d"),
+    ("image1d_array_t", "Image1dArray"),
+    ("image1d_buffer_t", "Image1dBuffer"),
+    ("image2d_t", "Image2d"),
+    ("image2d_depth_t", "Image2d"),
+    ("image2d_array_t", "Image2dArray"),
+    ("image2d_array_depth_t", "Image2dArray"),
+    ("image3d_t", "Image3d"),
+];
+
+/// The kernels that `items` define.
+pub(super) fn kernels_among<'a>(items: &[Cursor<'a>]) -> impl Iterator<Item = Cursor<'a>> {
+    static KERNEL: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\b(__)?kernel\b").unwrap());
+    let functions =
+        items.iter().copied().filter(|it| it.kind() == CXCursor_FunctionDecl && it.is_definition());
+    functions.filter(|function| KERNEL.is_match(&function.printed()))
+}
+
+pub(super) fn parameters(function: Cursor<'_>) -> impl Iterator<Item = Cursor<'_>> {
+    function.children().into_iter().filter(|it| it.kind() == CXCursor_ParmDecl)
+}
+
+/// The source of a pipe's element type, which libclang gives in no other form.
+pub(super) fn packet_of(parameter: Cursor<'_>) -> Option<String> {
+    let is_pipe = parameter.ty().canonical().kind() == CXType_Pipe;
+    let spellings = [parameter.ty(), parameter.ty().canonical()].map(bare_spelling);
+    spellings.iter().find_map(|it| it.strip_prefix("pipe ")).filter(|_| is_pipe).map(str::to_owned)
+}
+
+/// The three expressions of a kernel's `reqd_work_group_size`, as one list.
+pub(super) fn required_size(function: Cursor<'_>) -> Option<String> {
+    static SIZE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"reqd_work_group_size\((.*?)\)\)\)(\s|;|$)").unwrap());
+    Some(SIZE.captures(&function.printed())?[1].to_owned())
+}
+
+/// `packets` has the type that each result of [`packet_of`] stands for.
+pub(super) fn read<'a>(
+    function: Cursor<'a>,
+    types: &mut Types<'a>,
+    packets: &HashMap<String, libclang::Type<'a>>,
+) -> Converted<Kernel> {
+    let name = function.name();
+    let arguments = parameters(function).map(|parameter| {
+        argument(parameter, &name, types, packets)
+            .map_err(|why| format!("argument `{}`: {why}", parameter.name()))
+    });
+    let arguments = arguments.collect::<Converted<_>>()?;
+    Ok(Kernel {
+        doc: types.sources.comment(function),
+        name,
+        arguments,
+        work_group_size: None,
+        needs: Vec::new(),
+    })
+}
+
+fn argument<'a>(
+    parameter: Cursor<'a>,
+    kernel: &str,
+    types: &mut Types<'a>,
+    packets: &HashMap<String, libclang::Type<'a>>,
+) -> Converted<Argument> {
+    let (name, written, ty) = (parameter.name(), parameter.ty(), parameter.ty().canonical());
+    let spelling = ty.spelling();
+    let image = IMAGES.iter().find(|(name, _)| spelling.split(' ').any(|word| word == *name));
+    let (passing, data, written_as) = match ty.kind() {
+        CXType_Pointer | CXType_IncompleteArray | CXType_ConstantArray => {
+            let target = |it: libclang::Type<'a>| {
+                if ty.kind() == CXType_Pointer { it.pointee() } else { it.element() }
+            };
+            // The qualifiers of an array are on the array, or on its elements.
+            let levels = [target(ty), without_arrays(target(ty))];
+            let levels =
+                levels.into_iter().chain(Some(ty).filter(|it| it.kind() != CXType_Pointer));
+            let has_space = |space| levels.clone().any(|it| it.address_space() == space);
+            let writes = !has_space(CONSTANT) && !levels.clone().any(|it| it.is_const());
+            let written_as = match target(written).kind() {
+                CXType_Invalid => format!("*{}", name_in_source(written)),
+                _ => name_in_source(target(written)),
+            };
+            // Any buffer passes for `void`, and for a struct that is never defined.
+            let element = Some(without_arrays(target(ty)))
+                .filter(|it| it.kind() != CXType_Void && it.size() >= 0);
+            (
+                if has_space(LOCAL) { Passing::Local } else { Passing::Buffer { writes } },
+                element,
+                written_as,
+            )
+        }
+        CXType_Pipe => {
+            let packet = packet_of(parameter)
+                .and_then(|it| packets.get(&it))
+                .ok_or("its packets have no name")?;
+            (Passing::Pipe, Some(*packet), String::new())
+        }
+        CXType_OCLSampler => (Passing::Sampler, None, String::new()),
+        CXType_OCLQueue => (Passing::Queue, None, String::new()),
+        _ => match image {
+            Some((_, shape)) => {
+                (Passing::Image { shape, writes: spelling.contains("write") }, None, String::new())
+            }
+            None => (Passing::Value, Some(ty), name_in_source(written)),
+        },
+    };
+    let ty = data.map(|it| types.convert(it, &format!("{kernel}_{name}"))).transpose()?;
+    let written_as = if ty.is_some() && written_as != "*" { written_as } else { String::new() };
+    Ok(Argument { doc: types.sources.comment(parameter), name, passing, ty, written_as })
+}
+
+/// The name of a typedef, a record or an enum of the user's, and nothing for other types.
+fn name_in_source(ty: libclang::Type<'_>) -> String {
+    let name = bare_spelling(ty);
+    let is_name = name.chars().all(|it| it.is_alphanumeric() || "_ $".contains(it));
+    if is_name && ty.declaration().is_the_users() { name } else { String::new() }
+}

@@ -1,0 +1,213 @@
+//! The user's files as text: what they include, what they ask of a device, and their comments.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use anyhow::{Context, Result, ensure};
+use regex::bytes::Regex;
+
+use super::libclang::{Cursor, Span};
+use crate::model::kernels::SourceFile;
+
+/// A larger file is taken for a wrong path, as `cl-safe` takes it.
+const LARGEST_FILE: u64 = 64 << 20;
+
+macro_rules! patterns {
+    ($($name:ident = $pattern:literal;)*) => {$(
+        static $name: LazyLock<Regex> = LazyLock::new(|| Regex::new(concat!("(?-u)", $pattern)).unwrap());
+    )*};
+}
+
+patterns! {
+    INCLUDE = r#"(?m)^(?:\xEF\xBB\xBF)?[ \t]*#[ \t]*include[ \t]*(["<]([^">\r\n]+)[">])"#;
+    CONDITION = r"(?m)^(?:\xEF\xBB\xBF)?[ \t]*#[ \t]*(?:el)?if(?:\\\r?\n|[^\n])*";
+    EXTENSION = r"\b(?:cl_[a-z]+_|__opencl_c_)\w+";
+    COMMENT_OR_LITERAL = r#"(?s)(/\*.*?\*/|//[^\n]*)|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"#;
+    TRAILING_COMMENT = r"\A(?s)[ \t,;){]*(/\*.*?\*/|//[^\n]*)";
+}
+
+/// A file and all that it may include, under any macros.
+pub(super) struct Sources {
+    pub(super) files: Vec<SourceFile>,
+    texts: Vec<Vec<u8>>,
+    /// By each path that clang or an `#include` has had for it.
+    indices: HashMap<PathBuf, usize>,
+}
+
+impl Sources {
+    pub(super) fn new(path: &Path) -> Result<Self> {
+        let mut sources = Self { files: Vec::new(), texts: Vec::new(), indices: HashMap::new() };
+        sources.add(path).map(|_| sources)
+    }
+
+    pub(super) fn main_text(&self) -> &[u8] {
+        &self.texts[0]
+    }
+
+    /// Adds the files that clang has included, and those that another device would have it include.
+    pub(super) fn follow_includes(
+        &mut self,
+        directives: &[Cursor<'_>],
+        folders: &[PathBuf],
+    ) -> Result<()> {
+        for directive in directives {
+            let (Some(span), Some(included)) = (directive.span(), directive.included_file()) else {
+                continue;
+            };
+            let includer = self.add(&span.file)?;
+            let text = self.code(*directive);
+            // A header in angle brackets is the user's only if the search below finds it.
+            if let Some((_, operand)) =
+                text.split_once("include").filter(|it| !it.1.trim().starts_with(['<', '"']))
+            {
+                self.link(includer, operand.trim(), &included)?;
+            }
+        }
+        let mut next = 0;
+        while let Some(file) = self.files.get(next) {
+            let own_folder = file.path.parent().map(Path::to_owned);
+            let found = INCLUDE.captures_iter(&self.texts[next]).filter_map(|it| {
+                let (operand, name) = (decode(&it[1]), decode(&it[2]));
+                let nearest = own_folder.iter().filter(|_| operand.starts_with('"'));
+                let path = nearest
+                    .chain(folders)
+                    .map(|folder| folder.join(&name))
+                    .find(|it| it.is_file())?;
+                Some((operand, path))
+            });
+            for (operand, path) in found.collect::<Vec<_>>() {
+                self.link(next, &operand, &path)?;
+            }
+            next += 1;
+        }
+        Ok(())
+    }
+
+    /// The extensions and optional features that conditions mention.
+    pub(super) fn tested_extensions(&self) -> BTreeSet<String> {
+        let conditions = self.texts.iter().flat_map(|text| CONDITION.find_iter(text));
+        conditions
+            .flat_map(|it| EXTENSION.find_iter(it.as_bytes()))
+            .map(|it| decode(it.as_bytes()))
+            .collect()
+    }
+
+    /// The source of `item` on one line, without comments.
+    pub(super) fn code(&self, item: Cursor<'_>) -> String {
+        let Some((text, span)) = self.locate(item) else { return String::new() };
+        let code =
+            COMMENT_OR_LITERAL.replace_all(&text[span.bytes], |it: &regex::bytes::Captures<'_>| {
+                if it.get(1).is_some() { b" ".to_vec() } else { it[0].to_vec() }
+            });
+        decode(&code)
+            .replace("\\\r", "")
+            .replace("\\\n", "")
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+
+    /// The comment on the lines right above `item`, or else the one right after it.
+    pub(super) fn comment(&self, item: Cursor<'_>) -> String {
+        let Some((text, span)) = self.locate(item) else { return String::new() };
+        let (before, after) = (&text[..span.bytes.start], &text[span.bytes.end..]);
+        let before = without_last_spaces(before.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(before));
+        let before = ["define", "#"].iter().fold(before, |it, word| {
+            without_last_spaces(it.strip_suffix(word.as_bytes()).unwrap_or(it))
+        });
+        let above = before.strip_suffix(b"\n").and_then(comment_that_ends);
+        let trailing = || Some(TRAILING_COMMENT.captures(after)?.get(1)?.as_bytes());
+        above.or_else(trailing).map(|comment| without_marks(&decode(comment))).unwrap_or_default()
+    }
+
+    fn locate(&self, item: Cursor<'_>) -> Option<(&[u8], Span)> {
+        let span = item.span()?;
+        let index = self
+            .indices
+            .get(&span.file)
+            .or_else(|| self.indices.get(&resolved(&span.file).ok()?))?;
+        let text = &self.texts[*index];
+        (span.bytes.end <= text.len()).then_some((text, span))
+    }
+
+    fn link(&mut self, includer: usize, operand: &str, path: &Path) -> Result<()> {
+        let include = (operand.to_owned(), self.add(path)?);
+        let includes = &mut self.files[includer].includes;
+        includes.extend(Some(include).filter(|it| !includes.contains(it)));
+        Ok(())
+    }
+
+    fn add(&mut self, given: &Path) -> Result<usize> {
+        let unreadable = || format!("could not read {}", given.display());
+        let path = resolved(given).with_context(unreadable)?;
+        if !self.indices.contains_key(&path) {
+            let file = fs::metadata(&path).with_context(unreadable)?;
+            ensure!(file.is_file(), "{} is not a file", given.display());
+            ensure!(
+                file.len() <= LARGEST_FILE,
+                "{} is past the limit of {} MiB",
+                given.display(),
+                LARGEST_FILE >> 20
+            );
+            let text = fs::read(&path).with_context(unreadable)?;
+            ensure!(
+                !text.contains(&0),
+                "{} has NULs in it; save it as UTF-8, not UTF-16",
+                given.display()
+            );
+            self.indices.insert(path.clone(), self.files.len());
+            self.files.push(SourceFile { path: path.clone(), includes: Vec::new() });
+            self.texts.push(text);
+        }
+        let index = self.indices[&path];
+        self.indices.insert(given.to_owned(), index);
+        Ok(index)
+    }
+}
+
+/// `text` without the spaces and tabs at its end, which leaves a line break there.
+fn without_last_spaces(text: &[u8]) -> &[u8] {
+    &text[..text.iter().rposition(|it| !b" \t".contains(it)).map_or(0, |last| last + 1)]
+}
+
+/// `path` in its real folder. A link to a file stays one, since that is what the user's tree has.
+pub(crate) fn resolved(path: &Path) -> std::io::Result<PathBuf> {
+    let path = std::path::absolute(path)?;
+    match (path.parent(), path.file_name()) {
+        (Some(folder), Some(name)) => Ok(folder.canonicalize()?.join(name)),
+        _ => Ok(path),
+    }
+}
+
+/// Text that is not UTF-8 is taken for Latin-1.
+fn decode(bytes: &[u8]) -> String {
+    let encoding =
+        if str::from_utf8(bytes).is_ok() { encoding_rs::UTF_8 } else { encoding_rs::WINDOWS_1252 };
+    encoding.decode(bytes).0.into_owned()
+}
+
+/// The comment that takes up the last lines of `text`.
+fn comment_that_ends(text: &[u8]) -> Option<&[u8]> {
+    let start_of_line =
+        |end: usize| text[..end].iter().rposition(|it| *it == b'\n').map_or(0, |it| it + 1);
+    if text[start_of_line(text.len())..].trim_ascii_end().ends_with(b"*/") {
+        let start = text.windows(2).rposition(|it| it == b"/*")?;
+        return text[start_of_line(start)..start].trim_ascii().is_empty().then_some(&text[start..]);
+    }
+    let lines =
+        text.rsplit(|it| *it == b'\n').take_while(|line| line.trim_ascii().starts_with(b"//"));
+    let length = lines.map(|line| line.len() + 1).sum::<usize>().checked_sub(1)?;
+    Some(&text[text.len() - length..])
+}
+
+/// A comment's words, without its delimiters and the lines that only decorate it.
+fn without_marks(comment: &str) -> String {
+    let lines = comment.trim().trim_end_matches("*/").lines().map(|line| {
+        let line = line.trim().trim_start_matches(['/', '*', '!']).trim_start_matches('<');
+        let line = line.trim_end_matches(['*', '/']).trim();
+        if line.contains(char::is_alphanumeric) { line } else { "" }
+    });
+    lines.collect::<Vec<_>>().join("\n").trim().to_owned()
+}

@@ -1,0 +1,16 @@
+//! The bindings that `build.rs` generates.
+
+/// Two files with every kind of argument and of type.
+pub mod features {
+    include!(concat!(env!("OUT_DIR"), "/features.rs"));
+}
+
+/// What needs OpenCL C 2.0.
+pub mod pipes {
+    include!(concat!(env!("OUT_DIR"), "/pipes.rs"));
+}
+
+/// One source in two precisions.
+pub mod variants {
+    include!(concat!(env!("OUT_DIR"), "/variants.rs"));
+}

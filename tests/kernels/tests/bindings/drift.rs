@@ -1,0 +1,100 @@
+//! Source that no longer matches its bindings is an error that names what differs.
+
+use cl_kernel_tests::features::{BodyT, Kernels};
+use cl_safe::bindings::{Builder, File, Input, Interface, Output, Parameter, Source};
+use cl_safe::{BuildOptions, Error, ErrorKind, Result};
+
+use crate::CONTEXT;
+
+const SOURCE: &str = "#define COUNT 16
+    enum { FIRST, SECOND };
+    typedef float real;
+    #include \"body.h\"
+    kernel void k(real a, real b, global const body_t *from, global int *to) { *to = COUNT; }";
+const HEADER: &str = "typedef struct { float3 position; real mass; int tags[2][3]; } body_t;";
+
+/// Builds the source above, with `old` replaced by `new`, against the interface that it had before.
+fn build_edited(old: &str, new: &str) -> Result<()> {
+    const PARAMETERS: &[Parameter] = &[
+        Parameter::new::<f32>("a", "real"),
+        Parameter::new::<f32>("b", "real"),
+        Parameter::new::<&dyn Input<BodyT>>("from", "body_t"),
+        Parameter::new::<&mut dyn Output<i32>>("to", ""),
+    ];
+    let [main, header] = [SOURCE, HEADER].map(|text| text.replace(old, new).leak().as_bytes());
+    let files = vec![
+        File::new("main.cl", main, &[("\"body.h\"", 1)]),
+        File::new("lib/body.h", header, &[]),
+    ];
+    let source = Source::new(files.leak()).definitions(&[
+        ("COUNT", "#define COUNT 16"),
+        ("FIRST", "enum { FIRST, SECOND }"),
+        ("body_t", "struct { float3 position; real mass; int tags[2][3]; }"),
+    ]);
+    Builder::new(&CONTEXT, "").build(&source, &[Interface::new("k", PARAMETERS)]).map(drop)
+}
+
+#[track_caller]
+fn assert_says(error: Error, part: &str) {
+    assert!(error.to_string().contains(part), "{part:?} is not in: {error}");
+}
+
+#[test]
+fn an_edit_that_keeps_the_interface_needs_nothing() -> Result<()> {
+    build_edited("*to = COUNT;", "*to = 2; /* twice */")?;
+    build_edited("real mass;", "real /* in kg */\n mass ;")?;
+    build_edited("kernel void k(real a", "typedef float other; kernel void k(other a")
+}
+
+#[test]
+fn each_kind_of_change_is_named() {
+    for (old, new, part) in [
+        ("real a, real b", "real b, real a", "argument 0 (`a`) of `k`"),
+        ("typedef float", "typedef int", "`real` is not `float`"),
+        (
+            "kernel void k(real a",
+            "typedef long other; kernel void k(other a",
+            "`other` is not `float`",
+        ),
+        ("global int", "global uint", "uint* to"),
+        (
+            "global const",
+            "global",
+            "(`from`) of `k` differs between Rust and OpenCL C: the pointer is no longer `const`",
+        ),
+        ("real a, ", "", "`k`"),
+        ("void k", "void renamed", "no kernel `k`"),
+        (
+            "kernel void",
+            "__attribute__((reqd_work_group_size(2, 1, 1))) kernel void",
+            "work-group size is [2, 1, 1]",
+        ),
+        ("float3 position", "float2 position", "`body_t` is not of 48 bytes"),
+        (
+            "real mass; int tags[2][3];",
+            "int tags[2][3]; real mass;",
+            "`body_t.mass` is not at byte 16",
+        ),
+        ("int tags", "uint tags", "`body_t.tags[0][0]` is not `int`"),
+        ("[2][3];", "[2][3]; int in_the_padding;", "`body_t`"),
+        ("real mass", "real weight", "`body_t`"),
+        ("COUNT 16", "COUNT 160", "`COUNT`"),
+        ("FIRST, SECOND", "SECOND, FIRST", "`FIRST`"),
+    ] {
+        assert_says(build_edited(old, new).expect_err(new), part);
+    }
+}
+
+#[test]
+fn a_build_option_that_changes_a_type_is_an_error() {
+    let error =
+        Kernels::build_with(&CONTEXT, BuildOptions::new().define("REAL", "long")).unwrap_err();
+    assert!(matches!(error.kind(), ErrorKind::Mismatch { .. }), "{error}");
+    assert_says(error, "argument 0 (`extra`) of `weigh`");
+}
+
+#[test]
+fn a_log_gives_the_users_own_file_and_line() {
+    assert_says(build_edited("*to = COUNT", "*to = absent").unwrap_err(), "main.cl:5:");
+    assert_says(build_edited("real mass", "\n\nunknown mass").unwrap_err(), "lib/body.h:3:");
+}
