@@ -17,6 +17,7 @@ const MARK: &str = "cl_safe_assertion_";
 const OPENING: &str = "
 #line 1 \"cl-safe's check of types\"
 #ifdef __has_builtin
+#pragma clang diagnostic ignored \"-Weverything\"
 #if defined(cl_khr_fp64) || defined(cl_amd_fp64) || defined(__opencl_c_fp64)
 #define CL_SAFE_WITH_double(condition) (condition)
 #else
