@@ -2,9 +2,10 @@
 
 use std::hint::black_box;
 
-use crate::binding::{Binding, Direct, Field, Ours, rows};
+use crate::binding::{Binding, Direct, Field, Ours, axpy, rows};
 use crate::contest::{C, OURS, Sample, contest, time};
 
+pub(crate) const GENERATED: &str = "generated bindings";
 const QUERIES: usize = 20_000;
 const COMMANDS: usize = 200;
 
@@ -56,10 +57,13 @@ pub(crate) fn commands(field: &mut Field) -> Vec<bool> {
             sample
         }
     }
-    let near_c = "takes at most 1.03 x C";
+    let (near_c, generated) = ("takes at most 1.03 x C", generated_launches(field));
+    let mut launching = rows!(field, launches(COMMANDS, 0));
+    launching.push((GENERATED, Box::new(generated)));
     vec![
-        contest("Set 4 arguments and launch", 501, rows!(field, launches(COMMANDS, 0)))
+        contest("Set 4 arguments and launch", 501, launching)
             .target(OURS, near_c, |it| it.of(C) * 1.03)
+            .target(GENERATED, near_c, |it| it.of(C) * 1.03)
             .allocations(0)
             .is_met(),
         contest("4 KiB blocking write", 301, rows!(field, write()))
@@ -83,6 +87,26 @@ pub(crate) fn launches(
             binding.finish();
         });
         assert_eq!(binding.first_of(&y), a);
+        sample
+    }
+}
+
+/// Like [`launches`], through the output of `cl-gen kernels`.
+fn generated_launches(field: &Field) -> impl FnMut() -> Sample + use<> {
+    let ours = Ours::new(&field.device);
+    let (kernels, mut a) = (axpy::Kernels::build(ours.queue.context()).unwrap(), 0.0);
+    let (x, mut y) = (ours.ones(1), ours.buffer(1));
+    move || {
+        a += 1.0;
+        let sample = time(COMMANDS, || {
+            for _ in 0..COMMANDS {
+                let arguments = axpy::Axpy { a, x: &x, y: &mut y, rounds: 0 };
+                // SAFETY: both buffers have one element.
+                unsafe { kernels.axpy(&ours.queue, 1, arguments).unwrap() };
+            }
+            ours.finish();
+        });
+        assert_eq!(ours.first_of(&y), a);
         sample
     }
 }

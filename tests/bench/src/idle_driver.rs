@@ -8,7 +8,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use cl_safe::Platform;
 use cl_safe::raw::{self, Library};
 
-use crate::binding::{Binding, Field, Ours};
+use crate::binding::{Binding, Field, Ours, axpy};
+use crate::calls::GENERATED;
 use crate::contest::{C, C_AGAIN, OURS, Row, Sample, contest, time};
 
 const LAUNCHES: usize = 20_000;
@@ -23,7 +24,9 @@ pub(crate) fn launch(_: &mut Field) -> Vec<bool> {
     // SAFETY: each function suits the calls that are made of it here.
     let library = unsafe { Library::from_fn(resolve) };
     let mut ours = Ours::new(&Platform::all_in(library).unwrap()[0].devices().unwrap()[0]);
-    let [x, mut y] = [(); 2].map(|()| ours.queue.upload(&[0.0]).unwrap());
+    let (queue, kernels) =
+        (ours.queue.clone(), axpy::Kernels::build(ours.queue.context()).unwrap());
+    let [x, mut y, mut z] = [(); 3].map(|()| ours.queue.upload(&[0.0]).unwrap());
     let (set, enqueue) = black_box((
         set_argument as extern "system" fn(_, u32, usize, _) -> i32,
         enqueue as Enqueue,
@@ -43,9 +46,18 @@ pub(crate) fn launch(_: &mut Field) -> Vec<bool> {
         // SAFETY: the driver runs nothing.
         unsafe { ours.launch(len, 2.0, x, y, 0) }
     };
-    let safe = || counted(&mut launch);
-    let rows: Vec<Row<'_>> =
-        vec![(C, Box::new(direct)), (C_AGAIN, Box::new(direct)), (OURS, Box::new(safe))];
+    let mut launch_generated = || {
+        let arguments = axpy::Axpy { a: 2.0, x: black_box(&x), y: black_box(&mut z), rounds: 0 };
+        // SAFETY: the driver runs nothing.
+        unsafe { black_box(&kernels).axpy(black_box(&queue), black_box(1), arguments).unwrap() }
+    };
+    let (safe, generated) = (|| counted(&mut launch), || counted(&mut launch_generated));
+    let rows: Vec<Row<'_>> = vec![
+        (C, Box::new(direct)),
+        (C_AGAIN, Box::new(direct)),
+        (OURS, Box::new(safe)),
+        (GENERATED, Box::new(generated)),
+    ];
     let outcome = contest("Set 4 arguments and launch, on a driver that does nothing", 101, rows);
     vec![
         outcome

@@ -14,3 +14,13 @@ pub mod pipes {
 pub mod variants {
     include!(concat!(env!("OUT_DIR"), "/variants.rs"));
 }
+
+/// Seeded structs and unions of every shape.
+pub mod random {
+    include!(concat!(env!("OUT_DIR"), "/random.rs"));
+}
+
+/// Compiles and runs the samples of the manual's page.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/bindings.md")]
+mod manual {}

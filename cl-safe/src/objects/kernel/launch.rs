@@ -57,7 +57,7 @@ impl<S: Signature> Kernel<S> {
         "clSetKernelArg",
         "clSetKernelArgSVMPointer"
     ))]
-    #[inline]
+    #[inline(always)]
     pub unsafe fn launch<const N: usize>(
         &mut self,
         queue: &Queue,

@@ -2,11 +2,10 @@
 
 use std::fmt;
 use std::ops::Deref;
-use std::sync::{Mutex, TryLockError};
+use std::sync::{Mutex, MutexGuard, OnceLock, TryLockError};
 
 use super::{Kernel, Signature, UntypedKernel, WorkSize};
 use crate::foundation::error::Result;
-use crate::foundation::panics::lock;
 use crate::objects::event::Event;
 use crate::objects::queue::Queue;
 
@@ -37,15 +36,21 @@ use crate::objects::queue::Queue;
 pub struct SharedKernel<S> {
     /// This kernel is never launched, so it can answer queries while the others are in use.
     original: Kernel<S>,
-    /// The object that a launch uses unless another thread has it.
-    first: Mutex<Option<Kernel<S>>>,
-    idle: Mutex<Vec<Kernel<S>>>,
+    first: Link<S>,
+}
+
+/// A list of kernel objects that only grows, to as many as have ever been in use together.
+struct Link<S>(OnceLock<Box<Object<S>>>);
+
+struct Object<S> {
+    kernel: Mutex<Kernel<S>>,
+    next: Link<S>,
 }
 
 impl<S: Signature> Kernel<S> {
     /// Converts the kernel to a [`SharedKernel`], which threads can launch through `&self`.
     pub fn into_shared(self) -> SharedKernel<S> {
-        SharedKernel { original: self, first: Mutex::new(None), idle: Mutex::default() }
+        SharedKernel { original: self, first: Link(OnceLock::new()) }
     }
 }
 
@@ -59,7 +64,7 @@ impl<S: Signature> SharedKernel<S> {
     /// # Safety
     ///
     /// As for [`Kernel::launch`].
-    #[inline]
+    #[inline(always)]
     pub unsafe fn launch<const N: usize>(
         &self,
         queue: &Queue,
@@ -67,7 +72,7 @@ impl<S: Signature> SharedKernel<S> {
         arguments: S::Values<'_>,
     ) -> Result<()> {
         // SAFETY: the caller's promise is the same.
-        self.with_idle(|kernel| unsafe { kernel.launch(queue, range, arguments) })
+        unsafe { self.lease()?.launch(queue, range, arguments) }
     }
 
     /// Like [`Kernel::start`], but through `&self`.
@@ -86,30 +91,35 @@ impl<S: Signature> SharedKernel<S> {
         arguments: S::Values<'_>,
     ) -> Result<Event> {
         // SAFETY: the caller's promise is the same.
-        self.with_idle(|kernel| unsafe { kernel.start(queue, range, arguments) })
+        unsafe { self.lease()?.start(queue, range, arguments) }
     }
 
-    /// Lends `work` a kernel object that no other thread has.
-    #[inline]
-    fn with_idle<R>(&self, work: impl FnOnce(&mut Kernel<S>) -> Result<R>) -> Result<R> {
-        let mut first = match self.first.try_lock() {
-            Ok(first) => first,
-            // Every launch sets all the arguments, so a panic leaves nothing behind.
-            Err(TryLockError::Poisoned(poisoned)) => poisoned.into_inner(),
-            Err(TryLockError::WouldBlock) => return self.with_another(work),
-        };
-        match &mut *first {
-            Some(kernel) => work(kernel),
-            none => work(none.insert(self.duplicate()?)),
+    /// A kernel object that no other thread has.
+    #[inline(always)]
+    fn lease(&self) -> Result<MutexGuard<'_, Kernel<S>>> {
+        match self.first.0.get().map(|first| first.kernel.try_lock()) {
+            Some(Ok(kernel)) => Ok(kernel),
+            _ => self.lease_another(),
         }
     }
 
-    fn with_another<R>(&self, work: impl FnOnce(&mut Kernel<S>) -> Result<R>) -> Result<R> {
-        let idle = lock(&self.idle).pop();
-        let mut kernel = idle.map_or_else(|| self.duplicate(), Ok)?;
-        let result = work(&mut kernel);
-        lock(&self.idle).push(kernel);
-        result
+    #[cold]
+    fn lease_another(&self) -> Result<MutexGuard<'_, Kernel<S>>> {
+        let mut link = &self.first;
+        loop {
+            let Some(object) = link.0.get() else {
+                // If another thread gets there first, its object does as well.
+                let kernel = Mutex::new(self.duplicate()?);
+                _ = link.0.set(Box::new(Object { kernel, next: Link(OnceLock::new()) }));
+                continue;
+            };
+            match object.kernel.try_lock() {
+                Ok(kernel) => return Ok(kernel),
+                // Every launch sets all the arguments, so a panic leaves nothing behind.
+                Err(TryLockError::Poisoned(poisoned)) => return Ok(poisoned.into_inner()),
+                Err(TryLockError::WouldBlock) => link = &object.next,
+            }
+        }
     }
 
     #[cold]

@@ -1,7 +1,27 @@
-//! What the output of `cl-gen kernels` is made of. The [guide](crate::guide::bindings) shows its use.
+//! The support for modules that `cl-gen kernels` generates from your OpenCL C files.
+//!
+//! `cl-gen kernels nbody.cl --out nbody.rs` writes the file's structs and constants in Rust, and a
+//! method for each kernel, which takes its arguments by name:
+//!
+//! ```
+//! # mod nbody { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/nbody/nbody.rs")); }
+//! // kernel void advance(float dt, global const Body *from, global Body *to)
+//! use nbody::{Advance, Body, Kernels};
+//!
+//! let queue = cl_safe::Queue::best()?;
+//! let kernels = Kernels::build(queue.context())?;
+//! let from = queue.upload(&[Body { mass: 1.0, ..Default::default() }; 64])?;
+//! let mut to = queue.zeros(64)?;
+//! // SAFETY: each work item writes its own body, and the bodies fill a whole work-group.
+//! unsafe { kernels.advance(&queue, 64, Advance { dt: 0.01, from: &from, to: &mut to })? };
+//! assert_eq!(queue.download(&to)?[0].mass, 1.0);
+//! # Ok::<(), cl_safe::Error>(())
+//! ```
+//!
+//! The repository's `docs/bindings.md` is the manual for that command.
 //!
 //! A program meets [`Input`], [`Output`], [`Null`], the image types and [`Entry`] in the structs of
-//! its bindings. Only generated code has a use for the rest.
+//! its module. Only generated code has a use for the rest.
 
 mod layout_macro;
 mod preprocess;

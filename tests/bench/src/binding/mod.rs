@@ -1,5 +1,6 @@
 //! The same work in each binding, written as its own documentation has it.
 
+pub(crate) mod axpy;
 mod c;
 mod ours;
 mod peers;
@@ -14,13 +15,7 @@ pub(crate) use ours::{Axpy, Ours};
 pub(crate) use peers::{Ocl, Opencl3};
 pub(crate) use plain::{Plain, PlainOpencl3, PlainOurs};
 
-pub(crate) const SOURCE: &str = "
-    kernel void axpy(float a, global const float *x, global float *y, uint rounds) {
-        size_t i = get_global_id(0);
-        float value = x[i];
-        for (uint round = 0; round < rounds; round++) value = 0.5f * value + 0.5f * x[i];
-        y[i] = a * value;
-    }";
+pub(crate) const SOURCE: &str = include_str!("axpy.cl");
 
 pub(crate) trait Binding {
     type Buffer;

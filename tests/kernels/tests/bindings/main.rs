@@ -2,6 +2,7 @@
 
 mod arguments;
 mod drift;
+mod layouts;
 mod variants;
 
 use std::sync::LazyLock;

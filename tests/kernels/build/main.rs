@@ -1,9 +1,13 @@
 //! Generates the bindings that the suite runs.
 
+mod random_structs;
+
+use std::{env, fs, path::Path};
+
 use cl_gen::Kernels;
 
 fn main() -> anyhow::Result<()> {
-    let out = |name: &str| std::path::Path::new(&std::env::var_os("OUT_DIR").unwrap()).join(name);
+    let out = |name: &str| Path::new(&env::var_os("OUT_DIR").unwrap()).join(name);
     // These give notices on purpose, which would be cargo's warnings.
     println!("cargo::rerun-if-changed=kernels");
     Kernels::new("kernels/features.cl")
@@ -11,6 +15,14 @@ fn main() -> anyhow::Result<()> {
         .include("kernels/lib")
         .define("SCALE", 3)
         .write(out("features.rs"))?;
+
+    println!("cargo::rerun-if-env-changed=CL_TEST_LAYOUT_SEED");
+    let seed = env::var("CL_TEST_LAYOUT_SEED").map_or(Ok(0), |seed| seed.parse())?;
+    let random = random_structs::Sources::new(seed, 50);
+    fs::write(out("random.cl"), random.in_opencl())?;
+    fs::write(out("random_figures.rs"), random.in_rust())?;
+    Kernels::new(out("random.cl")).write(out("random.rs"))?;
+
     Kernels::new("kernels/pipes.cl").language("2.0").build_script("pipes.rs")?;
     Kernels::new("kernels/variants.cl")
         .define_for("f32", "REAL", "float")
