@@ -17,7 +17,7 @@ const PIXELS_PER_UNIT: f32 = 62.0;
 
 fn main() -> anyhow::Result<()> {
     let (path, steps) = (std::env::args_os().nth(1), std::env::args().nth(2));
-    let steps = steps.map_or(Ok(500), |steps| steps.parse())?;
+    let steps = steps.map_or(Ok(400), |steps| steps.parse())?;
     let start: Vec<_> = [1.0, -1.0].into_iter().flat_map(galaxy).collect();
 
     let queue = Queue::best()?;

@@ -15,7 +15,8 @@ pub(crate) struct Quirks {
     pub(crate) ignores_barriers: bool,
     /// Its logs ignore `#line`, and have this name for the source.
     pub(crate) source_name_in_logs: Option<&'static str>,
-    /// A blocking call fails if its command does, so the command needs no event to say so.
+    /// A blocking call fails if its command does, so the command needs no event to say so. An
+    /// event's status tells of a failure too, without a wait.
     pub(crate) blocking_calls_report_failures: bool,
     /// It copies only the first layer of an `image1d_array_t` to or from a buffer.
     pub(crate) copies_first_layer_only: bool,

@@ -62,9 +62,22 @@ impl DriverEvent {
 
     /// Whether the command has completed, and its effects can be seen; an error if it has failed.
     pub(super) fn has_ended(&self) -> Result<bool> {
-        match self.end.get().is_some() || is_said_complete(&self.handle)? {
-            true => self.wait().map(|()| true),
-            false => Ok(false),
+        match self.end.get() {
+            Some(status) => execution_outcome(status.raw()),
+            None if !is_said_complete(&self.handle)? => Ok(false),
+            None => self.settle(self.wait_without_polling(), Ok(true)).map(|()| true),
+        }
+    }
+
+    /// Like [`has_ended`](Self::has_ended), for a command whose effects only later commands need.
+    ///
+    /// Where a status hides no failure, this leaves out the wait, which costs a third of a launch.
+    pub(super) fn has_ended_on_device(&self) -> Result<bool> {
+        let is_status_true =
+            |queue: &Arc<QueueHandle>| queue.context.quirks().blocking_calls_report_failures;
+        match self.end.get().is_none() && self.queue.as_ref().is_some_and(is_status_true) {
+            true => is_said_complete(&self.handle),
+            false => self.has_ended(),
         }
     }
 
@@ -73,7 +86,12 @@ impl DriverEvent {
         if let Some(status) = self.end.get() {
             return execution_outcome(status.raw()).map(drop);
         }
-        let outcome = match (self.wait_in_driver(), is_said_complete(&self.handle)) {
+        self.settle(self.wait_in_driver(), is_said_complete(&self.handle))
+    }
+
+    /// Finds and keeps the truth, from the result of a wait and from the status.
+    fn settle(&self, waited: Result<()>, is_said_complete: Result<bool>) -> Result<()> {
+        let outcome = match (waited, is_said_complete) {
             (_, Err(failure)) if failure.is_failed_command() => Err(failure),
             (Ok(()), status) => status.map(drop),
             // Intel's CPU runtime calls a failed command complete, and owns up only in a wait.
@@ -115,6 +133,10 @@ impl DriverEvent {
         let is_running =
             || self.flush().is_ok() && matches!(is_said_complete(&self.handle), Ok(false));
         let _permit = self.queue.as_ref().map(|it| it.waiting.poll(is_running));
+        self.wait_without_polling()
+    }
+
+    fn wait_without_polling(&self) -> Result<()> {
         // SAFETY: the list is one live event.
         unsafe { call!(self.handle.core(), clWaitForEvents(1, &self.raw())) }
     }

@@ -77,15 +77,29 @@ impl EventHandle {
 
     /// Whether it has completed; an error if it has failed. This neither waits nor flushes.
     pub(crate) fn has_ended(&self) -> Result<bool> {
-        if self.is_undecided() {
-            return Ok(false);
-        }
-        self.in_driver()?.map_or(Ok(true), |event| event.has_ended())
+        self.ask(DriverEvent::has_ended)
+    }
+
+    /// Like [`has_ended`](Self::has_ended), for a command whose effects only later commands need.
+    pub(crate) fn has_ended_on_device(&self) -> Result<bool> {
+        self.ask(DriverEvent::has_ended_on_device)
     }
 
     /// How it has ended, if it has. The outer error is a driver's refusal to say.
     pub(crate) fn outcome(&self) -> Result<Option<Result<()>>> {
-        match self.has_ended() {
+        self.as_outcome(self.has_ended())
+    }
+
+    fn ask(&self, has_ended: fn(&DriverEvent) -> Result<bool>) -> Result<bool> {
+        if self.is_undecided() {
+            return Ok(false);
+        }
+        self.in_driver()?.map_or(Ok(true), |event| has_ended(event))
+    }
+
+    /// Tells the command's failure in `has_ended` from a driver's refusal to answer.
+    pub(super) fn as_outcome(&self, has_ended: Result<bool>) -> Result<Option<Result<()>>> {
+        match has_ended {
             Err(error) if error.is_failed_command() || self.in_driver().is_err() => {
                 Ok(Some(Err(error)))
             }

@@ -115,6 +115,8 @@ pub(super) struct History {
     /// failure, only finishing all of them shows that it is no longer in use.
     pub(super) queues: Vec<Arc<QueueHandle>>,
     pub(super) is_mapped: bool,
+    /// Whether a command buffer has recorded a use of it.
+    pub(super) is_recorded: bool,
     /// The number of its sub-buffers that have not been dropped.
     pub(super) live_parts: usize,
 }

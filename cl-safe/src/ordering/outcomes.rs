@@ -48,7 +48,7 @@ impl Outcomes {
 
 impl State {
     fn sweep(&mut self) {
-        self.unfinished.retain(|event| match event.outcome() {
+        self.unfinished.retain(|event| match event.as_outcome(event.has_ended_on_device()) {
             Ok(Some(outcome)) => {
                 self.first_failure = self.first_failure.take().or(outcome.err());
                 false

@@ -93,6 +93,17 @@ impl AccessTracker {
         self.without_fast_access().is_mapped = is_mapped;
     }
 
+    /// Notes that a command buffer knows the allocation by its [`id`](Self::id), which must then
+    /// never come to mean another buffer.
+    #[cfg_attr(not(feature = "beta"), allow(dead_code))]
+    pub(crate) fn note_recording(&self) {
+        lock(&self.history).is_recorded = true;
+    }
+
+    pub(crate) fn is_recorded(&self) -> bool {
+        lock(&self.history).is_recorded
+    }
+
     pub(crate) fn kept_parts(&self) -> MutexGuard<'_, KeptParts> {
         lock(&self.kept_parts)
     }
@@ -240,6 +251,15 @@ impl AccessTracker {
     }
 }
 
+/// The kept sub-buffers go with the tracker, and on PoCL no command may have their last references.
+impl Drop for AccessTracker {
+    fn drop(&mut self) {
+        if self.context.quirks().sub_buffer_release_races && self.kept_parts().any() {
+            _ = insist(|| self.finish_all_queues());
+        }
+    }
+}
+
 impl Claimable for AccessTracker {
     fn claims(&self) -> &Claims {
         &self.claims
@@ -286,7 +306,7 @@ impl Access<'_> {
             match end {
                 End::Tail(other) if other.is_idle() => {}
                 End::Tail(other) => pending.push(DriverEvent::marker(other)?),
-                End::Event(event) => match event.has_ended() {
+                End::Event(event) => match event.has_ended_on_device() {
                     Ok(true) => {}
                     Ok(false) => pending.push(event.clone()),
                     // It may have failed before the commands that it was to follow have ended.

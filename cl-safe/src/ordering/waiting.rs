@@ -5,9 +5,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use cl_raw::values::ExecutionStatus;
-use cl_raw::{CL_EVENT_COMMAND_EXECUTION_STATUS, Core, Status, cl_event, cl_int};
+use cl_raw::{CL_EVENT_COMMAND_EXECUTION_STATUS, Status, cl_event, cl_int};
 
-use super::event::EventHandle;
 use crate::foundation::arguments::answer;
 use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::Owned;
@@ -91,35 +90,10 @@ fn pause(age: Duration) -> Duration {
 
 /// Asks for the event's status, which synchronises no memory and may hide a failure.
 pub(super) fn is_said_complete(event: &Owned<cl_event>) -> Result<bool> {
-    // SAFETY: the event is live.
-    unsafe { ask_status(event.core(), event.raw()) }
-}
-
-/// # Safety
-///
-/// `event` is a live event of the driver that `core` calls.
-unsafe fn ask_status(core: &Core, event: cl_event) -> Result<bool> {
-    let key = CL_EVENT_COMMAND_EXECUTION_STATUS;
-    // SAFETY: the caller vouches for the event, and `answer` gives a buffer of the size that it says.
-    let ask = |n, to, got| unsafe { core.clGetEventInfo(event, key, n, to, got) };
+    let (core, key) = (event.core(), CL_EVENT_COMMAND_EXECUTION_STATUS);
+    // SAFETY: the event is live, and `answer` gives a buffer of the size that it says.
+    let ask = |n, to, got| unsafe { core.clGetEventInfo(event.raw(), key, n, to, got) };
     execution_outcome(answer("clGetEventInfo", key, ask)?)
-}
-
-impl EventHandle {
-    /// Like [`has_ended`](Self::has_ended), for a command whose result only later commands need.
-    /// A command that is still running is sent to its device.
-    ///
-    /// NVIDIA's status hides no failure, and a wait to confirm it costs a third of a launch.
-    pub(crate) fn has_ended_on_device(&self) -> Result<bool> {
-        let has_ended = match self.in_driver()?.map(|event| (event.raw(), &event.queue)) {
-            // SAFETY: the event is live, and is that queue's.
-            Some((event, Some(queue))) if queue.waiting == Waiting::Sleeping => unsafe {
-                ask_status(queue.core(), event)?
-            },
-            _ => self.has_ended()?,
-        };
-        if has_ended { Ok(true) } else { self.flush().map(|()| false) }
-    }
 }
 
 /// Whether an execution status says that its command is complete; an error if it has failed.

@@ -37,3 +37,16 @@ fn temporaries_start_as_zeros_while_kernels_still_write_to_earlier_ones() -> Res
     }
     Ok(())
 }
+
+/// PoCL 7 corrupts its heap within a few thousand rounds if it is left with the last reference.
+#[test]
+fn a_buffer_is_dropped_while_commands_use_it_and_a_part_of_it() -> Result<()> {
+    let queue = queue();
+    let step = queue.zeros::<u32>(0)?.sub_buffer_step()?;
+    for _ in 0..3000 {
+        let mut buffer = queue.zeros::<u32>(4 * step)?;
+        queue.fill(&mut buffer.sub_buffer(step..2 * step)?, 1)?;
+        (0..3).try_for_each(|_| queue.fill(&mut buffer, 2).map(drop))?;
+    }
+    queue.finish_checked()
+}

@@ -48,10 +48,12 @@ fn a_sink_sees_decoded_calls_and_every_reference_released() {
     for call in calls.iter() {
         let (handle, change) = match call.function() {
             name if name.starts_with("clCreate") => (call.result().unwrap(), 1),
-            name if name.starts_with("clEnqueue") => match call.arguments().last().unwrap().1 {
-                "NULL" => continue,
-                event => (event.trim_matches(['[', ']']), 1),
-            },
+            name if name.starts_with("clEnqueue") => {
+                match call.arguments().find(|it| it.0 == "event").unwrap().1 {
+                    "NULL" => continue,
+                    event => (event.trim_matches(['[', ']']), 1),
+                }
+            }
             name if name.starts_with("clRetain") => (call.arguments().next().unwrap().1, 1),
             name if name.starts_with("clRelease") => (call.arguments().next().unwrap().1, -1),
             _ => continue,

@@ -168,3 +168,35 @@ fn reads_of_every_size_share_one_pinned_landing_on_nvidia() {
         Ok(())
     });
 }
+
+#[test]
+fn a_launch_on_a_copy_never_sees_old_content_when_that_copy_is_refused() {
+    mock::run(|queue, driver| {
+        let program = queue.context().build("kernel void add(global uint *to, uint n) {}")?;
+        let mut add = program.kernel::<(ViewMut<u32>, u32)>("add")?;
+        for calls_before_failure in (0..40).map(Some) {
+            let (mut buffer, gate) = (queue.upload(&[1u32; 5])?, queue.context().user_event()?);
+            drop(queue.upload(&[7u32; 4])?);
+            // SAFETY: the slice has an element for each work item.
+            unsafe { add.launch(&queue.after(&[&gate])?, 4, (buffer.slice_mut(1..)?, 1))? };
+            driver.play(Faults { calls_before_failure, ..Faults::default() });
+            _ = gate.complete();
+            driver.play(Faults::default());
+            assert!(matches!(queue.download(&buffer)?[1], 1 | 2));
+            _ = queue.finish_checked();
+            queue.release_spare_memory();
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_recorded_buffer_does_not_come_back_as_another() {
+    mock::run(|queue, _| {
+        let mut recorded = queue.zeros::<u32>(4)?;
+        let mut commands = queue.record_commands(|to| to.fill(&mut recorded, 7))?;
+        drop(recorded);
+        assert!(commands.replay(&[(&mut queue.zeros::<u32>(4)?).into()]).is_err());
+        Ok(())
+    });
+}

@@ -12,14 +12,14 @@ use crate::objects::types::{KernelType, Layout};
 ///
 /// `&dyn Input<T>` is the argument for a pointer that is `const` or `constant`.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a buffer or a slice of `{T}`")]
-pub trait Input<T>: Sealed {}
+pub trait Input<T>: Sealed + Reads<T> {}
 
 /// Like [`Input`], for elements that a kernel may write. The argument is `&mut dyn Output<T>`.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a buffer or a mutable slice of `{T}`")]
-pub trait Output<T>: Sealed {}
+pub trait Output<T>: Sealed + Writes<T> {}
 
 /// An [`Image`] of the shape `S`, whatever its pixels are.
-pub trait AnyImage<S>: Sealed {}
+pub trait AnyImage<S>: Sealed + HasShape<S> {}
 
 /// A null pointer, for a kernel that can do without one of its buffers.
 #[derive(Clone, Copy, Debug)]
@@ -29,6 +29,11 @@ pub trait Sealed {
     /// `writes` is true only if the caller has `self` through `&mut`.
     fn bound(&self, writes: bool, _: Private) -> Bound<'_>;
 }
+
+// Without these, another crate could implement the traits above for a `T` of its own.
+pub trait Reads<T> {}
+pub trait Writes<T> {}
+pub trait HasShape<S> {}
 
 /// Keeps other crates from calling [`Sealed::bound`], which `dyn Input` would let them reach.
 pub struct Private(pub(super) ());
@@ -72,14 +77,16 @@ macro_rules! elements {
 }
 
 elements! {
-    [T: KernelType, S: Storage] Buffer<T, S>: Input Output, |it| View::from(it).site;
-    [T: KernelType] SubBuffer<'_, T>: Input Output, |it| View::from(it).site;
-    [T: KernelType] View<'_, T>: Input, |it| it.site;
-    [T: KernelType] ViewMut<'_, T>: Input Output, |it| it.site;
+    [T: KernelType, S: Storage] Buffer<T, S>: Input Reads Output Writes, |it| View::from(it).site;
+    [T: KernelType] SubBuffer<'_, T>: Input Reads Output Writes, |it| View::from(it).site;
+    [T: KernelType] View<'_, T>: Input Reads, |it| it.site;
+    [T: KernelType] ViewMut<'_, T>: Input Reads Output Writes, |it| it.site;
 }
 
 impl<T> Input<T> for Null {}
+impl<T> Reads<T> for Null {}
 impl<T> Output<T> for Null {}
+impl<T> Writes<T> for Null {}
 impl Sealed for Null {
     #[inline(always)]
     fn bound(&self, _: bool, _: Private) -> Bound<'_> {
@@ -88,6 +95,7 @@ impl Sealed for Null {
 }
 
 impl<S: Shape, P> AnyImage<S> for Image<S, P> {}
+impl<S: Shape, P> HasShape<S> for Image<S, P> {}
 impl<S: Shape, P> Sealed for Image<S, P> {
     #[inline(always)]
     fn bound(&self, writes: bool, _: Private) -> Bound<'_> {

@@ -32,6 +32,18 @@ struct Declared {
     name: String,
 }
 
+/// The type of a parameter's value or elements.
+pub(super) enum Element {
+    /// A type of the language, with the name of the number or the vector that Rust has for it on a
+    /// 64-bit device.
+    BuiltIn { name: String, in_rust: String },
+    /// A typedef, a struct, a union or an enum. A `*` in front says that the typedef is of the
+    /// pointer.
+    Users(String),
+    /// An object, or a type that the driver's text does not name.
+    Other,
+}
+
 #[derive(Debug, PartialEq, Eq)]
 enum Verdict {
     Match,
@@ -64,32 +76,38 @@ impl Declaration {
         self.parameters.as_ref().and_then(|all| all.get(index)).map_or("", |it| &it.name)
     }
 
-    /// The typedef or the struct that a parameter's value or elements are, and nothing for a
-    /// built-in type. A `*` in front says that the typedef is of the pointer. `None` where the
-    /// driver does not say.
-    pub(super) fn users_type(&self, index: usize) -> Option<String> {
+    /// The type of a parameter's value or elements, apart from any arrays. `None` where the driver
+    /// does not say.
+    pub(super) fn element(&self, index: usize) -> Option<Element> {
         let declared = self.parameters.as_ref()?.get(index)?;
-        let element = canonical(&declared.type_name);
-        let is_name = element.chars().all(|it| it.is_alphanumeric() || it == '_');
-        let is_built_in = scalar_of(&element).is_some()
-            || element.starts_with("atomic_")
-            || ["void", "bool", "size_t", "ptrdiff_t", "intptr_t", "uintptr_t"]
-                .contains(&&*element);
-        if !is_name
-            || is_built_in
-            || declared.is_object()
-            || declared.type_name.matches('*').count() > 1
-        {
-            return Some(String::new());
+        let name = canonical(declared.type_name.split(['[', '(']).next()?);
+        let name = name.trim_start_matches("union ").trim_start_matches("enum ");
+        let is_name = name.chars().all(|it| it.is_alphanumeric() || it == '_');
+        if !is_name || declared.is_object() || declared.type_name.matches('*').count() > 1 {
+            return Some(Element::Other);
+        }
+        let plain = name.trim_start_matches("atomic_");
+        let number = match plain {
+            "bool" => "uchar",
+            "flag" if plain != name => "int",
+            "size_t" | "uintptr_t" => "ulong",
+            "ptrdiff_t" | "intptr_t" => "long",
+            _ => plain,
+        };
+        if name == "void" || scalar_of(number).is_some() {
+            return Some(Element::BuiltIn { name: name.to_owned(), in_rust: number.to_owned() });
         }
         let keyword =
             ["struct ", "union ", "enum "].into_iter().find(|it| declared.type_name.contains(it));
         let hides_pointer = !declared.is_pointer() && declared.address_qualifier != Space::PRIVATE;
-        Some(format!(
-            "{}{}{element}",
-            if hides_pointer { "*" } else { "" },
-            keyword.unwrap_or_default()
-        ))
+        let star = if hides_pointer { "*" } else { "" };
+        Some(Element::Users(format!("{star}{}{name}", keyword.unwrap_or_default())))
+    }
+
+    /// Whether the driver's names alone confirm that a parameter takes `given`.
+    pub(super) fn confirms(&self, index: usize, given: &Parameter) -> bool {
+        let declared = self.parameters.as_ref().and_then(|all| all.get(index));
+        declared.is_some_and(|it| it.judge(given) == Verdict::Match)
     }
 
     /// Whether a parameter is known to be a pointer that is neither `const` nor `constant`.
@@ -252,6 +270,9 @@ fn canonical(type_name: &str) -> String {
                 | "restrict"
                 | "signed"
                 | "struct"
+                | "global"
+                | "constant"
+                | "local"
                 | "read_only"
                 | "write_only"
                 | "read_write"

@@ -1,5 +1,6 @@
 //! What generated bindings expect of a kernel, and the kernel that has been found to match.
 
+use super::declared::Element;
 use super::parameter::{self, Passing};
 use super::signature::Verified;
 use super::{Arg, Argument, Kernel, SharedKernel, UntypedKernel, WorkSize};
@@ -34,6 +35,15 @@ impl Parameter {
     /// source has for its value or its elements, with a `*` in front for a typedef of the pointer.
     pub const fn new<A: Argument>(name: &'static str, written_as: &'static str) -> Self {
         Self { name, written_as, given: A::PARAMETER }
+    }
+
+    /// Whether the generator would give its Rust type to the built-in type `name`.
+    fn takes(&self, name: &str) -> bool {
+        match (name, self.given.passing) {
+            ("void", Passing::Local) => self.given.element == "uchar",
+            ("void", _) => self.given.element.is_empty(),
+            _ => self.given.element == name,
+        }
     }
 }
 
@@ -106,9 +116,16 @@ impl Interface {
                     "the pointer is no longer `const`",
                 ));
             }
-            has_other_typedef |= declaration
-                .users_type(index)
-                .is_some_and(|ty| !ty.is_empty() && ty != it.written_as);
+            match declaration.element(index) {
+                Some(Element::Users(name)) => has_other_typedef |= name != it.written_as,
+                // A signature may take vectors for their components, but a launch that is sized
+                // by these bindings would then overrun.
+                Some(Element::BuiltIn { name, in_rust }) if !it.takes(&in_rust) => {
+                    let reason = format!("the kernel has `{name}` for its type");
+                    return Err(Error::mismatch(self.describe(index), reason));
+                }
+                _ => {}
+            }
         }
         declaration.check(kernel, &given)?;
         // The source has been compiled with assertions about the typedefs that it had then.
@@ -154,7 +171,7 @@ impl Entry {
         arguments: &[Arg<'_>],
     ) -> Result<()> {
         // SAFETY: the caller's promise is the same.
-        unsafe { self.shared()?.launch(queue, range, arguments) }
+        unsafe { self.shared()?.lease()?.launch_inline(queue, range, arguments) }
     }
 
     /// # Safety

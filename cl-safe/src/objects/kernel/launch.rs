@@ -57,15 +57,31 @@ impl<S: Signature> Kernel<S> {
         "clSetKernelArg",
         "clSetKernelArgSVMPointer"
     ))]
-    #[inline(always)]
+    #[inline]
     pub unsafe fn launch<const N: usize>(
         &mut self,
         queue: &Queue,
         range: impl Into<WorkSize<N>>,
         arguments: S::Values<'_>,
     ) -> Result<()> {
-        let (range, is_fast) = self.check_for_fast_path(queue, range.into(), &arguments)?;
-        if !is_fast {
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.launch_inline(queue, range.into(), arguments) }
+    }
+
+    /// Generated methods share one signature, so only a copy in each lets the compiler see the
+    /// kinds of its arguments.
+    ///
+    /// # Safety
+    ///
+    /// As for [`launch`](Self::launch).
+    #[inline(always)]
+    pub(super) unsafe fn launch_inline<const N: usize>(
+        &mut self,
+        queue: &Queue,
+        mut range: WorkSize<N>,
+        arguments: S::Values<'_>,
+    ) -> Result<()> {
+        if !self.check_for_fast_path(queue, &mut range, &arguments)? {
             // SAFETY: the caller's promise is the same.
             return unsafe { self.launch_slowly(queue, range, arguments) };
         }
@@ -86,7 +102,7 @@ impl<S: Signature> Kernel<S> {
         queue.adopt_commands(&bound.as_ref().iter().filter_map(Arg::access).collect::<Vec<_>>())
     }
 
-    /// Checks a launch, and returns its range and whether it can take the fast path.
+    /// Checks a launch, and returns whether it can take the fast path.
     ///
     /// The list of arguments never leaves this function, so the compiler removes it from a typed
     /// launch.
@@ -94,13 +110,13 @@ impl<S: Signature> Kernel<S> {
     fn check_for_fast_path<const N: usize>(
         &mut self,
         queue: &Queue,
-        range: WorkSize<N>,
+        range: &mut WorkSize<N>,
         arguments: &S::Values<'_>,
-    ) -> Result<(WorkSize<N>, bool)> {
+    ) -> Result<bool> {
         let arguments = S::bind(arguments);
-        let range = self.check_launch(queue, range, arguments.as_ref())?;
+        self.check_launch(queue, range, arguments.as_ref())?;
         let is_fast = queue.is_fast(arguments.as_ref().iter().filter_map(Arg::access));
-        Ok((range, is_fast && !arguments.as_ref().iter().any(Arg::needs_stand_in)))
+        Ok(is_fast && !arguments.as_ref().iter().any(Arg::needs_stand_in))
     }
 
     /// # Safety
@@ -132,8 +148,8 @@ impl<S: Signature> Kernel<S> {
         range: impl Into<WorkSize<N>>,
         arguments: S::Values<'_>,
     ) -> Result<Event> {
-        let bound = S::bind(&arguments);
-        let range = self.check_launch(queue, range.into(), bound.as_ref())?;
+        let (mut range, bound) = (range.into(), S::bind(&arguments));
+        self.check_launch(queue, &mut range, bound.as_ref())?;
         // SAFETY: the caller's promise is the same.
         unsafe { self.start_tracked(queue, range, bound.as_ref()) }
     }
@@ -159,14 +175,14 @@ impl<S: Signature> Kernel<S> {
         Ok(())
     }
 
-    /// Checks what can be checked without the driver, and gives the range to launch over.
+    /// Checks what can be checked without the driver, and fills in a required work-group size.
     #[inline(always)]
     pub(crate) fn check_launch<const N: usize>(
         &mut self,
         queue: &Queue,
-        range: WorkSize<N>,
+        range: &mut WorkSize<N>,
         arguments: &[Arg<'_>],
-    ) -> Result<WorkSize<N>> {
+    ) -> Result<()> {
         queue.context().check_same(self.context(), || format!("the kernel `{}`", self.name))?;
         range.check()?;
         if S::IS_DYNAMIC {
@@ -178,10 +194,11 @@ impl<S: Signature> Kernel<S> {
             let feature = "writes to an `image1d_buffer_t` in a kernel";
             return Err(Error::unsupported(queue.device(), feature, "PoCL 7 or later"));
         }
-        match arguments.iter().map(Arg::local_bytes).fold(0, usize::saturating_add) {
-            0 if self.limits.are_slack => Ok(range),
-            bytes => self.limits.apply(self, queue.device(), range, bytes),
+        let local_bytes = arguments.iter().map(Arg::local_bytes).fold(0, usize::saturating_add);
+        if local_bytes > 0 || !self.limits.are_slack {
+            range.local = self.limits.apply(self, queue.device(), *range, local_bytes)?;
         }
+        Ok(())
     }
 
     /// Says which launch a driver has refused, and which rule it broke.

@@ -39,15 +39,16 @@ impl Limits {
         Ok(Self { are_slack: fits && required_size.is_none(), required_size, local_memory })
     }
 
-    /// Checks the local memory, of which the arguments take `given` bytes, and fills in a required
-    /// work-group size. PoCL aborts the process where other drivers refuse too much local memory.
+    /// Checks the local memory, of which the arguments take `given` bytes, and gives the
+    /// work-group size to use. PoCL aborts the process where other drivers refuse too much local
+    /// memory.
     pub(super) fn apply<const N: usize>(
         &self,
         kernel: &UntypedKernel,
         device: &Device,
         range: WorkSize<N>,
         given: usize,
-    ) -> Result<WorkSize<N>> {
+    ) -> Result<Option<[usize; N]>> {
         let memory = self.local_memory.iter().find(|it| it.device == *device);
         if let Some(&LocalMemory { declared, available, .. }) = memory
             && declared.saturating_add(given as u64) > available
@@ -59,9 +60,9 @@ impl Limits {
                 available.saturating_sub(declared)
             )));
         }
-        let Some(required) = self.required_size else { return Ok(range) };
+        let Some(required) = self.required_size else { return Ok(range.local) };
         let range = range.local(range.local.unwrap_or(std::array::from_fn(|axis| required[axis])));
-        self.check_work_group(kernel, device, &range).map(|()| range)
+        self.check_work_group(kernel, device, &range).map(|()| range.local)
     }
 
     /// Refuses a work-group size that every driver would refuse. A held launch needs this, because

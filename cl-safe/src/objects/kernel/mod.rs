@@ -243,7 +243,7 @@ impl<S: Signature> Kernel<S> {
         &mut self,
         given: impl Iterator<Item = &'static parameter::Parameter> + Clone,
     ) -> Result<()> {
-        let key = |it: &'static parameter::Parameter| (it.passing, it.element);
+        let key = |it: &'static parameter::Parameter| (it.passing, it.element, (it.in_rust)());
         if self
             .checked
             .as_ref()

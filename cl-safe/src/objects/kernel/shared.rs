@@ -64,7 +64,7 @@ impl<S: Signature> SharedKernel<S> {
     /// # Safety
     ///
     /// As for [`Kernel::launch`].
-    #[inline(always)]
+    #[inline]
     pub unsafe fn launch<const N: usize>(
         &self,
         queue: &Queue,
@@ -96,7 +96,7 @@ impl<S: Signature> SharedKernel<S> {
 
     /// A kernel object that no other thread has.
     #[inline(always)]
-    fn lease(&self) -> Result<MutexGuard<'_, Kernel<S>>> {
+    pub(super) fn lease(&self) -> Result<MutexGuard<'_, Kernel<S>>> {
         match self.first.0.get().map(|first| first.kernel.try_lock()) {
             Some(Ok(kernel)) => Ok(kernel),
             _ => self.lease_another(),

@@ -14,13 +14,15 @@ use crate::objects::memory::{
     sub_buffer_alignment, whole_of,
 };
 use crate::objects::queue::Queue;
-use crate::ordering::AccessTracker;
+use crate::ordering::{AccessTracker, EventHandle};
 
 /// The arguments of one launch, and what stands in for some of them.
 pub(super) struct StandIns<'a> {
     queue: &'a Queue,
     arguments: Vec<(Arg<'a>, Option<StandIn>)>,
     copies: Vec<SliceCopy<'a>>,
+    /// The commands that fill the copies and that a user event holds back.
+    held: Vec<Event>,
 }
 
 enum StandIn {
@@ -45,7 +47,7 @@ impl<'a> StandIns<'a> {
     /// Makes sub-buffers and copies for the slices that need them. With `guards`, every buffer
     /// that is a memory object is copied to a place between two guard zones.
     pub(super) fn new(queue: &'a Queue, arguments: &[Arg<'a>], guards: bool) -> Result<Self> {
-        let mut all = Self { queue, arguments: Vec::new(), copies: Vec::new() };
+        let mut all = Self { queue, arguments: Vec::new(), copies: Vec::new(), held: Vec::new() };
         let alignment = sub_buffer_alignment(queue.context())?;
         for argument in arguments {
             let writes = argument.access().is_some_and(|access| access.writes);
@@ -64,6 +66,11 @@ impl<'a> StandIns<'a> {
             all.arguments.push((*argument, stand_in));
         }
         Ok(all)
+    }
+
+    /// `queue`, for a launch that must not run if the driver refuses a held copy.
+    pub(super) fn after_copies(&self, queue: &Queue) -> Result<Queue> {
+        queue.after(&Vec::from_iter(&self.held))
     }
 
     /// The arguments to give the driver.
@@ -122,8 +129,8 @@ impl<'a> StandIns<'a> {
         }
         let size = original.place.bytes();
         let padded = if guard > 0 { size.next_multiple_of(128) + 2 * guard } else { size };
-        // SAFETY: all of it is written below. What cancels those commands cancels the launch too,
-        // since they have its wait list.
+        // SAFETY: the kernel's part of it is written below, and the launch is cancelled if that
+        // command is. The guard zones are only compared with themselves.
         let scratch = unsafe { self.queue.scratch(padded)? };
         let mut copy = SliceCopy { original, is_written, guarded: None, scratch };
         if guard > 0 {
@@ -132,7 +139,8 @@ impl<'a> StandIns<'a> {
             let part = Part::of(tracker, memory, guard..guard + size.max(1))?;
             copy.guarded = Some((part, guard..guard + size));
         }
-        self.queue.copy(View::<u8>::new(original), ViewMut::new(copy.site()))?;
+        let filled = self.queue.copy(View::<u8>::new(original), ViewMut::new(copy.site()))?;
+        self.held.extend(Some(filled).filter(|it| matches!(it.handle(), EventHandle::Deferred(_))));
         self.copies.push(copy);
         Ok(self.copies.len() - 1)
     }

@@ -27,9 +27,9 @@ impl<S: Signature> Kernel<S> {
         range: impl Into<WorkSize<N>>,
         arguments: S::Values<'_>,
     ) -> Result<[usize; N]> {
-        let (range, values, bound) = (range.into(), &arguments, S::bind(&arguments));
+        let (mut range, values, bound) = (range.into(), &arguments, S::bind(&arguments));
         let arguments = bound.as_ref();
-        let range = self.check_launch(queue, range, arguments)?;
+        self.check_launch(queue, &mut range, arguments)?;
         self.check_contexts(arguments)?;
         if range.is_empty() {
             return Err(Error::invalid_input(format!("{range} has no work items to group")));

@@ -66,7 +66,7 @@ impl<S: Signature> Kernel<S> {
             }
             let copying = if is_checked { queue.unobserved() } else { queue.clone() };
             let stand_ins = StandIns::new(&copying, arguments, is_checked)?;
-            let given = &stand_ins.arguments();
+            let (given, queue) = (&stand_ins.arguments(), &stand_ins.after_copies(queue)?);
             if !is_checked && !stand_ins.has_written_copies() {
                 return self.give_as_they_are(queue, range, given, submit, from_event);
             }

@@ -1,5 +1,6 @@
 //! Checks what is behind the typedefs and the structs of a signature.
 
+use super::declared::Element;
 use super::parameter::{Parameter, Passing};
 use super::{Kernel, Signature};
 use crate::foundation::error::{Error, Result};
@@ -10,7 +11,8 @@ impl<S: Signature> Kernel<S> {
     ///
     /// A typedef has to be the number or the vector that the signature says. A struct has to be of
     /// the same size, and each member that has the same name on both sides has to be at the same
-    /// place and of the same type. The device's compiler decides, so this costs one more build.
+    /// place and of the same type. Where the two sides have other shapes, such as an array for a
+    /// struct, only their sizes are compared. The device's compiler decides, so this costs one more build.
     /// With [`CL_CHECK=1`](crate::guide::debugging), every kernel is checked when it is made.
     ///
     /// A [`Dynamic`](super::Dynamic) kernel is checked against the arguments of its last launch.
@@ -28,8 +30,8 @@ impl<S: Signature> Kernel<S> {
     /// # Errors
     ///
     /// A type differs, which is a [`Mismatch`](crate::ErrorKind::Mismatch) that names it. Or there
-    /// is nothing to check with, because the program was not built from source in one step or the
-    /// driver gives no argument info.
+    /// is nothing to check with, because the program was not built from source in one step, a file
+    /// that it includes is gone, or the driver gives no argument info.
     pub fn check_types(&self) -> Result<()> {
         let parameters = self.checked.as_deref().unwrap_or_default();
         self.check_types_of(parameters, Match::Alike)?.then_some(()).ok_or_else(|| {
@@ -44,25 +46,37 @@ impl<S: Signature> Kernel<S> {
     pub(super) fn check_types_of(&self, parameters: &[&Parameter], rule: Match) -> Result<bool> {
         let mut assertions = Assertions::new(rule);
         for (index, parameter) in parameters.iter().enumerate() {
-            let Some(name) = self.declaration.users_type(index) else { return Ok(false) };
-            if let Some(layout) = parameter.layout.filter(|_| !name.is_empty()) {
-                let allows_vectors = parameter.passing != Passing::Value && rule == Match::Alike;
-                assertions.add(
-                    &self.describe_by_name(index),
-                    &name,
-                    &layout(),
-                    allows_vectors,
-                    &[],
-                );
+            let name = match self.declaration.element(index) {
+                None => return Ok(false),
+                Some(Element::Users(name)) => name,
+                Some(Element::BuiltIn { name, .. })
+                    if !self.declaration.confirms(index, parameter) =>
+                {
+                    name
+                }
+                Some(_) => continue,
+            };
+            if let Some(layout) = parameter.layout {
+                let is_element = parameter.passing != Passing::Value;
+                assertions.add(&self.describe_by_name(index), &name, &layout(), is_element, &[]);
             }
         }
         let Some((source, options)) = self.program.origin().filter(|_| !assertions.is_empty())
         else {
             return Ok(assertions.is_empty());
         };
-        let built = self.context().build_text(&assertions.after(source), options);
-        // Any other error is about a member that has another name in the kernel.
-        built.err().and_then(|error| assertions.failure_in(&error)).map_or(Ok(true), Err)
+        let build = |text: String| self.context().build_text(&text, options);
+        let Err(error) = build(assertions.after(source)) else { return Ok(true) };
+        match (assertions.failure_in(&error), rule) {
+            (Some(failure), _) => Err(failure),
+            (None, Match::Exact) => Err(Assertions::lost_name(&error)),
+            // A member may have another name in the kernel, which is no fault. But then the
+            // compiler must at least have come as far as the assertions.
+            (None, Match::Alike) => {
+                let certain = Assertions::failing();
+                Ok(build(certain.after(source)).is_err_and(|it| certain.failure_in(&it).is_some()))
+            }
+        }
     }
 
     pub(super) fn describe_by_name(&self, index: usize) -> String {

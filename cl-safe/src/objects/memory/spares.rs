@@ -130,7 +130,10 @@ impl Spare {
     /// What it holds, once no command uses it any more.
     fn content(&mut self) -> Option<Content> {
         let zeroed = match &self.commands {
-            Commands::Zeroing(event) => Some(event.has_ended_on_device()),
+            Commands::Zeroing(event) => Some(match event.has_ended_on_device() {
+                Ok(false) => event.flush().map(|()| false),
+                ended => ended,
+            }),
             Commands::Marked(last_uses) => {
                 return last_uses.have_completed().then_some(Content::Old);
             }
@@ -237,7 +240,7 @@ impl Home {
         };
         let (in_process, size) =
             (BYTES_IN_PROCESS.fetch_add(self.size, Ordering::Relaxed), Counted(self.size));
-        if in_process + size.0 > MOST_IN_PROCESS.max(spares.limit) {
+        if in_process + size.0 > MOST_IN_PROCESS.max(spares.limit) || tracker.is_recorded() {
             return Some(handle);
         }
         let commands = match tracker.is_only_in_use_on(&queue) {

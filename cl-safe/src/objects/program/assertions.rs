@@ -12,6 +12,11 @@ use crate::objects::types::{Layout, scalar_of};
 /// Starts the message of each assertion, which is how a log is searched for those that fail.
 const MARK: &str = "cl_safe_assertion_";
 
+/// Three answers of `__builtin_classify_type`.
+const POINTER_OR_ARRAY: u8 = 5;
+const STRUCT: u8 = 12;
+const UNION: u8 = 13;
+
 /// These macros keep a type that the device lacks from being named. A compiler that has no
 /// `__has_builtin` is no relative of clang, and cannot make the assertions.
 const OPENING: &str = "
@@ -53,9 +58,17 @@ pub(crate) enum Match {
 pub(crate) struct Assertions {
     rule: Match,
     text: String,
-    /// For each assertion, the argument that it is for, and what its failure means.
-    meanings: Vec<(String, String)>,
+    meanings: Vec<Meaning>,
     seen: HashSet<String>,
+}
+
+/// What the failure of one assertion means.
+#[derive(Default)]
+struct Meaning {
+    argument: String,
+    /// As in [`Part`].
+    path: String,
+    fault: String,
 }
 
 /// A part of a type, as C reaches it.
@@ -66,11 +79,25 @@ struct Part<'a> {
     /// Empty, or such as `inner[0].x`.
     path: String,
     offset: usize,
+    /// Whether it is one of many in a row, so that a person may count them in other steps.
+    is_element: bool,
 }
 
 impl Assertions {
     pub(crate) fn new(rule: Match) -> Self {
         Self { rule, text: String::new(), meanings: Vec::new(), seen: HashSet::new() }
+    }
+
+    /// One assertion, which fails wherever a compiler gets to it.
+    pub(crate) fn failing() -> Self {
+        let text = format!("_Static_assert(0, \"{MARK}0_\");\n");
+        Self { text, meanings: vec![Meaning::default()], ..Self::new(Match::Exact) }
+    }
+
+    /// The error for assertions that did not compile, in source that does.
+    pub(crate) fn lost_name(cause: &Error) -> Error {
+        let reason = format!("it has lost a name that it had: {cause}");
+        Error::mismatch("a type of the kernels", reason)
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -79,35 +106,28 @@ impl Assertions {
 
     /// Asserts that the type `name` of `argument` has `layout`, on devices with all of `needs`.
     ///
-    /// A `*` in front of `name` says that it is a pointer to that type. With `allows_vectors`, a
-    /// number matches its vectors too.
+    /// A `*` in front of `name` says that it is a pointer to that type. `is_element` is for an argument
+    /// that points to a row of them.
     pub(crate) fn add(
         &mut self,
         argument: &str,
         name: &str,
         layout: &Layout,
-        allows_vectors: bool,
+        is_element: bool,
         needs: &[&str],
     ) {
         if !self
             .seen
-            .insert(format!("{name} {} {} {allows_vectors} {needs:?}", layout.name, layout.size))
+            .insert(format!("{name} {} {} {is_element} {needs:?}", layout.name, layout.size))
         {
             return;
         }
         let ty =
             name.strip_prefix('*').map_or(name.to_owned(), |it| format!("__typeof__(*({it})0)"));
         needs.iter().for_each(|extension| _ = writeln!(self.text, "#ifdef {extension}"));
-        let whole = Part { argument, whole: (&ty, name), path: String::new(), offset: 0 };
-        if allows_vectors && scalar_of(layout.name) == Some(layout.name) {
-            let others =
-                ["[]", "2", "3", "4", "8", "16"].map(|it| is(&ty, &format!("{}{it}", layout.name)));
-            let condition =
-                format!("{} || {}", self.is_number(&ty, layout.name), others.join(" || "));
-            self.assert(&whole, &condition, &format!("is not `{}`", layout.name));
-        } else {
-            self.element(&whole, layout);
-        }
+        let whole =
+            Part { argument, whole: (&ty, name), path: String::new(), offset: 0, is_element };
+        self.element(&whole, layout);
         needs.iter().for_each(|_| self.text += "#endif\n");
     }
 
@@ -125,50 +145,45 @@ impl Assertions {
         let ErrorKind::Build { logs, .. } = error.kind() else { return None };
         let numbers = logs.iter().flat_map(|(device, log)| {
             let after_marks = log.split(MARK).skip(1);
-            after_marks.filter_map(move |rest| {
-                Some((rest.split_once('_')?.0.parse::<usize>().ok()?, device))
-            })
+            let numbers = after_marks.filter_map(|rest| rest.split_once('_')?.0.parse().ok());
+            // For a member that is not there, clang goes on with one that has a similar name.
+            let is_absent = |member: &str| log.contains(&format!("no member named '{member}'"));
+            let is_about_members = move |number: &usize| {
+                self.meanings
+                    .get(*number)
+                    .is_some_and(|it| !it.path.split(['.', '[']).any(is_absent))
+            };
+            numbers.filter(is_about_members).map(move |number| (number, device))
         });
         let (number, device) = numbers.min()?;
-        let (argument, meaning) = self.meanings.get(number)?;
-        Some(Error::mismatch(argument, format!("{meaning} on {device}, as it is in Rust")))
+        let Meaning { argument, fault, .. } = &self.meanings[number];
+        Some(Error::mismatch(argument, format!("{fault} on {device}, as it is in Rust")))
     }
 
     fn element(&mut self, part: &Part<'_>, layout: &Layout) {
         let (ty, name, size) = (part.ty(), layout.name, layout.size);
-        match scalar_of(name) {
-            Some(scalar) if scalar == name => {
-                self.assert(part, &self.is_number(&ty, name), &format!("is not `{name}`"))
-            }
-            Some(scalar) if self.rule == Match::Alike => {
-                let count = name[scalar.len()..].parse().map_or(0, usize::next_power_of_two);
-                let alike = [
-                    format!("{scalar}{count}"),
-                    format!("{scalar}[{count}]"),
-                    format!("{scalar}3"),
-                ];
-                let alike: Vec<_> =
-                    alike.iter().take(2 + usize::from(count == 4)).map(|it| is(&ty, it)).collect();
-                self.assert(part, &alike.join(" || "), &format!("is not `{name}`"));
-            }
-            Some(_) => self.assert(part, &is(&ty, name), &format!("is not `{name}`")),
-            None => {
-                self.assert(
-                    part,
-                    &format!("sizeof({ty}) == {size}"),
-                    &format!("is not of {size} bytes"),
-                );
-                self.members(part, layout);
-            }
+        let Some(scalar) = scalar_of(name) else {
+            self.assert(
+                part,
+                &format!("sizeof({ty}) == {size}"),
+                &format!("is not of {size} bytes"),
+            );
+            return self.members(part, layout);
+        };
+        let mut choices = vec![if scalar == name { is_number(&ty, name) } else { is(&ty, name) }];
+        if self.rule == Match::Alike {
+            choices.push(is_alike(part, scalar, size));
         }
+        self.assert(part, &choices.join(" || "), &format!("is not `{name}`"));
     }
 
     fn members(&mut self, of: &Part<'_>, layout: &Layout) {
         for member in &layout.members {
             let (element, offset) = ((member.element)(), of.offset + member.offset);
             let separator = if of.path.is_empty() || member.name.is_empty() { "" } else { "." };
-            let mut part =
-                Part { path: format!("{}{separator}{}", of.path, member.name), offset, ..*of };
+            let (path, is_element) =
+                (format!("{}{separator}{}", of.path, member.name), !member.lengths.is_empty());
+            let mut part = Part { path, offset, is_element, ..*of };
             if member.name.is_empty() {
                 self.members(&part, &element);
                 continue;
@@ -176,7 +191,7 @@ impl Assertions {
             let condition =
                 format!("__builtin_offsetof({}, {}) == {offset}", of.whole.0, part.path);
             self.assert(&part, &condition, &format!("is not at byte {offset}"));
-            if !member.lengths.is_empty() {
+            if is_element {
                 // A person may write `[f32; 3]` and a gap for a `float3`.
                 let (size, ty) = (member.size(), part.ty());
                 let padded = if self.rule == Match::Alike && member.lengths == [3] {
@@ -192,26 +207,6 @@ impl Assertions {
         }
     }
 
-    /// A condition that `ty` is the number `name`, or something that Rust has that number for.
-    fn is_number(&self, ty: &str, name: &str) -> String {
-        let other = match name {
-            "char" => is(ty, "signed char"),
-            "uchar" => is(ty, "bool"),
-            "int" if self.rule == Match::Alike => is(ty, "uint"),
-            // The class 5 is that of pointers.
-            "ulong" => format!("(sizeof({ty}) == 8 && __builtin_classify_type(*({ty} *)0) == 5)"),
-            _ => "0".to_owned(),
-        };
-        let atomic = match name {
-            "int" | "uint" | "float" => is(ty, &format!("atomic_{name}")),
-            "long" | "ulong" => {
-                format!("CL_SAFE_WITH_atomic_long({})", is(ty, &format!("atomic_{name}")))
-            }
-            _ => "0".to_owned(),
-        };
-        format!("{} || {other} || CL_SAFE_WITH_atomic({atomic})", is(ty, name))
-    }
-
     fn assert(&mut self, part: &Part<'_>, condition: &str, fault: &str) {
         // A log repeats the line of a member that does not exist, so the mark has a line of its own.
         _ = writeln!(
@@ -220,8 +215,12 @@ impl Assertions {
             self.meanings.len()
         );
         let separator = if part.path.is_empty() { "" } else { "." };
-        let meaning = format!("`{}{separator}{}` {fault}", part.whole.1, part.path);
-        self.meanings.push((part.argument.to_owned(), meaning));
+        let fault = format!("`{}{separator}{}` {fault}", part.whole.1, part.path);
+        self.meanings.push(Meaning {
+            argument: part.argument.to_owned(),
+            path: part.path.clone(),
+            fault,
+        });
     }
 }
 
@@ -232,6 +231,49 @@ impl Part<'_> {
             path => format!("__typeof__((({} *)0)->{path})", self.whole.0),
         }
     }
+}
+
+/// A condition that `ty` is the number `name`, or something that Rust has that number for.
+fn is_number(ty: &str, name: &str) -> String {
+    let other = match name {
+        "char" => is(ty, "signed char"),
+        "uchar" => is(ty, "bool"),
+        "ulong" => format!("(sizeof({ty}) == 8 && {} == {POINTER_OR_ARRAY})", class_of(ty)),
+        _ => "0".to_owned(),
+    };
+    let atomic = is(ty, &format!("atomic_{name}"));
+    let atomic = match name {
+        "int" | "uint" | "float" => atomic,
+        "long" | "ulong" => format!("CL_SAFE_WITH_atomic_long({atomic})"),
+        _ => "0".to_owned(),
+    };
+    format!("{} || {other} || CL_SAFE_WITH_atomic({atomic})", is(ty, name))
+}
+
+/// A condition that a person could well write `size` bytes of `scalar`s for `part`: it is made of
+/// those, or has a shape whose insides cannot be seen, and its size suits.
+fn is_alike(part: &Part<'_>, scalar: &str, size: usize) -> String {
+    let (ty, class) = (part.ty(), class_of(&part.ty()));
+    let forms = ["", "2", "3", "4", "8", "16"].map(|count| is(&ty, &format!("{scalar}{count}")));
+    let stand_in = match scalar {
+        // An enum with no negative value is unsigned.
+        "int" => is(&ty, "uint"),
+        "ushort" => is(&ty, "half"),
+        _ => "0".to_owned(),
+    };
+    let opaque = [POINTER_OR_ARRAY, STRUCT, UNION].map(|it| format!("{class} == {it}"));
+    let fits = match part.is_element {
+        true => format!(
+            "sizeof({ty}) % {size} == 0 || {size} % sizeof({ty}) == 0 && {}",
+            is(&ty, scalar)
+        ),
+        false => format!("sizeof({ty}) == {size}"),
+    };
+    format!("({} || {stand_in} || {}) && ({fits})", forms.join(" || "), opaque.join(" || "))
+}
+
+fn class_of(ty: &str) -> String {
+    format!("__builtin_classify_type(*({ty} *)0)")
 }
 
 /// A condition that `ty` is the built-in type `name`.

@@ -6,39 +6,11 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::KernelType;
 
-/// The words that Rust allows as names and OpenCL C does not, apart from its types.
-const KEYWORDS: [&str; 30] = [
-    "auto",
-    "case",
-    "constant",
-    "default",
-    "generic",
-    "global",
-    "goto",
-    "inline",
-    "kernel",
-    "local",
-    "pipe",
-    "private",
-    "read_only",
-    "read_write",
-    "register",
-    "restrict",
-    "signed",
-    "sizeof",
-    "switch",
-    "typedef",
-    "union",
-    "unsigned",
-    "void",
-    "volatile",
-    "write_only",
-    "bool",
-    "const",
-    "enum",
-    "static",
-    "struct",
-];
+/// The words that can name a field in Rust and not in OpenCL C, apart from its numbers and vectors.
+const RESERVED: &str = "auto bool break case const constant continue default do else enum extern \
+    false for generic global goto if inline kernel local pipe private read_only read_write \
+    register restrict return signed sizeof static struct switch true typedef union unsigned void \
+    volatile while write_only INFINITY NAN NULL";
 
 /// A type as OpenCL C has it.
 #[doc(hidden)]
@@ -159,6 +131,7 @@ impl Member {
 
 /// `name`, with an underscore after it if OpenCL C has reserved it.
 fn usable(name: &str) -> String {
-    let is_reserved = KEYWORDS.contains(&name) || super::scalar_of(name).is_some();
+    let is_reserved =
+        RESERVED.split(' ').any(|word| word == name) || super::scalar_of(name).is_some();
     format!("{name}{}", if is_reserved { "_" } else { "" })
 }

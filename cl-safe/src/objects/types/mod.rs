@@ -138,7 +138,8 @@ pub trait KernelType: Pod {
 
     /// Its declaration in OpenCL C, to put in front of source that is made at run time. That has
     /// the structs inside it too, and is empty for a built-in type. Declarations can be joined,
-    /// even if they have a struct in common.
+    /// even if they have a struct in common. All forms of a generic struct have the same name, so
+    /// one source can declare only one of them.
     ///
     /// ```
     /// use cl_safe::{KernelType, Queue};

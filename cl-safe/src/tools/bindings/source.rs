@@ -190,13 +190,7 @@ impl<'a> Builder<'a> {
         let entries: Vec<_> =
             interfaces.iter().map(|it| it.entry_in(&program)).collect::<Result<_>>()?;
         source.check_definitions(&texts)?;
-        match unexplained {
-            Some(error) => Err(Error::mismatch(
-                "a type of the kernels",
-                format!("it has lost a name that it had: {error}"),
-            )),
-            None => Ok(Entries(entries.into_iter())),
-        }
+        unexplained.map_or(Ok(Entries(entries.into_iter())), |it| Err(Assertions::lost_name(&it)))
     }
 }
 

@@ -92,9 +92,9 @@ impl CommandRecorder {
         range: impl Into<WorkSize<N>>,
         arguments: S::Values<'_>,
     ) -> Result<()> {
-        let (range, values, bound) = (range.into(), &arguments, S::bind(&arguments));
+        let (mut range, values, bound) = (range.into(), &arguments, S::bind(&arguments));
         let arguments = bound.as_ref();
-        let range = kernel.check_launch(&self.commands.queue, range, arguments)?;
+        kernel.check_launch(&self.commands.queue, &mut range, arguments)?;
         kernel.check_contexts(arguments)?;
         if arguments.iter().any(Arg::needs_stand_in) {
             return Err(Error::invalid_input(
@@ -142,6 +142,7 @@ impl CommandRecorder {
                 .queue
                 .context()
                 .check_same(&it.tracker.context, || "the memory".to_owned())?;
+            it.tracker.note_recording();
             *self.commands.uses.entry(it.tracker.id).or_default() |= it.writes;
         }
         let (after, mut point) = (self.last.as_slice(), 0);

@@ -56,7 +56,15 @@ fn each_kind_of_change_is_named() {
             "typedef long other; kernel void k(other a",
             "`other` is not `float`",
         ),
-        ("global int", "global uint", "uint* to"),
+        ("global int", "global uint", "(`to`) of `k`"),
+        ("global int", "global int16", "the kernel has `int16`"),
+        ("global int", "global size_t", "the kernel has `size_t`"),
+        (
+            "kernel void k(real a, real b, global const body_t",
+            "typedef struct { long4 v; int i[4]; } __attribute__((packed)) other;
+            kernel void k(real a, real b, global const other",
+            "lost a name",
+        ),
         (
             "global const",
             "global",
