@@ -37,6 +37,9 @@ pub(crate) struct Quirks {
     /// When a command has the last reference to a sub-buffer, its release races with the next
     /// command on the whole, and aborts.
     pub(crate) sub_buffer_release_races: bool,
+    /// It makes sub-buffers of its own for the gaps between a buffer's sub-buffers. They do not
+    /// keep the buffer alive, and a command may release them after the buffer has been freed.
+    pub(crate) fills_gaps_with_sub_buffers: bool,
     /// It takes the parts of a device for that device, so a program has one binary for them all.
     pub(crate) merges_sub_devices: bool,
     /// It compiles variants of a kernel for small ranges and for offsets, and aborts if two of
@@ -112,6 +115,7 @@ impl Quirks {
         let is_before = |major| release.is_some_and(|release| release.major() < major);
         Self {
             sub_buffer_release_races: true,
+            fills_gaps_with_sub_buffers: !is_before(7),
             merges_sub_devices: true,
             kernel_variants_clash: is_before(7),
             drops_quotes: is_before(4),

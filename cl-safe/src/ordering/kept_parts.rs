@@ -23,6 +23,8 @@ pub(crate) struct KeptParts {
     /// With their bytes in the allocation, oldest first.
     reusable: VecDeque<(Range<usize>, Part)>,
     retired: Vec<Part>,
+    /// A sub-buffer of all of the allocation, which leaves a driver no gap to fill.
+    pub(crate) cover: Option<Owned<cl_mem>>,
     retired_after_sweep: usize,
 }
 

@@ -251,10 +251,12 @@ impl AccessTracker {
     }
 }
 
-/// The kept sub-buffers go with the tracker, and on PoCL no command may have their last references.
+/// Without a cover, the end of the commands is the nearest that a program can get to the moment
+/// when the driver has let go of its own sub-buffers.
 impl Drop for AccessTracker {
     fn drop(&mut self) {
-        if self.context.quirks().sub_buffer_release_races && self.kept_parts().any() {
+        let has_gaps = |kept: MutexGuard<'_, KeptParts>| kept.any() && kept.cover.is_none();
+        if self.context.quirks().fills_gaps_with_sub_buffers && has_gaps(self.kept_parts()) {
             _ = insist(|| self.finish_all_queues());
         }
     }

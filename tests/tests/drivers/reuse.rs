@@ -38,7 +38,7 @@ fn temporaries_start_as_zeros_while_kernels_still_write_to_earlier_ones() -> Res
     Ok(())
 }
 
-/// PoCL 7 corrupts its heap within a few thousand rounds if it is left with the last reference.
+/// Left to itself, PoCL 7 corrupts its heap in some runs of this.
 #[test]
 fn a_buffer_is_dropped_while_commands_use_it_and_a_part_of_it() -> Result<()> {
     let queue = queue();

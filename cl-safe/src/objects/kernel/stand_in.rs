@@ -10,7 +10,7 @@ use crate::foundation::error::Result;
 use crate::foundation::handle::{Owned, Shared};
 use crate::objects::event::Event;
 use crate::objects::memory::{
-    Buffer, GUARD_ZONE, Place, Site, Store, View, ViewMut, create_sub_buffer, guard_pattern,
+    Buffer, GUARD_ZONE, Place, Site, Store, View, ViewMut, cover, create_sub_buffer, guard_pattern,
     sub_buffer_alignment, whole_of,
 };
 use crate::objects::queue::Queue;
@@ -166,6 +166,8 @@ impl Part {
         bytes: Range<usize>,
     ) -> Result<Self> {
         let core = tracker.context.core();
+        // SAFETY: the buffer is live, and is the tracker's.
+        unsafe { cover(tracker, memory)? };
         // SAFETY: the buffer is live, and the bytes are inside it, and so inside its whole.
         let part = tracker.kept_parts().reuse_or(bytes.clone(), || unsafe {
             let (whole, offset) = whole_of(core, memory)?;

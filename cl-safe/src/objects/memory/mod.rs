@@ -46,7 +46,7 @@ pub(crate) use spares::{Spares, with_room};
 pub use storage::Storage;
 pub(crate) use storage::Store;
 pub use sub_buffer::SubBuffer;
-pub(crate) use sub_buffer::{create_sub_buffer, sub_buffer_alignment, whole_of};
+pub(crate) use sub_buffer::{cover, create_sub_buffer, sub_buffer_alignment, whole_of};
 pub(crate) use view::within;
 pub use view::{View, ViewMut};
 

@@ -6,14 +6,15 @@ use std::ptr::{self, null_mut};
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use cl_raw::values::MemFlags;
+use cl_raw::values::{DeviceType, MemFlags};
 use cl_raw::{
-    CL_BUFFER_CREATE_TYPE_REGION, CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_OFFSET, Core,
+    CL_BUFFER_CREATE_TYPE_REGION, CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_OFFSET, CL_MEM_SIZE, Core,
     cl_buffer_region, cl_mem,
 };
 
 use super::view::within;
 use crate::discovery::context::Context;
+use crate::discovery::device::Device;
 use crate::foundation::arguments::answer;
 use crate::foundation::call::create;
 use crate::foundation::error::{Error, Result};
@@ -111,6 +112,7 @@ impl<T: Pod> Buffer<T> {
                     Self::with_properties(context, 0, MemFlags::READ_WRITE, &[], null_mut())?;
                 return Ownership::Borrowed.take(core, empty.raw());
             }
+            cover(&self.tracker, Shared(self.raw()))?;
             let part = create_sub_buffer(core, self.as_raw(), bytes)?;
             if context.quirks().sub_buffer_release_races {
                 let kept = Ownership::Borrowed.take(core, part.raw())?;
@@ -219,4 +221,38 @@ impl<T> DerefMut for SubBuffer<'_, T> {
 /// Makes the borrow last until the part is released.
 impl<T> Drop for SubBuffer<'_, T> {
     fn drop(&mut self) {}
+}
+
+/// Gives `memory` a sub-buffer of all its bytes before it gets any other, where that keeps the
+/// driver from making unsafe ones of its own.
+///
+/// A device with its own memory gets none, because the driver would then copy the stale cover over
+/// what has been written through a part.
+///
+/// # Safety
+///
+/// `memory` is the live buffer that `tracker` belongs to.
+pub(crate) unsafe fn cover(tracker: &AccessTracker, memory: Shared<cl_mem>) -> Result<()> {
+    let (context, core) = (&tracker.context, tracker.context.core());
+    let is_cpu = |device: &Device| {
+        device.device_type().is_ok_and(|it| it.contains(DeviceType::CPU))
+            && device.shares_host_memory().unwrap_or(false)
+    };
+    let mut kept = tracker.kept_parts();
+    if !context.quirks().fills_gaps_with_sub_buffers
+        || kept.cover.is_some()
+        || !context.devices().iter().all(is_cpu)
+    {
+        return Ok(());
+    }
+    // SAFETY: the caller vouches for the buffer, `answer` gives room of the size that it says, and
+    // the range is all of the buffer.
+    unsafe {
+        if whole_of(core, memory)?.0.0 == memory.0 {
+            let ask = |n, to, got| core.clGetMemObjectInfo(memory.0, CL_MEM_SIZE, n, to, got);
+            let size = answer("clGetMemObjectInfo", CL_MEM_SIZE, ask)?;
+            kept.cover = Some(create_sub_buffer(core, memory.0, 0..size)?);
+        }
+    }
+    Ok(())
 }
