@@ -171,7 +171,7 @@ impl Entry {
         arguments: &[Arg<'_>],
     ) -> Result<()> {
         // SAFETY: the caller's promise is the same.
-        unsafe { self.shared()?.lease()?.launch_inline(queue, range, arguments) }
+        unsafe { self.shared()?.launch(queue, range, arguments) }
     }
 
     /// # Safety

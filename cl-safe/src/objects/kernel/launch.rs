@@ -64,23 +64,7 @@ impl<S: Signature> Kernel<S> {
         range: impl Into<WorkSize<N>>,
         arguments: S::Values<'_>,
     ) -> Result<()> {
-        // SAFETY: the caller's promise is the same.
-        unsafe { self.launch_inline(queue, range.into(), arguments) }
-    }
-
-    /// Generated methods share one signature, so only a copy in each lets the compiler see the
-    /// kinds of its arguments.
-    ///
-    /// # Safety
-    ///
-    /// As for [`launch`](Self::launch).
-    #[inline(always)]
-    pub(super) unsafe fn launch_inline<const N: usize>(
-        &mut self,
-        queue: &Queue,
-        mut range: WorkSize<N>,
-        arguments: S::Values<'_>,
-    ) -> Result<()> {
+        let mut range = range.into();
         if !self.check_for_fast_path(queue, &mut range, &arguments)? {
             // SAFETY: the caller's promise is the same.
             return unsafe { self.launch_slowly(queue, range, arguments) };

@@ -96,7 +96,7 @@ impl<S: Signature> SharedKernel<S> {
 
     /// A kernel object that no other thread has.
     #[inline(always)]
-    pub(super) fn lease(&self) -> Result<MutexGuard<'_, Kernel<S>>> {
+    fn lease(&self) -> Result<MutexGuard<'_, Kernel<S>>> {
         match self.first.0.get().map(|first| first.kernel.try_lock()) {
             Some(Ok(kernel)) => Ok(kernel),
             _ => self.lease_another(),
