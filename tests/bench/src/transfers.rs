@@ -77,16 +77,9 @@ fn both_ways<'a>(c: &'a Direct, ends: &'a RefCell<Ends<'_>>) -> impl FnMut() -> 
     }
 }
 
-fn pipelined<'a>(
-    ours: &Ours,
-    chunk_len: Option<usize>,
-    ends: &'a RefCell<Ends<'_>>,
-) -> Box<dyn FnMut() -> Sample + 'a> {
-    let pipeline = match chunk_len {
-        Some(len) => Pipeline::with_chunk_len(&ours.queue, len),
-        None => Pipeline::new(&ours.queue),
-    };
-    let (mut pipeline, mut kernel) = (pipeline.unwrap(), ours.kernel.try_clone().unwrap());
+fn pipelined<'a>(ours: &Ours, ends: &'a RefCell<Ends<'_>>) -> Box<dyn FnMut() -> Sample + 'a> {
+    let (mut pipeline, mut kernel) =
+        (Pipeline::new(&ours.queue).unwrap(), ours.kernel.try_clone().unwrap());
     Box::new(move || {
         ends.borrow_mut().checked(2.0, |input, output| {
             // SAFETY: both buffers have the chunk's elements.
@@ -142,10 +135,8 @@ pub(crate) fn all(field: &mut Field) -> Vec<bool> {
     let bus_pinned = &Ends::new(bus.pinned(LEN), bus.pinned(LEN));
     let (from_slices, from_pinned) = ("cl-safe pipeline", "cl-safe pipeline, pinned");
     let pipelines = [
-        (from_slices, pipelined(&field.ours, None, ordinary)),
-        (from_pinned, pipelined(&field.ours, None, pinned)),
-        ("4 MiB chunks", pipelined(&field.ours, Some(1 << 20), ordinary)),
-        ("4 MiB chunks, pinned", pipelined(&field.ours, Some(1 << 20), pinned)),
+        (from_slices, pipelined(&field.ours, ordinary)),
+        (from_pinned, pipelined(&field.ours, pinned)),
     ];
     let mut rows = rows!(field, round_trip(ordinary));
     rows.push(("opencl3, pinned", Box::new(round_trip(&mut peer, peers_pinned))));
