@@ -144,7 +144,8 @@ impl Derive<'_> {
         let (library, label) = (self.library, self.input.ident.unraw().to_string());
         let members = self.fields.iter().map(|(name, ty)| {
             let (label, lengths) = (name.unraw().to_string(), array_lengths(ty));
-            quote! {
+            // In the same place as the check, so that the compiler reports a wrong field once.
+            quote_spanned! {Span::call_site().located_at(ty.span())=>
                 #library::types::Field::of(|it: &Self| &it.#name).member(
                     |field| field.element(),
                     #label,
