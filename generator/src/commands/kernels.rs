@@ -58,6 +58,15 @@ pub(super) struct KernelsCommand {
     check: bool,
 }
 
+/// One `-D`.
+struct Define<'a> {
+    /// Empty if it is for all of them.
+    variant: &'a str,
+    /// With its parameters, if it has any.
+    name: &'a str,
+    value: &'a str,
+}
+
 /// What one run has made.
 struct Generated {
     output: Output,
@@ -105,8 +114,8 @@ impl Kernels {
     ///
     /// # Errors
     ///
-    /// libclang is missing, a file does not compile, or `out` cannot be written. What `out` held
-    /// before is then still there.
+    /// libclang is missing, a file does not compile, or `out` cannot be written or is a file that
+    /// this has not generated. What `out` held before is then still there.
     pub fn write(&self, out: impl AsRef<Path>) -> Result<Vec<String>> {
         self.generate_and_write(out.as_ref()).map(|generated| generated.notices)
     }
@@ -133,6 +142,13 @@ impl Kernels {
     fn generate_and_write(&self, out: &Path) -> Result<Generated> {
         let mut notices = Vec::new();
         let bindings = self.read(&mut notices)?;
+        let old = fs::read(out).unwrap_or_default();
+        let old = String::from_utf8_lossy(&old);
+        ensure!(
+            old.trim().is_empty() || old.contains(emit::kernels::MARK),
+            "{} was not written by `cl-gen kernels`; choose another name, or remove it first",
+            out.display()
+        );
         let folder = out.parent().unwrap_or(out);
         fs::create_dir_all(folder).with_context(|| format!("could not write {}", out.display()))?;
         let generated = Generated::new(&bindings, out, notices)?;
@@ -145,15 +161,22 @@ impl Kernels {
             anyhow::bail!("there is no folder {} to include from", folder.display());
         }
         let (mut records, mut variants) = (Records::default(), self.variants()?);
-        for Variant { defines, programs, .. } in &mut variants {
+        for Variant { name, defines, programs } in &mut variants {
             for path in &self.files {
                 let language = language.as_deref().unwrap_or(USUAL_LANGUAGE);
                 let compilation = Compilation { path, defines, folders: &self.folders, language };
-                programs.push(compilation.read(&mut records, notices)?);
+                let mut program = compilation.read(&mut records, notices);
+                if !name.is_empty() {
+                    program = program.with_context(|| format!("in the variant `{name}`"));
+                }
+                programs.push(program?);
             }
         }
         let bindings = build::kernels::build(records, variants, language)?;
-        notices.extend(notices_on(&bindings));
+        if takes_half(&bindings) {
+            notices.push("the kernels take `half`, so cl-safe needs its `half` feature".to_owned());
+        }
+        // Variants and files with a header in common give the same notices.
         let mut seen = BTreeSet::new();
         notices.retain(|notice| seen.insert(notice.clone()));
         Ok(bindings)
@@ -161,41 +184,47 @@ impl Kernels {
 
     /// Each variant with its macros, or one with no name if none is named.
     fn variants(&self) -> Result<Vec<Variant>> {
-        static DEFINE: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"^(?:([a-z][a-z0-9_]*):)?([A-Za-z_][A-Za-z0-9_]*(?:\([A-Za-z0-9_, .]*\))?)(?:=([^\r\n]*))?$").unwrap()
-        });
-        let mut defines = Vec::new();
-        for text in &self.defines {
-            let parts = DEFINE
-                .captures(text)
-                .filter(|_| !text.trim_end().ends_with('\\') && !text.contains("/*"));
-            let parts = parts.with_context(|| {
-                format!("{text:?} is not NAME, NAME=VALUE or variant:NAME=VALUE, on one line and with the variant in lower case")
-            })?;
-            let part = |index, absent| parts.get(index).map_or(absent, |it| it.as_str());
-            defines.push((part(1, ""), part(2, ""), part(3, "1")));
-        }
+        let defines =
+            self.defines.iter().map(|it| Define::parse(it)).collect::<Result<Vec<_>>>()?;
         let mut seen = BTreeSet::from([""]);
         let mut names: Vec<_> =
-            defines.iter().map(|it| it.0).filter(|name| seen.insert(name)).collect();
-        for name in &names {
-            let is_free = syn::parse_str::<syn::Ident>(name).is_ok()
-                && !["cl", "gen", "v", "n", "kernels", "variant", "generated"].contains(name);
-            ensure!(
-                is_free,
-                "`{name}` cannot name a variant, since generated code needs that name"
-            );
+            defines.iter().map(|it| it.variant).filter(|name| seen.insert(name)).collect();
+        build::kernels::check_variant_names(&names)?;
+        if names.is_empty() {
+            names.push("");
         }
-        names.extend(names.is_empty().then_some(""));
         let variant = |name: &str| {
-            let mut own: Vec<(String, String)> = Vec::new();
-            for (_, macro_name, value) in defines.iter().filter(|it| ["", name].contains(&it.0)) {
-                own.retain(|earlier| earlier.0 != *macro_name);
-                own.push((macro_name.to_string(), value.to_string()));
+            let given_for = |variant| defines.iter().filter(move |it| it.variant == variant);
+            // A later value replaces an earlier one, and a variant's own replaces a common one.
+            let mut macros: Vec<(String, String)> = Vec::new();
+            for define in given_for("").chain(given_for(name)) {
+                macros.retain(|(earlier, _)| earlier != define.name);
+                macros.push((define.name.to_owned(), define.value.to_owned()));
             }
-            Variant { name: name.to_owned(), defines: own, programs: Vec::new() }
+            Variant { name: name.to_owned(), defines: macros, programs: Vec::new() }
         };
         Ok(names.into_iter().map(variant).collect())
+    }
+}
+
+impl<'a> Define<'a> {
+    fn parse(text: &'a str) -> Result<Self> {
+        static FORM: LazyLock<Regex> = LazyLock::new(|| {
+            let (variant, name) = ("[a-z][a-z0-9_]*", "[A-Za-z_][A-Za-z0-9_]*");
+            let (parameters, value) = (r"\([A-Za-z0-9_, .]*\)", r"[^\r\n]*");
+            let form = format!("^(?:({variant}):)?({name}(?:{parameters})?)(?:=({value}))?$");
+            Regex::new(&form).unwrap()
+        });
+        // The value becomes a line of the source, and must not swallow the lines after it.
+        let runs_on = text.trim_end().ends_with('\\') || text.contains("/*");
+        let parts = FORM.captures(text).filter(|_| !runs_on).with_context(|| {
+            format!(
+                "{text:?} is not NAME, NAME=VALUE or variant:NAME=VALUE, on one line and with the \
+                 variant in lower case"
+            )
+        })?;
+        let part = |index, absent| parts.get(index).map_or(absent, |it| it.as_str());
+        Ok(Self { variant: part(1, ""), name: part(2, ""), value: part(3, "1") })
     }
 }
 
@@ -219,24 +248,18 @@ impl Generated {
 impl KernelsCommand {
     pub(super) fn run(&self) -> Result<Outcome> {
         let out = self.out.display();
-        let (notices, last_line, found_fault) = if self.check {
-            let bindings = self.kernels.read(&mut Vec::new())?;
-            let generated = self
-                .out
-                .exists()
-                .then(|| Generated::new(&bindings, &self.out, Vec::new()))
-                .transpose()?;
-            match generated.is_some_and(|it| it.output.drift(&it.folder).is_empty()) {
-                true => (Vec::new(), format!("{out} is up to date"), false),
-                false => {
-                    (Vec::new(), format!("{out} is stale; run this again without --check"), true)
-                }
-            }
-        } else {
-            (self.kernels.write(&self.out)?, format!("Wrote {out}"), false)
+        if !self.check {
+            let notices = self.kernels.write(&self.out)?;
+            let notices: String = notices.iter().map(|it| format!("notice: {it}\n")).collect();
+            return Ok(Outcome { text: format!("{notices}Wrote {out}\n"), found_fault: false });
+        }
+        let bindings = self.kernels.read(&mut Vec::new())?;
+        let is_stale = !self.out.exists() || {
+            let generated = Generated::new(&bindings, &self.out, Vec::new())?;
+            !generated.output.drift(&generated.folder).is_empty()
         };
-        let lines = notices.iter().map(|notice| format!("notice: {notice}")).chain([last_line]);
-        Ok(Outcome { text: lines.map(|line| line + "\n").collect(), found_fault })
+        let verdict = if is_stale { "stale; run this again without --check" } else { "up to date" };
+        Ok(Outcome { text: format!("{out} is {verdict}\n"), found_fault: is_stale })
     }
 }
 
@@ -251,34 +274,10 @@ fn language(version: &str) -> Result<String> {
     Ok(format!("CL{number}"))
 }
 
-/// What a user would not expect of these bindings.
-fn notices_on(bindings: &Bindings) -> Vec<String> {
-    let mut notices = Vec::new();
+/// Whether the bindings name the type `f16`.
+fn takes_half(bindings: &Bindings) -> bool {
     let programs = || bindings.variants.iter().flat_map(|(variant, _)| &variant.programs);
-    for program in programs().filter(|it| it.kernels.is_empty()) {
-        notices.push(format!("{} has no kernel to bind", program.files[0].path.display()));
-    }
-    let records = || programs().flat_map(|it| &it.records).map(|id| &bindings.records[*id]);
-    for record in records() {
-        let name = &record.name;
-        notices.extend(
-            record
-                .is_union
-                .then(|| format!("the union `{name}` is bytes, with methods for its members")),
-        );
-        let pointers = record.fields.iter().filter(|field| field.is_address);
-        notices.extend(
-            pointers.map(|field| {
-                format!("the pointer `{name}.{}` is an address, as a `u64`", field.name)
-            }),
-        );
-    }
-    let arguments = programs()
-        .flat_map(|it| &it.kernels)
-        .flat_map(|it| &it.arguments)
-        .filter_map(|it| it.ty.as_ref());
-    if arguments.chain(records().flat_map(|it| &it.fields).map(|it| &it.ty)).any(Type::is_half) {
-        notices.push("the kernels take `half`, so cl-safe needs its `half` feature".to_owned());
-    }
-    notices
+    let arguments = programs().flat_map(|it| &it.kernels).flat_map(|it| &it.arguments);
+    let fields = programs().flat_map(|it| &it.records).flat_map(|id| &bindings.records[*id].fields);
+    arguments.filter_map(|it| it.ty.as_ref()).chain(fields.map(|it| &it.ty)).any(Type::is_half)
 }

@@ -1,6 +1,6 @@
 //! What users' kernels take, as Rust will have it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
 /// A number of OpenCL C.
@@ -122,8 +122,9 @@ pub(crate) struct Alias {
 #[derive(Clone, Debug)]
 pub(crate) struct SourceFile {
     pub(crate) path: PathBuf,
-    /// What follows each `#include`, with the index of the file that it names.
-    pub(crate) includes: Vec<(String, usize)>,
+    /// What follows each `#include`, with the index of the file that it names. A header that
+    /// comes with the compiler, such as `<stdint.h>`, has none.
+    pub(crate) includes: BTreeMap<String, Option<usize>>,
 }
 
 /// One of the user's files, as one variant compiles it.
@@ -175,7 +176,7 @@ pub(crate) struct Method {
 pub(crate) struct Differences {
     /// Each with what it is in each variant.
     pub(crate) types: Vec<(String, Vec<Type>)>,
-    pub(crate) constants: Vec<(String, Type)>,
+    pub(crate) constants: BTreeMap<String, Type>,
     /// For each struct among the types, the types of its fields in the trait's terms.
     pub(crate) fields: HashMap<String, Vec<Type>>,
 }

@@ -8,6 +8,8 @@
 #define MASK 0xFFFFFFFFFFUL
 #define NOT_A_NUMBER get_global_id(0)
 #define GLOBAL global
+// Generated code has a list of sources too.
+#define SOURCES 2
 constant short OFFSET = -7;
 
 enum mode { MODE_ADD, MODE_SUBTRACT = 5 };

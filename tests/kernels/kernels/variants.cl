@@ -5,6 +5,8 @@
 #define VECTOR(scalar, n) JOIN(scalar, n)
 #define ONE ((REAL)1)
 #define LANES 4
+// The marker of a variant has this name too.
+#define F32 32
 
 typedef struct { VECTOR(REAL, 4) position; REAL mass; int id; } Body;
 typedef struct { int calls; } Counter;

@@ -1,6 +1,6 @@
 //! Joins embedded files into one source, in which a compiler finds each line's own file and number.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 
 use super::File;
@@ -27,30 +27,52 @@ pub(super) fn directive(line: &str) -> Option<(&str, &str)> {
     Some((name, operand.trim_matches(|it: char| it.is_whitespace() || it == '\\')))
 }
 
+/// What an `#include` names, as a [`File`] lists it: a name with its quotes or brackets and
+/// nothing after them, or macros with single spaces between their words.
+fn included_name(operand: &str) -> String {
+    let operand = operand.replace("\\\n", "");
+    let end = match operand.split_at_checked(1) {
+        Some(("\"", rest)) => rest.find('"'),
+        Some(("<", rest)) => rest.find('>'),
+        _ => None,
+    };
+    match end {
+        Some(end) => operand[..end + 2].to_owned(),
+        None => operand.split_whitespace().collect::<Vec<_>>().join(" "),
+    }
+}
+
 impl Text {
     pub(super) fn new(bytes: &[u8]) -> Self {
         // Text that is not UTF-8 is taken for Latin-1.
         let text = String::from_utf8(bytes.to_vec())
             .unwrap_or_else(|_| bytes.iter().copied().map(char::from).collect());
-        let lines = logical_lines(
-            &text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"),
-        );
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        // Compilers let a backslash continue a line even if spaces follow it.
+        let trimmed: Vec<_> = text.split('\n').map(|it| it.trim_end_matches([' ', '\t'])).collect();
+        let lines = logical_lines(&trimmed.join("\n"));
         let code: Vec<_> = lines
             .iter()
             .filter(|line| !line.trim().is_empty())
             .map(|line| directive(line))
             .collect();
-        let mut depth = 0;
-        let first_end = code.iter().position(|it| {
-            let name = it.map_or("", |it| it.0);
-            depth += isize::from(name.starts_with("if")) - isize::from(name == "endif");
-            depth == 0 || depth == 1 && name.starts_with("el")
-        });
-        let has_guard = matches!(code[..], [Some(("ifndef", name)), Some(("define", defined)), ..] if defined.split_whitespace().next() == Some(name))
-            && first_end == Some(code.len() - 1)
-            && !code.contains(&code[0].map(|(_, name)| ("undef", name)));
-        Self { has_pragma_once: code.contains(&Some(("pragma", "once"))), has_guard, lines }
+        let has_pragma_once = code.contains(&Some(("pragma", "once")));
+        Self { has_guard: has_guard(&code), has_pragma_once, lines }
     }
+}
+
+/// `code` has the result of [`directive`] for each line that is not blank.
+fn has_guard(code: &[Option<(&str, &str)>]) -> bool {
+    let [Some(("ifndef", name)), Some(("define", definition)), ..] = *code else { return false };
+    let mut depth = 0;
+    let end_of_first_branch = code.iter().position(|line| {
+        let keyword = line.map_or("", |it| it.0);
+        depth += isize::from(keyword.starts_with("if")) - isize::from(keyword == "endif");
+        depth == 0 || depth == 1 && keyword.starts_with("el")
+    });
+    definition.split_whitespace().next() == Some(name)
+        && end_of_first_branch == Some(code.len() - 1)
+        && !code.contains(&Some(("undef", name)))
 }
 
 /// Splits `text` into logical lines, with spaces in place of its comments.
@@ -99,15 +121,24 @@ fn logical_lines(text: &str) -> Vec<String> {
 }
 
 /// Appends the first of `files` to `source`, with what it includes in place of each `#include`.
-pub(super) fn join(files: &[File], texts: &[Text], source: String) -> Result<String> {
-    let mut joiner =
-        Joiner { files, texts, source, open: Vec::new(), included: vec![HashSet::new()] };
+///
+/// An `#include` of any other file becomes an `#error`, unless the build `has_folders` to search.
+/// A driver might otherwise find that file in the working folder, and only there.
+pub(super) fn join(
+    files: &[File],
+    texts: &[Text],
+    has_folders: bool,
+    source: String,
+) -> Result<String> {
+    let (open, included) = (Vec::new(), vec![HashSet::new()]);
+    let mut joiner = Joiner { files, texts, has_folders, source, open, included };
     joiner.paste(0).map(|()| joiner.source)
 }
 
 struct Joiner<'a> {
     files: &'a [File],
     texts: &'a [Text],
+    has_folders: bool,
     source: String,
     /// The files that are being pasted.
     open: Vec<usize>,
@@ -122,9 +153,9 @@ impl Joiner<'_> {
         };
         let is_repeated =
             self.open.contains(&index) || self.included.iter().any(|it| it.contains(&index));
-        if is_repeated && (text.has_guard || text.has_pragma_once)
-            || self.open.iter().filter(|it| **it == index).count() > 1
-        {
+        // A file may include itself under a condition, which only the compiler can decide.
+        let is_endless = self.open.iter().filter(|it| **it == index).count() > 1;
+        if is_repeated && (text.has_guard || text.has_pragma_once) || is_endless {
             return Ok(());
         } else if self.source.len() > LONGEST_SOURCE || self.open.len() > DEEPEST_NESTING {
             return Err(Error::invalid_input(format!(
@@ -151,15 +182,27 @@ impl Joiner<'_> {
         // A guard is no condition: whatever it includes has been included by the time that it ends.
         let mut is_before_guard = text.has_guard;
         _ = writeln!(self.source, "#line 1 \"{name}\"");
+        let includes: HashMap<_, _> = file.includes.iter().copied().collect();
         for line in &text.lines {
             number += line.matches('\n').count();
             let (keyword, operand) = directive(line).unwrap_or_default();
-            let target = file.includes.iter().find(|it| keyword == "include" && it.0 == operand);
-            match target {
-                Some((_, index)) => self.paste(*index)?,
-                None if (keyword, operand) == ("pragma", "once") => self.source += "\n",
-                None => self.source += line,
-            }
+            let included = (keyword == "include").then(|| included_name(operand));
+            let is_replaced = match included.as_deref().map(|name| (name, includes.get(name))) {
+                Some((_, Some(&index))) if index != File::OF_DRIVER => {
+                    self.paste(index)?;
+                    true
+                }
+                Some((name, None)) if !self.has_folders => {
+                    let advice = "generate them again";
+                    _ = writeln!(self.source, "#error the bindings do not carry {name}; {advice}");
+                    true
+                }
+                _ => {
+                    let is_once = (keyword, operand) == ("pragma", "once");
+                    self.source += if is_once { "\n" } else { line };
+                    false
+                }
+            };
             let ends_branch = matches!(keyword, "else" | "elif" | "endif");
             if ends_branch && self.included.len() > levels {
                 self.included.pop();
@@ -169,9 +212,9 @@ impl Joiner<'_> {
             {
                 self.included.push(HashSet::new());
             }
-            has_included |= target.is_some();
+            has_included |= is_replaced;
             // A compiler ignores a `#line` in a branch that it skips.
-            if target.is_some() || has_included && ends_branch {
+            if is_replaced || has_included && ends_branch {
                 _ = writeln!(self.source, "#line {number} \"{name}\"");
             }
         }
@@ -185,7 +228,7 @@ mod tests {
 
     fn joined(files: &[File]) -> String {
         let texts: Vec<_> = files.iter().map(|file| Text::new(file.bytes)).collect();
-        join(files, &texts, String::new()).unwrap()
+        join(files, &texts, false, String::new()).unwrap()
     }
 
     #[test]

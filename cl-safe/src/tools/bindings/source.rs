@@ -68,6 +68,9 @@ pub struct Builder<'a> {
 pub struct Entries(std::vec::IntoIter<Entry>);
 
 impl File {
+    /// In place of an index, it leaves an `#include` to the driver, as suits `<stdint.h>`.
+    pub const OF_DRIVER: usize = usize::MAX;
+
     /// The file that logs call `name`. `includes` has the text after each `#include`, with the
     /// index of the file that it stands for.
     pub const fn new(
@@ -170,7 +173,8 @@ impl<'a> Builder<'a> {
             );
         }
         let texts: Vec<_> = source.files.iter().map(|file| Text::new(file.bytes)).collect();
-        let text = join(source.files, &texts, text)?;
+        let has_folders = self.options.words().any(|word| word.starts_with("-I"));
+        let text = join(source.files, &texts, has_folders, text)?;
         let mut assertions = Assertions::new(Match::Exact);
         interfaces.iter().for_each(|interface| interface.assert_types(&mut assertions));
 

@@ -6,10 +6,12 @@ mod variants;
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use heck::ToUpperCamelCase;
 
-use crate::model::kernels::{Alias, Bindings, Constant, Items, Method, Records, Type, Variant};
+use crate::model::kernels::{
+    Alias, Bindings, Constant, Items, Kernel, Method, Records, Type, Variant,
+};
 use names::{Case, Scope};
 use variants::Unifier;
 
@@ -19,39 +21,51 @@ const RESERVED_TYPES: [&str; 7] = ["Kernels", "Variant", "V", "N", "Into", "From
 const RESERVED_METHODS: [&str; 6] =
     ["build", "build_with", "build_cached", "from_builder", "into", "try_into"];
 
+/// Refuses a name that would not do for a variant's module, or for its marker type.
+pub(crate) fn check_variant_names(names: &[&str]) -> Result<()> {
+    let is_identifier = |name: &str| syn::parse_str::<syn::Ident>(name).is_ok();
+    let mut markers: HashSet<_> = RESERVED_TYPES.map(str::to_owned).into();
+    for name in names {
+        let marker = name.to_upper_camel_case();
+        let suits_module = is_identifier(name) && !["cl", "gen", "generated"].contains(name);
+        ensure!(
+            suits_module && is_identifier(&marker) && markers.insert(marker.clone()),
+            "`{name}` cannot name a variant, since `{name}` or `{marker}` is taken in the generated code"
+        );
+    }
+    Ok(())
+}
+
 pub(crate) fn build(
     records: Records,
     variants: Vec<Variant>,
     language: Option<String>,
 ) -> Result<Bindings> {
+    // A variant's marker is a unit struct, whose name is both a type's and a constant's.
     let markers: Vec<_> = variants.iter().map(|it| it.name.to_upper_camel_case()).collect();
-    let reserved: Vec<_> = markers.iter().map(String::as_str).chain(RESERVED_TYPES).collect();
-    let (mut types, mut constants) =
-        (Scope::new(Case::Type, &reserved), Scope::new(Case::Constant, &[]));
+    let markers: Vec<_> = markers.iter().map(String::as_str).collect();
+    let mut types = Scope::new(Case::Type, &[&markers[..], &RESERVED_TYPES].concat());
+    let mut constants = Scope::new(Case::Constant, &markers);
     let mut items: Vec<_> = variants.iter().map(gather).collect();
 
-    let names = name(
-        &mut types,
-        items.iter().map(|it| it.records.iter().map(|id| &*records[*id].name).collect()),
-    );
-    let ids = items.iter().flat_map(|it| it.records.iter().copied());
-    let record_names: HashMap<_, _> = ids.zip(names).collect();
-    let names =
-        name(&mut types, items.iter().map(|it| it.aliases.iter().map(|it| &*it.name).collect()));
-    items
-        .iter_mut()
-        .flat_map(|it| &mut it.aliases)
-        .zip(names)
-        .for_each(|(it, name)| it.name = name);
-    let names = name(
-        &mut constants,
-        items.iter().map(|it| it.constants.iter().map(|it| &*it.name).collect()),
-    );
-    items
-        .iter_mut()
-        .flat_map(|it| &mut it.constants)
-        .zip(names)
-        .for_each(|(it, name)| it.name = name);
+    // Records and aliases are named together, since one variant's record may be another's alias.
+    let in_c = items.iter().map(|own| {
+        let of_records = own.records.iter().map(|id| &*records[*id].name);
+        of_records.chain(own.aliases.iter().map(|it| &*it.name)).collect()
+    });
+    let (mut names, mut record_names) = (rust_names(&mut types, in_c).into_iter(), HashMap::new());
+    for own in &mut items {
+        record_names.extend(own.records.iter().copied().zip(&mut names));
+        for (alias, name) in own.aliases.iter_mut().zip(&mut names) {
+            rename(&mut alias.name, &mut alias.doc, name);
+        }
+    }
+
+    let in_c = items.iter().map(|it| it.constants.iter().map(|it| &*it.name).collect());
+    let names = rust_names(&mut constants, in_c);
+    for (constant, name) in items.iter_mut().flat_map(|it| &mut it.constants).zip(names) {
+        rename(&mut constant.name, &mut constant.doc, name);
+    }
 
     let mut methods = methods(&variants[0], &mut types, &mut constants);
     for (variant, items) in variants.iter().zip(&mut items) {
@@ -106,9 +120,19 @@ fn distinct<'a, T: Clone + 'a, K: Hash + Eq>(
     all.filter(|it| seen.insert(key(it))).cloned().collect()
 }
 
-/// A Rust name for each C name of each variant. The first of a name gets the same in every
-/// variant, and so does the second, which another file has with another meaning.
-fn name<'a>(scope: &mut Scope, variants: impl Iterator<Item = Vec<&'a str>>) -> Vec<String> {
+/// An item that has no comment gets its C name as its docs, which would otherwise be lost.
+fn rename(name: &mut String, doc: &mut String, in_rust: String) {
+    if doc.is_empty() {
+        *doc = format!("`{name}` of the kernels' source.");
+    }
+    *name = in_rust;
+}
+
+/// A Rust name for each C name of each variant, in one list.
+///
+/// A C name comes twice in a variant if two files give it different meanings. So names are told
+/// apart by how often they have come before, and the nth has the same Rust name in every variant.
+fn rust_names<'a>(scope: &mut Scope, variants: impl Iterator<Item = Vec<&'a str>>) -> Vec<String> {
     let numbered = variants.flat_map(|names| {
         let mut counts = HashMap::new();
         names
@@ -122,35 +146,29 @@ fn name<'a>(scope: &mut Scope, variants: impl Iterator<Item = Vec<&'a str>>) -> 
     numbered.iter().map(|key| names[key].clone()).collect()
 }
 
+/// Names what is emitted for each kernel. The kernels choose first, so that none loses its name to
+/// the `start_` method of another.
 fn methods(variant: &Variant, types: &mut Scope, constants: &mut Scope) -> Vec<Method> {
-    let kernels = || {
-        variant
-            .programs
-            .iter()
-            .enumerate()
-            .flat_map(|(at, it)| it.kernels.iter().map(move |it| (at, it)))
-    };
+    let programs = variant.programs.iter().enumerate();
+    let kernels: Vec<(usize, &Kernel)> =
+        programs.flat_map(|(at, it)| it.kernels.iter().map(move |it| (at, it))).collect();
     let mut scope = Scope::new(Case::Value, &RESERVED_METHODS);
-    let launches = scope.claim_all(kernels().map(|(_, it)| &*it.name));
-    let method =
-        |((program, kernel), launch): ((usize, &crate::model::kernels::Kernel), String)| {
-            let bare = launch.trim_start_matches("r#");
-            Method {
-                start: scope.claim(&format!("start_{bare}")),
-                arguments: types.claim(&if types.is_free(bare) {
-                    bare.to_owned()
-                } else {
-                    format!("{bare}_arguments")
-                }),
-                work_group_size: kernel
-                    .work_group_size
-                    .map(|_| constants.claim(&format!("{bare}_work_group_size"))),
-                kernel: kernel.clone(),
-                program,
-                launch,
-            }
-        };
-    kernels().zip(launches).map(method).collect()
+    let launches = scope.claim_all(kernels.iter().map(|(_, it)| &*it.name));
+    let mut methods = Vec::new();
+    for ((program, kernel), launch) in kernels.into_iter().zip(launches) {
+        let bare = launch.trim_start_matches("r#");
+        let suffix = if types.is_free(bare) { "" } else { "_arguments" };
+        let size = kernel.work_group_size.map(|_| format!("{bare}_work_group_size"));
+        methods.push(Method {
+            start: scope.claim(&format!("start_{bare}")),
+            arguments: types.claim(&format!("{bare}{suffix}")),
+            work_group_size: size.map(|name| constants.claim(&name)),
+            kernel: kernel.clone(),
+            program,
+            launch,
+        });
+    }
+    methods
 }
 
 /// Moves what every variant has alike out of `items`.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
 
 use super::names::{Case, Scope};
 use crate::model::kernels::{Differences, Items, Kernel, RecordId, Records, Type, Variant};
@@ -11,8 +11,9 @@ use crate::model::kernels::{Differences, Items, Kernel, RecordId, Records, Type,
 pub(super) struct Unifier<'a> {
     records: &'a Records,
     record_names: &'a HashMap<RecordId, String>,
-    /// The name of an alias, by what it stands for in each variant.
-    aliases: HashMap<Vec<Type>, &'a str>,
+    /// The name of an alias or a record, by what it stands for in each variant.
+    names: HashMap<Vec<Type>, &'a str>,
+    /// The name of an associated type, likewise.
     associated: HashMap<Vec<Type>, String>,
     scope: Scope,
     pub(super) differences: Differences,
@@ -25,60 +26,37 @@ impl<'a> Unifier<'a> {
         record_names: &'a HashMap<RecordId, String>,
         items: &'a [Items],
     ) -> Self {
+        let named = in_all(items, |own| {
+            let aliases = own.aliases.iter().map(|it| (&*it.name, it.ty.clone()));
+            let records = own.records.iter().map(|id| (&*record_names[id], Type::Record(*id)));
+            aliases.chain(records).collect()
+        });
         let mut unifier = Self {
             records,
             record_names,
-            aliases: HashMap::new(),
+            // Of several names for the same types, the first is kept.
+            names: named.iter().rev().map(|(name, types)| (types.clone(), *name)).collect(),
             associated: HashMap::new(),
             scope: Scope::new(Case::Type, &[]),
             differences: Differences::default(),
         };
-        let aliases =
-            in_all(items, |it| it.aliases.iter().map(|it| (&*it.name, it.ty.clone())).collect());
-        unifier.aliases =
-            aliases.iter().rev().map(|(name, types)| (types.clone(), *name)).collect();
-        aliases.iter().for_each(|(name, types)| _ = unifier.unify(types, name));
-        for (name, types) in in_all(items, |it| {
-            it.records.iter().map(|id| (&*record_names[id], Type::Record(*id))).collect()
-        }) {
-            unifier.unify(&types, name);
+        for (name, types) in &named {
+            unifier.unify(types, name);
         }
-        for (name, types) in
-            in_all(items, |it| it.constants.iter().map(|it| (&*it.name, it.ty.clone())).collect())
-        {
+        let constants = in_all(items, |own| {
+            own.constants.iter().map(|it| (&*it.name, it.ty.clone())).collect()
+        });
+        for (name, types) in constants {
             let ty = unifier.unify(&types, &format!("{name}_type"));
-            unifier.differences.constants.push((name.to_owned(), ty));
+            unifier.differences.constants.insert(name.to_owned(), ty);
         }
         unifier
     }
 
     /// The kernels of one file, each with arguments whose types suit every variant.
     pub(super) fn kernels(&mut self, variants: &[Variant], program: usize) -> Result<Vec<Kernel>> {
-        let outline = |variant: &Variant| -> Vec<_> {
-            let kernels = variant.programs[program].kernels.iter();
-            let arguments = |it: &Kernel| {
-                it.arguments
-                    .iter()
-                    .map(|it| (it.name.clone(), it.passing, it.ty.is_some()))
-                    .collect::<Vec<_>>()
-            };
-            kernels
-                .map(|it| (it.name.clone(), arguments(it), it.work_group_size.is_some()))
-                .collect()
-        };
-        let first = outline(&variants[0]);
         for other in &variants[1..] {
-            let others = outline(other);
-            let odd =
-                (0..first.len().max(others.len())).find(|at| first.get(*at) != others.get(*at));
-            let odd = odd.and_then(|at| first.get(at).or(others.get(at))).map(|it| &*it.0);
-            ensure!(
-                odd.is_none(),
-                "the variants `{}` and `{}` differ in more than types, from the kernel `{}` on; generate a file for each",
-                variants[0].name,
-                other.name,
-                odd.unwrap_or_default()
-            );
+            check_alike(&variants[0], other, program)?;
         }
         let mut kernels = variants[0].programs[program].kernels.clone();
         for (at, kernel) in kernels.iter_mut().enumerate() {
@@ -122,12 +100,14 @@ impl<'a> Unifier<'a> {
         }
     }
 
+    /// Adds an associated type for `types`. If they are structs with the same fields, it adds the
+    /// types of those too, so that generic code can reach them.
     fn associate(&mut self, types: &[Type], place: &str) -> String {
         let id = |it: &Type| if let Type::Record(id) = it { Some(*id) } else { None };
         let ids = types.iter().map(id).collect::<Option<Vec<_>>>().unwrap_or_default();
         let record_name = ids.first().map(|id| &*self.record_names[id]);
         let name =
-            self.scope.claim(record_name.or(self.aliases.get(types).copied()).unwrap_or(place));
+            self.scope.claim(record_name.or(self.names.get(types).copied()).unwrap_or(place));
         self.associated.insert(types.to_vec(), name.clone());
 
         let records: Vec<_> = ids.iter().map(|id| &self.records[*id]).collect();
@@ -146,6 +126,39 @@ impl<'a> Unifier<'a> {
         self.differences.types.push((name.clone(), types.to_vec()));
         name
     }
+}
+
+/// Refuses two variants whose kernels in one file differ in more than the types of their data.
+fn check_alike(one: &Variant, other: &Variant, program: usize) -> Result<()> {
+    let (ones, others) = (&one.programs[program].kernels, &other.programs[program].kernels);
+    let outline = |kernel: &Kernel| -> Vec<_> {
+        kernel.arguments.iter().map(|it| (it.name.clone(), it.passing, it.ty.is_some())).collect()
+    };
+    for at in 0..ones.len().max(others.len()) {
+        let difference = match (ones.get(at), others.get(at)) {
+            (Some(one), Some(other)) if one.name != other.name => {
+                format!("one has the kernel `{}` where the other has `{}`", one.name, other.name)
+            }
+            (Some(one), Some(other)) if outline(one) != outline(other) => {
+                format!("the kernel `{}` has other arguments", one.name)
+            }
+            (Some(one), Some(other))
+                if one.work_group_size.is_some() != other.work_group_size.is_some() =>
+            {
+                format!("only one requires a work-group size for the kernel `{}`", one.name)
+            }
+            (Some(only), None) | (None, Some(only)) => {
+                format!("only one has the kernel `{}`", only.name)
+            }
+            _ => continue,
+        };
+        bail!(
+            "the variants `{}` and `{}` differ in more than types: {difference}; generate a file for each",
+            one.name,
+            other.name
+        );
+    }
+    Ok(())
 }
 
 /// Each name that `list` gives for every variant, with its type in each.

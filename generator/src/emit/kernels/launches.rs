@@ -48,9 +48,9 @@ impl Emitter<'_> {
     pub(super) fn kernels(&mut self) {
         let methods = &self.bindings.methods;
         let (declared, used, sources) = if self.has_variants() {
-            ("<V: Variant>", "<V>", "V::SOURCES")
+            ("<V: Variant>", "<V>", "V::_SOURCES")
         } else {
-            ("", "", "SOURCES")
+            ("", "", "_SOURCES")
         };
         lines!(
             self.code,
@@ -173,13 +173,15 @@ impl Emitter<'_> {
                 argument.written_as
             );
         }
-        let differs =
-            |name: &String| self.bindings.differences.constants.iter().any(|it| it.0 == *name);
-        let size = work_group_size.iter().map(|name| {
-            format!(".work_group_size({}{name})", if differs(name) { "V::" } else { "" })
-        });
-        let needs = (!kernel.needs.is_empty()).then(|| format!(".needs(&{:?})", kernel.needs));
-        lines!(self.code, "] }}){},", size.chain(needs).collect::<String>());
+        self.code.add("] })");
+        if let Some(name) = work_group_size {
+            let differs = self.bindings.differences.constants.contains_key(name);
+            lines!(self.code, ".work_group_size({}{name})", if differs { "V::" } else { "" });
+        }
+        if !kernel.needs.is_empty() {
+            lines!(self.code, ".needs(&{:?})", kernel.needs);
+        }
+        self.code.end_with_comma();
     }
 
     /// `lifetime` is empty, or ends with a space.

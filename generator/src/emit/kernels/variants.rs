@@ -40,7 +40,7 @@ impl<'a> Emitter<'a> {
                 self.ty(ty).replace("V::", "Self::")
             );
         }
-        self.code.add("#[doc(hidden)]\nconst SOURCES: &'static [cl::Source];\n}\n");
+        self.code.add("#[doc(hidden)]\nconst _SOURCES: &'static [cl::Source];\n}\n");
         for (name, types) in &differences.types {
             let Some((record, fields)) = self.plain_form(name, types) else { continue };
             lines!(
@@ -103,7 +103,7 @@ impl<'a> Emitter<'a> {
         for (name, ty) in &differences.constants {
             lines!(self.code, "const {name}: {} = {name};", self.ty(ty).replace("V::", "Self::"));
         }
-        self.sources(variant, "const SOURCES")?;
+        self.sources(variant, "const")?;
         self.code.add("}\n");
         for (name, types) in &differences.types {
             let Some((record, _)) = self.plain_form(name, types) else { continue };

@@ -10,7 +10,6 @@ use crate::model::kernels::Type;
 const PREFIX: &str = "cl_gen_probe_";
 
 /// Declarations to append. Those that do not compile simply have no answer.
-#[derive(Default)]
 pub(super) struct Probes {
     pub(super) text: String,
     /// The number in each declaration's name, by what it asks for.
@@ -30,18 +29,25 @@ pub(super) struct Answers<'a> {
 }
 
 impl Probes {
+    pub(super) fn new() -> Self {
+        // A macro that uses one of these has no single value, so its probe is made to fail.
+        let changing =
+            ["LINE", "COUNTER", "FILE", "FILE_NAME", "BASE_FILE", "TIME", "TIMESTAMP", "DATE"];
+        let text = changing.map(|name| format!("#undef __{name}__\n")).concat();
+        Self { text, numbers: HashMap::new() }
+    }
+
     pub(super) fn ask_for_value(&mut self, expression: &str) {
         if let Some(number) = self.number(Question::Value, expression) {
-            _ = writeln!(
-                self.text,
-                "__constant __typeof__(({expression})) {PREFIX}{number} = ({expression});"
-            );
+            // Unlike parentheses, this refuses a list such as `1, 2`, which C would take for a 2.
+            let value = format!("__builtin_choose_expr(1, {expression}, 0)");
+            _ = writeln!(self.text, "__constant __typeof__({value}) {PREFIX}{number} = {value};");
         }
     }
 
     pub(super) fn ask_for_type(&mut self, name: &str) {
         if let Some(number) = self.number(Question::Type, name) {
-            // The cast keeps C from taking a macro such as `const` for an `int`.
+            // The cast compiles only if the name is a type, where `__typeof__` takes values too.
             _ = writeln!(self.text, "typedef __typeof__(*({name} *)0) {PREFIX}{number};");
         }
     }

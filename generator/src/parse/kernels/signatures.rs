@@ -26,10 +26,13 @@ const IMAGES: [(&str, &str); 8] = [
 
 /// The kernels that `items` define.
 pub(super) fn kernels_among<'a>(items: &[Cursor<'a>]) -> impl Iterator<Item = Cursor<'a>> {
+    // libclang does not tell a kernel from a function, but it prints the keyword.
     static KERNEL: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\b(__)?kernel\b").unwrap());
+    // The text of an attribute may have that word too.
+    static TEXT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"(?s)\(".*?"[),]"#).unwrap());
     let functions =
         items.iter().copied().filter(|it| it.kind() == CXCursor_FunctionDecl && it.is_definition());
-    functions.filter(|function| KERNEL.is_match(&function.printed()))
+    functions.filter(|function| KERNEL.is_match(&TEXT.replace_all(&function.printed(), "")))
 }
 
 pub(super) fn parameters(function: Cursor<'_>) -> impl Iterator<Item = Cursor<'_>> {
@@ -85,24 +88,23 @@ fn argument<'a>(
             let target = |it: libclang::Type<'a>| {
                 if ty.kind() == CXType_Pointer { it.pointee() } else { it.element() }
             };
-            // The qualifiers of an array are on the array, or on its elements.
-            let levels = [target(ty), without_arrays(target(ty))];
-            let levels =
-                levels.into_iter().chain(Some(ty).filter(|it| it.kind() != CXType_Pointer));
-            let has_space = |space| levels.clone().any(|it| it.address_space() == space);
-            let writes = !has_space(CONSTANT) && !levels.clone().any(|it| it.is_const());
+            let element = without_arrays(target(ty));
+            // clang has the qualifiers of an array either on the array or on its elements.
+            let mut levels = vec![target(ty), element];
+            if ty.kind() != CXType_Pointer {
+                levels.push(ty);
+            }
+            let is_in = |space| levels.iter().any(|it| it.address_space() == space);
+            let writes = !is_in(CONSTANT) && !levels.iter().any(|it| it.is_const());
+            let passing = if is_in(LOCAL) { Passing::Local } else { Passing::Buffer { writes } };
+            // A typedef of the pointer itself has no target until it is resolved.
             let written_as = match target(written).kind() {
                 CXType_Invalid => format!("*{}", name_in_source(written)),
                 _ => name_in_source(target(written)),
             };
             // Any buffer passes for `void`, and for a struct that is never defined.
-            let element = Some(without_arrays(target(ty)))
-                .filter(|it| it.kind() != CXType_Void && it.size() >= 0);
-            (
-                if has_space(LOCAL) { Passing::Local } else { Passing::Buffer { writes } },
-                element,
-                written_as,
-            )
+            let is_known = element.kind() != CXType_Void && element.size() >= 0;
+            (passing, is_known.then_some(element), written_as)
         }
         CXType_Pipe => {
             let packet = packet_of(parameter)

@@ -1,14 +1,15 @@
 //! The user's files as text: what they include, what they ask of a device, and their comments.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result, ensure};
+use clang_sys::CXCursor_InclusionDirective;
 use regex::bytes::Regex;
 
-use super::libclang::{Cursor, Span};
+use super::libclang::{Cursor, Span, own_headers};
 use crate::model::kernels::SourceFile;
 
 /// A larger file is taken for a wrong path, as `cl-safe` takes it.
@@ -25,6 +26,7 @@ patterns! {
     CONDITION = r"(?m)^(?:\xEF\xBB\xBF)?[ \t]*#[ \t]*(?:el)?if(?:\\\r?\n|[^\n])*";
     EXTENSION = r"\b(?:cl_[a-z]+_|__opencl_c_)\w+";
     COMMENT_OR_LITERAL = r#"(?s)(/\*.*?\*/|//[^\n]*)|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"#;
+    CONTINUATION = r"\\[ \t]*\r?\n";
     TRAILING_COMMENT = r"\A(?s)[ \t,;){]*(/\*.*?\*/|//[^\n]*)";
 }
 
@@ -46,43 +48,62 @@ impl Sources {
         &self.texts[0]
     }
 
-    /// Adds the files that clang has included, and those that another device would have it include.
+    /// Adds the files that the directives among `items` have included, and those that another
+    /// device or other options would have the compiler include.
     pub(super) fn follow_includes(
         &mut self,
-        directives: &[Cursor<'_>],
+        items: &[Cursor<'_>],
         folders: &[PathBuf],
     ) -> Result<()> {
-        for directive in directives {
-            let (Some(span), Some(included)) = (directive.span(), directive.included_file()) else {
+        for directive in items.iter().filter(|it| it.kind() == CXCursor_InclusionDirective) {
+            let (Some(span), Some(path)) = (directive.span(), directive.included_file()) else {
                 continue;
             };
             let includer = self.add(&span.file)?;
+            let included =
+                if path.starts_with(own_headers()?) { None } else { Some(self.add(&path)?) };
             let text = self.code(*directive);
-            // A header in angle brackets is the user's only if the search below finds it.
-            if let Some((_, operand)) =
-                text.split_once("include").filter(|it| !it.1.trim().starts_with(['<', '"']))
-            {
-                self.link(includer, operand.trim(), &included)?;
-            }
+            let Some((_, operand)) = text.split_once("include") else { continue };
+            // `code` has squeezed the spaces, which may be part of a file's name.
+            let operand = match operand.trim() {
+                it if it.starts_with('"') => format!("\"{}\"", directive.name()),
+                it if it.starts_with('<') => format!("<{}>", directive.name()),
+                it => it.to_owned(),
+            };
+            let earlier = self.files[includer].includes.insert(operand.clone(), included);
+            ensure!(
+                earlier.is_none_or(|it| it == included),
+                "{}: `#include {operand}` stands for two files, and bindings can carry only one; \
+                 give each a macro of its own",
+                span.file.display()
+            );
         }
+        // The list grows while it is read.
         let mut next = 0;
-        while let Some(file) = self.files.get(next) {
-            let own_folder = file.path.parent().map(Path::to_owned);
-            let found = INCLUDE.captures_iter(&self.texts[next]).filter_map(|it| {
-                let (operand, name) = (decode(&it[1]), decode(&it[2]));
-                let nearest = own_folder.iter().filter(|_| operand.starts_with('"'));
-                let path = nearest
-                    .chain(folders)
-                    .map(|folder| folder.join(&name))
-                    .find(|it| it.is_file())?;
-                Some((operand, path))
-            });
-            for (operand, path) in found.collect::<Vec<_>>() {
-                self.link(next, &operand, &path)?;
+        while next < self.files.len() {
+            for (operand, path) in self.skipped_includes(next, folders) {
+                let included = self.add(&path)?;
+                self.files[next].includes.insert(operand, Some(included));
             }
             next += 1;
         }
         Ok(())
+    }
+
+    /// The includes of a file that clang has not reached, with the file that each would find.
+    fn skipped_includes(&self, index: usize, folders: &[PathBuf]) -> Vec<(String, PathBuf)> {
+        let file = &self.files[index];
+        let find = |operand: &str, name: &str| {
+            let own_folder = file.path.parent().filter(|_| operand.starts_with('"'));
+            let folders = own_folder.into_iter().chain(folders.iter().map(PathBuf::as_path));
+            folders.map(|folder| folder.join(name)).find(|path| path.is_file())
+        };
+        INCLUDE
+            .captures_iter(&self.texts[index])
+            .map(|it| (decode(&it[1]), decode(&it[2])))
+            .filter(|(operand, _)| !file.includes.contains_key(operand))
+            .filter_map(|(operand, name)| find(&operand, &name).map(|path| (operand, path)))
+            .collect()
     }
 
     /// The extensions and optional features that conditions mention.
@@ -101,25 +122,29 @@ impl Sources {
             COMMENT_OR_LITERAL.replace_all(&text[span.bytes], |it: &regex::bytes::Captures<'_>| {
                 if it.get(1).is_some() { b" ".to_vec() } else { it[0].to_vec() }
             });
-        decode(&code)
-            .replace("\\\r", "")
-            .replace("\\\n", "")
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ")
+        let code = CONTINUATION.replace_all(&code, b"");
+        decode(&code).split_whitespace().collect::<Vec<_>>().join(" ")
     }
 
-    /// The comment on the lines right above `item`, or else the one right after it.
+    /// The comment right after `item`, or the one on the lines right above it.
+    ///
+    /// An item of one line prefers the first, since the second is often the heading of a group.
+    /// A longer one prefers the second, since the first then tends to say only what ends there.
     pub(super) fn comment(&self, item: Cursor<'_>) -> String {
         let Some((text, span)) = self.locate(item) else { return String::new() };
         let (before, after) = (&text[..span.bytes.start], &text[span.bytes.end..]);
-        let before = without_last_spaces(before.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(before));
-        let before = ["define", "#"].iter().fold(before, |it, word| {
-            without_last_spaces(it.strip_suffix(word.as_bytes()).unwrap_or(it))
-        });
+        let mut before =
+            without_last_spaces(before.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(before));
+        // A macro's span starts at its name.
+        for word in ["define", "#"] {
+            before = without_last_spaces(before.strip_suffix(word.as_bytes()).unwrap_or(before));
+        }
         let above = before.strip_suffix(b"\n").and_then(comment_that_ends);
-        let trailing = || Some(TRAILING_COMMENT.captures(after)?.get(1)?.as_bytes());
-        above.or_else(trailing).map(|comment| without_marks(&decode(comment))).unwrap_or_default()
+        let trailing = TRAILING_COMMENT.captures(after).and_then(|it| it.get(1));
+        let trailing = trailing.map(|it| it.as_bytes());
+        let is_one_line = !text[span.bytes].contains(&b'\n');
+        let comment = if is_one_line { trailing.or(above) } else { above.or(trailing) };
+        comment.map(|it| without_marks(&decode(it))).unwrap_or_default()
     }
 
     fn locate(&self, item: Cursor<'_>) -> Option<(&[u8], Span)> {
@@ -132,13 +157,7 @@ impl Sources {
         (span.bytes.end <= text.len()).then_some((text, span))
     }
 
-    fn link(&mut self, includer: usize, operand: &str, path: &Path) -> Result<()> {
-        let include = (operand.to_owned(), self.add(path)?);
-        let includes = &mut self.files[includer].includes;
-        includes.extend(Some(include).filter(|it| !includes.contains(it)));
-        Ok(())
-    }
-
+    /// The index of the file at `given`, which is read if it is new.
     fn add(&mut self, given: &Path) -> Result<usize> {
         let unreadable = || format!("could not read {}", given.display());
         let path = resolved(given).with_context(unreadable)?;
@@ -151,14 +170,20 @@ impl Sources {
                 given.display(),
                 LARGEST_FILE >> 20
             );
-            let text = fs::read(&path).with_context(unreadable)?;
+            let mut text = fs::read(&path).with_context(unreadable)?;
             ensure!(
                 !text.contains(&0),
                 "{} has NULs in it; save it as UTF-8, not UTF-16",
                 given.display()
             );
+            // A carriage return alone ends a line too. No byte may move, since clang gives offsets.
+            for at in 0..text.len() {
+                if text[at] == b'\r' && text.get(at + 1) != Some(&b'\n') {
+                    text[at] = b'\n';
+                }
+            }
             self.indices.insert(path.clone(), self.files.len());
-            self.files.push(SourceFile { path: path.clone(), includes: Vec::new() });
+            self.files.push(SourceFile { path: path.clone(), includes: BTreeMap::new() });
             self.texts.push(text);
         }
         let index = self.indices[&path];

@@ -20,7 +20,7 @@ pub(super) struct Types<'a> {
     pub(super) sources: &'a Sources,
     /// The first typedef of each record, by its identity.
     typedefs: HashMap<usize, Cursor<'a>>,
-    known: HashMap<usize, Converted<RecordId>>,
+    known: HashMap<usize, RecordId>,
     /// The records so far with their declarations, each after those that it contains.
     pub(super) found: Vec<(RecordId, Cursor<'a>)>,
     depth: usize,
@@ -56,16 +56,17 @@ impl<'a> Types<'a> {
 
     fn record(&mut self, ty: libclang::Type<'a>, place: &str) -> Converted<RecordId> {
         if let Some(known) = self.known.get(&ty.identity()) {
-            return known.clone();
+            return Ok(*known);
         } else if self.depth == DEEPEST_NESTING {
             return Err(format!("its structs nest deeper than the limit of {DEEPEST_NESTING}"));
         }
         self.depth += 1;
-        let record = self.read_record(ty, place).map(|record| self.records.add(record));
+        let record = self.read_record(ty, place);
         self.depth -= 1;
-        self.found.extend(record.iter().map(|id| (*id, ty.declaration())));
-        self.known.insert(ty.identity(), record.clone());
-        record
+        let id = self.records.add(record?);
+        self.found.push((id, ty.declaration()));
+        self.known.insert(ty.identity(), id);
+        Ok(id)
     }
 
     fn read_record(&mut self, ty: libclang::Type<'a>, place: &str) -> Converted<Record> {
@@ -102,6 +103,7 @@ impl<'a> Types<'a> {
             align: ty.align() as u64,
             fields,
         };
+        // Rust cannot pack a struct that has aligned types in it, so such fields get a wrapper.
         if !record.is_union && !record.is_packed() {
             for field in &mut record.fields {
                 let align = self.records.layout_of(&field.ty).1;

@@ -14,7 +14,7 @@ use crate::{CONTEXT, KERNELS, queue};
 #[test]
 fn macros_enums_and_constant_variables_are_constants_of_their_own_types() {
     assert_eq!((TILE, TILE_2, AREA, SCALE, OFFSET), (4i32, 8i32, 16i32, 3i32, -7i16));
-    assert_eq!((EPSILON, MASK), (1e-3f32, (1u64 << 40) - 1));
+    assert_eq!((EPSILON, MASK, SOURCES), (1e-3f32, (1u64 << 40) - 1, 2));
     let (mode, level): (Mode, Level) = (MODE_SUBTRACT, LOW);
     assert_eq!((mode, level, HIGH, REVERSE_TILES_WORK_GROUP_SIZE), (5, -1, 0, [4, 1, 1]));
 }

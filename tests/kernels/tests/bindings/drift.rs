@@ -43,6 +43,8 @@ fn assert_says(error: Error, part: &str) {
 fn an_edit_that_keeps_the_interface_needs_nothing() -> Result<()> {
     build_edited("*to = COUNT;", "*to = 2; /* twice */")?;
     build_edited("real mass;", "real /* in kg */\n mass ;")?;
+    build_edited("COUNT 16", "COUNT \\ \r\n 16")?;
+    build_edited("#include \"body.h\"", "/* a */ # include \\\n \"body.h\"; // b")?;
     build_edited("kernel void k(real a", "typedef float other; kernel void k(other a")
 }
 
@@ -99,6 +101,17 @@ fn a_build_option_that_changes_a_type_is_an_error() {
         Kernels::build_with(&CONTEXT, BuildOptions::new().define("REAL", "long")).unwrap_err();
     assert!(matches!(error.kind(), ErrorKind::Mismatch { .. }), "{error}");
     assert_says(error, "argument 0 (`extra`) of `weigh`");
+}
+
+#[test]
+fn an_include_that_is_newer_than_the_bindings_asks_for_new_ones() -> Result<()> {
+    for name in ["\"new.h\"", "<new.h>"] {
+        let error = build_edited("typedef float", &format!("#include {name}\ntypedef float"));
+        let error = error.unwrap_err();
+        assert_says(error.clone(), &format!("do not carry {name}; generate them again"));
+        assert_says(error, "main.cl:3:");
+    }
+    build_edited("typedef float", "#if 0\n#include \"new.h\"\n#endif\ntypedef float")
 }
 
 #[test]

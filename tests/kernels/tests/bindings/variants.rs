@@ -27,6 +27,7 @@ fn assert_scales<V: Variant<Real: From<f32>>>() -> Result<()> {
 #[test]
 fn a_program_is_generic_over_the_precision() -> Result<()> {
     assert_eq!([size_of::<variants::f32::Body>(), size_of::<variants::f64::Body>()], [32, 64]);
+    assert_eq!(variants::F32_2, 32);
     assert_scales::<F32>()?;
     assert_eq!(assert_scales::<F64>().is_ok(), cl_tests::device().has_extension("cl_khr_fp64"));
     Ok(())
