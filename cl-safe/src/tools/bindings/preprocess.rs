@@ -1,6 +1,6 @@
 //! Joins embedded files into one source, in which a compiler finds each line's own file and number.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt::Write;
 
 use super::File;
@@ -133,6 +133,22 @@ pub(super) fn join(
     let (open, included) = (Vec::new(), vec![HashSet::new()]);
     let mut joiner = Joiner { files, texts, has_folders, source, open, included };
     joiner.paste(0).map(|()| joiner.source)
+}
+
+/// An `#undef` for each macro without parameters that `texts` define.
+///
+/// The assertions that follow the source name types and members, and a macro that is defined after
+/// a struct may have the name of one. The compiler's own names stay, since the assertions test them.
+pub(super) fn end_of_macros(texts: &[Text]) -> String {
+    let directives = texts.iter().flat_map(|text| &text.lines).filter_map(|line| directive(line));
+    let names: BTreeSet<_> = directives
+        .filter(|(keyword, _)| *keyword == "define")
+        .filter_map(|(_, definition)| definition.split_whitespace().next())
+        .filter(|name| name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_'))
+        .filter(|name| !name.starts_with(char::is_numeric) && *name != "defined")
+        .filter(|name| !name.starts_with("__") && !name.starts_with("cl_"))
+        .collect();
+    names.into_iter().flat_map(|name| ["#undef ", name, "\n"]).collect()
 }
 
 struct Joiner<'a> {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fmt::{self, Write};
 
-use super::preprocess::{Text, directive, join};
+use super::preprocess::{Text, directive, end_of_macros, join};
 use crate::discovery::context::Context;
 use crate::foundation::error::{Error, Result};
 use crate::objects::kernel::{Entry, Interface};
@@ -174,7 +174,7 @@ impl<'a> Builder<'a> {
         }
         let texts: Vec<_> = source.files.iter().map(|file| Text::new(file.bytes)).collect();
         let has_folders = self.options.words().any(|word| word.starts_with("-I"));
-        let text = join(source.files, &texts, has_folders, text)?;
+        let text = join(source.files, &texts, has_folders, text)? + &end_of_macros(&texts);
         let mut assertions = Assertions::new(Match::Exact);
         interfaces.iter().for_each(|interface| interface.assert_types(&mut assertions));
 

@@ -43,6 +43,7 @@ fn assert_says(error: Error, part: &str) {
 fn an_edit_that_keeps_the_interface_needs_nothing() -> Result<()> {
     build_edited("*to = COUNT;", "*to = 2; /* twice */")?;
     build_edited("real mass;", "real /* in kg */\n mass ;")?;
+    build_edited("*to = COUNT;", "\n#define mass from->tags[0][0]\n*to = mass;")?;
     build_edited("COUNT 16", "COUNT \\ \r\n 16")?;
     build_edited("#include \"body.h\"", "/* a */ # include \\\n \"body.h\"; // b")?;
     build_edited("kernel void k(real a", "typedef float other; kernel void k(other a")
