@@ -142,7 +142,7 @@ impl Kernels {
     fn generate_and_write(&self, out: &Path) -> Result<Generated> {
         let mut notices = Vec::new();
         let bindings = self.read(&mut notices)?;
-        let old = fs::read(out).unwrap_or_default();
+        let old = if out.is_file() { fs::read(out).unwrap_or_default() } else { Vec::new() };
         let old = String::from_utf8_lossy(&old);
         ensure!(
             old.trim().is_empty() || old.contains(emit::kernels::MARK),

@@ -78,8 +78,8 @@ pub(crate) struct Argument {
     pub(crate) passing: Passing,
     /// The value's type, or the element's. `None` for `void` and for objects.
     pub(crate) ty: Option<Type>,
-    /// The typedef or the struct that the source names for that type, if it names one. A `*` in
-    /// front says that the typedef is of the pointer.
+    /// The typedef or the struct that the source names for that type, if it names one. A typedef of
+    /// an array has a `[0]` after it for each level.
     pub(crate) written_as: String,
 }
 

@@ -142,24 +142,28 @@ impl Emitter<'_> {
 
 /// A comment as Markdown that shows it as it is, apart from code in single backticks.
 fn as_markdown(comment: &str) -> String {
+    comment.lines().map(line_as_markdown).collect::<Vec<_>>().join("\n")
+}
+
+fn line_as_markdown(line: &str) -> String {
     // The compiler refuses the marks that change the direction of text.
     let is_shown = |it: &char| {
         !it.is_control() && !matches!(it, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
-    let line = |line: &str| {
-        let has_code = line.matches('`').count().is_multiple_of(2) && !line.contains("``");
-        let (mut text, mut is_code) = (String::new(), false);
-        for character in line.replace('\t', " ").chars().filter(is_shown) {
-            is_code ^= has_code && character == '`';
-            let is_markup = "\\*[]<>#&~|".contains(character) || character == '`' && !has_code;
-            // Spaces after the mark of a list would start a block of code, which rustdoc runs.
-            if !(character == ' ' && (text.is_empty() || text.ends_with(' '))) {
-                text.extend((is_markup && !is_code).then_some('\\').into_iter().chain([character]));
-            }
+    let line: String = line.replace('\t', " ").chars().filter(is_shown).collect();
+    // Several spaces after the mark of a list would start a block of code, which rustdoc runs.
+    let line = line.split_whitespace().collect::<Vec<_>>().join(" ");
+    let has_code = line.matches('`').count().is_multiple_of(2) && !line.contains("``");
+    let (mut text, mut is_in_code) = (String::new(), false);
+    for character in line.chars() {
+        if has_code && character == '`' {
+            is_in_code = !is_in_code;
+        } else if !is_in_code && "\\*[]<>#&~|`".contains(character) {
+            text.push('\\');
         }
-        text
-    };
-    comment.lines().map(line).collect::<Vec<_>>().join("\n")
+        text.push(character);
+    }
+    text
 }
 
 /// A name of the user's, as Markdown.

@@ -55,12 +55,13 @@ impl<'a> Emitter<'a> {
             }
             self.code.add("}\n");
         }
-        let variants = self.bindings.variants.iter().enumerate();
-        variants
-            .into_iter()
-            .try_for_each(|(index, (variant, items))| self.variant(index, variant, items))
+        for (index, (variant, items)) in self.bindings.variants.iter().enumerate() {
+            self.variant(index, variant, items)?;
+        }
+        Ok(())
     }
 
+    /// The marker of one variant, and the module with its own items and its `impl Variant`.
     fn variant(&mut self, index: usize, variant: &Variant, items: &Items) -> Result<()> {
         let (differences, marker) =
             (&self.bindings.differences, variant.name.to_upper_camel_case());

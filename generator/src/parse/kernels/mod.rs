@@ -90,6 +90,12 @@ impl Compilation<'_> {
                  `_cl_{name}`, which these bindings allow for, but another driver may refuse it"
             )
         }));
+        let includes = sources.files.iter().flat_map(|it| &it.includes);
+        remarks.extend(
+            includes.filter(|(_, file)| file.is_none()).map(|(header, _)| {
+                format!("{header} comes with clang, and a driver may not have it")
+            }),
+        );
         if program.kernels.is_empty() {
             remarks.push("there is no kernel to bind".to_owned());
         }

@@ -97,11 +97,7 @@ fn argument<'a>(
             let is_in = |space| levels.iter().any(|it| it.address_space() == space);
             let writes = !is_in(CONSTANT) && !levels.iter().any(|it| it.is_const());
             let passing = if is_in(LOCAL) { Passing::Local } else { Passing::Buffer { writes } };
-            // A typedef of the pointer itself has no target until it is resolved.
-            let written_as = match target(written).kind() {
-                CXType_Invalid => format!("*{}", name_in_source(written)),
-                _ => name_in_source(target(written)),
-            };
+            let written_as = way_to_element(target(without_typedefs(written)));
             // Any buffer passes for `void`, and for a struct that is never defined.
             let is_known = element.kind() != CXType_Void && element.size() >= 0;
             (passing, is_known.then_some(element), written_as)
@@ -122,8 +118,27 @@ fn argument<'a>(
         },
     };
     let ty = data.map(|it| types.convert(it, &format!("{kernel}_{name}"))).transpose()?;
-    let written_as = if ty.is_some() && written_as != "*" { written_as } else { String::new() };
+    let written_as = if ty.is_some() { written_as } else { String::new() };
     Ok(Argument { doc: types.sources.comment(parameter), name, passing, ty, written_as })
+}
+
+/// Resolves the typedefs of a pointer or an array, and keeps those of its target, as drivers do
+/// when they report an argument's type. Bindings that agree with that report need no second build.
+fn without_typedefs(mut ty: libclang::Type<'_>) -> libclang::Type<'_> {
+    while ty.declaration().kind() == CXCursor_TypedefDecl {
+        ty = ty.declaration().underlying_type();
+    }
+    ty
+}
+
+/// Like [`name_in_source`], with a `[0]` for each array that the name stands for.
+fn way_to_element(ty: libclang::Type<'_>) -> String {
+    let (mut way, mut ty) = (name_in_source(ty), ty.canonical());
+    while !way.is_empty() && ty.kind() == CXType_ConstantArray {
+        way += "[0]";
+        ty = ty.element().canonical();
+    }
+    way
 }
 
 /// The name of a typedef, a record or an enum of the user's, and nothing for other types.

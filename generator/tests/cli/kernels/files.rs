@@ -111,7 +111,7 @@ fn every_include_that_some_device_may_reach_is_carried() {
         {KERNEL}"
     ));
     ["two  spaces é.h", "by_macro.h", "acme.h"].iter().for_each(|name| fixture.write(name, ""));
-    generate(&fixture, "").assert(0, &[]);
+    generate(&fixture, "").assert(0, &["<stdint.h> comes with clang"]);
     let code = fixture.read("k.rs");
     assert_has(&code, &[r#"("\"two  spaces é.h\"", 1)"#, r#"("NAME", 2)"#, r#"("\"acme.h\"", 3)"#]);
     assert_has(&code, &[r#"("<stdint.h>", cl::File::OF_DRIVER)"#]);

@@ -10,10 +10,12 @@ fn comments_and_names_stay_text() {
            panic!(); \"] <script> [link] \u{202e}\u{1b}
            ```
            -     panic!();
+           `\u{1}`\u{1}`rust`
            `a < b` */
         kernel void a$b(int $) {}";
     let (_, code) = bindings(source, "-D TEXT=\"]);\u{202e}");
     assert_has(&code, &[r#"/// panic!(); "\] \<script\> \[link\] ///"#, "/// `a < b`"]);
+    assert_has(&code, &[r"/// \`\`\`rust\`"]);
     assert_has(&code, &["fn a_b<", "pub unnamed: i32", r#"("TEXT", "\"]);\u{202e}")"#]);
     assert_lacks(&code, &["```", "\u{202e}", "\u{1b}"]);
 }
@@ -125,6 +127,20 @@ fn a_kernel_that_cannot_be_bound_is_skipped_alone() {
     );
     assert_has(&code, &["fn fill<"]);
     assert_lacks(&code, &["total", "emulated"]);
+}
+
+#[test]
+fn a_typedef_of_an_array_is_checked_by_its_element() {
+    let source = "
+        typedef float row[4];
+        typedef row matrix[4];
+        typedef global row *rows;
+        kernel void k(global matrix *a, global matrix b, rows c) {}";
+    let (_, code) = bindings(source, "");
+    assert_has(
+        &code,
+        &[r#"<f32>>("a", "matrix[0][0]")"#, r#"("b", "row[0]")"#, r#"("c", "row[0]")"#],
+    );
 }
 
 #[test]
