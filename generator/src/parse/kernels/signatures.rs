@@ -132,7 +132,11 @@ fn without_typedefs(mut ty: libclang::Type<'_>) -> libclang::Type<'_> {
 }
 
 /// Like [`name_in_source`], with a `[0]` for each array that the name stands for.
-fn way_to_element(ty: libclang::Type<'_>) -> String {
+fn way_to_element(mut ty: libclang::Type<'_>) -> String {
+    // An array that is written out has no name, but its element may have one.
+    while ty.kind() == CXType_ConstantArray {
+        ty = ty.element();
+    }
     let (mut way, mut ty) = (name_in_source(ty), ty.canonical());
     while !way.is_empty() && ty.kind() == CXType_ConstantArray {
         way += "[0]";

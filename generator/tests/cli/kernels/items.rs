@@ -135,11 +135,16 @@ fn a_typedef_of_an_array_is_checked_by_its_element() {
         typedef float row[4];
         typedef row matrix[4];
         typedef global row *rows;
-        kernel void k(global matrix *a, global matrix b, rows c) {}";
+        kernel void k(global matrix *a, global matrix b, rows c, global row (*d)[2]) {}";
     let (_, code) = bindings(source, "");
     assert_has(
         &code,
-        &[r#"<f32>>("a", "matrix[0][0]")"#, r#"("b", "row[0]")"#, r#"("c", "row[0]")"#],
+        &[
+            r#"<f32>>("a", "matrix[0][0]")"#,
+            r#"("b", "row[0]")"#,
+            r#"("c", "row[0]")"#,
+            r#"("d", "row[0]")"#,
+        ],
     );
 }
 
