@@ -20,6 +20,7 @@ typedef struct __attribute__((packed, aligned(4))) { char c; float4 v; body_t b;
 typedef union { float f; uint bits; uchar bytes[8]; } Value;
 typedef struct { global int *next; bool is_set; struct { short a, b; }; Value type; } Node;
 typedef global const int *int_pointer;
+typedef int row[2];
 
 /* Adds to the mass of every body.
  *
@@ -47,7 +48,7 @@ kernel void unpack(struct record packed, global Mixed *mixed, global Node *node,
     node->b = node->is_set + length;
 }
 
-kernel void anything(global const void *from, global uchar *to, int_pointer maybe, global const int (*rows)[2]) {
+kernel void anything(global const void *from, global uchar *to, int_pointer maybe, global const row *rows) {
     *to = ((global const uchar *)from)[1] + (maybe ? *maybe : 100) + rows[1][1];
 }
 

@@ -82,7 +82,9 @@ impl Declaration {
         let declared = self.parameters.as_ref()?.get(index)?;
         let name = canonical(declared.type_name.split(['[', '(']).next()?);
         let name = name.trim_start_matches("union ").trim_start_matches("enum ");
-        let is_name = name.chars().all(|it| it.is_alphanumeric() || it == '_');
+        // A type with no tag is reported as a keyword and a description in parentheses.
+        let is_name = !["", "struct", "union", "enum"].contains(&name)
+            && name.chars().all(|it| it.is_alphanumeric() || it == '_');
         if !is_name || declared.is_object() || declared.type_name.matches('*').count() > 1 {
             return Some(Element::Other);
         }

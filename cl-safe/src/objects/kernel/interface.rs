@@ -32,7 +32,7 @@ pub struct Entry(Result<Box<SharedKernel<Verified>>>);
 
 impl Parameter {
     /// The parameter `name`, which takes an `A`. `written_as` is the typedef or the struct that the
-    /// source has for its value or its elements, with a `*` in front for a typedef of the pointer.
+    /// source has for its value or its elements, with a `[0]` after it for each level of array.
     pub const fn new<A: Argument>(name: &'static str, written_as: &'static str) -> Self {
         Self { name, written_as, given: A::PARAMETER }
     }
@@ -117,7 +117,9 @@ impl Interface {
                 ));
             }
             match declaration.element(index) {
-                Some(Element::Users(name)) => has_other_typedef |= name != it.written_as,
+                Some(Element::Users(name)) => {
+                    has_other_typedef |= name != it.written_as.trim_end_matches("[0]")
+                }
                 // A signature may take vectors for their components, but a launch that is sized
                 // by these bindings would then overrun.
                 Some(Element::BuiltIn { name, in_rust }) if !it.takes(&in_rust) => {

@@ -106,8 +106,8 @@ impl Assertions {
 
     /// Asserts that the type `name` of `argument` has `layout`, on devices with all of `needs`.
     ///
-    /// A `*` in front of `name` says that it is a pointer to that type. `is_element` is for an argument
-    /// that points to a row of them.
+    /// A `*` in front of `name` says that it is a pointer to that type, and each `[0]` after it
+    /// that it is an array of it. `is_element` is for an argument that points to a row of them.
     pub(crate) fn add(
         &mut self,
         argument: &str,
@@ -122,8 +122,11 @@ impl Assertions {
         {
             return;
         }
-        let ty =
-            name.strip_prefix('*').map_or(name.to_owned(), |it| format!("__typeof__(*({it})0)"));
+        let ty = match (name.strip_prefix('*'), name.split_once('[')) {
+            (Some(pointer), _) => format!("__typeof__(*({pointer})0)"),
+            (None, Some((array, rest))) => format!("__typeof__((*({array} *)0)[{rest})"),
+            (None, None) => name.to_owned(),
+        };
         needs.iter().for_each(|extension| _ = writeln!(self.text, "#ifdef {extension}"));
         let whole =
             Part { argument, whole: (&ty, name), path: String::new(), offset: 0, is_element };

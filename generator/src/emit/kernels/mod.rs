@@ -77,7 +77,7 @@ pub(crate) fn emit(bindings: &Bindings, folder: &Path) -> Result<String> {
         "{MARK} Do not edit. Generate it again when a kernel's arguments, a type,
         // a constant or an `#include` changes; a change to the body of a kernel needs nothing.
 
-        #[allow(unused_imports)]
+        #[allow(unused_imports, unreachable_pub)]
         pub use self::generated::*;
 
         #[rustfmt::skip]
