@@ -173,7 +173,11 @@ impl Semaphore {
             self.is_signalled = self.is_signalled.map(|_| !signals);
             self.steps.pop_back();
         }
-        while self.steps.get(1).is_some_and(|(it, _)| matches!(it.handle().in_driver(), Ok(Some(_)))) {
+        while self
+            .steps
+            .get(1)
+            .is_some_and(|(it, _)| matches!(it.handle().in_driver(), Ok(Some(_))))
+        {
             self.steps.pop_front();
         }
     }
