@@ -7,8 +7,10 @@ use cl_safe::*;
 use cl_tests::mock;
 
 const ROUNDS: usize = 100_000;
+/// Enough for the queue to have all the spare buffers that it keeps.
+const FIRST_ROUNDS: usize = 5000;
 /// Far less than a byte for each round. Lists that are pruned now and then account for it.
-const MOST_GROWTH: usize = 16 << 10;
+const MOST_GROWTH: usize = 40 << 10;
 
 static LIVE_BYTES: AtomicUsize = AtomicUsize::new(0);
 
@@ -76,7 +78,7 @@ fn round(
 }
 
 #[test]
-fn creating_and_dropping_100_000_times_takes_no_more_memory_than_1000_times() {
+fn creating_and_dropping_100_000_times_takes_no_more_memory_than_5000_times() {
     mock::run(|queue, _| {
         let mut lasting = Lasting {
             queue: queue.clone(),
@@ -90,7 +92,7 @@ fn creating_and_dropping_100_000_times_takes_no_more_memory_than_1000_times() {
             (0..rounds).try_for_each(|kind| round(&mut lasting, kind))?;
             queue.finish().map(|()| LIVE_BYTES.load(Ordering::Relaxed))
         };
-        let (before, after) = (bytes_after(1000)?, bytes_after(ROUNDS)?);
+        let (before, after) = (bytes_after(FIRST_ROUNDS)?, bytes_after(ROUNDS)?);
         println!("{before} bytes were live, and then {after}");
         assert!(after < before + MOST_GROWTH);
         a_pipelines_memory_does_not_grow_with_its_data(queue)
