@@ -26,7 +26,6 @@ mod slices;
 mod streaming;
 mod tracing;
 mod transfers;
-mod type_check;
 mod types;
 
 use std::sync::LazyLock;

@@ -76,3 +76,5 @@ macro_rules! __device_layout {
         }
     };
 }
+
+pub use __device_layout as device_layout;

@@ -38,7 +38,6 @@ pub use source::{Builder, Cache, Entries, File, Source};
 pub use half::f16;
 #[doc(hidden)]
 pub use {
-    crate::__device_layout as device_layout,
     crate::discovery::context::Context,
     crate::foundation::error::Result,
     crate::objects::event::Event,
@@ -49,6 +48,7 @@ pub use {
     crate::objects::queue::Queue,
     crate::objects::types::*,
     bytemuck,
+    layout_macro::device_layout,
     std::ffi::c_void as Void,
 };
 

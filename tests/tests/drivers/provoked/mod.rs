@@ -1,5 +1,7 @@
 //! Mistakes that only the driver can find. Oclgrind reports each, so they run apart from its checks.
 
+mod type_check;
+
 use std::fs;
 
 use cl_safe::{Arg, BuildOptions, Context, Dynamic, ErrorKind, Result, Status, WorkSize};
