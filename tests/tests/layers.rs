@@ -15,7 +15,8 @@ fn check(folder: &Path, allowed: &[&str], files: &mut usize) {
             continue;
         }
         *files += 1;
-        let text = fs::read_to_string(&path).unwrap();
+        // A macro that expands in another crate can use only the public paths.
+        let text = fs::read_to_string(&path).unwrap().replace("$crate::bindings::", "");
         let code = text.lines().filter(|line| !line.trim_start().starts_with("//"));
         for used in code.flat_map(|line| line.split("crate::").skip(1)) {
             let module = used.split(|c: char| !c.is_alphanumeric()).next().unwrap();

@@ -10,15 +10,15 @@ macro_rules! __device_layout {
             $($field:ident is $member:literal $([$length:literal])* at $offset:literal,)*
         } $(padded with $($gap:ident),*)?
     ) => {
-        $crate::__device_layout!(@plain $name $size [$($field)*] [$($($gap)*)?]);
+        $crate::bindings::device_layout!(@plain $name $size [$($field)*] [$($($gap)*)?]);
         const _: () = { $(::core::assert!(::core::mem::offset_of!($name, $field) == $offset);)* };
 
-        impl $crate::KernelType for $name {
+        impl $crate::bindings::KernelType for $name {
             const NAME: &'static str = $in_c;
 
-            fn layout() -> $crate::types::Layout {
-                $crate::types::Layout::plain::<Self>().of_struct(&[$(
-                    $crate::types::Field::of_copy(|it: Self| it.$field)
+            fn layout() -> $crate::bindings::Layout {
+                $crate::bindings::Layout::plain::<Self>().of_struct(&[$(
+                    $crate::bindings::Field::of_copy(|it: Self| it.$field)
                         .member(|field| field.element(), $member, $offset, &[$($length),*])
                 ),*])
             }
@@ -29,14 +29,14 @@ macro_rules! __device_layout {
             $($member:literal $([$length:literal])* as $element:ty,)*
         }
     ) => {
-        $crate::__device_layout!(@plain $name $size [bytes] []);
+        $crate::bindings::device_layout!(@plain $name $size [bytes] []);
 
-        impl $crate::KernelType for $name {
+        impl $crate::bindings::KernelType for $name {
             const NAME: &'static str = $in_c;
 
-            fn layout() -> $crate::types::Layout {
-                $crate::types::Layout::plain::<Self>()
-                    .of_union(&[$($crate::types::Member::new::<$element>($member, 0, &[$($length),*])),*])
+            fn layout() -> $crate::bindings::Layout {
+                $crate::bindings::Layout::plain::<Self>()
+                    .of_union(&[$($crate::bindings::Member::new::<$element>($member, 0, &[$($length),*])),*])
             }
         }
     };
@@ -45,18 +45,18 @@ macro_rules! __device_layout {
             // The pattern has every field once.
             let _ = |$name { $($field: _,)* $($gap: _,)* }: $name| ();
             let sizes = 0
-                $(+ $crate::types::Field::of_copy(|it: $name| it.$field).size())*
-                $(+ $crate::types::Field::of_copy(|it: $name| it.$gap).size())*;
+                $(+ $crate::bindings::Field::of_copy(|it: $name| it.$field).size())*
+                $(+ $crate::bindings::Field::of_copy(|it: $name| it.$gap).size())*;
             ::core::assert!(sizes == $size && ::core::mem::size_of::<$name>() == $size);
         };
         // SAFETY: every field is plain data, and together they fill the struct.
-        unsafe impl $crate::bytemuck::Zeroable for $name {}
+        unsafe impl $crate::bindings::bytemuck::Zeroable for $name {}
         // SAFETY: as for `Zeroable`.
-        unsafe impl $crate::bytemuck::Pod for $name {}
+        unsafe impl $crate::bindings::bytemuck::Pod for $name {}
 
         impl ::core::default::Default for $name {
             fn default() -> Self {
-                $crate::bytemuck::Zeroable::zeroed()
+                $crate::bindings::bytemuck::Zeroable::zeroed()
             }
         }
 
