@@ -134,7 +134,10 @@ impl<'a> StandIns<'a> {
         let scratch = unsafe { self.queue.scratch(padded)? };
         let mut copy = SliceCopy { original, is_written, guarded: None, scratch };
         if guard > 0 {
-            self.queue.fill(ViewMut::new(View::from(&copy.scratch).site), guard_pattern())?;
+            self.queue.fill(
+                ViewMut::new(View::from(&copy.scratch).site),
+                guard_pattern(self.copies.len() as u64),
+            )?;
             let (tracker, memory) = (&copy.scratch.tracker, Shared(copy.scratch.raw()));
             let part = Part::of(tracker, memory, guard..guard + size.max(1))?;
             copy.guarded = Some((part, guard..guard + size));

@@ -240,7 +240,7 @@ impl Allocation {
         if queue.context().checks_launches() {
             let place = Place::Range { store: Store::Pointer(self.pointer), start: 0, size };
             let all = ViewMut::new(Site { tracker: &self.tracker, place });
-            queue.aside()?.unobserved().fill(all, guard_pattern())?.wait()?;
+            queue.aside()?.unobserved().fill(all, guard_pattern(self.tracker.id))?.wait()?;
             let address = Shared(self.pointer.at(GUARD_ZONE));
             self.pointer = Pointer { address, is_guarded: true, ..self.pointer };
         }
