@@ -30,6 +30,8 @@ pub(crate) struct Quirks {
     pub(crate) concurrent_waits_deadlock: bool,
     /// Out of order, it crashes if a marker or barrier with no wait list races another command.
     pub(crate) markers_race: bool,
+    /// It refuses up to one SVM allocation in four, for no reason, while other threads allocate too.
+    pub(crate) svm_allocations_race: bool,
     /// A thread that waits in it keeps a core busy.
     pub(crate) waits_spin: bool,
     /// Its own GPUs count profiling times in ticks of the system's clock, not in nanoseconds.
@@ -78,6 +80,7 @@ impl Quirks {
                 source_name_in_logs: Some("<kernel>"),
                 blocking_calls_report_failures: true,
                 waits_spin: true,
+                svm_allocations_race: true,
                 fills_count_in_int: true,
                 copies_first_layer_only: true,
                 ..Self::default()

@@ -200,3 +200,20 @@ fn a_recorded_buffer_does_not_come_back_as_another() {
         Ok(())
     });
 }
+
+#[test]
+fn a_refused_svm_allocation_is_tried_again_only_on_nvidia() {
+    for (platform, is_retried) in platforms().into_iter().zip([false, true]) {
+        mock::run_on(platform, |queue, driver| {
+            let outcomes = (0..10).map(Some).filter_map(|calls_before_failure| {
+                driver.play(Faults { calls_before_failure, ..Faults::default() });
+                let is_ok = queue.zeros_in::<u8, _>(SvmKind::Coarse, 1).is_ok();
+                (driver.failed_call() == Some("clSVMAlloc")).then_some(is_ok)
+            });
+            let outcomes: Vec<_> = outcomes.collect();
+            assert!(outcomes.contains(&is_retried) && !outcomes.contains(&!is_retried));
+            driver.play(Faults::default());
+            Ok(())
+        });
+    }
+}

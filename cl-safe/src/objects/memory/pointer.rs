@@ -65,6 +65,9 @@ pub(crate) enum Kind {
     Usm(UsmKind, &'static IntelUnifiedSharedMemory),
 }
 
+/// A driver that loses one race in four loses this many in a row once in 10^12 times.
+const RACING_ATTEMPTS: usize = 20;
+
 impl Svm {
     pub(super) fn allocate<T>(queue: &Queue, kind: SvmKind, len: usize) -> Result<Self> {
         let fine = MemFlags::SVM_FINE_GRAIN_BUFFER;
@@ -84,11 +87,13 @@ impl Svm {
         // SAFETY: the context is live. An alignment of zero is that of the largest OpenCL type.
         let allocate =
             || unsafe { context.core().clSVMAlloc(context.as_raw(), flags.raw(), size, 0) };
-        let address = with_room(context, || match allocate()? {
-            address if address.is_null() => {
-                Err(Error::call("clSVMAlloc", Status::MEM_OBJECT_ALLOCATION_FAILURE))
+        let attempts = if context.quirks().svm_allocations_race { RACING_ATTEMPTS } else { 1 };
+        let address = with_room(context, || {
+            let mut answers = (0..attempts).map(|_| allocate());
+            match answers.find(|answer| !answer.as_ref().is_ok_and(|address| address.is_null())) {
+                Some(address) => Ok(address?),
+                None => Err(Error::call("clSVMAlloc", Status::MEM_OBJECT_ALLOCATION_FAILURE)),
             }
-            address => Ok(address),
         })?;
         let allocation = Allocation::new(context, address, Kind::Svm(kind), Ownership::Owned);
         allocation.guarded(queue, size).map(Self)
