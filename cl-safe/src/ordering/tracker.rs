@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 use std::mem;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use super::claims::{Claim, Claimable, Claims};
 use super::driver_event::DriverEvent;
@@ -29,6 +29,8 @@ pub struct AccessTracker {
     /// Identifies the allocation for the life of the process.
     pub(crate) id: u64,
     kept_parts: Mutex<KeptParts>,
+    /// Whether the allocation may have bytes that nothing has written yet.
+    pub(crate) is_uninitialised: AtomicBool,
 }
 
 /// One command's use of one allocation.
@@ -69,6 +71,7 @@ impl AccessTracker {
             context: context.clone(),
             id: NEXT.fetch_add(1, Ordering::Relaxed),
             kept_parts: Mutex::default(),
+            is_uninitialised: AtomicBool::new(false),
         })
     }
 

@@ -60,6 +60,9 @@ impl fmt::Display for ErrorKind {
                 let (kernel, declared) = (Printable(kernel), Printable(declared));
                 write!(f, "argument {index} of `{kernel}` is `{declared}`, but `{given}` was given")
             }
+            Self::OutOfBounds { offset, len: 1, capacity } => {
+                write!(f, "the index {offset} is outside a buffer of {capacity}")
+            }
             Self::OutOfBounds { offset, len, capacity } => {
                 write!(f, "{len} elements from {offset} do not fit in a buffer of {capacity}")
             }

@@ -22,7 +22,7 @@ use crate::ordering::AccessTracker;
 
 /// An array of `T` in memory that a device can use.
 ///
-/// A buffer is to a kernel what a `Vec<T>` is to a Rust function, except that its length is fixed.
+/// A buffer is to a kernel what a `Vec<T>` is to a Rust function, except that it cannot grow.
 /// The host cannot index it, because on a GPU it lives in the card's own memory. Instead, a
 /// [`Queue`](crate::Queue) creates a buffer and moves data in and out, and a
 /// [`Kernel`](crate::Kernel) takes it for a `global T *` parameter.
@@ -67,7 +67,7 @@ use crate::ordering::AccessTracker;
 /// A GPU's driver is slow to create and free memory. So when you drop an ordinary buffer, the queue
 /// that created it keeps the memory, and uses it for a later buffer of exactly the same size in
 /// bytes, once no command needs it. The new buffer is zeroed or overwritten first, so old content
-/// never shows.
+/// shows only in a buffer from [`Queue::recycled`](crate::Queue::recycled).
 ///
 /// - A queue keeps at most 64 buffers, and at most 256 MiB or a sixteenth of the device's memory,
 ///   whichever is less. It frees the oldest first.
@@ -107,10 +107,18 @@ impl<T, S: Storage> Buffer<T, S> {
         self.len == 0
     }
 
-    /// Sets the length to zero. The storage of an empty buffer has one element, because OpenCL has
-    /// no empty memory.
-    pub(super) fn emptied(self) -> Self {
-        Self::new(self.storage, 0)
+    /// Shortens the buffer to its first `len` elements, or does nothing if it has no more than
+    /// that. Like [`Vec::truncate`], this frees no memory.
+    ///
+    /// ```
+    /// let queue = cl_safe::Queue::best()?;
+    /// let mut buffer = queue.upload(&[1, 2, 3])?;
+    /// buffer.truncate(2);
+    /// assert_eq!(queue.download(&buffer)?, [1, 2]);
+    /// # Ok::<(), cl_safe::Error>(())
+    /// ```
+    pub fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
     }
 
     #[inline]

@@ -2,6 +2,7 @@
 
 use std::ptr::null_mut;
 use std::sync::LazyLock;
+use std::sync::atomic::Ordering;
 
 use bytemuck::Pod;
 use cl_raw::values::MemFlags;
@@ -276,8 +277,35 @@ impl Queue {
         place: P,
         len: usize,
     ) -> Result<Buffer<T, P::Storage>> {
-        let buffer = self.zeroed(place.allocate(self, len.max(1), Private(()))?)?;
-        Ok(if len == 0 { buffer.emptied() } else { buffer })
+        // OpenCL has no empty memory, so the storage of an empty buffer has one element.
+        let mut buffer = self.zeroed(place.allocate(self, len.max(1), Private(()))?)?;
+        buffer.truncate(len);
+        Ok(buffer)
+    }
+
+    /// Creates a buffer of `len` elements for a command to overwrite. It holds zeros, or whatever a
+    /// buffer that was [dropped](Buffer#reuse) had in it.
+    ///
+    /// Where such a buffer is at hand, this queues no command and waits for none, even if the
+    /// dropped buffer's commands are still running. Those of the new buffer come after them.
+    ///
+    /// ```
+    /// let queue = cl_safe::Queue::best()?;
+    /// let source = queue.upload(&[1, 2, 3])?;
+    /// let mut copy = queue.recycled::<i32>(source.len())?;
+    /// queue.copy(&source, &mut copy)?;
+    /// assert_eq!(queue.download(&copy)?, [1, 2, 3]);
+    /// # Ok::<(), cl_safe::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`zeros`](Self::zeros) does.
+    pub fn recycled<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        match self.take_initialised(allocation_size::<T>(self.context(), len)?) {
+            Some(memory) => Ok(Buffer::new(memory, len)),
+            None => self.zeros(len),
+        }
     }
 
     /// Room for the library's own commands, which may have been used by earlier ones.
@@ -296,9 +324,7 @@ impl Queue {
     /// Zeroes a new buffer and waits, since a fill that failed later would leave it uninitialised.
     fn zeroed<T: Pod, S: Storage>(&self, mut buffer: Buffer<T, S>) -> Result<Buffer<T, S>> {
         self.aside()?.fill(&mut buffer, T::zeroed())?.wait()?;
-        // Its first command then needs no marker on the second queue.
-        buffer.tracker().forget_commands();
-        Ok(buffer)
+        Ok(Self::initialised(buffer))
     }
 
     /// Writes all of a new buffer, and waits until the device has the data.
@@ -311,8 +337,15 @@ impl Queue {
         if !self.handle().is_idle() {
             self.finish()?;
         }
+        Ok(Self::initialised(buffer))
+    }
+
+    /// Notes that all of a new buffer has been written, by commands that have ended.
+    fn initialised<T, S: Storage>(buffer: Buffer<T, S>) -> Buffer<T, S> {
+        buffer.tracker().is_uninitialised.store(false, Ordering::Relaxed);
+        // Its first command then needs no marker on the second queue.
         buffer.tracker().forget_commands();
-        Ok(buffer)
+        buffer
     }
 
     /// A spare for `len` elements, whose old content the caller writes over.
@@ -333,6 +366,7 @@ impl Queue {
             // SAFETY: the flags take no pointer, and the caller writes every element.
             None => unsafe { Buffer::with_properties(context, len, flags, &[], null_mut())? },
         };
+        buffer.tracker().is_uninitialised.store(content.is_none(), Ordering::Relaxed);
         self.adopt(&mut buffer.storage, allocation_size::<T>(context, len)?);
         Ok(buffer)
     }

@@ -159,7 +159,7 @@ impl Queue {
 
     /// A spare of exactly `size` bytes that no command uses.
     pub(super) fn take_unused(&self, size: usize) -> Option<(Memory, Content)> {
-        let (memory, content) = self.take_oldest(size, Spare::content)?;
+        let (memory, content) = self.take_oldest(size, |_| true, Spare::content)?;
         memory.tracker.forget_commands();
         Some((memory, content))
     }
@@ -167,17 +167,24 @@ impl Queue {
     /// Like [`take_unused`](Self::take_unused), but commands may still be using it. New commands
     /// are ordered after those.
     pub(super) fn take_any(&self, size: usize) -> Option<Memory> {
-        self.take_oldest(size, |_| Some(Content::Old)).map(|(memory, _)| memory)
+        self.take_oldest(size, |_| true, |_| Some(Content::Old)).map(|(memory, _)| memory)
+    }
+
+    /// Like [`take_any`](Self::take_any), but every byte of it has been written at some time.
+    pub(super) fn take_initialised(&self, size: usize) -> Option<Memory> {
+        let is_initialised = |it: &Spare| !it.tracker.is_uninitialised.load(Ordering::Relaxed);
+        self.take_oldest(size, is_initialised, |_| Some(Content::Old)).map(|(memory, _)| memory)
     }
 
     fn take_oldest(
         &self,
         size: usize,
+        suits: impl Fn(&Spare) -> bool,
         content: impl FnOnce(&mut Spare) -> Option<Content>,
     ) -> Option<(Memory, Content)> {
         let mut buffers = lock(&self.spares().buffers);
         // If the oldest is still in use, the others most likely are too.
-        let oldest = buffers.iter().position(|spare| spare.size.0 == size)?;
+        let oldest = buffers.iter().position(|spare| spare.size.0 == size && suits(spare))?;
         let content = content(&mut buffers[oldest])?;
         let Spare { handle, tracker, .. } = buffers.remove(oldest)?;
         let mut memory = Memory::tracked_by(handle, tracker);

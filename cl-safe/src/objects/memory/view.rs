@@ -4,6 +4,8 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Bound, Range, RangeBounds};
 
+use bytemuck::Pod;
+
 use super::{Place, Site};
 use crate::foundation::error::{ErrorKind, Result};
 use crate::foundation::handle::Shared;
@@ -78,6 +80,19 @@ macro_rules! views {
             /// Returns whether the view has no elements.
             pub fn is_empty(&self) -> bool {
                 self.site.place.bytes() == 0
+            }
+        }
+
+        impl<'a, T: Pod> $view<'a, T> {
+            /// Returns a view of the same memory as bytes. A kernel can take that even if OpenCL C
+            /// has no type for `T`.
+            ///
+            /// # Errors
+            ///
+            /// Returns [`InvalidInput`](ErrorKind::InvalidInput) if this view is a window or a part
+            /// of an image.
+            pub fn into_bytes(self) -> Result<$view<'a, u8>> {
+                Ok($view::new(self.site.narrowed::<T>(0..self.len())?))
             }
         }
 
