@@ -1,0 +1,156 @@
+//! Keeps some of the elements, in their order.
+
+use cl_safe::{Buffer, Result, View};
+
+use super::operation::{Operation, Total};
+use super::scan::segment_starts;
+use crate::destination::Destination;
+use crate::engine::Algorithms;
+use crate::engine::launch::Wait;
+use crate::engine::programs::Template;
+use crate::engine::recipe::Recipe;
+use crate::expression::Expr;
+use crate::expression::types::{Kind, Number};
+use crate::expression::values::{Columns, Values};
+use crate::source::Source;
+
+/// # Filters
+///
+/// The elements keep their order. While it runs, a filter needs room for all of them. A result
+/// keeps that memory, as a `Vec` keeps its capacity, unless it is less than an eighth as long.
+impl Algorithms {
+    /// Returns the elements for which `condition` holds.
+    ///
+    /// ```
+    /// # let queue = cl_safe::Queue::best()?;
+    /// # let on = cl_algorithms::Algorithms::new(&queue)?;
+    /// let x = queue.upload(&[3, -1, 4, -1, 5])?;
+    /// assert_eq!(queue.download(&on.filter(&x, |x| x.gt(0))?)?, [3, 4, 5]);
+    /// # Ok::<(), cl_safe::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Fails as [any call can](Self#how-calls-fail).
+    #[doc(alias("copy_if", "compact", "select"))]
+    pub fn filter<V: Values>(
+        &self,
+        source: impl Source<Item = V>,
+        condition: impl FnOnce(V) -> Expr<bool>,
+    ) -> Result<V::Buffers> {
+        self.filter_map(source, |item| (condition(item), item))
+    }
+
+    /// Like [`filter`](Self::filter), but `function` returns both whether to keep an element and
+    /// what to keep of it.
+    ///
+    /// ```
+    /// # let queue = cl_safe::Queue::best()?;
+    /// # let on = cl_algorithms::Algorithms::new(&queue)?;
+    /// let x = queue.upload(&[3, -1, 4, -1, 5])?;
+    /// let positions = on.filter_map((&x, cl_algorithms::index()), |(x, i)| (x.lt(0), i))?;
+    /// assert_eq!(queue.download(&positions)?, [1, 3]);
+    /// # Ok::<(), cl_safe::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Fails as [any call can](Self#how-calls-fail).
+    pub fn filter_map<S: Source, V: Values>(
+        &self,
+        source: S,
+        function: impl FnOnce(S::Item) -> (Expr<bool>, V),
+    ) -> Result<V::Buffers> {
+        let mut recipe = filtering(source, function, Rest::Dropped)?;
+        let mut kept = V::Buffers::allocate(self.queue(), recipe.len()?)?;
+        recipe.outputs = recipe.add_written(V::KINDS, kept.arguments());
+        Operation::count(recipe.len()?).add_to(&mut recipe, Total::Host(1))?;
+        // SAFETY: the outputs are as long as the source.
+        let [count, ..] = unsafe { self.run(Template::Filter, recipe, Wait::ForResults)? };
+        kept.shortened(self.queue(), count as usize)
+    }
+
+    /// Like [`filter`](Self::filter), but does not wait. The elements go to the start of
+    /// `destination`, which is as long as the source, and whose other elements stay as they are.
+    /// Their number goes to `count`, which has one element.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [any call can](Self#how-calls-fail).
+    pub fn filter_into<V: Values>(
+        &self,
+        source: impl Source<Item = V>,
+        destination: impl Destination<Item = V>,
+        count: impl Destination<Item = Expr<u64>>,
+        condition: impl FnOnce(V) -> Expr<bool>,
+    ) -> Result<()> {
+        let mut recipe = filtering(source, |item| (condition(item), item), Rest::Dropped)?;
+        recipe.set_outputs(destination)?;
+        let count = Total::Device(recipe.add_total(count)?);
+        Operation::count(recipe.len()?).add_to(&mut recipe, count)?;
+        // SAFETY: `set_outputs` has checked the lengths, and one work item writes the count.
+        unsafe { self.run(Template::Filter, recipe, Wait::OnlyForFaults).map(drop) }
+    }
+
+    /// Returns the elements for which `condition` holds, and the others.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [any call can](Self#how-calls-fail).
+    pub fn partition<V: Values>(
+        &self,
+        source: impl Source<Item = V>,
+        condition: impl FnOnce(V) -> Expr<bool>,
+    ) -> Result<(V::Buffers, V::Buffers)> {
+        let mut recipe = filtering(source, |item| (condition(item), item), Rest::Kept)?;
+        let (queue, len) = (self.queue(), recipe.len()?);
+        let (mut kept, mut rest) =
+            (V::Buffers::allocate(queue, len)?, V::Buffers::allocate(queue, len)?);
+        recipe.outputs = recipe.add_written(V::KINDS, kept.arguments());
+        let rest_buffers = recipe.add_written(V::KINDS, rest.arguments());
+        for (kept, rest) in recipe.outputs.clone().into_iter().zip(rest_buffers) {
+            recipe.define(format_args!("b{kept}_rest b{rest}"));
+        }
+        recipe.define("PARTITIONS");
+        Operation::count(len).add_to(&mut recipe, Total::Host(1))?;
+        // SAFETY: both sets of outputs are as long as the source.
+        let [count, ..] = unsafe { self.run(Template::Filter, recipe, Wait::ForResults)? };
+        let count = len.min(count as usize);
+        Ok((kept.shortened(queue, count)?, rest.shortened(queue, len - count)?))
+    }
+
+    /// Returns the first of each run of neighbours that are equal by `==`, as [`Vec::dedup`] leaves
+    /// them. To get each value only once, [sort](Self::sort) them first.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [any call can](Self#how-calls-fail).
+    #[doc(alias = "dedup")]
+    pub fn unique<'a, T: Number>(&self, values: impl Into<View<'a, T>>) -> Result<Buffer<T>> {
+        self.filter_map(segment_starts(values.into()), |(value, is_start)| (is_start, value))
+    }
+}
+
+/// What becomes of the elements for which the condition does not hold.
+#[derive(PartialEq, Eq)]
+enum Rest {
+    Dropped,
+    Kept,
+}
+
+/// Returns a recipe that has only `evaluate`.
+fn filtering<'a, S: Source + 'a, V: Values>(
+    source: S,
+    function: impl FnOnce(S::Item) -> (Expr<bool>, V),
+    rest: Rest,
+) -> Result<Recipe<'a>> {
+    let mut recipe = Recipe::default();
+    recipe.define("FILTERS");
+    recipe.evaluate("Item", |recipe| {
+        let (keeps, values) = function(source.record(recipe)?);
+        let values = values.nodes().into_iter();
+        let values = values.map(|it| if rest == Rest::Kept { it } else { it.only_if(keeps.node) });
+        Ok([keeps.node.cast(Kind::counting(recipe.len()?))].into_iter().chain(values).collect())
+    })?;
+    Ok(recipe)
+}

@@ -1,0 +1,109 @@
+//! The ways to run an algorithm, and which of them a device has.
+
+use std::fmt;
+use std::str::FromStr;
+
+use cl_safe::{Device, DeviceType, Error, Result};
+
+/// The work items in a work-group, on every path but the serial one.
+pub(crate) const GROUP: usize = 256;
+
+/// A way to run the algorithms that suits one kind of device.
+///
+/// [`Algorithms::new`](crate::Algorithms::new) picks the fastest that the device has.
+/// [`Algorithms::with_path`](crate::Algorithms::with_path) forces one, and so does the environment
+/// variable `CL_ALGORITHMS_PATH`: `ptx`, `sub-groups`, `serial` or `plain`.
+///
+/// All paths give the same results, except that floats are added in different orders.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Path {
+    /// Inline PTX, for NVIDIA's GPUs from Volta on. Scans and sorts read their data fewer times,
+    /// because a work-group waits for the results of those that started before it. No other path
+    /// lets one work-group wait for another.
+    Ptx,
+    /// Sub-groups with shuffles and ballots, for GPUs that have them.
+    SubGroups,
+    /// A long run of elements for each thread and no barriers, for CPUs.
+    Serial,
+    /// OpenCL C 1.2 with no extension, for any device with work-groups of 256.
+    Plain,
+}
+
+impl Path {
+    /// Every path.
+    pub const ALL: &[Self] = &[Self::Ptx, Self::SubGroups, Self::Serial, Self::Plain];
+
+    /// Returns the path that the environment names, or else the best one for `device`.
+    pub(crate) fn choose(device: &Device) -> Result<Self> {
+        if let Some(name) = std::env::var_os("CL_ALGORITHMS_PATH").filter(|it| !it.is_empty()) {
+            return name.to_string_lossy().parse();
+        }
+        let preferred: &[Self] = match is_cpu(device)? {
+            true => &[Self::Serial, Self::Plain],
+            false => &[Self::Ptx, Self::SubGroups, Self::Plain],
+        };
+        Ok(preferred.iter().copied().find(|it| it.check(device).is_ok()).unwrap_or(Self::Serial))
+    }
+
+    /// Returns an error unless `device` can take this path.
+    pub(crate) fn check(self, device: &Device) -> Result<()> {
+        let (is_possible, needs) = match self {
+            Self::Serial => (!cuts_loops_short(device)?, "loops of any length"),
+            _ if device.max_work_group_size()? < GROUP => (false, "work-groups of 256"),
+            Self::Ptx => (
+                device.platform().name()? == "NVIDIA CUDA"
+                    && device.compute_capability_major_nv().is_ok_and(|major| major >= 7),
+                "NVIDIA's driver and compute capability 7.0",
+            ),
+            Self::SubGroups => (
+                ["cl_khr_subgroup_ballot", "cl_khr_subgroup_shuffle"]
+                    .iter()
+                    .all(|name| device.has_extension(name)),
+                "cl_khr_subgroup_ballot and cl_khr_subgroup_shuffle",
+            ),
+            Self::Plain => (true, ""),
+        };
+        match is_possible {
+            true => Ok(()),
+            false => {
+                Err(Error::unsupported(device, &format!("the algorithms' {self} path"), needs))
+            }
+        }
+    }
+}
+
+/// Oclgrind claims every type, and behaves most like a GPU.
+pub(crate) fn is_cpu(device: &Device) -> Result<bool> {
+    let kind = device.device_type()?;
+    Ok(kind.contains(DeviceType::CPU) && !kind.contains(DeviceType::GPU))
+}
+
+/// Mesa's llvmpipe ends a work item's loops in silence after 65,535 iterations in all.
+pub(crate) fn cuts_loops_short(device: &Device) -> Result<bool> {
+    Ok(device.name()?.starts_with("llvmpipe"))
+}
+
+impl fmt::Display for Path {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Ptx => "ptx",
+            Self::SubGroups => "sub-groups",
+            Self::Serial => "serial",
+            Self::Plain => "plain",
+        })
+    }
+}
+
+impl FromStr for Path {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let is_named = |path: &&Self| path.to_string().eq_ignore_ascii_case(name.trim());
+        Self::ALL.iter().find(is_named).copied().ok_or_else(|| {
+            Error::invalid_input(format!(
+                "{name:?} is no path of the algorithms; CL_ALGORITHMS_PATH takes ptx, sub-groups, serial or plain"
+            ))
+        })
+    }
+}

@@ -1,0 +1,65 @@
+//! What the algorithms need to know of a device.
+
+use cl_safe::values::DeviceFpConfig;
+use cl_safe::{Device, Result};
+
+use super::path::Path;
+use super::tuning::{Tiling, Tuning};
+
+/// No counter of 32 bits overflows within a run of this length.
+const LONGEST_RUN: usize = 1 << 30;
+
+#[derive(Debug)]
+pub(crate) struct Target {
+    pub(crate) path: Path,
+    pub(crate) tuning: Tuning,
+    pub(crate) has_double: bool,
+    /// The local memory that a kernel's own arrays may take. A driver needs a little for itself.
+    pub(crate) local_bytes: usize,
+    /// Whether kernels can ask for sub-groups of 32.
+    pub(crate) pins_sub_groups: bool,
+    pub(crate) build_options: String,
+    compute_units: usize,
+}
+
+/// How a launch shares its elements among work-groups.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Runs {
+    /// The elements of each work-group but the last, which are a whole number of tiles.
+    pub(crate) len: usize,
+    /// The number of work-groups, which is at least one.
+    pub(crate) count: usize,
+}
+
+impl Target {
+    pub(crate) fn new(device: &Device, path: Path) -> Result<Self> {
+        path.check(device)?;
+        // Some drivers print warnings to the terminal.
+        let mut build_options = String::from("-w");
+        if device.single_fp_config()?.contains(DeviceFpConfig::CORRECTLY_ROUNDED_DIVIDE_SQRT) {
+            build_options += " -cl-fp32-correctly-rounded-divide-sqrt";
+        }
+        if path == Path::SubGroups {
+            let major = device.opencl_version().major().clamp(2, 3);
+            build_options += &format!(" -cl-std=CL{major}.0");
+        }
+        Ok(Self {
+            path,
+            tuning: Tuning::of(path, device)?,
+            has_double: device.has_extension("cl_khr_fp64"),
+            local_bytes: device.local_mem_size()?.clamp(1 << 10, 1 << 20) as usize - 256,
+            pins_sub_groups: device.has_extension("cl_intel_required_subgroup_size")
+                && device.sub_group_sizes_intel().is_ok_and(|sizes| sizes.contains(&32)),
+            build_options,
+            compute_units: device.max_compute_units()?.max(1) as usize,
+        })
+    }
+
+    /// Divides `len` elements into runs of whole tiles.
+    pub(crate) fn runs(&self, len: usize, tile: usize, tiling: Tiling) -> Runs {
+        let share = len.div_ceil(self.compute_units.saturating_mul(tiling.groups));
+        let tiles = share.clamp(self.tuning.shortest_run, LONGEST_RUN).div_ceil(tile);
+        let run = tiles.min(self.tuning.most_tiles) * tile;
+        Runs { len: run, count: len.div_ceil(run).max(1) }
+    }
+}

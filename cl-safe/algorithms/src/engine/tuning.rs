@@ -1,0 +1,130 @@
+//! The numbers that make each path fast. None of them changes what an algorithm computes.
+//!
+//! Those for PTX and for the plain path were measured on an H100, and the serial ones with PoCL on
+//! x86-64. Sub-groups take the plain path's numbers.
+
+use cl_safe::{Device, Result};
+
+use super::path::{GROUP, Path, cuts_loops_short, is_cpu};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Tuning {
+    /// The work items in a work-group.
+    pub(crate) group: usize,
+    /// Whether a work-group may wait for one that started before it.
+    pub(crate) looks_back: bool,
+    /// The bytes that a work item loads or stores at once.
+    pub(crate) chunk_bytes: usize,
+    /// A work-group gets at least this many elements, so that small jobs need fewer launches.
+    pub(crate) shortest_run: usize,
+    /// A work-group gets at most this many tiles.
+    pub(crate) most_tiles: usize,
+    pub(crate) map: Tiling,
+    pub(crate) reduce: Tiling,
+    pub(crate) scan: Tiling,
+    pub(crate) filter: Tiling,
+    pub(crate) histogram: Tiling,
+    /// The most counters that a histogram keeps in local memory.
+    pub(crate) counters: usize,
+    /// The most counters for each bin.
+    pub(crate) copies: usize,
+    pub(crate) count_digits: Tiling,
+    /// On the serial path, the bytes are those of the keys that wait for each digit.
+    pub(crate) sort_keys: Tiling,
+    pub(crate) sort_pairs: Tiling,
+    /// The nanoseconds that a scan waits before it first asks about earlier tiles, and before it
+    /// asks again.
+    pub(crate) first_pause: usize,
+    pub(crate) later_pause: usize,
+}
+
+/// How a kernel divides its elements.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Tiling {
+    /// The bytes of elements that a work item has in flight.
+    pub(crate) bytes: usize,
+    /// The work-groups for each compute unit.
+    pub(crate) groups: usize,
+    /// The most registers for a work item on NVIDIA, or 0 to leave that to the compiler. Fewer let
+    /// more work-groups run at once.
+    pub(crate) registers: usize,
+}
+
+/// So many work-groups that each gets one tile.
+const ONE_TILE_EACH: usize = 1 << 24;
+
+const fn tiling(bytes: usize, groups: usize) -> Tiling {
+    Tiling { bytes, groups, registers: 0 }
+}
+
+const PLAIN: Tuning = Tuning {
+    group: GROUP,
+    looks_back: false,
+    chunk_bytes: 16,
+    shortest_run: 1,
+    most_tiles: usize::MAX,
+    map: tiling(16, ONE_TILE_EACH),
+    reduce: tiling(64, 4),
+    scan: tiling(64, 8),
+    filter: tiling(64, 8),
+    histogram: tiling(128, 12),
+    counters: 257 * 32,
+    copies: 32,
+    count_digits: tiling(0, 4),
+    sort_keys: tiling(112, 8),
+    sort_pairs: tiling(128, 8),
+    first_pause: 0,
+    later_pause: 0,
+};
+
+const PTX: Tuning = Tuning {
+    looks_back: true,
+    scan: tiling(128, ONE_TILE_EACH),
+    filter: tiling(128, ONE_TILE_EACH),
+    sort_keys: tiling(144, ONE_TILE_EACH),
+    sort_pairs: Tiling { registers: 128, ..tiling(184, ONE_TILE_EACH) },
+    first_pause: 3000,
+    later_pause: 500,
+    ..PLAIN
+};
+
+const SERIAL: Tuning = Tuning {
+    group: 1,
+    chunk_bytes: 64,
+    shortest_run: 1 << 15,
+    map: tiling(64, 8),
+    reduce: tiling(64, 4),
+    scan: tiling(64, 4),
+    filter: tiling(64, 4),
+    histogram: tiling(64, 2),
+    counters: 1 << 16,
+    copies: 4,
+    sort_keys: tiling(128, 4),
+    sort_pairs: tiling(64, 4),
+    ..PLAIN
+};
+
+/// A CPU's compiler needs many seconds for work-groups with large tiles, and gains nothing by them.
+const PLAIN_ON_A_CPU: Tuning = Tuning {
+    chunk_bytes: 8,
+    map: tiling(16, 8),
+    reduce: tiling(16, 4),
+    scan: tiling(16, 4),
+    filter: tiling(16, 4),
+    histogram: tiling(16, 2),
+    sort_keys: tiling(16, 4),
+    sort_pairs: tiling(16, 4),
+    ..PLAIN
+};
+
+impl Tuning {
+    pub(crate) fn of(path: Path, device: &Device) -> Result<Self> {
+        let tuning = match path {
+            Path::Ptx => PTX,
+            Path::Serial => SERIAL,
+            Path::SubGroups | Path::Plain if is_cpu(device)? => PLAIN_ON_A_CPU,
+            Path::SubGroups | Path::Plain => PLAIN,
+        };
+        Ok(if cuts_loops_short(device)? { Self { most_tiles: 64, ..tuning } } else { tuning })
+    }
+}

@@ -1,0 +1,146 @@
+//! Bad input gives a clear error, and leaves the data and the handle whole.
+
+use std::cell::Cell;
+
+use cl_algorithms::{Algorithms, Expr, Function, Path, broadcast, index, indices, table};
+use cl_safe::{ErrorKind, Queue, Rect, Result};
+use cl_tests::Driver;
+
+use crate::support::*;
+
+macro_rules! assert_fails {
+    ($call:expr, $($kind:tt)*) => {{
+        let error = $call.map(drop).unwrap_err();
+        assert!(matches!(error.kind(), ErrorKind::$($kind)*), "{error}");
+        error.to_string()
+    }};
+}
+
+#[test]
+fn each_driver_has_the_paths_that_it_is_known_to_have() {
+    use Path::*;
+    let paths = Vec::from_iter(all_paths().iter().map(Algorithms::path));
+    let expected: &[Path] = match Driver::under_test() {
+        Driver::Pocl3 => &[Serial, Plain],
+        Driver::Pocl7 | Driver::Intel => &[Serial, SubGroups, Plain],
+        Driver::Oclgrind => &[Plain, Serial],
+        Driver::Rusticl => &[Plain],
+        Driver::Nvidia => &[Ptx, Serial, Plain],
+        Driver::Other => &paths,
+    };
+    assert_eq!(paths, expected);
+    assert_eq!(
+        Vec::from_iter(Path::ALL.iter().map(|it| it.to_string().parse::<Path>().unwrap())),
+        Path::ALL
+    );
+    assert_fails!("fast".parse::<Path>(), InvalidInput { .. });
+}
+
+#[test]
+fn a_bad_index_is_named_by_every_algorithm_and_then_forgotten() -> Result<()> {
+    let (x, mut bad) = (QUEUE.upload(&[10, 20, 30])?, vec![1i32; 5000]);
+    bad[4321] = 77;
+    let bad = QUEUE.upload(&bad)?;
+    let source = || cl_algorithms::each((&bad, table(&x))).map(|(at, x)| x.at(at));
+    for on in all_paths() {
+        let text = assert_fails!(on.collect(source()), OutOfBounds { offset: 77, capacity: 3, .. });
+        assert_eq!(text, "the index 77 is outside a buffer of 3");
+        assert_fails!(on.sum(source()), OutOfBounds { offset: 77, .. });
+        assert_eq!(on.sum(&x)?, 60);
+    }
+    let on = own_path();
+    assert_fails!(on.inclusive_sum(source()), OutOfBounds { offset: 77, .. });
+    assert_fails!(on.filter(source(), |x| x.gt(0)), OutOfBounds { offset: 77, .. });
+    assert_fails!(on.histogram(source(), 4), OutOfBounds { offset: 77, .. });
+    assert_fails!(on.gather(x.slice(..0)?, &bad), OutOfBounds { capacity: 0, .. });
+    let text = assert_fails!(on.gather(&x, &QUEUE.upload(&[0, -2])?), InvalidInput { .. });
+    assert_eq!(text, "the index -2 is outside a buffer of 3");
+
+    let mut board = QUEUE.upload(&[1, 2, 3])?;
+    assert_fails!(on.scatter(&bad, &bad, &mut board), OutOfBounds { offset: 77, .. });
+    assert_holds(&board, &[1, 2, 3]);
+    let chain = on.chain(|on| {
+        on.scatter(&bad, &bad, &mut board).expect("a chain checks at its end");
+        Ok(())
+    });
+    assert_fails!(chain, OutOfBounds { offset: 77, .. });
+    Ok(())
+}
+
+#[test]
+fn unequal_lengths_are_refused_before_anything_is_written() -> Result<()> {
+    let on = own_path();
+    let (mut three, mut two) = (QUEUE.upload(&[3, 2, 1])?, QUEUE.upload(&[5, 4])?);
+    assert_fails!(on.dot(&three, &two), LengthMismatch { from: 3, to: 2, .. });
+    assert_fails!(on.sort_by_key(&mut three, &mut two), LengthMismatch { .. });
+    assert_fails!(on.map_into(&three, &mut two, |x| x), LengthMismatch { .. });
+    assert_fails!(on.update((&mut three, &mut two), |x| x), LengthMismatch { .. });
+    assert_fails!(on.sum_into(&three, &mut two), LengthMismatch { .. });
+    assert_fails!(on.sum_into(&three, two.slice_mut(..0)?), LengthMismatch { .. });
+    assert_fails!(on.inclusive_scan_into(&three, &mut two, 0, |a, b| a + b), LengthMismatch { .. });
+    assert_fails!(
+        on.filter_into(&three, &mut two, &mut QUEUE.zeros(1)?, |x| x.gt(0)),
+        LengthMismatch { .. }
+    );
+    assert_fails!(on.reduce_by_key(&three, &two, 0, |a, b| a + b), LengthMismatch { .. });
+    assert_fails!(on.scatter(&three, &two, &mut QUEUE.zeros(9)?), LengthMismatch { .. });
+    assert_fails!(on.collect((&three, broadcast(&two))), LengthMismatch { .. });
+    assert_holds(&three, &[3, 2, 1]);
+    assert_holds(&two, &[5, 4]);
+    Ok(())
+}
+
+#[test]
+fn double_works_or_is_refused_by_name() -> Result<()> {
+    let (on, x) = (own_path(), QUEUE.upload(&[1.5f64, 2.0])?);
+    let through_double = on.sum(indices(3).map(|i| i.cast::<f64>().cast::<u32>()));
+    if has_double() {
+        assert_eq!((on.sum(&x)?, through_double?), (3.5, 3));
+    } else {
+        assert!(assert_fails!(on.sum(&x), Unsupported { .. }).contains("`f64`"));
+        assert_fails!(through_double, Unsupported { .. });
+    }
+    Ok(())
+}
+
+#[test]
+fn an_expression_cannot_leave_its_closure() -> Result<()> {
+    let (on, x) = (own_path(), QUEUE.upload(&[1, 2, 3])?);
+    let smuggled = Cell::new(None);
+    on.map((&x, table(&x)), |(item, all)| {
+        smuggled.set(Some((item, all)));
+        assert_fails!(on.map(&x, |inner| inner + item), InvalidInput { .. });
+        item
+    })?;
+    let (item, all) = smuggled.get().unwrap();
+    assert_fails!(on.map(&x, |_| item), InvalidInput { .. });
+    assert_fails!(on.map(&x, |i| all.at(i)), InvalidInput { .. });
+    assert_fails!(on.map(&x, |i| all.lower_bound(i)), InvalidInput { .. });
+    assert_fails!(on.reduce(&x, 0, |a, _| a + item), InvalidInput { .. });
+    let (constant, computed_outside) = (Expr::from(2), Expr::from(2) + 2);
+    assert_fails!(on.map(&x, |x| x + computed_outside), InvalidInput { .. });
+    assert_holds(&on.map(&x, |x| x + constant)?, &[3, 4, 5]);
+    Ok(())
+}
+
+#[test]
+fn other_bad_input_is_refused() -> Result<()> {
+    let (on, mut x) = (own_path(), QUEUE.upload(&[1.0f32; 300])?);
+    assert_fails!(on.sum(index()), InvalidInput { .. });
+    assert_fails!(on.map(&x, |x| (0..1_000_000).fold(x, |x, _| x * x)), InvalidInput { .. });
+    assert_fails!(on.argsort::<u8>(&x), InvalidInput { .. });
+    assert_fails!(on.collect(indices(usize::MAX)), InvalidInput { .. });
+    assert_fails!(on.histogram(indices(1), usize::MAX), InvalidInput { .. });
+    for range in [1.0..1.0, 2.0..1.0, 0.0..f32::NAN, f32::MIN..f32::MAX] {
+        assert_fails!(on.histogram_even(&x, range, 4), InvalidInput { .. });
+    }
+    let window = Rect::new([2, 2], [0..1, 0..2])?;
+    assert_fails!(on.sum(x.rect(window)?), InvalidInput { .. });
+    assert_fails!(on.sort(x.rect_mut(window)?), InvalidInput { .. });
+    let mut foreign = Queue::new(QUEUE.device())?.upload(&[2.0f32, 1.0])?;
+    assert_fails!(on.sum(&foreign), OtherContext { .. });
+    assert_fails!(on.sort(&mut foreign), OtherContext { .. });
+    // SAFETY: there is no function to call.
+    assert_fails!(unsafe { Function::<Expr<u8>, u8>::new("f(0);", "") }, InvalidInput { .. });
+    Ok(())
+}

@@ -1,0 +1,12 @@
+//! Compares every algorithm with `std`, on each path that the device under test has.
+
+mod expressions;
+mod failures;
+mod filters;
+mod indexing;
+mod memory;
+mod random;
+mod reductions;
+mod scans;
+mod sorts;
+mod support;
