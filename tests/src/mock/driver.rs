@@ -43,6 +43,8 @@ pub struct Faults {
     pub map_pitches: Option<[usize; 2]>,
     /// Maps to an odd address.
     pub misaligned_maps: bool,
+    /// An argument that has been an SVM pointer takes no memory object, as in NVIDIA's driver.
+    pub pointer_arguments_stick: bool,
 }
 
 /// The bytes of the transfers between memory objects and the host that have been queued.

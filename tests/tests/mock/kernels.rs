@@ -79,3 +79,24 @@ fn safe_code_cannot_pass_a_number_for_a_handle_that_a_typedef_hides() {
         Ok(())
     });
 }
+
+#[test]
+fn an_argument_can_be_a_memory_object_after_it_has_been_svm() {
+    mock::run(|queue, driver| {
+        driver.play(mock::Faults { pointer_arguments_stick: true, ..Default::default() });
+        let program = queue.context().build(crate::support::ADD)?;
+        let mut add = program.kernel::<(ViewMut<u32>, u32)>("add")?;
+        let (mut shared, mut plain) = (queue.zeros_in(SvmKind::Coarse, 2)?, queue.zeros(2)?);
+        let gate = queue.context().user_event()?;
+        for queue in [queue, queue, &queue.after(&[&gate])?] {
+            // SAFETY: there is a work item for each element.
+            unsafe {
+                add.launch(queue, 2, ((&mut shared).into(), 1))?;
+                add.launch(queue, 2, ((&mut plain).into(), 10))?;
+            }
+        }
+        gate.complete()?;
+        assert_eq!([queue.download(&shared)?, queue.download(&plain)?], [[3; 2], [30; 2]]);
+        Ok(())
+    });
+}

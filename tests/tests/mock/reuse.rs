@@ -217,3 +217,28 @@ fn a_refused_svm_allocation_is_tried_again_only_on_nvidia() {
         });
     }
 }
+
+#[test]
+fn a_recycled_buffer_follows_the_commands_of_its_last_user_without_a_wait() {
+    mock::run(|queue, driver| {
+        let id = drop_in_use(queue, 25)?;
+        let waits = || driver.count("clFinish") + driver.count("clWaitForEvents");
+        let (before, recycled) = (waits(), queue.recycled::<u32>(25)?);
+        assert_eq!((recycled.id(), waits()), (id, before));
+        assert_eq!(queue.download(&recycled)?, [7; 25]);
+        assert_eq!(queue.download(&queue.recycled::<u32>(25)?)?, [0; 25]);
+        Ok(())
+    });
+}
+
+#[test]
+fn memory_that_was_never_written_is_not_recycled() {
+    mock::run(|queue, driver| {
+        driver.play(Faults::failing("clEnqueueFillBuffer", Status::OUT_OF_RESOURCES));
+        assert!(queue.zeros::<u8>(1 << 20).is_err());
+        assert!(queue.recycled::<u8>(1 << 20).is_err());
+        driver.play(Faults::default());
+        assert!(queue.download(&queue.recycled::<u8>(1 << 20)?)? == vec![0; 1 << 20]);
+        Ok(())
+    });
+}

@@ -50,9 +50,8 @@ impl<S: Signature> Kernel<S> {
         // away. The caller vouches for the rest.
         Ok(Box::new(move |command| unsafe {
             let (kernel, limits) = &*lock(&understudy.0);
-            reached.as_ref().map_or(Ok(()), |pointers| kernel.set_reached_svm(pointers))?;
-            kernel.set_values(values.iter().map(Value::from))?;
-            let queued = kernel.enqueue(command, &range);
+            let values = values.iter().map(Value::from);
+            let queued = kernel.enqueue_with(command, &range, values, reached.as_deref());
             queued.map_err(|error| limits.explain(kernel, &device, &range, error))
         }))
     }

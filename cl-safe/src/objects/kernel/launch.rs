@@ -3,7 +3,9 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use super::argument::{Arg, describe};
+use cl_raw::Status;
+
+use super::argument::{Arg, Value, describe};
 use super::{Kernel, Signature, UntypedKernel, WorkSize};
 use crate::discovery::device::Device;
 use crate::foundation::arguments;
@@ -69,14 +71,19 @@ impl<S: Signature> Kernel<S> {
             // SAFETY: the caller's promise is the same.
             return unsafe { self.launch_slowly(queue, range, arguments) };
         }
-        queue.scheduler().run_fast(
+        let queued = queue.scheduler().run_fast(
             #[inline(always)]
             // SAFETY: the caller's promise is the same, and memory on the fast path is of the queue's context.
-            |command| unsafe {
-                self.set_and_enqueue(queue, command, &range, || self.set_arguments(&arguments))
+            |command| unsafe { self.set_and_enqueue(queue, command, &range, &arguments) },
+        );
+        match queued {
+            // SAFETY: the caller's promise is the same, and the driver has not taken the launch.
+            Err(error) if needs_new_object(&error) => unsafe {
+                self.launch_slowly(queue, range, arguments)
             },
-        )?;
-        if queue.scheduler().may_be_blocked() { Self::adopt(queue, arguments) } else { Ok(()) }
+            Ok(()) if queue.scheduler().may_be_blocked() => Self::adopt(queue, arguments),
+            other => other,
+        }
     }
 
     /// Records a launch that may have landed behind a block which another thread has just put there.
@@ -219,36 +226,69 @@ impl<S: Signature> Kernel<S> {
 
     /// # Safety
     ///
-    /// As for [`launch`](Self::launch), with the arguments that `set_arguments` sets.
+    /// As for [`launch`](Self::launch), and the memory is of the kernel's context.
     #[inline(always)]
-    pub(super) unsafe fn set_and_enqueue<const N: usize>(
+    unsafe fn set_and_enqueue<const N: usize>(
         &self,
         queue: &Queue,
         command: Command,
         range: &WorkSize<N>,
-        set_arguments: impl FnOnce() -> Result<()>,
+        arguments: &S::Values<'_>,
     ) -> Result<()> {
         // Drivers before OpenCL 2.1 refuse an empty range.
         if range.is_empty() {
             return command.nothing();
         }
-        set_arguments()?;
         // SAFETY: the caller's promise is the same.
-        let queued = unsafe { self.enqueue(command, range) };
+        let queued = unsafe {
+            self.set_arguments(arguments)?;
+            self.enqueue(command, range)
+        };
         queued.map_err(|error| self.explain(queue.device(), range, error))
     }
 }
 
+/// Once an argument has been an SVM pointer, NVIDIA's driver refuses every launch of that kernel
+/// object in which the argument is a memory object or null. Every launch sets all its arguments, so
+/// this status has no other cause.
+fn needs_new_object(error: &Error) -> bool {
+    error.status() == Some(Status::INVALID_KERNEL_ARGS)
+}
+
 impl UntypedKernel {
+    /// Sets `values` and queues the launch, on a new kernel object if the driver needs one.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Kernel::launch`] and [`Kernel::reach_svm`]. The memory is of the kernel's context,
+    /// and no other thread uses the kernel.
+    pub(super) unsafe fn enqueue_with<'a, const N: usize>(
+        &self,
+        command: Command,
+        range: &WorkSize<N>,
+        values: impl Iterator<Item = Value<'a>> + Clone,
+        reached_svm: Option<&[Shared<*mut c_void>]>,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise is the same, for any object of this function.
+        let enqueue = |kernel: &Self| unsafe {
+            reached_svm.map_or(Ok(()), |pointers| kernel.set_reached_svm(pointers))?;
+            kernel.set_values(values.clone())?;
+            kernel.enqueue(command, range)
+        };
+        match range.is_empty() {
+            true => command.nothing(),
+            false => enqueue(self).or_else(|error| match needs_new_object(&error) {
+                true => enqueue(&self.program.create_kernel(&self.name)?),
+                false => Err(error),
+            }),
+        }
+    }
+
     /// # Safety
     ///
     /// As for [`Kernel::launch`]; the arguments have been set, and the range is not empty.
     #[inline(always)]
-    pub(super) unsafe fn enqueue<const N: usize>(
-        &self,
-        command: Command,
-        range: &WorkSize<N>,
-    ) -> Result<()> {
+    unsafe fn enqueue<const N: usize>(&self, command: Command, range: &WorkSize<N>) -> Result<()> {
         let [offset, global, local] = range.parts();
         // SAFETY: each array has `N` elements, and the caller vouches for the rest.
         unsafe {

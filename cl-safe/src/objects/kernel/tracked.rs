@@ -104,8 +104,9 @@ impl<S: Signature> Kernel<S> {
         }
         // SAFETY: the caller's promise is the same, and `&mut self` keeps other threads away.
         let mut enqueue = |command| unsafe {
-            let set = || self.set_values(arguments.iter().map(Arg::value));
-            self.set_and_enqueue(queue, command, &range, set)
+            let values = arguments.iter().map(Arg::value);
+            let queued = self.enqueue_with(command, &range, values, self.reached_svm.as_deref());
+            queued.map_err(|error| self.explain(queue.device(), &range, error))
         };
         submit(queue, self.label(), &accesses, &mut enqueue)
     }

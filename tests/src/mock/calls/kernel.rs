@@ -18,6 +18,7 @@ struct Parameter {
     words: Vec<String>,
     is_sampler: bool,
     value: Option<Value>,
+    was_pointer: bool,
 }
 
 #[derive(Clone)]
@@ -65,14 +66,17 @@ entries! { |call, key|
             call.check(size <= 1024, "more than the device has room for")?;
             Value::Bytes(array(value, size).to_vec())
         };
-        call.parameter(kernel, index).map(|it| it.value = Some(value))
+        let is_lost = it.was_pointer && call.faults.pointer_arguments_stick;
+        call.parameter(kernel, index).map(|it| it.value = (!is_lost).then_some(value))
     }
     status clSetKernelArgSVMPointer, clSetKernelArgMemPointerINTEL(
         kernel: Id, index: u32, start: *mut u8
     ) {
         let (id, _) = call.allocation(start, 1)?;
         let (_, offset) = call.find(start).unwrap_or_default();
-        call.parameter(kernel, index).map(|it| it.value = Some(Value::Object(id, offset)))
+        call.parameter(kernel, index).map(|it| {
+            (it.value, it.was_pointer) = (Some(Value::Object(id, offset)), true)
+        })
     }
     both clEnqueueNDRangeKernel, clCommandNDRangeKernelKHR(
         kernel: Id, dimensions: u32, offset: *const usize, global: *const usize, local: *const usize
@@ -105,7 +109,7 @@ impl Parameter {
             declaration.replace(" *", "* ").split_whitespace().map(String::from).collect();
         let is_sampler =
             words[0] == "sampler_t" || source.contains(&format!("typedef sampler_t {};", words[0]));
-        Self { words, is_sampler, value: None }
+        Self { words, is_sampler, value: None, was_pointer: false }
     }
 
     fn has(&self, word: &str) -> bool {
