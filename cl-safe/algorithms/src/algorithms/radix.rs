@@ -1,8 +1,8 @@
 //! Runs the passes of a radix sort. See `radix.cl`.
 
-use std::fmt::Write;
+use std::fmt::{Display, Write};
 
-use cl_safe::{Arg, Buffer, Result, View, ViewMut};
+use cl_safe::{Arg, Buffer, Local, Result, View, ViewMut};
 
 use super::sort::Order;
 use crate::engine::path::Path;
@@ -13,8 +13,6 @@ use crate::engine::{Algorithms, Workspace, lock};
 use crate::expression::types::{Class, Kind};
 
 const RADIX: usize = 256;
-/// Values up to this size go through local memory, as the keys do.
-const LARGEST_STAGED: usize = 8;
 
 /// The size of a value, and of the words that it is copied in.
 #[derive(Clone, Copy)]
@@ -23,58 +21,75 @@ pub(super) struct Payload {
     pub(super) word: usize,
 }
 
-/// Returns the program for these keys and values, and the number of keys in its tiles.
-fn variant(
-    target: &Target,
-    tiling: Tiling,
-    len: usize,
-    key: Kind,
-    payload: Option<Payload>,
-) -> (Variant, usize) {
-    let (group, index) = (target.tuning.group, Kind::counting(len));
-    let mut head = String::new();
-    let mut define =
-        |name: &str, value: &dyn std::fmt::Display| _ = writeln!(head, "#define {name} {value}");
-    define("KEY", &Kind::unsigned(key.size).name());
-    define("INDEX", &index.name());
-    if key.is_float() {
-        define("FLOAT_KEYS", &"");
+impl Payload {
+    /// Returns whether the values are small enough to go through local memory, as the keys do.
+    fn is_staged(self) -> bool {
+        self.size <= 8
     }
-    let mut staged = 0;
-    if let Some(Payload { size, word }) = payload {
-        define("PAYLOAD_WORD", &Kind::unsigned(word).name());
-        define("PAYLOAD_WORDS", &(size / word));
-        staged = if size <= LARGEST_STAGED { size } else { size_of::<u16>() };
-        if size <= LARGEST_STAGED {
-            define("STAGES_PAYLOAD", &"");
+}
+
+/// The form of a pass, for some keys and values on some device.
+struct Layout {
+    /// The keys that each work item has at once, or on the serial path, that wait for each digit.
+    keys: usize,
+    /// An upper bound of the local memory that `move_keys` uses. The kernels check it.
+    shared_bytes: usize,
+}
+
+impl Layout {
+    fn new(
+        target: &Target,
+        tiling: Tiling,
+        key: Kind,
+        index: Kind,
+        payload: Option<Payload>,
+    ) -> Self {
+        let (group, room) = (target.tuning.group, target.local_argument_bytes);
+        let staged =
+            payload.map_or(0, |it| if it.is_staged() { it.size } else { size_of::<u16>() });
+        let wanted = tiling.bytes / key.size.max(staged).max(4);
+        if group == 1 {
+            let fitting = room / RADIX / (key.size + staged);
+            let keys = 1 << wanted.min(fitting).max(8).ilog2();
+            return Self { keys, shared_bytes: RADIX * keys * (key.size + staged) };
         }
-    }
-    let wanted = tiling.bytes / key.size.max(staged).max(4);
-    let tile = if group == 1 {
-        let fitting = target.local_bytes / RADIX / (key.size + staged + 1);
-        define("BATCH", &(1 << wanted.min(fitting).max(1).ilog2()));
-        1
-    } else {
-        // These are upper bounds of the members of `Shared` in `sort_tiled.cl`, apart from the tile.
         let (tables, scanned) = if target.path == Path::Ptx { (1, 32) } else { (2, 32 + group) };
-        let ranking = if payload.is_some() { 0 } else { tables * group / 32 * RADIX * 4 };
-        let fixed = ranking + (RADIX + scanned) * index.size;
-        let fitting = target.local_bytes.saturating_sub(fixed) / group / key.size.max(staged);
-        let keys = wanted.min(fitting).max(1);
-        define("KEYS", &keys);
+        let (ranking, rest) = (tables * group / 32 * RADIX * 4, (RADIX + scanned) * index.size);
+        let beside_tile = if payload.is_some() { rest } else { ranking + rest };
+        let row = group * key.size.max(staged);
+        let keys = wanted.min(room.saturating_sub(beside_tile) / row).max(1);
+        Self { keys, shared_bytes: (beside_tile + keys * row).max(ranking + rest) }
+    }
+
+    fn variant(
+        &self,
+        target: &Target,
+        tiling: Tiling,
+        key: Kind,
+        index: Kind,
+        payload: Option<Payload>,
+    ) -> Variant {
+        let mut head = String::new();
+        let mut define =
+            |name: &str, value: &dyn Display| _ = writeln!(head, "#define {name} {value}");
+        define("KEY", &Kind::unsigned(key.size).name());
+        define("INDEX", &index.name());
+        define("KEYS", &self.keys);
+        define("SHARED_BYTES", &self.shared_bytes);
         define("COUNTERS", &(1 << (target.local_bytes / 4).clamp(8 * RADIX, 32 * RADIX).ilog2()));
-        group * keys
-    };
-    (
-        Variant {
-            template: Template::Sort,
-            group,
-            registers: tiling.registers,
-            head,
-            tail: String::new(),
-        },
-        tile,
-    )
+        if key.is_float() {
+            define("FLOAT_KEYS", &1);
+        }
+        if let Some(payload) = payload {
+            define("PAYLOAD_WORD", &Kind::unsigned(payload.word).name());
+            define("PAYLOAD_WORDS", &(payload.size / payload.word));
+            if payload.is_staged() {
+                define("STAGES_PAYLOAD", &1);
+            }
+        }
+        let (group, registers) = (target.tuning.group, tiling.registers);
+        Variant { template: Template::Sort, group, registers, head, tail: String::new() }
+    }
 }
 
 impl Algorithms {
@@ -92,7 +107,10 @@ impl Algorithms {
         }
         let (tuning, payload) = (&target.tuning, values.as_ref().map(|it| it.1));
         let tiling = if payload.is_some() { tuning.sort_pairs } else { tuning.sort_keys };
-        let (variant, tile) = variant(target, tiling, len, key, payload);
+        let layout = Layout::new(target, tiling, key, Kind::counting(len), payload);
+        let variant = layout.variant(target, tiling, key, Kind::counting(len), payload);
+        let tile = tuning.group * layout.keys;
+        let shared = [Local::<u64>::new(layout.shared_bytes.div_ceil(8)).into()];
         let runs = target.runs(len, tile, tiling);
         // Keys of one byte get a second pass, whose digits are all zero, to bring them back.
         let passes = key.size.max(2) as u32;
@@ -122,7 +140,7 @@ impl Algorithms {
             let [values_in, values_out] =
                 from_and_to(values.as_mut().map(|it| &mut it.0), other_values, pass);
             let (counts, mailboxes) = (Arg::from(&mut *counts), Arg::from(&mut *mailboxes));
-            let mut launch = |name, run: usize, groups| {
+            let mut launch = |name, run: usize, groups, more: &[Arg<'_>]| {
                 let ([len, run], epoch) = ([len as u64, run as u64], first_epoch + pass);
                 let numbers =
                     [(&len).into(), (&run).into(), (&epoch).into(), (&pass).into(), (&flip).into()];
@@ -130,16 +148,18 @@ impl Algorithms {
                 // SAFETY: each buffer of keys or values has room for `len`, and the kernels write
                 // below that only. The counts and the mailboxes have a row for each group that uses
                 // one, and they give each key a place of its own.
-                unsafe { kernels.launch(queue, name, groups, &[&numbers[..], &buffers].concat()) }
+                unsafe {
+                    kernels.launch(queue, name, groups, &[&numbers[..], &buffers, more].concat())
+                }
             };
             if !tuning.looks_back {
-                launch("count_digits", runs.len, runs.count)?;
-                launch("accumulate_counts", runs.len, 1)?;
+                launch("count_digits", runs.len, runs.count, &[])?;
+                launch("accumulate_counts", runs.len, 1, &[])?;
             } else if pass == 0 {
                 let runs = target.runs(len, tile, tuning.count_digits);
-                launch("count_digits", runs.len, runs.count)?;
+                launch("count_digits", runs.len, runs.count, &[])?;
             }
-            launch("move_keys", runs.len, runs.count)?;
+            launch("move_keys", runs.len, runs.count, &shared)?;
         }
         Ok(())
     }

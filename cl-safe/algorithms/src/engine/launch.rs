@@ -29,10 +29,11 @@ impl Shape {
         let kinds =
             |buffers: &[usize]| Vec::from_iter(buffers.iter().map(|&it| recipe.buffers[it].kind));
         let (inputs, outputs) = (kinds(&recipe.inputs), kinds(&recipe.outputs));
-        let (value, staged) = (size_of_struct(&recipe.members), size_of_struct(&outputs));
+        let (value, staged) =
+            (target.size_of_struct(&recipe.members), target.size_of_struct(&outputs));
         let widest = inputs.iter().chain(&outputs).map(|it| it.size).max().unwrap_or(4);
-        let width = (target.tuning.chunk_bytes / widest).clamp(2, 16);
-        let in_registers = size_of_struct(&inputs).max(value).max(staged).max(4);
+        let width = (target.tuning.chunk_bytes / widest).clamp(2, target.tuning.widest_chunk);
+        let in_registers = target.size_of_struct(&inputs).max(value).max(staged).max(4);
         let elements =
             (tiling.bytes / in_registers).min(UNROLLED_COST / recipe.captures.cost.max(1));
         let mut shape = Self { group: target.tuning.group, rows: (elements / width).max(1), width };
@@ -53,12 +54,6 @@ impl Shape {
         }
         shape
     }
-}
-
-/// Returns the size of a struct in OpenCL C that has these members.
-fn size_of_struct(members: &[Kind]) -> usize {
-    let end = members.iter().fold(0, |end: usize, it| end.next_multiple_of(it.size) + it.size);
-    end.next_multiple_of(members.iter().map(|it| it.size).max().unwrap_or(1))
 }
 
 /// Whether a call needs the total that its kernel leaves in the report.
@@ -123,7 +118,7 @@ impl Algorithms {
         };
         let mailboxes = match template {
             Template::Map | Template::Histogram => 0,
-            _ => runs.count * size_of_struct(&recipe.members).div_ceil(4),
+            _ => runs.count * target.size_of_struct(&recipe.members).div_ceil(4),
         };
         let numbers = &recipe.captures.numbers;
         let (numbers, more) = numbers.split_at(numbers.len().min(NUMBERS_AS_ARGUMENTS));

@@ -49,7 +49,7 @@ impl Path {
     /// Returns an error unless `device` can take this path.
     pub(crate) fn check(self, device: &Device) -> Result<()> {
         let (is_possible, needs) = match self {
-            Self::Serial => (!cuts_loops_short(device)?, "loops of any length"),
+            Self::Serial => (!is_llvmpipe(device)?, "loops of any length"),
             _ if device.max_work_group_size()? < GROUP => (false, "work-groups of 256"),
             Self::Ptx => (
                 device.platform().name()? == "NVIDIA CUDA"
@@ -79,8 +79,8 @@ pub(crate) fn is_cpu(device: &Device) -> Result<bool> {
     Ok(kind.contains(DeviceType::CPU) && !kind.contains(DeviceType::GPU))
 }
 
-/// Mesa's llvmpipe ends a work item's loops in silence after 65,535 iterations in all.
-pub(crate) fn cuts_loops_short(device: &Device) -> Result<bool> {
+/// Returns whether this is Mesa's software renderer, whose loops have a limit.
+pub(crate) fn is_llvmpipe(device: &Device) -> Result<bool> {
     Ok(device.name()?.starts_with("llvmpipe"))
 }
 

@@ -99,6 +99,7 @@ impl Kernels {
             ("SUB_GROUPS", path == Path::SubGroups),
             ("PIN_SUB_GROUPS", path == Path::SubGroups && target.pins_sub_groups),
             ("LIMITS_REGISTERS", *registers > 0),
+            ("LLVMPIPE", target.is_llvmpipe),
             ("LOOK_BACK", target.tuning.looks_back),
         ];
         let Tuning { first_pause, later_pause, .. } = target.tuning;

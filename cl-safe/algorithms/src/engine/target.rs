@@ -3,8 +3,9 @@
 use cl_safe::values::DeviceFpConfig;
 use cl_safe::{Device, Result};
 
-use super::path::Path;
+use super::path::{Path, is_llvmpipe};
 use super::tuning::{Tiling, Tuning};
+use crate::expression::types::Kind;
 
 /// No counter of 32 bits overflows within a run of this length.
 const LONGEST_RUN: usize = 1 << 30;
@@ -14,8 +15,10 @@ pub(crate) struct Target {
     pub(crate) path: Path,
     pub(crate) tuning: Tuning,
     pub(crate) has_double: bool,
-    /// The local memory that a kernel's own arrays may take. A driver needs a little for itself.
+    /// The local memory that a kernel's arguments may take, and that its own arrays may take.
+    pub(crate) local_argument_bytes: usize,
     pub(crate) local_bytes: usize,
+    pub(crate) is_llvmpipe: bool,
     /// Whether kernels can ask for sub-groups of 32.
     pub(crate) pins_sub_groups: bool,
     pub(crate) build_options: String,
@@ -43,16 +46,29 @@ impl Target {
             let major = device.opencl_version().major().clamp(2, 3);
             build_options += &format!(" -cl-std=CL{major}.0");
         }
+        // A driver needs a little for itself.
+        let local_bytes = device.local_mem_size()?.clamp(1 << 10, 1 << 20) as usize - 256;
+        let is_llvmpipe = is_llvmpipe(device)?;
         Ok(Self {
+            is_llvmpipe,
             path,
             tuning: Tuning::of(path, device)?,
             has_double: device.has_extension("cl_khr_fp64"),
-            local_bytes: device.local_mem_size()?.clamp(1 << 10, 1 << 20) as usize - 256,
+            local_argument_bytes: local_bytes,
+            // Rusticl 22.3 counts a kernel's own arrays twice.
+            local_bytes: if is_llvmpipe { local_bytes / 2 } else { local_bytes },
             pins_sub_groups: device.has_extension("cl_intel_required_subgroup_size")
                 && device.sub_group_sizes_intel().is_ok_and(|sizes| sizes.contains(&32)),
             build_options,
             compute_units: device.max_compute_units()?.max(1) as usize,
         })
+    }
+
+    /// Returns an upper bound of the size of a struct with these members. See `DECLARE_MEMBER`.
+    pub(crate) fn size_of_struct(&self, members: &[Kind]) -> usize {
+        let sizes = members.iter().map(|it| it.size.max(if self.is_llvmpipe { 4 } else { 1 }));
+        let end = sizes.clone().fold(0, |end: usize, size| end.next_multiple_of(size) + size);
+        end.next_multiple_of(sizes.max().unwrap_or(1))
     }
 
     /// Divides `len` elements into runs of whole tiles.

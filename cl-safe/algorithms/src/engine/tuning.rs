@@ -5,7 +5,7 @@
 
 use cl_safe::{Device, Result};
 
-use super::path::{GROUP, Path, cuts_loops_short, is_cpu};
+use super::path::{GROUP, Path, is_cpu, is_llvmpipe};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Tuning {
@@ -15,6 +15,8 @@ pub(crate) struct Tuning {
     pub(crate) looks_back: bool,
     /// The bytes that a work item loads or stores at once.
     pub(crate) chunk_bytes: usize,
+    /// The most elements in such a chunk.
+    pub(crate) widest_chunk: usize,
     /// A work-group gets at least this many elements, so that small jobs need fewer launches.
     pub(crate) shortest_run: usize,
     /// A work-group gets at most this many tiles.
@@ -61,6 +63,7 @@ const PLAIN: Tuning = Tuning {
     group: GROUP,
     looks_back: false,
     chunk_bytes: 16,
+    widest_chunk: 16,
     shortest_run: 1,
     most_tiles: usize::MAX,
     map: tiling(16, ONE_TILE_EACH),
@@ -107,6 +110,7 @@ const SERIAL: Tuning = Tuning {
 /// A CPU's compiler needs many seconds for work-groups with large tiles, and gains nothing by them.
 const PLAIN_ON_A_CPU: Tuning = Tuning {
     chunk_bytes: 8,
+    widest_chunk: 2,
     map: tiling(16, 8),
     reduce: tiling(16, 4),
     scan: tiling(16, 4),
@@ -125,6 +129,7 @@ impl Tuning {
             Path::SubGroups | Path::Plain if is_cpu(device)? => PLAIN_ON_A_CPU,
             Path::SubGroups | Path::Plain => PLAIN,
         };
-        Ok(if cuts_loops_short(device)? { Self { most_tiles: 64, ..tuning } } else { tuning })
+        // It ends a work item's loops in silence after 65,535 iterations in all.
+        Ok(if is_llvmpipe(device)? { Self { most_tiles: 64, ..tuning } } else { tuning })
     }
 }

@@ -38,4 +38,11 @@
 #endif
 
 // The host describes each of its structs as a list of members, such as `X(float, m0) X(uint, m1)`.
+#ifdef LLVMPIPE
+// Rusticl 22.3 garbles copies of a struct that has padding, or a member of less than 4 bytes.
+#define STRUCT struct __attribute__((packed))
+#define DECLARE_MEMBER(type, name) __typeof__(+(type)0) name;
+#else
+#define STRUCT struct
 #define DECLARE_MEMBER(type, name) type name;
+#endif

@@ -19,25 +19,29 @@ KERNEL void count_digits(PASS_PARAMETERS) {
 }
 
 // Writing to 256 places in turn is more than a core's caches and address translations can follow.
-// So the keys of each digit collect in local memory, and leave BATCH at a time.
-INLINE void flush(uint len, Index to, local const Key *keys, local const void *values,
-                  ulong n, global Key *restrict keys_out, global Payload *restrict values_out) {
-    // Counts can be wrong only if an earlier launch has failed.
-    if (to > n - len) return;
-    for (uint k = 0; k < len; k++) (keys_out + to)[k] = keys[k];
+// So the keys of each digit wait in local memory, and leave KEYS at a time.
+typedef struct {
+    Key keys[KEYS];
 #ifdef STAGES_PAYLOAD
-    for (uint k = 0; k < len; k++) (values_out + to)[k] = ((local const Payload *)values)[k];
+    Payload values[KEYS];
+#endif
+} Batch;
+
+// This stops the build if the host has not reserved enough.
+typedef char BatchesFit[RADIX * sizeof(Batch) <= SHARED_BYTES ? 1 : -1];
+
+INLINE void flush(local const Batch *batch, uint len, Index to, ulong n, global Key *restrict keys,
+                  global Payload *restrict values) {
+    // The counts can be wrong only if an earlier launch has failed.
+    if (to > n - len) return;
+    for (uint k = 0; k < len; k++) (keys + to)[k] = batch->keys[k];
+#ifdef STAGES_PAYLOAD
+    for (uint k = 0; k < len; k++) (values + to)[k] = batch->values[k];
 #endif
 }
 
-KERNEL void move_keys(PASS_PARAMETERS) {
-    local Key keys[RADIX][BATCH];
-#ifdef STAGES_PAYLOAD
-    local Payload values[RADIX][BATCH];
-#else
-    // Nothing uses this.
-    local uchar values[RADIX][1];
-#endif
+KERNEL void move_keys(PASS_PARAMETERS, local ulong *memory) {
+    local Batch *batches = (local Batch *)memory;
     Index next[RADIX], before = 0;
     uint waiting[RADIX] = {0};
     for (uint place = 0; place < RADIX; place++) {
@@ -48,19 +52,20 @@ KERNEL void move_keys(PASS_PARAMETERS) {
     for (ulong i = RUN_START, end = RUN_END; i < end; i++) {
         Key key = ((global const Key *)keys_in)[i];
         uint digit = digit_of(total_order(key), pass), slot = waiting[digit];
-        keys[digit][slot] = key;
+        batches[digit].keys[slot] = key;
 #if defined(STAGES_PAYLOAD)
-        values[digit][slot] = ((global const Payload *)values_in)[i];
+        batches[digit].values[slot] = ((global const Payload *)values_in)[i];
 #elif defined(PAYLOAD_WORDS)
-        if (next[digit] + slot < n) ((global Payload *)values_out)[next[digit] + slot] = ((global const Payload *)values_in)[i];
+        Index to = next[digit] + slot;
+        if (to < n) ((global Payload *)values_out)[to] = ((global const Payload *)values_in)[i];
 #endif
-        waiting[digit] = (slot + 1) % BATCH;
-        if (slot == BATCH - 1) {
-            flush(BATCH, next[digit], keys[digit], values[digit], n, keys_out, values_out);
-            next[digit] += BATCH;
+        waiting[digit] = (slot + 1) % KEYS;
+        if (slot == KEYS - 1) {
+            flush(batches + digit, KEYS, next[digit], n, keys_out, values_out);
+            next[digit] += KEYS;
         }
     }
     for (uint digit = 0; digit < RADIX; digit++) {
-        flush(waiting[digit], next[digit], keys[digit], values[digit], n, keys_out, values_out);
+        flush(batches + digit, waiting[digit], next[digit], n, keys_out, values_out);
     }
 }

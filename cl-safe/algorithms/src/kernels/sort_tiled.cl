@@ -238,21 +238,24 @@ INLINE void clear_ranking(local Shared *shared) {
     SYNC();
 }
 
-KERNEL void move_keys(PASS_PARAMETERS) {
-    local Shared shared;
+// This stops the build if the host has not reserved enough.
+typedef char SharedFits[sizeof(Shared) <= SHARED_BYTES ? 1 : -1];
+
+KERNEL void move_keys(PASS_PARAMETERS, local ulong *memory) {
+    local Shared *shared = (local Shared *)memory;
     Index before = 0, unused;
 #define SORT_TILE(start) \
-    sort_tile(start, before, &shared, n, run, epoch, pass, flip, keys_in, keys_out, values_in, values_out, counts, scratch)
+    sort_tile(start, before, shared, n, run, epoch, pass, flip, keys_in, keys_out, values_in, values_out, counts, scratch)
 #ifdef LOOK_BACK
-    if (ME == 0) shared.ticket = take_ticket(scratch);
-    clear_ranking(&shared);
-    if (shared.ticket == 0) before = scan_group(HAS_DIGIT ? counts[pass * RADIX + (ME ^ flip)] : 0, &unused, &shared.scan);
-    SORT_TILE((ulong)shared.ticket * TILE);
+    if (ME == 0) shared->ticket = take_ticket(scratch);
+    clear_ranking(shared);
+    if (shared->ticket == 0) before = scan_group(HAS_DIGIT ? counts[pass * RADIX + (ME ^ flip)] : 0, &unused, &shared->scan);
+    SORT_TILE((ulong)shared->ticket * TILE);
 #else
-    before = scan_group(HAS_DIGIT ? ((global Index *)counts)[ME ^ flip] : 0, &unused, &shared.scan);
+    before = scan_group(HAS_DIGIT ? ((global Index *)counts)[ME ^ flip] : 0, &unused, &shared->scan);
     if (HAS_DIGIT) before += COUNTS_OF_RUN(get_group_id(0))[ME ^ flip];
     for (ulong start = RUN_START; start < RUN_END; start += TILE) {
-        clear_ranking(&shared);
+        clear_ranking(shared);
         before = SORT_TILE(start);
         SYNC();
     }

@@ -25,21 +25,21 @@
 #define LEN_OF_TILE(start) ((uint)min(n - (start), (ulong)TILE))
 
 // C has no empty structs.
-typedef struct {
+typedef STRUCT {
     EACH_INPUT(DECLARE_MEMBER)
-    char unused;
+    int unused;
 } Inputs;
 
-typedef struct {
+typedef STRUCT {
 #ifdef HAS_OUTPUTS
     EACH_OUTPUT(DECLARE_MEMBER)
 #else
-    char unused;
+    int unused;
 #endif
 } Outputs;
 
 // What a reduction or a scan combines.
-typedef struct {
+typedef STRUCT {
     EACH_MEMBER(DECLARE_MEMBER)
 } Value;
 

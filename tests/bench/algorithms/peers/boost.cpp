@@ -29,6 +29,7 @@ int main(int, char **arguments) {
     auto with_job = [&](const std::string &work, const Words &input, auto measure) {
         Vector x(input.begin(), input.end(), queue), y(input.size(), context), values(input.size(), context);
         Vector::iterator end = y.end();
+        uint32_t sum;
         Job job;
         job.result = [&] { return download(y.begin(), end); };
         auto restore = [&] { compute::copy(x.begin(), x.end(), y.begin(), queue); };
@@ -37,6 +38,9 @@ int main(int, char **arguments) {
         } else if (work == "sum") {
             end = y.begin() + 1;
             job.run = [&] { compute::reduce(x.begin(), x.end(), y.begin(), queue); };
+        } else if (work == "sum-to-host") {
+            job.run = [&] { compute::reduce(x.begin(), x.end(), &sum, queue); };
+            job.result = [&] { return Words{sum}; };
         } else if (work == "scan") {
             job.run = [&] { compute::inclusive_scan(x.begin(), x.end(), y.begin(), queue); };
         } else if (work == "filter") {

@@ -1,4 +1,4 @@
-// CUB's side of the benchmark. Its results stay on the device, and its memory is allocated beforehand.
+// CUB's side of the benchmark. Its memory is allocated beforehand.
 #include <cub/cub.cuh>
 #include <numeric>
 
@@ -33,6 +33,9 @@ int main() {
         job.result = [&] { return y.first(n); };
         if (work == "sum") {
             job.run = [&] { cub::DeviceReduce::Sum(scratch.words, room, x.words, small.words, n); };
+            job.result = [&] { return small.first(1); };
+        } else if (work == "sum-to-host") {
+            job.run = [&] { cub::DeviceReduce::Sum(scratch.words, room, x.words, small.words, n), small.first(1); };
             job.result = [&] { return small.first(1); };
         } else if (work == "scan") {
             job.run = [&] { cub::DeviceScan::InclusiveSum(scratch.words, room, x.words, y.words, n); };

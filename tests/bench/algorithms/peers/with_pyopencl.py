@@ -30,6 +30,7 @@ def odd_values(x, _y, _positions):
 JOBS = {
     "map": lambda x, y, _: (mapper(x, y), y)[1],
     "sum": lambda x, _y, _: array.sum(x),
+    "sum-to-host": lambda x, _y, _: array.sum(x).get(),
     "scan": lambda x, y, _: (scanner(x, y, allocator=pool), y)[1],
     "filter": odd_values,
     "sort": lambda x, _y, _: key_sorter(x, key_bits=32, allocator=pool)[0][0],
@@ -50,6 +51,6 @@ for request in sys.stdin:
         result = JOBS[work](x, y, positions)
         queue.finish()
         seconds.append(time.perf_counter() - start)
-    words = result.get().reshape(-1).astype(numpy.uint64)
+    words = (result.get() if isinstance(result, array.Array) else result).reshape(-1).astype(numpy.uint64)
     checksum = numpy.dot(words, numpy.arange(1, 2 * len(words), 2, dtype=numpy.uint64))
     print(statistics.median_high(seconds[1:]), checksum, flush=True)
