@@ -23,7 +23,8 @@ impl Extreme {
     /// Returns the number that every other one beats or equals.
     fn worst<T: Number>(self) -> Expr<T> {
         let [least, greatest] = T::KIND.bounds();
-        Expr::literal(T::from_word(match self {
+        // As a literal, the greatest `char` crashes llvmpipe's compiler.
+        Expr::from(T::from_word(match self {
             // All ones are a NaN.
             _ if T::KIND.is_float() => u64::MAX,
             Self::Least => greatest,

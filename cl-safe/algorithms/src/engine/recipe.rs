@@ -166,7 +166,7 @@ impl<'a> Recipe<'a> {
         let (mut parameters, mut arguments) = (String::new(), String::new());
         for (at, buffer) in self.buffers.iter().enumerate() {
             let access = if buffer.is_written { "" } else { "const " };
-            _ = write!(parameters, ", global {access}{} *restrict b{at}", buffer.kind.name());
+            _ = write!(parameters, ", global {access}{} *qualifier b{at}", buffer.kind.name());
             _ = write!(arguments, ", b{at}");
         }
         for at in 0..self.captures.numbers.len() {
@@ -178,10 +178,10 @@ impl<'a> Recipe<'a> {
             }
         }
         if self.captures.numbers.len() > NUMBERS_AS_ARGUMENTS {
-            parameters.push_str(", global const ulong *restrict more_numbers");
+            parameters.push_str(", global const ulong *qualifier more_numbers");
             arguments.push_str(", more_numbers");
         }
-        head.extend(["\n#define CAPTURED_PARAMETERS ", &parameters]);
+        head.extend(["\n#define CAPTURED_PARAMETERS(qualifier) ", &parameters]);
         head.extend(["\n#define CAPTURED_ARGUMENTS ", &arguments, "\n"]);
         (head, std::mem::take(&mut self.functions))
     }

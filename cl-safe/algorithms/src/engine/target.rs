@@ -39,7 +39,8 @@ impl Target {
         path.check(device)?;
         // Some drivers print warnings to the terminal.
         let mut build_options = String::from("-w");
-        if device.single_fp_config()?.contains(DeviceFpConfig::CORRECTLY_ROUNDED_DIVIDE_SQRT) {
+        let floats = device.single_fp_config();
+        if floats.is_ok_and(|it| it.contains(DeviceFpConfig::CORRECTLY_ROUNDED_DIVIDE_SQRT)) {
             build_options += " -cl-fp32-correctly-rounded-divide-sqrt";
         }
         if path == Path::SubGroups {
@@ -66,7 +67,7 @@ impl Target {
 
     /// Returns an upper bound of the size of a struct with these members. See `DECLARE_MEMBER`.
     pub(crate) fn size_of_struct(&self, members: &[Kind]) -> usize {
-        let sizes = members.iter().map(|it| it.size.max(if self.is_llvmpipe { 4 } else { 1 }));
+        let sizes = members.iter().map(|it| it.size.max(if self.is_llvmpipe { 8 } else { 1 }));
         let end = sizes.clone().fold(0, |end: usize, size| end.next_multiple_of(size) + size);
         end.next_multiple_of(sizes.max().unwrap_or(1))
     }

@@ -24,7 +24,7 @@ impl<T: Number> Expr<T> {
     pub fn abs(self) -> Self {
         match T::KIND.class {
             Class::Float => self.unary("fabs($0)"),
-            Class::Signed => self.unary("$0 < 0 ? ($T)-($W)$0 : $0"),
+            Class::Signed => self.unary("($T)abs($0)"),
             _ => self,
         }
     }

@@ -88,8 +88,9 @@ pub(crate) fn record(
     if result != "void" {
         let mut members = String::new();
         for &node in &nodes {
+            members.extend(["MEMBER(", node.kind.name(), ", "]);
             recording.write_operand(&mut members, node);
-            members.push(',');
+            members.push(')');
         }
         let members = if nodes.is_empty() { "0" } else { &members };
         _ = writeln!(recording.body, "return ({result}){{{members}}};");

@@ -1,5 +1,8 @@
 // What every kernel starts with. The host defines GROUP, the number of work items in a work-group.
 
+// Oclgrind prints a count of the warnings to the terminal, whatever the build options say.
+#pragma clang diagnostic ignored "-Weverything"
+
 // A fused multiply-add rounds differently from Rust, and differently from one kernel to the next.
 #pragma OPENCL FP_CONTRACT OFF
 #ifdef cl_khr_fp64
@@ -38,11 +41,24 @@
 #endif
 
 // The host describes each of its structs as a list of members, such as `X(float, m0) X(uint, m1)`.
+// It writes MEMBER(type, value) for each one in an initializer.
 #ifdef LLVMPIPE
-// Rusticl 22.3 garbles copies of a struct that has padding, or a member of less than 4 bytes.
-#define STRUCT struct __attribute__((packed))
-#define DECLARE_MEMBER(type, name) __typeof__(+(type)0) name;
+// Rusticl 22.3 garbles copies of a struct that has padding, or a member of less than 4 bytes. So
+// each member fills 8 bytes.
+#define DECLARE_MEMBER(type, name) __typeof__(+(type)0) name IF_NARROW_##type(COMMA name##_filler);
+#define MEMBER(type, value) value, IF_NARROW_##type(0 COMMA)
+#define COMMA ,
+#define IF_NARROW_char(text) text
+#define IF_NARROW_uchar(text) text
+#define IF_NARROW_short(text) text
+#define IF_NARROW_ushort(text) text
+#define IF_NARROW_int(text) text
+#define IF_NARROW_uint(text) text
+#define IF_NARROW_float(text) text
+#define IF_NARROW_long(text)
+#define IF_NARROW_ulong(text)
+#define IF_NARROW_double(text)
 #else
-#define STRUCT struct
 #define DECLARE_MEMBER(type, name) type name;
+#define MEMBER(type, value) value,
 #endif

@@ -2,7 +2,7 @@
 
 #ifdef FILTERS
 // A filter's `Value` counts the elements that it keeps.
-typedef STRUCT {
+typedef struct {
     Value count;
     Outputs outputs;
 } Item;

@@ -19,10 +19,11 @@ typedef uchar Payload;
 
 // The digit `d` comes at the place `d ^ flip`. That puts negative numbers first, or reverses the
 // order, at no cost for each key.
-#define PASS_PARAMETERS                                                                           \
-    ulong n, ulong run, uint epoch, uint pass, uint flip, global const void *restrict keys_in,    \
-        global void *restrict keys_out, global const void *restrict values_in,                    \
-        global void *restrict values_out, global ulong *counts, global ulong *scratch
+#define PARAMETERS(qualifier)                                                                     \
+    ulong n, ulong run, uint epoch, uint pass, uint flip, global const void *qualifier keys_in,   \
+        global void *qualifier keys_out, global const void *qualifier values_in,                  \
+        global void *qualifier values_out, global ulong *counts, global ulong *scratch
+#define PASS_PARAMETERS PARAMETERS(restrict)
 
 #define RUN_START (get_group_id(0) * run)
 #define RUN_END min(n, RUN_START + run)

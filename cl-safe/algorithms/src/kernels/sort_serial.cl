@@ -30,8 +30,8 @@ typedef struct {
 // This stops the build if the host has not reserved enough.
 typedef char BatchesFit[RADIX * sizeof(Batch) <= SHARED_BYTES ? 1 : -1];
 
-INLINE void flush(local const Batch *batch, uint len, Index to, ulong n, global Key *restrict keys,
-                  global Payload *restrict values) {
+INLINE void flush(local const Batch *batch, uint len, Index to, ulong n, global Key *keys,
+                  global Payload *values) {
     // The counts can be wrong only if an earlier launch has failed.
     if (to > n - len) return;
     for (uint k = 0; k < len; k++) (keys + to)[k] = batch->keys[k];

@@ -2,12 +2,15 @@
 // keys of each digit next to those of earlier tiles. With LOOK_BACK this is Onesweep, by Adinets and
 // Merrill: one launch counts the digits of all passes, and each pass then reads the keys only once.
 //
-// Each work item has KEYS keys of a tile. The first RADIX work items also look after one digit each.
+// Each work item has KEYS keys of a tile. It also looks after one digit.
+
+#if GROUP != RADIX
+#error A group needs one work item for each digit.
+#endif
 
 #define TILE (GROUP * KEYS)
 // A warp has consecutive keys, so that ranking them warp by warp keeps their order.
 #define OFFSET(k) (WARP * LANES * KEYS + (k) * LANES + LANE)
-#define HAS_DIGIT (GROUP == RADIX || ME < RADIX)
 
 #ifdef LOOK_BACK
 #define COUNTED_PASSES sizeof(Key)
@@ -149,7 +152,7 @@ INLINE void load_values(Staged values[KEYS], global const Payload *from, uint le
 
 // `before` is the index in the output for the first key with this work item's digit, unless that
 // comes from looking back. Returns the same for the next tile.
-INLINE Index sort_tile(ulong start, Index before, local Shared *shared, PASS_PARAMETERS) {
+INLINE Index sort_tile(ulong start, Index before, local Shared *shared, PARAMETERS()) {
     uint len = min(n - start, (ulong)TILE), own_digit = ME ^ flip;
     global const Key *from = (global const Key *)keys_in + start;
     Key keys[KEYS];
@@ -164,14 +167,14 @@ INLINE Index sort_tile(ulong start, Index before, local Shared *shared, PASS_PAR
     SYNC();
 
     Index count = 0, unused;
-    if (HAS_DIGIT) UNROLLED_FOR(warp, WARPS) count += shared->tile.ranking.next[warp][own_digit];
+    UNROLLED_FOR(warp, WARPS) count += shared->tile.ranking.next[warp][own_digit];
 #ifdef LOOK_BACK
     uint tile = shared->ticket;
     global volatile ulong *mailbox = MAILBOXES(scratch) + (ulong)tile * RADIX + ME;
-    if (HAS_DIGIT && tile > 0) post(mailbox, epoch, OWN_TOTAL, count);
+    if (tile > 0) post(mailbox, epoch, OWN_TOTAL, count);
 #endif
     uint first_rank = scan_group(count, &unused, &shared->scan), rank = first_rank;
-    if (HAS_DIGIT) UNROLLED_FOR(warp, WARPS) {
+    UNROLLED_FOR(warp, WARPS) {
         uint in_warp = shared->tile.ranking.next[warp][own_digit];
         shared->tile.ranking.next[warp][own_digit] = rank;
         rank += in_warp;
@@ -195,13 +198,11 @@ INLINE Index sort_tile(ulong start, Index before, local Shared *shared, PASS_PAR
     UNROLLED_FOR(k, KEYS) shared->tile.keys[take_rank(digit_of(keys[k], pass), shared)] = keys[k];
 #endif
 
-    if (HAS_DIGIT) {
 #ifdef LOOK_BACK
-        if (tile > 0) before = look_back(tile, epoch, scratch);
-        post(mailbox, epoch, RUNNING_TOTAL, before + count);
+    if (tile > 0) before = look_back(tile, epoch, scratch);
+    post(mailbox, epoch, RUNNING_TOTAL, before + count);
 #endif
-        shared->shifts[own_digit] = before - first_rank;
-    }
+    shared->shifts[own_digit] = before - first_rank;
     SYNC();
 
     // The keys past the end get indices past the end. So may others if an earlier launch has failed.
@@ -234,7 +235,12 @@ INLINE Index sort_tile(ulong start, Index before, local Shared *shared, PASS_PAR
 }
 
 INLINE void clear_ranking(local Shared *shared) {
-    for (uint at = ME; at < sizeof(Ranking) / 4; at += GROUP) ((local uint *)&shared->tile.ranking)[at] = 0;
+    UNROLLED_FOR(warp, WARPS) {
+        shared->tile.ranking.next[warp][ME] = 0;
+#ifndef HAS_WARPS
+        shared->tile.ranking.peers[warp][ME] = 0;
+#endif
+    }
     SYNC();
 }
 
@@ -249,11 +255,11 @@ KERNEL void move_keys(PASS_PARAMETERS, local ulong *memory) {
 #ifdef LOOK_BACK
     if (ME == 0) shared->ticket = take_ticket(scratch);
     clear_ranking(shared);
-    if (shared->ticket == 0) before = scan_group(HAS_DIGIT ? counts[pass * RADIX + (ME ^ flip)] : 0, &unused, &shared->scan);
+    if (shared->ticket == 0) before = scan_group(counts[pass * RADIX + (ME ^ flip)], &unused, &shared->scan);
     SORT_TILE((ulong)shared->ticket * TILE);
 #else
-    before = scan_group(HAS_DIGIT ? ((global Index *)counts)[ME ^ flip] : 0, &unused, &shared->scan);
-    if (HAS_DIGIT) before += COUNTS_OF_RUN(get_group_id(0))[ME ^ flip];
+    before = scan_group(((global Index *)counts)[ME ^ flip], &unused, &shared->scan);
+    before += COUNTS_OF_RUN(get_group_id(0))[ME ^ flip];
     for (ulong start = RUN_START; start < RUN_END; start += TILE) {
         clear_ranking(shared);
         before = SORT_TILE(start);

@@ -11,9 +11,10 @@
 #define OFFSET(row, k) ((row) * GROUP * WIDTH + ME * WIDTH + (k))
 #define EACH_ELEMENT(row, k) UNROLLED_FOR(row, ROWS) UNROLLED_FOR(k, WIDTH)
 
-#define KERNEL_PARAMETERS \
-    ulong n, ulong run, uint epoch, global ulong *report, global ulong *scratch CAPTURED_PARAMETERS
-#define PARAMETERS , KERNEL_PARAMETERS
+#define FIXED_PARAMETERS ulong n, ulong run, uint epoch, global ulong *report, global ulong *scratch
+// Oclgrind cannot run a function with `restrict` parameters that has been inlined.
+#define KERNEL_PARAMETERS FIXED_PARAMETERS CAPTURED_PARAMETERS(restrict)
+#define PARAMETERS , FIXED_PARAMETERS CAPTURED_PARAMETERS()
 #define ARGUMENTS , n, run, epoch, report, scratch CAPTURED_ARGUMENTS
 #define COMBINE_PARAMETERS PARAMETERS
 #define COMBINE_ARGUMENTS ARGUMENTS
@@ -25,21 +26,21 @@
 #define LEN_OF_TILE(start) ((uint)min(n - (start), (ulong)TILE))
 
 // C has no empty structs.
-typedef STRUCT {
+typedef struct {
     EACH_INPUT(DECLARE_MEMBER)
-    int unused;
+    long unused;
 } Inputs;
 
-typedef STRUCT {
+typedef struct {
 #ifdef HAS_OUTPUTS
     EACH_OUTPUT(DECLARE_MEMBER)
 #else
-    int unused;
+    long unused;
 #endif
 } Outputs;
 
 // What a reduction or a scan combines.
-typedef STRUCT {
+typedef struct {
     EACH_MEMBER(DECLARE_MEMBER)
 } Value;
 

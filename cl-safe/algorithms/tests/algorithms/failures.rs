@@ -3,8 +3,9 @@
 use std::cell::Cell;
 
 use cl_algorithms::{Algorithms, Expr, Function, Path, broadcast, index, indices, table};
-use cl_safe::{ErrorKind, Queue, Rect, Result};
+use cl_safe::{ErrorKind, Queue, Rect, Result, Status};
 use cl_tests::Driver;
+use cl_tests::mock::{self, Faults};
 
 use crate::support::*;
 
@@ -143,4 +144,19 @@ fn other_bad_input_is_refused() -> Result<()> {
     // SAFETY: there is no function to call.
     assert_fails!(unsafe { Function::<Expr<u8>, u8>::new("f(0);", "") }, InvalidInput { .. });
     Ok(())
+}
+
+#[test]
+fn without_room_for_scratch_memory_nothing_is_launched() {
+    mock::run(|queue, driver| {
+        let on = Algorithms::with_path(queue, Path::Serial)?;
+        let (mut keys, mut values) = (queue.upload(&[3, 1, 2])?, queue.upload(&[4, 5, 6])?);
+        let full = Status::MEM_OBJECT_ALLOCATION_FAILURE;
+        driver.play(Faults::failing("clCreateBuffer", full));
+        assert_eq!(on.sort_by_key(&mut keys, &mut values).unwrap_err().status(), Some(full));
+        assert_eq!(on.inclusive_sum(&keys).unwrap_err().status(), Some(full));
+        assert_eq!(driver.count("clEnqueueNDRangeKernel"), 0);
+        assert_eq!([queue.download(&keys)?, queue.download(&values)?], [[3, 1, 2], [4, 5, 6]]);
+        Ok(())
+    });
 }

@@ -4,6 +4,7 @@ mod expressions;
 mod failures;
 mod filters;
 mod indexing;
+mod largest;
 mod memory;
 mod random;
 mod reductions;
