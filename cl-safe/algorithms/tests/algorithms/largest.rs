@@ -56,7 +56,7 @@ fn buffers_of_the_largest_size_work() -> Result<()> {
     let is_cpu = own_path().path() == Path::Serial;
     for on in all_paths().iter().filter(|on| (on.path() == Path::Serial) == is_cpu) {
         check::<u8>(on, bytes)?;
-        check::<u32>(on, bytes / 4)?;
+        check::<u32>(on, bytes / 4 - 1)?;
     }
     Ok(())
 }

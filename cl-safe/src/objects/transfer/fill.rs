@@ -1,6 +1,7 @@
 //! Fills.
 
 use std::ffi::c_void;
+use std::ops::Range;
 
 use bytemuck::Pod;
 use cl_raw::values::CommandType;
@@ -18,8 +19,9 @@ use crate::ordering::{Command, Label, enqueue};
 const HOST_CHUNK: usize = 1 << 20;
 /// The fewest bytes for which a longer pattern saves time.
 const WORTH_WIDENING: usize = 4096;
-/// Where a driver counts patterns in an `int`, a fill goes in parts of this many bytes.
-const PART: usize = 1 << 30;
+const LONGEST_PATTERN: usize = 128;
+/// Every driver lets a sub-buffer start at a multiple of this.
+const SUB_BUFFER_STEP: usize = 1 << 16;
 
 impl Queue {
     /// Queues a command that sets every element of a buffer, an image or a part of one to `value`.
@@ -149,9 +151,10 @@ impl Place {
 }
 
 /// Bytes to fill with, aligned because drivers read them as a vector.
+#[derive(Clone, Copy)]
 #[repr(C, align(128))]
 pub(crate) struct Pattern {
-    bytes: [u8; 128],
+    bytes: [u8; LONGEST_PATTERN],
     pub(crate) len: usize,
 }
 
@@ -191,19 +194,33 @@ unsafe fn fill(
     if size == 0 {
         return command.nothing();
     }
-    let (end, width, pattern) = (start + size, pattern.len, pattern.start());
-    let in_parts = command.quirks.fills_count_in_int && end / width > i32::MAX as usize;
-    let (first, count) =
-        if in_parts { (start / PART, end.div_ceil(PART) - start / PART) } else { (0, 1) };
+    let overflows = |end: usize, width: usize| {
+        command.quirks.fills_count_in_int && end / width > i32::MAX as usize
+    };
+    // An `int` can count the longest patterns in 256 GiB. The few bytes on each side of those get
+    // sub-buffers, which would be far too slow for the whole range.
+    let end = start + size;
+    let first = start.next_multiple_of(LONGEST_PATTERN).min(end);
+    let last = (end - end % LONGEST_PATTERN).max(first);
+    let mut parts = [first..last, start..first, last..end];
+    let count = if overflows(end, pattern.len) {
+        parts.sort_by_key(Range::is_empty);
+        parts.partition_point(|part| !part.is_empty())
+    } else {
+        parts[0] = start..end;
+        1
+    };
     // SAFETY: the caller vouches for the range, and the pattern is copied in each call. The driver
     // keeps a sub-buffer for its command.
     command.in_parts(count, |command, index| unsafe {
-        let origin = (first + index) * PART;
-        let (start, end) =
-            if in_parts { (start.max(origin), end.min(origin + PART)) } else { (start, end) };
-        let size = end - start;
+        let (Range { start, end }, mut pattern) = (parts[index].clone(), *pattern);
+        if overflows(end, pattern.len) {
+            pattern.widen(start | end);
+        }
+        let (size, width, pattern) = (end - start, pattern.len, pattern.start());
         match store {
-            Store::Object(it) if in_parts => {
+            Store::Object(it) if overflows(end, width) => {
+                let origin = start - start % SUB_BUFFER_STEP;
                 let (whole, offset) = whole_of(command.core, it)?;
                 let part = create_sub_buffer(command.core, whole.0, offset + origin..offset + end)?;
                 enqueue!(

@@ -67,6 +67,16 @@ impl Field {
         Ok(Self { contenders, device, is_gpu })
     }
 
+    /// Returns how often to repeat a job of 2^`power` words. A GPU that another process has just used
+    /// needs some milliseconds to settle, so short jobs are repeated more.
+    pub(crate) fn repeats(&self, power: i32) -> usize {
+        match power {
+            ..=18 if self.is_gpu => 201,
+            _ if self.is_gpu => 11,
+            _ => 3,
+        }
+    }
+
     /// Lets the contenders take turns for some `rounds`, and checks every result.
     pub(crate) fn race(&mut self, job: &Job, rounds: usize) -> Result<Row> {
         let (expected, mut times) = (job.expected(), vec![Vec::new(); self.contenders.len()]);

@@ -24,8 +24,12 @@ pub(crate) fn draw(field: &mut Field, largest: i32, path: &Path) -> Result<()> {
     let title = format!("Billions of 32-bit values a second, on {}", field.device);
     let panels = page.titled(&title, ("sans-serif", 22))?.split_evenly((2, 2));
     for (panel, work) in panels.iter().zip([Work::Sum, Work::Scan, Work::Filter, Work::Sort]) {
-        let measure =
-            |power: i32| Ok((power, field.race(&Job::new(work, Keys::Random, 1 << power, 9)?, 1)?));
+        let measure = |power: i32| {
+            Ok((
+                power,
+                field.race(&Job::new(work, Keys::Random, 1 << power, field.repeats(power))?, 1)?,
+            ))
+        };
         let rows: Vec<(i32, Row)> =
             (12..=largest).step_by(2).map(measure).collect::<Result<_>>()?;
         let rate = |power, seconds: f64| 2f64.powi(power) / seconds / 1e9;
