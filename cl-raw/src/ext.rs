@@ -30,9 +30,27 @@ pub struct Extension {
     pub(crate) revision: Option<Version>,
     /// The oldest and newest revision with these signatures, if the extension is provisional.
     pub(crate) provisional: Option<(Version, Version)>,
+    /// Whether drivers list this name.
+    is_advertised: bool,
 }
 
 impl Extension {
+    /// Describes an extension, for [generated crates](crate::vendor).
+    pub const fn new(name: &'static str, revision: Option<Version>) -> Self {
+        Self { name, revision, provisional: None, is_advertised: true }
+    }
+
+    /// Makes it provisional: its table loads only for revisions from `oldest` to `newest`.
+    pub const fn provisional(self, oldest: Version, newest: Version) -> Self {
+        Self { provisional: Some((oldest, newest)), ..self }
+    }
+
+    /// Makes it a group of functions whose name no driver lists. Its table loads for any driver
+    /// that has one of them.
+    pub const fn unadvertised(self) -> Self {
+        Self { is_advertised: false, ..self }
+    }
+
     /// Every extension, in the order of their names.
     pub fn all() -> &'static [Self] {
         EXTENSIONS
@@ -56,6 +74,7 @@ impl Extension {
     fn check(&self, advertised: &Capabilities) -> Result<(), Unavailable> {
         let (extension, found) = (self.name, advertised.revision(self.name));
         match self.provisional {
+            _ if !self.is_advertised => Ok(()),
             _ if !advertised.has_extension(extension) => {
                 Err(Unavailable::NotAdvertised { extension })
             }
@@ -152,6 +171,10 @@ pub trait ExtensionTable: Sized {
             })
         };
         let extension = Self::extension().name;
-        any_resolved.then_some(table).ok_or(Unavailable::NoFunctions { extension })
+        match (any_resolved, Self::extension().is_advertised) {
+            (true, _) => Ok(table),
+            (false, true) => Err(Unavailable::NoFunctions { extension }),
+            (false, false) => Err(Unavailable::NotAdvertised { extension }),
+        }
     }
 }

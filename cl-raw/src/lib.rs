@@ -34,6 +34,7 @@ mod table;
 pub mod trace;
 mod turn;
 mod uuid;
+pub mod vendor;
 mod version;
 
 /// Open newtypes for C's enums and bit-fields, and Rust forms of the structs that queries return.

@@ -2,9 +2,10 @@
 
 use std::error::Error as _;
 use std::ffi::{CStr, c_void};
+use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use std::{env, fmt};
+use std::{env, fmt, ptr};
 
 use crate::exports::Exports;
 use crate::{Core, Printable, Version, trace};
@@ -49,28 +50,35 @@ const SYSTEM: (&[&str], &str) = if cfg!(windows) {
     )
 };
 
-/// No OpenCL library could be loaded.
+/// OpenCL, or a library on top of it, could not be loaded.
 #[derive(Clone, Debug)]
 pub struct LoadError {
     causes: Vec<String>,
     absent: bool,
+    /// The name of the library, unless it is OpenCL.
+    library: Option<&'static str>,
 }
 
 impl fmt::Display for LoadError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let causes = self.causes.join("; ");
         write!(
             f,
-            "OpenCL could not be loaded ({}). {}, or set {VARIABLE} to the path of an OpenCL library",
-            Printable(&self.causes.join("; ")),
-            SYSTEM.1
-        )
+            "{} could not be loaded ({})",
+            self.library.unwrap_or("OpenCL"),
+            Printable(&causes)
+        )?;
+        match self.library {
+            Some(_) => Ok(()),
+            None => write!(f, ". {}, or set {VARIABLE} to the path of an OpenCL library", SYSTEM.1),
+        }
     }
 }
 
 impl std::error::Error for LoadError {}
 
 impl LoadError {
-    /// Whether the system simply has no OpenCL, as opposed to a library that was named and failed.
+    /// Whether the system simply lacks the library, as opposed to a library that was named and failed.
     pub fn is_absent(&self) -> bool {
         self.absent
     }
@@ -100,7 +108,7 @@ impl Library {
                     Err(error) => causes.extend(error.causes),
                 }
             }
-            Err(LoadError { causes, absent: true })
+            Err(LoadError { causes, absent: true, library: None })
         };
         LIBRARY.get_or_init(find).clone()
     }
@@ -112,14 +120,9 @@ impl Library {
     /// Loading runs the library's code. What it exports under OpenCL's names must be OpenCL.
     pub unsafe fn open(path: impl AsRef<Path>) -> Result<&'static Self, LoadError> {
         let path = path.as_ref();
-        let failed = |cause: &str| {
-            let name = path.display().to_string();
-            let cause = cause.strip_prefix(&format!("{name}: ")).unwrap_or(cause);
-            LoadError { causes: vec![format!("{name}: {cause}")], absent: false }
-        };
+        let failed = |cause| LoadError { causes: vec![cause], absent: false, library: None };
         // SAFETY: the caller vouches for the library.
-        let library = unsafe { libloading::Library::new(path) }
-            .map_err(|error| failed(&error.source().unwrap_or(&error).to_string()))?;
+        let library = unsafe { open_file(path) }.map_err(failed)?;
         // SAFETY: the caller vouches for what the library exports.
         let exports = unsafe { Exports::keep(library) };
         // SAFETY: as above, and the library is never unloaded.
@@ -127,7 +130,10 @@ impl Library {
         core.table.exports = Some(exports);
         match core.address("clGetPlatformIDs") {
             Some(_) => Ok(Self::keep(core, Some(path.to_owned()))),
-            None => Err(failed("not an OpenCL library: it has no clGetPlatformIDs")),
+            None => Err(failed(format!(
+                "{}: not an OpenCL library: it has no clGetPlatformIDs",
+                path.display()
+            ))),
         }
     }
 
@@ -156,6 +162,58 @@ impl Library {
     pub fn path(&self) -> Option<&Path> {
         self.path.as_deref()
     }
+}
+
+/// Loads the first of `files` that has any function of a table, which `fill` makes by looking
+/// them up. The file is never unloaded. `name` is what errors call the library.
+///
+/// # Safety
+///
+/// Loading runs the code of each file that is tried.
+pub unsafe fn load_library<T>(
+    name: &'static str,
+    files: &[impl AsRef<Path>],
+    fill: impl Fn(&mut dyn FnMut(&CStr) -> *const c_void) -> T,
+) -> Result<T, LoadError> {
+    trace::follow_environment();
+    let mut error = LoadError { causes: Vec::new(), absent: true, library: Some(name) };
+    for path in files.iter().map(AsRef::as_ref) {
+        // SAFETY: the caller vouches for the file.
+        let library = match unsafe { open_file(path) } {
+            Ok(library) => ManuallyDrop::new(library),
+            Err(cause) => {
+                error.causes.push(cause);
+                continue;
+            }
+        };
+        let mut any_resolved = false;
+        let table = fill(&mut |symbol| {
+            // SAFETY: the symbol is only read as an address.
+            let address = unsafe { library.get::<*const c_void>(symbol) };
+            any_resolved |= address.is_ok();
+            address.map_or(ptr::null(), |address| *address)
+        });
+        if any_resolved {
+            return Ok(table);
+        }
+        error.absent = false;
+        error.causes.push(format!("{}: it has none of the functions", path.display()));
+    }
+    Err(error)
+}
+
+/// The error starts with the path.
+///
+/// # Safety
+///
+/// Loading runs the library's code.
+unsafe fn open_file(path: &Path) -> Result<libloading::Library, String> {
+    // SAFETY: the caller's promise is the same.
+    unsafe { libloading::Library::new(path) }.map_err(|error| {
+        let (name, cause) =
+            (format!("{}: ", path.display()), error.source().unwrap_or(&error).to_string());
+        format!("{name}{}", cause.strip_prefix(&name).unwrap_or(&cause))
+    })
 }
 
 impl Core {

@@ -10,6 +10,17 @@ pub struct Names {
 }
 
 impl Names {
+    /// Names the values of an integer of `size` bytes, for [generated crates](crate::vendor).
+    /// Each value is sign-extended to 64 bits.
+    pub const fn new(size: usize, signed: bool, entries: &'static [(&'static str, u64)]) -> Self {
+        Self { size, signed, entries }
+    }
+
+    /// Returns the name of a status code, whether C declares the codes with a sign or without.
+    pub fn status(&self, status: crate::Status) -> Option<&'static str> {
+        self.entries.iter().find(|entry| entry.1 as i32 == status.raw()).map(|entry| entry.0)
+    }
+
     /// The name of exactly this value, which is sign-extended to 64 bits.
     pub fn name(&self, value: u64) -> Option<&'static str> {
         self.entries.iter().find(|entry| entry.1 == value).map(|entry| entry.0)
@@ -29,7 +40,8 @@ impl Names {
         names
     }
 
-    pub(crate) fn show_enum(&self, value: u64) -> String {
+    /// Returns the name of this value, or else the number.
+    pub fn show_enum(&self, value: u64) -> String {
         match self.name(value) {
             Some(name) => name.to_owned(),
             None if self.signed => value.cast_signed().to_string(),
@@ -37,7 +49,8 @@ impl Names {
         }
     }
 
-    pub(crate) fn show_flags(&self, value: u64) -> String {
+    /// Returns the name of this value, or else the names of its bits.
+    pub fn show_flags(&self, value: u64) -> String {
         match self.name(value) {
             Some(name) => name.to_owned(),
             None if value == 0 => "0".to_owned(),
@@ -48,7 +61,9 @@ impl Names {
 
 /// What enums and bit-fields have in common. Each function is `#[inline]`, so that a build generates
 /// code only for those that a program calls.
-macro_rules! newtype {
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __newtype {
     ($name:ident, $raw:ty, $names:path, $show:ident) => {
         impl $name {
             /// Wraps any value, named or not.
@@ -85,7 +100,7 @@ macro_rules! newtype {
         }
 
         #[cfg(feature = "serde")]
-        $crate::serialize::as_raw!($name, $raw);
+        $crate::__serialize_as_raw!($name, $raw);
 
         impl $crate::info::Fixed for $name {
             const SIZE: usize = size_of::<$raw>();
@@ -99,15 +114,23 @@ macro_rules! newtype {
     };
 }
 
-macro_rules! open_enum {
+/// Gives `struct $name($raw)` the methods of an enum whose values have these [`Names`].
+///
+/// If the calling crate's `serde` feature is on, the type is also serialised, as its number.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __open_enum {
     ($name:ident, $raw:ty, $names:path) => {
-        $crate::names::newtype!($name, $raw, $names, show_enum);
+        $crate::__newtype!($name, $raw, $names, show_enum);
     };
 }
 
-macro_rules! open_flags {
+/// Like [`open_enum`](crate::vendor::open_enum), for a bit-field.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __open_flags {
     ($name:ident, $raw:ty, $names:path) => {
-        $crate::names::newtype!($name, $raw, $names, show_flags);
+        $crate::__newtype!($name, $raw, $names, show_flags);
 
         impl $name {
             /// No bit set.
@@ -170,8 +193,6 @@ macro_rules! open_flags {
         }
     };
 }
-
-pub(crate) use {newtype, open_enum, open_flags};
 
 #[cfg(test)]
 mod tests {

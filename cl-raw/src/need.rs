@@ -19,6 +19,11 @@ pub enum Need {
 pub struct Needs(pub(crate) &'static [Need]);
 
 impl Needs {
+    /// Lists the ways, for [generated crates](crate::vendor).
+    pub const fn new(ways: &'static [Need]) -> Self {
+        Self(ways)
+    }
+
     /// Each way, the core version first.
     pub fn iter(self) -> impl Iterator<Item = Need> {
         self.0.iter().copied()

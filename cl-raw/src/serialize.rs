@@ -6,7 +6,9 @@ use crate::Version;
 use crate::info::Value;
 use crate::uuid::Uuid;
 
-macro_rules! as_raw {
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __serialize_as_raw {
     ($name:ident, $raw:ty) => {
         impl serde::Serialize for $name {
             fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
@@ -22,9 +24,7 @@ macro_rules! as_raw {
     };
 }
 
-pub(crate) use as_raw;
-
-as_raw!(Version, u32);
+__serialize_as_raw!(Version, u32);
 
 /// As its text.
 impl Serialize for Uuid {

@@ -3,42 +3,47 @@
 use std::ffi::CStr;
 
 use crate::Needs;
-use crate::info::{Family, Type};
+use crate::info::{Family, Names, Type};
 
 /// What is known of a function without a driver.
 #[derive(Debug)]
-pub(crate) struct Function {
+pub struct Function {
     pub(crate) name: &'static CStr,
     pub(crate) needs: Needs,
-    pub(crate) signature: Signature,
+    pub(crate) parameters: &'static [(&'static str, Role)],
+    pub(crate) result: Option<Role>,
+    pub(crate) statuses: Option<&'static Names>,
 }
 
 impl Function {
-    /// Holds the place of a provisional function, and is never looked up.
-    #[allow(
-        dead_code,
-        reason = "only headers with a provisional function in a stable table use it"
-    )]
-    pub(crate) const ABSENT: Self = Self {
-        name: c"",
-        needs: Needs(&[]),
-        signature: Signature { parameters: &[], result: None },
-    };
+    /// Holds the place of a provisional function in a table, and is never looked up.
+    pub const ABSENT: Self = Self::new(c"", Needs(&[]), &[], None);
+
+    /// Describes the function with this symbol. `result` is `None` for `void`.
+    pub const fn new(
+        name: &'static CStr,
+        needs: Needs,
+        parameters: &'static [(&'static str, Role)],
+        result: Option<Role>,
+    ) -> Self {
+        Self { name, needs, parameters, result, statuses: None }
+    }
+
+    /// Gives names to the function's status codes, which come before Khronos' names.
+    pub const fn with_statuses(self, names: &'static Names) -> Self {
+        Self { statuses: Some(names), ..self }
+    }
 
     pub(crate) fn name(&self) -> &'static str {
         self.name.to_str().unwrap_or_default()
     }
 }
 
+/// How a trace shows one parameter. Numbers are the positions of other parameters.
 #[derive(Debug)]
-pub(crate) struct Signature {
-    pub(crate) parameters: &'static [(&'static str, Role)],
-    pub(crate) result: Option<Role>,
-}
-
-/// How to show one parameter. Numbers are the positions of other parameters.
-#[derive(Debug)]
-pub(crate) enum Role {
+#[non_exhaustive]
+pub enum Role {
+    /// A number, or a pointer that is not followed.
     Value(Type),
     /// A status code, returned.
     Status,
@@ -50,6 +55,7 @@ pub(crate) enum Role {
     In(Type),
     /// A pointer to one value that the function writes.
     Out(Type),
+    /// A pointer to elements that the function reads.
     Array(Type, Length),
     /// Has room for the first length; the pointer at the position, if any, says how many are used.
     OutArray(Type, Length, Option<usize>),
@@ -57,19 +63,25 @@ pub(crate) enum Role {
     Bytes(Length),
     /// A pointer to pairs of a name and a value, ended by zero.
     Properties(Type),
+    /// An info key of this family.
     Key(&'static Family),
     /// The result of the key at that position, between `param_value_size` and its `_ret`.
     Answer(&'static Family, usize),
 }
 
+/// The number of elements behind a pointer.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Length {
+#[non_exhaustive]
+pub enum Length {
+    /// Always this many.
     Fixed(usize),
+    /// As many as the parameter at this position says.
     Parameter(usize),
 }
 
-/// An argument or result, extended to 64 bits.
-pub(crate) trait Word {
+/// An argument or a result that a trace can hold.
+pub trait Word {
+    /// Returns the value, extended to 64 bits.
     fn word(&self) -> u64;
 }
 
@@ -84,7 +96,7 @@ macro_rules! integers {
     )*};
 }
 
-integers!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize);
+integers!(bool u8 u16 u32 u64 usize i8 i16 i32 i64 isize);
 
 impl Word for () {
     fn word(&self) -> u64 {

@@ -40,8 +40,9 @@ impl fmt::Debug for MissingFunction {
     }
 }
 
+/// The addresses of `N` functions, any of which may be missing.
 #[derive(Clone)]
-pub(crate) struct Table<const N: usize> {
+pub struct Table<const N: usize> {
     slots: [Option<Slot>; N],
     functions: &'static [Function; N],
     /// Whether the driver is not thread-safe.
@@ -51,10 +52,12 @@ pub(crate) struct Table<const N: usize> {
 }
 
 impl<const N: usize> Table<N> {
+    /// Looks each of `functions` up.
+    ///
     /// # Safety
     ///
     /// `resolve` returns null, or the function of that name, which is never unloaded.
-    pub(crate) unsafe fn resolve(
+    pub unsafe fn resolve(
         functions: &'static [Function; N],
         mut resolve: impl FnMut(&CStr) -> *const c_void,
     ) -> Self {
@@ -87,9 +90,10 @@ impl<const N: usize> Table<N> {
     ///
     /// # Safety
     ///
-    /// `F` is that function's type, and `words` are arguments that its specification allows.
+    /// `F` is that function's type, and `words` are arguments that its specification allows and
+    /// that its [roles](crate::vendor::Role) describe.
     #[inline(always)]
-    pub(crate) unsafe fn call<F: Copy, R: Word, const A: usize>(
+    pub unsafe fn call<F: Copy, R: Word, const A: usize>(
         &self,
         index: usize,
         invoke: impl FnOnce(F) -> R,

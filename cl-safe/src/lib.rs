@@ -53,7 +53,7 @@ pub mod info;
 mod topics;
 
 pub use objects::types;
-pub use tools::{bindings, ext};
+pub use tools::{bindings, ext, vendor};
 pub use topics::{
     devices, errors, events, images, kernels, memory, programs, queues, throughput, transfers,
 };

@@ -3,73 +3,127 @@
 use anyhow::{Result, ensure};
 use cl_headers::Headers;
 
-use crate::build::{self, Omissions};
+use crate::build::{self, Built};
 use crate::config::Config;
 use crate::lock;
-use crate::model::Api;
+use crate::model::systems::position;
+use crate::model::{Api, Systems};
+use crate::parse::vendor::{self, Additions, Khronos};
 use crate::parse::{self, Declarations, Outline};
-use crate::workspace::Workspace;
+use crate::workspace::{Job, sources};
 
 pub(crate) struct Analysis {
-    /// What these headers have, under C's names.
+    pub(crate) job: Job,
+    /// One for each group of systems that the headers or the lock tell apart. Most have one in all.
+    pub(crate) variants: Vec<Variant>,
+    /// For a vendor's crate, the model of `cl-raw`.
+    pub(crate) cl_raw: Option<Api>,
+    khronos: (Declarations, Outline),
+    pub(crate) additions: Option<Additions>,
+}
+
+pub(crate) struct Variant {
+    pub(crate) systems: Systems,
+    /// What the headers have, under C's names.
     pub(crate) api: Api,
     /// What the lock has.
     pub(crate) published: Option<Api>,
-    pub(crate) omissions: Omissions,
-    pub(crate) config: Config,
-    pub(crate) outline: Outline,
-    pub(crate) declarations: Declarations,
-    /// `api`, and the published types that it may still use.
-    built: Api,
+    /// Its model is `api`, and the published types that it may still use.
+    pub(crate) built: Built,
 }
 
 impl Analysis {
-    /// Reads `headers` to generate from them, under the lock of the root, if there is one.
-    pub(crate) fn new(workspace: &Workspace, headers: &Headers) -> Result<Self> {
-        let published = workspace.root().ok().map(|root| lock::read(&root)).transpose()?.flatten();
-        Self::read(workspace, headers, workspace.config()?, published)
-    }
-
-    /// Reads `headers` only to compare them with others.
-    pub(crate) fn for_comparison(workspace: &Workspace, headers: &Headers) -> Result<Api> {
-        Ok(Self::read(workspace, headers, workspace.config()?.for_comparison(), None)?.api)
-    }
-
-    fn read(
-        workspace: &Workspace,
-        headers: &Headers,
-        config: Config,
-        published: Option<Api>,
-    ) -> Result<Self> {
-        let (declarations, outline) = parse::parse(&workspace.sources(headers)?, &config)?;
-        let (built, omissions) =
-            build::build(&declarations, &outline, &config, published.as_ref())?;
-        let is_empty = built.functions.is_empty() && built.constants.is_empty();
+    pub(crate) fn new(job: Job, headers: &Headers) -> Result<Self> {
+        let sources = sources(headers);
+        // What a vendor's crate takes from cl-raw does not depend on the vendor's config.
+        let built_in = job.destination.crate_name().map(|_| Config::built_in()).transpose()?;
+        let (declarations, outline) =
+            parse::parse(&sources, built_in.as_ref().unwrap_or(&job.config))?;
+        let is_empty = declarations.functions.is_empty() && declarations.constants.is_empty();
         let core = headers.folder().join("cl.h");
         ensure!(!is_empty, "{}:1: the header declares no function and no constant", core.display());
-        Ok(Self {
-            api: built.as_in_headers(),
-            published,
-            omissions,
-            config,
-            outline,
-            declarations,
-            built,
-        })
+        let khronos = Khronos { sources: &sources, declarations: &declarations, outline: &outline };
+        let has_vendor = !job.vendor.headers.is_empty();
+        let additions =
+            has_vendor.then(|| vendor::parse(&job.vendor, &khronos, &job.config)).transpose()?;
+
+        let base = built_in
+            .as_ref()
+            .map(|config| build::build(&declarations, &outline, config, None, None))
+            .transpose()?;
+        let cl_raw = base
+            .iter()
+            .zip(&built_in)
+            .map(|(base, config)| build::renamed(&base.api, config, false))
+            .next()
+            .transpose()?;
+        let lock_path = job.root.as_ref().map(|root| root.join(lock::path(&job.destination)));
+        let locked = lock_path
+            .map(|path| lock::read(&path, cl_raw.as_ref()))
+            .transpose()?
+            .flatten()
+            .unwrap_or_default();
+        let added = additions.as_ref().map_or(&[][..], |additions| &additions.declarations);
+
+        let mut variants = Vec::new();
+        for systems in
+            Systems::grouped_by(|it| (position(added, it.only), position(&locked, it.only)))
+        {
+            let published = position(&locked, systems).map(|at| locked[at].1.clone());
+            let mut built = match &base {
+                Some(base) => Built { api: base.api.clone(), ..Built::default() },
+                None => {
+                    build::build(&declarations, &outline, &job.config, published.as_ref(), None)?
+                }
+            };
+            if let (Some(additions), Some(at)) = (&additions, position(added, systems)) {
+                built = build::build(
+                    &added[at].1,
+                    &additions.outline,
+                    &job.config,
+                    published.as_ref(),
+                    Some(built),
+                )?;
+            }
+            variants.push(Variant { systems, api: built.api.as_in_headers(), published, built });
+        }
+        Ok(Self { job, variants, cl_raw, khronos: (declarations, outline), additions })
+    }
+
+    /// What the headers have, for each group of systems.
+    pub(crate) fn in_headers(&self) -> Vec<(Systems, Api)> {
+        self.variants.iter().map(|variant| (variant.systems, variant.api.clone())).collect()
+    }
+
+    /// What the headers had when the lock was written, if there is one.
+    pub(crate) fn in_lock(&self) -> Option<Vec<(Systems, Api)>> {
+        self.variants
+            .iter()
+            .map(|it| Some((it.systems, it.published.as_ref()?.as_in_headers())))
+            .collect()
+    }
+
+    /// What the parser has found: in Khronos' headers, then in the vendor's.
+    pub(crate) fn parsed(&self) -> Vec<(&Declarations, &Outline)> {
+        let vendors = self.additions.iter().flat_map(|additions| {
+            additions.declarations.iter().map(|(_, found)| (found, &additions.outline))
+        });
+        [(&self.khronos.0, &self.khronos.1)].into_iter().chain(vendors).collect()
     }
 
     /// What the rules make of the headers, whatever has been published.
-    pub(crate) fn renamed(&self) -> Result<Api> {
-        build::renamed(&self.built, &self.config)
+    pub(crate) fn renamed(&self, variant: &Variant) -> Result<Api> {
+        build::renamed(&variant.built.api, &self.job.config, self.cl_raw.is_some())
     }
 
     /// What to emit: that, with everything published kept.
-    pub(crate) fn to_publish(&self) -> Result<Api> {
-        match &self.published {
+    pub(crate) fn to_publish(&self, variant: &Variant) -> Result<Api> {
+        let (api, Job { config, destination, .. }) = (self.renamed(variant)?, &self.job);
+        match &variant.published {
             Some(published) => {
-                lock::honour(published, self.renamed()?, &self.omissions, &self.config)
+                lock::honour(published, api, &variant.built.omissions, config, destination)
             }
-            None => self.renamed(),
+            None => Ok(api),
         }
     }
 }

@@ -1,5 +1,5 @@
-//! Generates Rust bindings and info-key tables from the Khronos OpenCL headers, and typed Rust
-//! for users' own [`Kernels`].
+//! Generates Rust bindings and info-key tables from the Khronos OpenCL headers, crates for vendors'
+//! and libraries' headers, and typed Rust for users' own [`Kernels`].
 //!
 //! Data flows one way: `parse` reads the headers, `build` applies the `config` to make the
 //! `model`, `lock` adds what has been published, `emit` turns that into files, and `output` puts
@@ -12,6 +12,7 @@ mod config;
 mod diff;
 mod emit;
 mod lock;
+mod manifest;
 mod model;
 mod output;
 mod parse;
@@ -26,6 +27,6 @@ pub use commands::{Command, Kernels, Outcome};
 #[doc(hidden)]
 pub fn stage_pinned_headers(folder: &Path) -> anyhow::Result<()> {
     let workspace = workspace::Workspace::default();
-    let sources = workspace.sources(&workspace.headers(None)?)?;
-    parse::stage(folder, &sources, &workspace.config()?, &parse::Outline::scan(&sources))
+    let sources = workspace::sources(&workspace.headers(None)?);
+    parse::stage(folder, &sources, &workspace.job()?.config, &parse::Outline::scan(&sources, None)?)
 }

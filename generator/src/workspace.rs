@@ -4,75 +4,167 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
-use cl_headers::{Cache, Headers, Pins, Release, SIZE_LIMIT, read_text};
+use cl_headers::{Cache, Headers, Pins, Release, read_text};
 use clap::Args;
 
-use crate::config::{BUILT_IN, Config};
-use crate::model::naming;
-use crate::parse::Source;
+use crate::config::{Config, FOLDER as CONFIG};
+use crate::manifest::{self, Manifest};
+use crate::model::Destination;
+use crate::output::Root;
+use crate::parse::{Source, vendor};
 
-const CONFIG: &str = "generator/config";
 pub(crate) const PINS: &str = "cl-headers/pins.toml";
 
 /// The options that every command has.
 #[derive(Debug, Default, Args)]
 pub(crate) struct Workspace {
-    /// The root to write under [default: the checkout that the current folder is in]
+    /// The root to write under [default: the checkout or vendor's crate that the current folder is in]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// A vendor's own header, read after Khronos'; may be repeated
     #[arg(long, value_name = "FILE")]
     extra_header: Vec<PathBuf>,
-    /// A config file, read after the root's; may be repeated
-    #[arg(long, value_name = "FILE")]
-    config: Vec<PathBuf>,
+    #[command(flatten)]
+    options: VendorOptions,
 }
 
-/// The checkout that the current folder is in.
-fn checkout() -> Option<PathBuf> {
-    env::current_dir()
-        .ok()?
-        .ancestors()
-        .find(|folder| folder.join(CONFIG).is_dir())
-        .map(Path::to_owned)
+/// How to read a vendor's headers.
+#[derive(Debug, Default, Args)]
+pub(crate) struct VendorOptions {
+    /// A config file, read after the root's; may be repeated
+    #[arg(long, value_name = "FILE")]
+    pub(crate) config: Vec<PathBuf>,
+    /// A folder that a vendor's header includes from; may be repeated
+    #[arg(short = 'I', value_name = "DIR")]
+    include: Vec<PathBuf>,
+    /// A macro to define for a vendor's header; may be repeated
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    define: Vec<String>,
+}
+
+/// All that a run reads, beside Khronos' headers.
+pub(crate) struct Job {
+    /// Where the lock is, if the run is to honour one.
+    pub(crate) root: Option<PathBuf>,
+    pub(crate) destination: Destination,
+    pub(crate) vendor: vendor::Inputs,
+    pub(crate) config: Config,
+    /// The config file that messages ask for more lines in.
+    pub(crate) config_to_edit: Option<PathBuf>,
+}
+
+/// The checkout or vendor's crate that the current folder is in.
+fn enclosing_root() -> Option<PathBuf> {
+    let is_root =
+        |folder: &&Path| folder.join(manifest::FILE).is_file() || folder.join(CONFIG).is_dir();
+    env::current_dir().ok()?.ancestors().find(is_root).map(Path::to_owned)
+}
+
+impl VendorOptions {
+    pub(crate) fn for_headers(&self, headers: &[PathBuf]) -> vendor::Inputs {
+        vendor::Inputs {
+            headers: headers.to_vec(),
+            include: self.include.clone(),
+            defines: self.define.clone(),
+        }
+    }
+}
+
+impl Job {
+    /// A vendor's crate stands on the published `cl-raw`, so it starts from the built-in config.
+    pub(crate) fn for_crate(root: &Path, manifest: &Manifest) -> Result<Self> {
+        let mut job = Self {
+            root: Some(root.to_owned()),
+            destination: Destination::Crate { name: manifest.rust_name() },
+            vendor: manifest.inputs(root),
+            config: Config::built_in()?,
+            config_to_edit: None,
+        };
+        manifest
+            .config
+            .iter()
+            .try_for_each(|path| job.add_config(&manifest::resolve(root, path)))?;
+        Ok(job)
+    }
+
+    /// The same job for headers that are only compared with others, and so under no lock.
+    pub(crate) fn for_comparison(self) -> Self {
+        Self { root: None, config: self.config.for_comparison(), ..self }
+    }
+
+    /// The names of the vendor's files.
+    pub(crate) fn header_names(&self) -> Vec<String> {
+        let names = self.vendor.headers.iter().filter_map(|path| path.file_name());
+        names.map(|name| name.to_string_lossy().into_owned()).collect()
+    }
+
+    fn add_config(&mut self, path: &Path) -> Result<()> {
+        self.config_to_edit = Some(path.to_owned());
+        self.config.add(&path.display().to_string(), &read_text(path)?)
+    }
 }
 
 impl Workspace {
     pub(crate) fn root(&self) -> Result<PathBuf> {
-        let root = self.out.clone().or_else(checkout);
-        root.context("this folder is not in a checkout of the bindings; name a root with --out")
+        let root = self.out.clone().or_else(enclosing_root);
+        root.context("this folder is not in a checkout of the bindings or in a vendor's crate; name a root with --out")
+    }
+
+    /// The root, for this run alone. Its files are whole only from now on, so read none before.
+    pub(crate) fn claim(&self) -> Result<Root> {
+        Root::claim(&self.root()?)
+    }
+
+    /// The root's manifest, if the root is a vendor's crate.
+    pub(crate) fn manifest(&self) -> Result<Option<Manifest>> {
+        self.root().map_or(Ok(None), |root| Manifest::read(&root))
     }
 
     /// An input from the output root, else from the checkout.
     pub(crate) fn input(&self, path: &str) -> Option<PathBuf> {
-        self.out
-            .iter()
-            .cloned()
-            .chain(checkout())
+        let roots = self.out.iter().cloned().chain(enclosing_root());
+        roots
+            .take_while(|root| !root.join(manifest::FILE).exists())
             .map(|root| root.join(path))
             .find(|path| path.exists())
     }
 
-    pub(crate) fn config(&self) -> Result<Config> {
+    pub(crate) fn job(&self) -> Result<Job> {
+        self.job_for(self.manifest()?.as_ref())
+    }
+
+    /// The job for a checkout, or for the crate that `manifest` describes, with these options added.
+    pub(crate) fn job_for(&self, manifest: Option<&Manifest>) -> Result<Job> {
+        let mut job = match manifest {
+            Some(manifest) => Job::for_crate(&self.root()?, manifest)?,
+            None => Job {
+                root: self.root().ok(),
+                destination: Destination::Checkout,
+                vendor: vendor::Inputs::default(),
+                config: self.checkouts_config()?,
+                config_to_edit: None,
+            },
+        };
+        self.options.config.iter().try_for_each(|path| job.add_config(path))?;
+        job.vendor.headers.extend_from_slice(&self.extra_header);
+        job.vendor.include.extend_from_slice(&self.options.include);
+        job.vendor.defines.extend_from_slice(&self.options.define);
+        Ok(job)
+    }
+
+    fn checkouts_config(&self) -> Result<Config> {
+        let Some(folder) = self.input(CONFIG) else { return Config::built_in() };
+        let mut paths: Vec<PathBuf> = fs::read_dir(&folder)
+            .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect())
+            .with_context(|| format!("could not read {}", folder.display()))?;
+        paths.retain(|path| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            name.ends_with(".toml") && !name.starts_with('.')
+        });
+        paths.sort();
         let mut config = Config::default();
-        let mut paths = Vec::new();
-        match self.input(CONFIG) {
-            Some(folder) => {
-                paths = fs::read_dir(&folder)
-                    .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect())
-                    .with_context(|| format!("could not read {}", folder.display()))?;
-                paths.retain(|path: &PathBuf| {
-                    let name = path.file_name().unwrap_or_default().to_string_lossy();
-                    name.ends_with(".toml") && !name.starts_with('.')
-                });
-                paths.sort();
-            }
-            None => BUILT_IN
-                .iter()
-                .try_for_each(|(name, text)| config.add(&format!("{CONFIG}/{name}"), text))?,
-        }
-        for path in paths.iter().chain(&self.config) {
-            config.add(&path.display().to_string(), &read_text(path)?)?;
+        for path in paths {
+            config.add(&path.display().to_string(), &read_text(&path)?)?;
         }
         Ok(config)
     }
@@ -116,42 +208,17 @@ impl Workspace {
             None => bail!("{text:?} is not a folder, and {unknown}"),
         }
     }
+}
 
-    /// `headers`, and then the extra ones.
-    pub(crate) fn sources(&self, headers: &Headers) -> Result<Vec<Source>> {
-        let source = |(name, text): (&String, &String)| Source {
-            name: name.clone(),
-            path: headers.folder().join(name).display().to_string(),
-            text: text.clone(),
-            extension: None,
-        };
-        let mut sources: Vec<_> = headers.files().iter().map(source).collect();
-        for path in &self.extra_header {
-            let (text, name) = (
-                read_text(path)?,
-                path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-            );
-            if text.trim().is_empty() {
-                bail!("{} is empty", path.display());
-            } else if sources.iter().any(|source| source.name == name) {
-                bail!(
-                    "{}: there is already a header called {name}; give this one another name",
-                    path.display()
-                );
-            }
-            let stem = naming::word(&path.file_stem().unwrap_or_default().to_string_lossy());
-            let extension = Some(format!("cl_{}", stem.strip_prefix("cl_").unwrap_or(&stem)));
-            sources.push(Source { name, path: path.display().to_string(), text, extension });
-            if sources.iter().map(|source| source.text.len()).sum::<usize>() > SIZE_LIMIT {
-                bail!(
-                    "with {}, the headers are past the limit of {} MiB",
-                    path.display(),
-                    SIZE_LIMIT >> 20
-                );
-            }
-        }
-        Ok(sources)
-    }
+/// Khronos' `headers`, as the parser takes them.
+pub(crate) fn sources(headers: &Headers) -> Vec<Source> {
+    let source = |(name, text): (&String, &String)| Source {
+        name: name.clone(),
+        path: headers.folder().join(name).display().to_string(),
+        text: text.clone(),
+        own_table: None,
+    };
+    headers.files().iter().map(source).collect()
 }
 
 /// Whether `text` is like `2026.05.29`.

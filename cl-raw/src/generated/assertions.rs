@@ -4,7 +4,8 @@
 //! Stops the build where a type is not laid out as it is in C.
 
 use std::mem::offset_of;
-use super::types::*;
+use std::ffi::*;
+use crate::generated::types::*;
 
 /// Targets that align `u64` to less than its size, such as i686 Linux, have no figures.
 const fn expect(found: usize, on_64_bits: usize, on_32_bits: usize) {

@@ -154,872 +154,729 @@ pub(crate) static EXTENSIONS: &[Extension] = &[
     cl_qcom_perf_hint,
 ];
 
-pub(crate) const cl_APPLE_ContextLoggingFunctions: Extension = Extension {
-    name: "cl_APPLE_ContextLoggingFunctions",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_APPLE_SetMemObjectDestructor: Extension = Extension {
-    name: "cl_APPLE_SetMemObjectDestructor",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_amd_device_attribute_query: Extension = Extension {
-    name: "cl_amd_device_attribute_query",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_arm_controlled_kernel_termination: Extension = Extension {
-    name: "cl_arm_controlled_kernel_termination",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_arm_get_core_id: Extension = Extension {
-    name: "cl_arm_get_core_id",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_arm_import_memory: Extension = Extension {
-    name: "cl_arm_import_memory",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_arm_job_slot_selection: Extension = Extension {
-    name: "cl_arm_job_slot_selection",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_arm_printf: Extension = Extension {
-    name: "cl_arm_printf",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_arm_protected_memory_allocation: Extension = Extension {
-    name: "cl_arm_protected_memory_allocation",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_arm_scheduling_controls: Extension = Extension {
-    name: "cl_arm_scheduling_controls",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_arm_shared_virtual_memory: Extension = Extension {
-    name: "cl_arm_shared_virtual_memory",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_ext_buffer_device_address: Extension = Extension {
-    name: "cl_ext_buffer_device_address",
-    revision: Some(Version::new(1, 0, 2)),
-    provisional: None,
-};
-
-pub(crate) const cl_ext_cxx_for_opencl: Extension = Extension {
-    name: "cl_ext_cxx_for_opencl",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_ext_device_fission: Extension = Extension {
-    name: "cl_ext_device_fission",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_ext_float_atomics: Extension = Extension {
-    name: "cl_ext_float_atomics",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_ext_image_from_buffer: Extension = Extension {
-    name: "cl_ext_image_from_buffer",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_ext_image_raw10_raw12: Extension = Extension {
-    name: "cl_ext_image_raw10_raw12",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_ext_image_requirements_info: Extension = Extension {
-    name: "cl_ext_image_requirements_info",
-    revision: Some(Version::new(0, 5, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_ext_image_unorm_int_2_101010: Extension = Extension {
-    name: "cl_ext_image_unorm_int_2_101010",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_ext_image_unsigned_10x6_12x4_14x2: Extension = Extension {
-    name: "cl_ext_image_unsigned_10x6_12x4_14x2",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_ext_immutable_memory_objects: Extension = Extension {
-    name: "cl_ext_immutable_memory_objects",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_ext_migrate_memobject: Extension = Extension {
-    name: "cl_ext_migrate_memobject",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_img_cached_allocations: Extension = Extension {
-    name: "cl_img_cached_allocations",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_img_cancel_command: Extension = Extension {
-    name: "cl_img_cancel_command",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_img_generate_mipmap: Extension = Extension {
-    name: "cl_img_generate_mipmap",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_img_mem_properties: Extension = Extension {
-    name: "cl_img_mem_properties",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_img_safety_mechanisms: Extension = Extension {
-    name: "cl_img_safety_mechanisms",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_img_unified_svm_external_memory_dma_buf: Extension = Extension {
-    name: "cl_img_unified_svm_external_memory_dma_buf",
-    revision: Some(Version::new(1, 1, 0)),
-    provisional: Some((Version::new(1, 1, 0), Version::new(1, 1, 0))),
-};
-
-pub(crate) const cl_img_use_gralloc_ptr: Extension = Extension {
-    name: "cl_img_use_gralloc_ptr",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_img_yuv_image: Extension = Extension {
-    name: "cl_img_yuv_image",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_intel_accelerator: Extension = Extension {
-    name: "cl_intel_accelerator",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_intel_advanced_motion_estimation: Extension = Extension {
-    name: "cl_intel_advanced_motion_estimation",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_intel_command_queue_families: Extension = Extension {
-    name: "cl_intel_command_queue_families",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_intel_create_buffer_with_properties: Extension = Extension {
-    name: "cl_intel_create_buffer_with_properties",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_intel_create_mem_object_properties: Extension = Extension {
-    name: "cl_intel_create_mem_object_properties",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_intel_device_attribute_query: Extension = Extension {
-    name: "cl_intel_device_attribute_query",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_intel_device_partition_by_names: Extension = Extension {
-    name: "cl_intel_device_partition_by_names",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_intel_device_side_avc_motion_estimation: Extension = Extension {
-    name: "cl_intel_device_side_avc_motion_estimation",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_intel_driver_diagnostics: Extension = Extension {
-    name: "cl_intel_driver_diagnostics",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_intel_dx9_media_sharing: Extension = Extension {
-    name: "cl_intel_dx9_media_sharing",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_intel_egl_image_yuv: Extension = Extension {
-    name: "cl_intel_egl_image_yuv",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_intel_exec_by_local_thread: Extension = Extension {
-    name: "cl_intel_exec_by_local_thread",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_intel_kernel_allocations_info: Extension = Extension {
-    name: "cl_intel_kernel_allocations_info",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_intel_mem_alloc_buffer_location: Extension = Extension {
-    name: "cl_intel_mem_alloc_buffer_location",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_intel_mem_channel_property: Extension = Extension {
-    name: "cl_intel_mem_channel_property",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_intel_mem_force_host_memory: Extension = Extension {
-    name: "cl_intel_mem_force_host_memory",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_intel_motion_estimation: Extension = Extension {
-    name: "cl_intel_motion_estimation",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_intel_packed_yuv: Extension = Extension {
-    name: "cl_intel_packed_yuv",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_intel_planar_yuv: Extension = Extension {
-    name: "cl_intel_planar_yuv",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_intel_program_scope_host_pipe: Extension = Extension {
-    name: "cl_intel_program_scope_host_pipe",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_intel_queue_no_sync_operations: Extension = Extension {
-    name: "cl_intel_queue_no_sync_operations",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_intel_required_subgroup_size: Extension = Extension {
-    name: "cl_intel_required_subgroup_size",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_intel_sharing_format_query: Extension = Extension {
-    name: "cl_intel_sharing_format_query",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_intel_sharing_format_query_d3d10: Extension = Extension {
-    name: "cl_intel_sharing_format_query_d3d10",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_intel_sharing_format_query_d3d11: Extension = Extension {
-    name: "cl_intel_sharing_format_query_d3d11",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_intel_sharing_format_query_dx9: Extension = Extension {
-    name: "cl_intel_sharing_format_query_dx9",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_intel_sharing_format_query_gl: Extension = Extension {
-    name: "cl_intel_sharing_format_query_gl",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_intel_sharing_format_query_va_api: Extension = Extension {
-    name: "cl_intel_sharing_format_query_va_api",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_intel_simultaneous_sharing: Extension = Extension {
-    name: "cl_intel_simultaneous_sharing",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_intel_unified_shared_memory: Extension = Extension {
-    name: "cl_intel_unified_shared_memory",
-    revision: Some(Version::new(1, 1, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_intel_va_api_media_sharing: Extension = Extension {
-    name: "cl_intel_va_api_media_sharing",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_khr_3d_image_writes: Extension = Extension {
-    name: "cl_khr_3d_image_writes",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_async_work_group_copy_fence: Extension = Extension {
-    name: "cl_khr_async_work_group_copy_fence",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_byte_addressable_store: Extension = Extension {
-    name: "cl_khr_byte_addressable_store",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_command_buffer: Extension = Extension {
-    name: "cl_khr_command_buffer",
-    revision: Some(Version::new(0, 9, 8)),
-    provisional: Some((Version::new(0, 9, 5), Version::new(0, 9, 8))),
-};
-
-pub(crate) const cl_khr_command_buffer_multi_device: Extension = Extension {
-    name: "cl_khr_command_buffer_multi_device",
-    revision: Some(Version::new(0, 9, 2)),
-    provisional: Some((Version::new(0, 9, 0), Version::new(0, 9, 2))),
-};
-
-pub(crate) const cl_khr_command_buffer_mutable_dispatch: Extension = Extension {
-    name: "cl_khr_command_buffer_mutable_dispatch",
-    revision: Some(Version::new(0, 9, 5)),
-    provisional: Some((Version::new(0, 9, 2), Version::new(0, 9, 5))),
-};
-
-pub(crate) const cl_khr_create_command_queue: Extension = Extension {
-    name: "cl_khr_create_command_queue",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_d3d10_sharing: Extension = Extension {
-    name: "cl_khr_d3d10_sharing",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_d3d11_sharing: Extension = Extension {
-    name: "cl_khr_d3d11_sharing",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_depth_images: Extension = Extension {
-    name: "cl_khr_depth_images",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_device_enqueue_local_arg_types: Extension = Extension {
-    name: "cl_khr_device_enqueue_local_arg_types",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_device_uuid: Extension = Extension {
-    name: "cl_khr_device_uuid",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_dx9_media_sharing: Extension = Extension {
-    name: "cl_khr_dx9_media_sharing",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_egl_event: Extension = Extension {
-    name: "cl_khr_egl_event",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_egl_image: Extension = Extension {
-    name: "cl_khr_egl_image",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_expect_assume: Extension = Extension {
-    name: "cl_khr_expect_assume",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_extended_async_copies: Extension = Extension {
-    name: "cl_khr_extended_async_copies",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_extended_bit_ops: Extension = Extension {
-    name: "cl_khr_extended_bit_ops",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_extended_versioning: Extension = Extension {
-    name: "cl_khr_extended_versioning",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_external_memory: Extension = Extension {
-    name: "cl_khr_external_memory",
-    revision: Some(Version::new(1, 0, 1)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_external_memory_android_hardware_buffer: Extension = Extension {
-    name: "cl_khr_external_memory_android_hardware_buffer",
-    revision: Some(Version::new(0, 9, 2)),
-    provisional: Some((Version::new(0, 9, 0), Version::new(0, 9, 2))),
-};
-
-pub(crate) const cl_khr_external_memory_dma_buf: Extension = Extension {
-    name: "cl_khr_external_memory_dma_buf",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_external_memory_opaque_fd: Extension = Extension {
-    name: "cl_khr_external_memory_opaque_fd",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_external_memory_win32: Extension = Extension {
-    name: "cl_khr_external_memory_win32",
-    revision: Some(Version::new(1, 1, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_external_semaphore: Extension = Extension {
-    name: "cl_khr_external_semaphore",
-    revision: Some(Version::new(1, 0, 1)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_external_semaphore_dx_fence: Extension = Extension {
-    name: "cl_khr_external_semaphore_dx_fence",
-    revision: Some(Version::new(0, 9, 0)),
-    provisional: Some((Version::new(0, 9, 0), Version::new(0, 9, 0))),
-};
-
-pub(crate) const cl_khr_external_semaphore_opaque_fd: Extension = Extension {
-    name: "cl_khr_external_semaphore_opaque_fd",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_external_semaphore_sync_fd: Extension = Extension {
-    name: "cl_khr_external_semaphore_sync_fd",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_external_semaphore_win32: Extension = Extension {
-    name: "cl_khr_external_semaphore_win32",
-    revision: Some(Version::new(0, 9, 1)),
-    provisional: Some((Version::new(0, 9, 0), Version::new(0, 9, 1))),
-};
-
-pub(crate) const cl_khr_fp16: Extension = Extension {
-    name: "cl_khr_fp16",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_fp64: Extension = Extension {
-    name: "cl_khr_fp64",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_gl_depth_images: Extension = Extension {
-    name: "cl_khr_gl_depth_images",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_gl_event: Extension = Extension {
-    name: "cl_khr_gl_event",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_gl_msaa_sharing: Extension = Extension {
-    name: "cl_khr_gl_msaa_sharing",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_gl_sharing: Extension = Extension {
-    name: "cl_khr_gl_sharing",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_global_int32_base_atomics: Extension = Extension {
-    name: "cl_khr_global_int32_base_atomics",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_global_int32_extended_atomics: Extension = Extension {
-    name: "cl_khr_global_int32_extended_atomics",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_icd: Extension = Extension {
-    name: "cl_khr_icd",
-    revision: Some(Version::new(2, 0, 1)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_icd_unloadable: Extension = Extension {
-    name: "cl_khr_icd_unloadable",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_il_program: Extension = Extension {
-    name: "cl_khr_il_program",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_image2d_from_buffer: Extension = Extension {
-    name: "cl_khr_image2d_from_buffer",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_initialize_memory: Extension = Extension {
-    name: "cl_khr_initialize_memory",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_int64_base_atomics: Extension = Extension {
-    name: "cl_khr_int64_base_atomics",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_int64_extended_atomics: Extension = Extension {
-    name: "cl_khr_int64_extended_atomics",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_integer_dot_product: Extension = Extension {
-    name: "cl_khr_integer_dot_product",
-    revision: Some(Version::new(2, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_kernel_clock: Extension = Extension {
-    name: "cl_khr_kernel_clock",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_local_int32_base_atomics: Extension = Extension {
-    name: "cl_khr_local_int32_base_atomics",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_local_int32_extended_atomics: Extension = Extension {
-    name: "cl_khr_local_int32_extended_atomics",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_mipmap_image: Extension = Extension {
-    name: "cl_khr_mipmap_image",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_mipmap_image_writes: Extension = Extension {
-    name: "cl_khr_mipmap_image_writes",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_pci_bus_info: Extension = Extension {
-    name: "cl_khr_pci_bus_info",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_priority_hints: Extension = Extension {
-    name: "cl_khr_priority_hints",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_select_fprounding_mode: Extension = Extension {
-    name: "cl_khr_select_fprounding_mode",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_semaphore: Extension = Extension {
-    name: "cl_khr_semaphore",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_spir: Extension = Extension {
-    name: "cl_khr_spir",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_spirv_extended_debug_info: Extension = Extension {
-    name: "cl_khr_spirv_extended_debug_info",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_spirv_linkonce_odr: Extension = Extension {
-    name: "cl_khr_spirv_linkonce_odr",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_spirv_no_integer_wrap_decoration: Extension = Extension {
-    name: "cl_khr_spirv_no_integer_wrap_decoration",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_spirv_queries: Extension = Extension {
-    name: "cl_khr_spirv_queries",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_srgb_image_writes: Extension = Extension {
-    name: "cl_khr_srgb_image_writes",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_subgroup_ballot: Extension = Extension {
-    name: "cl_khr_subgroup_ballot",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_subgroup_clustered_reduce: Extension = Extension {
-    name: "cl_khr_subgroup_clustered_reduce",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_subgroup_extended_types: Extension = Extension {
-    name: "cl_khr_subgroup_extended_types",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_subgroup_named_barrier: Extension = Extension {
-    name: "cl_khr_subgroup_named_barrier",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_subgroup_non_uniform_arithmetic: Extension = Extension {
-    name: "cl_khr_subgroup_non_uniform_arithmetic",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_subgroup_non_uniform_vote: Extension = Extension {
-    name: "cl_khr_subgroup_non_uniform_vote",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_subgroup_rotate: Extension = Extension {
-    name: "cl_khr_subgroup_rotate",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_subgroup_shuffle: Extension = Extension {
-    name: "cl_khr_subgroup_shuffle",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_subgroup_shuffle_relative: Extension = Extension {
-    name: "cl_khr_subgroup_shuffle_relative",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_subgroups: Extension = Extension {
-    name: "cl_khr_subgroups",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_suggested_local_work_size: Extension = Extension {
-    name: "cl_khr_suggested_local_work_size",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_terminate_context: Extension = Extension {
-    name: "cl_khr_terminate_context",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_throttle_hints: Extension = Extension {
-    name: "cl_khr_throttle_hints",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_khr_unified_svm: Extension = Extension {
-    name: "cl_khr_unified_svm",
-    revision: Some(Version::new(0, 9, 0)),
-    provisional: Some((Version::new(0, 9, 0), Version::new(0, 9, 0))),
-};
-
-pub(crate) const cl_khr_work_group_uniform_arithmetic: Extension = Extension {
-    name: "cl_khr_work_group_uniform_arithmetic",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_loader_info: Extension = Extension {
-    name: "cl_loader_info",
-    revision: Some(Version::new(1, 0, 0)),
-    provisional: None,
-};
-
-pub(crate) const cl_loader_layers: Extension = Extension {
-    name: "cl_loader_layers",
-    revision: Some(Version::new(1, 0, 1)),
-    provisional: None,
-};
-
-pub(crate) const cl_nv_device_attribute_query: Extension = Extension {
-    name: "cl_nv_device_attribute_query",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_pocl_content_size: Extension = Extension {
-    name: "cl_pocl_content_size",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_qcom_android_native_buffer_host_ptr: Extension = Extension {
-    name: "cl_qcom_android_native_buffer_host_ptr",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_qcom_ext_host_ptr: Extension = Extension {
-    name: "cl_qcom_ext_host_ptr",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_qcom_ext_host_ptr_iocoherent: Extension = Extension {
-    name: "cl_qcom_ext_host_ptr_iocoherent",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_qcom_ion_host_ptr: Extension = Extension {
-    name: "cl_qcom_ion_host_ptr",
-    revision: None,
-    provisional: None,
-};
-
-pub(crate) const cl_qcom_perf_hint: Extension = Extension {
-    name: "cl_qcom_perf_hint",
-    revision: Some(Version::new(1, 0, 5)),
-    provisional: None,
-};
+pub(crate) const cl_APPLE_ContextLoggingFunctions: Extension = Extension::new(
+    "cl_APPLE_ContextLoggingFunctions",
+    None,
+);
+
+pub(crate) const cl_APPLE_SetMemObjectDestructor: Extension = Extension::new(
+    "cl_APPLE_SetMemObjectDestructor",
+    None,
+);
+
+pub(crate) const cl_amd_device_attribute_query: Extension = Extension::new(
+    "cl_amd_device_attribute_query",
+    None,
+);
+
+pub(crate) const cl_arm_controlled_kernel_termination: Extension = Extension::new(
+    "cl_arm_controlled_kernel_termination",
+    None,
+);
+
+pub(crate) const cl_arm_get_core_id: Extension = Extension::new(
+    "cl_arm_get_core_id",
+    None,
+);
+
+pub(crate) const cl_arm_import_memory: Extension = Extension::new(
+    "cl_arm_import_memory",
+    None,
+);
+
+pub(crate) const cl_arm_job_slot_selection: Extension = Extension::new(
+    "cl_arm_job_slot_selection",
+    None,
+);
+
+pub(crate) const cl_arm_printf: Extension = Extension::new("cl_arm_printf", None);
+
+pub(crate) const cl_arm_protected_memory_allocation: Extension = Extension::new(
+    "cl_arm_protected_memory_allocation",
+    None,
+);
+
+pub(crate) const cl_arm_scheduling_controls: Extension = Extension::new(
+    "cl_arm_scheduling_controls",
+    None,
+);
+
+pub(crate) const cl_arm_shared_virtual_memory: Extension = Extension::new(
+    "cl_arm_shared_virtual_memory",
+    None,
+);
+
+pub(crate) const cl_ext_buffer_device_address: Extension = Extension::new(
+    "cl_ext_buffer_device_address",
+    Some(Version::new(1, 0, 2)),
+);
+
+pub(crate) const cl_ext_cxx_for_opencl: Extension = Extension::new(
+    "cl_ext_cxx_for_opencl",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_ext_device_fission: Extension = Extension::new(
+    "cl_ext_device_fission",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_ext_float_atomics: Extension = Extension::new(
+    "cl_ext_float_atomics",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_ext_image_from_buffer: Extension = Extension::new(
+    "cl_ext_image_from_buffer",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_ext_image_raw10_raw12: Extension = Extension::new(
+    "cl_ext_image_raw10_raw12",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_ext_image_requirements_info: Extension = Extension::new(
+    "cl_ext_image_requirements_info",
+    Some(Version::new(0, 5, 0)),
+);
+
+pub(crate) const cl_ext_image_unorm_int_2_101010: Extension = Extension::new(
+    "cl_ext_image_unorm_int_2_101010",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_ext_image_unsigned_10x6_12x4_14x2: Extension = Extension::new(
+    "cl_ext_image_unsigned_10x6_12x4_14x2",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_ext_immutable_memory_objects: Extension = Extension::new(
+    "cl_ext_immutable_memory_objects",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_ext_migrate_memobject: Extension = Extension::new(
+    "cl_ext_migrate_memobject",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_img_cached_allocations: Extension = Extension::new(
+    "cl_img_cached_allocations",
+    None,
+);
+
+pub(crate) const cl_img_cancel_command: Extension = Extension::new(
+    "cl_img_cancel_command",
+    None,
+);
+
+pub(crate) const cl_img_generate_mipmap: Extension = Extension::new(
+    "cl_img_generate_mipmap",
+    None,
+);
+
+pub(crate) const cl_img_mem_properties: Extension = Extension::new(
+    "cl_img_mem_properties",
+    None,
+);
+
+pub(crate) const cl_img_safety_mechanisms: Extension = Extension::new(
+    "cl_img_safety_mechanisms",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_img_unified_svm_external_memory_dma_buf: Extension = Extension::new(
+        "cl_img_unified_svm_external_memory_dma_buf",
+        Some(Version::new(1, 1, 0)),
+    )
+    .provisional(Version::new(1, 1, 0), Version::new(1, 1, 0));
+
+pub(crate) const cl_img_use_gralloc_ptr: Extension = Extension::new(
+    "cl_img_use_gralloc_ptr",
+    None,
+);
+
+pub(crate) const cl_img_yuv_image: Extension = Extension::new("cl_img_yuv_image", None);
+
+pub(crate) const cl_intel_accelerator: Extension = Extension::new(
+    "cl_intel_accelerator",
+    None,
+);
+
+pub(crate) const cl_intel_advanced_motion_estimation: Extension = Extension::new(
+    "cl_intel_advanced_motion_estimation",
+    None,
+);
+
+pub(crate) const cl_intel_command_queue_families: Extension = Extension::new(
+    "cl_intel_command_queue_families",
+    None,
+);
+
+pub(crate) const cl_intel_create_buffer_with_properties: Extension = Extension::new(
+    "cl_intel_create_buffer_with_properties",
+    None,
+);
+
+pub(crate) const cl_intel_create_mem_object_properties: Extension = Extension::new(
+    "cl_intel_create_mem_object_properties",
+    None,
+);
+
+pub(crate) const cl_intel_device_attribute_query: Extension = Extension::new(
+    "cl_intel_device_attribute_query",
+    None,
+);
+
+pub(crate) const cl_intel_device_partition_by_names: Extension = Extension::new(
+    "cl_intel_device_partition_by_names",
+    None,
+);
+
+pub(crate) const cl_intel_device_side_avc_motion_estimation: Extension = Extension::new(
+    "cl_intel_device_side_avc_motion_estimation",
+    None,
+);
+
+pub(crate) const cl_intel_driver_diagnostics: Extension = Extension::new(
+    "cl_intel_driver_diagnostics",
+    None,
+);
+
+pub(crate) const cl_intel_dx9_media_sharing: Extension = Extension::new(
+    "cl_intel_dx9_media_sharing",
+    None,
+);
+
+pub(crate) const cl_intel_egl_image_yuv: Extension = Extension::new(
+    "cl_intel_egl_image_yuv",
+    None,
+);
+
+pub(crate) const cl_intel_exec_by_local_thread: Extension = Extension::new(
+    "cl_intel_exec_by_local_thread",
+    None,
+);
+
+pub(crate) const cl_intel_kernel_allocations_info: Extension = Extension::new(
+    "cl_intel_kernel_allocations_info",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_intel_mem_alloc_buffer_location: Extension = Extension::new(
+    "cl_intel_mem_alloc_buffer_location",
+    None,
+);
+
+pub(crate) const cl_intel_mem_channel_property: Extension = Extension::new(
+    "cl_intel_mem_channel_property",
+    None,
+);
+
+pub(crate) const cl_intel_mem_force_host_memory: Extension = Extension::new(
+    "cl_intel_mem_force_host_memory",
+    None,
+);
+
+pub(crate) const cl_intel_motion_estimation: Extension = Extension::new(
+    "cl_intel_motion_estimation",
+    None,
+);
+
+pub(crate) const cl_intel_packed_yuv: Extension = Extension::new(
+    "cl_intel_packed_yuv",
+    None,
+);
+
+pub(crate) const cl_intel_planar_yuv: Extension = Extension::new(
+    "cl_intel_planar_yuv",
+    None,
+);
+
+pub(crate) const cl_intel_program_scope_host_pipe: Extension = Extension::new(
+    "cl_intel_program_scope_host_pipe",
+    None,
+);
+
+pub(crate) const cl_intel_queue_no_sync_operations: Extension = Extension::new(
+    "cl_intel_queue_no_sync_operations",
+    None,
+);
+
+pub(crate) const cl_intel_required_subgroup_size: Extension = Extension::new(
+    "cl_intel_required_subgroup_size",
+    None,
+);
+
+pub(crate) const cl_intel_sharing_format_query: Extension = Extension::new(
+    "cl_intel_sharing_format_query",
+    None,
+);
+
+pub(crate) const cl_intel_sharing_format_query_d3d10: Extension = Extension::new(
+    "cl_intel_sharing_format_query_d3d10",
+    None,
+);
+
+pub(crate) const cl_intel_sharing_format_query_d3d11: Extension = Extension::new(
+    "cl_intel_sharing_format_query_d3d11",
+    None,
+);
+
+pub(crate) const cl_intel_sharing_format_query_dx9: Extension = Extension::new(
+    "cl_intel_sharing_format_query_dx9",
+    None,
+);
+
+pub(crate) const cl_intel_sharing_format_query_gl: Extension = Extension::new(
+    "cl_intel_sharing_format_query_gl",
+    None,
+);
+
+pub(crate) const cl_intel_sharing_format_query_va_api: Extension = Extension::new(
+    "cl_intel_sharing_format_query_va_api",
+    None,
+);
+
+pub(crate) const cl_intel_simultaneous_sharing: Extension = Extension::new(
+    "cl_intel_simultaneous_sharing",
+    None,
+);
+
+pub(crate) const cl_intel_unified_shared_memory: Extension = Extension::new(
+    "cl_intel_unified_shared_memory",
+    Some(Version::new(1, 1, 0)),
+);
+
+pub(crate) const cl_intel_va_api_media_sharing: Extension = Extension::new(
+    "cl_intel_va_api_media_sharing",
+    None,
+);
+
+pub(crate) const cl_khr_3d_image_writes: Extension = Extension::new(
+    "cl_khr_3d_image_writes",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_async_work_group_copy_fence: Extension = Extension::new(
+    "cl_khr_async_work_group_copy_fence",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_byte_addressable_store: Extension = Extension::new(
+    "cl_khr_byte_addressable_store",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_command_buffer: Extension = Extension::new(
+        "cl_khr_command_buffer",
+        Some(Version::new(0, 9, 8)),
+    )
+    .provisional(Version::new(0, 9, 5), Version::new(0, 9, 8));
+
+pub(crate) const cl_khr_command_buffer_multi_device: Extension = Extension::new(
+        "cl_khr_command_buffer_multi_device",
+        Some(Version::new(0, 9, 2)),
+    )
+    .provisional(Version::new(0, 9, 0), Version::new(0, 9, 2));
+
+pub(crate) const cl_khr_command_buffer_mutable_dispatch: Extension = Extension::new(
+        "cl_khr_command_buffer_mutable_dispatch",
+        Some(Version::new(0, 9, 5)),
+    )
+    .provisional(Version::new(0, 9, 2), Version::new(0, 9, 5));
+
+pub(crate) const cl_khr_create_command_queue: Extension = Extension::new(
+    "cl_khr_create_command_queue",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_d3d10_sharing: Extension = Extension::new(
+    "cl_khr_d3d10_sharing",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_d3d11_sharing: Extension = Extension::new(
+    "cl_khr_d3d11_sharing",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_depth_images: Extension = Extension::new(
+    "cl_khr_depth_images",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_device_enqueue_local_arg_types: Extension = Extension::new(
+    "cl_khr_device_enqueue_local_arg_types",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_device_uuid: Extension = Extension::new(
+    "cl_khr_device_uuid",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_dx9_media_sharing: Extension = Extension::new(
+    "cl_khr_dx9_media_sharing",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_egl_event: Extension = Extension::new(
+    "cl_khr_egl_event",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_egl_image: Extension = Extension::new(
+    "cl_khr_egl_image",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_expect_assume: Extension = Extension::new(
+    "cl_khr_expect_assume",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_extended_async_copies: Extension = Extension::new(
+    "cl_khr_extended_async_copies",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_extended_bit_ops: Extension = Extension::new(
+    "cl_khr_extended_bit_ops",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_extended_versioning: Extension = Extension::new(
+    "cl_khr_extended_versioning",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_external_memory: Extension = Extension::new(
+    "cl_khr_external_memory",
+    Some(Version::new(1, 0, 1)),
+);
+
+pub(crate) const cl_khr_external_memory_android_hardware_buffer: Extension = Extension::new(
+        "cl_khr_external_memory_android_hardware_buffer",
+        Some(Version::new(0, 9, 2)),
+    )
+    .provisional(Version::new(0, 9, 0), Version::new(0, 9, 2));
+
+pub(crate) const cl_khr_external_memory_dma_buf: Extension = Extension::new(
+    "cl_khr_external_memory_dma_buf",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_external_memory_opaque_fd: Extension = Extension::new(
+    "cl_khr_external_memory_opaque_fd",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_external_memory_win32: Extension = Extension::new(
+    "cl_khr_external_memory_win32",
+    Some(Version::new(1, 1, 0)),
+);
+
+pub(crate) const cl_khr_external_semaphore: Extension = Extension::new(
+    "cl_khr_external_semaphore",
+    Some(Version::new(1, 0, 1)),
+);
+
+pub(crate) const cl_khr_external_semaphore_dx_fence: Extension = Extension::new(
+        "cl_khr_external_semaphore_dx_fence",
+        Some(Version::new(0, 9, 0)),
+    )
+    .provisional(Version::new(0, 9, 0), Version::new(0, 9, 0));
+
+pub(crate) const cl_khr_external_semaphore_opaque_fd: Extension = Extension::new(
+    "cl_khr_external_semaphore_opaque_fd",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_external_semaphore_sync_fd: Extension = Extension::new(
+    "cl_khr_external_semaphore_sync_fd",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_external_semaphore_win32: Extension = Extension::new(
+        "cl_khr_external_semaphore_win32",
+        Some(Version::new(0, 9, 1)),
+    )
+    .provisional(Version::new(0, 9, 0), Version::new(0, 9, 1));
+
+pub(crate) const cl_khr_fp16: Extension = Extension::new(
+    "cl_khr_fp16",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_fp64: Extension = Extension::new(
+    "cl_khr_fp64",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_gl_depth_images: Extension = Extension::new(
+    "cl_khr_gl_depth_images",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_gl_event: Extension = Extension::new(
+    "cl_khr_gl_event",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_gl_msaa_sharing: Extension = Extension::new(
+    "cl_khr_gl_msaa_sharing",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_gl_sharing: Extension = Extension::new(
+    "cl_khr_gl_sharing",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_global_int32_base_atomics: Extension = Extension::new(
+    "cl_khr_global_int32_base_atomics",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_global_int32_extended_atomics: Extension = Extension::new(
+    "cl_khr_global_int32_extended_atomics",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_icd: Extension = Extension::new(
+    "cl_khr_icd",
+    Some(Version::new(2, 0, 1)),
+);
+
+pub(crate) const cl_khr_icd_unloadable: Extension = Extension::new(
+    "cl_khr_icd_unloadable",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_il_program: Extension = Extension::new(
+    "cl_khr_il_program",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_image2d_from_buffer: Extension = Extension::new(
+    "cl_khr_image2d_from_buffer",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_initialize_memory: Extension = Extension::new(
+    "cl_khr_initialize_memory",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_int64_base_atomics: Extension = Extension::new(
+    "cl_khr_int64_base_atomics",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_int64_extended_atomics: Extension = Extension::new(
+    "cl_khr_int64_extended_atomics",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_integer_dot_product: Extension = Extension::new(
+    "cl_khr_integer_dot_product",
+    Some(Version::new(2, 0, 0)),
+);
+
+pub(crate) const cl_khr_kernel_clock: Extension = Extension::new(
+    "cl_khr_kernel_clock",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_local_int32_base_atomics: Extension = Extension::new(
+    "cl_khr_local_int32_base_atomics",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_local_int32_extended_atomics: Extension = Extension::new(
+    "cl_khr_local_int32_extended_atomics",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_mipmap_image: Extension = Extension::new(
+    "cl_khr_mipmap_image",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_mipmap_image_writes: Extension = Extension::new(
+    "cl_khr_mipmap_image_writes",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_pci_bus_info: Extension = Extension::new(
+    "cl_khr_pci_bus_info",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_priority_hints: Extension = Extension::new(
+    "cl_khr_priority_hints",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_select_fprounding_mode: Extension = Extension::new(
+    "cl_khr_select_fprounding_mode",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_semaphore: Extension = Extension::new(
+    "cl_khr_semaphore",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_spir: Extension = Extension::new(
+    "cl_khr_spir",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_spirv_extended_debug_info: Extension = Extension::new(
+    "cl_khr_spirv_extended_debug_info",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_spirv_linkonce_odr: Extension = Extension::new(
+    "cl_khr_spirv_linkonce_odr",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_spirv_no_integer_wrap_decoration: Extension = Extension::new(
+    "cl_khr_spirv_no_integer_wrap_decoration",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_spirv_queries: Extension = Extension::new(
+    "cl_khr_spirv_queries",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_srgb_image_writes: Extension = Extension::new(
+    "cl_khr_srgb_image_writes",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_subgroup_ballot: Extension = Extension::new(
+    "cl_khr_subgroup_ballot",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_subgroup_clustered_reduce: Extension = Extension::new(
+    "cl_khr_subgroup_clustered_reduce",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_subgroup_extended_types: Extension = Extension::new(
+    "cl_khr_subgroup_extended_types",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_subgroup_named_barrier: Extension = Extension::new(
+    "cl_khr_subgroup_named_barrier",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_subgroup_non_uniform_arithmetic: Extension = Extension::new(
+    "cl_khr_subgroup_non_uniform_arithmetic",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_subgroup_non_uniform_vote: Extension = Extension::new(
+    "cl_khr_subgroup_non_uniform_vote",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_subgroup_rotate: Extension = Extension::new(
+    "cl_khr_subgroup_rotate",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_subgroup_shuffle: Extension = Extension::new(
+    "cl_khr_subgroup_shuffle",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_subgroup_shuffle_relative: Extension = Extension::new(
+    "cl_khr_subgroup_shuffle_relative",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_subgroups: Extension = Extension::new(
+    "cl_khr_subgroups",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_suggested_local_work_size: Extension = Extension::new(
+    "cl_khr_suggested_local_work_size",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_terminate_context: Extension = Extension::new(
+    "cl_khr_terminate_context",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_throttle_hints: Extension = Extension::new(
+    "cl_khr_throttle_hints",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_khr_unified_svm: Extension = Extension::new(
+        "cl_khr_unified_svm",
+        Some(Version::new(0, 9, 0)),
+    )
+    .provisional(Version::new(0, 9, 0), Version::new(0, 9, 0));
+
+pub(crate) const cl_khr_work_group_uniform_arithmetic: Extension = Extension::new(
+    "cl_khr_work_group_uniform_arithmetic",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_loader_info: Extension = Extension::new(
+    "cl_loader_info",
+    Some(Version::new(1, 0, 0)),
+);
+
+pub(crate) const cl_loader_layers: Extension = Extension::new(
+    "cl_loader_layers",
+    Some(Version::new(1, 0, 1)),
+);
+
+pub(crate) const cl_nv_device_attribute_query: Extension = Extension::new(
+    "cl_nv_device_attribute_query",
+    None,
+);
+
+pub(crate) const cl_pocl_content_size: Extension = Extension::new(
+    "cl_pocl_content_size",
+    None,
+);
+
+pub(crate) const cl_qcom_android_native_buffer_host_ptr: Extension = Extension::new(
+    "cl_qcom_android_native_buffer_host_ptr",
+    None,
+);
+
+pub(crate) const cl_qcom_ext_host_ptr: Extension = Extension::new(
+    "cl_qcom_ext_host_ptr",
+    None,
+);
+
+pub(crate) const cl_qcom_ext_host_ptr_iocoherent: Extension = Extension::new(
+    "cl_qcom_ext_host_ptr_iocoherent",
+    None,
+);
+
+pub(crate) const cl_qcom_ion_host_ptr: Extension = Extension::new(
+    "cl_qcom_ion_host_ptr",
+    None,
+);
+
+pub(crate) const cl_qcom_perf_hint: Extension = Extension::new(
+    "cl_qcom_perf_hint",
+    Some(Version::new(1, 0, 5)),
+);

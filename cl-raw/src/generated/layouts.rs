@@ -2,523 +2,507 @@
 // Derived from the OpenCL headers, copyright The Khronos Group Inc., licensed under Apache-2.0.
 
 //! The fields of each plain struct, for decoding at run time.
+#![allow(missing_docs)]
 
 use std::ffi::*;
 use crate::generated::{layouts, names};
 use crate::info::Type;
 use crate::generated::types;
-use crate::info::{Field, Record};
+use crate::info::Record;
+use crate::vendor::Field;
 use std::mem::offset_of;
 
-pub(crate) static cl_buffer_region: Record = Record {
-    size: size_of::<types::cl_buffer_region>(),
-    fields: &[
-        Field {
-            name: "origin",
-            offset: offset_of!(types::cl_buffer_region, origin),
-            ty: Type::Unsigned(size_of::<usize>()),
-        },
-        Field {
-            name: "size",
-            offset: offset_of!(types::cl_buffer_region, size),
-            ty: Type::Unsigned(size_of::<usize>()),
-        },
+pub static cl_buffer_region: Record = Record::new(
+    size_of::<types::cl_buffer_region>(),
+    &[
+        Field::new(
+            "origin",
+            offset_of!(types::cl_buffer_region, origin),
+            Type::Unsigned(size_of::<usize>()),
+        ),
+        Field::new(
+            "size",
+            offset_of!(types::cl_buffer_region, size),
+            Type::Unsigned(size_of::<usize>()),
+        ),
     ],
-};
+);
 
-pub(crate) static cl_device_integer_dot_product_acceleration_properties: Record = Record {
-    size: size_of::<types::cl_device_integer_dot_product_acceleration_properties>(),
-    fields: &[
-        Field {
-            name: "signed_accelerated",
-            offset: offset_of!(
+pub static cl_device_integer_dot_product_acceleration_properties: Record = Record::new(
+    size_of::<types::cl_device_integer_dot_product_acceleration_properties>(),
+    &[
+        Field::new(
+            "signed_accelerated",
+            offset_of!(
                 types::cl_device_integer_dot_product_acceleration_properties,
                 signed_accelerated
             ),
-            ty: Type::Bool,
-        },
-        Field {
-            name: "unsigned_accelerated",
-            offset: offset_of!(
+            Type::Bool,
+        ),
+        Field::new(
+            "unsigned_accelerated",
+            offset_of!(
                 types::cl_device_integer_dot_product_acceleration_properties,
                 unsigned_accelerated
             ),
-            ty: Type::Bool,
-        },
-        Field {
-            name: "mixed_signedness_accelerated",
-            offset: offset_of!(
+            Type::Bool,
+        ),
+        Field::new(
+            "mixed_signedness_accelerated",
+            offset_of!(
                 types::cl_device_integer_dot_product_acceleration_properties,
                 mixed_signedness_accelerated
             ),
-            ty: Type::Bool,
-        },
-        Field {
-            name: "accumulating_saturating_signed_accelerated",
-            offset: offset_of!(
+            Type::Bool,
+        ),
+        Field::new(
+            "accumulating_saturating_signed_accelerated",
+            offset_of!(
                 types::cl_device_integer_dot_product_acceleration_properties,
                 accumulating_saturating_signed_accelerated
             ),
-            ty: Type::Bool,
-        },
-        Field {
-            name: "accumulating_saturating_unsigned_accelerated",
-            offset: offset_of!(
+            Type::Bool,
+        ),
+        Field::new(
+            "accumulating_saturating_unsigned_accelerated",
+            offset_of!(
                 types::cl_device_integer_dot_product_acceleration_properties,
                 accumulating_saturating_unsigned_accelerated
             ),
-            ty: Type::Bool,
-        },
-        Field {
-            name: "accumulating_saturating_mixed_signedness_accelerated",
-            offset: offset_of!(
+            Type::Bool,
+        ),
+        Field::new(
+            "accumulating_saturating_mixed_signedness_accelerated",
+            offset_of!(
                 types::cl_device_integer_dot_product_acceleration_properties,
                 accumulating_saturating_mixed_signedness_accelerated
             ),
-            ty: Type::Bool,
-        },
+            Type::Bool,
+        ),
     ],
-};
+);
 
-pub(crate) static cl_device_integer_dot_product_acceleration_properties_khr: Record = Record {
-    size: size_of::<types::cl_device_integer_dot_product_acceleration_properties_khr>(),
-    fields: &[
-        Field {
-            name: "signed_accelerated",
-            offset: offset_of!(
+pub static cl_device_integer_dot_product_acceleration_properties_khr: Record = Record::new(
+    size_of::<types::cl_device_integer_dot_product_acceleration_properties_khr>(),
+    &[
+        Field::new(
+            "signed_accelerated",
+            offset_of!(
                 types::cl_device_integer_dot_product_acceleration_properties_khr,
                 signed_accelerated
             ),
-            ty: Type::Bool,
-        },
-        Field {
-            name: "unsigned_accelerated",
-            offset: offset_of!(
+            Type::Bool,
+        ),
+        Field::new(
+            "unsigned_accelerated",
+            offset_of!(
                 types::cl_device_integer_dot_product_acceleration_properties_khr,
                 unsigned_accelerated
             ),
-            ty: Type::Bool,
-        },
-        Field {
-            name: "mixed_signedness_accelerated",
-            offset: offset_of!(
+            Type::Bool,
+        ),
+        Field::new(
+            "mixed_signedness_accelerated",
+            offset_of!(
                 types::cl_device_integer_dot_product_acceleration_properties_khr,
                 mixed_signedness_accelerated
             ),
-            ty: Type::Bool,
-        },
-        Field {
-            name: "accumulating_saturating_signed_accelerated",
-            offset: offset_of!(
+            Type::Bool,
+        ),
+        Field::new(
+            "accumulating_saturating_signed_accelerated",
+            offset_of!(
                 types::cl_device_integer_dot_product_acceleration_properties_khr,
                 accumulating_saturating_signed_accelerated
             ),
-            ty: Type::Bool,
-        },
-        Field {
-            name: "accumulating_saturating_unsigned_accelerated",
-            offset: offset_of!(
+            Type::Bool,
+        ),
+        Field::new(
+            "accumulating_saturating_unsigned_accelerated",
+            offset_of!(
                 types::cl_device_integer_dot_product_acceleration_properties_khr,
                 accumulating_saturating_unsigned_accelerated
             ),
-            ty: Type::Bool,
-        },
-        Field {
-            name: "accumulating_saturating_mixed_signedness_accelerated",
-            offset: offset_of!(
+            Type::Bool,
+        ),
+        Field::new(
+            "accumulating_saturating_mixed_signedness_accelerated",
+            offset_of!(
                 types::cl_device_integer_dot_product_acceleration_properties_khr,
                 accumulating_saturating_mixed_signedness_accelerated
             ),
-            ty: Type::Bool,
-        },
+            Type::Bool,
+        ),
     ],
-};
+);
 
-pub(crate) static cl_device_pci_bus_info_khr: Record = Record {
-    size: size_of::<types::cl_device_pci_bus_info_khr>(),
-    fields: &[
-        Field {
-            name: "pci_domain",
-            offset: offset_of!(types::cl_device_pci_bus_info_khr, pci_domain),
-            ty: Type::Unsigned(4),
-        },
-        Field {
-            name: "pci_bus",
-            offset: offset_of!(types::cl_device_pci_bus_info_khr, pci_bus),
-            ty: Type::Unsigned(4),
-        },
-        Field {
-            name: "pci_device",
-            offset: offset_of!(types::cl_device_pci_bus_info_khr, pci_device),
-            ty: Type::Unsigned(4),
-        },
-        Field {
-            name: "pci_function",
-            offset: offset_of!(types::cl_device_pci_bus_info_khr, pci_function),
-            ty: Type::Unsigned(4),
-        },
+pub static cl_device_pci_bus_info_khr: Record = Record::new(
+    size_of::<types::cl_device_pci_bus_info_khr>(),
+    &[
+        Field::new(
+            "pci_domain",
+            offset_of!(types::cl_device_pci_bus_info_khr, pci_domain),
+            Type::Unsigned(4),
+        ),
+        Field::new(
+            "pci_bus",
+            offset_of!(types::cl_device_pci_bus_info_khr, pci_bus),
+            Type::Unsigned(4),
+        ),
+        Field::new(
+            "pci_device",
+            offset_of!(types::cl_device_pci_bus_info_khr, pci_device),
+            Type::Unsigned(4),
+        ),
+        Field::new(
+            "pci_function",
+            offset_of!(types::cl_device_pci_bus_info_khr, pci_function),
+            Type::Unsigned(4),
+        ),
     ],
-};
+);
 
-pub(crate) static cl_dx9_surface_info_khr: Record = Record {
-    size: size_of::<types::cl_dx9_surface_info_khr>(),
-    fields: &[
-        Field {
-            name: "resource",
-            offset: offset_of!(types::cl_dx9_surface_info_khr, resource),
-            ty: Type::Address,
-        },
-        Field {
-            name: "shared_handle",
-            offset: offset_of!(types::cl_dx9_surface_info_khr, shared_handle),
-            ty: Type::Address,
-        },
+pub static cl_dx9_surface_info_khr: Record = Record::new(
+    size_of::<types::cl_dx9_surface_info_khr>(),
+    &[
+        Field::new(
+            "resource",
+            offset_of!(types::cl_dx9_surface_info_khr, resource),
+            Type::Address,
+        ),
+        Field::new(
+            "shared_handle",
+            offset_of!(types::cl_dx9_surface_info_khr, shared_handle),
+            Type::Address,
+        ),
     ],
-};
+);
 
-pub(crate) static cl_image_desc: Record = Record {
-    size: size_of::<types::cl_image_desc>(),
-    fields: &[
-        Field {
-            name: "image_type",
-            offset: offset_of!(types::cl_image_desc, image_type),
-            ty: Type::Enum(&names::cl_mem_object_type),
-        },
-        Field {
-            name: "image_width",
-            offset: offset_of!(types::cl_image_desc, image_width),
-            ty: Type::Unsigned(size_of::<usize>()),
-        },
-        Field {
-            name: "image_height",
-            offset: offset_of!(types::cl_image_desc, image_height),
-            ty: Type::Unsigned(size_of::<usize>()),
-        },
-        Field {
-            name: "image_depth",
-            offset: offset_of!(types::cl_image_desc, image_depth),
-            ty: Type::Unsigned(size_of::<usize>()),
-        },
-        Field {
-            name: "image_array_size",
-            offset: offset_of!(types::cl_image_desc, image_array_size),
-            ty: Type::Unsigned(size_of::<usize>()),
-        },
-        Field {
-            name: "image_row_pitch",
-            offset: offset_of!(types::cl_image_desc, image_row_pitch),
-            ty: Type::Unsigned(size_of::<usize>()),
-        },
-        Field {
-            name: "image_slice_pitch",
-            offset: offset_of!(types::cl_image_desc, image_slice_pitch),
-            ty: Type::Unsigned(size_of::<usize>()),
-        },
-        Field {
-            name: "num_mip_levels",
-            offset: offset_of!(types::cl_image_desc, num_mip_levels),
-            ty: Type::Unsigned(4),
-        },
-        Field {
-            name: "num_samples",
-            offset: offset_of!(types::cl_image_desc, num_samples),
-            ty: Type::Unsigned(4),
-        },
-        Field {
-            name: "buffer",
-            offset: offset_of!(types::cl_image_desc, buffer),
-            ty: Type::Address,
-        },
+pub static cl_image_desc: Record = Record::new(
+    size_of::<types::cl_image_desc>(),
+    &[
+        Field::new(
+            "image_type",
+            offset_of!(types::cl_image_desc, image_type),
+            Type::Enum(&names::cl_mem_object_type),
+        ),
+        Field::new(
+            "image_width",
+            offset_of!(types::cl_image_desc, image_width),
+            Type::Unsigned(size_of::<usize>()),
+        ),
+        Field::new(
+            "image_height",
+            offset_of!(types::cl_image_desc, image_height),
+            Type::Unsigned(size_of::<usize>()),
+        ),
+        Field::new(
+            "image_depth",
+            offset_of!(types::cl_image_desc, image_depth),
+            Type::Unsigned(size_of::<usize>()),
+        ),
+        Field::new(
+            "image_array_size",
+            offset_of!(types::cl_image_desc, image_array_size),
+            Type::Unsigned(size_of::<usize>()),
+        ),
+        Field::new(
+            "image_row_pitch",
+            offset_of!(types::cl_image_desc, image_row_pitch),
+            Type::Unsigned(size_of::<usize>()),
+        ),
+        Field::new(
+            "image_slice_pitch",
+            offset_of!(types::cl_image_desc, image_slice_pitch),
+            Type::Unsigned(size_of::<usize>()),
+        ),
+        Field::new(
+            "num_mip_levels",
+            offset_of!(types::cl_image_desc, num_mip_levels),
+            Type::Unsigned(4),
+        ),
+        Field::new(
+            "num_samples",
+            offset_of!(types::cl_image_desc, num_samples),
+            Type::Unsigned(4),
+        ),
+        Field::new("buffer", offset_of!(types::cl_image_desc, buffer), Type::Address),
     ],
-};
+);
 
-pub(crate) static cl_image_format: Record = Record {
-    size: size_of::<types::cl_image_format>(),
-    fields: &[
-        Field {
-            name: "image_channel_order",
-            offset: offset_of!(types::cl_image_format, image_channel_order),
-            ty: Type::Enum(&names::cl_channel_order),
-        },
-        Field {
-            name: "image_channel_data_type",
-            offset: offset_of!(types::cl_image_format, image_channel_data_type),
-            ty: Type::Enum(&names::cl_channel_type),
-        },
+pub static cl_image_format: Record = Record::new(
+    size_of::<types::cl_image_format>(),
+    &[
+        Field::new(
+            "image_channel_order",
+            offset_of!(types::cl_image_format, image_channel_order),
+            Type::Enum(&names::cl_channel_order),
+        ),
+        Field::new(
+            "image_channel_data_type",
+            offset_of!(types::cl_image_format, image_channel_data_type),
+            Type::Enum(&names::cl_channel_type),
+        ),
     ],
-};
+);
 
-pub(crate) static cl_kernel_allocation_info_intel: Record = Record {
-    size: size_of::<types::cl_kernel_allocation_info_intel>(),
-    fields: &[
-        Field {
-            name: "base",
-            offset: offset_of!(types::cl_kernel_allocation_info_intel, base),
-            ty: Type::Address,
-        },
-        Field {
-            name: "size",
-            offset: offset_of!(types::cl_kernel_allocation_info_intel, size),
-            ty: Type::Unsigned(size_of::<usize>()),
-        },
-        Field {
-            name: "type",
-            offset: offset_of!(types::cl_kernel_allocation_info_intel, type_),
-            ty: Type::Enum(&names::cl_unified_shared_memory_type_intel),
-        },
-        Field {
-            name: "arg_index",
-            offset: offset_of!(types::cl_kernel_allocation_info_intel, arg_index),
-            ty: Type::Signed(4),
-        },
+pub static cl_kernel_allocation_info_intel: Record = Record::new(
+    size_of::<types::cl_kernel_allocation_info_intel>(),
+    &[
+        Field::new(
+            "base",
+            offset_of!(types::cl_kernel_allocation_info_intel, base),
+            Type::Address,
+        ),
+        Field::new(
+            "size",
+            offset_of!(types::cl_kernel_allocation_info_intel, size),
+            Type::Unsigned(size_of::<usize>()),
+        ),
+        Field::new(
+            "type",
+            offset_of!(types::cl_kernel_allocation_info_intel, type_),
+            Type::Enum(&names::cl_unified_shared_memory_type_intel),
+        ),
+        Field::new(
+            "arg_index",
+            offset_of!(types::cl_kernel_allocation_info_intel, arg_index),
+            Type::Signed(4),
+        ),
     ],
-};
+);
 
-pub(crate) static cl_mem_android_native_buffer_host_ptr: Record = Record {
-    size: size_of::<types::cl_mem_android_native_buffer_host_ptr>(),
-    fields: &[
-        Field {
-            name: "ext_host_ptr",
-            offset: offset_of!(
-                types::cl_mem_android_native_buffer_host_ptr, ext_host_ptr
-            ),
-            ty: Type::Record(&layouts::cl_mem_ext_host_ptr),
-        },
-        Field {
-            name: "anb_ptr",
-            offset: offset_of!(types::cl_mem_android_native_buffer_host_ptr, anb_ptr),
-            ty: Type::Address,
-        },
+pub static cl_mem_android_native_buffer_host_ptr: Record = Record::new(
+    size_of::<types::cl_mem_android_native_buffer_host_ptr>(),
+    &[
+        Field::new(
+            "ext_host_ptr",
+            offset_of!(types::cl_mem_android_native_buffer_host_ptr, ext_host_ptr),
+            Type::Record(&layouts::cl_mem_ext_host_ptr),
+        ),
+        Field::new(
+            "anb_ptr",
+            offset_of!(types::cl_mem_android_native_buffer_host_ptr, anb_ptr),
+            Type::Address,
+        ),
     ],
-};
+);
 
-pub(crate) static cl_mem_ext_host_ptr: Record = Record {
-    size: size_of::<types::cl_mem_ext_host_ptr>(),
-    fields: &[
-        Field {
-            name: "allocation_type",
-            offset: offset_of!(types::cl_mem_ext_host_ptr, allocation_type),
-            ty: Type::Unsigned(4),
-        },
-        Field {
-            name: "host_cache_policy",
-            offset: offset_of!(types::cl_mem_ext_host_ptr, host_cache_policy),
-            ty: Type::Unsigned(4),
-        },
+pub static cl_mem_ext_host_ptr: Record = Record::new(
+    size_of::<types::cl_mem_ext_host_ptr>(),
+    &[
+        Field::new(
+            "allocation_type",
+            offset_of!(types::cl_mem_ext_host_ptr, allocation_type),
+            Type::Unsigned(4),
+        ),
+        Field::new(
+            "host_cache_policy",
+            offset_of!(types::cl_mem_ext_host_ptr, host_cache_policy),
+            Type::Unsigned(4),
+        ),
     ],
-};
+);
 
-pub(crate) static cl_mem_ion_host_ptr: Record = Record {
-    size: size_of::<types::cl_mem_ion_host_ptr>(),
-    fields: &[
-        Field {
-            name: "ext_host_ptr",
-            offset: offset_of!(types::cl_mem_ion_host_ptr, ext_host_ptr),
-            ty: Type::Record(&layouts::cl_mem_ext_host_ptr),
-        },
-        Field {
-            name: "ion_filedesc",
-            offset: offset_of!(types::cl_mem_ion_host_ptr, ion_filedesc),
-            ty: Type::Signed(4),
-        },
-        Field {
-            name: "ion_hostptr",
-            offset: offset_of!(types::cl_mem_ion_host_ptr, ion_hostptr),
-            ty: Type::Address,
-        },
+pub static cl_mem_ion_host_ptr: Record = Record::new(
+    size_of::<types::cl_mem_ion_host_ptr>(),
+    &[
+        Field::new(
+            "ext_host_ptr",
+            offset_of!(types::cl_mem_ion_host_ptr, ext_host_ptr),
+            Type::Record(&layouts::cl_mem_ext_host_ptr),
+        ),
+        Field::new(
+            "ion_filedesc",
+            offset_of!(types::cl_mem_ion_host_ptr, ion_filedesc),
+            Type::Signed(4),
+        ),
+        Field::new(
+            "ion_hostptr",
+            offset_of!(types::cl_mem_ion_host_ptr, ion_hostptr),
+            Type::Address,
+        ),
     ],
-};
+);
 
-pub(crate) static cl_motion_estimation_desc_intel: Record = Record {
-    size: size_of::<types::cl_motion_estimation_desc_intel>(),
-    fields: &[
-        Field {
-            name: "mb_block_type",
-            offset: offset_of!(types::cl_motion_estimation_desc_intel, mb_block_type),
-            ty: Type::Unsigned(4),
-        },
-        Field {
-            name: "subpixel_mode",
-            offset: offset_of!(types::cl_motion_estimation_desc_intel, subpixel_mode),
-            ty: Type::Unsigned(4),
-        },
-        Field {
-            name: "sad_adjust_mode",
-            offset: offset_of!(types::cl_motion_estimation_desc_intel, sad_adjust_mode),
-            ty: Type::Unsigned(4),
-        },
-        Field {
-            name: "search_path_type",
-            offset: offset_of!(types::cl_motion_estimation_desc_intel, search_path_type),
-            ty: Type::Unsigned(4),
-        },
+pub static cl_motion_estimation_desc_intel: Record = Record::new(
+    size_of::<types::cl_motion_estimation_desc_intel>(),
+    &[
+        Field::new(
+            "mb_block_type",
+            offset_of!(types::cl_motion_estimation_desc_intel, mb_block_type),
+            Type::Unsigned(4),
+        ),
+        Field::new(
+            "subpixel_mode",
+            offset_of!(types::cl_motion_estimation_desc_intel, subpixel_mode),
+            Type::Unsigned(4),
+        ),
+        Field::new(
+            "sad_adjust_mode",
+            offset_of!(types::cl_motion_estimation_desc_intel, sad_adjust_mode),
+            Type::Unsigned(4),
+        ),
+        Field::new(
+            "search_path_type",
+            offset_of!(types::cl_motion_estimation_desc_intel, search_path_type),
+            Type::Unsigned(4),
+        ),
     ],
-};
+);
 
 #[cfg(feature = "beta")]
-pub(crate) static cl_mutable_dispatch_arg_khr: Record = Record {
-    size: size_of::<types::cl_mutable_dispatch_arg_khr>(),
-    fields: &[
-        Field {
-            name: "arg_index",
-            offset: offset_of!(types::cl_mutable_dispatch_arg_khr, arg_index),
-            ty: Type::Unsigned(4),
-        },
-        Field {
-            name: "arg_size",
-            offset: offset_of!(types::cl_mutable_dispatch_arg_khr, arg_size),
-            ty: Type::Unsigned(size_of::<usize>()),
-        },
-        Field {
-            name: "arg_value",
-            offset: offset_of!(types::cl_mutable_dispatch_arg_khr, arg_value),
-            ty: Type::Address,
-        },
+pub static cl_mutable_dispatch_arg_khr: Record = Record::new(
+    size_of::<types::cl_mutable_dispatch_arg_khr>(),
+    &[
+        Field::new(
+            "arg_index",
+            offset_of!(types::cl_mutable_dispatch_arg_khr, arg_index),
+            Type::Unsigned(4),
+        ),
+        Field::new(
+            "arg_size",
+            offset_of!(types::cl_mutable_dispatch_arg_khr, arg_size),
+            Type::Unsigned(size_of::<usize>()),
+        ),
+        Field::new(
+            "arg_value",
+            offset_of!(types::cl_mutable_dispatch_arg_khr, arg_value),
+            Type::Address,
+        ),
     ],
-};
+);
 
 #[cfg(feature = "beta")]
-pub(crate) static cl_mutable_dispatch_config_khr: Record = Record {
-    size: size_of::<types::cl_mutable_dispatch_config_khr>(),
-    fields: &[
-        Field {
-            name: "command",
-            offset: offset_of!(types::cl_mutable_dispatch_config_khr, command),
-            ty: Type::Address,
-        },
-        Field {
-            name: "num_args",
-            offset: offset_of!(types::cl_mutable_dispatch_config_khr, num_args),
-            ty: Type::Unsigned(4),
-        },
-        Field {
-            name: "num_svm_args",
-            offset: offset_of!(types::cl_mutable_dispatch_config_khr, num_svm_args),
-            ty: Type::Unsigned(4),
-        },
-        Field {
-            name: "num_exec_infos",
-            offset: offset_of!(types::cl_mutable_dispatch_config_khr, num_exec_infos),
-            ty: Type::Unsigned(4),
-        },
-        Field {
-            name: "work_dim",
-            offset: offset_of!(types::cl_mutable_dispatch_config_khr, work_dim),
-            ty: Type::Unsigned(4),
-        },
-        Field {
-            name: "arg_list",
-            offset: offset_of!(types::cl_mutable_dispatch_config_khr, arg_list),
-            ty: Type::Address,
-        },
-        Field {
-            name: "arg_svm_list",
-            offset: offset_of!(types::cl_mutable_dispatch_config_khr, arg_svm_list),
-            ty: Type::Address,
-        },
-        Field {
-            name: "exec_info_list",
-            offset: offset_of!(types::cl_mutable_dispatch_config_khr, exec_info_list),
-            ty: Type::Address,
-        },
-        Field {
-            name: "global_work_offset",
-            offset: offset_of!(
-                types::cl_mutable_dispatch_config_khr, global_work_offset
-            ),
-            ty: Type::Address,
-        },
-        Field {
-            name: "global_work_size",
-            offset: offset_of!(types::cl_mutable_dispatch_config_khr, global_work_size),
-            ty: Type::Address,
-        },
-        Field {
-            name: "local_work_size",
-            offset: offset_of!(types::cl_mutable_dispatch_config_khr, local_work_size),
-            ty: Type::Address,
-        },
+pub static cl_mutable_dispatch_config_khr: Record = Record::new(
+    size_of::<types::cl_mutable_dispatch_config_khr>(),
+    &[
+        Field::new(
+            "command",
+            offset_of!(types::cl_mutable_dispatch_config_khr, command),
+            Type::Address,
+        ),
+        Field::new(
+            "num_args",
+            offset_of!(types::cl_mutable_dispatch_config_khr, num_args),
+            Type::Unsigned(4),
+        ),
+        Field::new(
+            "num_svm_args",
+            offset_of!(types::cl_mutable_dispatch_config_khr, num_svm_args),
+            Type::Unsigned(4),
+        ),
+        Field::new(
+            "num_exec_infos",
+            offset_of!(types::cl_mutable_dispatch_config_khr, num_exec_infos),
+            Type::Unsigned(4),
+        ),
+        Field::new(
+            "work_dim",
+            offset_of!(types::cl_mutable_dispatch_config_khr, work_dim),
+            Type::Unsigned(4),
+        ),
+        Field::new(
+            "arg_list",
+            offset_of!(types::cl_mutable_dispatch_config_khr, arg_list),
+            Type::Address,
+        ),
+        Field::new(
+            "arg_svm_list",
+            offset_of!(types::cl_mutable_dispatch_config_khr, arg_svm_list),
+            Type::Address,
+        ),
+        Field::new(
+            "exec_info_list",
+            offset_of!(types::cl_mutable_dispatch_config_khr, exec_info_list),
+            Type::Address,
+        ),
+        Field::new(
+            "global_work_offset",
+            offset_of!(types::cl_mutable_dispatch_config_khr, global_work_offset),
+            Type::Address,
+        ),
+        Field::new(
+            "global_work_size",
+            offset_of!(types::cl_mutable_dispatch_config_khr, global_work_size),
+            Type::Address,
+        ),
+        Field::new(
+            "local_work_size",
+            offset_of!(types::cl_mutable_dispatch_config_khr, local_work_size),
+            Type::Address,
+        ),
     ],
-};
+);
 
 #[cfg(feature = "beta")]
-pub(crate) static cl_mutable_dispatch_exec_info_khr: Record = Record {
-    size: size_of::<types::cl_mutable_dispatch_exec_info_khr>(),
-    fields: &[
-        Field {
-            name: "param_name",
-            offset: offset_of!(types::cl_mutable_dispatch_exec_info_khr, param_name),
-            ty: Type::Unsigned(4),
-        },
-        Field {
-            name: "param_value_size",
-            offset: offset_of!(
-                types::cl_mutable_dispatch_exec_info_khr, param_value_size
-            ),
-            ty: Type::Unsigned(size_of::<usize>()),
-        },
-        Field {
-            name: "param_value",
-            offset: offset_of!(types::cl_mutable_dispatch_exec_info_khr, param_value),
-            ty: Type::Address,
-        },
+pub static cl_mutable_dispatch_exec_info_khr: Record = Record::new(
+    size_of::<types::cl_mutable_dispatch_exec_info_khr>(),
+    &[
+        Field::new(
+            "param_name",
+            offset_of!(types::cl_mutable_dispatch_exec_info_khr, param_name),
+            Type::Unsigned(4),
+        ),
+        Field::new(
+            "param_value_size",
+            offset_of!(types::cl_mutable_dispatch_exec_info_khr, param_value_size),
+            Type::Unsigned(size_of::<usize>()),
+        ),
+        Field::new(
+            "param_value",
+            offset_of!(types::cl_mutable_dispatch_exec_info_khr, param_value),
+            Type::Address,
+        ),
     ],
-};
+);
 
-pub(crate) static cl_name_version: Record = Record {
-    size: size_of::<types::cl_name_version>(),
-    fields: &[
-        Field {
-            name: "version",
-            offset: offset_of!(types::cl_name_version, version),
-            ty: Type::Version,
-        },
-        Field {
-            name: "name",
-            offset: offset_of!(types::cl_name_version, name),
-            ty: Type::Chars(64),
-        },
+pub static cl_name_version: Record = Record::new(
+    size_of::<types::cl_name_version>(),
+    &[
+        Field::new(
+            "version",
+            offset_of!(types::cl_name_version, version),
+            Type::Version,
+        ),
+        Field::new("name", offset_of!(types::cl_name_version, name), Type::Chars(64)),
     ],
-};
+);
 
-pub(crate) static cl_name_version_khr: Record = Record {
-    size: size_of::<types::cl_name_version_khr>(),
-    fields: &[
-        Field {
-            name: "version",
-            offset: offset_of!(types::cl_name_version_khr, version),
-            ty: Type::Version,
-        },
-        Field {
-            name: "name",
-            offset: offset_of!(types::cl_name_version_khr, name),
-            ty: Type::Chars(64),
-        },
+pub static cl_name_version_khr: Record = Record::new(
+    size_of::<types::cl_name_version_khr>(),
+    &[
+        Field::new(
+            "version",
+            offset_of!(types::cl_name_version_khr, version),
+            Type::Version,
+        ),
+        Field::new("name", offset_of!(types::cl_name_version_khr, name), Type::Chars(64)),
     ],
-};
+);
 
-pub(crate) static cl_queue_family_properties_intel: Record = Record {
-    size: size_of::<types::cl_queue_family_properties_intel>(),
-    fields: &[
-        Field {
-            name: "properties",
-            offset: offset_of!(types::cl_queue_family_properties_intel, properties),
-            ty: Type::Flags(&names::cl_command_queue_properties),
-        },
-        Field {
-            name: "capabilities",
-            offset: offset_of!(types::cl_queue_family_properties_intel, capabilities),
-            ty: Type::Flags(&names::cl_command_queue_capabilities_intel),
-        },
-        Field {
-            name: "count",
-            offset: offset_of!(types::cl_queue_family_properties_intel, count),
-            ty: Type::Unsigned(4),
-        },
-        Field {
-            name: "name",
-            offset: offset_of!(types::cl_queue_family_properties_intel, name),
-            ty: Type::Chars(64),
-        },
+pub static cl_queue_family_properties_intel: Record = Record::new(
+    size_of::<types::cl_queue_family_properties_intel>(),
+    &[
+        Field::new(
+            "properties",
+            offset_of!(types::cl_queue_family_properties_intel, properties),
+            Type::Flags(&names::cl_command_queue_properties),
+        ),
+        Field::new(
+            "capabilities",
+            offset_of!(types::cl_queue_family_properties_intel, capabilities),
+            Type::Flags(&names::cl_command_queue_capabilities_intel),
+        ),
+        Field::new(
+            "count",
+            offset_of!(types::cl_queue_family_properties_intel, count),
+            Type::Unsigned(4),
+        ),
+        Field::new(
+            "name",
+            offset_of!(types::cl_queue_family_properties_intel, name),
+            Type::Chars(64),
+        ),
     ],
-};
+);

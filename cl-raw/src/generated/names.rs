@@ -2,49 +2,50 @@
 // Derived from the OpenCL headers, copyright The Khronos Group Inc., licensed under Apache-2.0.
 
 //! The C names of the values of each enum, bit-field and property list.
+#![allow(missing_docs)]
 
 use std::ffi::*;
-use crate::names::Names;
+use crate::info::Names;
 
-pub(crate) static cl_accelerator_type_intel: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[("CL_ACCELERATOR_TYPE_MOTION_ESTIMATION_INTEL", 0)],
-};
+pub static cl_accelerator_type_intel: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[("CL_ACCELERATOR_TYPE_MOTION_ESTIMATION_INTEL", 0)],
+);
 
-pub(crate) static cl_addressing_mode: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[
+pub static cl_addressing_mode: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[
         ("CL_ADDRESS_NONE", 0x1130),
         ("CL_ADDRESS_CLAMP_TO_EDGE", 0x1131),
         ("CL_ADDRESS_CLAMP", 0x1132),
         ("CL_ADDRESS_REPEAT", 0x1133),
         ("CL_ADDRESS_MIRRORED_REPEAT", 0x1134),
     ],
-};
+);
 
-pub(crate) static cl_buffer_create_type: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[("CL_BUFFER_CREATE_TYPE_REGION", 0x1220)],
-};
+pub static cl_buffer_create_type: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[("CL_BUFFER_CREATE_TYPE_REGION", 0x1220)],
+);
 
-pub(crate) static cl_build_status: Names = Names {
-    size: size_of::<i32>(),
-    signed: true,
-    entries: &[
+pub static cl_build_status: Names = Names::new(
+    size_of::<i32>(),
+    true,
+    &[
         ("CL_BUILD_IN_PROGRESS", i64::cast_unsigned(-3)),
         ("CL_BUILD_ERROR", i64::cast_unsigned(-2)),
         ("CL_BUILD_NONE", i64::cast_unsigned(-1)),
         ("CL_BUILD_SUCCESS", 0),
     ],
-};
+);
 
-pub(crate) static cl_channel_order: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[
+pub static cl_channel_order: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[
         ("CL_R", 0x10B0),
         ("CL_A", 0x10B1),
         ("CL_RG", 0x10B2),
@@ -73,12 +74,12 @@ pub(crate) static cl_channel_order: Names = Names {
         ("CL_YV12_IMG", 0x40D1),
         ("CL_NV12_INTEL", 0x410E),
     ],
-};
+);
 
-pub(crate) static cl_channel_type: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[
+pub static cl_channel_type: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[
         ("CL_SNORM_INT8", 0x10D0),
         ("CL_SNORM_INT16", 0x10D1),
         ("CL_UNORM_INT8", 0x10D2),
@@ -106,56 +107,56 @@ pub(crate) static cl_channel_type: Names = Names {
         ("CL_UNORM_INT12X4_EXT", 0x10E9),
         ("CL_UNORM_INT14X2_EXT", 0x10EA),
     ],
-};
+);
 
-pub(crate) static cl_command_buffer_flags_khr: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_command_buffer_flags_khr: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR", 1),
         ("CL_COMMAND_BUFFER_MUTABLE_KHR", 2),
         ("CL_COMMAND_BUFFER_DEVICE_SIDE_SYNC_KHR", 4),
     ],
-};
+);
 
-pub(crate) static cl_command_buffer_properties_khr: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_command_buffer_properties_khr: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_COMMAND_BUFFER_FLAGS_KHR", 0x1293),
         ("CL_COMMAND_BUFFER_MUTABLE_DISPATCH_ASSERTS_KHR", 0x12B7),
     ],
-};
+);
 
-pub(crate) static cl_command_buffer_state_khr: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[
+pub static cl_command_buffer_state_khr: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[
         ("CL_COMMAND_BUFFER_STATE_RECORDING_KHR", 0),
         ("CL_COMMAND_BUFFER_STATE_EXECUTABLE_KHR", 1),
         ("CL_COMMAND_BUFFER_STATE_FINALIZED_KHR", 2),
     ],
-};
+);
 
-pub(crate) static cl_command_buffer_update_type_khr: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[("CL_STRUCTURE_TYPE_MUTABLE_DISPATCH_CONFIG_KHR", 0)],
-};
+pub static cl_command_buffer_update_type_khr: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[("CL_STRUCTURE_TYPE_MUTABLE_DISPATCH_CONFIG_KHR", 0)],
+);
 
-pub(crate) static cl_command_properties_khr: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_command_properties_khr: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_MUTABLE_DISPATCH_UPDATABLE_FIELDS_KHR", 0x12B1),
         ("CL_MUTABLE_DISPATCH_ASSERTS_KHR", 0x12B8),
     ],
-};
+);
 
-pub(crate) static cl_command_queue_capabilities_intel: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_command_queue_capabilities_intel: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_QUEUE_DEFAULT_CAPABILITIES_INTEL", 0),
         ("CL_QUEUE_CAPABILITY_CREATE_SINGLE_QUEUE_EVENTS_INTEL", 1),
         ("CL_QUEUE_CAPABILITY_CREATE_CROSS_QUEUE_EVENTS_INTEL", 2),
@@ -174,12 +175,12 @@ pub(crate) static cl_command_queue_capabilities_intel: Names = Names {
         ("CL_QUEUE_CAPABILITY_BARRIER_INTEL", 0x2000000),
         ("CL_QUEUE_CAPABILITY_KERNEL_INTEL", 0x4000000),
     ],
-};
+);
 
-pub(crate) static cl_command_queue_properties: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_command_queue_properties: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE", 1),
         ("CL_QUEUE_PROFILING_ENABLE", 2),
         ("CL_QUEUE_ON_DEVICE", 4),
@@ -187,23 +188,23 @@ pub(crate) static cl_command_queue_properties: Names = Names {
         ("CL_QUEUE_NO_SYNC_OPERATIONS_INTEL", 0x20000000),
         ("CL_QUEUE_THREAD_LOCAL_EXEC_ENABLE_INTEL", 0x80000000),
     ],
-};
+);
 
-pub(crate) static cl_command_termination_reason_arm: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[
+pub static cl_command_termination_reason_arm: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[
         ("CL_COMMAND_TERMINATION_COMPLETION_ARM", 0),
         ("CL_COMMAND_TERMINATION_CONTROLLED_SUCCESS_ARM", 1),
         ("CL_COMMAND_TERMINATION_CONTROLLED_FAILURE_ARM", 2),
         ("CL_COMMAND_TERMINATION_ERROR_ARM", 3),
     ],
-};
+);
 
-pub(crate) static cl_command_type: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[
+pub static cl_command_type: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[
         ("CL_COMMAND_NDRANGE_KERNEL", 0x11F0),
         ("CL_COMMAND_TASK", 0x11F1),
         ("CL_COMMAND_NATIVE_KERNEL", 0x11F2),
@@ -270,21 +271,21 @@ pub(crate) static cl_command_type: Names = Names {
         ("CL_COMMAND_READ_HOST_PIPE_INTEL", 0x4214),
         ("CL_COMMAND_WRITE_HOST_PIPE_INTEL", 0x4215),
     ],
-};
+);
 
-pub(crate) static cl_context_memory_initialize_khr: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_context_memory_initialize_khr: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_CONTEXT_MEMORY_INITIALIZE_LOCAL_KHR", 1),
         ("CL_CONTEXT_MEMORY_INITIALIZE_PRIVATE_KHR", 2),
     ],
-};
+);
 
-pub(crate) static cl_context_properties: Names = Names {
-    size: size_of::<isize>(),
-    signed: true,
-    entries: &[
+pub static cl_context_properties: Names = Names::new(
+    size_of::<isize>(),
+    true,
+    &[
         ("CL_CONTEXT_PLATFORM", 0x1084),
         ("CL_CONTEXT_INTEROP_USER_SYNC", 0x1085),
         ("CL_GL_CONTEXT_KHR", 0x2008),
@@ -309,51 +310,51 @@ pub(crate) static cl_context_properties: Names = Names {
         ("CL_CONTEXT_SAFETY_PROPERTIES_IMG", 0x40D9),
         ("CL_CONTEXT_SHOW_DIAGNOSTICS_INTEL", 0x4106),
     ],
-};
+);
 
-pub(crate) static cl_context_safety_properties_img: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_context_safety_properties_img: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_CONTEXT_WORKGROUP_PROTECTION_IMG", 1),
         ("CL_CONTEXT_ENHANCED_EVENT_EXECUTION_STATUS_IMG", 2),
     ],
-};
+);
 
-pub(crate) static cl_d3d10_device_set_khr: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[
+pub static cl_d3d10_device_set_khr: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[
         ("CL_PREFERRED_DEVICES_FOR_D3D10_KHR", 0x4012),
         ("CL_ALL_DEVICES_FOR_D3D10_KHR", 0x4013),
     ],
-};
+);
 
-pub(crate) static cl_d3d10_device_source_khr: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[("CL_D3D10_DEVICE_KHR", 0x4010), ("CL_D3D10_DXGI_ADAPTER_KHR", 0x4011)],
-};
+pub static cl_d3d10_device_source_khr: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[("CL_D3D10_DEVICE_KHR", 0x4010), ("CL_D3D10_DXGI_ADAPTER_KHR", 0x4011)],
+);
 
-pub(crate) static cl_d3d11_device_set_khr: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[
+pub static cl_d3d11_device_set_khr: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[
         ("CL_PREFERRED_DEVICES_FOR_D3D11_KHR", 0x401B),
         ("CL_ALL_DEVICES_FOR_D3D11_KHR", 0x401C),
     ],
-};
+);
 
-pub(crate) static cl_d3d11_device_source_khr: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[("CL_D3D11_DEVICE_KHR", 0x4019), ("CL_D3D11_DXGI_ADAPTER_KHR", 0x401A)],
-};
+pub static cl_d3d11_device_source_khr: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[("CL_D3D11_DEVICE_KHR", 0x4019), ("CL_D3D11_DXGI_ADAPTER_KHR", 0x401A)],
+);
 
-pub(crate) static cl_device_affinity_domain: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_device_affinity_domain: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_DEVICE_AFFINITY_DOMAIN_NUMA", 1),
         ("CL_DEVICE_AFFINITY_DOMAIN_L4_CACHE", 2),
         ("CL_DEVICE_AFFINITY_DOMAIN_L3_CACHE", 4),
@@ -361,12 +362,12 @@ pub(crate) static cl_device_affinity_domain: Names = Names {
         ("CL_DEVICE_AFFINITY_DOMAIN_L1_CACHE", 16),
         ("CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE", 32),
     ],
-};
+);
 
-pub(crate) static cl_device_atomic_capabilities: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_device_atomic_capabilities: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_DEVICE_ATOMIC_ORDER_RELAXED", 1),
         ("CL_DEVICE_ATOMIC_ORDER_ACQ_REL", 2),
         ("CL_DEVICE_ATOMIC_ORDER_SEQ_CST", 4),
@@ -375,57 +376,51 @@ pub(crate) static cl_device_atomic_capabilities: Names = Names {
         ("CL_DEVICE_ATOMIC_SCOPE_DEVICE", 32),
         ("CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES", 64),
     ],
-};
+);
 
-pub(crate) static cl_device_command_buffer_capabilities_khr: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_device_command_buffer_capabilities_khr: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR", 1),
         ("CL_COMMAND_BUFFER_CAPABILITY_DEVICE_SIDE_ENQUEUE_KHR", 2),
         ("CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR", 4),
         ("CL_COMMAND_BUFFER_CAPABILITY_MULTIPLE_QUEUE_KHR", 16),
     ],
-};
+);
 
-pub(crate) static cl_device_controlled_termination_capabilities_arm: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_device_controlled_termination_capabilities_arm: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_DEVICE_CONTROLLED_TERMINATION_SUCCESS_ARM", 1),
         ("CL_DEVICE_CONTROLLED_TERMINATION_FAILURE_ARM", 2),
         ("CL_DEVICE_CONTROLLED_TERMINATION_QUERY_ARM", 4),
     ],
-};
+);
 
-pub(crate) static cl_device_device_enqueue_capabilities: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
-        ("CL_DEVICE_QUEUE_SUPPORTED", 1),
-        ("CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT", 2),
-    ],
-};
+pub static cl_device_device_enqueue_capabilities: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[("CL_DEVICE_QUEUE_SUPPORTED", 1), ("CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT", 2)],
+);
 
-pub(crate) static cl_device_exec_capabilities: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[("CL_EXEC_KERNEL", 1), ("CL_EXEC_NATIVE_KERNEL", 2)],
-};
+pub static cl_device_exec_capabilities: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[("CL_EXEC_KERNEL", 1), ("CL_EXEC_NATIVE_KERNEL", 2)],
+);
 
-pub(crate) static cl_device_feature_capabilities_intel: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
-        ("CL_DEVICE_FEATURE_FLAG_DP4A_INTEL", 1),
-        ("CL_DEVICE_FEATURE_FLAG_DPAS_INTEL", 2),
-    ],
-};
+pub static cl_device_feature_capabilities_intel: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[("CL_DEVICE_FEATURE_FLAG_DP4A_INTEL", 1), ("CL_DEVICE_FEATURE_FLAG_DPAS_INTEL", 2)],
+);
 
-pub(crate) static cl_device_fp_atomic_capabilities_ext: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_device_fp_atomic_capabilities_ext: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_DEVICE_GLOBAL_FP_ATOMIC_LOAD_STORE_EXT", 1),
         ("CL_DEVICE_GLOBAL_FP_ATOMIC_ADD_EXT", 2),
         ("CL_DEVICE_GLOBAL_FP_ATOMIC_MIN_MAX_EXT", 4),
@@ -433,12 +428,12 @@ pub(crate) static cl_device_fp_atomic_capabilities_ext: Names = Names {
         ("CL_DEVICE_LOCAL_FP_ATOMIC_ADD_EXT", 0x20000),
         ("CL_DEVICE_LOCAL_FP_ATOMIC_MIN_MAX_EXT", 0x40000),
     ],
-};
+);
 
-pub(crate) static cl_device_fp_config: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_device_fp_config: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_FP_DENORM", 1),
         ("CL_FP_INF_NAN", 2),
         ("CL_FP_ROUND_TO_NEAREST", 4),
@@ -448,63 +443,63 @@ pub(crate) static cl_device_fp_config: Names = Names {
         ("CL_FP_SOFT_FLOAT", 64),
         ("CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT", 128),
     ],
-};
+);
 
-pub(crate) static cl_device_integer_dot_product_capabilities: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_device_integer_dot_product_capabilities: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED", 1),
         ("CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT", 2),
     ],
-};
+);
 
-pub(crate) static cl_device_integer_dot_product_capabilities_khr: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_device_integer_dot_product_capabilities_khr: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR", 1),
         ("CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR", 2),
     ],
-};
+);
 
-pub(crate) static cl_device_kernel_clock_capabilities_khr: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_device_kernel_clock_capabilities_khr: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_DEVICE_KERNEL_CLOCK_SCOPE_DEVICE_KHR", 1),
         ("CL_DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR", 2),
         ("CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR", 4),
     ],
-};
+);
 
-pub(crate) static cl_device_local_mem_type: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[("CL_LOCAL", 1), ("CL_GLOBAL", 2)],
-};
+pub static cl_device_local_mem_type: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[("CL_LOCAL", 1), ("CL_GLOBAL", 2)],
+);
 
-pub(crate) static cl_device_mem_cache_type: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[("CL_NONE", 0), ("CL_READ_ONLY_CACHE", 1), ("CL_READ_WRITE_CACHE", 2)],
-};
+pub static cl_device_mem_cache_type: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[("CL_NONE", 0), ("CL_READ_ONLY_CACHE", 1), ("CL_READ_WRITE_CACHE", 2)],
+);
 
-pub(crate) static cl_device_partition_property: Names = Names {
-    size: size_of::<isize>(),
-    signed: true,
-    entries: &[
+pub static cl_device_partition_property: Names = Names::new(
+    size_of::<isize>(),
+    true,
+    &[
         ("CL_DEVICE_PARTITION_EQUALLY", 0x1086),
         ("CL_DEVICE_PARTITION_BY_COUNTS", 0x1087),
         ("CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN", 0x1088),
         ("CL_DEVICE_PARTITION_BY_NAMES_INTEL", 0x4052),
     ],
-};
+);
 
-pub(crate) static cl_device_partition_property_ext: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_device_partition_property_ext: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_AFFINITY_DOMAIN_L1_CACHE_EXT", 1),
         ("CL_AFFINITY_DOMAIN_L2_CACHE_EXT", 2),
         ("CL_AFFINITY_DOMAIN_L3_CACHE_EXT", 3),
@@ -516,12 +511,12 @@ pub(crate) static cl_device_partition_property_ext: Names = Names {
         ("CL_DEVICE_PARTITION_BY_NAMES_EXT", 0x4052),
         ("CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN_EXT", 0x4053),
     ],
-};
+);
 
-pub(crate) static cl_device_scheduling_controls_capabilities_arm: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_device_scheduling_controls_capabilities_arm: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_DEVICE_SCHEDULING_KERNEL_BATCHING_ARM", 1),
         ("CL_DEVICE_SCHEDULING_WORKGROUP_BATCH_SIZE_ARM", 2),
         ("CL_DEVICE_SCHEDULING_WORKGROUP_BATCH_SIZE_MODIFIER_ARM", 4),
@@ -531,40 +526,40 @@ pub(crate) static cl_device_scheduling_controls_capabilities_arm: Names = Names 
         ("CL_DEVICE_SCHEDULING_COMPUTE_UNIT_BATCH_QUEUE_SIZE_ARM", 64),
         ("CL_DEVICE_SCHEDULING_COMPUTE_UNIT_LIMIT_ARM", 128),
     ],
-};
+);
 
-pub(crate) static cl_device_svm_capabilities: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_device_svm_capabilities: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_DEVICE_SVM_COARSE_GRAIN_BUFFER", 1),
         ("CL_DEVICE_SVM_FINE_GRAIN_BUFFER", 2),
         ("CL_DEVICE_SVM_FINE_GRAIN_SYSTEM", 4),
         ("CL_DEVICE_SVM_ATOMICS", 8),
     ],
-};
+);
 
-pub(crate) static cl_device_svm_capabilities_arm: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_device_svm_capabilities_arm: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_DEVICE_SVM_COARSE_GRAIN_BUFFER_ARM", 1),
         ("CL_DEVICE_SVM_FINE_GRAIN_BUFFER_ARM", 2),
         ("CL_DEVICE_SVM_FINE_GRAIN_SYSTEM_ARM", 4),
         ("CL_DEVICE_SVM_ATOMICS_ARM", 8),
     ],
-};
+);
 
-pub(crate) static cl_device_terminate_capability_khr: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[("CL_DEVICE_TERMINATE_CAPABILITY_CONTEXT_KHR", 1)],
-};
+pub static cl_device_terminate_capability_khr: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[("CL_DEVICE_TERMINATE_CAPABILITY_CONTEXT_KHR", 1)],
+);
 
-pub(crate) static cl_device_type: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_device_type: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_DEVICE_TYPE_DEFAULT", 1),
         ("CL_DEVICE_TYPE_CPU", 2),
         ("CL_DEVICE_TYPE_GPU", 4),
@@ -572,89 +567,84 @@ pub(crate) static cl_device_type: Names = Names {
         ("CL_DEVICE_TYPE_CUSTOM", 16),
         ("CL_DEVICE_TYPE_ALL", 0xFFFFFFFF),
     ],
-};
+);
 
-pub(crate) static cl_device_unified_shared_memory_capabilities_intel: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_device_unified_shared_memory_capabilities_intel: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL", 1),
         ("CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL", 2),
         ("CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL", 4),
         ("CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL", 8),
     ],
-};
+);
 
-pub(crate) static cl_diagnostic_verbose_level_intel: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_diagnostic_verbose_level_intel: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_CONTEXT_DIAGNOSTICS_LEVEL_GOOD_INTEL", 1),
         ("CL_CONTEXT_DIAGNOSTICS_LEVEL_BAD_INTEL", 2),
         ("CL_CONTEXT_DIAGNOSTICS_LEVEL_NEUTRAL_INTEL", 4),
         ("CL_CONTEXT_DIAGNOSTICS_LEVEL_ALL_INTEL", 255),
     ],
-};
+);
 
-pub(crate) static cl_dx9_device_set_intel: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[
+pub static cl_dx9_device_set_intel: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[
         ("CL_PREFERRED_DEVICES_FOR_DX9_INTEL", 0x4024),
         ("CL_ALL_DEVICES_FOR_DX9_INTEL", 0x4025),
     ],
-};
+);
 
-pub(crate) static cl_dx9_device_source_intel: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[
+pub static cl_dx9_device_source_intel: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[
         ("CL_D3D9_DEVICE_INTEL", 0x4022),
         ("CL_D3D9EX_DEVICE_INTEL", 0x4070),
         ("CL_DXVA_DEVICE_INTEL", 0x4071),
     ],
-};
+);
 
-pub(crate) static cl_dx9_media_adapter_set_khr: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[
+pub static cl_dx9_media_adapter_set_khr: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[
         ("CL_PREFERRED_DEVICES_FOR_DX9_MEDIA_ADAPTER_KHR", 0x2023),
         ("CL_ALL_DEVICES_FOR_DX9_MEDIA_ADAPTER_KHR", 0x2024),
     ],
-};
+);
 
-pub(crate) static cl_dx9_media_adapter_type_khr: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[
+pub static cl_dx9_media_adapter_type_khr: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[
         ("CL_ADAPTER_D3D9_KHR", 0x2020),
         ("CL_ADAPTER_D3D9EX_KHR", 0x2021),
         ("CL_ADAPTER_DXVA_KHR", 0x2022),
     ],
-};
+);
 
-pub(crate) static cl_egl_image_properties_khr: Names = Names {
-    size: size_of::<isize>(),
-    signed: true,
-    entries: &[("CL_EGL_YUV_PLANE_INTEL", 0x4107)],
-};
+pub static cl_egl_image_properties_khr: Names = Names::new(
+    size_of::<isize>(),
+    true,
+    &[("CL_EGL_YUV_PLANE_INTEL", 0x4107)],
+);
 
-pub(crate) static cl_execution_status: Names = Names {
-    size: size_of::<i32>(),
-    signed: true,
-    entries: &[
-        ("CL_COMPLETE", 0),
-        ("CL_RUNNING", 1),
-        ("CL_SUBMITTED", 2),
-        ("CL_QUEUED", 3),
-    ],
-};
+pub static cl_execution_status: Names = Names::new(
+    size_of::<i32>(),
+    true,
+    &[("CL_COMPLETE", 0), ("CL_RUNNING", 1), ("CL_SUBMITTED", 2), ("CL_QUEUED", 3)],
+);
 
-pub(crate) static cl_external_memory_handle_type_khr: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[
+pub static cl_external_memory_handle_type_khr: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[
         ("CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR", 0x2060),
         ("CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_WIN32_KHR", 0x2061),
         ("CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_WIN32_KMT_KHR", 0x2062),
@@ -662,12 +652,12 @@ pub(crate) static cl_external_memory_handle_type_khr: Names = Names {
         ("CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_WIN32_NAME_KHR", 0x2069),
         ("CL_EXTERNAL_MEMORY_HANDLE_ANDROID_HARDWARE_BUFFER_KHR", 0x2070),
     ],
-};
+);
 
-pub(crate) static cl_external_semaphore_handle_type_khr: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[
+pub static cl_external_semaphore_handle_type_khr: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[
         ("CL_SEMAPHORE_HANDLE_OPAQUE_FD_KHR", 0x2055),
         ("CL_SEMAPHORE_HANDLE_OPAQUE_WIN32_KHR", 0x2056),
         ("CL_SEMAPHORE_HANDLE_OPAQUE_WIN32_KMT_KHR", 0x2057),
@@ -675,18 +665,18 @@ pub(crate) static cl_external_semaphore_handle_type_khr: Names = Names {
         ("CL_SEMAPHORE_HANDLE_D3D12_FENCE_KHR", 0x2059),
         ("CL_SEMAPHORE_HANDLE_OPAQUE_WIN32_NAME_KHR", 0x2068),
     ],
-};
+);
 
-pub(crate) static cl_filter_mode: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[("CL_FILTER_NEAREST", 0x1140), ("CL_FILTER_LINEAR", 0x1141)],
-};
+pub static cl_filter_mode: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[("CL_FILTER_NEAREST", 0x1140), ("CL_FILTER_LINEAR", 0x1141)],
+);
 
-pub(crate) static cl_gl_object_type: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[
+pub static cl_gl_object_type: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[
         ("CL_GL_OBJECT_BUFFER", 0x2000),
         ("CL_GL_OBJECT_TEXTURE2D", 0x2001),
         ("CL_GL_OBJECT_TEXTURE3D", 0x2002),
@@ -696,23 +686,18 @@ pub(crate) static cl_gl_object_type: Names = Names {
         ("CL_GL_OBJECT_TEXTURE1D_ARRAY", 0x2010),
         ("CL_GL_OBJECT_TEXTURE_BUFFER", 0x2011),
     ],
-};
+);
 
-pub(crate) static cl_half_rounding_mode: Names = Names {
-    size: size_of::<c_uint>(),
-    signed: false,
-    entries: &[
-        ("CL_HALF_RTE", 0),
-        ("CL_HALF_RTZ", 1),
-        ("CL_HALF_RTP", 2),
-        ("CL_HALF_RTN", 3),
-    ],
-};
+pub static cl_half_rounding_mode: Names = Names::new(
+    size_of::<c_uint>(),
+    false,
+    &[("CL_HALF_RTE", 0), ("CL_HALF_RTZ", 1), ("CL_HALF_RTP", 2), ("CL_HALF_RTN", 3)],
+);
 
-pub(crate) static cl_import_properties_arm: Names = Names {
-    size: size_of::<isize>(),
-    signed: true,
-    entries: &[
+pub static cl_import_properties_arm: Names = Names::new(
+    size_of::<isize>(),
+    true,
+    &[
         ("CL_IMPORT_TYPE_ARM", 0x40B2),
         ("CL_IMPORT_TYPE_HOST_ARM", 0x40B3),
         ("CL_IMPORT_TYPE_DMA_BUF_ARM", 0x40B4),
@@ -722,46 +707,46 @@ pub(crate) static cl_import_properties_arm: Names = Names {
         ("CL_IMPORT_ANDROID_HARDWARE_BUFFER_PLANE_INDEX_ARM", 0x41EF),
         ("CL_IMPORT_ANDROID_HARDWARE_BUFFER_LAYER_INDEX_ARM", 0x41F0),
     ],
-};
+);
 
-pub(crate) static cl_kernel_arg_access_qualifier: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[
+pub static cl_kernel_arg_access_qualifier: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[
         ("CL_KERNEL_ARG_ACCESS_READ_ONLY", 0x11A0),
         ("CL_KERNEL_ARG_ACCESS_WRITE_ONLY", 0x11A1),
         ("CL_KERNEL_ARG_ACCESS_READ_WRITE", 0x11A2),
         ("CL_KERNEL_ARG_ACCESS_NONE", 0x11A3),
     ],
-};
+);
 
-pub(crate) static cl_kernel_arg_address_qualifier: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[
+pub static cl_kernel_arg_address_qualifier: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[
         ("CL_KERNEL_ARG_ADDRESS_GLOBAL", 0x119B),
         ("CL_KERNEL_ARG_ADDRESS_LOCAL", 0x119C),
         ("CL_KERNEL_ARG_ADDRESS_CONSTANT", 0x119D),
         ("CL_KERNEL_ARG_ADDRESS_PRIVATE", 0x119E),
     ],
-};
+);
 
-pub(crate) static cl_kernel_arg_type_qualifier: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_kernel_arg_type_qualifier: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_KERNEL_ARG_TYPE_NONE", 0),
         ("CL_KERNEL_ARG_TYPE_CONST", 1),
         ("CL_KERNEL_ARG_TYPE_RESTRICT", 2),
         ("CL_KERNEL_ARG_TYPE_VOLATILE", 4),
         ("CL_KERNEL_ARG_TYPE_PIPE", 8),
     ],
-};
+);
 
-pub(crate) static cl_kernel_exec_info: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[
+pub static cl_kernel_exec_info: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[
         ("CL_KERNEL_EXEC_INFO_SVM_PTRS", 0x11B6),
         ("CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM", 0x11B7),
         ("CL_KERNEL_EXEC_INFO_SVM_INDIRECT_ACCESS_KHR", 0x11BB),
@@ -775,49 +760,41 @@ pub(crate) static cl_kernel_exec_info: Names = Names {
         ("CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL", 0x4203),
         ("CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT", 0x5002),
     ],
-};
+);
 
-pub(crate) static cl_kernel_exec_info_arm: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[
+pub static cl_kernel_exec_info_arm: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[
         ("CL_KERNEL_EXEC_INFO_SVM_PTRS_ARM", 0x40B8),
         ("CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM_ARM", 0x40B9),
     ],
-};
+);
 
-pub(crate) static cl_khronos_vendor_id: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[("CL_KHRONOS_VENDOR_ID_CODEPLAY", 0x10004)],
-};
+pub static cl_khronos_vendor_id: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[("CL_KHRONOS_VENDOR_ID_CODEPLAY", 0x10004)],
+);
 
-pub(crate) static cl_layer_api_version: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[("CL_LAYER_API_VERSION_100", 100)],
-};
+pub static cl_layer_api_version: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[("CL_LAYER_API_VERSION_100", 100)],
+);
 
-pub(crate) static cl_layer_properties: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[],
-};
+pub static cl_layer_properties: Names = Names::new(size_of::<u64>(), false, &[]);
 
-pub(crate) static cl_map_flags: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
-        ("CL_MAP_READ", 1),
-        ("CL_MAP_WRITE", 2),
-        ("CL_MAP_WRITE_INVALIDATE_REGION", 4),
-    ],
-};
+pub static cl_map_flags: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[("CL_MAP_READ", 1), ("CL_MAP_WRITE", 2), ("CL_MAP_WRITE_INVALIDATE_REGION", 4)],
+);
 
-pub(crate) static cl_mem_alloc_flags_img: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_mem_alloc_flags_img: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_MEM_ALLOC_RELAX_REQUIREMENTS_IMG", 1),
         ("CL_MEM_ALLOC_GPU_WRITE_COMBINE_IMG", 2),
         ("CL_MEM_ALLOC_GPU_CACHED_IMG", 4),
@@ -825,22 +802,22 @@ pub(crate) static cl_mem_alloc_flags_img: Names = Names {
         ("CL_MEM_ALLOC_GPU_LOCAL_IMG", 16),
         ("CL_MEM_ALLOC_GPU_PRIVATE_IMG", 32),
     ],
-};
+);
 
-pub(crate) static cl_mem_alloc_flags_intel: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_mem_alloc_flags_intel: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_MEM_ALLOC_WRITE_COMBINED_INTEL", 1),
         ("CL_MEM_ALLOC_INITIAL_PLACEMENT_DEVICE_INTEL", 2),
         ("CL_MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL", 4),
     ],
-};
+);
 
-pub(crate) static cl_mem_flags: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_mem_flags: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_MEM_READ_WRITE", 1),
         ("CL_MEM_WRITE_ONLY", 2),
         ("CL_MEM_READ_ONLY", 4),
@@ -863,27 +840,24 @@ pub(crate) static cl_mem_flags: Names = Names {
         ("CL_MEM_EXT_HOST_PTR_QCOM", 0x20000000),
         ("CL_MEM_PROTECTED_ALLOC_ARM", 0x1000000000),
     ],
-};
+);
 
-pub(crate) static cl_mem_migration_flags: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
-        ("CL_MIGRATE_MEM_OBJECT_HOST", 1),
-        ("CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED", 2),
-    ],
-};
+pub static cl_mem_migration_flags: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[("CL_MIGRATE_MEM_OBJECT_HOST", 1), ("CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED", 2)],
+);
 
-pub(crate) static cl_mem_migration_flags_ext: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[("CL_MIGRATE_MEM_OBJECT_HOST_EXT", 1)],
-};
+pub static cl_mem_migration_flags_ext: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[("CL_MIGRATE_MEM_OBJECT_HOST_EXT", 1)],
+);
 
-pub(crate) static cl_mem_object_type: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[
+pub static cl_mem_object_type: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[
         ("CL_MEM_OBJECT_BUFFER", 0x10F0),
         ("CL_MEM_OBJECT_IMAGE2D", 0x10F1),
         ("CL_MEM_OBJECT_IMAGE3D", 0x10F2),
@@ -893,106 +867,102 @@ pub(crate) static cl_mem_object_type: Names = Names {
         ("CL_MEM_OBJECT_IMAGE1D_BUFFER", 0x10F6),
         ("CL_MEM_OBJECT_PIPE", 0x10F7),
     ],
-};
+);
 
-pub(crate) static cl_mem_properties: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_mem_properties: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_MEM_DEVICE_HANDLE_LIST_KHR", 0x2051),
         ("CL_MEM_ALLOC_FLAGS_IMG", 0x40D7),
         ("CL_MEM_LOCALLY_UNCACHED_RESOURCE_INTEL", 0x4218),
         ("CL_MEM_DEVICE_ID_INTEL", 0x4219),
         ("CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT", 0x5000),
     ],
-};
+);
 
-pub(crate) static cl_mem_properties_intel: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_mem_properties_intel: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_MEM_ALLOC_FLAGS_INTEL", 0x4195),
         ("CL_MEM_ALLOC_BUFFER_LOCATION_INTEL", 0x419E),
         ("CL_MEM_CHANNEL_INTEL", 0x4213),
     ],
-};
+);
 
-pub(crate) static cl_mipmap_filter_mode_img: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[("CL_MIPMAP_FILTER_ANY_IMG", 0), ("CL_MIPMAP_FILTER_BOX_IMG", 1)],
-};
+pub static cl_mipmap_filter_mode_img: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[("CL_MIPMAP_FILTER_ANY_IMG", 0), ("CL_MIPMAP_FILTER_BOX_IMG", 1)],
+);
 
-pub(crate) static cl_mutable_dispatch_asserts_khr: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[("CL_MUTABLE_DISPATCH_ASSERT_NO_ADDITIONAL_WORK_GROUPS_KHR", 1)],
-};
+pub static cl_mutable_dispatch_asserts_khr: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[("CL_MUTABLE_DISPATCH_ASSERT_NO_ADDITIONAL_WORK_GROUPS_KHR", 1)],
+);
 
-pub(crate) static cl_mutable_dispatch_fields_khr: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_mutable_dispatch_fields_khr: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_MUTABLE_DISPATCH_GLOBAL_OFFSET_KHR", 1),
         ("CL_MUTABLE_DISPATCH_GLOBAL_SIZE_KHR", 2),
         ("CL_MUTABLE_DISPATCH_LOCAL_SIZE_KHR", 4),
         ("CL_MUTABLE_DISPATCH_ARGUMENTS_KHR", 8),
         ("CL_MUTABLE_DISPATCH_EXEC_INFO_KHR", 16),
     ],
-};
+);
 
-pub(crate) static cl_perf_hint_qcom: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[
+pub static cl_perf_hint_qcom: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[
         ("CL_PERF_HINT_HIGH_QCOM", 0x40C3),
         ("CL_PERF_HINT_NORMAL_QCOM", 0x40C4),
         ("CL_PERF_HINT_LOW_QCOM", 0x40C5),
     ],
-};
+);
 
-pub(crate) static cl_pipe_properties: Names = Names {
-    size: size_of::<isize>(),
-    signed: true,
-    entries: &[],
-};
+pub static cl_pipe_properties: Names = Names::new(size_of::<isize>(), true, &[]);
 
-pub(crate) static cl_platform_command_buffer_capabilities_khr: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_platform_command_buffer_capabilities_khr: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_COMMAND_BUFFER_PLATFORM_UNIVERSAL_SYNC_KHR", 1),
         ("CL_COMMAND_BUFFER_PLATFORM_REMAP_QUEUES_KHR", 2),
         ("CL_COMMAND_BUFFER_PLATFORM_AUTOMATIC_REMAP_KHR", 4),
     ],
-};
+);
 
-pub(crate) static cl_program_binary_type: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[
+pub static cl_program_binary_type: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[
         ("CL_PROGRAM_BINARY_TYPE_NONE", 0),
         ("CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT", 1),
         ("CL_PROGRAM_BINARY_TYPE_LIBRARY", 2),
         ("CL_PROGRAM_BINARY_TYPE_EXECUTABLE", 4),
         ("CL_PROGRAM_BINARY_TYPE_INTERMEDIATE", 0x40E1),
     ],
-};
+);
 
-pub(crate) static cl_queue_priority_khr: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[
+pub static cl_queue_priority_khr: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[
         ("CL_QUEUE_PRIORITY_HIGH_KHR", 1),
         ("CL_QUEUE_PRIORITY_MED_KHR", 2),
         ("CL_QUEUE_PRIORITY_LOW_KHR", 4),
     ],
-};
+);
 
-pub(crate) static cl_queue_properties: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_queue_properties: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_QUEUE_PRIORITY_KHR", 0x1096),
         ("CL_QUEUE_THROTTLE_KHR", 0x1097),
         ("CL_QUEUE_FAMILY_INTEL", 0x418C),
@@ -1002,28 +972,24 @@ pub(crate) static cl_queue_properties: Names = Names {
         ("CL_QUEUE_DEFERRED_FLUSH_ARM", 0x41EC),
         ("CL_QUEUE_COMPUTE_UNIT_LIMIT_ARM", 0x41F3),
     ],
-};
+);
 
-pub(crate) static cl_queue_properties_khr: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[],
-};
+pub static cl_queue_properties_khr: Names = Names::new(size_of::<u64>(), false, &[]);
 
-pub(crate) static cl_queue_throttle_khr: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[
+pub static cl_queue_throttle_khr: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[
         ("CL_QUEUE_THROTTLE_HIGH_KHR", 1),
         ("CL_QUEUE_THROTTLE_MED_KHR", 2),
         ("CL_QUEUE_THROTTLE_LOW_KHR", 4),
     ],
-};
+);
 
-pub(crate) static cl_sampler_properties: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_sampler_properties: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_SAMPLER_MIP_FILTER_MODE", 0x1155),
         ("CL_SAMPLER_MIP_FILTER_MODE_KHR", 0x1155),
         ("CL_SAMPLER_LOD_MIN", 0x1156),
@@ -1031,34 +997,34 @@ pub(crate) static cl_sampler_properties: Names = Names {
         ("CL_SAMPLER_LOD_MAX", 0x1157),
         ("CL_SAMPLER_LOD_MAX_KHR", 0x1157),
     ],
-};
+);
 
-pub(crate) static cl_semaphore_properties_khr: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_semaphore_properties_khr: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_SEMAPHORE_TYPE_KHR", 0x203D),
         ("CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR", 0x203F),
         ("CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR", 0x2053),
     ],
-};
+);
 
-pub(crate) static cl_semaphore_reimport_properties_khr: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[],
-};
+pub static cl_semaphore_reimport_properties_khr: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[],
+);
 
-pub(crate) static cl_semaphore_type_khr: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[("CL_SEMAPHORE_TYPE_BINARY_KHR", 1)],
-};
+pub static cl_semaphore_type_khr: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[("CL_SEMAPHORE_TYPE_BINARY_KHR", 1)],
+);
 
-pub(crate) static cl_status: Names = Names {
-    size: size_of::<i32>(),
-    signed: true,
-    entries: &[
+pub static cl_status: Names = Names::new(
+    size_of::<i32>(),
+    true,
+    &[
         ("CL_INVALID_SEMAPHORE_KHR", i64::cast_unsigned(-1142)),
         ("CL_INVALID_MUTABLE_COMMAND_KHR", i64::cast_unsigned(-1141)),
         ("CL_INCOMPATIBLE_COMMAND_QUEUE_KHR", i64::cast_unsigned(-1140)),
@@ -1170,35 +1136,35 @@ pub(crate) static cl_status: Names = Names {
         ("CL_INVALID_GRALLOC_OBJECT_IMG", 0x40D5),
         ("CL_ECC_RECOVERED_IMG", 0x40DD),
     ],
-};
+);
 
-pub(crate) static cl_svm_alloc_access_flags_khr: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_svm_alloc_access_flags_khr: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_SVM_ALLOC_ACCESS_HOST_NOREAD_KHR", 1),
         ("CL_SVM_ALLOC_ACCESS_HOST_NOWRITE_KHR", 2),
         ("CL_SVM_ALLOC_ACCESS_DEVICE_NOREAD_KHR", 0x0100),
         ("CL_SVM_ALLOC_ACCESS_DEVICE_NOWRITE_KHR", 0x0200),
     ],
-};
+);
 
-pub(crate) static cl_svm_alloc_properties_khr: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_svm_alloc_properties_khr: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_SVM_ALLOC_ASSOCIATED_DEVICE_HANDLE_KHR", 0x2078),
         ("CL_SVM_ALLOC_ACCESS_FLAGS_KHR", 0x2079),
         ("CL_SVM_ALLOC_ALIGNMENT_KHR", 0x207A),
         ("CL_SVM_ALLOC_EXTERNAL_MEMORY_DMA_BUF_VIRTUAL_ADDRESS_IMG", 0x4220),
         ("CL_SVM_ALLOC_EXTERNAL_MEMORY_DMA_BUF_IMG", 0x4221),
     ],
-};
+);
 
-pub(crate) static cl_svm_capabilities_khr: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
+pub static cl_svm_capabilities_khr: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[
         ("CL_SVM_CAPABILITY_SINGLE_ADDRESS_SPACE_KHR", 1),
         ("CL_SVM_CAPABILITY_SYSTEM_ALLOCATED_KHR", 2),
         ("CL_SVM_CAPABILITY_DEVICE_OWNED_KHR", 4),
@@ -1221,57 +1187,42 @@ pub(crate) static cl_svm_capabilities_khr: Names = Names {
         ("CL_SVM_TYPE_MACRO_DEVICE_KHR", 0x4E05),
         ("CL_SVM_TYPE_MACRO_SYSTEM_KHR", 0x7FDB),
     ],
-};
+);
 
-pub(crate) static cl_svm_free_flags_khr: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[],
-};
+pub static cl_svm_free_flags_khr: Names = Names::new(size_of::<u64>(), false, &[]);
 
-pub(crate) static cl_svm_free_properties_khr: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[],
-};
+pub static cl_svm_free_properties_khr: Names = Names::new(size_of::<u64>(), false, &[]);
 
-pub(crate) static cl_svm_mem_flags: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[],
-};
+pub static cl_svm_mem_flags: Names = Names::new(size_of::<u64>(), false, &[]);
 
-pub(crate) static cl_svm_mem_flags_arm: Names = Names {
-    size: size_of::<u64>(),
-    signed: false,
-    entries: &[
-        ("CL_MEM_SVM_FINE_GRAIN_BUFFER_ARM", 0x0400),
-        ("CL_MEM_SVM_ATOMICS_ARM", 0x0800),
-    ],
-};
+pub static cl_svm_mem_flags_arm: Names = Names::new(
+    size_of::<u64>(),
+    false,
+    &[("CL_MEM_SVM_FINE_GRAIN_BUFFER_ARM", 0x0400), ("CL_MEM_SVM_ATOMICS_ARM", 0x0800)],
+);
 
-pub(crate) static cl_unified_shared_memory_type_intel: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[
+pub static cl_unified_shared_memory_type_intel: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[
         ("CL_MEM_TYPE_UNKNOWN_INTEL", 0x4196),
         ("CL_MEM_TYPE_HOST_INTEL", 0x4197),
         ("CL_MEM_TYPE_DEVICE_INTEL", 0x4198),
         ("CL_MEM_TYPE_SHARED_INTEL", 0x4199),
     ],
-};
+);
 
-pub(crate) static cl_va_api_device_set_intel: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[
+pub static cl_va_api_device_set_intel: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[
         ("CL_PREFERRED_DEVICES_FOR_VA_API_INTEL", 0x4095),
         ("CL_ALL_DEVICES_FOR_VA_API_INTEL", 0x4096),
     ],
-};
+);
 
-pub(crate) static cl_va_api_device_source_intel: Names = Names {
-    size: size_of::<u32>(),
-    signed: false,
-    entries: &[("CL_VA_API_DISPLAY_INTEL", 0x4094)],
-};
+pub static cl_va_api_device_source_intel: Names = Names::new(
+    size_of::<u32>(),
+    false,
+    &[("CL_VA_API_DISPLAY_INTEL", 0x4094)],
+);

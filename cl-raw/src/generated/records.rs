@@ -4,8 +4,10 @@
 //! Rust forms of the structs that queries return.
 
 use std::mem::offset_of;
-use crate::generated::types;
-use crate::info::{Fixed, field, trimmed};
+use std::ffi::*;
+use crate::generated::types::*;
+use crate::info::Fixed;
+use crate::vendor::{field, trimmed};
 use crate::values;
 
 /// [`cl_device_integer_dot_product_acceleration_properties`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_device_integer_dot_product_acceleration_properties), from OpenCL 3.1.
@@ -30,49 +32,49 @@ pub struct DeviceIntegerDotProductAccelerationProperties {
 
 impl Fixed for DeviceIntegerDotProductAccelerationProperties {
     const SIZE: usize = size_of::<
-        types::cl_device_integer_dot_product_acceleration_properties,
+        cl_device_integer_dot_product_acceleration_properties,
     >();
     fn decode(bytes: &[u8]) -> Self {
         Self {
             signed_accelerated: field(
                 bytes,
                 offset_of!(
-                    types::cl_device_integer_dot_product_acceleration_properties,
+                    cl_device_integer_dot_product_acceleration_properties,
                     signed_accelerated
                 ),
             ),
             unsigned_accelerated: field(
                 bytes,
                 offset_of!(
-                    types::cl_device_integer_dot_product_acceleration_properties,
+                    cl_device_integer_dot_product_acceleration_properties,
                     unsigned_accelerated
                 ),
             ),
             mixed_signedness_accelerated: field(
                 bytes,
                 offset_of!(
-                    types::cl_device_integer_dot_product_acceleration_properties,
+                    cl_device_integer_dot_product_acceleration_properties,
                     mixed_signedness_accelerated
                 ),
             ),
             accumulating_saturating_signed_accelerated: field(
                 bytes,
                 offset_of!(
-                    types::cl_device_integer_dot_product_acceleration_properties,
+                    cl_device_integer_dot_product_acceleration_properties,
                     accumulating_saturating_signed_accelerated
                 ),
             ),
             accumulating_saturating_unsigned_accelerated: field(
                 bytes,
                 offset_of!(
-                    types::cl_device_integer_dot_product_acceleration_properties,
+                    cl_device_integer_dot_product_acceleration_properties,
                     accumulating_saturating_unsigned_accelerated
                 ),
             ),
             accumulating_saturating_mixed_signedness_accelerated: field(
                 bytes,
                 offset_of!(
-                    types::cl_device_integer_dot_product_acceleration_properties,
+                    cl_device_integer_dot_product_acceleration_properties,
                     accumulating_saturating_mixed_signedness_accelerated
                 ),
             ),
@@ -102,49 +104,49 @@ pub struct DeviceIntegerDotProductAccelerationPropertiesKhr {
 
 impl Fixed for DeviceIntegerDotProductAccelerationPropertiesKhr {
     const SIZE: usize = size_of::<
-        types::cl_device_integer_dot_product_acceleration_properties_khr,
+        cl_device_integer_dot_product_acceleration_properties_khr,
     >();
     fn decode(bytes: &[u8]) -> Self {
         Self {
             signed_accelerated: field(
                 bytes,
                 offset_of!(
-                    types::cl_device_integer_dot_product_acceleration_properties_khr,
+                    cl_device_integer_dot_product_acceleration_properties_khr,
                     signed_accelerated
                 ),
             ),
             unsigned_accelerated: field(
                 bytes,
                 offset_of!(
-                    types::cl_device_integer_dot_product_acceleration_properties_khr,
+                    cl_device_integer_dot_product_acceleration_properties_khr,
                     unsigned_accelerated
                 ),
             ),
             mixed_signedness_accelerated: field(
                 bytes,
                 offset_of!(
-                    types::cl_device_integer_dot_product_acceleration_properties_khr,
+                    cl_device_integer_dot_product_acceleration_properties_khr,
                     mixed_signedness_accelerated
                 ),
             ),
             accumulating_saturating_signed_accelerated: field(
                 bytes,
                 offset_of!(
-                    types::cl_device_integer_dot_product_acceleration_properties_khr,
+                    cl_device_integer_dot_product_acceleration_properties_khr,
                     accumulating_saturating_signed_accelerated
                 ),
             ),
             accumulating_saturating_unsigned_accelerated: field(
                 bytes,
                 offset_of!(
-                    types::cl_device_integer_dot_product_acceleration_properties_khr,
+                    cl_device_integer_dot_product_acceleration_properties_khr,
                     accumulating_saturating_unsigned_accelerated
                 ),
             ),
             accumulating_saturating_mixed_signedness_accelerated: field(
                 bytes,
                 offset_of!(
-                    types::cl_device_integer_dot_product_acceleration_properties_khr,
+                    cl_device_integer_dot_product_acceleration_properties_khr,
                     accumulating_saturating_mixed_signedness_accelerated
                 ),
             ),
@@ -169,24 +171,15 @@ pub struct DevicePciBusInfoKhr {
 }
 
 impl Fixed for DevicePciBusInfoKhr {
-    const SIZE: usize = size_of::<types::cl_device_pci_bus_info_khr>();
+    const SIZE: usize = size_of::<cl_device_pci_bus_info_khr>();
     fn decode(bytes: &[u8]) -> Self {
         Self {
-            pci_domain: field(
-                bytes,
-                offset_of!(types::cl_device_pci_bus_info_khr, pci_domain),
-            ),
-            pci_bus: field(
-                bytes,
-                offset_of!(types::cl_device_pci_bus_info_khr, pci_bus),
-            ),
-            pci_device: field(
-                bytes,
-                offset_of!(types::cl_device_pci_bus_info_khr, pci_device),
-            ),
+            pci_domain: field(bytes, offset_of!(cl_device_pci_bus_info_khr, pci_domain)),
+            pci_bus: field(bytes, offset_of!(cl_device_pci_bus_info_khr, pci_bus)),
+            pci_device: field(bytes, offset_of!(cl_device_pci_bus_info_khr, pci_device)),
             pci_function: field(
                 bytes,
-                offset_of!(types::cl_device_pci_bus_info_khr, pci_function),
+                offset_of!(cl_device_pci_bus_info_khr, pci_function),
             ),
         }
     }
@@ -204,13 +197,13 @@ pub struct Dx9SurfaceInfoKhr {
 }
 
 impl Fixed for Dx9SurfaceInfoKhr {
-    const SIZE: usize = size_of::<types::cl_dx9_surface_info_khr>();
+    const SIZE: usize = size_of::<cl_dx9_surface_info_khr>();
     fn decode(bytes: &[u8]) -> Self {
         Self {
-            resource: field(bytes, offset_of!(types::cl_dx9_surface_info_khr, resource)),
+            resource: field(bytes, offset_of!(cl_dx9_surface_info_khr, resource)),
             shared_handle: field(
                 bytes,
-                offset_of!(types::cl_dx9_surface_info_khr, shared_handle),
+                offset_of!(cl_dx9_surface_info_khr, shared_handle),
             ),
         }
     }
@@ -229,16 +222,16 @@ pub struct ImageFormat {
 }
 
 impl Fixed for ImageFormat {
-    const SIZE: usize = size_of::<types::cl_image_format>();
+    const SIZE: usize = size_of::<cl_image_format>();
     fn decode(bytes: &[u8]) -> Self {
         Self {
             image_channel_order: field(
                 bytes,
-                offset_of!(types::cl_image_format, image_channel_order),
+                offset_of!(cl_image_format, image_channel_order),
             ),
             image_channel_data_type: field(
                 bytes,
-                offset_of!(types::cl_image_format, image_channel_data_type),
+                offset_of!(cl_image_format, image_channel_data_type),
             ),
         }
     }
@@ -260,18 +253,15 @@ pub struct KernelAllocationInfoIntel {
 }
 
 impl Fixed for KernelAllocationInfoIntel {
-    const SIZE: usize = size_of::<types::cl_kernel_allocation_info_intel>();
+    const SIZE: usize = size_of::<cl_kernel_allocation_info_intel>();
     fn decode(bytes: &[u8]) -> Self {
         Self {
-            base: field(bytes, offset_of!(types::cl_kernel_allocation_info_intel, base)),
-            size: field(bytes, offset_of!(types::cl_kernel_allocation_info_intel, size)),
-            type_: field(
-                bytes,
-                offset_of!(types::cl_kernel_allocation_info_intel, type_),
-            ),
+            base: field(bytes, offset_of!(cl_kernel_allocation_info_intel, base)),
+            size: field(bytes, offset_of!(cl_kernel_allocation_info_intel, size)),
+            type_: field(bytes, offset_of!(cl_kernel_allocation_info_intel, type_)),
             arg_index: field(
                 bytes,
-                offset_of!(types::cl_kernel_allocation_info_intel, arg_index),
+                offset_of!(cl_kernel_allocation_info_intel, arg_index),
             ),
         }
     }
@@ -290,13 +280,12 @@ pub struct NameVersion {
 }
 
 impl Fixed for NameVersion {
-    const SIZE: usize = size_of::<types::cl_name_version>();
+    const SIZE: usize = size_of::<cl_name_version>();
     fn decode(bytes: &[u8]) -> Self {
         Self {
-            version: field(bytes, offset_of!(types::cl_name_version, version)),
+            version: field(bytes, offset_of!(cl_name_version, version)),
             name: trimmed(
-                field::<[u8; 64]>(bytes, offset_of!(types::cl_name_version, name))
-                    .to_vec(),
+                field::<[u8; 64]>(bytes, offset_of!(cl_name_version, name)).to_vec(),
             ),
         }
     }
@@ -315,13 +304,12 @@ pub struct NameVersionKhr {
 }
 
 impl Fixed for NameVersionKhr {
-    const SIZE: usize = size_of::<types::cl_name_version_khr>();
+    const SIZE: usize = size_of::<cl_name_version_khr>();
     fn decode(bytes: &[u8]) -> Self {
         Self {
-            version: field(bytes, offset_of!(types::cl_name_version_khr, version)),
+            version: field(bytes, offset_of!(cl_name_version_khr, version)),
             name: trimmed(
-                field::<[u8; 64]>(bytes, offset_of!(types::cl_name_version_khr, name))
-                    .to_vec(),
+                field::<[u8; 64]>(bytes, offset_of!(cl_name_version_khr, name)).to_vec(),
             ),
         }
     }
@@ -344,25 +332,22 @@ pub struct QueueFamilyPropertiesIntel {
 }
 
 impl Fixed for QueueFamilyPropertiesIntel {
-    const SIZE: usize = size_of::<types::cl_queue_family_properties_intel>();
+    const SIZE: usize = size_of::<cl_queue_family_properties_intel>();
     fn decode(bytes: &[u8]) -> Self {
         Self {
             properties: field(
                 bytes,
-                offset_of!(types::cl_queue_family_properties_intel, properties),
+                offset_of!(cl_queue_family_properties_intel, properties),
             ),
             capabilities: field(
                 bytes,
-                offset_of!(types::cl_queue_family_properties_intel, capabilities),
+                offset_of!(cl_queue_family_properties_intel, capabilities),
             ),
-            count: field(
-                bytes,
-                offset_of!(types::cl_queue_family_properties_intel, count),
-            ),
+            count: field(bytes, offset_of!(cl_queue_family_properties_intel, count)),
             name: trimmed(
                 field::<
                     [u8; 64],
-                >(bytes, offset_of!(types::cl_queue_family_properties_intel, name))
+                >(bytes, offset_of!(cl_queue_family_properties_intel, name))
                     .to_vec(),
             ),
         }

@@ -118,6 +118,10 @@ impl<T: Fixed, const N: usize> Fixed for [T; N] {
 }
 
 /// Decodes the part of `bytes` that starts at `offset`.
-pub(crate) fn field<T: Fixed>(bytes: &[u8], offset: usize) -> T {
+///
+/// # Panics
+///
+/// Panics if `bytes` ends before that part does.
+pub fn field<T: Fixed>(bytes: &[u8], offset: usize) -> T {
     T::decode(&bytes[offset..][..T::SIZE])
 }

@@ -21,6 +21,11 @@ pub struct Key {
 }
 
 impl Family {
+    /// Describes the keys of `function`, for [generated crates](crate::vendor). They are sorted by value.
+    pub const fn new(function: &'static str, keys: &'static [Key]) -> Self {
+        Self { function, keys }
+    }
+
     /// The function's C name.
     pub fn function(&self) -> &'static str {
         self.function
@@ -46,6 +51,17 @@ impl Family {
 }
 
 impl Key {
+    /// Describes a key, for [generated crates](crate::vendor).
+    pub const fn new(
+        name: &'static str,
+        value: u32,
+        c_type: &'static str,
+        ty: Type,
+        needs: Needs,
+    ) -> Self {
+        Self { name, value, c_type, ty, needs }
+    }
+
     /// The C name, such as `CL_DEVICE_NAME`.
     pub fn name(&self) -> &'static str {
         self.name

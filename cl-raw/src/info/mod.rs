@@ -9,20 +9,17 @@
 //! assert_eq!(key.needs().to_string(), "OpenCL 2.0");
 //! ```
 
-mod answer;
+pub(crate) mod answer;
 mod key;
 mod read;
-mod text;
-mod ty;
+pub(crate) mod text;
+pub(crate) mod ty;
 mod value;
 
-pub(crate) use answer::field;
 pub use answer::{Answer, Fixed};
 pub use key::{Family, Key};
 pub use read::{Ask, Fit, ReadError, SIZE_LIMIT, ask, read_bytes};
-pub(crate) use text::trimmed;
 pub use text::{read_document, read_text_pointers};
-pub(crate) use ty::Field;
 pub use ty::{Record, Type};
 pub use value::Value;
 

@@ -7,7 +7,7 @@ use super::{Answer, Ask, ReadError};
 
 /// A name: up to the first NUL, without padding, decoded lossily, in the same allocation.
 #[inline]
-pub(crate) fn trimmed(mut bytes: Vec<u8>) -> String {
+pub fn trimmed(mut bytes: Vec<u8>) -> String {
     match &bytes[..] {
         [text @ .., 0] if is_plain(text) => {
             bytes.pop();

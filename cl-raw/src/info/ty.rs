@@ -51,14 +51,37 @@ pub struct Record {
     pub(crate) fields: &'static [Field],
 }
 
+/// One field of a [`Record`].
 #[derive(Debug, PartialEq, Eq)]
-pub(crate) struct Field {
+pub struct Field {
     pub(crate) name: &'static str,
     pub(crate) offset: usize,
     pub(crate) ty: Type,
 }
 
+impl Field {
+    /// Describes the field that starts `offset` bytes into its struct.
+    pub const fn new(name: &'static str, offset: usize, ty: Type) -> Self {
+        Self { name, offset, ty }
+    }
+}
+
 impl Record {
+    /// Describes a struct of `size` bytes, for [generated crates](crate::vendor).
+    ///
+    /// # Panics
+    ///
+    /// Panics if a field does not lie inside the struct. In a `static`, that stops the build.
+    pub const fn new(size: usize, fields: &'static [Field]) -> Self {
+        let mut rest = fields;
+        while let [field, others @ ..] = rest {
+            let Some(width) = field.ty.size() else { panic!("a field has no fixed size") };
+            assert!(width <= size && field.offset <= size - width, "a field is outside its struct");
+            rest = others;
+        }
+        Self { size, fields }
+    }
+
     /// Each field's name, offset and type.
     pub fn fields(&self) -> impl Iterator<Item = (&'static str, usize, &'static Type)> {
         self.fields.iter().map(|field| (field.name, field.offset, &field.ty))
@@ -67,7 +90,7 @@ impl Record {
 
 impl Type {
     /// The size in bytes, if every value has the same.
-    pub fn size(&self) -> Option<usize> {
+    pub const fn size(&self) -> Option<usize> {
         match *self {
             Self::Bool | Self::Version => Some(4),
             Self::Signed(size) | Self::Unsigned(size) | Self::Float(size) | Self::Chars(size) => {
@@ -76,7 +99,10 @@ impl Type {
             Self::Enum(names) | Self::Flags(names) => Some(names.size),
             Self::Address => Some(size_of::<usize>()),
             Self::Uuid => Some(16),
-            Self::Array(element, len) => element.size()?.checked_mul(len),
+            Self::Array(element, len) => match element.size() {
+                Some(size) => size.checked_mul(len),
+                None => None,
+            },
             Self::Record(record) => Some(record.size),
             Self::Unknown(_)
             | Self::Text

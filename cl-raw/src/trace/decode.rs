@@ -4,9 +4,9 @@ use std::ffi::CStr;
 use std::time::Duration;
 use std::{ptr, slice};
 
-use super::Call;
+use super::{Call, keys};
 use crate::Status;
-use crate::info::{Family, Fixed, Type, Value};
+use crate::info::{Family, Fixed, Names, Type, Value};
 use crate::signature::{Function, Length, Role};
 
 /// The most elements and characters that are shown of one argument.
@@ -22,10 +22,10 @@ pub(super) unsafe fn call(
     result: u64,
     elapsed: Duration,
 ) -> Call {
-    let parameters = || function.signature.parameters.iter().zip(words);
+    let parameters = || function.parameters.iter().zip(words);
     let error_out =
         parameters().find(|((_, role), at)| matches!(role, Role::ErrorOut) && **at != 0);
-    let status = match function.signature.result {
+    let status = match function.result {
         Some(Role::Status) => Some(result as i32),
         // SAFETY: the function has written its status there.
         _ => error_out.map(|(_, &at)| i32::decode(unsafe { bytes(at, i32::SIZE) })),
@@ -36,6 +36,7 @@ pub(super) unsafe fn call(
         [Status::INVALID_WORK_DIMENSION, Status::INVALID_ARG_SIZE, Status::INVALID_VALUE];
     let decoder = Decoder {
         words,
+        statuses: function.statuses,
         succeeded,
         lengths_hold: !status.is_some_and(|it| refusals.contains(&it)),
     };
@@ -45,12 +46,13 @@ pub(super) unsafe fn call(
         .enumerate()
         .map(|(position, ((name, role), &word))| (*name, show(role, word, position)))
         .collect();
-    let result = function.signature.result.as_ref().map(|role| show(role, result, 0));
+    let result = function.result.as_ref().map(|role| show(role, result, 0));
     Call { function: function.name(), arguments, result, status, elapsed }
 }
 
 struct Decoder<'a> {
     words: &'a [u64],
+    statuses: Option<&'static Names>,
     /// A call that failed has written nothing but its status.
     succeeded: bool,
     /// A driver that refuses a length has not read the array, which may well be shorter.
@@ -66,15 +68,13 @@ impl Decoder<'_> {
         let decoded = unsafe {
             match role {
                 Role::Value(ty) => Some(Value::word(ty, word).to_string()),
-                Role::Status => Some(Status::from_raw(word as i32).to_string()),
-                Role::Key(family) => Some(match family.key(word as u32) {
+                Role::Status => Some(self.status(word as i32)),
+                Role::Key(family) => Some(match keys::find(family, word as u32) {
                     Some(key) => key.name().to_owned(),
                     None => format!("{word:#x}"),
                 }),
                 _ if word == 0 => None,
-                Role::ErrorOut => {
-                    Some(Status::from_raw(i32::decode(bytes(word, i32::SIZE))).to_string())
-                }
+                Role::ErrorOut => Some(self.status(i32::decode(bytes(word, i32::SIZE)))),
                 Role::Text => Some(quoted(&CStr::from_ptr(pointer(word)).to_string_lossy())),
                 Role::In(ty) => Some(value(ty, word).to_string()),
                 Role::Array(_, Length::Parameter(_)) | Role::Bytes(_) if !self.lengths_hold => None,
@@ -92,6 +92,12 @@ impl Decoder<'_> {
             }
         };
         decoded.unwrap_or_else(|| Value::Address(word as usize).to_string())
+    }
+
+    fn status(&self, code: i32) -> String {
+        let status = Status::from_raw(code);
+        let name = self.statuses.and_then(|names| names.status(status));
+        name.map_or_else(|| status.to_string(), str::to_owned)
     }
 
     fn length(&self, length: Length) -> usize {
@@ -114,7 +120,7 @@ impl Decoder<'_> {
     ///
     /// The arguments around `position` are those of a query that has succeeded.
     unsafe fn answer(&self, family: &Family, key: u64, position: usize) -> Option<String> {
-        let ty = family.key(key as u32)?.ty();
+        let ty = keys::find(family, key as u32)?.ty();
         let room = self.words[position - 1] as usize;
         // SAFETY: that is `param_value_size_ret`.
         let size = unsafe { self.written::<usize>(position + 1) }.or(ty.size())?;

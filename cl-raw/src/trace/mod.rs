@@ -11,6 +11,7 @@
 
 mod call;
 mod decode;
+pub(crate) mod keys;
 
 use std::cell::Cell;
 use std::io::{self, Write};

@@ -14,7 +14,11 @@ pub(crate) type Question<'a> =
 
 /// Returns the count that several slices share, given each one's name and length. Those that are
 /// not empty must have the same length.
-pub(crate) fn count<N: TryFrom<usize>>(slices: &[(&str, usize)]) -> Result<N> {
+///
+/// # Errors
+///
+/// Returns [`InvalidInput`](ErrorKind::InvalidInput) if the lengths differ, or do not fit `N`.
+pub fn count<N: TryFrom<usize>>(slices: &[(&str, usize)]) -> Result<N> {
     let (longest, count) = slices.iter().copied().max_by_key(|(_, len)| *len).unwrap_or_default();
     if let Some((name, len)) = slices.iter().find(|(_, len)| ![0, count].contains(len)) {
         return Err(Error::invalid_input(format!(
@@ -26,24 +30,28 @@ pub(crate) fn count<N: TryFrom<usize>>(slices: &[(&str, usize)]) -> Result<N> {
         .map_err(|_| Error::invalid_input(format!("`{longest}` is longer than OpenCL can count")))
 }
 
-pub(crate) fn slice<T>(items: &[T]) -> *const T {
+/// Returns the address of `items`, or null if there are none.
+pub fn slice<T>(items: &[T]) -> *const T {
     if items.is_empty() { ptr::null() } else { items.as_ptr() }
 }
 
-pub(crate) fn slice_mut<T>(items: &mut [T]) -> *mut T {
+/// Returns the address of `items`, or null if there are none.
+pub fn slice_mut<T>(items: &mut [T]) -> *mut T {
     if items.is_empty() { ptr::null_mut() } else { items.as_mut_ptr() }
 }
 
-pub(crate) fn input<T>(value: Option<&T>) -> *const T {
+/// Returns the address of `value`, or null.
+pub fn input<T>(value: Option<&T>) -> *const T {
     value.map_or(ptr::null(), ptr::from_ref)
 }
 
-pub(crate) fn output<T>(value: Option<&mut T>) -> *mut T {
+/// Returns the address of `value`, or null.
+pub fn output<T>(value: Option<&mut T>) -> *mut T {
     value.map_or(ptr::null_mut(), ptr::from_mut)
 }
 
 /// Appends the zero that ends a property list. An empty list stays empty.
-pub(crate) fn terminated<T: Copy + Default>(properties: &[T]) -> Vec<T> {
+pub fn terminated<T: Copy + Default>(properties: &[T]) -> Vec<T> {
     properties.iter().copied().chain(properties.first().map(|_| T::default())).collect()
 }
 

@@ -30,8 +30,14 @@ macro_rules! create {
 
 pub(crate) use {call, create};
 
+/// Turns what a table's `function` has returned into a result.
+///
+/// # Errors
+///
+/// Returns [`Call`](ErrorKind::Call) for any status but zero, and
+/// [`MissingFunction`](ErrorKind::MissingFunction) if there was no function to call.
 #[inline]
-pub(crate) fn check(function: &'static str, status: Result<cl_int, MissingFunction>) -> Result<()> {
+pub fn check(function: &'static str, status: Result<cl_int, MissingFunction>) -> Result<()> {
     match Status::from_raw(status?) {
         Status::SUCCESS => Ok(()),
         status => Err(Error::call(function, status)),
@@ -48,7 +54,12 @@ pub(crate) fn check_handle<T>(
     non_null(function, handle)
 }
 
-pub(crate) fn non_null<T>(function: &'static str, handle: *mut T) -> Result<*mut T> {
+/// Passes on a handle that `function` has returned.
+///
+/// # Errors
+///
+/// Returns [`BadAnswer`](ErrorKind::BadAnswer) if the handle is null.
+pub fn non_null<T>(function: &'static str, handle: *mut T) -> Result<*mut T> {
     match handle.is_null() {
         true => Err(ErrorKind::BadAnswer { function, what: "a null handle" }.into()),
         false => Ok(handle),
@@ -79,10 +90,14 @@ pub(crate) fn insist<T>(mut call: impl FnMut() -> Result<T>) -> Result<T> {
 /// Reads a list in OpenCL's two steps: first the count, then the elements. `ask` gets the array's
 /// capacity, the array, and the place for the count.
 ///
+/// # Errors
+///
+/// Fails as [`check`] does, or with [`BadAnswer`](ErrorKind::BadAnswer) for an absurd count.
+///
 /// # Safety
 ///
 /// Zeros are a valid `T`.
-pub(crate) unsafe fn list<T: Copy>(
+pub unsafe fn list<T: Copy>(
     function: &'static str,
     mut ask: impl FnMut(cl_uint, *mut T, &mut cl_uint) -> Result<cl_int, MissingFunction>,
 ) -> Result<Vec<T>> {
@@ -122,7 +137,12 @@ pub(crate) fn counted<T>(items: &[T]) -> Result<(cl_uint, *const T)> {
     Ok((count, crate::foundation::arguments::slice(items)))
 }
 
-pub(crate) fn c_string(what: &str, text: &str) -> Result<CString> {
+/// Copies `text`, the argument that is called `what`, for C.
+///
+/// # Errors
+///
+/// Returns [`InvalidInput`](ErrorKind::InvalidInput) if the text holds a NUL.
+pub fn c_string(what: &str, text: &str) -> Result<CString> {
     CString::new(text).map_err(|error| {
         Error::invalid_input(format!("{what} has a NUL at byte {}", error.nul_position()))
     })

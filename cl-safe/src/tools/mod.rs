@@ -8,3 +8,4 @@ pub(crate) mod pipeline;
 pub(crate) mod pool;
 pub(crate) mod record;
 pub(crate) mod split;
+pub mod vendor;

@@ -2,27 +2,39 @@
 
 use anyhow::{Result, bail};
 
-use super::Builder;
+use super::{Builder, Guess};
+use crate::config::kinds::Retype;
 use crate::model::{Class, Constant, Literal, STATUS, Ty};
 
 impl Builder<'_> {
     pub(super) fn add_constants(&mut self) -> Result<()> {
         for (name, declared) in &self.declarations.constants {
-            if !self.is_omitted(name) {
-                let constant = self.item(name, name, self.typed(name, declared)?)?;
-                self.api.constants.insert(name.clone(), constant);
+            if self.is_omitted(name) {
+                continue;
             }
+            let mut constant = self.typed(name, declared)?;
+            if matches!(constant.ty.as_str(), "cl_int" | "cl_uint")
+                && self.config.rules.retype.find(name).is_none()
+                && self.key_type(name).is_none()
+                && let Some(function) = self.likely_family(name, &constant)
+            {
+                self.guesses
+                    .push(Guess::Key { constant: name.clone(), function: function.to_owned() });
+                // Keys have this type, so the constant can become one and break no program.
+                constant = self.convert(declared, "cl_uint").unwrap_or(constant);
+            }
+            self.api.constants.insert(name.clone(), self.item(name, name, constant));
         }
         Ok(())
     }
 
     /// The first of: a rule, the key table, the heading, a cast, and C's own type.
     fn typed(&self, name: &str, declared: &Constant) -> Result<Constant> {
-        if let Some((rule, ty)) = self.config.rule(name, |rule| rule.retype.as_deref()) {
+        if let Some((rule, Retype(ty))) = self.config.rules.retype.find(name) {
             match self.convert(declared, ty) {
                 Some(constant) => return Ok(constant),
                 // An older release has the constant and not yet its type.
-                None if rule.says.historical => {}
+                None if self.config.excuses(rule) => {}
                 None if self.api.primitive(&Ty::named(ty)).is_none() => {
                     bail!("{}: {ty:?} is not a number type that the headers declare", rule.at)
                 }
@@ -31,6 +43,8 @@ impl Builder<'_> {
         }
         let candidates = [
             self.key_type(name),
+            // A value of an enum has that type.
+            self.declared_type(&declared.ty).filter(|_| self.outline.macro_body(name).is_none()),
             // Khronos hands out extensions' status codes from -1000 down.
             matches!(declared.value, Literal::Integer(-9999..=-1000)).then_some(STATUS),
             self.heading_type(name),
@@ -52,8 +66,8 @@ impl Builder<'_> {
 
     fn heading_type(&self, name: &str) -> Option<&str> {
         let heading = self.outline.sites(name).first()?.heading.as_deref()?;
-        if let Some(rule) = self.config.rules.iter().rfind(|rule| rule.applies_under(heading)) {
-            return rule.says.retype.as_deref();
+        if let Some(Retype(ty)) = self.config.rules.retype.find_under(heading) {
+            return Some(ty);
         }
         let mut words =
             heading.split_whitespace().skip_while(|word| matches!(*word, "additional" | "new"));

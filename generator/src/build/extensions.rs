@@ -3,7 +3,7 @@
 use anyhow::{Result, anyhow};
 
 use super::Builder;
-use crate::model::{Extension, Literal, Version};
+use crate::model::{Extension, Library, Literal, Need, Version};
 
 /// Every provisional extension starts at this revision.
 const FIRST_REVISION: Version = Version { major: 0, minor: 9, patch: 0 };
@@ -26,11 +26,27 @@ impl Builder<'_> {
             }
             let provisional =
                 (guarded || listed.is_some() && unfinished).then_some((oldest, newest));
-            self.api
-                .extensions
-                .insert(name.clone(), Extension { revision, provisional, retired: false });
+            let extension =
+                Extension { revision, provisional, vendor: self.vendor, ..Extension::default() };
+            self.api.extensions.insert(name.clone(), extension);
         }
         Ok(())
+    }
+
+    /// Adds each table that functions are in, and that the headers do not declare as an extension.
+    pub(super) fn add_tables(&mut self) {
+        let own = self.api.functions.values().filter(|item| item.vendor == self.vendor);
+        let own_tables = self.outline.own_tables();
+        for name in own.flat_map(|item| &item.needs).filter_map(Need::extension) {
+            let library =
+                self.config.library.as_ref().filter(|it| self.vendor && it.value.name == name);
+            self.api.extensions.entry(name.to_owned()).or_insert_with(|| Extension {
+                vendor: self.vendor,
+                unadvertised: own_tables.contains(name),
+                library: library.map(|library| Library { files: library.value.files.clone() }),
+                ..Extension::default()
+            });
+        }
     }
 
     /// The headers write 0.0.0 for an extension whose text has no revision.

@@ -2,28 +2,28 @@
 
 use std::path::Path;
 
-use anyhow::Result;
-
-use super::Builder;
-use crate::model::{Extension, Function, Need, Shape, Signature, Ty, naming};
+use super::{Builder, Guess};
+use crate::model::{Function, Need, Shape, Signature, Ty, naming};
+use crate::parse::Site;
+use crate::parse::vendor::is_khronos_name;
 
 impl Builder<'_> {
-    pub(super) fn add_functions(&mut self) -> Result<()> {
+    pub(super) fn add_functions(&mut self) {
         let declarations = self.declarations;
         for (name, signature) in &declarations.functions {
-            self.add_function(name, name, signature)?;
+            self.add_function(name, name, signature);
         }
         for alias in declarations.types.keys() {
             if let Some(name) = alias.strip_suffix("_fn").filter(|name| is_function_name(name))
-                && !declarations.functions.contains_key(name)
+                && !self.api.functions.contains_key(name)
+                && !(self.vendor && is_khronos_name(name))
                 // The core functions' pointer types are in a header of their own.
-                && self.outline.sites(alias).iter().all(|site| site.extension.is_some())
+                && self.outline.sites(alias).iter().all(|site| site.need().extension().is_some())
                 && let Some(signature) = self.signature_behind(alias)
             {
-                self.add_function(name, alias, &signature)?;
+                self.add_function(name, alias, &signature);
             }
         }
-        Ok(())
     }
 
     fn signature_behind(&self, alias: &str) -> Option<Signature> {
@@ -34,27 +34,57 @@ impl Builder<'_> {
         }
     }
 
-    fn add_function(&mut self, name: &str, spelling: &str, signature: &Signature) -> Result<()> {
-        if self.is_omitted(name) || self.is_omitted(spelling) {
-            return Ok(());
+    fn add_function(&mut self, name: &str, spelling: &str, signature: &Signature) {
+        if self.is_omitted(name)
+            || self.is_omitted(spelling)
+            || self.api.functions.contains_key(name)
+        {
+            return;
         }
         let site = self.outline.sites(spelling).first();
         let deprecated_after = site.and_then(|site| site.deprecated_after);
-        let function =
-            Function { signature: signature.clone(), roles: Vec::new(), deprecated_after };
-        let mut item = self.item(name, spelling, function)?;
+        let function = Function {
+            signature: signature.clone(),
+            roles: Vec::new(),
+            deprecated_after,
+            returns: None,
+        };
+        let mut item = self.item(name, spelling, function);
 
-        // Only cl.h has core functions: a header that names no extension is one itself.
-        let file = site.and_then(|site| Path::new(&*site.at.file).file_stem()?.to_str());
-        if let Some(file) = file.filter(|file| *file != "cl" && item.extension().is_none()) {
-            item.needs = vec![Need::Extension(naming::word(file))];
+        if let Some((table, candidates)) = site.and_then(|site| self.unplaced(name, site)) {
+            (item.needs, item.unsettled) = (vec![Need::Extension(table.clone())], true);
+            self.guesses.push(Guess::Table { function: name.to_owned(), table, candidates });
         }
-        for extension in item.needs.iter().filter_map(Need::extension) {
-            let plain = Extension { revision: None, provisional: None, retired: false };
-            self.api.extensions.entry(extension.to_owned()).or_insert(plain);
+        // Only cl.h has core functions: a header that names no extension is one itself.
+        if item.extension().is_none() {
+            let file = site.and_then(|site| Path::new(&*site.at.file).file_stem()?.to_str());
+            let library = self.config.library.as_ref().filter(|_| self.vendor);
+            let own_table = || self.outline.own_tables().first().map(|table| (*table).to_owned());
+            let table = match self.vendor {
+                true => library.map(|library| library.value.name.clone()).or_else(own_table),
+                false => file.filter(|file| *file != "cl").map(naming::word),
+            };
+            item.needs = table.map_or(item.needs, |table| vec![Need::Extension(table)]);
         }
         self.api.functions.insert(name.to_owned(), item);
-        Ok(())
+    }
+
+    /// For a vendor's function whose extension nothing gives: the table that it goes to, and the
+    /// extensions that it may belong to.
+    fn unplaced(&self, name: &str, site: &Site) -> Option<(String, Vec<String>)> {
+        let table = site.own_table.as_deref()?.to_owned();
+        let is_khronos = |extension: &str| {
+            is_khronos_name(extension)
+                || self.api.extensions.get(extension).is_some_and(|it| !it.vendor)
+        };
+        match site.extension.as_deref() {
+            _ if self.config.library.is_some() || self.config.rules.needs.find(name).is_some() => {
+                None
+            }
+            // Vendors append functions to their copies of Khronos' headers, under the last heading.
+            Some(extension) => is_khronos(extension).then(|| (table, Vec::new())),
+            None => Some((table, site.candidates.to_vec())),
+        }
     }
 }
 

@@ -10,7 +10,8 @@ use crate::model::{Family, Forms, Key, Role, TypedKey, is_identifier, naming};
 
 impl Builder<'_> {
     pub(super) fn add_families(&mut self) -> Result<()> {
-        for (name, item) in &self.api.functions {
+        for (name, item) in self.api.functions.iter().filter(|(_, item)| item.vendor == self.vendor)
+        {
             let function = &item.definition;
             let key = function.roles.iter().position(|role| *role == Role::Key);
             let Some(key_type) = key.and_then(|at| function.signature.parameters[at].ty.name())
@@ -44,7 +45,9 @@ impl Builder<'_> {
                 if !self.api.families.contains_key(function) || self.api.integer(name).is_none() {
                     continue;
                 }
-                let key = self.key(&forms, function, name, entry)?;
+                // A key of Khronos' is as the model of Khronos' headers has it.
+                let known = self.api.families[function].keys.get(name).cloned();
+                let key = known.map_or_else(|| self.key(&forms, function, name, entry), Ok)?;
                 if let Key::Typed(typed) = &key
                     && let Some(other) = accessors.insert(typed.accessor.clone(), name)
                 {
@@ -60,15 +63,17 @@ impl Builder<'_> {
 
         // Where two functions take one type of key, new keys go to the core function.
         let mut takers: Vec<_> = self.api.families.iter().collect();
-        takers.sort_by_key(|(function, _)| std::cmp::Reverse(&self.api.functions[*function].needs));
+        takers.sort_by_key(|(function, _)| {
+            let item = &self.api.functions[*function];
+            std::cmp::Reverse((item.vendor, &item.needs))
+        });
         let takers: HashMap<_, _> = (takers.into_iter())
             .filter(|(_, family)| family.key_type.contains("info"))
             .map(|(function, family)| (&family.key_type, function))
             .collect();
         let listed: HashSet<_> = keys.iter().map(|(_, name, _)| name.clone()).collect();
-        for (name, constant) in
-            self.api.constants.iter().filter(|(name, _)| !listed.contains(*name))
-        {
+        let own = self.api.constants.iter().filter(|(_, item)| item.vendor == self.vendor);
+        for (name, constant) in own.filter(|(name, _)| !listed.contains(*name)) {
             let function = takers.get(&constant.definition.ty);
             keys.extend(function.map(|&function| (function.clone(), name.clone(), Key::Untyped)));
         }

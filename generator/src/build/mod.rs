@@ -1,8 +1,11 @@
 //! Declarations and config to model.
 
+mod bindable;
 mod constants;
+mod evidence;
 mod extensions;
 mod functions;
+mod guesses;
 pub(crate) mod kernels;
 mod keys;
 mod renames;
@@ -12,12 +15,14 @@ mod types;
 
 use std::collections::BTreeMap;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 
+pub(crate) use guesses::Guess;
 pub(crate) use renames::renamed;
 pub(crate) use stale::stale_rules;
 
-use crate::config::Config;
+use crate::config::kinds::Omit;
+use crate::config::{Config, Location};
 use crate::model::{Api, Item, Need};
 use crate::parse::{Declarations, Outline, Site};
 
@@ -32,34 +37,59 @@ pub(crate) enum Omission {
 
 pub(crate) type Omissions = BTreeMap<String, Omission>;
 
+/// A model, and what was found on the way to it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Built {
+    /// Types that only the lock still has are there too, retired, for keys and constants to keep.
+    pub(crate) api: Api,
+    pub(crate) omissions: Omissions,
+    pub(crate) guesses: Vec<Guess>,
+    /// Each rule that names a parameter which its function no longer has, and a text for both.
+    pub(crate) misfits: Vec<(Location, String)>,
+}
+
+/// Adds what one set of headers declares to a model.
 struct Builder<'a> {
     declarations: &'a Declarations,
     outline: &'a Outline,
     config: &'a Config,
-    omissions: Omissions,
+    /// Whether they are a vendor's headers, so that the model has Khronos' items already.
+    vendor: bool,
     api: Api,
+    omissions: Omissions,
+    guesses: Vec<Guess>,
+    misfits: Vec<(Location, String)>,
 }
 
-/// Types that only `published` still has are there too, retired, for keys and constants to keep.
+/// Builds Khronos' headers, or a vendor's on top of the model of `khronos`.
 pub(crate) fn build(
     declarations: &Declarations,
     outline: &Outline,
     config: &Config,
     published: Option<&Api>,
-) -> Result<(Api, Omissions)> {
-    let omissions = omissions(declarations, outline, config);
-    let mut builder = Builder { declarations, outline, config, omissions, api: Api::default() };
+    khronos: Option<Built>,
+) -> Result<Built> {
+    let vendor = khronos.is_some();
+    let Built { api, mut omissions, guesses, misfits } = khronos.unwrap_or_default();
+    omissions.extend(self::omissions(declarations, outline, config, vendor));
+    let mut builder =
+        Builder { declarations, outline, config, vendor, api, omissions, guesses, misfits };
     builder.add_extensions()?;
-    builder.add_functions()?;
+    builder.add_functions();
     builder.add_types(published)?;
-    builder.assign_roles()?;
+    builder.leave_out_unbindable();
+    builder.assign_roles(published)?;
     builder.add_families()?;
     builder.add_constants()?;
     builder.add_keys()?;
+    builder.assign_results()?;
+    builder.gate_users_of_provisional_types();
     builder.settle_types()?;
-    builder.api.gates =
+    builder.add_tables();
+    let Builder { mut api, omissions, guesses, misfits, .. } = builder;
+    api.gates =
         config.gates.iter().map(|(name, gate)| (name.clone(), gate.value.clone())).collect();
-    Ok((builder.api, builder.omissions))
+    Ok(Built { api, omissions, guesses, misfits })
 }
 
 /// Every name that the headers declare.
@@ -69,15 +99,18 @@ fn declared<'a>(found: &'a Declarations, outline: &'a Outline) -> impl Iterator<
     names.map(String::as_str).chain(outline.value_macros())
 }
 
-fn omissions(found: &Declarations, outline: &Outline, config: &Config) -> Omissions {
+fn omissions(found: &Declarations, outline: &Outline, config: &Config, vendor: bool) -> Omissions {
     let omission = |name: &str| {
-        let ruled = config.rule(name, |rule| match (rule.skip, rule.by_hand) {
-            (true, _) => Some(Omission::Skipped),
-            (_, true) => Some(Omission::ByHand),
-            _ => None,
+        // A vendor's headers may repeat Khronos' macros, which are none of their business.
+        if vendor && !found.has(name) {
+            return None;
+        }
+        let ruled = config.rules.omit.find(name).map(|(_, omit)| match omit {
+            Omit::Skip => Omission::Skipped,
+            Omit::ByHand => Omission::ByHand,
         });
         let unbindable = || found.unbindable.get(name).map(|why| Omission::Unbindable(why));
-        Some((name.to_owned(), ruled.map(|(_, omission)| omission).or_else(unbindable)?))
+        Some((name.to_owned(), ruled.or_else(unbindable)?))
     };
     declared(found, outline).filter_map(omission).collect()
 }
@@ -96,14 +129,15 @@ impl Builder<'_> {
     }
 
     /// `definition` with the availability of `name`, as the text shows it under `spelling`.
-    fn item<T>(&self, name: &str, spelling: &str, definition: T) -> Result<Item<T>> {
+    fn item<T>(&self, name: &str, spelling: &str, definition: T) -> Item<T> {
         let sites = self.outline.sites(spelling);
-        let mut needs: Vec<_> = match self.config.rule(name, |rule| rule.needs.as_ref()) {
-            Some((rule, needs)) => {
-                let needs = needs.iter().map(|text| Need::try_from(text.clone()));
-                needs.collect::<Result<_, _>>().map_err(|cause| anyhow!("{}: {cause}", rule.at))?
+        let library = self.config.library.as_ref().filter(|_| self.vendor);
+        let mut needs: Vec<_> = match (self.config.rules.needs.find(name), library) {
+            (Some((_, needs)), _) => needs.0.clone(),
+            (None, Some(library)) if !sites.is_empty() => {
+                vec![Need::Extension(library.value.name.clone())]
             }
-            None => sites.iter().map(Site::need).collect(),
+            _ => sites.iter().map(Site::need).collect(),
         };
         needs.sort();
         needs.dedup();
@@ -115,7 +149,7 @@ impl Builder<'_> {
         };
         let guarded = !sites.is_empty() && sites.iter().all(|site| site.beta);
         let beta = guarded || !needs.is_empty() && needs.iter().all(provisional);
-        let extensible = self.config.rule(name, |rule| rule.extensible.then_some(())).is_some();
-        Ok(Item { extensible, ..Item::new(definition, needs, beta) })
+        let extensible = self.config.rules.extensible.find(name).is_some();
+        Item { extensible, vendor: self.vendor, ..Item::new(definition, needs, beta) }
     }
 }

@@ -4,15 +4,20 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, bail};
 
-use crate::config::Config;
+use crate::config::kinds::Rename;
+use crate::config::{Config, Scope};
 use crate::model::Api;
 
-pub(crate) fn renamed(api: &Api, config: &Config) -> Result<Api> {
+pub(crate) fn renamed(api: &Api, config: &Config, is_crate: bool) -> Result<Api> {
     let declared = || api.types.keys().chain(api.constants.keys()).chain(api.functions.keys());
     let mut taken: HashSet<_> = declared().collect();
     let mut names = HashMap::new();
     for name in declared().filter(|name| !api.types.get(*name).is_some_and(|item| item.retired)) {
-        if let Some((rule, new)) = config.rule(name, |rule| rule.rename.as_ref()) {
+        // A vendor's crate cannot rename what it takes from cl-raw.
+        let mut rules = config.rules.rename.all(name);
+        let counts =
+            |(rule, _): &(&Scope, _)| !is_crate || rule.at.is_built_in() || api.is_vendors(name);
+        if let Some((rule, Rename(new))) = rules.rfind(counts) {
             if !taken.insert(new) {
                 bail!("{}: {name} cannot become {new}, which another item is called", rule.at);
             }

@@ -8,8 +8,7 @@ use crate::parse::{Declarations, Outline};
 
 /// The line and text of each entry that matches nothing and is not marked as historical.
 pub(crate) fn stale_rules(
-    found: &Declarations,
-    outline: &Outline,
+    headers: &[(&Declarations, &Outline)],
     config: &Config,
     api: &Api,
 ) -> Vec<(Location, String)> {
@@ -20,17 +19,17 @@ pub(crate) fn stale_rules(
         .chain(api.constants.keys())
         .chain(api.types.keys())
         .map(String::as_str);
-    let names: BTreeSet<_> = super::declared(found, outline).chain(published).collect();
-    let headings = outline.headings();
-    let is_renamed = |name: &str| {
-        config.rule(name, |rule| rule.rename.as_ref()).is_some() && names.contains(name)
-    };
+    let declared = headers.iter().flat_map(|(found, outline)| super::declared(found, outline));
+    let names: BTreeSet<_> = declared.chain(published).collect();
+    let headings: BTreeSet<_> =
+        headers.iter().flat_map(|(_, outline)| outline.headings()).collect();
+    let is_renamed = |name: &str| config.rules.rename.find(name).is_some() && names.contains(name);
     let mut stale = Vec::new();
     let mut report = |unless: bool, at: &Location, text: &str| {
         stale.extend((!unless).then(|| (at.clone(), text.to_owned())));
     };
 
-    for rule in config.rules.iter().filter(|rule| !rule.says.historical) {
+    for (rule, _) in config.rules.written.iter().filter(|(rule, _)| !rule.historical) {
         for pattern in &rule.names {
             let matched = names.iter().any(|name| pattern.value.matches(name));
             report(matched, &pattern.at, &pattern.value.to_string());

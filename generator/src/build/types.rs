@@ -6,25 +6,27 @@ use anyhow::{Result, bail};
 
 use super::Builder;
 use crate::model::{Api, Item, Primitive, Shape, Ty};
+use crate::parse::vendor::is_khronos_name;
 
 impl Builder<'_> {
     pub(super) fn add_types(&mut self, published: Option<&Api>) -> Result<()> {
         let found = self.declarations;
-        if let Some((name, why)) = found.unsupported.iter().find(|(name, _)| !self.is_omitted(name))
-        {
+        let mut unsupported = found.unsupported.iter().filter(|(name, _)| !self.is_omitted(name));
+        if let Some((name, why)) = unsupported.next().filter(|_| !self.vendor) {
             bail!(
                 "{}: {name} has {why}, which cannot be bound; skip it with a rule",
                 self.place(name)
             );
         }
         for (name, shape) in &found.types {
+            let is_khronos = self.api.types.get(name).is_some_and(|it| !it.vendor && !it.retired);
             // Each function brings its own `_t` and `_fn`.
-            if self.is_omitted(name) || self.api.function_of(name).is_some() {
+            if is_khronos || self.is_omitted(name) || self.api.function_of(name).is_some() {
                 continue;
             }
             let item = match self.config.foreign.get(name) {
-                Some(_) => Item::new(shape.clone(), Vec::new(), false),
-                None => self.item(name, name, shape.clone())?,
+                Some(_) => self.unplaced_item(shape.clone()),
+                None => self.item(name, name, shape.clone()),
             };
             self.api.types.insert(name.clone(), item);
         }
@@ -40,7 +42,7 @@ impl Builder<'_> {
         for (name, target) in &self.config.implied {
             let target = Ty::named(&target.value);
             if self.api.is_integer(&target) {
-                let implied = Item::new(Shape::Implied(target), Vec::new(), false);
+                let implied = self.unplaced_item(Shape::Implied(target));
                 self.api.types.entry(name.clone()).or_insert(implied);
             }
         }
@@ -55,16 +57,25 @@ impl Builder<'_> {
         Ok(())
     }
 
+    /// A type that only the config declares.
+    fn unplaced_item(&self, shape: Shape) -> Item<Shape> {
+        Item { vendor: self.vendor, ..Item::new(shape, Vec::new(), false) }
+    }
+
+    /// Whether a type is kept only if another item uses it.
+    fn is_incidental(&self, name: &str, item: &Item<Shape>) -> bool {
+        let is_declared = !self.outline.sites(name).is_empty() && !is_khronos_name(name);
+        let is_implied = matches!(item.definition, Shape::Implied(_));
+        self.config.foreign.contains_key(name)
+            || item.vendor && !item.retired && !is_implied && !is_declared
+    }
+
     /// Drops the stand-ins that nothing uses, and ungates the types that stable items use.
     pub(super) fn settle_types(&mut self) -> Result<()> {
         let mut uses = Vec::new();
         for (name, item) in &self.api.functions {
             let mut signature = item.definition.signature.clone();
-            let is_scalar = |ty: &Ty| {
-                self.api.primitive(ty).is_some()
-                    || matches!(self.api.canonical(ty), Ty::Pointer { .. })
-            };
-            if !signature.result.iter().all(is_scalar) {
+            if !signature.result.iter().all(|result| self.api.is_scalar(result)) {
                 bail!(
                     "{}: {name} returns neither a number nor a pointer, which cannot be bound; skip it with a rule",
                     self.place(name)
@@ -81,7 +92,7 @@ impl Builder<'_> {
             uses.push((name.clone(), item.beta, item.definition.ty.clone()));
         }
         for (name, item) in
-            self.api.types.iter().filter(|(name, _)| !self.config.foreign.contains_key(*name))
+            self.api.types.iter().filter(|(name, item)| !self.is_incidental(name, item))
         {
             uses.push((name.clone(), item.beta, name.clone()));
         }
@@ -118,6 +129,10 @@ impl Builder<'_> {
 
         // bindgen does not tell a function type from a pointer to it, and only pointers are used.
         let pointers = self.api.types.keys().filter_map(|name| name.strip_suffix("_fn"));
+        let pointers = pointers.filter(|name| {
+            let plain = self.api.types.get(&format!("{name}_t"));
+            plain.is_some_and(|item| matches!(item.definition, Shape::Alias(Ty::Callback(_))))
+        });
         let functions: BTreeSet<_> =
             pointers.map(str::to_owned).chain(self.api.functions.keys().cloned()).collect();
         let in_types = self.api.types.values_mut().flat_map(|item| item.definition.names_mut());

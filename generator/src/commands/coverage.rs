@@ -9,6 +9,7 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use walkdir::WalkDir;
 
 use super::{Inputs, Outcome};
+use crate::config::kinds::SupersededBy;
 use crate::model::{Key, Need};
 
 /// `cl-raw`'s own calls count too: they are the loading and the queries that `cl-safe` runs.
@@ -31,7 +32,7 @@ struct Tally {
 
 pub(super) fn coverage(check: bool, inputs: &Inputs) -> Result<Outcome> {
     let analysis = inputs.analyse()?;
-    let api = analysis.renamed()?;
+    let api = analysis.renamed(&analysis.variants[0])?;
     let mut called = HashSet::new();
     for folder in SOURCES {
         let found = inputs
@@ -46,10 +47,10 @@ pub(super) fn coverage(check: bool, inputs: &Inputs) -> Result<Outcome> {
         let Some(need) = item.needs.first() else { continue };
         let row = rows.entry(need).or_default();
         row.functions.all += 1;
-        match analysis.config.rule(item.c_name(name), |rule| rule.superseded_by.as_ref()) {
+        match analysis.job.config.rules.superseded_by.find(item.c_name(name)) {
             _ if called.contains(name) => row.functions.reached += 1,
-            Some((_, successor)) if called.contains(successor) => row.superseded += 1,
-            Some((_, successor)) => row
+            Some((_, SupersededBy(successor))) if called.contains(successor) => row.superseded += 1,
+            Some((_, SupersededBy(successor))) => row
                 .functions
                 .missed
                 .push(format!("{name} (superseded by {successor}, which is not reachable)")),

@@ -3,19 +3,33 @@
 use anyhow::{Result, bail};
 
 use super::{Inputs, Outcome};
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, Variant};
 use crate::build::Omission;
 use crate::lock;
-use crate::model::{Api, Key, Need, naming};
+use crate::model::systems::merge;
+use crate::model::{Api, Key, Need, Systems, naming};
+use crate::parse::Site;
 
 pub(super) fn explain(name: &str, inputs: &Inputs) -> Result<Outcome> {
     let analysis = inputs.analyse()?;
     // A field is explained with its struct.
     let name = name.split('.').next().unwrap_or(name);
     // A name is most often explained while it stops a run.
-    let api = analysis.to_publish().or_else(|_| analysis.renamed())?;
-
-    let (origins, results) = (origins(name, &analysis), results(name, &analysis, &api));
+    let models = analysis
+        .variants
+        .iter()
+        .map(|it| analysis.to_publish(it).or_else(|_| analysis.renamed(it)));
+    let models = models.collect::<Result<Vec<_>>>()?;
+    let on_each = analysis
+        .variants
+        .iter()
+        .zip(&models)
+        .map(|(variant, api)| (variant.systems, results(name, &analysis, variant, api)));
+    let results = merge(on_each).into_iter().map(|(systems, line)| match systems {
+        Systems::ALL => line,
+        _ => format!("{line} (on {systems})"),
+    });
+    let (origins, results, api) = (origins(name, &analysis), Vec::from_iter(results), &models[0]);
     if results.is_empty() && origins.is_empty() {
         let names = api
             .functions
@@ -50,11 +64,7 @@ pub(super) fn explain(name: &str, inputs: &Inputs) -> Result<Outcome> {
 }
 
 fn origins(name: &str, analysis: &Analysis) -> Vec<String> {
-    let as_pointer = || analysis.outline.sites(&format!("{name}_fn"));
-    let sites = Some(analysis.outline.sites(name))
-        .filter(|sites| !sites.is_empty())
-        .unwrap_or_else(as_pointer);
-    let origins = sites.iter().map(|site| {
+    let origins = sites(name, analysis).iter().map(|site| {
         let heading = site
             .heading
             .as_ref()
@@ -70,16 +80,22 @@ fn origins(name: &str, analysis: &Analysis) -> Vec<String> {
     origins.collect()
 }
 
-fn rules(name: &str, Analysis { config, outline, .. }: &Analysis) -> Vec<String> {
-    let heading = outline.sites(name).first().and_then(|site| site.heading.as_deref());
-    let rules = config
-        .rules
-        .iter()
-        .filter(|rule| rule.applies_to(name) || heading.is_some_and(|it| rule.applies_under(it)));
+/// Where Khronos' headers declare `name`, or else where the vendor's do.
+fn sites<'a>(name: &str, analysis: &'a Analysis) -> &'a [Site] {
+    let outlines = analysis.parsed().into_iter().map(|(_, outline)| outline);
+    let mut sites =
+        outlines.flat_map(|outline| [outline.sites(name), outline.sites(&format!("{name}_fn"))]);
+    sites.find(|sites| !sites.is_empty()).unwrap_or_default()
+}
+
+fn rules(name: &str, analysis: &Analysis) -> Vec<String> {
+    let config = &analysis.job.config;
+    let heading = sites(name, analysis).first().and_then(|site| site.heading.as_deref());
+    let rules = config.rules.written.iter().filter(|(scope, _)| {
+        scope.applies_to(name) || heading.is_some_and(|it| scope.applies_under(it))
+    });
     let mut lines: Vec<_> = rules
-        .map(|rule| {
-            format!("{}: {}: {}", rule.at, rule.says.actions().join(", "), rule.says.reason)
-        })
+        .map(|(scope, rules)| format!("{}: {}: {}", scope.at, rules.join(", "), scope.reason))
         .collect();
     for (function, key) in
         config.keys.iter().filter_map(|(function, keys)| Some((function, keys.get(name)?)))
@@ -114,10 +130,13 @@ fn rules(name: &str, Analysis { config, outline, .. }: &Analysis) -> Vec<String>
     lines
 }
 
-fn results(name: &str, analysis: &Analysis, api: &Api) -> Vec<String> {
-    let surface = lock::surface(api);
-    let is_in_table =
-        |path: &str| path.starts_with(&format!("cl_raw::ext::{}::", naming::type_name(name)));
+fn results(name: &str, analysis: &Analysis, variant: &Variant, api: &Api) -> Vec<String> {
+    let surface = lock::surface(api, &analysis.job.destination);
+    let is_in_table = |path: &str| {
+        let table = naming::type_name(name);
+        path.starts_with(&format!("cl_raw::ext::{table}::"))
+            || path.contains(&format!("::raw::{table}::"))
+    };
     let own = surface.iter().filter(|(path, entry)| {
         entry.owner == name || api.extensions.contains_key(name) && is_in_table(path)
     });
@@ -135,7 +154,9 @@ fn results(name: &str, analysis: &Analysis, api: &Api) -> Vec<String> {
         let roles = item.definition.roles_in_words();
         lines.extend(roles.map(|(parameter, role)| format!("  {parameter} has the role {role}")));
     }
-    if let Some(extension) = api.extensions.get(name) {
+    if let Some(extension) =
+        api.extensions.get(name).filter(|it| !it.vendor || analysis.cl_raw.is_none())
+    {
         let range = extension
             .provisional
             .map(|(oldest, newest)| format!(", provisional, for revisions {oldest} to {newest}"));
@@ -144,8 +165,8 @@ fn results(name: &str, analysis: &Analysis, api: &Api) -> Vec<String> {
             range.unwrap_or_default()
         ));
     }
-    if let Some(item) = analysis.api.constants.get(name) {
-        for (function, key) in analysis
+    if let Some(item) = variant.api.constants.get(name) {
+        for (function, key) in variant
             .api
             .families
             .iter()
@@ -159,7 +180,7 @@ fn results(name: &str, analysis: &Analysis, api: &Api) -> Vec<String> {
             ));
         }
     }
-    lines.extend(analysis.omissions.get(name).map(|omission| match omission {
+    lines.extend(variant.built.omissions.get(name).map(|omission| match omission {
         Omission::Skipped => "nothing: a rule skips it".to_owned(),
         Omission::ByHand => "nothing generated: a rule leaves it to hand-written code".to_owned(),
         Omission::Unbindable(why) => format!("nothing: it is {why}"),

@@ -2,48 +2,79 @@
 
 use anyhow::Result;
 
-use super::{Inputs, Outcome, report};
+use super::{Inputs, Outcome, guesses, report};
 use crate::analysis::Analysis;
 use crate::emit::emit;
 use crate::lock;
-use crate::model::Api;
-use crate::output::Output;
+use crate::model::{Api, Systems};
+use crate::output::{Output, Root};
+
+/// What is to be published for each group of systems.
+pub(super) type Models = Vec<(Systems, Api)>;
 
 /// What is to be published, and its files, the lock among them.
-pub(super) fn output(analysis: &Analysis) -> Result<(Api, Output)> {
-    let api = analysis.to_publish()?;
-    let output = emit(&api)?.with_file(lock::PATH, lock::text(&api)?);
-    Ok((api, output))
+pub(super) fn output(analysis: &Analysis) -> Result<(Models, Output)> {
+    let models = analysis.variants.iter().map(|it| Ok((it.systems, analysis.to_publish(it)?)));
+    let models = models.collect::<Result<Models>>()?;
+    let locked = match analysis.cl_raw {
+        Some(_) => lock::text(&Vec::from_iter(
+            models.iter().map(|(systems, api)| (*systems, api.vendors_part())),
+        ))?,
+        None => lock::text(&models)?,
+    };
+    let output = emit(&models, analysis.cl_raw.as_ref(), &analysis.job.header_names())?;
+    Ok((models, output.with_file(lock::path(&analysis.job.destination), locked)))
 }
 
 pub(super) fn generate(inputs: &Inputs) -> Result<Outcome> {
-    let (root, analysis) = (inputs.workspace.root()?, inputs.analyse()?);
-    let (api, output) = output(&analysis)?;
-    output.write(&root)?;
-    let mut lines = [report::untyped_keys(&api), report::surprises(&analysis, &api)].concat();
-    lines.push(format!("{} files under {}", output.file_count(), root.display()));
-    lines.push(report::counts(&analysis, &api));
+    let root = inputs.workspace.claim()?;
+    let analysis = inputs.analyse()?;
+    let (models, output) = output(&analysis)?;
+    write(&root, &analysis, &models, &output)
+}
+
+/// Writes `output`, and reports on it.
+pub(super) fn write(
+    root: &Root,
+    analysis: &Analysis,
+    models: &Models,
+    output: &Output,
+) -> Result<Outcome> {
+    output.write(root)?;
+    let mut lines = [
+        report::untyped_keys(models, false),
+        report::misfits(analysis),
+        report::surprises(analysis, models),
+        guesses::notices(analysis),
+    ]
+    .concat();
+    lines.push(format!("{} files under {}", output.file_count(), root.path().display()));
+    lines.push(report::counts(analysis, models));
+    lines.extend(guesses::to_settle(analysis, models));
     Ok(Outcome { text: lines.join("\n"), found_fault: false })
 }
 
 pub(super) fn check(inputs: &Inputs) -> Result<Outcome> {
     let (root, analysis) = (inputs.workspace.root()?, inputs.analyse()?);
-    let (api, output) = output(&analysis)?;
+    let (models, output) = output(&analysis)?;
     let mut faults = output.drift(&root);
     if !faults.is_empty() {
         faults.push("the generated files have drifted; run `cl-gen generate`".to_owned());
-        faults.extend(report::surprises(&analysis, &api));
+        faults.extend(report::surprises(&analysis, &models));
     }
-    faults.extend(report::untyped_keys(&api));
+    // A vendor's crate is of use with some keys untyped, and lists them with its guesses.
+    faults.extend(report::untyped_keys(&models, analysis.cl_raw.is_none()));
     // The config is written for the pin; other releases lack some of what it names.
     if inputs.headers.is_none() {
-        faults.extend(report::stale_rules(&analysis, &api));
+        faults.extend(report::stale_rules(&analysis, &models));
     }
-    Ok(match faults.is_empty() {
-        true => Outcome {
-            text: format!("{} generated files are up to date\n", output.file_count()),
-            found_fault: false,
-        },
-        false => Outcome { text: faults.join("\n") + "\n", found_fault: true },
-    })
+    let found_fault = !faults.is_empty();
+    let up_to_date =
+        (!found_fault).then(|| format!("{} generated files are up to date", output.file_count()));
+    let lines: Vec<_> = faults
+        .into_iter()
+        .chain(up_to_date)
+        .chain(guesses::to_settle(&analysis, &models))
+        .collect();
+    Ok(Outcome { text: lines.join("\n").trim_end().to_owned() + "\n", found_fault })
 }

@@ -11,7 +11,7 @@ use regex::Regex;
 
 use super::Outcome;
 use crate::model::kernels::{Bindings, Records, Type, Variant};
-use crate::output::Output;
+use crate::output::{Output, Root};
 use crate::parse::kernels::{Compilation, resolved};
 use crate::{build, emit};
 
@@ -152,7 +152,7 @@ impl Kernels {
         let folder = out.parent().unwrap_or(out);
         fs::create_dir_all(folder).with_context(|| format!("could not write {}", out.display()))?;
         let generated = Generated::new(&bindings, out, notices)?;
-        generated.output.write(&generated.folder).map(|()| generated)
+        generated.output.write(&Root::claim(&generated.folder)?).map(|()| generated)
     }
 
     fn read(&self, notices: &mut Vec<String>) -> Result<Bindings> {

@@ -3,7 +3,9 @@
 mod coverage;
 mod explain;
 mod generate;
+mod guesses;
 mod kernels;
+mod new_crate;
 mod report;
 mod upgrade;
 
@@ -21,7 +23,9 @@ pub use kernels::Kernels;
 const MORE_HELP: &str = "\
 Examples:
   cl-gen kernels nbody.cl --out nbody.rs     write typed Rust for your own kernels
-  cl-gen generate                            regenerate the checkout that you are in
+  cl-gen crate cl_acme.h --name acme --out acme
+                                             write a crate for a vendor's or a library's header
+  cl-gen generate                            regenerate the checkout or crate that you are in
   cl-gen generate --headers DIR --out ROOT   anywhere else, with the built-in config
   cl-gen diff 2025.06.13 2026.05.29          see what a release changes
   cl-gen explain CL_DEVICE_NAME              see what a C name becomes, and why
@@ -34,7 +38,7 @@ Environment:
 
 Exit status: 0 all is well, 1 a check found something, 2 an error.";
 
-/// Generates Rust bindings and info-key tables from the Khronos OpenCL headers.
+/// Generates Rust for OpenCL: from Khronos' headers, a vendor's or a library's, and your own kernels.
 #[derive(Debug, Parser)]
 #[command(name = "cl-gen", version, after_help = MORE_HELP)]
 pub struct Command {
@@ -46,15 +50,17 @@ pub struct Command {
 enum Action {
     /// Write typed Rust for the kernels of OpenCL C files
     Kernels(kernels::KernelsCommand),
+    /// Write a crate for the headers of a vendor, or of a library on top of OpenCL
+    Crate(new_crate::NewCrate),
     /// Write the bindings
     Generate(Inputs),
     /// Name the files that differ from what `generate` would write, and gaps in the config
     Check(Inputs),
     /// Report what differs between two releases of the headers; exit 1 if something breaks
     Diff {
-        /// A release's name, or a folder
+        /// A release's name, or a folder; in a vendor's crate, a header or a folder
         old: PathBuf,
-        /// A release's name, or a folder
+        /// A release's name, or a folder; in a vendor's crate, a header or a folder
         new: PathBuf,
         /// How to write the report
         #[arg(long, value_enum, default_value_t)]
@@ -105,10 +111,20 @@ impl Command {
     pub fn run(&self) -> Result<Outcome> {
         match &self.action {
             Action::Kernels(command) => command.run(),
+            Action::Crate(command) => command.run(),
             Action::Generate(inputs) => generate::generate(inputs),
             Action::Check(inputs) => generate::check(inputs),
             Action::Diff { old, new, format, workspace } => {
-                let read = |side| Analysis::for_comparison(workspace, &workspace.find(side)?.0);
+                let read = |side| -> Result<_> {
+                    let (job, headers) = match workspace.manifest()? {
+                        Some(manifest) => {
+                            let revised = manifest.at_revision(&workspace.root()?, side)?;
+                            (workspace.job_for(Some(&revised))?, workspace.headers(None)?)
+                        }
+                        None => (workspace.job()?, workspace.find(side)?.0),
+                    };
+                    Ok(Analysis::new(job.for_comparison(), &headers)?.in_headers())
+                };
                 let changes = diff(&read(old)?, &read(new)?);
                 Ok(Outcome {
                     text: render(&changes, *format)?,
@@ -124,6 +140,6 @@ impl Command {
 
 impl Inputs {
     fn analyse(&self) -> Result<Analysis> {
-        Analysis::new(&self.workspace, &self.workspace.headers(self.headers.as_deref())?)
+        Analysis::new(self.workspace.job()?, &self.workspace.headers(self.headers.as_deref())?)
     }
 }

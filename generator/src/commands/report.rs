@@ -1,81 +1,129 @@
 //! What a run has emitted, and what it leaves for a person.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use super::generate::Models;
 use crate::analysis::Analysis;
 use crate::build::{self, Omission};
 use crate::model::{Api, Key, Shape};
 
-/// A message for each key that the config has to type or skip.
-pub(super) fn untyped_keys(emitted: &Api) -> Vec<String> {
-    let mut messages = Vec::new();
-    for (function, family) in &emitted.families {
-        // A key that is renamed, or promoted to core, keeps its value and type.
-        let typed = family.keys.iter().filter_map(|(name, key)| match key {
-            Key::Typed(key) => Some((emitted.integer(name), (name, &key.result))),
-            Key::Skipped(_) | Key::Untyped => None,
-        });
-        let twins: BTreeMap<_, _> = typed.collect();
-        for (name, _) in family.keys.iter().filter(|(_, key)| **key == Key::Untyped) {
-            let line = match twins.get(&emitted.integer(name)) {
-                Some((twin, result)) => {
-                    format!("{result:?}    # as {twin}, which has the same value")
-                }
-                None => r#""TYPE"    # such as "cl_uint" or "char[]"; or { skip = "the reason" }"#
-                    .to_owned(),
-            };
-            let name = emitted.constants[name].c_name(name);
-            messages.push(format!(
-                "{name} has no type, and so no accessor. In generator/config/keys.toml, under [keys.{function}], add\n    {name} = {line}"
-            ));
-        }
-    }
-    messages
+/// A key that the config has to type or skip.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct UntypedKey<'a> {
+    pub(super) function: &'a str,
+    pub(super) name: &'a str,
+    pub(super) is_vendors: bool,
+    /// The name and type of a key that has the same value.
+    pub(super) twin: Option<(&'a String, &'a String)>,
 }
 
-/// A message for each part of the config that matches nothing.
-pub(super) fn stale_rules(analysis: &Analysis, emitted: &Api) -> Vec<String> {
-    let stale =
-        build::stale_rules(&analysis.declarations, &analysis.outline, &analysis.config, emitted);
-    let message = |(at, text)| {
-        format!("{at}: {text} matches nothing; remove it, or mark it `historical = true`")
+pub(super) fn untyped(models: &Models) -> BTreeSet<UntypedKey<'_>> {
+    let mut found = BTreeSet::new();
+    for (_, api) in models {
+        for (function, family) in &api.families {
+            // A key that is renamed, or promoted to core, keeps its value and type.
+            let typed = family.keys.iter().filter_map(|(name, key)| match key {
+                Key::Typed(key) => Some((api.integer(name), (name, &key.result))),
+                Key::Skipped(_) | Key::Untyped => None,
+            });
+            let twins: BTreeMap<_, _> = typed.collect();
+            for (name, _) in family.keys.iter().filter(|(_, key)| **key == Key::Untyped) {
+                let (constant, twin) =
+                    (&api.constants[name], twins.get(&api.integer(name)).copied());
+                found.insert(UntypedKey {
+                    function,
+                    name: constant.c_name(name),
+                    is_vendors: constant.vendor,
+                    twin,
+                });
+            }
+        }
+    }
+    found
+}
+
+/// A message for each of Khronos' keys that has no type, and if asked for each of a vendor's.
+pub(super) fn untyped_keys(models: &Models, vendors_too: bool) -> Vec<String> {
+    let message = |UntypedKey { function, name, is_vendors, twin }| {
+        let line = match twin {
+            _ if is_vendors => return format!("{name} has no type, and so no accessor"),
+            Some((twin, result)) => format!("{result:?}    # as {twin}, which has the same value"),
+            None => r#""TYPE"    # such as "cl_uint" or "char[]"; or { skip = "the reason" }"#
+                .to_owned(),
+        };
+        format!(
+            "{name} has no type, and so no accessor. In generator/config/keys.toml, under [keys.{function}], add\n    {name} = {line}"
+        )
     };
-    stale.into_iter().map(message).collect()
+    untyped(models).into_iter().filter(|key| vendors_too || !key.is_vendors).map(message).collect()
+}
+
+/// A message for each part of the config that matches nothing on any system.
+pub(super) fn stale_rules(analysis: &Analysis, models: &Models) -> Vec<String> {
+    let on_each = models.iter().map(|(_, api)| {
+        BTreeSet::from_iter(build::stale_rules(&analysis.parsed(), &analysis.job.config, api))
+    });
+    let stale = on_each.reduce(|one, other| &one & &other).unwrap_or_default();
+    let own = stale.into_iter().filter(|(at, _)| analysis.cl_raw.is_none() || !at.is_built_in());
+    let messages = own.map(|(at, text)| {
+        format!("{at}: {text} matches nothing; remove it, or mark it `historical = true`")
+    });
+    messages.chain(misfits(analysis)).collect()
+}
+
+/// A message for each rule that names a parameter which has another name now.
+pub(super) fn misfits(analysis: &Analysis) -> Vec<String> {
+    let misfits: BTreeSet<_> = analysis.variants.iter().flat_map(|it| &it.built.misfits).collect();
+    let message = |(at, text): &(_, _)| {
+        format!("{at}: {text} is no longer called that; give the rule its new name")
+    };
+    misfits.into_iter().map(message).collect()
 }
 
 /// Changes that break nothing, but may not be meant.
-pub(super) fn surprises(analysis: &Analysis, emitted: &Api) -> Vec<String> {
-    let Some(published) = &analysis.published else { return Vec::new() };
-    let retired = published
-        .extensions
-        .iter()
-        .filter(|(name, old)| !old.retired && emitted.extensions[*name].retired);
-    let retired = retired.map(|(name, _)| {
-        format!(
-            "{name} is now deprecated; if it is a vendor's own, run again with its --extra-header"
-        )
+pub(super) fn surprises(analysis: &Analysis, models: &Models) -> Vec<String> {
+    let retired = analysis.variants.iter().zip(models).flat_map(|(variant, (_, emitted))| {
+        let published = variant.published.iter().flat_map(|published| &published.extensions);
+        published.filter(|(name, old)| {
+            !old.retired && emitted.extensions.get(*name).is_some_and(|it| it.retired)
+        })
     });
-    retired.collect()
+    let advice = if analysis.cl_raw.is_some() {
+        ""
+    } else {
+        "; if it is a vendor's own, run again with its --extra-header"
+    };
+    let names: BTreeSet<_> = retired.map(|(name, _)| name).collect();
+    names.into_iter().map(|name| format!("{name} is now deprecated{advice}")).collect()
 }
 
-/// The counts of what is emitted and what is not, where `emitted` has the retired items too.
-pub(super) fn counts(analysis: &Analysis, emitted: &Api) -> String {
-    let Api { types, constants, functions, extensions, families, .. } = &analysis.api;
+/// The counts of what is emitted and what is not, for the system that has most.
+pub(super) fn counts(analysis: &Analysis, models: &Models) -> String {
+    let size = |api: &Api| api.types.len() + api.constants.len() + api.functions.len();
+    let own = |api: &Api| if analysis.cl_raw.is_some() { api.vendors_part() } else { api.clone() };
+    let variants = analysis.variants.iter().zip(models).rev();
+    let Some((variant, (_, emitted))) = variants.max_by_key(|(variant, _)| size(&variant.api))
+    else {
+        return String::new();
+    };
+    let (in_headers, emitted) = (own(&variant.api), own(emitted));
+    let Api { types, constants, functions, extensions, families, .. } = &in_headers;
     let core = functions.values().filter(|item| item.extension().is_none()).count();
     let shapes =
         |wanted: fn(&Shape) -> bool| types.values().filter(|it| wanted(&it.definition)).count();
     let keys = |wanted: fn(&Key) -> bool| {
         families.values().flat_map(|it| it.keys.values()).filter(|key| wanted(key)).count()
     };
-    let size = |api: &Api| api.types.len() + api.constants.len() + api.functions.len();
     let mut lines = vec![
         "emitted:".to_owned(),
-        format!("  {core} core functions"),
-        format!(
-            "  {} extension functions, of {} extensions",
-            functions.len() - core,
-            extensions.len()
-        ),
+        match analysis.cl_raw {
+            Some(_) => format!("  {} functions", functions.len()),
+            None => format!(
+                "  {core} core functions\n  {} extension functions, of {} extensions",
+                functions.len() - core,
+                extensions.len()
+            ),
+        },
         format!(
             "  {} types, with {} vectors and {} structs and unions",
             shapes(|shape| !matches!(shape, Shape::Implied(_))),
@@ -91,13 +139,13 @@ pub(super) fn counts(analysis: &Analysis, emitted: &Api) -> String {
         ),
         format!(
             "  {} deprecated items that the headers no longer have",
-            size(emitted).saturating_sub(size(&analysis.api))
+            size(&emitted).saturating_sub(size(&in_headers))
         ),
         "skipped:".to_owned(),
         format!("  {} accessors, by a rule", keys(|key| matches!(key, Key::Skipped(_)))),
     ];
     let mut omitted = BTreeMap::<_, usize>::new();
-    for omission in analysis.omissions.values() {
+    for omission in variant.built.omissions.values() {
         let why = match omission {
             Omission::Skipped => "by a rule".to_owned(),
             Omission::ByHand => "by a rule, for hand-written code".to_owned(),

@@ -3,18 +3,19 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use cl_headers::{Cache, Headers, Pins, Release};
 use clap::Args;
 
-use super::{Outcome, generate, report};
+use super::{Outcome, generate, guesses, report};
 use crate::analysis::Analysis;
 use crate::diff::{Format, diff, render};
+use crate::manifest::{self, Manifest};
 use crate::workspace::{PINS, Workspace, is_date};
 
 #[derive(Debug, Args)]
 pub(super) struct Upgrade {
-    /// A pinned release, the date of a new tag of Khronos', or a folder
+    /// A pinned release, the date of a new tag of Khronos', or a folder; in a vendor's crate, a header or a folder
     #[arg(value_name = "RELEASE_OR_DIR")]
     release: PathBuf,
     /// Report, and write nothing
@@ -27,46 +28,85 @@ pub(super) struct Upgrade {
     workspace: Workspace,
 }
 
+/// What the root is generated from after the upgrade.
+enum Pin {
+    Khronos(Release),
+    Vendors(Manifest),
+}
+
 impl Upgrade {
     pub(super) fn run(&self) -> Result<Outcome> {
-        let (root, pins) = (self.workspace.root()?, self.workspace.pins()?);
-        let (headers, release) = self.workspace.find(&self.release)?;
-        let release = release.map_or_else(|| self.pin_for_folder(&headers, &pins), Ok)?;
-        let analysis = Analysis::new(&self.workspace, &headers)?;
+        let root = self.workspace.root()?;
+        let claimed = (!self.dry_run).then(|| self.workspace.claim()).transpose()?;
+        let old_manifest = self.workspace.manifest()?;
+        let (headers, pin) = match &old_manifest {
+            Some(manifest) => {
+                ensure!(
+                    self.name.is_none(),
+                    "--name is for a release of Khronos' headers, not for a vendor's"
+                );
+                (
+                    self.workspace.headers(None)?,
+                    Pin::Vendors(manifest.at_revision(&root, &self.release)?),
+                )
+            }
+            None => {
+                let (headers, release) = self.workspace.find(&self.release)?;
+                let release = release
+                    .map_or_else(|| self.pin_for_folder(&headers, &self.workspace.pins()?), Ok)?;
+                (headers, Pin::Khronos(release))
+            }
+        };
+        let (job, new_name) = match &pin {
+            Pin::Vendors(manifest) => {
+                (self.workspace.job_for(Some(manifest))?, self.release.display().to_string())
+            }
+            Pin::Khronos(release) => (self.workspace.job()?, release.name().to_owned()),
+        };
+        let analysis = Analysis::new(job, &headers)?;
 
         // The lock knows what the bindings were made from, even where the pin does not.
-        let before = match &analysis.published {
-            Some(published) => published.as_in_headers(),
-            None => Analysis::for_comparison(&self.workspace, &self.workspace.headers(None)?)?,
+        let before = match analysis.in_lock() {
+            Some(published) => published,
+            None => Analysis::new(
+                self.workspace.job()?.for_comparison(),
+                &self.workspace.headers(None)?,
+            )?
+            .in_headers(),
         };
-        let (api, output) = generate::output(&analysis)?;
-        if !self.dry_run {
-            Cache::from_env()?.store(&release, &headers)?;
-            output.with_file(PINS, pins.text_with_current(&release)).write(&root)?;
+        let (models, output) = generate::output(&analysis)?;
+        if let Some(claimed) = &claimed {
+            let (path, text) = match &pin {
+                Pin::Vendors(manifest) => (manifest::FILE, manifest.text(&root)?),
+                Pin::Khronos(release) => {
+                    Cache::from_env()?.store(release, &headers)?;
+                    (PINS, self.workspace.pins()?.text_with_current(release))
+                }
+            };
+            output.with_file(path, text).write(claimed)?;
         }
 
-        let mut text = render(&diff(&before, &analysis.api), Format::Text)?;
-        writeln!(text, "\n{}", report::counts(&analysis, &api))?;
+        let mut text = render(&diff(&before, &analysis.in_headers()), Format::Text)?;
+        writeln!(text, "\n{}", report::counts(&analysis, &models))?;
         match self.dry_run {
             true => writeln!(
                 text,
-                "Nothing was written. Without --dry-run, the pin would be {}.",
-                release.name()
+                "Nothing was written. Without --dry-run, the pin would be {new_name}."
             )?,
-            false => writeln!(text, "The pin is now {}.", release.name())?,
+            false => writeln!(text, "The pin is now {new_name}.")?,
         }
         let mut left = [
-            report::untyped_keys(&api),
-            report::stale_rules(&analysis, &api),
-            report::surprises(&analysis, &api),
+            report::untyped_keys(&models, false),
+            report::stale_rules(&analysis, &models),
+            report::surprises(&analysis, &models),
+            guesses::notices(&analysis),
         ]
         .concat();
-        if release.tag().is_none() && release.package().is_none() {
-            left.push(format!(
-                "only this machine has these headers; give {} a `tag` or `package` in {PINS}",
-                release.name()
-            ));
+        if matches!(&pin, Pin::Khronos(release) if release.tag().is_none() && release.package().is_none())
+        {
+            left.push(format!("only this machine has these headers; give {new_name} a `tag` or `package` in {PINS}"));
         }
+        left.extend(guesses::to_settle(&analysis, &models));
         writeln!(
             text,
             "{}",

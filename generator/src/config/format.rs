@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::model::Gate;
+use super::kinds::AcceptBreak;
+use crate::model::{Gate, Need};
 
 pub(super) const FORMAT: u32 = 1;
 
@@ -29,6 +30,7 @@ pub(super) struct File {
     pub(super) gates: Table<Gate>,
     #[serde(default)]
     pub(super) keys: BTreeMap<String, Table<toml::Value>>,
+    pub(super) library: Option<Spanned<Library>>,
     #[serde(default)]
     pub(super) rule: Vec<Spanned<Rule>>,
 }
@@ -65,60 +67,37 @@ pub(crate) struct Key {
     pub(crate) historical: bool,
 }
 
+/// A library on top of OpenCL, which has the functions of a vendor's headers.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Rule {
+pub(crate) struct Library {
+    pub(crate) name: String,
+    pub(crate) files: Vec<String>,
+    pub(crate) status: Option<String>,
+}
+
+/// One `[[rule]]`, which may hold several kinds of rule for the same names.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Rule {
     #[serde(default)]
     pub(super) names: Vec<Spanned<String>>,
     #[serde(default)]
     pub(super) headings: Vec<Spanned<String>>,
-    pub(crate) reason: String,
+    pub(super) reason: String,
     #[serde(default)]
-    pub(crate) historical: bool,
+    pub(super) historical: bool,
     #[serde(default)]
-    pub(crate) skip: bool,
+    pub(super) skip: bool,
     #[serde(default)]
-    pub(crate) by_hand: bool,
+    pub(super) by_hand: bool,
     #[serde(rename = "type")]
-    pub(crate) retype: Option<String>,
-    pub(crate) needs: Option<Vec<String>>,
-    pub(crate) roles: Option<BTreeMap<String, String>>,
-    pub(crate) rename: Option<String>,
-    pub(crate) accept_break: Option<Acceptance>,
-    pub(crate) superseded_by: Option<String>,
+    pub(super) retype: Option<String>,
+    pub(super) needs: Option<Vec<Need>>,
+    pub(super) roles: Option<BTreeMap<String, String>>,
+    pub(super) rename: Option<String>,
+    pub(super) accept_break: Option<AcceptBreak>,
+    pub(super) superseded_by: Option<String>,
     #[serde(default)]
-    pub(crate) extensible: bool,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(untagged, expecting = "`accept_break` takes true, or the mark that cl-gen printed")]
-pub(crate) enum Acceptance {
-    Any(bool),
-    /// The mark of one change, so that the next one stops the run again.
-    Only(String),
-}
-
-impl Rule {
-    /// What the rule does, as it is written.
-    pub(crate) fn actions(&self) -> Vec<String> {
-        let switches =
-            [("skip", self.skip), ("by_hand", self.by_hand), ("extensible", self.extensible)];
-        let switches = switches.into_iter().filter(|(_, on)| *on).map(|(name, _)| name.to_owned());
-        let names = [
-            ("type", &self.retype),
-            ("rename", &self.rename),
-            ("superseded_by", &self.superseded_by),
-        ];
-        let names = names
-            .into_iter()
-            .filter_map(|(field, name)| Some(format!("{field} = {:?}", name.as_ref()?)));
-        let roles = self
-            .roles
-            .iter()
-            .flatten()
-            .map(|(parameter, role)| format!("roles.{parameter} = {role:?}"));
-        let needs = self.needs.iter().map(|needs| format!("needs = {needs:?}"));
-        let accepted = self.accept_break.iter().map(|_| "accept_break".to_owned());
-        switches.chain(names).chain(roles).chain(needs).chain(accepted).collect()
-    }
+    pub(super) extensible: bool,
 }

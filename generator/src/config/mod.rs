@@ -1,6 +1,7 @@
 //! The policy: what the headers cannot say.
 
 mod format;
+pub(crate) mod kinds;
 mod rule;
 
 use std::collections::BTreeMap;
@@ -12,23 +13,34 @@ use toml::Spanned;
 
 use crate::model::{Gate, is_identifier};
 
-pub(crate) use format::{Acceptance, Family, Key, Provisional};
-pub(crate) use rule::{Rule, words};
+pub(crate) use format::{Family, Key, Library, Provisional};
+pub(crate) use rule::{Rules, Scope, words};
+
+/// Where a checkout has its config.
+pub(crate) const FOLDER: &str = "generator/config";
 
 /// The config that this program was built with, as file names and texts.
-pub(crate) const BUILT_IN: [(&str, &str); 5] = [
+const BUILT_IN: [(&str, &str); 5] = [
     ("constants.toml", include_str!("../../config/constants.toml")),
     ("functions.toml", include_str!("../../config/functions.toml")),
     ("headers.toml", include_str!("../../config/headers.toml")),
     ("keys.toml", include_str!("../../config/keys.toml")),
     ("older-releases.toml", include_str!("../../config/older-releases.toml")),
 ];
+const BUILT_IN_PREFIX: &str = "(built in) generator/config/";
 
 /// A line of a file.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Location {
     pub(crate) file: Rc<str>,
     pub(crate) line: usize,
+}
+
+impl Location {
+    /// Whether the line is in the config that this program was built with.
+    pub(crate) fn is_built_in(&self) -> bool {
+        self.file.starts_with(BUILT_IN_PREFIX)
+    }
 }
 
 #[derive(Debug)]
@@ -50,10 +62,21 @@ pub(crate) struct Config {
     pub(crate) gates: Table<Gate>,
     /// By function, then by key: a key can have another type under another function.
     pub(crate) keys: BTreeMap<String, Table<Key>>,
-    pub(crate) rules: Vec<Rule>,
+    pub(crate) library: Option<Located<Library>>,
+    pub(crate) rules: Rules,
+    /// Whether the headers are only compared with others, so that no rule has to fit them.
+    is_lenient: bool,
 }
 
 impl Config {
+    pub(crate) fn built_in() -> Result<Self> {
+        let mut config = Self::default();
+        for (name, text) in BUILT_IN {
+            config.add(&format!("{BUILT_IN_PREFIX}{name}"), text)?;
+        }
+        Ok(config)
+    }
+
     /// Adds one file.
     pub(crate) fn add(&mut self, name: &str, text: &str) -> Result<()> {
         let name: Rc<str> = name.into();
@@ -83,8 +106,17 @@ impl Config {
             });
             merge(self.keys.entry(function).or_default(), keys.collect::<Result<_>>()?, &locate)?;
         }
+        if let Some(library) = file.library {
+            let (at, value) = (locate(library.span().start), library.into_inner());
+            if !is_identifier(&value.name) {
+                bail!("{at}: {:?} cannot name the library's table", value.name);
+            } else if value.files.is_empty() {
+                bail!("{at}: the library has no `files` to be loaded from");
+            }
+            self.library = Some(Located { at, value });
+        }
         for rule in file.rule {
-            self.rules.push(Rule::new(locate(rule.span().start), rule.into_inner(), locate)?);
+            self.rules.add(locate(rule.span().start), rule.into_inner(), locate)?;
         }
         Ok(())
     }
@@ -92,18 +124,12 @@ impl Config {
     /// Forgets the types that it gives, which a release that is only compared may not declare.
     pub(crate) fn for_comparison(mut self) -> Self {
         self.keys.values_mut().flat_map(Table::values_mut).for_each(|key| key.value.result = None);
-        self.rules.iter_mut().for_each(|rule| rule.says.historical = true);
-        self
+        Self { is_lenient: true, ..self }
     }
 
-    /// The last rule for `name` of which `pick` finds something, and what it finds.
-    pub(crate) fn rule<'a, T>(
-        &'a self,
-        name: &str,
-        pick: impl Fn(&'a format::Rule) -> Option<T>,
-    ) -> Option<(&'a Rule, T)> {
-        let mut picked = self.rules.iter().rev().filter_map(|rule| Some((rule, pick(&rule.says)?)));
-        picked.find(|(rule, _)| rule.applies_to(name))
+    /// Whether a rule that does not fit the headers is passed over, and is no error.
+    pub(crate) fn excuses(&self, scope: &Scope) -> bool {
+        self.is_lenient || scope.historical
     }
 }
 

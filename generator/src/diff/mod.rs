@@ -9,9 +9,10 @@ use serde::Serialize;
 
 pub(crate) use render::{Format, render};
 
-use crate::model::{Api, Extension, Item, Need, Shape};
+use crate::model::systems::{merge, position};
+use crate::model::{Api, Extension, Item, Need, Shape, Systems};
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub(crate) struct Change {
     name: String,
     kind: Kind,
@@ -23,7 +24,7 @@ pub(crate) struct Change {
     note: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 enum Kind {
     Extension,
@@ -34,7 +35,7 @@ enum Kind {
     Constant,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 enum Direction {
     Removed,
@@ -55,8 +56,26 @@ struct Side {
 
 type Sides = BTreeMap<String, Side>;
 
-/// Both are [as in the headers](Api::as_in_headers). Breaking changes come first.
-pub(crate) fn diff(old: &Api, new: &Api) -> Vec<Change> {
+/// Both have a model [as in the headers](Api::as_in_headers) for each group of systems. Breaking
+/// changes come first.
+pub(crate) fn diff(old: &[(Systems, Api)], new: &[(Systems, Api)]) -> Vec<Change> {
+    let groups = Systems::grouped_by(|it| (position(old, it.only), position(new, it.only)));
+    let lists = groups.into_iter().filter_map(|systems| {
+        Some((systems, changes(&old[position(old, systems)?].1, &new[position(new, systems)?].1)))
+    });
+    let merged = merge(lists).into_iter().map(|(systems, mut change)| {
+        if systems != Systems::ALL {
+            let note = change.note.map(|note| format!("{note}; ")).unwrap_or_default();
+            change.note = Some(format!("{note}on {systems}"));
+        }
+        change
+    });
+    let mut changes: Vec<_> = merged.collect();
+    changes.sort_by_cached_key(|it| (!it.breaking, it.kind, it.change, it.name.clone()));
+    changes
+}
+
+fn changes(old: &Api, new: &Api) -> Vec<Change> {
     let (before, after) = (sides(old), sides(new));
     let names: BTreeSet<_> = before.keys().chain(after.keys()).collect();
     let mut changes: Vec<_> =
@@ -68,7 +87,6 @@ pub(crate) fn diff(old: &Api, new: &Api) -> Vec<Change> {
             changes.extend(fields::compare(name, (old, before), (new, after)));
         }
     }
-    changes.sort_by_cached_key(|it| (!it.breaking, it.kind, it.change, it.name.clone()));
     changes
 }
 

@@ -1,29 +1,29 @@
-//! Emits, into `cl-safe`, the tables that `derive(Info)` turns into typed accessors.
+//! Emits the tables that `derive(Info)` turns into typed accessors.
 
 use anyhow::{Context, Result};
 use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::source::{Module, safety};
-use super::tokens::{ident, number};
+use super::tokens::ident;
 use super::{Emitter, docs};
 use crate::model::{Family, Form, Key, TypedKey, naming};
 
 impl Emitter<'_> {
     pub(super) fn accessors(&self) -> Result<Module> {
         let mut root = Module::new("The keys of each object.");
-        for (function, family) in &self.api.families {
+        for (function, family) in &self.own.families {
             if let Some(object) = &self.api.object_of(function) {
                 let object: syn::Type = syn::parse_str(object).with_context(|| {
                     format!("the object of {function}, {object:?}, is not a Rust type")
                 })?;
-                root = root.with_child(&family.module, self.key_table(function, family, &object));
+                root = root.with_child(&family.module, self.key_table(function, family, &object)?);
             }
         }
         Ok(root)
     }
 
-    fn key_table(&self, function: &str, family: &Family, object: &syn::Type) -> Module {
+    fn key_table(&self, function: &str, family: &Family, object: &syn::Type) -> Result<Module> {
         let mut about =
             format!("The keys of {}", docs::origin(function, &self.api.functions[function]));
         // A search for the function, or for a key without an accessor, finds `KEYS`.
@@ -41,8 +41,11 @@ impl Emitter<'_> {
         }
         let gate = self.api.functions[function].beta.then(|| quote!(#![cfg(feature = "beta")]));
         let table = ident(&family.module.to_uppercase());
-        Module::new(about).with(quote! {
-            #gate
+        let module = Module::new(about).with(quote!(#gate));
+        if self.cl_raw.is_some() {
+            return Ok(module.with(self.keys_in_crate(function, family, object, &fields)?));
+        }
+        Ok(module.with(quote! {
             use cl_raw::values;
             use cl_safe_macros::Info;
             use crate::objects::key_readers;
@@ -54,7 +57,7 @@ impl Emitter<'_> {
             #[derive(Info)]
             #[info(object = crate::#object)]
             struct Keys { #fields }
-        })
+        }))
     }
 
     /// A generated view has no owner for a handle to join, so there it stays a pointer.
@@ -65,6 +68,7 @@ impl Emitter<'_> {
             quote!(crate::#object)
         };
         let (ty, reader) = match &form {
+            _ if self.cl_raw.is_some() => self.reading_in_crate(&form),
             Form::Handle(handle) if has_owner && key.nullable => {
                 let object = object(handle);
                 (quote!(Option<#object>), quote!(, unsafe(with = key_readers::nullable_handle)))
@@ -86,7 +90,9 @@ impl Emitter<'_> {
             _ => (self.rust_type(&form), quote!()),
         };
         let accessor = ident(&key.accessor);
-        let reader = if key.by_hand { quote!(, with = key_readers::#accessor) } else { reader };
+        let from = self.cl_raw.map(|_| quote!(crate::));
+        let reader =
+            if key.by_hand { quote!(, with = #from key_readers::#accessor) } else { reader };
         let key_type = naming::type_name(&key.short_name);
         let renamed = (key_type != naming::type_name(&key.accessor)).then(|| {
             let key_type = ident(&key_type);
@@ -94,7 +100,7 @@ impl Emitter<'_> {
         });
         let (heading, alias) =
             (docs::heading(name, &self.api.constants[name]), docs::alias(name, &key.accessor));
-        let value = number(self.api.integer(name)?);
+        let value = self.key_number(name)?;
         let is_unsafe = reader.to_string().contains("unsafe");
         let safety = is_unsafe.then(|| safety("the specification gives the key this type."));
         Some(

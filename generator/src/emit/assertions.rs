@@ -10,10 +10,11 @@ use crate::model::{Field, Item, Shape, Ty};
 
 impl Emitter<'_> {
     pub(super) fn assertions(&self) -> Module {
-        let types = self.api.types.iter().filter_map(|(name, item)| self.assertion(name, item));
+        let types = self.own.types.iter().filter_map(|(name, item)| self.assertion(name, item));
+        let imports = self.type_imports();
         Module::new("Stops the build where a type is not laid out as it is in C.").with(quote! {
             use std::mem::offset_of;
-            use super::types::*;
+            #imports
 
             #[doc = " Targets that align `u64` to less than its size, such as i686 Linux, have no figures."]
             const fn expect(found: usize, on_64_bits: usize, on_32_bits: usize) {
@@ -31,7 +32,7 @@ impl Emitter<'_> {
         if item.retired || self.holds_long(&Ty::named(name)) {
             return None;
         }
-        let (ty, gate) = (ident(name), gate(item.beta));
+        let (ty, gate) = (self.type_path(name), gate(item.beta));
         let offsets =
             item.definition.fields().into_iter().flatten().filter_map(|Field { name, .. }| {
                 let figures = [*on_64.offsets.get(name)?, *on_32.offsets.get(name)?];

@@ -1,10 +1,10 @@
-//! Emits, into `cl-safe`, a wrapper for each extension function that takes slices and gives `Result`.
+//! Emits a wrapper for each function of an extension or a library, which takes slices and gives `Result`.
 
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
 use super::source::{Module, safety};
-use super::tables::Functions;
+use super::tables::{Functions, library_docs};
 use super::tokens::{gate, ident, index};
 use super::{Emitter, docs};
 use crate::model::{Form, Function, Item, Length, Parameter, Role, Ty, naming};
@@ -22,12 +22,16 @@ struct Passed {
 impl Emitter<'_> {
     pub(super) fn checked(&self) -> Module {
         let tables = self.functions_by_home().into_iter().filter_map(|(extension, functions)| {
-            Some((extension?.to_lowercase(), self.checked_table(extension?, &functions)))
+            Some((naming::table_module(extension?), self.checked_table(extension?, &functions)))
         });
+        if self.cl_raw.is_some() {
+            return self.checked_in_crate(tables);
+        }
         let imports = quote! {
             use std::ffi::*;
             use cl_raw::ext::{self, Extension, ExtensionTable};
             use cl_raw::info::{Answer, families};
+            use cl_raw::vendor::names;
             use cl_raw::*;
             use crate::foundation::arguments;
             use crate::discovery::keys::object::view;
@@ -52,29 +56,49 @@ impl Emitter<'_> {
 
     fn checked_table(&self, extension: &str, functions: &Functions) -> TokenStream {
         let gate = gate(functions.iter().all(|(_, item)| item.beta));
-        let doc = docs::doc(&format!("The functions of `{extension}`, checked."));
+        let doc = docs::doc(&format!("{}, checked.", self.table_title(extension)));
         let retired = self.retired_extension(extension);
         let name = ident(&naming::type_name(extension));
         let methods = functions.iter().map(|(name, item)| self.wrapper(name, item));
         let safety = safety("the caller's promise is the same.");
+        let loading = match &self.api.extensions[extension].library {
+            Some(library) => {
+                let (load, open) = library_docs(&library.files);
+                quote! {
+                    impl #name {
+                        #load
+                        pub fn load() -> Result<Self> { Ok(Self(ext::#name::load()?)) }
+
+                        #open
+                        pub unsafe fn open(path: impl AsRef<std::path::Path>) -> Result<Self> {
+                            #safety
+                            Ok(Self(unsafe { ext::#name::open(path) }?))
+                        }
+                    }
+                }
+            }
+            None => quote! {
+                impl ExtensionTable for #name {
+                    fn extension() -> &'static Extension { ext::#name::extension() }
+
+                    unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
+                        #safety
+                        let table = unsafe { ext::#name::from_fn(resolve) };
+                        Self(table)
+                    }
+                }
+            },
+        };
+        let alias = docs::alias(extension, &name.to_string());
         quote! {
             #doc
             #gate
             #retired
-            #[doc(alias = #extension)]
+            #alias
             #[derive(Clone, Debug)]
             pub struct #name(ext::#name);
 
-            #gate
-            impl ExtensionTable for #name {
-                fn extension() -> &'static Extension { ext::#name::extension() }
-
-                unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-                    #safety
-                    let table = unsafe { ext::#name::from_fn(resolve) };
-                    Self(table)
-                }
-            }
+            #gate #loading
 
             #gate impl #name { #(#methods)* }
         }
@@ -115,10 +139,16 @@ impl Emitter<'_> {
         let gives_status = matches!(ending, Ending::Status);
         for (at, role) in roles.iter().enumerate() {
             match *role {
-                Role::ErrorOut => take_over(at, quote!(&mut __status)),
+                Role::ErrorOut
+                    if signature.parameters[at].ty.target().is_some_and(Ty::is_status) =>
+                {
+                    take_over(at, quote!(&mut __status))
+                }
+                Role::ErrorOut => take_over(at, quote!((&raw mut __status).cast())),
                 _ if !gives_status => {}
                 Role::OutArray { room: Length::Parameter(room), used: Some(used) }
-                    if self.element(&signature.parameters[at]).is_some() =>
+                    if self.element(&signature.parameters[at]).is_some()
+                        && matches!(ending, Ending::Status) =>
                 {
                     let element = self.element(&signature.parameters[at]);
                     take_over(room, quote!(__room));
@@ -133,7 +163,11 @@ impl Emitter<'_> {
                     (result, generics, ending) = match view.as_deref().map(ident) {
                         Some(view) => {
                             take_over(key, quote!(__key as _));
-                            (quote!(super::#view<'a>), quote!(), Ending::View(view))
+                            (
+                                quote!(super::#view<'a>),
+                                quote!(),
+                                Ending::View { view, in_crate: self.cl_raw.is_some() },
+                            )
                         }
                         None => (quote!(T), quote!(T: Answer), Ending::Answer(names[key].clone())),
                     };
@@ -149,7 +183,12 @@ impl Emitter<'_> {
         let (preparations, arguments) =
             (passed.iter().map(|it| &it.preparation), passed.iter().map(|it| &it.argument));
         let method = ident(name);
-        let body = ending.around(label, &quote!(self.0.#method(#(#arguments),*)));
+        // The library's functions take a status as a `cl_int`.
+        let is_other_status =
+            item.definition.returns_status() && !signature.result.iter().all(Ty::is_status);
+        let as_cl_int = is_other_status.then(|| quote!(.map(|__code| __code as i32)));
+        let call = quote!(self.0.#method(#(#arguments),*) #as_cl_int);
+        let body = ending.around(label, &call, self.status_names(item));
         let text = format!(
             "{}\n\n# Safety\n\nHandles, pointers and values are as the specification requires.",
             docs::origin(name, item)
@@ -170,10 +209,14 @@ impl Emitter<'_> {
         let result = ty.map_or(quote!(()), |ty| self.ty(ty));
         let base = ty.and_then(|ty| self.api.aliases(ty).last());
         let is_pointer = matches!(base, Some(Ty::Pointer { constant: false, .. }));
+        let plain = if is_pointer { Ending::Pointer } else { Ending::Value };
         match ty {
-            _ if roles.contains(&Role::ErrorOut) => (result, Ending::ErrorOut { is_pointer }),
-            Some(ty) if ty.is_status() => (quote!(()), Ending::Status),
-            _ => (result, if is_pointer { Ending::Pointer } else { Ending::Value }),
+            _ if roles.contains(&Role::ErrorOut) && item.definition.returns_status() => {
+                (quote!(()), Ending::ErrorOut(Box::new(Ending::Status)))
+            }
+            _ if roles.contains(&Role::ErrorOut) => (result, Ending::ErrorOut(Box::new(plain))),
+            _ if item.definition.returns_status() => (quote!(()), Ending::Status),
+            _ => (result, plain),
         }
     }
 
@@ -243,47 +286,64 @@ enum Ending {
     Status,
     /// Null is a failure.
     Pointer,
-    ErrorOut {
-        is_pointer: bool,
-    },
+    /// Checks the status that the call writes, and then ends in this way.
+    ErrorOut(Box<Ending>),
     /// Asks for the count, then for the elements.
     List,
     /// Reads the key in the parameter of this name.
     Answer(Ident),
     /// Keeps the question, in a view with an accessor for each key.
-    View(Ident),
+    View {
+        view: Ident,
+        in_crate: bool,
+    },
 }
 
 impl Ending {
-    fn around(&self, label: &str, call: &TokenStream) -> TokenStream {
+    /// `statuses` is the table of a vendor's names for the statuses.
+    fn around(
+        &self,
+        label: &str,
+        call: &TokenStream,
+        statuses: Option<TokenStream>,
+    ) -> TokenStream {
         let safety = safety("each slice is as long as its count; the caller vouches for the rest.");
+        let named = |outcome| match &statuses {
+            Some(names) => quote!(cl_safe::vendor::named(&#names, #outcome)),
+            None => outcome,
+        };
+        let check = |status| named(quote!(call::check(#label, #status)));
         let asking = quote!(|__room, __value, __size| unsafe { #call });
-        match self {
-            Self::Value => quote!(#safety Ok(unsafe { #call }?)),
-            Self::Status => quote!(#safety call::check(#label, unsafe { #call })),
-            Self::Pointer => quote!(#safety call::non_null(#label, unsafe { #call }?)),
-            Self::ErrorOut { is_pointer } => {
-                let value = if *is_pointer {
-                    quote!(call::non_null(#label, __value))
-                } else {
-                    quote!(Ok(__value))
+        let ending = match self {
+            Self::Value => quote!(Ok(unsafe { #call }?)),
+            Self::Status => check(quote!(unsafe { #call })),
+            Self::Pointer => quote!(call::non_null(#label, unsafe { #call }?)),
+            Self::ErrorOut(then) => {
+                let value = match **then {
+                    Self::Pointer => quote!(call::non_null(#label, __value)),
+                    Self::Status => check(quote!(Ok(__value))),
+                    _ => quote!(Ok(__value)),
                 };
-                quote! {
+                let written = check(quote!(Ok(__status)));
+                return quote! {
                     let mut __status = CL_SUCCESS;
                     #safety
                     let __value = unsafe { #call }?;
-                    call::check(#label, Ok(__status))?;
+                    #written?;
                     #value
-                }
+                };
             }
             Self::List => {
-                quote!(#safety unsafe { call::list(#label, |__room, __array, __used| #call) })
+                named(quote!(unsafe { call::list(#label, |__room, __array, __used| #call) }))
             }
-            Self::Answer(key) => quote!(#safety arguments::answer(#label, #key as _, #asking)),
-            Self::View(view) => quote! {
-                #safety
-                Ok(super::#view(Box::new(move |__key, __room, __value, __size| unsafe { #call })))
-            },
-        }
+            Self::Answer(key) => quote!(arguments::answer(#label, #key as _, #asking)),
+            Self::View { view, in_crate: true } => {
+                quote!(Ok(unsafe { super::#view::new(move |__key, __room, __value, __size| #call) }))
+            }
+            Self::View { view, in_crate: false } => {
+                quote!(Ok(super::#view(Box::new(move |__key, __room, __value, __size| unsafe { #call }))))
+            }
+        };
+        quote!(#safety #ending)
     }
 }

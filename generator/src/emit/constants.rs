@@ -10,19 +10,13 @@ use crate::model::{Constant, GroupKind, Item, Literal, Ty};
 
 impl Emitter<'_> {
     pub(super) fn constants(&self) -> Module {
-        let mut constants: Vec<_> = self.api.constants.iter().collect();
+        let mut constants: Vec<_> = self.own.constants.iter().collect();
         constants.sort_by_key(|(name, item)| {
             (item.extension(), &item.definition.ty, self.api.integer(name))
         });
         let items =
             constants.into_iter().map(|(name, item)| (part(item), self.constant(name, item)));
-        Module::new("Constants.").with_parts(
-            &quote!(
-                use std::ffi::*;
-                use crate::generated::types::*;
-            ),
-            items,
-        )
+        Module::new("Constants.").with_parts(&self.type_imports(), items)
     }
 
     fn constant(&self, name: &str, item: &Item<Constant>) -> TokenStream {

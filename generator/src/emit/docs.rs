@@ -28,7 +28,7 @@ pub(super) fn plain(text: &str) -> String {
     escaped.collect()
 }
 
-/// The C name as a link to the specification, and what it needs.
+/// The C name as a link to Khronos' specification if it is there, and what it needs.
 pub(super) fn origin<T>(name: &str, item: &Item<T>) -> String {
     let name = item.c_name(name);
     let needs: Vec<_> = (item.needs.iter())
@@ -39,11 +39,13 @@ pub(super) fn origin<T>(name: &str, item: &Item<T>) -> String {
         .collect();
     let link = match item.extension() {
         _ if needs.is_empty() => return format!("`{name}`."),
+        _ if item.vendor => String::new(),
         Some(extension) if !extension.starts_with("cl_khr_") => EXTENSIONS.to_owned(),
         _ => format!("{SPECIFICATION}#{name}"),
     };
     let provisional = if item.beta { " (provisional)" } else { "" };
-    format!("[`{name}`]({link}), from {}{provisional}.", needs.join(" or "))
+    let name = if link.is_empty() { format!("`{name}`") } else { format!("[`{name}`]({link})") };
+    format!("{name}, from {}{provisional}.", needs.join(" or "))
 }
 
 /// The doc comment and attributes of an item.

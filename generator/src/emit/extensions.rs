@@ -1,5 +1,7 @@
 //! Emits the list of extensions.
 
+use std::collections::BTreeSet;
+
 use quote::quote;
 
 use super::Emitter;
@@ -8,23 +10,29 @@ use super::tokens::{ident, version};
 
 impl Emitter<'_> {
     pub(super) fn extensions(&self) -> Module {
-        let descriptors = self.api.extensions.iter().map(|(name, extension)| {
+        // A vendor's function can be in an extension of Khronos'.
+        let homes = self.own.functions.values().flat_map(|item| item.homes()).flatten();
+        let names: BTreeSet<_> =
+            self.own.extensions.keys().map(String::as_str).chain(homes).collect();
+        let descriptors = names.iter().map(|&name| {
+            let extension = &self.api.extensions[name];
             let revision =
                 extension.revision.map(version).map_or(quote!(None), |at| quote!(Some(#at)));
-            let provisional = extension.provisional.map_or(quote!(None), |(oldest, newest)| {
+            let provisional = extension.provisional.map(|(oldest, newest)| {
                 let (oldest, newest) = (version(oldest), version(newest));
-                quote!(Some((#oldest, #newest)))
+                quote!(.provisional(#oldest, #newest))
             });
+            let unadvertised = extension.unadvertised.then(|| quote!(.unadvertised()));
             let constant = ident(name);
             quote! {
                 pub(crate) const #constant: Extension =
-                    Extension { name: #name, revision: #revision, provisional: #provisional };
+                    Extension::new(#name, #revision) #provisional #unadvertised;
             }
         });
-        let all = self.api.extensions.keys().map(|name| ident(name));
+        let (raw, all) = (self.raw(), names.iter().map(|name| ident(name)));
         Module::new("Each extension's name and revision.").with(quote! {
-            use crate::Version;
-            use crate::ext::Extension;
+            use #raw::Version;
+            use #raw::ext::Extension;
 
             pub(crate) static EXTENSIONS: &[Extension] = &[#(#all),*];
             #(#descriptors)*

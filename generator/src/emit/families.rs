@@ -7,14 +7,14 @@ use quote::quote;
 
 use super::source::Module;
 use super::tokens::{gate, ident, needs, number};
-use super::{Emitter, descriptions, docs};
+use super::{Emitter, docs};
 use crate::model::{Family, Key, Need};
 
 const UNTYPED: &str = "the config does not give its type yet";
 
 impl Emitter<'_> {
     pub(super) fn families(&self) -> Module {
-        let tables = self.api.families.iter().map(|(function, family)| {
+        let tables = self.own.families.iter().map(|(function, family)| {
             let item = &self.api.functions[function];
             let heading =
                 docs::described(&format!("The keys of {}", docs::origin(function, item)), item);
@@ -23,22 +23,25 @@ impl Emitter<'_> {
                 self.in_order(family).into_iter().filter_map(|(name, key)| self.key(name, key));
             let table = quote! {
                 #heading
-                pub static #name: Family = Family { function: #function, keys: &[#(#keys),*] };
+                pub static #name: Family = Family::new(#function, &[#(#keys),*]);
             };
             (family.module.clone(), table)
         });
-        let all = self.api.families.iter().map(|(function, family)| {
+        let all = self.own.families.iter().map(|(function, family)| {
             let (gate, name) =
                 (gate(self.api.functions[function].beta), ident(&family.module.to_uppercase()));
             quote!(#gate &#name)
         });
-        let imports = descriptions::imports();
+        let (raw, imports) = (self.raw(), self.description_imports());
         Module::new("A table of keys for each `clGet*Info` function.")
             .with(quote! {
                 #[doc = " Every table."]
-                pub static ALL: &[&crate::info::Family] = &[#(#all),*];
+                pub static ALL: &[&#raw::info::Family] = &[#(#all),*];
             })
-            .with_parts(&quote!(#imports use crate::info::{Family, Key}; use crate::{Need, Needs, Version};), tables)
+            .with_parts(
+                &quote!(#imports use #raw::info::{Family, Key}; use #raw::{Need, Needs, Version};),
+                tables,
+            )
     }
 
     /// By value; of the names for one value, the newest core name first and extensions' last.
@@ -54,6 +57,11 @@ impl Emitter<'_> {
         keys
     }
 
+    /// A key is passed as 32 bits, whatever the sign of its constant.
+    pub(super) fn key_number(&self, name: &str) -> Option<TokenStream> {
+        Some(number((self.api.integer(name)? as u32).into()))
+    }
+
     fn key(&self, name: &str, key: &Key) -> Option<TokenStream> {
         let constant = &self.api.constants[name];
         let label = constant.c_name(name);
@@ -65,10 +73,8 @@ impl Emitter<'_> {
             Key::Untyped => ("unknown", quote!(Type::Unknown(#UNTYPED))),
         };
         let (gate, value, needs) =
-            (gate(constant.beta), number(self.api.integer(name)?), needs(&constant.needs));
-        Some(
-            quote!(#gate Key { name: #label, value: #value, c_type: #c_type, ty: #ty, needs: #needs }),
-        )
+            (gate(constant.beta), self.key_number(name)?, needs(&constant.needs));
+        Some(quote!(#gate Key::new(#label, #value, #c_type, #ty, #needs)))
     }
 }
 

@@ -11,6 +11,8 @@ mod extensions;
 mod families;
 mod gates;
 pub(crate) mod kernels;
+mod origin;
+pub(crate) mod package;
 mod records;
 mod signatures;
 mod source;
@@ -18,56 +20,105 @@ mod tables;
 mod tokens;
 mod types;
 mod values;
+mod vendor_crate;
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use anyhow::Result;
 use quote::quote;
 
-use crate::model::{Api, Forms};
+use crate::model::{Api, Forms, Systems};
 use crate::output::Output;
+use origin::Origin;
 use source::Module;
 
 /// What every emitter reads.
 struct Emitter<'a> {
     api: &'a Api,
+    /// The items to emit: all of them, or for a vendor's crate only the vendor's.
+    own: &'a Api,
     forms: Forms<'a>,
+    /// For a vendor's crate, what it takes from `cl-raw`.
+    cl_raw: Option<&'a ClRaw<'a>>,
 }
 
-pub(crate) fn emit(api: &Api) -> Result<Output> {
-    let emitter = Emitter { api, forms: Forms::new(api) };
-    let (core_table, extension_tables) = emitter.tables();
-    let raw = Module::new("Everything that comes from the headers.")
-        .with(quote! {
-            #![allow(non_camel_case_types, non_snake_case, non_upper_case_globals)]
-            #![allow(dead_code, deprecated, unreachable_pub, unused_imports)]
-            #![allow(clippy::style, clippy::complexity, clippy::approx_constant)]
-        })
-        .with_child("assertions", emitter.assertions())
-        .with_child("constants", emitter.constants())
-        .with_child("core_table", core_table)
-        .with_child("extension_tables", extension_tables)
-        .with_child("extensions", emitter.extensions())
-        .with_child("families", emitter.families())
-        .with_child("layouts", emitter.layouts())
-        .with_child("names", emitter.names())
-        .with_child("records", emitter.records())
-        .with_child("signatures", emitter.signatures())
-        .with_child("types", emitter.types())
-        .with_child("values", emitter.values());
-    let safe = Module::new("What `cl-safe` takes from the headers.")
-        .with(quote! {
-            #![allow(non_snake_case, deprecated, unreachable_pub, unused_imports, unused_macros)]
-            #![allow(clippy::style, clippy::complexity)]
-        })
-        .with_child("checked", emitter.checked())
-        .with_child("gates", emitter.gates())
-        .with_child("keys", emitter.accessors()?);
-    let folders = [
-        ("cl-raw/src/generated", raw),
-        ("cl-safe/src/generated", safe),
-        ("tests/tests/abi/generated", emitter.abi()),
-    ];
-    let folders = folders.into_iter().map(|(folder, module)| Ok((folder, module.files()?)));
-    Ok(Output::new(folders.collect::<Result<BTreeMap<_, _>>>()?))
+/// The Rust forms that `cl-raw` has, by the names of their C types.
+struct ClRaw<'a> {
+    groups: BTreeSet<&'a str>,
+    records: BTreeSet<String>,
+}
+
+/// Emits one model for each group of systems. With the model of `khronos`, the result is a vendor's
+/// crate that has the rest. `vendors_headers` are the names of the vendor's files.
+pub(crate) fn emit(
+    models: &[(Systems, Api)],
+    khronos: Option<&Api>,
+    vendors_headers: &[String],
+) -> Result<Output> {
+    let cl_raw = khronos.map(Forms::new).map(|forms| ClRaw {
+        records: forms.returned_records(),
+        groups: forms.groups.into_keys().collect(),
+    });
+    let mut folders = Vec::<(_, Vec<_>)>::new();
+    for (systems, api) in models {
+        let vendors_part = khronos.map(|_| api.vendors_part());
+        let own = vendors_part.as_ref().unwrap_or(api);
+        let emitter = Emitter { api, own, forms: Forms::new(api), cl_raw: cl_raw.as_ref() };
+        let modules = if khronos.is_some() {
+            vec![("src/generated", emitter.vendor_crate()?)]
+        } else {
+            emitter.checkout()?
+        };
+        for (position, (folder, module)) in modules.into_iter().enumerate() {
+            folders.extend((position == folders.len()).then_some((folder, Vec::new())));
+            folders[position].1.push((*systems, module));
+        }
+    }
+    let origin = Origin::new(models, khronos.is_some(), vendors_headers);
+    folders.into_iter().try_fold(Output::default(), |output, (folder, modules)| {
+        Ok(output.with_folder(folder, source::files(modules, &origin)?))
+    })
+}
+
+impl Emitter<'_> {
+    /// The module for each generated folder of a checkout.
+    fn checkout(&self) -> Result<Vec<(&'static str, Module)>> {
+        let raw = self
+            .raw_module("Everything that comes from the headers.")
+            .with_child("core_table", self.core_table());
+        let safe = Module::new("What `cl-safe` takes from the headers.")
+            .with(quote! {
+                #![allow(non_snake_case, deprecated, unreachable_pub, unused_imports, unused_macros)]
+                #![allow(clippy::style, clippy::complexity)]
+            })
+            .with_child("checked", self.checked())
+            .with_child("gates", self.gates())
+            .with_child("keys", self.accessors()?);
+        Ok(vec![
+            ("cl-raw/src/generated", raw),
+            ("cl-safe/src/generated", safe),
+            ("tests/tests/abi/generated", self.abi()),
+        ])
+    }
+
+    /// What `cl-raw` and a vendor's crate both have.
+    fn raw_module(&self, about: &str) -> Module {
+        Module::new(about)
+            .with(quote! {
+                #![allow(non_camel_case_types, non_snake_case, non_upper_case_globals)]
+                #![allow(dead_code, deprecated, unreachable_pub, unused_imports)]
+                #![allow(clippy::style, clippy::complexity, clippy::approx_constant)]
+            })
+            .with_child("assertions", self.assertions())
+            .with_child("constants", self.constants())
+            .with_child("extension_tables", self.extension_tables())
+            .with_child("extensions", self.extensions())
+            .with_child("families", self.families())
+            .with_child("layouts", self.layouts())
+            .with_child("names", self.names())
+            .with_child("records", self.records())
+            .with_child("signatures", self.signatures())
+            .with_child("types", self.types())
+            .with_child("values", self.values())
+    }
 }

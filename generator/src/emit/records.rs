@@ -5,29 +5,31 @@ use quote::quote;
 
 use super::source::Module;
 use super::tokens::{gate, ident, index};
-use super::{Emitter, descriptions, docs};
+use super::{Emitter, docs};
 use crate::model::{Form, Item, Shape, naming};
 
 impl Emitter<'_> {
     pub(super) fn layouts(&self) -> Module {
-        let layouts = self.api.types.iter().filter_map(|(name, item)| {
+        let layouts = self.own.types.iter().filter_map(|(name, item)| {
             let fields = self.forms.fields(name)?;
             let (gate, name) = (gate(item.beta), ident(name));
             let fields = fields.iter().map(|(field, form)| {
                 let (label, member, ty) = (&field.name, ident(&field.name), self.description(form));
-                quote!(Field { name: #label, offset: offset_of!(types::#name, #member), ty: #ty })
+                quote!(Field::new(#label, offset_of!(types::#name, #member), #ty))
             });
             Some(quote! {
                 #gate
-                pub(crate) static #name: Record =
-                    Record { size: size_of::<types::#name>(), fields: &[#(#fields),*] };
+                pub static #name: Record = Record::new(size_of::<types::#name>(), &[#(#fields),*]);
             })
         });
+        let raw = self.raw();
         Module::new("The fields of each plain struct, for decoding at run time.")
-            .with(descriptions::imports())
+            .with(quote!(#![allow(missing_docs)]))
+            .with(self.description_imports())
             .with(quote!(
                 use crate::generated::types;
-                use crate::info::{Field, Record};
+                use #raw::info::Record;
+                use #raw::vendor::Field;
                 use std::mem::offset_of;
             ))
             .with(layouts.collect())
@@ -35,15 +37,33 @@ impl Emitter<'_> {
 
     pub(super) fn records(&self) -> Module {
         let returned = self.forms.returned_records();
-        let records = returned.iter().filter_map(|name| self.record(name, &self.api.types[name]));
+        let records = returned
+            .iter()
+            .filter(|name| self.owns_record(name))
+            .filter_map(|name| self.record(name, &self.api.types[name]));
+        let (raw, types, values) = (self.raw(), self.type_imports(), self.values_import());
         Module::new("Rust forms of the structs that queries return.")
             .with(quote! {
                 use std::mem::offset_of;
-                use crate::generated::types;
-                use crate::info::{Fixed, field, trimmed};
-                use crate::values;
+                #types
+                use #raw::info::Fixed;
+                use #raw::vendor::{field, trimmed};
+                #values
             })
             .with(records.collect())
+    }
+
+    /// What [`rust_type`](Self::rust_type) needs in scope, beside `cl-raw`'s own code.
+    pub(super) fn values_import(&self) -> TokenStream {
+        if self.cl_raw.is_some() {
+            quote!(
+                use crate::generated::exports::values;
+            )
+        } else {
+            quote!(
+                use crate::values;
+            )
+        }
     }
 
     /// serde has no form for a pointer, or for an array of more than 32.
@@ -62,7 +82,7 @@ impl Emitter<'_> {
         let fields = self.forms.fields(c_name)?;
         let rust_name = naming::type_name(c_name);
         let (heading, alias) = (docs::heading(c_name, item), docs::alias(c_name, &rust_name));
-        let (name, raw, gate) = (ident(&rust_name), ident(c_name), gate(item.beta));
+        let (name, raw, gate) = (ident(&rust_name), self.type_path(c_name), gate(item.beta));
         let members = fields.iter().map(|(field, form)| {
             let doc = docs::doc(&format!("`{}`", field.ty.in_c(&field.name)));
             let (name, ty) = (ident(&field.name), self.rust_type(form));
@@ -70,7 +90,7 @@ impl Emitter<'_> {
         });
         let decoded = fields.iter().map(|(field, form)| {
             let name = ident(&field.name);
-            let offset = quote!(offset_of!(types::#raw, #name));
+            let offset = quote!(offset_of!(#raw, #name));
             match *form {
                 Form::Chars(len) => {
                     let len = index(len);
@@ -92,7 +112,7 @@ impl Emitter<'_> {
 
             #gate
             impl Fixed for #name {
-                const SIZE: usize = size_of::<types::#raw>();
+                const SIZE: usize = size_of::<#raw>();
 
                 fn decode(bytes: &[u8]) -> Self {
                     Self { #(#decoded),* }

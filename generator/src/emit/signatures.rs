@@ -3,14 +3,14 @@
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
+use super::Emitter;
 use super::source::Module;
 use super::tokens::{function_part, gate, ident, index, needs};
-use super::{Emitter, descriptions};
-use crate::model::{Form, Length, Role, Ty};
+use crate::model::{Form, Function, Item, Length, Role, STATUS, Ty};
 
 impl Emitter<'_> {
     pub(super) fn signatures(&self) -> Module {
-        let items = self.api.functions.iter().map(|(name, item)| {
+        let items = self.own.functions.iter().map(|(name, item)| {
             let function = &item.definition;
             let parameters = function.signature.parameters.iter().zip(&function.roles).map(
                 |(parameter, role)| {
@@ -19,7 +19,7 @@ impl Emitter<'_> {
                 },
             );
             let result = function.signature.result.as_ref().map_or(quote!(None), |ty| {
-                let role = match ty.is_status() {
+                let role = match function.returns_status() {
                     true => quote!(Role::Status),
                     false => self.role(name, ty, Role::Value),
                 };
@@ -28,27 +28,42 @@ impl Emitter<'_> {
             let symbol =
                 Literal::c_string(&std::ffi::CString::new(item.c_name(name)).unwrap_or_default());
             let (gate, constant, needs) = (gate(item.beta), ident(name), needs(&item.needs));
+            let statuses = self.status_names(item).map(|names| quote!(.with_statuses(&#names)));
             let description = quote! {
                 #gate
-                pub const #constant: Function = Function {
-                    name: #symbol,
-                    needs: #needs,
-                    signature: Signature { parameters: &[#(#parameters),*], result: #result },
-                };
+                pub const #constant: Function =
+                    Function::new(#symbol, #needs, const { &[#(#parameters),*] }, #result) #statuses;
             };
             (function_part(name, item), description)
         });
-        let imports = descriptions::imports();
+        let (raw, imports) = (self.raw(), self.description_imports());
         let imports = quote! {
             #imports
             use crate::generated::families;
-            use crate::signature::{Function, Length, Role, Signature};
-            use crate::{Need, Needs, Version};
+            use #raw::vendor::{Function, Length, Role};
+            use #raw::{Need, Needs, Version};
         };
         Module::new("Each function's name, needs and parameter roles.").with_parts(&imports, items)
     }
 
-    /// A `cl_raw::signature::Role`. What cannot be decoded is shown as an address.
+    /// The table that names the statuses of a vendor's function, if `cl_raw::Status` does not.
+    pub(super) fn status_names(&self, item: &Item<Function>) -> Option<TokenStream> {
+        let Function { signature, roles, .. } = &item.definition;
+        let written = roles
+            .iter()
+            .position(|role| *role == Role::ErrorOut)
+            .and_then(|at| signature.parameters[at].ty.target());
+        let ty =
+            signature.result.as_ref().filter(|_| item.definition.returns_status()).or(written)?;
+        let group = match self.forms.of(ty) {
+            Some(Form::Group(name, _)) if self.api.is_vendors(&name) => ident(&name),
+            _ if self.cl_raw.is_some() && !self.own_statuses().is_empty() => ident(STATUS),
+            _ => return None,
+        };
+        Some(quote!(names::#group))
+    }
+
+    /// A `cl_raw::vendor::Role`. What cannot be decoded is shown as an address.
     fn role(&self, function: &str, ty: &Ty, role: Role) -> TokenStream {
         let target = match ty {
             Ty::Pointer { to, .. } => self.forms.of(to),

@@ -8,7 +8,7 @@ use quote::quote;
 use super::source::{Module, safety};
 use super::tokens::{function_part, gate, ident, index};
 use super::{Emitter, docs};
-use crate::model::{Function, Item, Ty, naming};
+use crate::model::{Function, Item, Library, Ty, naming};
 
 pub(super) type Functions<'a> = Vec<(&'a String, &'a Item<Function>)>;
 
@@ -16,7 +16,7 @@ impl Emitter<'_> {
     /// The functions of each extension, and under `None` the core's.
     pub(super) fn functions_by_home(&self) -> BTreeMap<Option<&str>, Functions<'_>> {
         let mut by_extension = BTreeMap::<_, Functions>::new();
-        for function in &self.api.functions {
+        for function in &self.own.functions {
             function
                 .1
                 .homes()
@@ -31,26 +31,38 @@ impl Emitter<'_> {
         retired.then(|| quote!(#[deprecated = "the headers no longer have this extension"]))
     }
 
-    pub(super) fn tables(&self) -> (Module, Module) {
-        let mut by_extension = self.functions_by_home();
-        let imports = quote! {
-            use std::ffi::*;
-            use crate::generated::{signatures, types::*};
-            use crate::signature::{Function, Word};
-            use crate::table::{MissingFunction, Table};
-        };
-        let core = self.core_table(&by_extension.remove(&None).unwrap_or_default(), &imports);
-        let tables = by_extension.iter().filter_map(|(extension, functions)| {
-            Some((
-                extension.as_ref()?.to_lowercase(),
-                self.extension_table(extension.as_ref()?, functions),
-            ))
-        });
-        let imports = quote!(#imports use crate::ext::{Extension, ExtensionTable}; use crate::generated::extensions;);
-        (core, Module::new("The functions of an extension.").with_parts(&imports, tables))
+    fn table_imports(&self) -> TokenStream {
+        let (raw, types) = (self.raw(), self.type_imports());
+        quote! {
+            #types
+            use crate::generated::signatures;
+            use #raw::MissingFunction;
+            use #raw::vendor::{Function, Table, Word};
+        }
     }
 
-    fn core_table(&self, functions: &Functions, imports: &TokenStream) -> Module {
+    pub(super) fn extension_tables(&self) -> Module {
+        let tables = self.functions_by_home().into_iter().filter_map(|(extension, functions)| {
+            Some((naming::table_module(extension?), self.extension_table(extension?, &functions)))
+        });
+        let (raw, imports) = (self.raw(), self.table_imports());
+        let imports = quote!(#imports use #raw::ext::{Extension, ExtensionTable}; use crate::generated::extensions;);
+        Module::new("The functions of an extension.").with_parts(&imports, tables)
+    }
+
+    /// The start of the doc comment of a table.
+    pub(super) fn table_title(&self, extension: &str) -> String {
+        match self.api.extensions[extension].unadvertised {
+            true => {
+                format!("The functions in `{extension}` whose extension the header does not name")
+            }
+            false => format!("The functions of `{extension}`"),
+        }
+    }
+
+    pub(super) fn core_table(&self) -> Module {
+        let (functions, imports) =
+            (&self.functions_by_home().remove(&None).unwrap_or_default(), &self.table_imports());
         let mut parts = BTreeMap::<_, TokenStream>::new();
         for (slot, (name, item)) in functions.iter().enumerate() {
             parts
@@ -90,37 +102,77 @@ impl Emitter<'_> {
 
     fn extension_table(&self, extension: &str, functions: &Functions) -> TokenStream {
         let gate = gate(functions.iter().all(|(_, item)| item.beta));
-        let doc = docs::doc(&format!(
-            "The functions of `{extension}`. [`ExtensionTable::load`] makes one."
-        ));
+        let library = self.api.extensions[extension].library.as_ref();
+        let maker = if library.is_some() { "Self::load" } else { "ExtensionTable::load" };
+        let doc = docs::doc(&format!("{}. [`{maker}`] makes one.", self.table_title(extension)));
         let retired = self.retired_extension(extension);
         let (name, descriptor) = (ident(&naming::type_name(extension)), ident(extension));
         let methods =
             functions.iter().enumerate().map(|(slot, (name, item))| self.method(slot, name, item));
         let (list, len, safety) =
             (function_list(functions), index(functions.len()), same_promise());
+        let loading = match library {
+            Some(library) => self.library_loading(extension, library),
+            None => quote! {
+                impl ExtensionTable for #name {
+                    fn extension() -> &'static Extension { &extensions::#descriptor }
+
+                    unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
+                        #safety
+                        let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
+                        Self { table }
+                    }
+                }
+            },
+        };
+        let alias = docs::alias(extension, &name.to_string());
         quote! {
             #gate #list
 
             #doc
             #gate
             #retired
-            #[doc(alias = #extension)]
+            #alias
             #[derive(Clone, Debug)]
             pub struct #name { table: Table<#len> }
 
-            #gate
-            impl ExtensionTable for #name {
-                fn extension() -> &'static Extension { &extensions::#descriptor }
-
-                unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-                    #safety
-                    let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
-                    Self { table }
-                }
-            }
+            #gate #loading
 
             #gate impl #name { #(#methods)* }
+        }
+    }
+
+    fn library_loading(&self, label: &str, Library { files }: &Library) -> TokenStream {
+        let (raw, name) = (self.raw(), ident(&naming::type_name(label)));
+        let (load, open) = library_docs(files);
+        let trusted =
+            safety("what is installed under these names is trusted as a linker trusts it.");
+        let (same, filled) =
+            (same_promise(), safety("the caller vouches for the file, which is never unloaded."));
+        quote! {
+            impl #name {
+                #load
+                pub fn load() -> Result<Self, #raw::LoadError> {
+                    #trusted
+                    unsafe { Self::from_files(&[#(#files),*]) }
+                }
+
+                #open
+                pub unsafe fn open(path: impl AsRef<std::path::Path>) -> Result<Self, #raw::LoadError> {
+                    #same
+                    unsafe { Self::from_files(&[path]) }
+                }
+
+                #[doc = " # Safety"]
+                #[doc = ""]
+                #[doc = " As for `open`, for each file."]
+                unsafe fn from_files(files: &[impl AsRef<std::path::Path>]) -> Result<Self, #raw::LoadError> {
+                    #filled
+                    unsafe {
+                        #raw::vendor::load_library(#label, files, |find| Self { table: Table::resolve(&FUNCTIONS, find) })
+                    }
+                }
+            }
         }
     }
 
@@ -145,7 +197,7 @@ impl Emitter<'_> {
             });
         let result = signature.result.as_ref().map_or(quote!(()), |result| self.ty(result));
         let (slot, parameters) = (index(slot), self.parameters(signature));
-        let (method, ty) = (ident(name), ident(&format!("{name}_t")));
+        let (method, ty) = (ident(name), self.type_path(&format!("{name}_t")));
         let safety = safety("the slot holds this function; the caller vouches for the rest.");
         quote! {
             #heading
@@ -174,4 +226,15 @@ fn function_list(functions: &Functions) -> TokenStream {
 
 fn same_promise() -> TokenStream {
     safety("the caller's promise is the same.")
+}
+
+/// The doc comments of a library's `load` and `open`.
+pub(super) fn library_docs(files: &[String]) -> (TokenStream, TokenStream) {
+    let files = docs::plain(&files.join(", "));
+    let load = format!(
+        "Loads the first of these files that the system finds: {files}. It is never unloaded."
+    );
+    let open = "Loads the library from `path`.\n\n# Safety\n\n\
+                Loading runs the file's code, and its functions must be those that the header declares.";
+    (docs::doc(&load), docs::doc(open))
 }

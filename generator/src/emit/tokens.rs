@@ -39,7 +39,7 @@ pub(super) fn needs(needs: &[Need]) -> TokenStream {
         }
         Need::Extension(name) => quote!(Need::Extension(#name)),
     });
-    quote!(Needs(&[#(#needs),*]))
+    quote!(Needs::new(&[#(#needs),*]))
 }
 
 pub(super) fn gate(beta: bool) -> TokenStream {
@@ -57,6 +57,7 @@ pub(super) fn part<T>(item: &Item<T>) -> String {
         Some(extension) => {
             format!("ext_{}", extension.split('_').nth(1).unwrap_or(extension)).to_lowercase()
         }
+        None if item.vendor => "vendor".to_owned(),
         None => "opencl".to_owned(),
     }
 }
@@ -76,16 +77,41 @@ pub(super) fn function_part<T>(name: &str, item: &Item<T>) -> String {
 }
 
 impl Emitter<'_> {
-    /// Expects `std::ffi::*` and the generated types in scope.
+    /// The path of `cl-raw`, from the code that goes with it.
+    pub(super) fn raw(&self) -> TokenStream {
+        if self.cl_raw.is_some() { quote!(cl_raw) } else { quote!(crate) }
+    }
+
+    /// What [`ty`](Self::ty) needs in scope.
+    pub(super) fn type_imports(&self) -> TokenStream {
+        match self.cl_raw {
+            Some(_) => quote!(
+                use std::ffi::*;
+                use crate::generated::types;
+            ),
+            None => quote!(
+                use std::ffi::*;
+                use crate::generated::types::*;
+            ),
+        }
+    }
+
+    /// A vendor's crate names each type by its path, because a vendor may call one `Result` or `Table`.
+    pub(super) fn type_path(&self, name: &str) -> TokenStream {
+        let rust_name = ident(name);
+        match self.cl_raw {
+            None => quote!(#rust_name),
+            Some(_) if self.api.is_vendors(name) => quote!(types::#rust_name),
+            Some(_) => quote!(cl_raw::#rust_name),
+        }
+    }
+
     pub(super) fn ty(&self, ty: &Ty) -> TokenStream {
         match ty {
             Ty::Named(name) => match (Primitive::named(name), self.api.types.get(name)) {
                 (Some(known), _) => primitive(known),
                 (_, Some(Item { definition: Shape::Implied(target), .. })) => self.ty(target),
-                _ => {
-                    let name = ident(name);
-                    quote!(#name)
-                }
+                _ => self.type_path(name),
             },
             Ty::Pointer { to, constant } => {
                 let to = self.ty(to);
@@ -106,7 +132,8 @@ impl Emitter<'_> {
     pub(super) fn function_type(&self, signature: &Signature) -> TokenStream {
         let parameters = self.parameters(signature);
         let result = signature.result.iter().map(|result| self.ty(result));
-        quote!(unsafe extern "system" fn(#parameters) #(-> #result)*)
+        let convention = if signature.cdecl { "C" } else { "system" };
+        quote!(unsafe extern #convention fn(#parameters) #(-> #result)*)
     }
 
     pub(super) fn parameters(&self, signature: &Signature) -> TokenStream {

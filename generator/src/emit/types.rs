@@ -10,23 +10,17 @@ use crate::model::{Field, Function, Item, Shape, Ty};
 
 impl Emitter<'_> {
     pub(super) fn types(&self) -> Module {
-        let types = self.api.types.iter().filter_map(|(name, item)| {
+        let types = self.own.types.iter().filter_map(|(name, item)| {
             let part = match item.definition {
                 Shape::Vector(..) => "vectors".to_owned(),
                 _ => part(item),
             };
             Some((part, self.definition(name, item)?))
         });
-        let functions = self.api.functions.iter().map(|(name, item)| {
+        let functions = self.own.functions.iter().map(|(name, item)| {
             (format!("fn_{}", function_part(name, item)), self.function_types(name, item))
         });
-        Module::new("Types.").with_parts(
-            &quote!(
-                use std::ffi::*;
-                use super::*;
-            ),
-            types.chain(functions),
-        )
+        Module::new("Types.").with_parts(&self.type_imports(), types.chain(functions))
     }
 
     fn definition(&self, c_name: &str, item: &Item<Shape>) -> Option<TokenStream> {

@@ -6,18 +6,19 @@ use quote::quote;
 use super::source::Module;
 use super::tokens::{gate, ident, number, part, primitive};
 use super::{Emitter, docs};
-use crate::model::{Class, GroupKind, Ty, naming};
+use crate::model::{Class, GroupKind, STATUS, Ty, naming};
 
 impl Emitter<'_> {
     pub(super) fn values(&self) -> Module {
-        let newtypes = self.forms.newtypes();
+        let newtypes = self.forms.newtypes().filter(|(name, ..)| self.owns_group(name));
         let items = newtypes.map(|(name, kind, members)| {
             (part(&self.api.types[name]), self.newtype(name, kind, &members))
         });
+        let (raw, types) = (self.raw(), self.type_imports());
         let imports = quote! {
-            use std::ffi::*;
-            use crate::generated::{constants::*, names, types::*};
-            use crate::names::{open_enum, open_flags};
+            #types
+            use crate::generated::{constants::*, names};
+            use #raw::vendor::{open_enum, open_flags};
         };
         Module::new("Enums and bit-fields.").with_parts(&imports, items)
     }
@@ -56,11 +57,23 @@ impl Emitter<'_> {
         }
     }
 
+    /// The status codes that are emitted.
+    pub(super) fn own_statuses(&self) -> Vec<&str> {
+        let all = self.forms.groups.get(STATUS).into_iter().flat_map(|group| &group.members);
+        all.copied().filter(|name| self.own.constants.contains_key(*name)).collect()
+    }
+
     pub(super) fn names(&self) -> Module {
-        let tables = self.forms.groups.iter().map(|(name, group)| {
+        let own_statuses = self.own_statuses();
+        let tables = self.forms.groups.iter().filter_map(|(name, group)| {
+            let members = match self.owns_group(name) {
+                true => &group.members,
+                false if *name == STATUS && !own_statuses.is_empty() => &own_statuses,
+                false => return None,
+            };
             let (name, base, signed) =
                 (ident(name), primitive(group.base), group.base.class == Class::Signed);
-            let entries = group.members.iter().filter_map(|&constant| {
+            let entries = members.iter().filter_map(|&constant| {
                 let member = self.api.constants[constant].c_name(constant);
                 Some(match self.api.integer(constant)? {
                     value @ 0.. => {
@@ -73,12 +86,11 @@ impl Emitter<'_> {
                     }
                 })
             });
-            quote! {
-                pub(crate) static #name: Names =
-                    Names { size: size_of::<#base>(), signed: #signed, entries: &[#(#entries),*] };
-            }
+            Some(quote!(pub static #name: Names = Names::new(size_of::<#base>(), #signed, &[#(#entries),*]);))
         });
-        Module::new("The C names of the values of each enum, bit-field and property list.")
-            .with(quote!(use std::ffi::*; use crate::names::Names; #(#tables)*))
+        let raw = self.raw();
+        Module::new("The C names of the values of each enum, bit-field and property list.").with(
+            quote!(#![allow(missing_docs)] use std::ffi::*; use #raw::info::Names; #(#tables)*),
+        )
     }
 }

@@ -7,8 +7,8 @@ use anyhow::{Result, bail};
 use sha2::{Digest, Sha256};
 
 use super::surface::{Entry, surface};
-use crate::config::{Acceptance, Config};
-use crate::model::Api;
+use crate::config::Config;
+use crate::model::{Api, Destination};
 
 /// One Rust path, as it is published and as it would be.
 struct Break<'a> {
@@ -17,8 +17,13 @@ struct Break<'a> {
     after: Option<&'a Entry>,
 }
 
-pub(super) fn refuse_unaccepted(published: &Api, api: &Api, config: &Config) -> Result<()> {
-    let (before, after) = (surface(published), surface(api));
+pub(super) fn refuse_unaccepted(
+    published: &Api,
+    api: &Api,
+    config: &Config,
+    destination: &Destination,
+) -> Result<()> {
+    let (before, after) = (surface(published, destination), surface(api, destination));
     let mut by_owner = BTreeMap::<&str, Vec<Break>>::new();
     for (path, before) in &before {
         let after = after.get(path);
@@ -32,7 +37,13 @@ pub(super) fn refuse_unaccepted(published: &Api, api: &Api, config: &Config) -> 
         return Ok(());
     }
 
-    let mut message = "this would break programs, so nothing was written. For each item below, add one of its rules to a config file, such as generator/config/functions.toml.\n".to_owned();
+    let file = match destination {
+        Destination::Checkout => "a config file, such as generator/config/functions.toml",
+        Destination::Crate { .. } => "the crate's config",
+    };
+    let mut message = format!(
+        "this would break programs, so nothing was written. For each item below, add one of its rules to {file}.\n"
+    );
     let in_headers: HashSet<_> =
         after.values().filter(|entry| !entry.retired).map(|entry| entry.owner.as_str()).collect();
     for (owner, breaks) in &by_owner {
@@ -47,11 +58,7 @@ pub(super) fn refuse_unaccepted(published: &Api, api: &Api, config: &Config) -> 
 }
 
 fn is_accepted(owner: &str, mark: &str, config: &Config) -> bool {
-    let accepts = |acceptance: &Acceptance| match acceptance {
-        Acceptance::Any(accepted) => *accepted,
-        Acceptance::Only(accepted) => accepted == mark,
-    };
-    config.rule(owner, |rule| rule.accept_break.as_ref().filter(|it| accepts(it))).is_some()
+    config.rules.accept_break.all(owner).any(|(_, rule)| rule.accepts(mark))
 }
 
 /// Stands for exactly these changes.

@@ -7,12 +7,12 @@ mod surface;
 
 use anyhow::Result;
 
-pub(crate) use file::{PATH, read, text};
+pub(crate) use file::{read, text};
 pub(crate) use surface::surface;
 
 use crate::build::Omissions;
 use crate::config::Config;
-use crate::model::Api;
+use crate::model::{Api, Destination};
 
 /// `api` with everything `published` that it lacks, retired. Fails if something published would
 /// change, and no rule accepts that.
@@ -21,9 +21,22 @@ pub(crate) fn honour(
     mut api: Api,
     omissions: &Omissions,
     config: &Config,
+    destination: &Destination,
 ) -> Result<Api> {
-    retire::keep_published(published, &mut api, omissions);
-    retire::keep_roles(published, &mut api, config);
-    breaks::refuse_unaccepted(published, &api, config)?;
+    let mut published = published.clone();
+    retire::release_settled(&mut published, &api, config);
+    retire::keep_published(&published, &mut api, omissions);
+    if destination.crate_name().is_some() {
+        retire::keep_adopted(&published, &mut api);
+    }
+    breaks::refuse_unaccepted(&published, &api, config, destination)?;
     Ok(api)
+}
+
+/// Where the lock is under the root.
+pub(crate) fn path(destination: &Destination) -> &'static str {
+    match destination {
+        Destination::Checkout => "generator/api.lock",
+        Destination::Crate { .. } => "api.lock",
+    }
 }

@@ -1,11 +1,11 @@
 //! Keeps what the headers no longer have.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::mem;
 
 use crate::build::{Omission, Omissions};
 use crate::config::Config;
-use crate::model::{Api, Extension, Field, Item, Key, Parameter, Shape};
+use crate::model::{Api, Extension, Field, Item, Key, Need, Parameter, Shape};
 
 pub(super) fn keep_published(published: &Api, api: &mut Api, omissions: &Omissions) {
     // A rule that leaves an item out is the maintainer's doing, and is judged as a break.
@@ -63,17 +63,29 @@ pub(super) fn keep_published(published: &Api, api: &mut Api, omissions: &Omissio
     }
 }
 
-/// Roles are guessed from parameters' names, and a new name must not change a wrapper.
-pub(super) fn keep_roles(published: &Api, api: &mut Api, config: &Config) {
-    for (name, old) in &published.functions {
-        let form = |api: &Api| {
-            Some(api.canonical_signature(&api.functions.get(name)?.definition.signature))
-        };
-        if form(published) == form(api)
-            && config.rule(old.c_name(name), |rule| rule.roles.as_ref()).is_none()
-            && let Some(new) = api.functions.get_mut(name)
+/// Takes the harmless form of an item out of what is published, once the config has settled it.
+pub(super) fn release_settled(published: &mut Api, api: &Api, config: &Config) {
+    for (name, old) in published.types.iter_mut().filter(|(_, old)| old.unsettled) {
+        *old = api.types.get(name).unwrap_or(old).clone();
+    }
+    let mut vacated = BTreeSet::new();
+    for (name, old) in published.functions.iter_mut().filter(|(_, old)| old.unsettled) {
+        let Some(new) = api.functions.get(name) else { continue };
+        let (rules, c_name) = (&config.rules, new.c_name(name));
+        if config.library.is_some() || rules.needs.find(c_name).is_some() {
+            vacated.extend(mem::replace(&mut old.needs, new.needs.clone()));
+        }
+        if old.definition.roles.len() == new.definition.roles.len()
+            && rules.parameter_role.find(c_name).is_some()
         {
-            new.definition.roles.clone_from(&old.definition.roles);
+            old.definition.roles.clone_from(&new.definition.roles);
+        }
+        old.definition.returns = old.definition.returns.or(new.definition.returns);
+    }
+    for table in vacated.iter().filter_map(Need::extension) {
+        let is_used = published.functions.values().any(|item| item.homes().contains(&Some(table)));
+        if !is_used && !api.extensions.contains_key(table) {
+            published.extensions.remove(table);
         }
     }
 }
@@ -101,4 +113,16 @@ fn keep<T: Clone>(
     for (name, old) in published.iter().filter(|(name, old)| !is_ruled_out(old.c_name(name))) {
         items.entry(name.clone()).or_insert_with(|| Item { retired: true, ..old.clone() });
     }
+}
+
+/// A vendor's crate goes on offering its items after Khronos has taken them over.
+pub(super) fn keep_adopted(published: &Api, api: &mut Api) {
+    fn keep<T>(published: &BTreeMap<String, Item<T>>, items: &mut BTreeMap<String, Item<T>>) {
+        for (name, _) in published.iter().filter(|(_, old)| old.vendor) {
+            items.entry(name.clone()).and_modify(|item| item.vendor = true);
+        }
+    }
+    keep(&published.types, &mut api.types);
+    keep(&published.constants, &mut api.constants);
+    keep(&published.functions, &mut api.functions);
 }

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::{Api, Form, Forms, Function, GroupKind, Item, Key, Shape, Ty, naming};
+use crate::model::{
+    Api, Destination, Form, Forms, Function, GroupKind, Item, Key, Shape, Ty, naming,
+};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Entry {
@@ -18,8 +20,8 @@ pub(crate) struct Entry {
 
 pub(crate) type Surface = BTreeMap<String, Entry>;
 
-pub(crate) fn surface(api: &Api) -> Surface {
-    let mut builder = Builder { api, forms: Forms::new(api), surface: Surface::new() };
+pub(crate) fn surface(api: &Api, destination: &Destination) -> Surface {
+    let mut builder = Builder { api, destination, forms: Forms::new(api), surface: Surface::new() };
     builder.constants();
     builder.types();
     builder.functions();
@@ -30,6 +32,7 @@ pub(crate) fn surface(api: &Api) -> Surface {
 
 struct Builder<'a> {
     api: &'a Api,
+    destination: &'a Destination,
     forms: Forms<'a>,
     surface: Surface,
 }
@@ -50,27 +53,38 @@ fn plain<T>(name: &str, item: &Item<T>, what: String) -> Entry {
 
 fn describe_wrapper(function: &Function) -> String {
     let roles = function.roles_in_words().map(|(parameter, role)| format!("{parameter} is {role}"));
-    match Vec::from_iter(roles).join(", ") {
+    let result =
+        function.returns.map(|returns| format!("the result is a {returns:?}").to_lowercase());
+    match Vec::from_iter(roles.chain(result)).join(", ") {
         roles if roles.is_empty() => "a wrapper that takes plain values".to_owned(),
         roles => format!("a wrapper in which {roles}"),
     }
 }
 
 impl Builder<'_> {
+    /// The path of a module that has the item `name`: `in_checkout`, or `in_crate` under a vendor's crate.
+    fn module(&self, name: &str, in_checkout: &str, in_crate: &str) -> String {
+        match self.destination.crate_name().filter(|_| self.api.is_vendors(name)) {
+            Some(crate_name) => format!("{crate_name}{in_crate}"),
+            None => in_checkout.to_owned(),
+        }
+    }
+
     fn constants(&mut self) {
         for (name, item) in &self.api.constants {
             let (ty, value) = (Ty::named(&item.definition.ty), item.definition.value.to_string());
             // That constant's meaning is "the revision of these headers".
             let kept = if name.ends_with("_EXTENSION_VERSION") { "" } else { &value };
             let contract = self.api.canonical(&ty).in_c(kept);
-            self.surface
-                .insert(format!("cl_raw::{name}"), entry(name, item, contract, ty.in_c(&value)));
+            let path = format!("{}::{name}", self.module(name, "cl_raw", ""));
+            self.surface.insert(path, entry(name, item, contract, ty.in_c(&value)));
         }
     }
 
     fn types(&mut self) {
         for (name, item) in &self.api.types {
-            let (shape, path) = (&item.definition, format!("cl_raw::{name}"));
+            let (shape, path) =
+                (&item.definition, format!("{}::{name}", self.module(name, "cl_raw", "")));
             let whole = match shape {
                 Shape::Implied(_) => continue,
                 _ if item.extensible => plain(name, item, "a struct that may grow".to_owned()),
@@ -107,15 +121,20 @@ impl Builder<'_> {
                 signature.in_c(name),
             );
             for home in item.homes() {
-                let table = home.map_or("Core".to_owned(), |extension| {
-                    format!("ext::{}", naming::type_name(extension))
-                });
-                self.surface.insert(format!("cl_raw::{table}::{name}"), function.clone());
+                let table = home.map_or("Core".to_owned(), naming::type_name);
+                let raw = self.module(name, home.map_or("cl_raw", |_| "cl_raw::ext"), "::raw");
+                self.surface.insert(format!("{raw}::{table}::{name}"), function.clone());
                 if home.is_some() {
                     // The roles decide which parameters a checked wrapper has.
-                    let contract = format!("{:?}", item.definition.roles);
+                    let mut contract = format!("{:?}", item.definition.roles);
+                    if item.definition.returns_status()
+                        != signature.result.as_ref().is_some_and(Ty::is_status)
+                    {
+                        contract += " with another kind of result";
+                    }
                     let wrapper = entry(name, item, contract, describe_wrapper(&item.definition));
-                    self.surface.insert(format!("cl_safe::{table}::{name}"), wrapper);
+                    let checked = self.module(name, "cl_safe::ext", "");
+                    self.surface.insert(format!("{checked}::{table}::{name}"), wrapper);
                 }
             }
         }
@@ -123,8 +142,14 @@ impl Builder<'_> {
 
     fn values(&mut self) {
         for (name, kind, members) in self.forms.newtypes() {
-            let path = format!("cl_raw::values::{}", naming::type_name(name));
-            for (constant, member) in members {
+            let path = format!(
+                "{}::{}",
+                self.module(name, "cl_raw::values", "::values"),
+                naming::type_name(name)
+            );
+            // One crate cannot add constants to the types of another.
+            let is_closed = self.destination.crate_name().is_some() && !self.api.is_vendors(name);
+            for (constant, member) in members.into_iter().filter(|_| !is_closed) {
                 let value = plain(
                     constant,
                     &self.api.constants[constant],
@@ -137,7 +162,11 @@ impl Builder<'_> {
             self.surface.insert(path, plain(name, &self.api.types[name], format!("{kind} {base}")));
         }
         for name in self.forms.returned_records() {
-            let path = format!("cl_raw::values::{}", naming::type_name(&name));
+            let path = format!(
+                "{}::{}",
+                self.module(&name, "cl_raw::values", "::values"),
+                naming::type_name(&name)
+            );
             for (field, form) in self.forms.fields(&name).into_iter().flatten() {
                 let member = plain(&name, &self.api.types[&name], self.describe(&form));
                 self.surface.insert(format!("{path}.{}", field.name), member);
@@ -149,8 +178,12 @@ impl Builder<'_> {
         for (function, family) in &self.api.families {
             let table =
                 plain(function, &self.api.functions[function], "a table of keys".to_owned());
-            self.surface
-                .insert(format!("cl_raw::info::families::{}", family.module.to_uppercase()), table);
+            let path = match self.destination.crate_name().filter(|_| self.api.is_vendors(function))
+            {
+                Some(crate_name) => format!("{crate_name}::info::{}::KEYS", family.module),
+                None => format!("cl_raw::info::families::{}", family.module.to_uppercase()),
+            };
+            self.surface.insert(path, table);
             let object = self.api.object_of(function);
             let Some(object) = object.as_ref().and_then(|object| object.split('<').next()) else {
                 continue;
@@ -165,11 +198,13 @@ impl Builder<'_> {
                     format!("gives {}{nullable}", self.describe(&form)),
                 );
                 let key_type = naming::type_name(&key.short_name);
-                self.surface.insert(
-                    format!("cl_safe::info::{}::{key_type}", family.module),
-                    accessor.clone(),
-                );
-                self.surface.insert(format!("cl_safe::{object}::{}", key.accessor), accessor);
+                let owner = if self.api.is_vendors(function) { function } else { name };
+                let info = self.module(owner, "cl_safe::info", "::info");
+                self.surface
+                    .insert(format!("{info}::{}::{key_type}", family.module), accessor.clone());
+                let keys_trait = format!("::{}", naming::keys_trait(&family.module));
+                let object = self.module(owner, &format!("cl_safe::{object}"), &keys_trait);
+                self.surface.insert(format!("{object}::{}", key.accessor), accessor);
             }
         }
     }

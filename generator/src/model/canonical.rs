@@ -8,11 +8,13 @@ impl Api {
         match self.aliases(ty).last().unwrap_or(ty) {
             Ty::Named(name) => match (Primitive::named(name), self.function_behind(name)) {
                 // C's `char` is signed on some targets and unsigned on others.
-                (Some(Primitive { class, size: Some(size), .. }), _) if name != "char" => {
+                (Some(Primitive { class, size: Some(size), .. }), _)
+                    if name != "char" && name != "bool" =>
+                {
                     let stem = match class {
                         Class::Signed => "int",
                         Class::Float => "float",
-                        Class::Unsigned | Class::Void => "uint",
+                        Class::Unsigned | Class::Bool | Class::Void => "uint",
                     };
                     Ty::Named(format!("{stem}{}_t", 8 * size))
                 }
@@ -35,6 +37,7 @@ impl Api {
         Signature {
             parameters: signature.parameters.iter().map(unnamed).collect(),
             result: signature.result.as_ref().map(|result| self.canonical(result)),
+            cdecl: false,
         }
     }
 

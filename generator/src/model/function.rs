@@ -3,7 +3,7 @@
 use heck::ToKebabCase;
 use serde::{Deserialize, Serialize};
 
-use super::ty::Signature;
+use super::ty::{Signature, Ty};
 use super::version::Version;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -14,6 +14,17 @@ pub(crate) struct Function {
     pub(crate) roles: Vec<Role>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) deprecated_after: Option<Version>,
+    /// What its result means, where that does not follow from being a `cl_int` or not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) returns: Option<Returns>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Returns {
+    /// Zero for success, and anything else for a failure.
+    Status,
+    Value,
 }
 
 /// What a parameter is for. Numbers are the positions of other parameters.
@@ -51,6 +62,11 @@ pub(crate) enum Length {
 }
 
 impl Function {
+    pub(crate) fn returns_status(&self) -> bool {
+        let by_type = || self.signature.result.as_ref().is_some_and(Ty::is_status);
+        self.returns.map_or_else(by_type, |returns| returns == Returns::Status)
+    }
+
     /// Each parameter that is more than a value, with its role as the config spells it.
     pub(crate) fn roles_in_words(&self) -> impl Iterator<Item = (&str, String)> {
         let name = |at: usize| self.signature.parameters[at].name.as_str();

@@ -9,7 +9,9 @@ pub(crate) mod kernels;
 pub(crate) mod naming;
 mod need;
 mod rename;
+pub(crate) mod systems;
 mod ty;
+mod vendor;
 mod version;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -19,9 +21,11 @@ use std::ops::Not;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use form::{Form, Forms, GroupKind};
-pub(crate) use function::{Function, Length, Role};
+pub(crate) use function::{Function, Length, Returns, Role};
 pub(crate) use need::{Need, is_identifier};
+pub(crate) use systems::Systems;
 pub(crate) use ty::{Class, Field, Layout, Parameter, Primitive, Shape, Signature, Ty};
+pub(crate) use vendor::{Destination, Library};
 pub(crate) use version::Version;
 
 /// The type of status codes, which the config implies.
@@ -76,6 +80,13 @@ pub(crate) struct Item<T> {
     /// For a function: the tables that it was published in before it moved, and stays in.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) former_homes: Vec<Need>,
+    /// Whether it comes from a vendor's header, and not from Khronos'.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub(crate) vendor: bool,
+    /// Whether a function's table or wrapper, or an opaque type, is a harmless form that stands in
+    /// until the right one is known.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub(crate) unsettled: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -95,7 +106,8 @@ pub(crate) enum Literal {
     Text(String),
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// An extension, or another group of functions that has a table.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Extension {
     pub(crate) revision: Option<Version>,
@@ -104,6 +116,15 @@ pub(crate) struct Extension {
     /// Whether only the lock still has it.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub(crate) retired: bool,
+    /// Whether Khronos' headers lack it.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub(crate) vendor: bool,
+    /// Whether it is only named after a header's file, so that no driver need list it.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub(crate) unadvertised: bool,
+    /// The library that has the functions, unless a driver has them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) library: Option<Library>,
 }
 
 /// The keys of one `clGet*Info` function.
@@ -167,6 +188,16 @@ impl Api {
         self.primitive(ty).is_some_and(Primitive::is_integer)
     }
 
+    /// Whether `ty` is a number or a pointer to data.
+    pub(crate) fn is_scalar(&self, ty: &Ty) -> bool {
+        self.primitive(ty).is_some() || self.aliases(ty).any(|ty| ty.target().is_some())
+    }
+
+    /// Whether `ty` is an integer of 32 bits, as a status is.
+    pub(crate) fn fits_status(&self, ty: &Ty) -> bool {
+        self.primitive(ty).is_some_and(|number| number.is_integer() && number.size == Some(4))
+    }
+
     /// Whether `ty` is the element of a zero-ended list of names and values.
     pub(crate) fn is_property(&self, ty: &Ty) -> bool {
         ty.name().is_some_and(|name| name.contains("_properties") || name.contains("_property"))
@@ -212,6 +243,8 @@ impl<T> Item<T> {
             c_name: None,
             retired: false,
             former_homes: Vec::new(),
+            vendor: false,
+            unsettled: false,
         }
     }
 

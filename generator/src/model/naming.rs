@@ -18,6 +18,17 @@ pub(crate) fn module_name(function: &str) -> String {
     function.strip_prefix("clGet").unwrap_or(function).replacen("Info", "_", 1).to_snake_case()
 }
 
+/// The file of an extension's table. Its name starts with `cl_`, which no other module's does.
+pub(crate) fn table_module(extension: &str) -> String {
+    let name = extension.to_lowercase();
+    format!("cl_{}", name.strip_prefix("cl_").unwrap_or(&name))
+}
+
+/// The trait that has the accessors of a family in a vendor's crate: `device` gives `DeviceKeys`.
+pub(crate) fn keys_trait(module: &str) -> String {
+    format!("{}Keys", type_name(module))
+}
+
 /// `CL_DEVICE_MAX_SAMPLERS` becomes `max_samplers`.
 pub(crate) fn key_name(key: &str, prefixes: &[String]) -> String {
     let prefixes = prefixes.iter().map(String::as_str).chain(["CL_"]);

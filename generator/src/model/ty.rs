@@ -24,6 +24,9 @@ pub(crate) enum Ty {
 pub(crate) struct Signature {
     pub(crate) parameters: Vec<Parameter>,
     pub(crate) result: Option<Ty>,
+    /// Whether it lacks `CL_API_CALL`, and so is not `stdcall` on 32-bit Windows.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) cdecl: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,6 +34,13 @@ pub(crate) struct Signature {
 pub(crate) struct Parameter {
     pub(crate) name: String,
     pub(crate) ty: Ty,
+}
+
+impl Parameter {
+    /// Whether C gives it no name, so that bindgen has numbered it.
+    pub(crate) fn is_unnamed(&self) -> bool {
+        self.name.strip_prefix("arg").is_some_and(|number| number.parse::<u8>().is_ok())
+    }
 }
 
 impl From<(String, Ty)> for Parameter {
@@ -92,6 +102,7 @@ pub(crate) struct Primitive {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Class {
     Void,
+    Bool,
     Signed,
     Unsigned,
     Float,
@@ -105,6 +116,7 @@ macro_rules! primitives {
 
 const PRIMITIVES: &[Primitive] = primitives! {
     "void" "c_void" Void None;
+    "bool" "bool" Bool Some(1);
     "char" "c_char" Signed Some(1);
     "signed char" "c_schar" Signed Some(1);
     "unsigned char" "c_uchar" Unsigned Some(1);
@@ -150,7 +162,7 @@ impl Primitive {
         match self.class {
             Class::Signed => (-span / 2..span / 2).contains(&value).then_some(value),
             Class::Unsigned => (-span / 2..span).contains(&value).then(|| value.rem_euclid(span)),
-            Class::Void | Class::Float => None,
+            Class::Void | Class::Bool | Class::Float => None,
         }
     }
 }
@@ -169,6 +181,23 @@ impl Ty {
         match self {
             Self::Named(name) => Some(name),
             _ => None,
+        }
+    }
+
+    /// What it points to, if it is a pointer to data.
+    pub(crate) fn target(&self) -> Option<&Self> {
+        match self {
+            Self::Pointer { to, .. } => Some(to),
+            _ => None,
+        }
+    }
+
+    /// The signature of the function that it points to, through any pointers and arrays.
+    pub(crate) fn callback_mut(&mut self) -> Option<&mut Signature> {
+        match self {
+            Self::Named(_) => None,
+            Self::Pointer { to: inner, .. } | Self::Array(inner, _) => inner.callback_mut(),
+            Self::Callback(signature) => Some(signature),
         }
     }
 
@@ -203,9 +232,13 @@ impl Ty {
 }
 
 impl Signature {
+    /// The types of its parameters, then that of its result.
+    pub(crate) fn types_mut(&mut self) -> impl Iterator<Item = &mut Ty> {
+        self.parameters.iter_mut().map(|parameter| &mut parameter.ty).chain(&mut self.result)
+    }
+
     pub(crate) fn names_mut(&mut self) -> Vec<&mut String> {
-        let parameters = self.parameters.iter_mut().map(|parameter| &mut parameter.ty);
-        parameters.chain(&mut self.result).flat_map(Ty::names_mut).collect()
+        self.types_mut().flat_map(Ty::names_mut).collect()
     }
 
     pub(crate) fn position(&self, name: &str) -> Option<usize> {
@@ -246,17 +279,21 @@ impl Shape {
         }
     }
 
-    pub(crate) fn names_mut(&mut self) -> Vec<&mut String> {
+    /// The types that it is made of.
+    pub(crate) fn types_mut(&mut self) -> Vec<&mut Ty> {
         match self {
-            Self::Alias(ty) | Self::Implied(ty) | Self::Vector(ty, _) => ty.names_mut(),
+            Self::Alias(ty) | Self::Implied(ty) | Self::Vector(ty, _) => vec![ty],
             Self::Opaque => Vec::new(),
             Self::Struct(fields) | Self::Union(fields) => fields
                 .iter_mut()
                 .flat_map(|field| {
                     field.overlays.iter_mut().map(|overlay| &mut overlay.ty).chain([&mut field.ty])
                 })
-                .flat_map(Ty::names_mut)
                 .collect(),
         }
+    }
+
+    pub(crate) fn names_mut(&mut self) -> Vec<&mut String> {
+        self.types_mut().into_iter().flat_map(Ty::names_mut).collect()
     }
 }

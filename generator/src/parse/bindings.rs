@@ -12,12 +12,15 @@ use super::clang::PROBE;
 use super::{Declarations, layouts, records};
 use crate::model::{Constant, Field, Literal, Parameter, Primitive, Shape, Signature, Ty};
 
+pub(super) const CPP_FUNCTION: &str = "a function of C++";
+
 /// Why something cannot be expressed.
 type Refusal = String;
 
 pub(super) fn read(rust: &str) -> Result<Declarations> {
     let file = syn::parse_file(rust).context("bindgen's output is not Rust")?;
     let mut found = Declarations::default();
+    let mut enum_tags = HashSet::new();
     for item in file.items {
         match item {
             Item::Type(alias) => {
@@ -43,6 +46,7 @@ pub(super) fn read(rust: &str) -> Result<Declarations> {
                     && let UseTree::Rename(alias) = *path.tree
                 {
                     let target = Ty::Named(alias.ident.to_string());
+                    enum_tags.insert(alias.ident.to_string());
                     add_type(&mut found, &alias.rename, Ok(Shape::Alias(target)));
                 }
             }
@@ -56,12 +60,12 @@ pub(super) fn read(rust: &str) -> Result<Declarations> {
                 None => _ = found.unsupported.insert(unprobed(&item.ident), "its value".to_owned()),
             },
             Item::ForeignMod(block) => {
-                block.items.iter().for_each(|item| add_symbol(&mut found, item))
+                block.items.iter().for_each(|item| add_symbol(&mut found, item, &block.abi))
             }
             _ => {}
         }
     }
-    records::tidy(&mut found);
+    records::tidy(&mut found, &enum_tags);
     Ok(found)
 }
 
@@ -87,8 +91,11 @@ fn add_type(found: &mut Declarations, name: &syn::Ident, shape: Result<Shape, Re
     }
 }
 
-fn add_symbol(found: &mut Declarations, item: &ForeignItem) {
+fn add_symbol(found: &mut Declarations, item: &ForeignItem, abi: &syn::Abi) {
     match item {
+        ForeignItem::Fn(function) if has_mangled_symbol(&function.attrs) => {
+            found.unbindable.insert(function.sig.ident.to_string(), CPP_FUNCTION);
+        }
         ForeignItem::Fn(function) if function.sig.variadic.is_some() => {
             found.unbindable.insert(function.sig.ident.to_string(), "a variadic function");
         }
@@ -100,7 +107,7 @@ fn add_symbol(found: &mut Declarations, item: &ForeignItem) {
                 syn::FnArg::Receiver(_) => None,
             });
             let name = function.sig.ident.to_string();
-            match signature(inputs, &function.sig.output) {
+            match signature(inputs, &function.sig.output, Some(abi)) {
                 Ok(signature) => _ = found.functions.insert(name, signature),
                 Err(why) => _ = found.unsupported.insert(name, why),
             }
@@ -113,6 +120,12 @@ fn add_symbol(found: &mut Declarations, item: &ForeignItem) {
         }
         _ => {}
     }
+}
+
+fn has_mangled_symbol(attributes: &[syn::Attribute]) -> bool {
+    attributes.iter().any(|it| {
+        it.path().is_ident("link_name") && it.to_token_stream().to_string().contains("_Z")
+    })
 }
 
 fn record<'a>(
@@ -163,6 +176,7 @@ fn record<'a>(
 fn signature<'a>(
     inputs: impl Iterator<Item = (String, &'a Type)>,
     output: &ReturnType,
+    abi: Option<&syn::Abi>,
 ) -> Result<Signature, Refusal> {
     let parameters =
         inputs.map(|(name, input)| Ok(Parameter { name: unmangled(name), ty: ty(input)? }));
@@ -170,8 +184,10 @@ fn signature<'a>(
         parameters: parameters.collect::<Result<_, Refusal>>()?,
         result: match output {
             ReturnType::Default => None,
+            ReturnType::Type(_, result) if matches!(**result, Type::Never(_)) => None,
             ReturnType::Type(_, result) => Some(ty(result)?),
         },
+        cdecl: abi.and_then(|abi| abi.name.as_ref()).is_none_or(|name| name.value() != "stdcall"),
     })
 }
 
@@ -190,7 +206,7 @@ fn ty(rust: &Type) -> Result<Ty, Refusal> {
             let inputs = function.inputs.iter().map(|input| {
                 (input.name.as_ref().map_or("_".to_owned(), |name| name.0.to_string()), &input.ty)
             });
-            Ok(Ty::Callback(Box::new(signature(inputs, &function.output)?)))
+            Ok(Ty::Callback(Box::new(signature(inputs, &function.output, function.abi.as_ref())?)))
         }
         Type::Path(path) => {
             let last = path.path.segments.last().ok_or_else(refusal)?;

@@ -1,68 +1,107 @@
-//! Runs bindgen over the staged headers, the same way on every host.
+//! Runs bindgen over staged headers, the same way on every host.
 
 use std::fmt::Write;
 use std::fs;
+use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 use bindgen::callbacks::{MacroParsingBehavior, ParseCallbacks};
 use bindgen::{BindgenError, Builder};
 use tempfile::TempDir;
 
-use super::{Outline, Source, stage};
-use crate::config::Config;
+use super::{Outline, Source};
 
 /// Each macro initialises a variable with this before its name, so that clang evaluates it.
 /// That gives C's own type and value for casts, floats and shifts alike, in one pass.
 pub(super) const PROBE: &str = "cl_gen_probe_";
-const PROBES: &str = "probes.h";
+pub(super) const PROBES: &str = "probes.h";
 const LINES_PER_PROBE: usize = 3;
 
-pub(super) struct Clang<'a> {
+/// A folder to stage headers in, and the macros to evaluate.
+pub(super) struct Clang {
     folder: TempDir,
-    sources: &'a [Source],
-    outline: &'a Outline,
-    values: &'a [&'a str],
+    probed: Vec<String>,
 }
 
-impl<'a> Clang<'a> {
-    pub(super) fn new(
-        sources: &'a [Source],
-        config: &Config,
-        outline: &'a Outline,
-        values: &'a [&'a str],
-    ) -> Result<Self> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Width {
+    Bits64,
+    Bits32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Language {
+    C,
+    Cpp,
+}
+
+/// One of clang's errors.
+pub(super) struct Diagnostic {
+    /// The name of the staged file, or nothing if the error is in none.
+    pub(super) file: String,
+    pub(super) line: usize,
+    pub(super) column: usize,
+    pub(super) message: String,
+}
+
+impl Clang {
+    pub(super) fn new() -> Result<Self> {
         // bindgen would panic.
         super::kernels::libclang::load()?;
         let folder =
             TempDir::with_prefix("cl-gen-").context("could not make a temporary folder")?;
-        stage(folder.path(), sources, config, outline)?;
-        let mut probes = "#include <all.h>\n".to_owned();
-        for name in values {
+        Ok(Self { folder, probed: Vec::new() })
+    }
+
+    pub(super) fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// Has later runs read the staged header `root`, and evaluate `macros`.
+    pub(super) fn probe(&mut self, root: &str, macros: Vec<String>) -> Result<()> {
+        let mut probes = format!("#include <{root}>\n");
+        for name in &macros {
             writeln!(probes, "#ifdef {name}\nconst __auto_type {PROBE}{name} = {name};\n#endif")?;
         }
-        fs::write(folder.path().join(PROBES), probes)
-            .context("could not write a temporary file")?;
-        Ok(Self { folder, sources, outline, values })
+        self.probed = macros;
+        fs::write(self.folder().join(PROBES), probes).context("could not write a temporary file")
     }
 
-    pub(super) fn declarations(&self) -> Result<String> {
-        self.run(bindgen::builder(), "x86_64")
+    /// The macro that is no constant, if the error is about that.
+    pub(super) fn probed_by(&self, error: &Diagnostic) -> Option<&str> {
+        let index = error.line.checked_sub(2).filter(|_| error.file == PROBES)? / LINES_PER_PROBE;
+        self.probed.get(index).map(String::as_str)
     }
 
-    pub(super) fn values_and_types_on_32_bits(&self) -> Result<String> {
-        let wanted = bindgen::builder().allowlist_var(format!("{PROBE}.*")).allowlist_type(".*");
-        // 64-bit numbers are aligned to 8 bytes, as on 32-bit Windows and Arm.
-        self.run(wanted.clang_arg("-malign-double"), "i686")
-    }
-
-    fn run(&self, builder: Builder, processor: &str) -> Result<String> {
-        let folder = self.folder.path().display();
+    /// Gives bindgen's Rust, or the errors in the headers.
+    pub(super) fn run(
+        &self,
+        builder: Builder,
+        width: Width,
+        language: Language,
+    ) -> Result<Result<String, Vec<Diagnostic>>> {
+        let folder = self.folder().display();
+        let target: &[&str] = match width {
+            Width::Bits64 => &["--target=x86_64-unknown-linux-gnu"],
+            // 64-bit numbers are aligned to 8 bytes, as on 32-bit Windows and Arm.
+            Width::Bits32 => &["--target=i686-unknown-linux-gnu", "-malign-double"],
+        };
         // libclang prints each error by itself too, with the staged path and no escaping.
         let _quiet = gag::Gag::stderr();
         let generated = builder
             .header(format!("{folder}/{PROBES}"))
-            .clang_arg(format!("--target={processor}-unknown-linux-gnu"))
-            .clang_args(["-xc", "-std=gnu11", "-nostdinc", "-ffreestanding", "-w"])
+            .clang_args(target)
+            .clang_args(match language {
+                Language::C => ["-xc", "-std=gnu11"],
+                Language::Cpp => ["-xc++", "-std=gnu++17"],
+            })
+            .clang_args([
+                "-nostdinc",
+                "-ffreestanding",
+                "-w",
+                "-ferror-limit=0",
+                "-fno-spell-checking",
+            ])
             .clang_args(["-Wno-#pragma-messages", "-Wno-#warnings", &format!("-I{folder}")])
             .detect_include_paths(false)
             .parse_callbacks(Box::new(LeaveMacros))
@@ -72,41 +111,65 @@ impl<'a> Clang<'a> {
             .derive_debug(false)
             .generate();
         match generated {
-            Ok(bindings) => Ok(bindings.to_string()),
+            Ok(bindings) => Ok(Ok(bindings.to_string())),
             Err(BindgenError::ClangDiagnostic(errors)) => {
-                let errors: Vec<_> =
-                    errors.lines().take(5).map(|line| self.relocate(line)).collect();
-                let errors = errors.join("\n");
-                let hint = match errors.contains("unknown type name") {
-                    true => {
-                        "\nA type of another SDK needs a stand-in under [foreign] in the config."
-                    }
-                    false => "",
-                };
-                Err(anyhow!("the headers do not compile:\n{errors}{hint}"))
+                Ok(Err(errors.lines().map(|line| self.diagnostic(line)).collect()))
             }
             Err(error) => Err(error.into()),
         }
     }
 
-    /// Points a diagnostic at the user's file instead of the staged one.
-    fn relocate(&self, diagnostic: &str) -> String {
+    fn diagnostic(&self, text: &str) -> Diagnostic {
         let staged = || {
-            let rest = diagnostic.strip_prefix(self.folder.path().to_str()?)?.get(1..)?;
-            let (file, rest) = rest.split_once(':')?;
-            let (line, rest) = rest.split_once(':')?;
-            let (line, message) = (line.parse::<usize>().ok()?, rest.split_once(':')?.1);
-            if file == PROBES {
-                let name = self.values.get(line.checked_sub(2)? / LINES_PER_PROBE)?;
-                let at = &self.outline.sites(name).first()?.at;
-                return Some(format!(
-                    "{at}:{message} (in {name}; if it is no constant, skip it with a rule)"
-                ));
-            }
-            let source = self.sources.iter().find(|source| file.get(3..) == Some(&source.name))?;
-            Some(format!("{}:{}:{message}", source.path, line.min(source.text.lines().count())))
+            let rest = text.strip_prefix(self.folder().to_str()?)?;
+            let [path, line, column, message] = rest.splitn(4, ':').collect::<Vec<_>>()[..] else {
+                return None;
+            };
+            Some(Diagnostic {
+                file: path.rsplit(['/', '\\']).next()?.to_owned(),
+                line: line.parse().ok()?,
+                column: column.parse().ok()?,
+                message: message.trim().to_owned(),
+            })
         };
-        staged().unwrap_or_else(|| diagnostic.to_owned())
+        staged().unwrap_or(Diagnostic {
+            file: String::new(),
+            line: 0,
+            column: 0,
+            message: text.to_owned(),
+        })
+    }
+
+    /// The first few `errors`, each at the user's file instead of the staged one.
+    pub(super) fn report(
+        &self,
+        errors: &[Diagnostic],
+        sources: &[Source],
+        outline: &Outline,
+    ) -> anyhow::Error {
+        let relocate = |error: &Diagnostic| {
+            let Diagnostic { file, line, message, .. } = error;
+            let probed =
+                self.probed_by(error).and_then(|name| Some((name, outline.sites(name).first()?)));
+            match (probed, sources.iter().find(|source| source.name == *file)) {
+                (Some((name, site)), _) => {
+                    format!(
+                        "{}: {message} (in {name}; if it is no constant, skip it with a rule)",
+                        site.at
+                    )
+                }
+                (_, Some(source)) => {
+                    format!("{}:{}: {message}", source.path, source.text.lines().count().min(*line))
+                }
+                _ => message.clone(),
+            }
+        };
+        let errors = errors.iter().take(5).map(relocate).collect::<Vec<_>>().join("\n");
+        let hint = match errors.contains("unknown type name") {
+            true => "\nA type of another SDK needs a stand-in under [foreign] in the config.",
+            false => "",
+        };
+        anyhow!("the headers do not compile:\n{errors}{hint}")
     }
 }
 

@@ -1,5 +1,6 @@
 //! Cuts header text into comments, directives and the tokens between them.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -18,7 +19,7 @@ pub(super) enum Token<'a> {
     Mark(char),
 }
 
-const COMMENT: &str = r"/\*(?s:.*?)(?:\*/|\z)|//[^\n]*";
+pub(super) const COMMENT: &str = r"/\*(?s:.*?)(?:\*/|\z)|//[^\n]*";
 const STRING: &str = r#""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"#;
 
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
@@ -29,8 +30,23 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 static NOISE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(&format!(r"({STRING})|{COMMENT}|\\[ \t]*\n")).unwrap());
 
+/// `text` with white space in place of each comment and each string.
+pub(super) fn code(text: &str) -> String {
+    NOISE.replace_all(text, |found: &regex::Captures| blank(&found[0])).into_owned()
+}
+
+/// White space with as many bytes and lines as `text`.
+pub(super) fn blank(text: &str) -> String {
+    text.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect()
+}
+
 /// Each token with the line that it starts on.
 pub(super) fn tokens(text: &str) -> impl Iterator<Item = (usize, Token<'_>)> {
+    spans(text).map(|(line, _, token)| (line, token))
+}
+
+/// Each token with the line that it starts on, and its bytes.
+pub(super) fn spans(text: &str) -> impl Iterator<Item = (usize, Range<usize>, Token<'_>)> {
     let (mut line, mut previous) = (1, 0..0);
     TOKEN.find_iter(text).filter_map(move |found| {
         let breaks = text[previous.end..found.start()].matches('\n').count();
@@ -46,7 +62,7 @@ pub(super) fn tokens(text: &str) -> impl Iterator<Item = (usize, Token<'_>)> {
             mark @ ('{' | '}' | '(' | ';') => Token::Mark(mark),
             _ => Token::Word(found.as_str()),
         };
-        Some((line, token))
+        Some((line, found.range(), token))
     })
 }
 

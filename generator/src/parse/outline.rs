@@ -1,13 +1,15 @@
 //! What only the text says: each name's line, extension, version and heading.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 use std::sync::LazyLock;
 
+use anyhow::Result;
 use regex::Regex;
 
-use super::Source;
 use super::lexer::{Token, tokens};
+use super::sections::{Banner, Section, Vendors, first_extension};
+use super::{Source, check_limits};
 use crate::config::{Location, words};
 use crate::model::{Need, Version};
 
@@ -16,6 +18,10 @@ use crate::model::{Need, Version};
 pub(crate) struct Site {
     pub(crate) at: Location,
     pub(crate) extension: Option<Rc<str>>,
+    /// In a vendor's header: the table for functions that have no `extension`.
+    pub(crate) own_table: Option<Rc<str>>,
+    /// The extensions that the text mentions, where it leaves open which is meant.
+    pub(crate) candidates: Rc<[String]>,
     pub(crate) version: Option<Version>,
     pub(crate) deprecated_after: Option<Version>,
     pub(crate) beta: bool,
@@ -25,7 +31,7 @@ pub(crate) struct Site {
 
 impl Site {
     pub(crate) fn need(&self) -> Need {
-        match &self.extension {
+        match self.extension.as_ref().or(self.own_table.as_ref()) {
             Some(extension) => Need::Extension(extension.to_string()),
             None => Need::Version(self.version.unwrap_or(Version::FIRST)),
         }
@@ -53,6 +59,8 @@ pub(crate) struct Outline {
     pub(crate) extensions: BTreeMap<String, bool>,
     /// What is included from other SDKs.
     pub(super) foreign_includes: BTreeSet<String>,
+    /// Each word in the condition of an `#if`, and where it first is.
+    pub(super) conditions: BTreeMap<String, Location>,
 }
 
 macro_rules! pattern {
@@ -60,6 +68,7 @@ macro_rules! pattern {
         static $name: LazyLock<Regex> = LazyLock::new(|| Regex::new($text).unwrap());
     };
 }
+pub(super) use pattern;
 
 pattern!(DEFINE = r"(?s-u:^define\s+([A-Za-z_]\w*)(\(?))((?s:.)*)");
 pattern!(UNSTEADY = r"__(FILE|LINE|DATE|TIME|TIMESTAMP|COUNTER)__");
@@ -69,33 +78,24 @@ pattern!(
         r"(?-u)(!\s*)?(?:^ifdef|defined)[\s(]*CL_(?:VERSION_(\d+)_(\d+)|ENABLE_BETA_EXTENSIONS)"
 );
 pattern!(SUFFIX = r"(?-u)^CL_(?:API|EXT)_SUFFIX__VERSION_(\d+)_(\d+)(_DEPRECATED)?$");
-pattern!(MARKER = r"(?m-u)^[ \t]*#[ \t]*define[ \t]+(cl_([A-Za-z]+)_\w+)[ \t]+1\b");
-pattern!(
-    BANNER =
-        r"(?-u)^[\s/*]*(?:Extension:\s*)?(cl_([A-Za-z]+)_\w+)[ \t]*(?:extension\b|\(\w+\)|[\n*]|$)"
-);
 
 impl Outline {
-    pub(crate) fn scan(sources: &[Source]) -> Self {
-        // Old headers open some sections with a comment alone. A vendor's prefix tells those
-        // from comments that name a type.
-        let markers = sources.iter().flat_map(|source| MARKER.captures_iter(&source.text));
-        let mut vendors: HashSet<_> = markers.map(|marker| marker[2].to_owned()).collect();
-        vendors
-            .extend(["khr", "ext", "amd", "arm", "img", "intel", "nv", "qcom"].map(String::from));
-
+    /// For a vendor's headers, `khronos` is the outline of those that come before them.
+    pub(crate) fn scan(sources: &[Source], khronos: Option<&Self>) -> Result<Self> {
         let mut scanner = Scanner {
             unread: sources.iter().map(|source| (source.name.as_str(), source)).collect(),
-            vendors,
+            vendors: Vendors::of(sources),
+            khronos,
             nested: HashMap::new(),
+            words: 0,
             outline: Self::default(),
         };
-        scanner.file("cl.h");
-        sources.iter().for_each(|source| scanner.file(&source.name));
+        scanner.file("cl.h")?;
+        sources.iter().try_for_each(|source| scanner.file(&source.name))?;
         for (name, site) in scanner.nested {
             scanner.outline.sites.entry(name).or_insert_with(|| vec![site]);
         }
-        scanner.outline
+        Ok(scanner.outline)
     }
 
     /// Where `name` is declared: a macro can be in several places, a foreign type in none.
@@ -105,6 +105,11 @@ impl Outline {
 
     pub(crate) fn headings(&self) -> BTreeSet<&str> {
         self.sites.values().flatten().filter_map(|site| site.heading.as_deref()).collect()
+    }
+
+    /// The tables that are named after a vendor's files.
+    pub(crate) fn own_tables(&self) -> BTreeSet<&str> {
+        self.sites.values().flatten().filter_map(|site| site.own_table.as_deref()).collect()
     }
 
     pub(crate) fn value_macros(&self) -> impl Iterator<Item = &str> {
@@ -134,10 +139,20 @@ impl Outline {
 
 struct Scanner<'a> {
     unread: HashMap<&'a str, &'a Source>,
-    vendors: HashSet<String>,
+    vendors: Vendors,
+    khronos: Option<&'a Outline>,
     /// Names first seen between braces, as an enum's values are.
     nested: HashMap<String, Site>,
+    /// How many words and directives have been read.
+    words: usize,
     outline: Outline,
+}
+
+/// How far one file has been read.
+struct Position {
+    here: Site,
+    guards: Vec<Guard>,
+    section: Section,
 }
 
 /// What one `#if` demands.
@@ -156,44 +171,51 @@ struct Statement<'a> {
 
 impl<'a> Scanner<'a> {
     /// Follows includes as the preprocessor does, so that a name's first use is its declaration.
-    fn file(&mut self, name: &str) {
-        let Some(source) = self.unread.remove(name) else { return };
-        let first_marker = MARKER.captures(&source.text).filter(|_| name != "cl.h");
-        let mut here = Site {
+    fn file(&mut self, name: &str) -> Result<()> {
+        let Some(source) = self.unread.remove(name) else { return Ok(()) };
+        let here = Site {
             at: Location { file: source.path.as_str().into(), line: 0 },
-            // Old headers declare an extension's first items before they name it.
-            extension: first_marker
-                .map(|marker| marker[1].into())
-                .or(source.extension.as_deref().map(Rc::from)),
+            extension: first_extension(source),
+            own_table: source.own_table.as_deref().map(Rc::from),
+            candidates: Rc::default(),
             version: None,
             deprecated_after: None,
             beta: false,
             heading: None,
         };
-        let mut guards = Vec::new();
+        let mut position = Position { here, guards: Vec::new(), section: Section::default() };
         let mut statement = Statement::default();
         for (line, token) in tokens(&source.text) {
-            here.at.line = line;
+            position.here.at.line = line;
+            self.words += usize::from(!matches!(token, Token::Comment { .. } | Token::Mark(_)));
+            check_limits(&source.path, self.outline.sites.len() + self.nested.len(), self.words)?;
             match token {
                 Token::Comment { text, after_blank_line } if statement.depth == 0 => {
-                    self.comment(text, after_blank_line, &mut here);
+                    self.comment(text, after_blank_line, &mut position);
                 }
                 Token::Comment { .. } => {}
-                Token::Directive(text) => self.directive(&text, &mut guards, &mut here),
+                Token::Directive(text) => self.directive(&text, &mut position)?,
                 Token::Word(word) if statement.depth == 0 => statement.words.push((word, line)),
-                Token::Word(word) => _ = self.nested.entry(word.to_owned()).or_insert(here.clone()),
-                Token::Mark(mark) => self.mark(mark, &mut statement, &mut here),
+                Token::Word(word) => {
+                    self.nested.entry(word.to_owned()).or_insert_with(|| position.here.clone());
+                }
+                Token::Mark(mark) => self.mark(mark, &mut statement, &mut position),
             }
         }
+        Ok(())
     }
 
-    fn comment(&mut self, text: &str, after_blank_line: bool, here: &mut Site) {
-        let is_extension = |banner: &regex::Captures| {
-            self.vendors.contains(&banner[2]) && !self.outline.is_type_like(&banner[1])
+    fn comment(&mut self, text: &str, after_blank_line: bool, position: &mut Position) {
+        let Position { here, guards, section } = position;
+        let is_type = |name: &str| {
+            self.khronos.into_iter().chain([&self.outline]).any(|it| it.is_type_like(name))
         };
-        if let Some(banner) = BANNER.captures(text).filter(is_extension) {
-            self.open_section(&banner[1], here);
-            return;
+        if let Some(banner) = self.vendors.banner(text, here, is_type) {
+            section.banner(&banner, guards.len(), here);
+            if let Banner::Extension(name) = banner {
+                return self.add_extension(name, here);
+            }
+            here.heading = None;
         }
         // A remark in the middle of a run, such as a reserved number, does not end the run.
         let heading = words(text);
@@ -202,15 +224,20 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    fn open_section(&mut self, extension: &str, here: &mut Site) {
+    fn add_extension(&mut self, extension: &str, here: &mut Site) {
         *self.outline.extensions.entry(extension.to_owned()).or_default() |= here.beta;
-        (here.extension, here.heading) = (Some(extension.into()), None);
+        here.heading = None;
     }
 
-    fn directive(&mut self, text: &str, guards: &mut Vec<Guard>, here: &mut Site) {
-        let keyword = text.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
+    fn directive(&mut self, text: &str, position: &mut Position) -> Result<()> {
+        let Position { here, guards, section } = position;
+        let mut words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        let keyword = words.next().unwrap_or_default();
         if matches!(keyword, "elif" | "else" | "endif") {
             guards.pop();
+        }
+        if keyword == "endif" {
+            section.end_of_condition(guards.len(), here);
         }
         if matches!(keyword, "if" | "ifdef" | "ifndef" | "elif" | "else") {
             let mut guard = guards.last().copied().unwrap_or_default();
@@ -223,61 +250,75 @@ impl<'a> Scanner<'a> {
                 }
             }
             guards.push(guard);
+            for word in words {
+                self.outline.conditions.entry(word.to_owned()).or_insert_with(|| here.at.clone());
+            }
         }
         let guard = guards.last().copied().unwrap_or_default();
         (here.version, here.beta) = (guard.version, guard.beta);
 
         if let Some(found) = INCLUDE.captures(text) {
-            let name = found[1].rsplit('/').next().unwrap_or_default();
             if !found[1].starts_with("CL/") && text.contains('<') {
                 self.outline.foreign_includes.insert(found[1].to_owned());
             } else {
-                self.file(name);
+                self.file(found[1].rsplit('/').next().unwrap_or_default())?;
             }
         } else if let Some(found) = DEFINE.captures(text) {
-            self.define(&found[1], !found[2].is_empty(), found[3].trim(), here);
+            self.define(&found[1], !found[2].is_empty(), found[3].trim(), position);
         }
+        Ok(())
     }
 
-    fn define(&mut self, name: &str, has_parameters: bool, body: &str, here: &mut Site) {
+    fn define(&mut self, name: &str, has_parameters: bool, body: &str, position: &mut Position) {
+        let Position { here, guards, section } = position;
         let kind = match body {
             _ if has_parameters => Macro::WithParameters,
             "" => Macro::Empty,
             _ if UNSTEADY.is_match(body) => Macro::Unsteady,
             "1" if name.starts_with("cl_") => {
-                self.open_section(name, here);
+                section.marker(name, guards.len(), here);
+                self.add_extension(name, here);
                 Macro::Extension
             }
-            _ => Macro::Value(body.to_owned()),
+            _ => {
+                section.item();
+                Macro::Value(body.to_owned())
+            }
         };
-        // A macro that is empty in one branch is for the compiler, whatever the others say.
-        if matches!(kind, Macro::Empty) || !self.outline.macros.contains_key(name) {
+        // Khronos' macro that is empty in one branch is for the compiler, whatever the others say.
+        // A vendor's may have a value on one system only, which clang decides.
+        let wins = match here.own_table {
+            None => matches!(kind, Macro::Empty),
+            Some(_) => matches!(kind, Macro::Value(_)) && self.outline.macro_body(name).is_none(),
+        };
+        if wins || !self.outline.macros.contains_key(name) {
             self.outline.macros.insert(name.to_owned(), kind);
         }
         self.outline.sites.entry(name.to_owned()).or_default().push(here.clone());
     }
 
-    fn mark(&mut self, mark: char, statement: &mut Statement<'a>, here: &mut Site) {
-        let first = statement.words.first().map(|word| word.0);
+    fn mark(&mut self, mark: char, statement: &mut Statement<'a>, position: &mut Position) {
+        let mut specifiers = statement.words.iter().take(3).map(|word| word.0);
+        let is_inline =
+            specifiers.any(|word| matches!(word.trim_matches('_'), "static" | "inline"));
         let last = statement.words.last().map(|word| word.0);
         match (mark, statement.depth) {
             // `extern "C" {` encloses the whole header.
             ('{', 0) if last == Some("extern") => statement.words.clear(),
             ('{', _) => statement.depth += 1,
-            ('}', 1) if first == Some("static") => self.end_statement(statement, here),
+            ('}', 1) if is_inline => self.end_statement(statement, position),
             ('}', _) => statement.depth = statement.depth.saturating_sub(1),
-            ('(', 0) if first == Some("static") => {
-                self.outline.static_functions.extend(last.map(str::to_owned));
-            }
-            (';', 0) => self.end_statement(statement, here),
+            ('(', 0) if is_inline => self.outline.static_functions.extend(last.map(str::to_owned)),
+            (';', 0) => self.end_statement(statement, position),
             _ => {}
         }
     }
 
-    fn end_statement(&mut self, statement: &mut Statement<'a>, here: &mut Site) {
+    fn end_statement(&mut self, statement: &mut Statement<'a>, position: &mut Position) {
         let words = std::mem::take(statement).words;
-        here.heading = None;
-        let mut site = here.clone();
+        position.here.heading = None;
+        position.section.item();
+        let mut site = position.here.clone();
         if let Some(suffix) = words.iter().find_map(|(word, _)| SUFFIX.captures(word)) {
             match (version(&suffix[1], &suffix[2]), suffix.get(3)) {
                 (last, Some(_)) => site.deprecated_after = last,

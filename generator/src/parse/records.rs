@@ -1,6 +1,6 @@
 //! Gives structs and unions the names and members that C programmers know them by.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::mem;
 
 use super::Declarations;
@@ -9,19 +9,30 @@ use crate::model::{Field, Parameter, Shape, Ty};
 const NESTED: &str = "__bindgen_ty_";
 const ANONYMOUS: &str = "__bindgen_anon_";
 
-pub(super) fn tidy(found: &mut Declarations) {
+pub(super) fn tidy(found: &mut Declarations, enum_tags: &HashSet<String>) {
+    dissolve_anonymous_enums(found);
     let (nested, named) =
         mem::take(&mut found.types).into_iter().partition(|(name, _)| name.contains(NESTED));
     found.types = named;
-    drop_tags(found);
+    drop_tags(found, enum_tags);
     let named = mem::take(&mut found.types);
     let mut nesting = Nesting { named: &named, nested: &nested, types: &mut found.types };
     named.iter().for_each(|(name, shape)| nesting.adopt(name, shape.clone()));
     found.unsupported.retain(|name, _| !name.contains(NESTED) && !name.starts_with("__Bindgen"));
 }
 
-/// `typedef struct _a { … } a` is one type, `a`.
-fn drop_tags(found: &mut Declarations) {
+/// The values of an enum that has no name are plain numbers.
+fn dissolve_anonymous_enums(found: &mut Declarations) {
+    let is_anonymous = |name: &str| name.contains(&NESTED[1..]);
+    for constant in found.constants.values_mut().filter(|constant| is_anonymous(&constant.ty)) {
+        if let Some(Shape::Alias(Ty::Named(number))) = found.types.get(&constant.ty) {
+            constant.ty.clone_from(number);
+        }
+    }
+}
+
+/// `typedef struct _a { … } a` is one type, `a`, and so is an enum with any tag.
+fn drop_tags(found: &mut Declarations, enum_tags: &HashSet<String>) {
     let is_record = |tag: &str| {
         matches!(found.types.get(tag), Some(Shape::Struct(_) | Shape::Union(_)))
             || found.unsupported.contains_key(tag)
@@ -29,8 +40,8 @@ fn drop_tags(found: &mut Declarations) {
     let mut names = HashMap::new();
     for (name, shape) in &found.types {
         if let Shape::Alias(Ty::Named(tag)) = shape
-            && tag.starts_with('_')
-            && is_record(tag)
+            && ((tag.starts_with('_') || tag.ends_with('_')) && is_record(tag)
+                || enum_tags.contains(tag))
         {
             names.entry(tag.clone()).or_insert_with(|| name.clone());
         }
@@ -42,6 +53,7 @@ fn drop_tags(found: &mut Declarations) {
         found.unsupported.remove(tag).map(|why| found.unsupported.insert(name.clone(), why));
     }
     let uses = found.types.values_mut().flat_map(Shape::names_mut);
+    let uses = uses.chain(found.constants.values_mut().map(|constant| &mut constant.ty));
     for used in uses.chain(found.functions.values_mut().flat_map(|function| function.names_mut())) {
         if let Some(name) = names.get(used) {
             used.clone_from(name);

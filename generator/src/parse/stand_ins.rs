@@ -52,12 +52,7 @@ pub(crate) fn stage(
     config: &Config,
     outline: &Outline,
 ) -> Result<()> {
-    let write = |name: &Path, text: &str| {
-        let path = folder.join(name);
-        (path.parent().map_or(Ok(()), fs::create_dir_all))
-            .and_then(|()| fs::write(&path, text))
-            .with_context(|| format!("could not write {}", path.display()))
-    };
+    let write = |name: &Path, text: &str| write(&folder.join(name), text);
     for include in outline.foreign_includes.iter().map(Path::new) {
         if include.components().all(|part| matches!(part, Component::Normal(_))) {
             write(include, "")?;
@@ -78,9 +73,20 @@ pub(crate) fn stage(
     }
     all.push_str("#include <CL/cl.h>\n");
     for source in sources {
-        // At the end, the pragma leaves line numbers as they are.
-        write(&Path::new("CL").join(&source.name), &format!("{}\n\n#pragma once\n", source.text))?;
+        write_header(&folder.join("CL").join(&source.name), &source.text)?;
         writeln!(all, "#include <CL/{}>", source.name)?;
     }
     write(Path::new("all.h"), &all)
+}
+
+/// Writes a header that is read once, however often it is included.
+pub(super) fn write_header(path: &Path, text: &str) -> Result<()> {
+    // At the end, the pragma leaves line numbers as they are.
+    write(path, &format!("{text}\n\n#pragma once\n"))
+}
+
+fn write(path: &Path, text: &str) -> Result<()> {
+    (path.parent().map_or(Ok(()), fs::create_dir_all))
+        .and_then(|()| fs::write(path, text))
+        .with_context(|| format!("could not write {}", path.display()))
 }

@@ -4,9 +4,10 @@
 //! The core functions.
 
 use std::ffi::*;
-use crate::generated::{signatures, types::*};
-use crate::signature::{Function, Word};
-use crate::table::{MissingFunction, Table};
+use crate::generated::types::*;
+use crate::generated::signatures;
+use crate::MissingFunction;
+use crate::vendor::{Function, Table, Word};
 
 static FUNCTIONS: [Function; 115] = [
     signatures::clBuildProgram,

@@ -4,9 +4,10 @@
 //! The core functions: opencl_get.
 
 use std::ffi::*;
-use crate::generated::{signatures, types::*};
-use crate::signature::{Function, Word};
-use crate::table::{MissingFunction, Table};
+use crate::generated::types::*;
+use crate::generated::signatures;
+use crate::MissingFunction;
+use crate::vendor::{Function, Table, Word};
 
 impl super::Core {
     /// [`clGetCommandQueueInfo`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetCommandQueueInfo), from OpenCL 1.0.

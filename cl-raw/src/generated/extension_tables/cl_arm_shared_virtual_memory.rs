@@ -4,9 +4,10 @@
 //! The functions of an extension: cl_arm_shared_virtual_memory.
 
 use std::ffi::*;
-use crate::generated::{signatures, types::*};
-use crate::signature::{Function, Word};
-use crate::table::{MissingFunction, Table};
+use crate::generated::types::*;
+use crate::generated::signatures;
+use crate::MissingFunction;
+use crate::vendor::{Function, Table, Word};
 use crate::ext::{Extension, ExtensionTable};
 use crate::generated::extensions;
 

@@ -10,36 +10,36 @@ use crate::info::{Family, Key};
 use crate::{Need, Needs, Version};
 
 /// The keys of [`clGetAcceleratorInfoINTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_accelerator`.
-pub static ACCELERATOR_INTEL: Family = Family {
-    function: "clGetAcceleratorInfoINTEL",
-    keys: &[
-        Key {
-            name: "CL_ACCELERATOR_DESCRIPTOR_INTEL",
-            value: 0x4090,
-            c_type: "unknown",
-            ty: Type::Unknown("its struct depends on the type of the accelerator"),
-            needs: Needs(&[Need::Extension("cl_intel_accelerator")]),
-        },
-        Key {
-            name: "CL_ACCELERATOR_REFERENCE_COUNT_INTEL",
-            value: 0x4091,
-            c_type: "cl_uint",
-            ty: Type::Unsigned(4),
-            needs: Needs(&[Need::Extension("cl_intel_accelerator")]),
-        },
-        Key {
-            name: "CL_ACCELERATOR_CONTEXT_INTEL",
-            value: 0x4092,
-            c_type: "cl_context",
-            ty: Type::Address,
-            needs: Needs(&[Need::Extension("cl_intel_accelerator")]),
-        },
-        Key {
-            name: "CL_ACCELERATOR_TYPE_INTEL",
-            value: 0x4093,
-            c_type: "cl_uint",
-            ty: Type::Unsigned(4),
-            needs: Needs(&[Need::Extension("cl_intel_accelerator")]),
-        },
+pub static ACCELERATOR_INTEL: Family = Family::new(
+    "clGetAcceleratorInfoINTEL",
+    &[
+        Key::new(
+            "CL_ACCELERATOR_DESCRIPTOR_INTEL",
+            0x4090,
+            "unknown",
+            Type::Unknown("its struct depends on the type of the accelerator"),
+            Needs::new(&[Need::Extension("cl_intel_accelerator")]),
+        ),
+        Key::new(
+            "CL_ACCELERATOR_REFERENCE_COUNT_INTEL",
+            0x4091,
+            "cl_uint",
+            Type::Unsigned(4),
+            Needs::new(&[Need::Extension("cl_intel_accelerator")]),
+        ),
+        Key::new(
+            "CL_ACCELERATOR_CONTEXT_INTEL",
+            0x4092,
+            "cl_context",
+            Type::Address,
+            Needs::new(&[Need::Extension("cl_intel_accelerator")]),
+        ),
+        Key::new(
+            "CL_ACCELERATOR_TYPE_INTEL",
+            0x4093,
+            "cl_uint",
+            Type::Unsigned(4),
+            Needs::new(&[Need::Extension("cl_intel_accelerator")]),
+        ),
     ],
-};
+);

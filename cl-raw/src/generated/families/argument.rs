@@ -10,43 +10,43 @@ use crate::info::{Family, Key};
 use crate::{Need, Needs, Version};
 
 /// The keys of [`clGetKernelArgInfo`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetKernelArgInfo), from OpenCL 1.2.
-pub static ARGUMENT: Family = Family {
-    function: "clGetKernelArgInfo",
-    keys: &[
-        Key {
-            name: "CL_KERNEL_ARG_ADDRESS_QUALIFIER",
-            value: 0x1196,
-            c_type: "cl_kernel_arg_address_qualifier",
-            ty: Type::Enum(&names::cl_kernel_arg_address_qualifier),
-            needs: Needs(&[Need::Version(Version::new(1, 2, 0))]),
-        },
-        Key {
-            name: "CL_KERNEL_ARG_ACCESS_QUALIFIER",
-            value: 0x1197,
-            c_type: "cl_kernel_arg_access_qualifier",
-            ty: Type::Enum(&names::cl_kernel_arg_access_qualifier),
-            needs: Needs(&[Need::Version(Version::new(1, 2, 0))]),
-        },
-        Key {
-            name: "CL_KERNEL_ARG_TYPE_NAME",
-            value: 0x1198,
-            c_type: "char[]",
-            ty: Type::Text,
-            needs: Needs(&[Need::Version(Version::new(1, 2, 0))]),
-        },
-        Key {
-            name: "CL_KERNEL_ARG_TYPE_QUALIFIER",
-            value: 0x1199,
-            c_type: "cl_kernel_arg_type_qualifier",
-            ty: Type::Flags(&names::cl_kernel_arg_type_qualifier),
-            needs: Needs(&[Need::Version(Version::new(1, 2, 0))]),
-        },
-        Key {
-            name: "CL_KERNEL_ARG_NAME",
-            value: 0x119A,
-            c_type: "char[]",
-            ty: Type::Text,
-            needs: Needs(&[Need::Version(Version::new(1, 2, 0))]),
-        },
+pub static ARGUMENT: Family = Family::new(
+    "clGetKernelArgInfo",
+    &[
+        Key::new(
+            "CL_KERNEL_ARG_ADDRESS_QUALIFIER",
+            0x1196,
+            "cl_kernel_arg_address_qualifier",
+            Type::Enum(&names::cl_kernel_arg_address_qualifier),
+            Needs::new(&[Need::Version(Version::new(1, 2, 0))]),
+        ),
+        Key::new(
+            "CL_KERNEL_ARG_ACCESS_QUALIFIER",
+            0x1197,
+            "cl_kernel_arg_access_qualifier",
+            Type::Enum(&names::cl_kernel_arg_access_qualifier),
+            Needs::new(&[Need::Version(Version::new(1, 2, 0))]),
+        ),
+        Key::new(
+            "CL_KERNEL_ARG_TYPE_NAME",
+            0x1198,
+            "char[]",
+            Type::Text,
+            Needs::new(&[Need::Version(Version::new(1, 2, 0))]),
+        ),
+        Key::new(
+            "CL_KERNEL_ARG_TYPE_QUALIFIER",
+            0x1199,
+            "cl_kernel_arg_type_qualifier",
+            Type::Flags(&names::cl_kernel_arg_type_qualifier),
+            Needs::new(&[Need::Version(Version::new(1, 2, 0))]),
+        ),
+        Key::new(
+            "CL_KERNEL_ARG_NAME",
+            0x119A,
+            "char[]",
+            Type::Text,
+            Needs::new(&[Need::Version(Version::new(1, 2, 0))]),
+        ),
     ],
-};
+);

@@ -10,43 +10,43 @@ use crate::info::{Family, Key};
 use crate::{Need, Needs, Version};
 
 /// The keys of [`clGetProgramBuildInfo`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetProgramBuildInfo), from OpenCL 1.0.
-pub static BUILD: Family = Family {
-    function: "clGetProgramBuildInfo",
-    keys: &[
-        Key {
-            name: "CL_PROGRAM_BUILD_STATUS",
-            value: 0x1181,
-            c_type: "cl_build_status",
-            ty: Type::Enum(&names::cl_build_status),
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_PROGRAM_BUILD_OPTIONS",
-            value: 0x1182,
-            c_type: "char[]",
-            ty: Type::Text,
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_PROGRAM_BUILD_LOG",
-            value: 0x1183,
-            c_type: "char[]",
-            ty: Type::Document,
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_PROGRAM_BINARY_TYPE",
-            value: 0x1184,
-            c_type: "cl_program_binary_type",
-            ty: Type::Enum(&names::cl_program_binary_type),
-            needs: Needs(&[Need::Version(Version::new(1, 2, 0))]),
-        },
-        Key {
-            name: "CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE",
-            value: 0x1185,
-            c_type: "size_t",
-            ty: Type::Unsigned(size_of::<usize>()),
-            needs: Needs(&[Need::Version(Version::new(2, 0, 0))]),
-        },
+pub static BUILD: Family = Family::new(
+    "clGetProgramBuildInfo",
+    &[
+        Key::new(
+            "CL_PROGRAM_BUILD_STATUS",
+            0x1181,
+            "cl_build_status",
+            Type::Enum(&names::cl_build_status),
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_PROGRAM_BUILD_OPTIONS",
+            0x1182,
+            "char[]",
+            Type::Text,
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_PROGRAM_BUILD_LOG",
+            0x1183,
+            "char[]",
+            Type::Document,
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_PROGRAM_BINARY_TYPE",
+            0x1184,
+            "cl_program_binary_type",
+            Type::Enum(&names::cl_program_binary_type),
+            Needs::new(&[Need::Version(Version::new(1, 2, 0))]),
+        ),
+        Key::new(
+            "CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE",
+            0x1185,
+            "size_t",
+            Type::Unsigned(size_of::<usize>()),
+            Needs::new(&[Need::Version(Version::new(2, 0, 0))]),
+        ),
     ],
-};
+);

@@ -11,56 +11,56 @@ use crate::{Need, Needs, Version};
 
 /// The keys of [`clGetCommandBufferInfoKHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetCommandBufferInfoKHR), from `cl_khr_command_buffer` (provisional).
 #[cfg(feature = "beta")]
-pub static COMMAND_BUFFER_KHR: Family = Family {
-    function: "clGetCommandBufferInfoKHR",
-    keys: &[
+pub static COMMAND_BUFFER_KHR: Family = Family::new(
+    "clGetCommandBufferInfoKHR",
+    &[
         #[cfg(feature = "beta")]
-        Key {
-            name: "CL_COMMAND_BUFFER_QUEUES_KHR",
-            value: 0x1294,
-            c_type: "cl_command_queue[]",
-            ty: Type::List(&Type::Address),
-            needs: Needs(&[Need::Extension("cl_khr_command_buffer")]),
-        },
+        Key::new(
+            "CL_COMMAND_BUFFER_QUEUES_KHR",
+            0x1294,
+            "cl_command_queue[]",
+            Type::List(&Type::Address),
+            Needs::new(&[Need::Extension("cl_khr_command_buffer")]),
+        ),
         #[cfg(feature = "beta")]
-        Key {
-            name: "CL_COMMAND_BUFFER_NUM_QUEUES_KHR",
-            value: 0x1295,
-            c_type: "cl_uint",
-            ty: Type::Unsigned(4),
-            needs: Needs(&[Need::Extension("cl_khr_command_buffer")]),
-        },
+        Key::new(
+            "CL_COMMAND_BUFFER_NUM_QUEUES_KHR",
+            0x1295,
+            "cl_uint",
+            Type::Unsigned(4),
+            Needs::new(&[Need::Extension("cl_khr_command_buffer")]),
+        ),
         #[cfg(feature = "beta")]
-        Key {
-            name: "CL_COMMAND_BUFFER_REFERENCE_COUNT_KHR",
-            value: 0x1296,
-            c_type: "cl_uint",
-            ty: Type::Unsigned(4),
-            needs: Needs(&[Need::Extension("cl_khr_command_buffer")]),
-        },
+        Key::new(
+            "CL_COMMAND_BUFFER_REFERENCE_COUNT_KHR",
+            0x1296,
+            "cl_uint",
+            Type::Unsigned(4),
+            Needs::new(&[Need::Extension("cl_khr_command_buffer")]),
+        ),
         #[cfg(feature = "beta")]
-        Key {
-            name: "CL_COMMAND_BUFFER_STATE_KHR",
-            value: 0x1297,
-            c_type: "cl_command_buffer_state_khr",
-            ty: Type::Enum(&names::cl_command_buffer_state_khr),
-            needs: Needs(&[Need::Extension("cl_khr_command_buffer")]),
-        },
+        Key::new(
+            "CL_COMMAND_BUFFER_STATE_KHR",
+            0x1297,
+            "cl_command_buffer_state_khr",
+            Type::Enum(&names::cl_command_buffer_state_khr),
+            Needs::new(&[Need::Extension("cl_khr_command_buffer")]),
+        ),
         #[cfg(feature = "beta")]
-        Key {
-            name: "CL_COMMAND_BUFFER_PROPERTIES_ARRAY_KHR",
-            value: 0x1298,
-            c_type: "cl_command_buffer_properties_khr[]",
-            ty: Type::List(&Type::Unsigned(8)),
-            needs: Needs(&[Need::Extension("cl_khr_command_buffer")]),
-        },
+        Key::new(
+            "CL_COMMAND_BUFFER_PROPERTIES_ARRAY_KHR",
+            0x1298,
+            "cl_command_buffer_properties_khr[]",
+            Type::List(&Type::Unsigned(8)),
+            Needs::new(&[Need::Extension("cl_khr_command_buffer")]),
+        ),
         #[cfg(feature = "beta")]
-        Key {
-            name: "CL_COMMAND_BUFFER_CONTEXT_KHR",
-            value: 0x1299,
-            c_type: "cl_context",
-            ty: Type::Address,
-            needs: Needs(&[Need::Extension("cl_khr_command_buffer")]),
-        },
+        Key::new(
+            "CL_COMMAND_BUFFER_CONTEXT_KHR",
+            0x1299,
+            "cl_context",
+            Type::Address,
+            Needs::new(&[Need::Extension("cl_khr_command_buffer")]),
+        ),
     ],
-};
+);

@@ -10,140 +10,140 @@ use crate::info::{Family, Key};
 use crate::{Need, Needs, Version};
 
 /// The keys of [`clGetContextInfo`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetContextInfo), from OpenCL 1.0.
-pub static CONTEXT: Family = Family {
-    function: "clGetContextInfo",
-    keys: &[
-        Key {
-            name: "CL_CONTEXT_REFERENCE_COUNT",
-            value: 0x1080,
-            c_type: "cl_uint",
-            ty: Type::Unsigned(4),
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_CONTEXT_DEVICES",
-            value: 0x1081,
-            c_type: "cl_device_id[]",
-            ty: Type::List(&Type::Address),
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_CONTEXT_PROPERTIES",
-            value: 0x1082,
-            c_type: "cl_context_properties[]",
-            ty: Type::List(&Type::Signed(size_of::<isize>())),
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_CONTEXT_NUM_DEVICES",
-            value: 0x1083,
-            c_type: "cl_uint",
-            ty: Type::Unsigned(4),
-            needs: Needs(&[Need::Version(Version::new(1, 1, 0))]),
-        },
-        Key {
-            name: "CL_CONTEXT_ADAPTER_D3D9_KHR",
-            value: 0x2025,
-            c_type: "unknown",
-            ty: Type::Unknown(
+pub static CONTEXT: Family = Family::new(
+    "clGetContextInfo",
+    &[
+        Key::new(
+            "CL_CONTEXT_REFERENCE_COUNT",
+            0x1080,
+            "cl_uint",
+            Type::Unsigned(4),
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_CONTEXT_DEVICES",
+            0x1081,
+            "cl_device_id[]",
+            Type::List(&Type::Address),
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_CONTEXT_PROPERTIES",
+            0x1082,
+            "cl_context_properties[]",
+            Type::List(&Type::Signed(size_of::<isize>())),
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_CONTEXT_NUM_DEVICES",
+            0x1083,
+            "cl_uint",
+            Type::Unsigned(4),
+            Needs::new(&[Need::Version(Version::new(1, 1, 0))]),
+        ),
+        Key::new(
+            "CL_CONTEXT_ADAPTER_D3D9_KHR",
+            0x2025,
+            "unknown",
+            Type::Unknown(
                 "it is a creation property, and no query for it is documented",
             ),
-            needs: Needs(&[Need::Extension("cl_khr_dx9_media_sharing")]),
-        },
-        Key {
-            name: "CL_CONTEXT_ADAPTER_D3D9EX_KHR",
-            value: 0x2026,
-            c_type: "unknown",
-            ty: Type::Unknown(
+            Needs::new(&[Need::Extension("cl_khr_dx9_media_sharing")]),
+        ),
+        Key::new(
+            "CL_CONTEXT_ADAPTER_D3D9EX_KHR",
+            0x2026,
+            "unknown",
+            Type::Unknown(
                 "it is a creation property, and no query for it is documented",
             ),
-            needs: Needs(&[Need::Extension("cl_khr_dx9_media_sharing")]),
-        },
-        Key {
-            name: "CL_CONTEXT_ADAPTER_DXVA_KHR",
-            value: 0x2027,
-            c_type: "unknown",
-            ty: Type::Unknown(
+            Needs::new(&[Need::Extension("cl_khr_dx9_media_sharing")]),
+        ),
+        Key::new(
+            "CL_CONTEXT_ADAPTER_DXVA_KHR",
+            0x2027,
+            "unknown",
+            Type::Unknown(
                 "it is a creation property, and no query for it is documented",
             ),
-            needs: Needs(&[Need::Extension("cl_khr_dx9_media_sharing")]),
-        },
-        Key {
-            name: "CL_CONTEXT_D3D10_DEVICE_KHR",
-            value: 0x4014,
-            c_type: "unknown",
-            ty: Type::Unknown(
+            Needs::new(&[Need::Extension("cl_khr_dx9_media_sharing")]),
+        ),
+        Key::new(
+            "CL_CONTEXT_D3D10_DEVICE_KHR",
+            0x4014,
+            "unknown",
+            Type::Unknown(
                 "it is a creation property, and no query for it is documented",
             ),
-            needs: Needs(&[Need::Extension("cl_khr_d3d10_sharing")]),
-        },
-        Key {
-            name: "CL_CONTEXT_D3D11_DEVICE_KHR",
-            value: 0x401D,
-            c_type: "unknown",
-            ty: Type::Unknown(
+            Needs::new(&[Need::Extension("cl_khr_d3d10_sharing")]),
+        ),
+        Key::new(
+            "CL_CONTEXT_D3D11_DEVICE_KHR",
+            0x401D,
+            "unknown",
+            Type::Unknown(
                 "it is a creation property, and no query for it is documented",
             ),
-            needs: Needs(&[Need::Extension("cl_khr_d3d11_sharing")]),
-        },
-        Key {
-            name: "CL_CONTEXT_D3D9_DEVICE_INTEL",
-            value: 0x4026,
-            c_type: "unknown",
-            ty: Type::Unknown(
+            Needs::new(&[Need::Extension("cl_khr_d3d11_sharing")]),
+        ),
+        Key::new(
+            "CL_CONTEXT_D3D9_DEVICE_INTEL",
+            0x4026,
+            "unknown",
+            Type::Unknown(
                 "it is a creation property, and no query for it is documented",
             ),
-            needs: Needs(&[Need::Extension("cl_intel_dx9_media_sharing")]),
-        },
-        Key {
-            name: "CL_CONTEXT_D3D10_PREFER_SHARED_RESOURCES_KHR",
-            value: 0x402C,
-            c_type: "cl_bool",
-            ty: Type::Bool,
-            needs: Needs(&[Need::Extension("cl_khr_d3d10_sharing")]),
-        },
-        Key {
-            name: "CL_CONTEXT_D3D11_PREFER_SHARED_RESOURCES_KHR",
-            value: 0x402D,
-            c_type: "cl_bool",
-            ty: Type::Bool,
-            needs: Needs(&[Need::Extension("cl_khr_d3d11_sharing")]),
-        },
-        Key {
-            name: "CL_CONTEXT_D3D9EX_DEVICE_INTEL",
-            value: 0x4072,
-            c_type: "unknown",
-            ty: Type::Unknown(
+            Needs::new(&[Need::Extension("cl_intel_dx9_media_sharing")]),
+        ),
+        Key::new(
+            "CL_CONTEXT_D3D10_PREFER_SHARED_RESOURCES_KHR",
+            0x402C,
+            "cl_bool",
+            Type::Bool,
+            Needs::new(&[Need::Extension("cl_khr_d3d10_sharing")]),
+        ),
+        Key::new(
+            "CL_CONTEXT_D3D11_PREFER_SHARED_RESOURCES_KHR",
+            0x402D,
+            "cl_bool",
+            Type::Bool,
+            Needs::new(&[Need::Extension("cl_khr_d3d11_sharing")]),
+        ),
+        Key::new(
+            "CL_CONTEXT_D3D9EX_DEVICE_INTEL",
+            0x4072,
+            "unknown",
+            Type::Unknown(
                 "it is a creation property, and no query for it is documented",
             ),
-            needs: Needs(&[Need::Extension("cl_intel_dx9_media_sharing")]),
-        },
-        Key {
-            name: "CL_CONTEXT_DXVA_DEVICE_INTEL",
-            value: 0x4073,
-            c_type: "unknown",
-            ty: Type::Unknown(
+            Needs::new(&[Need::Extension("cl_intel_dx9_media_sharing")]),
+        ),
+        Key::new(
+            "CL_CONTEXT_DXVA_DEVICE_INTEL",
+            0x4073,
+            "unknown",
+            Type::Unknown(
                 "it is a creation property, and no query for it is documented",
             ),
-            needs: Needs(&[Need::Extension("cl_intel_dx9_media_sharing")]),
-        },
-        Key {
-            name: "CL_CONTEXT_VA_API_DISPLAY_INTEL",
-            value: 0x4097,
-            c_type: "unknown",
-            ty: Type::Unknown(
+            Needs::new(&[Need::Extension("cl_intel_dx9_media_sharing")]),
+        ),
+        Key::new(
+            "CL_CONTEXT_VA_API_DISPLAY_INTEL",
+            0x4097,
+            "unknown",
+            Type::Unknown(
                 "it is a creation property, and no query for it is documented",
             ),
-            needs: Needs(&[Need::Extension("cl_intel_va_api_media_sharing")]),
-        },
-        Key {
-            name: "CL_CONTEXT_PERF_HINT_QCOM",
-            value: 0x40C2,
-            c_type: "unknown",
-            ty: Type::Unknown(
+            Needs::new(&[Need::Extension("cl_intel_va_api_media_sharing")]),
+        ),
+        Key::new(
+            "CL_CONTEXT_PERF_HINT_QCOM",
+            0x40C2,
+            "unknown",
+            Type::Unknown(
                 "it is a creation property, and no query for it is documented",
             ),
-            needs: Needs(&[Need::Extension("cl_qcom_perf_hint")]),
-        },
+            Needs::new(&[Need::Extension("cl_qcom_perf_hint")]),
+        ),
     ],
-};
+);

@@ -10,36 +10,36 @@ use crate::info::{Family, Key};
 use crate::{Need, Needs, Version};
 
 /// The keys of [`clGetDeviceImageInfoQCOM`](https://www.khronos.org/registry/OpenCL/), from `cl_qcom_ext_host_ptr`.
-pub static DEVICE_IMAGE_QCOM: Family = Family {
-    function: "clGetDeviceImageInfoQCOM",
-    keys: &[
-        Key {
-            name: "CL_IMAGE_ROW_PITCH",
-            value: 0x1112,
-            c_type: "cl_uint",
-            ty: Type::Unsigned(4),
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_IMAGE_SLICE_PITCH",
-            value: 0x1113,
-            c_type: "cl_uint",
-            ty: Type::Unsigned(4),
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_IMAGE_ROW_ALIGNMENT_QCOM",
-            value: 0x40A2,
-            c_type: "cl_uint",
-            ty: Type::Unsigned(4),
-            needs: Needs(&[Need::Extension("cl_qcom_ext_host_ptr")]),
-        },
-        Key {
-            name: "CL_IMAGE_SLICE_ALIGNMENT_QCOM",
-            value: 0x40A3,
-            c_type: "cl_uint",
-            ty: Type::Unsigned(4),
-            needs: Needs(&[Need::Extension("cl_qcom_ext_host_ptr")]),
-        },
+pub static DEVICE_IMAGE_QCOM: Family = Family::new(
+    "clGetDeviceImageInfoQCOM",
+    &[
+        Key::new(
+            "CL_IMAGE_ROW_PITCH",
+            0x1112,
+            "cl_uint",
+            Type::Unsigned(4),
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_IMAGE_SLICE_PITCH",
+            0x1113,
+            "cl_uint",
+            Type::Unsigned(4),
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_IMAGE_ROW_ALIGNMENT_QCOM",
+            0x40A2,
+            "cl_uint",
+            Type::Unsigned(4),
+            Needs::new(&[Need::Extension("cl_qcom_ext_host_ptr")]),
+        ),
+        Key::new(
+            "CL_IMAGE_SLICE_ALIGNMENT_QCOM",
+            0x40A3,
+            "cl_uint",
+            Type::Unsigned(4),
+            Needs::new(&[Need::Extension("cl_qcom_ext_host_ptr")]),
+        ),
     ],
-};
+);

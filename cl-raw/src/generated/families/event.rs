@@ -10,50 +10,50 @@ use crate::info::{Family, Key};
 use crate::{Need, Needs, Version};
 
 /// The keys of [`clGetEventInfo`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetEventInfo), from OpenCL 1.0.
-pub static EVENT: Family = Family {
-    function: "clGetEventInfo",
-    keys: &[
-        Key {
-            name: "CL_EVENT_COMMAND_QUEUE",
-            value: 0x11D0,
-            c_type: "cl_command_queue",
-            ty: Type::Address,
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_EVENT_COMMAND_TYPE",
-            value: 0x11D1,
-            c_type: "cl_command_type",
-            ty: Type::Enum(&names::cl_command_type),
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_EVENT_REFERENCE_COUNT",
-            value: 0x11D2,
-            c_type: "cl_uint",
-            ty: Type::Unsigned(4),
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_EVENT_COMMAND_EXECUTION_STATUS",
-            value: 0x11D3,
-            c_type: "cl_int",
-            ty: Type::Enum(&names::cl_execution_status),
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_EVENT_CONTEXT",
-            value: 0x11D4,
-            c_type: "cl_context",
-            ty: Type::Address,
-            needs: Needs(&[Need::Version(Version::new(1, 1, 0))]),
-        },
-        Key {
-            name: "CL_EVENT_COMMAND_TERMINATION_REASON_ARM",
-            value: 0x41ED,
-            c_type: "cl_command_termination_reason_arm",
-            ty: Type::Enum(&names::cl_command_termination_reason_arm),
-            needs: Needs(&[Need::Extension("cl_arm_controlled_kernel_termination")]),
-        },
+pub static EVENT: Family = Family::new(
+    "clGetEventInfo",
+    &[
+        Key::new(
+            "CL_EVENT_COMMAND_QUEUE",
+            0x11D0,
+            "cl_command_queue",
+            Type::Address,
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_EVENT_COMMAND_TYPE",
+            0x11D1,
+            "cl_command_type",
+            Type::Enum(&names::cl_command_type),
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_EVENT_REFERENCE_COUNT",
+            0x11D2,
+            "cl_uint",
+            Type::Unsigned(4),
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_EVENT_COMMAND_EXECUTION_STATUS",
+            0x11D3,
+            "cl_int",
+            Type::Enum(&names::cl_execution_status),
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_EVENT_CONTEXT",
+            0x11D4,
+            "cl_context",
+            Type::Address,
+            Needs::new(&[Need::Version(Version::new(1, 1, 0))]),
+        ),
+        Key::new(
+            "CL_EVENT_COMMAND_TERMINATION_REASON_ARM",
+            0x41ED,
+            "cl_command_termination_reason_arm",
+            Type::Enum(&names::cl_command_termination_reason_arm),
+            Needs::new(&[Need::Extension("cl_arm_controlled_kernel_termination")]),
+        ),
     ],
-};
+);

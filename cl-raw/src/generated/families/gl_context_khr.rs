@@ -10,22 +10,22 @@ use crate::info::{Family, Key};
 use crate::{Need, Needs, Version};
 
 /// The keys of [`clGetGLContextInfoKHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetGLContextInfoKHR), from `cl_khr_gl_sharing`.
-pub static GL_CONTEXT_KHR: Family = Family {
-    function: "clGetGLContextInfoKHR",
-    keys: &[
-        Key {
-            name: "CL_CURRENT_DEVICE_FOR_GL_CONTEXT_KHR",
-            value: 0x2006,
-            c_type: "cl_device_id",
-            ty: Type::Address,
-            needs: Needs(&[Need::Extension("cl_khr_gl_sharing")]),
-        },
-        Key {
-            name: "CL_DEVICES_FOR_GL_CONTEXT_KHR",
-            value: 0x2007,
-            c_type: "cl_device_id[]",
-            ty: Type::List(&Type::Address),
-            needs: Needs(&[Need::Extension("cl_khr_gl_sharing")]),
-        },
+pub static GL_CONTEXT_KHR: Family = Family::new(
+    "clGetGLContextInfoKHR",
+    &[
+        Key::new(
+            "CL_CURRENT_DEVICE_FOR_GL_CONTEXT_KHR",
+            0x2006,
+            "cl_device_id",
+            Type::Address,
+            Needs::new(&[Need::Extension("cl_khr_gl_sharing")]),
+        ),
+        Key::new(
+            "CL_DEVICES_FOR_GL_CONTEXT_KHR",
+            0x2007,
+            "cl_device_id[]",
+            Type::List(&Type::Address),
+            Needs::new(&[Need::Extension("cl_khr_gl_sharing")]),
+        ),
     ],
-};
+);

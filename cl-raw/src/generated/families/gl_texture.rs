@@ -10,29 +10,29 @@ use crate::info::{Family, Key};
 use crate::{Need, Needs, Version};
 
 /// The keys of [`clGetGLTextureInfo`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetGLTextureInfo), from `cl_khr_gl_sharing`.
-pub static GL_TEXTURE: Family = Family {
-    function: "clGetGLTextureInfo",
-    keys: &[
-        Key {
-            name: "CL_GL_TEXTURE_TARGET",
-            value: 0x2004,
-            c_type: "cl_GLenum",
-            ty: Type::Unsigned(4),
-            needs: Needs(&[Need::Extension("cl_khr_gl_sharing")]),
-        },
-        Key {
-            name: "CL_GL_MIPMAP_LEVEL",
-            value: 0x2005,
-            c_type: "cl_GLint",
-            ty: Type::Signed(4),
-            needs: Needs(&[Need::Extension("cl_khr_gl_sharing")]),
-        },
-        Key {
-            name: "CL_GL_NUM_SAMPLES",
-            value: 0x2012,
-            c_type: "cl_GLint",
-            ty: Type::Signed(4),
-            needs: Needs(&[Need::Extension("cl_khr_gl_msaa_sharing")]),
-        },
+pub static GL_TEXTURE: Family = Family::new(
+    "clGetGLTextureInfo",
+    &[
+        Key::new(
+            "CL_GL_TEXTURE_TARGET",
+            0x2004,
+            "cl_GLenum",
+            Type::Unsigned(4),
+            Needs::new(&[Need::Extension("cl_khr_gl_sharing")]),
+        ),
+        Key::new(
+            "CL_GL_MIPMAP_LEVEL",
+            0x2005,
+            "cl_GLint",
+            Type::Signed(4),
+            Needs::new(&[Need::Extension("cl_khr_gl_sharing")]),
+        ),
+        Key::new(
+            "CL_GL_NUM_SAMPLES",
+            0x2012,
+            "cl_GLint",
+            Type::Signed(4),
+            Needs::new(&[Need::Extension("cl_khr_gl_msaa_sharing")]),
+        ),
     ],
-};
+);

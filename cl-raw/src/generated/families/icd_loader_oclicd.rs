@@ -10,36 +10,36 @@ use crate::info::{Family, Key};
 use crate::{Need, Needs, Version};
 
 /// The keys of [`clGetICDLoaderInfoOCLICD`](https://www.khronos.org/registry/OpenCL/), from `cl_loader_info`.
-pub static ICD_LOADER_OCLICD: Family = Family {
-    function: "clGetICDLoaderInfoOCLICD",
-    keys: &[
-        Key {
-            name: "CL_ICDL_OCL_VERSION",
-            value: 1,
-            c_type: "char[]",
-            ty: Type::Text,
-            needs: Needs(&[Need::Extension("cl_loader_info")]),
-        },
-        Key {
-            name: "CL_ICDL_VERSION",
-            value: 2,
-            c_type: "char[]",
-            ty: Type::Text,
-            needs: Needs(&[Need::Extension("cl_loader_info")]),
-        },
-        Key {
-            name: "CL_ICDL_NAME",
-            value: 3,
-            c_type: "char[]",
-            ty: Type::Text,
-            needs: Needs(&[Need::Extension("cl_loader_info")]),
-        },
-        Key {
-            name: "CL_ICDL_VENDOR",
-            value: 4,
-            c_type: "char[]",
-            ty: Type::Text,
-            needs: Needs(&[Need::Extension("cl_loader_info")]),
-        },
+pub static ICD_LOADER_OCLICD: Family = Family::new(
+    "clGetICDLoaderInfoOCLICD",
+    &[
+        Key::new(
+            "CL_ICDL_OCL_VERSION",
+            1,
+            "char[]",
+            Type::Text,
+            Needs::new(&[Need::Extension("cl_loader_info")]),
+        ),
+        Key::new(
+            "CL_ICDL_VERSION",
+            2,
+            "char[]",
+            Type::Text,
+            Needs::new(&[Need::Extension("cl_loader_info")]),
+        ),
+        Key::new(
+            "CL_ICDL_NAME",
+            3,
+            "char[]",
+            Type::Text,
+            Needs::new(&[Need::Extension("cl_loader_info")]),
+        ),
+        Key::new(
+            "CL_ICDL_VENDOR",
+            4,
+            "char[]",
+            Type::Text,
+            Needs::new(&[Need::Extension("cl_loader_info")]),
+        ),
     ],
-};
+);

@@ -10,64 +10,64 @@ use crate::info::{Family, Key};
 use crate::{Need, Needs, Version};
 
 /// The keys of [`clGetImageRequirementsInfoEXT`](https://www.khronos.org/registry/OpenCL/), from `cl_ext_image_requirements_info`.
-pub static IMAGE_REQUIREMENTS_EXT: Family = Family {
-    function: "clGetImageRequirementsInfoEXT",
-    keys: &[
-        Key {
-            name: "CL_IMAGE_REQUIREMENTS_ROW_PITCH_ALIGNMENT_EXT",
-            value: 0x1290,
-            c_type: "size_t",
-            ty: Type::Unsigned(size_of::<usize>()),
-            needs: Needs(&[Need::Extension("cl_ext_image_requirements_info")]),
-        },
-        Key {
-            name: "CL_IMAGE_REQUIREMENTS_SLICE_PITCH_ALIGNMENT_EXT",
-            value: 0x1291,
-            c_type: "size_t",
-            ty: Type::Unsigned(size_of::<usize>()),
-            needs: Needs(&[Need::Extension("cl_ext_image_from_buffer")]),
-        },
-        Key {
-            name: "CL_IMAGE_REQUIREMENTS_BASE_ADDRESS_ALIGNMENT_EXT",
-            value: 0x1292,
-            c_type: "size_t",
-            ty: Type::Unsigned(size_of::<usize>()),
-            needs: Needs(&[Need::Extension("cl_ext_image_requirements_info")]),
-        },
-        Key {
-            name: "CL_IMAGE_REQUIREMENTS_SIZE_EXT",
-            value: 0x12B2,
-            c_type: "size_t",
-            ty: Type::Unsigned(size_of::<usize>()),
-            needs: Needs(&[Need::Extension("cl_ext_image_requirements_info")]),
-        },
-        Key {
-            name: "CL_IMAGE_REQUIREMENTS_MAX_WIDTH_EXT",
-            value: 0x12B3,
-            c_type: "cl_uint",
-            ty: Type::Unsigned(4),
-            needs: Needs(&[Need::Extension("cl_ext_image_requirements_info")]),
-        },
-        Key {
-            name: "CL_IMAGE_REQUIREMENTS_MAX_HEIGHT_EXT",
-            value: 0x12B4,
-            c_type: "cl_uint",
-            ty: Type::Unsigned(4),
-            needs: Needs(&[Need::Extension("cl_ext_image_requirements_info")]),
-        },
-        Key {
-            name: "CL_IMAGE_REQUIREMENTS_MAX_DEPTH_EXT",
-            value: 0x12B5,
-            c_type: "cl_uint",
-            ty: Type::Unsigned(4),
-            needs: Needs(&[Need::Extension("cl_ext_image_requirements_info")]),
-        },
-        Key {
-            name: "CL_IMAGE_REQUIREMENTS_MAX_ARRAY_SIZE_EXT",
-            value: 0x12B6,
-            c_type: "cl_uint",
-            ty: Type::Unsigned(4),
-            needs: Needs(&[Need::Extension("cl_ext_image_requirements_info")]),
-        },
+pub static IMAGE_REQUIREMENTS_EXT: Family = Family::new(
+    "clGetImageRequirementsInfoEXT",
+    &[
+        Key::new(
+            "CL_IMAGE_REQUIREMENTS_ROW_PITCH_ALIGNMENT_EXT",
+            0x1290,
+            "size_t",
+            Type::Unsigned(size_of::<usize>()),
+            Needs::new(&[Need::Extension("cl_ext_image_requirements_info")]),
+        ),
+        Key::new(
+            "CL_IMAGE_REQUIREMENTS_SLICE_PITCH_ALIGNMENT_EXT",
+            0x1291,
+            "size_t",
+            Type::Unsigned(size_of::<usize>()),
+            Needs::new(&[Need::Extension("cl_ext_image_from_buffer")]),
+        ),
+        Key::new(
+            "CL_IMAGE_REQUIREMENTS_BASE_ADDRESS_ALIGNMENT_EXT",
+            0x1292,
+            "size_t",
+            Type::Unsigned(size_of::<usize>()),
+            Needs::new(&[Need::Extension("cl_ext_image_requirements_info")]),
+        ),
+        Key::new(
+            "CL_IMAGE_REQUIREMENTS_SIZE_EXT",
+            0x12B2,
+            "size_t",
+            Type::Unsigned(size_of::<usize>()),
+            Needs::new(&[Need::Extension("cl_ext_image_requirements_info")]),
+        ),
+        Key::new(
+            "CL_IMAGE_REQUIREMENTS_MAX_WIDTH_EXT",
+            0x12B3,
+            "cl_uint",
+            Type::Unsigned(4),
+            Needs::new(&[Need::Extension("cl_ext_image_requirements_info")]),
+        ),
+        Key::new(
+            "CL_IMAGE_REQUIREMENTS_MAX_HEIGHT_EXT",
+            0x12B4,
+            "cl_uint",
+            Type::Unsigned(4),
+            Needs::new(&[Need::Extension("cl_ext_image_requirements_info")]),
+        ),
+        Key::new(
+            "CL_IMAGE_REQUIREMENTS_MAX_DEPTH_EXT",
+            0x12B5,
+            "cl_uint",
+            Type::Unsigned(4),
+            Needs::new(&[Need::Extension("cl_ext_image_requirements_info")]),
+        ),
+        Key::new(
+            "CL_IMAGE_REQUIREMENTS_MAX_ARRAY_SIZE_EXT",
+            0x12B6,
+            "cl_uint",
+            Type::Unsigned(4),
+            Needs::new(&[Need::Extension("cl_ext_image_requirements_info")]),
+        ),
     ],
-};
+);

@@ -10,57 +10,57 @@ use crate::info::{Family, Key};
 use crate::{Need, Needs, Version};
 
 /// The keys of [`clGetKernelInfo`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetKernelInfo), from OpenCL 1.0.
-pub static KERNEL: Family = Family {
-    function: "clGetKernelInfo",
-    keys: &[
-        Key {
-            name: "CL_KERNEL_FUNCTION_NAME",
-            value: 0x1190,
-            c_type: "char[]",
-            ty: Type::Text,
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_KERNEL_NUM_ARGS",
-            value: 0x1191,
-            c_type: "cl_uint",
-            ty: Type::Unsigned(4),
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_KERNEL_REFERENCE_COUNT",
-            value: 0x1192,
-            c_type: "cl_uint",
-            ty: Type::Unsigned(4),
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_KERNEL_CONTEXT",
-            value: 0x1193,
-            c_type: "cl_context",
-            ty: Type::Address,
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_KERNEL_PROGRAM",
-            value: 0x1194,
-            c_type: "cl_program",
-            ty: Type::Address,
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_KERNEL_ATTRIBUTES",
-            value: 0x1195,
-            c_type: "char[]",
-            ty: Type::Text,
-            needs: Needs(&[Need::Version(Version::new(1, 2, 0))]),
-        },
-        Key {
-            name: "CL_KERNEL_MAX_WARP_COUNT_ARM",
-            value: 0x41E9,
-            c_type: "cl_uint",
-            ty: Type::Unsigned(4),
-            needs: Needs(&[Need::Extension("cl_arm_scheduling_controls")]),
-        },
+pub static KERNEL: Family = Family::new(
+    "clGetKernelInfo",
+    &[
+        Key::new(
+            "CL_KERNEL_FUNCTION_NAME",
+            0x1190,
+            "char[]",
+            Type::Text,
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_KERNEL_NUM_ARGS",
+            0x1191,
+            "cl_uint",
+            Type::Unsigned(4),
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_KERNEL_REFERENCE_COUNT",
+            0x1192,
+            "cl_uint",
+            Type::Unsigned(4),
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_KERNEL_CONTEXT",
+            0x1193,
+            "cl_context",
+            Type::Address,
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_KERNEL_PROGRAM",
+            0x1194,
+            "cl_program",
+            Type::Address,
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_KERNEL_ATTRIBUTES",
+            0x1195,
+            "char[]",
+            Type::Text,
+            Needs::new(&[Need::Version(Version::new(1, 2, 0))]),
+        ),
+        Key::new(
+            "CL_KERNEL_MAX_WARP_COUNT_ARM",
+            0x41E9,
+            "cl_uint",
+            Type::Unsigned(4),
+            Needs::new(&[Need::Extension("cl_arm_scheduling_controls")]),
+        ),
     ],
-};
+);

@@ -10,22 +10,22 @@ use crate::info::{Family, Key};
 use crate::{Need, Needs, Version};
 
 /// The keys of [`clGetLayerInfo`](https://www.khronos.org/registry/OpenCL/), from `cl_loader_layers`.
-pub static LAYER: Family = Family {
-    function: "clGetLayerInfo",
-    keys: &[
-        Key {
-            name: "CL_LAYER_API_VERSION",
-            value: 0x4240,
-            c_type: "cl_layer_api_version",
-            ty: Type::Enum(&names::cl_layer_api_version),
-            needs: Needs(&[Need::Extension("cl_loader_layers")]),
-        },
-        Key {
-            name: "CL_LAYER_NAME",
-            value: 0x4241,
-            c_type: "char[]",
-            ty: Type::Text,
-            needs: Needs(&[Need::Extension("cl_loader_layers")]),
-        },
+pub static LAYER: Family = Family::new(
+    "clGetLayerInfo",
+    &[
+        Key::new(
+            "CL_LAYER_API_VERSION",
+            0x4240,
+            "cl_layer_api_version",
+            Type::Enum(&names::cl_layer_api_version),
+            Needs::new(&[Need::Extension("cl_loader_layers")]),
+        ),
+        Key::new(
+            "CL_LAYER_NAME",
+            0x4241,
+            "char[]",
+            Type::Text,
+            Needs::new(&[Need::Extension("cl_loader_layers")]),
+        ),
     ],
-};
+);

@@ -10,50 +10,50 @@ use crate::info::{Family, Key};
 use crate::{Need, Needs, Version};
 
 /// The keys of [`clGetMemAllocInfoINTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_unified_shared_memory`.
-pub static MEM_ALLOC_INTEL: Family = Family {
-    function: "clGetMemAllocInfoINTEL",
-    keys: &[
-        Key {
-            name: "CL_MEM_ALLOC_FLAGS_INTEL",
-            value: 0x4195,
-            c_type: "cl_mem_alloc_flags_intel",
-            ty: Type::Flags(&names::cl_mem_alloc_flags_intel),
-            needs: Needs(&[Need::Extension("cl_intel_unified_shared_memory")]),
-        },
-        Key {
-            name: "CL_MEM_ALLOC_TYPE_INTEL",
-            value: 0x419A,
-            c_type: "cl_unified_shared_memory_type_intel",
-            ty: Type::Enum(&names::cl_unified_shared_memory_type_intel),
-            needs: Needs(&[Need::Extension("cl_intel_unified_shared_memory")]),
-        },
-        Key {
-            name: "CL_MEM_ALLOC_BASE_PTR_INTEL",
-            value: 0x419B,
-            c_type: "void*",
-            ty: Type::Address,
-            needs: Needs(&[Need::Extension("cl_intel_unified_shared_memory")]),
-        },
-        Key {
-            name: "CL_MEM_ALLOC_SIZE_INTEL",
-            value: 0x419C,
-            c_type: "size_t",
-            ty: Type::Unsigned(size_of::<usize>()),
-            needs: Needs(&[Need::Extension("cl_intel_unified_shared_memory")]),
-        },
-        Key {
-            name: "CL_MEM_ALLOC_DEVICE_INTEL",
-            value: 0x419D,
-            c_type: "cl_device_id",
-            ty: Type::Address,
-            needs: Needs(&[Need::Extension("cl_intel_unified_shared_memory")]),
-        },
-        Key {
-            name: "CL_MEM_ALLOC_BUFFER_LOCATION_INTEL",
-            value: 0x419E,
-            c_type: "cl_uint",
-            ty: Type::Unsigned(4),
-            needs: Needs(&[Need::Extension("cl_intel_mem_alloc_buffer_location")]),
-        },
+pub static MEM_ALLOC_INTEL: Family = Family::new(
+    "clGetMemAllocInfoINTEL",
+    &[
+        Key::new(
+            "CL_MEM_ALLOC_FLAGS_INTEL",
+            0x4195,
+            "cl_mem_alloc_flags_intel",
+            Type::Flags(&names::cl_mem_alloc_flags_intel),
+            Needs::new(&[Need::Extension("cl_intel_unified_shared_memory")]),
+        ),
+        Key::new(
+            "CL_MEM_ALLOC_TYPE_INTEL",
+            0x419A,
+            "cl_unified_shared_memory_type_intel",
+            Type::Enum(&names::cl_unified_shared_memory_type_intel),
+            Needs::new(&[Need::Extension("cl_intel_unified_shared_memory")]),
+        ),
+        Key::new(
+            "CL_MEM_ALLOC_BASE_PTR_INTEL",
+            0x419B,
+            "void*",
+            Type::Address,
+            Needs::new(&[Need::Extension("cl_intel_unified_shared_memory")]),
+        ),
+        Key::new(
+            "CL_MEM_ALLOC_SIZE_INTEL",
+            0x419C,
+            "size_t",
+            Type::Unsigned(size_of::<usize>()),
+            Needs::new(&[Need::Extension("cl_intel_unified_shared_memory")]),
+        ),
+        Key::new(
+            "CL_MEM_ALLOC_DEVICE_INTEL",
+            0x419D,
+            "cl_device_id",
+            Type::Address,
+            Needs::new(&[Need::Extension("cl_intel_unified_shared_memory")]),
+        ),
+        Key::new(
+            "CL_MEM_ALLOC_BUFFER_LOCATION_INTEL",
+            0x419E,
+            "cl_uint",
+            Type::Unsigned(4),
+            Needs::new(&[Need::Extension("cl_intel_mem_alloc_buffer_location")]),
+        ),
     ],
-};
+);

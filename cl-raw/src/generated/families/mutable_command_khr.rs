@@ -11,80 +11,80 @@ use crate::{Need, Needs, Version};
 
 /// The keys of [`clGetMutableCommandInfoKHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetMutableCommandInfoKHR), from `cl_khr_command_buffer_mutable_dispatch` (provisional).
 #[cfg(feature = "beta")]
-pub static MUTABLE_COMMAND_KHR: Family = Family {
-    function: "clGetMutableCommandInfoKHR",
-    keys: &[
+pub static MUTABLE_COMMAND_KHR: Family = Family::new(
+    "clGetMutableCommandInfoKHR",
+    &[
         #[cfg(feature = "beta")]
-        Key {
-            name: "CL_MUTABLE_COMMAND_COMMAND_QUEUE_KHR",
-            value: 0x12A0,
-            c_type: "cl_command_queue",
-            ty: Type::Address,
-            needs: Needs(&[Need::Extension("cl_khr_command_buffer_mutable_dispatch")]),
-        },
+        Key::new(
+            "CL_MUTABLE_COMMAND_COMMAND_QUEUE_KHR",
+            0x12A0,
+            "cl_command_queue",
+            Type::Address,
+            Needs::new(&[Need::Extension("cl_khr_command_buffer_mutable_dispatch")]),
+        ),
         #[cfg(feature = "beta")]
-        Key {
-            name: "CL_MUTABLE_COMMAND_COMMAND_BUFFER_KHR",
-            value: 0x12A1,
-            c_type: "cl_command_buffer_khr",
-            ty: Type::Address,
-            needs: Needs(&[Need::Extension("cl_khr_command_buffer_mutable_dispatch")]),
-        },
+        Key::new(
+            "CL_MUTABLE_COMMAND_COMMAND_BUFFER_KHR",
+            0x12A1,
+            "cl_command_buffer_khr",
+            Type::Address,
+            Needs::new(&[Need::Extension("cl_khr_command_buffer_mutable_dispatch")]),
+        ),
         #[cfg(feature = "beta")]
-        Key {
-            name: "CL_MUTABLE_COMMAND_PROPERTIES_ARRAY_KHR",
-            value: 0x12A2,
-            c_type: "cl_command_properties_khr[]",
-            ty: Type::List(&Type::Unsigned(8)),
-            needs: Needs(&[Need::Extension("cl_khr_command_buffer_mutable_dispatch")]),
-        },
+        Key::new(
+            "CL_MUTABLE_COMMAND_PROPERTIES_ARRAY_KHR",
+            0x12A2,
+            "cl_command_properties_khr[]",
+            Type::List(&Type::Unsigned(8)),
+            Needs::new(&[Need::Extension("cl_khr_command_buffer_mutable_dispatch")]),
+        ),
         #[cfg(feature = "beta")]
-        Key {
-            name: "CL_MUTABLE_DISPATCH_KERNEL_KHR",
-            value: 0x12A3,
-            c_type: "cl_kernel",
-            ty: Type::Address,
-            needs: Needs(&[Need::Extension("cl_khr_command_buffer_mutable_dispatch")]),
-        },
+        Key::new(
+            "CL_MUTABLE_DISPATCH_KERNEL_KHR",
+            0x12A3,
+            "cl_kernel",
+            Type::Address,
+            Needs::new(&[Need::Extension("cl_khr_command_buffer_mutable_dispatch")]),
+        ),
         #[cfg(feature = "beta")]
-        Key {
-            name: "CL_MUTABLE_DISPATCH_DIMENSIONS_KHR",
-            value: 0x12A4,
-            c_type: "cl_uint",
-            ty: Type::Unsigned(4),
-            needs: Needs(&[Need::Extension("cl_khr_command_buffer_mutable_dispatch")]),
-        },
+        Key::new(
+            "CL_MUTABLE_DISPATCH_DIMENSIONS_KHR",
+            0x12A4,
+            "cl_uint",
+            Type::Unsigned(4),
+            Needs::new(&[Need::Extension("cl_khr_command_buffer_mutable_dispatch")]),
+        ),
         #[cfg(feature = "beta")]
-        Key {
-            name: "CL_MUTABLE_DISPATCH_GLOBAL_WORK_OFFSET_KHR",
-            value: 0x12A5,
-            c_type: "size_t[]",
-            ty: Type::List(&Type::Unsigned(size_of::<usize>())),
-            needs: Needs(&[Need::Extension("cl_khr_command_buffer_mutable_dispatch")]),
-        },
+        Key::new(
+            "CL_MUTABLE_DISPATCH_GLOBAL_WORK_OFFSET_KHR",
+            0x12A5,
+            "size_t[]",
+            Type::List(&Type::Unsigned(size_of::<usize>())),
+            Needs::new(&[Need::Extension("cl_khr_command_buffer_mutable_dispatch")]),
+        ),
         #[cfg(feature = "beta")]
-        Key {
-            name: "CL_MUTABLE_DISPATCH_GLOBAL_WORK_SIZE_KHR",
-            value: 0x12A6,
-            c_type: "size_t[]",
-            ty: Type::List(&Type::Unsigned(size_of::<usize>())),
-            needs: Needs(&[Need::Extension("cl_khr_command_buffer_mutable_dispatch")]),
-        },
+        Key::new(
+            "CL_MUTABLE_DISPATCH_GLOBAL_WORK_SIZE_KHR",
+            0x12A6,
+            "size_t[]",
+            Type::List(&Type::Unsigned(size_of::<usize>())),
+            Needs::new(&[Need::Extension("cl_khr_command_buffer_mutable_dispatch")]),
+        ),
         #[cfg(feature = "beta")]
-        Key {
-            name: "CL_MUTABLE_DISPATCH_LOCAL_WORK_SIZE_KHR",
-            value: 0x12A7,
-            c_type: "size_t[]",
-            ty: Type::List(&Type::Unsigned(size_of::<usize>())),
-            needs: Needs(&[Need::Extension("cl_khr_command_buffer_mutable_dispatch")]),
-        },
+        Key::new(
+            "CL_MUTABLE_DISPATCH_LOCAL_WORK_SIZE_KHR",
+            0x12A7,
+            "size_t[]",
+            Type::List(&Type::Unsigned(size_of::<usize>())),
+            Needs::new(&[Need::Extension("cl_khr_command_buffer_mutable_dispatch")]),
+        ),
         #[cfg(feature = "beta")]
-        Key {
-            name: "CL_MUTABLE_COMMAND_COMMAND_TYPE_KHR",
-            value: 0x12AD,
-            c_type: "cl_command_type",
-            ty: Type::Enum(&names::cl_command_type),
-            needs: Needs(&[Need::Extension("cl_khr_command_buffer_mutable_dispatch")]),
-        },
+        Key::new(
+            "CL_MUTABLE_COMMAND_COMMAND_TYPE_KHR",
+            0x12AD,
+            "cl_command_type",
+            Type::Enum(&names::cl_command_type),
+            Needs::new(&[Need::Extension("cl_khr_command_buffer_mutable_dispatch")]),
+        ),
     ],
-};
+);

@@ -10,29 +10,29 @@ use crate::info::{Family, Key};
 use crate::{Need, Needs, Version};
 
 /// The keys of [`clGetPipeInfo`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetPipeInfo), from OpenCL 2.0.
-pub static PIPE: Family = Family {
-    function: "clGetPipeInfo",
-    keys: &[
-        Key {
-            name: "CL_PIPE_PACKET_SIZE",
-            value: 0x1120,
-            c_type: "cl_uint",
-            ty: Type::Unsigned(4),
-            needs: Needs(&[Need::Version(Version::new(2, 0, 0))]),
-        },
-        Key {
-            name: "CL_PIPE_MAX_PACKETS",
-            value: 0x1121,
-            c_type: "cl_uint",
-            ty: Type::Unsigned(4),
-            needs: Needs(&[Need::Version(Version::new(2, 0, 0))]),
-        },
-        Key {
-            name: "CL_PIPE_PROPERTIES",
-            value: 0x1122,
-            c_type: "cl_pipe_properties[]",
-            ty: Type::List(&Type::Signed(size_of::<isize>())),
-            needs: Needs(&[Need::Version(Version::new(3, 0, 0))]),
-        },
+pub static PIPE: Family = Family::new(
+    "clGetPipeInfo",
+    &[
+        Key::new(
+            "CL_PIPE_PACKET_SIZE",
+            0x1120,
+            "cl_uint",
+            Type::Unsigned(4),
+            Needs::new(&[Need::Version(Version::new(2, 0, 0))]),
+        ),
+        Key::new(
+            "CL_PIPE_MAX_PACKETS",
+            0x1121,
+            "cl_uint",
+            Type::Unsigned(4),
+            Needs::new(&[Need::Version(Version::new(2, 0, 0))]),
+        ),
+        Key::new(
+            "CL_PIPE_PROPERTIES",
+            0x1122,
+            "cl_pipe_properties[]",
+            Type::List(&Type::Signed(size_of::<isize>())),
+            Needs::new(&[Need::Version(Version::new(3, 0, 0))]),
+        ),
     ],
-};
+);

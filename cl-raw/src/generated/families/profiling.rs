@@ -10,43 +10,43 @@ use crate::info::{Family, Key};
 use crate::{Need, Needs, Version};
 
 /// The keys of [`clGetEventProfilingInfo`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetEventProfilingInfo), from OpenCL 1.0.
-pub static PROFILING: Family = Family {
-    function: "clGetEventProfilingInfo",
-    keys: &[
-        Key {
-            name: "CL_PROFILING_COMMAND_QUEUED",
-            value: 0x1280,
-            c_type: "cl_ulong",
-            ty: Type::Unsigned(8),
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_PROFILING_COMMAND_SUBMIT",
-            value: 0x1281,
-            c_type: "cl_ulong",
-            ty: Type::Unsigned(8),
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_PROFILING_COMMAND_START",
-            value: 0x1282,
-            c_type: "cl_ulong",
-            ty: Type::Unsigned(8),
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_PROFILING_COMMAND_END",
-            value: 0x1283,
-            c_type: "cl_ulong",
-            ty: Type::Unsigned(8),
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_PROFILING_COMMAND_COMPLETE",
-            value: 0x1284,
-            c_type: "cl_ulong",
-            ty: Type::Unsigned(8),
-            needs: Needs(&[Need::Version(Version::new(2, 0, 0))]),
-        },
+pub static PROFILING: Family = Family::new(
+    "clGetEventProfilingInfo",
+    &[
+        Key::new(
+            "CL_PROFILING_COMMAND_QUEUED",
+            0x1280,
+            "cl_ulong",
+            Type::Unsigned(8),
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_PROFILING_COMMAND_SUBMIT",
+            0x1281,
+            "cl_ulong",
+            Type::Unsigned(8),
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_PROFILING_COMMAND_START",
+            0x1282,
+            "cl_ulong",
+            Type::Unsigned(8),
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_PROFILING_COMMAND_END",
+            0x1283,
+            "cl_ulong",
+            Type::Unsigned(8),
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_PROFILING_COMMAND_COMPLETE",
+            0x1284,
+            "cl_ulong",
+            Type::Unsigned(8),
+            Needs::new(&[Need::Version(Version::new(2, 0, 0))]),
+        ),
     ],
-};
+);

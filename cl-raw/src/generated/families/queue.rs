@@ -10,71 +10,71 @@ use crate::info::{Family, Key};
 use crate::{Need, Needs, Version};
 
 /// The keys of [`clGetCommandQueueInfo`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetCommandQueueInfo), from OpenCL 1.0.
-pub static QUEUE: Family = Family {
-    function: "clGetCommandQueueInfo",
-    keys: &[
-        Key {
-            name: "CL_QUEUE_CONTEXT",
-            value: 0x1090,
-            c_type: "cl_context",
-            ty: Type::Address,
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_QUEUE_DEVICE",
-            value: 0x1091,
-            c_type: "cl_device_id",
-            ty: Type::Address,
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_QUEUE_REFERENCE_COUNT",
-            value: 0x1092,
-            c_type: "cl_uint",
-            ty: Type::Unsigned(4),
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_QUEUE_PROPERTIES",
-            value: 0x1093,
-            c_type: "cl_command_queue_properties",
-            ty: Type::Flags(&names::cl_command_queue_properties),
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_QUEUE_SIZE",
-            value: 0x1094,
-            c_type: "cl_uint",
-            ty: Type::Unsigned(4),
-            needs: Needs(&[Need::Version(Version::new(2, 0, 0))]),
-        },
-        Key {
-            name: "CL_QUEUE_DEVICE_DEFAULT",
-            value: 0x1095,
-            c_type: "cl_command_queue",
-            ty: Type::Address,
-            needs: Needs(&[Need::Version(Version::new(2, 1, 0))]),
-        },
-        Key {
-            name: "CL_QUEUE_PROPERTIES_ARRAY",
-            value: 0x1098,
-            c_type: "cl_queue_properties[]",
-            ty: Type::List(&Type::Unsigned(8)),
-            needs: Needs(&[Need::Version(Version::new(3, 0, 0))]),
-        },
-        Key {
-            name: "CL_QUEUE_FAMILY_INTEL",
-            value: 0x418C,
-            c_type: "cl_uint",
-            ty: Type::Unsigned(4),
-            needs: Needs(&[Need::Extension("cl_intel_command_queue_families")]),
-        },
-        Key {
-            name: "CL_QUEUE_INDEX_INTEL",
-            value: 0x418D,
-            c_type: "cl_uint",
-            ty: Type::Unsigned(4),
-            needs: Needs(&[Need::Extension("cl_intel_command_queue_families")]),
-        },
+pub static QUEUE: Family = Family::new(
+    "clGetCommandQueueInfo",
+    &[
+        Key::new(
+            "CL_QUEUE_CONTEXT",
+            0x1090,
+            "cl_context",
+            Type::Address,
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_QUEUE_DEVICE",
+            0x1091,
+            "cl_device_id",
+            Type::Address,
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_QUEUE_REFERENCE_COUNT",
+            0x1092,
+            "cl_uint",
+            Type::Unsigned(4),
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_QUEUE_PROPERTIES",
+            0x1093,
+            "cl_command_queue_properties",
+            Type::Flags(&names::cl_command_queue_properties),
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_QUEUE_SIZE",
+            0x1094,
+            "cl_uint",
+            Type::Unsigned(4),
+            Needs::new(&[Need::Version(Version::new(2, 0, 0))]),
+        ),
+        Key::new(
+            "CL_QUEUE_DEVICE_DEFAULT",
+            0x1095,
+            "cl_command_queue",
+            Type::Address,
+            Needs::new(&[Need::Version(Version::new(2, 1, 0))]),
+        ),
+        Key::new(
+            "CL_QUEUE_PROPERTIES_ARRAY",
+            0x1098,
+            "cl_queue_properties[]",
+            Type::List(&Type::Unsigned(8)),
+            Needs::new(&[Need::Version(Version::new(3, 0, 0))]),
+        ),
+        Key::new(
+            "CL_QUEUE_FAMILY_INTEL",
+            0x418C,
+            "cl_uint",
+            Type::Unsigned(4),
+            Needs::new(&[Need::Extension("cl_intel_command_queue_families")]),
+        ),
+        Key::new(
+            "CL_QUEUE_INDEX_INTEL",
+            0x418D,
+            "cl_uint",
+            Type::Unsigned(4),
+            Needs::new(&[Need::Extension("cl_intel_command_queue_families")]),
+        ),
     ],
-};
+);

@@ -10,77 +10,77 @@ use crate::info::{Family, Key};
 use crate::{Need, Needs, Version};
 
 /// The keys of [`clGetSamplerInfo`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetSamplerInfo), from OpenCL 1.0.
-pub static SAMPLER: Family = Family {
-    function: "clGetSamplerInfo",
-    keys: &[
-        Key {
-            name: "CL_SAMPLER_REFERENCE_COUNT",
-            value: 0x1150,
-            c_type: "cl_uint",
-            ty: Type::Unsigned(4),
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_SAMPLER_CONTEXT",
-            value: 0x1151,
-            c_type: "cl_context",
-            ty: Type::Address,
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_SAMPLER_NORMALIZED_COORDS",
-            value: 0x1152,
-            c_type: "cl_bool",
-            ty: Type::Bool,
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_SAMPLER_ADDRESSING_MODE",
-            value: 0x1153,
-            c_type: "cl_addressing_mode",
-            ty: Type::Enum(&names::cl_addressing_mode),
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_SAMPLER_FILTER_MODE",
-            value: 0x1154,
-            c_type: "cl_filter_mode",
-            ty: Type::Enum(&names::cl_filter_mode),
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_SAMPLER_MIP_FILTER_MODE",
-            value: 0x1155,
-            c_type: "unknown",
-            ty: Type::Unknown(
+pub static SAMPLER: Family = Family::new(
+    "clGetSamplerInfo",
+    &[
+        Key::new(
+            "CL_SAMPLER_REFERENCE_COUNT",
+            0x1150,
+            "cl_uint",
+            Type::Unsigned(4),
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_SAMPLER_CONTEXT",
+            0x1151,
+            "cl_context",
+            Type::Address,
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_SAMPLER_NORMALIZED_COORDS",
+            0x1152,
+            "cl_bool",
+            Type::Bool,
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_SAMPLER_ADDRESSING_MODE",
+            0x1153,
+            "cl_addressing_mode",
+            Type::Enum(&names::cl_addressing_mode),
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_SAMPLER_FILTER_MODE",
+            0x1154,
+            "cl_filter_mode",
+            Type::Enum(&names::cl_filter_mode),
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_SAMPLER_MIP_FILTER_MODE",
+            0x1155,
+            "unknown",
+            Type::Unknown(
                 "it is a creation property, and no query for it is documented",
             ),
-            needs: Needs(&[Need::Version(Version::new(2, 0, 0))]),
-        },
-        Key {
-            name: "CL_SAMPLER_LOD_MIN",
-            value: 0x1156,
-            c_type: "unknown",
-            ty: Type::Unknown(
+            Needs::new(&[Need::Version(Version::new(2, 0, 0))]),
+        ),
+        Key::new(
+            "CL_SAMPLER_LOD_MIN",
+            0x1156,
+            "unknown",
+            Type::Unknown(
                 "it is a creation property, and no query for it is documented",
             ),
-            needs: Needs(&[Need::Version(Version::new(2, 0, 0))]),
-        },
-        Key {
-            name: "CL_SAMPLER_LOD_MAX",
-            value: 0x1157,
-            c_type: "unknown",
-            ty: Type::Unknown(
+            Needs::new(&[Need::Version(Version::new(2, 0, 0))]),
+        ),
+        Key::new(
+            "CL_SAMPLER_LOD_MAX",
+            0x1157,
+            "unknown",
+            Type::Unknown(
                 "it is a creation property, and no query for it is documented",
             ),
-            needs: Needs(&[Need::Version(Version::new(2, 0, 0))]),
-        },
-        Key {
-            name: "CL_SAMPLER_PROPERTIES",
-            value: 0x1158,
-            c_type: "cl_sampler_properties[]",
-            ty: Type::List(&Type::Unsigned(8)),
-            needs: Needs(&[Need::Version(Version::new(3, 0, 0))]),
-        },
+            Needs::new(&[Need::Version(Version::new(2, 0, 0))]),
+        ),
+        Key::new(
+            "CL_SAMPLER_PROPERTIES",
+            0x1158,
+            "cl_sampler_properties[]",
+            Type::List(&Type::Unsigned(8)),
+            Needs::new(&[Need::Version(Version::new(3, 0, 0))]),
+        ),
     ],
-};
+);

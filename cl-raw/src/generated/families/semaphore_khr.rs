@@ -10,64 +10,64 @@ use crate::info::{Family, Key};
 use crate::{Need, Needs, Version};
 
 /// The keys of [`clGetSemaphoreInfoKHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetSemaphoreInfoKHR), from `cl_khr_semaphore`.
-pub static SEMAPHORE_KHR: Family = Family {
-    function: "clGetSemaphoreInfoKHR",
-    keys: &[
-        Key {
-            name: "CL_SEMAPHORE_CONTEXT_KHR",
-            value: 0x2039,
-            c_type: "cl_context",
-            ty: Type::Address,
-            needs: Needs(&[Need::Extension("cl_khr_semaphore")]),
-        },
-        Key {
-            name: "CL_SEMAPHORE_REFERENCE_COUNT_KHR",
-            value: 0x203A,
-            c_type: "cl_uint",
-            ty: Type::Unsigned(4),
-            needs: Needs(&[Need::Extension("cl_khr_semaphore")]),
-        },
-        Key {
-            name: "CL_SEMAPHORE_PROPERTIES_KHR",
-            value: 0x203B,
-            c_type: "cl_semaphore_properties_khr[]",
-            ty: Type::List(&Type::Unsigned(8)),
-            needs: Needs(&[Need::Extension("cl_khr_semaphore")]),
-        },
-        Key {
-            name: "CL_SEMAPHORE_PAYLOAD_KHR",
-            value: 0x203C,
-            c_type: "cl_semaphore_payload_khr",
-            ty: Type::Unsigned(8),
-            needs: Needs(&[Need::Extension("cl_khr_semaphore")]),
-        },
-        Key {
-            name: "CL_SEMAPHORE_TYPE_KHR",
-            value: 0x203D,
-            c_type: "cl_semaphore_type_khr",
-            ty: Type::Enum(&names::cl_semaphore_type_khr),
-            needs: Needs(&[Need::Extension("cl_khr_semaphore")]),
-        },
-        Key {
-            name: "CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR",
-            value: 0x203F,
-            c_type: "cl_external_semaphore_handle_type_khr[]",
-            ty: Type::List(&Type::Enum(&names::cl_external_semaphore_handle_type_khr)),
-            needs: Needs(&[Need::Extension("cl_khr_external_semaphore")]),
-        },
-        Key {
-            name: "CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR",
-            value: 0x2053,
-            c_type: "cl_device_id[]",
-            ty: Type::List(&Type::Address),
-            needs: Needs(&[Need::Extension("cl_khr_semaphore")]),
-        },
-        Key {
-            name: "CL_SEMAPHORE_EXPORTABLE_KHR",
-            value: 0x2054,
-            c_type: "cl_bool",
-            ty: Type::Bool,
-            needs: Needs(&[Need::Extension("cl_khr_external_semaphore")]),
-        },
+pub static SEMAPHORE_KHR: Family = Family::new(
+    "clGetSemaphoreInfoKHR",
+    &[
+        Key::new(
+            "CL_SEMAPHORE_CONTEXT_KHR",
+            0x2039,
+            "cl_context",
+            Type::Address,
+            Needs::new(&[Need::Extension("cl_khr_semaphore")]),
+        ),
+        Key::new(
+            "CL_SEMAPHORE_REFERENCE_COUNT_KHR",
+            0x203A,
+            "cl_uint",
+            Type::Unsigned(4),
+            Needs::new(&[Need::Extension("cl_khr_semaphore")]),
+        ),
+        Key::new(
+            "CL_SEMAPHORE_PROPERTIES_KHR",
+            0x203B,
+            "cl_semaphore_properties_khr[]",
+            Type::List(&Type::Unsigned(8)),
+            Needs::new(&[Need::Extension("cl_khr_semaphore")]),
+        ),
+        Key::new(
+            "CL_SEMAPHORE_PAYLOAD_KHR",
+            0x203C,
+            "cl_semaphore_payload_khr",
+            Type::Unsigned(8),
+            Needs::new(&[Need::Extension("cl_khr_semaphore")]),
+        ),
+        Key::new(
+            "CL_SEMAPHORE_TYPE_KHR",
+            0x203D,
+            "cl_semaphore_type_khr",
+            Type::Enum(&names::cl_semaphore_type_khr),
+            Needs::new(&[Need::Extension("cl_khr_semaphore")]),
+        ),
+        Key::new(
+            "CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR",
+            0x203F,
+            "cl_external_semaphore_handle_type_khr[]",
+            Type::List(&Type::Enum(&names::cl_external_semaphore_handle_type_khr)),
+            Needs::new(&[Need::Extension("cl_khr_external_semaphore")]),
+        ),
+        Key::new(
+            "CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR",
+            0x2053,
+            "cl_device_id[]",
+            Type::List(&Type::Address),
+            Needs::new(&[Need::Extension("cl_khr_semaphore")]),
+        ),
+        Key::new(
+            "CL_SEMAPHORE_EXPORTABLE_KHR",
+            0x2054,
+            "cl_bool",
+            Type::Bool,
+            Needs::new(&[Need::Extension("cl_khr_external_semaphore")]),
+        ),
     ],
-};
+);

@@ -10,50 +10,50 @@ use crate::info::{Family, Key};
 use crate::{Need, Needs, Version};
 
 /// The keys of [`clGetKernelSubGroupInfo`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetKernelSubGroupInfo), from OpenCL 2.1.
-pub static SUB_GROUP: Family = Family {
-    function: "clGetKernelSubGroupInfo",
-    keys: &[
-        Key {
-            name: "CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT",
-            value: 0x11B8,
-            c_type: "size_t[3]",
-            ty: Type::Array(&Type::Unsigned(size_of::<usize>()), 3),
-            needs: Needs(&[Need::Version(Version::new(2, 1, 0))]),
-        },
-        Key {
-            name: "CL_KERNEL_MAX_NUM_SUB_GROUPS",
-            value: 0x11B9,
-            c_type: "size_t",
-            ty: Type::Unsigned(size_of::<usize>()),
-            needs: Needs(&[Need::Version(Version::new(2, 1, 0))]),
-        },
-        Key {
-            name: "CL_KERNEL_COMPILE_NUM_SUB_GROUPS",
-            value: 0x11BA,
-            c_type: "size_t",
-            ty: Type::Unsigned(size_of::<usize>()),
-            needs: Needs(&[Need::Version(Version::new(2, 1, 0))]),
-        },
-        Key {
-            name: "CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE",
-            value: 0x2033,
-            c_type: "size_t",
-            ty: Type::Unsigned(size_of::<usize>()),
-            needs: Needs(&[Need::Version(Version::new(2, 1, 0))]),
-        },
-        Key {
-            name: "CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE",
-            value: 0x2034,
-            c_type: "size_t",
-            ty: Type::Unsigned(size_of::<usize>()),
-            needs: Needs(&[Need::Version(Version::new(2, 1, 0))]),
-        },
-        Key {
-            name: "CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL",
-            value: 0x410A,
-            c_type: "size_t",
-            ty: Type::Unsigned(size_of::<usize>()),
-            needs: Needs(&[Need::Extension("cl_intel_required_subgroup_size")]),
-        },
+pub static SUB_GROUP: Family = Family::new(
+    "clGetKernelSubGroupInfo",
+    &[
+        Key::new(
+            "CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT",
+            0x11B8,
+            "size_t[3]",
+            Type::Array(&Type::Unsigned(size_of::<usize>()), 3),
+            Needs::new(&[Need::Version(Version::new(2, 1, 0))]),
+        ),
+        Key::new(
+            "CL_KERNEL_MAX_NUM_SUB_GROUPS",
+            0x11B9,
+            "size_t",
+            Type::Unsigned(size_of::<usize>()),
+            Needs::new(&[Need::Version(Version::new(2, 1, 0))]),
+        ),
+        Key::new(
+            "CL_KERNEL_COMPILE_NUM_SUB_GROUPS",
+            0x11BA,
+            "size_t",
+            Type::Unsigned(size_of::<usize>()),
+            Needs::new(&[Need::Version(Version::new(2, 1, 0))]),
+        ),
+        Key::new(
+            "CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE",
+            0x2033,
+            "size_t",
+            Type::Unsigned(size_of::<usize>()),
+            Needs::new(&[Need::Version(Version::new(2, 1, 0))]),
+        ),
+        Key::new(
+            "CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE",
+            0x2034,
+            "size_t",
+            Type::Unsigned(size_of::<usize>()),
+            Needs::new(&[Need::Version(Version::new(2, 1, 0))]),
+        ),
+        Key::new(
+            "CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL",
+            0x410A,
+            "size_t",
+            Type::Unsigned(size_of::<usize>()),
+            Needs::new(&[Need::Extension("cl_intel_required_subgroup_size")]),
+        ),
     ],
-};
+);

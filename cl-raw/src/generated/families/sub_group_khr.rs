@@ -10,29 +10,29 @@ use crate::info::{Family, Key};
 use crate::{Need, Needs, Version};
 
 /// The keys of [`clGetKernelSubGroupInfoKHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetKernelSubGroupInfoKHR), from `cl_khr_subgroups`.
-pub static SUB_GROUP_KHR: Family = Family {
-    function: "clGetKernelSubGroupInfoKHR",
-    keys: &[
-        Key {
-            name: "CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE_KHR",
-            value: 0x2033,
-            c_type: "size_t",
-            ty: Type::Unsigned(size_of::<usize>()),
-            needs: Needs(&[Need::Extension("cl_khr_subgroups")]),
-        },
-        Key {
-            name: "CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE_KHR",
-            value: 0x2034,
-            c_type: "size_t",
-            ty: Type::Unsigned(size_of::<usize>()),
-            needs: Needs(&[Need::Extension("cl_khr_subgroups")]),
-        },
-        Key {
-            name: "CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL",
-            value: 0x410A,
-            c_type: "size_t",
-            ty: Type::Unsigned(size_of::<usize>()),
-            needs: Needs(&[Need::Extension("cl_intel_required_subgroup_size")]),
-        },
+pub static SUB_GROUP_KHR: Family = Family::new(
+    "clGetKernelSubGroupInfoKHR",
+    &[
+        Key::new(
+            "CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE_KHR",
+            0x2033,
+            "size_t",
+            Type::Unsigned(size_of::<usize>()),
+            Needs::new(&[Need::Extension("cl_khr_subgroups")]),
+        ),
+        Key::new(
+            "CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE_KHR",
+            0x2034,
+            "size_t",
+            Type::Unsigned(size_of::<usize>()),
+            Needs::new(&[Need::Extension("cl_khr_subgroups")]),
+        ),
+        Key::new(
+            "CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL",
+            0x410A,
+            "size_t",
+            Type::Unsigned(size_of::<usize>()),
+            Needs::new(&[Need::Extension("cl_intel_required_subgroup_size")]),
+        ),
     ],
-};
+);

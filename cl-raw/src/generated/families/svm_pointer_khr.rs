@@ -11,64 +11,64 @@ use crate::{Need, Needs, Version};
 
 /// The keys of [`clGetSVMPointerInfoKHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetSVMPointerInfoKHR), from `cl_khr_unified_svm` (provisional).
 #[cfg(feature = "beta")]
-pub static SVM_POINTER_KHR: Family = Family {
-    function: "clGetSVMPointerInfoKHR",
-    keys: &[
+pub static SVM_POINTER_KHR: Family = Family::new(
+    "clGetSVMPointerInfoKHR",
+    &[
         #[cfg(feature = "beta")]
-        Key {
-            name: "CL_SVM_INFO_TYPE_INDEX_KHR",
-            value: 0x2088,
-            c_type: "unknown",
-            ty: Type::Unknown("Khronos has not published the text of its extension"),
-            needs: Needs(&[Need::Extension("cl_khr_unified_svm")]),
-        },
+        Key::new(
+            "CL_SVM_INFO_TYPE_INDEX_KHR",
+            0x2088,
+            "unknown",
+            Type::Unknown("Khronos has not published the text of its extension"),
+            Needs::new(&[Need::Extension("cl_khr_unified_svm")]),
+        ),
         #[cfg(feature = "beta")]
-        Key {
-            name: "CL_SVM_INFO_CAPABILITIES_KHR",
-            value: 0x2089,
-            c_type: "unknown",
-            ty: Type::Unknown("Khronos has not published the text of its extension"),
-            needs: Needs(&[Need::Extension("cl_khr_unified_svm")]),
-        },
+        Key::new(
+            "CL_SVM_INFO_CAPABILITIES_KHR",
+            0x2089,
+            "unknown",
+            Type::Unknown("Khronos has not published the text of its extension"),
+            Needs::new(&[Need::Extension("cl_khr_unified_svm")]),
+        ),
         #[cfg(feature = "beta")]
-        Key {
-            name: "CL_SVM_INFO_PROPERTIES_KHR",
-            value: 0x208A,
-            c_type: "unknown",
-            ty: Type::Unknown("Khronos has not published the text of its extension"),
-            needs: Needs(&[Need::Extension("cl_khr_unified_svm")]),
-        },
+        Key::new(
+            "CL_SVM_INFO_PROPERTIES_KHR",
+            0x208A,
+            "unknown",
+            Type::Unknown("Khronos has not published the text of its extension"),
+            Needs::new(&[Need::Extension("cl_khr_unified_svm")]),
+        ),
         #[cfg(feature = "beta")]
-        Key {
-            name: "CL_SVM_INFO_ACCESS_FLAGS_KHR",
-            value: 0x208B,
-            c_type: "unknown",
-            ty: Type::Unknown("Khronos has not published the text of its extension"),
-            needs: Needs(&[Need::Extension("cl_khr_unified_svm")]),
-        },
+        Key::new(
+            "CL_SVM_INFO_ACCESS_FLAGS_KHR",
+            0x208B,
+            "unknown",
+            Type::Unknown("Khronos has not published the text of its extension"),
+            Needs::new(&[Need::Extension("cl_khr_unified_svm")]),
+        ),
         #[cfg(feature = "beta")]
-        Key {
-            name: "CL_SVM_INFO_BASE_PTR_KHR",
-            value: 0x419B,
-            c_type: "unknown",
-            ty: Type::Unknown("Khronos has not published the text of its extension"),
-            needs: Needs(&[Need::Extension("cl_khr_unified_svm")]),
-        },
+        Key::new(
+            "CL_SVM_INFO_BASE_PTR_KHR",
+            0x419B,
+            "unknown",
+            Type::Unknown("Khronos has not published the text of its extension"),
+            Needs::new(&[Need::Extension("cl_khr_unified_svm")]),
+        ),
         #[cfg(feature = "beta")]
-        Key {
-            name: "CL_SVM_INFO_SIZE_KHR",
-            value: 0x419C,
-            c_type: "unknown",
-            ty: Type::Unknown("Khronos has not published the text of its extension"),
-            needs: Needs(&[Need::Extension("cl_khr_unified_svm")]),
-        },
+        Key::new(
+            "CL_SVM_INFO_SIZE_KHR",
+            0x419C,
+            "unknown",
+            Type::Unknown("Khronos has not published the text of its extension"),
+            Needs::new(&[Need::Extension("cl_khr_unified_svm")]),
+        ),
         #[cfg(feature = "beta")]
-        Key {
-            name: "CL_SVM_INFO_ASSOCIATED_DEVICE_HANDLE_KHR",
-            value: 0x419D,
-            c_type: "unknown",
-            ty: Type::Unknown("Khronos has not published the text of its extension"),
-            needs: Needs(&[Need::Extension("cl_khr_unified_svm")]),
-        },
+        Key::new(
+            "CL_SVM_INFO_ASSOCIATED_DEVICE_HANDLE_KHR",
+            0x419D,
+            "unknown",
+            Type::Unknown("Khronos has not published the text of its extension"),
+            Needs::new(&[Need::Extension("cl_khr_unified_svm")]),
+        ),
     ],
-};
+);

@@ -10,64 +10,64 @@ use crate::info::{Family, Key};
 use crate::{Need, Needs, Version};
 
 /// The keys of [`clGetKernelWorkGroupInfo`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetKernelWorkGroupInfo), from OpenCL 1.0.
-pub static WORK_GROUP: Family = Family {
-    function: "clGetKernelWorkGroupInfo",
-    keys: &[
-        Key {
-            name: "CL_KERNEL_WORK_GROUP_SIZE",
-            value: 0x11B0,
-            c_type: "size_t",
-            ty: Type::Unsigned(size_of::<usize>()),
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_KERNEL_COMPILE_WORK_GROUP_SIZE",
-            value: 0x11B1,
-            c_type: "size_t[3]",
-            ty: Type::Array(&Type::Unsigned(size_of::<usize>()), 3),
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_KERNEL_LOCAL_MEM_SIZE",
-            value: 0x11B2,
-            c_type: "cl_ulong",
-            ty: Type::Unsigned(8),
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE",
-            value: 0x11B3,
-            c_type: "size_t",
-            ty: Type::Unsigned(size_of::<usize>()),
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_KERNEL_PRIVATE_MEM_SIZE",
-            value: 0x11B4,
-            c_type: "cl_ulong",
-            ty: Type::Unsigned(8),
-            needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-        },
-        Key {
-            name: "CL_KERNEL_GLOBAL_WORK_SIZE",
-            value: 0x11B5,
-            c_type: "size_t[3]",
-            ty: Type::Array(&Type::Unsigned(size_of::<usize>()), 3),
-            needs: Needs(&[Need::Version(Version::new(1, 2, 0))]),
-        },
-        Key {
-            name: "CL_KERNEL_SPILL_MEM_SIZE_INTEL",
-            value: 0x4109,
-            c_type: "cl_ulong",
-            ty: Type::Unsigned(8),
-            needs: Needs(&[Need::Extension("cl_intel_required_subgroup_size")]),
-        },
-        Key {
-            name: "CL_KERNEL_ALLOCATIONS_INFO_INTEL",
-            value: 0x425A,
-            c_type: "cl_kernel_allocation_info_intel[]",
-            ty: Type::List(&Type::Record(&layouts::cl_kernel_allocation_info_intel)),
-            needs: Needs(&[Need::Extension("cl_intel_kernel_allocations_info")]),
-        },
+pub static WORK_GROUP: Family = Family::new(
+    "clGetKernelWorkGroupInfo",
+    &[
+        Key::new(
+            "CL_KERNEL_WORK_GROUP_SIZE",
+            0x11B0,
+            "size_t",
+            Type::Unsigned(size_of::<usize>()),
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_KERNEL_COMPILE_WORK_GROUP_SIZE",
+            0x11B1,
+            "size_t[3]",
+            Type::Array(&Type::Unsigned(size_of::<usize>()), 3),
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_KERNEL_LOCAL_MEM_SIZE",
+            0x11B2,
+            "cl_ulong",
+            Type::Unsigned(8),
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE",
+            0x11B3,
+            "size_t",
+            Type::Unsigned(size_of::<usize>()),
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_KERNEL_PRIVATE_MEM_SIZE",
+            0x11B4,
+            "cl_ulong",
+            Type::Unsigned(8),
+            Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+        ),
+        Key::new(
+            "CL_KERNEL_GLOBAL_WORK_SIZE",
+            0x11B5,
+            "size_t[3]",
+            Type::Array(&Type::Unsigned(size_of::<usize>()), 3),
+            Needs::new(&[Need::Version(Version::new(1, 2, 0))]),
+        ),
+        Key::new(
+            "CL_KERNEL_SPILL_MEM_SIZE_INTEL",
+            0x4109,
+            "cl_ulong",
+            Type::Unsigned(8),
+            Needs::new(&[Need::Extension("cl_intel_required_subgroup_size")]),
+        ),
+        Key::new(
+            "CL_KERNEL_ALLOCATIONS_INFO_INTEL",
+            0x425A,
+            "cl_kernel_allocation_info_intel[]",
+            Type::List(&Type::Record(&layouts::cl_kernel_allocation_info_intel)),
+            Needs::new(&[Need::Extension("cl_intel_kernel_allocations_info")]),
+        ),
     ],
-};
+);

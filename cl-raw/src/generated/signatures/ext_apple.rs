@@ -7,60 +7,60 @@ use std::ffi::*;
 use crate::generated::{layouts, names};
 use crate::info::Type;
 use crate::generated::families;
-use crate::signature::{Function, Length, Role, Signature};
+use crate::vendor::{Function, Length, Role};
 use crate::{Need, Needs, Version};
 
-pub const clLogMessagesToStderrAPPLE: Function = Function {
-    name: c"clLogMessagesToStderrAPPLE",
-    needs: Needs(&[Need::Extension("cl_APPLE_ContextLoggingFunctions")]),
-    signature: Signature {
-        parameters: &[
+pub const clLogMessagesToStderrAPPLE: Function = Function::new(
+    c"clLogMessagesToStderrAPPLE",
+    Needs::new(&[Need::Extension("cl_APPLE_ContextLoggingFunctions")]),
+    const {
+        &[
             ("errstr", Role::Text),
             ("private_info", Role::Value(Type::Address)),
             ("cb", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("user_data", Role::Value(Type::Address)),
-        ],
-        result: None,
+        ]
     },
-};
+    None,
+);
 
-pub const clLogMessagesToStdoutAPPLE: Function = Function {
-    name: c"clLogMessagesToStdoutAPPLE",
-    needs: Needs(&[Need::Extension("cl_APPLE_ContextLoggingFunctions")]),
-    signature: Signature {
-        parameters: &[
+pub const clLogMessagesToStdoutAPPLE: Function = Function::new(
+    c"clLogMessagesToStdoutAPPLE",
+    Needs::new(&[Need::Extension("cl_APPLE_ContextLoggingFunctions")]),
+    const {
+        &[
             ("errstr", Role::Text),
             ("private_info", Role::Value(Type::Address)),
             ("cb", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("user_data", Role::Value(Type::Address)),
-        ],
-        result: None,
+        ]
     },
-};
+    None,
+);
 
-pub const clLogMessagesToSystemLogAPPLE: Function = Function {
-    name: c"clLogMessagesToSystemLogAPPLE",
-    needs: Needs(&[Need::Extension("cl_APPLE_ContextLoggingFunctions")]),
-    signature: Signature {
-        parameters: &[
+pub const clLogMessagesToSystemLogAPPLE: Function = Function::new(
+    c"clLogMessagesToSystemLogAPPLE",
+    Needs::new(&[Need::Extension("cl_APPLE_ContextLoggingFunctions")]),
+    const {
+        &[
             ("errstr", Role::Text),
             ("private_info", Role::Value(Type::Address)),
             ("cb", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("user_data", Role::Value(Type::Address)),
-        ],
-        result: None,
+        ]
     },
-};
+    None,
+);
 
-pub const clSetMemObjectDestructorAPPLE: Function = Function {
-    name: c"clSetMemObjectDestructorAPPLE",
-    needs: Needs(&[Need::Extension("cl_APPLE_SetMemObjectDestructor")]),
-    signature: Signature {
-        parameters: &[
+pub const clSetMemObjectDestructorAPPLE: Function = Function::new(
+    c"clSetMemObjectDestructorAPPLE",
+    Needs::new(&[Need::Extension("cl_APPLE_SetMemObjectDestructor")]),
+    const {
+        &[
             ("memobj", Role::Value(Type::Address)),
             ("pfn_notify", Role::Value(Type::Address)),
             ("user_data", Role::Value(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);

@@ -7,14 +7,14 @@ use std::ffi::*;
 use crate::generated::{layouts, names};
 use crate::info::Type;
 use crate::generated::families;
-use crate::signature::{Function, Length, Role, Signature};
+use crate::vendor::{Function, Length, Role};
 use crate::{Need, Needs, Version};
 
-pub const clEnqueueSVMFreeARM: Function = Function {
-    name: c"clEnqueueSVMFreeARM",
-    needs: Needs(&[Need::Extension("cl_arm_shared_virtual_memory")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueSVMFreeARM: Function = Function::new(
+    c"clEnqueueSVMFreeARM",
+    Needs::new(&[Need::Extension("cl_arm_shared_virtual_memory")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("num_svm_pointers", Role::Value(Type::Unsigned(4))),
             ("svm_pointers", Role::Array(Type::Address, Length::Parameter(1))),
@@ -23,16 +23,16 @@ pub const clEnqueueSVMFreeARM: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(5))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueSVMMapARM: Function = Function {
-    name: c"clEnqueueSVMMapARM",
-    needs: Needs(&[Need::Extension("cl_arm_shared_virtual_memory")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueSVMMapARM: Function = Function::new(
+    c"clEnqueueSVMMapARM",
+    Needs::new(&[Need::Extension("cl_arm_shared_virtual_memory")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("blocking_map", Role::Value(Type::Bool)),
             ("flags", Role::Value(Type::Flags(&names::cl_map_flags))),
@@ -41,16 +41,16 @@ pub const clEnqueueSVMMapARM: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(5))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueSVMMemFillARM: Function = Function {
-    name: c"clEnqueueSVMMemFillARM",
-    needs: Needs(&[Need::Extension("cl_arm_shared_virtual_memory")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueSVMMemFillARM: Function = Function::new(
+    c"clEnqueueSVMMemFillARM",
+    Needs::new(&[Need::Extension("cl_arm_shared_virtual_memory")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("svm_ptr", Role::Value(Type::Address)),
             ("pattern", Role::Bytes(Length::Parameter(3))),
@@ -59,16 +59,16 @@ pub const clEnqueueSVMMemFillARM: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(5))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueSVMMemcpyARM: Function = Function {
-    name: c"clEnqueueSVMMemcpyARM",
-    needs: Needs(&[Need::Extension("cl_arm_shared_virtual_memory")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueSVMMemcpyARM: Function = Function::new(
+    c"clEnqueueSVMMemcpyARM",
+    Needs::new(&[Need::Extension("cl_arm_shared_virtual_memory")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("blocking_copy", Role::Value(Type::Bool)),
             ("dst_ptr", Role::Value(Type::Address)),
@@ -77,31 +77,31 @@ pub const clEnqueueSVMMemcpyARM: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(5))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueSVMUnmapARM: Function = Function {
-    name: c"clEnqueueSVMUnmapARM",
-    needs: Needs(&[Need::Extension("cl_arm_shared_virtual_memory")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueSVMUnmapARM: Function = Function::new(
+    c"clEnqueueSVMUnmapARM",
+    Needs::new(&[Need::Extension("cl_arm_shared_virtual_memory")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("svm_ptr", Role::Value(Type::Address)),
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(2))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clImportMemoryARM: Function = Function {
-    name: c"clImportMemoryARM",
-    needs: Needs(&[Need::Extension("cl_arm_import_memory")]),
-    signature: Signature {
-        parameters: &[
+pub const clImportMemoryARM: Function = Function::new(
+    c"clImportMemoryARM",
+    Needs::new(&[Need::Extension("cl_arm_import_memory")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("flags", Role::Value(Type::Flags(&names::cl_mem_flags))),
             (
@@ -111,60 +111,60 @@ pub const clImportMemoryARM: Function = Function {
             ("memory", Role::Value(Type::Address)),
             ("size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clSVMAllocARM: Function = Function {
-    name: c"clSVMAllocARM",
-    needs: Needs(&[Need::Extension("cl_arm_shared_virtual_memory")]),
-    signature: Signature {
-        parameters: &[
+pub const clSVMAllocARM: Function = Function::new(
+    c"clSVMAllocARM",
+    Needs::new(&[Need::Extension("cl_arm_shared_virtual_memory")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("flags", Role::Value(Type::Flags(&names::cl_svm_mem_flags_arm))),
             ("size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("alignment", Role::Value(Type::Unsigned(4))),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clSVMFreeARM: Function = Function {
-    name: c"clSVMFreeARM",
-    needs: Needs(&[Need::Extension("cl_arm_shared_virtual_memory")]),
-    signature: Signature {
-        parameters: &[
+pub const clSVMFreeARM: Function = Function::new(
+    c"clSVMFreeARM",
+    Needs::new(&[Need::Extension("cl_arm_shared_virtual_memory")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("svm_pointer", Role::Value(Type::Address)),
-        ],
-        result: None,
+        ]
     },
-};
+    None,
+);
 
-pub const clSetKernelArgSVMPointerARM: Function = Function {
-    name: c"clSetKernelArgSVMPointerARM",
-    needs: Needs(&[Need::Extension("cl_arm_shared_virtual_memory")]),
-    signature: Signature {
-        parameters: &[
+pub const clSetKernelArgSVMPointerARM: Function = Function::new(
+    c"clSetKernelArgSVMPointerARM",
+    Needs::new(&[Need::Extension("cl_arm_shared_virtual_memory")]),
+    const {
+        &[
             ("kernel", Role::Value(Type::Address)),
             ("arg_index", Role::Value(Type::Unsigned(4))),
             ("arg_value", Role::Value(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clSetKernelExecInfoARM: Function = Function {
-    name: c"clSetKernelExecInfoARM",
-    needs: Needs(&[Need::Extension("cl_arm_shared_virtual_memory")]),
-    signature: Signature {
-        parameters: &[
+pub const clSetKernelExecInfoARM: Function = Function::new(
+    c"clSetKernelExecInfoARM",
+    Needs::new(&[Need::Extension("cl_arm_shared_virtual_memory")]),
+    const {
+        &[
             ("kernel", Role::Value(Type::Address)),
             ("param_name", Role::Value(Type::Enum(&names::cl_kernel_exec_info_arm))),
             ("param_value_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("param_value", Role::Bytes(Length::Parameter(2))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);

@@ -7,14 +7,14 @@ use std::ffi::*;
 use crate::generated::{layouts, names};
 use crate::info::Type;
 use crate::generated::families;
-use crate::signature::{Function, Length, Role, Signature};
+use crate::vendor::{Function, Length, Role};
 use crate::{Need, Needs, Version};
 
-pub const clCreateSubDevicesEXT: Function = Function {
-    name: c"clCreateSubDevicesEXT",
-    needs: Needs(&[Need::Extension("cl_ext_device_fission")]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateSubDevicesEXT: Function = Function::new(
+    c"clCreateSubDevicesEXT",
+    Needs::new(&[Need::Extension("cl_ext_device_fission")]),
+    const {
+        &[
             ("in_device", Role::Value(Type::Address)),
             (
                 "properties",
@@ -26,16 +26,16 @@ pub const clCreateSubDevicesEXT: Function = Function {
                 Role::OutArray(Type::Address, Length::Parameter(2), Some(4)),
             ),
             ("num_devices", Role::Out(Type::Unsigned(4))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueMigrateMemObjectEXT: Function = Function {
-    name: c"clEnqueueMigrateMemObjectEXT",
-    needs: Needs(&[Need::Extension("cl_ext_migrate_memobject")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueMigrateMemObjectEXT: Function = Function::new(
+    c"clEnqueueMigrateMemObjectEXT",
+    Needs::new(&[Need::Extension("cl_ext_migrate_memobject")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("num_mem_objects", Role::Value(Type::Unsigned(4))),
             ("mem_objects", Role::Array(Type::Address, Length::Parameter(1))),
@@ -43,16 +43,16 @@ pub const clEnqueueMigrateMemObjectEXT: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(4))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetImageRequirementsInfoEXT: Function = Function {
-    name: c"clGetImageRequirementsInfoEXT",
-    needs: Needs(&[Need::Extension("cl_ext_image_requirements_info")]),
-    signature: Signature {
-        parameters: &[
+pub const clGetImageRequirementsInfoEXT: Function = Function::new(
+    c"clGetImageRequirementsInfoEXT",
+    Needs::new(&[Need::Extension("cl_ext_image_requirements_info")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("properties", Role::Properties(Type::Enum(&names::cl_mem_properties))),
             ("flags", Role::Value(Type::Flags(&names::cl_mem_flags))),
@@ -62,38 +62,34 @@ pub const clGetImageRequirementsInfoEXT: Function = Function {
             ("param_value_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("param_value", Role::Answer(&families::IMAGE_REQUIREMENTS_EXT, 5)),
             ("param_value_size_ret", Role::Out(Type::Unsigned(size_of::<usize>()))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clReleaseDeviceEXT: Function = Function {
-    name: c"clReleaseDeviceEXT",
-    needs: Needs(&[Need::Extension("cl_ext_device_fission")]),
-    signature: Signature {
-        parameters: &[("device", Role::Value(Type::Address))],
-        result: Some(Role::Status),
-    },
-};
+pub const clReleaseDeviceEXT: Function = Function::new(
+    c"clReleaseDeviceEXT",
+    Needs::new(&[Need::Extension("cl_ext_device_fission")]),
+    const { &[("device", Role::Value(Type::Address))] },
+    Some(Role::Status),
+);
 
-pub const clRetainDeviceEXT: Function = Function {
-    name: c"clRetainDeviceEXT",
-    needs: Needs(&[Need::Extension("cl_ext_device_fission")]),
-    signature: Signature {
-        parameters: &[("device", Role::Value(Type::Address))],
-        result: Some(Role::Status),
-    },
-};
+pub const clRetainDeviceEXT: Function = Function::new(
+    c"clRetainDeviceEXT",
+    Needs::new(&[Need::Extension("cl_ext_device_fission")]),
+    const { &[("device", Role::Value(Type::Address))] },
+    Some(Role::Status),
+);
 
-pub const clSetKernelArgDevicePointerEXT: Function = Function {
-    name: c"clSetKernelArgDevicePointerEXT",
-    needs: Needs(&[Need::Extension("cl_ext_buffer_device_address")]),
-    signature: Signature {
-        parameters: &[
+pub const clSetKernelArgDevicePointerEXT: Function = Function::new(
+    c"clSetKernelArgDevicePointerEXT",
+    Needs::new(&[Need::Extension("cl_ext_buffer_device_address")]),
+    const {
+        &[
             ("kernel", Role::Value(Type::Address)),
             ("arg_index", Role::Value(Type::Unsigned(4))),
             ("arg_value", Role::Value(Type::Unsigned(8))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);

@@ -7,42 +7,42 @@ use std::ffi::*;
 use crate::generated::{layouts, names};
 use crate::info::Type;
 use crate::generated::families;
-use crate::signature::{Function, Length, Role, Signature};
+use crate::vendor::{Function, Length, Role};
 use crate::{Need, Needs, Version};
 
-pub const clCancelCommandsIMG: Function = Function {
-    name: c"clCancelCommandsIMG",
-    needs: Needs(&[Need::Extension("cl_img_cancel_command")]),
-    signature: Signature {
-        parameters: &[
+pub const clCancelCommandsIMG: Function = Function::new(
+    c"clCancelCommandsIMG",
+    Needs::new(&[Need::Extension("cl_img_cancel_command")]),
+    const {
+        &[
             ("event_list", Role::Array(Type::Address, Length::Parameter(1))),
             ("num_events_in_list", Role::Value(Type::Unsigned(size_of::<usize>()))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueAcquireGrallocObjectsIMG: Function = Function {
-    name: c"clEnqueueAcquireGrallocObjectsIMG",
-    needs: Needs(&[Need::Extension("cl_img_use_gralloc_ptr")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueAcquireGrallocObjectsIMG: Function = Function::new(
+    c"clEnqueueAcquireGrallocObjectsIMG",
+    Needs::new(&[Need::Extension("cl_img_use_gralloc_ptr")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("num_objects", Role::Value(Type::Unsigned(4))),
             ("mem_objects", Role::Array(Type::Address, Length::Parameter(1))),
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(3))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueGenerateMipmapIMG: Function = Function {
-    name: c"clEnqueueGenerateMipmapIMG",
-    needs: Needs(&[Need::Extension("cl_img_generate_mipmap")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueGenerateMipmapIMG: Function = Function::new(
+    c"clEnqueueGenerateMipmapIMG",
+    Needs::new(&[Need::Extension("cl_img_generate_mipmap")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("src_image", Role::Value(Type::Address)),
             ("dst_image", Role::Value(Type::Address)),
@@ -61,23 +61,23 @@ pub const clEnqueueGenerateMipmapIMG: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(6))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueReleaseGrallocObjectsIMG: Function = Function {
-    name: c"clEnqueueReleaseGrallocObjectsIMG",
-    needs: Needs(&[Need::Extension("cl_img_use_gralloc_ptr")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueReleaseGrallocObjectsIMG: Function = Function::new(
+    c"clEnqueueReleaseGrallocObjectsIMG",
+    Needs::new(&[Need::Extension("cl_img_use_gralloc_ptr")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("num_objects", Role::Value(Type::Unsigned(4))),
             ("mem_objects", Role::Array(Type::Address, Length::Parameter(1))),
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(3))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);

@@ -7,14 +7,14 @@ use std::ffi::*;
 use crate::generated::{layouts, names};
 use crate::info::Type;
 use crate::generated::families;
-use crate::signature::{Function, Length, Role, Signature};
+use crate::vendor::{Function, Length, Role};
 use crate::{Need, Needs, Version};
 
-pub const clCreateAcceleratorINTEL: Function = Function {
-    name: c"clCreateAcceleratorINTEL",
-    needs: Needs(&[Need::Extension("cl_intel_accelerator")]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateAcceleratorINTEL: Function = Function::new(
+    c"clCreateAcceleratorINTEL",
+    Needs::new(&[Need::Extension("cl_intel_accelerator")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             (
                 "accelerator_type",
@@ -23,16 +23,16 @@ pub const clCreateAcceleratorINTEL: Function = Function {
             ("descriptor_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("descriptor", Role::Bytes(Length::Parameter(2))),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateBufferWithPropertiesINTEL: Function = Function {
-    name: c"clCreateBufferWithPropertiesINTEL",
-    needs: Needs(&[Need::Extension("cl_intel_create_buffer_with_properties")]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateBufferWithPropertiesINTEL: Function = Function::new(
+    c"clCreateBufferWithPropertiesINTEL",
+    Needs::new(&[Need::Extension("cl_intel_create_buffer_with_properties")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             (
                 "properties",
@@ -42,47 +42,47 @@ pub const clCreateBufferWithPropertiesINTEL: Function = Function {
             ("size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("host_ptr", Role::Value(Type::Address)),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateFromDX9MediaSurfaceINTEL: Function = Function {
-    name: c"clCreateFromDX9MediaSurfaceINTEL",
-    needs: Needs(&[Need::Extension("cl_intel_dx9_media_sharing")]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateFromDX9MediaSurfaceINTEL: Function = Function::new(
+    c"clCreateFromDX9MediaSurfaceINTEL",
+    Needs::new(&[Need::Extension("cl_intel_dx9_media_sharing")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("flags", Role::Value(Type::Flags(&names::cl_mem_flags))),
             ("resource", Role::Value(Type::Address)),
             ("sharedHandle", Role::Value(Type::Address)),
             ("plane", Role::Value(Type::Unsigned(4))),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateFromVA_APIMediaSurfaceINTEL: Function = Function {
-    name: c"clCreateFromVA_APIMediaSurfaceINTEL",
-    needs: Needs(&[Need::Extension("cl_intel_va_api_media_sharing")]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateFromVA_APIMediaSurfaceINTEL: Function = Function::new(
+    c"clCreateFromVA_APIMediaSurfaceINTEL",
+    Needs::new(&[Need::Extension("cl_intel_va_api_media_sharing")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("flags", Role::Value(Type::Flags(&names::cl_mem_flags))),
             ("surface", Role::In(Type::Unsigned(4))),
             ("plane", Role::Value(Type::Unsigned(4))),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clDeviceMemAllocINTEL: Function = Function {
-    name: c"clDeviceMemAllocINTEL",
-    needs: Needs(&[Need::Extension("cl_intel_unified_shared_memory")]),
-    signature: Signature {
-        parameters: &[
+pub const clDeviceMemAllocINTEL: Function = Function::new(
+    c"clDeviceMemAllocINTEL",
+    Needs::new(&[Need::Extension("cl_intel_unified_shared_memory")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("device", Role::Value(Type::Address)),
             (
@@ -92,48 +92,48 @@ pub const clDeviceMemAllocINTEL: Function = Function {
             ("size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("alignment", Role::Value(Type::Unsigned(4))),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clEnqueueAcquireDX9ObjectsINTEL: Function = Function {
-    name: c"clEnqueueAcquireDX9ObjectsINTEL",
-    needs: Needs(&[Need::Extension("cl_intel_dx9_media_sharing")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueAcquireDX9ObjectsINTEL: Function = Function::new(
+    c"clEnqueueAcquireDX9ObjectsINTEL",
+    Needs::new(&[Need::Extension("cl_intel_dx9_media_sharing")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("num_objects", Role::Value(Type::Unsigned(4))),
             ("mem_objects", Role::Array(Type::Address, Length::Parameter(1))),
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(3))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueAcquireVA_APIMediaSurfacesINTEL: Function = Function {
-    name: c"clEnqueueAcquireVA_APIMediaSurfacesINTEL",
-    needs: Needs(&[Need::Extension("cl_intel_va_api_media_sharing")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueAcquireVA_APIMediaSurfacesINTEL: Function = Function::new(
+    c"clEnqueueAcquireVA_APIMediaSurfacesINTEL",
+    Needs::new(&[Need::Extension("cl_intel_va_api_media_sharing")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("num_objects", Role::Value(Type::Unsigned(4))),
             ("mem_objects", Role::Array(Type::Address, Length::Parameter(1))),
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(3))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueMemAdviseINTEL: Function = Function {
-    name: c"clEnqueueMemAdviseINTEL",
-    needs: Needs(&[Need::Extension("cl_intel_unified_shared_memory")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueMemAdviseINTEL: Function = Function::new(
+    c"clEnqueueMemAdviseINTEL",
+    Needs::new(&[Need::Extension("cl_intel_unified_shared_memory")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("ptr", Role::Value(Type::Address)),
             ("size", Role::Value(Type::Unsigned(size_of::<usize>()))),
@@ -141,16 +141,16 @@ pub const clEnqueueMemAdviseINTEL: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(4))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueMemFillINTEL: Function = Function {
-    name: c"clEnqueueMemFillINTEL",
-    needs: Needs(&[Need::Extension("cl_intel_unified_shared_memory")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueMemFillINTEL: Function = Function::new(
+    c"clEnqueueMemFillINTEL",
+    Needs::new(&[Need::Extension("cl_intel_unified_shared_memory")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("dst_ptr", Role::Value(Type::Address)),
             ("pattern", Role::Bytes(Length::Parameter(3))),
@@ -159,16 +159,16 @@ pub const clEnqueueMemFillINTEL: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(5))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueMemcpyINTEL: Function = Function {
-    name: c"clEnqueueMemcpyINTEL",
-    needs: Needs(&[Need::Extension("cl_intel_unified_shared_memory")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueMemcpyINTEL: Function = Function::new(
+    c"clEnqueueMemcpyINTEL",
+    Needs::new(&[Need::Extension("cl_intel_unified_shared_memory")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("blocking", Role::Value(Type::Bool)),
             ("dst_ptr", Role::Value(Type::Address)),
@@ -177,16 +177,16 @@ pub const clEnqueueMemcpyINTEL: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(5))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueMemsetINTEL: Function = Function {
-    name: c"clEnqueueMemsetINTEL",
-    needs: Needs(&[Need::Extension("cl_intel_unified_shared_memory")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueMemsetINTEL: Function = Function::new(
+    c"clEnqueueMemsetINTEL",
+    Needs::new(&[Need::Extension("cl_intel_unified_shared_memory")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("dst_ptr", Role::Value(Type::Address)),
             ("value", Role::Value(Type::Signed(4))),
@@ -194,16 +194,16 @@ pub const clEnqueueMemsetINTEL: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(4))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueMigrateMemINTEL: Function = Function {
-    name: c"clEnqueueMigrateMemINTEL",
-    needs: Needs(&[Need::Extension("cl_intel_unified_shared_memory")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueMigrateMemINTEL: Function = Function::new(
+    c"clEnqueueMigrateMemINTEL",
+    Needs::new(&[Need::Extension("cl_intel_unified_shared_memory")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("ptr", Role::Value(Type::Address)),
             ("size", Role::Value(Type::Unsigned(size_of::<usize>()))),
@@ -211,16 +211,16 @@ pub const clEnqueueMigrateMemINTEL: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(4))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueReadHostPipeINTEL: Function = Function {
-    name: c"clEnqueueReadHostPipeINTEL",
-    needs: Needs(&[Need::Extension("cl_intel_program_scope_host_pipe")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueReadHostPipeINTEL: Function = Function::new(
+    c"clEnqueueReadHostPipeINTEL",
+    Needs::new(&[Need::Extension("cl_intel_program_scope_host_pipe")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("program", Role::Value(Type::Address)),
             ("pipe_symbol", Role::Text),
@@ -230,48 +230,48 @@ pub const clEnqueueReadHostPipeINTEL: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(6))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueReleaseDX9ObjectsINTEL: Function = Function {
-    name: c"clEnqueueReleaseDX9ObjectsINTEL",
-    needs: Needs(&[Need::Extension("cl_intel_dx9_media_sharing")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueReleaseDX9ObjectsINTEL: Function = Function::new(
+    c"clEnqueueReleaseDX9ObjectsINTEL",
+    Needs::new(&[Need::Extension("cl_intel_dx9_media_sharing")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("num_objects", Role::Value(Type::Unsigned(4))),
             ("mem_objects", Role::Array(Type::Address, Length::Parameter(1))),
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(3))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueReleaseVA_APIMediaSurfacesINTEL: Function = Function {
-    name: c"clEnqueueReleaseVA_APIMediaSurfacesINTEL",
-    needs: Needs(&[Need::Extension("cl_intel_va_api_media_sharing")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueReleaseVA_APIMediaSurfacesINTEL: Function = Function::new(
+    c"clEnqueueReleaseVA_APIMediaSurfacesINTEL",
+    Needs::new(&[Need::Extension("cl_intel_va_api_media_sharing")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("num_objects", Role::Value(Type::Unsigned(4))),
             ("mem_objects", Role::Array(Type::Address, Length::Parameter(1))),
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(3))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueWriteHostPipeINTEL: Function = Function {
-    name: c"clEnqueueWriteHostPipeINTEL",
-    needs: Needs(&[Need::Extension("cl_intel_program_scope_host_pipe")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueWriteHostPipeINTEL: Function = Function::new(
+    c"clEnqueueWriteHostPipeINTEL",
+    Needs::new(&[Need::Extension("cl_intel_program_scope_host_pipe")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("program", Role::Value(Type::Address)),
             ("pipe_symbol", Role::Text),
@@ -281,31 +281,31 @@ pub const clEnqueueWriteHostPipeINTEL: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(6))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetAcceleratorInfoINTEL: Function = Function {
-    name: c"clGetAcceleratorInfoINTEL",
-    needs: Needs(&[Need::Extension("cl_intel_accelerator")]),
-    signature: Signature {
-        parameters: &[
+pub const clGetAcceleratorInfoINTEL: Function = Function::new(
+    c"clGetAcceleratorInfoINTEL",
+    Needs::new(&[Need::Extension("cl_intel_accelerator")]),
+    const {
+        &[
             ("accelerator", Role::Value(Type::Address)),
             ("param_name", Role::Key(&families::ACCELERATOR_INTEL)),
             ("param_value_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("param_value", Role::Answer(&families::ACCELERATOR_INTEL, 1)),
             ("param_value_size_ret", Role::Out(Type::Unsigned(size_of::<usize>()))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetDeviceIDsFromDX9INTEL: Function = Function {
-    name: c"clGetDeviceIDsFromDX9INTEL",
-    needs: Needs(&[Need::Extension("cl_intel_dx9_media_sharing")]),
-    signature: Signature {
-        parameters: &[
+pub const clGetDeviceIDsFromDX9INTEL: Function = Function::new(
+    c"clGetDeviceIDsFromDX9INTEL",
+    Needs::new(&[Need::Extension("cl_intel_dx9_media_sharing")]),
+    const {
+        &[
             ("platform", Role::Value(Type::Address)),
             (
                 "dx9_device_source",
@@ -316,16 +316,16 @@ pub const clGetDeviceIDsFromDX9INTEL: Function = Function {
             ("num_entries", Role::Value(Type::Unsigned(4))),
             ("devices", Role::OutArray(Type::Address, Length::Parameter(4), Some(6))),
             ("num_devices", Role::Out(Type::Unsigned(4))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetDeviceIDsFromVA_APIMediaAdapterINTEL: Function = Function {
-    name: c"clGetDeviceIDsFromVA_APIMediaAdapterINTEL",
-    needs: Needs(&[Need::Extension("cl_intel_va_api_media_sharing")]),
-    signature: Signature {
-        parameters: &[
+pub const clGetDeviceIDsFromVA_APIMediaAdapterINTEL: Function = Function::new(
+    c"clGetDeviceIDsFromVA_APIMediaAdapterINTEL",
+    Needs::new(&[Need::Extension("cl_intel_va_api_media_sharing")]),
+    const {
+        &[
             ("platform", Role::Value(Type::Address)),
             (
                 "media_adapter_type",
@@ -339,32 +339,32 @@ pub const clGetDeviceIDsFromVA_APIMediaAdapterINTEL: Function = Function {
             ("num_entries", Role::Value(Type::Unsigned(4))),
             ("devices", Role::OutArray(Type::Address, Length::Parameter(4), Some(6))),
             ("num_devices", Role::Out(Type::Unsigned(4))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetMemAllocInfoINTEL: Function = Function {
-    name: c"clGetMemAllocInfoINTEL",
-    needs: Needs(&[Need::Extension("cl_intel_unified_shared_memory")]),
-    signature: Signature {
-        parameters: &[
+pub const clGetMemAllocInfoINTEL: Function = Function::new(
+    c"clGetMemAllocInfoINTEL",
+    Needs::new(&[Need::Extension("cl_intel_unified_shared_memory")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("ptr", Role::Value(Type::Address)),
             ("param_name", Role::Key(&families::MEM_ALLOC_INTEL)),
             ("param_value_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("param_value", Role::Answer(&families::MEM_ALLOC_INTEL, 2)),
             ("param_value_size_ret", Role::Out(Type::Unsigned(size_of::<usize>()))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetSupportedD3D10TextureFormatsINTEL: Function = Function {
-    name: c"clGetSupportedD3D10TextureFormatsINTEL",
-    needs: Needs(&[Need::Extension("cl_intel_sharing_format_query_d3d10")]),
-    signature: Signature {
-        parameters: &[
+pub const clGetSupportedD3D10TextureFormatsINTEL: Function = Function::new(
+    c"clGetSupportedD3D10TextureFormatsINTEL",
+    Needs::new(&[Need::Extension("cl_intel_sharing_format_query_d3d10")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("flags", Role::Value(Type::Flags(&names::cl_mem_flags))),
             ("image_type", Role::Value(Type::Enum(&names::cl_mem_object_type))),
@@ -374,16 +374,16 @@ pub const clGetSupportedD3D10TextureFormatsINTEL: Function = Function {
                 Role::OutArray(Type::Unsigned(4), Length::Parameter(3), Some(5)),
             ),
             ("num_texture_formats", Role::Out(Type::Unsigned(4))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetSupportedD3D11TextureFormatsINTEL: Function = Function {
-    name: c"clGetSupportedD3D11TextureFormatsINTEL",
-    needs: Needs(&[Need::Extension("cl_intel_sharing_format_query_d3d11")]),
-    signature: Signature {
-        parameters: &[
+pub const clGetSupportedD3D11TextureFormatsINTEL: Function = Function::new(
+    c"clGetSupportedD3D11TextureFormatsINTEL",
+    Needs::new(&[Need::Extension("cl_intel_sharing_format_query_d3d11")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("flags", Role::Value(Type::Flags(&names::cl_mem_flags))),
             ("image_type", Role::Value(Type::Enum(&names::cl_mem_object_type))),
@@ -394,16 +394,16 @@ pub const clGetSupportedD3D11TextureFormatsINTEL: Function = Function {
                 Role::OutArray(Type::Unsigned(4), Length::Parameter(4), Some(6)),
             ),
             ("num_texture_formats", Role::Out(Type::Unsigned(4))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetSupportedDX9MediaSurfaceFormatsINTEL: Function = Function {
-    name: c"clGetSupportedDX9MediaSurfaceFormatsINTEL",
-    needs: Needs(&[Need::Extension("cl_intel_sharing_format_query_dx9")]),
-    signature: Signature {
-        parameters: &[
+pub const clGetSupportedDX9MediaSurfaceFormatsINTEL: Function = Function::new(
+    c"clGetSupportedDX9MediaSurfaceFormatsINTEL",
+    Needs::new(&[Need::Extension("cl_intel_sharing_format_query_dx9")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("flags", Role::Value(Type::Flags(&names::cl_mem_flags))),
             ("image_type", Role::Value(Type::Enum(&names::cl_mem_object_type))),
@@ -414,16 +414,16 @@ pub const clGetSupportedDX9MediaSurfaceFormatsINTEL: Function = Function {
                 Role::OutArray(Type::Unsigned(4), Length::Parameter(4), Some(6)),
             ),
             ("num_surface_formats", Role::Out(Type::Unsigned(4))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetSupportedGLTextureFormatsINTEL: Function = Function {
-    name: c"clGetSupportedGLTextureFormatsINTEL",
-    needs: Needs(&[Need::Extension("cl_intel_sharing_format_query_gl")]),
-    signature: Signature {
-        parameters: &[
+pub const clGetSupportedGLTextureFormatsINTEL: Function = Function::new(
+    c"clGetSupportedGLTextureFormatsINTEL",
+    Needs::new(&[Need::Extension("cl_intel_sharing_format_query_gl")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("flags", Role::Value(Type::Flags(&names::cl_mem_flags))),
             ("image_type", Role::Value(Type::Enum(&names::cl_mem_object_type))),
@@ -433,16 +433,16 @@ pub const clGetSupportedGLTextureFormatsINTEL: Function = Function {
                 Role::OutArray(Type::Unsigned(4), Length::Parameter(3), Some(5)),
             ),
             ("num_texture_formats", Role::Out(Type::Unsigned(4))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetSupportedVA_APIMediaSurfaceFormatsINTEL: Function = Function {
-    name: c"clGetSupportedVA_APIMediaSurfaceFormatsINTEL",
-    needs: Needs(&[Need::Extension("cl_intel_sharing_format_query_va_api")]),
-    signature: Signature {
-        parameters: &[
+pub const clGetSupportedVA_APIMediaSurfaceFormatsINTEL: Function = Function::new(
+    c"clGetSupportedVA_APIMediaSurfaceFormatsINTEL",
+    Needs::new(&[Need::Extension("cl_intel_sharing_format_query_va_api")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("flags", Role::Value(Type::Flags(&names::cl_mem_flags))),
             ("image_type", Role::Value(Type::Enum(&names::cl_mem_object_type))),
@@ -450,16 +450,16 @@ pub const clGetSupportedVA_APIMediaSurfaceFormatsINTEL: Function = Function {
             ("num_entries", Role::Value(Type::Unsigned(4))),
             ("va_api_formats", Role::Value(Type::Address)),
             ("num_surface_formats", Role::Out(Type::Unsigned(4))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clHostMemAllocINTEL: Function = Function {
-    name: c"clHostMemAllocINTEL",
-    needs: Needs(&[Need::Extension("cl_intel_unified_shared_memory")]),
-    signature: Signature {
-        parameters: &[
+pub const clHostMemAllocINTEL: Function = Function::new(
+    c"clHostMemAllocINTEL",
+    Needs::new(&[Need::Extension("cl_intel_unified_shared_memory")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             (
                 "properties",
@@ -468,71 +468,61 @@ pub const clHostMemAllocINTEL: Function = Function {
             ("size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("alignment", Role::Value(Type::Unsigned(4))),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clMemBlockingFreeINTEL: Function = Function {
-    name: c"clMemBlockingFreeINTEL",
-    needs: Needs(&[Need::Extension("cl_intel_unified_shared_memory")]),
-    signature: Signature {
-        parameters: &[
-            ("context", Role::Value(Type::Address)),
-            ("ptr", Role::Value(Type::Address)),
-        ],
-        result: Some(Role::Status),
+pub const clMemBlockingFreeINTEL: Function = Function::new(
+    c"clMemBlockingFreeINTEL",
+    Needs::new(&[Need::Extension("cl_intel_unified_shared_memory")]),
+    const {
+        &[("context", Role::Value(Type::Address)), ("ptr", Role::Value(Type::Address))]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clMemFreeINTEL: Function = Function {
-    name: c"clMemFreeINTEL",
-    needs: Needs(&[Need::Extension("cl_intel_unified_shared_memory")]),
-    signature: Signature {
-        parameters: &[
-            ("context", Role::Value(Type::Address)),
-            ("ptr", Role::Value(Type::Address)),
-        ],
-        result: Some(Role::Status),
+pub const clMemFreeINTEL: Function = Function::new(
+    c"clMemFreeINTEL",
+    Needs::new(&[Need::Extension("cl_intel_unified_shared_memory")]),
+    const {
+        &[("context", Role::Value(Type::Address)), ("ptr", Role::Value(Type::Address))]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clReleaseAcceleratorINTEL: Function = Function {
-    name: c"clReleaseAcceleratorINTEL",
-    needs: Needs(&[Need::Extension("cl_intel_accelerator")]),
-    signature: Signature {
-        parameters: &[("accelerator", Role::Value(Type::Address))],
-        result: Some(Role::Status),
-    },
-};
+pub const clReleaseAcceleratorINTEL: Function = Function::new(
+    c"clReleaseAcceleratorINTEL",
+    Needs::new(&[Need::Extension("cl_intel_accelerator")]),
+    const { &[("accelerator", Role::Value(Type::Address))] },
+    Some(Role::Status),
+);
 
-pub const clRetainAcceleratorINTEL: Function = Function {
-    name: c"clRetainAcceleratorINTEL",
-    needs: Needs(&[Need::Extension("cl_intel_accelerator")]),
-    signature: Signature {
-        parameters: &[("accelerator", Role::Value(Type::Address))],
-        result: Some(Role::Status),
-    },
-};
+pub const clRetainAcceleratorINTEL: Function = Function::new(
+    c"clRetainAcceleratorINTEL",
+    Needs::new(&[Need::Extension("cl_intel_accelerator")]),
+    const { &[("accelerator", Role::Value(Type::Address))] },
+    Some(Role::Status),
+);
 
-pub const clSetKernelArgMemPointerINTEL: Function = Function {
-    name: c"clSetKernelArgMemPointerINTEL",
-    needs: Needs(&[Need::Extension("cl_intel_unified_shared_memory")]),
-    signature: Signature {
-        parameters: &[
+pub const clSetKernelArgMemPointerINTEL: Function = Function::new(
+    c"clSetKernelArgMemPointerINTEL",
+    Needs::new(&[Need::Extension("cl_intel_unified_shared_memory")]),
+    const {
+        &[
             ("kernel", Role::Value(Type::Address)),
             ("arg_index", Role::Value(Type::Unsigned(4))),
             ("arg_value", Role::Value(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clSharedMemAllocINTEL: Function = Function {
-    name: c"clSharedMemAllocINTEL",
-    needs: Needs(&[Need::Extension("cl_intel_unified_shared_memory")]),
-    signature: Signature {
-        parameters: &[
+pub const clSharedMemAllocINTEL: Function = Function::new(
+    c"clSharedMemAllocINTEL",
+    Needs::new(&[Need::Extension("cl_intel_unified_shared_memory")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("device", Role::Value(Type::Address)),
             (
@@ -542,7 +532,7 @@ pub const clSharedMemAllocINTEL: Function = Function {
             ("size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("alignment", Role::Value(Type::Unsigned(4))),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);

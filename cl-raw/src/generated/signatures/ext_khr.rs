@@ -7,61 +7,54 @@ use std::ffi::*;
 use crate::generated::{layouts, names};
 use crate::info::Type;
 use crate::generated::families;
-use crate::signature::{Function, Length, Role, Signature};
+use crate::vendor::{Function, Length, Role};
 use crate::{Need, Needs, Version};
 
 #[cfg(feature = "beta")]
-pub const clFinalizeCommandBufferKHR: Function = Function {
-    name: c"clFinalizeCommandBufferKHR",
-    needs: Needs(&[Need::Extension("cl_khr_command_buffer")]),
-    signature: Signature {
-        parameters: &[("command_buffer", Role::Value(Type::Address))],
-        result: Some(Role::Status),
-    },
-};
+pub const clFinalizeCommandBufferKHR: Function = Function::new(
+    c"clFinalizeCommandBufferKHR",
+    Needs::new(&[Need::Extension("cl_khr_command_buffer")]),
+    const { &[("command_buffer", Role::Value(Type::Address))] },
+    Some(Role::Status),
+);
 
-pub const clIcdGetFunctionAddressForPlatformKHR: Function = Function {
-    name: c"clIcdGetFunctionAddressForPlatformKHR",
-    needs: Needs(&[Need::Extension("cl_khr_icd")]),
-    signature: Signature {
-        parameters: &[
-            ("platform", Role::Value(Type::Address)),
-            ("func_name", Role::Text),
-        ],
-        result: Some(Role::Value(Type::Address)),
-    },
-};
+pub const clIcdGetFunctionAddressForPlatformKHR: Function = Function::new(
+    c"clIcdGetFunctionAddressForPlatformKHR",
+    Needs::new(&[Need::Extension("cl_khr_icd")]),
+    const { &[("platform", Role::Value(Type::Address)), ("func_name", Role::Text)] },
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clIcdGetPlatformIDsKHR: Function = Function {
-    name: c"clIcdGetPlatformIDsKHR",
-    needs: Needs(&[Need::Extension("cl_khr_icd")]),
-    signature: Signature {
-        parameters: &[
+pub const clIcdGetPlatformIDsKHR: Function = Function::new(
+    c"clIcdGetPlatformIDsKHR",
+    Needs::new(&[Need::Extension("cl_khr_icd")]),
+    const {
+        &[
             ("num_entries", Role::Value(Type::Unsigned(4))),
             ("platforms", Role::OutArray(Type::Address, Length::Parameter(0), Some(2))),
             ("num_platforms", Role::Out(Type::Unsigned(4))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clIcdSetPlatformDispatchDataKHR: Function = Function {
-    name: c"clIcdSetPlatformDispatchDataKHR",
-    needs: Needs(&[Need::Extension("cl_khr_icd")]),
-    signature: Signature {
-        parameters: &[
+pub const clIcdSetPlatformDispatchDataKHR: Function = Function::new(
+    c"clIcdSetPlatformDispatchDataKHR",
+    Needs::new(&[Need::Extension("cl_khr_icd")]),
+    const {
+        &[
             ("platform", Role::Value(Type::Address)),
             ("dispatch_data", Role::Value(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clReImportSemaphoreSyncFdKHR: Function = Function {
-    name: c"clReImportSemaphoreSyncFdKHR",
-    needs: Needs(&[Need::Extension("cl_khr_external_semaphore_sync_fd")]),
-    signature: Signature {
-        parameters: &[
+pub const clReImportSemaphoreSyncFdKHR: Function = Function::new(
+    c"clReImportSemaphoreSyncFdKHR",
+    Needs::new(&[Need::Extension("cl_khr_external_semaphore_sync_fd")]),
+    const {
+        &[
             ("sema_object", Role::Value(Type::Address)),
             (
                 "reimport_props",
@@ -70,36 +63,32 @@ pub const clReImportSemaphoreSyncFdKHR: Function = Function {
                 ),
             ),
             ("fd", Role::Value(Type::Signed(4))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
 #[cfg(feature = "beta")]
-pub const clReleaseCommandBufferKHR: Function = Function {
-    name: c"clReleaseCommandBufferKHR",
-    needs: Needs(&[Need::Extension("cl_khr_command_buffer")]),
-    signature: Signature {
-        parameters: &[("command_buffer", Role::Value(Type::Address))],
-        result: Some(Role::Status),
-    },
-};
+pub const clReleaseCommandBufferKHR: Function = Function::new(
+    c"clReleaseCommandBufferKHR",
+    Needs::new(&[Need::Extension("cl_khr_command_buffer")]),
+    const { &[("command_buffer", Role::Value(Type::Address))] },
+    Some(Role::Status),
+);
 
-pub const clReleaseSemaphoreKHR: Function = Function {
-    name: c"clReleaseSemaphoreKHR",
-    needs: Needs(&[Need::Extension("cl_khr_semaphore")]),
-    signature: Signature {
-        parameters: &[("sema_object", Role::Value(Type::Address))],
-        result: Some(Role::Status),
-    },
-};
+pub const clReleaseSemaphoreKHR: Function = Function::new(
+    c"clReleaseSemaphoreKHR",
+    Needs::new(&[Need::Extension("cl_khr_semaphore")]),
+    const { &[("sema_object", Role::Value(Type::Address))] },
+    Some(Role::Status),
+);
 
 #[cfg(feature = "beta")]
-pub const clRemapCommandBufferKHR: Function = Function {
-    name: c"clRemapCommandBufferKHR",
-    needs: Needs(&[Need::Extension("cl_khr_command_buffer_multi_device")]),
-    signature: Signature {
-        parameters: &[
+pub const clRemapCommandBufferKHR: Function = Function::new(
+    c"clRemapCommandBufferKHR",
+    Needs::new(&[Need::Extension("cl_khr_command_buffer_multi_device")]),
+    const {
+        &[
             ("command_buffer", Role::Value(Type::Address)),
             ("automatic", Role::Value(Type::Bool)),
             ("num_queues", Role::Value(Type::Unsigned(4))),
@@ -108,36 +97,32 @@ pub const clRemapCommandBufferKHR: Function = Function {
             ("handles", Role::Array(Type::Address, Length::Parameter(4))),
             ("handles_ret", Role::OutArray(Type::Address, Length::Parameter(4), None)),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
 #[cfg(feature = "beta")]
-pub const clRetainCommandBufferKHR: Function = Function {
-    name: c"clRetainCommandBufferKHR",
-    needs: Needs(&[Need::Extension("cl_khr_command_buffer")]),
-    signature: Signature {
-        parameters: &[("command_buffer", Role::Value(Type::Address))],
-        result: Some(Role::Status),
-    },
-};
+pub const clRetainCommandBufferKHR: Function = Function::new(
+    c"clRetainCommandBufferKHR",
+    Needs::new(&[Need::Extension("cl_khr_command_buffer")]),
+    const { &[("command_buffer", Role::Value(Type::Address))] },
+    Some(Role::Status),
+);
 
-pub const clRetainSemaphoreKHR: Function = Function {
-    name: c"clRetainSemaphoreKHR",
-    needs: Needs(&[Need::Extension("cl_khr_semaphore")]),
-    signature: Signature {
-        parameters: &[("sema_object", Role::Value(Type::Address))],
-        result: Some(Role::Status),
-    },
-};
+pub const clRetainSemaphoreKHR: Function = Function::new(
+    c"clRetainSemaphoreKHR",
+    Needs::new(&[Need::Extension("cl_khr_semaphore")]),
+    const { &[("sema_object", Role::Value(Type::Address))] },
+    Some(Role::Status),
+);
 
 #[cfg(feature = "beta")]
-pub const clSVMAllocWithPropertiesKHR: Function = Function {
-    name: c"clSVMAllocWithPropertiesKHR",
-    needs: Needs(&[Need::Extension("cl_khr_unified_svm")]),
-    signature: Signature {
-        parameters: &[
+pub const clSVMAllocWithPropertiesKHR: Function = Function::new(
+    c"clSVMAllocWithPropertiesKHR",
+    Needs::new(&[Need::Extension("cl_khr_unified_svm")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             (
                 "properties",
@@ -146,17 +131,17 @@ pub const clSVMAllocWithPropertiesKHR: Function = Function {
             ("svm_type_index", Role::Value(Type::Unsigned(4))),
             ("size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
 #[cfg(feature = "beta")]
-pub const clSVMFreeWithPropertiesKHR: Function = Function {
-    name: c"clSVMFreeWithPropertiesKHR",
-    needs: Needs(&[Need::Extension("cl_khr_unified_svm")]),
-    signature: Signature {
-        parameters: &[
+pub const clSVMFreeWithPropertiesKHR: Function = Function::new(
+    c"clSVMFreeWithPropertiesKHR",
+    Needs::new(&[Need::Extension("cl_khr_unified_svm")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             (
                 "properties",
@@ -164,26 +149,24 @@ pub const clSVMFreeWithPropertiesKHR: Function = Function {
             ),
             ("flags", Role::Value(Type::Flags(&names::cl_svm_free_flags_khr))),
             ("ptr", Role::Value(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clTerminateContextKHR: Function = Function {
-    name: c"clTerminateContextKHR",
-    needs: Needs(&[Need::Extension("cl_khr_terminate_context")]),
-    signature: Signature {
-        parameters: &[("context", Role::Value(Type::Address))],
-        result: Some(Role::Status),
-    },
-};
+pub const clTerminateContextKHR: Function = Function::new(
+    c"clTerminateContextKHR",
+    Needs::new(&[Need::Extension("cl_khr_terminate_context")]),
+    const { &[("context", Role::Value(Type::Address))] },
+    Some(Role::Status),
+);
 
 #[cfg(feature = "beta")]
-pub const clUpdateMutableCommandsKHR: Function = Function {
-    name: c"clUpdateMutableCommandsKHR",
-    needs: Needs(&[Need::Extension("cl_khr_command_buffer_mutable_dispatch")]),
-    signature: Signature {
-        parameters: &[
+pub const clUpdateMutableCommandsKHR: Function = Function::new(
+    c"clUpdateMutableCommandsKHR",
+    Needs::new(&[Need::Extension("cl_khr_command_buffer_mutable_dispatch")]),
+    const {
+        &[
             ("command_buffer", Role::Value(Type::Address)),
             ("num_configs", Role::Value(Type::Unsigned(4))),
             (
@@ -194,7 +177,7 @@ pub const clUpdateMutableCommandsKHR: Function = Function {
                 ),
             ),
             ("configs", Role::Array(Type::Address, Length::Parameter(1))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);

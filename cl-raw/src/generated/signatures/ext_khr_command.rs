@@ -7,15 +7,15 @@ use std::ffi::*;
 use crate::generated::{layouts, names};
 use crate::info::Type;
 use crate::generated::families;
-use crate::signature::{Function, Length, Role, Signature};
+use crate::vendor::{Function, Length, Role};
 use crate::{Need, Needs, Version};
 
 #[cfg(feature = "beta")]
-pub const clCommandBarrierWithWaitListKHR: Function = Function {
-    name: c"clCommandBarrierWithWaitListKHR",
-    needs: Needs(&[Need::Extension("cl_khr_command_buffer")]),
-    signature: Signature {
-        parameters: &[
+pub const clCommandBarrierWithWaitListKHR: Function = Function::new(
+    c"clCommandBarrierWithWaitListKHR",
+    Needs::new(&[Need::Extension("cl_khr_command_buffer")]),
+    const {
+        &[
             ("command_buffer", Role::Value(Type::Address)),
             ("command_queue", Role::Value(Type::Address)),
             (
@@ -29,17 +29,17 @@ pub const clCommandBarrierWithWaitListKHR: Function = Function {
             ),
             ("sync_point", Role::Out(Type::Unsigned(4))),
             ("mutable_handle", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
 #[cfg(feature = "beta")]
-pub const clCommandCopyBufferKHR: Function = Function {
-    name: c"clCommandCopyBufferKHR",
-    needs: Needs(&[Need::Extension("cl_khr_command_buffer")]),
-    signature: Signature {
-        parameters: &[
+pub const clCommandCopyBufferKHR: Function = Function::new(
+    c"clCommandCopyBufferKHR",
+    Needs::new(&[Need::Extension("cl_khr_command_buffer")]),
+    const {
+        &[
             ("command_buffer", Role::Value(Type::Address)),
             ("command_queue", Role::Value(Type::Address)),
             (
@@ -58,17 +58,17 @@ pub const clCommandCopyBufferKHR: Function = Function {
             ),
             ("sync_point", Role::Out(Type::Unsigned(4))),
             ("mutable_handle", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
 #[cfg(feature = "beta")]
-pub const clCommandCopyBufferRectKHR: Function = Function {
-    name: c"clCommandCopyBufferRectKHR",
-    needs: Needs(&[Need::Extension("cl_khr_command_buffer")]),
-    signature: Signature {
-        parameters: &[
+pub const clCommandCopyBufferRectKHR: Function = Function::new(
+    c"clCommandCopyBufferRectKHR",
+    Needs::new(&[Need::Extension("cl_khr_command_buffer")]),
+    const {
+        &[
             ("command_buffer", Role::Value(Type::Address)),
             ("command_queue", Role::Value(Type::Address)),
             (
@@ -100,17 +100,17 @@ pub const clCommandCopyBufferRectKHR: Function = Function {
             ),
             ("sync_point", Role::Out(Type::Unsigned(4))),
             ("mutable_handle", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
 #[cfg(feature = "beta")]
-pub const clCommandCopyBufferToImageKHR: Function = Function {
-    name: c"clCommandCopyBufferToImageKHR",
-    needs: Needs(&[Need::Extension("cl_khr_command_buffer")]),
-    signature: Signature {
-        parameters: &[
+pub const clCommandCopyBufferToImageKHR: Function = Function::new(
+    c"clCommandCopyBufferToImageKHR",
+    Needs::new(&[Need::Extension("cl_khr_command_buffer")]),
+    const {
+        &[
             ("command_buffer", Role::Value(Type::Address)),
             ("command_queue", Role::Value(Type::Address)),
             (
@@ -135,17 +135,17 @@ pub const clCommandCopyBufferToImageKHR: Function = Function {
             ),
             ("sync_point", Role::Out(Type::Unsigned(4))),
             ("mutable_handle", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
 #[cfg(feature = "beta")]
-pub const clCommandCopyImageKHR: Function = Function {
-    name: c"clCommandCopyImageKHR",
-    needs: Needs(&[Need::Extension("cl_khr_command_buffer")]),
-    signature: Signature {
-        parameters: &[
+pub const clCommandCopyImageKHR: Function = Function::new(
+    c"clCommandCopyImageKHR",
+    Needs::new(&[Need::Extension("cl_khr_command_buffer")]),
+    const {
+        &[
             ("command_buffer", Role::Value(Type::Address)),
             ("command_queue", Role::Value(Type::Address)),
             (
@@ -173,17 +173,17 @@ pub const clCommandCopyImageKHR: Function = Function {
             ),
             ("sync_point", Role::Out(Type::Unsigned(4))),
             ("mutable_handle", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
 #[cfg(feature = "beta")]
-pub const clCommandCopyImageToBufferKHR: Function = Function {
-    name: c"clCommandCopyImageToBufferKHR",
-    needs: Needs(&[Need::Extension("cl_khr_command_buffer")]),
-    signature: Signature {
-        parameters: &[
+pub const clCommandCopyImageToBufferKHR: Function = Function::new(
+    c"clCommandCopyImageToBufferKHR",
+    Needs::new(&[Need::Extension("cl_khr_command_buffer")]),
+    const {
+        &[
             ("command_buffer", Role::Value(Type::Address)),
             ("command_queue", Role::Value(Type::Address)),
             (
@@ -208,17 +208,17 @@ pub const clCommandCopyImageToBufferKHR: Function = Function {
             ),
             ("sync_point", Role::Out(Type::Unsigned(4))),
             ("mutable_handle", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
 #[cfg(feature = "beta")]
-pub const clCommandFillBufferKHR: Function = Function {
-    name: c"clCommandFillBufferKHR",
-    needs: Needs(&[Need::Extension("cl_khr_command_buffer")]),
-    signature: Signature {
-        parameters: &[
+pub const clCommandFillBufferKHR: Function = Function::new(
+    c"clCommandFillBufferKHR",
+    Needs::new(&[Need::Extension("cl_khr_command_buffer")]),
+    const {
+        &[
             ("command_buffer", Role::Value(Type::Address)),
             ("command_queue", Role::Value(Type::Address)),
             (
@@ -237,17 +237,17 @@ pub const clCommandFillBufferKHR: Function = Function {
             ),
             ("sync_point", Role::Out(Type::Unsigned(4))),
             ("mutable_handle", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
 #[cfg(feature = "beta")]
-pub const clCommandFillImageKHR: Function = Function {
-    name: c"clCommandFillImageKHR",
-    needs: Needs(&[Need::Extension("cl_khr_command_buffer")]),
-    signature: Signature {
-        parameters: &[
+pub const clCommandFillImageKHR: Function = Function::new(
+    c"clCommandFillImageKHR",
+    Needs::new(&[Need::Extension("cl_khr_command_buffer")]),
+    const {
+        &[
             ("command_buffer", Role::Value(Type::Address)),
             ("command_queue", Role::Value(Type::Address)),
             (
@@ -271,17 +271,17 @@ pub const clCommandFillImageKHR: Function = Function {
             ),
             ("sync_point", Role::Out(Type::Unsigned(4))),
             ("mutable_handle", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
 #[cfg(feature = "beta")]
-pub const clCommandNDRangeKernelKHR: Function = Function {
-    name: c"clCommandNDRangeKernelKHR",
-    needs: Needs(&[Need::Extension("cl_khr_command_buffer")]),
-    signature: Signature {
-        parameters: &[
+pub const clCommandNDRangeKernelKHR: Function = Function::new(
+    c"clCommandNDRangeKernelKHR",
+    Needs::new(&[Need::Extension("cl_khr_command_buffer")]),
+    const {
+        &[
             ("command_buffer", Role::Value(Type::Address)),
             ("command_queue", Role::Value(Type::Address)),
             (
@@ -309,17 +309,17 @@ pub const clCommandNDRangeKernelKHR: Function = Function {
             ),
             ("sync_point", Role::Out(Type::Unsigned(4))),
             ("mutable_handle", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
 #[cfg(feature = "beta")]
-pub const clCommandSVMMemFillKHR: Function = Function {
-    name: c"clCommandSVMMemFillKHR",
-    needs: Needs(&[Need::Extension("cl_khr_command_buffer")]),
-    signature: Signature {
-        parameters: &[
+pub const clCommandSVMMemFillKHR: Function = Function::new(
+    c"clCommandSVMMemFillKHR",
+    Needs::new(&[Need::Extension("cl_khr_command_buffer")]),
+    const {
+        &[
             ("command_buffer", Role::Value(Type::Address)),
             ("command_queue", Role::Value(Type::Address)),
             (
@@ -337,17 +337,17 @@ pub const clCommandSVMMemFillKHR: Function = Function {
             ),
             ("sync_point", Role::Out(Type::Unsigned(4))),
             ("mutable_handle", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
 #[cfg(feature = "beta")]
-pub const clCommandSVMMemcpyKHR: Function = Function {
-    name: c"clCommandSVMMemcpyKHR",
-    needs: Needs(&[Need::Extension("cl_khr_command_buffer")]),
-    signature: Signature {
-        parameters: &[
+pub const clCommandSVMMemcpyKHR: Function = Function::new(
+    c"clCommandSVMMemcpyKHR",
+    Needs::new(&[Need::Extension("cl_khr_command_buffer")]),
+    const {
+        &[
             ("command_buffer", Role::Value(Type::Address)),
             ("command_queue", Role::Value(Type::Address)),
             (
@@ -364,7 +364,7 @@ pub const clCommandSVMMemcpyKHR: Function = Function {
             ),
             ("sync_point", Role::Out(Type::Unsigned(4))),
             ("mutable_handle", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);

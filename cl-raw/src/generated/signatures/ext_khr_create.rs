@@ -7,15 +7,15 @@ use std::ffi::*;
 use crate::generated::{layouts, names};
 use crate::info::Type;
 use crate::generated::families;
-use crate::signature::{Function, Length, Role, Signature};
+use crate::vendor::{Function, Length, Role};
 use crate::{Need, Needs, Version};
 
 #[cfg(feature = "beta")]
-pub const clCreateCommandBufferKHR: Function = Function {
-    name: c"clCreateCommandBufferKHR",
-    needs: Needs(&[Need::Extension("cl_khr_command_buffer")]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateCommandBufferKHR: Function = Function::new(
+    c"clCreateCommandBufferKHR",
+    Needs::new(&[Need::Extension("cl_khr_command_buffer")]),
+    const {
+        &[
             ("num_queues", Role::Value(Type::Unsigned(4))),
             ("queues", Role::Array(Type::Address, Length::Parameter(0))),
             (
@@ -23,16 +23,16 @@ pub const clCreateCommandBufferKHR: Function = Function {
                 Role::Properties(Type::Enum(&names::cl_command_buffer_properties_khr)),
             ),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateCommandQueueWithPropertiesKHR: Function = Function {
-    name: c"clCreateCommandQueueWithPropertiesKHR",
-    needs: Needs(&[Need::Extension("cl_khr_create_command_queue")]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateCommandQueueWithPropertiesKHR: Function = Function::new(
+    c"clCreateCommandQueueWithPropertiesKHR",
+    Needs::new(&[Need::Extension("cl_khr_create_command_queue")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("device", Role::Value(Type::Address)),
             (
@@ -40,131 +40,131 @@ pub const clCreateCommandQueueWithPropertiesKHR: Function = Function {
                 Role::Properties(Type::Enum(&names::cl_queue_properties_khr)),
             ),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateEventFromEGLSyncKHR: Function = Function {
-    name: c"clCreateEventFromEGLSyncKHR",
-    needs: Needs(&[Need::Extension("cl_khr_egl_event")]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateEventFromEGLSyncKHR: Function = Function::new(
+    c"clCreateEventFromEGLSyncKHR",
+    Needs::new(&[Need::Extension("cl_khr_egl_event")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("sync", Role::Value(Type::Address)),
             ("display", Role::Value(Type::Address)),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateEventFromGLsyncKHR: Function = Function {
-    name: c"clCreateEventFromGLsyncKHR",
-    needs: Needs(&[Need::Extension("cl_khr_gl_event")]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateEventFromGLsyncKHR: Function = Function::new(
+    c"clCreateEventFromGLsyncKHR",
+    Needs::new(&[Need::Extension("cl_khr_gl_event")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("sync", Role::Value(Type::Address)),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateFromD3D10BufferKHR: Function = Function {
-    name: c"clCreateFromD3D10BufferKHR",
-    needs: Needs(&[Need::Extension("cl_khr_d3d10_sharing")]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateFromD3D10BufferKHR: Function = Function::new(
+    c"clCreateFromD3D10BufferKHR",
+    Needs::new(&[Need::Extension("cl_khr_d3d10_sharing")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("flags", Role::Value(Type::Flags(&names::cl_mem_flags))),
             ("resource", Role::Value(Type::Address)),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateFromD3D10Texture2DKHR: Function = Function {
-    name: c"clCreateFromD3D10Texture2DKHR",
-    needs: Needs(&[Need::Extension("cl_khr_d3d10_sharing")]),
-    signature: Signature {
-        parameters: &[
-            ("context", Role::Value(Type::Address)),
-            ("flags", Role::Value(Type::Flags(&names::cl_mem_flags))),
-            ("resource", Role::Value(Type::Address)),
-            ("subresource", Role::Value(Type::Unsigned(4))),
-            ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
-    },
-};
-
-pub const clCreateFromD3D10Texture3DKHR: Function = Function {
-    name: c"clCreateFromD3D10Texture3DKHR",
-    needs: Needs(&[Need::Extension("cl_khr_d3d10_sharing")]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateFromD3D10Texture2DKHR: Function = Function::new(
+    c"clCreateFromD3D10Texture2DKHR",
+    Needs::new(&[Need::Extension("cl_khr_d3d10_sharing")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("flags", Role::Value(Type::Flags(&names::cl_mem_flags))),
             ("resource", Role::Value(Type::Address)),
             ("subresource", Role::Value(Type::Unsigned(4))),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateFromD3D11BufferKHR: Function = Function {
-    name: c"clCreateFromD3D11BufferKHR",
-    needs: Needs(&[Need::Extension("cl_khr_d3d11_sharing")]),
-    signature: Signature {
-        parameters: &[
-            ("context", Role::Value(Type::Address)),
-            ("flags", Role::Value(Type::Flags(&names::cl_mem_flags))),
-            ("resource", Role::Value(Type::Address)),
-            ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
-    },
-};
-
-pub const clCreateFromD3D11Texture2DKHR: Function = Function {
-    name: c"clCreateFromD3D11Texture2DKHR",
-    needs: Needs(&[Need::Extension("cl_khr_d3d11_sharing")]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateFromD3D10Texture3DKHR: Function = Function::new(
+    c"clCreateFromD3D10Texture3DKHR",
+    Needs::new(&[Need::Extension("cl_khr_d3d10_sharing")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("flags", Role::Value(Type::Flags(&names::cl_mem_flags))),
             ("resource", Role::Value(Type::Address)),
             ("subresource", Role::Value(Type::Unsigned(4))),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateFromD3D11Texture3DKHR: Function = Function {
-    name: c"clCreateFromD3D11Texture3DKHR",
-    needs: Needs(&[Need::Extension("cl_khr_d3d11_sharing")]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateFromD3D11BufferKHR: Function = Function::new(
+    c"clCreateFromD3D11BufferKHR",
+    Needs::new(&[Need::Extension("cl_khr_d3d11_sharing")]),
+    const {
+        &[
+            ("context", Role::Value(Type::Address)),
+            ("flags", Role::Value(Type::Flags(&names::cl_mem_flags))),
+            ("resource", Role::Value(Type::Address)),
+            ("errcode_ret", Role::ErrorOut),
+        ]
+    },
+    Some(Role::Value(Type::Address)),
+);
+
+pub const clCreateFromD3D11Texture2DKHR: Function = Function::new(
+    c"clCreateFromD3D11Texture2DKHR",
+    Needs::new(&[Need::Extension("cl_khr_d3d11_sharing")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("flags", Role::Value(Type::Flags(&names::cl_mem_flags))),
             ("resource", Role::Value(Type::Address)),
             ("subresource", Role::Value(Type::Unsigned(4))),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateFromDX9MediaSurfaceKHR: Function = Function {
-    name: c"clCreateFromDX9MediaSurfaceKHR",
-    needs: Needs(&[Need::Extension("cl_khr_dx9_media_sharing")]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateFromD3D11Texture3DKHR: Function = Function::new(
+    c"clCreateFromD3D11Texture3DKHR",
+    Needs::new(&[Need::Extension("cl_khr_d3d11_sharing")]),
+    const {
+        &[
+            ("context", Role::Value(Type::Address)),
+            ("flags", Role::Value(Type::Flags(&names::cl_mem_flags))),
+            ("resource", Role::Value(Type::Address)),
+            ("subresource", Role::Value(Type::Unsigned(4))),
+            ("errcode_ret", Role::ErrorOut),
+        ]
+    },
+    Some(Role::Value(Type::Address)),
+);
+
+pub const clCreateFromDX9MediaSurfaceKHR: Function = Function::new(
+    c"clCreateFromDX9MediaSurfaceKHR",
+    Needs::new(&[Need::Extension("cl_khr_dx9_media_sharing")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("flags", Role::Value(Type::Flags(&names::cl_mem_flags))),
             (
@@ -174,16 +174,16 @@ pub const clCreateFromDX9MediaSurfaceKHR: Function = Function {
             ("surface_info", Role::Value(Type::Address)),
             ("plane", Role::Value(Type::Unsigned(4))),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateFromEGLImageKHR: Function = Function {
-    name: c"clCreateFromEGLImageKHR",
-    needs: Needs(&[Need::Extension("cl_khr_egl_image")]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateFromEGLImageKHR: Function = Function::new(
+    c"clCreateFromEGLImageKHR",
+    Needs::new(&[Need::Extension("cl_khr_egl_image")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("egldisplay", Role::Value(Type::Address)),
             ("eglimage", Role::Value(Type::Address)),
@@ -193,113 +193,113 @@ pub const clCreateFromEGLImageKHR: Function = Function {
                 Role::Properties(Type::Enum(&names::cl_egl_image_properties_khr)),
             ),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateFromGLBuffer: Function = Function {
-    name: c"clCreateFromGLBuffer",
-    needs: Needs(&[Need::Extension("cl_khr_gl_sharing")]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateFromGLBuffer: Function = Function::new(
+    c"clCreateFromGLBuffer",
+    Needs::new(&[Need::Extension("cl_khr_gl_sharing")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("flags", Role::Value(Type::Flags(&names::cl_mem_flags))),
             ("bufobj", Role::Value(Type::Unsigned(4))),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateFromGLRenderbuffer: Function = Function {
-    name: c"clCreateFromGLRenderbuffer",
-    needs: Needs(&[Need::Extension("cl_khr_gl_sharing")]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateFromGLRenderbuffer: Function = Function::new(
+    c"clCreateFromGLRenderbuffer",
+    Needs::new(&[Need::Extension("cl_khr_gl_sharing")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("flags", Role::Value(Type::Flags(&names::cl_mem_flags))),
             ("renderbuffer", Role::Value(Type::Unsigned(4))),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateFromGLTexture: Function = Function {
-    name: c"clCreateFromGLTexture",
-    needs: Needs(&[Need::Extension("cl_khr_gl_sharing")]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateFromGLTexture: Function = Function::new(
+    c"clCreateFromGLTexture",
+    Needs::new(&[Need::Extension("cl_khr_gl_sharing")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("flags", Role::Value(Type::Flags(&names::cl_mem_flags))),
             ("target", Role::Value(Type::Unsigned(4))),
             ("miplevel", Role::Value(Type::Signed(4))),
             ("texture", Role::Value(Type::Unsigned(4))),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateFromGLTexture2D: Function = Function {
-    name: c"clCreateFromGLTexture2D",
-    needs: Needs(&[Need::Extension("cl_khr_gl_sharing")]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateFromGLTexture2D: Function = Function::new(
+    c"clCreateFromGLTexture2D",
+    Needs::new(&[Need::Extension("cl_khr_gl_sharing")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("flags", Role::Value(Type::Flags(&names::cl_mem_flags))),
             ("target", Role::Value(Type::Unsigned(4))),
             ("miplevel", Role::Value(Type::Signed(4))),
             ("texture", Role::Value(Type::Unsigned(4))),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateFromGLTexture3D: Function = Function {
-    name: c"clCreateFromGLTexture3D",
-    needs: Needs(&[Need::Extension("cl_khr_gl_sharing")]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateFromGLTexture3D: Function = Function::new(
+    c"clCreateFromGLTexture3D",
+    Needs::new(&[Need::Extension("cl_khr_gl_sharing")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("flags", Role::Value(Type::Flags(&names::cl_mem_flags))),
             ("target", Role::Value(Type::Unsigned(4))),
             ("miplevel", Role::Value(Type::Signed(4))),
             ("texture", Role::Value(Type::Unsigned(4))),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateProgramWithILKHR: Function = Function {
-    name: c"clCreateProgramWithILKHR",
-    needs: Needs(&[Need::Extension("cl_khr_il_program")]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateProgramWithILKHR: Function = Function::new(
+    c"clCreateProgramWithILKHR",
+    Needs::new(&[Need::Extension("cl_khr_il_program")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("il", Role::Bytes(Length::Parameter(2))),
             ("length", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateSemaphoreWithPropertiesKHR: Function = Function {
-    name: c"clCreateSemaphoreWithPropertiesKHR",
-    needs: Needs(&[Need::Extension("cl_khr_semaphore")]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateSemaphoreWithPropertiesKHR: Function = Function::new(
+    c"clCreateSemaphoreWithPropertiesKHR",
+    Needs::new(&[Need::Extension("cl_khr_semaphore")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             (
                 "sema_props",
                 Role::Properties(Type::Enum(&names::cl_semaphore_properties_khr)),
             ),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);

@@ -7,223 +7,223 @@ use std::ffi::*;
 use crate::generated::{layouts, names};
 use crate::info::Type;
 use crate::generated::families;
-use crate::signature::{Function, Length, Role, Signature};
+use crate::vendor::{Function, Length, Role};
 use crate::{Need, Needs, Version};
 
-pub const clEnqueueAcquireD3D10ObjectsKHR: Function = Function {
-    name: c"clEnqueueAcquireD3D10ObjectsKHR",
-    needs: Needs(&[Need::Extension("cl_khr_d3d10_sharing")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueAcquireD3D10ObjectsKHR: Function = Function::new(
+    c"clEnqueueAcquireD3D10ObjectsKHR",
+    Needs::new(&[Need::Extension("cl_khr_d3d10_sharing")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("num_objects", Role::Value(Type::Unsigned(4))),
             ("mem_objects", Role::Array(Type::Address, Length::Parameter(1))),
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(3))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueAcquireD3D11ObjectsKHR: Function = Function {
-    name: c"clEnqueueAcquireD3D11ObjectsKHR",
-    needs: Needs(&[Need::Extension("cl_khr_d3d11_sharing")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueAcquireD3D11ObjectsKHR: Function = Function::new(
+    c"clEnqueueAcquireD3D11ObjectsKHR",
+    Needs::new(&[Need::Extension("cl_khr_d3d11_sharing")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("num_objects", Role::Value(Type::Unsigned(4))),
             ("mem_objects", Role::Array(Type::Address, Length::Parameter(1))),
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(3))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueAcquireDX9MediaSurfacesKHR: Function = Function {
-    name: c"clEnqueueAcquireDX9MediaSurfacesKHR",
-    needs: Needs(&[Need::Extension("cl_khr_dx9_media_sharing")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueAcquireDX9MediaSurfacesKHR: Function = Function::new(
+    c"clEnqueueAcquireDX9MediaSurfacesKHR",
+    Needs::new(&[Need::Extension("cl_khr_dx9_media_sharing")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("num_objects", Role::Value(Type::Unsigned(4))),
             ("mem_objects", Role::Array(Type::Address, Length::Parameter(1))),
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(3))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueAcquireEGLObjectsKHR: Function = Function {
-    name: c"clEnqueueAcquireEGLObjectsKHR",
-    needs: Needs(&[Need::Extension("cl_khr_egl_image")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueAcquireEGLObjectsKHR: Function = Function::new(
+    c"clEnqueueAcquireEGLObjectsKHR",
+    Needs::new(&[Need::Extension("cl_khr_egl_image")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("num_objects", Role::Value(Type::Unsigned(4))),
             ("mem_objects", Role::Array(Type::Address, Length::Parameter(1))),
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(3))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueAcquireExternalMemObjectsKHR: Function = Function {
-    name: c"clEnqueueAcquireExternalMemObjectsKHR",
-    needs: Needs(&[Need::Extension("cl_khr_external_memory")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueAcquireExternalMemObjectsKHR: Function = Function::new(
+    c"clEnqueueAcquireExternalMemObjectsKHR",
+    Needs::new(&[Need::Extension("cl_khr_external_memory")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("num_mem_objects", Role::Value(Type::Unsigned(4))),
             ("mem_objects", Role::Array(Type::Address, Length::Parameter(1))),
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(3))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueAcquireGLObjects: Function = Function {
-    name: c"clEnqueueAcquireGLObjects",
-    needs: Needs(&[Need::Extension("cl_khr_gl_sharing")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueAcquireGLObjects: Function = Function::new(
+    c"clEnqueueAcquireGLObjects",
+    Needs::new(&[Need::Extension("cl_khr_gl_sharing")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("num_objects", Role::Value(Type::Unsigned(4))),
             ("mem_objects", Role::Array(Type::Address, Length::Parameter(1))),
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(3))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
 #[cfg(feature = "beta")]
-pub const clEnqueueCommandBufferKHR: Function = Function {
-    name: c"clEnqueueCommandBufferKHR",
-    needs: Needs(&[Need::Extension("cl_khr_command_buffer")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueCommandBufferKHR: Function = Function::new(
+    c"clEnqueueCommandBufferKHR",
+    Needs::new(&[Need::Extension("cl_khr_command_buffer")]),
+    const {
+        &[
             ("num_queues", Role::Value(Type::Unsigned(4))),
             ("queues", Role::Array(Type::Address, Length::Parameter(0))),
             ("command_buffer", Role::Value(Type::Address)),
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(3))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueReleaseD3D10ObjectsKHR: Function = Function {
-    name: c"clEnqueueReleaseD3D10ObjectsKHR",
-    needs: Needs(&[Need::Extension("cl_khr_d3d10_sharing")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueReleaseD3D10ObjectsKHR: Function = Function::new(
+    c"clEnqueueReleaseD3D10ObjectsKHR",
+    Needs::new(&[Need::Extension("cl_khr_d3d10_sharing")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("num_objects", Role::Value(Type::Unsigned(4))),
             ("mem_objects", Role::Array(Type::Address, Length::Parameter(1))),
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(3))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueReleaseD3D11ObjectsKHR: Function = Function {
-    name: c"clEnqueueReleaseD3D11ObjectsKHR",
-    needs: Needs(&[Need::Extension("cl_khr_d3d11_sharing")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueReleaseD3D11ObjectsKHR: Function = Function::new(
+    c"clEnqueueReleaseD3D11ObjectsKHR",
+    Needs::new(&[Need::Extension("cl_khr_d3d11_sharing")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("num_objects", Role::Value(Type::Unsigned(4))),
             ("mem_objects", Role::Array(Type::Address, Length::Parameter(1))),
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(3))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueReleaseDX9MediaSurfacesKHR: Function = Function {
-    name: c"clEnqueueReleaseDX9MediaSurfacesKHR",
-    needs: Needs(&[Need::Extension("cl_khr_dx9_media_sharing")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueReleaseDX9MediaSurfacesKHR: Function = Function::new(
+    c"clEnqueueReleaseDX9MediaSurfacesKHR",
+    Needs::new(&[Need::Extension("cl_khr_dx9_media_sharing")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("num_objects", Role::Value(Type::Unsigned(4))),
             ("mem_objects", Role::Array(Type::Address, Length::Parameter(1))),
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(3))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueReleaseEGLObjectsKHR: Function = Function {
-    name: c"clEnqueueReleaseEGLObjectsKHR",
-    needs: Needs(&[Need::Extension("cl_khr_egl_image")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueReleaseEGLObjectsKHR: Function = Function::new(
+    c"clEnqueueReleaseEGLObjectsKHR",
+    Needs::new(&[Need::Extension("cl_khr_egl_image")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("num_objects", Role::Value(Type::Unsigned(4))),
             ("mem_objects", Role::Array(Type::Address, Length::Parameter(1))),
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(3))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueReleaseExternalMemObjectsKHR: Function = Function {
-    name: c"clEnqueueReleaseExternalMemObjectsKHR",
-    needs: Needs(&[Need::Extension("cl_khr_external_memory")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueReleaseExternalMemObjectsKHR: Function = Function::new(
+    c"clEnqueueReleaseExternalMemObjectsKHR",
+    Needs::new(&[Need::Extension("cl_khr_external_memory")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("num_mem_objects", Role::Value(Type::Unsigned(4))),
             ("mem_objects", Role::Array(Type::Address, Length::Parameter(1))),
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(3))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueReleaseGLObjects: Function = Function {
-    name: c"clEnqueueReleaseGLObjects",
-    needs: Needs(&[Need::Extension("cl_khr_gl_sharing")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueReleaseGLObjects: Function = Function::new(
+    c"clEnqueueReleaseGLObjects",
+    Needs::new(&[Need::Extension("cl_khr_gl_sharing")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("num_objects", Role::Value(Type::Unsigned(4))),
             ("mem_objects", Role::Array(Type::Address, Length::Parameter(1))),
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(3))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueSignalSemaphoresKHR: Function = Function {
-    name: c"clEnqueueSignalSemaphoresKHR",
-    needs: Needs(&[Need::Extension("cl_khr_semaphore")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueSignalSemaphoresKHR: Function = Function::new(
+    c"clEnqueueSignalSemaphoresKHR",
+    Needs::new(&[Need::Extension("cl_khr_semaphore")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("num_sema_objects", Role::Value(Type::Unsigned(4))),
             ("sema_objects", Role::Array(Type::Address, Length::Parameter(1))),
@@ -231,16 +231,16 @@ pub const clEnqueueSignalSemaphoresKHR: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(4))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueWaitSemaphoresKHR: Function = Function {
-    name: c"clEnqueueWaitSemaphoresKHR",
-    needs: Needs(&[Need::Extension("cl_khr_semaphore")]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueWaitSemaphoresKHR: Function = Function::new(
+    c"clEnqueueWaitSemaphoresKHR",
+    Needs::new(&[Need::Extension("cl_khr_semaphore")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("num_sema_objects", Role::Value(Type::Unsigned(4))),
             ("sema_objects", Role::Array(Type::Address, Length::Parameter(1))),
@@ -248,7 +248,7 @@ pub const clEnqueueWaitSemaphoresKHR: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(4))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);

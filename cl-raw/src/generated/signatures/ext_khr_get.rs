@@ -7,30 +7,30 @@ use std::ffi::*;
 use crate::generated::{layouts, names};
 use crate::info::Type;
 use crate::generated::families;
-use crate::signature::{Function, Length, Role, Signature};
+use crate::vendor::{Function, Length, Role};
 use crate::{Need, Needs, Version};
 
 #[cfg(feature = "beta")]
-pub const clGetCommandBufferInfoKHR: Function = Function {
-    name: c"clGetCommandBufferInfoKHR",
-    needs: Needs(&[Need::Extension("cl_khr_command_buffer")]),
-    signature: Signature {
-        parameters: &[
+pub const clGetCommandBufferInfoKHR: Function = Function::new(
+    c"clGetCommandBufferInfoKHR",
+    Needs::new(&[Need::Extension("cl_khr_command_buffer")]),
+    const {
+        &[
             ("command_buffer", Role::Value(Type::Address)),
             ("param_name", Role::Key(&families::COMMAND_BUFFER_KHR)),
             ("param_value_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("param_value", Role::Answer(&families::COMMAND_BUFFER_KHR, 1)),
             ("param_value_size_ret", Role::Out(Type::Unsigned(size_of::<usize>()))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetDeviceIDsFromD3D10KHR: Function = Function {
-    name: c"clGetDeviceIDsFromD3D10KHR",
-    needs: Needs(&[Need::Extension("cl_khr_d3d10_sharing")]),
-    signature: Signature {
-        parameters: &[
+pub const clGetDeviceIDsFromD3D10KHR: Function = Function::new(
+    c"clGetDeviceIDsFromD3D10KHR",
+    Needs::new(&[Need::Extension("cl_khr_d3d10_sharing")]),
+    const {
+        &[
             ("platform", Role::Value(Type::Address)),
             (
                 "d3d_device_source",
@@ -41,16 +41,16 @@ pub const clGetDeviceIDsFromD3D10KHR: Function = Function {
             ("num_entries", Role::Value(Type::Unsigned(4))),
             ("devices", Role::OutArray(Type::Address, Length::Parameter(4), Some(6))),
             ("num_devices", Role::Out(Type::Unsigned(4))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetDeviceIDsFromD3D11KHR: Function = Function {
-    name: c"clGetDeviceIDsFromD3D11KHR",
-    needs: Needs(&[Need::Extension("cl_khr_d3d11_sharing")]),
-    signature: Signature {
-        parameters: &[
+pub const clGetDeviceIDsFromD3D11KHR: Function = Function::new(
+    c"clGetDeviceIDsFromD3D11KHR",
+    Needs::new(&[Need::Extension("cl_khr_d3d11_sharing")]),
+    const {
+        &[
             ("platform", Role::Value(Type::Address)),
             (
                 "d3d_device_source",
@@ -61,16 +61,16 @@ pub const clGetDeviceIDsFromD3D11KHR: Function = Function {
             ("num_entries", Role::Value(Type::Unsigned(4))),
             ("devices", Role::OutArray(Type::Address, Length::Parameter(4), Some(6))),
             ("num_devices", Role::Out(Type::Unsigned(4))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetDeviceIDsFromDX9MediaAdapterKHR: Function = Function {
-    name: c"clGetDeviceIDsFromDX9MediaAdapterKHR",
-    needs: Needs(&[Need::Extension("cl_khr_dx9_media_sharing")]),
-    signature: Signature {
-        parameters: &[
+pub const clGetDeviceIDsFromDX9MediaAdapterKHR: Function = Function::new(
+    c"clGetDeviceIDsFromDX9MediaAdapterKHR",
+    Needs::new(&[Need::Extension("cl_khr_dx9_media_sharing")]),
+    const {
+        &[
             ("platform", Role::Value(Type::Address)),
             ("num_media_adapters", Role::Value(Type::Unsigned(4))),
             (
@@ -88,59 +88,59 @@ pub const clGetDeviceIDsFromDX9MediaAdapterKHR: Function = Function {
             ("num_entries", Role::Value(Type::Unsigned(4))),
             ("devices", Role::OutArray(Type::Address, Length::Parameter(5), Some(7))),
             ("num_devices", Role::Out(Type::Unsigned(4))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetGLContextInfoKHR: Function = Function {
-    name: c"clGetGLContextInfoKHR",
-    needs: Needs(&[Need::Extension("cl_khr_gl_sharing")]),
-    signature: Signature {
-        parameters: &[
+pub const clGetGLContextInfoKHR: Function = Function::new(
+    c"clGetGLContextInfoKHR",
+    Needs::new(&[Need::Extension("cl_khr_gl_sharing")]),
+    const {
+        &[
             ("properties", Role::Properties(Type::Enum(&names::cl_context_properties))),
             ("param_name", Role::Key(&families::GL_CONTEXT_KHR)),
             ("param_value_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("param_value", Role::Answer(&families::GL_CONTEXT_KHR, 1)),
             ("param_value_size_ret", Role::Out(Type::Unsigned(size_of::<usize>()))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetGLObjectInfo: Function = Function {
-    name: c"clGetGLObjectInfo",
-    needs: Needs(&[Need::Extension("cl_khr_gl_sharing")]),
-    signature: Signature {
-        parameters: &[
+pub const clGetGLObjectInfo: Function = Function::new(
+    c"clGetGLObjectInfo",
+    Needs::new(&[Need::Extension("cl_khr_gl_sharing")]),
+    const {
+        &[
             ("memobj", Role::Value(Type::Address)),
             ("gl_object_type", Role::Out(Type::Enum(&names::cl_gl_object_type))),
             ("gl_object_name", Role::Out(Type::Unsigned(4))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetGLTextureInfo: Function = Function {
-    name: c"clGetGLTextureInfo",
-    needs: Needs(&[Need::Extension("cl_khr_gl_sharing")]),
-    signature: Signature {
-        parameters: &[
+pub const clGetGLTextureInfo: Function = Function::new(
+    c"clGetGLTextureInfo",
+    Needs::new(&[Need::Extension("cl_khr_gl_sharing")]),
+    const {
+        &[
             ("memobj", Role::Value(Type::Address)),
             ("param_name", Role::Key(&families::GL_TEXTURE)),
             ("param_value_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("param_value", Role::Answer(&families::GL_TEXTURE, 1)),
             ("param_value_size_ret", Role::Out(Type::Unsigned(size_of::<usize>()))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetKernelSubGroupInfoKHR: Function = Function {
-    name: c"clGetKernelSubGroupInfoKHR",
-    needs: Needs(&[Need::Extension("cl_khr_subgroups")]),
-    signature: Signature {
-        parameters: &[
+pub const clGetKernelSubGroupInfoKHR: Function = Function::new(
+    c"clGetKernelSubGroupInfoKHR",
+    Needs::new(&[Need::Extension("cl_khr_subgroups")]),
+    const {
+        &[
             ("in_kernel", Role::Value(Type::Address)),
             ("in_device", Role::Value(Type::Address)),
             ("param_name", Role::Key(&families::SUB_GROUP_KHR)),
@@ -149,16 +149,16 @@ pub const clGetKernelSubGroupInfoKHR: Function = Function {
             ("param_value_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("param_value", Role::Answer(&families::SUB_GROUP_KHR, 2)),
             ("param_value_size_ret", Role::Out(Type::Unsigned(size_of::<usize>()))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetKernelSuggestedLocalWorkSizeKHR: Function = Function {
-    name: c"clGetKernelSuggestedLocalWorkSizeKHR",
-    needs: Needs(&[Need::Extension("cl_khr_suggested_local_work_size")]),
-    signature: Signature {
-        parameters: &[
+pub const clGetKernelSuggestedLocalWorkSizeKHR: Function = Function::new(
+    c"clGetKernelSuggestedLocalWorkSizeKHR",
+    Needs::new(&[Need::Extension("cl_khr_suggested_local_work_size")]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("kernel", Role::Value(Type::Address)),
             ("work_dim", Role::Value(Type::Unsigned(4))),
@@ -178,33 +178,33 @@ pub const clGetKernelSuggestedLocalWorkSizeKHR: Function = Function {
                     None,
                 ),
             ),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
 #[cfg(feature = "beta")]
-pub const clGetMutableCommandInfoKHR: Function = Function {
-    name: c"clGetMutableCommandInfoKHR",
-    needs: Needs(&[Need::Extension("cl_khr_command_buffer_mutable_dispatch")]),
-    signature: Signature {
-        parameters: &[
+pub const clGetMutableCommandInfoKHR: Function = Function::new(
+    c"clGetMutableCommandInfoKHR",
+    Needs::new(&[Need::Extension("cl_khr_command_buffer_mutable_dispatch")]),
+    const {
+        &[
             ("command", Role::Value(Type::Address)),
             ("param_name", Role::Key(&families::MUTABLE_COMMAND_KHR)),
             ("param_value_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("param_value", Role::Answer(&families::MUTABLE_COMMAND_KHR, 1)),
             ("param_value_size_ret", Role::Out(Type::Unsigned(size_of::<usize>()))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
 #[cfg(feature = "beta")]
-pub const clGetSVMPointerInfoKHR: Function = Function {
-    name: c"clGetSVMPointerInfoKHR",
-    needs: Needs(&[Need::Extension("cl_khr_unified_svm")]),
-    signature: Signature {
-        parameters: &[
+pub const clGetSVMPointerInfoKHR: Function = Function::new(
+    c"clGetSVMPointerInfoKHR",
+    Needs::new(&[Need::Extension("cl_khr_unified_svm")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("device", Role::Value(Type::Address)),
             ("ptr", Role::Value(Type::Address)),
@@ -212,17 +212,17 @@ pub const clGetSVMPointerInfoKHR: Function = Function {
             ("param_value_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("param_value", Role::Answer(&families::SVM_POINTER_KHR, 3)),
             ("param_value_size_ret", Role::Out(Type::Unsigned(size_of::<usize>()))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
 #[cfg(feature = "beta")]
-pub const clGetSVMSuggestedTypeIndexKHR: Function = Function {
-    name: c"clGetSVMSuggestedTypeIndexKHR",
-    needs: Needs(&[Need::Extension("cl_khr_unified_svm")]),
-    signature: Signature {
-        parameters: &[
+pub const clGetSVMSuggestedTypeIndexKHR: Function = Function::new(
+    c"clGetSVMSuggestedTypeIndexKHR",
+    Needs::new(&[Need::Extension("cl_khr_unified_svm")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             (
                 "required_capabilities",
@@ -238,16 +238,16 @@ pub const clGetSVMSuggestedTypeIndexKHR: Function = Function {
             ),
             ("size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("suggested_svm_type_index", Role::Out(Type::Unsigned(4))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetSemaphoreHandleForTypeKHR: Function = Function {
-    name: c"clGetSemaphoreHandleForTypeKHR",
-    needs: Needs(&[Need::Extension("cl_khr_external_semaphore")]),
-    signature: Signature {
-        parameters: &[
+pub const clGetSemaphoreHandleForTypeKHR: Function = Function::new(
+    c"clGetSemaphoreHandleForTypeKHR",
+    Needs::new(&[Need::Extension("cl_khr_external_semaphore")]),
+    const {
+        &[
             ("sema_object", Role::Value(Type::Address)),
             ("device", Role::Value(Type::Address)),
             (
@@ -257,22 +257,22 @@ pub const clGetSemaphoreHandleForTypeKHR: Function = Function {
             ("handle_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("handle_ptr", Role::Value(Type::Address)),
             ("handle_size_ret", Role::Out(Type::Unsigned(size_of::<usize>()))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetSemaphoreInfoKHR: Function = Function {
-    name: c"clGetSemaphoreInfoKHR",
-    needs: Needs(&[Need::Extension("cl_khr_semaphore")]),
-    signature: Signature {
-        parameters: &[
+pub const clGetSemaphoreInfoKHR: Function = Function::new(
+    c"clGetSemaphoreInfoKHR",
+    Needs::new(&[Need::Extension("cl_khr_semaphore")]),
+    const {
+        &[
             ("sema_object", Role::Value(Type::Address)),
             ("param_name", Role::Key(&families::SEMAPHORE_KHR)),
             ("param_value_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("param_value", Role::Answer(&families::SEMAPHORE_KHR, 1)),
             ("param_value_size_ret", Role::Out(Type::Unsigned(size_of::<usize>()))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);

@@ -7,71 +7,69 @@ use std::ffi::*;
 use crate::generated::{layouts, names};
 use crate::info::Type;
 use crate::generated::families;
-use crate::signature::{Function, Length, Role, Signature};
+use crate::vendor::{Function, Length, Role};
 use crate::{Need, Needs, Version};
 
-pub const clDeinitLayer: Function = Function {
-    name: c"clDeinitLayer",
-    needs: Needs(&[Need::Extension("cl_loader_layers")]),
-    signature: Signature {
-        parameters: &[],
-        result: Some(Role::Status),
-    },
-};
+pub const clDeinitLayer: Function = Function::new(
+    c"clDeinitLayer",
+    Needs::new(&[Need::Extension("cl_loader_layers")]),
+    const { &[] },
+    Some(Role::Status),
+);
 
-pub const clGetICDLoaderInfoOCLICD: Function = Function {
-    name: c"clGetICDLoaderInfoOCLICD",
-    needs: Needs(&[Need::Extension("cl_loader_info")]),
-    signature: Signature {
-        parameters: &[
+pub const clGetICDLoaderInfoOCLICD: Function = Function::new(
+    c"clGetICDLoaderInfoOCLICD",
+    Needs::new(&[Need::Extension("cl_loader_info")]),
+    const {
+        &[
             ("param_name", Role::Key(&families::ICD_LOADER_OCLICD)),
             ("param_value_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("param_value", Role::Answer(&families::ICD_LOADER_OCLICD, 0)),
             ("param_value_size_ret", Role::Out(Type::Unsigned(size_of::<usize>()))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetLayerInfo: Function = Function {
-    name: c"clGetLayerInfo",
-    needs: Needs(&[Need::Extension("cl_loader_layers")]),
-    signature: Signature {
-        parameters: &[
+pub const clGetLayerInfo: Function = Function::new(
+    c"clGetLayerInfo",
+    Needs::new(&[Need::Extension("cl_loader_layers")]),
+    const {
+        &[
             ("param_name", Role::Key(&families::LAYER)),
             ("param_value_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("param_value", Role::Answer(&families::LAYER, 0)),
             ("param_value_size_ret", Role::Out(Type::Unsigned(size_of::<usize>()))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clInitLayer: Function = Function {
-    name: c"clInitLayer",
-    needs: Needs(&[Need::Extension("cl_loader_layers")]),
-    signature: Signature {
-        parameters: &[
+pub const clInitLayer: Function = Function::new(
+    c"clInitLayer",
+    Needs::new(&[Need::Extension("cl_loader_layers")]),
+    const {
+        &[
             ("num_entries", Role::Value(Type::Unsigned(4))),
             ("target_dispatch", Role::Value(Type::Address)),
             ("num_entries_ret", Role::Out(Type::Unsigned(4))),
             ("layer_dispatch_ret", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clInitLayerWithProperties: Function = Function {
-    name: c"clInitLayerWithProperties",
-    needs: Needs(&[Need::Extension("cl_loader_layers")]),
-    signature: Signature {
-        parameters: &[
+pub const clInitLayerWithProperties: Function = Function::new(
+    c"clInitLayerWithProperties",
+    Needs::new(&[Need::Extension("cl_loader_layers")]),
+    const {
+        &[
             ("num_entries", Role::Value(Type::Unsigned(4))),
             ("target_dispatch", Role::Value(Type::Address)),
             ("num_entries_ret", Role::Out(Type::Unsigned(4))),
             ("layer_dispatch_ret", Role::Out(Type::Address)),
             ("properties", Role::Properties(Type::Enum(&names::cl_layer_properties))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);

@@ -7,17 +7,17 @@ use std::ffi::*;
 use crate::generated::{layouts, names};
 use crate::info::Type;
 use crate::generated::families;
-use crate::signature::{Function, Length, Role, Signature};
+use crate::vendor::{Function, Length, Role};
 use crate::{Need, Needs, Version};
 
-pub const clSetContentSizeBufferPoCL: Function = Function {
-    name: c"clSetContentSizeBufferPoCL",
-    needs: Needs(&[Need::Extension("cl_pocl_content_size")]),
-    signature: Signature {
-        parameters: &[
+pub const clSetContentSizeBufferPoCL: Function = Function::new(
+    c"clSetContentSizeBufferPoCL",
+    Needs::new(&[Need::Extension("cl_pocl_content_size")]),
+    const {
+        &[
             ("buffer", Role::Value(Type::Address)),
             ("content_size_buffer", Role::Value(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);

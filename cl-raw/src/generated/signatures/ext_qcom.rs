@@ -7,14 +7,14 @@ use std::ffi::*;
 use crate::generated::{layouts, names};
 use crate::info::Type;
 use crate::generated::families;
-use crate::signature::{Function, Length, Role, Signature};
+use crate::vendor::{Function, Length, Role};
 use crate::{Need, Needs, Version};
 
-pub const clGetDeviceImageInfoQCOM: Function = Function {
-    name: c"clGetDeviceImageInfoQCOM",
-    needs: Needs(&[Need::Extension("cl_qcom_ext_host_ptr")]),
-    signature: Signature {
-        parameters: &[
+pub const clGetDeviceImageInfoQCOM: Function = Function::new(
+    c"clGetDeviceImageInfoQCOM",
+    Needs::new(&[Need::Extension("cl_qcom_ext_host_ptr")]),
+    const {
+        &[
             ("device", Role::Value(Type::Address)),
             ("image_width", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("image_height", Role::Value(Type::Unsigned(size_of::<usize>()))),
@@ -23,19 +23,19 @@ pub const clGetDeviceImageInfoQCOM: Function = Function {
             ("param_value_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("param_value", Role::Answer(&families::DEVICE_IMAGE_QCOM, 4)),
             ("param_value_size_ret", Role::Out(Type::Unsigned(size_of::<usize>()))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clSetPerfHintQCOM: Function = Function {
-    name: c"clSetPerfHintQCOM",
-    needs: Needs(&[Need::Extension("cl_qcom_perf_hint")]),
-    signature: Signature {
-        parameters: &[
+pub const clSetPerfHintQCOM: Function = Function::new(
+    c"clSetPerfHintQCOM",
+    Needs::new(&[Need::Extension("cl_qcom_perf_hint")]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("perf_hint", Role::Value(Type::Enum(&names::cl_perf_hint_qcom))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);

@@ -7,42 +7,39 @@ use std::ffi::*;
 use crate::generated::{layouts, names};
 use crate::info::Type;
 use crate::generated::families;
-use crate::signature::{Function, Length, Role, Signature};
+use crate::vendor::{Function, Length, Role};
 use crate::{Need, Needs, Version};
 
-pub const clBuildProgram: Function = Function {
-    name: c"clBuildProgram",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clBuildProgram: Function = Function::new(
+    c"clBuildProgram",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("program", Role::Value(Type::Address)),
             ("num_devices", Role::Value(Type::Unsigned(4))),
             ("device_list", Role::Array(Type::Address, Length::Parameter(1))),
             ("options", Role::Text),
             ("pfn_notify", Role::Value(Type::Address)),
             ("user_data", Role::Value(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clCloneKernel: Function = Function {
-    name: c"clCloneKernel",
-    needs: Needs(&[Need::Version(Version::new(2, 1, 0))]),
-    signature: Signature {
-        parameters: &[
-            ("source_kernel", Role::Value(Type::Address)),
-            ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+pub const clCloneKernel: Function = Function::new(
+    c"clCloneKernel",
+    Needs::new(&[Need::Version(Version::new(2, 1, 0))]),
+    const {
+        &[("source_kernel", Role::Value(Type::Address)), ("errcode_ret", Role::ErrorOut)]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCompileProgram: Function = Function {
-    name: c"clCompileProgram",
-    needs: Needs(&[Need::Version(Version::new(1, 2, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clCompileProgram: Function = Function::new(
+    c"clCompileProgram",
+    Needs::new(&[Need::Version(Version::new(1, 2, 0))]),
+    const {
+        &[
             ("program", Role::Value(Type::Address)),
             ("num_devices", Role::Value(Type::Unsigned(4))),
             ("device_list", Role::Array(Type::Address, Length::Parameter(1))),
@@ -52,34 +49,30 @@ pub const clCompileProgram: Function = Function {
             ("header_include_names", Role::Array(Type::Address, Length::Parameter(4))),
             ("pfn_notify", Role::Value(Type::Address)),
             ("user_data", Role::Value(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clFinish: Function = Function {
-    name: c"clFinish",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[("command_queue", Role::Value(Type::Address))],
-        result: Some(Role::Status),
-    },
-};
+pub const clFinish: Function = Function::new(
+    c"clFinish",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const { &[("command_queue", Role::Value(Type::Address))] },
+    Some(Role::Status),
+);
 
-pub const clFlush: Function = Function {
-    name: c"clFlush",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[("command_queue", Role::Value(Type::Address))],
-        result: Some(Role::Status),
-    },
-};
+pub const clFlush: Function = Function::new(
+    c"clFlush",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const { &[("command_queue", Role::Value(Type::Address))] },
+    Some(Role::Status),
+);
 
-pub const clLinkProgram: Function = Function {
-    name: c"clLinkProgram",
-    needs: Needs(&[Need::Version(Version::new(1, 2, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clLinkProgram: Function = Function::new(
+    c"clLinkProgram",
+    Needs::new(&[Need::Version(Version::new(1, 2, 0))]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("num_devices", Role::Value(Type::Unsigned(4))),
             ("device_list", Role::Array(Type::Address, Length::Parameter(1))),
@@ -89,186 +82,154 @@ pub const clLinkProgram: Function = Function {
             ("pfn_notify", Role::Value(Type::Address)),
             ("user_data", Role::Value(Type::Address)),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clReleaseCommandQueue: Function = Function {
-    name: c"clReleaseCommandQueue",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[("command_queue", Role::Value(Type::Address))],
-        result: Some(Role::Status),
-    },
-};
+pub const clReleaseCommandQueue: Function = Function::new(
+    c"clReleaseCommandQueue",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const { &[("command_queue", Role::Value(Type::Address))] },
+    Some(Role::Status),
+);
 
-pub const clReleaseContext: Function = Function {
-    name: c"clReleaseContext",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[("context", Role::Value(Type::Address))],
-        result: Some(Role::Status),
-    },
-};
+pub const clReleaseContext: Function = Function::new(
+    c"clReleaseContext",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const { &[("context", Role::Value(Type::Address))] },
+    Some(Role::Status),
+);
 
-pub const clReleaseDevice: Function = Function {
-    name: c"clReleaseDevice",
-    needs: Needs(&[Need::Version(Version::new(1, 2, 0))]),
-    signature: Signature {
-        parameters: &[("device", Role::Value(Type::Address))],
-        result: Some(Role::Status),
-    },
-};
+pub const clReleaseDevice: Function = Function::new(
+    c"clReleaseDevice",
+    Needs::new(&[Need::Version(Version::new(1, 2, 0))]),
+    const { &[("device", Role::Value(Type::Address))] },
+    Some(Role::Status),
+);
 
-pub const clReleaseEvent: Function = Function {
-    name: c"clReleaseEvent",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[("event", Role::Value(Type::Address))],
-        result: Some(Role::Status),
-    },
-};
+pub const clReleaseEvent: Function = Function::new(
+    c"clReleaseEvent",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const { &[("event", Role::Value(Type::Address))] },
+    Some(Role::Status),
+);
 
-pub const clReleaseKernel: Function = Function {
-    name: c"clReleaseKernel",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[("kernel", Role::Value(Type::Address))],
-        result: Some(Role::Status),
-    },
-};
+pub const clReleaseKernel: Function = Function::new(
+    c"clReleaseKernel",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const { &[("kernel", Role::Value(Type::Address))] },
+    Some(Role::Status),
+);
 
-pub const clReleaseMemObject: Function = Function {
-    name: c"clReleaseMemObject",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[("memobj", Role::Value(Type::Address))],
-        result: Some(Role::Status),
-    },
-};
+pub const clReleaseMemObject: Function = Function::new(
+    c"clReleaseMemObject",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const { &[("memobj", Role::Value(Type::Address))] },
+    Some(Role::Status),
+);
 
-pub const clReleaseProgram: Function = Function {
-    name: c"clReleaseProgram",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[("program", Role::Value(Type::Address))],
-        result: Some(Role::Status),
-    },
-};
+pub const clReleaseProgram: Function = Function::new(
+    c"clReleaseProgram",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const { &[("program", Role::Value(Type::Address))] },
+    Some(Role::Status),
+);
 
-pub const clReleaseSampler: Function = Function {
-    name: c"clReleaseSampler",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[("sampler", Role::Value(Type::Address))],
-        result: Some(Role::Status),
-    },
-};
+pub const clReleaseSampler: Function = Function::new(
+    c"clReleaseSampler",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const { &[("sampler", Role::Value(Type::Address))] },
+    Some(Role::Status),
+);
 
-pub const clRetainCommandQueue: Function = Function {
-    name: c"clRetainCommandQueue",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[("command_queue", Role::Value(Type::Address))],
-        result: Some(Role::Status),
-    },
-};
+pub const clRetainCommandQueue: Function = Function::new(
+    c"clRetainCommandQueue",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const { &[("command_queue", Role::Value(Type::Address))] },
+    Some(Role::Status),
+);
 
-pub const clRetainContext: Function = Function {
-    name: c"clRetainContext",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[("context", Role::Value(Type::Address))],
-        result: Some(Role::Status),
-    },
-};
+pub const clRetainContext: Function = Function::new(
+    c"clRetainContext",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const { &[("context", Role::Value(Type::Address))] },
+    Some(Role::Status),
+);
 
-pub const clRetainDevice: Function = Function {
-    name: c"clRetainDevice",
-    needs: Needs(&[Need::Version(Version::new(1, 2, 0))]),
-    signature: Signature {
-        parameters: &[("device", Role::Value(Type::Address))],
-        result: Some(Role::Status),
-    },
-};
+pub const clRetainDevice: Function = Function::new(
+    c"clRetainDevice",
+    Needs::new(&[Need::Version(Version::new(1, 2, 0))]),
+    const { &[("device", Role::Value(Type::Address))] },
+    Some(Role::Status),
+);
 
-pub const clRetainEvent: Function = Function {
-    name: c"clRetainEvent",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[("event", Role::Value(Type::Address))],
-        result: Some(Role::Status),
-    },
-};
+pub const clRetainEvent: Function = Function::new(
+    c"clRetainEvent",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const { &[("event", Role::Value(Type::Address))] },
+    Some(Role::Status),
+);
 
-pub const clRetainKernel: Function = Function {
-    name: c"clRetainKernel",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[("kernel", Role::Value(Type::Address))],
-        result: Some(Role::Status),
-    },
-};
+pub const clRetainKernel: Function = Function::new(
+    c"clRetainKernel",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const { &[("kernel", Role::Value(Type::Address))] },
+    Some(Role::Status),
+);
 
-pub const clRetainMemObject: Function = Function {
-    name: c"clRetainMemObject",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[("memobj", Role::Value(Type::Address))],
-        result: Some(Role::Status),
-    },
-};
+pub const clRetainMemObject: Function = Function::new(
+    c"clRetainMemObject",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const { &[("memobj", Role::Value(Type::Address))] },
+    Some(Role::Status),
+);
 
-pub const clRetainProgram: Function = Function {
-    name: c"clRetainProgram",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[("program", Role::Value(Type::Address))],
-        result: Some(Role::Status),
-    },
-};
+pub const clRetainProgram: Function = Function::new(
+    c"clRetainProgram",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const { &[("program", Role::Value(Type::Address))] },
+    Some(Role::Status),
+);
 
-pub const clRetainSampler: Function = Function {
-    name: c"clRetainSampler",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[("sampler", Role::Value(Type::Address))],
-        result: Some(Role::Status),
-    },
-};
+pub const clRetainSampler: Function = Function::new(
+    c"clRetainSampler",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const { &[("sampler", Role::Value(Type::Address))] },
+    Some(Role::Status),
+);
 
-pub const clSVMAlloc: Function = Function {
-    name: c"clSVMAlloc",
-    needs: Needs(&[Need::Version(Version::new(2, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clSVMAlloc: Function = Function::new(
+    c"clSVMAlloc",
+    Needs::new(&[Need::Version(Version::new(2, 0, 0))]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("flags", Role::Value(Type::Flags(&names::cl_svm_mem_flags))),
             ("size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("alignment", Role::Value(Type::Unsigned(4))),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clSVMFree: Function = Function {
-    name: c"clSVMFree",
-    needs: Needs(&[Need::Version(Version::new(2, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clSVMFree: Function = Function::new(
+    c"clSVMFree",
+    Needs::new(&[Need::Version(Version::new(2, 0, 0))]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("svm_pointer", Role::Value(Type::Address)),
-        ],
-        result: None,
+        ]
     },
-};
+    None,
+);
 
-pub const clSetCommandQueueProperty: Function = Function {
-    name: c"clSetCommandQueueProperty",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clSetCommandQueueProperty: Function = Function::new(
+    c"clSetCommandQueueProperty",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             (
                 "properties",
@@ -279,170 +240,166 @@ pub const clSetCommandQueueProperty: Function = Function {
                 "old_properties",
                 Role::Out(Type::Flags(&names::cl_command_queue_properties)),
             ),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clSetContextDestructorCallback: Function = Function {
-    name: c"clSetContextDestructorCallback",
-    needs: Needs(&[Need::Version(Version::new(3, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clSetContextDestructorCallback: Function = Function::new(
+    c"clSetContextDestructorCallback",
+    Needs::new(&[Need::Version(Version::new(3, 0, 0))]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("pfn_notify", Role::Value(Type::Address)),
             ("user_data", Role::Value(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clSetDefaultDeviceCommandQueue: Function = Function {
-    name: c"clSetDefaultDeviceCommandQueue",
-    needs: Needs(&[Need::Version(Version::new(2, 1, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clSetDefaultDeviceCommandQueue: Function = Function::new(
+    c"clSetDefaultDeviceCommandQueue",
+    Needs::new(&[Need::Version(Version::new(2, 1, 0))]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("device", Role::Value(Type::Address)),
             ("command_queue", Role::Value(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clSetEventCallback: Function = Function {
-    name: c"clSetEventCallback",
-    needs: Needs(&[Need::Version(Version::new(1, 1, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clSetEventCallback: Function = Function::new(
+    c"clSetEventCallback",
+    Needs::new(&[Need::Version(Version::new(1, 1, 0))]),
+    const {
+        &[
             ("event", Role::Value(Type::Address)),
             ("command_exec_callback_type", Role::Value(Type::Signed(4))),
             ("pfn_notify", Role::Value(Type::Address)),
             ("user_data", Role::Value(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clSetKernelArg: Function = Function {
-    name: c"clSetKernelArg",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clSetKernelArg: Function = Function::new(
+    c"clSetKernelArg",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("kernel", Role::Value(Type::Address)),
             ("arg_index", Role::Value(Type::Unsigned(4))),
             ("arg_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("arg_value", Role::Bytes(Length::Parameter(2))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clSetKernelArgSVMPointer: Function = Function {
-    name: c"clSetKernelArgSVMPointer",
-    needs: Needs(&[Need::Version(Version::new(2, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clSetKernelArgSVMPointer: Function = Function::new(
+    c"clSetKernelArgSVMPointer",
+    Needs::new(&[Need::Version(Version::new(2, 0, 0))]),
+    const {
+        &[
             ("kernel", Role::Value(Type::Address)),
             ("arg_index", Role::Value(Type::Unsigned(4))),
             ("arg_value", Role::Value(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clSetKernelExecInfo: Function = Function {
-    name: c"clSetKernelExecInfo",
-    needs: Needs(&[Need::Version(Version::new(2, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clSetKernelExecInfo: Function = Function::new(
+    c"clSetKernelExecInfo",
+    Needs::new(&[Need::Version(Version::new(2, 0, 0))]),
+    const {
+        &[
             ("kernel", Role::Value(Type::Address)),
             ("param_name", Role::Value(Type::Enum(&names::cl_kernel_exec_info))),
             ("param_value_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("param_value", Role::Bytes(Length::Parameter(2))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clSetMemObjectDestructorCallback: Function = Function {
-    name: c"clSetMemObjectDestructorCallback",
-    needs: Needs(&[Need::Version(Version::new(1, 1, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clSetMemObjectDestructorCallback: Function = Function::new(
+    c"clSetMemObjectDestructorCallback",
+    Needs::new(&[Need::Version(Version::new(1, 1, 0))]),
+    const {
+        &[
             ("memobj", Role::Value(Type::Address)),
             ("pfn_notify", Role::Value(Type::Address)),
             ("user_data", Role::Value(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clSetProgramReleaseCallback: Function = Function {
-    name: c"clSetProgramReleaseCallback",
-    needs: Needs(&[Need::Version(Version::new(2, 2, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clSetProgramReleaseCallback: Function = Function::new(
+    c"clSetProgramReleaseCallback",
+    Needs::new(&[Need::Version(Version::new(2, 2, 0))]),
+    const {
+        &[
             ("program", Role::Value(Type::Address)),
             ("pfn_notify", Role::Value(Type::Address)),
             ("user_data", Role::Value(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clSetProgramSpecializationConstant: Function = Function {
-    name: c"clSetProgramSpecializationConstant",
-    needs: Needs(&[Need::Version(Version::new(2, 2, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clSetProgramSpecializationConstant: Function = Function::new(
+    c"clSetProgramSpecializationConstant",
+    Needs::new(&[Need::Version(Version::new(2, 2, 0))]),
+    const {
+        &[
             ("program", Role::Value(Type::Address)),
             ("spec_id", Role::Value(Type::Unsigned(4))),
             ("spec_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("spec_value", Role::Bytes(Length::Parameter(2))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clSetUserEventStatus: Function = Function {
-    name: c"clSetUserEventStatus",
-    needs: Needs(&[Need::Version(Version::new(1, 1, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clSetUserEventStatus: Function = Function::new(
+    c"clSetUserEventStatus",
+    Needs::new(&[Need::Version(Version::new(1, 1, 0))]),
+    const {
+        &[
             ("event", Role::Value(Type::Address)),
             ("execution_status", Role::Value(Type::Signed(4))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clUnloadCompiler: Function = Function {
-    name: c"clUnloadCompiler",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[],
-        result: Some(Role::Status),
-    },
-};
+pub const clUnloadCompiler: Function = Function::new(
+    c"clUnloadCompiler",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const { &[] },
+    Some(Role::Status),
+);
 
-pub const clUnloadPlatformCompiler: Function = Function {
-    name: c"clUnloadPlatformCompiler",
-    needs: Needs(&[Need::Version(Version::new(1, 2, 0))]),
-    signature: Signature {
-        parameters: &[("platform", Role::Value(Type::Address))],
-        result: Some(Role::Status),
-    },
-};
+pub const clUnloadPlatformCompiler: Function = Function::new(
+    c"clUnloadPlatformCompiler",
+    Needs::new(&[Need::Version(Version::new(1, 2, 0))]),
+    const { &[("platform", Role::Value(Type::Address))] },
+    Some(Role::Status),
+);
 
-pub const clWaitForEvents: Function = Function {
-    name: c"clWaitForEvents",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clWaitForEvents: Function = Function::new(
+    c"clWaitForEvents",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("num_events", Role::Value(Type::Unsigned(4))),
             ("event_list", Role::Array(Type::Address, Length::Parameter(0))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);

@@ -7,45 +7,45 @@ use std::ffi::*;
 use crate::generated::{layouts, names};
 use crate::info::Type;
 use crate::generated::families;
-use crate::signature::{Function, Length, Role, Signature};
+use crate::vendor::{Function, Length, Role};
 use crate::{Need, Needs, Version};
 
-pub const clCreateBuffer: Function = Function {
-    name: c"clCreateBuffer",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateBuffer: Function = Function::new(
+    c"clCreateBuffer",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("flags", Role::Value(Type::Flags(&names::cl_mem_flags))),
             ("size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("host_ptr", Role::Value(Type::Address)),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateBufferWithProperties: Function = Function {
-    name: c"clCreateBufferWithProperties",
-    needs: Needs(&[Need::Version(Version::new(3, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateBufferWithProperties: Function = Function::new(
+    c"clCreateBufferWithProperties",
+    Needs::new(&[Need::Version(Version::new(3, 0, 0))]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("properties", Role::Properties(Type::Enum(&names::cl_mem_properties))),
             ("flags", Role::Value(Type::Flags(&names::cl_mem_flags))),
             ("size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("host_ptr", Role::Value(Type::Address)),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateCommandQueue: Function = Function {
-    name: c"clCreateCommandQueue",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateCommandQueue: Function = Function::new(
+    c"clCreateCommandQueue",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("device", Role::Value(Type::Address)),
             (
@@ -53,77 +53,77 @@ pub const clCreateCommandQueue: Function = Function {
                 Role::Value(Type::Flags(&names::cl_command_queue_properties)),
             ),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateCommandQueueWithProperties: Function = Function {
-    name: c"clCreateCommandQueueWithProperties",
-    needs: Needs(&[Need::Version(Version::new(2, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateCommandQueueWithProperties: Function = Function::new(
+    c"clCreateCommandQueueWithProperties",
+    Needs::new(&[Need::Version(Version::new(2, 0, 0))]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("device", Role::Value(Type::Address)),
             ("properties", Role::Properties(Type::Enum(&names::cl_queue_properties))),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateContext: Function = Function {
-    name: c"clCreateContext",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateContext: Function = Function::new(
+    c"clCreateContext",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("properties", Role::Properties(Type::Enum(&names::cl_context_properties))),
             ("num_devices", Role::Value(Type::Unsigned(4))),
             ("devices", Role::Array(Type::Address, Length::Parameter(1))),
             ("pfn_notify", Role::Value(Type::Address)),
             ("user_data", Role::Value(Type::Address)),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateContextFromType: Function = Function {
-    name: c"clCreateContextFromType",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateContextFromType: Function = Function::new(
+    c"clCreateContextFromType",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("properties", Role::Properties(Type::Enum(&names::cl_context_properties))),
             ("device_type", Role::Value(Type::Flags(&names::cl_device_type))),
             ("pfn_notify", Role::Value(Type::Address)),
             ("user_data", Role::Value(Type::Address)),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateImage: Function = Function {
-    name: c"clCreateImage",
-    needs: Needs(&[Need::Version(Version::new(1, 2, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateImage: Function = Function::new(
+    c"clCreateImage",
+    Needs::new(&[Need::Version(Version::new(1, 2, 0))]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("flags", Role::Value(Type::Flags(&names::cl_mem_flags))),
             ("image_format", Role::In(Type::Record(&layouts::cl_image_format))),
             ("image_desc", Role::In(Type::Record(&layouts::cl_image_desc))),
             ("host_ptr", Role::Value(Type::Address)),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateImage2D: Function = Function {
-    name: c"clCreateImage2D",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateImage2D: Function = Function::new(
+    c"clCreateImage2D",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("flags", Role::Value(Type::Flags(&names::cl_mem_flags))),
             ("image_format", Role::In(Type::Record(&layouts::cl_image_format))),
@@ -132,16 +132,16 @@ pub const clCreateImage2D: Function = Function {
             ("image_row_pitch", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("host_ptr", Role::Value(Type::Address)),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateImage3D: Function = Function {
-    name: c"clCreateImage3D",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateImage3D: Function = Function::new(
+    c"clCreateImage3D",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("flags", Role::Value(Type::Flags(&names::cl_mem_flags))),
             ("image_format", Role::In(Type::Record(&layouts::cl_image_format))),
@@ -152,16 +152,16 @@ pub const clCreateImage3D: Function = Function {
             ("image_slice_pitch", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("host_ptr", Role::Value(Type::Address)),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateImageWithProperties: Function = Function {
-    name: c"clCreateImageWithProperties",
-    needs: Needs(&[Need::Version(Version::new(3, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateImageWithProperties: Function = Function::new(
+    c"clCreateImageWithProperties",
+    Needs::new(&[Need::Version(Version::new(3, 0, 0))]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("properties", Role::Properties(Type::Enum(&names::cl_mem_properties))),
             ("flags", Role::Value(Type::Flags(&names::cl_mem_flags))),
@@ -169,59 +169,59 @@ pub const clCreateImageWithProperties: Function = Function {
             ("image_desc", Role::In(Type::Record(&layouts::cl_image_desc))),
             ("host_ptr", Role::Value(Type::Address)),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateKernel: Function = Function {
-    name: c"clCreateKernel",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateKernel: Function = Function::new(
+    c"clCreateKernel",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("program", Role::Value(Type::Address)),
             ("kernel_name", Role::Text),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateKernelsInProgram: Function = Function {
-    name: c"clCreateKernelsInProgram",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateKernelsInProgram: Function = Function::new(
+    c"clCreateKernelsInProgram",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("program", Role::Value(Type::Address)),
             ("num_kernels", Role::Value(Type::Unsigned(4))),
             ("kernels", Role::OutArray(Type::Address, Length::Parameter(1), Some(3))),
             ("num_kernels_ret", Role::Out(Type::Unsigned(4))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clCreatePipe: Function = Function {
-    name: c"clCreatePipe",
-    needs: Needs(&[Need::Version(Version::new(2, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clCreatePipe: Function = Function::new(
+    c"clCreatePipe",
+    Needs::new(&[Need::Version(Version::new(2, 0, 0))]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("flags", Role::Value(Type::Flags(&names::cl_mem_flags))),
             ("pipe_packet_size", Role::Value(Type::Unsigned(4))),
             ("pipe_max_packets", Role::Value(Type::Unsigned(4))),
             ("properties", Role::Properties(Type::Enum(&names::cl_pipe_properties))),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateProgramWithBinary: Function = Function {
-    name: c"clCreateProgramWithBinary",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateProgramWithBinary: Function = Function::new(
+    c"clCreateProgramWithBinary",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("num_devices", Role::Value(Type::Unsigned(4))),
             ("device_list", Role::Array(Type::Address, Length::Parameter(1))),
@@ -235,45 +235,45 @@ pub const clCreateProgramWithBinary: Function = Function {
                 Role::OutArray(Type::Signed(4), Length::Parameter(1), None),
             ),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateProgramWithBuiltInKernels: Function = Function {
-    name: c"clCreateProgramWithBuiltInKernels",
-    needs: Needs(&[Need::Version(Version::new(1, 2, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateProgramWithBuiltInKernels: Function = Function::new(
+    c"clCreateProgramWithBuiltInKernels",
+    Needs::new(&[Need::Version(Version::new(1, 2, 0))]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("num_devices", Role::Value(Type::Unsigned(4))),
             ("device_list", Role::Array(Type::Address, Length::Parameter(1))),
             ("kernel_names", Role::Text),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateProgramWithIL: Function = Function {
-    name: c"clCreateProgramWithIL",
-    needs: Needs(&[Need::Version(Version::new(2, 1, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateProgramWithIL: Function = Function::new(
+    c"clCreateProgramWithIL",
+    Needs::new(&[Need::Version(Version::new(2, 1, 0))]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("il", Role::Bytes(Length::Parameter(2))),
             ("length", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateProgramWithSource: Function = Function {
-    name: c"clCreateProgramWithSource",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateProgramWithSource: Function = Function::new(
+    c"clCreateProgramWithSource",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("count", Role::Value(Type::Unsigned(4))),
             ("strings", Role::Array(Type::Address, Length::Parameter(1))),
@@ -282,47 +282,47 @@ pub const clCreateProgramWithSource: Function = Function {
                 Role::Array(Type::Unsigned(size_of::<usize>()), Length::Parameter(1)),
             ),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateSampler: Function = Function {
-    name: c"clCreateSampler",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateSampler: Function = Function::new(
+    c"clCreateSampler",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("normalized_coords", Role::Value(Type::Bool)),
             ("addressing_mode", Role::Value(Type::Enum(&names::cl_addressing_mode))),
             ("filter_mode", Role::Value(Type::Enum(&names::cl_filter_mode))),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateSamplerWithProperties: Function = Function {
-    name: c"clCreateSamplerWithProperties",
-    needs: Needs(&[Need::Version(Version::new(2, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateSamplerWithProperties: Function = Function::new(
+    c"clCreateSamplerWithProperties",
+    Needs::new(&[Need::Version(Version::new(2, 0, 0))]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             (
                 "sampler_properties",
                 Role::Properties(Type::Enum(&names::cl_sampler_properties)),
             ),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateSubBuffer: Function = Function {
-    name: c"clCreateSubBuffer",
-    needs: Needs(&[Need::Version(Version::new(1, 1, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateSubBuffer: Function = Function::new(
+    c"clCreateSubBuffer",
+    Needs::new(&[Need::Version(Version::new(1, 1, 0))]),
+    const {
+        &[
             ("buffer", Role::Value(Type::Address)),
             ("flags", Role::Value(Type::Flags(&names::cl_mem_flags))),
             (
@@ -331,16 +331,16 @@ pub const clCreateSubBuffer: Function = Function {
             ),
             ("buffer_create_info", Role::Value(Type::Address)),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clCreateSubDevices: Function = Function {
-    name: c"clCreateSubDevices",
-    needs: Needs(&[Need::Version(Version::new(1, 2, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clCreateSubDevices: Function = Function::new(
+    c"clCreateSubDevices",
+    Needs::new(&[Need::Version(Version::new(1, 2, 0))]),
+    const {
+        &[
             ("in_device", Role::Value(Type::Address)),
             (
                 "properties",
@@ -352,19 +352,16 @@ pub const clCreateSubDevices: Function = Function {
                 Role::OutArray(Type::Address, Length::Parameter(2), Some(4)),
             ),
             ("num_devices_ret", Role::Out(Type::Unsigned(4))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clCreateUserEvent: Function = Function {
-    name: c"clCreateUserEvent",
-    needs: Needs(&[Need::Version(Version::new(1, 1, 0))]),
-    signature: Signature {
-        parameters: &[
-            ("context", Role::Value(Type::Address)),
-            ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+pub const clCreateUserEvent: Function = Function::new(
+    c"clCreateUserEvent",
+    Needs::new(&[Need::Version(Version::new(1, 1, 0))]),
+    const {
+        &[("context", Role::Value(Type::Address)), ("errcode_ret", Role::ErrorOut)]
     },
-};
+    Some(Role::Value(Type::Address)),
+);

@@ -7,37 +7,35 @@ use std::ffi::*;
 use crate::generated::{layouts, names};
 use crate::info::Type;
 use crate::generated::families;
-use crate::signature::{Function, Length, Role, Signature};
+use crate::vendor::{Function, Length, Role};
 use crate::{Need, Needs, Version};
 
-pub const clEnqueueBarrier: Function = Function {
-    name: c"clEnqueueBarrier",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[("command_queue", Role::Value(Type::Address))],
-        result: Some(Role::Status),
-    },
-};
+pub const clEnqueueBarrier: Function = Function::new(
+    c"clEnqueueBarrier",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const { &[("command_queue", Role::Value(Type::Address))] },
+    Some(Role::Status),
+);
 
-pub const clEnqueueBarrierWithWaitList: Function = Function {
-    name: c"clEnqueueBarrierWithWaitList",
-    needs: Needs(&[Need::Version(Version::new(1, 2, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueBarrierWithWaitList: Function = Function::new(
+    c"clEnqueueBarrierWithWaitList",
+    Needs::new(&[Need::Version(Version::new(1, 2, 0))]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(1))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueCopyBuffer: Function = Function {
-    name: c"clEnqueueCopyBuffer",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueCopyBuffer: Function = Function::new(
+    c"clEnqueueCopyBuffer",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("src_buffer", Role::Value(Type::Address)),
             ("dst_buffer", Role::Value(Type::Address)),
@@ -47,16 +45,16 @@ pub const clEnqueueCopyBuffer: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(6))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueCopyBufferRect: Function = Function {
-    name: c"clEnqueueCopyBufferRect",
-    needs: Needs(&[Need::Version(Version::new(1, 1, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueCopyBufferRect: Function = Function::new(
+    c"clEnqueueCopyBufferRect",
+    Needs::new(&[Need::Version(Version::new(1, 1, 0))]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("src_buffer", Role::Value(Type::Address)),
             ("dst_buffer", Role::Value(Type::Address)),
@@ -79,16 +77,16 @@ pub const clEnqueueCopyBufferRect: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(10))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueCopyBufferToImage: Function = Function {
-    name: c"clEnqueueCopyBufferToImage",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueCopyBufferToImage: Function = Function::new(
+    c"clEnqueueCopyBufferToImage",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("src_buffer", Role::Value(Type::Address)),
             ("dst_image", Role::Value(Type::Address)),
@@ -104,16 +102,16 @@ pub const clEnqueueCopyBufferToImage: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(6))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueCopyImage: Function = Function {
-    name: c"clEnqueueCopyImage",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueCopyImage: Function = Function::new(
+    c"clEnqueueCopyImage",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("src_image", Role::Value(Type::Address)),
             ("dst_image", Role::Value(Type::Address)),
@@ -132,16 +130,16 @@ pub const clEnqueueCopyImage: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(6))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueCopyImageToBuffer: Function = Function {
-    name: c"clEnqueueCopyImageToBuffer",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueCopyImageToBuffer: Function = Function::new(
+    c"clEnqueueCopyImageToBuffer",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("src_image", Role::Value(Type::Address)),
             ("dst_buffer", Role::Value(Type::Address)),
@@ -157,16 +155,16 @@ pub const clEnqueueCopyImageToBuffer: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(6))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueFillBuffer: Function = Function {
-    name: c"clEnqueueFillBuffer",
-    needs: Needs(&[Need::Version(Version::new(1, 2, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueFillBuffer: Function = Function::new(
+    c"clEnqueueFillBuffer",
+    Needs::new(&[Need::Version(Version::new(1, 2, 0))]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("buffer", Role::Value(Type::Address)),
             ("pattern", Role::Bytes(Length::Parameter(3))),
@@ -176,16 +174,16 @@ pub const clEnqueueFillBuffer: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(6))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueFillImage: Function = Function {
-    name: c"clEnqueueFillImage",
-    needs: Needs(&[Need::Version(Version::new(1, 2, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueFillImage: Function = Function::new(
+    c"clEnqueueFillImage",
+    Needs::new(&[Need::Version(Version::new(1, 2, 0))]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("image", Role::Value(Type::Address)),
             ("fill_color", Role::Value(Type::Address)),
@@ -200,16 +198,16 @@ pub const clEnqueueFillImage: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(5))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueMapBuffer: Function = Function {
-    name: c"clEnqueueMapBuffer",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueMapBuffer: Function = Function::new(
+    c"clEnqueueMapBuffer",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("buffer", Role::Value(Type::Address)),
             ("blocking_map", Role::Value(Type::Bool)),
@@ -220,16 +218,16 @@ pub const clEnqueueMapBuffer: Function = Function {
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(6))),
             ("event", Role::Out(Type::Address)),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clEnqueueMapImage: Function = Function {
-    name: c"clEnqueueMapImage",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueMapImage: Function = Function::new(
+    c"clEnqueueMapImage",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("image", Role::Value(Type::Address)),
             ("blocking_map", Role::Value(Type::Bool)),
@@ -248,42 +246,42 @@ pub const clEnqueueMapImage: Function = Function {
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(8))),
             ("event", Role::Out(Type::Address)),
             ("errcode_ret", Role::ErrorOut),
-        ],
-        result: Some(Role::Value(Type::Address)),
+        ]
     },
-};
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clEnqueueMarker: Function = Function {
-    name: c"clEnqueueMarker",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueMarker: Function = Function::new(
+    c"clEnqueueMarker",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueMarkerWithWaitList: Function = Function {
-    name: c"clEnqueueMarkerWithWaitList",
-    needs: Needs(&[Need::Version(Version::new(1, 2, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueMarkerWithWaitList: Function = Function::new(
+    c"clEnqueueMarkerWithWaitList",
+    Needs::new(&[Need::Version(Version::new(1, 2, 0))]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(1))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueMigrateMemObjects: Function = Function {
-    name: c"clEnqueueMigrateMemObjects",
-    needs: Needs(&[Need::Version(Version::new(1, 2, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueMigrateMemObjects: Function = Function::new(
+    c"clEnqueueMigrateMemObjects",
+    Needs::new(&[Need::Version(Version::new(1, 2, 0))]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("num_mem_objects", Role::Value(Type::Unsigned(4))),
             ("mem_objects", Role::Array(Type::Address, Length::Parameter(1))),
@@ -291,16 +289,16 @@ pub const clEnqueueMigrateMemObjects: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(4))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueNDRangeKernel: Function = Function {
-    name: c"clEnqueueNDRangeKernel",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueNDRangeKernel: Function = Function::new(
+    c"clEnqueueNDRangeKernel",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("kernel", Role::Value(Type::Address)),
             ("work_dim", Role::Value(Type::Unsigned(4))),
@@ -319,16 +317,16 @@ pub const clEnqueueNDRangeKernel: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(6))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueNativeKernel: Function = Function {
-    name: c"clEnqueueNativeKernel",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueNativeKernel: Function = Function::new(
+    c"clEnqueueNativeKernel",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("user_func", Role::Value(Type::Address)),
             ("args", Role::Value(Type::Address)),
@@ -339,16 +337,16 @@ pub const clEnqueueNativeKernel: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(7))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueReadBuffer: Function = Function {
-    name: c"clEnqueueReadBuffer",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueReadBuffer: Function = Function::new(
+    c"clEnqueueReadBuffer",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("buffer", Role::Value(Type::Address)),
             ("blocking_read", Role::Value(Type::Bool)),
@@ -358,16 +356,16 @@ pub const clEnqueueReadBuffer: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(6))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueReadBufferRect: Function = Function {
-    name: c"clEnqueueReadBufferRect",
-    needs: Needs(&[Need::Version(Version::new(1, 1, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueReadBufferRect: Function = Function::new(
+    c"clEnqueueReadBufferRect",
+    Needs::new(&[Need::Version(Version::new(1, 1, 0))]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("buffer", Role::Value(Type::Address)),
             ("blocking_read", Role::Value(Type::Bool)),
@@ -391,16 +389,16 @@ pub const clEnqueueReadBufferRect: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(11))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueReadImage: Function = Function {
-    name: c"clEnqueueReadImage",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueReadImage: Function = Function::new(
+    c"clEnqueueReadImage",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("image", Role::Value(Type::Address)),
             ("blocking_read", Role::Value(Type::Bool)),
@@ -418,16 +416,16 @@ pub const clEnqueueReadImage: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(8))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueSVMFree: Function = Function {
-    name: c"clEnqueueSVMFree",
-    needs: Needs(&[Need::Version(Version::new(2, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueSVMFree: Function = Function::new(
+    c"clEnqueueSVMFree",
+    Needs::new(&[Need::Version(Version::new(2, 0, 0))]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("num_svm_pointers", Role::Value(Type::Unsigned(4))),
             ("svm_pointers", Role::Array(Type::Address, Length::Parameter(1))),
@@ -436,16 +434,16 @@ pub const clEnqueueSVMFree: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(5))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueSVMMap: Function = Function {
-    name: c"clEnqueueSVMMap",
-    needs: Needs(&[Need::Version(Version::new(2, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueSVMMap: Function = Function::new(
+    c"clEnqueueSVMMap",
+    Needs::new(&[Need::Version(Version::new(2, 0, 0))]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("blocking_map", Role::Value(Type::Bool)),
             ("flags", Role::Value(Type::Flags(&names::cl_map_flags))),
@@ -454,16 +452,16 @@ pub const clEnqueueSVMMap: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(5))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueSVMMemFill: Function = Function {
-    name: c"clEnqueueSVMMemFill",
-    needs: Needs(&[Need::Version(Version::new(2, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueSVMMemFill: Function = Function::new(
+    c"clEnqueueSVMMemFill",
+    Needs::new(&[Need::Version(Version::new(2, 0, 0))]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("svm_ptr", Role::Value(Type::Address)),
             ("pattern", Role::Bytes(Length::Parameter(3))),
@@ -472,16 +470,16 @@ pub const clEnqueueSVMMemFill: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(5))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueSVMMemcpy: Function = Function {
-    name: c"clEnqueueSVMMemcpy",
-    needs: Needs(&[Need::Version(Version::new(2, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueSVMMemcpy: Function = Function::new(
+    c"clEnqueueSVMMemcpy",
+    Needs::new(&[Need::Version(Version::new(2, 0, 0))]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("blocking_copy", Role::Value(Type::Bool)),
             ("dst_ptr", Role::Value(Type::Address)),
@@ -490,16 +488,16 @@ pub const clEnqueueSVMMemcpy: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(5))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueSVMMigrateMem: Function = Function {
-    name: c"clEnqueueSVMMigrateMem",
-    needs: Needs(&[Need::Version(Version::new(2, 1, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueSVMMigrateMem: Function = Function::new(
+    c"clEnqueueSVMMigrateMem",
+    Needs::new(&[Need::Version(Version::new(2, 1, 0))]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("num_svm_pointers", Role::Value(Type::Unsigned(4))),
             ("svm_pointers", Role::Array(Type::Address, Length::Parameter(1))),
@@ -511,75 +509,75 @@ pub const clEnqueueSVMMigrateMem: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(5))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueSVMUnmap: Function = Function {
-    name: c"clEnqueueSVMUnmap",
-    needs: Needs(&[Need::Version(Version::new(2, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueSVMUnmap: Function = Function::new(
+    c"clEnqueueSVMUnmap",
+    Needs::new(&[Need::Version(Version::new(2, 0, 0))]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("svm_ptr", Role::Value(Type::Address)),
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(2))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueTask: Function = Function {
-    name: c"clEnqueueTask",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueTask: Function = Function::new(
+    c"clEnqueueTask",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("kernel", Role::Value(Type::Address)),
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(2))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueUnmapMemObject: Function = Function {
-    name: c"clEnqueueUnmapMemObject",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueUnmapMemObject: Function = Function::new(
+    c"clEnqueueUnmapMemObject",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("memobj", Role::Value(Type::Address)),
             ("mapped_ptr", Role::Value(Type::Address)),
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(3))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueWaitForEvents: Function = Function {
-    name: c"clEnqueueWaitForEvents",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueWaitForEvents: Function = Function::new(
+    c"clEnqueueWaitForEvents",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("num_events", Role::Value(Type::Unsigned(4))),
             ("event_list", Role::Array(Type::Address, Length::Parameter(1))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueWriteBuffer: Function = Function {
-    name: c"clEnqueueWriteBuffer",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueWriteBuffer: Function = Function::new(
+    c"clEnqueueWriteBuffer",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("buffer", Role::Value(Type::Address)),
             ("blocking_write", Role::Value(Type::Bool)),
@@ -589,16 +587,16 @@ pub const clEnqueueWriteBuffer: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(6))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueWriteBufferRect: Function = Function {
-    name: c"clEnqueueWriteBufferRect",
-    needs: Needs(&[Need::Version(Version::new(1, 1, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueWriteBufferRect: Function = Function::new(
+    c"clEnqueueWriteBufferRect",
+    Needs::new(&[Need::Version(Version::new(1, 1, 0))]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("buffer", Role::Value(Type::Address)),
             ("blocking_write", Role::Value(Type::Bool)),
@@ -622,16 +620,16 @@ pub const clEnqueueWriteBufferRect: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(11))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clEnqueueWriteImage: Function = Function {
-    name: c"clEnqueueWriteImage",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clEnqueueWriteImage: Function = Function::new(
+    c"clEnqueueWriteImage",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("image", Role::Value(Type::Address)),
             ("blocking_write", Role::Value(Type::Bool)),
@@ -649,7 +647,7 @@ pub const clEnqueueWriteImage: Function = Function {
             ("num_events_in_wait_list", Role::Value(Type::Unsigned(4))),
             ("event_wait_list", Role::Array(Type::Address, Length::Parameter(8))),
             ("event", Role::Out(Type::Address)),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);

@@ -7,196 +7,189 @@ use std::ffi::*;
 use crate::generated::{layouts, names};
 use crate::info::Type;
 use crate::generated::families;
-use crate::signature::{Function, Length, Role, Signature};
+use crate::vendor::{Function, Length, Role};
 use crate::{Need, Needs, Version};
 
-pub const clGetCommandQueueInfo: Function = Function {
-    name: c"clGetCommandQueueInfo",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clGetCommandQueueInfo: Function = Function::new(
+    c"clGetCommandQueueInfo",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("param_name", Role::Key(&families::QUEUE)),
             ("param_value_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("param_value", Role::Answer(&families::QUEUE, 1)),
             ("param_value_size_ret", Role::Out(Type::Unsigned(size_of::<usize>()))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetContextInfo: Function = Function {
-    name: c"clGetContextInfo",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clGetContextInfo: Function = Function::new(
+    c"clGetContextInfo",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("param_name", Role::Key(&families::CONTEXT)),
             ("param_value_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("param_value", Role::Answer(&families::CONTEXT, 1)),
             ("param_value_size_ret", Role::Out(Type::Unsigned(size_of::<usize>()))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetDeviceAndHostTimer: Function = Function {
-    name: c"clGetDeviceAndHostTimer",
-    needs: Needs(&[Need::Version(Version::new(2, 1, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clGetDeviceAndHostTimer: Function = Function::new(
+    c"clGetDeviceAndHostTimer",
+    Needs::new(&[Need::Version(Version::new(2, 1, 0))]),
+    const {
+        &[
             ("device", Role::Value(Type::Address)),
             ("device_timestamp", Role::Out(Type::Unsigned(8))),
             ("host_timestamp", Role::Out(Type::Unsigned(8))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetDeviceIDs: Function = Function {
-    name: c"clGetDeviceIDs",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clGetDeviceIDs: Function = Function::new(
+    c"clGetDeviceIDs",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("platform", Role::Value(Type::Address)),
             ("device_type", Role::Value(Type::Flags(&names::cl_device_type))),
             ("num_entries", Role::Value(Type::Unsigned(4))),
             ("devices", Role::OutArray(Type::Address, Length::Parameter(2), Some(4))),
             ("num_devices", Role::Out(Type::Unsigned(4))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetDeviceInfo: Function = Function {
-    name: c"clGetDeviceInfo",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clGetDeviceInfo: Function = Function::new(
+    c"clGetDeviceInfo",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("device", Role::Value(Type::Address)),
             ("param_name", Role::Key(&families::DEVICE)),
             ("param_value_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("param_value", Role::Answer(&families::DEVICE, 1)),
             ("param_value_size_ret", Role::Out(Type::Unsigned(size_of::<usize>()))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetEventInfo: Function = Function {
-    name: c"clGetEventInfo",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clGetEventInfo: Function = Function::new(
+    c"clGetEventInfo",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("event", Role::Value(Type::Address)),
             ("param_name", Role::Key(&families::EVENT)),
             ("param_value_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("param_value", Role::Answer(&families::EVENT, 1)),
             ("param_value_size_ret", Role::Out(Type::Unsigned(size_of::<usize>()))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetEventProfilingInfo: Function = Function {
-    name: c"clGetEventProfilingInfo",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clGetEventProfilingInfo: Function = Function::new(
+    c"clGetEventProfilingInfo",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("event", Role::Value(Type::Address)),
             ("param_name", Role::Key(&families::PROFILING)),
             ("param_value_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("param_value", Role::Answer(&families::PROFILING, 1)),
             ("param_value_size_ret", Role::Out(Type::Unsigned(size_of::<usize>()))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetExtensionFunctionAddress: Function = Function {
-    name: c"clGetExtensionFunctionAddress",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[("func_name", Role::Text)],
-        result: Some(Role::Value(Type::Address)),
-    },
-};
+pub const clGetExtensionFunctionAddress: Function = Function::new(
+    c"clGetExtensionFunctionAddress",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const { &[("func_name", Role::Text)] },
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clGetExtensionFunctionAddressForPlatform: Function = Function {
-    name: c"clGetExtensionFunctionAddressForPlatform",
-    needs: Needs(&[Need::Version(Version::new(1, 2, 0))]),
-    signature: Signature {
-        parameters: &[
-            ("platform", Role::Value(Type::Address)),
-            ("func_name", Role::Text),
-        ],
-        result: Some(Role::Value(Type::Address)),
-    },
-};
+pub const clGetExtensionFunctionAddressForPlatform: Function = Function::new(
+    c"clGetExtensionFunctionAddressForPlatform",
+    Needs::new(&[Need::Version(Version::new(1, 2, 0))]),
+    const { &[("platform", Role::Value(Type::Address)), ("func_name", Role::Text)] },
+    Some(Role::Value(Type::Address)),
+);
 
-pub const clGetHostTimer: Function = Function {
-    name: c"clGetHostTimer",
-    needs: Needs(&[Need::Version(Version::new(2, 1, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clGetHostTimer: Function = Function::new(
+    c"clGetHostTimer",
+    Needs::new(&[Need::Version(Version::new(2, 1, 0))]),
+    const {
+        &[
             ("device", Role::Value(Type::Address)),
             ("host_timestamp", Role::Out(Type::Unsigned(8))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetImageInfo: Function = Function {
-    name: c"clGetImageInfo",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clGetImageInfo: Function = Function::new(
+    c"clGetImageInfo",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("image", Role::Value(Type::Address)),
             ("param_name", Role::Key(&families::IMAGE)),
             ("param_value_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("param_value", Role::Answer(&families::IMAGE, 1)),
             ("param_value_size_ret", Role::Out(Type::Unsigned(size_of::<usize>()))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetKernelArgInfo: Function = Function {
-    name: c"clGetKernelArgInfo",
-    needs: Needs(&[Need::Version(Version::new(1, 2, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clGetKernelArgInfo: Function = Function::new(
+    c"clGetKernelArgInfo",
+    Needs::new(&[Need::Version(Version::new(1, 2, 0))]),
+    const {
+        &[
             ("kernel", Role::Value(Type::Address)),
             ("arg_indx", Role::Value(Type::Unsigned(4))),
             ("param_name", Role::Key(&families::ARGUMENT)),
             ("param_value_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("param_value", Role::Answer(&families::ARGUMENT, 2)),
             ("param_value_size_ret", Role::Out(Type::Unsigned(size_of::<usize>()))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetKernelInfo: Function = Function {
-    name: c"clGetKernelInfo",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clGetKernelInfo: Function = Function::new(
+    c"clGetKernelInfo",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("kernel", Role::Value(Type::Address)),
             ("param_name", Role::Key(&families::KERNEL)),
             ("param_value_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("param_value", Role::Answer(&families::KERNEL, 1)),
             ("param_value_size_ret", Role::Out(Type::Unsigned(size_of::<usize>()))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetKernelSubGroupInfo: Function = Function {
-    name: c"clGetKernelSubGroupInfo",
-    needs: Needs(&[Need::Version(Version::new(2, 1, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clGetKernelSubGroupInfo: Function = Function::new(
+    c"clGetKernelSubGroupInfo",
+    Needs::new(&[Need::Version(Version::new(2, 1, 0))]),
+    const {
+        &[
             ("kernel", Role::Value(Type::Address)),
             ("device", Role::Value(Type::Address)),
             ("param_name", Role::Key(&families::SUB_GROUP)),
@@ -205,16 +198,16 @@ pub const clGetKernelSubGroupInfo: Function = Function {
             ("param_value_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("param_value", Role::Answer(&families::SUB_GROUP, 2)),
             ("param_value_size_ret", Role::Out(Type::Unsigned(size_of::<usize>()))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetKernelSuggestedLocalWorkSize: Function = Function {
-    name: c"clGetKernelSuggestedLocalWorkSize",
-    needs: Needs(&[Need::Version(Version::new(3, 1, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clGetKernelSuggestedLocalWorkSize: Function = Function::new(
+    c"clGetKernelSuggestedLocalWorkSize",
+    Needs::new(&[Need::Version(Version::new(3, 1, 0))]),
+    const {
+        &[
             ("command_queue", Role::Value(Type::Address)),
             ("kernel", Role::Value(Type::Address)),
             ("work_dim", Role::Value(Type::Unsigned(4))),
@@ -234,136 +227,136 @@ pub const clGetKernelSuggestedLocalWorkSize: Function = Function {
                     None,
                 ),
             ),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetKernelWorkGroupInfo: Function = Function {
-    name: c"clGetKernelWorkGroupInfo",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clGetKernelWorkGroupInfo: Function = Function::new(
+    c"clGetKernelWorkGroupInfo",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("kernel", Role::Value(Type::Address)),
             ("device", Role::Value(Type::Address)),
             ("param_name", Role::Key(&families::WORK_GROUP)),
             ("param_value_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("param_value", Role::Answer(&families::WORK_GROUP, 2)),
             ("param_value_size_ret", Role::Out(Type::Unsigned(size_of::<usize>()))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetMemObjectInfo: Function = Function {
-    name: c"clGetMemObjectInfo",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clGetMemObjectInfo: Function = Function::new(
+    c"clGetMemObjectInfo",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("memobj", Role::Value(Type::Address)),
             ("param_name", Role::Key(&families::MEMORY)),
             ("param_value_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("param_value", Role::Answer(&families::MEMORY, 1)),
             ("param_value_size_ret", Role::Out(Type::Unsigned(size_of::<usize>()))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetPipeInfo: Function = Function {
-    name: c"clGetPipeInfo",
-    needs: Needs(&[Need::Version(Version::new(2, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clGetPipeInfo: Function = Function::new(
+    c"clGetPipeInfo",
+    Needs::new(&[Need::Version(Version::new(2, 0, 0))]),
+    const {
+        &[
             ("pipe", Role::Value(Type::Address)),
             ("param_name", Role::Key(&families::PIPE)),
             ("param_value_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("param_value", Role::Answer(&families::PIPE, 1)),
             ("param_value_size_ret", Role::Out(Type::Unsigned(size_of::<usize>()))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetPlatformIDs: Function = Function {
-    name: c"clGetPlatformIDs",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clGetPlatformIDs: Function = Function::new(
+    c"clGetPlatformIDs",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("num_entries", Role::Value(Type::Unsigned(4))),
             ("platforms", Role::OutArray(Type::Address, Length::Parameter(0), Some(2))),
             ("num_platforms", Role::Out(Type::Unsigned(4))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetPlatformInfo: Function = Function {
-    name: c"clGetPlatformInfo",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clGetPlatformInfo: Function = Function::new(
+    c"clGetPlatformInfo",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("platform", Role::Value(Type::Address)),
             ("param_name", Role::Key(&families::PLATFORM)),
             ("param_value_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("param_value", Role::Answer(&families::PLATFORM, 1)),
             ("param_value_size_ret", Role::Out(Type::Unsigned(size_of::<usize>()))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetProgramBuildInfo: Function = Function {
-    name: c"clGetProgramBuildInfo",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clGetProgramBuildInfo: Function = Function::new(
+    c"clGetProgramBuildInfo",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("program", Role::Value(Type::Address)),
             ("device", Role::Value(Type::Address)),
             ("param_name", Role::Key(&families::BUILD)),
             ("param_value_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("param_value", Role::Answer(&families::BUILD, 2)),
             ("param_value_size_ret", Role::Out(Type::Unsigned(size_of::<usize>()))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetProgramInfo: Function = Function {
-    name: c"clGetProgramInfo",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clGetProgramInfo: Function = Function::new(
+    c"clGetProgramInfo",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("program", Role::Value(Type::Address)),
             ("param_name", Role::Key(&families::PROGRAM)),
             ("param_value_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("param_value", Role::Answer(&families::PROGRAM, 1)),
             ("param_value_size_ret", Role::Out(Type::Unsigned(size_of::<usize>()))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetSamplerInfo: Function = Function {
-    name: c"clGetSamplerInfo",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clGetSamplerInfo: Function = Function::new(
+    c"clGetSamplerInfo",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("sampler", Role::Value(Type::Address)),
             ("param_name", Role::Key(&families::SAMPLER)),
             ("param_value_size", Role::Value(Type::Unsigned(size_of::<usize>()))),
             ("param_value", Role::Answer(&families::SAMPLER, 1)),
             ("param_value_size_ret", Role::Out(Type::Unsigned(size_of::<usize>()))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);
 
-pub const clGetSupportedImageFormats: Function = Function {
-    name: c"clGetSupportedImageFormats",
-    needs: Needs(&[Need::Version(Version::new(1, 0, 0))]),
-    signature: Signature {
-        parameters: &[
+pub const clGetSupportedImageFormats: Function = Function::new(
+    c"clGetSupportedImageFormats",
+    Needs::new(&[Need::Version(Version::new(1, 0, 0))]),
+    const {
+        &[
             ("context", Role::Value(Type::Address)),
             ("flags", Role::Value(Type::Flags(&names::cl_mem_flags))),
             ("image_type", Role::Value(Type::Enum(&names::cl_mem_object_type))),
@@ -377,7 +370,7 @@ pub const clGetSupportedImageFormats: Function = Function {
                 ),
             ),
             ("num_image_formats", Role::Out(Type::Unsigned(4))),
-        ],
-        result: Some(Role::Status),
+        ]
     },
-};
+    Some(Role::Status),
+);

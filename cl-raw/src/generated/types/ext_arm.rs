@@ -4,7 +4,7 @@
 //! Types: ext_arm.
 
 use std::ffi::*;
-use super::*;
+use crate::generated::types::*;
 
 /// [`cl_device_controlled_termination_capabilities_arm`](https://www.khronos.org/registry/OpenCL/), from `cl_arm_controlled_kernel_termination`.
 pub type cl_device_controlled_termination_capabilities_arm = cl_bitfield;

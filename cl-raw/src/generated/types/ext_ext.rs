@@ -4,7 +4,7 @@
 //! Types: ext_ext.
 
 use std::ffi::*;
-use super::*;
+use crate::generated::types::*;
 
 /// [`cl_device_fp_atomic_capabilities_ext`](https://www.khronos.org/registry/OpenCL/), from `cl_ext_float_atomics`.
 pub type cl_device_fp_atomic_capabilities_ext = cl_bitfield;

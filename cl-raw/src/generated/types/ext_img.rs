@@ -4,7 +4,7 @@
 //! Types: ext_img.
 
 use std::ffi::*;
-use super::*;
+use crate::generated::types::*;
 
 /// [`cl_context_safety_properties_img`](https://www.khronos.org/registry/OpenCL/), from `cl_img_safety_mechanisms`.
 pub type cl_context_safety_properties_img = cl_bitfield;

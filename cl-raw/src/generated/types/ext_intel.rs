@@ -4,7 +4,7 @@
 //! Types: ext_intel.
 
 use std::ffi::*;
-use super::*;
+use crate::generated::types::*;
 
 /// `_cl_accelerator_intel`, known only by its address.
 #[repr(C)]

@@ -4,7 +4,7 @@
 //! Types: ext_khr.
 
 use std::ffi::*;
-use super::*;
+use crate::generated::types::*;
 
 /// [`CLeglDisplayKHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#CLeglDisplayKHR), from `cl_khr_egl_image`.
 pub type CLeglDisplayKHR = *mut c_void;

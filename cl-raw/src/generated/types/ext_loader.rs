@@ -4,7 +4,7 @@
 //! Types: ext_loader.
 
 use std::ffi::*;
-use super::*;
+use crate::generated::types::*;
 
 /// [`cl_icdl_info`](https://www.khronos.org/registry/OpenCL/), from `cl_loader_info`.
 pub type cl_icdl_info = cl_uint;

@@ -4,7 +4,7 @@
 //! Types: ext_qcom.
 
 use std::ffi::*;
-use super::*;
+use crate::generated::types::*;
 
 /// [`cl_image_pitch_info_qcom`](https://www.khronos.org/registry/OpenCL/), from `cl_qcom_ext_host_ptr`.
 pub type cl_image_pitch_info_qcom = cl_uint;

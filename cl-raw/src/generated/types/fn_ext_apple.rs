@@ -4,7 +4,7 @@
 //! Types: fn_ext_apple.
 
 use std::ffi::*;
-use super::*;
+use crate::generated::types::*;
 
 /// The type of `clLogMessagesToStderrAPPLE`.
 pub type clLogMessagesToStderrAPPLE_t = unsafe extern "system" fn(

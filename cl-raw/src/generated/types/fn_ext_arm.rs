@@ -4,7 +4,7 @@
 //! Types: fn_ext_arm.
 
 use std::ffi::*;
-use super::*;
+use crate::generated::types::*;
 
 /// The type of `clEnqueueSVMFreeARM`.
 pub type clEnqueueSVMFreeARM_t = unsafe extern "system" fn(

@@ -4,7 +4,7 @@
 //! Types: fn_ext_ext.
 
 use std::ffi::*;
-use super::*;
+use crate::generated::types::*;
 
 /// The type of `clCreateSubDevicesEXT`.
 pub type clCreateSubDevicesEXT_t = unsafe extern "system" fn(

@@ -4,7 +4,7 @@
 //! Types: fn_ext_img.
 
 use std::ffi::*;
-use super::*;
+use crate::generated::types::*;
 
 /// The type of `clCancelCommandsIMG`.
 pub type clCancelCommandsIMG_t = unsafe extern "system" fn(

@@ -4,7 +4,7 @@
 //! Types: fn_ext_intel.
 
 use std::ffi::*;
-use super::*;
+use crate::generated::types::*;
 
 /// The type of `clCreateAcceleratorINTEL`.
 pub type clCreateAcceleratorINTEL_t = unsafe extern "system" fn(

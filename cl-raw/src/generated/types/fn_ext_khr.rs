@@ -4,7 +4,7 @@
 //! Types: fn_ext_khr.
 
 use std::ffi::*;
-use super::*;
+use crate::generated::types::*;
 
 /// The type of `clFinalizeCommandBufferKHR`.
 #[cfg(feature = "beta")]

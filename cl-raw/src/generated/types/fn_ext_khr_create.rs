@@ -4,7 +4,7 @@
 //! Types: fn_ext_khr_create.
 
 use std::ffi::*;
-use super::*;
+use crate::generated::types::*;
 
 /// The type of `clCreateCommandBufferKHR`.
 #[cfg(feature = "beta")]

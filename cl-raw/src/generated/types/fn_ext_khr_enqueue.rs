@@ -4,7 +4,7 @@
 //! Types: fn_ext_khr_enqueue.
 
 use std::ffi::*;
-use super::*;
+use crate::generated::types::*;
 
 /// The type of `clEnqueueAcquireD3D10ObjectsKHR`.
 pub type clEnqueueAcquireD3D10ObjectsKHR_t = unsafe extern "system" fn(

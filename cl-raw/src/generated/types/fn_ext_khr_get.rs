@@ -4,7 +4,7 @@
 //! Types: fn_ext_khr_get.
 
 use std::ffi::*;
-use super::*;
+use crate::generated::types::*;
 
 /// The type of `clGetCommandBufferInfoKHR`.
 #[cfg(feature = "beta")]

@@ -4,7 +4,7 @@
 //! Types: fn_ext_loader.
 
 use std::ffi::*;
-use super::*;
+use crate::generated::types::*;
 
 /// The type of `clDeinitLayer`.
 pub type clDeinitLayer_t = unsafe extern "system" fn() -> cl_int;

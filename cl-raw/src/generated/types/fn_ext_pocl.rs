@@ -4,7 +4,7 @@
 //! Types: fn_ext_pocl.
 
 use std::ffi::*;
-use super::*;
+use crate::generated::types::*;
 
 /// The type of `clSetContentSizeBufferPoCL`.
 pub type clSetContentSizeBufferPoCL_t = unsafe extern "system" fn(

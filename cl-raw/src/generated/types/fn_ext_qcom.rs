@@ -4,7 +4,7 @@
 //! Types: fn_ext_qcom.
 
 use std::ffi::*;
-use super::*;
+use crate::generated::types::*;
 
 /// The type of `clGetDeviceImageInfoQCOM`.
 pub type clGetDeviceImageInfoQCOM_t = unsafe extern "system" fn(

@@ -4,7 +4,7 @@
 //! Types: fn_opencl.
 
 use std::ffi::*;
-use super::*;
+use crate::generated::types::*;
 
 /// The type of `clBuildProgram`.
 pub type clBuildProgram_t = unsafe extern "system" fn(

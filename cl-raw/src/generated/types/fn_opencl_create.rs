@@ -4,7 +4,7 @@
 //! Types: fn_opencl_create.
 
 use std::ffi::*;
-use super::*;
+use crate::generated::types::*;
 
 /// The type of `clCreateBuffer`.
 pub type clCreateBuffer_t = unsafe extern "system" fn(

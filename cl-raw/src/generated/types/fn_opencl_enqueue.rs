@@ -4,7 +4,7 @@
 //! Types: fn_opencl_enqueue.
 
 use std::ffi::*;
-use super::*;
+use crate::generated::types::*;
 
 /// The type of `clEnqueueBarrier`.
 pub type clEnqueueBarrier_t = unsafe extern "system" fn(

@@ -4,7 +4,7 @@
 //! Types: fn_opencl_get.
 
 use std::ffi::*;
-use super::*;
+use crate::generated::types::*;
 
 /// The type of `clGetCommandQueueInfo`.
 pub type clGetCommandQueueInfo_t = unsafe extern "system" fn(

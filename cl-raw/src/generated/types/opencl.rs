@@ -4,7 +4,7 @@
 //! Types: opencl.
 
 use std::ffi::*;
-use super::*;
+use crate::generated::types::*;
 
 /// `D3DFORMAT`.
 pub type D3DFORMAT = c_uint;

@@ -4,7 +4,7 @@
 //! Types: vectors.
 
 use std::ffi::*;
-use super::*;
+use crate::generated::types::*;
 
 /// [`cl_char16`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_char16), from OpenCL 1.0.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -4,8 +4,9 @@
 //! Enums and bit-fields: ext_arm.
 
 use std::ffi::*;
-use crate::generated::{constants::*, names, types::*};
-use crate::names::{open_enum, open_flags};
+use crate::generated::types::*;
+use crate::generated::{constants::*, names};
+use crate::vendor::{open_enum, open_flags};
 
 /// A bit-field: [`cl_device_controlled_termination_capabilities_arm`](https://www.khronos.org/registry/OpenCL/), from `cl_arm_controlled_kernel_termination`.
 #[doc(alias = "cl_device_controlled_termination_capabilities_arm")]

@@ -4,8 +4,9 @@
 //! Enums and bit-fields: ext_ext.
 
 use std::ffi::*;
-use crate::generated::{constants::*, names, types::*};
-use crate::names::{open_enum, open_flags};
+use crate::generated::types::*;
+use crate::generated::{constants::*, names};
+use crate::vendor::{open_enum, open_flags};
 
 /// A bit-field: [`cl_device_fp_atomic_capabilities_ext`](https://www.khronos.org/registry/OpenCL/), from `cl_ext_float_atomics`.
 #[doc(alias = "cl_device_fp_atomic_capabilities_ext")]

@@ -4,8 +4,9 @@
 //! Enums and bit-fields: ext_img.
 
 use std::ffi::*;
-use crate::generated::{constants::*, names, types::*};
-use crate::names::{open_enum, open_flags};
+use crate::generated::types::*;
+use crate::generated::{constants::*, names};
+use crate::vendor::{open_enum, open_flags};
 
 /// A bit-field: [`cl_context_safety_properties_img`](https://www.khronos.org/registry/OpenCL/), from `cl_img_safety_mechanisms`.
 #[doc(alias = "cl_context_safety_properties_img")]

@@ -4,8 +4,9 @@
 //! Enums and bit-fields: ext_intel.
 
 use std::ffi::*;
-use crate::generated::{constants::*, names, types::*};
-use crate::names::{open_enum, open_flags};
+use crate::generated::types::*;
+use crate::generated::{constants::*, names};
+use crate::vendor::{open_enum, open_flags};
 
 /// An open enum: [`cl_accelerator_type_intel`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_accelerator`.
 #[doc(alias = "cl_accelerator_type_intel")]

@@ -4,8 +4,9 @@
 //! Enums and bit-fields: ext_khr.
 
 use std::ffi::*;
-use crate::generated::{constants::*, names, types::*};
-use crate::names::{open_enum, open_flags};
+use crate::generated::types::*;
+use crate::generated::{constants::*, names};
+use crate::vendor::{open_enum, open_flags};
 
 /// A bit-field: [`cl_command_buffer_flags_khr`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_command_buffer_flags_khr), from `cl_khr_command_buffer` (provisional).
 #[cfg(feature = "beta")]

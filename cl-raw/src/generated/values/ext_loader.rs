@@ -4,8 +4,9 @@
 //! Enums and bit-fields: ext_loader.
 
 use std::ffi::*;
-use crate::generated::{constants::*, names, types::*};
-use crate::names::{open_enum, open_flags};
+use crate::generated::types::*;
+use crate::generated::{constants::*, names};
+use crate::vendor::{open_enum, open_flags};
 
 /// An open enum: [`cl_layer_api_version`](https://www.khronos.org/registry/OpenCL/), from `cl_loader_layers`.
 #[doc(alias = "cl_layer_api_version")]

@@ -4,8 +4,9 @@
 //! Enums and bit-fields: ext_qcom.
 
 use std::ffi::*;
-use crate::generated::{constants::*, names, types::*};
-use crate::names::{open_enum, open_flags};
+use crate::generated::types::*;
+use crate::generated::{constants::*, names};
+use crate::vendor::{open_enum, open_flags};
 
 /// An open enum: [`cl_perf_hint_qcom`](https://www.khronos.org/registry/OpenCL/), from `cl_qcom_perf_hint`.
 #[doc(alias = "cl_perf_hint_qcom")]

@@ -4,8 +4,9 @@
 //! Enums and bit-fields: opencl.
 
 use std::ffi::*;
-use crate::generated::{constants::*, names, types::*};
-use crate::names::{open_enum, open_flags};
+use crate::generated::types::*;
+use crate::generated::{constants::*, names};
+use crate::vendor::{open_enum, open_flags};
 
 /// An open enum: [`cl_addressing_mode`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#cl_addressing_mode), from OpenCL 1.0.
 #[doc(alias = "cl_addressing_mode")]

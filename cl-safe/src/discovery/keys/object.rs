@@ -183,8 +183,8 @@ macro_rules! view {
 /// Adds the methods that every [`Object`] has. Given the arguments of [`source`], it implements
 /// [`Source`] too.
 macro_rules! object {
-    (@methods $object:ty) => {
-        impl $object {
+    (@methods $object:ty $(where $parameter:ident: $bound:path)?) => {
+        impl<$($parameter: $bound)?> $object {
             /// Reads a key from [`info`](crate::info), or a key of your own.
             ///
             /// # Errors

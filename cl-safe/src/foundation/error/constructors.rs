@@ -73,7 +73,14 @@ impl Error {
     /// Creates a [`Call`](ErrorKind::Call) error for a C function that has returned `status`.
     #[cold]
     pub fn call(function: &'static str, status: Status) -> Self {
-        ErrorKind::Call { function, status, subject: String::new(), cause: String::new() }.into()
+        ErrorKind::Call {
+            function,
+            status,
+            subject: String::new(),
+            cause: String::new(),
+            name: None,
+        }
+        .into()
     }
 
     pub(crate) fn mismatch(what: impl Into<String>, reason: impl Into<String>) -> Self {

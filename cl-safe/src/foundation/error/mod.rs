@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::{fmt, io};
 
 use cl_raw::ext::Unavailable;
-use cl_raw::info::{Key, ReadError};
+use cl_raw::info::{Family, Key, Names, ReadError};
 use cl_raw::{LoadError, MissingFunction, Status};
 
 pub use with::ErrorWith;
@@ -46,12 +46,19 @@ pub struct Error(Box<ErrorKind>);
 #[non_exhaustive]
 #[expect(missing_docs, reason = "the fields are named for what they hold")]
 pub enum ErrorKind {
-    /// The OpenCL library could not be loaded.
+    /// The OpenCL library, or a library on top of it, could not be loaded.
     Load(LoadError),
 
     /// The driver refused a call. `cause` is the rule that the call broke, if that is known.
+    /// `name` is what a vendor's or a library's own header calls the status.
     #[non_exhaustive]
-    Call { function: &'static str, status: Status, subject: String, cause: String },
+    Call {
+        function: &'static str,
+        status: Status,
+        subject: String,
+        cause: String,
+        name: Option<&'static str>,
+    },
 
     /// The platform is too old to have a function.
     #[non_exhaustive]
@@ -202,6 +209,24 @@ impl Error {
     pub(crate) fn because(mut self, rule: String) -> Self {
         if let ErrorKind::Call { cause, .. } = &mut *self.0 {
             *cause = rule;
+        }
+        self
+    }
+
+    /// Names the status of a failed call as a vendor's header does.
+    #[cold]
+    pub(crate) fn with_status_name(mut self, names: &Names) -> Self {
+        if let ErrorKind::Call { status, name, .. } = &mut *self.0 {
+            *name = names.status(*status);
+        }
+        self
+    }
+
+    /// Names the key of a failed query as a vendor's header does.
+    #[cold]
+    pub(crate) fn with_key_name(mut self, keys: &Family) -> Self {
+        if let ErrorKind::Query { number, key, .. } = &mut *self.0 {
+            *key = keys.key(*number);
         }
         self
     }

@@ -11,7 +11,10 @@ impl fmt::Display for ErrorKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Load(error) => error.fmt(f),
-            Self::Call { function, status, subject, cause } => {
+            Self::Call { function, status, name: Some(name), .. } => {
+                write!(f, "{function} failed with {name} ({})", status.raw())
+            }
+            Self::Call { function, status, subject, cause, name: None } => {
                 let cause = prefixed(": ", if cause.is_empty() { remedy(*status) } else { cause });
                 write!(f, "{function} failed with {status}{}{cause}", prefixed(" for ", subject))
             }

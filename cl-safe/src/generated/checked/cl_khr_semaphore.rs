@@ -6,6 +6,7 @@
 use std::ffi::*;
 use cl_raw::ext::{self, Extension, ExtensionTable};
 use cl_raw::info::{Answer, families};
+use cl_raw::vendor::names;
 use cl_raw::*;
 use crate::foundation::arguments;
 use crate::discovery::keys::object::view;

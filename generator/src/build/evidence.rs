@@ -1,0 +1,226 @@
+//! What a vendor's declarations show of their parameters, which need not follow OpenCL's conventions.
+//!
+//! A pointer that is taken for one value, when it leads to several, lets a driver write past a
+//! reference. So a pointer gets a role only if a name or a type speaks for it.
+
+use std::collections::HashMap;
+
+use heck::ToSnakeCase;
+
+use super::roles::conventional;
+use crate::model::{Api, Form, Forms, Length, Parameter, Primitive, Role, Signature, Ty};
+
+pub(super) struct Evidence<'a> {
+    api: &'a Api,
+    forms: Forms<'a>,
+    /// The types and roles that Khronos' functions have under each parameter's name.
+    precedents: HashMap<&'a str, Vec<(&'a Ty, Role)>>,
+}
+
+impl<'a> Evidence<'a> {
+    pub(super) fn new(api: &'a Api) -> Self {
+        let mut precedents = HashMap::<_, Vec<_>>::new();
+        for function in
+            api.functions.values().filter(|item| !item.vendor).map(|item| &item.definition)
+        {
+            for (parameter, role) in function.signature.parameters.iter().zip(&function.roles) {
+                precedents.entry(parameter.name.as_str()).or_default().push((&parameter.ty, *role));
+            }
+        }
+        Self { api, forms: Forms::new(api), precedents }
+    }
+
+    /// The vendor's enums that are named for statuses, and call zero a success.
+    pub(super) fn status_types(api: &Api) -> Vec<String> {
+        let says = |name: &str, words: &[&str]| {
+            words.iter().any(|word| name.to_lowercase().contains(word))
+        };
+        let successes = api.constants.iter().filter(|(name, _)| {
+            api.integer(name) == Some(0) && says(name, &["success", "_ok", "no_error"])
+        });
+        let types = successes.map(|(_, item)| &item.definition.ty);
+        types
+            .filter(|ty| api.is_vendors(ty) && says(ty, &["status", "err", "result"]))
+            .cloned()
+            .collect()
+    }
+
+    /// `None` for a pointer that may lead to one value or to many.
+    pub(super) fn role(&self, signature: &Signature, at: usize) -> Option<Role> {
+        let parameter = &signature.parameters[at];
+        let by_convention = conventional(self.api, signature, at);
+        let Ty::Pointer { to, constant } = &parameter.ty else {
+            let is_odd_key = by_convention == Role::Key && !self.api.fits_status(&parameter.ty);
+            return Some(if is_odd_key { Role::Value } else { by_convention });
+        };
+        let one_value = if *constant { Role::In } else { Role::Out };
+        match by_convention {
+            Role::Answer(key) if self.role(signature, key) != Some(Role::Key) => Some(Role::Value),
+            _ if to.name() == Some("void") => Some(by_convention),
+            // Rust can hold no value of this type, so there is nothing to decide.
+            _ if self.forms.of(to).is_none() => Some(Role::Value),
+            _ if !constant && self.is_status_output(signature, at) => Some(Role::ErrorOut),
+            Role::Text if !self.is_followed_by_size(signature, at) => Some(Role::Text),
+            Role::Properties if *constant => Some(Role::Properties),
+            _ => self
+                .precedent(parameter)
+                .or_else(|| self.array(signature, at))
+                .or_else(|| self.is_single(signature, at).then_some(one_value)),
+        }
+    }
+
+    /// The role to offer for a pointer that has none, as the config spells it.
+    pub(super) fn likely_role(&self, signature: &Signature, at: usize) -> String {
+        let parameter = &signature.parameters[at];
+        let is_input = matches!(parameter.ty, Ty::Pointer { constant: true, .. });
+        let is_bytes = parameter
+            .ty
+            .target()
+            .and_then(|to| self.api.primitive(to))
+            .is_some_and(|it| it.size == Some(1));
+        let is_many = is_bytes || is_plural(&parameter.name) || parameter.is_unnamed();
+        let is_length = |it: &&Parameter| {
+            let words = ["count", "len", "length", "max", "num", "size"];
+            let name = it.name.to_snake_case();
+            let is_named_so = it.is_unnamed()
+                || name.starts_with("n_")
+                || name.split('_').any(|word| words.contains(&word));
+            is_named_so
+                && self.api.is_integer(&it.ty)
+                && matches!(self.forms.of(&it.ty), Some(Form::Number(_)))
+        };
+        let (before, after) = signature.parameters.split_at(at);
+        let follows_count = before
+            .iter()
+            .rfind(|it| it.ty.target().is_none())
+            .is_some_and(|it| it.name.to_snake_case().starts_with("num_"));
+        // A length is usually just before its array. That of an input may also come somewhere after it.
+        let length = before
+            .last()
+            .filter(is_length)
+            .or_else(|| after.iter().find(is_length).filter(|_| is_input));
+        match (length, is_input) {
+            _ if !is_many && !follows_count => if is_input { "in" } else { "out" }.to_owned(),
+            (Some(length), true) => format!("array {}", length.name),
+            (Some(length), false) => format!("out-array {}", length.name),
+            (None, _) => "value".to_owned(),
+        }
+    }
+
+    /// A function that gives a handle has its status last, even where that has no name.
+    fn is_status_output(&self, signature: &Signature, at: usize) -> bool {
+        let parameter = &signature.parameters[at];
+        let Some(to) = parameter.ty.target().filter(|to| self.api.fits_status(to)) else {
+            return false;
+        };
+        let gives_handle =
+            signature.result.iter().any(|it| self.api.aliases(it).any(|it| it.target().is_some()));
+        let is_last = at + 1 == signature.parameters.len();
+        let name = parameter.name.to_snake_case();
+        match name.trim_end_matches("_ret") {
+            "errcode" | "error_code" | "err_code" => true,
+            "err" | "error" | "status" => is_last && gives_handle,
+            _ => parameter.is_unnamed() && is_last && gives_handle && to.is_status(),
+        }
+    }
+
+    fn is_followed_by_size(&self, signature: &Signature, at: usize) -> bool {
+        let stem = &signature.parameters[at].name;
+        let sizes = ["size", "len", "length"];
+        let neighbours = [at.checked_sub(1), Some(at + 1)].into_iter().flatten();
+        neighbours.filter_map(|at| signature.parameters.get(at)).any(|it| {
+            let own = it.name.strip_prefix(stem).unwrap_or(&it.name).trim_start_matches('_');
+            self.api.is_integer(&it.ty) && sizes.contains(&own.to_lowercase().as_str())
+        })
+    }
+
+    /// The role that a parameter of this name and type always has in Khronos' functions, unless it
+    /// refers to another parameter.
+    fn precedent(&self, parameter: &Parameter) -> Option<Role> {
+        let alike = self
+            .precedents
+            .get(parameter.name.as_str())?
+            .iter()
+            .filter(|(ty, _)| **ty == parameter.ty);
+        let mut roles = alike.map(|(_, role)| *role);
+        let first = roles
+            .next()
+            .filter(|role| matches!(role, Role::In | Role::Out | Role::Array(Length::Fixed(_))))?;
+        roles.all(|role| role == first).then_some(first)
+    }
+
+    /// Elements after their count. Inputs may share a count, as they do in OpenCL.
+    fn array(&self, signature: &Signature, at: usize) -> Option<Role> {
+        let parameters = &signature.parameters;
+        let is_input = |it: &Parameter| matches!(it.ty, Ty::Pointer { constant: true, .. });
+        let array = &parameters[at];
+        let count_at = match is_input(array) {
+            true => parameters[..at].iter().rposition(|before| !is_input(before))?,
+            false => at.checked_sub(1)?,
+        };
+        let count = Some(&parameters[count_at]).filter(|count| self.api.is_integer(&count.ty))?;
+        let (name, count_name) = (array.name.to_snake_case(), count.name.to_snake_case());
+        let counted = ["n_", "max_"]
+            .iter()
+            .find_map(|it| count_name.strip_prefix(it))
+            .or(count_name.strip_suffix("_count"));
+        let is_counted = match count_name.as_str() {
+            "work_dim" => name.contains("work_"),
+            "count" => is_plural(&name),
+            _ if count_name.starts_with("num_") => is_plural(&name),
+            _ if count.is_unnamed() => {
+                is_input(array)
+                    && points_to(array, "cl_event")
+                    && count.ty.name() == Some("cl_uint")
+            }
+            _ => is_plural(&name) && counted.is_some_and(|it| name.contains(it)),
+        };
+        let used = parameters.get(at + 1).filter(|next| {
+            next.name.starts_with("num_")
+                && points_to(next, "cl_uint")
+                && count.ty.name() == Some("cl_uint")
+        });
+        let length = Length::Parameter(count_at);
+        is_counted.then(|| match is_input(array) {
+            true => Role::Array(length),
+            false => Role::OutArray { room: length, used: used.map(|_| at + 1) },
+        })
+    }
+
+    /// Whether the parameter is named for one value of its type, as `cl_command_queue *queue` is,
+    /// or for a count that is returned.
+    fn is_single(&self, signature: &Signature, at: usize) -> bool {
+        let parameter = &signature.parameters[at];
+        let Some(to) = parameter.ty.target() else { return false };
+        let name = parameter.name.to_snake_case();
+        let follows_integer =
+            at > 0 && signature.parameters[at - 1].name.to_snake_case().starts_with("num_");
+        if parameter.is_unnamed() {
+            return at > 0
+                && at + 1 == signature.parameters.len()
+                && points_to(parameter, "cl_event")
+                && points_to(&signature.parameters[at - 1], "cl_event");
+        } else if name.starts_with("num_") || name.ends_with("size_ret") {
+            return self.api.is_integer(to)
+                && matches!(parameter.ty, Ty::Pointer { constant: false, .. });
+        }
+        let noun = name.trim_end_matches("_ret").rsplit('_').next().unwrap_or_default();
+        let type_name =
+            to.name().filter(|name| Primitive::named(name).is_none()).unwrap_or_default();
+        !follows_integer
+            && !is_plural(noun)
+            && type_name.to_snake_case().split('_').any(|word| word == noun)
+    }
+}
+
+fn points_to(parameter: &Parameter, ty: &str) -> bool {
+    parameter.ty.target().and_then(Ty::name) == Some(ty)
+}
+
+fn is_plural(name: &str) -> bool {
+    name.to_snake_case().split('_').any(|word| {
+        let has_ending =
+            word.len() > 2 && word.ends_with('s') && !word.ends_with("ss") && !word.ends_with("us");
+        has_ending || matches!(word, "list" | "array")
+    })
+}

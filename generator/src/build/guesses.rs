@@ -1,0 +1,58 @@
+//! What a vendor's headers leave open. Each such item has a harmless form until a rule settles it.
+
+use super::Builder;
+use crate::model::{Constant, Literal};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Guess {
+    /// The function is in the `table` of its header, and may belong to one of `candidates`.
+    Table { function: String, table: String, candidates: Vec<String> },
+    /// These parameters stay raw pointers, or `return` a plain number. Each has its likeliest role.
+    Roles { function: String, likely: Vec<(String, String)> },
+    /// The constant stays plain, and may be a key of `function`.
+    Key { constant: String, function: String },
+    /// The type is opaque, because it is another SDK's.
+    Foreign { name: String },
+    /// The item cannot be bound as it is declared, for this reason.
+    Reduced { name: String, to: &'static str, why: String },
+}
+
+impl Builder<'_> {
+    /// The `clGet*Info` function that a vendor's plain constant looks like a key of.
+    pub(super) fn likely_family(&self, name: &str, constant: &Constant) -> Option<&str> {
+        let site = self.outline.sites(name).first().filter(|_| self.vendor)?;
+        // Keys are numbers from Khronos' registry. Bits and small choices are written otherwise.
+        let is_shift = self.outline.macro_body(name)?.contains("<<");
+        let is_registered = matches!(constant.value, Literal::Integer(0x100..=0xFFFF));
+        if is_shift || !is_registered {
+            return None;
+        }
+        let families = self.api.families.iter().filter_map(|(function, family)| {
+            let item = &self.api.functions[function];
+            let is_named = site
+                .heading
+                .as_ref()
+                .is_some_and(|it| it.contains(&format!(" {} ", function.to_lowercase())));
+            let is_beside =
+                item.vendor && site.extension.is_some() && item.needs.contains(&site.need());
+            // `cl_fan_info_acme` is the type of `CL_FAN_SPEED_ACME`.
+            let from_type = family
+                .key_type
+                .split_once("_info")
+                .map(|(stem, _)| format!("{}_", stem.to_uppercase()));
+            let listed = self
+                .config
+                .families
+                .get(function)
+                .filter(|_| family.object.is_some() || item.vendor);
+            let prefixes = listed
+                .iter()
+                .flat_map(|it| &it.value.prefixes)
+                .chain(from_type.iter().filter(|_| item.vendor));
+            let shared = prefixes.filter(|prefix| name.starts_with(*prefix)).map(String::len).max();
+            let rank = (is_named, is_beside, shared, std::cmp::Reverse(function.len()));
+            (is_named || is_beside || shared.is_some()).then_some((rank, function.as_str()))
+        });
+        families.max().map(|(_, function)| function)
+    }
+}
