@@ -60,6 +60,7 @@ impl Module {
         self
     }
 
+    /// Adds this module and those inside it, each by a path that ends in `/`.
     fn write(self, path: String, files: &mut BTreeMap<String, syn::File>) -> Result<()> {
         let Self { about, mut body, children } = self;
         for (name, (exposure, child)) in children {
@@ -68,8 +69,7 @@ impl Module {
                 Exposure::Public => quote!(pub mod #module;),
                 Exposure::Flattened => quote!(mod #module; pub use self::#module::*;),
             });
-            let ending = if child.children.is_empty() { ".rs" } else { "/mod.rs" };
-            child.write(format!("{}{module}{ending}", path.trim_end_matches("mod.rs")), files)?;
+            child.write(format!("{path}{module}/"), files)?;
         }
         let about = about.lines().map(|line| format!(" {line}").trim_end().to_owned());
         let file = syn::parse2(quote!(#(#![doc = #about])* #body))
@@ -88,12 +88,17 @@ pub(super) fn files(
     let mut by_path = BTreeMap::<_, Vec<_>>::new();
     for (systems, module) in forms {
         let mut files = BTreeMap::new();
-        module.write("mod.rs".to_owned(), &mut files)?;
+        module.write(String::new(), &mut files)?;
         files
             .into_iter()
             .for_each(|(path, file)| by_path.entry(path).or_default().push((systems, file)));
     }
-    let texts = by_path.into_iter().map(|(path, forms)| {
+    // A module is a folder if it has others inside it on any system.
+    let paths: Vec<String> = by_path.keys().cloned().collect();
+    let texts = by_path.into_iter().enumerate().map(|(position, (path, forms))| {
+        let is_folder = paths.get(position + 1).is_some_and(|next| next.starts_with(&path));
+        let path =
+            if is_folder { path + "mod.rs" } else { format!("{}.rs", path.trim_end_matches('/')) };
         let code = lay_out(&prettyplease::unparse(&merged(forms)?));
         let text = format!("{}\n{code}", origin.notice(&path, &code));
         Ok((path, text))

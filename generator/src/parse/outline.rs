@@ -188,7 +188,6 @@ impl<'a> Scanner<'a> {
         for (line, token) in tokens(&source.text) {
             position.here.at.line = line;
             self.words += usize::from(!matches!(token, Token::Comment { .. } | Token::Mark(_)));
-            check_limits(&source.path, self.outline.sites.len() + self.nested.len(), self.words)?;
             match token {
                 Token::Comment { text, after_blank_line } if statement.depth == 0 => {
                     self.comment(text, after_blank_line, &mut position);
@@ -201,6 +200,7 @@ impl<'a> Scanner<'a> {
                 }
                 Token::Mark(mark) => self.mark(mark, &mut statement, &mut position),
             }
+            check_limits(&source.path, self.outline.sites.len() + self.nested.len(), self.words)?;
         }
         Ok(())
     }

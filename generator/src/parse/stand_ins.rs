@@ -38,7 +38,9 @@ const SWITCHES: &str = "\
 #define CL_ENABLE_BETA_EXTENSIONS
 #define CL_USE_DEPRECATED_OPENCL_1_0_APIS
 #define _WIN32 1
+#ifndef __stdcall
 #define __stdcall
+#endif
 #undef __MMX__
 #undef __SSE__
 #undef __SSE2__

@@ -64,12 +64,12 @@ fn functions_and_keys_know_their_version_extension_and_roles() {
     assert_has(
         &Fixture::new().code(),
         &[
-            "name: c\"clLightLamps\", needs: Needs(&[Need::Version(Version::new(1, 1, 0))])",
+            "c\"clLightLamps\", Needs::new(&[Need::Version(Version::new(1, 1, 0))])",
             "Role::Array(Type::Record(&layouts::cl_lamp), Length::Parameter(0))",
             "impl AcmeGlow {",
             "#[cfg(feature = \"beta\")] impl AcmeFlicker {",
-            "provisional: Some((Version::new(0, 9, 2), Version::new(0, 9, 2)))",
-            "value: 0x1055, c_type: \"cl_uint\", ty: Type::Unsigned(4), needs: Needs(&[Need::Version(Version::new(2, 0, 0))])",
+            ".provisional(Version::new(0, 9, 2), Version::new(0, 9, 2))",
+            "0x1055, \"cl_uint\", Type::Unsigned(4), Needs::new(&[Need::Version(Version::new(2, 0, 0))])",
             "pub device_type: values::DeviceType,",
         ],
     );

@@ -148,7 +148,7 @@ const BREAKS: [(&str, &str, [&str; 2]); 4] = [
         "size_t num_lamps",
         [
             "clLightLamps_t = unsafe extern \"system\" fn( num_lamps: cl_uint",
-            "clLightLamps_v2: Function = Function { name: c\"clLightLamps\"",
+            "clLightLamps_v2: Function = Function::new( c\"clLightLamps\"",
         ],
     ),
     (
@@ -237,7 +237,7 @@ fn spelling_and_revisions_pass_and_without_a_lock_nothing_is_enforced() {
 #[test]
 fn a_damaged_lock_is_named_and_not_overwritten() {
     for (from, to, cause) in [
-        ("format 1", "format 2", "api.lock:2: expected `format 1`"),
+        ("format 1", "format 3", "api.lock:2: expected `format 1`"),
         (
             "\nconstant CL_ACME_FLICKER",
             "\n<<<<<<< HEAD\nconstant CL_ACME_FLICKER",
@@ -271,4 +271,25 @@ fn a_lock_of_format_1_opens_whole() {
     );
     let rewritten = fixture.read(LOCK).replace(",\"retired\":true", "");
     stored.lines().for_each(|line| assert!(rewritten.lines().any(|kept| kept == line), "{line}"));
+}
+
+#[test]
+fn a_role_follows_its_parameter_when_one_that_its_rule_names_is_renamed() {
+    let fixture = Fixture::new();
+    let declaration =
+        "cl_int clDimACME(cl_uint num_bulbs, cl_uint *bulbs);\nextern cl_int clGlowACME";
+    fixture.edit("headers/CL/cl_ext.h", "extern cl_int clGlowACME", declaration);
+    let rule = "format = 1\n[[rule]]\nnames = ['clDimACME']\nroles.bulbs = 'array num_bulbs'\nreason = 'x'";
+    fixture.configure(rule);
+    let role = "Role::Array(Type::Unsigned(4), Length::Parameter(0))";
+    assert_has(&fixture.code(), &[role]);
+
+    fixture.edit("headers/CL/cl_ext.h", "num_bulbs", "num_lights");
+    fixture
+        .run_on_headers("generate")
+        .assert(0, &["zz.toml:2: the parameter num_bulbs of clDimACME"]);
+    std::fs::remove_file(fixture.path("out/generator/api.lock")).unwrap();
+    assert_has(&fixture.code(), &[role]);
+    fixture.edit("headers/CL/cl_ext.h", "*bulbs", "*lights");
+    assert_has(&fixture.code(), &[&format!("(\"lights\", {role})")]);
 }

@@ -5,6 +5,7 @@ mod errors;
 mod fixture;
 mod generate;
 mod inspect;
+mod interruptions;
 mod kernels;
 mod lock;
 mod mutations;

@@ -22,7 +22,8 @@ pub struct Object {
     pub(super) devices: Vec<&'static Object>,
     /// The masks that `clGetDeviceIDs` fails for, or every one, and how.
     pub(super) refusal: Option<(Option<DeviceType>, Status)>,
-    pub(super) functions: Vec<&'static str>,
+    /// The extension functions that a platform has, each with its address.
+    pub(super) functions: Vec<(&'static str, usize)>,
     pub(super) memory_limit: Option<(usize, Allocation)>,
     /// A device has its platform's.
     driver: OnceLock<&'static Driver>,
@@ -125,8 +126,16 @@ impl Object {
     }
 
     /// Has a platform resolve only such extension functions, which succeed and do nothing.
-    pub fn with_function(mut self, name: &'static str) -> Self {
-        self.functions.push(name);
+    pub fn with_function(self, name: &'static str) -> Self {
+        extern "system" fn succeed(_: usize) -> cl_int {
+            CL_SUCCESS
+        }
+        self.with_function_at(name, succeed as _)
+    }
+
+    /// Like [`with_function`](Self::with_function), for a function that the test implements.
+    pub fn with_function_at(mut self, name: &'static str, function: *const ()) -> Self {
+        self.functions.push((name, function.expose_provenance()));
         self
     }
 

@@ -103,13 +103,14 @@ unsafe extern "system" fn clGetExtensionFunctionAddressForPlatform(
     platform: &Object,
     name: *const c_char,
 ) -> *const c_void {
-    extern "system" fn succeed(_: Id) -> i32 {
-        CL_SUCCESS
-    }
     // SAFETY: the name is a C string.
     match &*unsafe { text(name) } {
         name if platform.functions.is_empty() => resolve(name),
-        name if platform.functions.contains(&name) => succeed as _,
-        _ => std::ptr::null(),
+        name => {
+            let found = platform.functions.iter().find(|(known, _)| *known == name);
+            found.map_or(std::ptr::null(), |(_, address)| {
+                std::ptr::with_exposed_provenance(*address)
+            })
+        }
     }
 }
