@@ -28,6 +28,17 @@ impl Builder<'_> {
                 );
             }
         }
+        for (name, why) in
+            self.declarations.unbindable.iter().filter(|(_, why)| why.contains("function"))
+        {
+            let (name, why) = (name.clone(), format!("it is {why}"));
+            let is_ruled_out = self.config.rules.omit.find(&name).is_some();
+            self.guesses.extend((!is_ruled_out).then_some(Guess::Reduced {
+                name,
+                to: LEFT_OUT,
+                why,
+            }));
+        }
         let users = self.users();
         let names = self.api.types.keys().chain(self.api.functions.keys());
         let mut pending: Vec<_> = names.filter(|name| self.api.is_vendors(name)).cloned().collect();

@@ -4,10 +4,10 @@ use anyhow::{Result, bail};
 
 use super::{Builder, Guess};
 use crate::config::kinds::Retype;
-use crate::model::{Class, Constant, Literal, STATUS, Ty};
+use crate::model::{Api, Class, Constant, Literal, STATUS, Ty};
 
 impl Builder<'_> {
-    pub(super) fn add_constants(&mut self) -> Result<()> {
+    pub(super) fn add_constants(&mut self, published: Option<&Api>) -> Result<()> {
         for (name, declared) in &self.declarations.constants {
             if self.is_omitted(name) {
                 continue;
@@ -21,7 +21,11 @@ impl Builder<'_> {
                 self.guesses
                     .push(Guess::Key { constant: name.clone(), function: function.to_owned() });
                 // Keys have this type, so the constant can become one and break no program.
-                constant = self.convert(declared, "cl_uint").unwrap_or(constant);
+                // One that was published with a sign keeps it.
+                let old = published.and_then(|published| published.constants.get(name));
+                if old.is_none_or(|old| old.definition.ty != "cl_int") {
+                    constant = self.convert(declared, "cl_uint").unwrap_or(constant);
+                }
             }
             self.api.constants.insert(name.clone(), self.item(name, name, constant));
         }

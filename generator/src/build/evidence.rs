@@ -9,16 +9,18 @@ use heck::ToSnakeCase;
 
 use super::roles::conventional;
 use crate::model::{Api, Form, Forms, Length, Parameter, Primitive, Role, Signature, Ty};
+use crate::parse::Declarations;
 
 pub(super) struct Evidence<'a> {
     api: &'a Api,
+    declarations: &'a Declarations,
     forms: Forms<'a>,
     /// The types and roles that Khronos' functions have under each parameter's name.
     precedents: HashMap<&'a str, Vec<(&'a Ty, Role)>>,
 }
 
 impl<'a> Evidence<'a> {
-    pub(super) fn new(api: &'a Api) -> Self {
+    pub(super) fn new(api: &'a Api, declarations: &'a Declarations) -> Self {
         let mut precedents = HashMap::<_, Vec<_>>::new();
         for function in
             api.functions.values().filter(|item| !item.vendor).map(|item| &item.definition)
@@ -27,7 +29,7 @@ impl<'a> Evidence<'a> {
                 precedents.entry(parameter.name.as_str()).or_default().push((&parameter.ty, *role));
             }
         }
-        Self { api, forms: Forms::new(api), precedents }
+        Self { api, declarations, forms: Forms::new(api), precedents }
     }
 
     /// The vendor's enums that are named for statuses, and call zero a success.
@@ -46,7 +48,7 @@ impl<'a> Evidence<'a> {
     }
 
     /// `None` for a pointer that may lead to one value or to many.
-    pub(super) fn role(&self, signature: &Signature, at: usize) -> Option<Role> {
+    pub(super) fn role(&self, function: &str, signature: &Signature, at: usize) -> Option<Role> {
         let parameter = &signature.parameters[at];
         let by_convention = conventional(self.api, signature, at);
         let Ty::Pointer { to, constant } = &parameter.ty else {
@@ -55,10 +57,19 @@ impl<'a> Evidence<'a> {
         };
         let one_value = if *constant { Role::In } else { Role::Out };
         match by_convention {
-            Role::Answer(key) if self.role(signature, key) != Some(Role::Key) => Some(Role::Value),
+            Role::Answer(key) if self.role(function, signature, key) != Some(Role::Key) => {
+                Some(Role::Value)
+            }
             _ if to.name() == Some("void") => Some(by_convention),
             // Rust can hold no value of this type, so there is nothing to decide.
             _ if self.forms.of(to).is_none() => Some(Role::Value),
+            _ if self.brackets(function, parameter).is_some() => {
+                let fixed = self.brackets(function, parameter).flatten().map(Length::Fixed);
+                let fixed = fixed.map(|room| {
+                    if *constant { Role::Array(room) } else { Role::OutArray { room, used: None } }
+                });
+                self.array(signature, at).or(fixed)
+            }
             _ if !constant && self.is_status_output(signature, at) => Some(Role::ErrorOut),
             Role::Text if !self.is_followed_by_size(signature, at) => Some(Role::Text),
             Role::Properties if *constant => Some(Role::Properties),
@@ -70,7 +81,7 @@ impl<'a> Evidence<'a> {
     }
 
     /// The role to offer for a pointer that has none, as the config spells it.
-    pub(super) fn likely_role(&self, signature: &Signature, at: usize) -> String {
+    pub(super) fn likely_role(&self, function: &str, signature: &Signature, at: usize) -> String {
         let parameter = &signature.parameters[at];
         let is_input = matches!(parameter.ty, Ty::Pointer { constant: true, .. });
         let is_bytes = parameter
@@ -78,7 +89,10 @@ impl<'a> Evidence<'a> {
             .target()
             .and_then(|to| self.api.primitive(to))
             .is_some_and(|it| it.size == Some(1));
-        let is_many = is_bytes || is_plural(&parameter.name) || parameter.is_unnamed();
+        let is_many = is_bytes
+            || self.brackets(function, parameter).is_some()
+            || is_plural(&parameter.name)
+            || parameter.is_unnamed();
         let is_length = |it: &&Parameter| {
             let words = ["count", "len", "length", "max", "num", "size"];
             let name = it.name.to_snake_case();
@@ -105,6 +119,13 @@ impl<'a> Evidence<'a> {
             (Some(length), false) => format!("out-array {}", length.name),
             (None, _) => "value".to_owned(),
         }
+    }
+
+    /// For a parameter that is declared with brackets, the number between them if there is one.
+    fn brackets(&self, function: &str, parameter: &Parameter) -> Option<Option<usize>> {
+        let arrays = &self.declarations.array_parameters;
+        let arrays = arrays.get(function).or(arrays.get(&format!("{function}_fn")))?;
+        arrays.get(&parameter.name).map(|length| length.parse().ok())
     }
 
     /// A function that gives a handle has its status last, even where that has no name.

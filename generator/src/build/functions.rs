@@ -26,7 +26,7 @@ impl Builder<'_> {
         }
     }
 
-    fn signature_behind(&self, alias: &str) -> Option<Signature> {
+    pub(super) fn signature_behind(&self, alias: &str) -> Option<Signature> {
         match self.declarations.types.get(alias)? {
             Shape::Alias(Ty::Callback(signature)) => Some((**signature).clone()),
             Shape::Alias(Ty::Named(next)) => self.signature_behind(next),

@@ -80,7 +80,7 @@ pub(crate) fn build(
     builder.leave_out_unbindable();
     builder.assign_roles(published)?;
     builder.add_families()?;
-    builder.add_constants()?;
+    builder.add_constants(published)?;
     builder.add_keys()?;
     builder.assign_results()?;
     builder.gate_users_of_provisional_types();

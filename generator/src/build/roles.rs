@@ -19,7 +19,7 @@ enum Misfit {
 impl Builder<'_> {
     pub(super) fn assign_roles(&mut self, published: Option<&Api>) -> Result<()> {
         let published = published.map(Api::as_in_headers);
-        let evidence = Evidence::new(&self.api);
+        let evidence = Evidence::new(&self.api, self.declarations);
         let mut assigned = Vec::new();
         for (name, item) in self.api.functions.iter().filter(|(_, item)| item.vendor == self.vendor)
         {
@@ -33,7 +33,7 @@ impl Builder<'_> {
             });
             let found: Vec<_> = (0..signature.parameters.len())
                 .map(|at| match self.vendor {
-                    true => evidence.role(signature, at),
+                    true => evidence.role(name, signature, at),
                     false => Some(conventional(&self.api, signature, at)),
                 })
                 .collect();
@@ -69,12 +69,20 @@ impl Builder<'_> {
                     }
                 }
             }
-            let open = (0..roles.len()).filter(|at| {
-                found[*at].is_none() && roles[*at] == Role::Value && !ruled.contains(at)
-            });
+            // A lock may hold a pointer as one value, from before that needed evidence.
+            let is_open = |at: &usize| match (found[*at], roles[*at]) {
+                _ if !self.vendor || ruled.contains(at) => false,
+                (None, Role::Value | Role::In | Role::Out) => true,
+                (Some(Role::Array(_) | Role::OutArray { .. }), Role::In | Role::Out) => true,
+                _ => false,
+            };
+            let open = (0..roles.len()).filter(is_open);
             let likely: Vec<_> = open
                 .map(|at| {
-                    (signature.parameters[at].name.clone(), evidence.likely_role(signature, at))
+                    (
+                        signature.parameters[at].name.clone(),
+                        evidence.likely_role(name, signature, at),
+                    )
                 })
                 .collect();
             assigned.push((name.clone(), roles, likely));

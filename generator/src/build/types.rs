@@ -21,7 +21,10 @@ impl Builder<'_> {
         for (name, shape) in &found.types {
             let is_khronos = self.api.types.get(name).is_some_and(|it| !it.vendor && !it.retired);
             // Each function brings its own `_t` and `_fn`.
-            if is_khronos || self.is_omitted(name) || self.api.function_of(name).is_some() {
+            if is_khronos
+                || self.is_omitted(name)
+                || self.api.function_of(name).is_some() && self.signature_behind(name).is_some()
+            {
                 continue;
             }
             let item = match self.config.foreign.get(name) {
@@ -129,12 +132,9 @@ impl Builder<'_> {
 
         // bindgen does not tell a function type from a pointer to it, and only pointers are used.
         let pointers = self.api.types.keys().filter_map(|name| name.strip_suffix("_fn"));
-        let pointers = pointers.filter(|name| {
-            let plain = self.api.types.get(&format!("{name}_t"));
-            plain.is_some_and(|item| matches!(item.definition, Shape::Alias(Ty::Callback(_))))
-        });
-        let functions: BTreeSet<_> =
-            pointers.map(str::to_owned).chain(self.api.functions.keys().cloned()).collect();
+        let functions = pointers.chain(self.api.functions.keys().map(String::as_str));
+        let functions = functions.filter(|name| !self.api.is_data_type(&format!("{name}_t")));
+        let functions: BTreeSet<_> = functions.map(str::to_owned).collect();
         let in_types = self.api.types.values_mut().flat_map(|item| item.definition.names_mut());
         let signatures = self.api.functions.values_mut().map(|item| &mut item.definition.signature);
         for used in in_types.chain(signatures.flat_map(|signature| signature.names_mut())) {

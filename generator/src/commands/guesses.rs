@@ -71,7 +71,7 @@ pub(super) fn to_settle(analysis: &Analysis, models: &Models) -> Option<String> 
     blocks.extend(roles.iter().map(|(function, likely)| {
         let roles: Vec<_> = likely.iter().map(|(parameter, role)| format!("{} = {role:?}", toml_edit::Key::new(parameter))).collect();
         format!(
-            "# {}: these stay as C has them. Each has its likeliest role here.\n\
+            "# {}: nothing shows what these are for. Each has its likeliest role here.\n\
              [[rule]]\nnames = [{function:?}]\nroles = {{ {} }}\nreason = \"The header does not show these roles.\"\n",
             comment(&place(analysis, function)),
             roles.join(", ")

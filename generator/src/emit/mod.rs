@@ -22,7 +22,7 @@ mod types;
 mod values;
 mod vendor_crate;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use quote::quote;
@@ -30,7 +30,7 @@ use quote::quote;
 use crate::model::{Api, Forms, Systems};
 use crate::output::Output;
 use origin::Origin;
-use source::Module;
+use source::{Folder, Module};
 
 /// What every emitter reads.
 struct Emitter<'a> {
@@ -59,7 +59,7 @@ pub(crate) fn emit(
         records: forms.returned_records(),
         groups: forms.groups.into_keys().collect(),
     });
-    let mut folders = Vec::<(_, Vec<_>)>::new();
+    let mut folders = BTreeMap::<_, Folder>::new();
     for (systems, api) in models {
         let vendors_part = khronos.map(|_| api.vendors_part());
         let own = vendors_part.as_ref().unwrap_or(api);
@@ -69,14 +69,13 @@ pub(crate) fn emit(
         } else {
             emitter.checkout()?
         };
-        for (position, (folder, module)) in modules.into_iter().enumerate() {
-            folders.extend((position == folders.len()).then_some((folder, Vec::new())));
-            folders[position].1.push((*systems, module));
+        for (path, module) in modules {
+            folders.entry(path).or_default().add(*systems, module)?;
         }
     }
     let origin = Origin::new(models, khronos.is_some(), vendors_headers);
-    folders.into_iter().try_fold(Output::default(), |output, (folder, modules)| {
-        Ok(output.with_folder(folder, source::files(modules, &origin)?))
+    folders.into_iter().try_fold(Output::default(), |output, (path, folder)| {
+        Ok(output.with_folder(path, folder.files(&origin)?))
     })
 }
 

@@ -60,8 +60,8 @@ impl Module {
         self
     }
 
-    /// Adds this module and those inside it, each by a path that ends in `/`.
-    fn write(self, path: String, files: &mut BTreeMap<String, syn::File>) -> Result<()> {
+    /// Adds the code of this module and of those inside it, each by a path that ends in `/`.
+    fn write(self, path: String, files: &mut BTreeMap<String, String>) -> Result<()> {
         let Self { about, mut body, children } = self;
         for (name, (exposure, child)) in children {
             let module = ident(&name);
@@ -74,52 +74,64 @@ impl Module {
         let about = about.lines().map(|line| format!(" {line}").trim_end().to_owned());
         let file = syn::parse2(quote!(#(#![doc = #about])* #body))
             .with_context(|| format!("the code for {path} is not Rust"))?;
-        files.insert(path, file);
+        files.insert(path, prettyplease::unparse(&file));
         Ok(())
     }
 }
 
-/// Each file's text, by its path in the folder of a module that each group of systems has its own
-/// form of.
-pub(super) fn files(
-    forms: Vec<(Systems, Module)>,
-    origin: &Origin,
-) -> Result<BTreeMap<String, String>> {
-    let mut by_path = BTreeMap::<_, Vec<_>>::new();
-    for (systems, module) in forms {
+/// A generated folder, with the form that each of its modules has on each group of systems.
+#[derive(Default)]
+pub(super) struct Folder(BTreeMap<String, Vec<(Systems, String)>>);
+
+impl Folder {
+    pub(super) fn add(&mut self, systems: Systems, root: Module) -> Result<()> {
         let mut files = BTreeMap::new();
-        module.write(String::new(), &mut files)?;
+        root.write(String::new(), &mut files)?;
         files
             .into_iter()
-            .for_each(|(path, file)| by_path.entry(path).or_default().push((systems, file)));
+            .for_each(|(path, code)| self.0.entry(path).or_default().push((systems, code)));
+        Ok(())
     }
-    // A module is a folder if it has others inside it on any system.
-    let paths: Vec<String> = by_path.keys().cloned().collect();
-    let texts = by_path.into_iter().enumerate().map(|(position, (path, forms))| {
-        let is_folder = paths.get(position + 1).is_some_and(|next| next.starts_with(&path));
-        let path =
-            if is_folder { path + "mod.rs" } else { format!("{}.rs", path.trim_end_matches('/')) };
-        let code = lay_out(&prettyplease::unparse(&merged(forms)?));
-        let text = format!("{}\n{code}", origin.notice(&path, &code));
-        Ok((path, text))
-    });
-    texts.collect()
+
+    /// Each file's text, by its path in the folder.
+    pub(super) fn files(&self, origin: &Origin) -> Result<BTreeMap<String, String>> {
+        let next_paths = self.0.keys().skip(1).map(Some).chain([None]);
+        let texts = self.0.iter().zip(next_paths).map(|((path, forms), next)| {
+            // A module is a folder if it has others inside it on any system.
+            let path = match next.is_some_and(|next| next.starts_with(path)) {
+                true => format!("{path}mod.rs"),
+                false => format!("{}.rs", path.trim_end_matches('/')),
+            };
+            let code = lay_out(&merged(forms)?);
+            let text = format!("{}\n{code}", origin.notice(&path, &code));
+            Ok((path, text))
+        });
+        texts.collect()
+    }
 }
 
-/// One file that is each of `forms` on its systems: an item that not all have goes behind `cfg`.
-fn merged(mut forms: Vec<(Systems, syn::File)>) -> Result<syn::File> {
-    if forms.len() > 1 {
-        let all = forms.iter().fold(Systems::NONE, |all, (systems, _)| all.with(*systems));
-        let texts = forms.iter().map(|(systems, file)| {
-            (*systems, file.items.iter().map(|item| item.to_token_stream().to_string()).collect())
-        });
-        let items = merge(texts).into_iter().map(|(systems, item)| match systems == all {
-            true => syn::parse_str(&item),
-            false => syn::parse_str(&format!("#[cfg({})] {item}", systems.cfg())),
-        });
-        forms[0].1.items = items.collect::<Result<_, _>>()?;
+/// Code that is each of `forms` on its systems: an item that not all have goes behind `cfg`.
+fn merged(forms: &[(Systems, String)]) -> Result<String> {
+    let (_, first) = &forms[0];
+    if forms.iter().all(|(_, code)| code == first) {
+        return Ok(first.clone());
     }
-    Ok(forms.swap_remove(0).1)
+    let all = forms.iter().fold(Systems::NONE, |all, (systems, _)| all.with(*systems));
+    let (mut lists, mut attrs) = (Vec::new(), Vec::new());
+    for (systems, code) in forms {
+        let file = syn::parse_file(code)?;
+        lists.push((
+            *systems,
+            file.items.iter().map(|item| item.to_token_stream().to_string()).collect(),
+        ));
+        attrs = file.attrs;
+    }
+    let items = merge(lists).into_iter().map(|(systems, item)| match systems == all {
+        true => syn::parse_str(&item),
+        false => syn::parse_str(&format!("#[cfg({})] {item}", systems.cfg())),
+    });
+    let items = items.collect::<Result<_, _>>()?;
+    Ok(prettyplease::unparse(&syn::File { attrs, items, ..syn::parse_file("")? }))
 }
 
 /// Restores comments, and puts a blank line between items.

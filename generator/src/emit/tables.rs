@@ -197,7 +197,7 @@ impl Emitter<'_> {
             });
         let result = signature.result.as_ref().map_or(quote!(()), |result| self.ty(result));
         let (slot, parameters) = (index(slot), self.parameters(signature));
-        let (method, ty) = (ident(name), self.type_path(&format!("{name}_t")));
+        let (method, ty) = (ident(name), self.type_of_function(name, item));
         let safety = safety("the slot holds this function; the caller vouches for the rest.");
         quote! {
             #heading

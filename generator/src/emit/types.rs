@@ -99,14 +99,33 @@ impl Emitter<'_> {
         (!methods.is_empty()).then(|| quote!(#gate impl #name { #(#methods)* }))
     }
 
+    /// A vendor may have given the name of either alias to a struct.
     fn function_types(&self, name: &str, item: &Item<Function>) -> TokenStream {
         let function = self.function_type(&item.definition.signature);
-        let (plain, nullable) = (ident(&format!("{name}_t")), ident(&format!("{name}_fn")));
-        let plain_doc = docs::described(&format!("The type of `{name}`."), item);
-        let nullable_doc = docs::described(&format!("A pointer to `{name}`, or null."), item);
-        quote! {
-            #plain_doc pub type #plain = #function;
-            #nullable_doc pub type #nullable = Option<#plain>;
+        let plain = self.type_of_function(name, item);
+        let aliases = [
+            (format!("{name}_t"), format!("The type of `{name}`."), function),
+            (
+                format!("{name}_fn"),
+                format!("A pointer to `{name}`, or null."),
+                quote!(Option<#plain>),
+            ),
+        ];
+        let free = aliases.into_iter().filter(|(alias, ..)| !self.api.is_data_type(alias));
+        let aliases = free.map(|(alias, about, ty)| {
+            let (alias, doc) = (ident(&alias), docs::described(&about, item));
+            quote!(#doc pub type #alias = #ty;)
+        });
+        aliases.collect()
+    }
+
+    /// The type of a function, by its alias if it has one.
+    pub(super) fn type_of_function(&self, name: &str, item: &Item<Function>) -> TokenStream {
+        match format!("{name}_t") {
+            alias if self.api.is_data_type(&alias) => {
+                self.function_type(&item.definition.signature)
+            }
+            alias => self.type_path(&alias),
         }
     }
 }

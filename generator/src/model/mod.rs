@@ -208,7 +208,18 @@ impl Api {
     /// The function that `clFinish_t` or `clFinish_fn` is the type of.
     pub(crate) fn function_of<'a>(&self, alias: &'a str) -> Option<&'a str> {
         let name = alias.strip_suffix("_t").or(alias.strip_suffix("_fn"))?;
-        self.functions.contains_key(name).then_some(name)
+        (self.functions.contains_key(name) && !self.is_data_type(alias)).then_some(name)
+    }
+
+    /// Whether `name` is a declared type, and not that of a function or of a pointer to one.
+    pub(crate) fn is_data_type(&self, name: &str) -> bool {
+        let is_declared =
+            |name: &str| self.types.contains_key(name) || Primitive::named(name).is_some();
+        let ty = Ty::named(name);
+        self.aliases(&ty).last().is_some_and(|base| match base {
+            Ty::Named(base) => is_declared(base),
+            base => !matches!(base, Ty::Callback(_)),
+        })
     }
 
     /// The name of the view that is generated for an extension's family without an object.

@@ -14,6 +14,8 @@ use crate::model::{Constant, Field, Literal, Parameter, Primitive, Shape, Signat
 
 pub(super) const CPP_FUNCTION: &str = "a function of C++";
 
+const NO_CONSTANT: &str = "a value that is neither a number nor a string";
+
 /// Why something cannot be expressed.
 type Refusal = String;
 
@@ -27,18 +29,12 @@ pub(super) fn read(rust: &str) -> Result<Declarations> {
                 add_type(&mut found, &alias.ident, ty(&alias.ty).map(Shape::Alias))
             }
             Item::Struct(item) => {
-                add_type(
-                    &mut found,
-                    &item.ident,
-                    record(&item.attrs, item.fields.iter(), Shape::Struct),
-                );
+                let shape = record(&found, &item.attrs, item.fields.iter(), Shape::Struct);
+                add_type(&mut found, &item.ident, shape);
             }
             Item::Union(item) => {
-                add_type(
-                    &mut found,
-                    &item.ident,
-                    record(&item.attrs, item.fields.named.iter(), Shape::Union),
-                );
+                let shape = record(&found, &item.attrs, item.fields.named.iter(), Shape::Union);
+                add_type(&mut found, &item.ident, shape);
             }
             // `typedef enum a b` becomes `pub use self::a as b`.
             Item::Use(item) => {
@@ -57,7 +53,7 @@ pub(super) fn read(rust: &str) -> Result<Declarations> {
             }
             Item::Const(item) => match constant(&item.ty, &item.expr) {
                 Some(constant) => _ = found.constants.insert(unprobed(&item.ident), constant),
-                None => _ = found.unsupported.insert(unprobed(&item.ident), "its value".to_owned()),
+                None => _ = found.unsupported.insert(unprobed(&item.ident), NO_CONSTANT.to_owned()),
             },
             Item::ForeignMod(block) => {
                 block.items.iter().for_each(|item| add_symbol(&mut found, item, &block.abi))
@@ -113,7 +109,7 @@ fn add_symbol(found: &mut Declarations, item: &ForeignItem, abi: &syn::Abi) {
             }
         }
         ForeignItem::Static(variable) if variable.ident.to_string().starts_with(PROBE) => {
-            found.unsupported.insert(unprobed(&variable.ident), "its value".to_owned());
+            found.unsupported.insert(unprobed(&variable.ident), NO_CONSTANT.to_owned());
         }
         ForeignItem::Static(variable) => {
             found.unbindable.insert(variable.ident.to_string(), "a variable, which no table holds");
@@ -129,6 +125,7 @@ fn has_mangled_symbol(attributes: &[syn::Attribute]) -> bool {
 }
 
 fn record<'a>(
+    earlier: &Declarations,
     attributes: &[syn::Attribute],
     fields: impl Iterator<Item = &'a syn::Field>,
     shape: fn(Vec<Field>) -> Shape,
@@ -152,11 +149,7 @@ fn record<'a>(
     if !members.iter().all(|field| names.insert(&field.name)) {
         return Err("two fields that have one name in Rust".to_owned());
     }
-    let holds_vector = members
-        .clone()
-        .iter_mut()
-        .flat_map(|field| field.ty.names_mut())
-        .any(|name| name.starts_with("cl_") && name.ends_with(|c: char| c.is_ascii_digit()));
+    let holds_vector = members.iter().any(|field| is_or_holds_vector(&field.ty, earlier));
     let shape = shape(members);
     if let Shape::Union(members) = &shape
         && let Some(Field { name, ty: Ty::Array(element, len), .. }) = members.first()
@@ -171,6 +164,24 @@ fn record<'a>(
         return Err("a packing or alignment of its own".to_owned());
     }
     Ok(shape)
+}
+
+fn is_or_holds_vector(ty: &Ty, earlier: &Declarations) -> bool {
+    match ty {
+        Ty::Array(element, _) => is_or_holds_vector(element, earlier),
+        Ty::Named(name)
+            if name.starts_with("cl_") && name.ends_with(|c: char| c.is_ascii_digit()) =>
+        {
+            true
+        }
+        Ty::Named(name) => match earlier.types.get(name) {
+            Some(Shape::Alias(target)) => is_or_holds_vector(target, earlier),
+            // Only vectors give a struct that can be bound a larger alignment than a number's.
+            Some(_) => earlier.layouts.get(name).is_some_and(|layout| layout.align > 8),
+            None => false,
+        },
+        Ty::Pointer { .. } | Ty::Callback(_) => false,
+    }
 }
 
 fn signature<'a>(
@@ -217,6 +228,9 @@ fn ty(rust: &Type) -> Result<Ty, Refusal> {
                 }
                 PathArguments::AngleBracketed(list) => match list.args.first() {
                     Some(GenericArgument::Type(function)) if name == "Option" => ty(function),
+                    _ if name == "__IncompleteArrayField" => {
+                        Err("an array of no fixed length".to_owned())
+                    }
                     _ => Err(refusal()),
                 },
                 PathArguments::Parenthesized(_) => Err(refusal()),

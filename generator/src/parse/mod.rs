@@ -28,7 +28,7 @@ use crate::model::{Constant, Layout, Literal, Shape, Signature, Ty};
 /// The most names that Khronos' headers, or a vendor's, may have. Memory grows with them.
 const NAME_LIMIT: usize = 50_000;
 /// The same for words outside comments, where a directive counts as one.
-const WORD_LIMIT: usize = 500_000;
+const WORD_LIMIT: usize = 250_000;
 
 /// A header, under the name that it is staged with.
 #[derive(Clone, Debug)]
@@ -48,6 +48,8 @@ pub(crate) struct Declarations {
     /// Each with the type that C gives it.
     pub(crate) constants: BTreeMap<String, Constant>,
     pub(crate) functions: BTreeMap<String, Signature>,
+    /// By function and parameter, what is between the brackets of one that is declared as an array.
+    pub(crate) array_parameters: BTreeMap<String, BTreeMap<String, String>>,
     /// Of each struct and union.
     pub(crate) layouts: BTreeMap<String, Layout>,
     pub(crate) layouts_on_32_bits: BTreeMap<String, Layout>,
@@ -128,8 +130,7 @@ impl Declarations {
             _ => None,
         });
         for (name, signature) in self.functions.iter_mut().chain(pointers) {
-            if signature.parameters.iter().any(|parameter| parameter.is_unnamed())
-                && let Some(Site { at, .. }) = outline.sites(name).first()
+            if let Some(Site { at, .. }) = outline.sites(name).first()
                 && let Some(text) = texts.get(&*at.file)
                 && let Some(declaration) = statements
                     .entry(&at.file)
@@ -137,6 +138,8 @@ impl Declarations {
                     .declaring(name, at.line)
             {
                 statements::name_parameters(signature, declaration);
+                self.array_parameters
+                    .insert(name.clone(), statements::array_parameters(declaration));
             }
         }
     }

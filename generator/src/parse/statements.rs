@@ -1,11 +1,13 @@
 //! Finds whole declarations in header text, for what clang does not report of them.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::lexer::{self, COMMENT, Token, spans};
+use super::outline::pattern;
 use crate::model::Signature;
 
 /// The declarations of one header.
@@ -81,8 +83,7 @@ pub(super) fn words(declaration: &str) -> Vec<String> {
 pub(super) fn name_parameters(signature: &mut Signature, declaration: &str) {
     static PART: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(&format!("{COMMENT}|[(),]")).unwrap());
-    static NAME: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?-u)^/\*+\s*([A-Za-z_]\w*)(\[\w*\])?\s*\*+/$").unwrap());
+    pattern!(NAME = r"(?-u)^/\*+\s*([A-Za-z_]\w*)(\[\w*\])?\s*\*+/$");
 
     // The parameters are the last list in brackets that has as many entries as the signature.
     let (mut depth, mut names, mut found) = (0usize, Vec::new(), Vec::new());
@@ -111,6 +112,16 @@ pub(super) fn name_parameters(signature: &mut Signature, declaration: &str) {
             signature.parameters[at].name = name;
         }
     }
+}
+
+/// What is between the brackets after each name in `declaration`, such as `4` for `float row[4]`.
+pub(super) fn array_parameters(declaration: &str) -> BTreeMap<String, String> {
+    pattern!(ARRAY = r"(?-u:(\w+)\s*)\[([^\]]*)\]");
+    let code = lexer::code(declaration);
+    ARRAY
+        .captures_iter(&code)
+        .map(|found| (found[1].to_owned(), found[2].trim().to_owned()))
+        .collect()
 }
 
 fn is_word_character(c: char) -> bool {
