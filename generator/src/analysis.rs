@@ -7,7 +7,7 @@ use crate::build::{self, Built};
 use crate::config::Config;
 use crate::lock;
 use crate::model::systems::position;
-use crate::model::{Api, Systems};
+use crate::model::{Api, Models, Systems};
 use crate::parse::vendor::{self, Additions, Khronos};
 use crate::parse::{self, Declarations, Outline};
 use crate::workspace::{Job, sources};
@@ -91,12 +91,12 @@ impl Analysis {
     }
 
     /// What the headers have, for each group of systems.
-    pub(crate) fn in_headers(&self) -> Vec<(Systems, Api)> {
+    pub(crate) fn in_headers(&self) -> Models {
         self.variants.iter().map(|variant| (variant.systems, variant.api.clone())).collect()
     }
 
     /// What the headers had when the lock was written, if there is one.
-    pub(crate) fn in_lock(&self) -> Option<Vec<(Systems, Api)>> {
+    pub(crate) fn in_lock(&self) -> Option<Models> {
         self.variants
             .iter()
             .map(|it| Some((it.systems, it.published.as_ref()?.as_in_headers())))

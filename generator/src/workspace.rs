@@ -107,7 +107,7 @@ impl Job {
 impl Workspace {
     pub(crate) fn root(&self) -> Result<PathBuf> {
         let root = self.out.clone().or_else(enclosing_root);
-        root.context("this folder is not in a checkout of the bindings or in a vendor's crate; name a root with --out")
+        root.context("this folder is in no checkout and no vendor's crate; name a root with --out")
     }
 
     /// The root, for this run alone. Its files are whole only from now on, so read none before.

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use heck::ToSnakeCase;
 
-use super::roles::conventional;
+use super::conventions::conventional;
 use crate::model::{Api, Form, Forms, Length, Parameter, Primitive, Role, Signature, Ty};
 use crate::parse::Declarations;
 

@@ -2,6 +2,7 @@
 
 mod bindable;
 mod constants;
+mod conventions;
 mod evidence;
 mod extensions;
 mod functions;
@@ -37,6 +38,9 @@ pub(crate) enum Omission {
 
 pub(crate) type Omissions = BTreeMap<String, Omission>;
 
+/// Each rule that names a parameter which its function no longer has, and a text for both.
+type Misfits = Vec<(Location, String)>;
+
 /// A model, and what was found on the way to it.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Built {
@@ -44,8 +48,7 @@ pub(crate) struct Built {
     pub(crate) api: Api,
     pub(crate) omissions: Omissions,
     pub(crate) guesses: Vec<Guess>,
-    /// Each rule that names a parameter which its function no longer has, and a text for both.
-    pub(crate) misfits: Vec<(Location, String)>,
+    pub(crate) misfits: Misfits,
 }
 
 /// Adds what one set of headers declares to a model.
@@ -58,7 +61,7 @@ struct Builder<'a> {
     api: Api,
     omissions: Omissions,
     guesses: Vec<Guess>,
-    misfits: Vec<(Location, String)>,
+    misfits: Misfits,
 }
 
 /// Builds Khronos' headers, or a vendor's on top of the model of `khronos`.

@@ -1,14 +1,15 @@
-//! What each parameter is for: by OpenCL's conventions, with the config's exceptions.
+//! What each parameter is for: by the lock, by convention or evidence, and by the config's rules.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use anyhow::{Result, bail};
 use heck::ToSnakeCase;
 
+use super::conventions::{conventional, count_before};
 use super::evidence::Evidence;
-use super::{Builder, Guess};
+use super::{Builder, Guess, Misfits};
 use crate::config::kinds::{ParameterRole, RoleName};
-use crate::model::{Api, Length, Parameter, Returns, Role, Shape, Signature, Ty};
+use crate::model::{Api, Length, Returns, Role, Signature, Ty};
 
 /// Why a rule does not fit a function.
 enum Misfit {
@@ -24,77 +25,92 @@ impl Builder<'_> {
         for (name, item) in self.api.functions.iter().filter(|(_, item)| item.vendor == self.vendor)
         {
             let signature = &item.definition.signature;
-            // Roles come from parameters' names, and a new name must not change a wrapper.
-            let kept = published.as_ref().and_then(|published| {
-                let old = &published.functions.get(name)?.definition;
-                let is_same = published.canonical_signature(&old.signature)
-                    == self.api.canonical_signature(signature);
-                is_same.then(|| old.roles.clone())
+            let shown = (0..signature.parameters.len()).map(|at| match self.vendor {
+                true => evidence.role(name, signature, at),
+                false => Some(conventional(&self.api, signature, at)),
             });
-            let found: Vec<_> = (0..signature.parameters.len())
-                .map(|at| match self.vendor {
-                    true => evidence.role(name, signature, at),
-                    false => Some(conventional(&self.api, signature, at)),
-                })
-                .collect();
-            let is_published = kept.is_some();
+            let shown: Vec<_> = shown.collect();
+            let kept =
+                published.as_ref().and_then(|published| self.published_roles(published, name));
+            let (ruled, misfits) = self.ruled_roles(name, signature, kept.is_some())?;
+            self.misfits.extend(misfits);
+
             let mut roles = kept
-                .unwrap_or_else(|| found.iter().map(|role| role.unwrap_or(Role::Value)).collect());
-            let mut ruled = HashSet::new();
-            for (scope, rule) in self.config.rules.parameter_role.all(name) {
-                let ParameterRole { parameter, .. } = rule;
-                match exception(signature, rule) {
-                    Ok((at, role)) => _ = (roles[at] = role, ruled.insert(at)),
-                    Err(_) if self.config.excuses(scope) => {}
-                    Err(Misfit::NoPointer) => bail!(
-                        "{}: {name}: {parameter} is not a pointer, so it cannot have {rule}",
-                        scope.at
-                    ),
-                    Err(Misfit::NoParameter(missing))
-                        if missing == *parameter && !is_published && !scope.at.is_built_in() =>
-                    {
-                        bail!("{}: {name}: it has no parameter {missing:?}", scope.at)
-                    }
-                    // The parameter has another name now. The lock knows the role, or the count is
-                    // where OpenCL's conventions put it.
-                    Err(Misfit::NoParameter(missing)) => {
-                        if let Some(at) = signature.position(parameter).filter(|_| !is_published) {
-                            let count = count_before(&self.api, signature, at)
-                                .filter(|_| matches!(rule.role, RoleName::Array { .. }));
-                            roles[at] = count
-                                .map_or(Role::Value, |count| Role::Array(Length::Parameter(count)));
-                        }
-                        self.misfits
-                            .push((scope.at.clone(), format!("the parameter {missing} of {name}")));
-                    }
-                }
-            }
-            // A lock may hold a pointer as one value, from before that needed evidence.
-            let is_open = |at: &usize| match (found[*at], roles[*at]) {
-                _ if !self.vendor || ruled.contains(at) => false,
-                (None, Role::Value | Role::In | Role::Out) => true,
-                (Some(Role::Array(_) | Role::OutArray { .. }), Role::In | Role::Out) => true,
-                _ => false,
-            };
-            let open = (0..roles.len()).filter(is_open);
-            let likely: Vec<_> = open
-                .map(|at| {
-                    (
-                        signature.parameters[at].name.clone(),
-                        evidence.likely_role(name, signature, at),
-                    )
-                })
-                .collect();
+                .unwrap_or_else(|| shown.iter().map(|role| role.unwrap_or(Role::Value)).collect());
+            ruled.iter().for_each(|(at, role)| roles[*at] = *role);
+            let open = (0..roles.len()).filter(|at| {
+                self.vendor && !ruled.contains_key(at) && lacks_evidence(roles[*at], shown[*at])
+            });
+            let likely = open.map(|at| {
+                (signature.parameters[at].name.clone(), evidence.likely_role(name, signature, at))
+            });
+            let likely = Vec::from_iter(likely);
             assigned.push((name.clone(), roles, likely));
         }
         for (function, roles, likely) in assigned {
             self.api.functions.entry(function.clone()).and_modify(|item| {
-                (item.definition.roles, item.unsettled) =
-                    (roles, item.unsettled || !likely.is_empty());
+                item.definition.roles = roles;
+                item.unsettled |= !likely.is_empty();
             });
             self.guesses.extend((!likely.is_empty()).then_some(Guess::Roles { function, likely }));
         }
         Ok(())
+    }
+
+    /// Roles come from parameters' names, but a new name must not change a wrapper. So the
+    /// published roles stay while the signature does.
+    fn published_roles(&self, published: &Api, function: &str) -> Option<Vec<Role>> {
+        let (old, new) = (
+            &published.functions.get(function)?.definition,
+            &self.api.functions[function].definition,
+        );
+        let is_same = published.canonical_signature(&old.signature)
+            == self.api.canonical_signature(&new.signature);
+        is_same.then(|| old.roles.clone())
+    }
+
+    /// The roles that rules give, by position, and the rules that name a parameter which is gone.
+    fn ruled_roles(
+        &self,
+        name: &str,
+        signature: &Signature,
+        is_published: bool,
+    ) -> Result<(HashMap<usize, Role>, Misfits)> {
+        let (mut roles, mut misfits) = (HashMap::new(), Vec::new());
+        for (scope, rule) in self.config.rules.parameter_role.all(name) {
+            let missing = match exception(signature, rule) {
+                Ok((at, role)) => {
+                    roles.insert(at, role);
+                    continue;
+                }
+                Err(_) if self.config.excuses(scope) => continue,
+                Err(Misfit::NoPointer) => {
+                    bail!(
+                        "{}: {name}: {} is not a pointer, so it cannot have {rule}",
+                        scope.at,
+                        rule.parameter
+                    )
+                }
+                Err(Misfit::NoParameter(missing)) => missing,
+            };
+            // The parameter has another name now. The lock knows its role. Without a lock, the
+            // count of an array is where OpenCL's conventions put it.
+            match signature.position(&rule.parameter) {
+                _ if is_published => {}
+                Some(at) => {
+                    let count = count_before(&self.api, signature, at)
+                        .filter(|_| matches!(rule.role, RoleName::Array { .. }));
+                    roles.insert(
+                        at,
+                        count.map_or(Role::Value, |count| Role::Array(Length::Parameter(count))),
+                    );
+                }
+                None if scope.at.is_built_in() => {}
+                None => bail!("{}: {name}: it has no parameter {missing:?}", scope.at),
+            }
+            misfits.push((scope.at.clone(), format!("the parameter {missing} of {name}")));
+        }
+        Ok((roles, misfits))
     }
 
     /// Finds the functions that return a status of another type than `cl_int`.
@@ -166,69 +182,14 @@ impl Builder<'_> {
     }
 }
 
-/// A wrong length would make a trace read past an array, so what is in doubt is a plain value.
-pub(super) fn conventional(api: &Api, signature: &Signature, at: usize) -> Role {
-    let Parameter { name, ty } = &signature.parameters[at];
-    let named = |at: usize| signature.parameters.get(at).map_or("", |it| it.name.as_str());
-    let key = signature.position("param_name");
-    let answer = signature.position("param_value").filter(|&at| {
-        named(at.wrapping_sub(1)) == "param_value_size" && named(at + 1) == "param_value_size_ret"
-    });
-    let (to, constant) = match (ty, key, answer) {
-        (_, Some(key), Some(_)) if at == key => return Role::Key,
-        (_, Some(key), Some(answer)) if at == answer => return Role::Answer(key),
-        (Ty::Callback(_), ..) => return Role::Callback,
-        (Ty::Pointer { to, constant }, ..) => (&**to, *constant),
-        _ => return Role::Value,
-    };
-    let is_struct = |ty: &Ty| {
-        let shape = ty.name().and_then(|name| api.types.get(name)).map(|item| &item.definition);
-        matches!(shape, Some(Shape::Struct(_)))
-    };
-    match (to.name(), constant) {
-        _ if name == "errcode_ret" => Role::ErrorOut,
-        _ if name == "user_data" => Role::UserData,
-        (Some("char"), true) => Role::Text,
-        (Some("void"), true) => {
-            let size = format!("{}_size", name.strip_suffix("_value").unwrap_or(name));
-            let size = signature.position(&format!("{name}_size")).or(signature.position(&size));
-            size.map_or(Role::Value, |size| Role::Array(Length::Parameter(size)))
-        }
-        (Some("void"), false) => Role::Value,
-        _ if api.is_property(to) => Role::Properties,
-        (Some("size_t"), true) if name == "region" || name.ends_with("origin") => {
-            Role::Array(Length::Fixed(3))
-        }
-        (_, true) => match count_before(api, signature, at) {
-            Some(count) => Role::Array(Length::Parameter(count)),
-            None if is_struct(to) => Role::In,
-            None => Role::Value,
-        },
-        (_, false) if at > 0 && is_count(api, &signature.parameters[at - 1]) => {
-            let used = signature.parameters.get(at + 1).filter(|next| {
-                next.name.starts_with("num_")
-                    && matches!(&next.ty, Ty::Pointer { to, .. } if to.name() == Some("cl_uint"))
-            });
-            Role::OutArray { room: Length::Parameter(at - 1), used: used.map(|_| at + 1) }
-        }
-        (_, false) => Role::Out,
+/// Whether a vendor's pointer has a `role` that its declaration does not show. That is a raw
+/// pointer, or one value in a lock from before that needed evidence.
+fn lacks_evidence(role: Role, shown: Option<Role>) -> bool {
+    match shown {
+        None => matches!(role, Role::Value | Role::In | Role::Out),
+        Some(Role::Array(_) | Role::OutArray { .. }) => matches!(role, Role::In | Role::Out),
+        Some(_) => false,
     }
-}
-
-/// The count that stands before the run of input arrays which `at` is in.
-fn count_before(api: &Api, signature: &Signature, at: usize) -> Option<usize> {
-    let is_input_array = |parameter: &Parameter| match &parameter.ty {
-        Ty::Pointer { to, constant } => *constant || matches!(**to, Ty::Pointer { .. }),
-        _ => false,
-    };
-    let count = signature.parameters[..at].iter().rposition(|before| !is_input_array(before))?;
-    is_count(api, &signature.parameters[count]).then_some(count)
-}
-
-fn is_count(api: &Api, parameter: &Parameter) -> bool {
-    let name = parameter.name.as_str();
-    (name.starts_with("num_") || matches!(name, "count" | "work_dim"))
-        && api.is_integer(&parameter.ty)
 }
 
 fn exception(signature: &Signature, rule: &ParameterRole) -> Result<(usize, Role), Misfit> {

@@ -6,11 +6,8 @@ use super::{Inputs, Outcome, guesses, report};
 use crate::analysis::Analysis;
 use crate::emit::emit;
 use crate::lock;
-use crate::model::{Api, Systems};
+use crate::model::Models;
 use crate::output::{Output, Root};
-
-/// What is to be published for each group of systems.
-pub(super) type Models = Vec<(Systems, Api)>;
 
 /// What is to be published, and its files, the lock among them.
 pub(super) fn output(analysis: &Analysis) -> Result<(Models, Output)> {

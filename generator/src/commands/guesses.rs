@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::generate::Models;
+use toml_edit::Key;
+
 use super::report;
 use crate::analysis::Analysis;
 use crate::build::Guess;
 use crate::model::systems::merge;
-use crate::model::{Returns, Systems, naming};
+use crate::model::{Models, Returns, Systems, naming};
 
 const SKIP: &str = r#"{ skip = "its type is not known" }"#;
 const ABOUT_FOREIGN: &str = "\
@@ -31,101 +32,102 @@ pub(super) fn notices(analysis: &Analysis) -> Vec<String> {
 
 /// A sentence, and then nothing but TOML.
 pub(super) fn to_settle(analysis: &Analysis, models: &Models) -> Option<String> {
-    let (mut tables, mut roles, mut keys) = (
-        BTreeMap::<_, Vec<_>>::new(),
-        BTreeMap::<_, BTreeMap<_, _>>::new(),
-        BTreeMap::<_, BTreeMap<_, _>>::new(),
-    );
-    let mut foreign = Vec::new();
-    for (_, guess) in all(analysis) {
-        match guess {
-            Guess::Table { function, table, candidates } => {
-                tables.entry((table, candidates)).or_default().push(function.as_str())
-            }
-            Guess::Roles { function, likely } => {
-                roles.entry(function).or_default().extend(likely.iter().cloned())
-            }
-            Guess::Key { constant, function } => {
-                keys.entry(function.clone())
-                    .or_default()
-                    .insert(constant.clone(), format!("{SKIP} # likely a key"));
-            }
-            Guess::Foreign { name } => foreign.push(format!("{name} = \"opaque\"\n")),
-            Guess::Reduced { .. } => {}
-        }
-    }
-    for key in report::untyped(models).into_iter().filter(|key| key.is_vendors) {
-        // A vendor may have taken the number of another key by mistake, so its type is no evidence.
-        let line = key
-            .twin
-            .map_or(SKIP.to_owned(), |(twin, _)| format!("{SKIP} # {twin} has the same number"));
-        keys.entry(key.function.to_owned()).or_default().insert(key.name.to_owned(), line);
-    }
-
-    let mut blocks = Vec::from_iter(library(analysis, models).filter(|_| !tables.is_empty()));
-    if blocks.is_empty() {
-        blocks.extend(tables.iter().map(|((table, candidates), functions)| {
-            table_rule(analysis, table, candidates, functions)
-        }));
-    }
-    blocks.extend(roles.iter().map(|(function, likely)| {
-        let roles: Vec<_> = likely.iter().map(|(parameter, role)| format!("{} = {role:?}", toml_edit::Key::new(parameter))).collect();
-        format!(
-            "# {}: nothing shows what these are for. Each has its likeliest role here.\n\
-             [[rule]]\nnames = [{function:?}]\nroles = {{ {} }}\nreason = \"The header does not show these roles.\"\n",
-            comment(&place(analysis, function)),
-            roles.join(", ")
-        )
-    }));
-    blocks.extend(
-        (!foreign.is_empty()).then(|| format!("{ABOUT_FOREIGN}[foreign]\n{}", foreign.concat())),
-    );
-    blocks.extend((!keys.is_empty()).then(|| ABOUT_KEYS.to_owned()));
-    blocks.extend(keys.iter().map(|(function, lines)| {
-        let lines: String = lines.iter().map(|(name, line)| format!("{name} = {line}\n")).collect();
-        format!("[keys.{function}]\n{lines}")
-    }));
-    let file = analysis
-        .job
-        .config_to_edit
-        .as_ref()
-        .map_or("a --config file that starts with `format = 1`".to_owned(), |it| {
-            it.display().to_string()
-        });
-    (!blocks.is_empty()).then(|| {
-        format!(
-            "The headers leave these things open, so each has its harmless form. Check the lines below \
-             against the vendor's documentation, and add them to {file}:\n\n{}",
-            blocks.join("\n")
-        )
-    })
+    let guesses: Vec<_> = all(analysis).into_iter().map(|(_, guess)| guess).collect();
+    let blocks = [
+        tables(analysis, models, &guesses),
+        roles(analysis, &guesses),
+        foreign_types(&guesses),
+        keys(models, &guesses),
+    ];
+    let blocks = Some(blocks.concat()).filter(|blocks| !blocks.is_empty())?;
+    let file = match &analysis.job.config_to_edit {
+        Some(path) => path.display().to_string(),
+        None => "a --config file that starts with `format = 1`".to_owned(),
+    };
+    Some(format!(
+        "The headers leave these things open, so each has its harmless form. Check the lines below \
+         against the vendor's documentation, and add them to {file}:\n\n{}",
+        blocks.join("\n")
+    ))
 }
 
 fn all(analysis: &Analysis) -> Vec<(Systems, &Guess)> {
     merge(analysis.variants.iter().map(|it| (it.systems, it.built.guesses.iter().collect())))
 }
 
-fn table_rule(
-    analysis: &Analysis,
-    table: &str,
-    candidates: &[String],
-    functions: &[&str],
-) -> String {
-    let (advice, needs) = match candidates {
-        [] => ("If drivers list an extension for them, put its name in `needs`.", vec![table]),
-        _ => (
-            "Keep in `needs` the name that drivers list for them.",
-            candidates.iter().map(String::as_str).collect(),
-        ),
-    };
-    let mut functions = functions.to_vec();
-    functions.dedup();
-    format!(
-        "# {}: these are in the table {}, which loads for any driver that has one of them.\n# {advice}\n\
-         [[rule]]\nnames = {functions:?}\nneeds = {needs:?}\nreason = \"The header does not say which extension has them.\"\n",
-        comment(&place(analysis, functions[0])),
-        naming::type_name(table),
-    )
+fn tables(analysis: &Analysis, models: &Models, guesses: &[&Guess]) -> Vec<String> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for guess in guesses {
+        if let Guess::Table { function, table, candidates } = guess {
+            groups.entry((table, candidates)).or_default().push(function.as_str());
+        }
+    }
+    if let Some(library) = library(analysis, models).filter(|_| !groups.is_empty()) {
+        return vec![library];
+    }
+    let rules = groups.into_iter().map(|((table, candidates), functions)| {
+        let (advice, needs) = match candidates.is_empty() {
+            true => ("If drivers list an extension for them, put it in `needs`.", vec![table]),
+            false => ("Keep in `needs` the name that drivers list.", candidates.iter().collect()),
+        };
+        let about = format!(
+            "these are in the table {}, which loads for any driver that has one of them.\n# {advice}",
+            naming::type_name(table)
+        );
+        let reason = "The header does not say which extension has them.";
+        rule(analysis, &functions, &about, &format!("needs = {needs:?}"), reason)
+    });
+    rules.collect()
+}
+
+fn roles(analysis: &Analysis, guesses: &[&Guess]) -> Vec<String> {
+    let mut by_function = BTreeMap::<_, BTreeMap<_, _>>::new();
+    for guess in guesses {
+        if let Guess::Roles { function, likely } = guess {
+            by_function.entry(function).or_default().extend(likely.iter().cloned());
+        }
+    }
+    let rules = by_function.into_iter().map(|(function, likely)| {
+        let roles = likely.iter().map(|(name, role)| format!("{} = {role:?}", Key::new(name)));
+        let action = format!("roles = {{ {} }}", Vec::from_iter(roles).join(", "));
+        let about = "nothing shows what these are for. Each has its likeliest role here.";
+        rule(analysis, &[function], about, &action, "The header does not show these roles.")
+    });
+    rules.collect()
+}
+
+fn rule(analysis: &Analysis, names: &[&str], about: &str, action: &str, reason: &str) -> String {
+    // A path may hold a line end, which would end the comment.
+    let place = place(analysis, names[0]).replace(char::is_control, " ");
+    format!("# {place}: {about}\n[[rule]]\nnames = {names:?}\n{action}\nreason = {reason:?}\n")
+}
+
+fn foreign_types(guesses: &[&Guess]) -> Vec<String> {
+    let lines = guesses.iter().filter_map(|guess| match guess {
+        Guess::Foreign { name } => Some(format!("{name} = \"opaque\"\n")),
+        _ => None,
+    });
+    let lines = Some(String::from_iter(lines)).filter(|lines| !lines.is_empty());
+    Vec::from_iter(lines.map(|lines| format!("{ABOUT_FOREIGN}[foreign]\n{lines}")))
+}
+
+fn keys(models: &Models, guesses: &[&Guess]) -> Vec<String> {
+    let mut remarks = BTreeMap::<&str, BTreeMap<&str, String>>::new();
+    for guess in guesses {
+        if let Guess::Key { constant, function } = guess {
+            remarks.entry(function).or_default().insert(constant, " # likely a key".to_owned());
+        }
+    }
+    for key in report::untyped(models).into_iter().filter(|key| key.is_vendors) {
+        // A vendor may have taken the number of another key by mistake, so its type is no evidence.
+        let remark = key.twin.map(|(twin, _)| format!(" # {twin} has the same number"));
+        remarks.entry(key.function).or_default().insert(key.name, remark.unwrap_or_default());
+    }
+    let tables = remarks.iter().map(|(function, keys)| {
+        let lines = keys.iter().map(|(name, remark)| format!("{name} = {SKIP}{remark}\n"));
+        format!("[keys.{function}]\n{}", String::from_iter(lines))
+    });
+    (!remarks.is_empty()).then(|| ABOUT_KEYS.to_owned()).into_iter().chain(tables).collect()
 }
 
 /// Headers that name no extension, and have a status type of their own, are a library's.
@@ -139,7 +141,8 @@ fn library(analysis: &Analysis, models: &Models) -> Option<String> {
     let stem = naming::word(header.trim_end_matches("_c"));
     Some(format!(
         "# The functions are looked for in the driver. If they are a library's, name its files.\n\
-         [library]\nname = \"{}\"\nfiles = [\"lib{stem}.so\", \"lib{stem}.dylib\", \"{stem}.dll\"]\nstatus = {status:?}\n",
+         [library]\nname = \"{}\"\n\
+         files = [\"lib{stem}.so\", \"lib{stem}.dylib\", \"{stem}.dll\"]\nstatus = {status:?}\n",
         naming::type_name(&stem),
     ))
 }
@@ -149,9 +152,4 @@ fn place(analysis: &Analysis, name: &str) -> String {
     let site =
         outline.and_then(|it| it.sites(name).first().or(it.sites(&format!("{name}_fn")).first()));
     site.map_or("the headers".to_owned(), |site| site.at.to_string())
-}
-
-/// A path may hold a line end, which would end a comment.
-fn comment(text: &str) -> String {
-    text.replace(char::is_control, " ")
 }

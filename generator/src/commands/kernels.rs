@@ -152,7 +152,11 @@ impl Kernels {
         let folder = out.parent().unwrap_or(out);
         fs::create_dir_all(folder).with_context(|| format!("could not write {}", out.display()))?;
         let generated = Generated::new(&bindings, out, notices)?;
-        generated.output.write(&Root::claim(&generated.folder)?).map(|()| generated)
+        // A module that is up to date may be in a folder that cannot be written.
+        if !generated.output.drift(&generated.folder).is_empty() {
+            generated.output.write(&Root::claim(&generated.folder)?)?;
+        }
+        Ok(generated)
     }
 
     fn read(&self, notices: &mut Vec<String>) -> Result<Bindings> {

@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::generate::Models;
 use crate::analysis::Analysis;
 use crate::build::{self, Omission};
-use crate::model::{Api, Key, Shape};
+use crate::model::{Api, Key, Models, Shape};
 
 /// A key that the config has to type or skip.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

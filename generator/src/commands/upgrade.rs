@@ -15,7 +15,8 @@ use crate::workspace::{PINS, Workspace, is_date};
 
 #[derive(Debug, Args)]
 pub(super) struct Upgrade {
-    /// A pinned release, the date of a new tag of Khronos', or a folder; in a vendor's crate, a header or a folder
+    /// A pinned release, the date of a new tag of Khronos', or a folder; in a vendor's crate,
+    /// a header or a folder
     #[arg(value_name = "RELEASE_OR_DIR")]
     release: PathBuf,
     /// Report, and write nothing
@@ -104,7 +105,9 @@ impl Upgrade {
         .concat();
         if matches!(&pin, Pin::Khronos(release) if release.tag().is_none() && release.package().is_none())
         {
-            left.push(format!("only this machine has these headers; give {new_name} a `tag` or `package` in {PINS}"));
+            left.push(format!(
+                "only this machine has these headers; give {new_name} a `tag` or `package` in {PINS}"
+            ));
         }
         left.extend(guesses::to_settle(&analysis, &models));
         writeln!(

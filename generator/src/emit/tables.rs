@@ -46,7 +46,11 @@ impl Emitter<'_> {
             Some((naming::table_module(extension?), self.extension_table(extension?, &functions)))
         });
         let (raw, imports) = (self.raw(), self.table_imports());
-        let imports = quote!(#imports use #raw::ext::{Extension, ExtensionTable}; use crate::generated::extensions;);
+        let imports = quote! {
+            #imports
+            use #raw::ext::{Extension, ExtensionTable};
+            use crate::generated::extensions;
+        };
         Module::new("The functions of an extension.").with_parts(&imports, tables)
     }
 
@@ -169,7 +173,9 @@ impl Emitter<'_> {
                 unsafe fn from_files(files: &[impl AsRef<std::path::Path>]) -> Result<Self, #raw::LoadError> {
                     #filled
                     unsafe {
-                        #raw::vendor::load_library(#label, files, |find| Self { table: Table::resolve(&FUNCTIONS, find) })
+                        #raw::vendor::load_library(#label, files, |find| Self {
+                            table: Table::resolve(&FUNCTIONS, find),
+                        })
                     }
                 }
             }

@@ -31,6 +31,9 @@ pub(crate) use version::Version;
 /// The type of status codes, which the config implies.
 pub(crate) const STATUS: &str = "cl_status";
 
+/// A model for each group of operating systems. Every system is in one group.
+pub(crate) type Models = Vec<(Systems, Api)>;
+
 /// Everything that is emitted, by name.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Api {

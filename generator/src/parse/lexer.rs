@@ -19,6 +19,15 @@ pub(super) enum Token<'a> {
     Mark(char),
 }
 
+/// Declares a regular expression that is compiled at its first use.
+macro_rules! pattern {
+    ($name:ident = $text:expr) => {
+        static $name: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($text).unwrap());
+    };
+}
+pub(super) use pattern;
+
 pub(super) const COMMENT: &str = r"/\*(?s:.*?)(?:\*/|\z)|//[^\n]*";
 const STRING: &str = r#""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"#;
 

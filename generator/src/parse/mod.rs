@@ -8,6 +8,7 @@ mod lexer;
 mod outline;
 mod records;
 mod sections;
+mod site;
 mod stand_ins;
 mod statements;
 pub(crate) mod vendor;
@@ -16,7 +17,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Result, bail, ensure};
 
-pub(crate) use outline::{Outline, Site};
+pub(crate) use outline::Outline;
+pub(crate) use site::Site;
 pub(crate) use stand_ins::stage;
 
 use clang::{Clang, Language, PROBE, Width};

@@ -2,41 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
-use std::sync::LazyLock;
 
 use anyhow::Result;
-use regex::Regex;
 
-use super::lexer::{Token, tokens};
+use super::lexer::{Token, pattern, tokens};
 use super::sections::{Banner, Section, Vendors, first_extension};
+use super::site::Site;
 use super::{Source, check_limits};
 use crate::config::{Location, words};
-use crate::model::{Need, Version};
-
-/// Where a name is declared.
-#[derive(Clone, Debug)]
-pub(crate) struct Site {
-    pub(crate) at: Location,
-    pub(crate) extension: Option<Rc<str>>,
-    /// In a vendor's header: the table for functions that have no `extension`.
-    pub(crate) own_table: Option<Rc<str>>,
-    /// The extensions that the text mentions, where it leaves open which is meant.
-    pub(crate) candidates: Rc<[String]>,
-    pub(crate) version: Option<Version>,
-    pub(crate) deprecated_after: Option<Version>,
-    pub(crate) beta: bool,
-    /// The [`words`] of the comment above the run of macros that this one is in.
-    pub(crate) heading: Option<Rc<str>>,
-}
-
-impl Site {
-    pub(crate) fn need(&self) -> Need {
-        match self.extension.as_ref().or(self.own_table.as_ref()) {
-            Some(extension) => Need::Extension(extension.to_string()),
-            None => Need::Version(self.version.unwrap_or(Version::FIRST)),
-        }
-    }
-}
+use crate::model::Version;
 
 #[derive(Debug)]
 enum Macro {
@@ -62,13 +36,6 @@ pub(crate) struct Outline {
     /// Each word in the condition of an `#if`, and where it first is.
     pub(super) conditions: BTreeMap<String, Location>,
 }
-
-macro_rules! pattern {
-    ($name:ident = $text:literal) => {
-        static $name: LazyLock<Regex> = LazyLock::new(|| Regex::new($text).unwrap());
-    };
-}
-pub(super) use pattern;
 
 pattern!(DEFINE = r"(?s-u:^define\s+([A-Za-z_]\w*)(\(?))((?s:.)*)");
 pattern!(UNSTEADY = r"__(FILE|LINE|DATE|TIME|TIMESTAMP|COUNTER)__");

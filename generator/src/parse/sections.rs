@@ -5,11 +5,8 @@
 
 use std::collections::HashSet;
 use std::rc::Rc;
-use std::sync::LazyLock;
 
-use regex::Regex;
-
-use super::outline::pattern;
+use super::lexer::pattern;
 use super::{Site, Source};
 
 pattern!(MARKER = r"(?m-u)^[ \t]*#[ \t]*define[ \t]+(cl_([A-Za-z]+)_\w+)[ \t]+1\b");

@@ -2,12 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::Regex;
-
-use super::lexer::{self, COMMENT, Token, spans};
-use super::outline::pattern;
+use super::lexer::{self, COMMENT, Token, pattern, spans};
 use crate::model::Signature;
 
 /// The declarations of one header.
@@ -81,8 +77,7 @@ pub(super) fn words(declaration: &str) -> Vec<String> {
 
 /// Names the parameters that `declaration` names only in comments, as in `cl_uint /* count */`.
 pub(super) fn name_parameters(signature: &mut Signature, declaration: &str) {
-    static PART: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(&format!("{COMMENT}|[(),]")).unwrap());
+    pattern!(PART = &format!("{COMMENT}|[(),]"));
     pattern!(NAME = r"(?-u)^/\*+\s*([A-Za-z_]\w*)(\[\w*\])?\s*\*+/$");
 
     // The parameters are the last list in brackets that has as many entries as the signature.
