@@ -4,15 +4,15 @@ use cl_safe::{Buffer, Result, View};
 
 use super::operation::{Operation, Total};
 use super::scan::segment_starts;
-use crate::destination::Destination;
 use crate::engine::Algorithms;
+use crate::engine::destination::Destination;
 use crate::engine::launch::Wait;
 use crate::engine::programs::Template;
 use crate::engine::recipe::Recipe;
+use crate::engine::source::Source;
 use crate::expression::Expr;
 use crate::expression::types::{Kind, Number};
 use crate::expression::values::{Columns, Values};
-use crate::source::Source;
 
 /// # Filters
 ///

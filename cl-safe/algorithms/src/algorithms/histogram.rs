@@ -8,10 +8,10 @@ use crate::engine::Algorithms;
 use crate::engine::launch::Wait;
 use crate::engine::programs::Template;
 use crate::engine::recipe::Recipe;
+use crate::engine::source::{Source, each};
 use crate::expression::Expr;
 use crate::expression::trace::Node;
 use crate::expression::types::{Class, Float, Integer, Kind};
-use crate::source::{Source, each};
 
 /// # Histograms
 impl Algorithms {

@@ -7,10 +7,10 @@ use crate::engine::Algorithms;
 use crate::engine::launch::Wait;
 use crate::engine::programs::Template;
 use crate::engine::recipe::Recipe;
+use crate::engine::source::{Source, index, table};
 use crate::expression::Expr;
 use crate::expression::trace::Node;
 use crate::expression::types::{Integer, Number};
-use crate::source::{Source, index, table};
 
 /// # Indices
 impl Algorithms {

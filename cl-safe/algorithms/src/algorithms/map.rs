@@ -4,15 +4,15 @@ use std::ops::Range;
 
 use cl_safe::{Buffer, Error, Result};
 
-use crate::destination::Destination;
 use crate::engine::Algorithms;
+use crate::engine::destination::Destination;
 use crate::engine::launch::Wait;
 use crate::engine::programs::Template;
 use crate::engine::recipe::Recipe;
+use crate::engine::source::{Source, each, index, indices};
 use crate::expression::Expr;
 use crate::expression::types::{Integer, Number};
 use crate::expression::values::Values;
-use crate::source::{Source, each, index, indices};
 
 /// # Maps
 impl Algorithms {

@@ -3,10 +3,10 @@
 use cl_safe::{Buffer, Result};
 
 use crate::engine::Algorithms;
+use crate::engine::source::{Each, indices};
 use crate::expression::Expr;
 use crate::expression::trace::Node;
 use crate::expression::types::{Float, Kind, Number};
-use crate::source::{Each, indices};
 
 /// Returns the four random words that Philox4x32-10 gives for `counter` and `key`.
 ///

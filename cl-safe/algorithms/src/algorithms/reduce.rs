@@ -3,15 +3,15 @@
 use cl_safe::Result;
 
 use super::operation::{Operation, Total};
-use crate::destination::Destination;
 use crate::engine::Algorithms;
+use crate::engine::destination::Destination;
 use crate::engine::launch::Wait;
 use crate::engine::programs::Template;
 use crate::engine::recipe::Recipe;
+use crate::engine::source::{Source, each, index};
 use crate::expression::Expr;
 use crate::expression::types::Number;
 use crate::expression::values::Values;
-use crate::source::{Source, each, index};
 
 #[derive(Clone, Copy)]
 enum Extreme {

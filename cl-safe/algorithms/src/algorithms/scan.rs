@@ -3,16 +3,16 @@
 use cl_safe::{Buffer, Result, View};
 
 use super::operation::{Operation, Total};
-use crate::destination::Destination;
 use crate::engine::Algorithms;
+use crate::engine::destination::Destination;
 use crate::engine::launch::Wait;
 use crate::engine::programs::Template;
 use crate::engine::recipe::Recipe;
+use crate::engine::source::{Each, Source, current_index, each, index, table};
 use crate::expression::Expr;
 use crate::expression::trace::Node;
 use crate::expression::types::{Kind, Number};
 use crate::expression::values::{Columns, Values};
-use crate::source::{Each, Source, current_index, each, index, table};
 
 const INCLUSIVE: &str = "inclusive";
 const EXCLUSIVE: &str = "exclusive";

@@ -4,9 +4,9 @@ use cl_safe::{Buffer, Error, Pod, Result, ViewMut};
 
 use super::radix::Payload;
 use crate::engine::Algorithms;
+use crate::engine::source::{Source, index};
 use crate::expression::Expr;
 use crate::expression::types::{Integer, Number};
-use crate::source::{Source, index};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Order {

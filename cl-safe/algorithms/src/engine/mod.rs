@@ -1,11 +1,13 @@
 //! The handle that the algorithms are methods of, and what it keeps between calls.
 
+pub(crate) mod destination;
 pub(crate) mod launch;
 pub(crate) mod path;
 pub(crate) mod programs;
 pub(crate) mod recipe;
 mod report;
 mod scratch;
+pub(crate) mod source;
 pub(crate) mod target;
 pub(crate) mod tuning;
 

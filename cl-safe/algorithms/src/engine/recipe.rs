@@ -4,11 +4,11 @@ use std::fmt::Write;
 
 use cl_safe::{Arg, Error, Result};
 
-use crate::destination::Destination;
+use super::destination::Destination;
+use super::source::Source;
 use crate::expression::trace::{self, Captures, Node};
 use crate::expression::types::Kind;
 use crate::expression::values::Values;
-use crate::source::Source;
 
 /// OpenCL promises room for 128 arguments. Numbers past this many travel in a buffer.
 pub(crate) const NUMBERS_AS_ARGUMENTS: usize = 48;

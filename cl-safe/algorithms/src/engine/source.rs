@@ -4,7 +4,7 @@ use std::fmt;
 
 use cl_safe::{Buffer, Error, Result, Storage, SubBuffer, View, ViewMut};
 
-use crate::engine::recipe::Recipe;
+use super::recipe::Recipe;
 use crate::expression::trace::Node;
 use crate::expression::types::{Kind, Number};
 use crate::expression::values::for_tuples;
