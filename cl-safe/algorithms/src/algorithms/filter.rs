@@ -144,7 +144,7 @@ fn filtering<'a, S: Source + 'a, V: Values>(
     function: impl FnOnce(S::Item) -> (Expr<bool>, V),
     rest: Rest,
 ) -> Result<Recipe<'a>> {
-    let mut recipe = Recipe::default();
+    let mut recipe = Recipe::new();
     recipe.define("FILTERS");
     recipe.evaluate("Item", |recipe| {
         let (keeps, values) = function(source.record(recipe)?);

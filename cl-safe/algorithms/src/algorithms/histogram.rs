@@ -37,7 +37,7 @@ impl Algorithms {
         bins: usize,
     ) -> Result<Buffer<u64>> {
         let (queue, target) = (self.queue(), &self.shared.target);
-        let mut recipe = Recipe::default();
+        let mut recipe = Recipe::new();
         // A negative number becomes one that is above any bin.
         let kind = if T::KIND.class == Class::Signed { Kind::U64 } else { T::KIND.wrapping() };
         recipe.members = vec![kind];
@@ -62,12 +62,12 @@ impl Algorithms {
     }
 
     /// Divides `range` into `bins` of equal width, and returns how many elements fall in each.
-    /// Elements outside the range are left out, as are its end and NaN.
+    /// Bin `i` starts at `start + i * width`. Elements outside the range are left out, as are its end and NaN.
     ///
     /// # Errors
     ///
-    /// Returns [`InvalidInput`](cl_safe::ErrorKind::InvalidInput) unless the range has a finite
-    /// width above zero. It can also fail as [any call can](Self#how-calls-fail).
+    /// Returns [`InvalidInput`](cl_safe::ErrorKind::InvalidInput) unless that width is finite,
+    /// above zero and not subnormal. It can also fail as [any call can](Self#how-calls-fail).
     pub fn histogram_even<T: Float>(
         &self,
         source: impl Source<Item = Expr<T>>,
@@ -75,16 +75,20 @@ impl Algorithms {
         bins: usize,
     ) -> Result<Buffer<u64>> {
         let Range { start, end } = range;
-        let scale = T::from_f64(bins as f64 / (end.into() - start.into()));
-        let width = T::from_f64(end.into() - start.into()).into();
-        if !(width > 0.0 && width.is_finite() && scale.into().is_finite()) {
+        let (step, last) =
+            ((end - start) / T::from_f64(bins.max(1) as f64), bins.saturating_sub(1) as u64);
+        let smallest =
+            if size_of::<T>() == 4 { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE };
+        if !(smallest..f64::INFINITY).contains(&step.into()) {
             let reason = format!("the range {start:?}..{end:?} cannot be divided into {bins} bins");
             return Err(Error::invalid_input(reason));
         }
         let bin = |x: Expr<T>| {
-            // Rounding can take an element just below the end past the last bin.
-            let bin = ((x - start) * scale).cast::<u64>().min(bins.saturating_sub(1) as u64);
-            (x.ge(start) & x.lt(end)).select(bin, Expr::literal(u64::MAX))
+            // A quotient can round to the wrong side of an edge, so the edges themselves decide.
+            let edge = |bin: Expr<u64>| bin.cast::<T>() * step + start;
+            let guess = ((x - start) / step).cast::<u64>().min(last);
+            let bin = guess - x.lt(edge(guess)).cast::<u64>() + x.ge(edge(guess + 1)).cast::<u64>();
+            (x.ge(start) & x.lt(end)).select(bin.min(last), Expr::literal(u64::MAX))
         };
         self.histogram(each(source).map(bin), bins)
     }

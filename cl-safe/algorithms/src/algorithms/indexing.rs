@@ -2,7 +2,7 @@
 
 use cl_safe::{Buffer, Result, View, ViewMut};
 
-use super::sort::Order;
+use super::radix::Order;
 use crate::engine::Algorithms;
 use crate::engine::launch::Wait;
 use crate::engine::programs::Template;
@@ -15,6 +15,9 @@ use crate::expression::types::{Integer, Number};
 /// # Indices
 impl Algorithms {
     /// Returns the element of `values` at each of the `indices`.
+    ///
+    /// To gather from several buffers at once, [`map`](Self::map) the indices beside a [`table`] of
+    /// each.
     ///
     /// # Errors
     ///
@@ -60,7 +63,7 @@ impl Algorithms {
         let destination = destination.into();
         match destination.len() as u64 {
             ..0x1_0000 => self.scatter_by::<u16, _, _>(values, indices, destination),
-            ..0x1_0000_0000 => self.scatter_by::<u32, _, _>(values, indices, destination),
+            0x1_0000..0x1_0000_0000 => self.scatter_by::<u32, _, _>(values, indices, destination),
             _ => self.scatter_by::<u64, _, _>(values, indices, destination),
         }
     }
@@ -107,7 +110,7 @@ impl Algorithms {
         })?;
         self.sort_pairs((&mut places).into(), (&mut values).into(), Order::Ascending)?;
 
-        let mut recipe = Recipe::default();
+        let mut recipe = Recipe::new();
         recipe.evaluate("Outputs", |recipe| {
             let (place, value, i, places) =
                 (&places, &values, index(), table(&places)).record(recipe)?;

@@ -12,7 +12,7 @@ use crate::engine::recipe::Recipe;
 use crate::engine::source::{Source, each, index, indices};
 use crate::expression::Expr;
 use crate::expression::types::{Integer, Number};
-use crate::expression::values::Values;
+use crate::expression::values::{PRIVATE, Values};
 
 /// # Maps
 impl Algorithms {
@@ -52,7 +52,10 @@ impl Algorithms {
         destination: D,
         function: impl FnOnce(S::Item) -> D::Item,
     ) -> Result<()> {
-        self.update_with(destination, source, |_, item| function(item))
+        let mut recipe = Recipe::of("Outputs", each(source).map(function))?;
+        recipe.set_outputs(destination)?;
+        // SAFETY: `set_outputs` has checked the lengths.
+        unsafe { self.run(Template::Map, recipe, Wait::OnlyForFaults).map(drop) }
     }
 
     /// Returns the elements of `source` in new buffers.
@@ -97,14 +100,13 @@ impl Algorithms {
         source: S,
         function: impl FnOnce(D::Item, S::Item) -> D::Item,
     ) -> Result<()> {
-        let mut recipe = Recipe::default();
+        let mut recipe = Recipe::new();
         recipe.evaluate("Outputs", |recipe| {
             let item = source.record(recipe)?;
             recipe.set_outputs(data)?;
-            // The compiler drops these loads if the function ignores the old values.
             let old =
                 Vec::from_iter(recipe.outputs.clone().into_iter().map(|it| recipe.read_each(it)));
-            Ok(function(Values::from_nodes(&old), item).nodes())
+            Ok(function(Values::from_nodes(&old, PRIVATE), item).nodes())
         })?;
         // SAFETY: `set_outputs` has checked the lengths.
         unsafe { self.run(Template::Map, recipe, Wait::OnlyForFaults).map(drop) }

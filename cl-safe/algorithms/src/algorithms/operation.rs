@@ -6,7 +6,7 @@ use crate::engine::recipe::Recipe;
 use crate::expression::Expr;
 use crate::expression::trace::Node;
 use crate::expression::types::{Kind, Number};
-use crate::expression::values::Values;
+use crate::expression::values::{PRIVATE, Values};
 
 type Combine<'f> = Box<dyn FnOnce(&[Node], &[Node]) -> Vec<Node> + 'f>;
 
@@ -30,7 +30,7 @@ pub(super) enum Total {
 impl<'f> Operation<'f> {
     pub(super) fn new<V: Values>(identity: V, combine: impl FnOnce(V, V) -> V + 'f) -> Self {
         let combine: Combine<'f> =
-            Box::new(|a, b| combine(V::from_nodes(a), V::from_nodes(b)).nodes());
+            Box::new(|a, b| combine(V::from_nodes(a, PRIVATE), V::from_nodes(b, PRIVATE)).nodes());
         Self { identity: identity.nodes(), combine, commutes: false }
     }
 

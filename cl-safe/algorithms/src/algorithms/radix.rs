@@ -4,7 +4,7 @@ use std::fmt::{Display, Write};
 
 use cl_safe::{Arg, Buffer, Local, Result, View, ViewMut};
 
-use super::sort::Order;
+use crate::engine::launch::check_access;
 use crate::engine::path::Path;
 use crate::engine::programs::{Template, Variant};
 use crate::engine::target::Target;
@@ -13,6 +13,12 @@ use crate::engine::{Algorithms, Workspace, lock};
 use crate::expression::types::{Class, Kind};
 
 const RADIX: usize = 256;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Order {
+    Ascending,
+    Descending,
+}
 
 /// The size of a value, and of the words that it is copied in.
 #[derive(Clone, Copy)]
@@ -105,13 +111,15 @@ impl Algorithms {
         if len < 2 {
             return Ok(());
         }
+        check_access(View::from(&keys).into(), true, true)?;
+        values.iter().try_for_each(|it| check_access(View::from(&it.0).into(), true, true))?;
         let (tuning, payload) = (&target.tuning, values.as_ref().map(|it| it.1));
         let tiling = if payload.is_some() { tuning.sort_pairs } else { tuning.sort_keys };
         let layout = Layout::new(target, tiling, key, Kind::counting(len), payload);
         let variant = layout.variant(target, tiling, key, Kind::counting(len), payload);
         let tile = tuning.group * layout.keys;
         let shared = [Local::<u64>::new(layout.shared_bytes.div_ceil(8)).into()];
-        let runs = target.runs(len, tile, tiling);
+        let runs = target.runs(len, tile, tiling, 0)?;
         // Keys of one byte get a second pass, whose digits are all zero, to bring them back.
         let passes = key.size.max(2) as u32;
 
@@ -156,7 +164,7 @@ impl Algorithms {
                 launch("count_digits", runs.len, runs.count, &[])?;
                 launch("accumulate_counts", runs.len, 1, &[])?;
             } else if pass == 0 {
-                let runs = target.runs(len, tile, tuning.count_digits);
+                let runs = target.runs(len, tile, tuning.count_digits, 0)?;
                 launch("count_digits", runs.len, runs.count, &[])?;
             }
             launch("move_keys", runs.len, runs.count, &shared)?;

@@ -11,7 +11,7 @@ use crate::engine::recipe::Recipe;
 use crate::engine::source::{Source, each, index};
 use crate::expression::Expr;
 use crate::expression::types::Number;
-use crate::expression::values::Values;
+use crate::expression::values::{PRIVATE, Values};
 
 #[derive(Clone, Copy)]
 enum Extreme {
@@ -230,7 +230,7 @@ impl Algorithms {
     ) -> Result<Option<usize>> {
         let operation = Operation::new((extreme.worst::<T>(), Expr::literal(u64::MAX)), |a, b| {
             let wins = extreme.beats(a.0, b.0) | !extreme.beats(b.0, a.0) & a.1.lt(b.1);
-            (wins.select(a.0, b.0), wins.select(a.1, b.1))
+            wins.select_tuple(a, b)
         });
         let ((_, position), len) = self.reduce_to_host((source, index()), operation.commuting())?;
         Ok((len > 0).then_some(position as usize))
@@ -247,7 +247,7 @@ impl Algorithms {
         let len = recipe.len()?;
         // SAFETY: only the report is written.
         let words = unsafe { self.run(Template::Reduce, recipe, Wait::ForResults)? };
-        Ok((V::from_words(&words), len))
+        Ok((V::from_words(&words, PRIVATE), len))
     }
 
     fn reduce_on_device<V: Values>(

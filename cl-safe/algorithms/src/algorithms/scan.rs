@@ -293,7 +293,7 @@ fn segmented<'a, K: Number, V: Values>(
     operation: Operation<'_>,
     total: Total,
 ) -> Result<Recipe<'a>> {
-    let (mut recipe, count) = (Recipe::default(), Kind::counting(keys.len()));
+    let (mut recipe, count) = (Recipe::new(), Kind::counting(keys.len()));
     recipe.evaluate("Item", |recipe| {
         let (_, is_start) = segment_starts(keys).record(recipe)?;
         Ok([vec![is_start.node.cast(count)], source.record(recipe)?.nodes()].concat())

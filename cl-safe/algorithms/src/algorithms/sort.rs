@@ -2,17 +2,11 @@
 
 use cl_safe::{Buffer, Error, Pod, Result, ViewMut};
 
-use super::radix::Payload;
+use super::radix::{Order, Payload};
 use crate::engine::Algorithms;
 use crate::engine::source::{Source, index};
 use crate::expression::Expr;
 use crate::expression::types::{Integer, Number};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Order {
-    Ascending,
-    Descending,
-}
 
 /// # Sorts
 ///

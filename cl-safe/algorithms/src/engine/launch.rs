@@ -1,5 +1,6 @@
 //! Fits a recipe to the device, and launches its template.
 
+use cl_safe::values::MemFlags;
 use cl_safe::{Arg, Error, Result};
 
 use super::programs::{Template, Variant};
@@ -56,6 +57,19 @@ impl Shape {
     }
 }
 
+/// Returns an error if the buffer was created for kernels to use it only in the other direction.
+pub(crate) fn check_access(buffer: Arg<'_>, is_read: bool, is_written: bool) -> Result<()> {
+    let flags = buffer.memory_flags()?;
+    let reason = if is_read && flags.contains(MemFlags::WRITE_ONLY) {
+        "an algorithm cannot read a buffer that kernels may only write"
+    } else if is_written && flags.contains(MemFlags::READ_ONLY) {
+        "an algorithm cannot write to a buffer that kernels may only read"
+    } else {
+        return Ok(());
+    };
+    Err(Error::invalid_input(reason))
+}
+
 /// Whether a call needs the total that its kernel leaves in the report.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Wait {
@@ -95,6 +109,10 @@ impl Algorithms {
         if recipe.captures.uses_double && !target.has_double {
             return Err(Error::unsupported(queue.device(), "`f64`", "cl_khr_fp64"));
         }
+        for (at, buffer) in recipe.buffers.iter().enumerate() {
+            let is_read = !buffer.is_written || recipe.inputs.contains(&at);
+            check_access(buffer.argument, is_read, buffer.is_written)?;
+        }
         let tuning = &target.tuning;
         let tiling = match template {
             Template::Reduce => tuning.reduce,
@@ -104,7 +122,8 @@ impl Algorithms {
             Template::Map | Template::Sort => tuning.map,
         };
         let shape = Shape::of(&recipe, template, tiling, target);
-        let runs = target.runs(len, shape.group * shape.rows * shape.width, tiling);
+        let (elements, tile) = (shape.rows * shape.width, shape.group * shape.rows * shape.width);
+        let runs = target.runs(len, tile, tiling, elements * recipe.captures.searches)?;
         let variant = variant(&mut recipe, template, tiling, shape);
         let launches: &[(&str, usize)] = match (template, runs.count == 1 || tuning.looks_back) {
             (Template::Reduce, true) => &[("reduce", runs.count)],
@@ -118,15 +137,19 @@ impl Algorithms {
         };
         let mailboxes = match template {
             Template::Map | Template::Histogram => 0,
+            // After the totals come the CHOICES of `runs.cl`, which are 2 bytes each.
+            Template::Filter if !tuning.looks_back => {
+                runs.count + (len.div_ceil(tile) * shape.group).div_ceil(4)
+            }
             _ => runs.count * target.size_of_struct(&recipe.members).div_ceil(4),
         };
         let numbers = &recipe.captures.numbers;
         let (numbers, more) = numbers.split_at(numbers.len().min(NUMBERS_AS_ARGUMENTS));
         let more = (!more.is_empty()).then(|| queue.upload(more)).transpose()?;
 
-        let mut report = lock(&self.report);
-        {
-            let workspace = &mut *lock(&self.shared.workspace);
+        self.with_report(|report| {
+            let mut guard = lock(&self.shared.workspace);
+            let workspace = &mut *guard;
             let kernels = workspace.programs.get(queue, target, variant)?;
             let (scratch, epoch) = workspace.scratch.mailboxes.reserve(queue, mailboxes, 1)?;
             let (len, run) = (len as u64, runs.len as u64);
@@ -145,11 +168,12 @@ impl Algorithms {
                 // from each. The caller vouches for what is written.
                 unsafe { kernels.launch(queue, name, groups, &arguments)? };
             }
-        }
-        match wait == Wait::ForResults || recipe.captures.checks_indices && !self.is_chain {
-            true => report.read(queue),
-            false => Ok(Results::default()),
-        }
+            drop(guard);
+            match wait == Wait::ForResults || recipe.captures.checks_indices && !self.is_chain {
+                true => report.read(queue),
+                false => Ok(Results::default()),
+            }
+        })
     }
 }
 

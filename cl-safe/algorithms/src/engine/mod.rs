@@ -40,15 +40,15 @@ use target::Target;
 /// | a bad index | [`OutOfBounds`](cl_safe::ErrorKind::OutOfBounds), or [`InvalidInput`](cl_safe::ErrorKind::InvalidInput) if it is negative |
 /// | `f64` on a device without it | [`Unsupported`](cl_safe::ErrorKind::Unsupported) |
 /// | no room for a result or for scratch memory | as for [`Queue::zeros`] |
-/// | a source with no length, a view of a window or an image, or an [`Expr`](crate::Expr) from another closure | [`InvalidInput`](cl_safe::ErrorKind::InvalidInput) |
+/// | a source with no length, a view of a window or an image, a buffer whose [options](cl_safe::BufferOptions) forbid the access, or an [`Expr`](crate::Expr) from another closure | [`InvalidInput`](cl_safe::ErrorKind::InvalidInput) |
 /// | a buffer of another context | [`OtherContext`](cl_safe::ErrorKind::OtherContext) |
 ///
 /// Apart from a bad index, these are found before anything is written. A call can also fail as
 /// [any command can](Queue#how-commands-fail).
 pub struct Algorithms {
     pub(crate) shared: Arc<Shared>,
-    /// It stays locked until a call has read its result. Lock it before the workspace.
-    report: Mutex<Report>,
+    /// Each call takes one out while it runs, so that no thread waits for another's result.
+    reports: Mutex<Vec<Report>>,
     /// Whether bad indices may wait for a later call to report them.
     is_chain: bool,
 }
@@ -90,12 +90,9 @@ impl Algorithms {
     /// Returns [`Unsupported`](cl_safe::ErrorKind::Unsupported) if the device cannot take the path,
     /// or the driver's error if it does not answer questions about the device.
     pub fn with_path(queue: &Queue, path: Path) -> Result<Self> {
-        Self::with_target(queue, Target::new(queue.device(), path)?)
-    }
-
-    pub(crate) fn with_target(queue: &Queue, target: Target) -> Result<Self> {
+        let target = Target::new(queue.device(), path)?;
         let shared = Arc::new(Shared { queue: queue.clone(), target, workspace: Mutex::default() });
-        Ok(Self { shared, report: Report::new(queue)?.into(), is_chain: false })
+        Ok(Self { shared, reports: Mutex::default(), is_chain: false })
     }
 
     /// Runs `calls` with a handle that does not wait to check indices, and then waits once for them
@@ -119,10 +116,21 @@ impl Algorithms {
     /// Returns the error of `calls`, or that of a bad index in any of them. A call in the chain
     /// that waits anyway returns such an error too, if it has come up by then.
     pub fn chain<R>(&self, calls: impl FnOnce(&Self) -> Result<R>) -> Result<R> {
-        let report = Report::new(self.queue())?.into();
-        let chain = Self { shared: self.shared.clone(), report, is_chain: true };
+        let chain = Self { shared: self.shared.clone(), reports: Mutex::default(), is_chain: true };
         let result = calls(&chain)?;
-        lock(&chain.report).read(self.queue()).map(|_| result)
+        lock(&chain.reports).iter().try_for_each(|report| report.read(self.queue()).map(drop))?;
+        Ok(result)
+    }
+
+    /// Lends `call` a report. Outside a chain, that has no fault in it yet.
+    fn with_report<R>(&self, call: impl FnOnce(&mut Report) -> Result<R>) -> Result<R> {
+        let spare = lock(&self.reports).pop();
+        let mut report = spare.map_or_else(|| Report::new(self.queue()), Ok)?;
+        let result = call(&mut report);
+        if result.is_ok() || self.is_chain {
+            lock(&self.reports).push(report);
+        }
+        result
     }
 
     /// Returns the queue that the algorithms run on.

@@ -5,7 +5,6 @@ use std::fmt::Write;
 use cl_safe::{Arg, Error, Result};
 
 use super::destination::Destination;
-use super::source::Source;
 use crate::expression::trace::{self, Captures, Node};
 use crate::expression::types::Kind;
 use crate::expression::values::Values;
@@ -14,7 +13,8 @@ use crate::expression::values::Values;
 pub(crate) const NUMBERS_AS_ARGUMENTS: usize = 48;
 
 /// What a call adds to its template.
-#[derive(Default)]
+///
+/// It is not `Default`, because other crates could then make one and pass it to `Source::record`.
 pub struct Recipe<'a> {
     pub(crate) buffers: Vec<Parameter<'a>>,
     /// The buffers that are read, and those that are written, at each element's own index.
@@ -32,15 +32,14 @@ pub struct Recipe<'a> {
 pub(crate) struct Parameter<'a> {
     pub(crate) kind: Kind,
     pub(crate) argument: Arg<'a>,
-    is_written: bool,
+    pub(crate) is_written: bool,
 }
 
 impl<'a> Recipe<'a> {
-    /// Returns a recipe whose `evaluate` gives the items of `source` as a `result`.
-    pub(crate) fn of(result: &str, source: impl Source<Item: Values> + 'a) -> Result<Self> {
-        let mut recipe = Self::default();
-        recipe.evaluate(result, |recipe| Ok(source.record(recipe)?.nodes()))?;
-        Ok(recipe)
+    pub(crate) fn new() -> Self {
+        let (buffers, inputs, outputs, members, captures, len, definitions, functions) =
+            Default::default();
+        Self { buffers, inputs, outputs, members, captures, len, definitions, functions }
     }
 
     /// Returns the number of elements.

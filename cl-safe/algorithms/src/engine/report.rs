@@ -16,15 +16,14 @@ impl Report {
     }
 
     /// Waits for the kernels that write the report. Returns the last results, or the fault that one
-    /// of the kernels has found since the last call.
-    pub(crate) fn read(&mut self, queue: &Queue) -> Result<Results> {
+    /// of the kernels has found.
+    pub(crate) fn read(&self, queue: &Queue) -> Result<Results> {
         let mut words = [0; FAULT_WORDS + RESULT_WORDS];
         queue.read(&self.0, &mut words)?;
         let [kind, index, len, results @ ..] = words;
         if kind == 0 {
             return Ok(results);
         }
-        queue.write(self.0.slice_mut(..1)?, &[0])?;
         // The kind is in one half of its word, and which half depends on the byte order.
         Err(match (kind as u32 | (kind >> 32) as u32, usize::try_from(index)) {
             (1, Ok(index)) => Error::out_of_bounds(index, 1, len as usize),

@@ -7,7 +7,7 @@ use cl_safe::{Buffer, Error, Result, Storage, SubBuffer, View, ViewMut};
 use super::recipe::Recipe;
 use crate::expression::trace::Node;
 use crate::expression::types::{Kind, Number};
-use crate::expression::values::for_tuples;
+use crate::expression::values::{Values, for_tuples};
 use crate::expression::{Expr, Table};
 
 /// A sequence of elements for an algorithm to work on, like an iterator on the device.
@@ -29,7 +29,8 @@ use crate::expression::{Expr, Table};
 /// [copied](View#as-a-kernels-argument) for each launch, which is slower.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a source of elements",
-    note = "use `&buffer` or a slice of numbers, a tuple of sources, or `each(source).map(…)`"
+    note = "use `&buffer`, `buffer.slice(…)?`, a tuple of sources, or `each(source).map(…)`",
+    note = "data on the host needs `queue.upload` first, and a `&mut Buffer` needs `&*`"
 )]
 pub trait Source: Sealed {
     /// What a closure gets for each element.
@@ -43,6 +44,15 @@ pub trait Source: Sealed {
 }
 
 pub trait Sealed {}
+
+impl<'a> Recipe<'a> {
+    /// Returns a recipe whose `evaluate` gives the items of `source` as a `result`.
+    pub(crate) fn of(result: &str, source: impl Source<Item: Values> + 'a) -> Result<Self> {
+        let mut recipe = Self::new();
+        recipe.evaluate(result, |recipe| Ok(source.record(recipe)?.nodes()))?;
+        Ok(recipe)
+    }
+}
 
 macro_rules! buffers {
     ($([$($generics:tt)*] $ty:ty;)*) => {$(

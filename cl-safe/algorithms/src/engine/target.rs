@@ -1,7 +1,7 @@
 //! What the algorithms need to know of a device.
 
 use cl_safe::values::DeviceFpConfig;
-use cl_safe::{Device, Result};
+use cl_safe::{Device, Error, Result};
 
 use super::path::{Path, is_llvmpipe};
 use super::tuning::{Tiling, Tuning};
@@ -72,11 +72,29 @@ impl Target {
         end.next_multiple_of(sizes.max().unwrap_or(1))
     }
 
-    /// Divides `len` elements into runs of whole tiles.
-    pub(crate) fn runs(&self, len: usize, tile: usize, tiling: Tiling) -> Runs {
+    /// Divides `len` elements into runs of whole tiles. A work item does that many binary `searches`
+    /// in each tile.
+    pub(crate) fn runs(
+        &self,
+        len: usize,
+        tile: usize,
+        tiling: Tiling,
+        searches: usize,
+    ) -> Result<Runs> {
         let share = len.div_ceil(self.compute_units.saturating_mul(tiling.groups));
-        let tiles = share.clamp(self.tuning.shortest_run, LONGEST_RUN).div_ceil(tile);
-        let run = tiles.min(self.tuning.most_tiles) * tile;
-        Runs { len: run, count: len.div_ceil(run).max(1) }
+        let mut tiles = share.clamp(self.tuning.shortest_run, LONGEST_RUN).div_ceil(tile);
+        if self.is_llvmpipe {
+            // It ends a work item's loops in silence after 65,535 iterations in all. A tile's own
+            // loops take up to 600, a search up to 32, and adding up the runs the rest.
+            tiles = tiles.min(40_000 / (600 + 32 * searches));
+        }
+        match tiles * tile {
+            0 => Err(Error::unsupported(
+                "llvmpipe",
+                "so many searches in one expression",
+                "loops of any length",
+            )),
+            run => Ok(Runs { len: run, count: len.div_ceil(run).max(1) }),
+        }
     }
 }

@@ -5,7 +5,7 @@
 
 use cl_safe::{Device, Result};
 
-use super::path::{GROUP, Path, is_cpu, is_llvmpipe};
+use super::path::{GROUP, Path, is_cpu};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Tuning {
@@ -19,8 +19,6 @@ pub(crate) struct Tuning {
     pub(crate) widest_chunk: usize,
     /// A work-group gets at least this many elements, so that small jobs need fewer launches.
     pub(crate) shortest_run: usize,
-    /// A work-group gets at most this many tiles.
-    pub(crate) most_tiles: usize,
     pub(crate) map: Tiling,
     pub(crate) reduce: Tiling,
     pub(crate) scan: Tiling,
@@ -65,7 +63,6 @@ const PLAIN: Tuning = Tuning {
     chunk_bytes: 16,
     widest_chunk: 16,
     shortest_run: 1,
-    most_tiles: usize::MAX,
     map: tiling(16, ONE_TILE_EACH),
     reduce: tiling(64, 4),
     scan: tiling(64, 8),
@@ -123,13 +120,11 @@ const PLAIN_ON_A_CPU: Tuning = Tuning {
 
 impl Tuning {
     pub(crate) fn of(path: Path, device: &Device) -> Result<Self> {
-        let tuning = match path {
+        Ok(match path {
             Path::Ptx => PTX,
             Path::Serial => SERIAL,
             Path::SubGroups | Path::Plain if is_cpu(device)? => PLAIN_ON_A_CPU,
             Path::SubGroups | Path::Plain => PLAIN,
-        };
-        // It ends a work item's loops in silence after 65,535 iterations in all.
-        Ok(if is_llvmpipe(device)? { Self { most_tiles: 64, ..tuning } } else { tuning })
+        })
     }
 }

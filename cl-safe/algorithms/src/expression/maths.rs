@@ -20,11 +20,20 @@ impl<T: Number> Expr<T> {
         self.max(low).min(high)
     }
 
+    /// Returns the remainder that is not negative, as Rust's `rem_euclid` does. For an integer and
+    /// a divisor of 0, that is the integer itself.
+    pub fn rem_euclid(self, divisor: impl Operand<T>) -> Self {
+        let divisor = divisor.into();
+        let remainder = self % divisor;
+        remainder.lt(Self::literal(T::default())).select(remainder + divisor.abs(), remainder)
+    }
+
     /// Returns the absolute value. That of a signed integer's `MIN` is `MIN`.
     pub fn abs(self) -> Self {
         match T::KIND.class {
             Class::Float => self.unary("fabs($0)"),
-            Class::Signed => self.unary("($T)abs($0)"),
+            // PoCL's `abs` is undefined for `MIN`, and Oclgrind crashes on the form with `?:`.
+            Class::Signed => self.max(-self),
             _ => self,
         }
     }
@@ -115,6 +124,21 @@ impl<T: Float> Expr<T> {
     /// Applies OpenCL's `pown`.
     pub fn powi(self, exponent: impl Operand<i32>) -> Self {
         Self::new(Node::apply_costly(T::KIND, "pown($0, $1)", &[self.node, exponent.into().node]))
+    }
+
+    /// Returns `1 / self`.
+    pub fn recip(self) -> Self {
+        Self::literal(T::from_f64(1.0)) / self
+    }
+
+    /// Returns `self - self.trunc()`.
+    pub fn fract(self) -> Self {
+        self - self.trunc()
+    }
+
+    /// Returns 1 with the number's sign, or NaN for NaN.
+    pub fn signum(self) -> Self {
+        self.is_nan().select(self, Self::literal(T::from_f64(1.0)).copysign(self))
     }
 
     /// Returns whether the number is NaN.

@@ -13,6 +13,7 @@ use std::marker::PhantomData;
 
 use trace::Node;
 use types::{Class, Element, Kind, Number};
+use values::{PRIVATE, Values};
 
 pub use function::Function;
 pub use table::Table;
@@ -55,7 +56,7 @@ pub use table::Table;
 /// devices treat subnormal `f32`s as zero.
 ///
 /// An `Expr` belongs to the closure that it was given to or computed in. If it is used in another
-/// one, the algorithm returns [`InvalidInput`](cl_safe::ErrorKind::InvalidInput). It does so too for
+/// one, or was computed outside any, the algorithm returns [`InvalidInput`](cl_safe::ErrorKind::InvalidInput). It does so too for
 /// a closure of more than 20,000 operations.
 #[derive(Clone, Copy)]
 #[must_use]
@@ -67,8 +68,9 @@ pub struct Expr<T> {
 
 /// An [`Expr<T>`], or a plain `T`.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` is neither `{T}` nor `Expr<{T}>`",
-    note = "both sides need the same type; `cast` converts an expression"
+    message = "`{Self}` cannot be an operand of this expression",
+    note = "both sides need the same type; `cast` converts an expression, and `as` a plain number",
+    note = "a `usize` needs `as u64`, and tuples need `select_tuple`"
 )]
 pub trait Operand<T>: Into<Expr<T>> + Sealed {}
 
@@ -132,6 +134,12 @@ impl Expr<bool> {
         if_false: impl Operand<T>,
     ) -> Expr<T> {
         Expr::new(self.node.select(if_true.into().node, if_false.into().node))
+    }
+
+    /// Like [`select`](Self::select), for tuples of expressions.
+    pub fn select_tuple<V: Values>(self, if_true: V, if_false: V) -> V {
+        let pairs = if_true.nodes().into_iter().zip(if_false.nodes());
+        V::from_nodes(&Vec::from_iter(pairs.map(|(a, b)| self.node.select(a, b))), PRIVATE)
     }
 }
 

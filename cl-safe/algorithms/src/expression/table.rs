@@ -3,7 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::trace::Node;
+use super::trace::{Node, with_recording};
 use super::types::{Integer, Kind, Number};
 use super::{Expr, Operand};
 
@@ -18,7 +18,6 @@ pub struct Table<T> {
     element: PhantomData<T>,
 }
 
-#[expect(clippy::len_without_is_empty, reason = "the length is known only on the device")]
 impl<T: Number> Table<T> {
     pub(crate) fn new(parameter: usize, len: usize) -> Self {
         let len = Expr::new(Node::captured(Kind::U64, len as u64).named());
@@ -71,6 +70,7 @@ impl<T: Number> Table<T> {
     }
 
     fn search(self, comparison: &str, value: Expr<T>) -> Expr<u64> {
+        with_recording(|recording| recording.captures.searches += 1);
         let order = match (T::KIND.is_float(), size_of::<T>()) {
             (true, 4) => "total_order_float",
             (true, _) => "total_order_double",

@@ -6,6 +6,7 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -17,7 +18,13 @@ use super::types::{Class, Kind};
 pub(crate) const MOST_OPERATIONS: usize = 20_000;
 
 thread_local! {
-    static RECORDING: RefCell<Option<Recording>> = const { RefCell::new(None) };
+    /// It is `None` between calls. With no destructor, it can still be used while a thread ends.
+    static RECORDING: ManuallyDrop<RefCell<Option<Recording>>> =
+        const { ManuallyDrop::new(RefCell::new(None)) };
+}
+
+fn replace_recording(new: Option<Recording>) -> Option<Recording> {
+    RECORDING.with(|it| it.replace(new))
 }
 
 /// A value in an expression, without its Rust type.
@@ -47,6 +54,7 @@ pub(crate) struct Captures {
     pub(crate) functions: BTreeMap<Arc<str>, BTreeSet<Arc<str>>>,
     pub(crate) uses_double: bool,
     pub(crate) checks_indices: bool,
+    pub(crate) searches: usize,
     /// A rough count of instructions, which decides how often the code is worth repeating.
     pub(crate) cost: usize,
 }
@@ -64,7 +72,7 @@ struct Outer(Option<Recording>);
 
 impl Drop for Outer {
     fn drop(&mut self) {
-        RECORDING.set(self.0.take());
+        replace_recording(self.0.take());
     }
 }
 
@@ -75,7 +83,7 @@ pub(crate) fn record(
     build: impl FnOnce() -> Result<Vec<Node>>,
 ) -> Result<String> {
     static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-    let _outer = Outer(RECORDING.replace(Some(Recording {
+    let _outer = Outer(replace_recording(Some(Recording {
         id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
         body: String::with_capacity(256),
         operations: 0,
@@ -83,7 +91,7 @@ pub(crate) fn record(
         captures: std::mem::take(captures),
     })));
     let nodes = build()?;
-    let mut recording = RECORDING.take().ok_or_else(stray)?;
+    let mut recording = replace_recording(None).ok_or_else(stray)?;
     recording.report_faults(&nodes);
     if result != "void" {
         let mut members = String::new();
@@ -101,7 +109,7 @@ pub(crate) fn record(
 
 /// Runs `step` on the active recording, unless there is none or it has failed.
 pub(crate) fn with_recording<R>(step: impl FnOnce(&mut Recording) -> R) -> Option<R> {
-    RECORDING.with_borrow_mut(|it| it.as_mut().filter(|it| it.error.is_none()).map(step))
+    RECORDING.with(|it| it.borrow_mut().as_mut().filter(|it| it.error.is_none()).map(step))
 }
 
 fn stray() -> Error {

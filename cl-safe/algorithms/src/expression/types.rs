@@ -1,6 +1,7 @@
 //! The types that an expression can have.
 
 use std::fmt::Debug;
+use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use cl_safe::KernelType;
 
@@ -8,17 +9,47 @@ use cl_safe::KernelType;
 pub trait Element: Copy + Debug + PartialOrd + Send + Sync + 'static + Sealed {}
 
 /// A type that the algorithms take buffers of: an [`Integer`] or a [`Float`].
-pub trait Number: Element + KernelType {}
+#[diagnostic::on_unimplemented(
+    message = "the algorithms take no buffers of `{Self}`",
+    note = "use an integer of a fixed size, `f32` or `f64`; `cast::<u8>()` makes a number of a `bool`"
+)]
+pub trait Number: Element + KernelType + Default {}
 
 /// An integer of 8, 16, 32 or 64 bits, with or without a sign.
 pub trait Integer: Number + Into<i128> {}
 
 /// `f32` or `f64`.
-pub trait Float: Number + Into<f64> {
+///
+/// In generic code, make constants with [`from_f64`](Self::from_f64), and put a plain number on the
+/// right of an expression's operator.
+///
+/// ```
+/// use cl_algorithms::{Algorithms, Float, each};
+/// use cl_safe::{Buffer, Result};
+///
+/// fn variance<T: Float>(on: &Algorithms, x: &Buffer<T>) -> Result<T> {
+///     let len = T::from_f64(x.len() as f64);
+///     let mean = on.sum(x)? / len;
+///     Ok(on.sum(each(x).map(|x| (x - mean) * (x - mean)))? / len)
+/// }
+///
+/// let queue = cl_safe::Queue::best()?;
+/// assert_eq!(variance(&Algorithms::new(&queue)?, &queue.upload(&[1.0f32, 5.0])?)?, 4.0);
+/// # Ok::<(), cl_safe::Error>(())
+/// ```
+pub trait Float:
+    Number
+    + Into<f64>
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Neg<Output = Self>
+{
     /// The unsigned integer of the same size.
     type Bits: Integer;
 
-    #[doc(hidden)]
+    /// Returns the nearest number of this type.
     fn from_f64(value: f64) -> Self;
 }
 

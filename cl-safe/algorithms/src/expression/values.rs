@@ -26,17 +26,21 @@ pub trait Values: Copy + Sealed {
 
     /// There is a node for each of `KINDS`.
     #[doc(hidden)]
-    fn from_nodes(nodes: &[Node]) -> Self;
+    fn from_nodes(nodes: &[Node], _: Private) -> Self;
 
     #[doc(hidden)]
     fn captured(host: Self::Host) -> Self;
 
     /// There is a word for each of `KINDS`.
     #[doc(hidden)]
-    fn from_words(words: &[u64]) -> Self::Host;
+    fn from_words(words: &[u64], _: Private) -> Self::Host;
 }
 
 pub trait Sealed {}
+
+/// Keeps other crates from giving a node a type that it does not have.
+pub struct Private(());
+pub(crate) const PRIVATE: Private = Private(());
 
 /// Buffers of one length, which an algorithm creates for its results.
 pub trait Columns: Sized {
@@ -58,7 +62,7 @@ impl<T: Number> Values for Expr<T> {
         vec![self.node]
     }
 
-    fn from_nodes(nodes: &[Node]) -> Self {
+    fn from_nodes(nodes: &[Node], _: Private) -> Self {
         Self::new(nodes[0])
     }
 
@@ -66,7 +70,7 @@ impl<T: Number> Values for Expr<T> {
         host.into()
     }
 
-    fn from_words(words: &[u64]) -> T {
+    fn from_words(words: &[u64], _: Private) -> T {
         T::from_word(words[0])
     }
 }
@@ -118,7 +122,7 @@ macro_rules! tuple {
                 vec![$(self.$index.node),*]
             }
 
-            fn from_nodes(nodes: &[Node]) -> Self {
+            fn from_nodes(nodes: &[Node], _: Private) -> Self {
                 ($(Expr::new(nodes[$index]),)*)
             }
 
@@ -126,7 +130,7 @@ macro_rules! tuple {
                 ($(host.$index.into(),)*)
             }
 
-            fn from_words(words: &[u64]) -> Self::Host {
+            fn from_words(words: &[u64], _: Private) -> Self::Host {
                 ($($member::from_word(words[$index]),)*)
             }
         }

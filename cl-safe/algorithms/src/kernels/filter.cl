@@ -11,6 +11,13 @@ INLINE Value filter_tile(ulong start, Value carried, local Prefix *shared, local
     Item items[ROWS][WIDTH];
     Value chunks[ROWS];
     evaluate_padded(start, items ARGUMENTS);
+#ifdef CHOICES
+    // Nothing counts the last run beforehand.
+    if (RUN_END < n) {
+        uint choices = CHOICES(start);
+        EACH_ELEMENT(row, k) items[row][k].count.m0 = choices >> (row * WIDTH + k) & 1;
+    }
+#endif
     total_chunks(items, chunks ARGUMENTS);
     Value total = scan_chunks(chunks, &shared->tile ARGUMENTS);
     announce(start, total ARGUMENTS);

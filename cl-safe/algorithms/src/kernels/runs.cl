@@ -52,6 +52,15 @@ INLINE Value total_of_runs(uint count, local GroupScan *shared PARAMETERS) {
     return total;
 }
 
+#if defined(FILTERS) && !defined(LOOK_BACK)
+// Two kernels can disagree about a condition, such as one on the sign of a NaN that they compute.
+// Their runs would then overlap. So the launch that counts also notes which elements it keeps.
+#if ROWS * WIDTH > 16
+#error The choices of a work item do not fit in their word.
+#endif
+#define CHOICES(start) ((global ushort *)(scratch + (n + run - 1) / run))[(start) / TILE * GROUP + ME]
+#endif
+
 #ifdef COMMUTES
 // A sum of floats loses less if it starts afresh after this many tiles.
 #define BATCH 256
@@ -65,6 +74,11 @@ INLINE Value reduce_run(local TileScan *shared PARAMETERS) {
         for (ulong start = batch; start < min(RUN_END, batch + BATCH * TILE); start += TILE) {
             Item items[ROWS][WIDTH];
             evaluate_padded(start, items ARGUMENTS);
+#ifdef CHOICES
+            uint choices = 0;
+            EACH_ELEMENT(row, k) choices |= (uint)items[row][k].count.m0 << (row * WIDTH + k);
+            CHOICES(start) = choices;
+#endif
             EACH_ELEMENT(row, k) columns[k] = COMBINE(columns[k], VALUE_OF(items[row][k]));
         }
         UNROLLED_FOR(k, WIDTH - 1) columns[0] = COMBINE(columns[0], columns[k + 1]);

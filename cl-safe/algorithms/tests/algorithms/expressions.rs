@@ -11,12 +11,15 @@ const PAIRS: usize = 300;
 /// A name, and an operation on the device and on the host.
 type Case<T, R> = (&'static str, fn(Expr<T>, Expr<T>) -> Expr<R>, fn(T, T) -> R);
 
-/// Returns each case's name, operands, result and expected result, for seeded operands. One kernel
-/// has all the cases, because building takes longer than running.
+/// A case's name, its operands, its result, and the expected result.
+type Outcome<T, R> = (&'static str, [T; 2], R, R);
+
+/// Runs each case for seeded operands. One kernel has all the cases, because
+/// building takes longer than running.
 fn outcomes<T: Sample, R: Sample>(
     cases: &[Case<T, R>],
     make: fn(&mut Rng) -> T,
-) -> Result<Vec<(&'static str, [T; 2], R, R)>> {
+) -> Result<Vec<Outcome<T, R>>> {
     let (mut random, len) = (Rng::with_seed(6), PAIRS * cases.len());
     let ((a, x), (b, y)) = (data(len, || make(&mut random))?, data(len, || make(&mut random))?);
     let found = own_path().map((&x, &y, index()), |(x, y, i)| {
@@ -67,10 +70,11 @@ fn integer_operations_wrap_and_are_defined_for_all_operands() -> Result<()> {
                 a % b => if b == 0 { a } else { a.wrapping_rem(b) };
                 $ty::MIN / b => if b == 0 { 0 } else { $ty::MIN.wrapping_div(b) };
                 $ty::MIN % b => if b == 0 { $ty::MIN } else { $ty::MIN.wrapping_rem(b) };
+                a.rem_euclid(b) => if b == 0 { a } else { a.wrapping_rem_euclid(b) };
                 a << b => a.wrapping_shl(b as u32);
                 a >> b => a.wrapping_shr(b as u32);
                 -a => a.wrapping_neg();
-                a.abs() => i128::from(a).abs() as $ty;
+                a.abs() >> 1 => i128::from(a).unsigned_abs() as $ty >> 1;
                 a & b; a | b; a ^ b; !a;
                 a.min(b); a.max(b); a.clamp(3, 100);
                 a.saturating_add(b); a.saturating_sub(b);
@@ -105,7 +109,7 @@ fn float_operations_round_as_in_rust() -> Result<()> {
         ($ty:ident) => {
             assert_exact::<$ty, $ty>(cases! { |a, b|
                 a + b; a - b; -a; 2.0 - a; (a + 1.5) * (b + 1.5) + b;
-                a.abs(); a.min(b); a.max(b); a.copysign(b);
+                a.abs(); a.min(b); a.max(b); a.copysign(b); a.signum(); a.fract();
                 a.floor(); a.ceil(); a.trunc(); a.round(); a.round_ties_even();
                 a.lt(b).select(a, b) => if a < b { a } else { b };
                 a.ne(b).cast() => u8::from(a != b).into();
@@ -125,7 +129,7 @@ fn maths_functions_are_close_to_those_of_rust() -> Result<()> {
     macro_rules! check {
         ($ty:ident) => {
             let cases: &[Case<$ty, $ty>] = cases! { |a, b|
-                a / b; (a + 1.0) % 0.75; a.sqrt(); a.cbrt(); a.mul_add(b, a); a.hypot(b); a.powf(b); a.powi(3);
+                a / b; a.recip(); (a + 1.0) % 0.75; (-a).rem_euclid(0.75); a.sqrt(); a.cbrt(); a.mul_add(b, a); a.hypot(b); a.powf(b); a.powi(3);
                 a.sin(); a.cos(); a.tan(); a.asin(); a.acos(); a.atan(); a.atan2(b);
                 a.sinh(); a.cosh(); a.tanh(); a.asinh(); (a + 1.0).acosh(); a.atanh();
                 a.exp(); a.exp2(); a.exp_m1(); a.ln(); a.log2(); a.log10(); a.ln_1p();
@@ -233,4 +237,21 @@ fn functions_in_opencl_c_share_a_source_and_can_have_any_name() -> Result<()> {
     let halves = indices(8).map(|i| half.call(i.cast::<u32>() + 1));
     assert_eq!(own_path().reduce(halves, 0, |a, b| xor.call((a, b)))?, 4);
     Ok(())
+}
+
+#[test]
+fn a_destructor_of_a_thread_local_can_call_an_algorithm() {
+    struct Last(std::sync::mpsc::Sender<u64>);
+    impl Drop for Last {
+        fn drop(&mut self) {
+            self.0.send(own_path().sum(indices(4)).unwrap()).unwrap();
+        }
+    }
+    thread_local!(static LAST: std::cell::OnceCell<Last> = const { std::cell::OnceCell::new() });
+    let (sender, receiver) = std::sync::mpsc::channel();
+    let thread = std::thread::spawn(move || {
+        LAST.with(|it| _ = it.set(Last(sender)));
+        own_path().sum(indices(3)).unwrap()
+    });
+    assert_eq!((thread.join().unwrap(), receiver.recv()), (3, Ok(6)));
 }

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use cl_algorithms::{Algorithms, Expr, Function, Path, broadcast, index, indices, table};
-use cl_safe::{ErrorKind, Queue, Rect, Result, Status};
+use cl_safe::{BufferOptions, ErrorKind, Queue, Rect, Result, Status};
 use cl_tests::Driver;
 use cl_tests::mock::{self, Faults};
 
@@ -62,6 +62,7 @@ fn a_bad_index_is_named_by_every_algorithm_and_then_forgotten() -> Result<()> {
     assert_holds(&board, &[1, 2, 3]);
     let chain = on.chain(|on| {
         on.scatter(&bad, &bad, &mut board).expect("a chain checks at its end");
+        assert_fails!(on.sum(&x), OutOfBounds { offset: 77, .. });
         Ok(())
     });
     assert_fails!(chain, OutOfBounds { offset: 77, .. });
@@ -159,4 +160,21 @@ fn without_room_for_scratch_memory_nothing_is_launched() {
         assert_eq!([queue.download(&keys)?, queue.download(&values)?], [[3, 1, 2], [4, 5, 6]]);
         Ok(())
     });
+}
+
+#[test]
+fn a_buffer_is_used_only_as_its_options_allow() -> Result<()> {
+    let (on, options) = (own_path(), BufferOptions::new());
+    let mut input = QUEUE.upload_in(options.kernels_read_only(), &[2, 1])?;
+    let mut output = QUEUE.upload_in(options.kernels_write_only(), &[0, 0])?;
+    for buffer in [&mut input, &mut output] {
+        assert_fails!(on.update(&mut *buffer, |x| x), InvalidInput { .. });
+        assert_fails!(on.sort(&mut *buffer), InvalidInput { .. });
+        assert_fails!(on.sort_by_key(&mut QUEUE.upload(&[2, 1])?, buffer), InvalidInput { .. });
+    }
+    assert_fails!(on.sum(&output), InvalidInput { .. });
+    assert_fails!(on.map_into(indices(2), &mut input, |i| i.cast()), InvalidInput { .. });
+    on.map_into(&input, &mut output, |x| x + 1)?;
+    assert_holds(&output, &[3, 2]);
+    Ok(())
 }

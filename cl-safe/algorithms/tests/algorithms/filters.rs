@@ -61,3 +61,16 @@ fn unique_agrees_with_dedup() -> Result<()> {
     assert_holds(&own_path().unique(&floats)?, &[f32::NAN, f32::NAN, 0.0, 1.0]);
     Ok(())
 }
+
+#[test]
+fn a_condition_that_kernels_may_disagree_about_loses_no_element() -> Result<()> {
+    let a = QUEUE.upload(&vec![f32::from_bits(0x7fc0_0001); long()])?;
+    let b = QUEUE.upload(&vec![-f32::NAN; long()])?;
+    let (kept, rest) = own_path().partition((&a, &b, index()), |(a, b, _)| {
+        cl_algorithms::Expr::from(1.0).copysign(a * b).gt(0.0)
+    })?;
+    let mut indices = [QUEUE.download(&kept.2)?, QUEUE.download(&rest.2)?].concat();
+    indices.sort_unstable();
+    assert!(indices.into_iter().eq(0..long() as u64));
+    Ok(())
+}

@@ -63,3 +63,16 @@ fn ranges_count_as_rust_does() -> Result<()> {
     assert_holds(&on.sequence(1.0f32, -0.25, 3)?, &[1.0, 0.75, 0.5]);
     Ok(())
 }
+
+#[test]
+fn many_searches_for_each_element_all_run_to_their_end() -> Result<()> {
+    // Only llvmpipe limits its loops, and it takes this many elements to reach that limit.
+    let is_limited = cl_tests::Driver::under_test() == cl_tests::Driver::Rusticl;
+    let (on, len) = (own_path(), if is_limited { 1 << 20 } else { 100 });
+    let sorted = on.range(0..len)?;
+    let found_again = on.count((&sorted, cl_algorithms::table(&sorted)), |(x, all)| {
+        (0..40).fold(x, |x, _| all.lower_bound(x).cast::<u32>()).eq(x)
+    })?;
+    assert_eq!(found_again, len as usize);
+    Ok(())
+}

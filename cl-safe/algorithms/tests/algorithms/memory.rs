@@ -90,3 +90,21 @@ fn calls_that_are_cancelled_leave_the_data_as_it_was() -> Result<()> {
     assert_eq!(queue.download(&x)?, [3, 1, 2]);
     Ok(())
 }
+
+#[test]
+fn a_thread_that_waits_for_its_result_holds_up_no_other_call() -> Result<()> {
+    let queue = QUEUE.context().queue(QUEUE.device())?;
+    let (on, gate) = (Algorithms::new(&queue)?, queue.context().user_event()?);
+    let (mut held, mut free) = (queue.zeros(2)?, queue.upload(&[1])?);
+    queue.after(&[&gate])?.fill(&mut held, 4)?;
+    std::thread::scope(|scope| {
+        let sum = scope.spawn(|| on.sum(&held));
+        while on.built_programs() == 0 {
+            std::thread::yield_now();
+        }
+        on.update(&mut free, |x| x + 1)?;
+        gate.complete()?;
+        assert_eq!((sum.join().unwrap()?, queue.download(&free)?), (8, vec![2]));
+        Ok(())
+    })
+}

@@ -124,5 +124,7 @@ fn even_bins_include_their_start_but_not_their_end() -> Result<()> {
     let x = QUEUE.upload(&[-1.5, -1.0, -0.5, 0.0, 1.5, below_end, 3.0, f32::NAN, f32::INFINITY])?;
     assert_holds(&own_path().histogram_even(&x, -1.0..3.0, 4)?, &[2, 1, 1, 1]);
     assert_holds(&own_path().histogram_even(each(&x).map(|x| -x), -1.0..3.0, 1)?, &[4]);
+    let whole_numbers = own_path().sequence(0.0f32, 1.0, 410)?;
+    assert_holds(&own_path().histogram_even(&whole_numbers, 0.0..410.0, 10)?, &[41; 10]);
     Ok(())
 }

@@ -86,7 +86,7 @@ pub(crate) fn has_double() -> bool {
 }
 
 /// A number with what the models need of it.
-pub(crate) trait Sample: Number + Default {
+pub(crate) trait Sample: Number {
     /// Returns any value, and often one at an edge of the type. Floats are never subnormal.
     fn any(random: &mut Rng) -> Self;
     /// Returns a value of which sums are exact in any order.

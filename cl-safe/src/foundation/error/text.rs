@@ -75,7 +75,7 @@ impl fmt::Display for ErrorKind {
             Self::LengthMismatch { from, to } => {
                 write!(
                     f,
-                    "{from} elements cannot be copied to {to}; give both sides the same length"
+                    "{from} elements cannot be copied to {to}, or paired with them; give both sides the same length"
                 )
             }
             Self::InUse { by } => write!(f, "the memory is still in use by {by}"),

@@ -6,11 +6,13 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::{fmt, ptr};
 
-use cl_raw::{cl_kernel, cl_mem};
+use cl_raw::values::MemFlags;
+use cl_raw::{CL_MEM_FLAGS, cl_kernel, cl_mem};
 
 use super::UntypedKernel;
 use super::any_memory::{self, AnyImage, Input, Output, Private};
 use super::parameter::{Parameter, Passing};
+use crate::foundation::arguments::answer;
 use crate::foundation::call::call;
 use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::Shared;
@@ -199,6 +201,28 @@ impl<'a> Arg<'a> {
             in_rust: || "bytes",
         };
         Self { parameter, bound: Bound::plain(Value::Bytes(value)), thread: PhantomData }
+    }
+
+    /// Returns the flags that the argument's buffer was created with, which say whether a kernel
+    /// may read it and write to it. SVM, USM and every other kind of argument have none.
+    ///
+    /// # Errors
+    ///
+    /// Returns the driver's error if it does not answer.
+    pub fn memory_flags(&self) -> Result<MemFlags> {
+        let (Value::Range { store: Store::Object(memory), .. }, Some(access)) =
+            (self.value(), self.access())
+        else {
+            return Ok(MemFlags::from_raw(0));
+        };
+        let core = access.tracker.context.core();
+        // SAFETY: the buffer is borrowed, and this key's value is a `cl_mem_flags`.
+        let flags = unsafe {
+            answer("clGetMemObjectInfo", CL_MEM_FLAGS, |n, to, got| {
+                core.clGetMemObjectInfo(memory.0, CL_MEM_FLAGS, n, to, got)
+            })
+        };
+        flags.map(MemFlags::from_raw)
     }
 
     #[inline(always)]
