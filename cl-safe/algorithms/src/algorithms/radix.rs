@@ -93,8 +93,8 @@ impl Layout {
                 define("STAGES_PAYLOAD", &1);
             }
         }
-        let (group, registers) = (target.tuning.group, tiling.registers);
-        Variant { template: Template::Sort, group, registers, head, tail: String::new() }
+        let group = target.tuning.group;
+        Variant { template: Template::Sort, group, tiling, head, tail: String::new() }
     }
 }
 

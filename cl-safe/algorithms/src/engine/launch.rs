@@ -190,5 +190,5 @@ fn variant(recipe: &mut Recipe<'_>, template: Template, tiling: Tiling, shape: S
         "EVALUATION INLINE"
     });
     let (head, tail) = recipe.take_source();
-    Variant { template, group: shape.group, registers: tiling.registers, head, tail }
+    Variant { template, group: shape.group, tiling, head, tail }
 }

@@ -37,7 +37,7 @@ use target::Target;
 /// | Cause | Error |
 /// |---|---|
 /// | buffers that need the same length differ | [`LengthMismatch`](cl_safe::ErrorKind::LengthMismatch) |
-/// | a bad index | [`OutOfBounds`](cl_safe::ErrorKind::OutOfBounds), or [`InvalidInput`](cl_safe::ErrorKind::InvalidInput) if it is negative |
+/// | an index outside its buffer | [`BadIndex`](cl_safe::ErrorKind::BadIndex) |
 /// | `f64` on a device without it | [`Unsupported`](cl_safe::ErrorKind::Unsupported) |
 /// | no room for a result or for scratch memory | as for [`Queue::zeros`] |
 /// | a source with no length, a view of a window or an image, a buffer whose [options](cl_safe::BufferOptions) forbid the access, or an [`Expr`](crate::Expr) from another closure | [`InvalidInput`](cl_safe::ErrorKind::InvalidInput) |

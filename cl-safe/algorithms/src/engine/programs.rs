@@ -6,7 +6,7 @@ use cl_safe::{Arg, Dynamic, Error, Kernel, Queue, Result, WorkSize};
 
 use super::path::Path;
 use super::target::Target;
-use super::tuning::Tuning;
+use super::tuning::Tiling;
 
 /// A file of `kernels`, with a directive that gives the compiler's log its name.
 macro_rules! file {
@@ -50,7 +50,7 @@ impl Template {
 pub(crate) struct Variant {
     pub(crate) template: Template,
     pub(crate) group: usize,
-    pub(crate) registers: usize,
+    pub(crate) tiling: Tiling,
     /// The source that goes before the template, and the source that goes after it.
     pub(crate) head: String,
     pub(crate) tail: String,
@@ -93,7 +93,8 @@ impl Programs {
 
 impl Kernels {
     fn build(queue: &Queue, target: &Target, path: Path, variant: &Variant) -> Result<Self> {
-        let Variant { template, group, registers, head, tail } = variant;
+        let Variant { template, group, tiling: Tiling { registers, pause, .. }, head, tail } =
+            variant;
         let switches = [
             ("PTX", path == Path::Ptx),
             ("SUB_GROUPS", path == Path::SubGroups),
@@ -102,11 +103,11 @@ impl Kernels {
             ("LLVMPIPE", target.is_llvmpipe),
             ("LOOK_BACK", target.tuning.looks_back),
         ];
-        let Tuning { first_pause, later_pause, .. } = target.tuning;
-        let numbers =
-            [("GROUP", *group), ("FIRST_PAUSE", first_pause), ("LATER_PAUSE", later_pause)];
-        let mut source =
-            String::from_iter(numbers.map(|(name, value)| format!("#define {name} {value}\n")));
+        let mut source = format!(
+            "#define GROUP {group}
+#define PAUSE {pause}
+"
+        );
         source.extend(switches.iter().filter(|it| it.1).map(|it| format!("#define {}\n", it.0)));
         source.extend([head, &template.source(path), "\n#line 1 \"expressions\"\n", tail]);
         let mut options = target.build_options.clone();

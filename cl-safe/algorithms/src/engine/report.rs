@@ -25,12 +25,8 @@ impl Report {
             return Ok(results);
         }
         // The kind is in one half of its word, and which half depends on the byte order.
-        Err(match (kind as u32 | (kind >> 32) as u32, usize::try_from(index)) {
-            (1, Ok(index)) => Error::out_of_bounds(index, 1, len as usize),
-            (kind, _) => {
-                let index = if kind == 1 { index.into() } else { i128::from(index.cast_signed()) };
-                Error::invalid_input(format!("the index {index} is outside a buffer of {len}"))
-            }
-        })
+        let is_negative = kind as u32 | (kind >> 32) as u32 == 2;
+        let index = if is_negative { index.cast_signed().into() } else { index.into() };
+        Err(Error::bad_index(index, len as usize))
     }
 }

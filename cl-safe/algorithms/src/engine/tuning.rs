@@ -32,14 +32,10 @@ pub(crate) struct Tuning {
     /// On the serial path, the bytes are those of the keys that wait for each digit.
     pub(crate) sort_keys: Tiling,
     pub(crate) sort_pairs: Tiling,
-    /// The nanoseconds that a scan waits before it first asks about earlier tiles, and before it
-    /// asks again.
-    pub(crate) first_pause: usize,
-    pub(crate) later_pause: usize,
 }
 
 /// How a kernel divides its elements.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Tiling {
     /// The bytes of elements that a work item has in flight.
     pub(crate) bytes: usize,
@@ -48,13 +44,15 @@ pub(crate) struct Tiling {
     /// The most registers for a work item on NVIDIA, or 0 to leave that to the compiler. Fewer let
     /// more work-groups run at once.
     pub(crate) registers: usize,
+    /// The nanoseconds that a work-group waits for the totals of earlier ones before it asks.
+    pub(crate) pause: usize,
 }
 
 /// So many work-groups that each gets one tile.
 const ONE_TILE_EACH: usize = 1 << 24;
 
 const fn tiling(bytes: usize, groups: usize) -> Tiling {
-    Tiling { bytes, groups, registers: 0 }
+    Tiling { bytes, groups, registers: 0, pause: 0 }
 }
 
 const PLAIN: Tuning = Tuning {
@@ -73,18 +71,14 @@ const PLAIN: Tuning = Tuning {
     count_digits: tiling(0, 4),
     sort_keys: tiling(112, 8),
     sort_pairs: tiling(128, 8),
-    first_pause: 0,
-    later_pause: 0,
 };
 
 const PTX: Tuning = Tuning {
     looks_back: true,
-    scan: tiling(128, ONE_TILE_EACH),
-    filter: tiling(128, ONE_TILE_EACH),
+    scan: Tiling { pause: 3000, ..tiling(128, ONE_TILE_EACH) },
+    filter: Tiling { pause: 2000, ..tiling(128, ONE_TILE_EACH) },
     sort_keys: tiling(144, ONE_TILE_EACH),
-    sort_pairs: Tiling { registers: 128, ..tiling(184, ONE_TILE_EACH) },
-    first_pause: 3000,
-    later_pause: 500,
+    sort_pairs: Tiling { registers: 128, pause: 300, ..tiling(184, ONE_TILE_EACH) },
     ..PLAIN
 };
 

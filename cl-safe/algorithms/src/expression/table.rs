@@ -32,9 +32,8 @@ impl<T: Number> Table<T> {
     /// Returns the element at `index`.
     ///
     /// If that is outside the table and the result is used, the algorithm returns
-    /// [`OutOfBounds`](cl_safe::ErrorKind::OutOfBounds) with the index, or
-    /// [`InvalidInput`](cl_safe::ErrorKind::InvalidInput) for a negative one. Of several bad
-    /// indices, it gives any one. The algorithm's outputs then hold unspecified values.
+    /// [`BadIndex`](cl_safe::ErrorKind::BadIndex) with the index. Of several bad indices, it gives
+    /// any one. The algorithm's outputs then hold unspecified values.
     ///
     /// To find that out, the algorithm waits for its kernel, except in a
     /// [`chain`](crate::Algorithms::chain).

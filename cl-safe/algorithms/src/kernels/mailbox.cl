@@ -42,6 +42,13 @@ INLINE ulong peek(global volatile ulong *mailbox) {
 #endif
 }
 
+// Asking too often slows down the memory that the other groups are waiting for.
+INLINE void pause(uint nanoseconds) {
+#ifdef PTX
+    if (nanoseconds) asm volatile("nanosleep.u32 %0;" :: "r"(nanoseconds));
+#endif
+}
+
 // Returns 0 for a message of another launch.
 INLINE uint status_of(ulong message, uint epoch) {
     uint status = (uint)(message >> 40) ^ epoch << 2;

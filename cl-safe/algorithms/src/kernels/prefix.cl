@@ -16,16 +16,10 @@ typedef struct {
 } Prefix;
 
 #ifdef LOOK_BACK
-INLINE void pause(uint nanoseconds) {
-#ifdef PTX
-    asm volatile("nanosleep.u32 %0;" :: "r"(nanoseconds));
-#endif
-}
-
 // Returns the total of the tiles before `tile`. The first warp runs this.
 INLINE Value look_back(uint tile, local Value seen[HORIZON] PARAMETERS) {
-    // Asking too early only slows down the memory that the tiles just before this one are waiting for.
-    if (tile >= LANES) pause(FIRST_PAUSE);
+    // The tiles just before this one started at about the same time, so their totals take a while.
+    if (tile >= LANES) pause(PAUSE);
     uint distance = 0, running = 0;
     while (!running) {
         Value total = IDENTITY;
@@ -33,7 +27,7 @@ INLINE Value look_back(uint tile, local Value seen[HORIZON] PARAMETERS) {
         if (distance + LANE < tile) status = peek_value(tile - 1 - distance - LANE, &total ARGUMENTS);
         seen[distance + LANE] = total;
         if (ballot(status == 0)) {
-            pause(LATER_PAUSE);
+            pause(PAUSE / 4);
         } else if (running = ballot(status == RUNNING_TOTAL), !running) {
             distance = min(distance + LANES, (uint)HORIZON - LANES);
         }

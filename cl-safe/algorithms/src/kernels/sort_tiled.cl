@@ -117,7 +117,10 @@ INLINE Index look_back(uint tile, uint epoch, global ulong *scratch) {
     for (uint earlier = tile - 1;;) {
         ulong message = peek(MAILBOXES(scratch) + (ulong)earlier * RADIX + ME);
         uint status = status_of(message, epoch);
-        if (status == 0) continue;
+        if (status == 0) {
+            pause(PAUSE);
+            continue;
+        }
         before += content_of(message);
         if (status == RUNNING_TOTAL) return before;
         earlier--;
@@ -186,8 +189,6 @@ INLINE Index sort_tile(ulong start, Index before, local Shared *shared, PARAMETE
     uint ranks[(KEYS + 1) / 2] = {0}, digits[(KEYS + 3) / 4] = {0};
 #define RANK(k) (ranks[k / 2] >> k % 2 * 16 & 0xffff)
     UNROLLED_FOR(k, KEYS) ranks[k / 2] = packed(ranks[k / 2], take_rank(digit_of(keys[k], pass), shared), k % 2 * 16, 16);
-    SYNC();
-    UNROLLED_FOR(k, KEYS) shared->tile.keys[RANK(k)] = keys[k];
 #else
 #ifdef HAS_WARPS
     if (pass == 0 && len == TILE) {
@@ -204,6 +205,10 @@ INLINE Index sort_tile(ulong start, Index before, local Shared *shared, PARAMETE
 #endif
     shared->shifts[own_digit] = before - first_rank;
     SYNC();
+#ifdef PAYLOAD_WORDS
+    UNROLLED_FOR(k, KEYS) shared->tile.keys[RANK(k)] = keys[k];
+    SYNC();
+#endif
 
     // The keys past the end get indices past the end. So may others if an earlier launch has failed.
     UNROLLED_FOR(k, KEYS) {

@@ -44,28 +44,28 @@ fn a_bad_index_is_named_by_every_algorithm_and_then_forgotten() -> Result<()> {
     let bad = QUEUE.upload(&bad)?;
     let source = || cl_algorithms::each((&bad, table(&x))).map(|(at, x)| x.at(at));
     for on in all_paths() {
-        let text = assert_fails!(on.collect(source()), OutOfBounds { offset: 77, capacity: 3, .. });
+        let text = assert_fails!(on.collect(source()), BadIndex { index: 77, len: 3, .. });
         assert_eq!(text, "the index 77 is outside a buffer of 3");
-        assert_fails!(on.sum(source()), OutOfBounds { offset: 77, .. });
+        assert_fails!(on.sum(source()), BadIndex { index: 77, .. });
         assert_eq!(on.sum(&x)?, 60);
     }
     let on = own_path();
-    assert_fails!(on.inclusive_sum(source()), OutOfBounds { offset: 77, .. });
-    assert_fails!(on.filter(source(), |x| x.gt(0)), OutOfBounds { offset: 77, .. });
-    assert_fails!(on.histogram(source(), 4), OutOfBounds { offset: 77, .. });
-    assert_fails!(on.gather(x.slice(..0)?, &bad), OutOfBounds { capacity: 0, .. });
-    let text = assert_fails!(on.gather(&x, &QUEUE.upload(&[0, -2])?), InvalidInput { .. });
+    assert_fails!(on.inclusive_sum(source()), BadIndex { index: 77, .. });
+    assert_fails!(on.filter(source(), |x| x.gt(0)), BadIndex { index: 77, .. });
+    assert_fails!(on.histogram(source(), 4), BadIndex { index: 77, .. });
+    assert_fails!(on.gather(x.slice(..0)?, &bad), BadIndex { len: 0, .. });
+    let text = assert_fails!(on.gather(&x, &QUEUE.upload(&[0, -2])?), BadIndex { index: -2, .. });
     assert_eq!(text, "the index -2 is outside a buffer of 3");
 
     let mut board = QUEUE.upload(&[1, 2, 3])?;
-    assert_fails!(on.scatter(&bad, &bad, &mut board), OutOfBounds { offset: 77, .. });
+    assert_fails!(on.scatter(&bad, &bad, &mut board), BadIndex { index: 77, .. });
     assert_holds(&board, &[1, 2, 3]);
     let chain = on.chain(|on| {
         on.scatter(&bad, &bad, &mut board).expect("a chain checks at its end");
-        assert_fails!(on.sum(&x), OutOfBounds { offset: 77, .. });
+        assert_fails!(on.sum(&x), BadIndex { index: 77, .. });
         Ok(())
     });
-    assert_fails!(chain, OutOfBounds { offset: 77, .. });
+    assert_fails!(chain, BadIndex { index: 77, .. });
     Ok(())
 }
 

@@ -49,6 +49,12 @@ impl Error {
         ErrorKind::OutOfBounds { offset, len, capacity }.into()
     }
 
+    /// Creates a [`BadIndex`](ErrorKind::BadIndex) error for a buffer of `len` elements.
+    #[cold]
+    pub fn bad_index(index: i128, len: usize) -> Self {
+        ErrorKind::BadIndex { index, len }.into()
+    }
+
     /// Creates an [`Unsupported`](ErrorKind::Unsupported) error, which says that `device` lacks
     /// `feature`. `needs` names the version or the extension that would provide it.
     #[cold]

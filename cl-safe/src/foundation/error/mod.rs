@@ -154,6 +154,10 @@ pub enum ErrorKind {
     /// This crate refused an argument before the driver saw it.
     #[non_exhaustive]
     InvalidInput { reason: String },
+
+    /// A kernel was given an index that is negative, or is not below the `len` of its buffer.
+    #[non_exhaustive]
+    BadIndex { index: i128, len: usize },
 }
 
 impl Error {

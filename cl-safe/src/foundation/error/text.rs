@@ -63,8 +63,8 @@ impl fmt::Display for ErrorKind {
                 let (kernel, declared) = (Printable(kernel), Printable(declared));
                 write!(f, "argument {index} of `{kernel}` is `{declared}`, but `{given}` was given")
             }
-            Self::OutOfBounds { offset, len: 1, capacity } => {
-                write!(f, "the index {offset} is outside a buffer of {capacity}")
+            Self::BadIndex { index, len } => {
+                write!(f, "the index {index} is outside a buffer of {len}")
             }
             Self::OutOfBounds { offset, len, capacity } => {
                 write!(f, "{len} elements from {offset} do not fit in a buffer of {capacity}")

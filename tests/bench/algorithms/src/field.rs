@@ -7,7 +7,7 @@ use cl_algorithms::Algorithms;
 use cl_safe::{DeviceType, Queue, QueueOptions};
 
 use crate::in_process::{PlainCopy, Rayon};
-use crate::job::{Contender, Job, median};
+use crate::job::{Contender, Job, Work, median};
 use crate::peer::Peer;
 
 pub(crate) const OURS: &str = "cl-algorithms";
@@ -69,10 +69,11 @@ impl Field {
 
     /// Returns how often to repeat a job of 2^`power` words. A GPU that another process has just used
     /// needs some milliseconds to settle, so short jobs are repeated more.
-    pub(crate) fn repeats(&self, power: i32) -> usize {
+    pub(crate) fn repeats(&self, work: Work, power: i32) -> usize {
         match power {
             ..=18 if self.is_gpu => 201,
-            _ if self.is_gpu => 11,
+            _ if self.is_gpu && work.is_sort() => 11,
+            _ if self.is_gpu => 51,
             _ => 3,
         }
     }

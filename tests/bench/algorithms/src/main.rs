@@ -74,7 +74,7 @@ fn main() -> Result<ExitCode> {
     }
     let mut missed = 0;
     for (power, work, keys) in jobs {
-        let job = Job::new(work, keys, 1 << power, field.repeats(power))?;
+        let job = Job::new(work, keys, 1 << power, field.repeats(work, power))?;
         let row = field.race(&job, rounds.into())?;
         let shape = match keys {
             Keys::Random => "",

@@ -27,7 +27,10 @@ pub(crate) fn draw(field: &mut Field, largest: i32, path: &Path) -> Result<()> {
         let measure = |power: i32| {
             Ok((
                 power,
-                field.race(&Job::new(work, Keys::Random, 1 << power, field.repeats(power))?, 1)?,
+                field.race(
+                    &Job::new(work, Keys::Random, 1 << power, field.repeats(work, power))?,
+                    1,
+                )?,
             ))
         };
         let rows: Vec<(i32, Row)> =
