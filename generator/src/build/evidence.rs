@@ -8,7 +8,8 @@ use std::collections::HashMap;
 use heck::ToSnakeCase;
 
 use super::conventions::conventional;
-use crate::model::{Api, Form, Forms, Length, Parameter, Primitive, Role, Signature, Ty};
+use super::counts::{Counts, is_const, is_count, is_plural, is_wait_list, points_to};
+use crate::model::{Api, Forms, Length, Parameter, Primitive, Role, Signature, Ty};
 use crate::parse::Declarations;
 
 pub(super) struct Evidence<'a> {
@@ -47,8 +48,21 @@ impl<'a> Evidence<'a> {
             .collect()
     }
 
-    /// `None` for a pointer that may lead to one value or to many.
-    pub(super) fn role(&self, function: &str, signature: &Signature, at: usize) -> Option<Role> {
+    /// Each parameter's role, or `None` for a pointer whose declaration leaves that open.
+    pub(super) fn roles(&self, function: &str, signature: &Signature) -> Vec<Option<Role>> {
+        let all = 0..signature.parameters.len();
+        let roles: Vec<_> = all.clone().map(|at| self.role(function, signature, at)).collect();
+        let raw: Vec<_> = all.filter(|&at| roles[at].is_none()).collect();
+        let counts = self.counts(signature);
+        let roles = roles.into_iter().enumerate();
+        roles.map(|(at, role)| role.filter(|role| !counts.is_shared(at, *role, &raw))).collect()
+    }
+
+    fn counts<'s>(&'s self, signature: &'s Signature) -> Counts<'s> {
+        Counts { api: self.api, forms: &self.forms, signature }
+    }
+
+    fn role(&self, function: &str, signature: &Signature, at: usize) -> Option<Role> {
         let parameter = &signature.parameters[at];
         let by_convention = conventional(self.api, signature, at);
         let Ty::Pointer { to, constant } = &parameter.ty else {
@@ -68,56 +82,60 @@ impl<'a> Evidence<'a> {
                 let fixed = fixed.map(|room| {
                     if *constant { Role::Array(room) } else { Role::OutArray { room, used: None } }
                 });
-                self.array(signature, at).or(fixed)
+                self.array(function, signature, at).or(fixed)
             }
             _ if !constant && self.is_status_output(signature, at) => Some(Role::ErrorOut),
             Role::Text if !self.is_followed_by_size(signature, at) => Some(Role::Text),
             Role::Properties if *constant => Some(Role::Properties),
             _ => self
                 .precedent(parameter)
-                .or_else(|| self.array(signature, at))
+                .or_else(|| self.array(function, signature, at))
                 .or_else(|| self.is_single(signature, at).then_some(one_value)),
         }
     }
 
-    /// The role to offer for a pointer that has none, as the config spells it.
-    pub(super) fn likely_role(&self, function: &str, signature: &Signature, at: usize) -> String {
-        let parameter = &signature.parameters[at];
-        let is_input = matches!(parameter.ty, Ty::Pointer { constant: true, .. });
-        let is_bytes = parameter
-            .ty
-            .target()
-            .and_then(|to| self.api.primitive(to))
-            .is_some_and(|it| it.size == Some(1));
-        let is_many = is_bytes
-            || self.brackets(function, parameter).is_some()
-            || is_plural(&parameter.name)
-            || parameter.is_unnamed();
-        let is_length = |it: &&Parameter| {
-            let words = ["count", "len", "length", "max", "num", "size"];
-            let name = it.name.to_snake_case();
-            let is_named_so = it.is_unnamed()
-                || name.starts_with("n_")
-                || name.split('_').any(|word| words.contains(&word));
-            is_named_so
-                && self.api.is_integer(&it.ty)
-                && matches!(self.forms.of(&it.ty), Some(Form::Number(_)))
+    /// The name of each of the `open` pointers, and the role to offer as the config spells it.
+    pub(super) fn likely_roles(
+        &self,
+        function: &str,
+        signature: &Signature,
+        open: &[usize],
+    ) -> Vec<(String, String)> {
+        let likely: Vec<_> =
+            open.iter().map(|&at| (at, self.likely_role(function, signature, at))).collect();
+        let raw = likely.iter().filter(|(_, role)| *role == Role::Value).map(|(at, _)| *at);
+        let (raw, counts) = (Vec::from_iter(raw), self.counts(signature));
+        let spelled = likely.iter().map(|&(at, role)| {
+            let role = if counts.is_shared(at, role, &raw) { Role::Value } else { role };
+            (signature.parameters[at].name.clone(), role.in_words(signature))
+        });
+        spelled.collect()
+    }
+
+    /// People paste what is offered, so the pointer stays raw where two answers are as likely.
+    fn likely_role(&self, function: &str, signature: &Signature, at: usize) -> Role {
+        let (parameter, counts) = (&signature.parameters[at], self.counts(signature));
+        let to = parameter.ty.target();
+        let is_bytes =
+            to.and_then(|to| self.api.primitive(to)).is_some_and(|it| it.size == Some(1));
+        let is_many =
+            is_bytes || self.brackets(function, parameter).is_some() || counts.is_many(parameter);
+        let length = counts.beside(at).filter(|&it| is_many || is_count(&signature.parameters[it]));
+        let Some(length) = length else {
+            return match (is_many, is_const(parameter)) {
+                (true, _) => Role::Value,
+                (false, true) => Role::In,
+                (false, false) => Role::Out,
+            };
         };
-        let (before, after) = signature.parameters.split_at(at);
-        let follows_count = before
-            .iter()
-            .rfind(|it| it.ty.target().is_none())
-            .is_some_and(|it| it.name.to_snake_case().starts_with("num_"));
-        // A length is usually just before its array. That of an input may also come somewhere after it.
-        let length = before
-            .last()
-            .filter(is_length)
-            .or_else(|| after.iter().find(is_length).filter(|_| is_input));
-        match (length, is_input) {
-            _ if !is_many && !follows_count => if is_input { "in" } else { "out" }.to_owned(),
-            (Some(length), true) => format!("array {}", length.name),
-            (Some(length), false) => format!("out-array {}", length.name),
-            (None, _) => "value".to_owned(),
+        let room = Length::Parameter(length);
+        match to {
+            _ if !is_many => Role::Value,
+            _ if is_const(parameter) => Role::Array(room),
+            _ if counts.is_filled(function, at, length) => Role::OutArray { room, used: None },
+            // C cannot pass a list of strings as `const char *const *` without a warning.
+            Some(Ty::Pointer { constant: true, .. }) => Role::Array(room),
+            _ => Role::Value,
         }
     }
 
@@ -171,12 +189,11 @@ impl<'a> Evidence<'a> {
     }
 
     /// Elements after their count. Inputs may share a count, as they do in OpenCL.
-    fn array(&self, signature: &Signature, at: usize) -> Option<Role> {
-        let parameters = &signature.parameters;
-        let is_input = |it: &Parameter| matches!(it.ty, Ty::Pointer { constant: true, .. });
+    fn array(&self, function: &str, signature: &Signature, at: usize) -> Option<Role> {
+        let (parameters, counts) = (&signature.parameters, self.counts(signature));
         let array = &parameters[at];
-        let count_at = match is_input(array) {
-            true => parameters[..at].iter().rposition(|before| !is_input(before))?,
+        let count_at = match is_const(array) {
+            true => parameters[..at].iter().rposition(|before| !is_const(before))?,
             false => at.checked_sub(1)?,
         };
         let count = Some(&parameters[count_at]).filter(|count| self.api.is_integer(&count.ty))?;
@@ -187,13 +204,10 @@ impl<'a> Evidence<'a> {
             .or(count_name.strip_suffix("_count"));
         let is_counted = match count_name.as_str() {
             "work_dim" => name.contains("work_"),
+            _ if counts.is_returned_count(array) => false,
             "count" => is_plural(&name),
             _ if count_name.starts_with("num_") => is_plural(&name),
-            _ if count.is_unnamed() => {
-                is_input(array)
-                    && points_to(array, "cl_event")
-                    && count.ty.name() == Some("cl_uint")
-            }
+            _ if count.is_unnamed() => is_wait_list(array) && count.ty.name() == Some("cl_uint"),
             _ => is_plural(&name) && counted.is_some_and(|it| name.contains(it)),
         };
         let used = parameters.get(at + 1).filter(|next| {
@@ -202,10 +216,13 @@ impl<'a> Evidence<'a> {
                 && count.ty.name() == Some("cl_uint")
         });
         let length = Length::Parameter(count_at);
-        is_counted.then(|| match is_input(array) {
-            true => Role::Array(length),
-            false => Role::OutArray { room: length, used: used.map(|_| at + 1) },
-        })
+        match is_const(array) {
+            _ if !is_counted => None,
+            true => Some(Role::Array(length)),
+            false => counts
+                .is_filled(function, at, count_at)
+                .then_some(Role::OutArray { room: length, used: used.map(|_| at + 1) }),
+        }
     }
 
     /// Whether the parameter is named for one value of its type, as `cl_command_queue *queue` is,
@@ -214,34 +231,26 @@ impl<'a> Evidence<'a> {
         let parameter = &signature.parameters[at];
         let Some(to) = parameter.ty.target() else { return false };
         let name = parameter.name.to_snake_case();
-        let follows_integer =
-            at > 0 && signature.parameters[at - 1].name.to_snake_case().starts_with("num_");
+        let name = name.strip_prefix("p_").unwrap_or(&name);
+        let count = at.checked_sub(1).map(|before| &signature.parameters[before]);
+        let count = count.filter(|it| is_count(it)).map(|it| it.name.to_snake_case());
         if parameter.is_unnamed() {
             return at > 0
                 && at + 1 == signature.parameters.len()
                 && points_to(parameter, "cl_event")
                 && points_to(&signature.parameters[at - 1], "cl_event");
         } else if name.starts_with("num_") || name.ends_with("size_ret") {
+            // After a count of something else, there may be a number for each of those.
             return self.api.is_integer(to)
-                && matches!(parameter.ty, Ty::Pointer { constant: false, .. });
+                && !is_const(parameter)
+                && count
+                    .is_none_or(|count| name.ends_with("size_ret") || name.starts_with(&count));
         }
         let noun = name.trim_end_matches("_ret").rsplit('_').next().unwrap_or_default();
         let type_name =
             to.name().filter(|name| Primitive::named(name).is_none()).unwrap_or_default();
-        !follows_integer
+        count.is_none()
             && !is_plural(noun)
             && type_name.to_snake_case().split('_').any(|word| word == noun)
     }
-}
-
-fn points_to(parameter: &Parameter, ty: &str) -> bool {
-    parameter.ty.target().and_then(Ty::name) == Some(ty)
-}
-
-fn is_plural(name: &str) -> bool {
-    name.to_snake_case().split('_').any(|word| {
-        let has_ending =
-            word.len() > 2 && word.ends_with('s') && !word.ends_with("ss") && !word.ends_with("us");
-        has_ending || matches!(word, "list" | "array")
-    })
 }

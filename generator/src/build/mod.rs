@@ -3,6 +3,7 @@
 mod bindable;
 mod constants;
 mod conventions;
+mod counts;
 mod evidence;
 mod extensions;
 mod functions;

@@ -25,11 +25,12 @@ impl Builder<'_> {
         for (name, item) in self.api.functions.iter().filter(|(_, item)| item.vendor == self.vendor)
         {
             let signature = &item.definition.signature;
-            let shown = (0..signature.parameters.len()).map(|at| match self.vendor {
-                true => evidence.role(name, signature, at),
-                false => Some(conventional(&self.api, signature, at)),
-            });
-            let shown: Vec<_> = shown.collect();
+            let shown = match self.vendor {
+                true => evidence.roles(name, signature),
+                false => (0..signature.parameters.len())
+                    .map(|at| Some(conventional(&self.api, signature, at)))
+                    .collect(),
+            };
             let kept =
                 published.as_ref().and_then(|published| self.published_roles(published, name));
             let (ruled, misfits) = self.ruled_roles(name, signature, kept.is_some())?;
@@ -41,10 +42,7 @@ impl Builder<'_> {
             let open = (0..roles.len()).filter(|at| {
                 self.vendor && !ruled.contains_key(at) && lacks_evidence(roles[*at], shown[*at])
             });
-            let likely = open.map(|at| {
-                (signature.parameters[at].name.clone(), evidence.likely_role(name, signature, at))
-            });
-            let likely = Vec::from_iter(likely);
+            let likely = evidence.likely_roles(name, signature, &Vec::from_iter(open));
             assigned.push((name.clone(), roles, likely));
         }
         for (function, roles, likely) in assigned {

@@ -87,11 +87,17 @@ fn roles(analysis: &Analysis, guesses: &[&Guess]) -> Vec<String> {
             by_function.entry(function).or_default().extend(likely.iter().cloned());
         }
     }
-    let rules = by_function.into_iter().map(|(function, likely)| {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for (function, likely) in by_function {
+        groups.entry(likely).or_default().push(function.as_str());
+    }
+    let mut groups = Vec::from_iter(groups);
+    groups.sort_by_key(|(_, functions)| functions[0]);
+    let rules = groups.into_iter().map(|(likely, functions)| {
         let roles = likely.iter().map(|(name, role)| format!("{} = {role:?}", Key::new(name)));
         let action = format!("roles = {{ {} }}", Vec::from_iter(roles).join(", "));
-        let about = "nothing shows what these are for. Each has its likeliest role here.";
-        rule(analysis, &[function], about, &action, "The header does not show these roles.")
+        let about = "nothing shows what these are for. Each has its likeliest role, or \"value\" to stay raw.";
+        rule(analysis, &functions, about, &action, "The header does not show these roles.")
     });
     rules.collect()
 }

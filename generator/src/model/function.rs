@@ -69,24 +69,29 @@ impl Function {
 
     /// Each parameter that is more than a value, with its role as the config spells it.
     pub(crate) fn roles_in_words(&self) -> impl Iterator<Item = (&str, String)> {
-        let name = |at: usize| self.signature.parameters[at].name.as_str();
-        let length = move |length| match length {
+        let all = self.signature.parameters.iter().zip(&self.roles);
+        all.filter(|(_, role)| **role != Role::Value)
+            .map(|(parameter, role)| (parameter.name.as_str(), role.in_words(&self.signature)))
+    }
+}
+
+impl Role {
+    /// As the config spells it, for a parameter of `signature`.
+    pub(crate) fn in_words(self, signature: &Signature) -> String {
+        let name = |at: usize| signature.parameters[at].name.as_str();
+        let length = |length| match length {
             Length::Fixed(length) => length.to_string(),
             Length::Parameter(at) => name(at).to_owned(),
         };
-        self.roles.iter().enumerate().filter_map(move |(at, role)| {
-            let words = match *role {
-                Role::Value => return None,
-                Role::Array(count) => format!("array {}", length(count)),
-                Role::OutArray { room, used: None } => format!("out-array {}", length(room)),
-                Role::OutArray { room, used: Some(used) } => {
-                    format!("out-array {} {}", length(room), name(used))
-                }
-                Role::Answer(_) => "answer".to_owned(),
-                Role::ErrorOut => "error".to_owned(),
-                other => format!("{other:?}").to_kebab_case(),
-            };
-            Some((name(at), words))
-        })
+        match self {
+            Self::Array(count) => format!("array {}", length(count)),
+            Self::OutArray { room, used: None } => format!("out-array {}", length(room)),
+            Self::OutArray { room, used: Some(used) } => {
+                format!("out-array {} {}", length(room), name(used))
+            }
+            Self::Answer(_) => "answer".to_owned(),
+            Self::ErrorOut => "error".to_owned(),
+            other => format!("{other:?}").to_kebab_case(),
+        }
     }
 }

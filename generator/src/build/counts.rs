@@ -1,0 +1,114 @@
+//! Which number among a vendor's parameters may say how many elements a pointer leads to.
+
+use heck::ToSnakeCase;
+
+use crate::model::{Api, Form, Forms, Length, Parameter, Role, Signature, Ty};
+
+/// The parameters of one function.
+pub(super) struct Counts<'a> {
+    pub(super) api: &'a Api,
+    pub(super) forms: &'a Forms<'a>,
+    pub(super) signature: &'a Signature,
+}
+
+impl Counts<'_> {
+    /// The length before the run of pointers that `at` is in, or else the one after it.
+    pub(super) fn beside(&self, at: usize) -> Option<usize> {
+        let parameters = &self.signature.parameters;
+        let is_no_pointer = |it: &Parameter| it.ty.target().is_none();
+        // A size in bytes belongs to its neighbour alone, and so does the count of a wait list.
+        let reaches = |length: usize, neighbour: usize| {
+            self.is_length(&parameters[length])
+                && (neighbour == at
+                    || is_count(&parameters[length]) && !is_wait_list(&parameters[neighbour]))
+        };
+        let before = parameters[..at].iter().rposition(is_no_pointer);
+        let after = parameters[at..].iter().position(is_no_pointer).map(|offset| at + offset);
+        let has_own_array = |length: usize| {
+            parameters
+                .get(length + 1)
+                .is_some_and(|it| it.ty.target().is_some() && !self.is_returned_count(it))
+        };
+        before.filter(|&length| reaches(length, length + 1)).or_else(|| {
+            after.filter(|&length| reaches(length, length - 1) && !has_own_array(length))
+        })
+    }
+
+    /// Whether `role` is an array whose count may also be that of one of the `raw` pointers. A
+    /// wrapper takes a count from its slice, so the caller could not fit it to the other pointer.
+    pub(super) fn is_shared(&self, at: usize, role: Role, raw: &[usize]) -> bool {
+        let parameters = &self.signature.parameters;
+        let (Role::Array(Length::Parameter(count))
+        | Role::OutArray { room: Length::Parameter(count), .. }) = role
+        else {
+            return false;
+        };
+        let may_count = |&other: &usize| match self.beside(other) {
+            Some(length) => {
+                length == count
+                    && (self.is_many(&parameters[other]) || is_const(&parameters[other]))
+            }
+            None => self.is_many(&parameters[other]) && is_count(&parameters[count]),
+        };
+        !is_wait_list(&parameters[at]) && raw.iter().any(may_count)
+    }
+
+    /// Whether a pointer's name leaves room for several elements.
+    pub(super) fn is_many(&self, pointer: &Parameter) -> bool {
+        pointer.is_unnamed() || is_plural(&pointer.name) && !self.is_returned_count(pointer)
+    }
+
+    /// Whether a pointer is named for a count or a size, as `pNumVersionsRet` is.
+    pub(super) fn is_returned_count(&self, pointer: &Parameter) -> bool {
+        pointer.ty.target().is_some_and(|to| self.api.is_integer(to))
+            && says(&pointer.name, &["count", "len", "length", "num", "ret", "size"])
+    }
+
+    /// Whether anything shows that `function` fills the array at `at`. A missing `const` does not,
+    /// because libraries leave it off their inputs too.
+    pub(super) fn is_filled(&self, function: &str, at: usize, count: usize) -> bool {
+        let parameters = &self.signature.parameters;
+        says(function, &["enum", "enumerate", "get", "list", "query"])
+            || says(&parameters[count].name, &["capacity", "entries", "max"])
+            || says(&parameters[at].name, &["ret"])
+            || parameters.get(at + 1).is_some_and(|it| !is_const(it) && self.is_returned_count(it))
+    }
+
+    fn is_length(&self, parameter: &Parameter) -> bool {
+        let is_named_so = parameter.is_unnamed()
+            || is_count(parameter)
+            || says(&parameter.name, &["len", "length", "size"]);
+        is_named_so
+            && self.api.is_integer(&parameter.ty)
+            && matches!(self.forms.of(&parameter.ty), Some(Form::Number(_)))
+    }
+}
+
+/// Whether a number is named for a count of elements, and not for a size in bytes.
+pub(super) fn is_count(number: &Parameter) -> bool {
+    says(&number.name, &["count", "max", "num"]) || number.name.to_snake_case().starts_with("n_")
+}
+
+pub(super) fn is_const(pointer: &Parameter) -> bool {
+    matches!(pointer.ty, Ty::Pointer { constant: true, .. })
+}
+
+pub(super) fn is_wait_list(pointer: &Parameter) -> bool {
+    is_const(pointer) && points_to(pointer, "cl_event")
+}
+
+pub(super) fn points_to(parameter: &Parameter, ty: &str) -> bool {
+    parameter.ty.target().and_then(Ty::name) == Some(ty)
+}
+
+pub(super) fn is_plural(name: &str) -> bool {
+    name.to_snake_case().split('_').any(|word| {
+        let has_ending =
+            word.len() > 2 && word.ends_with('s') && !word.ends_with("ss") && !word.ends_with("us");
+        has_ending || matches!(word, "list" | "array")
+    })
+}
+
+fn says(name: &str, words: &[&str]) -> bool {
+    name.to_snake_case().split('_').any(|word| words.contains(&word))
+}
