@@ -15,6 +15,7 @@ pattern!(
         r"(?-u)^[\s/*]*(?:Extension:\s*)?(cl_([A-Za-z]+)_\w+)[ \t]*(?:extension\b|\(\w+\)|[\n*]|$)"
 );
 pattern!(LISTED_NAME = r"(?m-u)^[ \t/*]*(?:Extension:\s*)?(cl_[A-Za-z]+_\w+)");
+pattern!(HEADING = r"(?i-u)^[\s/*!]*extension\s*:");
 pattern!(FRAME = r"[*=/#-]{10}");
 pattern!(FUNCTION_SUFFIX = r"(?-u)\bcl[A-Z]\w*?[a-z0-9]([A-Z]{2,})(?:_fn)?\s*[()]");
 
@@ -66,7 +67,8 @@ impl Vendors {
         let mut listed: Vec<_> = listed.filter(|name| !is_type(name)).collect();
         listed.dedup();
         let is_framed = FRAME.is_match(comment) && comment.contains(char::is_alphabetic);
-        let says_extension = found.is_some_and(|found| found[0].ends_with("extension"));
+        let says_extension =
+            HEADING.is_match(comment) || found.is_some_and(|found| found[0].ends_with("extension"));
         match named {
             Some(name) if listed.len() <= 1 => Some(Banner::Extension(name.as_str())),
             _ => {
