@@ -96,3 +96,26 @@ mod tests {
         );
     }
 }
+
+/// The macro that a condition around the whole of `text` tests and then defines. If the condition
+/// holds nothing else, the macro is a default and no guard.
+pub(super) fn include_guard(text: &str) -> Option<String> {
+    pattern!(TEST = r"(?-u)^(?:ifndef\s+|if\s*!\s*defined[\s(]*)(\w+)[\s)]*$");
+    pattern!(DEFINITION = r"(?-u)^define\s+(\w+)(?:\s+1)?\s*$");
+    let mut directives = tokens(text).filter_map(|(_, token)| match token {
+        Token::Comment { .. } => None,
+        Token::Directive(text) if text.starts_with("pragma") => None,
+        Token::Directive(text) => Some(text.to_string()),
+        _ => Some(String::new()),
+    });
+    let (test, definition) = (directives.next()?, directives.next()?);
+    let name = TEST.captures(&test)?[1].to_owned();
+    let (mut depth, mut held) = (1, 0);
+    while depth > 0 {
+        let directive = directives.next()?;
+        depth += i32::from(directive.starts_with("if")) - i32::from(directive.starts_with("endif"));
+        held += 1;
+    }
+    let is_whole = held > 1 && directives.next().is_none();
+    (is_whole && DEFINITION.captures(&definition)?[1] == name).then_some(name)
+}

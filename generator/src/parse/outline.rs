@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
-use super::lexer::{Token, pattern, tokens};
+use super::lexer::{Token, include_guard, pattern, tokens};
 use super::sections::{Banner, Section, Vendors, first_extension};
 use super::site::Site;
 use super::{Source, check_limits};
@@ -120,6 +120,8 @@ struct Position {
     here: Site,
     guards: Vec<Guard>,
     section: Section,
+    /// The macro that keeps a vendor's file from being read twice.
+    include_guard: Option<String>,
 }
 
 /// What one `#if` demands.
@@ -150,7 +152,9 @@ impl<'a> Scanner<'a> {
             beta: false,
             heading: None,
         };
-        let mut position = Position { here, guards: Vec::new(), section: Section::default() };
+        let include_guard = source.own_table.as_ref().and_then(|_| include_guard(&source.text));
+        let mut position =
+            Position { here, guards: Vec::new(), section: Section::default(), include_guard };
         let mut statement = Statement::default();
         for (line, token) in tokens(&source.text) {
             position.here.at.line = line;
@@ -173,7 +177,7 @@ impl<'a> Scanner<'a> {
     }
 
     fn comment(&mut self, text: &str, after_blank_line: bool, position: &mut Position) {
-        let Position { here, guards, section } = position;
+        let Position { here, guards, section, .. } = position;
         let is_type = |name: &str| {
             self.khronos.into_iter().chain([&self.outline]).any(|it| it.is_type_like(name))
         };
@@ -197,7 +201,7 @@ impl<'a> Scanner<'a> {
     }
 
     fn directive(&mut self, text: &str, position: &mut Position) -> Result<()> {
-        let Position { here, guards, section } = position;
+        let Position { here, guards, section, .. } = position;
         let mut words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
         let keyword = words.next().unwrap_or_default();
         if matches!(keyword, "elif" | "else" | "endif") {
@@ -237,7 +241,7 @@ impl<'a> Scanner<'a> {
     }
 
     fn define(&mut self, name: &str, has_parameters: bool, body: &str, position: &mut Position) {
-        let Position { here, guards, section } = position;
+        let Position { here, guards, section, include_guard } = position;
         let kind = match body {
             _ if has_parameters => Macro::WithParameters,
             "" => Macro::Empty,
@@ -247,6 +251,7 @@ impl<'a> Scanner<'a> {
                 self.add_extension(name, here);
                 Macro::Extension
             }
+            _ if include_guard.as_deref() == Some(name) => Macro::Empty,
             _ => {
                 section.item();
                 Macro::Value(body.to_owned())
