@@ -13,16 +13,25 @@ impl Builder<'_> {
                 continue;
             }
             let mut constant = self.typed(name, declared)?;
-            if matches!(constant.ty.as_str(), "cl_int" | "cl_uint")
-                && self.config.rules.retype.find(name).is_none()
-                && self.key_type(name).is_none()
+            let old = published.and_then(|published| published.constants.get(name));
+            let is_open =
+                self.config.rules.retype.find(name).is_none() && self.key_type(name).is_none();
+            // A passing mention is too weak to change the type that a constant was published with.
+            if is_open
+                && constant.ty == opencl_name(&declared.ty)
+                && let Some(ty) = self.mentioned_bit_field(name, declared)
+                && old.is_none_or(|old| old.definition.ty == ty)
+            {
+                constant = self.convert(declared, ty).unwrap_or(constant);
+            }
+            if is_open
+                && matches!(constant.ty.as_str(), "cl_int" | "cl_uint")
                 && let Some(function) = self.likely_family(name, &constant)
             {
                 self.guesses
                     .push(Guess::Key { constant: name.clone(), function: function.to_owned() });
                 // Keys have this type, so the constant can become one and break no program.
                 // One that was published with a sign keeps it.
-                let old = published.and_then(|published| published.constants.get(name));
                 if old.is_none_or(|old| old.definition.ty != "cl_int") {
                     constant = self.convert(declared, "cl_uint").unwrap_or(constant);
                 }
@@ -76,6 +85,18 @@ impl Builder<'_> {
         let mut words =
             heading.split_whitespace().skip_while(|word| matches!(*word, "additional" | "new"));
         self.declared_type(words.next()?)
+    }
+
+    /// For a vendor's flag, the one bit-field that the comment above it names anywhere.
+    fn mentioned_bit_field(&self, name: &str, declared: &Constant) -> Option<&str> {
+        let site = self.outline.sites(name).first().filter(|_| self.vendor)?;
+        let types =
+            site.heading.as_deref()?.split_whitespace().filter_map(|it| self.declared_type(it));
+        let mut bit_fields = types.filter(|ty| {
+            *ty != "cl_bitfield" && self.api.is_alias_of(&Ty::named(ty), "cl_bitfield")
+        });
+        let first = bit_fields.next().filter(|_| self.is_bit(name, declared))?;
+        bit_fields.all(|ty| ty == first).then_some(first)
     }
 
     fn cast_type(&self, name: &str) -> Option<&str> {

@@ -18,13 +18,17 @@ pub(crate) enum Guess {
 }
 
 impl Builder<'_> {
+    /// Whether a macro is written as a flag. A power of two in Khronos' registry may be a key.
+    pub(super) fn is_bit(&self, name: &str, constant: &Constant) -> bool {
+        let is_single = matches!(constant.value, Literal::Integer(value @ (1..0x100 | 0x10000..)) if value.count_ones() == 1);
+        self.outline.macro_body(name).is_some_and(|body| is_single || body.contains("<<"))
+    }
+
     /// The `clGet*Info` function that a vendor's plain constant looks like a key of.
     pub(super) fn likely_family(&self, name: &str, constant: &Constant) -> Option<&str> {
         let site = self.outline.sites(name).first().filter(|_| self.vendor)?;
-        // Keys are numbers from Khronos' registry. Bits and small choices are written otherwise.
-        let is_shift = self.outline.macro_body(name)?.contains("<<");
-        let is_registered = matches!(constant.value, Literal::Integer(0x100..=0xFFFF));
-        if is_shift || !is_registered {
+        let is_large = matches!(constant.value, Literal::Integer(0x100..=0x7FFF_FFFF));
+        if !is_large || self.outline.macro_body(name).is_none() || self.is_bit(name, constant) {
             return None;
         }
         let families = self.api.families.iter().filter_map(|(function, family)| {

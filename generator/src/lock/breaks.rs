@@ -44,6 +44,9 @@ pub(super) fn refuse_unaccepted(
     let mut message = format!(
         "this would break programs, so nothing was written. For each item below, add one of its rules to {file}.\n"
     );
+    if destination.crate_name().is_some() {
+        message += "If the crate is not published yet, delete its api.lock instead, and generate afresh.\n";
+    }
     let in_headers: HashSet<_> =
         after.values().filter(|entry| !entry.retired).map(|entry| entry.owner.as_str()).collect();
     for (owner, breaks) in &by_owner {
