@@ -54,9 +54,9 @@ impl Builder<'_> {
                 }
                 (None, Some(item)) => self.obstacle_in(&item.definition.signature).or_else(|| {
                     let result = item.definition.signature.result.as_ref();
-                    result
-                        .filter(|it| !self.api.is_scalar(it))
-                        .map(|_| "it returns neither a number nor a pointer".to_owned())
+                    result.filter(|it| self.holds_vector(it)).map(|_| {
+                        "it returns a vector, which Rust passes otherwise than C".to_owned()
+                    })
                 }),
                 (None, None) => None,
             };
@@ -117,6 +117,18 @@ impl Builder<'_> {
     fn obstacle_in(&self, signature: &Signature) -> Option<String> {
         let mut types = signature.parameters.iter().map(|it| &it.ty).chain(&signature.result);
         types.find_map(|ty| self.obstacle(ty, true))
+    }
+
+    fn holds_vector(&self, ty: &Ty) -> bool {
+        match self.api.aliases(ty).last() {
+            Some(Ty::Array(element, _)) => self.holds_vector(element),
+            Some(Ty::Named(name)) => self.api.types.get(name).is_some_and(|item| {
+                let mut fields = item.definition.fields().into_iter().flatten();
+                matches!(item.definition, Shape::Vector(..))
+                    || fields.any(|it| self.holds_vector(&it.ty))
+            }),
+            _ => false,
+        }
     }
 
     fn is_opaque(&self, ty: &Ty) -> bool {

@@ -78,7 +78,7 @@ impl Builder<'_> {
         let mut uses = Vec::new();
         for (name, item) in &self.api.functions {
             let mut signature = item.definition.signature.clone();
-            if !signature.result.iter().all(|result| self.api.is_scalar(result)) {
+            if !item.vendor && !signature.result.iter().all(|result| self.api.is_scalar(result)) {
                 bail!(
                     "{}: {name} returns neither a number nor a pointer, which cannot be bound; skip it with a rule",
                     self.place(name)

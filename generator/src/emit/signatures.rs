@@ -18,7 +18,8 @@ impl Emitter<'_> {
                     quote!((#label, #role))
                 },
             );
-            let result = function.signature.result.as_ref().map_or(quote!(None), |ty| {
+            let result = function.signature.result.as_ref().filter(|ty| self.api.is_scalar(ty));
+            let result = result.map_or(quote!(None), |ty| {
                 let role = match function.returns_status() {
                     true => quote!(Role::Status),
                     false => self.role(name, ty, Role::Value),

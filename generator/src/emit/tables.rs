@@ -205,12 +205,22 @@ impl Emitter<'_> {
         let (slot, parameters) = (index(slot), self.parameters(signature));
         let (method, ty) = (ident(name), self.type_of_function(name, item));
         let safety = safety("the slot holds this function; the caller vouches for the rest.");
+        let (call, words) = (quote!(__f(#(#arguments),*)), quote!(|| [#(#words),*]));
+        let body = match signature.result.iter().all(|result| self.api.is_scalar(result)) {
+            true => quote!(#safety unsafe { self.table.call(#slot, |__f: #ty| #call, #words) }),
+            // A trace holds only a word, so a larger result goes around it.
+            false => quote! {
+                let mut __result = None;
+                #safety
+                unsafe { self.table.call(#slot, |__f: #ty| __result = Some(#call), #words) }?;
+                Ok(__result.expect("the function has been called"))
+            },
+        };
         quote! {
             #heading
             #[inline]
             pub unsafe fn #method(&self, #parameters) -> Result<#result, MissingFunction> {
-                #safety
-                unsafe { self.table.call(#slot, |__f: #ty| __f(#(#arguments),*), || [#(#words),*]) }
+                #body
             }
         }
     }
