@@ -42,10 +42,6 @@ impl Analysis {
         let is_empty = declarations.functions.is_empty() && declarations.constants.is_empty();
         let core = headers.folder().join("cl.h");
         ensure!(!is_empty, "{}:1: the header declares no function and no constant", core.display());
-        let khronos = Khronos { sources: &sources, declarations: &declarations, outline: &outline };
-        let has_vendor = !job.vendor.headers.is_empty();
-        let additions =
-            has_vendor.then(|| vendor::parse(&job.vendor, &khronos, &job.config)).transpose()?;
 
         let base = built_in
             .as_ref()
@@ -63,6 +59,17 @@ impl Analysis {
             .transpose()?
             .flatten()
             .unwrap_or_default();
+        let published_types =
+            locked.iter().flat_map(|(_, api)| api.types.keys().cloned()).collect();
+        let khronos = Khronos {
+            sources: &sources,
+            declarations: &declarations,
+            outline: &outline,
+            published_types,
+        };
+        let has_vendor = !job.vendor.headers.is_empty();
+        let additions =
+            has_vendor.then(|| vendor::parse(&job.vendor, &khronos, &job.config)).transpose()?;
         let added = additions.as_ref().map_or(&[][..], |additions| &additions.declarations);
 
         let mut variants = Vec::new();
@@ -119,11 +126,11 @@ impl Analysis {
     /// What to emit: that, with everything published kept.
     pub(crate) fn to_publish(&self, variant: &Variant) -> Result<Api> {
         let (api, Job { config, destination, .. }) = (self.renamed(variant)?, &self.job);
-        match &variant.published {
-            Some(published) => {
-                lock::honour(published, api, &variant.built.omissions, config, destination)
-            }
-            None => Ok(api),
+        let Some(mut published) = variant.published.clone() else { return Ok(api) };
+        if self.variants.len() > 1 {
+            let systems = self.variants.iter().map(|it| self.renamed(it));
+            lock::correct_for_system(&mut published, &api, &systems.collect::<Result<Vec<_>>>()?);
         }
+        lock::honour(published, api, &variant.built.omissions, config, destination)
     }
 }

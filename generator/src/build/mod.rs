@@ -86,8 +86,8 @@ pub(crate) fn build(
     builder.add_families()?;
     builder.add_constants(published)?;
     builder.add_keys()?;
-    builder.assign_results()?;
-    builder.gate_users_of_provisional_types();
+    builder.assign_results(published)?;
+    builder.gate_users_of_provisional_types(published);
     builder.settle_types()?;
     builder.add_tables();
     let Builder { mut api, omissions, guesses, misfits, .. } = builder;

@@ -112,7 +112,7 @@ impl Builder<'_> {
     }
 
     /// Finds the functions that return a status of another type than `cl_int`.
-    pub(super) fn assign_results(&mut self) -> Result<()> {
+    pub(super) fn assign_results(&mut self, published: Option<&Api>) -> Result<()> {
         let mut statuses = Evidence::status_types(&self.api);
         if let Some(library) = self.config.library.as_ref().filter(|_| self.vendor)
             && let Some(status) = &library.value.status
@@ -140,6 +140,10 @@ impl Builder<'_> {
                     .iter()
                     .any(|status| self.api.is_vendors(status) && self.api.is_alias_of(ty, status)),
             };
+            // A result that was published as a number becomes a status only if the config says so.
+            let old = published.and_then(|published| published.functions.get(name));
+            let stays_number = self.config.library.is_none()
+                && old.is_some_and(|old| !old.definition.returns_status());
             let returns = match (self.config.rules.result_role.find(name), result) {
                 (Some((scope, rule)), None)
                     if rule.0 == Returns::Status && !self.config.excuses(scope) =>
@@ -150,9 +154,11 @@ impl Builder<'_> {
                     )
                 }
                 (Some((_, rule)), Some(_)) => Some(rule.0),
-                (None, Some(result)) if is_status(result) => Some(Returns::Status),
+                (None, Some(result)) if is_status(result) && !stays_number => Some(Returns::Status),
                 (None, Some(result))
-                    if self.vendor && matches!(result.name(), Some("int" | "int32_t")) =>
+                    if self.vendor
+                        && (is_status(result)
+                            || matches!(result.name(), Some("int" | "int32_t"))) =>
                 {
                     let asks = name
                         .to_snake_case()

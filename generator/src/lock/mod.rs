@@ -2,12 +2,14 @@
 
 mod breaks;
 mod file;
+mod format_1;
 mod retire;
 mod surface;
 
 use anyhow::Result;
 
 pub(crate) use file::{read, text};
+pub(crate) use format_1::correct_for_system;
 pub(crate) use surface::surface;
 
 use crate::build::Omissions;
@@ -17,13 +19,12 @@ use crate::model::{Api, Destination};
 /// `api` with everything `published` that it lacks, retired. Fails if something published would
 /// change, and no rule accepts that.
 pub(crate) fn honour(
-    published: &Api,
+    mut published: Api,
     mut api: Api,
     omissions: &Omissions,
     config: &Config,
     destination: &Destination,
 ) -> Result<Api> {
-    let mut published = published.clone();
     retire::release_settled(&mut published, &api, config);
     retire::keep_published(&published, &mut api, omissions);
     if destination.crate_name().is_some() {

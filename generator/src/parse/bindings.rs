@@ -19,7 +19,8 @@ const NO_CONSTANT: &str = "a value that is neither a number nor a string";
 /// Why something cannot be expressed.
 type Refusal = String;
 
-pub(super) fn read(rust: &str) -> Result<Declarations> {
+/// The `published` types stay types of their own.
+pub(super) fn read(rust: &str, published: &HashSet<String>) -> Result<Declarations> {
     let file = syn::parse_file(rust).context("bindgen's output is not Rust")?;
     let mut found = Declarations::default();
     let mut enum_tags = HashSet::new();
@@ -61,7 +62,7 @@ pub(super) fn read(rust: &str) -> Result<Declarations> {
             _ => {}
         }
     }
-    records::tidy(&mut found, &enum_tags);
+    records::tidy(&mut found, &enum_tags, published);
     Ok(found)
 }
 

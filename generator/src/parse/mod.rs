@@ -13,7 +13,7 @@ mod stand_ins;
 mod statements;
 pub(crate) mod vendor;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::{Result, bail, ensure};
 
@@ -69,7 +69,7 @@ pub(crate) fn parse(sources: &[Source], config: &Config) -> Result<(Declarations
     stage(clang.folder(), sources, config, &outline)?;
     clang.probe("all.h", values.clone())?;
     let run = |builder, width| match clang.run(builder, width, Language::C)? {
-        Ok(rust) => bindings::read(&rust),
+        Ok(rust) => bindings::read(&rust, &HashSet::new()),
         Err(errors) => Err(clang.report(&errors, sources, &outline)),
     };
     let mut declarations = run(bindgen::builder(), Width::Bits64)?;

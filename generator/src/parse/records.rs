@@ -9,12 +9,16 @@ use crate::model::{Field, Parameter, Shape, Ty};
 const NESTED: &str = "__bindgen_ty_";
 const ANONYMOUS: &str = "__bindgen_anon_";
 
-pub(super) fn tidy(found: &mut Declarations, enum_tags: &HashSet<String>) {
-    dissolve_anonymous_enums(found);
+pub(super) fn tidy(
+    found: &mut Declarations,
+    enum_tags: &HashSet<String>,
+    published: &HashSet<String>,
+) {
+    dissolve_anonymous_enums(found, published);
     let (nested, named) =
         mem::take(&mut found.types).into_iter().partition(|(name, _)| name.contains(NESTED));
     found.types = named;
-    drop_tags(found, enum_tags);
+    drop_tags(found, enum_tags, published);
     let named = mem::take(&mut found.types);
     let mut nesting = Nesting { named: &named, nested: &nested, types: &mut found.types };
     named.iter().for_each(|(name, shape)| nesting.adopt(name, shape.clone()));
@@ -22,8 +26,8 @@ pub(super) fn tidy(found: &mut Declarations, enum_tags: &HashSet<String>) {
 }
 
 /// The values of an enum that has no name are plain numbers.
-fn dissolve_anonymous_enums(found: &mut Declarations) {
-    let is_anonymous = |name: &str| name.contains(&NESTED[1..]);
+fn dissolve_anonymous_enums(found: &mut Declarations, published: &HashSet<String>) {
+    let is_anonymous = |name: &str| name.contains(&NESTED[1..]) && !published.contains(name);
     for constant in found.constants.values_mut().filter(|constant| is_anonymous(&constant.ty)) {
         if let Some(Shape::Alias(Ty::Named(number))) = found.types.get(&constant.ty) {
             constant.ty.clone_from(number);
@@ -32,7 +36,7 @@ fn dissolve_anonymous_enums(found: &mut Declarations) {
 }
 
 /// `typedef struct _a { … } a` is one type, `a`, and so is an enum with any tag.
-fn drop_tags(found: &mut Declarations, enum_tags: &HashSet<String>) {
+fn drop_tags(found: &mut Declarations, enum_tags: &HashSet<String>, published: &HashSet<String>) {
     let is_record = |tag: &str| {
         matches!(found.types.get(tag), Some(Shape::Struct(_) | Shape::Union(_)))
             || found.unsupported.contains_key(tag)
@@ -42,6 +46,7 @@ fn drop_tags(found: &mut Declarations, enum_tags: &HashSet<String>) {
         if let Shape::Alias(Ty::Named(tag)) = shape
             && ((tag.starts_with('_') || tag.ends_with('_')) && is_record(tag)
                 || enum_tags.contains(tag))
+            && !published.contains(tag)
         {
             names.entry(tag.clone()).or_insert_with(|| name.clone());
         }
