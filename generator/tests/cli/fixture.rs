@@ -68,9 +68,14 @@ impl Fixture {
         self.run(&format!("{verb} --headers headers --out out"))
     }
 
-    /// Generates, and gives all the code with single spaces for white space.
+    /// Generates, and gives what has been written.
     pub(crate) fn code(&self) -> String {
         self.run_on_headers("generate").assert(0, &[]);
+        self.written_code()
+    }
+
+    /// All the code, with single spaces for white space.
+    pub(crate) fn written_code(&self) -> String {
         let code = self.output().into_iter().filter(|(name, _)| name.ends_with(".rs"));
         let code: String = code.map(|(_, text)| text).collect();
         code.split_whitespace().collect::<Vec<_>>().join(" ")
