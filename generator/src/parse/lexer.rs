@@ -75,28 +75,6 @@ pub(super) fn spans(text: &str) -> impl Iterator<Item = (usize, Range<usize>, To
     })
 }
 
-#[cfg(test)]
-mod tests {
-    use super::{Token, tokens};
-
-    #[test]
-    fn directives_are_joined_and_only_comments_on_their_own_count() {
-        let text = "#define A \\\n \"/*x*/\" /* a\nb */\nint b; /* trailing */\n\n/* own */";
-        let found: Vec<_> = tokens(text).collect();
-        assert!(matches!(&found[0], (1, Token::Directive(text))
-            if text.split_whitespace().eq(["define", "A", "\"/*x*/\""])));
-        assert_eq!(
-            found[1..],
-            [
-                (4, Token::Word("int")),
-                (4, Token::Word("b")),
-                (4, Token::Mark(';')),
-                (6, Token::Comment { text: "/* own */", after_blank_line: true }),
-            ]
-        );
-    }
-}
-
 /// The macro that a condition around the whole of `text` tests and then defines. If the condition
 /// holds nothing else, the macro is a default and no guard.
 pub(super) fn include_guard(text: &str) -> Option<String> {
@@ -118,4 +96,26 @@ pub(super) fn include_guard(text: &str) -> Option<String> {
     }
     let is_whole = held > 1 && directives.next().is_none();
     (is_whole && DEFINITION.captures(&definition)?[1] == name).then_some(name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Token, tokens};
+
+    #[test]
+    fn directives_are_joined_and_only_comments_on_their_own_count() {
+        let text = "#define A \\\n \"/*x*/\" /* a\nb */\nint b; /* trailing */\n\n/* own */";
+        let found: Vec<_> = tokens(text).collect();
+        assert!(matches!(&found[0], (1, Token::Directive(text))
+            if text.split_whitespace().eq(["define", "A", "\"/*x*/\""])));
+        assert_eq!(
+            found[1..],
+            [
+                (4, Token::Word("int")),
+                (4, Token::Word("b")),
+                (4, Token::Mark(';')),
+                (6, Token::Comment { text: "/* own */", after_blank_line: true }),
+            ]
+        );
+    }
 }
