@@ -5,7 +5,7 @@ use std::{fmt, mem, ptr};
 
 use crate::exports::Exports;
 use crate::signature::{Function, Word};
-use crate::turn::Turn;
+use crate::turn::in_turn;
 use crate::{Need, Needs, Version, trace};
 
 type Slot = unsafe extern "system" fn();
@@ -105,13 +105,16 @@ impl<const N: usize> Table<N> {
         };
         // SAFETY: the caller promises that `F` is the type of the function in the slot.
         let function = unsafe { *(&raw const slot).cast::<F>() };
-        // With one branch, and no closure that leaves, the arguments stay in registers.
+        // One branch keeps the usual call as cheap as C's.
         if !(self.serial | trace::is_on()) {
             return Ok(invoke(function));
         }
-        let (start, turn) = (trace::start(), self.serial.then(Turn::take));
-        let result = invoke(function);
-        drop(turn);
+        let start = trace::start();
+        let result = match self.serial {
+            // SAFETY: the closure holds only a C function and its arguments, which any thread may pass.
+            true => unsafe { in_turn(move || invoke(function)) },
+            false => invoke(function),
+        };
         if let Some(start) = start {
             // SAFETY: the caller promises that the arguments are valid, and the call has ended.
             unsafe { trace::finish(&self.functions[index], &words(), result.word(), start) };

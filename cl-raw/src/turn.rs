@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread;
 
 /// Runs `work` while no other thread is inside this function.
 ///
@@ -11,19 +12,64 @@ pub fn one_at_a_time<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
+/// Makes a call in its turn, and on another thread if this one is destroying its thread-locals.
+///
+/// Oclgrind has a thread-local of its own, and corrupts its heap if it is called after that is gone.
+///
+/// # Safety
+///
+/// `call` and its result may go to another thread.
+#[inline]
+pub(crate) unsafe fn in_turn<R>(call: impl FnOnce() -> R) -> R {
+    let (mut call, mut result) = (Some(call), None);
+    // SAFETY: the caller lets both values cross threads.
+    unsafe { run_in_turn(&mut || result = call.take().map(|call| call())) };
+    result.expect("the call has been made")
+}
+
+/// # Safety
+///
+/// `call` may go to another thread.
+#[cold]
+unsafe fn run_in_turn(call: &mut dyn FnMut()) {
+    struct Call<'a>(&'a mut dyn FnMut());
+    // SAFETY: the caller lets the closure cross threads, and this thread waits meanwhile.
+    unsafe impl Send for Call<'_> {}
+    let (mut call, is_late) = (Call(call), IS_ENDING.get() && !INSIDE.get());
+    let run = |call: &mut Call<'_>| one_at_a_time(&mut *call.0);
+    let is_done = is_late
+        && thread::scope(|scope| {
+            thread::Builder::new().spawn_scoped(scope, || run(&mut call)).is_ok()
+        });
+    if !is_done {
+        run(&mut call);
+    }
+}
+
 thread_local! {
     static INSIDE: Cell<bool> = const { Cell::new(false) };
+    static IS_ENDING: Cell<bool> = const { Cell::new(false) };
+    /// It is first used after the driver's first call, so it is destroyed before the driver's own.
+    static END_OF_THREAD: EndOfThread = const { EndOfThread };
+}
+
+struct EndOfThread;
+
+impl Drop for EndOfThread {
+    fn drop(&mut self) {
+        IS_ENDING.set(true);
+    }
 }
 
 /// Keeps other threads out while it lives.
-pub(crate) struct Turn {
+struct Turn {
     _lock: MutexGuard<'static, ()>,
 }
 
 impl Turn {
     /// Waits for this thread's turn, unless it already has it.
     #[cold]
-    pub(crate) fn take() -> Option<Self> {
+    fn take() -> Option<Self> {
         static LOCK: Mutex<()> = Mutex::new(());
         let lock = || Self { _lock: LOCK.lock().unwrap_or_else(PoisonError::into_inner) };
         (!INSIDE.replace(true)).then(lock)
@@ -34,5 +80,6 @@ impl Drop for Turn {
     #[cold]
     fn drop(&mut self) {
         INSIDE.set(false);
+        _ = END_OF_THREAD.try_with(|_| ());
     }
 }

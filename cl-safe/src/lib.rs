@@ -88,8 +88,8 @@ pub use {
         UntypedImage,
     },
     kernels::{
-        Arg, Argument, ArgumentInfo, Dynamic, Local, SharedKernel, Signature, SubGroupInfo,
-        UntypedKernel, WorkGroupInfo, WorkSize,
+        Arg, Argument, ArgumentInfo, Dynamic, FailureRecord, Local, SharedKernel, Signature,
+        SubGroupInfo, UntypedKernel, WorkGroupInfo, WorkSize,
     },
     memory::{
         BufferOptions, Memory, MemoryId, Pinned, Pipe, Placement, Pod, Rect, Storage, SubBuffer,

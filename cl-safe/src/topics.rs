@@ -141,6 +141,7 @@ pub mod kernels {
         Arg, Argument, ArgumentInfo, Dynamic, Kernel, Local, SharedKernel, Signature, SubGroupInfo,
         UntypedKernel, WorkGroupInfo, WorkSize,
     };
+    pub use crate::ordering::FailureRecord;
 }
 
 pub mod queues {

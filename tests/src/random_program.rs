@@ -1,7 +1,8 @@
 //! Random programs in which user events complete, fail and are dropped, checked against a plain model.
 //!
 //! Each user event's fate is drawn when it is made, so the model knows at once which commands will
-//! be cancelled, whenever and on whichever thread the event then ends.
+//! be cancelled, whenever and on whichever thread the event then ends. It also knows which results
+//! depend on those commands: a wait for any other result must never report a failure.
 
 use std::sync::mpsc::{self, Sender};
 use std::thread;
@@ -126,20 +127,61 @@ struct Player<P: Placement> {
     place: P,
     queues: Vec<Queue>,
     add: Kernel<(ViewMut<'static, u32>, u32)>,
-    /// Each buffer, and the value that the model has for all of its elements.
-    buffers: Vec<(Buffer<u32, P::Storage>, u32)>,
+    buffers: Vec<(Buffer<u32, P::Storage>, Model)>,
     gates: Vec<Gate>,
     closer: Sender<Gate>,
-    /// Each event, and whether it is going to complete.
-    events: Vec<(Event, bool)>,
-    /// Each read, and what it gives unless it is cancelled.
-    reads: Vec<(Transfer<Vec<u32>>, Option<u32>)>,
+    events: Vec<(Event, Ending)>,
+    /// Each read, how it ends, and what it gives unless it is cancelled.
+    reads: Vec<(Transfer<Vec<u32>>, Ending, u32)>,
+}
+
+/// What the model knows of a buffer.
+#[derive(Clone, Copy)]
+struct Model {
+    /// That of all its elements.
+    value: u32,
+    /// Whether it depends on a command that is cancelled.
+    is_suspect: bool,
+}
+
+/// What a wait for a command gives.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Ending {
+    Success,
+    /// The command runs, but may have to report a failure upstream.
+    Suspect,
+    Cancelled,
+}
+
+impl Model {
+    fn of(value: u32) -> Self {
+        Self { value, is_suspect: false }
+    }
+
+    fn ending(self) -> Ending {
+        if self.is_suspect { Ending::Suspect } else { Ending::Success }
+    }
+
+    /// Reads `buffer`, after hearing of the failures that the model allows.
+    fn assert_holds<S: Storage>(&mut self, queue: &Queue, buffer: &Buffer<u32, S>, place: &str) -> Result<()> {
+        let content = match queue.download(buffer) {
+            Err(error) if self.is_suspect && is_failure(&error) => queue.download(buffer)?,
+            content => content?,
+        };
+        assert_eq!(content, [self.value; LEN], "{place}");
+        self.is_suspect = false;
+        Ok(())
+    }
+}
+
+fn is_failure(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::CommandFailed { .. })
 }
 
 impl<P: Placement<Storage: Special> + Copy> Player<P> {
     fn new(shared: (&Program, &[Queue], Sender<Gate>), place: P, seed: u64) -> Result<Self> {
         let (program, queues, closer) = shared;
-        let buffers = (0..3).map(|_| Ok((queues[0].zeros_in(place, LEN)?, 0)));
+        let buffers = (0..3).map(|_| Ok((queues[0].zeros_in(place, LEN)?, Model::of(0))));
         Ok(Self {
             seed,
             random: Rng::with_seed(seed),
@@ -158,16 +200,17 @@ impl<P: Placement<Storage: Special> + Copy> Player<P> {
         (1..=STEPS).try_for_each(|n| self.step(n))?;
         self.hand_gates_over();
         let seed = self.seed;
-        for (event, completes) in &self.events {
-            assert_eq!(event.wait().is_ok(), *completes, "seed {seed}: {:?}", event.wait());
+        let allows = |ending, is_ok| ending == Ending::Suspect || is_ok == (ending == Ending::Success);
+        for (event, ending) in &self.events {
+            assert!(allows(*ending, event.wait().is_ok()), "seed {seed}: {:?}", event.wait());
         }
-        for (read, expected) in self.reads {
-            assert_eq!(read.wait().ok(), expected.map(|it| vec![it; LEN]), "seed {seed}");
+        for (read, ending, value) in self.reads {
+            let read = read.wait();
+            assert!(allows(ending, read.is_ok()), "seed {seed}: {read:?}");
+            assert!(read.iter().all(|content| *content == [value; LEN]), "seed {seed}");
         }
-        for (buffer, model) in &self.buffers {
-            assert_eq!(self.queues[0].download(buffer)?, [*model; LEN], "seed {seed}");
-        }
-        Ok(())
+        let mut buffers = self.buffers.iter_mut();
+        buffers.try_for_each(|(buffer, model)| model.assert_holds(&self.queues[0], buffer, &format!("seed {seed}")))
     }
 
     /// Has another thread end the open user events, as it must before this one blocks.
@@ -184,7 +227,7 @@ impl<P: Placement<Storage: Special> + Copy> Player<P> {
                 let fate = [Fate::Complete, Fate::Complete, Fate::Fail, Fate::Drop]
                     [self.random.usize(..4)];
                 let gate = Gate(queue.context().user_event()?, fate);
-                self.events.push((gate.0.clone(), fate == Fate::Complete));
+                self.events.push((gate.0.clone(), if fate == Fate::Complete { Ending::Success } else { Ending::Cancelled }));
                 self.gates.push(gate);
             }
             2 if !self.gates.is_empty() => {
@@ -193,7 +236,7 @@ impl<P: Placement<Storage: Special> + Copy> Player<P> {
             }
             3 => self.look_from_the_host(&queue, n)?,
             4 => {
-                let fresh = (queue.upload_in(self.place, &[n; LEN])?, n);
+                let fresh = (queue.upload_in(self.place, &[n; LEN])?, Model::of(n));
                 let (old, _) = std::mem::replace(&mut self.buffers[0], fresh);
                 if self.random.bool() {
                     Special::discard(&queue, old)?;
@@ -206,7 +249,7 @@ impl<P: Placement<Storage: Special> + Copy> Player<P> {
                     true => Special::fill_in_parts(queues, buffer, n)?,
                     false => Special::fill_on_loan(&queue, buffer, n)?,
                 };
-                *model = if is_filled { n } else { *model };
+                model.value = if is_filled { n } else { model.value };
             }
             _ => self.give_command(&queue, n)?,
         }
@@ -218,13 +261,17 @@ impl<P: Placement<Storage: Special> + Copy> Player<P> {
         let ((buffer, model), place) =
             (&mut self.buffers[0], format!("seed {}, step {n}", self.seed));
         match self.random.u8(..3) {
-            0 => assert_eq!(queue.download(&*buffer)?, [*model; LEN], "{place}"),
-            1 => queue.finish()?,
+            0 => model.assert_holds(queue, buffer, &place)?,
+            // The queue has the other threads' commands too.
+            1 => assert!(queue.finish().err().is_none_or(|error| is_failure(&error)), "{place}"),
             _ => {
+                if std::mem::take(&mut model.is_suspect) {
+                    assert!(queue.map(&mut *buffer).err().is_none_or(|error| is_failure(&error)));
+                }
                 let mut mapped = queue.map(buffer)?;
-                assert_eq!(*mapped, [*model; LEN], "{place}");
+                assert_eq!(*mapped, [model.value; LEN], "{place}");
                 mapped.fill(n);
-                *model = n;
+                model.value = n;
             }
         }
         Ok(())
@@ -235,24 +282,23 @@ impl<P: Placement<Storage: Special> + Copy> Player<P> {
         let recent = &self.events[self.events.len().saturating_sub(6)..];
         let count = self.random.usize(..4).saturating_sub(1);
         let after = self.random.choose_multiple(recent.iter(), count);
-        let runs = after.iter().all(|(_, completes)| *completes);
+        let after_ending = after.iter().map(|(_, ending)| *ending).max().unwrap_or(Ending::Success);
         let queue = queue.after(&Vec::from_iter(after.iter().map(|(event, _)| event)))?;
         let [(buffer, model), (other, others_model), _] = &mut self.buffers[..] else {
             unreachable!("there are three")
         };
-        let (given, value) = match self.random.u8(..9) {
+        let (kind, mut ending) = (self.random.u8(..9), after_ending.max(model.ending()));
+let (given, value) = match kind {
             0 => (queue.fill(buffer, n).map(Some), n),
-            1 => (queue.copy(&*other, buffer).map(Some), *others_model),
+            1 => (queue.copy(&*other, buffer).map(Some), others_model.value),
             2 => (queue.start_write(buffer, vec![n; LEN]).event().cloned().map(Some), n),
-            3 => {
-                ([Queue::marker, Queue::barrier][self.random.usize(..2)](&queue).map(Some), *model)
-            }
+            3 => ([Queue::marker, Queue::barrier][self.random.usize(..2)](&queue).map(Some), model.value),
             4 => {
-                self.reads.push((queue.start_read(&*buffer, vec![0; LEN]), runs.then_some(*model)));
+                self.reads.push((queue.start_read(&*buffer, vec![0; LEN]), ending, model.value));
                 return Ok(());
             }
             // SAFETY: there is a work item for each element.
-            5 => unsafe { (self.add.start(&queue, LEN, (buffer.into(), n)).map(Some), *model + n) },
+            5 => unsafe { (self.add.start(&queue, LEN, (buffer.into(), n)).map(Some), model.value + n) },
             6 => {
                 let middle = [0, 1, 32, LEN][self.random.usize(..4)];
                 let launched = [0..middle, middle..LEN].into_iter().try_for_each(|range| {
@@ -260,18 +306,25 @@ impl<P: Placement<Storage: Special> + Copy> Player<P> {
                     // SAFETY: as above.
                     unsafe { self.add.launch(&queue, part.len(), (part, n)) }
                 });
-                (launched.map(|()| None), *model + n)
+                (launched.map(|()| None), model.value + n)
             }
             // SAFETY: as above.
             _ => unsafe {
-                (self.add.launch(&queue, LEN, (buffer.into(), n)).map(|()| None), *model + n)
+                (self.add.launch(&queue, LEN, (buffer.into(), n)).map(|()| None), model.value + n)
             },
         };
-        *model = if runs { value } else { *model };
+        match kind {
+            1 => ending = ending.max(others_model.ending()),
+            // A marker follows the other threads' commands too.
+            3 => ending = ending.max(Ending::Suspect),
+            _ => {}
+        }
+        let runs = ending != Ending::Cancelled;
+        *model = Model { value: if runs { value } else { model.value }, is_suspect: ending != Ending::Success };
         match given {
-            Ok(event) => self.events.extend(event.map(|event| (event, runs))),
+            Ok(event) => self.events.extend(event.map(|event| (event, ending))),
             // An event of its wait list has failed already.
-            Err(error) if !runs && matches!(error.kind(), ErrorKind::CommandFailed { .. }) => {}
+            Err(error) if !runs && is_failure(&error) => {}
             Err(error) => return Err(error),
         }
         Ok(())

@@ -13,7 +13,7 @@ const USUAL_UNITS: u32 = 16;
 const USUAL_MEGAHERTZ: u32 = 1000;
 
 /// Returns a value that is greater for the device that is likely to be faster.
-pub(super) fn rank(device: &Device) -> (bool, u128) {
+pub(super) fn rank(device: &Device) -> (bool, bool, u128) {
     // A simulator claims to be of every type.
     let is_gpu = device
         .device_type()
@@ -31,7 +31,13 @@ pub(super) fn rank(device: &Device) -> (bool, u128) {
         true => (gpu_lanes(device, has_own_memory), if has_own_memory { 2 } else { 1 }),
         false => (device.native_vector_width_float().unwrap_or(1).max(1), 1),
     };
-    (is_gpu, [units, megahertz, lanes, memory].into_iter().map(u128::from).product())
+    // Mesa's software renderer ends a work item's loops after 65,535 iterations, and says nothing.
+    let runs_whole_loops = !device.name().is_ok_and(|name| name.starts_with("llvmpipe"));
+    (
+        runs_whole_loops,
+        is_gpu,
+        [units, megahertz, lanes, memory].into_iter().map(u128::from).product(),
+    )
 }
 
 /// Returns the number of `float` lanes in one compute unit. Each vendor defines a unit differently.

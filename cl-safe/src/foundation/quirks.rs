@@ -15,9 +15,11 @@ pub(crate) struct Quirks {
     pub(crate) ignores_barriers: bool,
     /// Its logs ignore `#line`, and have this name for the source.
     pub(crate) source_name_in_logs: Option<&'static str>,
-    /// A blocking call fails if its command does, so the command needs no event to say so. An
-    /// event's status tells of a failure too, without a wait.
-    pub(crate) blocking_calls_report_failures: bool,
+    /// A fault on the device makes every later wait of the context fail, so commands need no events
+    /// to tell of one.
+    pub(crate) waits_report_failures: bool,
+    /// It calls a failed command complete, and tells of the failure only in a wait for its event.
+    pub(crate) status_hides_failures: bool,
     /// It copies only the first layer of an `image1d_array_t` to or from a buffer.
     pub(crate) copies_first_layer_only: bool,
     /// It hangs, or faults the device, on a fill that ends 2^31 patterns or more into its buffer.
@@ -34,6 +36,8 @@ pub(crate) struct Quirks {
     pub(crate) svm_allocations_race: bool,
     /// A thread that waits in it keeps a core busy.
     pub(crate) waits_spin: bool,
+    /// Some of its releases give the same profiling times for every command.
+    may_make_up_times: bool,
     /// Its own GPUs count profiling times in ticks of the system's clock, not in nanoseconds.
     profiles_in_mach_ticks: bool,
     /// When a command has the last reference to a sub-buffer, its release races with the next
@@ -44,8 +48,8 @@ pub(crate) struct Quirks {
     pub(crate) fills_gaps_with_sub_buffers: bool,
     /// It takes the parts of a device for that device, so a program has one binary for them all.
     pub(crate) merges_sub_devices: bool,
-    /// It compiles variants of a kernel for small ranges and for offsets, and aborts if two of
-    /// them run at once, even in separate contexts.
+    /// It loads variants of a kernel for other ranges and for offsets, and aborts if two of them
+    /// run at once, even in separate contexts.
     pub(crate) kernel_variants_clash: bool,
     /// Its threads use a sub-device after its queues have finished, so it must never be freed.
     pub(crate) uses_freed_sub_devices: bool,
@@ -60,6 +64,12 @@ pub(crate) struct Quirks {
     pub(crate) links_like_pocl: bool,
     /// It crashes on a word in the build options that is not an option.
     pub(crate) crashes_on_operands: bool,
+    /// It makes a file name of a kernel's name, and aborts if that is longer than this.
+    pub(crate) longest_kernel_name: Option<usize>,
+    /// Its optimiser makes LLVM intrinsics that its simulator then crashes on.
+    pub(crate) lacks_intrinsics: bool,
+    /// A kernel misreads the unaligned members of a struct that it takes by value.
+    pub(crate) misreads_packed_arguments: bool,
     /// It turns the quotes around a folder in the build options into spaces.
     pub(crate) drops_quotes: bool,
 }
@@ -70,6 +80,7 @@ impl Quirks {
         match name {
             "Oclgrind" => Self {
                 takes_turns: true,
+                lacks_intrinsics: true,
                 flush_blocks: true,
                 ignores_barriers: true,
                 crashes_on_operands: true,
@@ -78,7 +89,7 @@ impl Quirks {
             },
             "NVIDIA CUDA" => Self {
                 source_name_in_logs: Some("<kernel>"),
-                blocking_calls_report_failures: true,
+                waits_report_failures: true,
                 waits_spin: true,
                 svm_allocations_race: true,
                 fills_count_in_int: true,
@@ -88,15 +99,20 @@ impl Quirks {
             "rusticl" => Self {
                 finish_misses_flushed_commands: true,
                 maps_from_first_layer: true,
+                misreads_packed_arguments: true,
+                may_make_up_times: true,
                 mishandles_buffer_images: true,
                 mishandles_sub_buffers: true,
                 crashes_on_operands: true,
                 ..Self::default()
             },
             // Its GPU driver's platforms have longer names.
-            "Intel(R) OpenCL" => {
-                Self { concurrent_waits_deadlock: true, markers_race: true, ..Self::default() }
-            }
+            "Intel(R) OpenCL" => Self {
+                concurrent_waits_deadlock: true,
+                markers_race: true,
+                status_hides_failures: true,
+                ..Self::default()
+            },
             "Apple" => Self { profiles_in_mach_ticks: true, ..Self::default() },
             // A variable can give PoCL any name.
             _ if capabilities.has_extension("cl_pocl_content_size") => Self::of_pocl(version),
@@ -113,6 +129,12 @@ impl Quirks {
         }
     }
 
+    /// Whether `time` is the constant that Rusticl 22.3 gives every command for this profiling key.
+    pub(crate) fn has_made_up_times(&self, key: u32, time: &[u8]) -> bool {
+        let constant = u64::from(key.wrapping_sub(cl_raw::CL_PROFILING_COMMAND_QUEUED).min(3));
+        self.may_make_up_times && time.starts_with(&constant.to_ne_bytes())
+    }
+
     fn of_pocl(version: &str) -> Self {
         let release = version.to_lowercase().split_once("pocl").and_then(|it| Version::find(it.1));
         let is_before = |major| release.is_some_and(|release| release.major() < major);
@@ -122,6 +144,7 @@ impl Quirks {
             merges_sub_devices: true,
             kernel_variants_clash: is_before(7),
             drops_quotes: is_before(4),
+            longest_kernel_name: is_before(7).then_some(200),
             uses_freed_sub_devices: is_before(7),
             mishandles_buffer_images: is_before(7),
             cannot_write_buffer_images: is_before(7),

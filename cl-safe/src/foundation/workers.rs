@@ -1,4 +1,4 @@
-//! Runs the same work on several threads.
+//! Runs work on other threads.
 
 use std::num::NonZero;
 use std::sync::{Mutex, OnceLock};
@@ -66,4 +66,18 @@ impl<I> Drop for Share<'_, I> {
     fn drop(&mut self) {
         *lock(&self.0.0) = None;
     }
+}
+
+/// Calls `work` on a thread with a large stack. A compiler recurses once for each `else if` of its
+/// source, and the caller's stack may be as small as 2 MiB.
+pub(crate) fn with_large_stack(work: impl FnOnce() -> Result<()> + Send) -> Result<()> {
+    // Only the pages that are touched take memory.
+    const BYTES: usize = if usize::BITS > 32 { 256 << 20 } else { 32 << 20 };
+    thread::scope(|scope| {
+        let builder = thread::Builder::new().name("cl-compiler".to_owned()).stack_size(BYTES);
+        let thread = builder
+            .spawn_scoped(scope, work)
+            .map_err(|cause| Error::io("start a thread", cause))?;
+        thread.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
+    })
 }

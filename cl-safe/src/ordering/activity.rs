@@ -8,7 +8,7 @@ const FIRST_WAIT: usize = 2;
 
 /// A flag that a command raises with one store, and that only a complete wait lowers.
 pub(super) struct Activity {
-    /// `ACTIVE`, `IDLE`, or the number of a [wait](Self::wait) that no command has come after.
+    /// `ACTIVE`, `IDLE`, or the number of a [wait](Self::begin_wait) that no command has come after.
     state: AtomicUsize,
     waits: AtomicUsize,
 }
@@ -29,13 +29,18 @@ impl Activity {
         self.state.load(Ordering::Acquire) == IDLE
     }
 
-    /// Runs `wait`, which outlasts the commands that the driver has when it starts. The flag stays
-    /// raised if another thread notes a command meanwhile.
-    pub(super) fn wait<E>(&self, wait: impl FnOnce() -> Result<(), E>) -> Result<(), E> {
+    /// Call this before a wait that ends after all the commands that the driver has by now.
+    pub(super) fn begin_wait(&self) -> Wait {
         let number = self.waits.fetch_add(1, Ordering::Relaxed).max(FIRST_WAIT);
         self.state.swap(number, Ordering::AcqRel);
-        wait()?;
-        _ = self.state.compare_exchange(number, IDLE, Ordering::AcqRel, Ordering::Relaxed);
-        Ok(())
+        Wait(number)
+    }
+
+    /// Lowers the flag after such a wait, unless another thread has noted a command meanwhile.
+    pub(super) fn end_wait(&self, Wait(number): Wait) -> bool {
+        self.state.compare_exchange(number, IDLE, Ordering::AcqRel, Ordering::Relaxed).is_ok()
     }
 }
+
+/// A wait that has begun.
+pub(super) struct Wait(usize);

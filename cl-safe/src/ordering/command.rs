@@ -2,7 +2,6 @@
 
 use std::ptr::{null, null_mut};
 
-use cl_raw::values::CommandType;
 use cl_raw::{Core, cl_command_queue, cl_event, cl_uint};
 
 use super::sync::{Mutex, lock};
@@ -31,10 +30,6 @@ pub(crate) struct Command {
 pub(crate) trait Enqueue: FnMut(Command) -> Result<()> + Send + 'static {}
 
 impl<F: FnMut(Command) -> Result<()> + Send + 'static> Enqueue for F {}
-
-/// What a command is called in a recording, and what its event says that it is while it is held.
-#[derive(Clone, Copy)]
-pub(crate) struct Label<'a>(pub(crate) &'a str, pub(crate) CommandType);
 
 /// Calls a `clEnqueue*` function with a [`Command`] around its own arguments, from the core table
 /// or another. The caller supplies the `unsafe`.
@@ -74,6 +69,11 @@ impl Command {
     /// The same command, waiting for `event` alone, which has to outlive it.
     pub(super) fn after(self, event: &cl_event) -> Self {
         Self { wait_count: 1, wait_list: event, ..self }
+    }
+
+    /// A command for the same queue, which waits for nothing and gives no event.
+    pub(super) fn without_events(self) -> Self {
+        Self { wait_count: 0, wait_list: null(), event: null_mut(), ..self }
     }
 
     /// Lets the command block, for as long as the result lives. Without that, the caller gives a

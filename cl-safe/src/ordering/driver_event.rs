@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::Duration;
 
-use cl_raw::{Status, cl_event};
+use cl_raw::{Status, cl_command_queue, cl_event};
 
 use super::command::Command;
 use super::queue::QueueHandle;
@@ -35,13 +35,18 @@ impl DriverEvent {
 
     /// An event for the end of everything that the driver has on `queue`.
     pub(super) fn marker(queue: &Arc<QueueHandle>) -> Result<Arc<Self>> {
-        let marker = queue.with_command(|command| command.with_event(Command::marker))?;
+        let marker = queue.route().command.with_event(Command::marker)?;
         Ok(Self::new(marker, Some(queue.clone())))
     }
 
     #[inline]
     pub(crate) fn raw(&self) -> cl_event {
         self.handle.raw()
+    }
+
+    /// Orders events so that those of one queue are together.
+    pub(super) fn sort_key(&self) -> (Option<cl_command_queue>, cl_event) {
+        (self.queue.as_ref().map(|queue| queue.raw()), self.raw())
     }
 
     pub(crate) fn device(&self) -> Option<&Device> {
@@ -71,10 +76,10 @@ impl DriverEvent {
 
     /// Like [`has_ended`](Self::has_ended), for a command whose effects only later commands need.
     ///
-    /// Where a status hides no failure, this leaves out the wait, which costs a third of a launch.
+    /// Where a status hides no failure, this leaves out the wait, which can cost a third of a launch.
     pub(super) fn has_ended_on_device(&self) -> Result<bool> {
         let is_status_true =
-            |queue: &Arc<QueueHandle>| queue.context.quirks().blocking_calls_report_failures;
+            |queue: &Arc<QueueHandle>| !queue.context.quirks().status_hides_failures;
         match self.end.get().is_none() && self.queue.as_ref().is_some_and(is_status_true) {
             true => is_said_complete(&self.handle),
             false => self.has_ended(),

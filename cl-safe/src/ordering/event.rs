@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
+use super::claims::Position;
 use super::driver_event::DriverEvent;
 use crate::foundation::error::Result;
 
@@ -11,30 +12,38 @@ use crate::foundation::error::Result;
 /// A command is submitted, which gives it a driver's event; a user event completes, which does
 /// not; and either may fail instead.
 #[derive(Default)]
-pub(crate) struct Decision(OnceLock<(Result<Option<Arc<DriverEvent>>>, Instant)>);
+pub(crate) struct Decision {
+    made: OnceLock<(Result<Option<Arc<DriverEvent>>>, Instant)>,
+    /// The held command's place in the hold list.
+    pub(super) position: Option<Position>,
+}
 
 // It is written once, and its errors are only ever cloned.
 impl std::panic::UnwindSafe for Decision {}
 impl std::panic::RefUnwindSafe for Decision {}
 
 impl Decision {
+    pub(super) fn at(position: Position) -> Arc<Self> {
+        Arc::new(Self { made: OnceLock::new(), position: Some(position) })
+    }
+
     /// Only the hold list decides, while it is locked, so that no dependent command is missed.
     pub(super) fn make(&self, outcome: Result<Option<Arc<DriverEvent>>>) {
-        _ = self.0.set((outcome, Instant::now()));
+        _ = self.made.set((outcome, Instant::now()));
     }
 
     /// Blocks until it has been made.
     pub(super) fn wait(&self) -> Result<Option<&Arc<DriverEvent>>> {
-        self.0.wait().0.as_ref().map(Option::as_ref).map_err(Clone::clone)
+        self.made.wait().0.as_ref().map(Option::as_ref).map_err(Clone::clone)
     }
 
     /// When it was made, if it has been.
     pub(crate) fn time(&self) -> Option<Instant> {
-        self.0.get().map(|(_, time)| *time)
+        self.made.get().map(|(_, time)| *time)
     }
 
     pub(super) fn is_open(&self) -> bool {
-        self.0.get().is_none()
+        self.made.get().is_none()
     }
 }
 
@@ -59,6 +68,11 @@ impl EventHandle {
     /// Whether it is an open user event, or a command that is still held.
     pub(crate) fn is_undecided(&self) -> bool {
         self.open_decision().is_some()
+    }
+
+    /// Whether it is a user event of other code's, which only that code can end.
+    pub(super) fn is_foreign(&self) -> bool {
+        matches!(self, Self::Submitted(event) if event.queue.is_none())
     }
 
     /// The driver's event for it, if there is one by now; an error if it has been cancelled.
@@ -98,7 +112,7 @@ impl EventHandle {
     }
 
     /// Tells the command's failure in `has_ended` from a driver's refusal to answer.
-    pub(super) fn as_outcome(&self, has_ended: Result<bool>) -> Result<Option<Result<()>>> {
+    pub(crate) fn as_outcome(&self, has_ended: Result<bool>) -> Result<Option<Result<()>>> {
         match has_ended {
             Err(error) if error.is_failed_command() || self.in_driver().is_err() => {
                 Ok(Some(Err(error)))

@@ -4,48 +4,54 @@ use std::sync::atomic::AtomicUsize as Counter;
 
 use super::sync::{AtomicUsize, Ordering};
 
-/// Identifies a queue for the life of the process. It is even and never zero, which leaves an
-/// atomic word room for a flag beside it.
+/// How a command uses an allocation. Each mode waits for at least as much as the one before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Mode {
+    Read,
+    /// A possible write through a shared borrow. It is ordered as a write, but other threads may be
+    /// preparing commands on the allocation at the same time.
+    SharedWrite,
+    /// A write by a caller that has the allocation to itself.
+    Write,
+}
+
+const MODE_BITS: usize = 0b11;
+
+/// Identifies a queue for the life of the process. It is never zero, and its lowest bits are, which
+/// leaves an atomic word room for a [`Mode`] beside it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct QueueId(usize);
 
 impl QueueId {
     pub(super) fn new() -> Self {
-        static NEXT: Counter = Counter::new(2);
-        Self(NEXT.fetch_add(2, Ordering::Relaxed))
+        static NEXT: Counter = Counter::new(MODE_BITS + 1);
+        Self(NEXT.fetch_add(MODE_BITS + 1, Ordering::Relaxed))
     }
 }
 
-/// The queue whose next command on an allocation needs no wait list.
+/// The queue whose next command on an allocation needs no wait list, and the highest mode for which
+/// that holds. It changes only while the history is locked.
 ///
 /// The allocation's history already says "whatever that queue has been given", so the command
 /// need not be recorded either.
-#[derive(Clone, Copy)]
-pub(super) struct FastAccess {
-    pub(super) queue: QueueId,
-    pub(super) can_write: bool,
-}
+pub(super) struct FastAccess(AtomicUsize);
 
-/// An `Option<FastAccess>` in one word. It changes only while the history is locked.
-pub(super) struct AtomicFastAccess(AtomicUsize);
-
-const NONE: usize = 0;
-const CAN_WRITE: usize = 1;
-
-impl AtomicFastAccess {
+impl FastAccess {
     pub(super) fn none() -> Self {
-        Self(AtomicUsize::new(NONE))
+        Self(AtomicUsize::new(0))
     }
 
-    pub(super) fn set(&self, access: Option<FastAccess>) {
-        let word = access.map_or(NONE, |it| it.queue.0 | if it.can_write { CAN_WRITE } else { 0 });
-        self.0.store(word, Ordering::Release);
+    pub(super) fn grant(&self, queue: QueueId, mode: Mode) {
+        self.0.store(queue.0 | mode as usize, Ordering::Release);
     }
 
-    /// Whether `queue` may read the allocation, or write it if `writes`, on the fast path.
+    pub(super) fn revoke(&self) {
+        self.0.store(0, Ordering::Release);
+    }
+
     #[inline]
-    pub(super) fn allows(&self, queue: QueueId, writes: bool) -> bool {
-        let ignored = if writes { 0 } else { CAN_WRITE };
-        self.0.load(Ordering::Acquire) | ignored == queue.0 | CAN_WRITE
+    pub(super) fn allows(&self, queue: QueueId, mode: Mode) -> bool {
+        let word = self.0.load(Ordering::Acquire);
+        word & !MODE_BITS == queue.0 && word & MODE_BITS >= mode as usize
     }
 }

@@ -117,7 +117,7 @@ impl HoldList {
         let open = wait_list.iter().filter_map(EventHandle::open_decision);
         let awaited: Vec<_> =
             open.filter(|it| entries.dependents.insert((address(it), position))).cloned().collect();
-        let decision = Arc::<Decision>::default();
+        let decision = Decision::at(position);
         let entry = Entry {
             claims,
             still_awaited: awaited.len(),
@@ -193,6 +193,16 @@ pub(crate) fn end_user_event(decision: &Arc<Decision>, outcome: Result<()>) -> R
     list.release_ready();
     let decisions = list.released.iter().map(|entry| entry.decision.wait());
     decisions.filter_map(Result::err).find(|error| !error.is_failed_command()).map_or(Ok(()), Err)
+}
+
+/// Cancels the commands of `events` that are still held.
+pub(crate) fn cancel<'a>(events: impl IntoIterator<Item = &'a EventHandle>) {
+    let mut list = HoldList::lock();
+    let (entries, candidates) = list.parts();
+    for position in events.into_iter().filter_map(|event| event.open_decision()?.position) {
+        entries.by_position.entry(position).and_modify(|entry| entry.is_cancelled = true);
+        candidates.insert(position);
+    }
 }
 
 /// Blocks until a command with these claims and this wait list would not be held.

@@ -86,6 +86,12 @@ impl Ends {
         others.iter().for_each(|end| _ = self.add(end.clone()));
     }
 
+    /// Removes the ends that `is_done` accepts.
+    pub(super) fn remove(&mut self, mut is_done: impl FnMut(&End) -> bool) {
+        self.in_order.retain(|end| !is_done(end));
+        self.out_of_order.retain(|_, end| !is_done(end));
+    }
+
     pub(super) fn clear(&mut self) {
         self.in_order.clear();
         self.out_of_order.clear();
@@ -97,8 +103,7 @@ impl Ends {
         if self.in_order.len() + self.out_of_order.len()
             > 2 * self.len_after_pruning + PRUNING_MARGIN
         {
-            self.in_order.retain(|end| !end.is_over());
-            self.out_of_order.retain(|_, end| !end.is_over());
+            self.remove(End::is_over);
             self.len_after_pruning = self.in_order.len() + self.out_of_order.len();
         }
     }

@@ -12,6 +12,7 @@ use crate::foundation::handle::Owned;
 
 /// PoCL looks at each live sub-buffer for every command on the whole, so few are kept for reuse.
 const MOST_REUSABLE: usize = 16;
+const MOST_IN_USE: usize = 64;
 
 type Part = Arc<Owned<cl_mem>>;
 
@@ -32,6 +33,15 @@ impl KeptParts {
     /// Whether any has ever been kept.
     pub(crate) fn any(&self) -> bool {
         !self.reusable.is_empty() || !self.retired.is_empty()
+    }
+
+    /// Whether so many are in use that another would slow PoCL's later commands down.
+    pub(crate) fn is_crowded(&mut self) -> bool {
+        if self.retired.len() >= MOST_IN_USE {
+            self.retired.retain(is_in_use);
+            self.retired_after_sweep = self.retired.len();
+        }
+        self.retired.len() >= MOST_IN_USE
     }
 
     /// The sub-buffer for `range`, which `create` makes if none is kept.

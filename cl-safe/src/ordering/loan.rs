@@ -45,9 +45,7 @@ impl Scheduler {
         }
     }
 
-    /// Whether the driver's queue may have a block in it, or may have had one during the last call
-    /// that this thread has made to it.
-    #[inline(always)]
+    /// Whether the driver's queue may have a block in it.
     pub(crate) fn may_be_blocked(&self) -> bool {
         self.queue().claims.any()
     }

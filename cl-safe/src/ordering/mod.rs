@@ -1,28 +1,34 @@
 //! The third layer: what each command waits for, what stays alive until when, and what a failure does.
 //!
-//! Every command goes through a [`Scheduler`], and takes one of three paths:
+//! A [`Scheduler`] takes each command that a program gives, in one of two ways:
 //!
-//! - The *fast* path calls the driver at once. A [`FastAccess`](fast_access::FastAccess) on each
-//!   allocation says that the command has nothing to wait for and nothing to record.
-//! - The *tracked* path asks each allocation's [`AccessTracker`] for a wait list, calls the driver,
-//!   and records the command.
-//! - A command that depends on an open user event is *held* in [`held`]. It takes the tracked path
+//! - It *submits* the command: it asks each allocation's [`AccessTracker`] for a wait list, calls
+//!   the driver, and records the command. A [`FastAccess`](fast_access::FastAccess) on each
+//!   allocation lets most commands skip the first and the last of those steps.
+//! - It *holds* a command that depends on an open user event, in [`held`]. The command is submitted
 //!   when the event completes, and never reaches the driver if the event fails.
+//!
+//! Either way, the command's [`Outcome`] carries a failure on to whoever reads its results.
 //!
 //! `docs/architecture.md` states the invariants that these files keep.
 
 mod activity;
+mod backlog;
 mod claims;
 mod command;
 mod driver_event;
 mod dropped_transfers;
 mod event;
+mod failure_record;
 mod fast_access;
 mod held;
 mod history;
 mod kept_parts;
+mod kernel_turns;
+mod label;
 mod loan;
-mod outcomes;
+mod outcome;
+mod outcome_log;
 mod queue;
 mod route;
 mod scheduler;
@@ -31,13 +37,21 @@ mod sync;
 #[cfg(test)]
 mod tests;
 mod tracker;
+mod wait_list;
 mod waiting;
 
-pub(crate) use command::{Command, Enqueue, Label, enqueue};
+pub(crate) use command::{Command, Enqueue, enqueue};
 pub(crate) use driver_event::DriverEvent;
 pub(crate) use event::{Decision, EventHandle};
-pub(crate) use held::end_user_event;
+pub use failure_record::FailureRecord;
+pub(crate) use failure_record::{Explanation, RecordSlot};
+pub(crate) use fast_access::Mode;
+pub(crate) use held::{cancel, end_user_event};
+pub(crate) use kernel_turns::{KernelTurns, KernelVariant};
+pub(crate) use label::{CommandName, Label};
+pub(crate) use outcome::Outcome;
 pub(crate) use queue::QueueHandle;
-pub(crate) use scheduler::{Request, Scheduler};
+pub(crate) use scheduler::{Queued, Request, Scheduler};
 pub(crate) use tracker::{Access, AccessTracker, LastUses};
+pub(crate) use wait_list::WaitList;
 pub(crate) use waiting::{Waiting, execution_outcome};

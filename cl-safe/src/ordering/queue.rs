@@ -1,24 +1,29 @@
 //! A driver's queue, as events and allocations remember it.
 
+use std::mem;
 use std::sync::Arc;
 
 use cl_raw::values::CommandQueueProperties as Properties;
-use cl_raw::{CL_QUEUE_DEVICE, CL_QUEUE_PROPERTIES, Core, cl_command_queue, cl_device_id};
+use cl_raw::{CL_QUEUE_DEVICE, CL_QUEUE_PROPERTIES, Core, Status, cl_command_queue, cl_device_id};
 
-use super::activity::Activity;
+use super::activity::{Activity, Wait};
+use super::backlog::Backlog;
 use super::claims::{Claimable, Claims};
 use super::command::Command;
 use super::fast_access::QueueId;
-use super::route::Route;
-use super::sync::{AtomicBool, Ordering};
+use super::route::Routing;
+use super::sync::{AtomicBool, Mutex, Ordering, lock};
 use super::waiting::Waiting;
 use crate::discovery::context::Context;
 use crate::discovery::device::Device;
 use crate::foundation::arguments::answer;
 use crate::foundation::call::insist;
-use crate::foundation::error::{ErrorKind, Result};
+use crate::foundation::error::{Error, ErrorKind, Result};
 use crate::foundation::handle::{Owned, Ownership};
 use crate::foundation::quirks::Quirks;
+
+/// An error lists at most this many kernels that may have caused it.
+const MOST_NAMES: usize = 8;
 
 /// A queue's handle and settings. Unlike a [`Queue`](crate::Queue), it never waits when dropped.
 pub(crate) struct QueueHandle {
@@ -33,8 +38,11 @@ pub(crate) struct QueueHandle {
     commands: Activity,
     /// Counts only the commands that have a wait list.
     waiting_commands: Activity,
+    /// The kernels without events that have been launched since the queue was last idle.
+    launched: Mutex<Vec<Arc<str>>>,
+    pub(super) backlog: Mutex<Backlog>,
     is_closed: AtomicBool,
-    pub(super) route: Route,
+    pub(super) routing: Routing,
 }
 
 impl QueueHandle {
@@ -58,8 +66,10 @@ impl QueueHandle {
             claims: Claims::none(),
             commands: Activity::idle(),
             waiting_commands: Activity::idle(),
+            launched: Mutex::default(),
+            backlog: Mutex::default(),
             is_closed: AtomicBool::new(false),
-            route: Route::direct(is_out_of_order && context.quirks().markers_race),
+            routing: Routing::direct(is_out_of_order && context.quirks().markers_race),
         })
     }
 
@@ -143,22 +153,55 @@ impl QueueHandle {
         self.waiting_commands.note();
     }
 
-    /// Runs `read`, which gives a command that it does not [note](Self::note_command), and waits
-    /// for it. In order, that outlasts every earlier command too, and leaves the queue idle.
-    #[inline]
-    pub(crate) fn outlasting(&self, read: impl FnOnce() -> Result<()>) -> Result<()> {
-        match !self.is_idle() && self.is_strictly_ordered() && !self.claims.any() {
-            true => self.commands.wait(read),
-            false => read(),
+    /// Call this before giving a command that will be waited for and not [noted](Self::note_command).
+    /// On a strictly ordered queue, the end of that command means that the queue is idle.
+    pub(super) fn begin_last_command(&self) -> Option<Wait> {
+        let would_tell = !self.is_idle() && self.is_strictly_ordered() && !self.claims.any();
+        would_tell.then(|| self.commands.begin_wait())
+    }
+
+    /// Call this when that command, or a finish, has succeeded.
+    pub(super) fn end_last_command(&self, wait: Option<Wait>) {
+        if wait.is_some_and(|wait| self.commands.end_wait(wait)) {
+            lock(&self.launched).clear();
+            *lock(&self.backlog) = Backlog::default();
+        }
+    }
+
+    /// Remembers a kernel that has no event to tell of its failure.
+    pub(super) fn note_launch(&self, kernel: &Arc<str>) {
+        let mut launched = lock(&self.launched);
+        if launched.len() < MOST_NAMES && !launched.contains(kernel) {
+            launched.push(kernel.clone());
+        }
+    }
+
+    /// Turns the error of a wait into that of the [noted](Self::note_launch) kernels, if it is how
+    /// NVIDIA's driver tells of a fault on the device.
+    #[cold]
+    pub(crate) fn blame_launches(&self, error: Error) -> Error {
+        const ILLEGAL_ADDRESS: Status = Status::from_raw(-9999);
+        let (mut launched, status) = (lock(&self.launched), error.status());
+        match status.filter(|_| !launched.is_empty()) {
+            Some(
+                status @ (Status::OUT_OF_RESOURCES
+                | Status::INVALID_COMMAND_QUEUE
+                | ILLEGAL_ADDRESS),
+            ) => {
+                let more = if launched.len() == MOST_NAMES { " or a later kernel" } else { "" };
+                Error::failed_command(status)
+                    .of_command(mem::take(&mut *launched).join(" or ") + more)
+            }
+            _ => error,
         }
     }
 
     pub(crate) fn flush(&self) -> Result<()> {
-        self.with_command(Command::flush)
+        self.route().command.flush()
     }
 
     pub(super) fn start_running(&self) -> Result<()> {
-        self.with_command(Command::start_running)
+        self.route().command.start_running()
     }
 
     /// Waits for the commands that the driver has. Unlike a marker, this holds after a failure.
@@ -166,8 +209,11 @@ impl QueueHandle {
         // With nothing of ours to wait for, the driver is quicker than a marker to poll.
         let is_brief = self.waiting == Waiting::Sleeping && self.is_idle();
         let waiting = if is_brief { Waiting::InDriver } else { self.waiting };
-        let finish = || self.finish_route(|command| Command { waiting, ..command });
-        self.commands.wait(|| self.waiting_commands.wait(finish))
+        let waits = (self.commands.begin_wait(), self.waiting_commands.begin_wait());
+        self.finish_route(waiting)?;
+        self.waiting_commands.end_wait(waits.1);
+        self.end_last_command(Some(waits.0));
+        Ok(())
     }
 
     /// Waits for the last commands that it will ever have.

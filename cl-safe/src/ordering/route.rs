@@ -10,13 +10,14 @@ use cl_raw::{CL_COMPLETE, cl_command_queue, cl_event};
 
 use super::command::Command;
 use super::queue::QueueHandle;
-use super::sync::{Mutex, RwLock, lock};
+use super::sync::{Mutex, MutexGuard, RwLock, RwLockReadGuard, lock};
+use super::waiting::Waiting;
 use crate::foundation::call::{call, create, insist};
 use crate::foundation::error::Result;
 use crate::foundation::handle::Owned;
 
 /// Which of the driver's queues takes a queue's next command.
-pub(super) struct Route {
+pub(super) struct Routing {
     blocks: RwLock<Blocks>,
     /// Present if threads have to take turns to give the queue commands.
     turn: Option<Mutex<()>>,
@@ -28,10 +29,17 @@ struct Blocks {
     bypass: Option<Owned<cl_command_queue>>,
 }
 
+/// A command, and the locks that keep it valid for its queue.
+pub(super) struct Route<'a> {
+    pub(super) command: Command,
+    _turn: Option<MutexGuard<'a, ()>>,
+    _blocks: RwLockReadGuard<'a, Blocks>,
+}
+
 /// The user event that one block waits for.
 pub(super) struct Block(Owned<cl_event>);
 
-impl Route {
+impl Routing {
     pub(super) fn direct(takes_turns: bool) -> Self {
         let blocks = RwLock::new(Blocks { count: 0, bypass: None });
         Self { blocks, turn: takes_turns.then(Mutex::default) }
@@ -39,23 +47,25 @@ impl Route {
 }
 
 impl QueueHandle {
-    /// Calls `give` with a command that no block stands in front of. `give` must not use this
-    /// queue in any other way, since the route stays locked.
-    pub(super) fn with_command<R>(&self, give: impl FnOnce(Command) -> R) -> R {
-        let blocks = self.route.blocks.read().unwrap_or_else(PoisonError::into_inner);
-        let turn = self.route.turn.as_ref().map(lock);
-        give(Command { may_block: turn.is_none(), ..self.routed(&blocks) })
+    /// Returns a command that no block stands in front of. While the result lives, the caller must
+    /// not use this queue in any other way.
+    #[inline]
+    pub(super) fn route(&self) -> Route<'_> {
+        let blocks = self.routing.blocks.read().unwrap_or_else(PoisonError::into_inner);
+        let turn = self.routing.turn.as_ref().map(lock);
+        let command = Command { may_block: turn.is_none(), ..self.routed(&blocks) };
+        Route { command, _turn: turn, _blocks: blocks }
     }
 
-    /// Waits for the commands that no block stands in front of. `adjust` may change how.
-    pub(super) fn finish_route(&self, adjust: impl FnOnce(Command) -> Command) -> Result<()> {
-        let blocks = self.route.blocks.read().unwrap_or_else(PoisonError::into_inner);
-        adjust(self.routed(&blocks)).finish(self.route.turn.as_ref())
+    /// Waits for the commands that no block stands in front of.
+    pub(super) fn finish_route(&self, waiting: Waiting) -> Result<()> {
+        let blocks = self.routing.blocks.read().unwrap_or_else(PoisonError::into_inner);
+        Command { waiting, ..self.routed(&blocks) }.finish(self.routing.turn.as_ref())
     }
 
     /// An event for the end of all that the driver's own queue has, behind blocks or not.
     pub(super) fn marker_behind_blocks(&self) -> Result<Owned<cl_event>> {
-        let _turn = self.route.turn.as_ref().map(lock);
+        let _turn = self.routing.turn.as_ref().map(lock);
         let marker = self.command().with_event(Command::marker)?;
         self.command().start_running().map(|()| marker)
     }
@@ -66,7 +76,7 @@ impl QueueHandle {
         new_bypass: impl FnOnce() -> Result<Owned<cl_command_queue>>,
     ) -> Result<Block> {
         let (core, context) = (self.core(), self.context.as_raw());
-        let blocks = &mut *self.route.blocks.write().unwrap_or_else(PoisonError::into_inner);
+        let blocks = &mut *self.routing.blocks.write().unwrap_or_else(PoisonError::into_inner);
         let bypass = match &blocks.bypass {
             Some(bypass) => bypass.raw(),
             None => blocks.bypass.insert(new_bypass()?).raw(),
@@ -88,7 +98,7 @@ impl QueueHandle {
     pub(super) fn lift(&self, block: &Block) -> Result<()> {
         // Most of the waiting is done here, while other threads can still give commands.
         _ = self.finish();
-        let blocks = &mut *self.route.blocks.write().unwrap_or_else(PoisonError::into_inner);
+        let blocks = &mut *self.routing.blocks.write().unwrap_or_else(PoisonError::into_inner);
         let finished = insist(|| self.routed(blocks).finish(None));
         blocks.count -= 1;
         self.complete(block);

@@ -1,4 +1,4 @@
-//! The one way that a command gets into a queue.
+//! Takes a queue's commands: submits or holds each one, and links its outcome to those before it.
 
 use std::mem;
 use std::sync::Arc;
@@ -9,34 +9,56 @@ use super::claims::{Claim, Claimable, Position};
 use super::command::{Command, Enqueue};
 use super::dropped_transfers::DroppedTransfers;
 use super::event::EventHandle;
+use super::failure_record::{RecordPages, RecordSlot};
+use super::fast_access::Mode;
 use super::held::{self, Action, ClaimList, HoldList};
-use super::outcomes::Outcomes;
+use super::kernel_turns::{KernelTurns, KernelVariant};
+use super::label::Label;
+use super::outcome::{Evidence, Outcome};
+use super::outcome_log::OutcomeLog;
 use super::queue::QueueHandle;
 use super::submit::Submission;
 use super::tracker::Access;
+use super::wait_list::WaitList;
 use crate::foundation::call::insist;
 use crate::foundation::error::{Error, Result};
 
-/// What a command has to be ordered by.
+/// All that a command is ordered and reported by.
 #[derive(Clone, Copy)]
 pub(crate) struct Request<'a> {
-    pub(crate) kind: CommandType,
-    pub(crate) wait_list: &'a [EventHandle],
+    pub(crate) label: Label<'a>,
+    pub(crate) wait_list: &'a WaitList,
     pub(crate) accesses: &'a [Access<'a>],
-    /// Whether the command is sure to have ended when its caller returns, and so leaves the queue idle.
-    pub(crate) ends_in_call: bool,
+    /// Whether the caller will use the command's event.
+    pub(crate) wants_event: bool,
+    /// Where a launch records its own failure.
+    pub(crate) record: Option<&'a Arc<RecordSlot>>,
+    pub(crate) turn: Option<(&'a Arc<KernelTurns>, KernelVariant)>,
+}
+
+/// A command that has been submitted or held.
+pub(crate) struct Queued {
+    /// It is there if the request wanted it.
+    pub(crate) event: Option<EventHandle>,
+    pub(crate) outcome: Option<Arc<Outcome>>,
 }
 
 /// Gives commands to one queue. Dropping it waits for them.
 pub(crate) struct Scheduler {
     queue: Arc<QueueHandle>,
-    outcomes: Outcomes,
+    outcomes: OutcomeLog,
+    pub(crate) records: Arc<RecordPages>,
     dropped_transfers: DroppedTransfers,
 }
 
 impl Scheduler {
     pub(crate) fn new(queue: Arc<QueueHandle>) -> Self {
-        Self { queue, outcomes: Outcomes::default(), dropped_transfers: Default::default() }
+        Self {
+            outcomes: OutcomeLog::new(queue.is_in_order()),
+            records: RecordPages::new(&queue),
+            dropped_transfers: DroppedTransfers::default(),
+            queue,
+        }
     }
 
     #[inline]
@@ -44,32 +66,26 @@ impl Scheduler {
         &self.queue
     }
 
-    /// Whether a command with these accesses and no wait list can take the fast path.
-    #[inline(always)]
-    pub(crate) fn is_fast<'a>(&self, accesses: impl IntoIterator<Item = Access<'a>>) -> bool {
-        !self.queue.claims.any() && accesses.into_iter().all(|it| it.is_fast(&self.queue))
+    /// Whether a command has nothing to wait for but the earlier commands of its in-order queue.
+    #[inline]
+    pub(crate) fn is_fast(&self, request: &Request<'_>) -> bool {
+        request.wait_list.is_empty()
+            && self.queue.is_in_order()
+            && !self.queue.claims.any()
+            && request.accesses.iter().all(|access| access.is_fast(&self.queue))
     }
 
-    /// Takes the fast path, for a command of an in-order queue that [`is_fast`](Self::is_fast).
-    ///
-    /// Another thread may block the queue meanwhile, so the caller then has to ask whether it
-    /// [may be blocked](Self::may_be_blocked).
-    #[inline(always)]
-    pub(crate) fn run_fast(&self, enqueue: impl FnOnce(Command) -> Result<()>) -> Result<()> {
-        let queued = enqueue(self.queue.command());
-        self.queue.note_command();
-        queued.map_err(|error| error.about(&self.queue.device))
-    }
-
-    /// Checks a command, and gives whether it has to be [held](Self::hold).
-    pub(crate) fn must_hold(&self, request: Request<'_>) -> Result<bool> {
-        if self.queue.is_on_device() {
+    /// Checks a command, and returns whether it has to be [held](Self::hold).
+    pub(crate) fn must_hold(&self, request: &Request<'_>) -> Result<bool> {
+        if self.is_fast(request) {
+            return Ok(false);
+        } else if self.queue.is_on_device() {
             return Err(Error::invalid_input(
                 "only a kernel can give commands to a queue on the device",
             ));
         }
         let mut must_hold = self.queue.claims.delay(Position::NOW, self.claim_on_queue(request));
-        for event in request.wait_list {
+        for event in &request.wait_list.events {
             must_hold |= event.is_undecided();
             event.in_driver()?;
         }
@@ -81,101 +97,100 @@ impl Scheduler {
         Ok(must_hold)
     }
 
-    /// Submits a command that need not be held, and gives its event.
-    pub(crate) fn start(
+    /// Submits a command that need not be held.
+    pub(crate) fn submit(
         &self,
-        request: Request<'_>,
+        request: &Request<'_>,
         enqueue: &mut dyn FnMut(Command) -> Result<()>,
-    ) -> Result<EventHandle> {
-        self.start_unwatched(request, enqueue).map(|event| self.watched(event))
-    }
-
-    /// Submits a command that need not be held to an in-order queue, with no event if possible.
-    pub(crate) fn run(
-        &self,
-        request: Request<'_>,
-        enqueue: &mut dyn FnMut(Command) -> Result<()>,
-    ) -> Result<()> {
-        self.run_unwatched(request, enqueue).map(|event| _ = event.map(|it| self.watched(it)))
-    }
-
-    /// Like [`start`](Self::start), for a caller that waits for the event and hears of a failure.
-    pub(crate) fn start_unwatched(
-        &self,
-        request: Request<'_>,
-        enqueue: &mut dyn FnMut(Command) -> Result<()>,
-    ) -> Result<EventHandle> {
-        self.submission(request).start(enqueue).map(EventHandle::Submitted)
-    }
-
-    /// Like [`run`](Self::run), for a caller that waits for the event, if there is one.
-    pub(crate) fn run_unwatched(
-        &self,
-        request: Request<'_>,
-        enqueue: &mut dyn FnMut(Command) -> Result<()>,
-    ) -> Result<Option<EventHandle>> {
-        Ok(self.submission(request).run(enqueue)?.map(EventHandle::Submitted))
-    }
-
-    /// Blocks until a command need not be held, and until it cannot overtake what it follows, even
-    /// after a failure. The host can then trust what the command reads.
-    pub(crate) fn wait_for_turn(&self, request: Request<'_>) -> Result<()> {
-        if self.must_hold(request)? {
-            held::wait_for_turn(self.claims(request), request.wait_list)?;
+    ) -> Result<Queued> {
+        let event = self.submission(request, false).submit(enqueue)?.map(EventHandle::Submitted);
+        // Where the driver's own waits tell of a failure, asking each event would only cost time.
+        let is_told = self.queue.context.quirks().waits_report_failures;
+        if is_told && let Label::Launch(kernel) = request.label {
+            self.queue.note_launch(kernel);
         }
-        request.accesses.iter().try_for_each(|access| access.finish_unreliable_queues(&self.queue))
+        let (watched, event) = match request.wants_event {
+            true => (event.clone(), event),
+            false => (event.filter(|_| !is_told || !request.wait_list.is_empty()), None),
+        };
+        Ok(Queued { outcome: self.link_outcome(request, watched), event })
     }
 
-    /// Keeps a command until nothing holds it back, and gives its event.
+    /// Keeps a command until nothing holds it back.
     ///
     /// The claims keep its allocations alive until then; `enqueue` has to own the rest.
-    pub(crate) fn hold(&self, request: Request<'_>, mut enqueue: Box<dyn Enqueue>) -> EventHandle {
-        let (queue, wait_list) = (self.queue.clone(), request.wait_list.to_vec());
+    pub(crate) fn hold(&self, request: &Request<'_>, mut enqueue: Box<dyn Enqueue>) -> Queued {
+        let (queue, wait_list) = (self.queue.clone(), request.wait_list.events.clone());
         let accesses: Vec<_> =
-            request.accesses.iter().map(|it| (it.tracker.clone(), it.writes)).collect();
+            request.accesses.iter().map(|access| (access.tracker.clone(), access.mode)).collect();
+        let turn = request.turn.map(|(turns, variant)| (turns.clone(), variant));
         let submit = move || {
-            let accesses: Vec<_> = accesses
-                .iter()
-                .map(|(tracker, writes)| Access { tracker, writes: *writes })
-                .collect();
-            let submission = Submission {
-                queue: &queue,
-                wait_list: &wait_list,
-                accesses: &accesses,
-                ends_in_call: false,
-            };
-            let event = submission.start(&mut enqueue)?;
+            let accesses: Vec<_> =
+                accesses.iter().map(|(tracker, mode)| Access { tracker, mode: *mode }).collect();
+            let turn = turn.as_ref().map(|(turns, variant)| (&**turns, *variant));
+            let submission = Submission::with_event(&queue, &accesses);
+            let event =
+                Submission { wait_list: &wait_list, turn, ..submission }.submit(&mut enqueue)?;
             // The program may have flushed the queue while the command was held.
             _ = insist(|| queue.start_running());
-            Ok(Some(event))
+            Ok(event)
         };
-        let held =
-            HoldList::lock().hold(self.claims(request), request.wait_list, Action::brief(submit));
-        self.watched(EventHandle::Deferred(held))
+        let (claims, wait_list) = (self.claims(request), &request.wait_list.events);
+        let decision = HoldList::lock().hold(claims, wait_list, Action::brief(submit));
+        let event = Some(EventHandle::Deferred(decision));
+        Queued { outcome: self.link_outcome(request, event.clone()), event }
     }
 
-    /// Waits for every command so far, held ones included.
+    /// Submits a command once it need not be held, and waits for it. Returns its event if it has one.
+    ///
+    /// The error is the command's own. A caller that reads memory then has the memory report.
+    pub(crate) fn submit_and_wait(
+        &self,
+        request: &Request<'_>,
+        enqueue: &mut dyn FnMut(Command) -> Result<()>,
+    ) -> Result<Option<EventHandle>> {
+        if self.must_hold(request)? {
+            held::wait_for_turn(self.claims(request), &request.wait_list.events)?;
+        }
+        // The host can trust what the command reads only if no failure lets it overtake a write.
+        for access in request.accesses {
+            access.finish_unreliable_queues(&self.queue)?;
+        }
+        // Most drivers report success for a blocking command that has failed, unless its event is asked.
+        let wants_event = request.wants_event || !self.queue.context.quirks().waits_report_failures;
+        // A blocking write may return before the device has the data.
+        let ends_in_call = wants_event || request.accesses.iter().all(|it| it.mode == Mode::Read);
+        let last_command = ends_in_call.then(|| self.queue.begin_last_command()).flatten();
+        let submission = Submission { wants_event, ..self.submission(request, ends_in_call) };
+        let waited = submission.submit(enqueue).and_then(|event| {
+            event.as_ref().map_or(Ok(()), |event| event.wait())?;
+            Ok(event.map(EventHandle::Submitted))
+        });
+        let event = waited
+            .map_err(|error| self.queue.blame_launches(error).of_command(request.label.name()))?;
+        self.queue.end_last_command(last_command);
+        Ok(event)
+    }
+
+    /// Waits for every command so far, held ones included, and reports the first that has failed.
     pub(crate) fn finish(&self) -> Result<()> {
         held::wait_for_release(&self.queue)?;
-        self.queue.finish()?;
-        self.outcomes.sweep();
+        self.records.start_download();
+        let finished = self.queue.finish().map_err(|error| self.queue.blame_launches(error));
+        let reported = self.outcomes.report();
         self.dropped_transfers.free_ended();
-        Ok(())
+        match finished {
+            Err(fault) if fault.is_failed_command() => Err(fault),
+            finished => reported.and(finished),
+        }
     }
 
-    /// The first failure, since the last call, of a command that had an event.
-    pub(crate) fn take_failure(&self) -> Result<()> {
-        self.outcomes.take_failure()
-    }
-
-    /// An error if such a failure has been noticed by now, which takes a few more commands.
-    pub(crate) fn check_for_failure(&self) -> Result<()> {
-        self.outcomes.failure().map_or(Ok(()), Err)
-    }
-
-    /// Keeps the host memory of a transfer until `event` has ended.
-    pub(crate) fn keep_until(&self, event: &EventHandle, memory: Box<dyn Send>) {
+    /// Keeps `bytes` of host memory until the transfer of `event` has ended.
+    pub(crate) fn keep_until(&self, event: &EventHandle, memory: Box<dyn Send>, bytes: usize) {
         self.dropped_transfers.keep(event, memory);
+        if !event.is_undecided() && !self.queue.is_idle() && self.queue.add_to_backlog(bytes) {
+            self.dropped_transfers.free_ended();
+        }
     }
 
     /// Frees the host memory of some dropped transfers that have ended, at a constant cost.
@@ -183,28 +198,67 @@ impl Scheduler {
         self.dropped_transfers.free_some();
     }
 
-    fn watched(&self, event: EventHandle) -> EventHandle {
-        self.outcomes.watch(&event);
-        event
+    /// Gives a command an outcome, which the memory that it writes then has. Returns `None` if
+    /// neither the command nor one upstream has anything to tell.
+    fn link_outcome(
+        &self,
+        request: &Request<'_>,
+        event: Option<EventHandle>,
+    ) -> Option<Arc<Outcome>> {
+        let contents = request.accesses.iter().filter_map(|access| access.tracker.content.get());
+        let mut upstream = Outcome::distinct(contents.chain(request.wait_list.outcome.clone()));
+        let outcome = if event.is_none() && request.record.is_none() && upstream.len() < 2 {
+            upstream.pop()?
+        } else {
+            let (name, record) = (request.label.name(), request.record.cloned());
+            let evidence = Evidence { name, event, record };
+            if request.accesses.is_empty() && Self::follows_whole_queue(request) {
+                self.outcomes.fold(|earlier| Outcome::new(evidence, earlier))
+            } else {
+                let outcome = Outcome::new(evidence, upstream);
+                self.outcomes.add(outcome.clone());
+                outcome
+            }
+        };
+        for Access { tracker, mode } in request.accesses {
+            match mode {
+                Mode::Read => {}
+                Mode::SharedWrite => tracker.content.add(Some(outcome.clone())),
+                Mode::Write => tracker.content.replace(&outcome),
+            }
+        }
+        Some(outcome)
     }
 
-    fn submission<'a>(&'a self, request: Request<'a>) -> Submission<'a> {
-        let Request { wait_list, accesses, ends_in_call, .. } = request;
-        Submission { queue: &self.queue, wait_list, accesses, ends_in_call }
-    }
-
-    fn claim_on_queue(&self, request: Request<'_>) -> Claim {
-        let follows_all = request.wait_list.is_empty();
-        match request.kind {
-            _ if self.queue.is_in_order() => Claim::EXCLUSIVE,
-            CommandType::BARRIER => Claim { follows_all, blocks: true },
-            CommandType::MARKER => Claim { follows_all, blocks: false },
-            _ => Claim::SHARED,
+    fn submission<'a>(&'a self, request: &Request<'a>, ends_in_call: bool) -> Submission<'a> {
+        Submission {
+            queue: &self.queue,
+            wait_list: &request.wait_list.events,
+            accesses: request.accesses,
+            wants_event: request.wants_event,
+            ends_in_call,
+            turn: request.turn.map(|(turns, variant)| (&**turns, variant)),
         }
     }
 
-    fn claims(&self, request: Request<'_>) -> ClaimList {
-        let on_memory = request.accesses.iter().map(|it| (it.tracker.clone() as _, it.claim()));
+    fn follows_whole_queue(request: &Request<'_>) -> bool {
+        request.wait_list.is_empty()
+            && matches!(request.label.kind(), CommandType::MARKER | CommandType::BARRIER)
+    }
+
+    fn claim_on_queue(&self, request: &Request<'_>) -> Claim {
+        match self.queue.is_in_order() {
+            true => Claim::EXCLUSIVE,
+            false => Claim {
+                follows_all: Self::follows_whole_queue(request),
+                blocks: request.label.kind() == CommandType::BARRIER,
+            },
+        }
+    }
+
+    fn claims(&self, request: &Request<'_>) -> ClaimList {
+        let on_memory =
+            request.accesses.iter().map(|access| (access.tracker.clone() as _, access.claim()));
         on_memory.chain([(self.queue.clone() as _, self.claim_on_queue(request))]).collect()
     }
 }
@@ -213,9 +267,11 @@ impl Scheduler {
 /// takes the driver down with it.
 impl Drop for Scheduler {
     fn drop(&mut self) {
-        struct Closing(Arc<QueueHandle>, #[expect(dead_code)] DroppedTransfers);
+        struct Closing(Arc<QueueHandle>, Arc<RecordPages>, #[expect(dead_code)] DroppedTransfers);
         impl Drop for Closing {
             fn drop(&mut self) {
+                // Memory may outlive the queue, and still has to report its launches' failures.
+                self.1.start_download();
                 self.0.close();
             }
         }
@@ -226,7 +282,8 @@ impl Drop for Scheduler {
         if self.queue.claims.any() {
             _ = insist(|| self.queue.finish());
         }
-        let closing = Closing(self.queue.clone(), mem::take(&mut self.dropped_transfers));
+        let transfers = mem::take(&mut self.dropped_transfers);
+        let closing = Closing(self.queue.clone(), self.records.clone(), transfers);
         held::drop_after_release(&self.queue, closing);
     }
 }

@@ -1,10 +1,11 @@
-//! The tracked path: gives a command to the driver behind what it depends on, and records it.
+//! Gives a command to the driver behind what it depends on, and records it in the histories.
 
 use std::sync::Arc;
 
 use super::command::Command;
 use super::driver_event::DriverEvent;
 use super::event::EventHandle;
+use super::kernel_turns::{KernelTurns, KernelVariant};
 use super::queue::QueueHandle;
 use super::tracker::Access;
 use crate::foundation::call::counted;
@@ -16,59 +17,57 @@ pub(super) struct Submission<'a> {
     /// Every one of these has been decided.
     pub(super) wait_list: &'a [EventHandle],
     pub(super) accesses: &'a [Access<'a>],
+    /// Whether the caller will use the command's event.
+    pub(super) wants_event: bool,
+    /// Whether the command is sure to have ended when its caller returns, and so leaves the queue idle.
     pub(super) ends_in_call: bool,
+    pub(super) turn: Option<(&'a KernelTurns, KernelVariant)>,
 }
 
-impl Submission<'_> {
-    /// Submits the command, and gives its event.
-    pub(super) fn start(
-        &self,
-        enqueue: &mut dyn FnMut(Command) -> Result<()>,
-    ) -> Result<Arc<DriverEvent>> {
-        self.start_after(&self.dependencies()?, enqueue)
+impl<'a> Submission<'a> {
+    pub(super) fn with_event(queue: &'a Arc<QueueHandle>, accesses: &'a [Access<'a>]) -> Self {
+        Self { queue, wait_list: &[], accesses, wants_event: true, ends_in_call: false, turn: None }
     }
 
-    /// Submits a command of an in-order queue, with an event only if it has a wait list.
+    /// Submits the command, and returns its event if it has one.
     ///
-    /// Such a command is likely to be waited for in turn, and its event then saves a marker.
-    pub(super) fn run(
+    /// It has one if the caller wants it, if it has a wait list or its queue is out of order, or if
+    /// nothing else would tell of its failure. A command with a wait list is likely to be waited for
+    /// in turn, and its event then saves a marker.
+    pub(super) fn submit(
         &self,
         enqueue: &mut dyn FnMut(Command) -> Result<()>,
     ) -> Result<Option<Arc<DriverEvent>>> {
-        let dependencies = self.dependencies()?;
-        if !dependencies.is_empty() {
-            return self.start_after(&dependencies, enqueue).map(Some);
-        }
-        self.queue.with_command(enqueue).map_err(|error| error.about(&self.queue.device))?;
-        self.note(false);
-        self.accesses.iter().for_each(|access| access.record(self.queue, None));
-        Ok(None)
-    }
-
-    fn start_after(
-        &self,
-        dependencies: &[Arc<DriverEvent>],
-        enqueue: &mut dyn FnMut(Command) -> Result<()>,
-    ) -> Result<Arc<DriverEvent>> {
+        let queue = self.queue;
+        let is_tail = !self.wants_event && self.wait_list.is_empty() && queue.is_in_order();
+        let is_fast = is_tail && self.accesses.iter().all(|access| access.is_fast(queue));
+        let dependencies = if is_fast { Vec::new() } else { self.dependencies()? };
+        let is_tail = is_tail && dependencies.is_empty();
         let handles: Vec<_> = dependencies.iter().map(|event| event.raw()).collect();
         let (wait_count, wait_list) = counted(&handles)?;
-        let event = self.queue.with_command(|command| {
-            Command { wait_count, wait_list, ..command }.with_event(enqueue)
-        });
-        let event = event.map_err(|error| error.about(&self.queue.device))?;
-        self.note(wait_count > 0);
-        let event = DriverEvent::new(event, Some(self.queue.clone()));
-        self.accesses.iter().for_each(|access| access.record(self.queue, Some(&event)));
-        Ok(event)
-    }
 
-    fn note(&self, has_wait_list: bool) {
+        let turn = self.turn.map(|(turns, variant)| turns.take(variant, queue));
+        let route = queue.route();
+        let command = Command { wait_count, wait_list, ..route.command };
+        let event = match is_tail && queue.context.quirks().waits_report_failures {
+            true => enqueue(command).map(|()| None),
+            false => command.with_event(enqueue).map(Some),
+        };
+        let event = event.map_err(|error| error.about(&queue.device))?;
         if !self.ends_in_call {
-            self.queue.note_command();
+            queue.note_command();
         }
-        if has_wait_list {
-            self.queue.note_wait_list();
+        if wait_count > 0 {
+            queue.note_wait_list();
         }
+        drop((route, turn));
+
+        let event = event.map(|event| DriverEvent::new(event, Some(queue.clone())));
+        if !is_fast {
+            let end = event.as_ref().filter(|_| !is_tail);
+            self.accesses.iter().for_each(|access| access.record(queue, end, &dependencies));
+        }
+        Ok(event)
     }
 
     /// The driver's wait list: each event once, none that has failed, and all of them flushed.
@@ -82,15 +81,17 @@ impl Submission<'_> {
         for access in self.accesses {
             access.add_dependencies(Some(self.queue), &mut events)?;
         }
-        events.sort_unstable_by_key(|event| event.raw());
+        events.sort_unstable_by_key(|event| event.sort_key());
         events.dedup_by_key(|event| event.raw());
 
         // A command would wait for ever for one that its queue has never sent to the device.
-        let mut others: Vec<_> = events.iter().filter_map(|event| event.queue.as_ref()).collect();
-        others.retain(|other| other.id != self.queue.id);
-        others.sort_unstable_by_key(|other| other.raw());
-        others.dedup_by_key(|other| other.raw());
-        others.iter().try_for_each(|other| other.start_running())?;
+        let mut flushed = self.queue.raw();
+        for other in events.iter().filter_map(|event| event.queue.as_ref()) {
+            if other.raw() != flushed && other.id != self.queue.id {
+                other.start_running()?;
+                flushed = other.raw();
+            }
+        }
         Ok(events)
     }
 }

@@ -5,12 +5,12 @@ pub(super) use std::sync::atomic::Ordering;
 #[cfg(not(test))]
 pub(super) use std::sync::atomic::{AtomicBool, AtomicUsize};
 #[cfg(not(test))]
-pub(super) use std::sync::{Mutex, MutexGuard, RwLock};
+pub(super) use std::sync::{Mutex, MutexGuard, RwLock, RwLockReadGuard};
 
 #[cfg(test)]
 pub(super) use loom::sync::atomic::{AtomicBool, AtomicUsize};
 #[cfg(test)]
-pub(super) use loom::sync::{Mutex, MutexGuard, RwLock};
+pub(super) use loom::sync::{Mutex, MutexGuard, RwLock, RwLockReadGuard};
 
 /// Locks `mutex`, even if a logger or a trace sink has panicked while it was locked.
 pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

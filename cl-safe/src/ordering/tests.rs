@@ -180,19 +180,20 @@ fn give(
         unsafe { note(name, it.queue.addr(), it.wait_count, it.wait_list.cast(), it.event.cast()) };
         Ok(())
     };
-    let request = Request {
-        kind: CommandType::NDRANGE_KERNEL,
-        wait_list,
+    let added = wait_list.iter().map(|event| (event, None));
+    let request = &Request {
+        label: Label::Command(name, CommandType::NDRANGE_KERNEL),
+        wait_list: &WaitList::EMPTY.with(queue.queue(), added),
         accesses: &[access],
-        ends_in_call: false,
+        wants_event: false,
+        record: None,
+        turn: None,
     };
-    let is_fast = wait_list.is_empty() && queue.is_fast([access]);
-    if is_fast {
-        queue.run_fast(enqueue).unwrap();
-    } else if queue.must_hold(request).unwrap() {
+    let is_fast = queue.is_fast(request);
+    if queue.must_hold(request).unwrap() {
         queue.hold(request, Box::new(enqueue));
     } else {
-        queue.run(request, &mut enqueue).unwrap();
+        queue.submit(request, &mut enqueue).unwrap();
     }
     is_fast
 }
@@ -295,5 +296,21 @@ fn a_cancelled_command_never_reaches_the_driver_and_its_neighbours_keep_their_or
         other.join().unwrap();
         assert_eq!(number_of("cancelled"), None);
         assert_ordered("before", "after");
+    });
+}
+
+#[test]
+fn a_write_follows_a_shared_write_and_the_read_that_raced_with_it() {
+    model(|[first, second, _], memory| {
+        let shared_write = Access { mode: Mode::SharedWrite, ..memory.read() };
+        give(&first, "write", memory.write(), &[]);
+        let shared = memory.clone();
+        let other = spawn(move || _ = give(&first, "read", shared.read(), &[]));
+        give(&second, "shared write", shared_write, &[]);
+        give(&second, "second shared write", shared_write, &[]);
+        other.join().unwrap();
+        give(&second, "last write", memory.write(), &[]);
+        assert_ordered("write", "shared write");
+        assert_ordered("read", "last write");
     });
 }

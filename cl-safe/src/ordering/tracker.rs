@@ -1,19 +1,19 @@
 //! Orders the commands that use one allocation, and tells the host when they have all ended.
 //!
 //! A launch's borrow ends before its kernel does, so `&mut` alone protects nothing. It does keep
-//! the calls here from overlapping: only reads of one allocation are ever prepared together.
+//! the calls here from overlapping: only reads and shared writes are ever prepared together.
 
-use std::collections::HashSet;
 use std::mem;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use super::claims::{Claim, Claimable, Claims};
 use super::driver_event::DriverEvent;
-use super::fast_access::{AtomicFastAccess, FastAccess};
+use super::fast_access::{FastAccess, Mode};
 use super::held::{self, Action, HoldList};
-use super::history::{End, Ends, History};
+use super::history::{End, History};
 use super::kept_parts::KeptParts;
+use super::outcome::ContentOutcome;
 use super::queue::QueueHandle;
 use super::sync::{Mutex, MutexGuard, lock};
 use crate::discovery::context::Context;
@@ -22,7 +22,8 @@ use crate::foundation::error::{ErrorKind, Result};
 
 /// Knows the commands that use an allocation, or another object that a command can have in use.
 pub struct AccessTracker {
-    fast: AtomicFastAccess,
+    fast: FastAccess,
+    pub(crate) content: ContentOutcome,
     claims: Claims,
     history: Mutex<History>,
     pub(crate) context: Context,
@@ -37,7 +38,7 @@ pub struct AccessTracker {
 #[derive(Clone, Copy)]
 pub(crate) struct Access<'a> {
     pub(crate) tracker: &'a Arc<AccessTracker>,
-    pub(crate) writes: bool,
+    pub(crate) mode: Mode,
 }
 
 /// The commands that an allocation had at some moment.
@@ -65,7 +66,8 @@ impl AccessTracker {
     pub(crate) fn new(context: &Context) -> Arc<Self> {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         Arc::new(Self {
-            fast: AtomicFastAccess::none(),
+            fast: FastAccess::none(),
+            content: ContentOutcome::clear(),
             claims: Claims::none(),
             history: Mutex::default(),
             context: context.clone(),
@@ -77,13 +79,13 @@ impl AccessTracker {
 
     #[inline]
     pub(crate) fn read(self: &Arc<Self>) -> Access<'_> {
-        Access { tracker: self, writes: false }
+        Access { tracker: self, mode: Mode::Read }
     }
 
     /// Only a caller that has the allocation to itself may write.
     #[inline]
     pub(crate) fn write(self: &Arc<Self>) -> Access<'_> {
-        Access { tracker: self, writes: true }
+        Access { tracker: self, mode: Mode::Write }
     }
 
     /// An error if the allocation is still mapped, or divided into sub-buffers.
@@ -147,6 +149,14 @@ impl AccessTracker {
         !self.claims.any() && lock(&self.history).queues.iter().all(is_safe)
     }
 
+    /// Counts `bytes` of dropped memory against the queues that may still be using the allocation.
+    /// This waits if one of them has too much of that.
+    pub(crate) fn add_to_backlog(&self, bytes: impl FnOnce() -> usize) {
+        let busy = self.busy_queues(|_, _| true);
+        let bytes = if busy.is_empty() { 0 } else { bytes() };
+        busy.iter().for_each(|queue| _ = queue.add_to_backlog(bytes));
+    }
+
     /// Drops `value` once every command that uses the allocation has reached the driver, or has
     /// been cancelled. That suits an object which the driver keeps alive for its commands.
     pub(crate) fn drop_after_submission(self: &Arc<Self>, value: impl Send + 'static) {
@@ -204,6 +214,7 @@ impl AccessTracker {
 
     /// Orders later commands as if those of `earlier` had used this allocation.
     fn follow(self: &Arc<Self>, earlier: &Arc<Self>) {
+        self.content.add(earlier.content.get());
         let (to, from) = (self.clone(), earlier.clone());
         let copy = move || {
             to.copy_history(&from);
@@ -236,20 +247,21 @@ impl AccessTracker {
 
     /// Waits for every queue that may be using the allocation.
     pub(super) fn finish_all_queues(&self) -> Result<()> {
-        self.finish_queues(|_, _| true)
+        self.busy_queues(|_, _| true).iter().try_for_each(|queue| queue.finish())
     }
 
-    fn finish_queues(&self, is_wanted: impl Fn(&History, &QueueHandle) -> bool) -> Result<()> {
+    fn busy_queues(
+        &self,
+        is_wanted: impl Fn(&History, &QueueHandle) -> bool,
+    ) -> Vec<Arc<QueueHandle>> {
         let history = lock(&self.history);
         let is_busy = |queue: &&Arc<QueueHandle>| !queue.is_idle() && is_wanted(&history, queue);
-        let busy: Vec<_> = history.queues.iter().filter(is_busy).cloned().collect();
-        drop(history);
-        busy.iter().try_for_each(|queue| queue.finish())
+        history.queues.iter().filter(is_busy).cloned().collect()
     }
 
     fn without_fast_access(&self) -> MutexGuard<'_, History> {
         let history = lock(&self.history);
-        self.fast.set(None);
+        self.fast.revoke();
         history
     }
 }
@@ -276,21 +288,25 @@ impl Access<'_> {
     #[inline]
     pub(super) fn is_fast(self, queue: &QueueHandle) -> bool {
         // The order matters: a held command changes the fast access before it gives up its claim.
-        !self.tracker.claims.any() && self.tracker.fast.allows(queue.id, self.writes)
+        !self.tracker.claims.any() && self.tracker.fast.allows(queue.id, self.mode)
     }
 
     pub(super) fn claim(self) -> Claim {
-        if self.writes { Claim::EXCLUSIVE } else { Claim::SHARED }
+        if self.mode == Mode::Read { Claim::SHARED } else { Claim::EXCLUSIVE }
     }
 
     /// Finishes the queues that a blocking command of `own` would follow by their order alone,
     /// where a failure could break that order. The command would have waited as long anyway.
     pub(super) fn finish_unreliable_queues(self, own: &QueueHandle) -> Result<()> {
-        self.tracker.finish_queues(|history, queue| {
-            let is_tail = |end: &End| matches!(end, End::Tail(it) if it.id == queue.id);
+        if own.is_strictly_ordered() && self.is_fast(own) {
+            return Ok(());
+        }
+        let unreliable = self.tracker.busy_queues(|history, queue| {
+            let is_tail = |end: &End| matches!(end, End::Tail(other) if other.id == queue.id);
             let is_followed = queue.id == own.id || history.writers.iter().any(is_tail);
             queue.is_in_order() && !queue.is_strictly_ordered() && is_followed
-        })
+        });
+        unreliable.iter().try_for_each(|queue| queue.finish())
     }
 
     /// Adds to `wait_list` what the next command of `queue`, or the host, has to wait for.
@@ -300,75 +316,105 @@ impl Access<'_> {
         wait_list: &mut Vec<Arc<DriverEvent>>,
     ) -> Result<()> {
         let history = lock(&self.tracker.history);
-        let readers = self.writes.then(|| history.readers.iter()).into_iter().flatten();
-        let conflicts = history.writers.iter().chain(readers);
-        let elsewhere: Vec<_> =
-            conflicts.filter(|end| !queue.is_some_and(|it| end.is_ahead_on(it))).cloned().collect();
+        let readers = (self.mode != Mode::Read).then(|| history.readers.iter());
+        let conflicts = history.writers.iter().chain(readers.into_iter().flatten());
+        let is_elsewhere = |end: &&End| !queue.is_some_and(|own| end.is_ahead_on(own));
+        let elsewhere: Vec<_> = conflicts.filter(is_elsewhere).cloned().collect();
         drop(history);
 
-        let mut pending = Vec::new();
+        // Such a driver fails all of a context's commands together, so it needs no question first.
+        let is_worth_asking =
+            !self.tracker.context.quirks().waits_report_failures || queue.is_none();
+        let (first, mut has_changed) = (wait_list.len(), false);
         for end in &elsewhere {
-            match end {
-                End::Tail(other) if other.is_idle() => {}
-                End::Tail(other) => pending.push(DriverEvent::marker(other)?),
+            let is_pending = match end {
+                End::Tail(other) => !other.is_idle(),
+                End::Event(event) if event.queue.as_ref().is_some_and(|it| it.is_idle()) => false,
+                End::Event(event) if !is_worth_asking => true,
+                End::Event(event) if wait_list.last().is_some_and(|it| Arc::ptr_eq(it, event)) => {
+                    true
+                }
                 End::Event(event) => match event.has_ended_on_device() {
-                    Ok(true) => {}
-                    Ok(false) => pending.push(event.clone()),
+                    Ok(has_ended) => !has_ended,
                     // It may have failed before the commands that it was to follow have ended.
                     Err(error) if error.is_failed_command() => {
-                        self.tracker.finish_all_queues()?;
+                        self.tracker.finish_all_queues().map(|()| false)?
                     }
                     Err(refusal) => return Err(refusal),
                 },
+            };
+            has_changed |= !is_pending || matches!(end, End::Tail(_));
+            match end {
+                End::Tail(other) if is_pending => wait_list.push(DriverEvent::marker(other)?),
+                End::Event(event) if is_pending => wait_list.push(event.clone()),
+                _ => {}
             }
         }
-        if !self.writes && !elsewhere.is_empty() {
-            self.pin_writers(&elsewhere, &pending);
+        if self.mode == Mode::Read && has_changed {
+            self.pin_writers(&elsewhere, &wait_list[first..]);
+        } else if self.mode == Mode::Read && !elsewhere.is_empty() {
+            drop(self.tracker.without_fast_access());
         }
-        wait_list.append(&mut pending);
         Ok(())
     }
 
     /// Replaces the writers that a read has looked at with the events that it found pending, so
     /// that later reads wait for the same point and not for what those queues do next.
     fn pin_writers(self, seen: &[End], pending: &[Arc<DriverEvent>]) {
-        let history = &mut *self.tracker.without_fast_access();
-        let seen: HashSet<_> = seen.iter().map(End::address).collect();
-        let (mut writers, mut is_changed) = (Ends::default(), false);
-        for end in history.writers.iter() {
-            if !seen.contains(&end.address()) {
-                writers.add(end.clone());
-                continue;
-            }
-            is_changed = true;
+        let History { writers, readers, .. } = &mut *self.tracker.without_fast_access();
+        let mut seen: Vec<_> = seen.iter().map(End::address).collect();
+        seen.sort_unstable();
+        let mut is_changed = false;
+        writers.remove(|end| {
+            let is_seen = seen.binary_search(&end.address()).is_ok();
             // The tail also stands for reads that have taken the fast path, or are taking it now.
-            if let End::Tail(_) = end {
-                history.readers.add(end.clone());
+            if is_seen && let End::Tail(_) = end {
+                readers.add(end.clone());
             }
-        }
+            is_changed |= is_seen;
+            is_seen
+        });
         // Otherwise another thread's read has done the same first.
         if is_changed {
             pending.iter().for_each(|event| _ = writers.add(End::Event(event.clone())));
-            history.writers = writers;
         }
     }
 
-    /// Records a command that the driver has taken after its dependencies.
-    pub(super) fn record(self, queue: &Arc<QueueHandle>, event: Option<&Arc<DriverEvent>>) {
+    /// Records a command that the driver has taken after `dependencies`, which are sorted by
+    /// [`DriverEvent::sort_key`]. Without an event, the tail of its queue stands for it.
+    pub(super) fn record(
+        self,
+        queue: &Arc<QueueHandle>,
+        event: Option<&Arc<DriverEvent>>,
+        dependencies: &[Arc<DriverEvent>],
+    ) {
         let (fast, history) = (&self.tracker.fast, &mut *lock(&self.tracker.history));
         history.add_queue(queue);
         let end = event.cloned().map_or_else(|| End::Tail(queue.clone()), End::Event);
-        let is_tail = if self.writes {
-            fast.set(None);
-            history.readers.clear();
-            history.writers.clear();
-            history.writers.add(end)
-        } else {
-            history.readers.prune();
-            history.readers.add(end)
+        let ends = match self.mode {
+            Mode::Read => &mut history.readers,
+            // Another thread may have recorded a command since this one looked, so only the
+            // commands that it has waited for can go.
+            Mode::SharedWrite => {
+                let is_followed = |end: &End| {
+                    matches!(end, End::Event(earlier)
+                        if dependencies.binary_search_by_key(&earlier.sort_key(), |it| it.sort_key()).is_ok())
+                };
+                fast.revoke();
+                history.readers.remove(is_followed);
+                history.writers.remove(is_followed);
+                &mut history.writers
+            }
+            Mode::Write => {
+                fast.revoke();
+                history.readers.clear();
+                history.writers.clear();
+                &mut history.writers
+            }
         };
-        if is_tail && history.obstacle().is_none() && !fast.allows(queue.id, self.writes) {
-            fast.set(Some(FastAccess { queue: queue.id, can_write: self.writes }));
+        ends.prune();
+        if ends.add(end) && history.obstacle().is_none() && !fast.allows(queue.id, self.mode) {
+            fast.grant(queue.id, self.mode);
         }
     }
 }

@@ -79,11 +79,12 @@ pub struct Pipeline<I, O> {
 pub struct Chunk<'a, I, O> {
     /// The queue to use.
     pub queue: &'a Queue,
-    /// Where the chunk is in the data. Only the last is shorter than the buffers.
+    /// Where the chunk is in the data. Both buffers have this length, which is less only for the
+    /// last chunk.
     pub range: Range<usize>,
-    /// Starts with the chunk's input.
+    /// The chunk's input.
     pub input: &'a Buffer<I>,
-    /// Takes the chunk's output at its start.
+    /// Takes the chunk's output.
     pub output: &'a mut Buffer<O>,
 }
 
@@ -92,6 +93,7 @@ struct DeviceSide<I, O> {
     queue: Queue,
     input: Buffer<I>,
     output: Buffer<O>,
+    chunk_len: usize,
 }
 
 #[derive(Debug)]
@@ -139,7 +141,7 @@ impl<I: Pod + Sync + Send, O: Pod + Send> Pipeline<I, O> {
         };
         let lanes = (0..count).map(|_| {
             let (input, output) = (queue.zeros(chunk_len)?, queue.zeros(chunk_len)?);
-            let device = DeviceSide { queue: queue.sibling()?, input, output };
+            let device = DeviceSide { queue: queue.sibling()?, input, output, chunk_len };
             Ok(Lane { device, staged_input: None, staged_output: None })
         });
         Ok(Self { lanes: lanes.collect::<Result<_>>()?, chunk_len })
@@ -200,7 +202,7 @@ impl<I: Pod + Sync + Send, O: Pod + Send> Pipeline<I, O> {
 
     /// Waits for every lane, and gives the first failure.
     fn finish(&self) -> Result<()> {
-        self.lanes.iter().map(|lane| lane.device.queue.finish_checked()).fold(Ok(()), Result::and)
+        self.lanes.iter().map(|lane| lane.device.queue.finish()).fold(Ok(()), Result::and)
     }
 }
 
@@ -215,14 +217,18 @@ impl<I: Pod, O: Pod> DeviceSide<I, O> {
         compute: impl FnOnce(Chunk<'_, I, O>) -> Result<()>,
     ) -> Result<Event> {
         let (queue, len) = (&self.queue, input.len());
-        queue.scheduler().check_for_failure()?;
-        scope.write(queue, self.input.slice_mut(..len)?, input)?;
-        compute(Chunk {
-            queue,
-            range: start..start + len,
-            input: &self.input,
-            output: &mut self.output,
-        })?;
+        // An earlier chunk may have been shorter, or its closure may have replaced the output.
+        if self.input.len() < len {
+            self.input = queue.zeros(self.chunk_len)?;
+        }
+        if self.output.len() < len {
+            self.output = queue.zeros(self.chunk_len)?;
+        }
+        self.input.truncate(len);
+        self.output.truncate(len);
+        scope.write(queue, &mut self.input, input)?;
+        let (range, input, chunk_output) = (start..start + len, &self.input, &mut self.output);
+        compute(Chunk { queue, range, input, output: chunk_output })?;
         let download = scope.read(queue, self.output.slice(..len)?, output)?;
         queue.flush().map(|()| download)
     }
@@ -237,7 +243,7 @@ impl<I: Pod, O: Pod> Lane<I, O> {
         start: usize,
         compute: impl FnOnce(Chunk<'_, I, O>) -> Result<()>,
     ) -> Result<()> {
-        let (queue, len, room) = (&self.device.queue, input.len(), self.device.input.len());
+        let (queue, len, room) = (&self.device.queue, input.len(), self.device.chunk_len);
         let (mut input, mut landing) = (input, None);
         if staged.input {
             let pinned = &mut pinned(&mut self.staged_input, queue, room)?[..len];

@@ -109,6 +109,7 @@ impl Pool {
                 _ => Err(error),
             })?,
         };
+        spare.memory.tracker.content.forget();
         let (core, raw) = (self.0.queue.core(), spare.memory.as_raw());
         // SAFETY: the spare keeps the object alive.
         let handle = unsafe { Ownership::Borrowed.take(core, raw)? };

@@ -8,7 +8,7 @@ use crate::discovery::context::Context;
 use crate::discovery::device::Device;
 use crate::foundation::error::{Error, ErrorKind, Result};
 use crate::foundation::workers::side_by_side;
-use crate::objects::queue::{Queue, QueueOptions};
+use crate::objects::queue::Queue;
 
 /// Each round moves a device's estimated rate this far toward the rate that the round measured.
 const WEIGHT: f64 = 0.5;
@@ -92,7 +92,7 @@ impl<W: Send> Split<W> {
         let queues = devices.iter().enumerate().map(|(index, device)| {
             let context = Context::new(slice::from_ref(device))?;
             _ = context.variant().set(index);
-            context.queue_with(device, QueueOptions::new().checked())
+            context.queue(device)
         });
         let queues = queues.collect::<Result<Vec<_>>>()?;
         let member =
@@ -154,7 +154,7 @@ impl<W> Member<W> {
     ) -> Result<()> {
         let (queue, began) = (&self.queue, Instant::now());
         let worked = work(&mut self.state, Part { queue, range: range.clone(), output });
-        worked.and(queue.finish_checked()).map_err(|cause| {
+        worked.and(queue.finish()).map_err(|cause| {
             let (device, range) = (queue.device().clone(), range.clone());
             ErrorKind::PartFailed { device, range, cause }
         })?;

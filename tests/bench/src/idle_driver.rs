@@ -150,6 +150,8 @@ unsafe extern "system" fn answer(
 ) -> i32 {
     let bytes: &[u8] = match key {
         raw::CL_DEVICE_TYPE => &cl_safe::DeviceType::CPU.raw().to_ne_bytes(),
+        // On this platform, a launch needs no event.
+        raw::CL_PLATFORM_NAME => b"NVIDIA CUDA\0",
         raw::CL_KERNEL_NUM_ARGS => &4u32.to_ne_bytes(),
         raw::CL_KERNEL_FUNCTION_NAME => b"axpy\0",
         _ => return raw::CL_INVALID_VALUE,

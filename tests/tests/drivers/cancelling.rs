@@ -49,20 +49,9 @@ fn only_the_commands_that_wait_for_a_failed_event_are_cancelled() -> Result<()> 
     assert!(!bystander.has_ended()?);
     drop(gate);
     assert_cancelled(dependent.wait());
+    // That wait has reported both failures.
     assert_eq!((bystander.wait().is_ok(), queue.download(&copy)?), (true, vec![1]));
     Ok(())
-}
-
-#[test]
-fn a_checked_finish_reports_a_failure_once_and_a_plain_one_never() -> Result<()> {
-    let queue = queue();
-    let (mut buffer, gate) = (queue.zeros::<u32>(4)?, queue.context().user_event()?);
-    queue.after(&[&gate])?.fill(&mut buffer, 7)?;
-    drop(gate);
-    (0..100).try_for_each(|n| queue.fill(&mut buffer, n).map(drop))?;
-    queue.finish()?;
-    assert_cancelled(queue.finish_checked());
-    queue.finish_checked()
 }
 
 #[test]
@@ -137,6 +126,7 @@ fn other_codes_commands_wait_behind_a_user_event_and_run_even_if_it_fails() -> R
         } else {
             drop(gate)
         }
+        assert_eq!(queue.finish().is_ok(), completes);
         assert_eq!(
             (status, queue.download(&to)?, queue.download(&from)?),
             (0, vec![expected; 4], vec![8; 4])

@@ -3,11 +3,13 @@
 mod caching;
 mod cancelling;
 mod checking;
+mod defaults;
 mod devices;
 mod ecosystem;
 mod empty;
 mod events;
 mod extensions;
+mod failures;
 mod features;
 mod images;
 mod interop;

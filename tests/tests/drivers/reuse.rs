@@ -48,5 +48,5 @@ fn a_buffer_is_dropped_while_commands_use_it_and_a_part_of_it() -> Result<()> {
         queue.fill(&mut buffer.sub_buffer(step..2 * step)?, 1)?;
         (0..3).try_for_each(|_| queue.fill(&mut buffer, 2).map(drop))?;
     }
-    queue.finish_checked()
+    queue.finish()
 }

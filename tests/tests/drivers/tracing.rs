@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use cl_safe::DeviceType;
+use cl_safe::{Buffer, DeviceType, ProgramCache, Result};
 use cl_safe::trace::{self, Call};
 
 use crate::{assert_computes, lone_queue, saxpy};
@@ -26,10 +26,18 @@ fn a_sink_sees_decoded_calls_and_every_reference_released() {
     assert_computes(&lone_queue());
     saxpy().program().unwrap();
     cl_tests::device().platform().devices_of(DeviceType::DEFAULT).unwrap();
+    let traced = std::mem::take(&mut *calls.lock().unwrap());
+    let builds = || {
+        let calls = std::mem::take(&mut *calls.lock().unwrap());
+        calls.iter().filter(|call| call.function() == "clCreateProgramWithSource").count()
+    };
+    types_cost_one_build_for_a_program_and_none_from_the_cache(builds).unwrap();
     trace::clear_sink();
+    let untraced = calls.lock().unwrap().len();
     assert_computes(&lone_queue());
 
-    let calls = calls.lock().unwrap();
+    assert_eq!(calls.lock().unwrap().len(), untraced);
+    let calls = traced;
     let line =
         |function| calls.iter().find(|call| call.function() == function).unwrap().to_string();
     for (function, part) in [
@@ -64,4 +72,25 @@ fn a_sink_sees_decoded_calls_and_every_reference_released() {
         references.len() >= 6 && references.values().all(|count| *count == 0),
         "{references:?}"
     );
+}
+
+/// `builds` counts the programs that have been made from source since its last call.
+fn types_cost_one_build_for_a_program_and_none_from_the_cache(builds: impl Fn() -> usize) -> Result<()> {
+    let source = "typedef float real; typedef struct { int a, b; } Pair;
+        kernel void plain(global int *x) {} kernel void first(real x) {} kernel void second(global Pair *x) {}";
+    let (queue, folder) = (lone_queue(), tempfile::tempdir().unwrap());
+    let cache = ProgramCache::new(&folder);
+    let check = |program: cl_safe::Program| -> Result<_> {
+        let built = builds();
+        program.kernel::<(&mut Buffer<i32>,)>("plain")?;
+        let for_plain = builds();
+        program.kernel::<(f32,)>("first")?;
+        program.kernel::<(&mut Buffer<[i32; 2]>,)>("second")?;
+        assert!(program.kernel::<(i32,)>("first").is_err());
+        Ok([built, for_plain, builds()])
+    };
+    assert_eq!(check(queue.context().build(source)?)?, [1, 0, 1]);
+    assert_eq!(check(cache.build(queue.context(), source, "")?)?, [2, 0, 0]);
+    assert_eq!(check(cache.build(queue.context(), source, "")?)?, [0, 0, 0]);
+    Ok(())
 }

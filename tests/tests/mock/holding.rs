@@ -51,7 +51,7 @@ fn a_command_that_is_refused_on_release_is_heard_of_three_ways() {
         let (mut buffer, gate) = (queue.upload(&[1u32])?, queue.context().user_event()?);
         let fill = queue.after(&[&gate])?.fill(&mut buffer, 7)?;
         driver.play(Faults::failing("clEnqueueFillBuffer", Status::OUT_OF_RESOURCES));
-        for outcome in [gate.complete(), fill.wait(), queue.finish_checked()] {
+        for outcome in [gate.complete(), queue.finish(), fill.wait()] {
             assert_fails(outcome, "clEnqueueFillBuffer failed");
         }
         Ok(())
@@ -85,19 +85,6 @@ fn svm_can_be_dropped_while_a_loan_blocks_its_queue() {
         assert_eq!(driver.count("clSVMFree"), 1);
         drop(gate);
         queue.finish()
-    });
-}
-
-#[test]
-fn a_checked_queue_hears_of_a_launch_that_fails_on_the_device() {
-    mock::run(|queue, driver| {
-        let checked = queue.context().queue_with(queue.device(), QueueOptions::new().checked())?;
-        let mut buffer = queue.upload(&[1u32])?;
-        add(&checked, &mut buffer, 1)?;
-        driver.play(Faults { failing_devices: vec![queue.device().clone()], ..Faults::default() });
-        assert_eq!(checked.finish_checked().unwrap_err().status(), Some(Status::OUT_OF_RESOURCES));
-        driver.play(Faults::default());
-        checked.finish_checked()
     });
 }
 

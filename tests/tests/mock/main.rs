@@ -18,6 +18,7 @@ mod listing;
 mod oddities;
 mod old_drivers;
 mod ordering;
+mod outcomes;
 mod programs;
 mod recording;
 mod refusals;

@@ -183,7 +183,7 @@ fn a_launch_on_a_copy_never_sees_old_content_when_that_copy_is_refused() {
             _ = gate.complete();
             driver.play(Faults::default());
             assert!(matches!(queue.download(&buffer)?[1], 1 | 2));
-            _ = queue.finish_checked();
+            _ = queue.finish();
             queue.release_spare_memory();
         }
         Ok(())

@@ -73,9 +73,10 @@ pub enum ErrorKind {
     Unsupported { feature: String, needs: String, device: String },
 
     /// A command failed after it had been queued, or was cancelled because an event in its wait
-    /// list failed.
+    /// list failed. `command` is the kernel's name, or a word such as `fill`. It is empty for a user
+    /// event and for other code's commands.
     #[non_exhaustive]
-    CommandFailed { status: Status },
+    CommandFailed { status: Status, command: String },
 
     /// A key could not be read.
     #[non_exhaustive]
@@ -171,7 +172,7 @@ impl Error {
         match *self.0 {
             ErrorKind::Call { status, .. }
             | ErrorKind::Build { status, .. }
-            | ErrorKind::CommandFailed { status }
+            | ErrorKind::CommandFailed { status, .. }
             | ErrorKind::Query { cause: ReadError::Status(status), .. } => Some(status),
             ErrorKind::PartFailed { ref cause, .. } => cause.status(),
             _ => None,
@@ -200,12 +201,23 @@ impl Error {
 
     #[cold]
     pub(crate) fn failed_command(status: Status) -> Self {
-        ErrorKind::CommandFailed { status }.into()
+        ErrorKind::CommandFailed { status, command: String::new() }.into()
     }
 
     /// The error of a command that never ran, because an event that it waited for has failed.
     pub(crate) fn cancelled() -> Self {
         Self::failed_command(Status::EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+    }
+
+    /// Names the command that has failed, unless the error already does.
+    #[cold]
+    pub(crate) fn of_command(mut self, name: impl fmt::Display) -> Self {
+        if let ErrorKind::CommandFailed { command, .. } = &mut *self.0
+            && command.is_empty()
+        {
+            *command = name.to_string();
+        }
+        self
     }
 
     /// Says which rule a refused call broke.
@@ -233,6 +245,10 @@ impl Error {
             *key = keys.key(*number);
         }
         self
+    }
+
+    pub(crate) fn names_a_command(&self) -> bool {
+        matches!(&*self.0, ErrorKind::CommandFailed { command, .. } if !command.is_empty())
     }
 
     pub(crate) fn is_failed_command(&self) -> bool {

@@ -28,8 +28,12 @@ impl fmt::Display for ErrorKind {
                 let (device, feature) = (Printable(device), Printable(feature));
                 write!(f, "{device} does not have {feature}, which needs {}", Printable(needs))
             }
-            Self::CommandFailed { status } => {
-                write!(f, "a command failed with {status}{}", prefixed(": ", remedy(*status)))
+            Self::CommandFailed { status, command } => {
+                let command = match command.as_str() {
+                    "" => "a command".to_owned(),
+                    name => format!("the command `{}`", Printable(name)),
+                };
+                write!(f, "{command} failed with {status}{}", prefixed(": ", remedy(*status)))
             }
             Self::Query { function, number, key, cause } => {
                 write!(
@@ -175,7 +179,7 @@ fn remedy(status: Status) -> &'static str {
             "stay within the device's `max_compute_units` and `partition_max_sub_devices`"
         }
         Status::EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST => {
-            "a command that it waited for has failed"
+            "it was cancelled, or an event that it waited for has failed"
         }
         Status::IMAGE_FORMAT_MISMATCH => "give both images the same format",
         Status::INVALID_ARG_SIZE => "the type has another size in OpenCL C than in Rust",

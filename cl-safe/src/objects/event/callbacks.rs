@@ -24,6 +24,19 @@ impl Event {
     /// Returns [`Io`](crate::ErrorKind::Io) if that thread, or the thread that watches events,
     /// cannot be started.
     pub fn on_end(&self, closure: impl FnOnce(Result<()>) + Send + 'static) -> Result<()> {
+        let event = self.clone();
+        self.after_end(move |end| {
+            let result = event.conclude(end);
+            drop(event);
+            closure(result);
+        })
+    }
+
+    /// Like [`on_end`](Self::on_end), but leaves any failure for the program to hear of.
+    pub(crate) fn after_end(
+        &self,
+        closure: impl FnOnce(Result<()>) + Send + 'static,
+    ) -> Result<()> {
         callback::register(closure, |ticket| self.fire_at_end(ticket))
     }
 

@@ -27,8 +27,9 @@ impl Future for Event {
         // A waker's own code runs only while nothing is locked.
         let (waker, Self { state, waker_key }) = (context.waker().clone(), &mut *self);
         let mut awaited = lock(&state.awaited);
-        if let Some(outcome) = &awaited.outcome {
-            return Poll::Ready(outcome.clone());
+        if let Some(end) = awaited.outcome.clone() {
+            drop(awaited);
+            return Poll::Ready(self.conclude(end));
         }
         let is_watched = awaited.keys_given > 0;
         let key = *waker_key.get_or_insert_with(|| {
@@ -44,11 +45,11 @@ impl Future for Event {
         let weak = Arc::downgrade(&self.state);
         let end = move |outcome| weak.upgrade().map_or((), |state| wake_all(state, outcome));
         // On a driver whose calls are serialised, even a query can block.
-        let at_once = (!self.context().quirks().takes_turns).then(|| self.outcome()).flatten();
+        let at_once = (!self.context().quirks().takes_turns).then(|| self.poll_end()).flatten();
         match at_once.or_else(|| self.watch(end).err().map(Err)) {
             Some(outcome) => {
                 wake_all(self.state.clone(), outcome.clone());
-                Poll::Ready(outcome)
+                Poll::Ready(self.conclude(outcome))
             }
             None => Poll::Pending,
         }

@@ -8,6 +8,7 @@ mod user;
 mod watch;
 
 use std::hash::{Hash, Hasher};
+use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 use std::{fmt, ptr};
@@ -19,7 +20,7 @@ use crate::discovery::context::Context;
 use crate::foundation::arguments::answer;
 use crate::foundation::error::Result;
 use crate::foundation::handle::{Owned, Ownership};
-use crate::ordering::{DriverEvent, EventHandle, QueueHandle};
+use crate::ordering::{CommandName, DriverEvent, EventHandle, Label, Outcome, QueueHandle};
 
 pub use profiling::ProfilingInfo;
 pub use user::UserEvent;
@@ -61,26 +62,26 @@ struct State {
     handle: EventHandle,
     /// A user event that raw code sees instead, if the driver has no event for the command.
     stand_in: OnceLock<Option<Owned<cl_event>>>,
-    /// The command's queue and type, if this crate has queued it.
-    command: Option<(Arc<QueueHandle>, CommandType)>,
+    command: Option<GivenCommand>,
+    /// What [`Event::wait`] has returned. A failure upstream is reported only once, so it is kept.
+    result: AssertUnwindSafe<OnceLock<Result<()>>>,
     context: Context,
     awaited: Mutex<future::Awaited>,
 }
 
+/// A command that this crate has queued.
+struct GivenCommand {
+    queue: Arc<QueueHandle>,
+    kind: CommandType,
+    name: CommandName,
+    outcome: Option<Arc<Outcome>>,
+}
+
 impl Event {
-    fn new(
-        handle: EventHandle,
-        context: &Context,
-        command: Option<(Arc<QueueHandle>, CommandType)>,
-    ) -> Self {
-        let (stand_in, awaited) = Default::default();
-        Self::from_state(Arc::new(State {
-            handle,
-            stand_in,
-            command,
-            context: context.clone(),
-            awaited,
-        }))
+    fn new(handle: EventHandle, context: &Context, command: Option<GivenCommand>) -> Self {
+        let (stand_in, result, awaited) = Default::default();
+        let context = context.clone();
+        Self::from_state(Arc::new(State { handle, stand_in, command, result, context, awaited }))
     }
 
     fn from_state(state: Arc<State>) -> Self {
@@ -89,10 +90,16 @@ impl Event {
 
     pub(crate) fn of_command(
         handle: EventHandle,
+        outcome: Option<Arc<Outcome>>,
         queue: &Arc<QueueHandle>,
-        kind: CommandType,
+        label: Label<'_>,
     ) -> Self {
-        Self::new(handle, &queue.context, Some((queue.clone(), kind)))
+        let (kind, name) = (label.kind(), label.name());
+        Self::new(
+            handle,
+            &queue.context,
+            Some(GivenCommand { queue: queue.clone(), kind, name, outcome }),
+        )
     }
 
     /// Wraps an event that other code has created.
@@ -129,10 +136,11 @@ impl Event {
     ///
     /// Returns [`CommandFailed`](crate::ErrorKind::CommandFailed) if the command failed or was
     /// cancelled. If the command was held behind a [`UserEvent`] and the driver then refused it,
-    /// this returns that refusal.
+    /// this returns that refusal. If the command has used the results of one that failed, this returns
+    /// that command's error, unless an earlier wait has reported it.
     #[doc(alias = "clWaitForEvents")]
     pub fn wait(&self) -> Result<()> {
-        self.handle().wait()
+        self.conclude(self.handle().wait())
     }
 
     /// Returns whether the command has completed, without waiting for it.
@@ -143,8 +151,42 @@ impl Event {
     ///
     /// Fails as [`wait`](Self::wait) does.
     pub fn has_ended(&self) -> Result<bool> {
-        self.handle().flush()?;
-        self.handle().has_ended()
+        self.poll_end().map(|end| self.conclude(end)).transpose().map(|end| end.is_some())
+    }
+
+    /// Returns how the command itself has ended, once [`conclude`](Self::conclude) would not block.
+    fn poll_end(&self) -> Option<Result<()>> {
+        match self.handle().flush().and_then(|()| self.handle().has_ended()) {
+            Ok(has_ended) => {
+                (has_ended && self.outcome().is_none_or(Outcome::is_known)).then_some(Ok(()))
+            }
+            Err(error) => Some(Err(error)),
+        }
+    }
+
+    /// Reports the failures upstream of a command that has had this `end`, or else its own.
+    fn conclude(&self, end: Result<()>) -> Result<()> {
+        let Some(command) = &self.state.command else { return end };
+        // A driver's refusal to answer is not the command's end.
+        self.handle().as_outcome(end.clone().map(|()| true))?;
+        let report = || {
+            let reported = command.outcome.as_ref().map_or(Ok(()), |it| it.report(end.is_ok()));
+            match end.map_err(|error| command.queue.blame_launches(error)) {
+                Err(error) if error.names_a_command() => Err(error),
+                end => reported.and(end.map_err(|error| error.of_command(&command.name))),
+            }
+        };
+        self.state.result.get_or_init(report).clone()
+    }
+
+    /// Whether the command has completed with nothing to report. This neither waits nor flushes.
+    pub(crate) fn has_succeeded(&self) -> bool {
+        let is_clear = |outcome: &Arc<Outcome>| outcome.settle() && outcome.is_clear();
+        matches!(self.handle().has_ended(), Ok(true)) && self.outcome().is_none_or(is_clear)
+    }
+
+    pub(crate) fn outcome(&self) -> Option<&Arc<Outcome>> {
+        self.state.command.as_ref()?.outcome.as_ref()
     }
 
     /// Returns the context that this object belongs to.

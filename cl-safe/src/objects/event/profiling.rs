@@ -62,6 +62,9 @@ impl Source for ProfilingInfo<'_> {
             self.0.core().clGetEventProfilingInfo(event.raw(), key, n, to, got)
         })?;
         let quirks = self.0.context().quirks();
+        if quirks.has_made_up_times(key, buffer) {
+            return Err(ReadError::Status(Status::PROFILING_INFO_NOT_AVAILABLE));
+        }
         if let (Some(time), Some(device)) = (buffer.first_chunk_mut(), event.device()) {
             let ticks = u64::from_ne_bytes(*time);
             *time = quirks.profiling_nanoseconds(ticks, || device.to_string()).to_ne_bytes();

@@ -7,7 +7,7 @@ use cl_raw::{
     CL_EVENT_CONTEXT, CL_EVENT_REFERENCE_COUNT, Status,
 };
 
-use super::Event;
+use super::{Event, GivenCommand};
 use crate::discovery::keys::object::{Owner, Source, object, reply};
 use crate::foundation::error::Result;
 use crate::ordering::EventHandle;
@@ -23,7 +23,7 @@ impl Source for Event {
             _ = self.handle().flush();
         }
         let raw = match (self.handle(), &self.state.command) {
-            (EventHandle::Deferred(_), Some((queue, kind))) => {
+            (EventHandle::Deferred(_), Some(GivenCommand { queue, kind, .. })) => {
                 let mut reply = |bytes: &[u8]| reply(bytes, buffer, size);
                 match (key, self.handle().in_driver()) {
                     (CL_EVENT_COMMAND_QUEUE, _) => return reply(&address(queue.raw())),

@@ -35,7 +35,7 @@ struct Watch {
 impl Event {
     /// Calls `then`, which must be brief, when the command ends, unless the event is dropped first.
     pub(crate) fn watch(&self, then: impl FnOnce(Result<()>) + Send + 'static) -> Result<()> {
-        self.watch_until(Self::outcome, Box::new(then))
+        self.watch_until(Self::poll_end, Box::new(then))
     }
 
     /// Like [`watch`](Self::watch), but as soon as the command is no longer held.
@@ -62,11 +62,6 @@ impl Event {
         };
         _ = inbox.send(Watch { event: Arc::downgrade(&self.state), look, then });
         Ok(())
-    }
-
-    /// Returns the result of [`wait`](Self::wait), or `None` if that would block.
-    pub(super) fn outcome(&self) -> Option<Result<()>> {
-        self.has_ended().map(|has_ended| has_ended.then_some(())).transpose()
     }
 }
 

@@ -7,20 +7,24 @@ use std::sync::Arc;
 use std::{fmt, ptr};
 
 use cl_raw::values::MemFlags;
-use cl_raw::{CL_MEM_FLAGS, cl_kernel, cl_mem};
+use cl_raw::{CL_MEM_FLAGS, cl_mem};
 
 use super::UntypedKernel;
 use super::any_memory::{self, AnyImage, Input, Output, Private};
+use super::declared::Demands;
 use super::parameter::{Parameter, Passing};
+use crate::discovery::device::Device;
 use crate::foundation::arguments::answer;
 use crate::foundation::call::call;
 use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::Shared;
 use crate::objects::image::{Image, Sampler, Shape};
-use crate::objects::memory::{Buffer, Memory, Pipe, Place, Site, Storage, Store, View, ViewMut};
+use crate::objects::memory::{
+    Buffer, Memory, Pipe, Place, Site, Storage, Store, View, ViewMut, size_of_object,
+};
 use crate::objects::queue::Queue;
-use crate::objects::types::{KernelType, scalar_of};
-use crate::ordering::{Access, QueueHandle};
+use crate::objects::types::KernelType;
+use crate::ordering::{Access, Mode, QueueHandle};
 
 /// An argument that reserves *local memory*, for a `local T *` parameter.
 ///
@@ -167,7 +171,7 @@ impl<'a> Bound<'a> {
     #[inline(always)]
     pub(super) fn object(memory: &'a Memory, writes: bool) -> Self {
         let value = Value::Handle(Shared(memory.raw().cast()));
-        Self { value, access: Some(Access { tracker: &memory.tracker, writes }) }
+        Self { value, access: Some(Access { tracker: &memory.tracker, mode: mode(writes) }) }
     }
 
     #[inline(always)]
@@ -182,8 +186,13 @@ impl<'a> Bound<'a> {
             Place::Range { store, start, size } => Value::Range { store, start, size },
             _ => Value::Window,
         };
-        Self { value, access: Some(Access { tracker, writes }) }
+        Self { value, access: Some(Access { tracker, mode: mode(writes) }) }
     }
+}
+
+#[inline(always)]
+fn mode(writes: bool) -> Mode {
+    if writes { Mode::Write } else { Mode::Read }
 }
 
 impl<'a> Arg<'a> {
@@ -246,10 +255,22 @@ impl<'a> Arg<'a> {
         Some(Site { tracker: self.access()?.tracker, place: Place::Range { store, start, size } })
     }
 
-    /// Returns whether this is a slice that the driver cannot take directly.
-    #[inline(always)]
-    pub(crate) fn needs_stand_in(&self) -> bool {
-        matches!(self.bound.value, Value::Range { store: Store::Object(_), start: 1.., .. })
+    /// Returns whether this is a slice that the driver cannot take as its whole buffer. That is so
+    /// if it starts later, or if the whole would not fit in the `constant` memory that it goes to.
+    #[inline]
+    pub(super) fn needs_stand_in(&self, demands: Demands, device: &Device) -> Result<bool> {
+        let (Value::Range { store: Store::Object(memory), start, size }, Some(access)) =
+            (self.value(), self.access())
+        else {
+            return Ok(false);
+        };
+        if start > 0 || !demands.is_in_constant_memory {
+            return Ok(start > 0);
+        }
+        // SAFETY: the buffer is borrowed.
+        let whole = unsafe { size_of_object(access.tracker.context.core(), memory.0)? };
+        Ok(size.max(1) < whole
+            && whole as u64 > device.optional(Device::max_constant_buffer_size)?)
     }
 
     #[inline(always)]
@@ -262,13 +283,6 @@ impl<'a> Arg<'a> {
     pub(super) fn replaced(self, memory: cl_mem, access: Access<'a>) -> Self {
         let bound = Bound { value: Value::Handle(Shared(memory.cast())), access: Some(access) };
         Self { bound, ..self }
-    }
-
-    /// Returns whether the driver could take this struct for a handle. In the kernel, the struct's
-    /// name may be a typedef of a handle's type, and drivers do not report that.
-    pub(super) fn could_pass_for_a_handle(&self) -> bool {
-        matches!(self.bound.value, Value::Bytes(bytes) if bytes.len() == size_of::<cl_kernel>())
-            && scalar_of(self.parameter.element).is_none()
     }
 
     #[inline(always)]
@@ -345,7 +359,7 @@ impl<T: KernelType> Argument for T {
     const PARAMETER: &'static Parameter = &Parameter {
         passing: Passing::Value,
         element: T::NAME,
-        element_size: 0,
+        element_size: size_of::<T>(),
         layout: Some(T::layout),
         in_rust: type_name::<T>,
     };

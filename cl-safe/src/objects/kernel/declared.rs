@@ -1,47 +1,33 @@
-//! Reads the parameters that a kernel declares, and checks a signature against them.
+//! Checks a signature against the parameters that a kernel declares.
 
 use cl_raw::Printable;
-use cl_raw::values::{
-    KernelArgAccessQualifier as Access, KernelArgAddressQualifier as Space, KernelArgTypeQualifier,
-};
-use cl_safe_macros::Query;
+use cl_raw::values::{KernelArgAccessQualifier as Access, KernelArgAddressQualifier as Space};
 
+use super::UntypedKernel;
 use super::parameter::{Parameter, Passing};
-use super::{ArgumentInfo, UntypedKernel};
-use crate::foundation::error::{ErrorKind, Result};
-use crate::objects::types::scalar_of;
+use super::type_check::Comparison;
+use crate::foundation::error::{Error, ErrorKind, Result};
+use crate::objects::program::{Declaration, DeclaredParameter, Element, canonical};
+use crate::objects::types::{Layout, scalar_of, size_of_built_in};
 
-/// A kernel's parameters. The program cache stores this, so changing the fields changes the cache's
-/// format.
-#[derive(Clone)]
-#[cfg_attr(feature = "cache", derive(serde::Serialize, serde::Deserialize))]
-pub(crate) struct Declaration {
-    count: usize,
-    /// `None` where the driver has no argument info.
-    parameters: Option<Vec<Declared>>,
+/// How the typedefs and structs of a signature are confirmed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Types {
+    Probed,
+    /// The source has assertions about them, as that of generated bindings has.
+    Asserted,
 }
 
-#[derive(Clone, Query)]
-#[cfg_attr(feature = "cache", derive(serde::Serialize, serde::Deserialize))]
-#[query(ArgumentInfo<'_>)]
-struct Declared {
-    address_qualifier: Space,
-    access_qualifier: Access,
-    type_qualifier: KernelArgTypeQualifier,
-    type_name: String,
-    name: String,
-}
-
-/// The type of a parameter's value or elements.
-pub(super) enum Element {
-    /// A type of the language, with the name of the number or the vector that Rust has for it on a
-    /// 64-bit device.
-    BuiltIn { name: String, in_rust: String },
-    /// A typedef, a struct, a union or an enum. A `*` in front says that the typedef is of the
-    /// pointer.
-    Users(String),
-    /// An object, or a type that the driver's text does not name.
-    Other,
+/// What a kernel demands of one argument, beyond its type.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Demands {
+    /// Whether it is a pointer that is not known to be `const`.
+    pub(super) may_write: bool,
+    pub(super) is_in_constant_memory: bool,
+    /// That of the elements which it points to, or zero.
+    pub(super) alignment: usize,
+    /// False if the driver could take a number that is given for it for a handle.
+    pub(super) is_passing_certain: bool,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -54,120 +40,158 @@ enum Verdict {
     Unknown,
 }
 
-impl Declaration {
-    pub(crate) fn of(kernel: &UntypedKernel) -> Result<Self> {
-        if let Some(declared) = kernel.program.declared(&kernel.name) {
-            return Ok(declared.clone());
+impl Demands {
+    pub(super) fn of_any_signature(declared: &DeclaredParameter) -> Self {
+        Self {
+            is_in_constant_memory: declared.address_qualifier == Space::CONSTANT,
+            ..Self::default()
         }
-        let count = kernel.num_args()?;
-        let parameters =
-            match (0..count).map(|index| ArgumentInfo { kernel, index }.query()).collect() {
-                Err(error) if crate::foundation::error::Error::is_unsupported(&error) => {
-                    log::debug!("the signature of `{}` is taken on trust: {error}", kernel.name);
-                    None
-                }
-                parameters => Some(parameters?),
-            };
-        Ok(Self { count: count as usize, parameters })
-    }
-
-    /// The name of a parameter, or nothing where the driver does not give it.
-    pub(super) fn name_of(&self, index: usize) -> &str {
-        self.parameters.as_ref().and_then(|all| all.get(index)).map_or("", |it| &it.name)
-    }
-
-    /// The type of a parameter's value or elements, apart from any arrays. `None` where the driver
-    /// does not say.
-    pub(super) fn element(&self, index: usize) -> Option<Element> {
-        let declared = self.parameters.as_ref()?.get(index)?;
-        let name = canonical(declared.type_name.split(['[', '(']).next()?);
-        let name = name.trim_start_matches("union ").trim_start_matches("enum ");
-        // A type with no tag is reported as a keyword and a description in parentheses.
-        let is_name = !["", "struct", "union", "enum"].contains(&name)
-            && name.chars().all(|it| it.is_alphanumeric() || it == '_');
-        if !is_name || declared.is_object() || declared.type_name.matches('*').count() > 1 {
-            return Some(Element::Other);
-        }
-        let plain = name.trim_start_matches("atomic_");
-        let number = match plain {
-            "bool" => "uchar",
-            "flag" if plain != name => "int",
-            "size_t" | "uintptr_t" => "ulong",
-            "ptrdiff_t" | "intptr_t" => "long",
-            _ => plain,
-        };
-        if name == "void" || scalar_of(number).is_some() {
-            return Some(Element::BuiltIn { name: name.to_owned(), in_rust: number.to_owned() });
-        }
-        let keyword =
-            ["struct ", "union ", "enum "].into_iter().find(|it| declared.type_name.contains(it));
-        let hides_pointer = !declared.is_pointer() && declared.address_qualifier != Space::PRIVATE;
-        let star = if hides_pointer { "*" } else { "" };
-        Some(Element::Users(format!("{star}{}{name}", keyword.unwrap_or_default())))
-    }
-
-    /// Whether the driver's names alone confirm that a parameter takes `given`.
-    pub(super) fn confirms(&self, index: usize, given: &Parameter) -> bool {
-        let declared = self.parameters.as_ref().and_then(|all| all.get(index));
-        declared.is_some_and(|it| it.judge(given) == Verdict::Match)
-    }
-
-    /// Whether a parameter is known to be a pointer that is neither `const` nor `constant`.
-    pub(super) fn may_write(&self, index: usize) -> bool {
-        let declared = self.parameters.as_ref().and_then(|all| all.get(index));
-        // Drivers miss the `const` of a pointer to an array.
-        declared.is_some_and(|it| !it.is_constant() && !it.type_name.contains('['))
-    }
-
-    /// Checks `given`, and returns whether it is certain that no plain value goes to a parameter
-    /// that takes a handle.
-    pub(super) fn check(&self, of: &UntypedKernel, given: &[&Parameter]) -> Result<bool> {
-        let kernel = &*of.name;
-        if self.count != given.len() {
-            let (kernel, declared, given) = (kernel.to_owned(), self.count, given.len());
-            return Err(ErrorKind::ArgumentCount { kernel, declared, given }.into());
-        }
-        let Some(parameters) = &self.parameters else { return Ok(given.is_empty()) };
-        let mut is_certain = true;
-        for (index, (declared, given)) in (0..).zip(parameters.iter().zip(given)) {
-            match declared.judge(given) {
-                Verdict::Match => {}
-                Verdict::OtherSign if of.program.is_spirv() => continue,
-                Verdict::Unknown => {
-                    is_certain &= matches!(given.passing, Passing::Buffer { .. } | Passing::Local)
-                        && declared.is_pointer();
-                    // A typedef probably stands for the number that was given, but a struct with
-                    // another name is suspicious.
-                    let is_struct = !given.element.is_empty() && scalar_of(given.element).is_none();
-                    log::log!(
-                        if is_struct { log::Level::Warn } else { log::Level::Debug },
-                        "`{}` of `{kernel}` is taken on trust to be `{}`",
-                        Printable(&declared.in_c()),
-                        without_paths((given.in_rust)())
-                    );
-                }
-                Verdict::Mismatch | Verdict::OtherSign => {
-                    let (kernel, declared) = (kernel.to_owned(), declared.in_c());
-                    let given = without_paths((given.in_rust)());
-                    return Err(ErrorKind::ArgumentType { kernel, index, declared, given }.into());
-                }
-            }
-            if let Some(risk) = declared.risk(given).filter(|_| !of.program.is_spirv()) {
-                let (declared, given) = (declared.in_c(), without_paths((given.in_rust)()));
-                log::warn!("`{}` of `{kernel}` is given `{given}`, {risk}", Printable(&declared));
-            }
-        }
-        Ok(is_certain)
     }
 }
 
-impl Declared {
+impl UntypedKernel {
+    /// Checks `given` against the parameters of `declaration`.
+    pub(super) fn check_signature(
+        &self,
+        declaration: &Declaration,
+        given: &[&Parameter],
+        types: Types,
+    ) -> Result<Vec<Demands>> {
+        if declaration.count != given.len() {
+            let (kernel, declared) = (self.name.to_string(), declaration.count);
+            return Err(ErrorKind::ArgumentCount { kernel, declared, given: given.len() }.into());
+        }
+        let each = given.iter().enumerate();
+        each.map(|(index, given)| {
+            self.check_argument(index, declaration.parameter(index), given, types)
+        })
+        .collect()
+    }
+
+    fn check_argument(
+        &self,
+        index: usize,
+        declared: Option<&DeclaredParameter>,
+        given: &Parameter,
+        types: Types,
+    ) -> Result<Demands> {
+        let name = declared.map_or(String::new(), |declared| format!(" (`{}`)", declared.name));
+        let mismatch = |reason: String| {
+            Error::mismatch(format!("argument {index}{name} of `{}`", self.name), reason)
+        };
+        let layout = given.layout.map(|layout| layout());
+        layout.as_ref().map_or(Ok(()), |layout| check_claims(given, layout)).map_err(mismatch)?;
+        self.check_packing(given, layout.as_ref())?;
+        let is_buffer = matches!(given.passing, Passing::Buffer { .. });
+        let Some(declared) = declared else {
+            log::debug!(
+                "the driver does not describe argument {index} of `{}`",
+                Printable(&self.name)
+            );
+            return Ok(Demands { may_write: is_buffer, ..Demands::default() });
+        };
+        let verdict = match declared.judge(given) {
+            Verdict::OtherSign if self.program.is_spirv() => Verdict::Match,
+            Verdict::Mismatch | Verdict::OtherSign => {
+                let (kernel, index, declared) =
+                    (self.name.to_string(), index as u32, declared.in_c());
+                let given = without_paths((given.in_rust)());
+                return Err(ErrorKind::ArgumentType { kernel, index, declared, given }.into());
+            }
+            verdict => verdict,
+        };
+        let built_in = match declared.element() {
+            Element::BuiltIn { in_rust, .. } => size_of_built_in(&in_rust),
+            _ => None,
+        };
+        let mut demands = Demands {
+            may_write: is_buffer && !declared.is_constant(),
+            alignment: built_in.unwrap_or(0),
+            is_passing_certain: verdict == Verdict::Match || declared.is_pointer(),
+            ..Demands::of_any_signature(declared)
+        };
+        let Some((name, in_rust)) =
+            declared.type_to_probe().filter(|_| types == Types::Probed).zip(layout)
+        else {
+            return Ok(demands);
+        };
+        let Some(all) = self.program.device_types(&self.name, &name)? else { return Ok(demands) };
+        let key = (self.name.to_string(), name);
+        for (types, device) in all.iter().zip(self.context().devices()) {
+            let Some(in_c) = types.by_name.get(&key).and_then(|index| types.types.get(*index))
+            else {
+                continue;
+            };
+            let checked = Comparison { types, in_rust: &in_rust }.check(
+                &key.1,
+                in_c,
+                given.passing != Passing::Value && given.passing != Passing::Pipe,
+            );
+            checked.map_err(|fault| mismatch(format!("on {device}, {fault}")))?;
+            demands.alignment = demands.alignment.max(in_c.align);
+        }
+        Ok(Demands { is_passing_certain: true, ..demands })
+    }
+
+    fn check_packing(&self, given: &Parameter, layout: Option<&Layout>) -> Result<()> {
+        let misreads =
+            self.context().quirks().misreads_packed_arguments && given.passing == Passing::Value;
+        if misreads && layout.is_some_and(|layout| layout.has_unaligned_members(0)) {
+            let feature = format!("the packed struct `{}` as an argument by value", given.element);
+            let needs = "another driver; pass it in a buffer instead";
+            return Err(Error::unsupported(&self.context().devices()[0], &feature, needs));
+        }
+        Ok(())
+    }
+
+    /// Checks the two parameters that a [reporting kernel](crate::Program::reporting_kernel) ends
+    /// with, and removes them from `declaration`.
+    pub(super) fn remove_record_parameters(&self, declaration: &mut Declaration) -> Result<()> {
+        let is_right = |parameters: &Vec<DeclaredParameter>| {
+            matches!(&parameters[..], [.., records, start]
+                if (records.address_qualifier, start.address_qualifier) == (Space::GLOBAL, Space::PRIVATE)
+                    && [records, start].iter().all(|it| canonical(&it.type_name) == "uint"))
+        };
+        if declaration.count < 2 || !declaration.parameters.as_ref().is_none_or(is_right) {
+            return Err(Error::invalid_input(format!(
+                "to report failures, `{}` has to end with a `global uint *` and a `uint`",
+                self.name
+            )));
+        }
+        declaration.count -= 2;
+        declaration.parameters.iter_mut().for_each(|all| all.truncate(declaration.count));
+        Ok(())
+    }
+}
+
+/// Refuses a type whose implementation of `KernelType` gives it the name or the size of another.
+fn check_claims(given: &Parameter, layout: &Layout) -> Result<(), String> {
+    let (name, size, in_rust) =
+        (given.element, given.element_size, without_paths((given.in_rust)()));
+    match size_of_built_in(name) {
+        _ if layout.name != name || layout.size != size => {
+            Err(format!("`{in_rust}` claims the layout of `{}`", layout.name))
+        }
+        Some(built_in) if built_in != size => Err(format!(
+            "`{in_rust}` has elements of {size} bytes, but claims to be `{name}`, which has {built_in}"
+        )),
+        Some(_) if !layout.members.is_empty() => {
+            Err(format!("`{in_rust}` is a struct with the name of `{name}`"))
+        }
+        None if name.is_empty() || canonical(name) != name || name == "bool" => {
+            Err(format!("`{in_rust}` claims the name `{name}`, which cannot be its own"))
+        }
+        _ => Ok(()),
+    }
+}
+
+impl DeclaredParameter {
     fn judge(&self, given: &Parameter) -> Verdict {
         let element = canonical(&self.type_name);
         let is_image = element.ends_with("_t")
             && element.strip_prefix("image").is_some_and(|rest| rest.starts_with(['1', '2', '3']));
         let is_object = matches!(element.as_str(), "sampler_t" | "queue_t");
-        let is_pipe = self.type_qualifier.contains(KernelArgTypeQualifier::PIPE);
+        let is_pipe = self.is_pipe();
         let is_plain = !(is_image || is_object || is_pipe);
         let passed_rightly = match given.passing {
             Passing::Value => is_plain && self.address_qualifier == Space::PRIVATE,
@@ -188,104 +212,37 @@ impl Declared {
             }
             Passing::Object => !is_image && !is_pipe && !self.is_pointer(),
         };
-        // An array of vectors is also an array of their components.
+        let number = match self.element() {
+            Element::BuiltIn { name, in_rust } if !name.ends_with("_t") => in_rust,
+            _ => element.replace("_depth_t", "_t"),
+        };
+        // An array of vectors is also an array of their components, unless it has gaps.
         let is_view = matches!(given.passing, Passing::Buffer { .. } | Passing::Local)
-            && (element == "void" || scalar_of(&element) == Some(given.element));
+            && (element == "void"
+                || scalar_of(&number) == Some(given.element) && !number.ends_with('3'));
+        // Every compiler that is known stores a `bool` in one byte.
+        let is_flag = element == "bool" && given.element == "char";
+        let is_known = scalar_of(&number).is_some() || is_image || is_object;
         if !passed_rightly {
             Verdict::Mismatch
-        } else if element.replace("_depth_t", "_t") == canonical(given.element) || is_view {
+        } else if is_known && number == given.element || is_view || is_flag {
             Verdict::Match
         } else if is_same_but_for_sign(&element, given) {
             Verdict::OtherSign
-        } else if element == "bool" && !matches!(given.element, "" | "char" | "uchar") {
-            // Every compiler that is known stores a `bool` in one byte.
-            Verdict::Mismatch
-        } else if !given.element.is_empty()
-            && (scalar_of(&element).is_some() || is_image || is_object)
-        {
+        } else if is_known && !given.element.is_empty() {
             Verdict::Mismatch
         } else {
             Verdict::Unknown
         }
     }
-
-    /// Returns a warning if passing this buffer is allowed but is likely to be a mistake.
-    fn risk(&self, given: &Parameter) -> Option<&'static str> {
-        let Passing::Buffer { writes } = given.passing else { return None };
-        let element = canonical(&self.type_name);
-        if element.ends_with('3') && scalar_of(&element) == Some(given.element) {
-            Some("which it reads in steps of 4 elements, not 3; use `vload3` for packed triples")
-        } else if !writes && !self.is_constant() {
-            Some(
-                "which is ordered as a read; declare the pointer `const`, or give `&mut` if it writes",
-            )
-        } else {
-            None
-        }
-    }
-
-    fn is_constant(&self) -> bool {
-        self.address_qualifier == Space::CONSTANT
-            || self.type_qualifier.contains(KernelArgTypeQualifier::CONST)
-    }
-
-    /// Whether it is an image, a pipe, a sampler or a queue.
-    fn is_object(&self) -> bool {
-        self.access_qualifier != Access::NONE
-            || matches!(&*canonical(&self.type_name), "sampler_t" | "queue_t")
-    }
-
-    fn is_pointer(&self) -> bool {
-        self.type_name.contains('*')
-    }
-
-    fn in_c(&self) -> String {
-        let prefix = match (self.address_qualifier, self.access_qualifier) {
-            _ if self.type_qualifier.contains(KernelArgTypeQualifier::PIPE) => "pipe ",
-            (Space::GLOBAL, _) if self.is_pointer() => "global ",
-            (Space::CONSTANT, _) => "constant ",
-            (Space::LOCAL, _) => "local ",
-            (_, Access::WRITE_ONLY) => "write_only ",
-            (_, Access::READ_WRITE) => "read_write ",
-            _ => "",
-        };
-        format!("{prefix}{} {}", self.type_name, self.name)
-    }
 }
 
 fn is_same_but_for_sign(element: &str, given: &Parameter) -> bool {
     let is_array = matches!(given.passing, Passing::Buffer { .. } | Passing::Local);
-    let names = [Some(element), scalar_of(element).filter(|_| is_array)];
+    let names = [Some(element), scalar_of(element).filter(|_| is_array && !element.ends_with('3'))];
     let signless = |name: &'_ str| name.trim_start_matches('u').to_owned();
     scalar_of(element).is_some()
         && names.into_iter().flatten().any(|name| signless(name) == signless(given.element))
-}
-
-/// Returns the shortest spelling of the element's type. For example, `unsigned int*` gives `uint`.
-fn canonical(type_name: &str) -> String {
-    let words = type_name.split(|c: char| c.is_whitespace() || c == '*');
-    let words = words.filter(|word| {
-        !matches!(
-            word.trim_start_matches("__"),
-            "" | "const"
-                | "volatile"
-                | "restrict"
-                | "signed"
-                | "struct"
-                | "global"
-                | "constant"
-                | "local"
-                | "read_only"
-                | "write_only"
-                | "read_write"
-        )
-    });
-    match words.collect::<Vec<_>>()[..] {
-        ["unsigned"] => "uint".to_owned(),
-        ["unsigned", name] | ["unsigned", name, "int"] => format!("u{name}"),
-        [name, "int"] => name.to_owned(),
-        ref words => words.join(" "),
-    }
 }
 
 /// Shortens a type's name to what a program would write, such as `&Buffer<f32>`.
@@ -298,13 +255,15 @@ fn without_paths(type_name: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use cl_raw::values::KernelArgTypeQualifier;
+
     use super::*;
     use crate::objects::image::{Image2d, Image3d, Sampler};
     use crate::objects::kernel::{Argument, Local};
     use crate::objects::memory::Buffer;
 
-    fn declared(address_qualifier: Space, type_name: &str) -> Declared {
-        Declared {
+    fn declared(address_qualifier: Space, type_name: &str) -> DeclaredParameter {
+        DeclaredParameter {
             address_qualifier,
             access_qualifier: Access::NONE,
             type_qualifier: KernelArgTypeQualifier::NONE,
@@ -333,6 +292,7 @@ mod tests {
         assert_eq!(judge::<i32>(Space::PRIVATE, "uint"), Verdict::OtherSign);
         assert_eq!(judge::<&Buffer<u32>>(Space::GLOBAL, "int4*"), Verdict::OtherSign);
         assert_eq!(judge::<&Buffer<u32>>(Space::GLOBAL, "bool*"), Verdict::Mismatch);
+        assert_eq!(judge::<&Buffer<f32>>(Space::GLOBAL, "float3*"), Verdict::Mismatch);
         assert_eq!(judge::<f32>(Space::PRIVATE, "float4"), Verdict::Mismatch);
         assert_eq!(judge::<u64>(Space::GLOBAL, "ulong*"), Verdict::Mismatch);
         assert_eq!(judge::<u64>(Space::PRIVATE, "sampler_t"), Verdict::Mismatch);
@@ -344,7 +304,7 @@ mod tests {
 
     #[test]
     fn an_image_that_is_written_has_to_be_mutable() {
-        let written = Declared {
+        let written = DeclaredParameter {
             access_qualifier: Access::WRITE_ONLY,
             ..declared(Space::GLOBAL, "image2d_t")
         };

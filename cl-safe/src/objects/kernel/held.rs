@@ -5,54 +5,60 @@
 
 use std::sync::{Arc, Mutex};
 
-use super::argument::{OwnedValue, Value};
+use super::argument::{Arg, OwnedValue, Value};
+use super::launcher::Launcher;
 use super::limits::Limits;
-use super::{Arg, Kernel, Signature, UntypedKernel, WorkSize};
+use super::work_size::NdRange;
+use super::{Bindings, UntypedKernel};
 use crate::foundation::error::Result;
 use crate::foundation::panics::lock;
 use crate::objects::queue::Queue;
-use crate::ordering::{Command, Enqueue};
+use crate::ordering::{Command, Enqueue, RecordSlot};
 
-/// The second kernel object, which all the held launches of a [`Kernel`] share.
-pub(super) struct Understudy(Mutex<(UntypedKernel, Limits)>);
+/// The second kernel object, which all the held launches of a kernel share.
+#[derive(Default)]
+pub(super) struct DeferredKernel(Arc<Mutex<Option<(UntypedKernel, Limits)>>>);
 
-impl<S: Signature> Kernel<S> {
+impl Launcher {
     /// Makes every check of a launch that is possible now, and returns a closure that will queue it
     /// later.
     ///
     /// # Safety
     ///
-    /// As for [`launch`](Self::launch), which has been checked, the memory's context included.
-    pub(super) unsafe fn prepare_held<const N: usize>(
-        &mut self,
+    /// As for [`launch`](Self::launch). The launch has been checked, and no other thread uses `self`.
+    pub(super) unsafe fn prepare_held(
+        &self,
         queue: &Queue,
-        range: WorkSize<N>,
+        &range: &NdRange,
         arguments: &[Arg<'_>],
+        record: Option<Arc<RecordSlot>>,
     ) -> Result<Box<dyn Enqueue>> {
         if range.is_empty() {
             return Ok(Box::new(Command::nothing));
         }
-        self.limits.check_work_group(self, queue.device(), &range)?;
-        self.limits.check_even_groups(self, queue.device(), &range)?;
-        // SAFETY: the caller's promise is the same.
-        unsafe { self.set_values(arguments.iter().map(Arg::value))? };
-        let understudy = match &self.understudy {
-            Some(understudy) => understudy.clone(),
-            None => {
-                let kernel = self.program.create_kernel(&self.name)?;
-                let limits = Limits::of(&kernel)?;
-                self.understudy.insert(Arc::new(Understudy(Mutex::new((kernel, limits))))).clone()
-            }
-        };
+        self.limits.check_work_group(&self.kernel, queue.device(), &range)?;
+        self.limits.check_even_groups(&self.kernel, queue.device(), &range)?;
+        // SAFETY: the arguments have been checked, and the caller keeps other threads away.
+        unsafe { self.set_arguments(arguments)? };
+
+        let deferred = self.deferred.0.clone();
+        if lock(&deferred).is_none() {
+            let kernel = self.kernel.program.create_kernel(&self.kernel.name)?;
+            let limits = Limits::of(&kernel)?;
+            *lock(&deferred) = Some((kernel, limits));
+        }
         let values: Vec<OwnedValue> = arguments.iter().map(|it| it.value().into()).collect();
-        let (reached, device) = (self.reached_svm.clone(), queue.device().clone());
+        let (reached_svm, device) = (self.reached_svm.clone(), queue.device().clone());
         // SAFETY: the command's claims keep its memory alive, and the lock keeps other threads
-        // away. The caller vouches for the rest.
+        // away. The caller vouches for what the kernel does.
         Ok(Box::new(move |command| unsafe {
-            let (kernel, limits) = &*lock(&understudy.0);
-            let values = values.iter().map(Value::from);
-            let queued = kernel.enqueue_with(command, &range, values, reached.as_deref());
-            queued.map_err(|error| limits.explain(kernel, &device, &range, error))
+            let bindings =
+                Bindings { reached_svm: reached_svm.as_deref(), record: record.as_deref() };
+            lock(&deferred).iter().try_for_each(|(kernel, limits)| {
+                let queued =
+                    kernel.enqueue(command, &range, values.iter().map(Value::from), bindings);
+                queued.map_err(|error| limits.explain(kernel, &device, &range, error))
+            })
         }))
     }
 }

@@ -1,12 +1,12 @@
 //! What generated bindings expect of a kernel, and the kernel that has been found to match.
 
-use super::declared::Element;
+use super::declared::Types;
 use super::parameter::{self, Passing};
 use super::signature::Verified;
 use super::{Arg, Argument, Kernel, SharedKernel, UntypedKernel, WorkSize};
 use crate::foundation::error::{Error, ErrorKind, Result};
 use crate::objects::event::Event;
-use crate::objects::program::{Assertions, Match, Program};
+use crate::objects::program::{Assertions, Element, Program};
 use crate::objects::queue::Queue;
 
 /// A kernel as it was when its bindings were generated.
@@ -67,7 +67,7 @@ impl Interface {
     pub(crate) fn assert_types(&self, assertions: &mut Assertions) {
         for (index, it) in self.parameters.iter().enumerate() {
             if let Some(layout) = it.given.layout.filter(|_| !it.written_as.is_empty()) {
-                assertions.add(&self.describe(index), it.written_as, &layout(), false, self.needs);
+                assertions.add(&self.describe(index), it.written_as, &layout(), self.needs);
             }
         }
     }
@@ -98,9 +98,11 @@ impl Interface {
     }
 
     fn check(&self, kernel: &Kernel<Verified>) -> Result<()> {
-        let (declaration, given) =
-            (&kernel.declaration, Vec::from_iter(self.parameters.iter().map(|it| it.given)));
-        let mut has_other_typedef = false;
+        let (declaration, given) = (
+            &kernel.launcher.declaration,
+            Vec::from_iter(self.parameters.iter().map(|it| it.given)),
+        );
+        let mut renamed = Assertions::default();
         for (index, it) in self.parameters.iter().enumerate() {
             let name = declaration.name_of(index);
             if !name.is_empty() && name != it.name && name.strip_prefix("_cl_") != Some(it.name) {
@@ -109,16 +111,21 @@ impl Interface {
                     format!("the kernel has `{name}` in its place"),
                 ));
             } else if it.given.passing == (Passing::Buffer { writes: false })
-                && declaration.may_write(index)
+                // Drivers miss the `const` of a pointer to an array.
+&& declaration.parameter(index).is_some_and(|it| !it.is_constant() && !it.type_name.contains('['))
             {
                 return Err(Error::mismatch(
                     self.describe(index),
                     "the pointer is no longer `const`",
                 ));
             }
-            match declaration.element(index) {
+            match declaration.parameter(index).map(|it| it.element()) {
                 Some(Element::Users(name)) => {
-                    has_other_typedef |= name != it.written_as.trim_end_matches("[0]")
+                    if name != it.written_as.trim_end_matches("[0]")
+                        && let Some(layout) = it.given.layout
+                    {
+                        renamed.add(&self.describe(index), &name, &layout(), &[]);
+                    }
                 }
                 // A signature may take vectors for their components, but a launch that is sized
                 // by these bindings would then overrun.
@@ -129,12 +136,10 @@ impl Interface {
                 _ => {}
             }
         }
-        declaration.check(kernel, &given)?;
+        kernel.check_signature(declaration, &given, Types::Asserted)?;
         // The source has been compiled with assertions about the typedefs that it had then.
-        if has_other_typedef {
-            kernel.check_types_of(&given, Match::Exact)?;
-        }
-        match kernel.limits.required_size {
+        kernel.program.confirm(&renamed)?;
+        match kernel.launcher.limits.required_size {
             required if required == self.work_group_size => Ok(()),
             required => {
                 let [required, expected] = [required, self.work_group_size]

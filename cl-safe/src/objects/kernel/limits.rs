@@ -2,7 +2,8 @@
 
 use cl_raw::Status;
 
-use super::{UntypedKernel, WorkSize};
+use super::UntypedKernel;
+use super::work_size::NdRange;
 use crate::discovery::device::Device;
 use crate::foundation::error::{Error, Result};
 
@@ -39,16 +40,16 @@ impl Limits {
         Ok(Self { are_slack: fits && required_size.is_none(), required_size, local_memory })
     }
 
-    /// Checks the local memory, of which the arguments take `given` bytes, and gives the
-    /// work-group size to use. PoCL aborts the process where other drivers refuse too much local
+    /// Checks the local memory, of which the arguments take `given` bytes, and fills in a
+    /// required work-group size. PoCL aborts the process where other drivers refuse too much local
     /// memory.
-    pub(super) fn apply<const N: usize>(
+    pub(super) fn apply(
         &self,
         kernel: &UntypedKernel,
         device: &Device,
-        range: WorkSize<N>,
+        range: &mut NdRange,
         given: usize,
-    ) -> Result<Option<[usize; N]>> {
+    ) -> Result<()> {
         let memory = self.local_memory.iter().find(|it| it.device == *device);
         if let Some(&LocalMemory { declared, available, .. }) = memory
             && declared.saturating_add(given as u64) > available
@@ -60,18 +61,18 @@ impl Limits {
                 available.saturating_sub(declared)
             )));
         }
-        let Some(required) = self.required_size else { return Ok(range.local) };
-        let range = range.local(range.local.unwrap_or(std::array::from_fn(|axis| required[axis])));
-        self.check_work_group(kernel, device, &range).map(|()| range.local)
+        let Some(required) = self.required_size else { return Ok(()) };
+        range.set_local(range.local.unwrap_or(required));
+        self.check_work_group(kernel, device, range)
     }
 
     /// Refuses a work-group size that every driver would refuse. A held launch needs this, because
     /// it reaches the driver only later.
-    pub(super) fn check_work_group<const N: usize>(
+    pub(super) fn check_work_group(
         &self,
         kernel: &UntypedKernel,
         device: &Device,
-        range: &WorkSize<N>,
+        range: &NdRange,
     ) -> Result<()> {
         let Some(rule) = range.local.and_then(|local| self.broken_by(device, local)) else {
             return Ok(());
@@ -82,14 +83,14 @@ impl Limits {
 
     /// Refuses a work-group that does not divide the range, where the driver will be asked only
     /// later. Such groups need both a device that has them and OpenCL C 2.0 or later.
-    pub(super) fn check_even_groups<const N: usize>(
+    pub(super) fn check_even_groups(
         &self,
         kernel: &UntypedKernel,
         device: &Device,
-        range: &WorkSize<N>,
+        range: &NdRange,
     ) -> Result<()> {
         let divides =
-            |local: [usize; N]| (0..N).all(|it| range.global[it].is_multiple_of(local[it]));
+            |local: [usize; 3]| (0..3).all(|it| range.global[it].is_multiple_of(local[it]));
         if range.local.is_none_or(divides) {
             return Ok(());
         }
@@ -109,11 +110,11 @@ impl Limits {
     /// Adds a description of the launch to a driver's error, and the broken rule if the work-group
     /// size is the cause.
     #[cold]
-    pub(super) fn explain<const N: usize>(
+    pub(super) fn explain(
         &self,
         kernel: &UntypedKernel,
         device: &Device,
-        range: &WorkSize<N>,
+        range: &NdRange,
         error: Error,
     ) -> Error {
         let error = error.about(format_args!("`{}` over {range}", kernel.name));
@@ -122,7 +123,7 @@ impl Limits {
             error.status(),
             Some(Status::INVALID_WORK_GROUP_SIZE | Status::INVALID_WORK_ITEM_SIZE)
         );
-        let uneven = (0..N).find(|axis| !range.global[*axis].is_multiple_of(local[*axis]));
+        let uneven = (0..3).find(|axis| !range.global[*axis].is_multiple_of(local[*axis]));
         let uneven = uneven.filter(|_| is_about_groups).map(|axis| {
             let (global, local) = (range.global[axis], local[axis]);
             format!("the work-group must divide the range, and {local} does not divide {global}")
@@ -145,11 +146,10 @@ impl Limits {
     }
 
     /// Returns the rule, if any, that a work-group of this size breaks on every driver.
-    fn broken_by<const N: usize>(&self, device: &Device, local: [usize; N]) -> Option<String> {
-        let in_3d: [usize; 3] = std::array::from_fn(|axis| local.get(axis).copied().unwrap_or(1));
+    fn broken_by(&self, device: &Device, local: [usize; 3]) -> Option<String> {
         if let Some(required) = self.required_size {
             let rule = || format!("the kernel requires work-groups of {required:?}");
-            return (required != in_3d).then(rule);
+            return (required != local).then(rule);
         }
         let most = device.max_work_group_size().unwrap_or(usize::MAX);
         if items(local) > most {
@@ -164,7 +164,7 @@ impl Limits {
     }
 }
 
-fn items<const N: usize>(local: [usize; N]) -> usize {
+fn items(local: [usize; 3]) -> usize {
     local.into_iter().fold(1, usize::saturating_mul)
 }
 

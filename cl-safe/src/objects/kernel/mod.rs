@@ -3,9 +3,11 @@
 mod any_memory;
 mod argument;
 mod declared;
+mod enqueue;
 mod held;
 mod interface;
 mod launch;
+mod launcher;
 mod limits;
 mod native;
 mod parameter;
@@ -14,37 +16,38 @@ mod signature;
 mod stand_in;
 mod stray_writes;
 mod suggestion;
-mod tracked;
 mod type_check;
+mod type_probe;
 mod views;
 mod work_size;
 
-use std::ffi::c_void;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Deref;
+use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
 use cl_raw::{Status, cl_kernel};
 
+use self::enqueue::Bindings;
+use self::launcher::Launcher;
 use crate::discovery::context::Context;
 use crate::discovery::keys::object::{Owner, object};
-use crate::foundation::call::{c_string, create, list_handles};
-use crate::foundation::error::{ErrorKind, Result};
-use crate::foundation::handle::{Owned, Ownership, Shared, identity};
-use crate::objects::program::{Match, Program};
-use held::Understudy;
-use limits::Limits;
+use crate::foundation::call::{c_string, create};
+use crate::foundation::error::{Error, ErrorKind, Result};
+use crate::foundation::handle::{Owned, Ownership, identity};
+use crate::objects::program::{Declaration, Program};
+use crate::ordering::{Explanation, FailureRecord};
 
 pub use any_memory::{AnyImage, Input, Null, Output};
 pub use argument::{Arg, Argument, Local};
+#[cfg(feature = "cache")]
+pub(crate) use declared::Types;
 pub use interface::{Entry, Interface, Parameter};
 pub use shared::SharedKernel;
 pub use signature::{Dynamic, Signature};
 pub use views::{ArgumentInfo, SubGroupInfo, WorkGroupInfo};
 pub use work_size::WorkSize;
-
-pub(crate) use declared::Declaration;
 
 /// A function of a [`Program`] that a device can run many times in parallel.
 ///
@@ -84,18 +87,7 @@ pub(crate) use declared::Declaration;
 /// A kernel dereferences to [`UntypedKernel`], which has the methods for its keys. The guide has
 /// more on [kernels](crate::guide::kernels).
 pub struct Kernel<S> {
-    kernel: UntypedKernel,
-    declaration: Declaration,
-    /// The last parameters that passed the check.
-    checked: Option<Vec<&'static parameter::Parameter>>,
-    /// Whether the driver has confirmed that none of those parameters is a number where the kernel
-    /// takes a handle.
-    is_passing_checked: bool,
-    limits: Limits,
-    /// What [`reach_svm`](Self::reach_svm) was given last.
-    reached_svm: Option<Arc<[Shared<*mut c_void>]>>,
-    /// A second kernel object, which is created for the first launch that is held.
-    understudy: Option<Arc<Understudy>>,
+    pub(crate) launcher: Launcher,
     signature: PhantomData<fn() -> S>,
 }
 
@@ -107,24 +99,73 @@ pub struct UntypedKernel {
     /// The program's context, stored here to save launches an indirection.
     context: Context,
     program: Program,
-    name: Box<str>,
+    name: Arc<str>,
 }
 
 impl Program {
     /// Creates the kernel called `name`, and checks the signature `S` against the parameters that
     /// the driver reports.
     ///
-    /// Drivers report only the name of a typedef or a struct, so such types are taken on trust.
+    /// Drivers report only the name of a typedef or a struct, so the device's compiler is asked what
+    /// is behind it. That takes one more build for the whole program, and none for a program from the
+    /// cache. The guide says [how the types are compared](crate::guide::kernels#typedefs-and-structs).
     ///
     /// # Errors
     ///
-    /// Returns [`NoSuchKernel`](ErrorKind::NoSuchKernel), which lists the program's kernels, if
-    /// there is none of that name. Returns [`ArgumentCount`](ErrorKind::ArgumentCount) or
-    /// [`ArgumentType`](ErrorKind::ArgumentType) if the signature does not match, and
-    /// [`Call`](ErrorKind::Call) if the program has not been linked.
+    /// Returns one of these errors:
+    ///
+    /// - [`NoSuchKernel`](ErrorKind::NoSuchKernel), which lists the program's kernels, if there is
+    ///   none of that name.
+    /// - [`ArgumentCount`](ErrorKind::ArgumentCount) or [`ArgumentType`](ErrorKind::ArgumentType) if
+    ///   the signature does not match, and [`Mismatch`](ErrorKind::Mismatch) if a typedef or a struct
+    ///   is another type than in Rust.
+    /// - [`Unsupported`](ErrorKind::Unsupported) for a packed struct by value on Rusticl.
+    /// - [`Call`](ErrorKind::Call) if the program has not been linked.
     #[doc(alias = "clCreateKernel")]
     pub fn kernel<S: Signature>(&self, name: &str) -> Result<Kernel<S>> {
-        Kernel::new(self.create_kernel(name)?)
+        Kernel::new(self.create_kernel(name)?, None)
+    }
+
+    /// Like [`kernel`](Self::kernel), for a kernel that can record a failure of its own, such as a bad
+    /// index. The first wait that depends on such a launch returns the error that `explain` makes of
+    /// the record, as it would for a command that the device has failed.
+    ///
+    /// The kernel ends with two parameters that are not in the signature: a `global uint *`, and the
+    /// index there of the launch's [`FailureRecord`]. It may write only to those 16 words. Launches do
+    /// not wait for each other because of their records, and one read fetches those of many.
+    ///
+    /// ```
+    /// use cl_safe::{Buffer, Error, Queue};
+    ///
+    /// let source = "kernel void invert(global float *x, global uint *records, uint at) {
+    ///     size_t i = get_global_id(0);
+    ///     if (x[i] != 0) x[i] = 1 / x[i];
+    ///     else if (atomic_cmpxchg(records + at, 0, 1) == 0) records[at + 1] = i;
+    /// }";
+    /// let queue = Queue::best()?;
+    /// let mut invert = queue.context().build(source)?.reporting_kernel::<(&mut Buffer<f32>,)>(
+    ///     "invert",
+    ///     |record| Error::other(format!("element {} is zero", record[1])),
+    /// )?;
+    /// let mut x = queue.upload(&[4.0, 0.0])?;
+    /// // SAFETY: each work item touches its own element, and only the first to fail fills the record.
+    /// unsafe { invert.launch(&queue, 2, (&mut x,))? };
+    /// assert_eq!(queue.download(&x).unwrap_err().to_string(), "element 1 is zero");
+    /// # Ok::<(), cl_safe::Error>(())
+    /// ```
+    ///
+    /// `explain` may run on any thread, and must not use OpenCL.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](ErrorKind::InvalidInput) if the kernel does not end with those
+    /// parameters. Otherwise it fails as [`kernel`](Self::kernel) does.
+    pub fn reporting_kernel<S: Signature>(
+        &self,
+        name: &str,
+        explain: impl Fn(&FailureRecord) -> Error + Send + Sync + RefUnwindSafe + 'static,
+    ) -> Result<Kernel<S>> {
+        Kernel::new(self.create_kernel(name)?, Some(Arc::new(explain)))
     }
 
     fn create_kernel(&self, name: &str) -> Result<UntypedKernel> {
@@ -153,38 +194,18 @@ impl Program {
     /// Returns [`Call`](ErrorKind::Call) if the program has not been linked.
     #[doc(alias = "clCreateKernelsInProgram")]
     pub fn kernels(&self) -> Result<Vec<Kernel<Dynamic>>> {
-        self.check_linked()?;
-        let core = self.context().core();
-        // SAFETY: `list_handles` gives an array with the room it says, which gets new references.
-        let handles: Vec<_> = unsafe {
-            let made = list_handles("clCreateKernelsInProgram", |room, array, count| {
-                core.clCreateKernelsInProgram(self.as_raw(), room, array, count)
-            });
-            made?.into_iter().map(|raw| Owned::new(core, raw)).collect()
-        };
-        handles
-            .into_iter()
-            .map(|handle| Kernel::new(UntypedKernel::new(handle, self.clone())?))
-            .collect()
+        let handles = self.create_all_kernels()?.into_iter();
+        handles.map(|handle| Kernel::new(UntypedKernel::new(handle, self.clone())?, None)).collect()
     }
 }
 
 impl<S: Signature> Kernel<S> {
-    fn new(kernel: UntypedKernel) -> Result<Self> {
-        let mut kernel = Self {
-            limits: Limits::of(&kernel)?,
-            reached_svm: None,
-            understudy: None,
-            declaration: Declaration::of(&kernel)?,
-            kernel,
-            checked: None,
-            is_passing_checked: false,
-            signature: PhantomData,
-        };
+    fn new(kernel: UntypedKernel, explanation: Option<Explanation>) -> Result<Self> {
+        let mut launcher = Launcher::new(kernel, explanation)?;
         if let Some(parameters) = S::PARAMETERS {
-            kernel.check_parameters(parameters.iter().copied())?;
+            launcher.check_signature(parameters.iter().copied())?;
         }
-        Ok(kernel)
+        Ok(Self { launcher, signature: PhantomData })
     }
 
     /// Creates a second kernel object for the same function. OpenCL kernels hold their arguments,
@@ -195,7 +216,7 @@ impl<S: Signature> Kernel<S> {
     /// Returns [`Call`](ErrorKind::Call) if the driver refuses.
     #[doc(alias = "clCloneKernel")]
     pub fn try_clone(&self) -> Result<Self> {
-        self.program.kernel(&self.name)
+        Self::new(self.program.create_kernel(&self.name)?, self.launcher.explanation.clone())
     }
 
     /// Wraps a kernel that other code has created, and checks its signature.
@@ -226,38 +247,14 @@ impl<S: Signature> Kernel<S> {
                     context.core().clGetKernelInfo(raw, cl_raw::CL_KERNEL_PROGRAM, n, to, got)
                 },
             );
-            Self::new(UntypedKernel::new(
-                handle,
-                Program::from_raw(context, program?, Ownership::Borrowed)?,
-            )?)
+            Self::new(
+                UntypedKernel::new(
+                    handle,
+                    Program::from_raw(context, program?, Ownership::Borrowed)?,
+                )?,
+                None,
+            )
         }
-    }
-
-    #[cfg(feature = "cache")]
-    pub(crate) fn into_declaration(self) -> (String, Declaration) {
-        (self.kernel.name.into(), self.declaration)
-    }
-
-    /// Checks `given` against the declaration, unless the same parameters passed the last check.
-    fn check_parameters(
-        &mut self,
-        given: impl Iterator<Item = &'static parameter::Parameter> + Clone,
-    ) -> Result<()> {
-        let key = |it: &'static parameter::Parameter| (it.passing, it.element, (it.in_rust)());
-        if self
-            .checked
-            .as_ref()
-            .is_some_and(|it| it.iter().copied().map(key).eq(given.clone().map(key)))
-        {
-            return Ok(());
-        }
-        let given: Vec<_> = given.collect();
-        self.is_passing_checked = self.declaration.check(&self.kernel, &given)?;
-        if self.context().checks_launches() {
-            self.check_types_of(&given, Match::Alike)?;
-        }
-        self.checked = Some(given);
-        Ok(())
     }
 }
 
@@ -266,7 +263,7 @@ impl<S> Deref for Kernel<S> {
 
     #[inline]
     fn deref(&self) -> &UntypedKernel {
-        &self.kernel
+        &self.launcher.kernel
     }
 }
 
@@ -280,6 +277,14 @@ impl UntypedKernel {
     fn new(handle: Owned<cl_kernel>, program: Program) -> Result<Self> {
         let kernel = Self { handle, context: program.context().clone(), program, name: "".into() };
         Ok(Self { name: kernel.function_name()?.into(), ..kernel })
+    }
+
+    fn declaration(&self) -> Result<Declaration> {
+        match self.program.declared(&self.name) {
+            Some(declared) => Ok(declared.clone()),
+            // SAFETY: the kernel is live.
+            None => unsafe { Declaration::read(self.handle.core(), self.as_raw()) },
+        }
     }
 
     /// Returns the context that this object belongs to.

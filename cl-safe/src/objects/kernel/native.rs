@@ -81,13 +81,13 @@ impl Queue {
             let mut place = block.cast_const();
             enqueue!(command, clEnqueueNativeKernel(Some(run), block, size, 1, &memory, &mut place))
         };
-        let label = Label("native kernel", CommandType::NATIVE_KERNEL);
+        let label = Label::Command("native kernel", CommandType::NATIVE_KERNEL);
         let started = self.start(label, &[buffer.tracker().write()], enqueue);
         // A command that fails never takes its closure.
         let discard = move || drop(CLOSURES.take(ticket));
         let event = started.inspect_err(|_| discard())?;
         let handle = event.handle().clone();
-        event.on_end(move |_| {
+        event.after_end(move |_| {
             if matches!(handle.outcome(), Ok(Some(Err(_)))) {
                 discard();
             }

@@ -8,7 +8,7 @@ pub struct Parameter {
     pub(super) passing: Passing,
     /// The name in OpenCL C of the type, or of the elements. Empty if it is not known.
     pub(super) element: &'static str,
-    /// The size of a buffer's element, and zero for other arguments.
+    /// The size in Rust of a value or of an element.
     pub(super) element_size: usize,
     /// That of a value or of an element, if it is known.
     pub(super) layout: Option<fn() -> Layout>,
@@ -28,6 +28,16 @@ pub(super) enum Passing {
     Pipe,
     /// A sampler or a queue.
     Object,
+}
+
+impl Parameter {
+    /// Whether both stand for one type. Two types may have the same name, but not the same code too.
+    pub(super) fn is_same(&self, other: &Self) -> bool {
+        let key =
+            |it: &Self| (it.passing, it.element, it.element_size, it.layout.map(|it| it as usize));
+        std::ptr::eq(self, other)
+            || key(self) == key(other) && (self.in_rust)() == (other.in_rust)()
+    }
 }
 
 impl Passing {

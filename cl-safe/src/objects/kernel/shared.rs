@@ -125,10 +125,10 @@ impl<S: Signature> SharedKernel<S> {
     #[cold]
     fn duplicate(&self) -> Result<Kernel<S>> {
         let mut kernel = self.original.try_clone()?;
-        if let Some(pointers) = &self.original.reached_svm {
+        if let Some(pointers) = &self.original.launcher.reached_svm {
             // SAFETY: the caller of `reach_svm` has vouched for these, and the kernel is new.
             unsafe { kernel.set_reached_svm(pointers)? };
-            kernel.reached_svm = Some(pointers.clone());
+            kernel.launcher.reached_svm = Some(pointers.clone());
         }
         Ok(kernel)
     }

@@ -2,7 +2,6 @@
 
 use super::argument::{Arg, Argument};
 use super::parameter::Parameter;
-use crate::foundation::error::Result;
 
 /// The types of a kernel's arguments: a tuple of up to 24 [`Argument`]s in the kernel's order, or
 /// [`Dynamic`].
@@ -25,10 +24,6 @@ pub trait Signature: Sealed {
 
     #[doc(hidden)]
     fn bind<'a>(values: &'a Self::Values<'_>) -> impl AsRef<[Arg<'a>]>;
-
-    /// Like a loop over `bind`, but written out, so that each argument's kind is a constant.
-    #[doc(hidden)]
-    fn each(values: &Self::Values<'_>, visit: impl Fn(u32, Arg<'_>) -> Result<()>) -> Result<()>;
 }
 
 pub trait Sealed {}
@@ -72,11 +67,7 @@ macro_rules! lists {
                 values
             }
 
-            #[inline]
-            fn each(values: &&[Arg<'_>], visit: impl Fn(u32, Arg<'_>) -> Result<()>) -> Result<()> {
-                (0..).zip(*values).try_for_each(|(index, value)| visit(index, *value))
             }
-        }
     )*};
 }
 
@@ -100,12 +91,7 @@ macro_rules! signatures {
                 [$(Arg::of::<$member>(&_values.$index)),*]
             }
 
-            #[inline(always)]
-            fn each(_values: &Self::Values<'_>, _visit: impl Fn(u32, Arg<'_>) -> Result<()>) -> Result<()> {
-                $(_visit($index, Arg::of::<$member>(&_values.$index))?;)*
-                Ok(())
             }
-        }
     };
 }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use cl_raw::cl_mem;
 
 use super::Arg;
+use super::declared::Demands;
 use crate::foundation::error::Result;
 use crate::foundation::handle::{Owned, Shared};
 use crate::objects::event::Event;
@@ -14,7 +15,7 @@ use crate::objects::memory::{
     sub_buffer_alignment, whole_of,
 };
 use crate::objects::queue::Queue;
-use crate::ordering::{AccessTracker, EventHandle};
+use crate::ordering::{AccessTracker, EventHandle, Mode};
 
 /// The arguments of one launch, and what stands in for some of them.
 pub(super) struct StandIns<'a> {
@@ -37,7 +38,8 @@ struct Part(Arc<Owned<cl_mem>>, Arc<AccessTracker>);
 /// A copy of a slice. Arguments that are the same slice share one.
 struct SliceCopy<'a> {
     original: Site<'a>,
-    is_written: bool,
+    /// How the launch uses the slice.
+    mode: Mode,
     /// The copy as a sub-buffer, if there are guard zones around it.
     guarded: Option<(Part, Range<usize>)>,
     scratch: Buffer<u8>,
@@ -46,24 +48,41 @@ struct SliceCopy<'a> {
 impl<'a> StandIns<'a> {
     /// Makes sub-buffers and copies for the slices that need them. With `guards`, every buffer
     /// that is a memory object is copied to a place between two guard zones.
-    pub(super) fn new(queue: &'a Queue, arguments: &[Arg<'a>], guards: bool) -> Result<Self> {
+    pub(super) fn new(
+        queue: &'a Queue,
+        arguments: impl Iterator<Item = (Arg<'a>, Demands)>,
+        guards: bool,
+    ) -> Result<Self> {
         let mut all = Self { queue, arguments: Vec::new(), copies: Vec::new(), held: Vec::new() };
         let alignment = sub_buffer_alignment(queue.context())?;
-        for argument in arguments {
-            let writes = argument.access().is_some_and(|access| access.writes);
+        // PoCL 7 looks at each live sub-buffer for every command on the whole.
+        let minds_crowds = queue.context().quirks().fills_gaps_with_sub_buffers;
+        for (argument, demands) in arguments {
+            let mut mode = argument.access().map_or(Mode::Read, |access| access.mode);
+            if demands.may_write && !guards {
+                mode = mode.max(Mode::SharedWrite);
+            }
             let stand_in = match argument.site().map(|site| (site, site.place)) {
                 Some((site, Place::Range { store: Store::Object(memory), start, size })) => {
-                    if guards || !start.is_multiple_of(alignment) {
-                        let guard = if guards { GUARD_ZONE.max(alignment) } else { 0 };
-                        Some(StandIn::Copy(all.copy_of(site, guard, writes)?))
+                    if guards {
+                        Some(StandIn::Copy(all.copy_of(site, GUARD_ZONE.max(alignment), mode)?))
+                    } else if !argument.needs_stand_in(demands, queue.device())? {
+                        None
+                    } else if !start.is_multiple_of(alignment)
+                        || minds_crowds && site.tracker.kept_parts().is_crowded()
+                    {
+                        Some(StandIn::Copy(all.copy_of(site, 0, mode)?))
                     } else {
-                        let part = || Part::of(site.tracker, memory, start..start + size);
-                        (start > 0).then(part).transpose()?.map(StandIn::Part)
+                        Some(StandIn::Part(Part::of(
+                            site.tracker,
+                            memory,
+                            start..start + size.max(1),
+                        )?))
                     }
                 }
                 _ => None,
             };
-            all.arguments.push((*argument, stand_in));
+            all.arguments.push((argument, stand_in));
         }
         Ok(all)
     }
@@ -110,21 +129,20 @@ impl<'a> StandIns<'a> {
 
     /// Whether anything has to be [copied back](Self::copy_back).
     pub(super) fn has_written_copies(&self) -> bool {
-        self.copies.iter().any(|copy| copy.is_written)
+        self.copies.iter().any(|copy| copy.mode != Mode::Read)
     }
 
     /// Copies back what the `launch` may write, and gives an event for the end of it all.
     pub(super) fn copy_back(&self, launch: Event) -> Result<Event> {
-        self.copies.iter().filter(|copy| copy.is_written).try_fold(launch, |last, copy| {
-            let (from, to) = (View::<u8>::new(copy.site()), ViewMut::new(copy.original));
-            self.queue.after(&[&last])?.copy(from, to)
+        self.copies.iter().filter(|copy| copy.mode != Mode::Read).try_fold(launch, |last, copy| {
+            self.queue.after(&[&last])?.copy_sites::<u8>(copy.site(), copy.original, copy.mode)
         })
     }
 
     /// The index of a copy of `original`, with `guard` bytes on each side.
-    fn copy_of(&mut self, original: Site<'a>, guard: usize, is_written: bool) -> Result<usize> {
+    fn copy_of(&mut self, original: Site<'a>, guard: usize, mode: Mode) -> Result<usize> {
         if let Some(index) = self.copies.iter().position(|it| it.original.is_same_range(original)) {
-            self.copies[index].is_written |= is_written;
+            self.copies[index].mode = mode.max(self.copies[index].mode);
             return Ok(index);
         }
         let size = original.place.bytes();
@@ -132,7 +150,7 @@ impl<'a> StandIns<'a> {
         // SAFETY: the kernel's part of it is written below, and the launch is cancelled if that
         // command is. The guard zones are only compared with themselves.
         let scratch = unsafe { self.queue.scratch(padded)? };
-        let mut copy = SliceCopy { original, is_written, guarded: None, scratch };
+        let mut copy = SliceCopy { original, mode, guarded: None, scratch };
         if guard > 0 {
             self.queue.fill(
                 ViewMut::new(View::from(&copy.scratch).site),

@@ -1,12 +1,14 @@
 //! Finds what a checked launch has written where it must not, by comparing that memory before and after.
 
 use super::Arg;
+use super::launcher::Launcher;
 use super::stand_in::StandIns;
-use crate::foundation::error::Result;
+use crate::foundation::error::{Error, ErrorKind, Result};
 use crate::objects::event::Event;
 use crate::objects::memory::{Place, Site, View};
 use crate::objects::queue::Queue;
 use crate::objects::transfer::Transfer;
+use crate::ordering::Mode;
 
 /// The content of every zone that a launch must leave as it is.
 pub(super) struct Snapshot<'a> {
@@ -25,9 +27,9 @@ struct Zone<'a> {
 
 /// A change to a zone.
 pub(super) struct StrayWrite {
-    pub(super) argument: usize,
+    argument: usize,
     /// The offset of the change in bytes, from the argument's first element.
-    pub(super) offset: isize,
+    offset: isize,
 }
 
 impl<'a> Snapshot<'a> {
@@ -37,7 +39,8 @@ impl<'a> Snapshot<'a> {
         arguments: &[Arg<'_>],
         stand_ins: &'a StandIns<'_>,
     ) -> Self {
-        let writes = arguments.iter().filter_map(Arg::access).filter(|access| access.writes);
+        let writes =
+            arguments.iter().filter_map(Arg::access).filter(|access| access.mode == Mode::Write);
         let written: Vec<_> = writes.map(|access| access.tracker.id).collect();
         let mut zones = Vec::new();
         for (argument, given) in arguments.iter().enumerate() {
@@ -76,6 +79,20 @@ impl<'a> Snapshot<'a> {
             return Ok(nearest.map(|at| StrayWrite { argument, offset: offset + at as isize }));
         }
         Ok(None)
+    }
+}
+
+impl StrayWrite {
+    pub(super) fn into_error(self, launcher: &Launcher, arguments: &[Arg<'_>]) -> Error {
+        let given = arguments[self.argument];
+        let each = given.parameter.element_size.max(1);
+        Error::from(ErrorKind::StrayWrite {
+            kernel: launcher.kernel.name.to_string(),
+            index: self.argument as u32,
+            argument: launcher.declaration.name_of(self.argument).to_owned(),
+            element: self.offset.div_euclid(each as isize),
+            len: given.site().map_or(0, |site| site.place.bytes() / each),
+        })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use cl_raw::ext::KhrSuggestedLocalWorkSize;
 
-use super::{Arg, Kernel, Signature, WorkSize};
+use super::{Kernel, Signature, WorkSize};
 use crate::foundation::call::call;
 use crate::foundation::error::{Error, Result};
 use crate::generated::gates;
@@ -27,13 +27,12 @@ impl<S: Signature> Kernel<S> {
         range: impl Into<WorkSize<N>>,
         arguments: S::Values<'_>,
     ) -> Result<[usize; N]> {
-        let (mut range, values, bound) = (range.into(), &arguments, S::bind(&arguments));
-        let arguments = bound.as_ref();
-        self.check_launch(queue, &mut range, arguments)?;
-        self.check_contexts(arguments)?;
+        let (mut range, bound) = (range.into().into(), S::bind(&arguments));
+        let (launcher, arguments) = (&mut self.launcher, bound.as_ref());
+        launcher.check_launch(queue, &mut range, arguments, S::IS_DYNAMIC)?;
         if range.is_empty() {
             return Err(Error::invalid_input(format!("{range} has no work items to group")));
-        } else if !self.is_passing_checked || arguments.iter().any(Arg::could_pass_for_a_handle) {
+        } else if !launcher.demands.iter().all(|it| it.is_passing_certain) {
             // The driver would follow a number that it takes for a handle.
             return Err(Error::invalid_input(format!(
                 "the driver does not say how each argument of `{}` is passed, so they cannot be set safely",
@@ -44,7 +43,7 @@ impl<S: Signature> Kernel<S> {
         let (on, kernel, to) = (queue.as_raw(), self.as_raw(), local.as_mut_ptr());
         // SAFETY: the arguments have been checked, and each array has `N` elements.
         unsafe {
-            self.set_arguments(values)?;
+            self.launcher.set_arguments(arguments)?;
             match queue.device().extension::<KhrSuggestedLocalWorkSize>() {
                 Ok(table) => call!(
                     table,

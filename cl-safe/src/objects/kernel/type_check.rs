@@ -1,85 +1,108 @@
-//! Checks what is behind the typedefs and the structs of a signature.
+//! Compares a type of Rust's with what a device's compiler has behind a typedef or a struct.
+//!
+//! A person may write an array for a vector, an `i32` for an enum, or other names for the members.
+//! So the two types have to be of one size, and to have the same kind of number wherever OpenCL C
+//! has one. Members that have the same name on both sides also have to be at the same place.
 
-use super::declared::Element;
-use super::parameter::{Parameter, Passing};
-use super::{Kernel, Signature};
-use crate::foundation::error::{Error, Result};
-use crate::objects::program::{Assertions, Match};
+use crate::objects::program::{Class, DeviceType, DeviceTypes};
+use crate::objects::types::{Layout, scalar_of};
 
-impl<S: Signature> Kernel<S> {
-    /// Checks the types that [`Program::kernel`](crate::Program::kernel) has taken on trust.
-    ///
-    /// A typedef has to be the number or the vector that the signature says. A struct has to be of
-    /// the same size, and each member that has the same name on both sides has to be at the same
-    /// place and of the same type. Where the two sides have other shapes, such as an array for a
-    /// struct, only their sizes are compared. The device's compiler decides, so this costs one more build.
-    /// With [`CL_CHECK=1`](crate::guide::debugging), every kernel is checked when it is made.
-    ///
-    /// A [`Dynamic`](super::Dynamic) kernel is checked against the arguments of its last launch.
-    ///
-    /// ```
-    /// use cl_safe::{Buffer, Queue};
-    ///
-    /// let source = "typedef float real; kernel void clear(global real *x) { *x = 0; }";
-    /// let program = Queue::best()?.context().build(source)?;
-    /// assert!(program.kernel::<(&mut Buffer<f32>,)>("clear")?.check_types().is_ok());
-    /// assert!(program.kernel::<(&mut Buffer<u64>,)>("clear").and_then(|it| it.check_types()).is_err());
-    /// # Ok::<(), cl_safe::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    ///
-    /// A type differs, which is a [`Mismatch`](crate::ErrorKind::Mismatch) that names it. Or there
-    /// is nothing to check with, because the program was not built from source in one step, a file
-    /// that it includes is gone, or the driver gives no argument info.
-    pub fn check_types(&self) -> Result<()> {
-        let parameters = self.checked.as_deref().unwrap_or_default();
-        self.check_types_of(parameters, Match::Alike)?.then_some(()).ok_or_else(|| {
-            let name = &self.name;
-            Error::invalid_input(format!(
-                "the types of `{name}` cannot be checked without its source and its argument info"
-            ))
-        })
+/// The two sides of one argument.
+pub(super) struct Comparison<'a> {
+    pub(super) types: &'a DeviceTypes,
+    pub(super) in_rust: &'a Layout,
+}
+
+/// Says what differs.
+type Verdict = Result<(), String>;
+
+impl Comparison<'_> {
+    /// Compares the type `name`, which is `in_c`. With `is_element`, the argument points to a row of them.
+    pub(super) fn check(&self, name: &str, in_c: &DeviceType, is_element: bool) -> Verdict {
+        let (size, is_number) = (self.in_rust.size, scalar_of(self.in_rust.name).is_some());
+        let is_scalar = matches!(&in_c.class, Class::BuiltIn(it) if scalar_of(it) == Some(it));
+        // A row of numbers may be counted in other steps than the kernel's.
+        let divides = in_c.size.is_multiple_of(size) || is_scalar && size.is_multiple_of(in_c.size);
+        if in_c.size != size && !(is_element && is_number && divides) {
+            return Err(format!("`{name}` has {} bytes, and {size} in Rust", in_c.size));
+        } else if matches!(&in_c.class, Class::BuiltIn(it) if it.ends_with('3'))
+            && in_c.size != size
+        {
+            return Err(format!("`{name}` is a vector of 3, which takes the room of 4 numbers"));
+        }
+        // Bytes stand for a struct or an array of any content.
+        let is_raw = self.in_rust.name == "uchar"
+            && !matches!(in_c.class, Class::BuiltIn(_) | Class::Enum(_));
+        if is_raw { Ok(()) } else { self.part(name, in_c, 0, Some(self.in_rust)) }
     }
 
-    /// Gives whether there was enough to check with.
-    pub(super) fn check_types_of(&self, parameters: &[&Parameter], rule: Match) -> Result<bool> {
-        let mut assertions = Assertions::new(rule);
-        for (index, parameter) in parameters.iter().enumerate() {
-            let name = match self.declaration.element(index) {
-                None => return Ok(false),
-                Some(Element::Users(name)) => name,
-                Some(Element::BuiltIn { name, .. })
-                    if !self.declaration.confirms(index, parameter) =>
-                {
-                    name
+    /// Compares the part of OpenCL C's type at `offset`. `same_name` is Rust's part of that name.
+    fn part(
+        &self,
+        path: &str,
+        in_c: &DeviceType,
+        offset: usize,
+        same_name: Option<&Layout>,
+    ) -> Verdict {
+        if let Class::BuiltIn(name) | Class::Enum(name) = &in_c.class {
+            return self.number(path, name, &in_c.class, offset, same_name.is_some());
+        }
+        for member in &in_c.members {
+            let Some(element) = self.types.types.get(member.element) else { continue };
+            let separator = if member.name.is_empty() { "[0]" } else { "." };
+            let path = format!("{path}{separator}{}", member.name);
+            let twin = same_name.and_then(|layout| layout.member_named(&member.name));
+            if let Some((at, twin)) = &twin {
+                // A person may write `[f32; 3]` and a gap for a `float3`.
+                let is_triple = twin.lengths == [3] && member.size == twin.size() / 3 * 4;
+                if *at != member.offset {
+                    return Err(format!(
+                        "`{path}` is at byte {}, and at byte {at} in Rust",
+                        member.offset
+                    ));
+                } else if twin.size() != member.size && !is_triple {
+                    return Err(format!(
+                        "`{path}` has {} bytes, and {} in Rust",
+                        member.size,
+                        twin.size()
+                    ));
                 }
-                Some(_) => continue,
-            };
-            if let Some(layout) = parameter.layout {
-                let is_element = parameter.passing != Passing::Value;
-                assertions.add(&self.describe_by_name(index), &name, &layout(), is_element, &[]);
+            }
+            let twin = twin.map(|(_, twin)| (twin.element)());
+            let twin = if member.name.is_empty() { same_name } else { twin.as_ref() };
+            if twin.is_some() || !member.overlaps && !is_padding(&member.name) {
+                self.part(&path, element, offset + member.offset, twin)?;
             }
         }
-        let Some((source, options)) = self.program.origin().filter(|_| !assertions.is_empty())
-        else {
-            return Ok(assertions.is_empty());
-        };
-        let build = |text: String| self.context().build_text(&text, options);
-        let Err(error) = build(assertions.after(source)) else { return Ok(true) };
-        match (assertions.failure_in(&error), rule) {
-            (Some(failure), _) => Err(failure),
-            (None, Match::Exact) => Err(Assertions::lost_name(&error)),
-            // A member may have another name in the kernel, which is no fault. But then the
-            // compiler must at least have come as far as the assertions.
-            (None, Match::Alike) => {
-                let certain = Assertions::failing();
-                Ok(build(certain.after(source)).is_err_and(|it| certain.failure_in(&it).is_some()))
-            }
-        }
+        Ok(())
     }
 
-    pub(super) fn describe_by_name(&self, index: usize) -> String {
-        format!("argument {index} (`{}`) of `{}`", self.declaration.name_of(index), self.name)
+    /// Compares a number or a vector. Unless Rust has it `by_name`, bytes or padding may stand for it.
+    fn number(
+        &self,
+        path: &str,
+        name: &str,
+        class: &Class,
+        offset: usize,
+        by_name: bool,
+    ) -> Verdict {
+        let Some((in_rust, member)) = self.in_rust.number_at(offset % self.in_rust.size.max(1))
+        else {
+            return Ok(());
+        };
+        let is_alike = match (scalar_of(name).unwrap_or(name), in_rust) {
+            ("bool", "uchar" | "char") | ("half", "ushort") => true,
+            (_, "int" | "uint") if matches!(class, Class::Enum(_)) => true,
+            (scalar, _) => scalar == in_rust,
+        };
+        match is_alike || !by_name && (in_rust == "uchar" || is_padding(member)) {
+            true => Ok(()),
+            false => Err(format!("`{path}` is `{name}`, where Rust has `{in_rust}`")),
+        }
     }
+}
+
+fn is_padding(name: &str) -> bool {
+    let name = name.to_lowercase();
+    name.starts_with('_') || ["pad", "unused", "reserved"].iter().any(|word| name.contains(word))
 }

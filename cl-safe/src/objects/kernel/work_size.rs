@@ -3,6 +3,7 @@
 use std::{fmt, ptr};
 
 use crate::foundation::error::{Error, Result};
+use crate::ordering::KernelVariant;
 
 /// The number of work items in a launch, in 1 to 3 dimensions, and how they are grouped.
 ///
@@ -21,8 +22,8 @@ use crate::foundation::error::{Error, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct WorkSize<const N: usize> {
-    pub(super) global: [usize; N],
-    pub(super) local: Option<[usize; N]>,
+    global: [usize; N],
+    local: Option<[usize; N]>,
     offset: Option<[usize; N]>,
 }
 
@@ -66,17 +67,43 @@ impl<const N: usize> WorkSize<N> {
     pub fn offset(self, offset: [usize; N]) -> Self {
         Self { offset: Some(offset), ..self }
     }
+}
 
+/// A [`WorkSize`] of any number of dimensions. Each unused axis has one work item.
+#[derive(Clone, Copy)]
+pub(crate) struct NdRange {
+    dimensions: usize,
+    pub(super) global: [usize; 3],
+    pub(super) local: Option<[usize; 3]>,
+    offset: Option<[usize; 3]>,
+}
+
+impl<const N: usize> From<WorkSize<N>> for NdRange {
+    #[inline]
+    fn from(WorkSize { global, local, offset }: WorkSize<N>) -> Self {
+        let padded =
+            |part: [usize; N], rest| [0, 1, 2].map(|axis| *part.get(axis).unwrap_or(&rest));
+        let (local, offset) = (local.map(|it| padded(it, 1)), offset.map(|it| padded(it, 0)));
+        Self { dimensions: N, global: padded(global, 1), local, offset }
+    }
+}
+
+impl NdRange {
     #[inline]
     pub(crate) fn is_empty(&self) -> bool {
         self.global.contains(&0)
+    }
+
+    #[inline]
+    pub(crate) fn dimensions(&self) -> u32 {
+        self.dimensions as u32
     }
 
     /// Refuses what a driver would mishandle: drivers divide by the local size, and add the offset
     /// without checking for overflow.
     #[inline]
     pub(super) fn check(&self) -> Result<()> {
-        let overflows = |offset: [usize; N]| {
+        let overflows = |offset: [usize; 3]| {
             offset.iter().zip(self.global).any(|(offset, size)| offset.checked_add(size).is_none())
         };
         if self.local.is_some_and(|local| local.contains(&0)) || self.offset.is_some_and(overflows)
@@ -88,13 +115,24 @@ impl<const N: usize> WorkSize<N> {
         Ok(())
     }
 
+    /// Sets the work-group size to the used axes of `local`.
+    pub(super) fn set_local(&mut self, local: [usize; 3]) {
+        self.local =
+            Some([0, 1, 2].map(|axis| if axis < self.dimensions { local[axis] } else { 1 }));
+    }
+
     /// Returns pointers to the offset, the global size and the local size. A part that is not set
     /// is null.
     #[inline]
     pub(crate) fn parts(&self) -> [*const usize; 3] {
         let optional =
-            |part: &Option<[usize; N]>| part.as_ref().map_or(ptr::null(), |it| it.as_ptr());
+            |part: &Option<[usize; 3]>| part.as_ref().map_or(ptr::null(), |it| it.as_ptr());
         [optional(&self.offset), self.global.as_ptr(), optional(&self.local)]
+    }
+
+    pub(super) fn variant(&self) -> KernelVariant {
+        let has_offset = self.offset.is_some_and(|offset| offset != [0; 3]);
+        KernelVariant { has_offset, widest_axis: self.global.into_iter().fold(0, usize::max) }
     }
 }
 
@@ -114,8 +152,15 @@ impl<const N: usize> From<[usize; N]> for WorkSize<N> {
 
 impl<const N: usize> fmt::Display for WorkSize<N> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?}", self.global)?;
-        self.offset.map_or(Ok(()), |offset| write!(f, " from {offset:?}"))?;
-        self.local.map_or(Ok(()), |local| write!(f, " in work-groups of {local:?}"))
+        NdRange::from(*self).fmt(f)
+    }
+}
+
+impl fmt::Display for NdRange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let used = ..self.dimensions;
+        write!(f, "{:?}", &self.global[used])?;
+        self.offset.map_or(Ok(()), |offset| write!(f, " from {:?}", &offset[used]))?;
+        self.local.map_or(Ok(()), |local| write!(f, " in work-groups of {:?}", &local[used]))
     }
 }

@@ -20,10 +20,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytesize::ByteSize;
-use cl_raw::cl_mem;
+use cl_raw::{CL_MEM_SIZE, Core, cl_mem};
 
 use crate::discovery::context::Context;
 use crate::discovery::keys::object::{Owner, object};
+use crate::foundation::arguments::answer;
 use crate::foundation::call::call;
 use crate::foundation::callback;
 use crate::foundation::error::{Error, Result};
@@ -42,7 +43,7 @@ pub use pointer::{Svm, Usm};
 pub use rect::Rect;
 pub(crate) use rect::region_of;
 pub(crate) use site::{Place, RawImage, Site};
-pub(crate) use spares::{Spares, with_room};
+pub(crate) use spares::{Spares, free_spares_after, with_room};
 pub use storage::Storage;
 pub(crate) use storage::Store;
 pub use sub_buffer::SubBuffer;
@@ -140,10 +141,32 @@ impl Drop for Memory {
             Some(home) => home.keep(handle, &self.tracker),
             None => Some(handle),
         };
-        if let Some(handle) = unwanted {
-            self.tracker.drop_after_submission(handle);
+        match unwanted {
+            // A sub-buffer, or a buffer of a pool, frees no memory.
+            Some(handle) if self.epilogue.is_some() => self.tracker.drop_after_submission(handle),
+            Some(handle) => release(handle, &self.tracker),
+            None => {}
         }
     }
+}
+
+/// Releases a memory object that commands may still be using. This waits if the host has run too
+/// far ahead of those commands.
+fn release(handle: Owned<cl_mem>, tracker: &Arc<AccessTracker>) {
+    // SAFETY: the object is live.
+    tracker.add_to_backlog(|| unsafe { size_of_object(handle.core(), handle.raw()) }.unwrap_or(0));
+    tracker.drop_after_submission(handle);
+}
+
+/// Returns the size in bytes of a memory object.
+///
+/// # Safety
+///
+/// `memory` is a live object of `core`.
+pub(crate) unsafe fn size_of_object(core: &Core, memory: cl_mem) -> Result<usize> {
+    // SAFETY: the object is live, and `answer` gives a buffer of the size that it says.
+    let ask = |n, to, got| unsafe { core.clGetMemObjectInfo(memory, CL_MEM_SIZE, n, to, got) };
+    answer("clGetMemObjectInfo", CL_MEM_SIZE, ask)
 }
 
 impl MemoryId {

@@ -66,7 +66,7 @@ impl Queue {
         let (raw, size) = (buffer.as_raw(), len.max(1) * size_of::<T>());
         let (flags, mut start) = ((MapFlags::READ | MapFlags::WRITE).raw(), null_mut());
         // SAFETY: the range is the whole buffer, which is of the queue's context.
-        let map = |command: Command| unsafe {
+        let mut map = |command: Command| unsafe {
             let Command { core, queue, wait_count, wait_list, event, .. } = command;
             let permit = command.permit_to_block();
             let blocking = permit.is_some().into();
@@ -79,8 +79,9 @@ impl Queue {
             .map_err(|error| error.about(format_args!("{size} pinned bytes")))?;
             Ok(())
         };
-        let mapped =
-            own.run_and_wait(Label("map", CommandType::MAP_BUFFER), buffer.tracker().write(), map);
+        let (label, accesses) =
+            (Label::Command("map", CommandType::MAP_BUFFER), [buffer.tracker().write()]);
+        let mapped = own.submit_and_wait(&own.request(label, &accesses), &mut map);
         let pinned = Pinned { start: Shared(start), queue: own, buffer };
         mapped?;
         if !start.cast::<T>().is_aligned() {

@@ -5,20 +5,29 @@ use std::sync::LazyLock;
 use std::sync::atomic::Ordering;
 
 use bytemuck::Pod;
-use cl_raw::values::MemFlags;
+use cl_raw::CL_FALSE;
+use cl_raw::values::{CommandType, MemFlags};
 
-use super::spares::Content;
 use super::{allocation_size, in_host, with_room};
 use crate::discovery::context::Context;
 use crate::foundation::error::Result;
+use crate::foundation::handle::Shared;
 use crate::objects::memory::{Buffer, Memory, Storage, Svm, Usm};
-use crate::objects::queue::Queue;
+use crate::objects::queue::{Queue, Work};
+use crate::ordering::{Command, Label, enqueue};
 
 /// From this many bytes on, a command costs less than one more copy.
 const DIRECT_UPLOAD: usize = 1 << 20;
 /// On a device that shares the host's memory, making a buffer with a copy of this many bytes costs
 /// less than waiting for a command does.
 const CHEAPER_THAN_A_COMMAND: usize = 256 << 10;
+
+/// Up to this size, NVIDIA's driver takes a write of zeros in half the time of a fill.
+const LARGEST_WRITTEN: usize = 16 << 10;
+
+static ZEROS: LazyLock<Vec<u8>> = LazyLock::new(|| vec![0; CHEAPER_THAN_A_COMMAND]);
+
+const ZEROING: Label<'static> = Label::Command("zeros", CommandType::FILL_BUFFER);
 
 /// A choice of where a new [`Buffer`] is stored: [`BufferOptions`], an [`SvmKind`], a [`UsmKind`] or a
 /// [`&Pool`](crate::Pool).
@@ -175,8 +184,7 @@ impl Placement for UsmKind {
     }
 }
 
-/// These calls create buffers. Each buffer is initialised when its call returns, and no call waits
-/// for the queue's earlier commands.
+/// These calls create buffers. No call waits for the queue's earlier commands.
 impl Queue {
     /// Creates a buffer that holds a copy of `data`.
     ///
@@ -214,20 +222,27 @@ impl Queue {
     /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if the size in bytes overflows, or
     /// [`Call`](crate::ErrorKind::Call) if the device has no room for the buffer.
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        static ZEROS: LazyLock<Vec<u8>> = LazyLock::new(|| vec![0; CHEAPER_THAN_A_COMMAND]);
         let size = allocation_size::<T>(self.context(), len)?;
         // A recording shows the fill of each new buffer.
         if len == 0 || self.observer().is_some() {
             return self.zeros_in(BufferOptions::new(), len);
         }
-        if !self.device().shares_host_memory()? {
-            self.zero_ahead(size);
-        } else if let Some(zeros) = ZEROS.get(..size) {
+        let shares_memory = self.device().shares_host_memory()?;
+        if let Some(zeros) = ZEROS.get(..size).filter(|_| shares_memory) {
             return Ok(Buffer::new(Self::create_unkept(self.context(), zeros)?.storage, len));
         }
+        // A spare is zeroed right after the commands that still use it, and nothing waits. Its bytes
+        // are initialised even if that fails, and the first read reports the failure.
+        if self.context().can_fill()
+            && self.scheduler().is_fast(&self.request(ZEROING, &[]))
+            && let Some(spare) = self.take_own(size)
+        {
+            let mut buffer = Buffer::new(spare, len);
+            self.without_wait_list().start_zeroing(&mut buffer)?;
+            return Ok(buffer);
+        }
         match self.take_unused(size) {
-            Some((memory, Content::Zeros)) => Ok(Buffer::new(memory, len)),
-            Some((memory, Content::Old)) => self.zeroed(Buffer::new(memory, len)),
+            Some(memory) => self.zeroed(Buffer::new(memory, len)),
             // SAFETY: every element is written here.
             None => self.zeroed(unsafe { self.create(len, None)? }),
         }
@@ -314,11 +329,29 @@ impl Queue {
     ///
     /// Its content is undefined, and reaches neither the host nor a user before it is written.
     pub(crate) unsafe fn scratch(&self, size: usize) -> Result<Buffer<u8>> {
-        match self.take_any(size.max(1)) {
-            Some(memory) => Ok(Buffer::new(memory, size)),
-            // SAFETY: the caller's promise is the same.
-            None => unsafe { self.create(size, None) },
+        // Sizes are rounded up by at most an eighth, so that similar ones share their memory.
+        let rounded = size.max(1).next_multiple_of(size.next_power_of_two().div_ceil(16));
+        let memory = match self.take_any(rounded) {
+            Some(memory) => memory,
+            // SAFETY: the caller writes the bytes that it uses, and the buffer hides the others.
+            None => unsafe { self.create::<u8>(rounded, None)?.storage },
+        };
+        Ok(Buffer::new(memory, size))
+    }
+
+    /// Queues a command that zeroes `buffer`.
+    fn start_zeroing<T: Pod>(&self, buffer: &mut Buffer<T>) -> Result<()> {
+        let (memory, size) = (Shared(buffer.raw()), buffer.len() * size_of::<T>());
+        let (accesses, zeros) = ([buffer.tracker().write()], ZEROS.as_ptr().cast());
+        let request = self.request(ZEROING, &accesses);
+        if size > LARGEST_WRITTEN || self.scheduler().must_hold(&request)? {
+            return self.fill(buffer, T::zeroed()).map(drop);
         }
+        // SAFETY: the range is the buffer, and the zeros are static and enough for it.
+        let mut write = |command: Command| unsafe {
+            enqueue!(command, clEnqueueWriteBuffer(memory.get(), CL_FALSE, 0, size, zeros))
+        };
+        self.submit(&request, Work::Now(&mut write)).map(drop)
     }
 
     /// Zeroes a new buffer and waits, since a fill that failed later would leave it uninitialised.
@@ -351,7 +384,7 @@ impl Queue {
     /// A spare for `len` elements, whose old content the caller writes over.
     fn reuse<T>(&self, len: usize) -> Result<Option<Buffer<T>>> {
         let spare = self.take_unused(allocation_size::<T>(self.context(), len)?);
-        Ok(spare.map(|(memory, _)| Buffer::new(memory, len)))
+        Ok(spare.map(|memory| Buffer::new(memory, len)))
     }
 
     /// A new plain buffer, which this queue keeps for reuse when it is dropped.

@@ -21,8 +21,8 @@ use crate::foundation::call::{call, create, insist};
 use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::{Ownership, Shared};
 use crate::objects::event::Event;
-use crate::objects::queue::Queue;
-use crate::ordering::{AccessTracker, Command, Label, enqueue};
+use crate::objects::queue::{Queue, Work, wanted_event};
+use crate::ordering::{AccessTracker, Command, Label, Request, enqueue};
 
 /// Shared virtual memory (SVM), as the storage of a [`Buffer`].
 ///
@@ -209,8 +209,9 @@ impl Queue {
     pub fn free<T>(&self, mut buffer: Buffer<T, Svm>) -> Result<Event> {
         let Allocation { pointer, tracker, ownership } = &mut buffer.storage.0;
         tracker.set_mapped(false);
-        let (label, accesses) = (Label("free", CommandType::SVM_FREE), [tracker.write()]);
-        let can_be_queued = !self.must_hold(label, &accesses)?
+        let (label, accesses) = (Label::Command("free", CommandType::SVM_FREE), [tracker.write()]);
+        let request = Request { wants_event: true, ..self.request(label, &accesses) };
+        let can_be_queued = !self.scheduler().must_hold(&request)?
             && *ownership == Ownership::Owned
             && !pointer.is_guarded
             && self.handle().is_in_order()
@@ -218,7 +219,7 @@ impl Queue {
         if !can_be_queued {
             return self.start(label, &accesses, Command::marker);
         }
-        self.start_now(label, &accesses, &mut |command| {
+        let mut free = |command: Command| {
             // A command that its wait list cancels would free nothing.
             if command.wait_count > 0 {
                 return command.marker();
@@ -229,7 +230,8 @@ impl Queue {
             };
             pointer.address = Shared(null_mut());
             Ok(())
-        })
+        };
+        self.submit(&request, Work::Now(&mut free)).and_then(wanted_event)
     }
 }
 

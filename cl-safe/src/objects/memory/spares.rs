@@ -8,19 +8,16 @@ use std::mem;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
-use cl_raw::values::CommandType;
-use cl_raw::{CL_FALSE, Status, cl_mem};
+use cl_raw::{Status, cl_mem};
 
-use super::Memory;
+use super::{Memory, release};
 use crate::discovery::context::Context;
 use crate::discovery::platform::Platform;
-use crate::foundation::error::{ErrorKind, Result};
+use crate::foundation::error::{Error, ErrorKind, Result};
 use crate::foundation::handle::Owned;
 use crate::foundation::panics::lock;
 use crate::objects::queue::Queue;
-use crate::ordering::{
-    AccessTracker, Command, EventHandle, LastUses, QueueHandle, Request, enqueue,
-};
+use crate::ordering::{AccessTracker, LastUses, QueueHandle};
 
 /// What one queue keeps by default: this, or this share of the device's memory if that is less.
 const USUAL_BYTES: u64 = 256 << 20;
@@ -28,11 +25,6 @@ const SHARE_OF_DEVICE: u64 = 16;
 const MOST_BUFFERS: usize = 64;
 /// What all the queues of a process keep together, unless one is told to keep more.
 const MOST_IN_PROCESS: usize = 1 << 30;
-/// Zeros that nobody may ask for are written only where that takes a GPU a few microseconds.
-const LARGEST_ZEROED_AHEAD: usize = 4 << 20;
-/// Up to this size, NVIDIA's driver takes a write of zeros in half the time of a fill.
-const LARGEST_WRITTEN: usize = 16 << 10;
-
 static BYTES_IN_PROCESS: AtomicUsize = AtomicUsize::new(0);
 /// The spares of every queue, since any of them may be in the way of an allocation.
 static ALL: Mutex<Vec<Weak<Spares>>> = Mutex::new(Vec::new());
@@ -58,8 +50,6 @@ enum Commands {
     /// much as a launch and the queue may well be idle before the spare is wanted.
     Unmarked,
     Marked(LastUses),
-    /// The last of them writes zeros, and has this event.
-    Zeroing(EventHandle),
 }
 
 /// Bytes that count toward the process's limit while this lives.
@@ -70,14 +60,6 @@ pub(super) struct Home {
     spares: Weak<Spares>,
     queue: Weak<QueueHandle>,
     size: usize,
-}
-
-/// What a spare holds.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Content {
-    Zeros,
-    /// Whatever its last user left.
-    Old,
 }
 
 impl Spares {
@@ -122,28 +104,23 @@ impl Spares {
             evicted.push(oldest);
         }
         // Freeing one can block.
-        drop((buffers, evicted));
+        drop(buffers);
+        evicted.into_iter().for_each(|spare| release(spare.handle, &spare.tracker));
     }
 }
 
 impl Spare {
-    /// What it holds, once no command uses it any more.
-    fn content(&mut self) -> Option<Content> {
-        let zeroed = match &self.commands {
-            Commands::Zeroing(event) => Some(match event.has_ended_on_device() {
-                Ok(false) => event.flush().map(|()| false),
-                ended => ended,
-            }),
-            Commands::Marked(last_uses) => {
-                return last_uses.have_completed().then_some(Content::Old);
-            }
-            Commands::Unmarked => None,
-        };
-        if let Some(Ok(has_ended)) = zeroed {
-            return has_ended.then_some(Content::Zeros);
+    /// Whether no command uses it any more.
+    fn is_unused(&mut self) -> bool {
+        if let Commands::Unmarked = self.commands {
+            let Ok(last_uses) = self.tracker.last_uses() else { return false };
+            self.commands = Commands::Marked(last_uses);
         }
-        self.commands = Commands::Marked(self.tracker.last_uses().ok()?);
-        self.content()
+        matches!(&self.commands, Commands::Marked(last_uses) if last_uses.have_completed())
+    }
+
+    fn is_initialised(&self) -> bool {
+        !self.tracker.is_uninitialised.load(Ordering::Relaxed)
     }
 }
 
@@ -158,80 +135,44 @@ impl Queue {
     }
 
     /// A spare of exactly `size` bytes that no command uses.
-    pub(super) fn take_unused(&self, size: usize) -> Option<(Memory, Content)> {
-        let (memory, content) = self.take_oldest(size, |_| true, Spare::content)?;
+    pub(super) fn take_unused(&self, size: usize) -> Option<Memory> {
+        let memory = self.take_oldest(size, |_| true, Spare::is_unused)?;
         memory.tracker.forget_commands();
-        Some((memory, content))
+        Some(memory)
     }
 
     /// Like [`take_unused`](Self::take_unused), but commands may still be using it. New commands
     /// are ordered after those.
     pub(super) fn take_any(&self, size: usize) -> Option<Memory> {
-        self.take_oldest(size, |_| true, |_| Some(Content::Old)).map(|(memory, _)| memory)
+        self.take_oldest(size, |_| true, |_| true)
     }
 
     /// Like [`take_any`](Self::take_any), but every byte of it has been written at some time.
     pub(super) fn take_initialised(&self, size: usize) -> Option<Memory> {
-        let is_initialised = |it: &Spare| !it.tracker.is_uninitialised.load(Ordering::Relaxed);
-        self.take_oldest(size, is_initialised, |_| Some(Content::Old)).map(|(memory, _)| memory)
+        self.take_oldest(size, Spare::is_initialised, |_| true)
+    }
+
+    /// Like [`take_initialised`](Self::take_initialised), but only this queue may be using it.
+    pub(super) fn take_own(&self, size: usize) -> Option<Memory> {
+        let is_own = |spare: &Spare| spare.tracker.is_only_in_use_on(self.handle());
+        self.take_oldest(size, |spare| spare.is_initialised() && is_own(spare), |_| true)
     }
 
     fn take_oldest(
         &self,
         size: usize,
         suits: impl Fn(&Spare) -> bool,
-        content: impl FnOnce(&mut Spare) -> Option<Content>,
-    ) -> Option<(Memory, Content)> {
+        is_ready: impl FnOnce(&mut Spare) -> bool,
+    ) -> Option<Memory> {
         let mut buffers = lock(&self.spares().buffers);
         // If the oldest is still in use, the others most likely are too.
         let oldest = buffers.iter().position(|spare| spare.size.0 == size && suits(spare))?;
-        let content = content(&mut buffers[oldest])?;
+        is_ready(&mut buffers[oldest]).then_some(())?;
         let Spare { handle, tracker, .. } = buffers.remove(oldest)?;
+        tracker.content.forget();
         let mut memory = Memory::tracked_by(handle, tracker);
         self.adopt(&mut memory, size);
-        Some((memory, content))
-    }
-
-    /// Has this queue zero a spare of `size` bytes right after the commands that still use it.
-    ///
-    /// A loop that makes a temporary in each step then finds zeros ready, and waits for nothing.
-    /// The command also marks the end of the spare's uses, which would take one anyway.
-    pub(super) fn zero_ahead(&self, size: usize) {
-        if size > LARGEST_ZEROED_AHEAD || self.handle().is_idle() || !self.context().can_fill() {
-            return;
-        }
-        let mut buffers = lock(&self.spares().buffers);
-        let is_wanted = |it: &Spare| it.size.0 == size && matches!(it.commands, Commands::Unmarked);
-        let newest = buffers.iter().rposition(is_wanted);
-        let Some(mut spare) = newest.and_then(|at| buffers.remove(at)) else { return };
-        drop(buffers);
-        if let Ok(Some(event)) = self.start_zeroing(&spare) {
-            spare.commands = Commands::Zeroing(event);
-        }
-        self.spares().add(spare);
-    }
-
-    /// Gives the command that zeroes `spare`, unless it would be held or could overtake its uses.
-    fn start_zeroing(&self, spare: &Spare) -> Result<Option<EventHandle>> {
-        static ZEROS: [u32; LARGEST_WRITTEN / 4] = [0; LARGEST_WRITTEN / 4];
-        let (kind, accesses) = (CommandType::FILL_BUFFER, &[spare.tracker.write()]);
-        let request = Request { kind, wait_list: &[], accesses, ends_in_call: false };
-        if self.scheduler().must_hold(request)? || !spare.tracker.is_only_in_use_on(self.handle()) {
-            return Ok(None);
-        }
-        let (memory, size, zeros) = (spare.handle.raw(), spare.size.0, ZEROS.as_ptr().cast());
-        let width = if size.is_multiple_of(4) { 4 } else { 1 };
-        // SAFETY: the range is the whole buffer, and the zeros are static and enough for it or
-        // for a pattern, which divides it.
-        let mut zero = |command: Command| unsafe {
-            match size {
-                ..=LARGEST_WRITTEN => {
-                    enqueue!(command, clEnqueueWriteBuffer(memory, CL_FALSE, 0, size, zeros))
-                }
-                _ => enqueue!(command, clEnqueueFillBuffer(memory, zeros, width, 0, size)),
-            }
-        };
-        self.scheduler().start_unwatched(request, &mut zero).map(Some)
+        Some(memory)
     }
 }
 
@@ -266,27 +207,28 @@ impl Drop for Counted {
     }
 }
 
-/// Runs `attempt`, and if the device is out of memory, once more after freeing the spares of
-/// every queue on the platform of `context`.
-///
-/// Commands go through this too, since some drivers find room for a buffer only at its first use.
+/// Runs `attempt`, and once more if [freeing the spares](free_spares_after) has made room.
 pub(crate) fn with_room<T>(context: &Context, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
-    attempt().or_else(|error| {
-        let is_full = match *error.kind() {
-            ErrorKind::Call { status: Status::MEM_OBJECT_ALLOCATION_FAILURE, .. } => true,
-            ErrorKind::Call {
-                status: Status::OUT_OF_RESOURCES | Status::OUT_OF_HOST_MEMORY,
-                function,
-                ..
-            } => function.starts_with("clCreate") || function.contains("Alloc"),
-            _ => false,
-        };
-        if is_full && release_all(context.platform()) { attempt() } else { Err(error) }
-    })
+    attempt()
+        .or_else(|error| if free_spares_after(context, &error) { attempt() } else { Err(error) })
 }
 
+/// If `error` says that the device is out of memory, frees the spares of every queue on the platform
+/// of `context`. Returns whether there were any.
+///
+/// Commands need this too, since some drivers find room for a buffer only at its first use.
 #[cold]
-fn release_all(platform: &Platform) -> bool {
-    let all: Vec<_> = lock(&ALL).iter().filter_map(Weak::upgrade).collect();
-    all.iter().filter(|spares| spares.platform == *platform && spares.release()).count() > 0
+pub(crate) fn free_spares_after(context: &Context, error: &Error) -> bool {
+    let is_full = match *error.kind() {
+        ErrorKind::Call { status: Status::MEM_OBJECT_ALLOCATION_FAILURE, .. } => true,
+        ErrorKind::Call {
+            status: Status::OUT_OF_RESOURCES | Status::OUT_OF_HOST_MEMORY,
+            function,
+            ..
+        } => function.starts_with("clCreate") || function.contains("Alloc"),
+        _ => false,
+    };
+    let all: Vec<_> = lock(&ALL).iter().filter(|_| is_full).filter_map(Weak::upgrade).collect();
+    all.iter().filter(|spares| spares.platform == *context.platform() && spares.release()).count()
+        > 0
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use bytemuck::Pod;
 use cl_raw::values::{DeviceType, MemFlags};
 use cl_raw::{
-    CL_BUFFER_CREATE_TYPE_REGION, CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_OFFSET, CL_MEM_SIZE, Core,
+    CL_BUFFER_CREATE_TYPE_REGION, CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_OFFSET, Core,
     cl_buffer_region, cl_mem,
 };
 
@@ -249,8 +249,7 @@ pub(crate) unsafe fn cover(tracker: &AccessTracker, memory: Shared<cl_mem>) -> R
     // the range is all of the buffer.
     unsafe {
         if whole_of(core, memory)?.0.0 == memory.0 {
-            let ask = |n, to, got| core.clGetMemObjectInfo(memory.0, CL_MEM_SIZE, n, to, got);
-            let size = answer("clGetMemObjectInfo", CL_MEM_SIZE, ask)?;
+            let size = super::size_of_object(core, memory.0)?;
             kept.cover = Some(create_sub_buffer(core, memory.0, 0..size)?);
         }
     }

@@ -6,16 +6,15 @@
 use std::collections::HashSet;
 use std::fmt::Write;
 
-use crate::foundation::error::{Error, ErrorKind};
+use super::Program;
+use crate::foundation::error::{Error, ErrorKind, Result};
 use crate::objects::types::{Layout, scalar_of};
 
 /// Starts the message of each assertion, which is how a log is searched for those that fail.
 const MARK: &str = "cl_safe_assertion_";
 
-/// Three answers of `__builtin_classify_type`.
+/// An answer of `__builtin_classify_type`.
 const POINTER_OR_ARRAY: u8 = 5;
-const STRUCT: u8 = 12;
-const UNION: u8 = 13;
 
 /// These macros keep a type that the device lacks from being named. A compiler that has no
 /// `__has_builtin` is no relative of clang, and cannot make the assertions.
@@ -45,25 +44,15 @@ const OPENING: &str = "
 #endif
 ";
 
-/// How closely a type of OpenCL C has to match.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Match {
-    /// For a type that was generated from it.
-    Exact,
-    /// For a type that a person has written, who may have an array for a vector, or an `i32` for an enum.
-    Alike,
-}
-
 /// Assertions about types, as OpenCL C.
+#[derive(Default)]
 pub(crate) struct Assertions {
-    rule: Match,
     text: String,
     meanings: Vec<Meaning>,
     seen: HashSet<String>,
 }
 
 /// What the failure of one assertion means.
-#[derive(Default)]
 struct Meaning {
     argument: String,
     /// As in [`Part`].
@@ -79,21 +68,9 @@ struct Part<'a> {
     /// Empty, or such as `inner[0].x`.
     path: String,
     offset: usize,
-    /// Whether it is one of many in a row, so that a person may count them in other steps.
-    is_element: bool,
 }
 
 impl Assertions {
-    pub(crate) fn new(rule: Match) -> Self {
-        Self { rule, text: String::new(), meanings: Vec::new(), seen: HashSet::new() }
-    }
-
-    /// One assertion, which fails wherever a compiler gets to it.
-    pub(crate) fn failing() -> Self {
-        let text = format!("_Static_assert(0, \"{MARK}0_\");\n");
-        Self { text, meanings: vec![Meaning::default()], ..Self::new(Match::Exact) }
-    }
-
     /// The error for assertions that did not compile, in source that does.
     pub(crate) fn lost_name(cause: &Error) -> Error {
         let reason = format!("it has lost a name that it had: {cause}");
@@ -107,19 +84,9 @@ impl Assertions {
     /// Asserts that the type `name` of `argument` has `layout`, on devices with all of `needs`.
     ///
     /// A `*` in front of `name` says that it is a pointer to that type, and each `[0]` after it
-    /// that it is an array of it. `is_element` is for an argument that points to a row of them.
-    pub(crate) fn add(
-        &mut self,
-        argument: &str,
-        name: &str,
-        layout: &Layout,
-        is_element: bool,
-        needs: &[&str],
-    ) {
-        if !self
-            .seen
-            .insert(format!("{name} {} {} {is_element} {needs:?}", layout.name, layout.size))
-        {
+    /// that it is an array of it.
+    pub(crate) fn add(&mut self, argument: &str, name: &str, layout: &Layout, needs: &[&str]) {
+        if !self.seen.insert(format!("{name} {} {} {needs:?}", layout.name, layout.size)) {
             return;
         }
         let ty = match (name.strip_prefix('*'), name.split_once('[')) {
@@ -128,8 +95,7 @@ impl Assertions {
             (None, None) => name.to_owned(),
         };
         needs.iter().for_each(|extension| _ = writeln!(self.text, "#ifdef {extension}"));
-        let whole =
-            Part { argument, whole: (&ty, name), path: String::new(), offset: 0, is_element };
+        let whole = Part { argument, whole: (&ty, name), path: String::new(), offset: 0 };
         self.element(&whole, layout);
         needs.iter().for_each(|_| self.text += "#endif\n");
     }
@@ -173,11 +139,8 @@ impl Assertions {
             );
             return self.members(part, layout);
         };
-        let mut choices = vec![if scalar == name { is_number(&ty, name) } else { is(&ty, name) }];
-        if self.rule == Match::Alike {
-            choices.push(is_alike(part, scalar, size));
-        }
-        self.assert(part, &choices.join(" || "), &format!("is not `{name}`"));
+        let condition = if scalar == name { is_number(&ty, name) } else { is(&ty, name) };
+        self.assert(part, &condition, &format!("is not `{name}`"));
     }
 
     fn members(&mut self, of: &Part<'_>, layout: &Layout) {
@@ -186,7 +149,7 @@ impl Assertions {
             let separator = if of.path.is_empty() || member.name.is_empty() { "" } else { "." };
             let (path, is_element) =
                 (format!("{}{separator}{}", of.path, member.name), !member.lengths.is_empty());
-            let mut part = Part { path, offset, is_element, ..*of };
+            let mut part = Part { path, offset, ..*of };
             if member.name.is_empty() {
                 self.members(&part, &element);
                 continue;
@@ -195,14 +158,8 @@ impl Assertions {
                 format!("__builtin_offsetof({}, {}) == {offset}", of.whole.0, part.path);
             self.assert(&part, &condition, &format!("is not at byte {offset}"));
             if is_element {
-                // A person may write `[f32; 3]` and a gap for a `float3`.
                 let (size, ty) = (member.size(), part.ty());
-                let padded = if self.rule == Match::Alike && member.lengths == [3] {
-                    size / 3 * 4
-                } else {
-                    size
-                };
-                let condition = format!("sizeof({ty}) == {size} || sizeof({ty}) == {padded}");
+                let condition = format!("sizeof({ty}) == {size}");
                 self.assert(&part, &condition, &format!("is not of {size} bytes"));
                 part.path += &"[0]".repeat(member.lengths.len());
             }
@@ -224,6 +181,17 @@ impl Assertions {
             path: part.path.clone(),
             fault,
         });
+    }
+}
+
+impl Program {
+    /// Builds the program's source once more with `assertions`, unless there are none.
+    pub(crate) fn confirm(&self, assertions: &Assertions) -> Result<()> {
+        let Some(origin) = self.origin().filter(|_| !assertions.is_empty()) else { return Ok(()) };
+        let built = origin.build_with_endings(self.context(), &[assertions.after("")]);
+        built.map(drop).map_err(|error| {
+            assertions.failure_in(&error).unwrap_or_else(|| Assertions::lost_name(&error))
+        })
     }
 }
 
@@ -251,28 +219,6 @@ fn is_number(ty: &str, name: &str) -> String {
         _ => "0".to_owned(),
     };
     format!("{} || {other} || CL_SAFE_WITH_atomic({atomic})", is(ty, name))
-}
-
-/// A condition that a person could well write `size` bytes of `scalar`s for `part`: it is made of
-/// those, or has a shape whose insides cannot be seen, and its size suits.
-fn is_alike(part: &Part<'_>, scalar: &str, size: usize) -> String {
-    let (ty, class) = (part.ty(), class_of(&part.ty()));
-    let forms = ["", "2", "3", "4", "8", "16"].map(|count| is(&ty, &format!("{scalar}{count}")));
-    let stand_in = match scalar {
-        // An enum with no negative value is unsigned.
-        "int" => is(&ty, "uint"),
-        "ushort" => is(&ty, "half"),
-        _ => "0".to_owned(),
-    };
-    let opaque = [POINTER_OR_ARRAY, STRUCT, UNION].map(|it| format!("{class} == {it}"));
-    let fits = match part.is_element {
-        true => format!(
-            "sizeof({ty}) % {size} == 0 || {size} % sizeof({ty}) == 0 && {}",
-            is(&ty, scalar)
-        ),
-        false => format!("sizeof({ty}) == {size}"),
-    };
-    format!("({} || {stand_in} || {}) && ({fits})", forms.join(" || "), opaque.join(" || "))
 }
 
 fn class_of(ty: &str) -> String {

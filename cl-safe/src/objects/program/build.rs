@@ -1,17 +1,20 @@
 //! Builds programs from source.
 
+use std::ffi::CStr;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 use std::ptr::{null, null_mut};
+use std::sync::atomic::Ordering;
 
 use cl_raw::{Printable, Status, Version, cl_program};
 
-use super::{BuildInfo, BuildOptions, Program, workarounds};
+use super::{BuildInfo, BuildOptions, Origin, Program, workarounds};
 use crate::discovery::context::Context;
 use crate::foundation::call::{c_string, call, create};
 use crate::foundation::error::{Error, ErrorKind, Result};
-use crate::foundation::handle::Owned;
+use crate::foundation::handle::{Owned, Shared};
+use crate::foundation::workers::with_large_stack;
 
 /// A file that is larger than this is assumed to be the wrong file.
 const SOURCE_LIMIT: u64 = 64 << 20;
@@ -58,7 +61,12 @@ impl Context {
 
     /// Builds `text`, which has the definitions of `options` in it already.
     pub(crate) fn build_text(&self, text: &str, options: &BuildOptions) -> Result<Program> {
-        Ok(self.with_source(text)?.built(options)?.with_origin(text, options))
+        let mut program = self.with_source(text)?.built(options)?;
+        if workarounds::has_missing_intrinsics(&program) {
+            program = self.with_source(text)?.built(&options.clone().unoptimized())?;
+        }
+        workarounds::restore_argument_info(&program, text, options);
+        Ok(program.with_origin(Origin::built(text, options)))
     }
 
     pub(crate) fn with_source(&self, source: &str) -> Result<Program> {
@@ -114,11 +122,12 @@ pub(crate) fn read_limited(path: &Path) -> std::io::Result<Vec<u8>> {
 
 impl Program {
     pub(crate) fn built(self, options: &BuildOptions) -> Result<Self> {
-        let (core, raw) = (self.context().core(), self.as_raw());
+        let (core, raw) = (self.context().core(), Shared(self.as_raw()));
         // SAFETY: the options are a C string; without a callback, the build ends in the call.
-        self.translate(options, |options| unsafe {
-            call!(core, clBuildProgram(raw, 0, null(), options, None, null_mut()))
-        })
+        let build = |options: &CStr| unsafe {
+            call!(core, clBuildProgram(raw.get(), 0, null(), options.as_ptr(), None, null_mut()))
+        };
+        self.translate(options, build).and_then(workarounds::check_kernel_names)
     }
 
     /// Calls `compiler` with `options` and a request for argument info. If that fails, the error
@@ -126,12 +135,15 @@ impl Program {
     pub(super) fn translate(
         self,
         options: &BuildOptions,
-        compiler: impl Fn(*const std::ffi::c_char) -> Result<()>,
+        compiler: impl Fn(&CStr) -> Result<()> + Sync,
     ) -> Result<Self> {
         let (options, _open_folders) =
             workarounds::reachable_folders(options.checked(self.context())?, self.context());
         let options = &(options + &workarounds::distinction(self.context()));
-        let run = |options: &str| compiler(c_string("the options", options.trim_start())?.as_ptr());
+        let run = |options: &str| {
+            let options = c_string("the options", options.trim_start())?;
+            with_large_stack(|| compiler(&options))
+        };
         // Without this option, a kernel's signature cannot be checked.
         let devices = self.context().devices();
         if devices.iter().any(|it| it.opencl_version() < Version::new(1, 2, 0)) {
@@ -144,6 +156,7 @@ impl Program {
             Err(ErrorKind::Build { logs, .. })
                 if logs.iter().any(|(_, log)| log.contains("ptxas")) =>
             {
+                self.0.lacks_argument_info.store(true, Ordering::Relaxed);
                 self.with_logs(run(options))
             }
             _ => first,

@@ -1,16 +1,18 @@
 //! Compiles and links in separate steps.
 
 use std::cell::Cell;
-use std::ffi::{CString, c_void};
+use std::collections::HashSet;
+use std::ffi::{CStr, CString, c_void};
 use std::ptr::{null, null_mut};
 
 use cl_raw::{Core, cl_program};
 
-use super::{BuildOptions, Program};
+use super::origin::Unit;
+use super::{BuildOptions, Origin, Program, workarounds};
 use crate::discovery::context::Context;
 use crate::foundation::call::{c_string, call, check, counted, non_null};
 use crate::foundation::error::{Error, Result};
-use crate::foundation::handle::{Owned, Ownership};
+use crate::foundation::handle::{Owned, Ownership, Shared};
 use crate::foundation::panics::contain_panic;
 
 /// PoCL collects the link options in an array of 512 bytes.
@@ -67,36 +69,36 @@ impl Context {
         headers: &[(&str, &str)],
         options: impl Into<BuildOptions>,
     ) -> Result<Unlinked> {
-        let options = options.into();
+        let (options, plain) = (options.into(), BuildOptions::new());
+        let headers =
+            headers.iter().map(|(name, text)| (name.to_string(), plain.before(text, None)));
+        self.compile_unit(Unit {
+            text: options.before(source, None),
+            headers: headers.collect(),
+            options,
+        })
+    }
+
+    pub(super) fn compile_unit(&self, unit: Unit) -> Result<Unlinked> {
         let names: Vec<_> =
-            headers.iter().map(|(name, _)| header_name(name)).collect::<Result<_>>()?;
-        let texts = headers
-            .iter()
-            .map(|(_, text)| self.with_source(&BuildOptions::new().before(text, None)));
-        let texts: Vec<_> = texts.collect::<Result<_>>()?;
-        let (names, texts): (Vec<_>, Vec<_>) =
-            names.iter().zip(&texts).map(|(name, text)| (name.as_ptr(), text.as_raw())).unzip();
-        let ((count, texts), (_, names)) = (counted(&texts)?, counted(&names)?);
-        let program = self.with_source(&options.before(source, None))?;
-        let (core, raw) = (self.core(), program.as_raw());
+            unit.headers.iter().map(|(name, _)| header_name(name)).collect::<Result<_>>()?;
+        let texts: Vec<_> =
+            unit.headers.iter().map(|(_, text)| self.with_source(text)).collect::<Result<_>>()?;
+        let program = self.with_source(&unit.text)?;
+        let (core, raw) = (self.core(), Shared(program.as_raw()));
         // SAFETY: both lists have `count` live elements, and without a callback it ends in the call.
-        let compile = |options| unsafe {
+        let compile = |options: &CStr| unsafe {
+            let (names, texts): (Vec<_>, Vec<_>) =
+                names.iter().zip(&texts).map(|(name, text)| (name.as_ptr(), text.as_raw())).unzip();
+            let ((count, texts), names) = (counted(&texts)?, counted(&names)?.1.cast_mut());
+            let (raw, options) = (raw.get(), options.as_ptr());
             call!(
                 core,
-                clCompileProgram(
-                    raw,
-                    0,
-                    null(),
-                    options,
-                    count,
-                    texts,
-                    names.cast_mut(),
-                    None,
-                    null_mut()
-                )
+                clCompileProgram(raw, 0, null(), options, count, texts, names, None, null_mut())
             )
         };
-        program.translate(&options, compile).map(Unlinked)
+        let program = program.translate(&unit.options, compile)?;
+        Ok(Unlinked(program.with_origin(Origin::Linked(vec![unit], BuildOptions::new()))))
     }
 
     /// Links `parts` into a program that has kernels.
@@ -105,18 +107,32 @@ impl Context {
     ///
     /// Returns [`Build`](crate::ErrorKind::Build) if the link fails, as it does for an undefined
     /// function. Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if `parts` is empty or
-    /// the options are malformed, and [`OtherContext`](crate::ErrorKind::OtherContext) if a part
+    /// has one twice, or the options are malformed, and [`OtherContext`](crate::ErrorKind::OtherContext) if a part
     /// belongs to another context.
     #[doc(alias = "clLinkProgram")]
     pub fn link(&self, parts: &[&Unlinked], options: impl Into<BuildOptions>) -> Result<Program> {
-        if parts.is_empty() {
+        let options = options.into();
+        let units: Option<Vec<_>> =
+            parts.iter().map(|part| Some(part.0.origin()?.units())).collect();
+        let program = workarounds::check_kernel_names(self.link_parts(parts, &options)?)?;
+        Ok(match units {
+            Some(units) => program.with_origin(Origin::Linked(units.concat(), options)),
+            None => program,
+        })
+    }
+
+    fn link_parts(&self, parts: &[&Unlinked], options: &BuildOptions) -> Result<Program> {
+        if parts.iter().map(|part| part.0.as_raw()).collect::<HashSet<_>>().len() < parts.len() {
+            // Oclgrind ends the process when a function is defined twice.
+            return Err(Error::invalid_input("a part to link is given twice"));
+        } else if parts.is_empty() {
             return Err(Error::invalid_input("there is nothing to link"));
         }
         for part in parts {
             self.check_same(part.0.context(), || "a part to link".to_owned())?;
         }
         let like_pocl = self.quirks().links_like_pocl;
-        let mut options = options.into().checked(self)?.to_owned();
+        let mut options = options.checked(self)?.to_owned();
         if like_pocl && options.len() > LONGEST_POCL_OPTIONS {
             return Err(Error::invalid_input(format!(
                 "this driver takes at most {LONGEST_POCL_OPTIONS} bytes of link options"

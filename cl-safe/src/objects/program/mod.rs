@@ -2,39 +2,49 @@
 
 mod assertions;
 mod build;
+mod declaration;
+mod device_types;
+pub(crate) mod includes;
 mod link;
 mod load;
 mod macro_value;
 mod options;
+mod origin;
+mod outline;
 mod workarounds;
 
 use std::collections::BTreeMap;
 use std::ptr::null_mut;
-use std::sync::{Arc, OnceLock};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use cl_raw::info::{Answer, Family, ReadError, ask, families};
 use cl_raw::values::ProgramBinaryType;
-use cl_raw::{CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES, Status, cl_program, one_at_a_time};
+use cl_raw::{
+    CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES, Status, cl_kernel, cl_program, one_at_a_time,
+};
 
 use crate::discovery::context::Context;
 use crate::discovery::device::Device;
 use crate::discovery::keys::object::{Owner, Source, asking, object};
-use crate::foundation::call::call;
+use crate::foundation::arguments::answer;
+use crate::foundation::call::{call, list_handles};
 use crate::foundation::callback;
 use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::{Owned, Ownership, identity};
-use crate::objects::kernel::Declaration;
+use crate::foundation::panics::lock;
 
-pub(crate) use assertions::{Assertions, Match};
+pub(crate) use assertions::Assertions;
+pub(crate) use declaration::{Declaration, DeclaredParameter, Element, canonical};
+pub(crate) use device_types::{Class, DeviceMember, DeviceType, DeviceTypes};
 pub use link::Unlinked;
 pub use load::Spirv;
 pub use macro_value::MacroValue;
 pub use options::BuildOptions;
+pub(crate) use origin::Origin;
+pub(crate) use outline::{Base, DEEPEST_NESTING, Outline};
 #[cfg(feature = "cache")]
-pub(crate) use {
-    build::{read_limited, read_source},
-    workarounds::distinction,
-};
+pub(crate) use {build::read_source, workarounds::distinction};
 
 /// If the binaries of all devices together are larger than this, the driver is assumed to have made
 /// a mistake.
@@ -74,13 +84,16 @@ pub struct Program(Arc<Inner>);
 struct Inner {
     handle: Owned<cl_program>,
     context: Context,
-    /// The parameters of each kernel, as the driver reported them when it built the source. The
-    /// program cache sets this.
+    /// The parameters of each kernel, as the driver reported them when it built the source. This is
+    /// set where the driver would not report them for this object.
     declared: OnceLock<BTreeMap<String, Declaration>>,
     /// Set if this crate has built the program from SPIR-V, which not every driver reports.
     is_spirv: OnceLock<()>,
-    /// Its whole text and its options, if one build has made it from source, now or for the cache.
-    origin: OnceLock<(String, BuildOptions)>,
+    /// Set if the compiler has failed when it was asked for argument info.
+    lacks_argument_info: AtomicBool,
+    origin: OnceLock<Origin>,
+    /// The answers of each probe of its types, for every device. Most programs need at most one probe.
+    probed_types: Mutex<Vec<Arc<[DeviceTypes]>>>,
 }
 
 /// The log, options and status of a [`Program`]'s build for one device. [`Program::build_info`]
@@ -98,22 +111,54 @@ impl Program {
             context: context.clone(),
             declared: OnceLock::new(),
             is_spirv: OnceLock::new(),
+            lacks_argument_info: AtomicBool::new(false),
             origin: OnceLock::new(),
+            probed_types: Mutex::default(),
         }))
     }
 
-    #[cfg(feature = "cache")]
     pub(crate) fn declare(&self, kernels: BTreeMap<String, Declaration>) {
         _ = self.0.declared.set(kernels);
     }
 
-    pub(crate) fn with_origin(self, text: &str, options: &BuildOptions) -> Self {
-        _ = self.0.origin.set((text.to_owned(), options.clone()));
+    pub(crate) fn with_origin(self, origin: Origin) -> Self {
+        _ = self.0.origin.set(origin);
         self
     }
 
-    pub(crate) fn origin(&self) -> Option<&(String, BuildOptions)> {
+    /// Returns the source that the program has been built from, now or for the cache.
+    pub(crate) fn origin(&self) -> Option<&Origin> {
         self.0.origin.get()
+    }
+
+    pub(crate) fn probed_types(&self) -> MutexGuard<'_, Vec<Arc<[DeviceTypes]>>> {
+        lock(&self.0.probed_types)
+    }
+
+    pub(crate) fn create_all_kernels(&self) -> Result<Vec<Owned<cl_kernel>>> {
+        self.check_linked()?;
+        let core = self.context().core();
+        // SAFETY: `list_handles` gives an array with the room it says, which gets new references.
+        unsafe {
+            let made = list_handles("clCreateKernelsInProgram", |room, array, count| {
+                core.clCreateKernelsInProgram(self.as_raw(), room, array, count)
+            });
+            Ok(made?.into_iter().map(|raw| Owned::new(core, raw)).collect())
+        }
+    }
+
+    /// Returns the parameters of each kernel, by its name.
+    pub(crate) fn declarations(&self) -> Result<BTreeMap<String, Declaration>> {
+        if let Some(declared) = self.0.declared.get() {
+            return Ok(declared.clone());
+        }
+        let (core, key) = (self.context().core(), cl_raw::CL_KERNEL_FUNCTION_NAME);
+        // SAFETY: each kernel is live, and `answer` gives a buffer of the size that it says.
+        let read = |kernel: Owned<cl_kernel>| unsafe {
+            let ask = |n, to, got| core.clGetKernelInfo(kernel.raw(), key, n, to, got);
+            Ok((answer("clGetKernelInfo", key, ask)?, Declaration::read(core, kernel.raw())?))
+        };
+        self.create_all_kernels()?.into_iter().map(read).collect()
     }
 
     /// Returns whether the program was built from SPIR-V, whose integer types have no sign.
@@ -155,7 +200,14 @@ impl Program {
         ownership: Ownership,
     ) -> Result<Self> {
         // SAFETY: the caller's promise is the same.
-        Ok(Self::new(unsafe { ownership.take(context.core(), raw)? }, context))
+        let program = Self::new(unsafe { ownership.take(context.core(), raw)? }, context);
+        let options = || program.build_info(&context.devices()[0])?.options();
+        Ok(match (program.source(), options()) {
+            (Ok(text), Ok(options)) if !text.is_empty() => {
+                program.with_origin(Origin::built(&text, &options.as_str().into()))
+            }
+            _ => program,
+        })
     }
 
     /// Calls `closure` when the destructors of the program's global variables have run. The closure

@@ -1,9 +1,11 @@
-//! Makes up for compilers that mishandle quoted folders, `#line`, or one kernel on two devices.
+//! Makes up for the faults of drivers' compilers.
 
 use std::fs::File;
+use std::sync::atomic::Ordering;
 
 use crate::discovery::context::Context;
-use crate::objects::program::Program;
+use crate::foundation::error::{Error, Result};
+use crate::objects::program::{BuildOptions, Program};
 
 /// Returns an option that makes the driver compile separate kernels for each device of a `Split`,
 /// if the driver needs that.
@@ -71,4 +73,58 @@ pub(super) fn renumbered(log: String, program: &Program) -> String {
     log.split_inclusive('\n')
         .map(|line| renumber(line).unwrap_or_else(|| line.to_owned()))
         .collect()
+}
+
+/// Refuses a program with a kernel whose name the driver would abort on.
+pub(super) fn check_kernel_names(program: Program) -> Result<Program> {
+    let Some(longest) = program.context().quirks().longest_kernel_name else { return Ok(program) };
+    let names = program.check_linked().and_then(|()| program.kernel_names()).unwrap_or_default();
+    match names.split(';').find(|name| name.len() > longest) {
+        Some(name) => Err(Error::invalid_input(format!(
+            "this driver makes a file name of a kernel's name, which can have at most {longest} bytes, not {}",
+            name.len()
+        ))),
+        None => Ok(program),
+    }
+}
+
+/// Returns whether the optimiser has put an intrinsic in `program` that the driver cannot run.
+pub(super) fn has_missing_intrinsics(program: &Program) -> bool {
+    const KNOWN: [&str; 12] = [
+        "bswap", "dbg", "fabs", "fmuladd", "lifetime", "memcpy", "memmove", "memset", "trap",
+        "used", "compiler", "assume",
+    ];
+    let is_missing = |rest: &str| !KNOWN.iter().any(|known| rest.starts_with(known));
+    // The table of strings at the end of LLVM's bitcode has the names as plain text.
+    let has_missing =
+        |binary: &Vec<u8>| String::from_utf8_lossy(binary).split("llvm.").skip(1).any(is_missing);
+    program.context().quirks().lacks_intrinsics
+        && program.binaries().is_ok_and(|binaries| binaries.iter().any(has_missing))
+}
+
+/// NVIDIA's compiler cannot give argument info for a program that has a kernel with no parameters.
+/// This gets the info from a second build, in which each such kernel has one.
+pub(super) fn restore_argument_info(program: &Program, text: &str, options: &BuildOptions) {
+    if !program.0.lacks_argument_info.load(Ordering::Relaxed) {
+        return;
+    }
+    let restore = || -> Result<()> {
+        let mut declarations = program.declarations()?;
+        let empty = declarations.iter().filter(|(_, declaration)| declaration.count == 0);
+        let macros: String = empty
+            .map(|(name, _)| format!("#define {name}(none) {name}(int cl_safe_unused)\n"))
+            .collect();
+        let described =
+            program.context().with_source(&(macros + text))?.built(options)?.declarations()?;
+        for (name, declaration) in described {
+            declarations.entry(name).and_modify(|known| {
+                if known.count > 0 {
+                    *known = declaration
+                }
+            });
+        }
+        program.declare(declarations);
+        Ok(())
+    };
+    restore().unwrap_or_else(|error| log::warn!("a program has no argument info: {error}"));
 }

@@ -18,8 +18,9 @@ use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::{Ownership, identity};
 use crate::objects::event::Event;
 use crate::objects::memory::{Pinned, Spares};
-use crate::ordering::{Command, EventHandle, Label, QueueHandle, Scheduler, Waiting};
+use crate::ordering::{Command, Label, QueueHandle, Scheduler, WaitList, Waiting};
 
+pub(crate) use command::{Work, wanted_event};
 pub(crate) use options::Observer;
 pub use options::QueueOptions;
 
@@ -48,7 +49,7 @@ pub use options::QueueOptions;
 /// | move data to and from the host | [`write`](Self::write), [`read`](Self::read), [`download`](Self::download), [`start_read`](Self::start_read), [`map`](Self::map) |
 /// | move data on the device | [`copy`](Self::copy), [`fill`](Self::fill) |
 /// | run a kernel | [`Kernel::launch`](crate::Kernel::launch) |
-/// | wait | [`finish`](Self::finish), [`finish_checked`](Self::finish_checked), [`after`](Self::after) |
+/// | wait | [`finish`](Self::finish), [`after`](Self::after) |
 ///
 /// # Order
 ///
@@ -75,15 +76,15 @@ pub use options::QueueOptions;
 /// - [`Call`](crate::ErrorKind::Call) if the driver refuses the command, for example because the
 ///   device is out of memory.
 ///
-/// A command can also fail after its call has returned. Its [`Event`] reports that, and so does
-/// [`finish_checked`](Self::finish_checked).
+/// A command can also fail after its call has returned. The first wait that depends on the command
+/// then returns its error: [`finish`](Self::finish), a read or a map of memory that was computed from
+/// the command's results, or the [`Event`] of such a command. A failure is reported once, and the
+/// queue stays usable.
 #[doc(alias = "cl_command_queue")]
 #[derive(Clone)]
 pub struct Queue {
     shared: Arc<Shared>,
-    wait_list: Arc<[EventHandle]>,
-    /// Whether a command needs no wait list, no event and no check, and so may take the fast path.
-    is_plain: bool,
+    wait_list: Option<Arc<WaitList>>,
     /// Whether its observer, if it has one, is told of its commands.
     is_observed: bool,
 }
@@ -97,7 +98,6 @@ struct Shared {
     spares: Arc<Spares>,
     /// The observer that is told about each command, and the number by which it knows this queue.
     observer: Option<(Arc<dyn Observer>, usize)>,
-    is_checked: bool,
 }
 
 /// The pinned memory that a queue's blocking transfers go through.
@@ -180,14 +180,11 @@ impl Queue {
             staging: Arc::new(staging),
             spares,
             observer,
-            is_checked: options.is_checked,
         }))
     }
 
     fn from_shared(shared: Arc<Shared>) -> Self {
-        let is_plain =
-            !shared.needs_events() && !shared.scheduler.queue().context.checks_launches();
-        Self { is_plain, is_observed: true, shared, wait_list: Arc::default() }
+        Self { shared, wait_list: None, is_observed: true }
     }
 
     /// Returns the same queue with `events` added to its *wait list*. Every command that is given
@@ -214,13 +211,12 @@ impl Queue {
         for event in events {
             self.context().check_same(event.context(), || "an event to wait for".to_owned())?;
         }
-        let added = events.iter().map(|event| event.handle());
-        Ok(Self {
-            shared: self.shared.clone(),
-            wait_list: self.wait_list.iter().chain(added).cloned().collect(),
-            is_plain: self.is_plain && events.is_empty(),
-            is_observed: self.is_observed,
-        })
+        let added = events.iter().map(|event| (event.handle(), event.outcome()));
+        let wait_list = match events {
+            [] => self.wait_list.clone(),
+            _ => Some(Arc::new(self.wait_list().with(self.handle(), added))),
+        };
+        Ok(Self { shared: self.shared.clone(), wait_list, is_observed: self.is_observed })
     }
 
     /// Returns an event that ends when the events of the [wait list](Self::after) have. Without a
@@ -231,7 +227,7 @@ impl Queue {
     /// Fails as [any command can](Queue#how-commands-fail).
     #[doc(alias("clEnqueueMarker", "clEnqueueMarkerWithWaitList"))]
     pub fn marker(&self) -> Result<Event> {
-        self.start(Label("marker", CommandType::MARKER), &[], Command::marker)
+        self.start(Label::Command("marker", CommandType::MARKER), &[], Command::marker)
     }
 
     /// Like [`marker`](Self::marker), but later commands also wait for it, even on an out-of-order
@@ -242,7 +238,7 @@ impl Queue {
     /// Fails as [any command can](Queue#how-commands-fail).
     #[doc(alias("clEnqueueBarrier", "clEnqueueBarrierWithWaitList", "clEnqueueWaitForEvents"))]
     pub fn barrier(&self) -> Result<Event> {
-        self.start(Label("barrier", CommandType::BARRIER), &[], Command::barrier)
+        self.start(Label::Command("barrier", CommandType::BARRIER), &[], Command::barrier)
     }
 
     /// Sends the commands so far to the device, without waiting for them. A driver may otherwise
@@ -256,23 +252,7 @@ impl Queue {
         self.handle().flush()
     }
 
-    /// Waits until every command so far has ended.
-    ///
-    /// # Errors
-    ///
-    /// Returns [`Call`](crate::ErrorKind::Call) if the driver fails to wait. A command that has
-    /// failed is not an error here; to learn of one, call [`finish_checked`](Self::finish_checked).
-    #[doc(alias = "clFinish")]
-    pub fn finish(&self) -> Result<()> {
-        self.scheduler().finish()
-    }
-
-    /// Waits until every command so far has ended, and reports whether any of them failed.
-    ///
-    /// OpenCL reports a failure only through the command's event. Every command has one, except a
-    /// [`launch`](crate::Kernel::launch) that waits for nothing. The failure of such a launch shows
-    /// only if the driver passes it on to later commands. On a [checked](QueueOptions::checked)
-    /// queue, those launches have events too.
+    /// Waits until every command so far has ended, and reports whether one of them has failed.
     ///
     /// ```
     /// let queue = cl_safe::Queue::best()?;
@@ -280,23 +260,20 @@ impl Queue {
     /// let gate = queue.context().user_event()?;
     /// queue.after(&[&gate])?.fill(&mut buffer, 7)?;
     /// drop(gate); // cancels the fill
-    /// assert!(queue.finish_checked().is_err());
-    /// assert!(queue.finish_checked().is_ok());
+    /// assert!(queue.finish().is_err());
+    /// assert!(queue.finish().is_ok());
     /// # Ok::<(), cl_safe::Error>(())
     /// ```
     ///
     /// # Errors
     ///
-    /// Returns the error of the first command that has failed or been cancelled since the last call
-    /// of this method, which is usually [`CommandFailed`](crate::ErrorKind::CommandFailed). The
-    /// queue stays usable.
-    pub fn finish_checked(&self) -> Result<()> {
-        let marked = match self.shared.needs_events() {
-            true => Ok(()),
-            false => self.without_wait_list().marker().map(drop),
-        };
-        let finished = self.finish();
-        self.scheduler().take_failure().and(finished).and(marked)
+    /// Returns the error of the first command that has failed or been cancelled, unless an earlier
+    /// wait has reported it. That is usually [`CommandFailed`](crate::ErrorKind::CommandFailed). The
+    /// queue's other failures then count as reported too, and the queue stays usable. Returns
+    /// [`Call`](crate::ErrorKind::Call) if the driver fails to wait.
+    #[doc(alias = "clFinish")]
+    pub fn finish(&self) -> Result<()> {
+        self.scheduler().finish()
     }
 
     /// Makes this queue the one that kernels get from `get_default_queue()`.
@@ -381,6 +358,11 @@ impl Queue {
         Self { is_observed: false, ..self.clone() }
     }
 
+    #[inline]
+    fn wait_list(&self) -> &WaitList {
+        self.wait_list.as_deref().unwrap_or(WaitList::EMPTY)
+    }
+
     pub(crate) fn without_wait_list(&self) -> Self {
         Self::from_shared(self.shared.clone())
     }
@@ -397,7 +379,6 @@ impl Queue {
             staging: self.shared.staging.clone(),
             spares: self.shared.spares.clone(),
             observer: self.shared.observer.clone(),
-            is_checked: false,
         }));
         Ok(self.shared.aside.get_or_init(|| aside))
     }
@@ -416,20 +397,12 @@ impl Queue {
         if self.handle().waiting == Waiting::InDriver { plain.spin_while_waiting() } else { plain }
     }
 
-    /// A new checked, in-order queue on the same device, with the same wait list and observer.
+    /// A new in-order queue on the same device, with the same wait list and observer.
     pub(crate) fn sibling(&self) -> Result<Self> {
         let observers = self.shared.observer.iter().map(|(observer, _)| observer.clone());
-        let options = observers.fold(self.way_of_waiting().checked(), QueueOptions::observed_by);
+        let options = observers.fold(self.way_of_waiting(), QueueOptions::observed_by);
         let queue = self.context().queue_with(self.device(), options)?;
         Ok(Self { wait_list: self.wait_list.clone(), ..queue })
-    }
-}
-
-impl Shared {
-    /// Returns whether every command needs an event. On an out-of-order queue, nothing else says
-    /// when a command has ended.
-    fn needs_events(&self) -> bool {
-        !self.scheduler.queue().is_in_order() || self.observer.is_some() || self.is_checked
     }
 }
 

@@ -23,7 +23,7 @@ use crate::ordering::{QueueHandle, Waiting};
 /// ```
 /// use cl_safe::{Queue, QueueOptions};
 ///
-/// let queue = Queue::best_with(QueueOptions::new().profiling().checked())?;
+/// let queue = Queue::best_with(QueueOptions::new().profiling())?;
 /// let mut buffer = queue.zeros::<u32>(1024)?;
 /// println!("the fill took {:?}", queue.fill(&mut buffer, 1)?.duration()?);
 /// # Ok::<(), cl_safe::Error>(())
@@ -37,7 +37,6 @@ pub struct QueueOptions {
     throttle: Option<QueueThrottleKhr>,
     pub(super) observer: Option<Arc<dyn Observer>>,
     pub(super) staging_threads: Option<usize>,
-    pub(super) is_checked: bool,
     pub(super) spins: bool,
     pub(super) spare_memory: Option<usize>,
 }
@@ -96,12 +95,6 @@ impl QueueOptions {
     #[doc(alias = "CL_QUEUE_THROTTLE_KHR")]
     pub fn throttle(self, throttle: QueueThrottleKhr) -> Self {
         Self { throttle: Some(throttle), ..self }
-    }
-
-    /// Gives every launch an event, so that [`Queue::finish_checked`] hears of its failure on any
-    /// driver. On NVIDIA that adds about a third to the cost of a launch.
-    pub fn checked(self) -> Self {
-        Self { is_checked: true, ..self }
     }
 
     /// Leaves every wait to the driver, which on NVIDIA keeps a core busy for as long as it lasts.

@@ -11,7 +11,7 @@ use crate::objects::memory::{
     Buffer, Place, Rect, Site, Storage, Store, SvmKind, UsmKind, View, ViewMut, within,
 };
 use crate::objects::queue::Queue;
-use crate::ordering::{Command, Label, enqueue};
+use crate::ordering::{Access, Command, Label, Mode, enqueue};
 
 impl Queue {
     /// Queues a copy from one buffer, image or part of one to another, and returns without waiting.
@@ -39,7 +39,16 @@ impl Queue {
         from: impl Into<View<'a, T>>,
         to: impl Into<ViewMut<'b, T>>,
     ) -> Result<Event> {
-        let (from, to) = (from.into().site, to.into().site);
+        self.copy_sites::<T>(from.into().site, to.into().site, Mode::Write)
+    }
+
+    /// Queues a copy, which uses the memory of `to` in that `mode`.
+    pub(crate) fn copy_sites<T: Pod>(
+        &self,
+        from: Site<'_>,
+        to: Site<'_>,
+        mode: Mode,
+    ) -> Result<Event> {
         let (mut source, mut target) = Place::paired::<T>(from.place, to.place)?;
         let is_plain = matches!((source, target), (Place::Range { .. }, Place::Range { .. }));
         if !is_plain && from.tracker.context.quirks().mishandles_sub_buffers {
@@ -54,8 +63,8 @@ impl Queue {
                 return self.copy_through_scratch(from, to);
             }
         }
-        let label = Label("copy", copy_type(source, target));
-        let accesses = [from.tracker.read(), to.tracker.write()];
+        let label = Label::Command("copy", copy_type(source, target));
+        let accesses = [from.tracker.read(), Access { tracker: to.tracker, mode }];
         if self.context().quirks().copies_first_layer_only && is_of_later_layers(source, target) {
             let content = self.download(View::<T>::new(from.at(source)))?;
             self.write(ViewMut::new(to.at(target)), &content)?;

@@ -51,13 +51,18 @@ impl Queue {
                     Store::Pointer(it) if it.is_svm() => CommandType::SVM_MEMFILL,
                     Store::Pointer(_) => CommandType::MEMFILL_INTEL,
                 };
+                // Apple's driver does not carry out a fill that has no event, and `start` asks for one.
                 // SAFETY: `start` has checked the context, and the range is whole elements.
                 let fill = move |command| unsafe { fill(command, store, &pattern, start, size) };
-                self.start(Label("fill", kind), &accesses, fill)
+                self.start(Label::Command("fill", kind), &accesses, fill)
             }
             _ => {
                 self.fill_from_host(site, value)?;
-                self.start(Label("fill", CommandType::FILL_BUFFER), &accesses, Command::marker)
+                self.start(
+                    Label::Command("fill", CommandType::FILL_BUFFER),
+                    &accesses,
+                    Command::marker,
+                )
             }
         }
     }
@@ -96,7 +101,7 @@ impl Queue {
                 ),
             }
         };
-        self.start(Label("fill", CommandType::FILL_IMAGE), &[tracker.write()], fill)
+        self.start(Label::Command("fill", CommandType::FILL_IMAGE), &[tracker.write()], fill)
     }
 
     /// If `place` is an image that is stored in a buffer, returns the pixel that stands for

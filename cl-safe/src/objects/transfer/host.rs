@@ -78,6 +78,9 @@ impl<'a> Host<'a> {
     /// The slice is plain data, and stays borrowed until the event has been waited for.
     pub(super) unsafe fn start(&self, queue: &Queue) -> Result<Event> {
         let ends = self.ends;
+        if ends.direction == Direction::Read {
+            queue.scheduler().records.start_download();
+        }
         // SAFETY: the caller's promise is the same.
         queue.start(ends.label(), &[self.access()], move |command| unsafe {
             ends.enqueue(command, false)
@@ -86,7 +89,10 @@ impl<'a> Host<'a> {
 
     #[inline]
     pub(super) fn access(&self) -> Access<'a> {
-        Access { tracker: self.tracker, writes: self.ends.direction == Direction::Write }
+        match self.ends.direction {
+            Direction::Read => self.tracker.read(),
+            Direction::Write => self.tracker.write(),
+        }
     }
 }
 
@@ -100,8 +106,8 @@ impl Ends {
             Place::Image { .. } => [CommandType::READ_IMAGE, CommandType::WRITE_IMAGE],
         };
         match self.direction {
-            Direction::Read => Label("read", read),
-            Direction::Write => Label("write", write),
+            Direction::Read => Label::Command("read", read),
+            Direction::Write => Label::Command("write", write),
         }
     }
 

@@ -4,11 +4,11 @@ use cl_raw::values::CommandType;
 
 use crate::foundation::error::Result;
 use crate::objects::kernel::Arg;
-use crate::objects::queue::Queue;
-use crate::ordering::{Access, Command, Label};
+use crate::objects::queue::{Queue, Work};
+use crate::ordering::{Access, Command, Label, Request};
 
-const OPENING: Label<'static> = Label("lend", CommandType::BARRIER);
-const CLOSING: Label<'static> = Label("lent", CommandType::BARRIER);
+const OPENING: Label<'static> = Label::Command("lend", CommandType::BARRIER);
+const CLOSING: Label<'static> = Label::Command("lent", CommandType::BARRIER);
 
 impl Queue {
     /// Lets `code` queue commands that use `memory` through raw handles, as a C library does.
@@ -38,12 +38,16 @@ impl Queue {
     /// commands are recorded afterwards.
     pub fn lend<R>(&self, memory: &[Arg<'_>], code: impl FnOnce() -> R) -> Result<R> {
         let accesses: Vec<_> = memory.iter().filter_map(Arg::access).collect();
-        if self.must_hold(OPENING, &accesses)? {
+        let request = Request { wants_event: true, ..self.request(OPENING, &accesses) };
+        if self.scheduler().must_hold(&request)? {
             // This barrier stands for the wait list and may be cancelled; the block is not.
-            self.hold(OPENING, &[], Box::new(Command::barrier))?;
+            self.submit(
+                &Request { accesses: &[], ..request },
+                Work::Held(Box::new(Command::barrier)),
+            )?;
             self.scheduler().block_until_released(&accesses, || self.new_bypass())?;
         } else {
-            self.start_now(OPENING, &accesses, &mut Command::barrier)?;
+            self.submit(&request, Work::Now(&mut Command::barrier))?;
         }
         let mut loan = Loan { queue: self, accesses: Some(accesses) };
         let result = code();
@@ -52,16 +56,15 @@ impl Queue {
 
     /// Records all the commands that the driver's queue has been given as the last use of
     /// `accesses`.
-    #[cold]
-    pub(crate) fn adopt_commands(&self, accesses: &[Access<'_>]) -> Result<()> {
+    fn adopt_commands(&self, accesses: &[Access<'_>]) -> Result<()> {
         let queue = self.without_wait_list();
         if !self.scheduler().may_be_blocked() {
             // Only a barrier with no wait list follows every command of an out-of-order queue. That
             // includes the opening barrier, and so all that this one would have waited for.
-            return queue.run(CLOSING, accesses, Command::barrier_after_all);
+            return queue.start(CLOSING, accesses, Command::barrier_after_all).map(drop);
         }
         let (barrier, marked) = self.scheduler().barrier_behind_blocks();
-        queue.run(CLOSING, accesses, barrier).and(marked)
+        queue.start(CLOSING, accesses, barrier).and(marked)
     }
 }
 

@@ -151,8 +151,12 @@ impl<'a, T: Pod> MappedRows<'a, T> {
             return Ok(rows);
         }
         tracker.check_available()?;
-        tracker.wait_until_unused()?;
-        queue.run_and_wait(Label("map", CommandType::MAP_BUFFER), tracker.write(), |command| {
+        queue.scheduler().records.start_download();
+        let unused =
+            tracker.wait_until_unused().map_err(|error| queue.handle().blame_launches(error));
+        unused.and_then(|()| tracker.content.report())?;
+        let (label, accesses) = (Label::Command("map", CommandType::MAP_BUFFER), [tracker.write()]);
+        queue.submit_and_wait(&queue.request(label, &accesses), &mut |command| {
             // SAFETY: the place is of the queue's context, and not empty.
             let (store, start, pitch) = unsafe { map(command, place, flags)? };
             let (queue, start) = (queue.without_wait_list(), Shared(start));
@@ -317,7 +321,8 @@ impl Mapping<'_> {
             }
         };
         tracker.set_mapped(false);
-        let unmapped = queue.run(Label("unmap", kind), &[tracker.write()], unmap);
+        let unmapped =
+            queue.start(Label::Command("unmap", kind), &[tracker.write()], unmap).map(drop);
         unmapped.inspect_err(|_| tracker.set_mapped(true))
     }
 }

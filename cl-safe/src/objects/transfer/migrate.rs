@@ -52,29 +52,33 @@ impl Queue {
             _ => CommandType::MIGRATE_MEM_OBJECTS,
         };
         // SAFETY: the memory is live and of the queue's context, and keeps its content.
-        self.start(Label("migrate", kind), &[tracker.write()], move |command: Command| unsafe {
-            let object = match place {
-                Place::Range { size: 0, .. } => return command.nothing(),
-                Place::Range { store: Store::Pointer(it), start, size } => {
-                    let mut at = it.at(start).cast_const();
-                    return match it.kind {
-                        Kind::Svm(_) => {
-                            enqueue!(command, clEnqueueSVMMigrateMem(1, &mut at, &size, flags))
-                        }
-                        Kind::Usm(UsmKind::Shared, table) if to == Destination::Host => {
-                            enqueue!(command, table, clEnqueueMigrateMemINTEL(at, size, flags))
-                        }
-                        // Other kinds never move. There is no flag for moving to the device, and
-                        // drivers refuse empty flags.
-                        Kind::Usm(..) => command.nothing(),
-                    };
-                }
-                Place::Range { store: Store::Object(memory), .. } | Place::Rect(memory, _) => {
-                    memory
-                }
-                Place::Image { image, .. } => image.handle,
-            };
-            enqueue!(command, clEnqueueMigrateMemObjects(1, &object.0, flags))
-        })
+        self.start(
+            Label::Command("migrate", kind),
+            &[tracker.write()],
+            move |command: Command| unsafe {
+                let object = match place {
+                    Place::Range { size: 0, .. } => return command.nothing(),
+                    Place::Range { store: Store::Pointer(it), start, size } => {
+                        let mut at = it.at(start).cast_const();
+                        return match it.kind {
+                            Kind::Svm(_) => {
+                                enqueue!(command, clEnqueueSVMMigrateMem(1, &mut at, &size, flags))
+                            }
+                            Kind::Usm(UsmKind::Shared, table) if to == Destination::Host => {
+                                enqueue!(command, table, clEnqueueMigrateMemINTEL(at, size, flags))
+                            }
+                            // Other kinds never move. There is no flag for moving to the device, and
+                            // drivers refuse empty flags.
+                            Kind::Usm(..) => command.nothing(),
+                        };
+                    }
+                    Place::Range { store: Store::Object(memory), .. } | Place::Rect(memory, _) => {
+                        memory
+                    }
+                    Place::Image { image, .. } => image.handle,
+                };
+                enqueue!(command, clEnqueueMigrateMemObjects(1, &object.0, flags))
+            },
+        )
     }
 }

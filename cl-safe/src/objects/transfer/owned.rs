@@ -46,6 +46,7 @@ pub struct Transfer<M: Send + 'static> {
     memory: Option<M>,
     event: Result<Event>,
     queue: Queue,
+    bytes: usize,
 }
 
 impl Queue {
@@ -77,10 +78,11 @@ impl Queue {
     }
 
     fn start_owned<M: Send>(&self, host: Result<Host<'_>>, memory: M) -> Transfer<M> {
+        let bytes = host.as_ref().map_or(0, |host| host.ends.place.bytes());
         // SAFETY: the transfer, or after it the queue, keeps the memory until the event has ended.
         let event = host.and_then(|host| unsafe { host.start(self) });
         self.scheduler().free_dropped_transfers();
-        Transfer { memory: Some(memory), event, queue: self.clone() }
+        Transfer { memory: Some(memory), event, queue: self.clone(), bytes }
     }
 }
 
@@ -140,7 +142,7 @@ impl<M: Send + Unpin> Future for Transfer<M> {
 impl<M: Send> Drop for Transfer<M> {
     fn drop(&mut self) {
         if let (Some(memory), Ok(event)) = (self.memory.take(), &self.event) {
-            self.queue.scheduler().keep_until(event.handle(), Box::new(memory));
+            self.queue.scheduler().keep_until(event.handle(), Box::new(memory), self.bytes);
         }
     }
 }

@@ -12,6 +12,7 @@ use crate::foundation::panics::lock;
 use crate::objects::event::Event;
 use crate::objects::memory::{View, ViewMut};
 use crate::objects::queue::Queue;
+use crate::ordering::cancel;
 
 /// Starts transfers that borrow host memory for `'host`. The [`scope`](crate::scope) function
 /// creates one.
@@ -26,7 +27,8 @@ pub struct Scope<'host> {
 /// those transfers.
 ///
 /// Like `std::thread::scope`, it waits even if `work` returns an error or panics. That is what
-/// makes the borrows safe.
+/// makes the borrows safe. In that case, it first cancels the transfers that are still held behind a
+/// [`UserEvent`](crate::UserEvent).
 ///
 /// ```
 /// let queue = cl_safe::Queue::best()?;
@@ -42,7 +44,8 @@ pub struct Scope<'host> {
 ///
 /// # Errors
 ///
-/// Returns the error of `work`, or else the error of the first transfer that failed.
+/// Returns the error of `work`, or else that of the first transfer which has failed or has read the
+/// results of a failed command.
 pub fn scope<'host, R>(work: impl FnOnce(&Scope<'host>) -> Result<R>) -> Result<R> {
     let scope = Scope { events: Mutex::default(), borrows: PhantomData };
     let result = work(&scope)?;
@@ -88,7 +91,7 @@ impl<'host> Scope<'host> {
         let mut events = lock(&self.events);
         // A long scope would otherwise keep every event that it has ever had.
         if events.len() == events.capacity() {
-            events.retain(|event| !matches!(event.handle().has_ended(), Ok(true)));
+            events.retain(|event| !event.has_succeeded());
             let left = events.len();
             events.reserve(left);
         }
@@ -106,7 +109,12 @@ impl<'host> Scope<'host> {
 impl Drop for Scope<'_> {
     fn drop(&mut self) {
         // Transfers remain only after an error or a panic, and the caller is told about that
-        // instead.
-        _ = self.wait();
+        // instead. The user event that holds one may be this thread's to end, so those cannot be
+        // waited for.
+        let events = mem::take(&mut *lock(&self.events));
+        if events.iter().any(|event| event.handle().is_undecided()) {
+            cancel(events.iter().map(Event::handle));
+        }
+        events.iter().for_each(|event| _ = event.handle().wait());
     }
 }

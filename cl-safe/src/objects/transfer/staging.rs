@@ -8,13 +8,13 @@ use std::ptr;
 use std::sync::Arc;
 
 use super::host::{Direction, Ends, Host};
-use crate::foundation::error::Result;
+use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::Shared;
 use crate::foundation::workers::{Jobs, MOST_COPIERS, copiers, side_by_side};
 use crate::objects::event::Event;
 use crate::objects::memory::{Pinned, Place, Site, Store};
-use crate::objects::queue::Queue;
-use crate::ordering::{AccessTracker, Waiting};
+use crate::objects::queue::{Queue, Work};
+use crate::ordering::{AccessTracker, Command, Request, Waiting};
 
 /// Smaller transfers do not repay the start of the threads.
 const SMALLEST: usize = 16 << 20;
@@ -70,61 +70,56 @@ impl Host<'_> {
     /// # Safety
     ///
     /// The slice is borrowed for the call, and is plain data.
-    #[inline]
     pub(super) unsafe fn transfer(&self, queue: &Queue) -> Result<()> {
-        if self.ends.place.bytes() >= SMALLEST
-            // SAFETY: the caller's promise is the same.
-            && let Some(staged) = unsafe { self.stage(queue) }
-        {
-            return staged;
+        let is_read = self.ends.direction == Direction::Read;
+        if is_read {
+            queue.scheduler().records.start_download();
         }
-        // SAFETY: the caller's promise is the same.
-        unsafe {
-            match self.ends.direction {
-                Direction::Read if self.ends.place.bytes() > 0 => self.read(queue),
-                _ => self.leave_to_driver(queue),
-            }
-        }
-    }
-
-    /// # Safety
-    ///
-    /// As for [`transfer`](Self::transfer).
-    #[inline]
-    unsafe fn leave_to_driver(&self, queue: &Queue) -> Result<()> {
-        // SAFETY: the caller's promise lasts until the command has been waited for.
-        queue.run_and_wait(self.ends.label(), self.access(), |command| unsafe {
-            let permit = command.permit_to_block();
-            self.ends.enqueue(command, permit.is_some())
-        })
-    }
-
-    /// Makes a read that is not empty, without leaving a long wait to a driver that would spin.
-    ///
-    /// # Safety
-    ///
-    /// As for [`transfer`](Self::transfer).
-    unsafe fn read(&self, queue: &Queue) -> Result<()> {
-        let is_next = || queue.handle().is_idle() && queue.is_fast([self.access()]);
-        let may_sleep = queue.handle().waiting == Waiting::Sleeping && !is_next();
-        let is_worth_landing = match self.ends.place.bytes() {
-            ..=SMALL_READ => may_sleep,
-            _ => {
-                queue.context().quirks().waits_spin
-                    && queue.staging().threads != Some(0)
-                    && !queue.context().has_pinned(self.ends.start.0)
+        let (size, accesses) = (self.ends.place.bytes(), [self.access()]);
+        let request = queue.request(self.ends.label(), &accesses);
+        let is_next = || queue.handle().is_idle() && queue.scheduler().is_fast(&request);
+        let may_sleep = is_read && queue.handle().waiting == Waiting::Sleeping && !is_next();
+        let is_worth_landing = || {
+            queue.context().quirks().waits_spin
+                && queue.staging().threads != Some(0)
+                && !queue.context().has_pinned(self.ends.start.0)
+        };
+        // SAFETY: the caller lends the slice, and each of these waits for its commands.
+        let staged = unsafe {
+            match size {
+                SMALLEST.. => self.stage(queue),
+                1..=SMALL_READ if may_sleep => self.read_through_landing(queue),
+                _ if is_read && size > SMALL_READ && is_worth_landing() => {
+                    self.read_through_landing(queue)
+                }
+                _ => None,
             }
         };
-        // SAFETY: the caller's promise is the same.
-        queue.handle().outlasting(|| unsafe {
-            if is_worth_landing && let Some(landed) = self.read_through_landing(queue) {
-                return landed;
+        let mut ended = match staged {
+            Some(ended) => ended,
+            None => {
+                let ready = if may_sleep { self.wait_for_uses(queue) } else { Ok(()) };
+                // A command with no work does not block.
+                let request = Request { wants_event: request.wants_event || size == 0, ..request };
+                // SAFETY: the caller lends the slice until the command has been waited for.
+                let mut enqueue = |command: Command| unsafe {
+                    let permit = command.permit_to_block();
+                    self.ends.enqueue(command, permit.is_some())
+                };
+                ready.and_then(|()| queue.submit_and_wait(&request, &mut enqueue))
             }
-            if may_sleep {
-                queue.wait_for_uses(self.access())?;
-            }
-            self.leave_to_driver(queue)
-        })
+        };
+        if is_read && ended.as_ref().map_or_else(Error::is_failed_command, |()| true) {
+            ended = self.tracker.content.report().and(ended);
+        }
+        ended
+    }
+
+    /// Waits until the transfer could start at once.
+    fn wait_for_uses(&self, queue: &Queue) -> Result<()> {
+        let (queue, accesses) = (queue.unobserved(), [self.access()]);
+        let request = queue.request(self.ends.label(), &accesses);
+        queue.submit_and_wait(&Request { wants_event: true, ..request }, &mut Command::marker)
     }
 
     /// Makes a read through pinned memory, on this thread alone. Its end can be polled at no cost
@@ -138,7 +133,7 @@ impl Host<'_> {
         let mut landing = queue.staging().landing.try_lock().ok()?;
         let landing = kept_pinned(&mut landing, queue, CHUNKS_PER_THREAD * LANDING_CHUNK)?;
         if size > LANDING_CHUNK {
-            let (route, ready) = (self.route(queue)?, queue.wait_for_uses(self.access()));
+            let (route, ready) = (self.route(queue)?, self.wait_for_uses(queue));
             // SAFETY: each part is inside both ends, which nothing else uses by now.
             return Some(
                 ready.and_then(|()| unsafe { route.carry(landing, parts(size, LANDING_CHUNK)) }),
@@ -148,7 +143,9 @@ impl Host<'_> {
         ends.start = Shared(landing.as_mut_ptr().cast());
         // SAFETY: the landing holds the range, and is locked until the read has ended.
         let mut read = |command| unsafe { ends.enqueue(command, false) };
-        let landed = queue.start_and_wait(ends.label(), self.access(), &mut read);
+        let accesses = [self.access()];
+        let request = Request { wants_event: true, ..queue.request(ends.label(), &accesses) };
+        let landed = queue.submit_and_wait(&request, &mut read);
         // SAFETY: the caller vouches for the slice, which is as long as the range.
         let copy =
             |()| unsafe { landing.as_ptr().copy_to_nonoverlapping(self.ends.start.0.cast(), size) };
@@ -180,7 +177,7 @@ impl Host<'_> {
         let parts = Jobs::new(parts(self.ends.place.bytes(), CHUNK));
         // The chunks need no order of their own: all earlier uses end before them, and they
         // before this call.
-        let ready = queue.wait_for_uses(self.access());
+        let ready = self.wait_for_uses(queue);
         // SAFETY: each part is inside both ends, and goes to one thread.
         let carry = |room| unsafe { route.carry(room, parts.share()) };
         Some(ready.and_then(|()| side_by_side(rooms, carry)).map(drop))
@@ -235,8 +232,9 @@ impl Route<'_> {
             if self.direction == Direction::Write {
                 chunk.copy_from_nonoverlapping(self.host.0.cast::<u8>().add(at), size);
             }
+            let request = Request { wants_event: true, ..self.queue.request(host.label(), &[]) };
             flight.event =
-                Some(self.queue.start_now(host.label(), &[], &mut |it| host.enqueue(it, false))?);
+                self.queue.submit(&request, Work::Now(&mut |it| host.enqueue(it, false)))?;
         }
         self.queue.flush()
     }

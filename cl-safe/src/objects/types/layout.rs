@@ -61,6 +61,39 @@ impl Layout {
         Self { is_union: true, ..self.of_struct(members) }
     }
 
+    /// Returns the member that OpenCL C calls `name`, and its offset.
+    pub(crate) fn member_named(&self, name: &str) -> Option<(usize, Member)> {
+        self.members.iter().find_map(|member| match member.name {
+            "" => {
+                (member.element)().member_named(name).map(|(at, found)| (member.offset + at, found))
+            }
+            own => (own == name || usable(own) == name).then(|| (member.offset, member.clone())),
+        })
+    }
+
+    /// Returns the kind of number that covers the byte at `offset`, and the name of its member.
+    /// Returns `None` in a union, or in a type whose insides are not known.
+    pub(crate) fn number_at(&self, offset: usize) -> Option<(&'static str, &'static str)> {
+        if let Some(scalar) = super::scalar_of(self.name) {
+            return Some((scalar, ""));
+        }
+        let covers =
+            |member: &&Member| (member.offset..member.offset + member.size()).contains(&offset);
+        let member = self.members.iter().find(covers).filter(|_| !self.is_union)?;
+        let element = (member.element)();
+        let (scalar, inner) = element.number_at((offset - member.offset) % element.size)?;
+        Some((scalar, if inner.is_empty() { member.name } else { inner }))
+    }
+
+    /// Whether a number in it is not aligned, when the type starts at `offset`.
+    pub(crate) fn has_unaligned_members(&self, offset: usize) -> bool {
+        super::size_of_built_in(self.name).is_some_and(|size| !offset.is_multiple_of(size))
+            || self
+                .members
+                .iter()
+                .any(|it| (it.element)().has_unaligned_members(offset + it.offset))
+    }
+
     /// The typedefs that a kernel needs for this type, each behind a guard against a second copy.
     pub(super) fn declaration(&self) -> String {
         let mut text = String::new();

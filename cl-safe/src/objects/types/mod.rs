@@ -206,13 +206,25 @@ macro_rules! arrays {
 
 arrays!(2 4 8 16);
 
+/// The names of OpenCL C's numbers.
+pub(crate) const SCALARS: [&str; 11] =
+    ["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float", "double"];
+
 /// The scalar that a built-in scalar or vector type is made of.
 pub(crate) fn scalar_of(name: &str) -> Option<&'static str> {
-    const SCALARS: [&str; 11] = [
-        "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float",
-        "double",
-    ];
     SCALARS
         .into_iter()
         .find(|scalar| matches!(name.strip_prefix(scalar), Some("" | "2" | "3" | "4" | "8" | "16")))
+}
+
+/// The size of a built-in scalar or vector type, which is also its alignment.
+pub(crate) fn size_of_built_in(name: &str) -> Option<usize> {
+    let scalar = scalar_of(name)?;
+    let each = match scalar.trim_start_matches('u') {
+        "char" => 1,
+        "short" | "half" => 2,
+        "int" | "float" => 4,
+        _ => 8,
+    };
+    Some(each * name[scalar.len()..].parse().map_or(1, usize::next_power_of_two))
 }

@@ -7,7 +7,7 @@ use super::preprocess::{Text, directive, end_of_macros, join};
 use crate::discovery::context::Context;
 use crate::foundation::error::{Error, Result};
 use crate::objects::kernel::{Entry, Interface};
-use crate::objects::program::{Assertions, BuildOptions, Match, Program};
+use crate::objects::program::{Assertions, BuildOptions, Program};
 
 type Pairs = &'static [(&'static str, &'static str)];
 
@@ -51,7 +51,12 @@ impl Sealed for crate::tools::cache::ProgramCache {
         source: &str,
         options: &BuildOptions,
     ) -> Result<Program> {
-        self.build(context, source, options)
+        self.load_or_build(
+            context,
+            &options.before(source, None),
+            options,
+            crate::objects::kernel::Types::Asserted,
+        )
     }
 }
 
@@ -175,7 +180,7 @@ impl<'a> Builder<'a> {
         let texts: Vec<_> = source.files.iter().map(|file| Text::new(file.bytes)).collect();
         let has_folders = self.options.words().any(|word| word.starts_with("-I"));
         let text = join(source.files, &texts, has_folders, text)? + &end_of_macros(&texts);
-        let mut assertions = Assertions::new(Match::Exact);
+        let mut assertions = Assertions::default();
         interfaces.iter().for_each(|interface| interface.assert_types(&mut assertions));
 
         let built = match self.cache {

@@ -1,17 +1,20 @@
 //! A cache entry, and its encoding.
 //!
-//! Format 1 consists of the text `cl-safe1`, the SHA-256 of the key and the body, and the body,
-//! which is an [`Entry`] in postcard's encoding.
+//! An entry consists of the text `cl-safe2`, the SHA-256 of the key and the body, and the body, which
+//! is an [`Entry`] in postcard's encoding. Format 1 starts with `cl-safe1`, and lacks the last field.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::key::{FORMAT, Key};
+use super::key::Key;
 use crate::foundation::error::{Error, Result};
-use crate::objects::kernel::Declaration;
-use crate::objects::program::Program;
+use crate::objects::kernel::Types;
+use crate::objects::program::{Declaration, DeviceTypes, Program};
+
+const FORMAT: &[u8; 8] = b"cl-safe2";
+const FORMAT_1: &[u8; 8] = b"cl-safe1";
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Entry {
@@ -19,19 +22,29 @@ pub(super) struct Entry {
     pub(super) binaries: Vec<serde_bytes::ByteBuf>,
     /// The kernels' parameters are stored because not every driver has argument info for a binary.
     pub(super) kernels: BTreeMap<String, Declaration>,
+    /// The answers of each probe of the kernels' types.
+    pub(super) types: Option<Vec<Vec<DeviceTypes>>>,
 }
 
 impl Entry {
-    pub(super) fn of(program: &Program) -> Result<Self> {
-        let kernels = program.kernels()?.into_iter().map(|kernel| kernel.into_declaration());
+    pub(super) fn of(program: &Program, types: Types) -> Result<Self> {
         let binaries = program.binaries()?;
         if binaries.iter().any(Vec::is_empty) {
             return Err(Error::invalid_input("the driver gives no binary"));
         }
-        Ok(Self {
-            binaries: binaries.into_iter().map(Into::into).collect(),
-            kernels: kernels.collect(),
-        })
+        let binaries = binaries.into_iter().map(Into::into).collect();
+        let mut entry = Self { binaries, kernels: program.declarations()?, types: None };
+        entry.add_types(program, types);
+        Ok(entry)
+    }
+
+    /// Probes the types now, so that no later run has to. Returns whether there are any.
+    pub(super) fn add_types(&mut self, program: &Program, types: Types) -> bool {
+        if types == Types::Probed {
+            program.probe_every_type(&self.kernels);
+        }
+        let probed = Vec::from_iter(program.probed_types().iter().map(|it| it.to_vec()));
+        !self.types.insert(probed).is_empty()
     }
 
     pub(super) fn encode(&self, key: &Key) -> Result<Vec<u8>> {
@@ -41,9 +54,21 @@ impl Entry {
     }
 
     pub(super) fn decode(key: &Key, bytes: &[u8]) -> Result<Self> {
-        let parts = bytes.strip_prefix(FORMAT).and_then(<[u8]>::split_first_chunk);
-        let whole = parts.filter(|(sum, body)| **sum == checksum(key, body));
-        let entry = whole.and_then(|(_, body)| postcard::from_bytes(body).ok());
+        let read = || {
+            let (format, rest) = bytes.split_first_chunk()?;
+            let (_, body) =
+                rest.split_first_chunk().filter(|(sum, body)| **sum == checksum(key, body))?;
+            match format {
+                FORMAT => postcard::from_bytes(body).ok(),
+                FORMAT_1 => postcard::from_bytes(body).ok().map(|(binaries, kernels)| Self {
+                    binaries,
+                    kernels,
+                    types: None,
+                }),
+                _ => None,
+            }
+        };
+        let entry = read();
         entry.ok_or_else(|| Error::invalid_input(format!("the entry {key} is damaged")))
     }
 }
@@ -65,10 +90,15 @@ mod tests {
     }
 
     #[test]
-    fn format_1_opens_and_is_what_is_written() {
+    fn format_1_opens_and_format_2_is_written() {
         let entry = Entry::decode(&KEY, &format_1()).unwrap();
         assert_eq!((&entry.binaries[0][..], entry.kernels.len()), (&b"bin"[..], 1));
-        assert_eq!(entry.encode(&KEY).unwrap(), format_1());
+        let written = entry.encode(&KEY).unwrap();
+        assert_eq!(
+            (&written[..8], &written[40..]),
+            (&b"cl-safe2"[..], &[&format_1()[40..], &[0]].concat()[..])
+        );
+        assert_eq!(Entry::decode(&KEY, &written).unwrap().kernels.len(), 1);
     }
 
     #[test]

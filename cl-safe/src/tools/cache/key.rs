@@ -4,13 +4,12 @@ use std::{env, fmt};
 
 use sha2::{Digest, Sha256};
 
-use super::includes;
 use crate::discovery::context::Context;
 use crate::foundation::error::Result;
-use crate::objects::program::{BuildOptions, distinction};
+use crate::objects::program::{BuildOptions, distinction, includes};
 
-/// The version of an entry's format. It is part of the key, so each format has its own files.
-pub(super) const FORMAT: &[u8; 8] = b"cl-safe1";
+/// The version of the way to compute a key. An entry of any format has the same key.
+const FORMAT: &[u8; 8] = b"cl-safe1";
 
 /// Drivers add the values of these environment variables to a build's options.
 const ADDED_OPTIONS: [&str; 4] = [

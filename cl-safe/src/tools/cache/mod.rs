@@ -2,7 +2,6 @@
 
 mod entry;
 mod folder;
-mod includes;
 mod key;
 
 use std::path::{Path, PathBuf};
@@ -10,7 +9,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::discovery::context::Context;
 use crate::foundation::error::{Error, Result};
-use crate::objects::program::{BuildOptions, Program, read_source};
+use crate::objects::kernel::Types;
+use crate::objects::program::{BuildOptions, Origin, Program, read_source};
 use entry::Entry;
 use folder::Folder;
 use key::Key;
@@ -89,7 +89,7 @@ impl ProgramCache {
         options: impl Into<BuildOptions>,
     ) -> Result<Program> {
         let options = options.into();
-        self.load_or_build(context, &options.before(source, None), &options)
+        self.load_or_build(context, &options.before(source, None), &options, Types::Probed)
     }
 
     /// Like [`build`](Self::build), but for the source in the file at `path`.
@@ -104,7 +104,7 @@ impl ProgramCache {
         options: impl Into<BuildOptions>,
     ) -> Result<Program> {
         let (source, options) = read_source(path.as_ref(), options.into())?;
-        self.load_or_build(context, &source, &options)
+        self.load_or_build(context, &source, &options, Types::Probed)
     }
 
     /// Returns the number of programs that this cache has loaded instead of building them.
@@ -112,21 +112,22 @@ impl ProgramCache {
         self.hits.load(Ordering::Relaxed)
     }
 
-    fn load_or_build(
+    pub(crate) fn load_or_build(
         &self,
         context: &Context,
         text: &str,
         options: &BuildOptions,
+        types: Types,
     ) -> Result<Program> {
         let build = || context.build_text(text, options);
         let key = match Key::of(context, text, options) {
             Ok(key) => key,
             Err(why) => return build().inspect(|_| log::debug!("a program is not cached: {why}")),
         };
-        match self.load(context, &key, options) {
+        match self.load(context, &key, text, options, types) {
             Ok(Some(program)) => {
                 self.hits.fetch_add(1, Ordering::Relaxed);
-                return Ok(program.with_origin(text, options));
+                return Ok(program);
             }
             Ok(None) => {}
             Err(error) => log::warn!("a cached program is built again: {error}"),
@@ -134,26 +135,39 @@ impl ProgramCache {
         let program = build()?;
         // If an included file changed during the build, the binary may have either version, so it
         // is not stored.
-        if Key::of(context, text, options).is_ok_and(|after| after == key)
-            && let Err(error) =
-                Entry::of(&program).and_then(|it| self.folder.write(&key, &it.encode(&key)?))
-        {
-            log::warn!("a program was not cached: {error}");
+        let entry = Entry::of(&program, types);
+        if Key::of(context, text, options).is_ok_and(|after| after == key) {
+            self.store(&key, entry);
         }
         Ok(program)
+    }
+
+    fn store(&self, key: &Key, entry: Result<Entry>) {
+        if let Err(error) = entry.and_then(|entry| self.folder.write(key, &entry.encode(key)?)) {
+            log::warn!("a program was not cached: {error}");
+        }
     }
 
     fn load(
         &self,
         context: &Context,
         key: &Key,
+        text: &str,
         options: &BuildOptions,
+        types: Types,
     ) -> Result<Option<Program>> {
         let Some(bytes) = self.folder.read(key)? else { return Ok(None) };
-        let Entry { binaries, kernels } = Entry::decode(key, &bytes)?;
+        let mut entry = Entry::decode(key, &bytes)?;
         // SAFETY: the checksum shows that these are whole, and for the drivers that the key names.
-        let program = unsafe { context.build_binaries(&binaries, options)? };
-        program.declare(kernels);
+        let program = unsafe { context.build_binaries(&entry.binaries, options)? };
+        let program = program.with_origin(Origin::built(text, options));
+        program.declare(entry.kernels.clone());
+        if let Some(probed) = &entry.types {
+            program.probed_types().extend(probed.iter().map(|types| types[..].into()));
+        } else if entry.add_types(&program, types) {
+            // An entry of format 1 lacks the types, so it gets them once.
+            self.store(key, Ok(entry));
+        }
         Ok(Some(program))
     }
 }

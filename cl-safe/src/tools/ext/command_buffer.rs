@@ -17,7 +17,7 @@ use crate::foundation::handle::{Ownership, Shared, identity};
 use crate::objects::event::Event;
 use crate::objects::kernel::{Arg, Kernel, Signature, WorkSize};
 use crate::objects::queue::Queue;
-use crate::ordering::{Access, AccessTracker, Command, Label};
+use crate::ordering::{Mode, Access, AccessTracker, Command, Label};
 
 /// A sequence of commands that is recorded once, and can then be run again with a single call.
 ///
@@ -29,8 +29,8 @@ pub struct CommandBuffer {
     raw: Shared<cl_command_buffer_khr>,
     pub(super) table: KhrCommandBuffer,
     pub(super) queue: Queue,
-    /// For each allocation that the commands use, whether they write to it.
-    uses: HashMap<u64, bool>,
+    /// For each allocation that the commands use, the highest mode in which they do.
+    uses: HashMap<u64, Mode>,
     last_replay: Option<Event>,
     /// Keeps the driver's command buffer alive while a replay is held.
     tracker: Arc<AccessTracker>,
@@ -92,22 +92,21 @@ impl CommandRecorder {
         range: impl Into<WorkSize<N>>,
         arguments: S::Values<'_>,
     ) -> Result<()> {
-        let (mut range, values, bound) = (range.into(), &arguments, S::bind(&arguments));
-        let arguments = bound.as_ref();
-        kernel.check_launch(&self.commands.queue, &mut range, arguments)?;
-        kernel.check_contexts(arguments)?;
-        if arguments.iter().any(Arg::needs_stand_in) {
+        let (mut range, bound) = (range.into().into(), S::bind(&arguments));
+        let (kernel, arguments) = (&mut kernel.launcher, bound.as_ref());
+        if kernel.check_launch(&self.commands.queue, &mut range, arguments, S::IS_DYNAMIC)? {
             return Err(Error::invalid_input(
                 "a recorded launch takes only slices that start where their buffer does",
             ));
+        } else if kernel.is_reporting() {
+            return Err(Error::invalid_input("a kernel that reports failures cannot be recorded"));
         } else if range.is_empty() {
             return Ok(());
         }
-        let (uses, [offset, global, local]) =
-            (arguments.iter().filter_map(Arg::access), range.parts());
-        // SAFETY: the caller vouches for the launch, and each array has `N` elements.
+        let (uses, [offset, global, local]) = (kernel.accesses(arguments), range.parts());
+        // SAFETY: the caller vouches for the launch, and each array has an element for each dimension.
         self.record(uses, |commands, (count, after, point)| unsafe {
-            kernel.set_arguments(values)?;
+            kernel.set_arguments(arguments)?;
             let raw = commands.as_raw();
             call!(
                 commands.table,
@@ -116,7 +115,7 @@ impl CommandRecorder {
                     null_mut(),
                     null(),
                     kernel.as_raw(),
-                    N as u32,
+                    range.dimensions(),
                     offset,
                     global,
                     local,
@@ -143,7 +142,8 @@ impl CommandRecorder {
                 .context()
                 .check_same(&it.tracker.context, || "the memory".to_owned())?;
             it.tracker.note_recording();
-            *self.commands.uses.entry(it.tracker.id).or_default() |= it.writes;
+            let mode = self.commands.uses.entry(it.tracker.id).or_insert(it.mode);
+*mode = it.mode.max(*mode);
         }
         let (after, mut point) = (self.last.as_slice(), 0);
         record(&self.commands, (after.len() as u32, arguments::slice(after), &raw mut point))?;
@@ -203,17 +203,21 @@ impl CommandBuffer {
     #[doc(alias = "clEnqueueCommandBufferKHR")]
     pub fn replay(&mut self, memory: &[Arg<'_>]) -> Result<Event> {
         let mut uses: Vec<_> = memory.iter().filter_map(Arg::access).collect();
-        let lent: HashMap<_, _> = uses.iter().map(|it| (it.tracker.id, it.writes)).collect();
-        if !self.uses.iter().all(|(id, writes)| lent.get(id).is_some_and(|lent| lent >= writes)) {
+        for lent in &mut uses {
+            let recorded = self.uses.get(&lent.tracker.id).copied().unwrap_or(Mode::Read);
+            lent.mode = lent.mode.max(recorded.min(Mode::SharedWrite));
+        }
+        let lent: HashMap<_, _> = uses.iter().map(|it| (it.tracker.id, it.mode)).collect();
+        if !self.uses.iter().all(|(id, mode)| lent.get(id).is_some_and(|lent| lent >= mode)) {
             let (all, written) =
-                (self.uses.len(), self.uses.values().filter(|writes| **writes).count());
+                (self.uses.len(), self.uses.values().filter(|mode| **mode == Mode::Write).count());
             return Err(Error::invalid_input(format!(
                 "a replay has to be given the {all} objects that were recorded, {written} of them with `&mut`"
             )));
         }
         // Before revision 0.9.8, a command buffer cannot be queued while it is pending.
         if let Some(last) = &self.last_replay
-            && let Err(error) = last.wait()
+            && let Err(error) = last.handle().wait()
             && !matches!(last.handle().outcome(), Ok(Some(_)))
         {
             return Err(error);
@@ -231,7 +235,7 @@ impl CommandBuffer {
             )
         };
         uses.push(self.tracker.read());
-        let label = Label("command buffer", CommandType::COMMAND_BUFFER_KHR);
+        let label = Label::Command("command buffer", CommandType::COMMAND_BUFFER_KHR);
         let event = self.queue.start(label, &uses, replay)?;
         Ok(self.last_replay.insert(event).clone())
     }

@@ -159,7 +159,7 @@ impl Semaphore {
                 }
             }
         };
-        let event = in_turn.start(Label("semaphore", kind), &[self.tracker.write()], step)?;
+        let event = in_turn.start(Label::Command("semaphore", kind), &[self.tracker.write()], step)?;
         self.is_signalled = self.is_signalled.map(|_| signals);
         self.steps.push_back((event.clone(), signals));
         fence(!signals).map(|_| event)

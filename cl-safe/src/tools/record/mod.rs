@@ -111,7 +111,7 @@ impl Recorder {
             }
             let times = command.event.profiling();
             let read = |()| Ok([times.queued()?, times.start()?, times.end()?]);
-            match command.event.wait().and_then(read) {
+            match command.event.handle().wait().and_then(read) {
                 Ok(times) => lock(&self.0.state).add(&command, self.0.began, times),
                 // It was cancelled, or the driver refused it when it was released.
                 Err(_) if command.event.handle().in_driver().is_err() => {}

@@ -91,8 +91,8 @@ fn a_generated_type_declares_itself_as_the_source_does() -> Result<()> {
     let kernel = "kernel void k(global Mixed *mixed, global Node *node, record packed) {}";
     let program = CONTEXT.build(&(declarations + kernel))?;
     program
-        .kernel::<(&mut cl_safe::Buffer<Mixed>, &mut cl_safe::Buffer<Node>, Record)>("k")?
-        .check_types()
+        .kernel::<(&mut cl_safe::Buffer<Mixed>, &mut cl_safe::Buffer<Node>, Record)>("k")
+        .map(drop)
 }
 
 #[test]

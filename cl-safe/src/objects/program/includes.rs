@@ -7,8 +7,9 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use super::BuildOptions;
+use super::build::read_limited;
 use crate::foundation::error::{Error, Result};
-use crate::objects::program::{BuildOptions, read_limited};
 
 /// If a source uses one of these, its build depends on more than the files that it includes.
 const UNREPEATABLE: [&str; 4] = ["__DATE__", "__TIME__", "__TIMESTAMP__", ".incbin"];
@@ -16,7 +17,7 @@ const BLANKS: [char; 5] = [' ', '\t', '\x0b', '\x0c', '\0'];
 
 /// Calls `each` with the content of every file that might be included, or with `None` if that file
 /// does not exist. The order depends only on the source and those files.
-pub(super) fn visit(
+pub(crate) fn visit(
     text: &str,
     options: &BuildOptions,
     mut each: impl FnMut(Option<&[u8]>),
@@ -120,7 +121,7 @@ fn directives(text: &str) -> Vec<Result<String>> {
 }
 
 /// Replaces each comment in `text` with a space.
-fn without_comments(mut text: &str) -> String {
+pub(super) fn without_comments(mut text: &str) -> String {
     let mut code = String::new();
     while let Some(at) = text.find(['/', '"', '\'']) {
         let (before, rest) = text.split_at(at);
@@ -146,7 +147,7 @@ fn without_comments(mut text: &str) -> String {
 }
 
 /// Joins each line that ends in a backslash to the next line.
-fn spliced(text: &str) -> String {
+pub(super) fn spliced(text: &str) -> String {
     let text = text.replace("??/", "\\").replace("\r\n", "\n").replace('\r', "\n");
     let joined = text.split_inclusive('\n').map(|line| {
         line.trim_end_matches('\n').trim_end_matches(BLANKS).strip_suffix('\\').unwrap_or(line)

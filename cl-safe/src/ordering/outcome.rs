@@ -1,0 +1,293 @@
+//! Follows a failure from its command to everything that is computed from that command's results.
+//!
+//! OpenCL tells of a failure only through the failed command's own event, and most drivers run the
+//! later commands all the same. So each command gets an [`Outcome`], which links to the outcomes of
+//! the commands whose results it uses. An allocation keeps the outcome of its last write, and a read
+//! by the host reports the failures that it can reach from there.
+
+use std::collections::HashSet;
+use std::mem;
+use std::sync::Arc;
+
+use super::event::EventHandle;
+use super::failure_record::RecordSlot;
+use super::label::CommandName;
+use super::sync::{AtomicBool, Mutex, Ordering, lock};
+use crate::foundation::error::{Error, Result};
+
+/// An outcome takes over the links of an earlier one that has at most this many. Copying longer
+/// lists would take quadratic time when many failures feed one result.
+const MOST_LINKS_COPIED: usize = 4;
+
+/// Whether a command, or a command whose results it uses, has a failure that is still to be reported.
+pub(crate) struct Outcome {
+    /// Set once there is nothing left to learn or to report, here or upstream.
+    is_clear: AtomicBool,
+    state: Mutex<State>,
+}
+
+struct State {
+    own: Own,
+    upstream: Vec<Arc<Outcome>>,
+}
+
+/// What is known of the command itself.
+enum Own {
+    Unknown(Evidence),
+    Failed(Error),
+    /// It has succeeded, or its failure has been reported.
+    Clear,
+}
+
+/// What can show that a command has failed.
+#[derive(Clone, Default)]
+pub(super) struct Evidence {
+    pub(super) name: CommandName,
+    pub(super) event: Option<EventHandle>,
+    pub(super) record: Option<Arc<RecordSlot>>,
+}
+
+/// How far a search of the outcomes goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Search {
+    /// Stops at each outcome that an earlier search has learnt, so that it costs constant time a command.
+    Unlearnt,
+    Everything,
+    /// Also takes the failures out, and waits for the commands that the driver has if `waits`.
+    Report {
+        waits: bool,
+    },
+}
+
+/// What a search has found.
+struct Findings {
+    is_complete: bool,
+    first_failure: Option<Error>,
+}
+
+impl Outcome {
+    pub(super) fn new(evidence: Evidence, upstream: Vec<Arc<Self>>) -> Arc<Self> {
+        let state = Mutex::new(State { own: Own::Unknown(evidence), upstream });
+        Arc::new(Self { is_clear: AtomicBool::new(false), state })
+    }
+
+    /// Returns one outcome that stands for all of `outcomes`, or `None` if they are all clear.
+    pub(super) fn join(outcomes: impl IntoIterator<Item = Arc<Self>>) -> Option<Arc<Self>> {
+        let mut upstream = Self::distinct(outcomes);
+        match upstream.len() {
+            0 | 1 => upstream.pop(),
+            _ => Some(Self::new(Evidence::default(), upstream)),
+        }
+    }
+
+    /// Leaves out the outcomes that are clear, and those that are repeated close together.
+    pub(super) fn distinct(outcomes: impl IntoIterator<Item = Arc<Self>>) -> Vec<Arc<Self>> {
+        let mut kept = Vec::new();
+        outcomes.into_iter().for_each(|outcome| outcome.add_to(&mut kept));
+        kept
+    }
+
+    fn add_to(self: Arc<Self>, list: &mut Vec<Arc<Self>>) {
+        let mut recent = list.iter().rev().take(2 * MOST_LINKS_COPIED);
+        if !self.is_clear() && !recent.any(|known| Arc::ptr_eq(known, &self)) {
+            list.push(self);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn is_clear(&self) -> bool {
+        self.is_clear.load(Ordering::Acquire)
+    }
+
+    /// Learns how the command has ended, without waiting, and returns whether it has.
+    pub(crate) fn settle(self: &Arc<Self>) -> bool {
+        self.search(Search::Unlearnt).is_complete
+            || !matches!(lock(&self.state).own, Own::Unknown(_))
+    }
+
+    /// Returns whether a [`report`](Self::report) would have nothing to wait for.
+    pub(crate) fn is_known(self: &Arc<Self>) -> bool {
+        self.search(Search::Everything).is_complete
+    }
+
+    /// Returns the earliest failure of this command or of one upstream. All of those failures then
+    /// count as reported. If `waits`, this waits for the commands that the driver has.
+    pub(crate) fn report(self: &Arc<Self>, waits: bool) -> Result<()> {
+        self.search(Search::Report { waits }).first_failure.map_or(Ok(()), Err)
+    }
+
+    /// Adds to `list` what a later report has to look at: this outcome, or only those upstream.
+    pub(super) fn add_unreported_to(self: Arc<Self>, list: &mut Vec<Arc<Self>>) {
+        if self.is_clear() {
+            return;
+        }
+        let state = lock(&self.state);
+        if matches!(state.own, Own::Clear) && state.upstream.len() <= MOST_LINKS_COPIED {
+            return state.upstream.iter().for_each(|earlier| earlier.clone().add_to(list));
+        }
+        drop(state);
+        self.add_to(list);
+    }
+
+    /// Visits this outcome and those upstream, depth first. A chain can be as long as a queue, so
+    /// the stack is a list.
+    fn search(self: &Arc<Self>, search: Search) -> Findings {
+        let mut findings = Findings { is_complete: true, first_failure: None };
+        let (mut stack, mut seen) = (Vec::new(), None);
+        self.enter(search, &mut stack, &mut seen, &mut findings);
+        while let Some((outcome, has_been_entered)) = stack.pop() {
+            match has_been_entered {
+                true => outcome.leave(search, &mut findings),
+                false => outcome.enter(search, &mut stack, &mut seen, &mut findings),
+            }
+        }
+        findings
+    }
+
+    fn enter(
+        self: &Arc<Self>,
+        search: Search,
+        stack: &mut Vec<(Arc<Self>, bool)>,
+        seen: &mut Option<HashSet<usize>>,
+        findings: &mut Findings,
+    ) {
+        if self.is_clear() {
+            return;
+        }
+        let mut state = lock(&self.state);
+        if let Own::Unknown(evidence) = &state.own {
+            let own = if search == (Search::Report { waits: true }) {
+                // Other threads look at this outcome when they give commands.
+                let evidence = evidence.clone();
+                drop(state);
+                let own = evidence.examine(true);
+                state = lock(&self.state);
+                own
+            } else {
+                evidence.examine(false)
+            };
+            match own {
+                Ok(Some(own)) if matches!(state.own, Own::Unknown(_)) => state.own = own,
+                Ok(Some(_)) => {}
+                Err(refusal) if search != Search::Unlearnt => {
+                    findings.first_failure.get_or_insert(refusal);
+                    return;
+                }
+                Ok(None) | Err(_) => return findings.is_complete = false,
+            }
+        } else if search == Search::Unlearnt
+            || !seen.get_or_insert_default().insert(Arc::as_ptr(self).addr())
+        {
+            return;
+        }
+        state.upstream.retain(|earlier| !earlier.is_clear());
+        if state.upstream.is_empty() && matches!(state.own, Own::Clear) {
+            return self.is_clear.store(true, Ordering::Release);
+        }
+        stack.push((self.clone(), true));
+        stack.extend(state.upstream.iter().rev().map(|earlier| (earlier.clone(), false)));
+    }
+
+    /// Links past the upstream commands that have succeeded, so that no chain of those stays alive.
+    fn leave(&self, search: Search, findings: &mut Findings) {
+        let mut state = lock(&self.state);
+        for earlier in mem::take(&mut state.upstream) {
+            earlier.add_unreported_to(&mut state.upstream);
+        }
+        if let Search::Report { .. } = search
+            && let Own::Failed(error) = mem::replace(&mut state.own, Own::Clear)
+        {
+            findings.first_failure.get_or_insert(error);
+        }
+        if state.upstream.is_empty() && matches!(state.own, Own::Clear) {
+            self.is_clear.store(true, Ordering::Release);
+        }
+    }
+}
+
+impl Evidence {
+    /// Returns how the command has ended, if it has. The error is a driver's refusal to say.
+    fn examine(&self, waits: bool) -> Result<Option<Own>> {
+        if let Some(event) = &self.event {
+            // The user event that holds a command may be this thread's to end.
+            let has_ended = match waits && !event.is_undecided() {
+                true => event.wait().map(|()| true),
+                false => event.has_ended_on_device(),
+            };
+            match event.as_outcome(has_ended)? {
+                Some(Ok(())) => {}
+                Some(Err(error)) => return Ok(Some(Own::Failed(error.of_command(&self.name)))),
+                None => return Ok(None),
+            }
+        }
+        let recorded = self.record.as_ref().map_or(Some(Ok(())), |slot| slot.read(waits));
+        Ok(recorded.map(|recorded| recorded.map_or_else(Own::Failed, |()| Own::Clear)))
+    }
+}
+
+/// Drops a chain of outcomes in a loop, because recursion would overflow the stack.
+impl Drop for State {
+    fn drop(&mut self) {
+        if let Own::Failed(error) = &self.own {
+            log::warn!("nothing has waited for a command that failed: {error}");
+        }
+        while let Some(earlier) = self.upstream.pop() {
+            if let Some(earlier) = Arc::into_inner(earlier) {
+                self.upstream.append(&mut lock(&earlier.state).upstream);
+            }
+        }
+    }
+}
+
+/// The outcome of the commands that have made an allocation's content.
+pub(crate) struct ContentOutcome {
+    /// False while there is no outcome, which saves most commands the lock.
+    is_set: AtomicBool,
+    outcome: Mutex<Option<Arc<Outcome>>>,
+}
+
+impl ContentOutcome {
+    pub(super) fn clear() -> Self {
+        Self { is_set: AtomicBool::new(false), outcome: Mutex::default() }
+    }
+
+    /// Returns the outcome, unless it is clear.
+    #[inline]
+    pub(super) fn get(&self) -> Option<Arc<Outcome>> {
+        if !self.is_set.load(Ordering::Acquire) {
+            return None;
+        }
+        let mut outcome = lock(&self.outcome);
+        if outcome.take_if(|outcome| outcome.is_clear()).is_some() {
+            self.is_set.store(false, Ordering::Release);
+        }
+        outcome.clone()
+    }
+
+    /// Sets the outcome of a write. `outcome` has the earlier one upstream.
+    pub(super) fn replace(&self, outcome: &Arc<Outcome>) {
+        self.update(|_| Some(outcome.clone()));
+    }
+
+    /// Adds an outcome that may not have the present one upstream.
+    pub(super) fn add(&self, outcome: Option<Arc<Outcome>>) {
+        self.update(|present| Outcome::join(present.into_iter().chain(outcome)));
+    }
+
+    /// Forgets the outcome, for memory that is about to become another buffer.
+    pub(crate) fn forget(&self) {
+        self.update(|_| None);
+    }
+
+    fn update(&self, change: impl FnOnce(Option<Arc<Outcome>>) -> Option<Arc<Outcome>>) {
+        let mut outcome = lock(&self.outcome);
+        *outcome = change(outcome.take());
+        self.is_set.store(outcome.is_some(), Ordering::Release);
+    }
+
+    /// Reports the failures that the content depends on, for a host that has waited for that content.
+    #[inline]
+    pub(crate) fn report(&self) -> Result<()> {
+        self.get().map_or(Ok(()), |outcome| outcome.report(true))
+    }
+}
