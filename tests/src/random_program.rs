@@ -163,7 +163,12 @@ impl Model {
     }
 
     /// Reads `buffer`, after hearing of the failures that the model allows.
-    fn assert_holds<S: Storage>(&mut self, queue: &Queue, buffer: &Buffer<u32, S>, place: &str) -> Result<()> {
+    fn assert_holds<S: Storage>(
+        &mut self,
+        queue: &Queue,
+        buffer: &Buffer<u32, S>,
+        place: &str,
+    ) -> Result<()> {
         let content = match queue.download(buffer) {
             Err(error) if self.is_suspect && is_failure(&error) => queue.download(buffer)?,
             content => content?,
@@ -200,7 +205,8 @@ impl<P: Placement<Storage: Special> + Copy> Player<P> {
         (1..=STEPS).try_for_each(|n| self.step(n))?;
         self.hand_gates_over();
         let seed = self.seed;
-        let allows = |ending, is_ok| ending == Ending::Suspect || is_ok == (ending == Ending::Success);
+        let allows =
+            |ending, is_ok| ending == Ending::Suspect || is_ok == (ending == Ending::Success);
         for (event, ending) in &self.events {
             assert!(allows(*ending, event.wait().is_ok()), "seed {seed}: {:?}", event.wait());
         }
@@ -210,7 +216,9 @@ impl<P: Placement<Storage: Special> + Copy> Player<P> {
             assert!(read.iter().all(|content| *content == [value; LEN]), "seed {seed}");
         }
         let mut buffers = self.buffers.iter_mut();
-        buffers.try_for_each(|(buffer, model)| model.assert_holds(&self.queues[0], buffer, &format!("seed {seed}")))
+        buffers.try_for_each(|(buffer, model)| {
+            model.assert_holds(&self.queues[0], buffer, &format!("seed {seed}"))
+        })
     }
 
     /// Has another thread end the open user events, as it must before this one blocks.
@@ -227,7 +235,10 @@ impl<P: Placement<Storage: Special> + Copy> Player<P> {
                 let fate = [Fate::Complete, Fate::Complete, Fate::Fail, Fate::Drop]
                     [self.random.usize(..4)];
                 let gate = Gate(queue.context().user_event()?, fate);
-                self.events.push((gate.0.clone(), if fate == Fate::Complete { Ending::Success } else { Ending::Cancelled }));
+                self.events.push((
+                    gate.0.clone(),
+                    if fate == Fate::Complete { Ending::Success } else { Ending::Cancelled },
+                ));
                 self.gates.push(gate);
             }
             2 if !self.gates.is_empty() => {
@@ -288,17 +299,22 @@ impl<P: Placement<Storage: Special> + Copy> Player<P> {
             unreachable!("there are three")
         };
         let (kind, mut ending) = (self.random.u8(..9), after_ending.max(model.ending()));
-let (given, value) = match kind {
+        let (given, value) = match kind {
             0 => (queue.fill(buffer, n).map(Some), n),
             1 => (queue.copy(&*other, buffer).map(Some), others_model.value),
             2 => (queue.start_write(buffer, vec![n; LEN]).event().cloned().map(Some), n),
-            3 => ([Queue::marker, Queue::barrier][self.random.usize(..2)](&queue).map(Some), model.value),
+            3 => (
+                [Queue::marker, Queue::barrier][self.random.usize(..2)](&queue).map(Some),
+                model.value,
+            ),
             4 => {
                 self.reads.push((queue.start_read(&*buffer, vec![0; LEN]), ending, model.value));
                 return Ok(());
             }
             // SAFETY: there is a work item for each element.
-            5 => unsafe { (self.add.start(&queue, LEN, (buffer.into(), n)).map(Some), model.value + n) },
+            5 => unsafe {
+                (self.add.start(&queue, LEN, (buffer.into(), n)).map(Some), model.value + n)
+            },
             6 => {
                 let middle = [0, 1, 32, LEN][self.random.usize(..4)];
                 let launched = [0..middle, middle..LEN].into_iter().try_for_each(|range| {
@@ -320,7 +336,10 @@ let (given, value) = match kind {
             _ => {}
         }
         let runs = ending != Ending::Cancelled;
-        *model = Model { value: if runs { value } else { model.value }, is_suspect: ending != Ending::Success };
+        *model = Model {
+            value: if runs { value } else { model.value },
+            is_suspect: ending != Ending::Success,
+        };
         match given {
             Ok(event) => self.events.extend(event.map(|event| (event, ending))),
             // An event of its wait list has failed already.

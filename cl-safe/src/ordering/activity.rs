@@ -21,7 +21,7 @@ impl Activity {
     /// Notes a command. Call it after the driver has taken the command, never before.
     #[inline]
     pub(super) fn note(&self) {
-        self.state.store(ACTIVE, Ordering::Release);
+        self.state.swap(ACTIVE, Ordering::AcqRel);
     }
 
     /// Whether every command that has been noted is known to have ended.

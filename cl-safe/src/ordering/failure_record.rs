@@ -12,6 +12,7 @@ use cl_raw::{CL_FALSE, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE, cl_mem};
 
 use super::command::{Command, enqueue};
 use super::driver_event::DriverEvent;
+use super::outcome::Effort;
 use super::queue::QueueHandle;
 use super::sync::{AtomicBool, Mutex, Ordering, lock};
 use crate::foundation::call::create;
@@ -155,15 +156,15 @@ impl RecordSlot {
         Ok(())
     }
 
-    /// Returns what the launch has recorded, or `None` if that is not here yet and it does not wait.
-    pub(super) fn read(&self, waits: bool) -> Option<Result<()>> {
+    /// Returns what the launch has recorded, or `None` if that is not here yet.
+    pub(super) fn read(&self, effort: Effort) -> Option<Result<()>> {
         // A launch over no work items has no place.
         let Some((page, index)) = self.place.get() else { return Some(Ok(())) };
-        if page.download.get().is_none() {
+        if page.download.get().is_none() && effort != Effort::Look {
             self.pages.start_download();
         }
         let records = page.download.get()?.as_ref().map_err(Error::clone);
-        match records.and_then(|download| download.records(waits)).transpose()? {
+        match records.and_then(|download| download.records(effort == Effort::Wait)).transpose()? {
             Ok(records) if records[*index][0] == 0 => Some(Ok(())),
             Ok(records) => {
                 let mut error = None;

@@ -49,7 +49,7 @@ pub(crate) use fast_access::Mode;
 pub(crate) use held::{cancel, end_user_event};
 pub(crate) use kernel_turns::{KernelTurns, KernelVariant};
 pub(crate) use label::{CommandName, Label};
-pub(crate) use outcome::Outcome;
+pub(crate) use outcome::{Effort, Outcome};
 pub(crate) use queue::QueueHandle;
 pub(crate) use scheduler::{Queued, Request, Scheduler};
 pub(crate) use tracker::{Access, AccessTracker, LastUses};

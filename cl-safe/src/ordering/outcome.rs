@@ -9,6 +9,8 @@ use std::collections::HashSet;
 use std::mem;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::event::EventHandle;
 use super::failure_record::RecordSlot;
 use super::label::CommandName;
@@ -19,6 +21,8 @@ use crate::foundation::error::{Error, Result};
 /// lists would take quadratic time when many failures feed one result.
 const MOST_LINKS_COPIED: usize = 4;
 
+pub(super) type Outcomes = SmallVec<[Arc<Outcome>; 2]>;
+
 /// Whether a command, or a command whose results it uses, has a failure that is still to be reported.
 pub(crate) struct Outcome {
     /// Set once there is nothing left to learn or to report, here or upstream.
@@ -28,7 +32,7 @@ pub(crate) struct Outcome {
 
 struct State {
     own: Own,
-    upstream: Vec<Arc<Outcome>>,
+    upstream: Outcomes,
 }
 
 /// What is known of the command itself.
@@ -47,17 +51,29 @@ pub(super) struct Evidence {
     pub(super) record: Option<Arc<RecordSlot>>,
 }
 
+/// What a search may do to learn how a command has ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Effort {
+    /// It asks the driver about events.
+    Look,
+    /// It also starts to read failure records from the device.
+    Fetch,
+    /// It also waits for whatever the driver has been given.
+    Wait,
+}
+
 /// How far a search of the outcomes goes.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Search {
-    /// Stops at each outcome that an earlier search has learnt, so that it costs constant time a command.
+enum Extent {
+    /// It stops at each outcome that an earlier search has learnt, so it costs constant time a command.
     Unlearnt,
     Everything,
-    /// Also takes the failures out, and waits for the commands that the driver has if `waits`.
-    Report {
-        waits: bool,
-    },
+    /// It also takes the failures out.
+    Report,
 }
+
+#[derive(Clone, Copy)]
+struct Search(Extent, Effort);
 
 /// What a search has found.
 struct Findings {
@@ -66,7 +82,7 @@ struct Findings {
 }
 
 impl Outcome {
-    pub(super) fn new(evidence: Evidence, upstream: Vec<Arc<Self>>) -> Arc<Self> {
+    pub(super) fn new(evidence: Evidence, upstream: Outcomes) -> Arc<Self> {
         let state = Mutex::new(State { own: Own::Unknown(evidence), upstream });
         Arc::new(Self { is_clear: AtomicBool::new(false), state })
     }
@@ -81,13 +97,13 @@ impl Outcome {
     }
 
     /// Leaves out the outcomes that are clear, and those that are repeated close together.
-    pub(super) fn distinct(outcomes: impl IntoIterator<Item = Arc<Self>>) -> Vec<Arc<Self>> {
-        let mut kept = Vec::new();
+    pub(super) fn distinct(outcomes: impl IntoIterator<Item = Arc<Self>>) -> Outcomes {
+        let mut kept = Outcomes::new();
         outcomes.into_iter().for_each(|outcome| outcome.add_to(&mut kept));
         kept
     }
 
-    fn add_to(self: Arc<Self>, list: &mut Vec<Arc<Self>>) {
+    fn add_to(self: Arc<Self>, list: &mut Outcomes) {
         let mut recent = list.iter().rev().take(2 * MOST_LINKS_COPIED);
         if !self.is_clear() && !recent.any(|known| Arc::ptr_eq(known, &self)) {
             list.push(self);
@@ -99,25 +115,26 @@ impl Outcome {
         self.is_clear.load(Ordering::Acquire)
     }
 
-    /// Learns how the command has ended, without waiting, and returns whether it has.
-    pub(crate) fn settle(self: &Arc<Self>) -> bool {
-        self.search(Search::Unlearnt).is_complete
+    /// Learns how the command has ended, and returns whether it has.
+    pub(crate) fn settle(self: &Arc<Self>, effort: Effort) -> bool {
+        self.search(Search(Extent::Unlearnt, effort)).is_complete
             || !matches!(lock(&self.state).own, Own::Unknown(_))
     }
 
     /// Returns whether a [`report`](Self::report) would have nothing to wait for.
     pub(crate) fn is_known(self: &Arc<Self>) -> bool {
-        self.search(Search::Everything).is_complete
+        self.search(Search(Extent::Everything, Effort::Fetch)).is_complete
     }
 
     /// Returns the earliest failure of this command or of one upstream. All of those failures then
     /// count as reported. If `waits`, this waits for the commands that the driver has.
     pub(crate) fn report(self: &Arc<Self>, waits: bool) -> Result<()> {
-        self.search(Search::Report { waits }).first_failure.map_or(Ok(()), Err)
+        let effort = if waits { Effort::Wait } else { Effort::Fetch };
+        self.search(Search(Extent::Report, effort)).first_failure.map_or(Ok(()), Err)
     }
 
     /// Adds to `list` what a later report has to look at: this outcome, or only those upstream.
-    pub(super) fn add_unreported_to(self: Arc<Self>, list: &mut Vec<Arc<Self>>) {
+    pub(super) fn add_unreported_to(self: &Arc<Self>, list: &mut Outcomes) {
         if self.is_clear() {
             return;
         }
@@ -126,7 +143,7 @@ impl Outcome {
             return state.upstream.iter().for_each(|earlier| earlier.clone().add_to(list));
         }
         drop(state);
-        self.add_to(list);
+        self.clone().add_to(list);
     }
 
     /// Visits this outcome and those upstream, depth first. A chain can be as long as a queue, so
@@ -156,26 +173,26 @@ impl Outcome {
         }
         let mut state = lock(&self.state);
         if let Own::Unknown(evidence) = &state.own {
-            let own = if search == (Search::Report { waits: true }) {
+            let own = if search.1 == Effort::Wait {
                 // Other threads look at this outcome when they give commands.
                 let evidence = evidence.clone();
                 drop(state);
-                let own = evidence.examine(true);
+                let own = evidence.examine(search.1);
                 state = lock(&self.state);
                 own
             } else {
-                evidence.examine(false)
+                evidence.examine(search.1)
             };
             match own {
                 Ok(Some(own)) if matches!(state.own, Own::Unknown(_)) => state.own = own,
                 Ok(Some(_)) => {}
-                Err(refusal) if search != Search::Unlearnt => {
+                Err(refusal) if search.0 != Extent::Unlearnt => {
                     findings.first_failure.get_or_insert(refusal);
                     return;
                 }
                 Ok(None) | Err(_) => return findings.is_complete = false,
             }
-        } else if search == Search::Unlearnt
+        } else if search.0 == Extent::Unlearnt
             || !seen.get_or_insert_default().insert(Arc::as_ptr(self).addr())
         {
             return;
@@ -194,7 +211,7 @@ impl Outcome {
         for earlier in mem::take(&mut state.upstream) {
             earlier.add_unreported_to(&mut state.upstream);
         }
-        if let Search::Report { .. } = search
+        if search.0 == Extent::Report
             && let Own::Failed(error) = mem::replace(&mut state.own, Own::Clear)
         {
             findings.first_failure.get_or_insert(error);
@@ -207,10 +224,10 @@ impl Outcome {
 
 impl Evidence {
     /// Returns how the command has ended, if it has. The error is a driver's refusal to say.
-    fn examine(&self, waits: bool) -> Result<Option<Own>> {
+    fn examine(&self, effort: Effort) -> Result<Option<Own>> {
         if let Some(event) = &self.event {
             // The user event that holds a command may be this thread's to end.
-            let has_ended = match waits && !event.is_undecided() {
+            let has_ended = match effort == Effort::Wait && !event.is_undecided() {
                 true => event.wait().map(|()| true),
                 false => event.has_ended_on_device(),
             };
@@ -220,7 +237,7 @@ impl Evidence {
                 None => return Ok(None),
             }
         }
-        let recorded = self.record.as_ref().map_or(Some(Ok(())), |slot| slot.read(waits));
+        let recorded = self.record.as_ref().map_or(Some(Ok(())), |slot| slot.read(effort));
         Ok(recorded.map(|recorded| recorded.map_or_else(Own::Failed, |()| Own::Clear)))
     }
 }
@@ -251,10 +268,15 @@ impl ContentOutcome {
         Self { is_set: AtomicBool::new(false), outcome: Mutex::default() }
     }
 
+    #[inline]
+    pub(super) fn is_unset(&self) -> bool {
+        !self.is_set.load(Ordering::Acquire)
+    }
+
     /// Returns the outcome, unless it is clear.
     #[inline]
     pub(super) fn get(&self) -> Option<Arc<Outcome>> {
-        if !self.is_set.load(Ordering::Acquire) {
+        if self.is_unset() {
             return None;
         }
         let mut outcome = lock(&self.outcome);

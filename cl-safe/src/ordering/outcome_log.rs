@@ -4,51 +4,47 @@ use std::collections::VecDeque;
 use std::mem;
 use std::sync::Arc;
 
-use super::outcome::Outcome;
+use super::outcome::{Effort, Outcome, Outcomes};
 use super::sync::{Mutex, lock};
 use crate::foundation::error::Result;
 
-/// The log looks for ended commands after this many new ones. Each look may cost the device one read
-/// of [failure records](super::failure_record).
-const COMMANDS_PER_SWEEP: usize = 256;
+/// After this many new commands, the log lets go of the oldest ones if they have ended. Doing that
+/// often overlaps the work with the device's, and leaves little for `finish`.
+const COMMANDS_PER_TRIM: usize = 16;
+/// The log looks at all its commands when it has this many more than twice those left last time. That
+/// may cost the device one read of [failure records](super::failure_record).
+const SWEEPING_MARGIN: usize = 1024;
 /// A queue that is never finished keeps this many failures. Later ones still stay with their memory.
-const MOST_UNREPORTED: usize = 1024;
+const MOST_UNREPORTED: usize = 64;
 
-pub(super) struct OutcomeLog {
-    is_in_order: bool,
-    state: Mutex<State>,
-}
+#[derive(Default)]
+pub(super) struct OutcomeLog(Mutex<State>);
 
 #[derive(Default)]
 struct State {
     /// The commands that are not known to have ended, oldest first.
     unfinished: VecDeque<Arc<Outcome>>,
+    added: usize,
     len_after_sweep: usize,
     /// What is left to report of the commands that have ended.
-    unreported: Vec<Arc<Outcome>>,
+    unreported: Outcomes,
 }
 
 impl OutcomeLog {
-    pub(super) fn new(is_in_order: bool) -> Self {
-        Self { is_in_order, state: Mutex::default() }
-    }
-
     pub(super) fn add(&self, outcome: Arc<Outcome>) {
-        let mut state = lock(&self.state);
-        // Out of order, a sweep asks about every command, so it has to become rarer as they grow.
-        let kept = state.len_after_sweep * if self.is_in_order { 1 } else { 2 };
-        if state.unfinished.len() >= kept + COMMANDS_PER_SWEEP {
-            state.sweep(self.is_in_order);
+        let mut state = lock(&self.0);
+        state.added += 1;
+        if state.unfinished.len() >= 2 * state.len_after_sweep + SWEEPING_MARGIN {
+            state.sweep();
+        } else if state.added.is_multiple_of(COMMANDS_PER_TRIM) {
+            state.trim();
         }
         state.unfinished.push_back(outcome);
     }
 
     /// Replaces the log with the outcome that `marker` makes of all its entries.
-    pub(super) fn fold(
-        &self,
-        marker: impl FnOnce(Vec<Arc<Outcome>>) -> Arc<Outcome>,
-    ) -> Arc<Outcome> {
-        let mut state = lock(&self.state);
+    pub(super) fn fold(&self, marker: impl FnOnce(Outcomes) -> Arc<Outcome>) -> Arc<Outcome> {
+        let mut state = lock(&self.0);
         let mut all = mem::take(&mut state.unreported);
         all.extend(state.unfinished.drain(..));
         let outcome = marker(all);
@@ -59,35 +55,45 @@ impl OutcomeLog {
 
     /// Returns the first failure that has not been reported, for a queue that has just been finished.
     pub(super) fn report(&self) -> Result<()> {
-        let mut state = lock(&self.state);
-        state.sweep(self.is_in_order);
+        let mut state = lock(&self.0);
+        state.sweep();
         let all = Vec::from_iter(state.unreported.iter().chain(&state.unfinished).cloned());
         drop(state);
         if all.is_empty() {
             return Ok(());
         }
         let reported = all.iter().map(|outcome| outcome.report(true)).fold(Ok(()), Result::and);
-        lock(&self.state).sweep(self.is_in_order);
+        lock(&self.0).sweep();
         reported
     }
 }
 
 impl State {
-    fn sweep(&mut self, is_in_order: bool) {
-        self.unreported.retain(|outcome| !outcome.is_clear());
-        for _ in 0..self.unfinished.len() {
-            let Some(oldest) = self.unfinished.pop_front() else { break };
-            if oldest.settle() {
-                // The newest failure is kept too, because it often has the others upstream.
-                self.unreported.truncate(MOST_UNREPORTED - usize::from(!oldest.is_clear()));
-                oldest.add_unreported_to(&mut self.unreported);
-            } else if is_in_order {
-                self.unfinished.push_front(oldest);
-                break;
-            } else {
-                self.unfinished.push_back(oldest);
-            }
+    fn trim(&mut self) {
+        while let Some(oldest) = self.unfinished.front()
+            && take_if_ended(oldest, Effort::Look, &mut self.unreported)
+        {
+            self.unfinished.pop_front();
         }
+        self.len_after_sweep = self.len_after_sweep.min(self.unfinished.len());
+    }
+
+    fn sweep(&mut self) {
+        self.unreported.retain(|outcome| !outcome.is_clear());
+        self.unfinished
+            .retain(|outcome| !take_if_ended(outcome, Effort::Fetch, &mut self.unreported));
         self.len_after_sweep = self.unfinished.len();
     }
+}
+
+/// Returns whether the command has ended, and if so adds what it has to report to `unreported`.
+fn take_if_ended(outcome: &Arc<Outcome>, effort: Effort, unreported: &mut Outcomes) -> bool {
+    let has_ended = outcome.settle(effort);
+    if has_ended && !outcome.is_clear() {
+        // The newest failure is kept too, because it often has the others upstream.
+        unreported.retain(|outcome| !outcome.is_clear());
+        unreported.truncate(MOST_UNREPORTED - 1);
+        outcome.add_unreported_to(unreported);
+    }
+    has_ended
 }

@@ -12,7 +12,7 @@ use super::claims::{Claimable, Claims};
 use super::command::Command;
 use super::fast_access::QueueId;
 use super::route::Routing;
-use super::sync::{AtomicBool, Mutex, Ordering, lock};
+use super::sync::{AtomicBool, AtomicUsize, Mutex, Ordering, lock};
 use super::waiting::Waiting;
 use crate::discovery::context::Context;
 use crate::discovery::device::Device;
@@ -40,6 +40,8 @@ pub(crate) struct QueueHandle {
     waiting_commands: Activity,
     /// The kernels without events that have been launched since the queue was last idle.
     launched: Mutex<Vec<Arc<str>>>,
+    /// The address of the last name, which saves a loop of one kernel the lock.
+    last_launched: AtomicUsize,
     pub(super) backlog: Mutex<Backlog>,
     is_closed: AtomicBool,
     pub(super) routing: Routing,
@@ -67,6 +69,7 @@ impl QueueHandle {
             commands: Activity::idle(),
             waiting_commands: Activity::idle(),
             launched: Mutex::default(),
+            last_launched: AtomicUsize::new(0),
             backlog: Mutex::default(),
             is_closed: AtomicBool::new(false),
             routing: Routing::direct(is_out_of_order && context.quirks().markers_race),
@@ -164,13 +167,20 @@ impl QueueHandle {
     pub(super) fn end_last_command(&self, wait: Option<Wait>) {
         if wait.is_some_and(|wait| self.commands.end_wait(wait)) {
             lock(&self.launched).clear();
+            self.last_launched.store(0, Ordering::Relaxed);
             *lock(&self.backlog) = Backlog::default();
         }
     }
 
     /// Remembers a kernel that has no event to tell of its failure.
+    #[inline]
     pub(super) fn note_launch(&self, kernel: &Arc<str>) {
+        let address = Arc::as_ptr(kernel).addr();
+        if self.last_launched.load(Ordering::Relaxed) == address {
+            return;
+        }
         let mut launched = lock(&self.launched);
+        self.last_launched.store(address, Ordering::Relaxed);
         if launched.len() < MOST_NAMES && !launched.contains(kernel) {
             launched.push(kernel.clone());
         }

@@ -54,7 +54,7 @@ pub(crate) struct Scheduler {
 impl Scheduler {
     pub(crate) fn new(queue: Arc<QueueHandle>) -> Self {
         Self {
-            outcomes: OutcomeLog::new(queue.is_in_order()),
+            outcomes: OutcomeLog::default(),
             records: RecordPages::new(&queue),
             dropped_transfers: DroppedTransfers::default(),
             queue,
@@ -76,6 +76,7 @@ impl Scheduler {
     }
 
     /// Checks a command, and returns whether it has to be [held](Self::hold).
+    #[inline]
     pub(crate) fn must_hold(&self, request: &Request<'_>) -> Result<bool> {
         if self.is_fast(request) {
             return Ok(false);
@@ -98,6 +99,7 @@ impl Scheduler {
     }
 
     /// Submits a command that need not be held.
+    #[inline]
     pub(crate) fn submit(
         &self,
         request: &Request<'_>,
@@ -200,11 +202,20 @@ impl Scheduler {
 
     /// Gives a command an outcome, which the memory that it writes then has. Returns `None` if
     /// neither the command nor one upstream has anything to tell.
+    #[inline]
     fn link_outcome(
         &self,
         request: &Request<'_>,
         event: Option<EventHandle>,
     ) -> Option<Arc<Outcome>> {
+        let is_clear = |access: &Access<'_>| access.tracker.content.is_unset();
+        if event.is_none()
+            && request.record.is_none()
+            && request.wait_list.is_empty()
+            && request.accesses.iter().all(is_clear)
+        {
+            return None;
+        }
         let contents = request.accesses.iter().filter_map(|access| access.tracker.content.get());
         let mut upstream = Outcome::distinct(contents.chain(request.wait_list.outcome.clone()));
         let outcome = if event.is_none() && request.record.is_none() && upstream.len() < 2 {

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::command::Command;
 use super::driver_event::DriverEvent;
 use super::event::EventHandle;
 use super::kernel_turns::{KernelTurns, KernelVariant};
 use super::queue::QueueHandle;
-use super::tracker::Access;
+use super::tracker::{Access, Dependencies};
 use crate::foundation::call::counted;
 use crate::foundation::error::Result;
 
@@ -32,8 +34,8 @@ impl<'a> Submission<'a> {
     /// Submits the command, and returns its event if it has one.
     ///
     /// It has one if the caller wants it, if it has a wait list or its queue is out of order, or if
-    /// nothing else would tell of its failure. A command with a wait list is likely to be waited for
-    /// in turn, and its event then saves a marker.
+    /// nothing else would tell of its failure. It also has one if its memory comes from another queue.
+    /// That memory is likely to go back, and the event then saves a marker.
     pub(super) fn submit(
         &self,
         enqueue: &mut dyn FnMut(Command) -> Result<()>,
@@ -41,9 +43,10 @@ impl<'a> Submission<'a> {
         let queue = self.queue;
         let is_tail = !self.wants_event && self.wait_list.is_empty() && queue.is_in_order();
         let is_fast = is_tail && self.accesses.iter().all(|access| access.is_fast(queue));
-        let dependencies = if is_fast { Vec::new() } else { self.dependencies()? };
-        let is_tail = is_tail && dependencies.is_empty();
-        let handles: Vec<_> = dependencies.iter().map(|event| event.raw()).collect();
+        let mut dependencies = Dependencies::new();
+        let changes_queue = !is_fast && self.add_dependencies(&mut dependencies)?;
+        let is_tail = is_tail && !changes_queue;
+        let handles: SmallVec<[_; 2]> = dependencies.iter().map(|event| event.raw()).collect();
         let (wait_count, wait_list) = counted(&handles)?;
 
         let turn = self.turn.map(|(turns, variant)| turns.take(variant, queue));
@@ -70,16 +73,17 @@ impl<'a> Submission<'a> {
         Ok(event)
     }
 
-    /// The driver's wait list: each event once, none that has failed, and all of them flushed.
-    fn dependencies(&self) -> Result<Vec<Arc<DriverEvent>>> {
-        let mut events = Vec::new();
+    /// Makes the driver's wait list: each event once, none that has failed, and all of them flushed.
+    /// Returns whether any of the memory has last been used on another queue.
+    fn add_dependencies(&self, events: &mut Dependencies) -> Result<bool> {
+        let mut changes_queue = false;
         for event in self.wait_list {
             // Some drivers never end a command that waits for one which has already failed.
             event.has_ended()?;
             events.extend(event.in_driver()?.cloned());
         }
         for access in self.accesses {
-            access.add_dependencies(Some(self.queue), &mut events)?;
+            changes_queue |= access.add_dependencies(Some(self.queue), events)?;
         }
         events.sort_unstable_by_key(|event| event.sort_key());
         events.dedup_by_key(|event| event.raw());
@@ -92,6 +96,6 @@ impl<'a> Submission<'a> {
                 flushed = other.raw();
             }
         }
-        Ok(events)
+        Ok(changes_queue)
     }
 }

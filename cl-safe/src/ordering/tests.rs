@@ -126,6 +126,7 @@ extern "system" fn succeed(_: usize) -> i32 {
 static CONTEXT: LazyLock<Context> = LazyLock::new(|| {
     let resolve = |name: &std::ffi::CStr| match name.to_bytes() {
         b"clGetPlatformIDs" => one_platform as *const c_void,
+        b"clWaitForEvents" => succeed as _,
         b"clGetDeviceIDs" => one_device as _,
         b"clGetPlatformInfo" | b"clGetDeviceInfo" => version as _,
         b"clCreateContext" => context as _,

@@ -7,6 +7,8 @@ use std::mem;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
+use smallvec::SmallVec;
+
 use super::claims::{Claim, Claimable, Claims};
 use super::driver_event::DriverEvent;
 use super::fast_access::{FastAccess, Mode};
@@ -26,6 +28,8 @@ pub struct AccessTracker {
     pub(crate) content: ContentOutcome,
     claims: Claims,
     history: Mutex<History>,
+    /// False until it is first mapped or divided, which saves its commands a look at the history.
+    has_had_obstacle: AtomicBool,
     pub(crate) context: Context,
     /// Identifies the allocation for the life of the process.
     pub(crate) id: u64,
@@ -41,9 +45,12 @@ pub(crate) struct Access<'a> {
     pub(crate) mode: Mode,
 }
 
+/// The events that a command has to wait for.
+pub(super) type Dependencies = SmallVec<[Arc<DriverEvent>; 2]>;
+
 /// The commands that an allocation had at some moment.
 #[derive(Default)]
-pub(crate) struct LastUses(Option<(Arc<AccessTracker>, Vec<Arc<DriverEvent>>)>);
+pub(crate) struct LastUses(Option<(Arc<AccessTracker>, Dependencies)>);
 
 impl LastUses {
     /// Whether they have all completed. If not, they are sent to their devices.
@@ -70,6 +77,7 @@ impl AccessTracker {
             content: ContentOutcome::clear(),
             claims: Claims::none(),
             history: Mutex::default(),
+            has_had_obstacle: AtomicBool::new(false),
             context: context.clone(),
             id: NEXT.fetch_add(1, Ordering::Relaxed),
             kept_parts: Mutex::default(),
@@ -89,13 +97,17 @@ impl AccessTracker {
     }
 
     /// An error if the allocation is still mapped, or divided into sub-buffers.
+    #[inline]
     pub(crate) fn check_available(&self) -> Result<()> {
+        if !self.has_had_obstacle.load(Ordering::Acquire) {
+            return Ok(());
+        }
         lock(&self.history).obstacle().map_or(Ok(()), |by| Err(ErrorKind::InUse { by }.into()))
     }
 
     /// Makes every command on the allocation an error while it is mapped.
     pub(crate) fn set_mapped(&self, is_mapped: bool) {
-        self.without_fast_access().is_mapped = is_mapped;
+        self.with_obstacle().is_mapped = is_mapped;
     }
 
     /// Notes that a command buffer knows the allocation by its [`id`](Self::id), which must then
@@ -131,7 +143,7 @@ impl AccessTracker {
     /// Unlike [`wait_until_unused`](Self::wait_until_unused), a wait for these does not include
     /// what their queues are given later.
     pub(crate) fn last_uses(self: &Arc<Self>) -> Result<LastUses> {
-        let mut events = Vec::new();
+        let mut events = Dependencies::new();
         self.check_available()?;
         if self.claims.any() {
             return Err(ErrorKind::InUse { by: "a command that waits for a user event" }.into());
@@ -187,7 +199,7 @@ impl AccessTracker {
     /// The whole is unavailable until each has been [joined](Self::join) again.
     pub(crate) fn divide(self: &Arc<Self>, count: usize) -> Result<Vec<Arc<Self>>> {
         self.check_available()?;
-        self.without_fast_access().live_parts = count;
+        self.with_obstacle().live_parts = count;
         let parts: Vec<_> = (0..count).map(|_| Self::new(&self.context)).collect();
         let is_settled = !self.claims.any();
         parts.iter().for_each(|part| part.follow(self));
@@ -259,6 +271,11 @@ impl AccessTracker {
         history.queues.iter().filter(is_busy).cloned().collect()
     }
 
+    fn with_obstacle(&self) -> MutexGuard<'_, History> {
+        self.has_had_obstacle.store(true, Ordering::Release);
+        self.without_fast_access()
+    }
+
     fn without_fast_access(&self) -> MutexGuard<'_, History> {
         let history = lock(&self.history);
         self.fast.revoke();
@@ -309,17 +326,21 @@ impl Access<'_> {
         unreliable.iter().try_for_each(|queue| queue.finish())
     }
 
-    /// Adds to `wait_list` what the next command of `queue`, or the host, has to wait for.
+    /// Adds to `wait_list` what the next command of `queue`, or the host, has to wait for. Returns
+    /// whether the allocation has last been used elsewhere.
     pub(super) fn add_dependencies(
         self,
         queue: Option<&QueueHandle>,
-        wait_list: &mut Vec<Arc<DriverEvent>>,
-    ) -> Result<()> {
+        wait_list: &mut Dependencies,
+    ) -> Result<bool> {
         let history = lock(&self.tracker.history);
         let readers = (self.mode != Mode::Read).then(|| history.readers.iter());
         let conflicts = history.writers.iter().chain(readers.into_iter().flatten());
         let is_elsewhere = |end: &&End| !queue.is_some_and(|own| end.is_ahead_on(own));
-        let elsewhere: Vec<_> = conflicts.filter(is_elsewhere).cloned().collect();
+        let elsewhere: SmallVec<[_; 2]> = conflicts.filter(is_elsewhere).cloned().collect();
+        if !elsewhere.is_empty() {
+            self.tracker.fast.revoke();
+        }
         drop(history);
 
         // Such a driver fails all of a context's commands together, so it needs no question first.
@@ -352,17 +373,15 @@ impl Access<'_> {
         }
         if self.mode == Mode::Read && has_changed {
             self.pin_writers(&elsewhere, &wait_list[first..]);
-        } else if self.mode == Mode::Read && !elsewhere.is_empty() {
-            drop(self.tracker.without_fast_access());
         }
-        Ok(())
+        Ok(!elsewhere.is_empty())
     }
 
     /// Replaces the writers that a read has looked at with the events that it found pending, so
     /// that later reads wait for the same point and not for what those queues do next.
     fn pin_writers(self, seen: &[End], pending: &[Arc<DriverEvent>]) {
         let History { writers, readers, .. } = &mut *self.tracker.without_fast_access();
-        let mut seen: Vec<_> = seen.iter().map(End::address).collect();
+        let mut seen: SmallVec<[_; 2]> = seen.iter().map(End::address).collect();
         seen.sort_unstable();
         let mut is_changed = false;
         writers.remove(|end| {

@@ -57,17 +57,19 @@ pub(crate) fn commands(field: &mut Field) -> Vec<bool> {
             sample
         }
     }
-    let (near_c, generated) = ("takes at most 1.03 x C", generated_launches(field));
+    // On a CPU's driver, each launch needs an event to tell of its failure.
+    let (most, allocations) = if field.is_gpu { (1.03, 0) } else { (1.10, 2) };
+    let (near_c, generated) = (&format!("takes at most {most} x C"), generated_launches(field));
     let mut launching = rows!(field, launches(COMMANDS, 0));
     launching.push((GENERATED, Box::new(generated)));
     vec![
         contest("Set 4 arguments and launch", 501, launching)
-            .target(OURS, near_c, |it| it.of(C) * 1.03)
-            .target(GENERATED, near_c, |it| it.of(C) * 1.03)
-            .allocations(0)
+            .target(OURS, near_c, |it| it.of(C) * most)
+            .target(GENERATED, near_c, |it| it.of(C) * most)
+            .allocations(allocations)
             .is_met(),
         contest("4 KiB blocking write", 301, rows!(field, write()))
-            .target(OURS, near_c, |it| it.of(C) * 1.03)
+            .target(OURS, near_c, |it| it.of(C) * most)
             .is_met(),
     ]
 }

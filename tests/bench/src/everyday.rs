@@ -112,7 +112,7 @@ pub(crate) fn all(field: &mut Field) -> Vec<bool> {
         };
     }
     let mut judge = |outcome: Outcome, on_gpu: f64| {
-        let most = if field.is_gpu { on_gpu } else { 1.3 };
+        let most = if field.is_gpu { on_gpu } else { 1.2 };
         let text = format!("takes at most {most} x {PEER}");
         met.push(outcome.target(OURS, &text, |it| it.of(PEER) * most).is_met());
     };

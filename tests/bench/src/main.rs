@@ -7,6 +7,7 @@ mod devices;
 mod everyday;
 mod idle_driver;
 mod reuse;
+mod scaling;
 mod threads;
 mod transfers;
 mod waits;
@@ -32,12 +33,13 @@ struct Arguments {
 /// Runs its contests, and gives whether each met its targets.
 type Group = fn(&mut Field) -> Vec<bool>;
 
-const GROUPS: [(&str, Group); 11] = [
+const GROUPS: [(&str, Group); 12] = [
     ("queries", calls::queries),
     ("commands", calls::commands),
     ("idle", idle_driver::launch),
     ("threads", threads::launches),
     ("everyday", everyday::all),
+    ("scaling", scaling::chains),
     ("waits", waits::all),
     ("transfers", transfers::all),
     ("pool", reuse::pool),

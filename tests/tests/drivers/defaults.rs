@@ -30,7 +30,8 @@ fn a_shared_borrow_for_a_pointer_without_const_is_ordered_as_a_write() -> Result
 
 #[test]
 fn a_slice_of_svm_has_to_be_aligned_for_a_pointer_to_vectors() -> Result<()> {
-    let (queue, source) = (queue(), "typedef float4 V; kernel void k(global float4 *a, global V *b) { *a *= 2; }");
+    let (queue, source) =
+        (queue(), "typedef float4 V; kernel void k(global float4 *a, global V *b) { *a *= 2; }");
     let mut svm = match queue.upload_in(SvmKind::Coarse, &[1f32; 12]) {
         Err(error) if error.is_unsupported() => return Ok(()),
         svm => svm?,
@@ -38,7 +39,8 @@ fn a_slice_of_svm_has_to_be_aligned_for_a_pointer_to_vectors() -> Result<()> {
     let mut kernel = queue.context().build(source)?.kernel::<(ViewMut<f32>, View<f32>)>("k")?;
     let other = queue.upload_in(SvmKind::Coarse, &[1f32; 12])?;
     // SAFETY: each slice has a whole vector.
-    let mut launch = |a, b| unsafe { kernel.launch(&queue, 1, (svm.slice_mut(a..)?, other.slice(b..)?)) };
+    let mut launch =
+        |a, b| unsafe { kernel.launch(&queue, 1, (svm.slice_mut(a..)?, other.slice(b..)?)) };
     assert_refused(launch(1, 0), "aligned to 16 bytes");
     assert_refused(launch(0, 2), "aligned to 16 bytes");
     launch(4, 8)?;
@@ -52,9 +54,18 @@ fn only_the_slice_has_to_fit_in_constant_memory() -> Result<()> {
     let limit = queue.device().max_constant_buffer_size()?.min(16 << 20) as usize;
     let (mut large, mut to) = (queue.zeros::<u32>(limit / 2)?, queue.zeros::<u32>(1)?);
     queue.write(large.slice_mut(3..4)?, &[5])?;
-    let program = queue.context().build("kernel void k(constant uint *c, global uint *to) { *to = c[3]; }")?;
+    let program = queue
+        .context()
+        .build("kernel void k(constant uint *c, global uint *to) { *to = c[3]; }")?;
     // SAFETY: the slice has 4 elements.
-    unsafe { run_once::<(View<u32>, &mut Buffer<u32>)>(&program, "k", &queue, (large.slice(..4)?, &mut to))? };
+    unsafe {
+        run_once::<(View<u32>, &mut Buffer<u32>)>(
+            &program,
+            "k",
+            &queue,
+            (large.slice(..4)?, &mut to),
+        )?
+    };
     assert_eq!(queue.download(&to)?, [5]);
     Ok(())
 }
@@ -62,12 +73,14 @@ fn only_the_slice_has_to_fit_in_constant_memory() -> Result<()> {
 #[test]
 fn one_kernel_runs_at_other_sizes_and_offsets_on_several_queues() -> Result<()> {
     let source = "kernel void count(global uint *to) { if (get_global_id(0) == get_global_offset(0)) ++*to; }";
-    let count = PROGRAM.context().build(source)?.kernel::<(&mut Buffer<u32>,)>("count")?.into_shared();
+    let count =
+        PROGRAM.context().build(source)?.kernel::<(&mut Buffer<u32>,)>("count")?.into_shared();
     let job = |number: usize| -> Result<()> {
         let queue = queue();
         let mut to = queue.zeros(1)?;
         for round in 0..30 {
-            let range = WorkSize::new([4 * (3 * round + number + 1)]).local([4]).offset([4 * (round % 2)]);
+            let range =
+                WorkSize::new([4 * (3 * round + number + 1)]).local([4]).offset([4 * (round % 2)]);
             // SAFETY: one work item writes the one element.
             unsafe { count.launch(&queue, range, (&mut to,))? };
         }
@@ -75,7 +88,10 @@ fn one_kernel_runs_at_other_sizes_and_offsets_on_several_queues() -> Result<()> 
         Ok(())
     };
     thread::scope(|threads| {
-        [0, 1, 2].map(|it| threads.spawn(move || job(it))).into_iter().try_for_each(|it| it.join().unwrap())
+        [0, 1, 2]
+            .map(|it| threads.spawn(move || job(it)))
+            .into_iter()
+            .try_for_each(|it| it.join().unwrap())
     })
 }
 
@@ -84,7 +100,8 @@ fn a_long_kernel_name_runs_or_is_refused() -> Result<()> {
     let queue = queue();
     for (len, is_too_long) in [(200, false), (255, Driver::under_test() == Driver::Pocl3)] {
         let (name, mut to) = ("k".repeat(len), queue.zeros::<u32>(1)?);
-        let program = queue.context().build(&format!("kernel void {name}(global uint *to) {{ *to = 1; }}"));
+        let program =
+            queue.context().build(&format!("kernel void {name}(global uint *to) {{ *to = 1; }}"));
         if is_too_long {
             assert_refused(program, "at most 200 bytes");
         } else {
@@ -109,10 +126,18 @@ fn what_an_optimiser_makes_an_intrinsic_of_runs() -> Result<()> {
 
 #[test]
 fn deep_source_builds_from_a_thread_with_a_small_stack() -> Result<()> {
-    let source = format!("kernel void set(global uint *to) {{ {} *to = 7; }}", "if (0) {} else ".repeat(1000));
+    let source = format!(
+        "kernel void set(global uint *to) {{ {} *to = 7; }}",
+        "if (0) {} else ".repeat(1000)
+    );
     let build = || PROGRAM.context().build(&source);
     let program = thread::scope(|threads| {
-        thread::Builder::new().stack_size(512 << 10).spawn_scoped(threads, build).unwrap().join().unwrap()
+        thread::Builder::new()
+            .stack_size(512 << 10)
+            .spawn_scoped(threads, build)
+            .unwrap()
+            .join()
+            .unwrap()
     });
     assert_eq!(value_set_by(&program?)?, 7);
     Ok(())
@@ -126,11 +151,13 @@ fn a_packed_struct_by_value_arrives_whole_or_is_refused() -> Result<()> {
         tag: u8,
         value: cl_safe::types::Unaligned<u32>,
     }
-    let source = Packed::declaration() + "kernel void k(Packed p, global uint *to) { *to = p.value + p.tag; }";
+    let source = Packed::declaration()
+        + "kernel void k(Packed p, global uint *to) { *to = p.value + p.tag; }";
     let (queue, packed) = (queue(), Packed { tag: 1, value: 0x0102_0304.into() });
     let (program, mut to) = (queue.context().build(&source)?, queue.zeros::<u32>(1)?);
     // SAFETY: one work item writes the one element.
-    let launched = unsafe { run_once::<(Packed, &mut Buffer<u32>)>(&program, "k", &queue, (packed, &mut to)) };
+    let launched =
+        unsafe { run_once::<(Packed, &mut Buffer<u32>)>(&program, "k", &queue, (packed, &mut to)) };
     if Driver::under_test() == Driver::Rusticl {
         assert!(launched.unwrap_err().is_unsupported());
     } else {
@@ -150,7 +177,8 @@ fn a_thread_locals_destructor_can_use_the_driver_after_the_drivers_own_is_gone()
     static RESULTS: Mutex<Vec<Option<Vec<u32>>>> = Mutex::new(Vec::new());
     thread_local!(static KEPT: RefCell<Option<Late>> = const { RefCell::new(None) });
     for _ in 0..20 {
-        let keep = |kept: &mut Option<Late>| *kept = Some(Late(queue(), queue().upload(&[7]).unwrap()));
+        let keep =
+            |kept: &mut Option<Late>| *kept = Some(Late(queue(), queue().upload(&[7]).unwrap()));
         thread::spawn(move || KEPT.with_borrow_mut(keep)).join().unwrap();
     }
     assert_eq!(*RESULTS.lock().unwrap(), vec![Some(vec![7]); 20]);
@@ -159,7 +187,8 @@ fn a_thread_locals_destructor_can_use_the_driver_after_the_drivers_own_is_gone()
 #[test]
 fn a_pipelines_buffers_have_the_length_of_each_chunk_whatever_its_closure_does() -> Result<()> {
     let (mut pipeline, mut output) = (Pipeline::<u32, u32>::with_chunk_len(&queue(), 4)?, [0; 9]);
-    let shortened = pipeline.run(&[1; 9], &mut output, |chunk| chunk.queue.zeros(1).map(|it| *chunk.output = it));
+    let shortened = pipeline
+        .run(&[1; 9], &mut output, |chunk| chunk.queue.zeros(1).map(|it| *chunk.output = it));
     assert_refused(shortened, "do not fit");
     for value in [2, 3] {
         pipeline.run(&[value; 9], &mut output, |chunk| {

@@ -21,7 +21,8 @@ struct Copier(Kernel<(&'static Buffer<u32>, &'static mut Buffer<u32>)>);
 
 impl Copier {
     fn new() -> Result<Self> {
-        COPY.reporting_kernel("copy", |record| Error::other(format!("zero at {}", record[15]))).map(Self)
+        COPY.reporting_kernel("copy", |record| Error::other(format!("zero at {}", record[15])))
+            .map(Self)
     }
 
     fn copy(&mut self, queue: &Queue, from: &Buffer<u32>) -> Result<Buffer<u32>> {
@@ -77,7 +78,8 @@ fn every_kind_of_wait_reports_a_failure_upstream_once() -> Result<()> {
 
 #[test]
 fn threads_that_share_a_queue_each_hear_of_their_own_failures() -> Result<()> {
-    for queue in [Ok(queue()), queue_with(QueueOptions::new().out_of_order())].into_iter().flatten() {
+    for queue in [Ok(queue()), queue_with(QueueOptions::new().out_of_order())].into_iter().flatten()
+    {
         let job = |zero_at: Option<usize>| -> Result<()> {
             let (mut copier, mut input) = (Copier::new()?, [1; 4]);
             zero_at.inspect(|at| input[*at] = 0);
@@ -101,7 +103,8 @@ fn threads_that_share_a_queue_each_hear_of_their_own_failures() -> Result<()> {
 fn one_failure_among_many_launches_is_found_after_its_queue_is_gone() -> Result<()> {
     let (first, mut copier) = (queue(), Copier::new()?);
     let (good, bad) = (first.upload(&[1, 1])?, first.upload(&[1, 0])?);
-    let copies = (0..1200).map(|at| copier.copy(&first, if at % 1000 == 150 { &bad } else { &good }));
+    let copies =
+        (0..1200).map(|at| copier.copy(&first, if at % 1000 == 150 { &bad } else { &good }));
     let (copies, second) = (copies.collect::<Result<Vec<_>>>()?, queue());
     drop(first);
     let failed = (0..1200).filter(|at| second.download(&copies[*at]).is_err());
@@ -145,7 +148,8 @@ fn reused_memory_does_not_bring_back_its_earlier_failure() -> Result<()> {
 #[test]
 fn a_scope_that_is_left_early_cancels_its_held_transfers() -> Result<()> {
     let queue = queue();
-    let (buffer, gate, mut into) = (queue.upload(&[1u32; 4])?, queue.context().user_event()?, [0; 4]);
+    let (buffer, gate, mut into) =
+        (queue.upload(&[1u32; 4])?, queue.context().user_event()?, [0; 4]);
     let left = scope(|scope| {
         scope.read(&queue.after(&[&gate])?, &buffer, &mut into)?;
         buffer.slice(9..).map(drop)
@@ -162,14 +166,19 @@ fn a_long_chain_of_wait_lists_waits_for_every_event() -> Result<()> {
     for completes in [true, false] {
         let queue = queue();
         let (mut buffer, mut chained) = (queue.zeros::<u32>(1)?, queue.clone());
-        let mut gates = (0..40).map(|_| queue.context().user_event()).collect::<Result<Vec<_>>>()?;
+        let mut gates =
+            (0..40).map(|_| queue.context().user_event()).collect::<Result<Vec<_>>>()?;
         for gate in &gates {
             chained = chained.after(&[gate])?;
         }
         let (fill, oldest) = (chained.fill(&mut buffer, 7)?, gates.remove(0));
         gates.into_iter().try_for_each(|gate| gate.complete())?;
         assert!(!fill.has_ended()?);
-        if completes { oldest.complete()? } else { drop(oldest) }
+        if completes {
+            oldest.complete()?
+        } else {
+            drop(oldest)
+        }
         assert_eq!(fill.wait().is_ok(), completes);
         assert_eq!(queue.download(&buffer)?, [if completes { 7 } else { 0 }]);
     }

@@ -118,7 +118,7 @@ pub(crate) fn hints_reach_a_driver_that_takes_them() -> Outcome {
 }
 
 #[test]
-fn a_read_after_a_cancelled_write_gives_the_old_content() -> Result<()> {
+fn a_read_after_a_cancelled_write_reports_it_and_the_next_gives_the_old_content() -> Result<()> {
     for (is_same_queue, pause) in [(true, 0), (false, 0), (true, 20), (false, 20)] {
         let first = lone_queue();
         let second =
@@ -133,6 +133,7 @@ fn a_read_after_a_cancelled_write_gives_the_old_content() -> Result<()> {
         while pause == 0 && !closer.is_finished() {
             thread::yield_now();
         }
+        assert!(second.download(&buffer).is_err());
         let content = second.download(&buffer);
         closer.join().unwrap();
         assert_eq!(content?, [1; 4], "{is_same_queue}, {pause}");

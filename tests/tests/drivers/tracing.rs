@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use cl_safe::{Buffer, DeviceType, ProgramCache, Result};
 use cl_safe::trace::{self, Call};
+use cl_safe::{Buffer, DeviceType, ProgramCache, Result};
 
 use crate::{assert_computes, lone_queue, saxpy};
 
@@ -75,7 +75,9 @@ fn a_sink_sees_decoded_calls_and_every_reference_released() {
 }
 
 /// `builds` counts the programs that have been made from source since its last call.
-fn types_cost_one_build_for_a_program_and_none_from_the_cache(builds: impl Fn() -> usize) -> Result<()> {
+fn types_cost_one_build_for_a_program_and_none_from_the_cache(
+    builds: impl Fn() -> usize,
+) -> Result<()> {
     let source = "typedef float real; typedef struct { int a, b; } Pair;
         kernel void plain(global int *x) {} kernel void first(real x) {} kernel void second(global Pair *x) {}";
     let (queue, folder) = (lone_queue(), tempfile::tempdir().unwrap());

@@ -1,6 +1,5 @@
 //! Properties, and where messages go.
 
-use cl_safe::Buffer;
 use std::sync::{Mutex, mpsc};
 use std::thread;
 
@@ -103,18 +102,4 @@ fn a_platform_that_is_passed_over_is_a_warning() {
             .unwrap();
     let select = || drop(cl_safe::Device::select().platforms(platforms).all());
     assert_eq!(level_of(select, "Lost is passed over"), Some(Level::Warn));
-}
-
-#[test]
-fn a_buffer_that_a_kernel_may_misread_or_write_is_warned_of() {
-    mock::run(|queue, _| {
-        let source = "kernel void k(global const uchar3 *packed, global uint *loose, global const uint *fine)";
-        let program = queue.context().build(source)?;
-        let make =
-            || drop(program.kernel::<(&Buffer<u8>, &Buffer<u32>, &Buffer<u32>)>("k").unwrap());
-        let levels =
-            ["packed` of `k`", "loose` of `k`", "fine` of `k`"].map(|it| level_of(make, it));
-        assert_eq!(levels, [Some(Level::Warn), Some(Level::Warn), None]);
-        Ok(())
-    });
 }

@@ -39,8 +39,8 @@ fn a_future_and_a_closure_hear_of_a_failure_that_the_driver_does_not_call_back_f
                 .is_pending()
         );
         gate.fail(Status::OUT_OF_RESOURCES)?;
-        assert_fails(block_on(future), "a command that it waited for has failed");
-        assert_fails(heard.recv().unwrap(), "a command that it waited for has failed");
+        assert_fails(block_on(future), "an event that it waited for has failed");
+        assert_fails(heard.recv().unwrap(), "an event that it waited for has failed");
         Ok(())
     });
 }

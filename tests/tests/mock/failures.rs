@@ -69,7 +69,7 @@ fn a_device_that_fails_gives_memory_back_and_leaves_the_other_usable() {
         assert_eq!(failure.error().status(), Some(Status::OUT_OF_RESOURCES));
         assert_eq!(failure.into_memory().unwrap(), [3, 4]);
         assert!(bad.download(&buffer).is_err() && bad.map(&mut buffer).is_err());
-        assert_fails(bad.zeros::<u8>(4), "a command failed");
+        assert_fails(bad.zeros::<u8>(4), "`fill` failed");
         assert_eq!(good.download(&buffer)?, [1, 2]);
         Ok(())
     });
@@ -113,6 +113,7 @@ fn a_driver_that_says_nothing_of_a_transfer_keeps_its_memory() {
         driver.play(Faults { failing_calls, ..Faults::default() });
         let memory = reading.wait().unwrap_err().into_memory();
         let pending = driver.pending();
+        driver.play(Faults::default());
         queue.finish()?;
         assert_eq!((pending, memory.unwrap()), (0, vec![7]));
         Ok(())
@@ -157,7 +158,7 @@ fn a_pipeline_stops_soon_after_a_command_fails() {
             Ok(())
         });
         driver.play(Faults::default());
-        assert_fails(run, "a command failed");
+        assert_fails(run, "`read` failed");
         assert!(chunks < 20, "{chunks}");
         Ok(())
     });

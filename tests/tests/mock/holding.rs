@@ -19,6 +19,7 @@ fn a_cancelled_command_never_reaches_the_driver() {
         let (mut buffer, gate) = (queue.upload(&[1u32])?, queue.context().user_event()?);
         add(&queue.after(&[&gate])?, &mut buffer, 1)?;
         drop(gate);
+        assert_fails(queue.download(&buffer), "`add` failed");
         assert_eq!(
             (queue.download(&buffer)?, driver.count("clEnqueueNDRangeKernel")),
             (vec![1], 0)
@@ -84,7 +85,8 @@ fn svm_can_be_dropped_while_a_loan_blocks_its_queue() {
         drop(svm);
         assert_eq!(driver.count("clSVMFree"), 1);
         drop(gate);
-        queue.finish()
+        assert_fails(queue.finish(), "`lend` failed");
+        Ok(())
     });
 }
 

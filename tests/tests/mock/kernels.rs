@@ -67,14 +67,12 @@ fn safe_code_cannot_pass_a_number_for_a_handle_that_a_typedef_hides() {
 
     mock::run(|queue, driver| {
         let program = queue.context().build("typedef sampler_t Filter; kernel void k(Filter f)")?;
-        let plain = program.kernel::<(u64,)>("k")?.suggested_local_size(queue, 1, (8,));
-        assert_fails(plain, "cannot be set safely");
-        let namesake = program.kernel::<(Filter,)>("k")?.suggested_local_size(
-            queue,
-            1,
-            (Filter { number: 8 },),
-        );
-        assert_fails(namesake, "cannot be set safely");
+        assert_fails(program.kernel::<(u64,)>("k"), "cannot be checked");
+        assert_fails(program.kernel::<(Filter,)>("k"), "cannot be checked");
+        let bytes = [cl_safe::Arg::bytes(&[8; 8])];
+        let suggested =
+            program.kernel::<cl_safe::Dynamic>("k")?.suggested_local_size(queue, 1, &bytes);
+        assert_fails(suggested, "cannot be set safely");
         assert_eq!(driver.count("clSetKernelArg"), 0);
         Ok(())
     });

@@ -14,8 +14,8 @@ fn a_blocking_call_that_hides_its_failure_is_an_error_all_the_same() {
     mock::run(|queue, driver| {
         let (mut buffer, failing_devices) = (queue.upload(&[1u8])?, vec![queue.device().clone()]);
         driver.play(Faults { failing_devices, silent_blocking_calls: true, ..Faults::default() });
-        assert_fails(queue.download(&buffer), "a command failed");
-        assert_fails(queue.write(&mut buffer, &[2]), "a command failed");
+        assert_fails(queue.download(&buffer), "`read` failed");
+        assert_fails(queue.write(&mut buffer, &[2]), "`write` failed");
         Ok(())
     });
 }

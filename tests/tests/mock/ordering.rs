@@ -59,7 +59,8 @@ fn svm_is_not_freed_under_a_command_that_a_later_one_hides_by_failing_first() {
         first.fill(&mut svm, 1u8)?;
         second.after(&[&gate])?.fill(&mut svm, 2)?;
         gate.fail(Status::OUT_OF_RESOURCES)?;
-        queue.free(svm)?.wait()
+        assert!(queue.free(svm)?.wait().is_err());
+        Ok(())
     });
 }
 

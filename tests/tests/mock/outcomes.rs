@@ -27,7 +27,9 @@ fn finish_names_a_launch_that_has_failed_on_the_device() {
         let mut buffer = queue.upload(&[1u32])?;
         fail(queue, driver, || (0..3).try_for_each(|n| add(queue, &mut buffer, n)))?;
         let error = queue.finish().unwrap_err();
-        let ErrorKind::CommandFailed { status, command, .. } = error.kind() else { panic!("{error}") };
+        let ErrorKind::CommandFailed { status, command, .. } = error.kind() else {
+            panic!("{error}")
+        };
         assert_eq!((*status, &**command), (Status::OUT_OF_RESOURCES, "add"));
         add(queue, &mut buffer, 5)?;
         assert_eq!(queue.download(&buffer)?, [6]);
@@ -38,7 +40,8 @@ fn finish_names_a_launch_that_has_failed_on_the_device() {
 #[test]
 fn a_failed_launch_is_reported_through_what_is_computed_from_it_much_later() {
     mock::run(|queue, driver| {
-        let (mut failed, mut derived, other) = (queue.upload(&[1u32])?, queue.zeros(1)?, sibling(queue)?);
+        let (mut failed, mut derived, other) =
+            (queue.upload(&[1u32])?, queue.zeros(1)?, sibling(queue)?);
         fail(queue, driver, || add(queue, &mut failed, 1))?;
         other.copy(&failed, &mut derived)?;
         drop(failed);

@@ -109,14 +109,15 @@ fn a_buffer_is_not_handed_out_while_a_command_uses_it() {
 }
 
 #[test]
-fn a_busy_queue_zeroes_a_spare_ahead_of_its_next_use() {
+fn a_busy_queue_zeroes_a_spare_behind_its_commands_without_waiting() {
     for (platform, len) in [4, 10_000].into_iter().flat_map(|len| platforms().map(|it| (it, len))) {
         mock::run_on(platform, |queue, driver| {
             let id = drop_in_use(queue, len)?;
-            let _meanwhile = queue.zeros::<u32>(len)?;
-            queue.finish()?;
             let (zeros, calls) = driver.calls_in(|| queue.zeros::<u32>(len));
-            assert!(!calls.iter().any(|it| it.starts_with("clEnqueue")), "{calls:?}");
+            assert!(
+                !calls.iter().any(|it| ["clWaitForEvents", "clFinish"].contains(it)),
+                "{calls:?}"
+            );
             let zeros = zeros?;
             assert_eq!((zeros.id(), queue.download(&zeros)?), (id, vec![0; len]));
             Ok(())
@@ -133,7 +134,7 @@ fn old_content_stays_hidden_when_the_zeroing_fails() {
             drop(old);
             let failing_devices = vec![queue.device().clone()];
             driver.play(Faults { failing_devices, ..Faults::default() });
-            assert!(queue.zeros::<u32>(4).is_err());
+            assert!(queue.download(&queue.zeros::<u32>(4)?).is_err());
             _ = queue.finish();
             driver.play(Faults::default());
             let fresh = [queue.zeros::<u32>(4)?, queue.zeros(4)?];
@@ -182,8 +183,8 @@ fn a_launch_on_a_copy_never_sees_old_content_when_that_copy_is_refused() {
             driver.play(Faults { calls_before_failure, ..Faults::default() });
             _ = gate.complete();
             driver.play(Faults::default());
-            assert!(matches!(queue.download(&buffer)?[1], 1 | 2));
             _ = queue.finish();
+            assert!(matches!(queue.download(&buffer)?[1], 1 | 2));
             queue.release_spare_memory();
         }
         Ok(())

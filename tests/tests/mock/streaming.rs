@@ -191,7 +191,7 @@ fn a_split_reports_a_kernel_that_failed_unseen_and_works_afterwards() {
                 (0..40).try_for_each(|_| part.queue.read(&*buffer, part.output))
             })
         };
-        assert_fails(round(true), "the part 0..2 failed on Card: a command failed");
+        assert_fails(round(true), "the part 0..2 failed on Card: the command `add` failed");
         round(false)
     });
 }
@@ -206,7 +206,7 @@ fn a_pipeline_reports_a_kernel_that_failed_unseen_and_only_in_its_own_run() {
                 chunk.input.slice(..slice).map(drop)
             })
         };
-        assert_fails(run(true, 2), "a command failed");
+        assert_fails(run(true, 2), "`add` failed");
         assert_fails(run(true, 3), "do not fit");
         run(false, 2)
     });
@@ -233,7 +233,7 @@ fn new_memory_waits_for_no_command_and_a_pipeline_for_its_wait_list() {
         let mut pipeline = Pipeline::with_chunk_len(&gated, 1)?;
         assert_eq!(driver.pending(), 0);
         gate.fail(Status::OUT_OF_RESOURCES)?;
-        assert_fails(pipeline.run(&[1], &mut [0], copy), "a command failed");
+        assert_fails(pipeline.run(&[1], &mut [0], copy), "failed with");
         assert_eq!((queue.download(&made.0)?, queue.download(&made.1)?), (vec![0], vec![1]));
         Ok(())
     });

@@ -50,7 +50,8 @@ const STEPS: [(Step, &[&str]); 18] = [
 ];
 
 /// Calls whose failure may go unreported: those of a `Drop`, and questions that can be spared.
-const OPTIONAL: [&str; 7] = [
+const OPTIONAL: [&str; 8] = [
+    "clGetMemObjectInfo",
     "clGetDeviceInfo",
     "clRelease",
     "clSVMFree",
@@ -175,6 +176,11 @@ fn cancelling(queue: &Queue) -> Result<()> {
     add(queue, &mut kept, 1)?;
     drop((svm, other));
     gate.fail(Status::OUT_OF_RESOURCES)?;
+    match queue.download(&kept) {
+        Err(error) if error.status() == Some(Status::EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) => {
+        }
+        other => panic!("the cancelled fill has gone unreported: {:?}", other?),
+    }
     assert_eq!(queue.download(&kept)?, [2]);
     Ok(())
 }

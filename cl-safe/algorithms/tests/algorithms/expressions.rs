@@ -250,9 +250,7 @@ fn a_destructor_of_a_thread_local_can_call_an_algorithm() {
     thread_local!(static LAST: std::cell::OnceCell<Last> = const { std::cell::OnceCell::new() });
     let (sender, receiver) = std::sync::mpsc::channel();
     let thread = std::thread::spawn(move || {
-        // Thread-locals end in reverse order of first use. Oclgrind's own has to outlive `LAST`,
-        // so the driver is called first, and the one that records expressions is used last.
-        own_path().queue().finish().unwrap();
+        // Thread-locals end in reverse order of first use, so `LAST` outlives those of the libraries.
         LAST.with(|it| _ = it.set(Last(sender)));
         own_path().sum(indices(3)).unwrap()
     });

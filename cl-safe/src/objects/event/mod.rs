@@ -20,7 +20,7 @@ use crate::discovery::context::Context;
 use crate::foundation::arguments::answer;
 use crate::foundation::error::Result;
 use crate::foundation::handle::{Owned, Ownership};
-use crate::ordering::{CommandName, DriverEvent, EventHandle, Label, Outcome, QueueHandle};
+use crate::ordering::{CommandName, DriverEvent, Effort, EventHandle, Label, Outcome, QueueHandle};
 
 pub use profiling::ProfilingInfo;
 pub use user::UserEvent;
@@ -181,7 +181,7 @@ impl Event {
 
     /// Whether the command has completed with nothing to report. This neither waits nor flushes.
     pub(crate) fn has_succeeded(&self) -> bool {
-        let is_clear = |outcome: &Arc<Outcome>| outcome.settle() && outcome.is_clear();
+        let is_clear = |outcome: &Arc<Outcome>| outcome.settle(Effort::Look) && outcome.is_clear();
         matches!(self.handle().has_ended(), Ok(true)) && self.outcome().is_none_or(is_clear)
     }
 

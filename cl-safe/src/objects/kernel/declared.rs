@@ -7,7 +7,7 @@ use super::UntypedKernel;
 use super::parameter::{Parameter, Passing};
 use super::type_check::Comparison;
 use crate::foundation::error::{Error, ErrorKind, Result};
-use crate::objects::program::{Declaration, DeclaredParameter, Element, canonical};
+use crate::objects::program::{Class, Declaration, DeclaredParameter, Element, canonical};
 use crate::objects::types::{Layout, scalar_of, size_of_built_in};
 
 /// How the typedefs and structs of a signature are confirmed.
@@ -129,8 +129,9 @@ impl UntypedKernel {
             );
             checked.map_err(|fault| mismatch(format!("on {device}, {fault}")))?;
             demands.alignment = demands.alignment.max(in_c.align);
+            demands.is_passing_certain |= in_c.class != Class::Other || !in_c.members.is_empty();
         }
-        Ok(Demands { is_passing_certain: true, ..demands })
+        Ok(demands)
     }
 
     fn check_packing(&self, given: &Parameter, layout: Option<&Layout>) -> Result<()> {

@@ -3,6 +3,8 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::argument::{Arg, Value, describe};
 use super::declared::{Demands, Types};
 use super::held::DeferredKernel;
@@ -20,9 +22,6 @@ use crate::objects::memory::Store;
 use crate::objects::program::Declaration;
 use crate::objects::queue::{Queue, Work, wanted_event};
 use crate::ordering::{Access, Explanation, KernelTurns, Label, Mode, Request};
-
-/// A launch with at most this many buffers allocates no list of them.
-const USUAL_BUFFERS: usize = 8;
 
 /// A kernel object, and all that its launches are checked against.
 pub(crate) struct Launcher {
@@ -168,22 +167,9 @@ impl Launcher {
         arguments: &[Arg<'_>],
         wants_event: bool,
     ) -> Result<Option<Event>> {
-        let (mut few, many);
-        let mut accesses = self.accesses(arguments);
-        let accesses: &[Access<'_>] = match accesses.next() {
-            None => &[],
-            Some(first) if accesses.clone().count() < USUAL_BUFFERS => {
-                few = [first; USUAL_BUFFERS];
-                let count = few[1..].iter_mut().zip(accesses).map(|(to, from)| *to = from).count();
-                &few[..=count]
-            }
-            Some(first) => {
-                many = Vec::from_iter([first].into_iter().chain(accesses));
-                &many
-            }
-        };
+        let accesses: SmallVec<[_; 8]> = self.accesses(arguments).collect();
         let record = self.explanation.as_ref().map(|it| queue.scheduler().records.slot(it));
-        let request = queue.request(Label::Launch(&self.kernel.name), accesses);
+        let request = queue.request(Label::Launch(&self.kernel.name), &accesses);
         let request = Request {
             wants_event: wants_event || request.wants_event,
             record: record.as_ref(),
@@ -246,10 +232,7 @@ impl Launcher {
     }
 
     /// The memory that a launch uses. A shared borrow counts as a write if the kernel may write to it.
-    pub(crate) fn accesses<'a>(
-        &self,
-        arguments: &[Arg<'a>],
-    ) -> impl Iterator<Item = Access<'a>> + Clone {
+    pub(crate) fn accesses<'a>(&self, arguments: &[Arg<'a>]) -> impl Iterator<Item = Access<'a>> {
         arguments.iter().enumerate().filter_map(|(index, argument)| {
             let least =
                 if self.demands_of(index).may_write { Mode::SharedWrite } else { Mode::Read };

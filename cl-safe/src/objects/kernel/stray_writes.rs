@@ -68,9 +68,15 @@ impl<'a> Snapshot<'a> {
         if reads.flat_map(Transfer::event).chain([launch]).any(|it| it.handle().is_undecided()) {
             return Ok(None);
         }
-        launch.wait()?;
+        // A failure is for the program's own waits to report, as it is without the check.
+        if matches!(
+            launch.handle().as_outcome(launch.handle().wait().map(|()| true))?,
+            Some(Err(_))
+        ) {
+            return Ok(None);
+        }
         for (Zone { argument, offset, content, .. }, after) in self.zones.into_iter().zip(after) {
-            let (before, after) = (content.wait()?, after.wait()?);
+            let (before, after) = (content.wait_quietly()?, after.wait_quietly()?);
             if before == after {
                 continue;
             }

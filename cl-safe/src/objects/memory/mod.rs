@@ -207,8 +207,12 @@ pub(crate) fn allocation_size<T>(context: &Context, len: usize) -> Result<usize>
 
 /// Allocates `len` zeroed elements on the host.
 pub(crate) fn zeroed<T: bytemuck::Pod>(len: usize) -> Result<Vec<T>> {
-    bytemuck::try_zeroed_vec(len)
-        .map_err(|()| Error::invalid_input(format!("the host has no room for {len} elements")))
+    bytemuck::try_zeroed_vec(len).map_err(|()| no_room_on_host(len))
+}
+
+#[cold]
+pub(crate) fn no_room_on_host(len: usize) -> Error {
+    Error::invalid_input(format!("the host has no room for {len} elements"))
 }
 
 object!(

@@ -37,6 +37,7 @@ impl Queue {
 
     /// Queues a command whose caller has asked whether it [must be
     /// held](crate::ordering::Scheduler::must_hold). Returns its event if the request wants that.
+    #[inline]
     pub(crate) fn submit(&self, request: &Request<'_>, work: Work<'_>) -> Result<Option<Event>> {
         let given = self.observer().map(|_| Instant::now());
         let queued = match work {
@@ -72,6 +73,7 @@ impl Queue {
     }
 
     /// Makes a command's event, and tells the queue's observer that it was `given` at that time.
+    #[inline]
     fn event_of(
         &self,
         request: &Request<'_>,

@@ -22,7 +22,7 @@ pub(crate) use {copy::copy_objects, fill::Pattern};
 use bytemuck::Pod;
 
 use crate::foundation::error::Result;
-use crate::objects::memory::{Rect, View, ViewMut, zeroed};
+use crate::objects::memory::{Rect, View, ViewMut, no_room_on_host};
 use crate::objects::queue::Queue;
 use host::{Direction, Host};
 
@@ -36,8 +36,15 @@ impl Queue {
     /// `Vec`. It can also fail as [any command can](Queue#how-commands-fail).
     pub fn download<'a, T: Pod>(&self, from: impl Into<View<'a, T>>) -> Result<Vec<T>> {
         let from = from.into();
-        let mut content = zeroed(from.len())?;
-        self.read(from, &mut content)?;
+        let (mut content, len) = (Vec::<T>::new(), from.len());
+        // Zeroing the elements first would be one more pass over the memory.
+        content.try_reserve_exact(len).map_err(|_| no_room_on_host(len))?;
+        let room = std::ptr::slice_from_raw_parts_mut(content.as_mut_ptr(), len);
+        // SAFETY: the `Vec` has room for the elements, and a read that succeeds has written them all.
+        unsafe {
+            Host::dense(from.site, Direction::Read, room)?.transfer(self)?;
+            content.set_len(len);
+        }
         Ok(content)
     }
 

@@ -105,6 +105,14 @@ impl<M: Send> Transfer<M> {
         self.end(Ok(()))
     }
 
+    /// Like [`wait`](Self::wait), but leaves the failures upstream for the program to hear of.
+    pub(crate) fn wait_quietly(mut self) -> Result<M> {
+        self.event()?.handle().wait()?;
+        self.memory
+            .take()
+            .ok_or_else(|| Error::invalid_input("the transfer has been awaited before"))
+    }
+
     fn end(&mut self, polled: Result<()>) -> Result<M, ErrorWith<M>> {
         // Only a wait shows that the driver has let go, whatever a poll has said.
         let waited = self.event().and_then(Event::wait).and(polled);

@@ -56,7 +56,10 @@ fn other_names_and_shapes_of_the_same_layout_pass() -> Result<()> {
     check::<u64>("", "size_t *x")?;
     check::<f32>("typedef global float *T;\n#define float double\n#define global\n", "T x")?;
     check::<Point>("typedef union { float2 v; struct { float x, y; }; int2 i; } T;", "T *x")?;
-    check::<Point>("#if 0\ntypedef struct { int z; } T;\n#endif\n#define NEW(n) typedef struct { float x, y; } n\nNEW(T);", "T *x")?;
+    check::<Point>(
+        "#if 0\ntypedef struct { int z; } T;\n#endif\n#define NEW(n) typedef struct { float x, y; } n\nNEW(T);",
+        "T *x",
+    )?;
     check::<Reserved>(&Reserved::declaration(), "Reserved *x")
 }
 
@@ -71,7 +74,10 @@ fn another_number_size_or_order_is_a_mismatch() {
         check::<f32>("typedef int T[4];", "T *x"),
         check::<Point>("typedef struct { float x; int id; } T;", "T *x"),
         check::<Point>("typedef struct { float x, y, z; } Point;", "Point *x"),
-        check::<Reserved>("typedef struct { float y, x; } P; typedef struct { float a; uint b; P half_; } T;", "T *x"),
+        check::<Reserved>(
+            "typedef struct { float y, x; } P; typedef struct { float a; uint b; P half_; } T;",
+            "T *x",
+        ),
         check::<Impostor>("", "float16 *x"),
         check::<uint>("", "uint *x"),
         check::<u8>("", "size_t *x"),
@@ -105,7 +111,8 @@ fn source_that_no_longer_builds_is_not_taken_for_a_match() -> Result<()> {
 #[test]
 fn a_struct_of_an_included_file_and_one_of_a_linked_part_are_checked() -> Result<()> {
     let (context, folder) = (PROGRAM.context(), tempfile::tempdir().unwrap());
-    let (header, source) = ("typedef struct { float y, x; } T;", "#include \"t.h\"\nkernel void k(global T *x) {}");
+    let (header, source) =
+        ("typedef struct { float y, x; } T;", "#include \"t.h\"\nkernel void k(global T *x) {}");
     std::fs::write(folder.path().join("t.h"), header).unwrap();
     let built = context.build_with(source, BuildOptions::new().include(folder.path()))?;
     let helper = context.compile("typedef int T; T same(T k) { return k; }", &[], "")?;
@@ -118,8 +125,16 @@ fn a_struct_of_an_included_file_and_one_of_a_linked_part_are_checked() -> Result
 }
 
 #[test]
+fn a_number_does_not_pass_for_a_handle_behind_a_typedef() -> Result<()> {
+    let program = PROGRAM.context().build("typedef sampler_t S; kernel void k(S s) {}")?;
+    assert!(program.kernel::<(u64,)>("k").is_err() && program.kernel::<(u32,)>("k").is_err());
+    program.kernel::<(&cl_safe::Sampler,)>("k").map(drop)
+}
+
+#[test]
 fn a_type_with_no_size_spoils_no_other_check() -> Result<()> {
-    let source = "struct Hidden; typedef float real; kernel void k(global struct Hidden *h, real x) {}";
+    let source =
+        "struct Hidden; typedef float real; kernel void k(global struct Hidden *h, real x) {}";
     let program = PROGRAM.context().build(source)?;
     type Anything = &'static dyn cl_safe::bindings::Input<std::ffi::c_void>;
     program.kernel::<(Anything, f32)>("k")?;
