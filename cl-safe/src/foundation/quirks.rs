@@ -34,10 +34,10 @@ pub(crate) struct Quirks {
     pub(crate) markers_race: bool,
     /// It refuses up to one SVM allocation in four, for no reason, while other threads allocate too.
     pub(crate) svm_allocations_race: bool,
+    /// While many threads are busy, it has refused a valid fill of an image with `CL_INVALID_VALUE`.
+    pub(crate) refuses_image_fills_at_random: bool,
     /// A thread that waits in it keeps a core busy.
     pub(crate) waits_spin: bool,
-    /// Some of its releases give the same profiling times for every command.
-    may_make_up_times: bool,
     /// Its own GPUs count profiling times in ticks of the system's clock, not in nanoseconds.
     profiles_in_mach_ticks: bool,
     /// When a command has the last reference to a sub-buffer, its release races with the next
@@ -92,6 +92,7 @@ impl Quirks {
                 waits_report_failures: true,
                 waits_spin: true,
                 svm_allocations_race: true,
+                refuses_image_fills_at_random: true,
                 fills_count_in_int: true,
                 copies_first_layer_only: true,
                 ..Self::default()
@@ -100,7 +101,7 @@ impl Quirks {
                 finish_misses_flushed_commands: true,
                 maps_from_first_layer: true,
                 misreads_packed_arguments: true,
-                may_make_up_times: true,
+
                 mishandles_buffer_images: true,
                 mishandles_sub_buffers: true,
                 crashes_on_operands: true,
@@ -127,12 +128,6 @@ impl Quirks {
             true => (u128::from(time) * 125 / 3).try_into().unwrap_or(u64::MAX),
             false => time,
         }
-    }
-
-    /// Whether `time` is the constant that Rusticl 22.3 gives every command for this profiling key.
-    pub(crate) fn has_made_up_times(&self, key: u32, time: &[u8]) -> bool {
-        let constant = u64::from(key.wrapping_sub(cl_raw::CL_PROFILING_COMMAND_QUEUED).min(3));
-        self.may_make_up_times && time.starts_with(&constant.to_ne_bytes())
     }
 
     fn of_pocl(version: &str) -> Self {

@@ -44,6 +44,11 @@ impl DriverEvent {
         self.handle.raw()
     }
 
+    /// Whether its queue is known to have ended all its commands.
+    pub(super) fn is_queue_idle(&self) -> bool {
+        self.queue.as_ref().is_some_and(|queue| queue.is_idle())
+    }
+
     /// Orders events so that those of one queue are together.
     pub(super) fn sort_key(&self) -> (Option<cl_command_queue>, cl_event) {
         (self.queue.as_ref().map(|queue| queue.raw()), self.raw())

@@ -45,7 +45,9 @@ impl Scheduler {
         }
     }
 
-    /// Whether the driver's queue may have a block in it.
+    /// Whether the driver's queue may have a block in it, or may have had one during the last call
+    /// that this thread has made to it.
+    #[inline(always)]
     pub(crate) fn may_be_blocked(&self) -> bool {
         self.queue().claims.any()
     }

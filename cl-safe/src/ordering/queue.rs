@@ -115,6 +115,7 @@ impl QueueHandle {
         Command::on(&self.handle, self.quirks, self.waiting)
     }
 
+    #[inline]
     pub(crate) fn is_in_order(&self) -> bool {
         !self.properties.contains(Properties::OUT_OF_ORDER_EXEC_MODE_ENABLE)
     }
@@ -211,7 +212,12 @@ impl QueueHandle {
     }
 
     pub(super) fn start_running(&self) -> Result<()> {
-        self.route().command.start_running()
+        // Without a claim there is no block, and the bypass has been finished.
+        if self.claims.any() {
+            self.route().command.start_running()
+        } else {
+            self.command().start_running()
+        }
     }
 
     /// Waits for the commands that the driver has. Unlike a marker, this holds after a failure.

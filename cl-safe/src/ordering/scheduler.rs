@@ -75,6 +75,38 @@ impl Scheduler {
             && request.accesses.iter().all(|access| access.is_fast(&self.queue))
     }
 
+    /// Returns a command that goes straight to the driver, if one with these accesses needs no wait
+    /// list, no event, no record and no outcome. The caller then [notes](Self::note_direct) it.
+    ///
+    /// This path has no lock and no atomic write, each of which costs a GPU's launch about 0.5%.
+    #[inline(always)]
+    pub(crate) fn direct_command<'a>(
+        &self,
+        accesses: impl Iterator<Item = Access<'a>>,
+    ) -> Option<Command> {
+        let command = self.queue.command();
+        let mut is_direct = command.quirks.waits_report_failures
+            && self.queue.is_in_order()
+            && !self.queue.claims.any();
+        for access in accesses {
+            is_direct =
+                is_direct && access.is_fast(&self.queue) && access.tracker.content.is_unset();
+        }
+        is_direct.then_some(command)
+    }
+
+    /// Notes a direct command that the driver has taken. Returns whether it may have landed behind a
+    /// block which another thread has just put there, and so has to be recorded as a loan's commands are.
+    #[inline(always)]
+    #[must_use]
+    pub(crate) fn note_direct(&self, label: Label<'_>) -> bool {
+        self.queue.note_command();
+        if let Label::Launch(kernel) = label {
+            self.queue.note_launch(kernel);
+        }
+        self.may_be_blocked()
+    }
+
     /// Checks a command, and returns whether it has to be [held](Self::hold).
     #[inline]
     pub(crate) fn must_hold(&self, request: &Request<'_>) -> Result<bool> {

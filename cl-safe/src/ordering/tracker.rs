@@ -336,25 +336,29 @@ impl Access<'_> {
         let history = lock(&self.tracker.history);
         let readers = (self.mode != Mode::Read).then(|| history.readers.iter());
         let conflicts = history.writers.iter().chain(readers.into_iter().flatten());
-        let is_elsewhere = |end: &&End| !queue.is_some_and(|own| end.is_ahead_on(own));
-        let elsewhere: SmallVec<[_; 2]> = conflicts.filter(is_elsewhere).cloned().collect();
-        if !elsewhere.is_empty() {
+        // Such a driver fails all of a context's commands together, so its events need no question.
+        let is_worth_asking = queue.is_none_or(|own| !own.command().quirks.waits_report_failures);
+        let (mut elsewhere, mut is_used_elsewhere) = (SmallVec::<[End; 2]>::new(), false);
+        for end in conflicts.filter(|end| !queue.is_some_and(|own| end.is_ahead_on(own))) {
+            is_used_elsewhere = true;
+            match end {
+                End::Event(event) if wait_list.last().is_some_and(|it| Arc::ptr_eq(it, event)) => {}
+                End::Event(event) if !is_worth_asking && !event.is_queue_idle() => {
+                    wait_list.push(event.clone())
+                }
+                _ => elsewhere.push(end.clone()),
+            }
+        }
+        if is_used_elsewhere {
             self.tracker.fast.revoke();
         }
         drop(history);
 
-        // Such a driver fails all of a context's commands together, so it needs no question first.
-        let is_worth_asking =
-            !self.tracker.context.quirks().waits_report_failures || queue.is_none();
         let (first, mut has_changed) = (wait_list.len(), false);
         for end in &elsewhere {
             let is_pending = match end {
                 End::Tail(other) => !other.is_idle(),
-                End::Event(event) if event.queue.as_ref().is_some_and(|it| it.is_idle()) => false,
-                End::Event(event) if !is_worth_asking => true,
-                End::Event(event) if wait_list.last().is_some_and(|it| Arc::ptr_eq(it, event)) => {
-                    true
-                }
+                End::Event(event) if event.is_queue_idle() => false,
                 End::Event(event) => match event.has_ended_on_device() {
                     Ok(has_ended) => !has_ended,
                     // It may have failed before the commands that it was to follow have ended.
@@ -374,7 +378,7 @@ impl Access<'_> {
         if self.mode == Mode::Read && has_changed {
             self.pin_writers(&elsewhere, &wait_list[first..]);
         }
-        Ok(!elsewhere.is_empty())
+        Ok(is_used_elsewhere)
     }
 
     /// Replaces the writers that a read has looked at with the events that it found pending, so

@@ -12,7 +12,7 @@ use cl_safe::{
     Buffer, ErrorKind, Event, ExecutionStatus, Queue, QueueOptions, Result, Status, UserEvent,
 };
 
-use crate::{assert_refused, lone_queue, queue, queue_with, saxpy};
+use crate::{assert_refused, has_timer, lone_queue, queue, queue_with, saxpy};
 
 /// Only a test that would otherwise hang waits this long.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -245,6 +245,10 @@ fn times_are_durations_on_a_profiling_queue() -> Result<()> {
     let (x, mut y) = (queue.zeros(1024)?, queue.zeros(1024)?);
     // SAFETY: the buffers hold 1024.
     let event = unsafe { saxpy().start(&queue, 1024, (1.0, &x, &mut y))? };
+    if !has_timer() {
+        assert!(event.duration().unwrap_err().is_unsupported());
+        return Ok(());
+    }
     let (duration, delay, times) = (event.duration()?, event.delay()?, event.profiling());
     assert_eq!(duration, Duration::from_nanos(times.end()? - times.start()?));
     assert_eq!(delay, Duration::from_nanos(times.start()? - times.queued()?));

@@ -104,5 +104,8 @@ fn every_key_that_the_driver_covers_is_read_or_said_to_be_unsupported() {
     );
     read_all(&families::SUB_GROUP, &|key| kernel.sub_group_info(&device, &[1])?.get_value(key));
     assert!(read_all(&families::EVENT, &|key| event.get_value(key)) >= 5);
-    assert!(read_all(&families::PROFILING, &|key| event.profiling().get_value(key)) >= 4);
+    assert_eq!(
+        read_all(&families::PROFILING, &|key| event.profiling().get_value(key)) >= 4,
+        crate::has_timer()
+    );
 }

@@ -55,6 +55,10 @@ fn lone_queue() -> Queue {
     Queue::new(&cl_tests::device()).unwrap()
 }
 
+fn has_timer() -> bool {
+    cl_tests::Driver::under_test() != cl_tests::Driver::Rusticl
+}
+
 fn saxpy() -> Saxpy {
     PROGRAM.kernel("saxpy").unwrap()
 }

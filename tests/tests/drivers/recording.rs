@@ -13,6 +13,10 @@ fn a_trace_has_a_row_for_each_queue_and_the_summary_a_line_for_each_kernel() -> 
     [&first, &second, &second].into_iter().for_each(|queue| assert_saxpy(queue, &mut saxpy()));
 
     let (timeline, mut text) = (recorder.take()?, Vec::new());
+    if !crate::has_timer() {
+        assert!(timeline.spans().is_empty());
+        return Ok(());
+    }
     timeline.write_chrome_trace(&mut text).unwrap();
     let trace: Value = serde_json::from_slice(&text).unwrap();
     let events = trace["traceEvents"].as_array().unwrap();
@@ -23,11 +27,7 @@ fn a_trace_has_a_row_for_each_queue_and_the_summary_a_line_for_each_kernel() -> 
             .map(|it| it["tid"].as_u64().unwrap())
             .collect()
     };
-    // Rusticl 22 has no timer, and gives every command the same times, so they all overlap.
-    if first.device().profiling_timer_resolution()? > 0 {
-        assert_eq!((rows_of("thread_name"), rows_of("saxpy")), (vec![1, 2], vec![1, 2, 2]));
-    }
-    assert_eq!(rows_of("saxpy").len(), 3);
+    assert_eq!((rows_of("thread_name"), rows_of("saxpy")), (vec![1, 2], vec![1, 2, 2]));
 
     let names: Vec<_> = timeline.spans().iter().map(|span| &span.name).collect();
     assert_eq!(names, ["saxpy", "read"].repeat(3));
@@ -47,6 +47,6 @@ fn a_long_recording_loses_no_command() -> Result<()> {
     let mut buffer = queue.upload(&[0u32])?;
     (0..1000).try_for_each(|value| queue.fill(&mut buffer, value).map(drop))?;
     drop((queue, buffer));
-    assert_eq!(recorder.take()?.spans().len(), 1000);
+    assert_eq!(recorder.take()?.spans().len(), if crate::has_timer() { 1000 } else { 0 });
     Ok(())
 }

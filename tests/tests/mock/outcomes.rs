@@ -67,6 +67,21 @@ fn where_the_drivers_waits_tell_of_a_fault_its_error_names_the_kernels_since_the
     });
 }
 
+#[test]
+fn a_fill_of_an_image_that_nvidia_refuses_once_is_given_again() {
+    let platform = Object::platform("NVIDIA CUDA").with_device(Object::card("Card"));
+    mock::run_on(platform, |queue, driver| {
+        let mut image = queue.blank_image::<_, u8>(cl_safe::Format::plain(), [2, 2])?;
+        driver.play(Faults { calls_before_failure: Some(0), ..Faults::default() });
+        queue.fill_color(&mut image, cl_safe::Color::Unsigned([5; 4]))?;
+        assert_eq!(
+            (driver.failed_call(), queue.download(&image)?),
+            (Some("clEnqueueFillImage"), vec![5; 4])
+        );
+        Ok(())
+    });
+}
+
 /// Apple's driver does not carry out a fill that has no event.
 #[test]
 fn every_fill_has_an_event_even_where_launches_have_none() {

@@ -31,6 +31,18 @@ fn selector() -> Selector {
 }
 
 #[test]
+fn a_device_that_cuts_long_loops_short_is_never_preferred() {
+    let software = Object::device("llvmpipe (LLVM 15)", cl_safe::DeviceType::GPU);
+    let platform =
+        software.on_platform().with_device(Object::device("Slow", cl_safe::DeviceType::CPU));
+    let platforms = mock::platforms([platform.leak()]).unwrap();
+    assert_eq!(
+        cl_safe::Device::select().platforms(platforms).best().unwrap().name().unwrap(),
+        "Slow"
+    );
+}
+
+#[test]
 fn each_filter_narrows_the_selection() {
     assert_eq!(names(selector().device_type(DeviceType::GPU).all()), ["card", "busy"]);
     assert_eq!(names(selector().vendor("AMD").all()), ["card"]);

@@ -182,6 +182,7 @@ impl Context {
 
     /// Returns whether the context's launches are [checked for stray
     /// writes](ContextBuilder::check_launches).
+    #[inline]
     pub fn checks_launches(&self) -> bool {
         self.0.checks_launches
     }

@@ -173,7 +173,7 @@ fn remedy(status: Status) -> &'static str {
             "the work-group must divide the range, and stay within the kernel's `work_group_size`"
         }
         Status::PROFILING_INFO_NOT_AVAILABLE => {
-            "create the queue with `QueueOptions::profiling`, and wait for the event first"
+            "use `QueueOptions::profiling` on a device that has a timer, and wait for the event first"
         }
         Status::DEVICE_PARTITION_FAILED | Status::INVALID_DEVICE_PARTITION_COUNT => {
             "stay within the device's `max_compute_units` and `partition_max_sub_devices`"

@@ -167,11 +167,12 @@ impl Event {
     /// Reports the failures upstream of a command that has had this `end`, or else its own.
     fn conclude(&self, end: Result<()>) -> Result<()> {
         let Some(command) = &self.state.command else { return end };
+        let end = end.map_err(|error| command.queue.blame_launches(error));
         // A driver's refusal to answer is not the command's end.
         self.handle().as_outcome(end.clone().map(|()| true))?;
         let report = || {
             let reported = command.outcome.as_ref().map_or(Ok(()), |it| it.report(end.is_ok()));
-            match end.map_err(|error| command.queue.blame_launches(error)) {
+            match end {
                 Err(error) if error.names_a_command() => Err(error),
                 end => reported.and(end.map_err(|error| error.of_command(&command.name))),
             }

@@ -27,7 +27,8 @@ impl Event {
     /// # Errors
     ///
     /// Fails as [`wait`](Self::wait) does, or with [`Query`](crate::ErrorKind::Query) if the queue
-    /// was not created with [`QueueOptions::profiling`](crate::QueueOptions::profiling).
+    /// was not created with [`QueueOptions::profiling`](crate::QueueOptions::profiling) or the device
+    /// has no timer.
     pub fn duration(&self) -> Result<Duration> {
         self.wait()?;
         Ok(between(self.profiling().start()?, self.profiling().end()?))
@@ -62,11 +63,12 @@ impl Source for ProfilingInfo<'_> {
             self.0.core().clGetEventProfilingInfo(event.raw(), key, n, to, got)
         })?;
         let quirks = self.0.context().quirks();
-        if quirks.has_made_up_times(key, buffer) {
-            return Err(ReadError::Status(Status::PROFILING_INFO_NOT_AVAILABLE));
-        }
         if let (Some(time), Some(device)) = (buffer.first_chunk_mut(), event.device()) {
             let ticks = u64::from_ne_bytes(*time);
+            // Rusticl 22.3 has no timer, and gives the times 0, 1, 2 and 3 for every command.
+            if ticks <= 3 && matches!(device.profiling_timer_resolution(), Ok(0)) {
+                return Err(ReadError::Status(Status::PROFILING_INFO_NOT_AVAILABLE));
+            }
             *time = quirks.profiling_nanoseconds(ticks, || device.to_string()).to_ne_bytes();
         }
         Ok(())

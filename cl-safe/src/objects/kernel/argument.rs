@@ -257,7 +257,7 @@ impl<'a> Arg<'a> {
 
     /// Returns whether this is a slice that the driver cannot take as its whole buffer. That is so
     /// if it starts later, or if the whole would not fit in the `constant` memory that it goes to.
-    #[inline]
+    #[inline(always)]
     pub(super) fn needs_stand_in(&self, demands: Demands, device: &Device) -> Result<bool> {
         let (Value::Range { store: Store::Object(memory), start, size }, Some(access)) =
             (self.value(), self.access())
@@ -269,8 +269,7 @@ impl<'a> Arg<'a> {
         }
         // SAFETY: the buffer is borrowed.
         let whole = unsafe { size_of_object(access.tracker.context.core(), memory.0)? };
-        Ok(size.max(1) < whole
-            && whole as u64 > device.optional(Device::max_constant_buffer_size)?)
+        Ok(size.max(1) < whole && exceeds_constant_memory(device, whole)?)
     }
 
     #[inline(always)]
@@ -340,6 +339,10 @@ impl fmt::Debug for Arg<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Arg").field(&(self.parameter.in_rust)()).finish()
     }
+}
+
+fn exceeds_constant_memory(device: &Device, bytes: usize) -> Result<bool> {
+    Ok(bytes as u64 > device.optional(Device::max_constant_buffer_size)?)
 }
 
 #[cold]

@@ -9,7 +9,7 @@ use super::argument::Value;
 use super::work_size::NdRange;
 use crate::foundation::arguments;
 use crate::foundation::call::call;
-use crate::foundation::error::Result;
+use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::Shared;
 use crate::ordering::{Command, RecordSlot, enqueue};
 
@@ -28,6 +28,7 @@ impl UntypedKernel {
     /// As for [`Kernel::launch`](super::Kernel::launch) and
     /// [`Kernel::reach_svm`](super::Kernel::reach_svm). The values have been checked, there is a
     /// record if the kernel is a reporting one, and no other thread uses the kernel.
+    #[inline(always)]
     pub(super) unsafe fn enqueue<'a>(
         &self,
         command: Command,
@@ -39,31 +40,69 @@ impl UntypedKernel {
         if range.is_empty() {
             return command.nothing();
         }
-        let [offset, global, local] = range.parts();
-        // SAFETY: every object of this function takes the same values, which the caller has checked.
-        // Each array has an element for each dimension, and the record's two parameters are last.
-        let enqueue = |kernel: &Self| unsafe {
-            bindings.reached_svm.map_or(Ok(()), |pointers| kernel.set_reached_svm(pointers))?;
-            let count = kernel.set_values(values.clone())?;
-            let (raw, dimensions) = (kernel.as_raw(), range.dimensions());
-            let launch = || {
-                enqueue!(command, clEnqueueNDRangeKernel(raw, dimensions, offset, global, local))
-            };
-            let Some(record) = bindings.record else { return launch() };
-            record.with_place(command, |records, start| {
-                Value::Handle(Shared(records.cast())).set(kernel, count)?;
-                Value::Bytes(&start.to_ne_bytes()).set(kernel, count + 1)?;
-                launch()
-            })
-        };
-        match enqueue(self) {
-            // Once an argument has been an SVM pointer, NVIDIA's driver refuses every launch of that
-            // kernel object in which the argument is a memory object or null. Every launch sets all
-            // its arguments, so this status has no other cause.
-            Err(error) if error.status() == Some(Status::INVALID_KERNEL_ARGS) => {
-                enqueue(&self.program.create_kernel(&self.name)?)
+        // SAFETY: the caller has checked the values, and every object of this function takes the same.
+        unsafe {
+            match self.enqueue_once(command, range, values.clone(), bindings) {
+                Err(error) => self.enqueue_on_new_object(error, command, range, values, bindings),
+                queued => queued,
             }
-            queued => queued,
+        }
+    }
+
+    /// Once an argument has been an SVM pointer, NVIDIA's driver refuses every launch of that kernel
+    /// object in which the argument is a memory object or null. Every launch sets all its arguments,
+    /// so that status has no other cause.
+    ///
+    /// # Safety
+    ///
+    /// As for [`enqueue`](Self::enqueue), and the range is not empty.
+    #[cold]
+    unsafe fn enqueue_on_new_object<'a>(
+        &self,
+        error: Error,
+        command: Command,
+        range: &NdRange,
+        values: impl Iterator<Item = Value<'a>>,
+        bindings: Bindings<'_>,
+    ) -> Result<()> {
+        if error.status() != Some(Status::INVALID_KERNEL_ARGS) {
+            return Err(error);
+        }
+        // SAFETY: the new object is of the same function, so it takes the values that have been checked.
+        unsafe {
+            self.program.create_kernel(&self.name)?.enqueue_once(command, range, values, bindings)
+        }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`enqueue`](Self::enqueue), and the range is not empty.
+    #[inline(always)]
+    unsafe fn enqueue_once<'a>(
+        &self,
+        command: Command,
+        range: &NdRange,
+        values: impl Iterator<Item = Value<'a>>,
+        bindings: Bindings<'_>,
+    ) -> Result<()> {
+        let ([offset, global, local], raw, dimensions) =
+            (range.parts(), self.as_raw(), range.dimensions());
+        // SAFETY: the values have been checked, the record's two parameters come after them, and each
+        // array has an element for each dimension.
+        unsafe {
+            bindings.reached_svm.map_or(Ok(()), |pointers| self.set_reached_svm(pointers))?;
+            let count = self.set_values(values)?;
+            let Some(record) = bindings.record else {
+                return enqueue!(
+                    command,
+                    clEnqueueNDRangeKernel(raw, dimensions, offset, global, local)
+                );
+            };
+            record.with_place(command, |records, start| {
+                Value::Handle(Shared(records.cast())).set(self, count)?;
+                Value::Bytes(&start.to_ne_bytes()).set(self, count + 1)?;
+                enqueue!(command, clEnqueueNDRangeKernel(raw, dimensions, offset, global, local))
+            })
         }
     }
 
@@ -72,12 +111,18 @@ impl UntypedKernel {
     /// # Safety
     ///
     /// As for [`Value::set`], for each argument.
+    #[inline(always)]
     pub(super) unsafe fn set_values<'a>(
         &self,
-        mut values: impl Iterator<Item = Value<'a>>,
+        values: impl Iterator<Item = Value<'a>>,
     ) -> Result<u32> {
-        // SAFETY: the caller vouches for each value at its index.
-        values.try_fold(0, |index, value| unsafe { value.set(self, index) }.map(|()| index + 1))
+        let mut count = 0;
+        for value in values {
+            // SAFETY: the caller vouches for each value at its index.
+            unsafe { value.set(self, count)? };
+            count += 1;
+        }
+        Ok(count)
     }
 
     /// # Safety

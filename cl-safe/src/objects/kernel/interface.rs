@@ -85,9 +85,11 @@ impl Interface {
         let mut needs =
             devices.flat_map(|device| self.needs.iter().map(move |need| (device, need)));
         match (kernel, needs.find(|(device, need)| !device.has_extension(need))) {
-            (Ok(kernel), _) => {
-                self.check(&kernel).map(|()| Entry(Ok(Box::new(kernel.into_shared()))))
-            }
+            (Ok(kernel), _) => match self.check(&kernel) {
+                Err(error) if !error.is_unsupported() => Err(error),
+                // The program's other kernels stay usable.
+                checked => Ok(Entry(checked.map(|()| Box::new(kernel.into_shared())))),
+            },
             (Err(_), Some((device, need))) => Ok(Entry(Err(Error::unsupported(
                 device,
                 &format!("the kernel `{}`", self.name),
@@ -161,7 +163,8 @@ impl Entry {
     ///
     /// # Errors
     ///
-    /// The source leaves the kernel out for this device, which lacks an extension.
+    /// The source leaves the kernel out for this device, which lacks an extension, or the driver
+    /// cannot pass one of its arguments.
     pub fn kernel(&self) -> Result<&UntypedKernel> {
         self.shared().map(|kernel| &**kernel)
     }

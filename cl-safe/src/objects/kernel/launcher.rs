@@ -64,7 +64,7 @@ impl Launcher {
         })
     }
 
-    #[cfg(feature = "beta")]
+    #[inline]
     pub(crate) fn is_reporting(&self) -> bool {
         self.explanation.is_some()
     }
@@ -88,6 +88,7 @@ impl Launcher {
 
     /// Checks what can be checked without the driver, and fills in a required work-group size.
     /// Returns whether an argument needs a [stand-in](super::stand_in).
+    #[inline(always)]
     pub(crate) fn check_launch(
         &mut self,
         queue: &Queue,
@@ -137,6 +138,7 @@ impl Launcher {
     ///
     /// As for [`Kernel::launch`](super::Kernel::launch). Unless the signature `is_dynamic`, it is
     /// the one that has been checked.
+    #[inline(always)]
     pub(super) unsafe fn launch(
         &mut self,
         queue: &Queue,
@@ -146,6 +148,23 @@ impl Launcher {
         wants_event: bool,
     ) -> Result<Option<Event>> {
         let needs_stand_in = self.check_launch(queue, &mut range, arguments, is_dynamic)?;
+        let is_plain = !(needs_stand_in
+            || wants_event
+            || self.is_reporting()
+            || queue.context().checks_launches());
+        if is_plain && let Some(command) = queue.direct_command(self.accesses(arguments)) {
+            let bindings = Bindings { reached_svm: self.reached_svm.as_deref(), record: None };
+            // SAFETY: the launch has passed the checks, `&mut self` keeps other threads away, and the
+            // caller vouches for what the kernel does.
+            unsafe {
+                self.kernel.enqueue(command, &range, arguments.iter().map(Arg::value), bindings)
+            }
+            .map_err(|error| self.explain(queue.device(), &range, error))?;
+            if queue.scheduler().note_direct(Label::Launch(&self.kernel.name)) {
+                queue.adopt_commands(&Vec::from_iter(self.accesses(arguments)))?;
+            }
+            return Ok(None);
+        }
         // SAFETY: the launch has passed the checks, `&mut self` keeps other threads away, and the
         // caller vouches for what the kernel does.
         unsafe {
@@ -232,6 +251,7 @@ impl Launcher {
     }
 
     /// The memory that a launch uses. A shared borrow counts as a write if the kernel may write to it.
+    #[inline(always)]
     pub(crate) fn accesses<'a>(&self, arguments: &[Arg<'a>]) -> impl Iterator<Item = Access<'a>> {
         arguments.iter().enumerate().filter_map(|(index, argument)| {
             let least =
@@ -240,6 +260,7 @@ impl Launcher {
         })
     }
 
+    #[inline(always)]
     fn demands_of(&self, index: usize) -> Demands {
         self.demands.get(index).copied().unwrap_or_default()
     }

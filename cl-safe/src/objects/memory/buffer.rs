@@ -47,7 +47,8 @@ use crate::ordering::AccessTracker;
 /// the command may run later. That is safe because the buffer remembers its commands: each new
 /// command waits for the earlier ones that it conflicts with, on any queue.
 ///
-/// You can drop a buffer while commands still use it. Its memory lives until they have ended.
+/// You can drop a buffer while commands still use it. Its memory lives until they have ended. So
+/// that such memory cannot pile up, a drop waits for older commands once a queue has 64 MiB of it.
 ///
 /// # Parts
 ///
@@ -66,8 +67,9 @@ use crate::ordering::AccessTracker;
 ///
 /// A GPU's driver is slow to create and free memory. So when you drop an ordinary buffer, the queue
 /// that created it keeps the memory, and uses it for a later buffer of exactly the same size in
-/// bytes, once no command needs it. The new buffer is zeroed or overwritten first, so old content
-/// shows only in a buffer from [`Queue::recycled`](crate::Queue::recycled).
+/// bytes, after the commands that still need it. The new buffer is zeroed or overwritten first, so old
+/// content shows only in a buffer from [`Queue::recycled`](crate::Queue::recycled), or after a read has
+/// reported that the device failed to zero it.
 ///
 /// - A queue keeps at most 64 buffers, and at most 256 MiB or a sixteenth of the device's memory,
 ///   whichever is less. It frees the oldest first.

@@ -112,7 +112,7 @@ pub(super) fn restore_argument_info(program: &Program, text: &str, options: &Bui
         let mut declarations = program.declarations()?;
         let empty = declarations.iter().filter(|(_, declaration)| declaration.count == 0);
         let macros: String = empty
-            .map(|(name, _)| format!("#define {name}(none) {name}(int cl_safe_unused)\n"))
+            .map(|(name, _)| format!("#define {name}(cl_safe_none) {name}(int cl_safe_unused)\n"))
             .collect();
         let described =
             program.context().with_source(&(macros + text))?.built(options)?.declarations()?;

@@ -20,6 +20,17 @@ impl Queue {
         Request { label, wait_list, accesses, wants_event, record: None, turn: None }
     }
 
+    /// Like [`Scheduler::direct_command`](crate::ordering::Scheduler::direct_command), unless this
+    /// queue has a wait list or an observer.
+    #[inline(always)]
+    pub(crate) fn direct_command<'a>(
+        &self,
+        accesses: impl Iterator<Item = Access<'a>>,
+    ) -> Option<Command> {
+        let is_plain = self.wait_list.is_none() && self.shared.observer.is_none();
+        is_plain.then(|| self.scheduler().direct_command(accesses))?
+    }
+
     /// Queues a command that uses `accesses`, holding it if need be, and returns its event.
     pub(crate) fn start(
         &self,

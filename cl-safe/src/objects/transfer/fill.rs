@@ -6,6 +6,7 @@ use std::ops::Range;
 use bytemuck::Pod;
 use cl_raw::values::CommandType;
 
+use crate::foundation::call::insist;
 use crate::foundation::error::{Error, Result};
 use crate::objects::event::Event;
 use crate::objects::image::{Color, Format};
@@ -93,12 +94,16 @@ impl Queue {
         // SAFETY: the region is inside the image, and the colour is copied in the call.
         let fill = move |command: Command| unsafe {
             let (image, color) = (image, color.as_ptr().cast());
-            match size.contains(&0) {
-                true => command.nothing(),
-                false => enqueue!(
+            let fill = || {
+                enqueue!(
                     command,
                     clEnqueueFillImage(image.handle.0, color, origin.as_ptr(), size.as_ptr())
-                ),
+                )
+            };
+            match size.contains(&0) {
+                true => command.nothing(),
+                false if command.quirks.refuses_image_fills_at_random => insist(fill),
+                false => fill(),
             }
         };
         self.start(Label::Command("fill", CommandType::FILL_IMAGE), &[tracker.write()], fill)

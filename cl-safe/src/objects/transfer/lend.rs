@@ -56,7 +56,8 @@ impl Queue {
 
     /// Records all the commands that the driver's queue has been given as the last use of
     /// `accesses`.
-    fn adopt_commands(&self, accesses: &[Access<'_>]) -> Result<()> {
+    #[cold]
+    pub(crate) fn adopt_commands(&self, accesses: &[Access<'_>]) -> Result<()> {
         let queue = self.without_wait_list();
         if !self.scheduler().may_be_blocked() {
             // Only a barrier with no wait list follows every command of an out-of-order queue. That

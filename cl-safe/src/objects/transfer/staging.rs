@@ -72,6 +72,16 @@ impl Host<'_> {
     /// The slice is borrowed for the call, and is plain data.
     pub(super) unsafe fn transfer(&self, queue: &Queue) -> Result<()> {
         let is_read = self.ends.direction == Direction::Read;
+        if !is_read
+            && (1..SMALLEST).contains(&self.ends.place.bytes())
+            && let Some(command) = queue.direct_command([self.access()].into_iter())
+        {
+            // SAFETY: the caller lends the slice, and the command blocks.
+            let written = unsafe { self.ends.enqueue(command, true) };
+            let may_be_blocked = queue.scheduler().note_direct(self.ends.label());
+            written.map_err(|error| queue.handle().blame_launches(error).about(queue.device()))?;
+            return if may_be_blocked { queue.adopt_commands(&[self.access()]) } else { Ok(()) };
+        }
         if is_read {
             queue.scheduler().records.start_download();
         }

@@ -76,11 +76,15 @@ fn packed_structs_unions_and_pointers_in_structs_have_the_devices_layout() -> Re
         length: 4,
     };
     // SAFETY: one work item has the one element of each.
-    unsafe { KERNELS.unpack(&queue, 1, arguments)? };
-    let (mixed, node): (Mixed, Node) = (queue.download(&mixed)?[0], queue.download(&node)?[0]);
-    assert_eq!(mixed.b.get().mass, 3.0);
+    let launched = unsafe { KERNELS.unpack(&queue, 1, arguments) };
     // Rusticl misreads a member that is not aligned, in a struct that is passed by value.
-    assert_eq!(mixed.v.get()[3] == 70_000.0, Driver::under_test() != Driver::Rusticl);
+    if Driver::under_test() == Driver::Rusticl {
+        assert!(launched.unwrap_err().is_unsupported());
+        return Ok(());
+    }
+    launched?;
+    let (mixed, node): (Mixed, Node) = (queue.download(&mixed)?[0], queue.download(&node)?[0]);
+    assert_eq!((mixed.b.get().mass, mixed.v.get()[3]), (3.0, 70_000.0));
     assert_eq!((node.r#type.bits(), node.unnamed.b), (2f32.to_bits(), 5));
     Ok(())
 }
@@ -88,10 +92,10 @@ fn packed_structs_unions_and_pointers_in_structs_have_the_devices_layout() -> Re
 #[test]
 fn a_generated_type_declares_itself_as_the_source_does() -> Result<()> {
     let declarations = [Mixed::declaration(), Node::declaration(), Record::declaration()].concat();
-    let kernel = "kernel void k(global Mixed *mixed, global Node *node, record packed) {}";
+    let kernel = "kernel void k(global Mixed *mixed, global Node *node, global record *packed) {}";
     let program = CONTEXT.build(&(declarations + kernel))?;
     program
-        .kernel::<(&mut cl_safe::Buffer<Mixed>, &mut cl_safe::Buffer<Node>, Record)>("k")
+        .kernel::<(&mut cl_safe::Buffer<Mixed>, &mut cl_safe::Buffer<Node>, &cl_safe::Buffer<Record>)>("k")
         .map(drop)
 }
 
