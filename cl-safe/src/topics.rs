@@ -59,9 +59,10 @@ pub mod memory {
     #[doc(no_inline)]
     pub use bytemuck::Pod;
 
+    pub use crate::objects::allocation::{BufferOptions, Placement};
     pub use crate::objects::memory::{
-        Buffer, BufferOptions, Memory, MemoryId, Pinned, Pipe, Placement, Rect, Storage, SubBuffer,
-        Svm, SvmKind, UntypedPipe, Usm, UsmKind, View, ViewMut,
+        Buffer, Memory, MemoryId, Pinned, Pipe, Rect, Storage, SubBuffer, Svm, SvmKind,
+        UntypedPipe, Usm, UsmKind, View, ViewMut,
     };
 }
 

@@ -221,17 +221,30 @@ pub(super) fn wait_for_release(claimed: &Arc<impl Claimable + 'static>) -> Resul
     }
 }
 
-/// Drops `value` when no command that has been given so far is held on `claimed`: at once, or on
+/// Calls `action` when no command that has been given so far is held on `claimed`: at once, or on
 /// the thread that releases the last of them.
-pub(super) fn drop_after_release(
+pub(super) fn after_release(
     claimed: &Arc<impl Claimable + 'static>,
-    value: impl Send + 'static,
+    action: impl FnOnce() + Send + 'static,
 ) {
-    if claimed.claims().any() {
-        let keep = move || {
-            let _kept = &value;
-            Ok(None)
-        };
-        HoldList::lock().hold(vec![(claimed.clone(), Claim::LAST)], &[], Action::brief(keep));
+    match claimed.claims().any() {
+        true => hold_until_released(claimed.clone(), Box::new(action)),
+        false => action(),
     }
+}
+
+fn hold_until_released(claimed: Arc<dyn Claimable>, action: Box<dyn FnOnce() + Send>) {
+    /// An entry is dropped after the hold list has been unlocked, so the action may wait then.
+    struct RunOnDrop(Option<Box<dyn FnOnce() + Send>>);
+    impl Drop for RunOnDrop {
+        fn drop(&mut self) {
+            self.0.take().into_iter().for_each(|action| action());
+        }
+    }
+    let action = RunOnDrop(Some(action));
+    let keep = move || {
+        let _kept = &action;
+        Ok(None)
+    };
+    HoldList::lock().hold(vec![(claimed, Claim::LAST)], &[], Action::brief(keep));
 }

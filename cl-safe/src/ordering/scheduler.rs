@@ -36,6 +36,21 @@ pub(crate) struct Request<'a> {
     pub(crate) turn: Option<(&'a Arc<KernelTurns>, KernelVariant)>,
 }
 
+impl<'a> Request<'a> {
+    /// A command with no wait list, whose caller wants no event.
+    #[inline]
+    pub(crate) fn new(label: Label<'a>, accesses: &'a [Access<'a>]) -> Self {
+        Self {
+            label,
+            wait_list: WaitList::EMPTY,
+            accesses,
+            wants_event: false,
+            record: None,
+            turn: None,
+        }
+    }
+}
+
 /// A command that has been submitted or held.
 pub(crate) struct Queued {
     /// It is there if the request wanted it.
@@ -310,14 +325,6 @@ impl Scheduler {
 /// takes the driver down with it.
 impl Drop for Scheduler {
     fn drop(&mut self) {
-        struct Closing(Arc<QueueHandle>, Arc<RecordPages>, #[expect(dead_code)] DroppedTransfers);
-        impl Drop for Closing {
-            fn drop(&mut self) {
-                // Memory may outlive the queue, and still has to report its launches' failures.
-                self.1.start_download();
-                self.0.close();
-            }
-        }
         if self.queue.is_on_device() {
             return;
         }
@@ -325,8 +332,13 @@ impl Drop for Scheduler {
         if self.queue.claims.any() {
             _ = insist(|| self.queue.finish());
         }
+        let (queue, records) = (self.queue.clone(), self.records.clone());
         let transfers = mem::take(&mut self.dropped_transfers);
-        let closing = Closing(self.queue.clone(), self.records.clone(), transfers);
-        held::drop_after_release(&self.queue, closing);
+        held::after_release(&self.queue, move || {
+            // Memory may outlive the queue, and still has to report its launches' failures.
+            records.start_download();
+            queue.close();
+            drop(transfers);
+        });
     }
 }

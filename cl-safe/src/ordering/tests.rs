@@ -182,14 +182,9 @@ fn give(
         Ok(())
     };
     let added = wait_list.iter().map(|event| (event, None));
-    let request = &Request {
-        label: Label::Command(name, CommandType::NDRANGE_KERNEL),
-        wait_list: &WaitList::EMPTY.with(queue.queue(), added),
-        accesses: &[access],
-        wants_event: false,
-        record: None,
-        turn: None,
-    };
+    let (label, accesses) = (Label::Command(name, CommandType::NDRANGE_KERNEL), [access]);
+    let wait_list = &WaitList::EMPTY.with(queue.queue(), added);
+    let request = &Request { wait_list, ..Request::new(label, &accesses) };
     let is_fast = queue.is_fast(request);
     if queue.must_hold(request).unwrap() {
         queue.hold(request, Box::new(enqueue));

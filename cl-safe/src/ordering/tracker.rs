@@ -169,10 +169,10 @@ impl AccessTracker {
         busy.iter().for_each(|queue| _ = queue.add_to_backlog(bytes));
     }
 
-    /// Drops `value` once every command that uses the allocation has reached the driver, or has
-    /// been cancelled. That suits an object which the driver keeps alive for its commands.
-    pub(crate) fn drop_after_submission(self: &Arc<Self>, value: impl Send + 'static) {
-        held::drop_after_release(self, value);
+    /// Calls `action` once every command that uses the allocation has reached the driver, or has been
+    /// cancelled. That is the time to release an object which the driver keeps alive for its commands.
+    pub(crate) fn after_submission(self: &Arc<Self>, action: impl FnOnce() + Send + 'static) {
+        held::after_release(self, action);
     }
 
     /// Calls `release` once no command uses the allocation. That suits an object which the driver
@@ -180,19 +180,14 @@ impl AccessTracker {
     pub(crate) fn release_when_unused(
         self: &Arc<Self>,
         object: &'static str,
-        release: impl FnMut() -> Result<()> + Send + 'static,
+        release: impl FnOnce() -> Result<()> + Send + 'static,
     ) {
-        struct Release<F: FnMut() -> Result<()>>(Arc<AccessTracker>, &'static str, F);
-        impl<F: FnMut() -> Result<()>> Drop for Release<F> {
-            fn drop(&mut self) {
-                let Self(tracker, object, release) = self;
-                let finish = || tracker.finish_all_queues();
-                if let Err(error) = insist(finish).and_then(|()| release()) {
-                    log::warn!("{object} has leaked: {error}");
-                }
+        let tracker = self.clone();
+        self.after_submission(move || {
+            if let Err(error) = insist(|| tracker.finish_all_queues()).and_then(|()| release()) {
+                log::warn!("{object} has leaked: {error}");
             }
-        }
-        self.drop_after_submission(Release(self.clone(), object, release));
+        });
     }
 
     /// A tracker for each of `count` sub-buffers, whose commands are not ordered among themselves.

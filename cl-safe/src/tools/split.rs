@@ -68,6 +68,7 @@ pub struct Part<'a, T> {
 
 #[derive(Debug)]
 struct Member<W> {
+    index: usize,
     queue: Queue,
     state: W,
     /// The measured rate in elements per second, once the device has had a part.
@@ -95,9 +96,10 @@ impl<W: Send> Split<W> {
             context.queue(device)
         });
         let queues = queues.collect::<Result<Vec<_>>>()?;
-        let member =
-            |queue| Ok(Member { state: prepare(&queue)?, queue, rate: None, rest: Duration::ZERO });
-        Ok(Self { members: side_by_side(queues, member)?, step: 1 })
+        let member = |(index, queue)| {
+            Ok(Member { index, state: prepare(&queue)?, queue, rate: None, rest: Duration::ZERO })
+        };
+        Ok(Self { members: side_by_side(queues.into_iter().enumerate(), member)?, step: 1 })
     }
 
     /// Makes every part start at a multiple of `step` elements, such as the length of a row or the
@@ -155,8 +157,8 @@ impl<W> Member<W> {
         let (queue, began) = (&self.queue, Instant::now());
         let worked = work(&mut self.state, Part { queue, range: range.clone(), output });
         worked.and(queue.finish()).map_err(|cause| {
-            let (device, range) = (queue.device().clone(), range.clone());
-            ErrorKind::PartFailed { device, range, cause }
+            let (device, range) = (queue.device().to_string(), range.clone());
+            ErrorKind::PartFailed { device, index: self.index, range, cause }
         })?;
         let took = began.elapsed();
         let measured = range.len() as f64 / took.as_secs_f64().max(1e-9);

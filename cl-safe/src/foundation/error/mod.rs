@@ -122,9 +122,10 @@ pub enum ErrorKind {
     #[non_exhaustive]
     InUse { by: &'static str },
 
-    /// One device's part of a [`Split`](crate::Split) failed, so that range is not filled.
+    /// One device's part of a [`Split`](crate::Split) failed, so that range is not filled. `device`
+    /// is the device's name, and `index` its place in the list that the split was made with.
     #[non_exhaustive]
-    PartFailed { device: crate::discovery::device::Device, range: Range<usize>, cause: Error },
+    PartFailed { device: String, index: usize, range: Range<usize>, cause: Error },
 
     /// The operating system refused something.
     #[non_exhaustive]

@@ -83,8 +83,8 @@ impl fmt::Display for ErrorKind {
                 )
             }
             Self::InUse { by } => write!(f, "the memory is still in use by {by}"),
-            Self::PartFailed { device, range, cause } => {
-                write!(f, "the part {range:?} failed on {device}: {cause}")
+            Self::PartFailed { device, range, cause, .. } => {
+                write!(f, "the part {range:?} failed on {}: {cause}", Printable(device))
             }
             Self::Io { action, cause } => write!(f, "could not {}: {cause}", Printable(action)),
             Self::OtherContext { what } => {

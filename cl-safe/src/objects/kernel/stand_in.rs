@@ -200,6 +200,7 @@ impl Part {
 
 impl Drop for Part {
     fn drop(&mut self) {
-        self.1.drop_after_submission(self.0.clone());
+        let sub_buffer = self.0.clone();
+        self.1.after_submission(|| drop(sub_buffer));
     }
 }

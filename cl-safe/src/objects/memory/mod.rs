@@ -2,10 +2,8 @@
 
 mod buffer;
 mod guard_zone;
-mod in_host;
 mod pinned;
 mod pipe;
-mod placement;
 mod pointer;
 mod rect;
 mod site;
@@ -15,7 +13,6 @@ mod sub_buffer;
 mod view;
 
 use std::mem::ManuallyDrop;
-use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -36,14 +33,12 @@ pub(crate) use guard_zone::{GUARD_ZONE, guard_pattern};
 pub use pinned::Pinned;
 pub(crate) use pinned::like_a_slice;
 pub use pipe::{Pipe, UntypedPipe};
-pub use placement::{BufferOptions, Placement, SvmKind, UsmKind};
-pub(crate) use placement::{Private, Sealed as SealedPlacement};
-pub(crate) use pointer::Kind;
-pub use pointer::{Svm, Usm};
+pub(crate) use pointer::{Allocation, Kind, size_with_guards};
+pub use pointer::{Svm, SvmKind, Usm, UsmKind};
 pub use rect::Rect;
 pub(crate) use rect::region_of;
 pub(crate) use site::{Place, RawImage, Site};
-pub(crate) use spares::{Spares, free_spares_after, with_room};
+pub(crate) use spares::{Spares, Wanted, free_spares_after, with_room};
 pub use storage::Storage;
 pub(crate) use storage::Store;
 pub use sub_buffer::SubBuffer;
@@ -58,12 +53,12 @@ pub use view::{View, ViewMut};
 pub struct Memory {
     handle: ManuallyDrop<Owned<cl_mem>>,
     pub(crate) tracker: Arc<AccessTracker>,
-    /// The queue that keeps the object for reuse when it is dropped, if there is one.
-    home: Option<spares::Home>,
+    /// Set if a queue or a pool keeps the object for reuse when it is dropped.
+    return_on_drop: Option<spares::ReturnOnDrop>,
     /// Whether other code has been given its handle, and may keep using it.
     is_exposed: AtomicBool,
-    /// A value that is dropped after the object, to do something such as return it to a pool.
-    pub(crate) epilogue: Option<Box<dyn Send + Sync + UnwindSafe + RefUnwindSafe>>,
+    /// Set for a sub-buffer. It is dropped after the object.
+    rejoin: Option<sub_buffer::Rejoin>,
 }
 
 /// Identifies a memory object, without giving access to it.
@@ -81,9 +76,9 @@ impl Memory {
         Self {
             handle: ManuallyDrop::new(handle),
             tracker,
-            home: None,
+            return_on_drop: None,
             is_exposed: AtomicBool::new(false),
-            epilogue: None,
+            rejoin: None,
         }
     }
 
@@ -137,15 +132,11 @@ impl Drop for Memory {
     fn drop(&mut self) {
         // SAFETY: the field is not used again.
         let handle = unsafe { ManuallyDrop::take(&mut self.handle) };
-        let unwanted = match self.home.take().filter(|_| !*self.is_exposed.get_mut()) {
-            Some(home) => home.keep(handle, &self.tracker),
-            None => Some(handle),
-        };
-        match unwanted {
-            // A sub-buffer, or a buffer of a pool, frees no memory.
-            Some(handle) if self.epilogue.is_some() => self.tracker.drop_after_submission(handle),
-            Some(handle) => release(handle, &self.tracker),
-            None => {}
+        match self.return_on_drop.take() {
+            Some(spares) => spares.take(handle, &self.tracker, *self.is_exposed.get_mut()),
+            // A sub-buffer frees no memory.
+            None if self.rejoin.is_some() => self.tracker.after_submission(|| drop(handle)),
+            None => release(handle, &self.tracker),
         }
     }
 }
@@ -155,7 +146,7 @@ impl Drop for Memory {
 fn release(handle: Owned<cl_mem>, tracker: &Arc<AccessTracker>) {
     // SAFETY: the object is live.
     tracker.add_to_backlog(|| unsafe { size_of_object(handle.core(), handle.raw()) }.unwrap_or(0));
-    tracker.drop_after_submission(handle);
+    tracker.after_submission(|| drop(handle));
 }
 
 /// Returns the size in bytes of a memory object.

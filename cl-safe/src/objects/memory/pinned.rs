@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::ops::{Deref, DerefMut};
 use std::ptr::{self, null_mut};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::{fmt, slice};
 
 use bytemuck::Pod;
@@ -15,9 +15,8 @@ use crate::foundation::call::create;
 use crate::foundation::error::{ErrorKind, Result};
 use crate::foundation::handle::Shared;
 use crate::foundation::panics::lock;
-use crate::objects::memory::Buffer;
-use crate::objects::queue::Queue;
-use crate::ordering::{Command, Label, enqueue};
+use crate::objects::memory::{Buffer, with_room};
+use crate::ordering::{Command, Label, QueueHandle, Request, Scheduler, enqueue};
 
 /// The end address of each pinned allocation, keyed by its context and its start address.
 static PINNED: Mutex<BTreeMap<(usize, usize), usize>> = Mutex::new(BTreeMap::new());
@@ -27,42 +26,25 @@ static PINNED: Mutex<BTreeMap<(usize, usize), usize>> = Mutex::new(BTreeMap::new
 /// The operating system may move or swap out ordinary memory, so a driver first copies it to a
 /// pinned area of its own. Data that is already pinned skips that copy, and moves at the full speed
 /// of the bus. A `Pinned<T>` dereferences to `[T]`, and works in every transfer of its context.
-/// [`Queue::pinned`] creates one, and has a sample.
+/// [`Queue::pinned`](crate::Queue::pinned) creates one, and has a sample.
 ///
 /// Pinned memory is slow to allocate and cannot be swapped out, so keep a few slices and reuse
 /// them.
 pub struct Pinned<T> {
     start: Shared<*mut c_void>,
     /// The slice has its own queue, so that mapping and unmapping wait for no other command.
-    queue: Queue,
+    scheduler: Scheduler,
     /// This buffer stays mapped for its whole life, and is never given to a command.
     buffer: Buffer<T>,
 }
 
-impl Queue {
-    /// Allocates `len` zeroed elements of [`Pinned`] host memory, for transfers on any queue of
-    /// this context.
-    ///
-    /// ```
-    /// let queue = cl_safe::Queue::best()?;
-    /// let mut samples = queue.pinned::<f32>(1 << 20)?;
-    /// samples.fill(0.5);
-    /// let buffer = queue.upload(&samples)?;
-    /// let samples = queue.start_read(&buffer, samples).wait()?;
-    /// assert_eq!(samples[7], 0.5);
-    /// # Ok::<(), cl_safe::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    ///
-    /// Returns [`InvalidInput`](ErrorKind::InvalidInput) if the size is more than any device has,
-    /// or [`Call`](ErrorKind::Call) if the driver cannot allocate or map the memory.
-    #[doc(alias = "CL_MEM_ALLOC_HOST_PTR")]
-    pub fn pinned<T: Pod>(&self, len: usize) -> Result<Pinned<T>> {
-        let (context, flags) = (self.context(), MemFlags::READ_WRITE | MemFlags::ALLOC_HOST_PTR);
+impl<T: Pod> Pinned<T> {
+    /// Allocates and maps `len` zeroed elements, through a `queue` that nothing else uses.
+    pub(crate) fn new(queue: Arc<QueueHandle>, len: usize) -> Result<Self> {
+        let own = Scheduler::new(queue.clone());
+        let (context, flags) = (&queue.context, MemFlags::READ_WRITE | MemFlags::ALLOC_HOST_PTR);
         // SAFETY: these flags take no pointer, and the bytes are zeroed below.
         let buffer = unsafe { Buffer::<T>::with_properties(context, len, flags, &[], null_mut())? };
-        let own = context.queue(self.device())?;
         let (raw, size) = (buffer.as_raw(), len.max(1) * size_of::<T>());
         let (flags, mut start) = ((MapFlags::READ | MapFlags::WRITE).raw(), null_mut());
         // SAFETY: the range is the whole buffer, which is of the queue's context.
@@ -81,8 +63,9 @@ impl Queue {
         };
         let (label, accesses) =
             (Label::Command("map", CommandType::MAP_BUFFER), [buffer.tracker().write()]);
-        let mapped = own.submit_and_wait(&own.request(label, &accesses), &mut map);
-        let pinned = Pinned { start: Shared(start), queue: own, buffer };
+        let mapped =
+            with_room(context, || own.submit_and_wait(&Request::new(label, &accesses), &mut map));
+        let pinned = Pinned { start: Shared(start), scheduler: own, buffer };
         mapped?;
         if !start.cast::<T>().is_aligned() {
             let what = "memory that is not aligned for the elements";
@@ -112,7 +95,7 @@ impl<T> Pinned<T> {
     }
 
     fn key(&self) -> (usize, usize) {
-        (self.queue.context().as_raw().addr(), self.start.0.addr())
+        (self.buffer.context().as_raw().addr(), self.start.0.addr())
     }
 }
 
@@ -185,7 +168,7 @@ impl<T> Drop for Pinned<T> {
         if self.start.0.is_null() {
             return;
         }
-        let (command, raw) = (self.queue.handle().command(), self.buffer.as_raw());
+        let (command, raw) = (self.scheduler.queue().command(), self.buffer.as_raw());
         // SAFETY: this is the pointer that the map gave, and no slice of it is left.
         let unmapped = unsafe { enqueue!(command, clEnqueueUnmapMemObject(raw, self.start.0)) };
         if let Err(error) = unmapped {

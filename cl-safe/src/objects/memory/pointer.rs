@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 use std::fmt;
-use std::ptr::{null, null_mut};
+use std::ptr::null;
 use std::sync::Arc;
 
 use bytemuck::Pod;
@@ -10,53 +10,72 @@ use cl_raw::ext::IntelUnifiedSharedMemory;
 use cl_raw::values::{CommandType, DeviceSvmCapabilities as Has, MemFlags};
 use cl_raw::{Core, Status, cl_kernel};
 
-use super::{
-    Buffer, GUARD_ZONE, Place, Site, Store, SvmKind, UsmKind, ViewMut, allocation_size,
-    guard_pattern, with_room,
-};
+use super::{Buffer, GUARD_ZONE, allocation_size, with_room};
 use crate::discovery::context::Context;
 use crate::discovery::device::Device;
 use crate::discovery::keys::object::{Owner, object};
 use crate::foundation::call::{call, create, insist};
 use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::{Ownership, Shared};
-use crate::objects::event::Event;
-use crate::objects::queue::{Queue, Work, wanted_event};
-use crate::ordering::{AccessTracker, Command, Label, Request, enqueue};
+use crate::ordering::{AccessTracker, Command, enqueue};
+
+/// A kind of shared virtual memory, in which pointers mean the same to host and device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SvmKind {
+    /// The host reaches the memory through a map, and the driver may copy it then.
+    Coarse,
+    /// Host and device see the same bytes, so a map only waits.
+    Fine,
+    /// Like `Fine`, and devices see each other's atomic operations.
+    FineWithAtomics,
+}
+
+/// A kind of Intel's unified shared memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum UsmKind {
+    /// The memory is on the queue's device, and cannot be mapped.
+    Device,
+    /// The memory is the host's, and devices reach it over the bus.
+    Host,
+    /// The driver moves the memory to wherever it is used.
+    Shared,
+}
 
 /// Shared virtual memory (SVM), as the storage of a [`Buffer`].
 ///
 /// SVM has the same address on the host and on the device, so data in it can hold pointers. Create
-/// such a buffer by passing an [`SvmKind`] to [`Queue::zeros_in`] or [`Queue::upload_in`]. Dropping
+/// such a buffer by passing an [`SvmKind`] to [`Queue::zeros_in`](crate::Queue::zeros_in) or [`Queue::upload_in`](crate::Queue::upload_in). Dropping
 /// it waits for the commands that use it.
 #[derive(Debug)]
-pub struct Svm(pub(super) Allocation);
+pub struct Svm(pub(crate) Allocation);
 
 /// Intel's unified shared memory (USM), as the storage of a [`Buffer`].
 ///
 /// Like [`Svm`], it is known by its address, but you choose whether it lives on the device or on
-/// the host. Create such a buffer by passing a [`UsmKind`] to [`Queue::zeros_in`] or
-/// [`Queue::upload_in`]. Dropping it waits for the commands that use it.
+/// the host. Create such a buffer by passing a [`UsmKind`] to [`Queue::zeros_in`](crate::Queue::zeros_in) or
+/// [`Queue::upload_in`](crate::Queue::upload_in). Dropping it waits for the commands that use it.
 #[derive(Debug)]
 pub struct Usm {
-    pub(super) allocation: Allocation,
+    pub(crate) allocation: Allocation,
     table: &'static IntelUnifiedSharedMemory,
 }
 
-pub(super) struct Allocation {
+pub(crate) struct Allocation {
     /// The address becomes null when a queued command takes over freeing the memory.
-    pub(super) pointer: Pointer,
-    pub(super) tracker: Arc<AccessTracker>,
-    ownership: Ownership,
+    pub(crate) pointer: Pointer,
+    pub(crate) tracker: Arc<AccessTracker>,
+    pub(crate) ownership: Ownership,
 }
 
 /// The start of an allocation. The host may not be allowed to dereference it.
 #[derive(Clone, Copy)]
 pub struct Pointer {
-    address: Shared<*mut c_void>,
+    pub(crate) address: Shared<*mut c_void>,
     pub(crate) kind: Kind,
     /// Whether the driver's allocation has a guard zone before this address, and one after the elements.
-    is_guarded: bool,
+    pub(crate) is_guarded: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -69,7 +88,7 @@ pub(crate) enum Kind {
 const RACING_ATTEMPTS: usize = 20;
 
 impl Svm {
-    pub(super) fn allocate<T>(queue: &Queue, kind: SvmKind, len: usize) -> Result<Self> {
+    pub(crate) fn allocate<T>(context: &Context, kind: SvmKind, len: usize) -> Result<Self> {
         let fine = MemFlags::SVM_FINE_GRAIN_BUFFER;
         let (flags, needed, feature) = match kind {
             SvmKind::Coarse => (MemFlags::empty(), Has::COARSE_GRAIN_BUFFER, "coarse SVM"),
@@ -78,7 +97,6 @@ impl Svm {
                 (fine | MemFlags::SVM_ATOMICS, Has::FINE_GRAIN_BUFFER | Has::ATOMICS, "SVM atomics")
             }
         };
-        let context = queue.context();
         for device in context.devices() {
             let has = device.optional(Device::svm_capabilities)?.contains(needed);
             device.require(has, feature, &format!("OpenCL 2.0 and {needed}"))?;
@@ -95,8 +113,7 @@ impl Svm {
                 None => Err(Error::call("clSVMAlloc", Status::MEM_OBJECT_ALLOCATION_FAILURE)),
             }
         })?;
-        let allocation = Allocation::new(context, address, Kind::Svm(kind), Ownership::Owned);
-        allocation.guarded(queue, size).map(Self)
+        Ok(Self(Allocation::new(context, address, Kind::Svm(kind), Ownership::Owned)))
     }
 
     /// Returns the memory's address, which is the same in kernels.
@@ -106,12 +123,17 @@ impl Svm {
 }
 
 impl Usm {
-    pub(super) fn allocate<T>(queue: &Queue, kind: UsmKind, len: usize) -> Result<Self> {
-        let table = queue.device().usm_functions()?;
-        let size = size_with_guards::<T>(queue.context(), len)?;
-        let (context, device) = (queue.context().as_raw(), queue.device().as_raw());
+    pub(crate) fn allocate<T>(
+        context: &Context,
+        device: &Device,
+        kind: UsmKind,
+        len: usize,
+    ) -> Result<Self> {
+        let table = device.usm_functions()?;
+        let size = size_with_guards::<T>(context, len)?;
         // SAFETY: the device is the live context's.
-        let address = with_room(queue.context(), || unsafe {
+        let address = with_room(context, || unsafe {
+            let (context, device) = (context.as_raw(), device.as_raw());
             match kind {
                 UsmKind::Device => {
                     create!(table, clDeviceMemAllocINTEL(context, device, null(), size, 0))
@@ -122,9 +144,8 @@ impl Usm {
                 }
             }
         });
-        let address = address.map_err(|error| error.about(queue.device()))?;
-        let usm = Self::new(queue.context(), table, address, kind, Ownership::Owned);
-        Ok(Self { allocation: usm.allocation.guarded(queue, size)?, table })
+        let address = address.map_err(|error| error.about(device))?;
+        Ok(Self::new(context, table, address, kind, Ownership::Owned))
     }
 
     fn new(
@@ -194,68 +215,14 @@ impl<T: Pod> Buffer<T, Usm> {
     }
 }
 
-impl Queue {
-    /// Frees SVM after the commands that use it, without blocking as dropping it does.
-    ///
-    /// The free is queued only if this queue is in order, is the only queue that may still be using
-    /// the memory, and has had no wait list since it was last finished. In any other case a failure
-    /// could let the free overtake a command. The buffer is then dropped as usual, and the returned
-    /// event marks the end of its use.
-    ///
-    /// # Errors
-    ///
-    /// Fails as [any command can](Queue#how-commands-fail). The buffer is then dropped.
-    #[doc(alias = "clEnqueueSVMFree")]
-    pub fn free<T>(&self, mut buffer: Buffer<T, Svm>) -> Result<Event> {
-        let Allocation { pointer, tracker, ownership } = &mut buffer.storage.0;
-        tracker.set_mapped(false);
-        let (label, accesses) = (Label::Command("free", CommandType::SVM_FREE), [tracker.write()]);
-        let request = Request { wants_event: true, ..self.request(label, &accesses) };
-        let can_be_queued = !self.scheduler().must_hold(&request)?
-            && *ownership == Ownership::Owned
-            && !pointer.is_guarded
-            && self.handle().is_in_order()
-            && tracker.is_only_in_use_on(self.handle());
-        if !can_be_queued {
-            return self.start(label, &accesses, Command::marker);
-        }
-        let mut free = |command: Command| {
-            // A command that its wait list cancels would free nothing.
-            if command.wait_count > 0 {
-                return command.marker();
-            }
-            // SAFETY: the command comes after every other use, and the buffer is gone after it.
-            unsafe {
-                enqueue!(command, clEnqueueSVMFree(1, &mut pointer.at(0), None, null_mut()))?
-            };
-            pointer.address = Shared(null_mut());
-            Ok(())
-        };
-        self.submit(&request, Work::Now(&mut free)).and_then(wanted_event)
-    }
-}
-
 impl Allocation {
     fn new(context: &Context, address: *mut c_void, kind: Kind, ownership: Ownership) -> Self {
         let pointer = Pointer { address: Shared(address), kind, is_guarded: false };
         Self { pointer, tracker: AccessTracker::new(context), ownership }
     }
-
-    /// Where launches are checked, sets both ends of a new allocation of `size` bytes aside as
-    /// guard zones. Such memory may hold pointers into itself, so a check cannot work on a copy.
-    fn guarded(mut self, queue: &Queue, size: usize) -> Result<Self> {
-        if queue.context().checks_launches() {
-            let place = Place::Range { store: Store::Pointer(self.pointer), start: 0, size };
-            let all = ViewMut::new(Site { tracker: &self.tracker, place });
-            queue.aside()?.unobserved().fill(all, guard_pattern(self.tracker.id))?.wait()?;
-            let address = Shared(self.pointer.at(GUARD_ZONE));
-            self.pointer = Pointer { address, is_guarded: true, ..self.pointer };
-        }
-        Ok(self)
-    }
 }
 
-fn size_with_guards<T>(context: &Context, len: usize) -> Result<usize> {
+pub(crate) fn size_with_guards<T>(context: &Context, len: usize) -> Result<usize> {
     let size = allocation_size::<T>(context, len)?;
     Ok(if context.checks_launches() { size.next_multiple_of(2) + 2 * GUARD_ZONE } else { size })
 }

@@ -1,10 +1,11 @@
-//! Keeps the memory of dropped buffers for a queue's next ones of the same size.
+//! Keeps the memory of dropped buffers for later ones, on behalf of a queue or a pool.
 //!
 //! A GPU's driver takes about 90 µs to make and free a buffer, and NVIDIA's waits for every kernel
 //! before it frees one.
 
-use std::collections::VecDeque;
+use std::collections::BTreeMap;
 use std::mem;
+use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
@@ -16,59 +17,86 @@ use crate::discovery::platform::Platform;
 use crate::foundation::error::{Error, ErrorKind, Result};
 use crate::foundation::handle::Owned;
 use crate::foundation::panics::lock;
-use crate::objects::queue::Queue;
 use crate::ordering::{AccessTracker, LastUses, QueueHandle};
 
-/// What one queue keeps by default: this, or this share of the device's memory if that is less.
+/// A queue keeps this many bytes by default, or this share of the device's memory if that is less.
 const USUAL_BYTES: u64 = 256 << 20;
 const SHARE_OF_DEVICE: u64 = 16;
-const MOST_BUFFERS: usize = 64;
-/// What all the queues of a process keep together, unless one is told to keep more.
-const MOST_IN_PROCESS: usize = 1 << 30;
-static BYTES_IN_PROCESS: AtomicUsize = AtomicUsize::new(0);
-/// The spares of every queue, since any of them may be in the way of an allocation.
+const MOST_BUFFERS_OF_A_QUEUE: usize = 64;
+/// All the queues of a process together keep at most this, unless one is told to keep more.
+const MOST_BYTES_OF_ALL_QUEUES: usize = 1 << 30;
+
+static BYTES_OF_ALL_QUEUES: AtomicUsize = AtomicUsize::new(0);
+/// Any spares may be in the way of an allocation, so [`free_spares_after`] has to find them all.
 static ALL: Mutex<Vec<Weak<Spares>>> = Mutex::new(Vec::new());
 
-/// One queue's spare memory.
+/// The spare memory of one queue or one pool.
 pub(crate) struct Spares {
     platform: Platform,
-    limit: usize,
-    /// Oldest first.
-    buffers: Mutex<VecDeque<Spare>>,
+    pub(crate) limit: usize,
+    /// `None` for a pool.
+    queue: Option<Weak<QueueHandle>>,
+    kept: Mutex<Kept>,
+}
+
+#[derive(Default)]
+struct Kept {
+    /// The key is a spare's size and its age.
+    by_size: BTreeMap<(usize, u64), Spare>,
+    size_by_age: BTreeMap<u64, usize>,
+    next_age: u64,
+    bytes: usize,
 }
 
 struct Spare {
     handle: Owned<cl_mem>,
     tracker: Arc<AccessTracker>,
-    commands: Commands,
-    size: Counted,
+    /// `None` if only the keeping queue has used it. Marking the end of that queue's commands costs as
+    /// much as a launch, and the queue may well be idle before the spare is wanted.
+    last_uses: Option<LastUses>,
+    _counted: CountedBytes,
 }
 
-/// The commands that may still be using a spare.
-enum Commands {
-    /// They are all on the queue that keeps it. Nothing marks their end yet, since that costs as
-    /// much as a launch and the queue may well be idle before the spare is wanted.
-    Unmarked,
-    Marked(LastUses),
+/// Bytes that count toward the limit for all queues while this lives.
+struct CountedBytes(usize);
+
+/// Which spare a new buffer can use.
+#[derive(Clone, Copy)]
+pub(crate) enum Wanted {
+    /// No command uses it any more.
+    Unused,
+    /// Commands may still be using it. Those of the new buffer are ordered after them.
+    Any,
+    /// Like `Any`, but every byte of it has been written at some time.
+    Initialised,
+    /// Like `Initialised`, but only the keeping queue may still be using it.
+    OnOwnQueue,
+    /// Like `Any`, but the host waits for its commands.
+    AfterWaiting,
 }
 
-/// Bytes that count toward the process's limit while this lives.
-struct Counted(usize);
-
-/// The way back to the queue that made a memory object, and that object's size.
-pub(super) struct Home {
+/// The spares that a memory object goes to when it is dropped, and that object's size.
+pub(super) struct ReturnOnDrop {
     spares: Weak<Spares>,
-    queue: Weak<QueueHandle>,
     size: usize,
 }
 
 impl Spares {
-    pub(crate) fn new(context: &Context, limit: Option<usize>) -> Arc<Self> {
+    pub(crate) fn of_queue(queue: &Arc<QueueHandle>, limit: Option<usize>) -> Arc<Self> {
+        let context = &queue.context;
         let usual = USUAL_BYTES.min(context.largest_memory() / SHARE_OF_DEVICE) as usize;
         // Asking whether a spare is free would make Oclgrind run its commands.
         let limit = if context.quirks().flush_blocks { 0 } else { limit.unwrap_or(usual) };
+        Self::new(context, limit, Some(Arc::downgrade(queue)))
+    }
+
+    pub(crate) fn of_pool(context: &Context, limit: usize) -> Arc<Self> {
+        Self::new(context, limit, None)
+    }
+
+    fn new(context: &Context, limit: usize, queue: Option<Weak<QueueHandle>>) -> Arc<Self> {
         let platform = context.platform().clone();
-        let spares = Arc::new(Self { platform, limit, buffers: Mutex::default() });
+        let spares = Arc::new(Self { platform, limit, queue, kept: Mutex::default() });
         let mut all = lock(&ALL);
         if all.len() == all.capacity() {
             all.retain(|spares| spares.strong_count() > 0);
@@ -79,142 +107,151 @@ impl Spares {
         spares
     }
 
-    /// Frees them, so that the device has their memory again, and gives whether there were any.
-    pub(crate) fn release(&self) -> bool {
-        let buffers = mem::take(&mut *lock(&self.buffers));
-        for Spare { tracker, commands, .. } in &buffers {
-            _ = match commands {
-                Commands::Marked(last_uses) => last_uses.wait(),
-                _ => tracker.last_uses().and_then(|last_uses| last_uses.wait()),
-            };
-        }
-        !buffers.is_empty()
+    pub(crate) fn bytes(&self) -> usize {
+        lock(&self.kept).bytes
     }
 
-    /// Adds `spare`, and frees the oldest ones that are then over a limit.
-    fn add(&self, spare: Spare) {
-        let mut buffers = lock(&self.buffers);
-        buffers.push_back(spare);
-        let (mut bytes, mut evicted) =
-            (buffers.iter().map(|it| it.size.0).sum::<usize>(), Vec::new());
-        while (bytes > self.limit || buffers.len() > MOST_BUFFERS)
-            && let Some(oldest) = buffers.pop_front()
+    /// Makes `memory`, a plain buffer of `size` bytes, become a spare when it is dropped.
+    pub(crate) fn adopt(self: &Arc<Self>, memory: &mut Memory, size: usize) {
+        let spares = Arc::downgrade(self);
+        memory.return_on_drop = (size <= self.limit).then_some(ReturnOnDrop { spares, size });
+    }
+
+    /// Takes the oldest of the smallest spares whose size is in `sizes`, if it is as `wanted`.
+    pub(crate) fn take(
+        self: &Arc<Self>,
+        sizes: RangeInclusive<usize>,
+        wanted: Wanted,
+    ) -> Result<Option<Memory>> {
+        let queue = self.queue.as_ref().and_then(Weak::upgrade);
+        let suits = |spare: &Spare| {
+            let is_initialised = !spare.tracker.is_uninitialised.load(Ordering::Relaxed);
+            match wanted {
+                Wanted::Initialised => is_initialised,
+                Wanted::OnOwnQueue => {
+                    is_initialised && queue.iter().all(|own| spare.tracker.is_only_in_use_on(own))
+                }
+                _ => true,
+            }
+        };
+        let mut kept = lock(&self.kept);
+        let mut fitting = kept.by_size.range_mut((*sizes.start(), 0)..=(*sizes.end(), u64::MAX));
+        let Some((&(size, age), spare)) = fitting.find(|(_, spare)| suits(spare)) else {
+            return Ok(None);
+        };
+        // If the oldest is still in use, the others most likely are too.
+        if matches!(wanted, Wanted::Unused)
+            && !spare.last_uses().is_ok_and(LastUses::have_completed)
         {
-            bytes -= oldest.size.0;
-            evicted.push(oldest);
+            return Ok(None);
+        }
+        let Some(mut spare) = kept.remove(age) else { return Ok(None) };
+        drop(kept);
+        match wanted {
+            Wanted::AfterWaiting => spare.last_uses()?.wait()?,
+            Wanted::Unused => spare.tracker.forget_commands(),
+            _ => {}
+        }
+        spare.tracker.content.forget();
+        let mut memory = Memory::tracked_by(spare.handle, spare.tracker);
+        self.adopt(&mut memory, size);
+        Ok(Some(memory))
+    }
+
+    /// Frees them all, and waits until the device has their memory again.
+    pub(crate) fn release(&self) -> Result<()> {
+        let all = mem::take(&mut *lock(&self.kept)).by_size.into_values();
+        all.map(|mut spare| spare.last_uses()?.wait()).fold(Ok(()), Result::and)
+    }
+
+    /// Keeps a memory object that no held command uses, and frees the oldest that are then over a limit.
+    fn keep(&self, handle: Owned<cl_mem>, tracker: Arc<AccessTracker>, size: usize) {
+        let queue = self.queue.as_ref().and_then(Weak::upgrade);
+        let counted = CountedBytes(if self.queue.is_some() { size } else { 0 });
+        let of_all_queues = BYTES_OF_ALL_QUEUES.fetch_add(counted.0, Ordering::Relaxed) + counted.0;
+        let is_over_limit =
+            queue.is_some() && of_all_queues > MOST_BYTES_OF_ALL_QUEUES.max(self.limit);
+        if is_over_limit || tracker.is_recorded() {
+            return release(handle, &tracker);
+        }
+        let last_uses = match queue.is_some_and(|own| tracker.is_only_in_use_on(&own)) {
+            true => tracker.check_available().map(|()| None),
+            false => tracker.last_uses().map(Some),
+        };
+        // Memory that is still mapped, or divided into sub-buffers, is not kept.
+        let Ok(last_uses) = last_uses else { return release(handle, &tracker) };
+
+        let (mut kept, mut evicted) = (lock(&self.kept), Vec::new());
+        kept.insert(size, Spare { handle, tracker, last_uses, _counted: counted });
+        let most = if self.queue.is_some() { MOST_BUFFERS_OF_A_QUEUE } else { usize::MAX };
+        while (kept.bytes > self.limit || kept.by_size.len() > most)
+            && let Some(&oldest) = kept.size_by_age.keys().next()
+        {
+            evicted.extend(kept.remove(oldest));
         }
         // Freeing one can block.
-        drop(buffers);
+        drop(kept);
         evicted.into_iter().for_each(|spare| release(spare.handle, &spare.tracker));
     }
 }
 
+impl Kept {
+    fn insert(&mut self, size: usize, spare: Spare) {
+        self.next_age += 1;
+        self.bytes += size;
+        self.size_by_age.insert(self.next_age, size);
+        self.by_size.insert((size, self.next_age), spare);
+    }
+
+    fn remove(&mut self, age: u64) -> Option<Spare> {
+        let size = self.size_by_age.remove(&age)?;
+        self.bytes -= size;
+        self.by_size.remove(&(size, age))
+    }
+}
+
 impl Spare {
-    /// Whether no command uses it any more.
-    fn is_unused(&mut self) -> bool {
-        if let Commands::Unmarked = self.commands {
-            let Ok(last_uses) = self.tracker.last_uses() else { return false };
-            self.commands = Commands::Marked(last_uses);
-        }
-        matches!(&self.commands, Commands::Marked(last_uses) if last_uses.have_completed())
-    }
-
-    fn is_initialised(&self) -> bool {
-        !self.tracker.is_uninitialised.load(Ordering::Relaxed)
+    fn last_uses(&mut self) -> Result<&LastUses> {
+        let last_uses = self.last_uses.take().map_or_else(|| self.tracker.last_uses(), Ok)?;
+        Ok(self.last_uses.insert(last_uses))
     }
 }
 
-impl Queue {
-    /// Has `memory`, a plain buffer of `size` bytes, become a spare when it is dropped.
-    pub(super) fn adopt(&self, memory: &mut Memory, size: usize) {
-        memory.home = (size <= self.spares().limit).then(|| Home {
-            spares: Arc::downgrade(self.spares()),
-            queue: Arc::downgrade(self.handle()),
-            size,
-        });
-    }
-
-    /// A spare of exactly `size` bytes that no command uses.
-    pub(super) fn take_unused(&self, size: usize) -> Option<Memory> {
-        let memory = self.take_oldest(size, |_| true, Spare::is_unused)?;
-        memory.tracker.forget_commands();
-        Some(memory)
-    }
-
-    /// Like [`take_unused`](Self::take_unused), but commands may still be using it. New commands
-    /// are ordered after those.
-    pub(super) fn take_any(&self, size: usize) -> Option<Memory> {
-        self.take_oldest(size, |_| true, |_| true)
-    }
-
-    /// Like [`take_any`](Self::take_any), but every byte of it has been written at some time.
-    pub(super) fn take_initialised(&self, size: usize) -> Option<Memory> {
-        self.take_oldest(size, Spare::is_initialised, |_| true)
-    }
-
-    /// Like [`take_initialised`](Self::take_initialised), but only this queue may be using it.
-    pub(super) fn take_own(&self, size: usize) -> Option<Memory> {
-        let is_own = |spare: &Spare| spare.tracker.is_only_in_use_on(self.handle());
-        self.take_oldest(size, |spare| spare.is_initialised() && is_own(spare), |_| true)
-    }
-
-    fn take_oldest(
-        &self,
-        size: usize,
-        suits: impl Fn(&Spare) -> bool,
-        is_ready: impl FnOnce(&mut Spare) -> bool,
-    ) -> Option<Memory> {
-        let mut buffers = lock(&self.spares().buffers);
-        // If the oldest is still in use, the others most likely are too.
-        let oldest = buffers.iter().position(|spare| spare.size.0 == size && suits(spare))?;
-        is_ready(&mut buffers[oldest]).then_some(())?;
-        let Spare { handle, tracker, .. } = buffers.remove(oldest)?;
-        tracker.content.forget();
-        let mut memory = Memory::tracked_by(handle, tracker);
-        self.adopt(&mut memory, size);
-        Some(memory)
-    }
-}
-
-impl Home {
-    /// Keeps a memory object that has been dropped, or gives its handle back to be released.
-    pub(super) fn keep(
+impl ReturnOnDrop {
+    /// Takes a memory object that has been dropped. A queue does not keep one whose handle
+    /// `is_exposed` to other code.
+    pub(super) fn take(
         self,
         handle: Owned<cl_mem>,
         tracker: &Arc<AccessTracker>,
-    ) -> Option<Owned<cl_mem>> {
-        let Some((spares, queue)) = self.spares.upgrade().zip(self.queue.upgrade()) else {
-            return Some(handle);
+        is_exposed: bool,
+    ) {
+        let Some(spares) =
+            self.spares.upgrade().filter(|spares| !is_exposed || spares.queue.is_none())
+        else {
+            return release(handle, tracker);
         };
-        let (in_process, size) =
-            (BYTES_IN_PROCESS.fetch_add(self.size, Ordering::Relaxed), Counted(self.size));
-        if in_process + size.0 > MOST_IN_PROCESS.max(spares.limit) || tracker.is_recorded() {
-            return Some(handle);
-        }
-        let commands = match tracker.is_only_in_use_on(&queue) {
-            true => tracker.check_available().map(|()| Commands::Unmarked),
-            false => tracker.last_uses().map(Commands::Marked),
-        };
-        let Ok(commands) = commands else { return Some(handle) };
-        spares.add(Spare { handle, tracker: tracker.clone(), commands, size });
-        None
+        let returned = tracker.clone();
+        tracker.after_submission(move || spares.keep(handle, returned, self.size));
     }
 }
 
-impl Drop for Counted {
+impl Drop for CountedBytes {
     fn drop(&mut self) {
-        BYTES_IN_PROCESS.fetch_sub(self.0, Ordering::Relaxed);
+        BYTES_OF_ALL_QUEUES.fetch_sub(self.0, Ordering::Relaxed);
     }
 }
 
 /// Runs `attempt`, and once more if [freeing the spares](free_spares_after) has made room.
 pub(crate) fn with_room<T>(context: &Context, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
-    attempt()
-        .or_else(|error| if free_spares_after(context, &error) { attempt() } else { Err(error) })
+    match attempt() {
+        Err(error) if free_spares_after(context, &error) => attempt(),
+        attempted => attempted,
+    }
 }
 
-/// If `error` says that the device is out of memory, frees the spares of every queue on the platform
-/// of `context`. Returns whether there were any.
+/// If `error` says that the device is out of memory, frees all the spares on the platform of
+/// `context`. Returns whether there were any.
 ///
 /// Commands need this too, since some drivers find room for a buffer only at its first use.
 #[cold]
@@ -228,7 +265,8 @@ pub(crate) fn free_spares_after(context: &Context, error: &Error) -> bool {
         } => function.starts_with("clCreate") || function.contains("Alloc"),
         _ => false,
     };
-    let all: Vec<_> = lock(&ALL).iter().filter(|_| is_full).filter_map(Weak::upgrade).collect();
-    all.iter().filter(|spares| spares.platform == *context.platform() && spares.release()).count()
-        > 0
+    let mut all: Vec<_> = lock(&ALL).iter().filter(|_| is_full).filter_map(Weak::upgrade).collect();
+    all.retain(|spares| spares.platform == *context.platform() && spares.bytes() > 0);
+    all.iter().for_each(|spares| _ = spares.release());
+    !all.is_empty()
 }

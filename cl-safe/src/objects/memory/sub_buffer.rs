@@ -83,7 +83,7 @@ impl<T: Pod> Buffer<T> {
         let parts = trackers.into_iter().zip(ranges).map(|(rejoin, range)| {
             let handle = self.create_part(range.clone())?;
             let mut memory = Memory::tracked_by(handle, rejoin.part.clone());
-            memory.epilogue = Some(Box::new(rejoin));
+            memory.rejoin = Some(rejoin);
             Ok(SubBuffer { part: Buffer::new(memory, range.len()), whole: PhantomData })
         });
         parts.collect()
@@ -191,7 +191,7 @@ pub(crate) unsafe fn whole_of(
 }
 
 /// Hands a part's commands to the whole when the part is dropped.
-struct Rejoin {
+pub(super) struct Rejoin {
     whole: Arc<AccessTracker>,
     part: Arc<AccessTracker>,
 }

@@ -17,7 +17,7 @@ impl Queue {
         accesses: &'a [Access<'a>],
     ) -> Request<'a> {
         let (wait_list, wants_event) = (self.wait_list(), self.observer().is_some());
-        Request { label, wait_list, accesses, wants_event, record: None, turn: None }
+        Request { wait_list, wants_event, ..Request::new(label, accesses) }
     }
 
     /// Like [`Scheduler::direct_command`](crate::ordering::Scheduler::direct_command), unless this

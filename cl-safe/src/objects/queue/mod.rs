@@ -171,7 +171,7 @@ impl Queue {
             chunks: Mutex::default(),
             landing: Mutex::default(),
         };
-        let spares = Spares::new(&handle.context, options.spare_memory);
+        let spares = Spares::of_queue(&handle, options.spare_memory);
         let observer =
             options.observer.as_ref().map(|it| (it.clone(), it.add_queue(&handle.device)));
         Self::from_shared(known::add(Shared {
@@ -346,7 +346,7 @@ impl Queue {
     /// This crate does that by itself when the device runs out of memory. Call this method when
     /// other code, or another process, needs the room.
     pub fn release_spare_memory(&self) {
-        self.spares().release();
+        _ = self.spares().release();
     }
 
     pub(crate) fn observer(&self) -> Option<&(Arc<dyn Observer>, usize)> {

@@ -183,7 +183,7 @@ impl Context {
     }
 
     /// Creates the driver's queue. `device` must be in this context, and must support `options`.
-    pub(super) fn create_queue(
+    pub(crate) fn create_queue(
         &self,
         device: &Device,
         options: &QueueOptions,

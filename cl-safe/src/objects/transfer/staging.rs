@@ -8,18 +8,16 @@ use std::ptr;
 use std::sync::Arc;
 
 use super::host::{Direction, Ends, Host};
-use crate::foundation::error::{Error, Result};
+use crate::foundation::error::Result;
 use crate::foundation::handle::Shared;
 use crate::foundation::workers::{Jobs, MOST_COPIERS, copiers, side_by_side};
 use crate::objects::event::Event;
 use crate::objects::memory::{Pinned, Place, Site, Store};
 use crate::objects::queue::{Queue, Work};
-use crate::ordering::{AccessTracker, Command, Request, Waiting};
+use crate::ordering::{AccessTracker, Command, Request};
 
 /// Smaller transfers do not repay the start of the threads.
-const SMALLEST: usize = 16 << 20;
-/// A read of up to this size is left to the driver, unless that would mean a long wait in it.
-const SMALL_READ: usize = 64 << 10;
+pub(super) const SMALLEST: usize = 16 << 20;
 /// A read that is too small for threads lands in pinned memory in parts of this size.
 const LANDING_CHUNK: usize = 1 << 20;
 const CHUNK: usize = 2 << 20;
@@ -65,68 +63,8 @@ struct Route<'a> {
 }
 
 impl Host<'_> {
-    /// Makes the transfer, staged if that pays, and waits for it.
-    ///
-    /// # Safety
-    ///
-    /// The slice is borrowed for the call, and is plain data.
-    pub(super) unsafe fn transfer(&self, queue: &Queue) -> Result<()> {
-        let is_read = self.ends.direction == Direction::Read;
-        if !is_read
-            && (1..SMALLEST).contains(&self.ends.place.bytes())
-            && let Some(command) = queue.direct_command([self.access()].into_iter())
-        {
-            // SAFETY: the caller lends the slice, and the command blocks.
-            let written = unsafe { self.ends.enqueue(command, true) };
-            let may_be_blocked = queue.scheduler().note_direct(self.ends.label());
-            written.map_err(|error| queue.handle().blame_launches(error).about(queue.device()))?;
-            return if may_be_blocked { queue.adopt_commands(&[self.access()]) } else { Ok(()) };
-        }
-        if is_read {
-            queue.scheduler().records.start_download();
-        }
-        let (size, accesses) = (self.ends.place.bytes(), [self.access()]);
-        let request = queue.request(self.ends.label(), &accesses);
-        let is_next = || queue.handle().is_idle() && queue.scheduler().is_fast(&request);
-        let may_sleep = is_read && queue.handle().waiting == Waiting::Sleeping && !is_next();
-        let is_worth_landing = || {
-            queue.context().quirks().waits_spin
-                && queue.staging().threads != Some(0)
-                && !queue.context().has_pinned(self.ends.start.0)
-        };
-        // SAFETY: the caller lends the slice, and each of these waits for its commands.
-        let staged = unsafe {
-            match size {
-                SMALLEST.. => self.stage(queue),
-                1..=SMALL_READ if may_sleep => self.read_through_landing(queue),
-                _ if is_read && size > SMALL_READ && is_worth_landing() => {
-                    self.read_through_landing(queue)
-                }
-                _ => None,
-            }
-        };
-        let mut ended = match staged {
-            Some(ended) => ended,
-            None => {
-                let ready = if may_sleep { self.wait_for_uses(queue) } else { Ok(()) };
-                // A command with no work does not block.
-                let request = Request { wants_event: request.wants_event || size == 0, ..request };
-                // SAFETY: the caller lends the slice until the command has been waited for.
-                let mut enqueue = |command: Command| unsafe {
-                    let permit = command.permit_to_block();
-                    self.ends.enqueue(command, permit.is_some())
-                };
-                ready.and_then(|()| queue.submit_and_wait(&request, &mut enqueue))
-            }
-        };
-        if is_read && ended.as_ref().map_or_else(Error::is_failed_command, |()| true) {
-            ended = self.tracker.content.report().and(ended);
-        }
-        ended
-    }
-
     /// Waits until the transfer could start at once.
-    fn wait_for_uses(&self, queue: &Queue) -> Result<()> {
+    pub(super) fn wait_for_uses(&self, queue: &Queue) -> Result<()> {
         let (queue, accesses) = (queue.unobserved(), [self.access()]);
         let request = queue.request(self.ends.label(), &accesses);
         queue.submit_and_wait(&Request { wants_event: true, ..request }, &mut Command::marker)
@@ -138,7 +76,7 @@ impl Host<'_> {
     /// # Safety
     ///
     /// As for [`transfer`](Self::transfer).
-    unsafe fn read_through_landing(&self, queue: &Queue) -> Option<Result<()>> {
+    pub(super) unsafe fn read_through_landing(&self, queue: &Queue) -> Option<Result<()>> {
         let Place::Range { size: size @ ..SMALLEST, .. } = self.ends.place else { return None };
         let mut landing = queue.staging().landing.try_lock().ok()?;
         let landing = kept_pinned(&mut landing, queue, CHUNKS_PER_THREAD * LANDING_CHUNK)?;
@@ -176,7 +114,7 @@ impl Host<'_> {
     ///
     /// As for [`transfer`](Self::transfer).
     #[cold]
-    unsafe fn stage(&self, queue: &Queue) -> Option<Result<()>> {
+    pub(super) unsafe fn stage(&self, queue: &Queue) -> Option<Result<()>> {
         let (route, threads) = (self.route(queue)?, threads(queue)?);
         if queue.context().has_pinned(route.host.0) {
             return None;

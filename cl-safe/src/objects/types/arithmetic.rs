@@ -1,61 +1,18 @@
 //! The operators of vectors, which work on each component.
 
 use std::array;
-use std::ops::{Add, Div, Mul, Neg, Sub};
+use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
-use super::generic::Scalar;
+use super::vector::{Component, Scalar, Vector};
 
 /// The arithmetic of one component. It differs from Rust's operators in that integers wrap.
-pub(super) trait Number: Copy {
-    const ZERO: Self;
-
-    fn sum(self, other: Self) -> Self;
-    fn difference(self, other: Self) -> Self;
-    fn product(self, other: Self) -> Self;
-    fn quotient(self, other: Self) -> Self;
-    fn negated(self) -> Self;
+pub trait Arithmetic: Copy {
+    fn sum_of(left: Self, right: Self) -> Self;
+    fn difference_of(left: Self, right: Self) -> Self;
+    fn product_of(left: Self, right: Self) -> Self;
+    fn quotient_of(left: Self, right: Self) -> Self;
+    fn negation_of(number: Self) -> Self;
 }
-
-macro_rules! numbers {
-    ($($ty:ty),*: $zero:expr, $add:ident $sub:ident $mul:ident $div:ident $neg:ident) => {$(
-        impl Number for $ty {
-            const ZERO: Self = $zero;
-
-            #[inline]
-            fn sum(self, other: Self) -> Self {
-                self.$add(other)
-            }
-
-            #[inline]
-            fn difference(self, other: Self) -> Self {
-                self.$sub(other)
-            }
-
-            #[inline]
-            fn product(self, other: Self) -> Self {
-                self.$mul(other)
-            }
-
-            #[inline]
-            fn quotient(self, other: Self) -> Self {
-                self.$div(other)
-            }
-
-            #[inline]
-            fn negated(self) -> Self {
-                self.$neg()
-            }
-        }
-    )*};
-}
-
-numbers! {
-    i8, u8, i16, u16, i32, u32, i64, u64:
-    0, wrapping_add wrapping_sub wrapping_mul wrapping_div wrapping_neg
-}
-numbers!(f32, f64: 0.0, add sub mul div neg);
-#[cfg(feature = "half")]
-numbers!(half::f16: half::f16::ZERO, add sub mul div neg);
 
 /// The right side of an operator of a vector of `N` `T`s: another such vector, or one `T`.
 #[diagnostic::on_unimplemented(
@@ -73,69 +30,86 @@ impl<T: Scalar, const N: usize> Operand<T, N> for T {
     }
 }
 
-/// Applies `operation` to each pair of components. The unused fourth one of a `float3` is not
-/// among them, so it is never a divisor.
-#[inline]
-pub(super) fn combine<T: Copy, const N: usize>(
-    left: [T; N],
-    right: impl Operand<T, N>,
-    operation: impl Fn(T, T) -> T,
-) -> [T; N] {
-    let right = right.components();
-    array::from_fn(|at| operation(left[at], right[at]))
+impl<T: Component<N>, const N: usize> Operand<T, N> for Vector<T, N> {
+    #[inline]
+    fn components(self) -> [T; N] {
+        *self
+    }
 }
 
-/// Implements the operators for one vector. One generic impl serves both kinds of right side,
-/// because each impl is repeated for 50 vectors, and every user waits for them to compile.
+impl<T: Component<N>, const N: usize> Neg for Vector<T, N> {
+    type Output = Self;
+
+    #[inline]
+    fn neg(self) -> Self {
+        Self::new(self.map(T::negation_of))
+    }
+}
+
 macro_rules! operators {
-    ($name:ident, $scalar:ty, $len:literal) => {
-        operators!($name, $scalar, $len: Add add, AddAssign add_assign, sum);
-        operators!($name, $scalar, $len: Sub sub, SubAssign sub_assign, difference);
-        operators!($name, $scalar, $len: Mul mul, MulAssign mul_assign, product);
-        operators!($name, $scalar, $len: Div div, DivAssign div_assign, quotient);
-
-        impl Neg for $name {
+    ($($operator:ident $method:ident, $assign:ident $assign_method:ident, $each:ident;)*) => {$(
+        impl<T: Component<N>, const N: usize, R: Operand<T, N>> $operator<R> for Vector<T, N> {
             type Output = Self;
 
-            #[inline]
-            fn neg(self) -> Self {
-                Self::new(self.map(Number::negated))
-            }
-        }
-
-        impl Operand<$scalar, $len> for $name {
-            #[inline]
-            fn components(self) -> [$scalar; $len] {
-                *self
-            }
-        }
-    };
-    ($name:ident, $scalar:ty, $len:literal: $op:ident $method:ident, $assign:ident $assign_method:ident, $each:ident) => {
-        impl<R: Operand<$scalar, $len>> $op<R> for $name {
-            type Output = Self;
-
+            // The unused fourth component of a `float3` is left out, so it is never a divisor.
             #[inline]
             fn $method(self, right: R) -> Self {
-                Self::new(combine(*self, right, Number::$each))
+                let right = right.components();
+                Self::new(array::from_fn(|at| T::$each(self[at], right[at])))
             }
         }
 
-        impl<R: Operand<$scalar, $len>> $assign<R> for $name {
+        impl<T: Component<N>, const N: usize, R: Operand<T, N>> $assign<R> for Vector<T, N> {
             #[inline]
             fn $assign_method(&mut self, right: R) {
-                *self = $op::$method(*self, right);
+                *self = $operator::$method(*self, right);
             }
         }
-
-        impl $op<$name> for $scalar {
-            type Output = $name;
-
-            #[inline]
-            fn $method(self, right: $name) -> $name {
-                $op::$method($name::splat(self), right)
-            }
-        }
-    };
+    )*};
 }
 
-pub(super) use operators;
+operators! {
+    Add add, AddAssign add_assign, sum_of;
+    Sub sub, SubAssign sub_assign, difference_of;
+    Mul mul, MulAssign mul_assign, product_of;
+    Div div, DivAssign div_assign, quotient_of;
+}
+
+macro_rules! numbers {
+    ($($number:ty),*: $add:ident $sub:ident $mul:ident $div:ident $neg:ident) => {$(
+        impl Arithmetic for $number {
+            numbers!(@each sum_of $add, difference_of $sub, product_of $mul, quotient_of $div);
+
+            #[inline]
+            fn negation_of(number: Self) -> Self {
+                number.$neg()
+            }
+        }
+
+        numbers!(@left $number: Add add, Sub sub, Mul mul, Div div);
+    )*};
+    (@each $($name:ident $method:ident),*) => {$(
+        #[inline]
+        fn $name(left: Self, right: Self) -> Self {
+            left.$method(right)
+        }
+    )*};
+    (@left $number:ty: $($operator:ident $method:ident),*) => {$(
+        impl<const N: usize> $operator<Vector<Self, N>> for $number
+        where
+            Self: Component<N>,
+        {
+            type Output = Vector<Self, N>;
+
+            #[inline]
+            fn $method(self, right: Vector<Self, N>) -> Self::Output {
+                $operator::$method(Vector::<Self, N>::splat(self), right)
+            }
+        }
+    )*};
+}
+
+numbers!(i8, u8, i16, u16, i32, u32, i64, u64: wrapping_add wrapping_sub wrapping_mul wrapping_div wrapping_neg);
+numbers!(f32, f64: add sub mul div neg);
+#[cfg(feature = "half")]
+numbers!(half::f16: add sub mul div neg);

@@ -31,14 +31,12 @@
 
 mod arithmetic;
 mod field;
-mod generic;
 mod layout;
 mod unaligned;
 mod vector;
 
 #[doc(hidden)]
 pub use field::Field;
-pub use generic::{Scalar, Vector, VectorOf};
 #[doc(hidden)]
 pub use layout::{Layout, Member};
 pub use unaligned::Unaligned;

@@ -248,16 +248,13 @@ impl CommandBuffer {
 
 impl Drop for CommandBuffer {
     fn drop(&mut self) {
-        struct Reference(KhrCommandBuffer, Shared<cl_command_buffer_khr>);
-        impl Drop for Reference {
-            fn drop(&mut self) {
-                // SAFETY: this is its own reference, and a replay that has been submitted has one too.
-                if let Err(error) = unsafe { call!(self.0, clReleaseCommandBufferKHR(self.1.0)) } {
-                    log::warn!("a command buffer may have leaked: {error}");
-                }
+        let (table, raw) = (self.table.clone(), self.raw);
+        self.tracker.after_submission(move || {
+            // SAFETY: this is its own reference, and a replay that has been submitted has one too.
+            if let Err(error) = unsafe { call!(table, clReleaseCommandBufferKHR(raw.get())) } {
+                log::warn!("a command buffer may have leaked: {error}");
             }
-        }
-        self.tracker.drop_after_submission(Reference(self.table.clone(), self.raw));
+        });
     }
 }
 

@@ -2,7 +2,7 @@
 
 use cl_kernel_tests::variants::{self, Body, Counter, F32, F64, Kernels, Scale, Variant};
 use cl_safe::Result;
-use cl_safe::types::{Vector, VectorOf};
+use cl_safe::types::Vector;
 
 use crate::{CONTEXT, queue};
 

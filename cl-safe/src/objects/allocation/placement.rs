@@ -8,12 +8,12 @@ use bytemuck::Pod;
 use cl_raw::CL_FALSE;
 use cl_raw::values::{CommandType, MemFlags};
 
-use super::{allocation_size, in_host, with_room};
+use super::in_host;
 use crate::discovery::context::Context;
 use crate::foundation::error::Result;
 use crate::foundation::handle::Shared;
-use crate::objects::memory::{Buffer, Memory, Storage, Svm, Usm};
-use crate::objects::queue::{Queue, Work};
+use crate::objects::memory::{Buffer, Memory, Pinned, Storage, Wanted, allocation_size, with_room};
+use crate::objects::queue::{Queue, QueueOptions, Work};
 use crate::ordering::{Command, Label, enqueue};
 
 /// From this many bytes on, a command costs less than one more copy.
@@ -29,7 +29,7 @@ static ZEROS: LazyLock<Vec<u8>> = LazyLock::new(|| vec![0; CHEAPER_THAN_A_COMMAN
 
 const ZEROING: Label<'static> = Label::Command("zeros", CommandType::FILL_BUFFER);
 
-/// A choice of where a new [`Buffer`] is stored: [`BufferOptions`], an [`SvmKind`], a [`UsmKind`] or a
+/// A choice of where a new [`Buffer`] is stored: [`BufferOptions`], an [`SvmKind`](crate::SvmKind), a [`UsmKind`](crate::UsmKind) or a
 /// [`&Pool`](crate::Pool).
 pub trait Placement: Sealed {
     /// The kind of memory that the buffer then has.
@@ -63,30 +63,6 @@ enum Location {
     Device,
     HostIfShared,
     Host,
-}
-
-/// A kind of shared virtual memory, in which pointers mean the same to host and device.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum SvmKind {
-    /// The host reaches the memory through a map, and the driver may copy it then.
-    Coarse,
-    /// Host and device see the same bytes, so a map only waits.
-    Fine,
-    /// Like `Fine`, and devices see each other's atomic operations.
-    FineWithAtomics,
-}
-
-/// A kind of Intel's unified shared memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum UsmKind {
-    /// The memory is on the queue's device, and cannot be mapped.
-    Device,
-    /// The memory is the host's, and devices reach it over the bus.
-    Host,
-    /// The driver moves the memory to wherever it is used.
-    Shared,
 }
 
 impl Default for BufferOptions {
@@ -166,24 +142,6 @@ impl Placement for BufferOptions {
     }
 }
 
-impl Sealed for SvmKind {}
-impl Placement for SvmKind {
-    type Storage = Svm;
-
-    fn allocate<T: Pod>(self, queue: &Queue, len: usize, _: Private) -> Result<Buffer<T, Svm>> {
-        Ok(Buffer::new(Svm::allocate::<T>(queue, self, len)?, len))
-    }
-}
-
-impl Sealed for UsmKind {}
-impl Placement for UsmKind {
-    type Storage = Usm;
-
-    fn allocate<T: Pod>(self, queue: &Queue, len: usize, _: Private) -> Result<Buffer<T, Usm>> {
-        Ok(Buffer::new(Usm::allocate::<T>(queue, self, len)?, len))
-    }
-}
-
 /// These calls create buffers. No call waits for the queue's earlier commands.
 impl Queue {
     /// Creates a buffer that holds a copy of `data`.
@@ -235,13 +193,13 @@ impl Queue {
         // are initialised even if that fails, and the first read reports the failure.
         if self.context().can_fill()
             && self.scheduler().is_fast(&self.request(ZEROING, &[]))
-            && let Some(spare) = self.take_own(size)
+            && let Some(spare) = self.take_spare(size, Wanted::OnOwnQueue)?
         {
             let mut buffer = Buffer::new(spare, len);
             self.without_wait_list().start_zeroing(&mut buffer)?;
             return Ok(buffer);
         }
-        match self.take_unused(size) {
+        match self.take_spare(size, Wanted::Unused)? {
             Some(memory) => self.zeroed(Buffer::new(memory, len)),
             // SAFETY: every element is written here.
             None => self.zeroed(unsafe { self.create(len, None)? }),
@@ -317,10 +275,32 @@ impl Queue {
     ///
     /// Fails as [`zeros`](Self::zeros) does.
     pub fn recycled<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        match self.take_initialised(allocation_size::<T>(self.context(), len)?) {
+        match self.take_spare(allocation_size::<T>(self.context(), len)?, Wanted::Initialised)? {
             Some(memory) => Ok(Buffer::new(memory, len)),
             None => self.zeros(len),
         }
+    }
+
+    /// Allocates `len` zeroed elements of [`Pinned`] host memory, for transfers on any queue of
+    /// this context.
+    ///
+    /// ```
+    /// let queue = cl_safe::Queue::best()?;
+    /// let mut samples = queue.pinned::<f32>(1 << 20)?;
+    /// samples.fill(0.5);
+    /// let buffer = queue.upload(&samples)?;
+    /// let samples = queue.start_read(&buffer, samples).wait()?;
+    /// assert_eq!(samples[7], 0.5);
+    /// # Ok::<(), cl_safe::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if the size is more than any device has,
+    /// or [`Call`](crate::ErrorKind::Call) if the driver cannot allocate or map the memory.
+    #[doc(alias = "CL_MEM_ALLOC_HOST_PTR")]
+    pub fn pinned<T: Pod>(&self, len: usize) -> Result<Pinned<T>> {
+        Pinned::new(self.context().create_queue(self.device(), &QueueOptions::new())?, len)
     }
 
     /// Room for the library's own commands, which may have been used by earlier ones.
@@ -331,7 +311,7 @@ impl Queue {
     pub(crate) unsafe fn scratch(&self, size: usize) -> Result<Buffer<u8>> {
         // Sizes are rounded up by at most an eighth, so that similar ones share their memory.
         let rounded = size.max(1).next_multiple_of(size.next_power_of_two().div_ceil(16));
-        let memory = match self.take_any(rounded) {
+        let memory = match self.take_spare(rounded, Wanted::Any)? {
             Some(memory) => memory,
             // SAFETY: the caller writes the bytes that it uses, and the buffer hides the others.
             None => unsafe { self.create::<u8>(rounded, None)?.storage },
@@ -381,9 +361,13 @@ impl Queue {
         buffer
     }
 
+    fn take_spare(&self, size: usize, wanted: Wanted) -> Result<Option<Memory>> {
+        self.spares().take(size..=size, wanted)
+    }
+
     /// A spare for `len` elements, whose old content the caller writes over.
     fn reuse<T>(&self, len: usize) -> Result<Option<Buffer<T>>> {
-        let spare = self.take_unused(allocation_size::<T>(self.context(), len)?);
+        let spare = self.take_spare(allocation_size::<T>(self.context(), len)?, Wanted::Unused)?;
         Ok(spare.map(|memory| Buffer::new(memory, len)))
     }
 
@@ -400,7 +384,7 @@ impl Queue {
             None => unsafe { Buffer::with_properties(context, len, flags, &[], null_mut())? },
         };
         buffer.tracker().is_uninitialised.store(content.is_none(), Ordering::Relaxed);
-        self.adopt(&mut buffer.storage, allocation_size::<T>(context, len)?);
+        self.spares().adopt(&mut buffer.storage, allocation_size::<T>(context, len)?);
         Ok(buffer)
     }
 

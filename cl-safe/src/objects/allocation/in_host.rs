@@ -8,12 +8,11 @@ use bytemuck::Pod;
 use cl_raw::values::MemFlags;
 use cl_raw::{cl_context, cl_int, cl_mem};
 
-use super::allocation_size;
 use crate::discovery::context::Context;
 use crate::foundation::call::{check_handle, non_null};
 use crate::foundation::error::Result;
 use crate::foundation::handle::Ownership;
-use crate::objects::memory::Buffer;
+use crate::objects::memory::{Buffer, Memory, allocation_size};
 
 /// `clCreateBufferNV` and `CL_MEM_LOCATION_HOST_NV`, which Khronos' headers lack.
 type CreateBufferNv =
@@ -56,9 +55,6 @@ unsafe fn on_nvidia<T: Pod>(context: &Context, len: usize, access: MemFlags) -> 
         let raw =
             create(context.as_raw(), access.raw(), LOCATION_HOST_NV, size, null_mut(), &mut status);
         let raw = check_handle("clCreateBufferNV", Ok(raw), status)?;
-        Ok(Buffer::new(
-            super::Memory::new(Ownership::Owned.take(context.core(), raw)?, context),
-            len,
-        ))
+        Ok(Buffer::new(Memory::new(Ownership::Owned.take(context.core(), raw)?, context), len))
     }
 }
