@@ -36,7 +36,8 @@ fn check(path: &Path, depth: usize, allowed: &[&str]) {
     for line in code.lines().filter(|line| !line.trim_start().starts_with("//")) {
         assert!(!line.contains(&"super::".repeat(depth + 1)), "{}: {line}", path.display());
         for used in line.split("crate::").skip(1) {
-            let is_allowed = allowed.iter().chain(&["generated"]).any(|part| used.starts_with(part));
+            let is_allowed =
+                allowed.iter().chain(&["generated"]).any(|part| used.starts_with(part));
             assert!(is_allowed, "{} uses crate::{used}", path.display());
         }
     }

@@ -15,7 +15,7 @@ use crate::discovery::keys::object::{Owner, object};
 use crate::foundation::arguments::answer;
 use crate::foundation::call::{OrIfMissing, call, list_handles};
 use crate::foundation::error::{ErrorKind, Result};
-use crate::foundation::handle::{Shared, identity};
+use crate::foundation::handle::{SendPtr, identity};
 use crate::foundation::panics::lock;
 use crate::foundation::quirks::Quirks;
 
@@ -44,7 +44,7 @@ fn listings() -> MutexGuard<'static, Vec<(&'static Library, Vec<Platform>)>> {
 pub struct Platform(&'static Inner);
 
 struct Inner {
-    raw: Shared<cl_platform_id>,
+    raw: SendPtr<cl_platform_id>,
     library: &'static Library,
     index: usize,
     /// The library's functions, without those that are newer than the platform.
@@ -120,7 +120,7 @@ impl Platform {
             core = core.serialised();
         }
         let inner = Inner {
-            raw: Shared(raw),
+            raw: SendPtr(raw),
             library,
             index,
             core,

@@ -177,10 +177,10 @@ impl Selector {
     /// Fails as [`fastest`](Self::fastest) does, which includes the case that `CL_DEVICE` matches
     /// nothing.
     pub fn best(&self) -> Result<Device> {
-        let wish = env::var_os(VARIABLE).unwrap_or_default();
-        let device = match wish.to_string_lossy().trim() {
+        let choice = env::var_os(VARIABLE).unwrap_or_default();
+        let device = match choice.to_string_lossy().trim() {
             "" => self.fastest(),
-            wish => self.clone().with(Filter::Variable(wish.to_owned())).fastest(),
+            choice => self.clone().with(Filter::Variable(choice.to_owned())).fastest(),
         }?;
         log::info!("using {device}, of {}", device.platform());
         Ok(device)
@@ -231,12 +231,12 @@ impl Filter {
             Self::Version(version) => device.opencl_version() >= *version,
             Self::Extension(name) => device.has_extension(name),
             Self::Memory(bytes) => device.global_mem_size().is_ok_and(|size| size >= *bytes),
-            Self::Variable(wish) => is_wished_for(device, wish),
+            Self::Variable(choice) => matches_choice(device, choice),
         }
     }
 }
 
-fn is_wished_for(device: &Device, wish: &str) -> bool {
+fn matches_choice(device: &Device, choice: &str) -> bool {
     let platform = device.platform();
     let types = [
         DeviceType::GPU,
@@ -245,18 +245,18 @@ fn is_wished_for(device: &Device, wish: &str) -> bool {
         DeviceType::CUSTOM,
         DeviceType::DEFAULT,
     ];
-    if let Some((first, second)) = wish.split_once(':')
+    if let Some((first, second)) = choice.split_once(':')
         && let (Ok(first), Ok(second)) =
             (first.trim().parse::<usize>(), second.trim().parse::<usize>())
     {
         platform.index() == first
             && platform.devices().is_ok_and(|all| all.get(second) == Some(device))
     } else if let Some(kind) =
-        types.into_iter().find(|kind| type_name(*kind).eq_ignore_ascii_case(wish))
+        types.into_iter().find(|kind| type_name(*kind).eq_ignore_ascii_case(choice))
     {
         platform.is_of(device, kind)
     } else {
-        has_part(device.name(), wish) || platform.is_called(wish)
+        has_part(device.name(), choice) || platform.is_called(choice)
     }
 }
 
@@ -269,7 +269,7 @@ impl fmt::Display for Filter {
             Self::Version(version) => write!(f, "with OpenCL {version}"),
             Self::Extension(name) => write!(f, "with {name}"),
             Self::Memory(bytes) => write!(f, "with {} of memory", ByteSize(*bytes)),
-            Self::Variable(wish) => write!(f, "that matches {VARIABLE}={wish}"),
+            Self::Variable(choice) => write!(f, "that matches {VARIABLE}={choice}"),
         }
     }
 }

@@ -83,7 +83,7 @@ impl<T> OrIfMissing for Result<T> {
 }
 
 /// Retries a call a few times. It is for calls whose failure would mean a leak or an endless wait.
-pub(crate) fn insist<T>(mut call: impl FnMut() -> Result<T>) -> Result<T> {
+pub(crate) fn retry<T>(mut call: impl FnMut() -> Result<T>) -> Result<T> {
     (1..MOST_TRIES).fold(call(), |outcome, _| outcome.or_else(|_| call()))
 }
 

@@ -87,9 +87,9 @@ counted! {
 /// A handle that may cross threads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(transparent)]
-pub struct Shared<H>(pub(crate) H);
+pub struct SendPtr<H>(pub(crate) H);
 
-impl<H> Shared<H> {
+impl<H> SendPtr<H> {
     /// Returns the handle. A closure that calls this captures the whole wrapper, whereas `.0` would
     /// capture only the pointer, which is not `Send`.
     pub(crate) fn get(self) -> H {
@@ -99,13 +99,13 @@ impl<H> Shared<H> {
 
 // SAFETY: OpenCL's calls are thread-safe, but for those that set a kernel's arguments, which this
 // crate makes only through `&mut`. Where a driver is known to fall short, its calls take turns.
-unsafe impl<T> Send for Shared<*mut T> {}
+unsafe impl<T> Send for SendPtr<*mut T> {}
 // SAFETY: as for `Send`.
-unsafe impl<T> Sync for Shared<*mut T> {}
+unsafe impl<T> Sync for SendPtr<*mut T> {}
 
 /// Keeps its object alive, and releases it when dropped.
 pub(crate) struct Owned<H: Counted> {
-    handle: Shared<H>,
+    handle: SendPtr<H>,
     core: &'static Core,
 }
 
@@ -114,7 +114,7 @@ impl<H: Counted> Owned<H> {
     ///
     /// `raw` is a reference that the caller owns and gives up, to an object of `core`'s platform.
     pub(crate) unsafe fn new(core: &'static Core, raw: H) -> Self {
-        Self { handle: Shared(raw), core }
+        Self { handle: SendPtr(raw), core }
     }
 
     #[inline]

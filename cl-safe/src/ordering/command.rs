@@ -6,7 +6,7 @@ use cl_raw::{Core, cl_command_queue, cl_event, cl_uint};
 
 use super::sync::{Mutex, lock};
 use super::waiting::{WaitPermit, Waiting, is_said_complete};
-use crate::foundation::call::{call, insist, non_null};
+use crate::foundation::call::{call, non_null, retry};
 use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::Owned;
 use crate::foundation::quirks::Quirks;
@@ -187,7 +187,7 @@ impl Command {
 
     /// Waits for commands that nobody will know of, because the caller is about to get an error.
     fn drain(self) {
-        _ = insist(|| self.finish(None));
+        _ = retry(|| self.finish(None));
     }
 
     /// Waits for every command that the driver has on the queue. A marker that this needs is

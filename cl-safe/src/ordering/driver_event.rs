@@ -11,7 +11,7 @@ use super::queue::QueueHandle;
 use super::sync::{AtomicBool, Ordering};
 use super::waiting::{execution_outcome, is_said_complete};
 use crate::discovery::device::Device;
-use crate::foundation::call::{call, insist};
+use crate::foundation::call::{call, retry};
 use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::Owned;
 
@@ -109,7 +109,7 @@ impl DriverEvent {
                 Err(Error::cancelled())
             }
             (Err(refusal), _) => {
-                self.outlast_refusals();
+                self.poll_until_ended();
                 Err(refusal)
             }
         };
@@ -124,9 +124,9 @@ impl DriverEvent {
     }
 
     /// Callers hand host memory back after a wait, so a refusal must not pass for the end.
-    fn outlast_refusals(&self) {
+    fn poll_until_ended(&self) {
         // The wait would have flushed the queue.
-        _ = insist(|| self.flush());
+        _ = retry(|| self.flush());
         let mut refusals = 0;
         while refusals < MOST_REFUSALS && self.wait_in_driver().is_err() {
             match is_said_complete(&self.handle) {
@@ -135,7 +135,7 @@ impl DriverEvent {
             }
         }
         if is_said_complete(&self.handle).is_err_and(|error| !error.is_failed_command()) {
-            _ = self.queue.as_ref().map(|queue| insist(|| queue.finish()));
+            _ = self.queue.as_ref().map(|queue| retry(|| queue.finish()));
         }
     }
 

@@ -17,7 +17,7 @@ use super::queue::QueueHandle;
 use super::sync::{AtomicBool, Mutex, Ordering, lock};
 use crate::foundation::call::create;
 use crate::foundation::error::{Error, Result};
-use crate::foundation::handle::{Owned, Shared};
+use crate::foundation::handle::{Owned, SendPtr};
 use crate::foundation::panics::contain_panic;
 
 /// What a [reporting kernel](crate::Program::reporting_kernel) writes when it fails. It starts as
@@ -51,7 +51,7 @@ struct Page {
 /// A read of a page's used slots. The driver writes to `records` until `event` has ended.
 struct Download {
     event: Arc<DriverEvent>,
-    records: Shared<*mut FailureRecord>,
+    records: SendPtr<*mut FailureRecord>,
     len: usize,
 }
 
@@ -112,7 +112,7 @@ impl RecordPages {
         let event = read.inspect_err(|_| drop(unsafe { Box::from_raw(records.as_ptr()) }))?;
         self.queue.note_command();
         let event = DriverEvent::new(event, Some(self.queue.clone()));
-        Ok(Download { event, records: Shared(records.as_ptr().cast()), len })
+        Ok(Download { event, records: SendPtr(records.as_ptr().cast()), len })
     }
 
     fn new_page(&self) -> Result<Arc<Page>> {

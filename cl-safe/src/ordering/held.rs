@@ -15,20 +15,20 @@ use crate::foundation::error::{Error, Result};
 /// What an entry does, once, when it is released. What it owns is dropped after the hold list has
 /// been unlocked, so a destructor may wait or give commands.
 pub(super) struct Action {
-    run: Box<dyn FnMut() -> Outcome + Send>,
+    run: Box<dyn FnMut() -> HeldResult + Send>,
     waits: bool,
 }
 
-type Outcome = Result<Option<Arc<DriverEvent>>>;
+type HeldResult = Result<Option<Arc<DriverEvent>>>;
 
 impl Action {
     /// An action that runs while the hold list is locked.
-    pub(super) fn brief(run: impl FnMut() -> Outcome + Send + 'static) -> Self {
+    pub(super) fn brief(run: impl FnMut() -> HeldResult + Send + 'static) -> Self {
         Self { run: Box::new(run), waits: false }
     }
 
     /// An action that waits for a device. The list is unlocked meanwhile, and its claims stay.
-    pub(super) fn waiting(run: impl FnMut() -> Outcome + Send + 'static) -> Self {
+    pub(super) fn waiting(run: impl FnMut() -> HeldResult + Send + 'static) -> Self {
         Self { run: Box::new(run), waits: true }
     }
 }
@@ -131,7 +131,7 @@ impl HoldList {
         decision
     }
 
-    fn decide(&mut self, decision: &Arc<Decision>, outcome: Outcome) {
+    fn decide(&mut self, decision: &Arc<Decision>, outcome: HeldResult) {
         let (has_failed, (entries, candidates)) = (outcome.is_err(), self.parts());
         decision.make(outcome);
         let all = (address(decision), Position::default())..(address(decision), Position::NOW);

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 use super::queue::QueueHandle;
-use crate::foundation::call::insist;
+use crate::foundation::call::retry;
 use crate::foundation::panics::lock;
 
 /// The launches of all the kernels that have one name.
@@ -58,7 +58,7 @@ impl KernelTurns {
             let may_overlap = |other: &Weak<QueueHandle>| !is_own(other) || !queue.is_in_order();
             let others =
                 turn.queues.drain(..).filter(may_overlap).filter_map(|other| other.upgrade());
-            others.filter(|other| !other.is_idle()).for_each(|other| _ = insist(|| other.finish()));
+            others.filter(|other| !other.is_idle()).for_each(|other| _ = retry(|| other.finish()));
         }
         if !turn.queues.iter().any(is_own) {
             turn.queues.retain(|other| other.strong_count() > 0);

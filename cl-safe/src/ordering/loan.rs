@@ -9,7 +9,7 @@ use super::command::Command;
 use super::held::{Action, HoldList};
 use super::scheduler::Scheduler;
 use super::tracker::Access;
-use crate::foundation::call::insist;
+use crate::foundation::call::retry;
 use crate::foundation::error::Result;
 use crate::foundation::handle::Owned;
 
@@ -25,14 +25,14 @@ impl Scheduler {
         let trackers: Vec<_> = accesses.iter().map(|access| access.tracker.clone()).collect();
         let on_memory = accesses.iter().map(|it| (it.tracker.clone() as _, it.claim()));
         let claims = on_memory.chain([(queue.clone() as Arc<dyn Claimable>, Claim::EXCLUSIVE)]);
-        // The claim comes first, so that whoever lands behind the block also sees the claim.
+        // The claim comes first, so that whoever queues behind the block also sees the claim.
         let mut list = HoldList::lock();
         let place = list.reserve(claims.collect());
         match queue.block(new_bypass) {
             Ok(block) => {
                 let lift = move || {
                     let unused =
-                        trackers.iter().try_for_each(|it| insist(|| it.finish_all_queues()));
+                        trackers.iter().try_for_each(|it| retry(|| it.finish_all_queues()));
                     queue.lift(&block).and(unused).map(|()| None)
                 };
                 list.fill(place, &[], Action::waiting(lift));
@@ -55,7 +55,7 @@ impl Scheduler {
     /// A command that follows all that the driver's queue has by now, behind a block or not.
     pub(crate) fn barrier_behind_blocks(&self) -> (impl super::Enqueue + use<>, Result<()>) {
         let own = self.queue().clone();
-        let marker = insist(|| own.marker_behind_blocks());
+        let marker = retry(|| own.marker_behind_blocks());
         let marked = marker.as_ref().map(drop).map_err(Clone::clone);
         let barrier = move |command: Command| {
             if command.queue != own.raw()

@@ -17,7 +17,7 @@ use super::waiting::Waiting;
 use crate::discovery::context::Context;
 use crate::discovery::device::Device;
 use crate::foundation::arguments::answer;
-use crate::foundation::call::insist;
+use crate::foundation::call::retry;
 use crate::foundation::error::{Error, ErrorKind, Result};
 use crate::foundation::handle::{Owned, Ownership};
 use crate::foundation::quirks::Quirks;
@@ -109,7 +109,7 @@ impl QueueHandle {
     }
 
     /// A command for the driver's own queue, which waits for nothing and gives no event. It is not
-    /// ordered or recorded, and may land behind a [block](super::route).
+    /// ordered or recorded, and may be queued behind a [block](super::route).
     #[inline]
     pub(crate) fn command(&self) -> Command {
         Command::on(&self.handle, self.quirks, self.waiting)
@@ -234,7 +234,7 @@ impl QueueHandle {
 
     /// Waits for the last commands that it will ever have.
     pub(super) fn close(&self) {
-        match if self.is_idle() { self.finish() } else { insist(|| self.finish()) } {
+        match if self.is_idle() { self.finish() } else { retry(|| self.finish()) } {
             Ok(()) => self.is_closed.store(true, Ordering::Release),
             Err(error) => log::warn!("a queue's last commands did not finish: {error}"),
         }

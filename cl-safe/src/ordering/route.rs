@@ -12,7 +12,7 @@ use super::command::Command;
 use super::queue::QueueHandle;
 use super::sync::{Mutex, MutexGuard, RwLock, RwLockReadGuard, lock};
 use super::waiting::Waiting;
-use crate::foundation::call::{call, create, insist};
+use crate::foundation::call::{call, create, retry};
 use crate::foundation::error::Result;
 use crate::foundation::handle::Owned;
 
@@ -99,7 +99,7 @@ impl QueueHandle {
         // Most of the waiting is done here, while other threads can still give commands.
         _ = self.finish();
         let blocks = &mut *self.routing.blocks.write().unwrap_or_else(PoisonError::into_inner);
-        let finished = insist(|| self.routed(blocks).finish(None));
+        let finished = retry(|| self.routed(blocks).finish(None));
         blocks.count -= 1;
         self.complete(block);
         self.note_command();
@@ -113,7 +113,7 @@ impl QueueHandle {
         // SAFETY: the event is a live user event, and a driver refuses a second status.
         let complete =
             || unsafe { call!(core, clSetUserEventStatus(event.raw(), CL_COMPLETE as _)) };
-        if let Err(error) = insist(complete) {
+        if let Err(error) = retry(complete) {
             log::warn!("commands that were given inside `lend` may never run: {error}");
         }
     }

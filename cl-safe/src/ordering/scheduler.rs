@@ -20,7 +20,7 @@ use super::queue::QueueHandle;
 use super::submit::Submission;
 use super::tracker::Access;
 use super::wait_list::WaitList;
-use crate::foundation::call::insist;
+use crate::foundation::call::retry;
 use crate::foundation::error::{Error, Result};
 
 /// All that a command is ordered and reported by.
@@ -181,7 +181,7 @@ impl Scheduler {
             let event =
                 Submission { wait_list: &wait_list, turn, ..submission }.submit(&mut enqueue)?;
             // The program may have flushed the queue while the command was held.
-            _ = insist(|| queue.start_running());
+            _ = retry(|| queue.start_running());
             Ok(event)
         };
         let (claims, wait_list) = (self.claims(request), &request.wait_list.events);
@@ -330,7 +330,7 @@ impl Drop for Scheduler {
         }
         // This thread may be the one to end the user event, so it cannot wait for held commands.
         if self.queue.claims.any() {
-            _ = insist(|| self.queue.finish());
+            _ = retry(|| self.queue.finish());
         }
         let (queue, records) = (self.queue.clone(), self.records.clone());
         let transfers = mem::take(&mut self.dropped_transfers);

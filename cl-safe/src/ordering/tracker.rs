@@ -19,7 +19,7 @@ use super::outcome::ContentOutcome;
 use super::queue::QueueHandle;
 use super::sync::{Mutex, MutexGuard, lock};
 use crate::discovery::context::Context;
-use crate::foundation::call::insist;
+use crate::foundation::call::retry;
 use crate::foundation::error::{ErrorKind, Result};
 
 /// Knows the commands that use an allocation, or another object that a command can have in use.
@@ -184,7 +184,7 @@ impl AccessTracker {
     ) {
         let tracker = self.clone();
         self.after_submission(move || {
-            if let Err(error) = insist(|| tracker.finish_all_queues()).and_then(|()| release()) {
+            if let Err(error) = retry(|| tracker.finish_all_queues()).and_then(|()| release()) {
                 log::warn!("{object} has leaked: {error}");
             }
         });
@@ -284,7 +284,7 @@ impl Drop for AccessTracker {
     fn drop(&mut self) {
         let has_gaps = |kept: MutexGuard<'_, KeptParts>| kept.any() && kept.cover.is_none();
         if self.context.quirks().fills_gaps_with_sub_buffers && has_gaps(self.kept_parts()) {
-            _ = insist(|| self.finish_all_queues());
+            _ = retry(|| self.finish_all_queues());
         }
     }
 }

@@ -244,19 +244,19 @@ impl<I: Pod, O: Pod> Lane<I, O> {
         compute: impl FnOnce(Chunk<'_, I, O>) -> Result<()>,
     ) -> Result<()> {
         let (queue, len, room) = (&self.device.queue, input.len(), self.device.chunk_len);
-        let (mut input, mut landing) = (input, None);
+        let (mut input, mut read_chunks) = (input, None);
         if staged.input {
             let pinned = &mut pinned(&mut self.staged_input, queue, room)?[..len];
             pinned.copy_from_slice(input);
             input = pinned;
         }
         if staged.output {
-            landing = Some(&mut pinned(&mut self.staged_output, queue, room)?[..len]);
+            read_chunks = Some(&mut pinned(&mut self.staged_output, queue, room)?[..len]);
         }
-        let target = landing.as_deref_mut().unwrap_or(output);
+        let target = read_chunks.as_deref_mut().unwrap_or(output);
         scope(|scope| self.device.send(scope, input, target, start, compute))?;
-        if let Some(landing) = landing {
-            output.copy_from_slice(landing);
+        if let Some(read_chunks) = read_chunks {
+            output.copy_from_slice(read_chunks);
         }
         Ok(())
     }

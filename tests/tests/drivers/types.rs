@@ -39,7 +39,10 @@ fn vectors_are_arguments_and_elements() -> Result<()> {
     // SAFETY: the kernel writes two elements.
     unsafe { run_once::<Vectors<Long4>>(&PROGRAM, "vectors", &queue, (a, b, c, d, e, &mut to))? };
     assert_eq!(queue.download(&to)?, [[-2.0, 3.0, 4.0], [5.5, 15.0, -1.0]].map(Float3::new));
-    assert_refused(PROGRAM.kernel::<Vectors<Long3>>("vectors"), "`long4 c`, but `Vector<i64, 3>` was given");
+    assert_refused(
+        PROGRAM.kernel::<Vectors<Long3>>("vectors"),
+        "`long4 c`, but `Vector<i64, 3>` was given",
+    );
     Ok(())
 }
 

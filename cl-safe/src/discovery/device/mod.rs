@@ -17,7 +17,7 @@ use crate::discovery::keys::object::object;
 use crate::discovery::platform::{Platform, show_name};
 use crate::foundation::arguments::answer;
 use crate::foundation::error::{Error, ErrorKind, Result};
-use crate::foundation::handle::{Owned, Ownership, Shared, identity};
+use crate::foundation::handle::{Owned, Ownership, SendPtr, identity};
 use crate::foundation::panics::lock;
 
 pub use identity::{Identity, PciAddress};
@@ -55,7 +55,7 @@ const DEEPEST_PARTITION: usize = 32;
 pub struct Device(Arc<Inner>);
 
 struct Inner {
-    raw: Shared<cl_device_id>,
+    raw: SendPtr<cl_device_id>,
     /// The platform's functions, stored here to save queries an indirection.
     core: &'static cl_raw::Core,
     platform: Platform,
@@ -143,7 +143,7 @@ impl Device {
                 Capabilities::default()
             });
         Self(Arc::new(Inner {
-            raw: Shared(raw),
+            raw: SendPtr(raw),
             core: platform.core(),
             platform: platform.clone(),
             capabilities,

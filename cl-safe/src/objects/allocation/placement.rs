@@ -11,7 +11,7 @@ use cl_raw::values::{CommandType, MemFlags};
 use super::in_host;
 use crate::discovery::context::Context;
 use crate::foundation::error::Result;
-use crate::foundation::handle::Shared;
+use crate::foundation::handle::SendPtr;
 use crate::objects::memory::{Buffer, Memory, Pinned, Storage, Wanted, allocation_size, with_room};
 use crate::objects::queue::{Queue, QueueOptions, Work};
 use crate::ordering::{Command, Label, enqueue};
@@ -161,9 +161,9 @@ impl Queue {
         match self.reuse(data.len())? {
             // An upload is no command in a recording unless it is large.
             Some(spare) if shares_memory || size < DIRECT_UPLOAD => {
-                self.aside()?.unobserved().filled(spare, data)
+                self.side_queue()?.unobserved().filled(spare, data)
             }
-            Some(spare) => self.aside()?.filled(spare, data),
+            Some(spare) => self.side_queue()?.filled(spare, data),
             // With a pointer, a device of its own memory gets the data through a copy on the host.
             None if size >= DIRECT_UPLOAD && !shares_memory => {
                 self.upload_in(BufferOptions::new(), data)
@@ -213,12 +213,12 @@ impl Queue {
     /// Fails as [`zeros_in`](Self::zeros_in) does.
     pub fn upload_in<T: Pod, P: Placement>(
         &self,
-        place: P,
+        region: P,
         data: &[T],
     ) -> Result<Buffer<T, P::Storage>> {
         match data.len() {
-            0 => self.zeros_in(place, 0),
-            len => self.aside()?.filled(place.allocate(self, len, Private(()))?, data),
+            0 => self.zeros_in(region, 0),
+            len => self.side_queue()?.filled(region.allocate(self, len, Private(()))?, data),
         }
     }
 
@@ -247,11 +247,11 @@ impl Queue {
     ))]
     pub fn zeros_in<T: Pod, P: Placement>(
         &self,
-        place: P,
+        region: P,
         len: usize,
     ) -> Result<Buffer<T, P::Storage>> {
         // OpenCL has no empty memory, so the storage of an empty buffer has one element.
-        let mut buffer = self.zeroed(place.allocate(self, len.max(1), Private(()))?)?;
+        let mut buffer = self.zeroed(region.allocate(self, len.max(1), Private(()))?)?;
         buffer.truncate(len);
         Ok(buffer)
     }
@@ -321,7 +321,7 @@ impl Queue {
 
     /// Queues a command that zeroes `buffer`.
     fn start_zeroing<T: Pod>(&self, buffer: &mut Buffer<T>) -> Result<()> {
-        let (memory, size) = (Shared(buffer.raw()), buffer.len() * size_of::<T>());
+        let (memory, size) = (SendPtr(buffer.raw()), buffer.len() * size_of::<T>());
         let (accesses, zeros) = ([buffer.tracker().write()], ZEROS.as_ptr().cast());
         let request = self.request(ZEROING, &accesses);
         if size > LARGEST_WRITTEN || self.scheduler().must_hold(&request)? {
@@ -336,7 +336,7 @@ impl Queue {
 
     /// Zeroes a new buffer and waits, since a fill that failed later would leave it uninitialised.
     fn zeroed<T: Pod, S: Storage>(&self, mut buffer: Buffer<T, S>) -> Result<Buffer<T, S>> {
-        self.aside()?.fill(&mut buffer, T::zeroed())?.wait()?;
+        self.side_queue()?.fill(&mut buffer, T::zeroed())?.wait()?;
         Ok(Self::initialised(buffer))
     }
 

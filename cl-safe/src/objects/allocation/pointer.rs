@@ -7,11 +7,11 @@ use cl_raw::values::CommandType;
 
 use super::placement::{Placement, Private, Sealed};
 use crate::foundation::error::Result;
-use crate::foundation::handle::{Ownership, Shared};
+use crate::foundation::handle::{Ownership, SendPtr};
 use crate::objects::event::Event;
 use crate::objects::memory::{
-    Allocation, Buffer, GUARD_ZONE, Place, Site, Store, Svm, SvmKind, Usm, UsmKind, ViewMut,
-    guard_pattern, size_with_guards,
+    Allocation, Buffer, BufferHandle, GUARD_ZONE, Region, Svm, SvmKind, UntypedView, Usm, UsmKind,
+    ViewMut, guard_pattern, size_with_guards,
 };
 use crate::objects::queue::{Queue, Work, wanted_event};
 use crate::ordering::{Command, Label, Request, enqueue};
@@ -42,12 +42,12 @@ fn add_guard_zones<T>(queue: &Queue, allocation: &mut Allocation, len: usize) ->
     if queue.context().checks_launches() {
         let Allocation { pointer, tracker, .. } = allocation;
         let size = size_with_guards::<T>(queue.context(), len)?;
-        let all = ViewMut::new(Site {
+        let all = ViewMut::new(UntypedView {
             tracker,
-            place: Place::Range { store: Store::Pointer(*pointer), start: 0, size },
+            region: Region::Range { handle: BufferHandle::Pointer(*pointer), start: 0, size },
         });
-        queue.aside()?.unobserved().fill(all, guard_pattern(tracker.id))?.wait()?;
-        (pointer.address, pointer.is_guarded) = (Shared(pointer.at(GUARD_ZONE)), true);
+        queue.side_queue()?.unobserved().fill(all, guard_pattern(tracker.id))?.wait()?;
+        (pointer.address, pointer.is_guarded) = (SendPtr(pointer.at(GUARD_ZONE)), true);
     }
     Ok(())
 }
@@ -86,7 +86,7 @@ impl Queue {
             unsafe {
                 enqueue!(command, clEnqueueSVMFree(1, &mut pointer.at(0), None, null_mut()))?
             };
-            pointer.address = Shared(null_mut());
+            pointer.address = SendPtr(null_mut());
             Ok(())
         };
         self.submit(&request, Work::Now(&mut free)).and_then(wanted_event)

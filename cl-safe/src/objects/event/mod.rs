@@ -61,7 +61,7 @@ pub struct Event {
 struct State {
     handle: EventHandle,
     /// A user event that raw code sees instead, if the driver has no event for the command.
-    stand_in: OnceLock<Option<Owned<cl_event>>>,
+    proxy: OnceLock<Option<Owned<cl_event>>>,
     command: Option<GivenCommand>,
     /// What [`Event::wait`] has returned. A failure upstream is reported only once, so it is kept.
     result: AssertUnwindSafe<OnceLock<Result<()>>>,
@@ -79,9 +79,9 @@ struct GivenCommand {
 
 impl Event {
     fn new(handle: EventHandle, context: &Context, command: Option<GivenCommand>) -> Self {
-        let (stand_in, result, awaited) = Default::default();
+        let (proxy, result, awaited) = Default::default();
         let context = context.clone();
-        Self::from_state(Arc::new(State { handle, stand_in, command, result, context, awaited }))
+        Self::from_state(Arc::new(State { handle, proxy, command, result, context, awaited }))
     }
 
     fn from_state(state: Arc<State>) -> Self {
@@ -202,31 +202,27 @@ impl Event {
     /// the driver cannot create one.
     #[inline]
     pub fn as_raw(&self) -> cl_event {
-        match (self.state.stand_in.get(), self.handle().in_driver()) {
+        match (self.state.proxy.get(), self.handle().in_driver()) {
             (None, Ok(Some(event))) => event.raw(),
-            _ => self.stand_in(),
+            _ => self.proxy(),
         }
     }
 
     #[cold]
-    fn stand_in(&self) -> cl_event {
+    fn proxy(&self) -> cl_event {
         let create = || {
-            let stand_in = user::create(self.context())?;
+            let proxy = user::create(self.context())?;
             let event = self.clone();
             self.watch(move |outcome| {
                 let failure = outcome.err().map(|it| it.status().unwrap_or(Status::INVALID_EVENT));
-                let stand_in = event.state.stand_in.wait().as_ref();
+                let proxy = event.state.proxy.wait().as_ref();
                 let status = failure.unwrap_or(Status::SUCCESS);
-                stand_in.inspect(|it| user::end_or_warn(event.context(), it.raw(), status));
+                proxy.inspect(|it| user::end_or_warn(event.context(), it.raw(), status));
             })?;
-            Result::<_>::Ok(stand_in)
+            Result::<_>::Ok(proxy)
         };
         let create = || create().inspect_err(|error| log::warn!("an event has no handle: {error}"));
-        self.state
-            .stand_in
-            .get_or_init(|| create().ok())
-            .as_ref()
-            .map_or(ptr::null_mut(), Owned::raw)
+        self.state.proxy.get_or_init(|| create().ok()).as_ref().map_or(ptr::null_mut(), Owned::raw)
     }
 
     pub(crate) fn handle(&self) -> &EventHandle {

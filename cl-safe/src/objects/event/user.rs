@@ -8,7 +8,7 @@ use cl_raw::{Status, cl_event};
 
 use super::Event;
 use crate::discovery::context::Context;
-use crate::foundation::call::{call, create, insist};
+use crate::foundation::call::{call, create, retry};
 use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::Owned;
 use crate::ordering::{Decision, EventHandle, end_user_event, execution_outcome};
@@ -54,7 +54,7 @@ impl Context {
     pub fn user_event(&self) -> Result<UserEvent> {
         let decision = Arc::<Decision>::default();
         let event = Event::new(EventHandle::Deferred(decision.clone()), self, None);
-        _ = event.state.stand_in.set(Some(create(self)?));
+        _ = event.state.proxy.set(Some(create(self)?));
         Ok(UserEvent { event, decision })
     }
 }
@@ -77,7 +77,7 @@ fn set_status(context: &Context, event: cl_event, status: Status) -> Result<()> 
 
 /// Like [`set_status`], but logs an error instead of returning it.
 pub(super) fn end_or_warn(context: &Context, event: cl_event, status: Status) {
-    if let Err(error) = insist(|| set_status(context, event, status)) {
+    if let Err(error) = retry(|| set_status(context, event, status)) {
         log::warn!("a user event could not be ended: {error}");
     }
 }

@@ -28,7 +28,7 @@ static WATCHERS: Mutex<BTreeMap<usize, Sender<Watch>>> = Mutex::new(BTreeMap::ne
 struct Watch {
     event: Weak<State>,
     /// Returns a result once the event has reached the state that is waited for.
-    look: fn(&Event) -> Option<Result<()>>,
+    poll: fn(&Event) -> Option<Result<()>>,
     then: Box<dyn FnOnce(Result<()>) + Send>,
 }
 
@@ -48,19 +48,19 @@ impl Event {
 
     fn watch_until(
         &self,
-        look: fn(&Self) -> Option<Result<()>>,
+        poll: fn(&Self) -> Option<Result<()>>,
         then: Box<dyn FnOnce(Result<()>) + Send>,
     ) -> Result<()> {
         let mut watchers = lock(&WATCHERS);
         let inbox = match watchers.entry(self.context().platform().as_raw().addr()) {
             Entry::Occupied(running) => running.into_mut(),
-            Entry::Vacant(place) => {
+            Entry::Vacant(region) => {
                 let (inbox, arrivals) = mpsc::channel();
                 callback::spawn("cl-events", move || run(&arrivals))?;
-                place.insert(inbox)
+                region.insert(inbox)
             }
         };
-        _ = inbox.send(Watch { event: Arc::downgrade(&self.state), look, then });
+        _ = inbox.send(Watch { event: Arc::downgrade(&self.state), poll, then });
         Ok(())
     }
 }
@@ -81,7 +81,7 @@ fn run(arrivals: &Receiver<Watch>) {
             youngest = Instant::now();
         }
         let round = Instant::now();
-        watched = watched.into_iter().filter_map(Watch::look).collect();
+        watched = watched.into_iter().filter_map(Watch::poll).collect();
         pause = match watched.is_empty() {
             true => Duration::MAX,
             // However many events there are, half of the time is spent asleep.
@@ -94,8 +94,8 @@ fn run(arrivals: &Receiver<Watch>) {
 
 impl Watch {
     /// Polls the event, and returns the watch if it has to continue.
-    fn look(self) -> Option<Self> {
-        let Some(outcome) = (self.look)(&Event::from_state(self.event.upgrade()?)) else {
+    fn poll(self) -> Option<Self> {
+        let Some(outcome) = (self.poll)(&Event::from_state(self.event.upgrade()?)) else {
             return Some(self);
         };
         contain_panic(|| (self.then)(outcome));

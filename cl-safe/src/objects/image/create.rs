@@ -14,7 +14,7 @@ use crate::discovery::device::Device;
 use crate::foundation::arguments::terminated;
 use crate::foundation::call::{OrIfMissing, create, list};
 use crate::foundation::error::{Error, ErrorKind, ErrorWith, Result};
-use crate::foundation::handle::{Owned, Ownership, Shared};
+use crate::foundation::handle::{Owned, Ownership, SendPtr};
 use crate::objects::image::{Format, Image, InBuffer, Shape, UntypedImage};
 use crate::objects::memory::{Buffer, Memory, RawImage, Rect, allocation_size, with_room, zeroed};
 use crate::objects::queue::Queue;
@@ -315,9 +315,9 @@ impl UntypedImage {
         format: (ChannelOrder, ChannelType),
         over: Option<(Memory, usize)>,
     ) -> Self {
-        let buffer = over.as_ref().map(|(buffer, _)| Shared(buffer.as_raw()));
+        let buffer = over.as_ref().map(|(buffer, _)| SendPtr(buffer.as_raw()));
         let raw = RawImage {
-            handle: Shared(memory.as_raw()),
+            handle: SendPtr(memory.as_raw()),
             kind,
             format,
             pixel_size: size_of::<P>(),

@@ -10,7 +10,7 @@ use std::ops::{Deref, Range};
 
 use crate::discovery::keys::object::{Owner, object};
 use crate::foundation::error::Result;
-use crate::objects::memory::{Memory, Place, RawImage, Site, View, ViewMut, region_of};
+use crate::objects::memory::{Memory, RawImage, Region, UntypedView, View, ViewMut, region_of};
 
 pub use format::{Channel, Color, Format, NormalizedChannel, Pixel};
 pub use sampler::{Sampler, SamplerOptions};
@@ -81,8 +81,11 @@ pub struct UntypedImage {
 }
 
 impl UntypedImage {
-    fn site(&self, origin: [usize; 3], size: [usize; 3]) -> Site<'_> {
-        Site { tracker: &self.tracker, place: Place::Image { image: self.raw, origin, size } }
+    fn view(&self, origin: [usize; 3], size: [usize; 3]) -> UntypedView<'_> {
+        UntypedView {
+            tracker: &self.tracker,
+            region: Region::Image { image: self.raw, origin, size },
+        }
     }
 }
 
@@ -102,7 +105,7 @@ impl<S: Shape, P> Image<S, P> {
     pub fn region<const N: usize>(&self, window: [Range<usize>; N]) -> Result<View<'_, P>> {
         const { assert!(N == S::DIMENSIONS, "give a range for each of the image's dimensions") };
         let (origin, size) = region_of(&self.shape.extent()[..N], window)?;
-        Ok(View::new(self.site(origin, size)))
+        Ok(View::new(self.view(origin, size)))
     }
 
     /// Like [`region`](Self::region), but for a transfer to write.
@@ -115,19 +118,19 @@ impl<S: Shape, P> Image<S, P> {
         &mut self,
         window: [Range<usize>; N],
     ) -> Result<ViewMut<'_, P>> {
-        Ok(ViewMut::new(self.region(window)?.site))
+        Ok(ViewMut::new(self.region(window)?.untyped))
     }
 }
 
 impl<'a, S: Shape, P> From<&'a Image<S, P>> for View<'a, P> {
     fn from(image: &'a Image<S, P>) -> Self {
-        Self::new(image.site([0; 3], image.shape.extent()))
+        Self::new(image.view([0; 3], image.shape.extent()))
     }
 }
 
 impl<'a, S: Shape, P> From<&'a mut Image<S, P>> for ViewMut<'a, P> {
     fn from(image: &'a mut Image<S, P>) -> Self {
-        Self::new(View::from(&*image).site)
+        Self::new(View::from(&*image).untyped)
     }
 }
 

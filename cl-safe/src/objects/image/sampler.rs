@@ -10,7 +10,7 @@ use crate::discovery::context::Context;
 use crate::discovery::keys::object::{Owner, object};
 use crate::foundation::call::{OrIfMissing, create};
 use crate::foundation::error::{Error, Result};
-use crate::foundation::handle::{Counted, Owned, Ownership, Shared, identity};
+use crate::foundation::handle::{Counted, Owned, Ownership, SendPtr, identity};
 use crate::ordering::AccessTracker;
 
 /// The rules by which a kernel reads an image. It is passed for a `sampler_t` parameter.
@@ -158,7 +158,7 @@ impl Sampler {
 /// retain it.
 impl Drop for Sampler {
     fn drop(&mut self) {
-        let (core, raw) = (self.handle.core(), Shared(self.as_raw()));
+        let (core, raw) = (self.handle.core(), SendPtr(self.as_raw()));
         // SAFETY: this is the sampler's own reference, which its field never releases.
         self.tracker.release_when_unused("a sampler", move || unsafe { raw.get().release(core) });
     }

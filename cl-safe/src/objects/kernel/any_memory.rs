@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use super::argument::Bound;
+use super::argument::BoundArgument;
 use crate::objects::image::{Image, Shape};
 use crate::objects::memory::{Buffer, Memory, Storage, SubBuffer, View, ViewMut};
 use crate::objects::types::{KernelType, Layout};
@@ -27,7 +27,7 @@ pub struct Null;
 
 pub trait Sealed {
     /// `writes` is true only if the caller has `self` through `&mut`.
-    fn bound(&self, writes: bool, _: Private) -> Bound<'_>;
+    fn bound(&self, writes: bool, _: Private) -> BoundArgument<'_>;
 }
 
 // Without these, another crate could implement the traits above for a `T` of its own.
@@ -58,12 +58,12 @@ impl Pointee for c_void {
 }
 
 macro_rules! elements {
-    ($([$($generics:tt)*] $ty:ty: $($access:ident)+, |$it:ident| $site:expr;)*) => {$(
+    ($([$($generics:tt)*] $ty:ty: $($access:ident)+, |$it:ident| $view:expr;)*) => {$(
         impl<$($generics)*> Sealed for $ty {
             #[inline(always)]
-            fn bound(&self, writes: bool, _: Private) -> Bound<'_> {
+            fn bound(&self, writes: bool, _: Private) -> BoundArgument<'_> {
                 let $it = self;
-                Bound::site($site, writes)
+                BoundArgument::view($view, writes)
             }
         }
         elements!([$($generics)*] $ty: $($access)+);
@@ -77,10 +77,10 @@ macro_rules! elements {
 }
 
 elements! {
-    [T: KernelType, S: Storage] Buffer<T, S>: Input Reads Output Writes, |it| View::from(it).site;
-    [T: KernelType] SubBuffer<'_, T>: Input Reads Output Writes, |it| View::from(it).site;
-    [T: KernelType] View<'_, T>: Input Reads, |it| it.site;
-    [T: KernelType] ViewMut<'_, T>: Input Reads Output Writes, |it| it.site;
+    [T: KernelType, S: Storage] Buffer<T, S>: Input Reads Output Writes, |it| View::from(it).untyped;
+    [T: KernelType] SubBuffer<'_, T>: Input Reads Output Writes, |it| View::from(it).untyped;
+    [T: KernelType] View<'_, T>: Input Reads, |it| it.untyped;
+    [T: KernelType] ViewMut<'_, T>: Input Reads Output Writes, |it| it.untyped;
 }
 
 impl<T> Input<T> for Null {}
@@ -89,8 +89,8 @@ impl<T> Output<T> for Null {}
 impl<T> Writes<T> for Null {}
 impl Sealed for Null {
     #[inline(always)]
-    fn bound(&self, _: bool, _: Private) -> Bound<'_> {
-        Bound::NULL
+    fn bound(&self, _: bool, _: Private) -> BoundArgument<'_> {
+        BoundArgument::NULL
     }
 }
 
@@ -98,8 +98,8 @@ impl<S: Shape, P> AnyImage<S> for Image<S, P> {}
 impl<S: Shape, P> HasShape<S> for Image<S, P> {}
 impl<S: Shape, P> Sealed for Image<S, P> {
     #[inline(always)]
-    fn bound(&self, writes: bool, _: Private) -> Bound<'_> {
+    fn bound(&self, writes: bool, _: Private) -> BoundArgument<'_> {
         let memory: &Memory = self;
-        Bound::object(memory, writes)
+        BoundArgument::object(memory, writes)
     }
 }

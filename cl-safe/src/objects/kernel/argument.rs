@@ -11,16 +11,16 @@ use cl_raw::{CL_MEM_FLAGS, cl_mem};
 
 use super::UntypedKernel;
 use super::any_memory::{self, AnyImage, Input, Output, Private};
+use super::argument_type::{ArgumentType, Passing};
 use super::declared::Demands;
-use super::parameter::{Parameter, Passing};
 use crate::discovery::device::Device;
 use crate::foundation::arguments::answer;
 use crate::foundation::call::call;
 use crate::foundation::error::{Error, Result};
-use crate::foundation::handle::Shared;
+use crate::foundation::handle::SendPtr;
 use crate::objects::image::{Image, Sampler, Shape};
 use crate::objects::memory::{
-    Buffer, Memory, Pipe, Place, Site, Storage, Store, View, ViewMut, size_of_object,
+    Buffer, BufferHandle, Memory, Pipe, Region, Storage, UntypedView, View, ViewMut, size_of_object,
 };
 use crate::objects::queue::Queue;
 use crate::objects::types::KernelType;
@@ -85,10 +85,10 @@ pub trait Argument: Sealed {
     type Value<'a>;
 
     #[doc(hidden)]
-    const PARAMETER: &'static Parameter;
+    const PARAMETER: &'static ArgumentType;
 
     #[doc(hidden)]
-    fn bind<'a>(value: &'a Self::Value<'_>) -> Bound<'a>;
+    fn bind<'a>(value: &'a Self::Value<'_>) -> BoundArgument<'a>;
 }
 
 pub trait Sealed {}
@@ -99,15 +99,15 @@ pub trait Sealed {}
 /// reference, as in `(&2.0f32).into()`.
 #[derive(Clone, Copy)]
 pub struct Arg<'a> {
-    pub(super) parameter: &'static Parameter,
-    bound: Bound<'a>,
+    pub(super) parameter: &'static ArgumentType,
+    bound: BoundArgument<'a>,
     /// Copies of a `&mut` must not prepare two writes at once, so they stay on one thread.
     thread: PhantomData<*const ()>,
 }
 
 /// An argument in the form that the driver takes, with the memory that it accesses.
 #[derive(Clone, Copy)]
-pub struct Bound<'a> {
+pub struct BoundArgument<'a> {
     value: Value<'a>,
     access: Option<Access<'a>>,
 }
@@ -118,10 +118,10 @@ pub(super) enum Value<'a> {
     /// The number of bytes.
     Local(usize),
     /// An image, a pipe or a sampler, or null.
-    Handle(Shared<*mut c_void>),
-    /// Bytes of a buffer. Those of a memory object need a stand-in unless they start at zero.
+    Handle(SendPtr<*mut c_void>),
+    /// Bytes of a buffer. Those of a memory object need a substitute unless they start at zero.
     Range {
-        store: Store,
+        handle: BufferHandle,
         start: usize,
         size: usize,
     },
@@ -144,7 +144,9 @@ impl From<Value<'_>> for OwnedValue {
             Value::Queue(queue) => Self::Queue(queue.clone()),
             Value::Local(bytes) => Self::Other(Value::Local(bytes)),
             Value::Handle(handle) => Self::Other(Value::Handle(handle)),
-            Value::Range { store, start, size } => Self::Other(Value::Range { store, start, size }),
+            Value::Range { handle, start, size } => {
+                Self::Other(Value::Range { handle, start, size })
+            }
             Value::Window => Self::Other(Value::Window),
         }
     }
@@ -160,8 +162,8 @@ impl<'a> From<&'a OwnedValue> for Value<'a> {
     }
 }
 
-impl<'a> Bound<'a> {
-    pub(super) const NULL: Self = Self::plain(Value::Handle(Shared(ptr::null_mut())));
+impl<'a> BoundArgument<'a> {
+    pub(super) const NULL: Self = Self::plain(Value::Handle(SendPtr(ptr::null_mut())));
 
     #[inline(always)]
     const fn plain(value: Value<'a>) -> Self {
@@ -170,20 +172,20 @@ impl<'a> Bound<'a> {
 
     #[inline(always)]
     pub(super) fn object(memory: &'a Memory, writes: bool) -> Self {
-        let value = Value::Handle(Shared(memory.raw().cast()));
+        let value = Value::Handle(SendPtr(memory.raw().cast()));
         Self { value, access: Some(Access { tracker: &memory.tracker, mode: mode(writes) }) }
     }
 
     #[inline(always)]
     fn buffer<T, S: Storage>(buffer: &'a Buffer<T, S>, writes: bool) -> Self {
-        Self::site(View::from(buffer).site, writes)
+        Self::view(View::from(buffer).untyped, writes)
     }
 
     #[inline(always)]
-    pub(super) fn site(Site { tracker, place }: Site<'a>, writes: bool) -> Self {
-        let value = match place {
-            Place::Range { store, size: 0, .. } => Value::Range { store, start: 0, size: 0 },
-            Place::Range { store, start, size } => Value::Range { store, start, size },
+    pub(super) fn view(UntypedView { tracker, region }: UntypedView<'a>, writes: bool) -> Self {
+        let value = match region {
+            Region::Range { handle, size: 0, .. } => Value::Range { handle, start: 0, size: 0 },
+            Region::Range { handle, start, size } => Value::Range { handle, start, size },
             _ => Value::Window,
         };
         Self { value, access: Some(Access { tracker, mode: mode(writes) }) }
@@ -202,14 +204,14 @@ impl<'a> Arg<'a> {
     /// or a vector, but not all of them check a struct's: PoCL gives the kernel garbage for any
     /// missing bytes.
     pub fn bytes(value: &'a [u8]) -> Self {
-        let parameter = &Parameter {
+        let parameter = &ArgumentType {
             passing: Passing::Value,
             element: "",
             element_size: 0,
             layout: None,
             in_rust: || "bytes",
         };
-        Self { parameter, bound: Bound::plain(Value::Bytes(value)), thread: PhantomData }
+        Self { parameter, bound: BoundArgument::plain(Value::Bytes(value)), thread: PhantomData }
     }
 
     /// Returns the flags that the argument's buffer was created with, which say whether a kernel
@@ -219,7 +221,7 @@ impl<'a> Arg<'a> {
     ///
     /// Returns the driver's error if it does not answer.
     pub fn memory_flags(&self) -> Result<MemFlags> {
-        let (Value::Range { store: Store::Object(memory), .. }, Some(access)) =
+        let (Value::Range { handle: BufferHandle::Object(memory), .. }, Some(access)) =
             (self.value(), self.access())
         else {
             return Ok(MemFlags::from_raw(0));
@@ -250,16 +252,19 @@ impl<'a> Arg<'a> {
     }
 
     /// Returns the bytes that this argument stands for, if it is a buffer or a slice.
-    pub(super) fn site(&self) -> Option<Site<'a>> {
-        let Value::Range { store, start, size } = self.bound.value else { return None };
-        Some(Site { tracker: self.access()?.tracker, place: Place::Range { store, start, size } })
+    pub(super) fn view(&self) -> Option<UntypedView<'a>> {
+        let Value::Range { handle, start, size } = self.bound.value else { return None };
+        Some(UntypedView {
+            tracker: self.access()?.tracker,
+            region: Region::Range { handle, start, size },
+        })
     }
 
     /// Returns whether this is a slice that the driver cannot take as its whole buffer. That is so
     /// if it starts later, or if the whole would not fit in the `constant` memory that it goes to.
     #[inline(always)]
-    pub(super) fn needs_stand_in(&self, demands: Demands, device: &Device) -> Result<bool> {
-        let (Value::Range { store: Store::Object(memory), start, size }, Some(access)) =
+    pub(super) fn needs_substitute(&self, demands: Demands, device: &Device) -> Result<bool> {
+        let (Value::Range { handle: BufferHandle::Object(memory), start, size }, Some(access)) =
             (self.value(), self.access())
         else {
             return Ok(false);
@@ -274,13 +279,14 @@ impl<'a> Arg<'a> {
 
     #[inline(always)]
     pub(super) fn writes_buffer_image(&self) -> bool {
-        let Parameter { passing, element, .. } = *self.parameter;
+        let ArgumentType { passing, element, .. } = *self.parameter;
         passing == Passing::Image { writes: true } && element == "image1d_buffer_t"
     }
 
     /// Returns the same argument, but with `memory` as its value.
     pub(super) fn replaced(self, memory: cl_mem, access: Access<'a>) -> Self {
-        let bound = Bound { value: Value::Handle(Shared(memory.cast())), access: Some(access) };
+        let bound =
+            BoundArgument { value: Value::Handle(SendPtr(memory.cast())), access: Some(access) };
         Self { bound, ..self }
     }
 
@@ -307,11 +313,11 @@ impl Value<'_> {
                 let reason = "is a window or of an image; only a slice of a buffer can be one";
                 return Err(refusal(kernel, index, reason));
             }
-            Self::Range { store: Store::Object(memory), .. } => {
+            Self::Range { handle: BufferHandle::Object(memory), .. } => {
                 handle = memory.0.cast();
                 (size_of_val(&handle), ptr::from_ref(&handle).cast())
             }
-            Self::Range { store: Store::Pointer(it), start, .. } => {
+            Self::Range { handle: BufferHandle::Pointer(it), start, .. } => {
                 // SAFETY: the caller's promise is the same.
                 let result = unsafe { it.set_argument(core, raw, index, start) };
                 return result.map_err(|error| error.about(describe(kernel, index)));
@@ -359,7 +365,7 @@ impl<T: KernelType> Sealed for T {}
 #[diagnostic::do_not_recommend]
 impl<T: KernelType> Argument for T {
     type Value<'a> = T;
-    const PARAMETER: &'static Parameter = &Parameter {
+    const PARAMETER: &'static ArgumentType = &ArgumentType {
         passing: Passing::Value,
         element: T::NAME,
         element_size: size_of::<T>(),
@@ -368,8 +374,8 @@ impl<T: KernelType> Argument for T {
     };
 
     #[inline(always)]
-    fn bind(value: &T) -> Bound<'_> {
-        Bound::plain(Value::Bytes(bytemuck::bytes_of(value)))
+    fn bind(value: &T) -> BoundArgument<'_> {
+        BoundArgument::plain(Value::Bytes(bytemuck::bytes_of(value)))
     }
 }
 
@@ -380,7 +386,7 @@ impl<'a, T: KernelType> From<&'a T> for Arg<'a> {
 }
 
 /// Implements [`Argument`]. Each line gives the type without its lifetime, the type with `'a`, how
-/// it is passed, the name and type of its elements, and its [`Bound`].
+/// it is passed, the name and type of its elements, and its [`BoundArgument`].
 macro_rules! arguments {
     ($([$($generics:tt)*] $ty:ty, $borrowed:ty: $passing:expr, $element:expr, $pointee:ty, |$it:ident| $value:expr;)*) => {$(
         impl<$($generics)*> Sealed for $ty {}
@@ -388,11 +394,11 @@ macro_rules! arguments {
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> Argument for $ty {
             type Value<'a> = $borrowed;
-            const PARAMETER: &'static Parameter =
-                &Parameter { passing: $passing, element: $element, element_size: <$pointee as any_memory::Pointee>::SIZE, layout: <$pointee as any_memory::Pointee>::LAYOUT, in_rust: type_name::<Self> };
+            const PARAMETER: &'static ArgumentType =
+                &ArgumentType { passing: $passing, element: $element, element_size: <$pointee as any_memory::Pointee>::SIZE, layout: <$pointee as any_memory::Pointee>::LAYOUT, in_rust: type_name::<Self> };
 
             #[inline(always)]
-            fn bind<'a>($it: &'a Self::Value<'_>) -> Bound<'a> {
+            fn bind<'a>($it: &'a Self::Value<'_>) -> BoundArgument<'a> {
                 $value
             }
         }
@@ -407,36 +413,36 @@ macro_rules! arguments {
 
 arguments! {
     [T: KernelType, S: Storage] &Buffer<T, S>, &'a Buffer<T, S>:
-        Passing::Buffer { writes: false }, T::NAME, T, |it| Bound::buffer(it, false);
+        Passing::Buffer { writes: false }, T::NAME, T, |it| BoundArgument::buffer(it, false);
     [T: KernelType, S: Storage] &mut Buffer<T, S>, &'a mut Buffer<T, S>:
-        Passing::Buffer { writes: true }, T::NAME, T, |it| Bound::buffer(it, true);
+        Passing::Buffer { writes: true }, T::NAME, T, |it| BoundArgument::buffer(it, true);
     [T: KernelType, S: Storage] Option<&Buffer<T, S>>, Option<&'a Buffer<T, S>>:
         Passing::Buffer { writes: false }, T::NAME, T, |it| match it {
-            Some(it) => Bound::buffer(it, false),
-            None => Bound::NULL,
+            Some(it) => BoundArgument::buffer(it, false),
+            None => BoundArgument::NULL,
         };
     [T: KernelType, S: Storage] Option<&mut Buffer<T, S>>, Option<&'a mut Buffer<T, S>>:
         Passing::Buffer { writes: true }, T::NAME, T, |it| match it {
-            Some(it) => Bound::buffer(it, true),
-            None => Bound::NULL,
+            Some(it) => BoundArgument::buffer(it, true),
+            None => BoundArgument::NULL,
         };
     [T: KernelType] View<'_, T>, View<'a, T>:
-        Passing::Buffer { writes: false }, T::NAME, T, |it| Bound::site(it.site, false);
+        Passing::Buffer { writes: false }, T::NAME, T, |it| BoundArgument::view(it.untyped, false);
     [T: KernelType] ViewMut<'_, T>, ViewMut<'a, T>:
-        Passing::Buffer { writes: true }, T::NAME, T, |it| Bound::site(it.site, true);
+        Passing::Buffer { writes: true }, T::NAME, T, |it| BoundArgument::view(it.untyped, true);
     [T: KernelType] Local<T>, Local<T>:
-        Passing::Local, T::NAME, T, |it| Bound::plain(Value::Local(it.len.saturating_mul(size_of::<T>())));
+        Passing::Local, T::NAME, T, |it| BoundArgument::plain(Value::Local(it.len.saturating_mul(size_of::<T>())));
     [S: Shape, P: 'static] &Image<S, P>, &'a Image<S, P>:
-        Passing::Image { writes: false }, S::NAME, c_void, |it| Bound::object(it, false);
+        Passing::Image { writes: false }, S::NAME, c_void, |it| BoundArgument::object(it, false);
     [S: Shape, P: 'static] &mut Image<S, P>, &'a mut Image<S, P>:
-        Passing::Image { writes: true }, S::NAME, c_void, |it| Bound::object(it, true);
+        Passing::Image { writes: true }, S::NAME, c_void, |it| BoundArgument::object(it, true);
     [T: KernelType] &mut Pipe<T>, &'a mut Pipe<T>:
-        Passing::Pipe, T::NAME, T, |it| Bound::object(it, true);
-    [] &Sampler, &'a Sampler: Passing::Object, "sampler_t", c_void, |it| Bound {
-        value: Value::Handle(Shared(it.as_raw().cast())),
+        Passing::Pipe, T::NAME, T, |it| BoundArgument::object(it, true);
+    [] &Sampler, &'a Sampler: Passing::Object, "sampler_t", c_void, |it| BoundArgument {
+        value: Value::Handle(SendPtr(it.as_raw().cast())),
         access: Some(it.tracker.read()),
     };
-    [] &Queue, &'a Queue: Passing::Object, "queue_t", c_void, |it| Bound::plain(Value::Queue(it.handle()));
+    [] &Queue, &'a Queue: Passing::Object, "queue_t", c_void, |it| BoundArgument::plain(Value::Queue(it.handle()));
 }
 
 /// Like `arguments!`, for references to a trait object, whose own lifetime may be any.
@@ -447,7 +453,7 @@ macro_rules! trait_objects {
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> Argument for &$($mutable)? (dyn $access + '_) {
             type Value<'a> = &'a $($mutable)? dyn $access;
-            const PARAMETER: &'static Parameter = &Parameter {
+            const PARAMETER: &'static ArgumentType = &ArgumentType {
                 passing: $passing,
                 element: $element,
                 element_size: <$pointee as any_memory::Pointee>::SIZE,
@@ -456,7 +462,7 @@ macro_rules! trait_objects {
             };
 
             #[inline(always)]
-            fn bind<'a>(it: &'a Self::Value<'_>) -> Bound<'a> {
+            fn bind<'a>(it: &'a Self::Value<'_>) -> BoundArgument<'a> {
                 it.bound(Self::PARAMETER.passing.writes(), Private(()))
             }
         }

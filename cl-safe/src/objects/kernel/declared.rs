@@ -4,7 +4,7 @@ use cl_raw::Printable;
 use cl_raw::values::{KernelArgAccessQualifier as Access, KernelArgAddressQualifier as Space};
 
 use super::UntypedKernel;
-use super::parameter::{Parameter, Passing};
+use super::argument_type::{ArgumentType, Passing};
 use super::type_check::Comparison;
 use crate::foundation::error::{Error, ErrorKind, Result};
 use crate::objects::program::{Class, Declaration, DeclaredParameter, Element, canonical};
@@ -54,7 +54,7 @@ impl UntypedKernel {
     pub(super) fn check_signature(
         &self,
         declaration: &Declaration,
-        given: &[&Parameter],
+        given: &[&ArgumentType],
         types: Types,
     ) -> Result<Vec<Demands>> {
         if declaration.count != given.len() {
@@ -72,7 +72,7 @@ impl UntypedKernel {
         &self,
         index: usize,
         declared: Option<&DeclaredParameter>,
-        given: &Parameter,
+        given: &ArgumentType,
         types: Types,
     ) -> Result<Demands> {
         let name = declared.map_or(String::new(), |declared| format!(" (`{}`)", declared.name));
@@ -134,7 +134,7 @@ impl UntypedKernel {
         Ok(demands)
     }
 
-    fn check_packing(&self, given: &Parameter, layout: Option<&Layout>) -> Result<()> {
+    fn check_packing(&self, given: &ArgumentType, layout: Option<&Layout>) -> Result<()> {
         let misreads =
             self.context().quirks().misreads_packed_arguments && given.passing == Passing::Value;
         if misreads && layout.is_some_and(|layout| layout.has_unaligned_members(0)) {
@@ -166,7 +166,7 @@ impl UntypedKernel {
 }
 
 /// Refuses a type whose implementation of `KernelType` gives it the name or the size of another.
-fn check_claims(given: &Parameter, layout: &Layout) -> Result<(), String> {
+fn check_claims(given: &ArgumentType, layout: &Layout) -> Result<(), String> {
     let (name, size, in_rust) =
         (given.element, given.element_size, without_paths((given.in_rust)()));
     match size_of_built_in(name) {
@@ -187,7 +187,7 @@ fn check_claims(given: &Parameter, layout: &Layout) -> Result<(), String> {
 }
 
 impl DeclaredParameter {
-    fn judge(&self, given: &Parameter) -> Verdict {
+    fn judge(&self, given: &ArgumentType) -> Verdict {
         let element = canonical(&self.type_name);
         let is_image = element.ends_with("_t")
             && element.strip_prefix("image").is_some_and(|rest| rest.starts_with(['1', '2', '3']));
@@ -238,7 +238,7 @@ impl DeclaredParameter {
     }
 }
 
-fn is_same_but_for_sign(element: &str, given: &Parameter) -> bool {
+fn is_same_but_for_sign(element: &str, given: &ArgumentType) -> bool {
     let is_array = matches!(given.passing, Passing::Buffer { .. } | Passing::Local);
     let names = [Some(element), scalar_of(element).filter(|_| is_array && !element.ends_with('3'))];
     let signless = |name: &'_ str| name.trim_start_matches('u').to_owned();

@@ -10,13 +10,13 @@ use super::work_size::NdRange;
 use crate::foundation::arguments;
 use crate::foundation::call::call;
 use crate::foundation::error::{Error, Result};
-use crate::foundation::handle::Shared;
+use crate::foundation::handle::SendPtr;
 use crate::ordering::{Command, RecordSlot, enqueue};
 
 /// What a launch gives a kernel besides its arguments.
 #[derive(Clone, Copy)]
 pub(super) struct Bindings<'a> {
-    pub(super) reached_svm: Option<&'a [Shared<*mut c_void>]>,
+    pub(super) reached_svm: Option<&'a [SendPtr<*mut c_void>]>,
     pub(super) record: Option<&'a RecordSlot>,
 }
 
@@ -99,7 +99,7 @@ impl UntypedKernel {
                 );
             };
             record.with_place(command, |records, start| {
-                Value::Handle(Shared(records.cast())).set(self, count)?;
+                Value::Handle(SendPtr(records.cast())).set(self, count)?;
                 Value::Bytes(&start.to_ne_bytes()).set(self, count + 1)?;
                 enqueue!(command, clEnqueueNDRangeKernel(raw, dimensions, offset, global, local))
             })
@@ -128,10 +128,10 @@ impl UntypedKernel {
     /// # Safety
     ///
     /// As for [`Kernel::reach_svm`](super::Kernel::reach_svm), and no other thread uses the kernel.
-    pub(super) unsafe fn set_reached_svm(&self, pointers: &[Shared<*mut c_void>]) -> Result<()> {
+    pub(super) unsafe fn set_reached_svm(&self, pointers: &[SendPtr<*mut c_void>]) -> Result<()> {
         let (key, size) = (cl_raw::CL_KERNEL_EXEC_INFO_SVM_PTRS, size_of_val(pointers));
         let (core, pointers) = (self.handle.core(), arguments::slice(pointers));
-        // SAFETY: the pointers are into SVM of the context, and `Shared` is laid out as its pointer.
+        // SAFETY: the pointers are into SVM of the context, and `SendPtr` is laid out as its pointer.
         unsafe { call!(core, clSetKernelExecInfo(self.as_raw(), key, size, pointers.cast())) }
             .map_err(|error| error.about(format_args!("`{}`", self.name)))
     }

@@ -1,7 +1,7 @@
 //! What generated bindings expect of a kernel, and the kernel that has been found to match.
 
+use super::argument_type::{self, Passing};
 use super::declared::Types;
-use super::parameter::{self, Passing};
 use super::signature::Verified;
 use super::{Arg, Argument, Kernel, SharedKernel, UntypedKernel, WorkSize};
 use crate::foundation::error::{Error, ErrorKind, Result};
@@ -23,7 +23,7 @@ pub struct Interface {
 pub struct Parameter {
     name: &'static str,
     written_as: &'static str,
-    given: &'static parameter::Parameter,
+    given: &'static argument_type::ArgumentType,
 }
 
 /// A kernel of generated bindings, which launches through `&self`.

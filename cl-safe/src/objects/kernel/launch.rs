@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Kernel, Signature, WorkSize};
 use crate::foundation::error::Result;
-use crate::foundation::handle::Shared;
+use crate::foundation::handle::SendPtr;
 use crate::objects::event::Event;
 use crate::objects::queue::{Queue, wanted_event};
 
@@ -102,7 +102,7 @@ impl<S: Signature> Kernel<S> {
     /// until they have ended it stays allocated and unmapped, and no other command touches it.
     #[doc(alias = "clSetKernelExecInfo")]
     pub unsafe fn reach_svm(&mut self, pointers: &[*mut c_void]) -> Result<()> {
-        let pointers: Arc<[_]> = pointers.iter().copied().map(Shared).collect();
+        let pointers: Arc<[_]> = pointers.iter().copied().map(SendPtr).collect();
         // SAFETY: the caller vouches for the pointers, and `&mut self` keeps other threads away.
         unsafe { self.set_reached_svm(&pointers)? };
         self.launcher.reached_svm = Some(pointers);

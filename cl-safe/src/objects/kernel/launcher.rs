@@ -6,19 +6,19 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::argument::{Arg, Value, describe};
+use super::argument_type::ArgumentType;
 use super::declared::{Demands, Types};
 use super::held::DeferredKernel;
 use super::limits::Limits;
-use super::parameter::Parameter;
-use super::stand_in::StandIns;
 use super::stray_writes::Snapshot;
+use super::substitute::Substitutes;
 use super::work_size::NdRange;
 use super::{Bindings, UntypedKernel};
 use crate::discovery::device::Device;
 use crate::foundation::error::{Error, Result};
-use crate::foundation::handle::Shared;
+use crate::foundation::handle::SendPtr;
 use crate::objects::event::Event;
-use crate::objects::memory::Store;
+use crate::objects::memory::BufferHandle;
 use crate::objects::program::Declaration;
 use crate::objects::queue::{Queue, Work, wanted_event};
 use crate::ordering::{Access, Explanation, KernelTurns, Label, Mode, Request};
@@ -29,12 +29,12 @@ pub(crate) struct Launcher {
     /// The parameters that a launch has arguments for.
     pub(super) declaration: Declaration,
     /// The last signature that passed the check.
-    checked: Option<Vec<&'static Parameter>>,
+    checked: Option<Vec<&'static ArgumentType>>,
     /// What the kernel demands of each argument of that signature.
     pub(super) demands: Vec<Demands>,
     pub(super) limits: Limits,
     /// What [`Kernel::reach_svm`](super::Kernel::reach_svm) was given last.
-    pub(super) reached_svm: Option<Arc<[Shared<*mut c_void>]>>,
+    pub(super) reached_svm: Option<Arc<[SendPtr<*mut c_void>]>>,
     /// A second kernel object, which is created for the first launch that is held.
     pub(super) deferred: DeferredKernel,
     /// Set for a [reporting kernel](crate::Program::reporting_kernel).
@@ -72,9 +72,9 @@ impl Launcher {
     /// Checks a signature against the declaration, unless the same one passed the last check.
     pub(super) fn check_signature(
         &mut self,
-        given: impl ExactSizeIterator<Item = &'static Parameter> + Clone,
+        given: impl ExactSizeIterator<Item = &'static ArgumentType> + Clone,
     ) -> Result<()> {
-        let is_same = |checked: &Vec<&Parameter>| {
+        let is_same = |checked: &Vec<&ArgumentType>| {
             checked.len() == given.len()
                 && checked.iter().zip(given.clone()).all(|(a, b)| a.is_same(b))
         };
@@ -87,7 +87,7 @@ impl Launcher {
     }
 
     /// Checks what can be checked without the driver, and fills in a required work-group size.
-    /// Returns whether an argument needs a [stand-in](super::stand_in).
+    /// Returns whether an argument needs a [substitute](super::substitute).
     #[inline(always)]
     pub(crate) fn check_launch(
         &mut self,
@@ -102,7 +102,7 @@ impl Launcher {
         let (kernel, context) = (&self.kernel, queue.context());
         context.check_same(kernel.context(), || format!("the kernel `{}`", kernel.name))?;
         range.check()?;
-        let (mut local_bytes, mut needs_stand_in) = (0usize, false);
+        let (mut local_bytes, mut needs_substitute) = (0usize, false);
         for (index, argument) in (0..).zip(arguments) {
             let Some(access) = argument.access() else {
                 local_bytes = local_bytes.saturating_add(argument.local_bytes());
@@ -111,10 +111,10 @@ impl Launcher {
             context.check_same(&access.tracker.context, || describe(kernel, index))?;
             let demands = self.demands_of(index as usize);
             match argument.value() {
-                Value::Range { store: Store::Object(_), .. } => {
-                    needs_stand_in |= argument.needs_stand_in(demands, queue.device())?;
+                Value::Range { handle: BufferHandle::Object(_), .. } => {
+                    needs_substitute |= argument.needs_substitute(demands, queue.device())?;
                 }
-                Value::Range { store: Store::Pointer(pointer), start, .. } => {
+                Value::Range { handle: BufferHandle::Pointer(pointer), start, .. } => {
                     check_alignment(kernel, index, pointer.at(start), demands.alignment)?;
                 }
                 _ if argument.writes_buffer_image()
@@ -129,7 +129,7 @@ impl Launcher {
         if local_bytes > 0 || !self.limits.are_slack {
             self.limits.apply(kernel, queue.device(), range, local_bytes)?;
         }
-        Ok(needs_stand_in)
+        Ok(needs_substitute)
     }
 
     /// Checks a launch and queues it. Returns its event if the caller `wants_event`.
@@ -147,8 +147,8 @@ impl Launcher {
         is_dynamic: bool,
         wants_event: bool,
     ) -> Result<Option<Event>> {
-        let needs_stand_in = self.check_launch(queue, &mut range, arguments, is_dynamic)?;
-        let is_plain = !(needs_stand_in
+        let needs_substitute = self.check_launch(queue, &mut range, arguments, is_dynamic)?;
+        let is_plain = !(needs_substitute
             || wants_event
             || self.is_reporting()
             || queue.context().checks_launches());
@@ -168,8 +168,8 @@ impl Launcher {
         // SAFETY: the launch has passed the checks, `&mut self` keeps other threads away, and the
         // caller vouches for what the kernel does.
         unsafe {
-            match (needs_stand_in || queue.context().checks_launches()) && !range.is_empty() {
-                true => self.submit_with_stand_ins(queue, &range, arguments, wants_event),
+            match (needs_substitute || queue.context().checks_launches()) && !range.is_empty() {
+                true => self.submit_with_substitutes(queue, &range, arguments, wants_event),
                 false => self.submit(queue, &range, arguments, wants_event),
             }
         }
@@ -177,7 +177,7 @@ impl Launcher {
 
     /// # Safety
     ///
-    /// As for [`launch`](Self::launch). The launch has been checked and needs no stand-in, and no
+    /// As for [`launch`](Self::launch). The launch has been checked and needs no substitute, and no
     /// other thread uses `self`.
     unsafe fn submit(
         &self,
@@ -217,7 +217,7 @@ impl Launcher {
     /// As for [`launch`](Self::launch). The launch has been checked and is not empty, and no other
     /// thread uses `self`.
     #[cold]
-    unsafe fn submit_with_stand_ins(
+    unsafe fn submit_with_substitutes(
         &self,
         queue: &Queue,
         range: &NdRange,
@@ -227,18 +227,18 @@ impl Launcher {
         let is_checked = queue.context().checks_launches();
         let copying = if is_checked { queue.unobserved() } else { queue.clone() };
         let demands = (0..arguments.len()).map(|index| self.demands_of(index));
-        let stand_ins =
-            StandIns::new(&copying, arguments.iter().copied().zip(demands), is_checked)?;
-        let (given, queue) = (&stand_ins.arguments(), &stand_ins.after_copies(queue)?);
-        let is_last = !is_checked && !stand_ins.has_written_copies();
-        let before = is_checked.then(|| Snapshot::take(&copying, arguments, &stand_ins));
-        // SAFETY: each stand-in has the bytes of its argument, so the caller's promise holds for it.
+        let substitutes =
+            Substitutes::new(&copying, arguments.iter().copied().zip(demands), is_checked)?;
+        let (given, queue) = (&substitutes.arguments(), &substitutes.after_copies(queue)?);
+        let is_last = !is_checked && !substitutes.has_written_copies();
+        let before = is_checked.then(|| Snapshot::take(&copying, arguments, &substitutes));
+        // SAFETY: each substitute has the bytes of its argument, so the caller's promise holds for it.
         let launch = unsafe { self.submit(queue, range, given, wants_event || !is_last)? };
         if is_last {
             return Ok(launch);
         }
         let launch = wanted_event(launch)?;
-        let all = stand_ins.copy_back(launch.clone())?;
+        let all = substitutes.copy_back(launch.clone())?;
         let Some(before) = before else { return Ok(Some(all)) };
         // Code that launches the raw handle expects the arguments that it knows.
         // SAFETY: the arguments have been checked, and the caller keeps other threads away.

@@ -2,6 +2,7 @@
 
 mod any_memory;
 mod argument;
+mod argument_type;
 mod declared;
 mod enqueue;
 mod held;
@@ -10,11 +11,10 @@ mod launch;
 mod launcher;
 mod limits;
 mod native;
-mod parameter;
 mod shared;
 mod signature;
-mod stand_in;
 mod stray_writes;
+mod substitute;
 mod suggestion;
 mod type_check;
 mod type_probe;

@@ -7,7 +7,7 @@ use bytemuck::Pod;
 use cl_raw::values::{CommandType, DeviceExecCapabilities, MemFlags};
 
 use crate::foundation::error::Result;
-use crate::foundation::handle::Shared;
+use crate::foundation::handle::SendPtr;
 use crate::foundation::panics::contain_panic;
 use crate::foundation::registry::{Registry, Ticket};
 use crate::objects::event::Event;
@@ -20,7 +20,7 @@ static CLOSURES: Registry<Box<dyn FnOnce(*mut c_void) + Send>> = Registry::new()
 /// The driver copies this, and puts the buffer's address in place of its handle.
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct Block {
+struct Arguments {
     memory: *mut c_void,
     ticket: *mut c_void,
 }
@@ -64,7 +64,7 @@ impl Queue {
             let ran = unsafe { self.after(&[&copied])?.start_native(&mut plain, closure)? };
             return self.after(&[&ran])?.copy(&plain, buffer);
         }
-        let (len, memory) = (buffer.len(), Shared(buffer.raw()));
+        let (len, memory) = (buffer.len(), SendPtr(buffer.raw()));
         let ticket = CLOSURES.insert(Box::new(move |start| {
             if start.cast::<T>().is_aligned() && !start.is_null() {
                 // SAFETY: these are the buffer's elements, which no other command uses meanwhile.
@@ -73,13 +73,16 @@ impl Queue {
                 log::error!("a native kernel did not run: its memory is not aligned");
             }
         }));
-        // SAFETY: `place` is where the block has the handle, and the block is copied in the call.
+        // SAFETY: `region` is where the block has the handle, and the block is copied in the call.
         let enqueue = move |command: Command| unsafe {
-            let (memory, size) = (memory.get(), size_of::<Block>());
-            let mut block = Block { memory: memory.cast(), ticket: ticket.user_data() };
+            let (memory, size) = (memory.get(), size_of::<Arguments>());
+            let mut block = Arguments { memory: memory.cast(), ticket: ticket.user_data() };
             let block = (&raw mut block).cast::<c_void>();
-            let mut place = block.cast_const();
-            enqueue!(command, clEnqueueNativeKernel(Some(run), block, size, 1, &memory, &mut place))
+            let mut region = block.cast_const();
+            enqueue!(
+                command,
+                clEnqueueNativeKernel(Some(run), block, size, 1, &memory, &mut region)
+            )
         };
         let label = Label::Command("native kernel", CommandType::NATIVE_KERNEL);
         let started = self.start(label, &[buffer.tracker().write()], enqueue);
@@ -98,10 +101,10 @@ impl Queue {
 
 /// # Safety
 ///
-/// `block` is the driver's copy of a [`Block`].
+/// `block` is the driver's copy of a [`Arguments`].
 unsafe extern "system" fn run(block: *mut c_void) {
     // SAFETY: the caller's promise is the same.
-    let Block { memory, ticket } = unsafe { ptr::read_unaligned(block.cast()) };
+    let Arguments { memory, ticket } = unsafe { ptr::read_unaligned(block.cast()) };
     if let Some(closure) = CLOSURES.take(Ticket::of(ticket)) {
         contain_panic(|| closure(memory));
     }

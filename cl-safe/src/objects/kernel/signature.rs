@@ -1,7 +1,7 @@
 //! The types that say what a kernel takes.
 
 use super::argument::{Arg, Argument};
-use super::parameter::Parameter;
+use super::argument_type::ArgumentType;
 
 /// The types of a kernel's arguments: a tuple of up to 24 [`Argument`]s in the kernel's order, or
 /// [`Dynamic`].
@@ -16,7 +16,7 @@ pub trait Signature: Sealed {
     type Values<'a>;
 
     #[doc(hidden)]
-    const PARAMETERS: Option<&'static [&'static Parameter]>;
+    const PARAMETERS: Option<&'static [&'static ArgumentType]>;
 
     /// Whether each launch has to check its arguments against the kernel's.
     #[doc(hidden)]
@@ -58,7 +58,7 @@ macro_rules! lists {
         #[diagnostic::do_not_recommend]
         impl Signature for $list {
             type Values<'a> = &'a [Arg<'a>];
-            const PARAMETERS: Option<&'static [&'static Parameter]> = None;
+            const PARAMETERS: Option<&'static [&'static ArgumentType]> = None;
             const IS_DYNAMIC: bool = $is_dynamic;
 
             #[inline]
@@ -84,7 +84,7 @@ macro_rules! signatures {
 
         impl<$($member: Argument),*> Signature for ($($member,)*) {
             type Values<'a> = ($($member::Value<'a>,)*);
-            const PARAMETERS: Option<&'static [&'static Parameter]> = Some(&[$($member::PARAMETER),*]);
+            const PARAMETERS: Option<&'static [&'static ArgumentType]> = Some(&[$($member::PARAMETER),*]);
 
             #[inline(always)]
             fn bind<'a>(_values: &'a Self::Values<'_>) -> impl AsRef<[Arg<'a>]> {

@@ -2,10 +2,10 @@
 
 use super::Arg;
 use super::launcher::Launcher;
-use super::stand_in::StandIns;
+use super::substitute::Substitutes;
 use crate::foundation::error::{Error, ErrorKind, Result};
 use crate::objects::event::Event;
-use crate::objects::memory::{Place, Site, View};
+use crate::objects::memory::{Region, UntypedView, View};
 use crate::objects::queue::Queue;
 use crate::objects::transfer::Transfer;
 use crate::ordering::Mode;
@@ -19,7 +19,7 @@ pub(super) struct Snapshot<'a> {
 /// A guard zone, or a buffer that was given with `&`.
 struct Zone<'a> {
     argument: usize,
-    site: Site<'a>,
+    view: UntypedView<'a>,
     /// The offset in bytes from the argument's first element to the start of the zone.
     offset: isize,
     content: Transfer<Vec<u8>>,
@@ -37,21 +37,21 @@ impl<'a> Snapshot<'a> {
     pub(super) fn take(
         queue: &'a Queue,
         arguments: &[Arg<'_>],
-        stand_ins: &'a StandIns<'_>,
+        substitutes: &'a Substitutes<'_>,
     ) -> Self {
         let writes =
             arguments.iter().filter_map(Arg::access).filter(|access| access.mode == Mode::Write);
         let written: Vec<_> = writes.map(|access| access.tracker.id).collect();
         let mut zones = Vec::new();
         for (argument, given) in arguments.iter().enumerate() {
-            let Some((site, guard)) = stand_ins.guarded_site(argument) else { continue };
-            let Place::Range { store, start, size } = site.place else { continue };
+            let Some((view, guard)) = substitutes.guarded_view(argument) else { continue };
+            let Region::Range { handle, start, size } = view.region else { continue };
             let is_written = given.access().is_some_and(|it| written.contains(&it.tracker.id));
             let read_only = if is_written { 0 } else { size };
             for (at, size) in [(start + size, guard), (start - guard, guard), (start, read_only)] {
-                let site = site.at(Place::Range { store, start: at, size });
-                let (offset, content) = (at.wrapping_sub(start) as isize, read(queue, site));
-                zones.push(Zone { argument, site, offset, content });
+                let view = view.at(Region::Range { handle, start: at, size });
+                let (offset, content) = (at.wrapping_sub(start) as isize, read(queue, view));
+                zones.push(Zone { argument, view, offset, content });
             }
         }
         Self { queue, zones }
@@ -63,7 +63,7 @@ impl<'a> Snapshot<'a> {
     /// It finds nothing if a user event holds back any of the commands, because this thread may be
     /// the one that is to end that event.
     pub(super) fn first_change(self, launch: &Event) -> Result<Option<StrayWrite>> {
-        let after: Vec<_> = self.zones.iter().map(|zone| read(self.queue, zone.site)).collect();
+        let after: Vec<_> = self.zones.iter().map(|zone| read(self.queue, zone.view)).collect();
         let reads = self.zones.iter().map(|zone| &zone.content).chain(&after);
         if reads.flat_map(Transfer::event).chain([launch]).any(|it| it.handle().is_undecided()) {
             return Ok(None);
@@ -97,11 +97,11 @@ impl StrayWrite {
             index: self.argument as u32,
             argument: launcher.declaration.name_of(self.argument).to_owned(),
             element: self.offset.div_euclid(each as isize),
-            len: given.site().map_or(0, |site| site.place.bytes() / each),
+            len: given.view().map_or(0, |view| view.region.bytes() / each),
         })
     }
 }
 
-fn read(queue: &Queue, site: Site<'_>) -> Transfer<Vec<u8>> {
-    queue.start_read(View::<u8>::new(site), vec![0; site.place.bytes()])
+fn read(queue: &Queue, view: UntypedView<'_>) -> Transfer<Vec<u8>> {
+    queue.start_read(View::<u8>::new(view), vec![0; view.region.bytes()])
 }

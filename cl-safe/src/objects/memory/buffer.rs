@@ -11,7 +11,7 @@ use bytesize::ByteSize;
 use cl_raw::values::{MemFlags, MemObjectType};
 use cl_raw::{cl_mem, cl_mem_properties};
 
-use super::storage::{Storage, Store};
+use super::storage::{BufferHandle, Storage};
 use super::{Memory, allocation_size, with_room};
 use crate::discovery::context::Context;
 use crate::foundation::arguments::terminated;
@@ -124,8 +124,8 @@ impl<T, S: Storage> Buffer<T, S> {
     }
 
     #[inline]
-    pub(crate) fn store(&self) -> Store {
-        self.storage.store()
+    pub(crate) fn handle(&self) -> BufferHandle {
+        self.storage.handle()
     }
 
     #[inline]

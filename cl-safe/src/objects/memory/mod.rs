@@ -6,10 +6,10 @@ mod pinned;
 mod pipe;
 mod pointer;
 mod rect;
-mod site;
 mod spares;
 mod storage;
 mod sub_buffer;
+mod untyped_view;
 mod view;
 
 use std::mem::ManuallyDrop;
@@ -33,16 +33,16 @@ pub(crate) use guard_zone::{GUARD_ZONE, guard_pattern};
 pub use pinned::Pinned;
 pub(crate) use pinned::like_a_slice;
 pub use pipe::{Pipe, UntypedPipe};
-pub(crate) use pointer::{Allocation, Kind, size_with_guards};
+pub(crate) use pointer::{Allocation, PointerKind, size_with_guards};
 pub use pointer::{Svm, SvmKind, Usm, UsmKind};
 pub use rect::Rect;
 pub(crate) use rect::region_of;
-pub(crate) use site::{Place, RawImage, Site};
 pub(crate) use spares::{Spares, Wanted, free_spares_after, with_room};
+pub(crate) use storage::BufferHandle;
 pub use storage::Storage;
-pub(crate) use storage::Store;
 pub use sub_buffer::SubBuffer;
 pub(crate) use sub_buffer::{cover, create_sub_buffer, sub_buffer_alignment, whole_of};
+pub(crate) use untyped_view::{RawImage, Region, UntypedView};
 pub(crate) use view::within;
 pub use view::{View, ViewMut};
 
@@ -58,7 +58,7 @@ pub struct Memory {
     /// Whether other code has been given its handle, and may keep using it.
     is_exposed: AtomicBool,
     /// Set for a sub-buffer. It is dropped after the object.
-    rejoin: Option<sub_buffer::Rejoin>,
+    rejoin: Option<sub_buffer::ParentLink>,
 }
 
 /// Identifies a memory object, without giving access to it.

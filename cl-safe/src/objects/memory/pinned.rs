@@ -13,7 +13,7 @@ use cl_raw::values::{CommandType, MapFlags, MemFlags};
 use crate::discovery::context::Context;
 use crate::foundation::call::create;
 use crate::foundation::error::{ErrorKind, Result};
-use crate::foundation::handle::Shared;
+use crate::foundation::handle::SendPtr;
 use crate::foundation::panics::lock;
 use crate::objects::memory::{Buffer, with_room};
 use crate::ordering::{Command, Label, QueueHandle, Request, Scheduler, enqueue};
@@ -31,7 +31,7 @@ static PINNED: Mutex<BTreeMap<(usize, usize), usize>> = Mutex::new(BTreeMap::new
 /// Pinned memory is slow to allocate and cannot be swapped out, so keep a few slices and reuse
 /// them.
 pub struct Pinned<T> {
-    start: Shared<*mut c_void>,
+    start: SendPtr<*mut c_void>,
     /// The slice has its own queue, so that mapping and unmapping wait for no other command.
     scheduler: Scheduler,
     /// This buffer stays mapped for its whole life, and is never given to a command.
@@ -65,7 +65,7 @@ impl<T: Pod> Pinned<T> {
             (Label::Command("map", CommandType::MAP_BUFFER), [buffer.tracker().write()]);
         let mapped =
             with_room(context, || own.submit_and_wait(&Request::new(label, &accesses), &mut map));
-        let pinned = Pinned { start: Shared(start), scheduler: own, buffer };
+        let pinned = Pinned { start: SendPtr(start), scheduler: own, buffer };
         mapped?;
         if !start.cast::<T>().is_aligned() {
             let what = "memory that is not aligned for the elements";

@@ -14,9 +14,9 @@ use super::{Buffer, GUARD_ZONE, allocation_size, with_room};
 use crate::discovery::context::Context;
 use crate::discovery::device::Device;
 use crate::discovery::keys::object::{Owner, object};
-use crate::foundation::call::{call, create, insist};
+use crate::foundation::call::{call, create, retry};
 use crate::foundation::error::{Error, Result};
-use crate::foundation::handle::{Ownership, Shared};
+use crate::foundation::handle::{Ownership, SendPtr};
 use crate::ordering::{AccessTracker, Command, enqueue};
 
 /// A kind of shared virtual memory, in which pointers mean the same to host and device.
@@ -72,14 +72,14 @@ pub(crate) struct Allocation {
 /// The start of an allocation. The host may not be allowed to dereference it.
 #[derive(Clone, Copy)]
 pub struct Pointer {
-    pub(crate) address: Shared<*mut c_void>,
-    pub(crate) kind: Kind,
+    pub(crate) address: SendPtr<*mut c_void>,
+    pub(crate) kind: PointerKind,
     /// Whether the driver's allocation has a guard zone before this address, and one after the elements.
     pub(crate) is_guarded: bool,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Kind {
+pub(crate) enum PointerKind {
     Svm(SvmKind),
     Usm(UsmKind, &'static IntelUnifiedSharedMemory),
 }
@@ -113,7 +113,7 @@ impl Svm {
                 None => Err(Error::call("clSVMAlloc", Status::MEM_OBJECT_ALLOCATION_FAILURE)),
             }
         })?;
-        Ok(Self(Allocation::new(context, address, Kind::Svm(kind), Ownership::Owned)))
+        Ok(Self(Allocation::new(context, address, PointerKind::Svm(kind), Ownership::Owned)))
     }
 
     /// Returns the memory's address, which is the same in kernels.
@@ -155,7 +155,8 @@ impl Usm {
         kind: UsmKind,
         ownership: Ownership,
     ) -> Self {
-        let allocation = Allocation::new(context, address, Kind::Usm(kind, table), ownership);
+        let allocation =
+            Allocation::new(context, address, PointerKind::Usm(kind, table), ownership);
         Self { allocation, table }
     }
 
@@ -185,7 +186,7 @@ impl<T: Pod> Buffer<T, Svm> {
         ownership: Ownership,
     ) -> Result<Self> {
         allocation_size::<T>(context, len)?;
-        Ok(Self::new(Svm(Allocation::new(context, raw, Kind::Svm(kind), ownership)), len))
+        Ok(Self::new(Svm(Allocation::new(context, raw, PointerKind::Svm(kind), ownership)), len))
     }
 }
 
@@ -216,8 +217,13 @@ impl<T: Pod> Buffer<T, Usm> {
 }
 
 impl Allocation {
-    fn new(context: &Context, address: *mut c_void, kind: Kind, ownership: Ownership) -> Self {
-        let pointer = Pointer { address: Shared(address), kind, is_guarded: false };
+    fn new(
+        context: &Context,
+        address: *mut c_void,
+        kind: PointerKind,
+        ownership: Ownership,
+    ) -> Self {
+        let pointer = Pointer { address: SendPtr(address), kind, is_guarded: false };
         Self { pointer, tracker: AccessTracker::new(context), ownership }
     }
 }
@@ -231,7 +237,7 @@ impl Pointer {
     /// The start of the driver's allocation, and the size of the guard zone that it starts with.
     pub(crate) fn with_guard_zone(self) -> (Self, usize) {
         let guard = if self.is_guarded { GUARD_ZONE } else { 0 };
-        let address = Shared(self.address.0.wrapping_byte_sub(guard));
+        let address = SendPtr(self.address.0.wrapping_byte_sub(guard));
         (Self { address, is_guarded: false, ..self }, guard)
     }
 
@@ -241,7 +247,7 @@ impl Pointer {
     }
 
     pub(crate) fn is_svm(&self) -> bool {
-        matches!(self.kind, Kind::Svm(_))
+        matches!(self.kind, PointerKind::Svm(_))
     }
 
     pub(crate) fn copy_type(&self) -> CommandType {
@@ -262,10 +268,10 @@ impl Pointer {
         // SAFETY: the caller's promise is the same.
         unsafe {
             match self.kind {
-                Kind::Svm(_) => {
+                PointerKind::Svm(_) => {
                     enqueue!(command, clEnqueueSVMMemcpy(blocks.into(), to, from, size))
                 }
-                Kind::Usm(_, table) => {
+                PointerKind::Usm(_, table) => {
                     enqueue!(command, table, clEnqueueMemcpyINTEL(blocks.into(), to, from, size))
                 }
             }
@@ -286,10 +292,10 @@ impl Pointer {
         // SAFETY: the caller's promise is the same.
         unsafe {
             match self.kind {
-                Kind::Svm(_) => {
+                PointerKind::Svm(_) => {
                     call!(core, clSetKernelArgSVMPointer(kernel, index, self.at(offset)))
                 }
-                Kind::Usm(_, table) => {
+                PointerKind::Usm(_, table) => {
                     call!(table, clSetKernelArgMemPointerINTEL(kernel, index, self.at(offset)))
                 }
             }
@@ -306,14 +312,16 @@ impl Drop for Allocation {
             return;
         } else if self.ownership == Ownership::Borrowed {
             // Its owner may free it next, so this has to wait even for commands that are held.
-            return insist(|| self.tracker.wait_until_unused())
+            return retry(|| self.tracker.wait_until_unused())
                 .unwrap_or_else(|error| log::warn!("{self:?} may be in use: {error}"));
         }
         // SAFETY: the allocation is owned, and no command uses it any more.
         self.tracker.release_when_unused("shared memory", move || unsafe {
             match pointer.kind {
-                Kind::Svm(_) => Ok(context.core().clSVMFree(context.as_raw(), pointer.at(0))?),
-                Kind::Usm(_, table) => {
+                PointerKind::Svm(_) => {
+                    Ok(context.core().clSVMFree(context.as_raw(), pointer.at(0))?)
+                }
+                PointerKind::Usm(_, table) => {
                     call!(table, clMemFreeINTEL(context.as_raw(), pointer.at(0)))
                 }
             }

@@ -7,30 +7,30 @@ use cl_raw::cl_mem;
 
 use super::pointer::Pointer;
 use super::{Memory, Svm, Usm};
-use crate::foundation::handle::Shared;
+use crate::foundation::handle::SendPtr;
 use crate::ordering::AccessTracker;
 
 /// A kind of memory that can hold a [`Buffer`](crate::Buffer): [`Memory`], [`Svm`] or [`Usm`].
 pub trait Storage: Sealed + fmt::Debug + Send + Sync + 'static {}
 
 pub trait Sealed {
-    fn store(&self) -> Store;
+    fn handle(&self) -> BufferHandle;
 
     fn tracker(&self) -> &Arc<AccessTracker>;
 }
 
 /// Any storage, as the driver knows it. It is valid while a command claims the storage's tracker.
 #[derive(Clone, Copy)]
-pub enum Store {
-    Object(Shared<cl_mem>),
+pub enum BufferHandle {
+    Object(SendPtr<cl_mem>),
     Pointer(Pointer),
 }
 
 impl Storage for Memory {}
 impl Sealed for Memory {
     #[inline]
-    fn store(&self) -> Store {
-        Store::Object(Shared(self.raw()))
+    fn handle(&self) -> BufferHandle {
+        BufferHandle::Object(SendPtr(self.raw()))
     }
 
     #[inline]
@@ -42,8 +42,8 @@ impl Sealed for Memory {
 impl Storage for Svm {}
 impl Sealed for Svm {
     #[inline]
-    fn store(&self) -> Store {
-        Store::Pointer(self.0.pointer)
+    fn handle(&self) -> BufferHandle {
+        BufferHandle::Pointer(self.0.pointer)
     }
 
     #[inline]
@@ -55,8 +55,8 @@ impl Sealed for Svm {
 impl Storage for Usm {}
 impl Sealed for Usm {
     #[inline]
-    fn store(&self) -> Store {
-        Store::Pointer(self.allocation.pointer)
+    fn handle(&self) -> BufferHandle {
+        BufferHandle::Pointer(self.allocation.pointer)
     }
 
     #[inline]

@@ -18,7 +18,7 @@ use crate::discovery::device::Device;
 use crate::foundation::arguments::answer;
 use crate::foundation::call::create;
 use crate::foundation::error::{Error, Result};
-use crate::foundation::handle::{Owned, Ownership, Shared};
+use crate::foundation::handle::{Owned, Ownership, SendPtr};
 use crate::objects::memory::{Buffer, Memory};
 use crate::ordering::AccessTracker;
 
@@ -78,7 +78,7 @@ impl<T: Pod> Buffer<T> {
     ) -> Result<Vec<SubBuffer<'_, T>>> {
         let ranges: Vec<_> = ranges.into_iter().collect();
         self.check_parts(ranges.clone())?;
-        let rejoin = |part| Rejoin { whole: self.tracker.clone(), part };
+        let rejoin = |part| ParentLink { whole: self.tracker.clone(), part };
         let trackers: Vec<_> = self.tracker.divide(ranges.len())?.into_iter().map(rejoin).collect();
         let parts = trackers.into_iter().zip(ranges).map(|(rejoin, range)| {
             let handle = self.create_part(range.clone())?;
@@ -112,7 +112,7 @@ impl<T: Pod> Buffer<T> {
                     Self::with_properties(context, 0, MemFlags::READ_WRITE, &[], null_mut())?;
                 return Ownership::Borrowed.take(core, empty.raw());
             }
-            cover(&self.tracker, Shared(self.raw()))?;
+            cover(&self.tracker, SendPtr(self.raw()))?;
             let part = create_sub_buffer(core, self.as_raw(), bytes)?;
             if context.quirks().sub_buffer_release_races {
                 let kept = Ownership::Borrowed.take(core, part.raw())?;
@@ -177,8 +177,8 @@ pub(crate) unsafe fn create_sub_buffer(
 /// `memory` is a live buffer of `core`.
 pub(crate) unsafe fn whole_of(
     core: &Core,
-    memory: Shared<cl_mem>,
-) -> Result<(Shared<cl_mem>, usize)> {
+    memory: SendPtr<cl_mem>,
+) -> Result<(SendPtr<cl_mem>, usize)> {
     let function = "clGetMemObjectInfo";
     // SAFETY: the object is live, and `answer` gives a buffer of the size that it says.
     let ask = |key| move |n, to, got| unsafe { core.clGetMemObjectInfo(memory.0, key, n, to, got) };
@@ -186,17 +186,17 @@ pub(crate) unsafe fn whole_of(
         answer(function, CL_MEM_ASSOCIATED_MEMOBJECT, ask(CL_MEM_ASSOCIATED_MEMOBJECT))?;
     match whole.is_null() {
         true => Ok((memory, 0)),
-        false => Ok((Shared(whole), answer(function, CL_MEM_OFFSET, ask(CL_MEM_OFFSET))?)),
+        false => Ok((SendPtr(whole), answer(function, CL_MEM_OFFSET, ask(CL_MEM_OFFSET))?)),
     }
 }
 
 /// Hands a part's commands to the whole when the part is dropped.
-pub(super) struct Rejoin {
+pub(super) struct ParentLink {
     whole: Arc<AccessTracker>,
     part: Arc<AccessTracker>,
 }
 
-impl Drop for Rejoin {
+impl Drop for ParentLink {
     fn drop(&mut self) {
         self.whole.join(&self.part);
     }
@@ -232,7 +232,7 @@ impl<T> Drop for SubBuffer<'_, T> {
 /// # Safety
 ///
 /// `memory` is the live buffer that `tracker` belongs to.
-pub(crate) unsafe fn cover(tracker: &AccessTracker, memory: Shared<cl_mem>) -> Result<()> {
+pub(crate) unsafe fn cover(tracker: &AccessTracker, memory: SendPtr<cl_mem>) -> Result<()> {
     let (context, core) = (&tracker.context, tracker.context.core());
     let is_cpu = |device: &Device| {
         device.device_type().is_ok_and(|it| it.contains(DeviceType::CPU))

@@ -6,9 +6,9 @@ use std::ops::{Bound, Range, RangeBounds};
 
 use bytemuck::Pod;
 
-use super::{Place, Site};
+use super::{Region, UntypedView};
 use crate::foundation::error::{ErrorKind, Result};
-use crate::foundation::handle::Shared;
+use crate::foundation::handle::SendPtr;
 use crate::objects::memory::{Buffer, Rect, Storage, SubBuffer};
 
 /// Elements of a buffer or an image that a command reads, like a `&[T]` on the device.
@@ -49,7 +49,7 @@ use crate::objects::memory::{Buffer, Rect, Storage, SubBuffer};
 /// window, or a region of an image, cannot be an argument.
 #[derive(Clone, Copy)]
 pub struct View<'a, T> {
-    pub(crate) site: Site<'a>,
+    pub(crate) untyped: UntypedView<'a>,
     element: PhantomData<&'a [T]>,
 }
 
@@ -59,7 +59,7 @@ pub struct View<'a, T> {
 /// [`Buffer::rect_mut`] and [`Image::region_mut`](crate::Image::region_mut) return a view of a
 /// part.
 pub struct ViewMut<'a, T> {
-    pub(crate) site: Site<'a>,
+    pub(crate) untyped: UntypedView<'a>,
     element: PhantomData<&'a mut [T]>,
 }
 
@@ -67,19 +67,19 @@ macro_rules! views {
     ($($view:ident),*) => {$(
         impl<'a, T> $view<'a, T> {
             #[inline]
-            pub(crate) fn new(site: Site<'a>) -> Self {
-                Self { site, element: PhantomData }
+            pub(crate) fn new(untyped: UntypedView<'a>) -> Self {
+                Self { untyped, element: PhantomData }
             }
 
             /// Returns the number of elements.
             #[inline]
             pub fn len(&self) -> usize {
-                self.site.place.bytes() / size_of::<T>()
+                self.untyped.region.bytes() / size_of::<T>()
             }
 
             /// Returns whether the view has no elements.
             pub fn is_empty(&self) -> bool {
-                self.site.place.bytes() == 0
+                self.untyped.region.bytes() == 0
             }
         }
 
@@ -92,7 +92,7 @@ macro_rules! views {
             /// Returns [`InvalidInput`](ErrorKind::InvalidInput) if this view is a window or a part
             /// of an image.
             pub fn into_bytes(self) -> Result<$view<'a, u8>> {
-                Ok($view::new(self.site.narrowed::<T>(0..self.len())?))
+                Ok($view::new(self.untyped.narrowed::<T>(0..self.len())?))
             }
         }
 
@@ -115,7 +115,7 @@ impl<T> View<'_, T> {
     /// Returns [`InvalidInput`](ErrorKind::InvalidInput) if it ends before it starts, or if this
     /// view is a window or a part of an image.
     pub fn slice(self, range: impl RangeBounds<usize>) -> Result<Self> {
-        Ok(Self::new(self.site.narrowed::<T>(within(range, self.len())?)?))
+        Ok(Self::new(self.untyped.narrowed::<T>(within(range, self.len())?)?))
     }
 }
 
@@ -126,7 +126,7 @@ impl<'a, T> ViewMut<'a, T> {
     ///
     /// Fails as [`View::slice`] does.
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<ViewMut<'_, T>> {
-        Ok(ViewMut::new(self.site.narrowed::<T>(within(range, self.len())?)?))
+        Ok(ViewMut::new(self.untyped.narrowed::<T>(within(range, self.len())?)?))
     }
 
     /// Returns two views of the same elements, for a launch that uses them as both its input and
@@ -136,7 +136,7 @@ impl<'a, T> ViewMut<'a, T> {
     ///
     /// As for [`Buffer::in_place`].
     pub unsafe fn in_place(self) -> (View<'a, T>, Self) {
-        (View::new(self.site), self)
+        (View::new(self.untyped), self)
     }
 }
 
@@ -149,7 +149,7 @@ impl<T, S: Storage> Buffer<T, S> {
     /// or [`InvalidInput`](ErrorKind::InvalidInput) if it ends before it starts.
     #[inline]
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<View<'_, T>> {
-        Ok(View::new(self.site(within(range, self.len())?)))
+        Ok(View::new(self.untyped(within(range, self.len())?)))
     }
 
     /// Returns a view of the elements in `range`, for a transfer or a kernel to write.
@@ -159,7 +159,7 @@ impl<T, S: Storage> Buffer<T, S> {
     /// Fails as [`slice`](Self::slice) does.
     #[inline]
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<ViewMut<'_, T>> {
-        Ok(ViewMut::new(self.site(within(range, self.len())?)))
+        Ok(ViewMut::new(self.untyped(within(range, self.len())?)))
     }
 
     /// Returns two views of the whole buffer, for a launch that uses it as both its input and its
@@ -190,9 +190,12 @@ impl<T, S: Storage> Buffer<T, S> {
     }
 
     #[inline]
-    fn site(&self, range: Range<usize>) -> Site<'_> {
+    fn untyped(&self, range: Range<usize>) -> UntypedView<'_> {
         let [start, size] = [range.start, range.len()].map(|count| count * size_of::<T>());
-        Site { tracker: self.tracker(), place: Place::Range { store: self.store(), start, size } }
+        UntypedView {
+            tracker: self.tracker(),
+            region: Region::Range { handle: self.handle(), start, size },
+        }
     }
 }
 
@@ -205,8 +208,8 @@ impl<T> Buffer<T> {
     /// Returns [`OutOfBounds`](ErrorKind::OutOfBounds) if the grid has more elements than the
     /// buffer.
     pub fn rect(&self, rect: Rect) -> Result<View<'_, T>> {
-        let place = Place::Rect(Shared(self.raw()), rect.in_bytes::<T>(self.len())?);
-        Ok(View::new(Site { tracker: self.tracker(), place }))
+        let region = Region::Rect(SendPtr(self.raw()), rect.in_bytes::<T>(self.len())?);
+        Ok(View::new(UntypedView { tracker: self.tracker(), region }))
     }
 
     /// Like [`rect`](Self::rect), but to write.
@@ -216,7 +219,7 @@ impl<T> Buffer<T> {
     /// Returns [`OutOfBounds`](ErrorKind::OutOfBounds) if the grid has more elements than the
     /// buffer.
     pub fn rect_mut(&mut self, rect: Rect) -> Result<ViewMut<'_, T>> {
-        Ok(ViewMut::new(self.rect(rect)?.site))
+        Ok(ViewMut::new(self.rect(rect)?.untyped))
     }
 }
 
@@ -246,14 +249,14 @@ pub(crate) fn within(range: impl RangeBounds<usize>, capacity: usize) -> Result<
 impl<'a, T, S: Storage> From<&'a Buffer<T, S>> for View<'a, T> {
     #[inline]
     fn from(buffer: &'a Buffer<T, S>) -> Self {
-        Self::new(buffer.site(0..buffer.len()))
+        Self::new(buffer.untyped(0..buffer.len()))
     }
 }
 
 impl<'a, T, S: Storage> From<&'a mut Buffer<T, S>> for ViewMut<'a, T> {
     #[inline]
     fn from(buffer: &'a mut Buffer<T, S>) -> Self {
-        Self::new(buffer.site(0..buffer.len()))
+        Self::new(buffer.untyped(0..buffer.len()))
     }
 }
 
@@ -272,13 +275,13 @@ impl<'a, T> From<&'a mut SubBuffer<'_, T>> for ViewMut<'a, T> {
 impl<'a, T> From<&'a ViewMut<'_, T>> for View<'a, T> {
     #[inline]
     fn from(view: &'a ViewMut<'_, T>) -> Self {
-        Self::new(view.site)
+        Self::new(view.untyped)
     }
 }
 
 impl<'a, T> From<&'a mut ViewMut<'_, T>> for ViewMut<'a, T> {
     #[inline]
     fn from(view: &'a mut ViewMut<'_, T>) -> Self {
-        Self::new(view.site)
+        Self::new(view.untyped)
     }
 }

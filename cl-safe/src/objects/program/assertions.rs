@@ -72,7 +72,7 @@ struct Part<'a> {
 
 impl Assertions {
     /// The error for assertions that did not compile, in source that does.
-    pub(crate) fn lost_name(cause: &Error) -> Error {
+    pub(crate) fn undeclared_name_error(cause: &Error) -> Error {
         let reason = format!("it has lost a name that it had: {cause}");
         Error::mismatch("a type of the kernels", reason)
     }
@@ -190,7 +190,9 @@ impl Program {
         let Some(origin) = self.origin().filter(|_| !assertions.is_empty()) else { return Ok(()) };
         let built = origin.build_with_endings(self.context(), &[assertions.after("")]);
         built.map(drop).map_err(|error| {
-            assertions.failure_in(&error).unwrap_or_else(|| Assertions::lost_name(&error))
+            assertions
+                .failure_in(&error)
+                .unwrap_or_else(|| Assertions::undeclared_name_error(&error))
         })
     }
 }

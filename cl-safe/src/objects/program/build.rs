@@ -13,7 +13,7 @@ use super::{BuildInfo, BuildOptions, Origin, Program, workarounds};
 use crate::discovery::context::Context;
 use crate::foundation::call::{c_string, call, create};
 use crate::foundation::error::{Error, ErrorKind, Result};
-use crate::foundation::handle::{Owned, Shared};
+use crate::foundation::handle::{Owned, SendPtr};
 use crate::foundation::workers::with_large_stack;
 
 /// A file that is larger than this is assumed to be the wrong file.
@@ -122,7 +122,7 @@ pub(crate) fn read_limited(path: &Path) -> std::io::Result<Vec<u8>> {
 
 impl Program {
     pub(crate) fn built(self, options: &BuildOptions) -> Result<Self> {
-        let (core, raw) = (self.context().core(), Shared(self.as_raw()));
+        let (core, raw) = (self.context().core(), SendPtr(self.as_raw()));
         // SAFETY: the options are a C string; without a callback, the build ends in the call.
         let build = |options: &CStr| unsafe {
             call!(core, clBuildProgram(raw.get(), 0, null(), options.as_ptr(), None, null_mut()))

@@ -12,7 +12,7 @@ use super::{BuildOptions, Origin, Program, workarounds};
 use crate::discovery::context::Context;
 use crate::foundation::call::{c_string, call, check, counted, non_null};
 use crate::foundation::error::{Error, Result};
-use crate::foundation::handle::{Owned, Ownership, Shared};
+use crate::foundation::handle::{Owned, Ownership, SendPtr};
 use crate::foundation::panics::contain_panic;
 
 /// PoCL collects the link options in an array of 512 bytes.
@@ -85,7 +85,7 @@ impl Context {
         let texts: Vec<_> =
             unit.headers.iter().map(|(_, text)| self.with_source(text)).collect::<Result<_>>()?;
         let program = self.with_source(&unit.text)?;
-        let (core, raw) = (self.core(), Shared(program.as_raw()));
+        let (core, raw) = (self.core(), SendPtr(program.as_raw()));
         // SAFETY: both lists have `count` live elements, and without a callback it ends in the call.
         let compile = |options: &CStr| unsafe {
             let (names, texts): (Vec<_>, Vec<_>) =

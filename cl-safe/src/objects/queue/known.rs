@@ -8,15 +8,15 @@ use std::sync::{Arc, Mutex, Weak};
 
 use cl_raw::cl_command_queue;
 
-use super::{Queue, Shared};
+use super::{Queue, QueueState};
 use crate::discovery::context::Context;
 use crate::foundation::error::Result;
 use crate::foundation::handle::Ownership;
 use crate::foundation::panics::lock;
 
-static QUEUES: Mutex<BTreeMap<usize, Weak<Shared>>> = Mutex::new(BTreeMap::new());
+static QUEUES: Mutex<BTreeMap<usize, Weak<QueueState>>> = Mutex::new(BTreeMap::new());
 
-pub(super) fn add(shared: Shared) -> Arc<Shared> {
+pub(super) fn add(shared: QueueState) -> Arc<QueueState> {
     let shared = Arc::new(shared);
     lock(&QUEUES).entry(shared.address()).or_insert_with(|| Arc::downgrade(&shared));
     shared
@@ -36,13 +36,13 @@ impl Queue {
     }
 }
 
-impl Shared {
+impl QueueState {
     fn address(&self) -> usize {
         self.scheduler.queue().raw().addr()
     }
 }
 
-impl Drop for Shared {
+impl Drop for QueueState {
     fn drop(&mut self) {
         let mut queues = lock(&QUEUES);
         if queues.get(&self.address()).is_some_and(|known| known.strong_count() == 0) {

@@ -83,17 +83,17 @@ pub use options::QueueOptions;
 #[doc(alias = "cl_command_queue")]
 #[derive(Clone)]
 pub struct Queue {
-    shared: Arc<Shared>,
+    shared: Arc<QueueState>,
     wait_list: Option<Arc<WaitList>>,
     /// Whether its observer, if it has one, is told of its commands.
     is_observed: bool,
 }
 
 /// The state that the clones of a queue share.
-struct Shared {
+struct QueueState {
     scheduler: Scheduler,
     /// A second queue, for commands that need not wait for those of this one.
-    aside: OnceLock<Queue>,
+    side_queue: OnceLock<Queue>,
     staging: Arc<Staging>,
     spares: Arc<Spares>,
     /// The observer that is told about each command, and the number by which it knows this queue.
@@ -108,7 +108,7 @@ pub(crate) struct Staging {
     pub(crate) chunks: Mutex<Option<Pinned<u8>>>,
     /// This is allocated for the first small read that has to wait for other commands, on a queue
     /// whose waits sleep.
-    pub(crate) landing: Mutex<Option<Pinned<u8>>>,
+    pub(crate) read_chunks: Mutex<Option<Pinned<u8>>>,
 }
 
 impl Queue {
@@ -169,21 +169,21 @@ impl Queue {
         let staging = Staging {
             threads: options.staging_threads,
             chunks: Mutex::default(),
-            landing: Mutex::default(),
+            read_chunks: Mutex::default(),
         };
         let spares = Spares::of_queue(&handle, options.spare_memory);
         let observer =
             options.observer.as_ref().map(|it| (it.clone(), it.add_queue(&handle.device)));
-        Self::from_shared(known::add(Shared {
+        Self::from_shared(known::add(QueueState {
             scheduler: Scheduler::new(handle),
-            aside: OnceLock::new(),
+            side_queue: OnceLock::new(),
             staging: Arc::new(staging),
             spares,
             observer,
         }))
     }
 
-    fn from_shared(shared: Arc<Shared>) -> Self {
+    fn from_shared(shared: Arc<QueueState>) -> Self {
         Self { shared, wait_list: None, is_observed: true }
     }
 
@@ -369,18 +369,18 @@ impl Queue {
 
     /// A queue for commands that wait neither for this one's nor for its wait list. It shares this
     /// one's staging memory and its place in a recording.
-    pub(crate) fn aside(&self) -> Result<&Self> {
-        if let Some(aside) = self.shared.aside.get() {
-            return Ok(aside);
+    pub(crate) fn side_queue(&self) -> Result<&Self> {
+        if let Some(side_queue) = self.shared.side_queue.get() {
+            return Ok(side_queue);
         }
-        let aside = Self::from_shared(Arc::new(Shared {
+        let side_queue = Self::from_shared(Arc::new(QueueState {
             scheduler: Scheduler::new(self.new_handle()?),
-            aside: OnceLock::new(),
+            side_queue: OnceLock::new(),
             staging: self.shared.staging.clone(),
             spares: self.shared.spares.clone(),
             observer: self.shared.observer.clone(),
         }));
-        Ok(self.shared.aside.get_or_init(|| aside))
+        Ok(self.shared.side_queue.get_or_init(|| side_queue))
     }
 
     /// Creates another in-order queue in the driver, on the same device. It profiles if this one

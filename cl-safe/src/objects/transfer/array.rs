@@ -4,7 +4,7 @@ use bytemuck::Pod;
 use ndarray::{Array, ArrayView, ArrayViewMut, Dimension, IntoDimension};
 
 use crate::foundation::error::{Error, ErrorKind, Result};
-use crate::objects::memory::{Buffer, Site, View, ViewMut, allocation_size, zeroed};
+use crate::objects::memory::{Buffer, UntypedView, View, ViewMut, allocation_size, zeroed};
 use crate::objects::queue::Queue;
 
 /// These methods need the `ndarray` feature. An array that is not in the standard layout, such as a
@@ -50,7 +50,7 @@ impl Queue {
         if array.len() != to.len() {
             return Err(ErrorKind::LengthMismatch { from: array.len(), to: to.len() }.into());
         }
-        check_axes::<T>(to.site, array.shape())?;
+        check_axes::<T>(to.untyped, array.shape())?;
         with_elements(array, |elements| self.write(to, elements))
     }
 
@@ -72,7 +72,7 @@ impl Queue {
         if len != to {
             return Err(mismatch());
         }
-        check_axes::<T>(from.site, shape.slice())?;
+        check_axes::<T>(from.untyped, shape.slice())?;
         Array::from_shape_vec(shape, self.download(from)?).map_err(|_| mismatch())
     }
 
@@ -88,7 +88,7 @@ impl Queue {
         into: impl Into<ArrayViewMut<'b, T, D>>,
     ) -> Result<()> {
         let (from, mut into) = (from.into(), into.into());
-        check_axes::<T>(from.site, into.shape())?;
+        check_axes::<T>(from.untyped, into.shape())?;
         match into.as_slice_mut() {
             Some(elements) => self.read(from, elements),
             None => self.download_array(from, into.raw_dim()).map(|array| into.assign(&array)),
@@ -98,9 +98,9 @@ impl Queue {
 
 /// Checks the array's axes. OpenCL lists the width first and `ndarray` lists it last, so a mix-up
 /// would keep the count but scramble the rows.
-fn check_axes<T>(site: Site<'_>, shape: &[usize]) -> Result<()> {
+fn check_axes<T>(view: UntypedView<'_>, shape: &[usize]) -> Result<()> {
     let long = |axes: &[usize]| Vec::from_iter(axes.iter().copied().filter(|len| *len != 1));
-    let [bytes, rows, slices] = site.place.shape();
+    let [bytes, rows, slices] = view.region.shape();
     let (wanted, given) = (long(&[slices, rows, bytes / size_of::<T>()]), long(shape));
     match wanted.len() > 1 && given.len() > 1 && wanted != given {
         true => Err(Error::invalid_input(format!(

@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 
-use super::host::{Direction, Host};
+use super::host::{Direction, HostTransfer};
 use super::staging::SMALLEST;
 use crate::foundation::error::{Error, Result};
 use crate::objects::memory::{Rect, View, ViewMut, no_room_on_host};
@@ -28,7 +28,7 @@ impl Queue {
         let room = std::ptr::slice_from_raw_parts_mut(content.as_mut_ptr(), len);
         // SAFETY: the `Vec` has room for the elements, and a read that succeeds has written them all.
         unsafe {
-            Host::dense(from.site, Direction::Read, room)?.transfer(self)?;
+            HostTransfer::dense(from.untyped, Direction::Read, room)?.transfer(self)?;
             content.set_len(len);
         }
         Ok(content)
@@ -57,8 +57,8 @@ impl Queue {
     #[doc(alias("clEnqueueReadBuffer", "clEnqueueReadImage"))]
     #[inline]
     pub fn read<'a, T: Pod>(&self, from: impl Into<View<'a, T>>, into: &mut [T]) -> Result<()> {
-        let site = from.into().site;
-        let host = Host::dense(site, Direction::Read, into)?;
+        let view = from.into().untyped;
+        let host = HostTransfer::dense(view, Direction::Read, into)?;
         // SAFETY: `into` is borrowed for the call, and any bytes make a `T`.
         unsafe { host.transfer(self) }
     }
@@ -73,7 +73,7 @@ impl Queue {
     #[doc(alias("clEnqueueWriteBuffer", "clEnqueueWriteImage"))]
     #[inline]
     pub fn write<'a, T: Pod>(&self, to: impl Into<ViewMut<'a, T>>, data: &[T]) -> Result<()> {
-        let host = Host::dense(to.into().site, Direction::Write, data)?;
+        let host = HostTransfer::dense(to.into().untyped, Direction::Write, data)?;
         // SAFETY: `data` is borrowed for the call.
         unsafe { host.transfer(self) }
     }
@@ -99,7 +99,7 @@ impl Queue {
         into: &mut [T],
         window: Rect,
     ) -> Result<()> {
-        let host = Host::window(from.into().site, Direction::Read, into, window)?;
+        let host = HostTransfer::window(from.into().untyped, Direction::Read, into, window)?;
         // SAFETY: as in `read`.
         unsafe { host.transfer(self) }
     }
@@ -116,49 +116,49 @@ impl Queue {
         data: &[T],
         window: Rect,
     ) -> Result<()> {
-        let host = Host::window(to.into().site, Direction::Write, data, window)?;
+        let host = HostTransfer::window(to.into().untyped, Direction::Write, data, window)?;
         // SAFETY: as in `write`.
         unsafe { host.transfer(self) }
     }
 }
 
-impl Host<'_> {
+impl HostTransfer<'_> {
     /// Makes the transfer, staged if that pays, and waits for it.
     ///
     /// # Safety
     ///
     /// The slice is borrowed for the call, and is plain data.
     pub(super) unsafe fn transfer(&self, queue: &Queue) -> Result<()> {
-        let is_read = self.ends.direction == Direction::Read;
+        let is_read = self.endpoints.direction == Direction::Read;
         if !is_read
-            && (1..SMALLEST).contains(&self.ends.place.bytes())
+            && (1..SMALLEST).contains(&self.endpoints.region.bytes())
             && let Some(command) = queue.direct_command([self.access()].into_iter())
         {
             // SAFETY: the caller lends the slice, and the command blocks.
-            let written = unsafe { self.ends.enqueue(command, true) };
-            let may_be_blocked = queue.scheduler().note_direct(self.ends.label());
+            let written = unsafe { self.endpoints.enqueue(command, true) };
+            let may_be_blocked = queue.scheduler().note_direct(self.endpoints.label());
             written.map_err(|error| queue.handle().blame_launches(error).about(queue.device()))?;
             return if may_be_blocked { queue.adopt_commands(&[self.access()]) } else { Ok(()) };
         }
         if is_read {
             queue.scheduler().records.start_download();
         }
-        let (size, accesses) = (self.ends.place.bytes(), [self.access()]);
-        let request = queue.request(self.ends.label(), &accesses);
+        let (size, accesses) = (self.endpoints.region.bytes(), [self.access()]);
+        let request = queue.request(self.endpoints.label(), &accesses);
         let is_next = || queue.handle().is_idle() && queue.scheduler().is_fast(&request);
         let may_sleep = is_read && queue.handle().waiting == Waiting::Sleeping && !is_next();
-        let is_worth_landing = || {
+        let is_worth_pinning = || {
             queue.context().quirks().waits_spin
                 && queue.staging().threads != Some(0)
-                && !queue.context().has_pinned(self.ends.start.0)
+                && !queue.context().has_pinned(self.endpoints.start.0)
         };
         // SAFETY: the caller lends the slice, and each of these waits for its commands.
         let staged = unsafe {
             match size {
                 SMALLEST.. => self.stage(queue),
-                1..=SMALL_READ if may_sleep => self.read_through_landing(queue),
-                _ if is_read && size > SMALL_READ && is_worth_landing() => {
-                    self.read_through_landing(queue)
+                1..=SMALL_READ if may_sleep => self.read_through_pinned(queue),
+                _ if is_read && size > SMALL_READ && is_worth_pinning() => {
+                    self.read_through_pinned(queue)
                 }
                 _ => None,
             }
@@ -172,7 +172,7 @@ impl Host<'_> {
                 // SAFETY: the caller lends the slice until the command has been waited for.
                 let mut enqueue = |command: Command| unsafe {
                     let permit = command.permit_to_block();
-                    self.ends.enqueue(command, permit.is_some())
+                    self.endpoints.enqueue(command, permit.is_some())
                 };
                 ready.and_then(|()| queue.submit_and_wait(&request, &mut enqueue))
             }

@@ -8,7 +8,8 @@ use cl_raw::values::{CommandType, MemObjectType};
 use crate::foundation::error::{Error, Result};
 use crate::objects::event::Event;
 use crate::objects::memory::{
-    Buffer, Place, Rect, Site, Storage, Store, SvmKind, UsmKind, View, ViewMut, within,
+    Buffer, BufferHandle, Rect, Region, Storage, SvmKind, UntypedView, UsmKind, View, ViewMut,
+    within,
 };
 use crate::objects::queue::Queue;
 use crate::ordering::{Access, Command, Label, Mode, enqueue};
@@ -39,18 +40,18 @@ impl Queue {
         from: impl Into<View<'a, T>>,
         to: impl Into<ViewMut<'b, T>>,
     ) -> Result<Event> {
-        self.copy_sites::<T>(from.into().site, to.into().site, Mode::Write)
+        self.copy_views::<T>(from.into().untyped, to.into().untyped, Mode::Write)
     }
 
     /// Queues a copy, which uses the memory of `to` in that `mode`.
-    pub(crate) fn copy_sites<T: Pod>(
+    pub(crate) fn copy_views<T: Pod>(
         &self,
-        from: Site<'_>,
-        to: Site<'_>,
+        from: UntypedView<'_>,
+        to: UntypedView<'_>,
         mode: Mode,
     ) -> Result<Event> {
-        let (mut source, mut target) = Place::paired::<T>(from.place, to.place)?;
-        let is_plain = matches!((source, target), (Place::Range { .. }, Place::Range { .. }));
+        let (mut source, mut target) = Region::paired::<T>(from.region, to.region)?;
+        let is_plain = matches!((source, target), (Region::Range { .. }, Region::Range { .. }));
         if !is_plain && from.tracker.context.quirks().mishandles_sub_buffers {
             // SAFETY: the memory is borrowed, and each is asked through its own context.
             unsafe {
@@ -58,7 +59,7 @@ impl Queue {
                 target = target.in_whole_buffer(to.tracker.context.core())?;
             }
             // Drivers refuse most copies between two windows of one buffer.
-            if matches!((source, target), (Place::Rect(from, _), Place::Rect(to, _)) if from == to)
+            if matches!((source, target), (Region::Rect(from, _), Region::Rect(to, _)) if from == to)
             {
                 return self.copy_through_scratch(from, to);
             }
@@ -70,7 +71,7 @@ impl Queue {
             self.write(ViewMut::new(to.at(target)), &content)?;
             return self.start(label, &accesses, Command::marker);
         }
-        // SAFETY: the places are paired, and `start` has checked their context.
+        // SAFETY: the regions are paired, and `start` has checked their context.
         self.start(label, &accesses, move |command| unsafe { copy(command, source, target) })
     }
 
@@ -101,60 +102,60 @@ impl Queue {
         let from = within(from, memory.len())?;
         let to = within(to..to.saturating_add(from.len()), memory.len())?;
         let overlaps = from.start < to.end && to.start < from.end;
-        let (from, to) = (memory.site.narrowed::<T>(from)?, memory.site.narrowed::<T>(to)?);
+        let (from, to) = (memory.untyped.narrowed::<T>(from)?, memory.untyped.narrowed::<T>(to)?);
         match overlaps {
             true => self.copy_through_scratch(from, to),
             false => self.copy(View::<T>::new(from), ViewMut::new(to)),
         }
     }
 
-    /// Copies between sites of one shape, which may overlap.
-    fn copy_through_scratch(&self, from: Site<'_>, to: Site<'_>) -> Result<Event> {
+    /// Copies between views of one shape, which may overlap.
+    fn copy_through_scratch(&self, from: UntypedView<'_>, to: UntypedView<'_>) -> Result<Event> {
         fn through<S: Storage>(
             queue: &Queue,
             mut scratch: Buffer<u8, S>,
-            [from, to]: [Site<'_>; 2],
+            [from, to]: [UntypedView<'_>; 2],
         ) -> Result<Event> {
             let saved = queue.copy(View::new(from), &mut scratch)?;
             queue.after(&[&saved])?.copy(&scratch, ViewMut::new(to))
         }
-        let (size, sites) = (from.place.bytes(), [from, to]);
-        match from.place {
-            Place::Range { store: Store::Pointer(it), .. } if it.is_svm() => {
-                through(self, self.zeros_in(SvmKind::Coarse, size)?, sites)
+        let (size, views) = (from.region.bytes(), [from, to]);
+        match from.region {
+            Region::Range { handle: BufferHandle::Pointer(it), .. } if it.is_svm() => {
+                through(self, self.zeros_in(SvmKind::Coarse, size)?, views)
             }
-            Place::Range { store: Store::Pointer(_), .. } => {
-                through(self, self.zeros_in(UsmKind::Device, size)?, sites)
+            Region::Range { handle: BufferHandle::Pointer(_), .. } => {
+                through(self, self.zeros_in(UsmKind::Device, size)?, views)
             }
             // SAFETY: the copy that reads it runs only if the one that writes all of it has.
-            _ => through(self, unsafe { self.scratch(size)? }, sites),
+            _ => through(self, unsafe { self.scratch(size)? }, views),
         }
     }
 }
 
 /// Whether a copy is between a buffer and layers of an `image1d_array_t` other than the first.
-fn is_of_later_layers(from: Place, to: Place) -> bool {
+fn is_of_later_layers(from: Region, to: Region) -> bool {
     match (from, to) {
-        (Place::Image { image, origin, size }, Place::Range { .. })
-        | (Place::Range { .. }, Place::Image { image, origin, size }) => {
+        (Region::Image { image, origin, size }, Region::Range { .. })
+        | (Region::Range { .. }, Region::Image { image, origin, size }) => {
             image.kind == MemObjectType::IMAGE1D_ARRAY && origin[1] + size[1] > 1
         }
         _ => false,
     }
 }
 
-fn copy_type(from: Place, to: Place) -> CommandType {
+fn copy_type(from: Region, to: Region) -> CommandType {
     match (from, to) {
-        (Place::Image { .. }, Place::Image { .. }) => CommandType::COPY_IMAGE,
-        (Place::Image { .. }, _) => CommandType::COPY_IMAGE_TO_BUFFER,
-        (_, Place::Image { .. }) => CommandType::COPY_BUFFER_TO_IMAGE,
-        (Place::Rect(..), _) => CommandType::COPY_BUFFER_RECT,
-        (Place::Range { store: Store::Pointer(it), .. }, _) => it.copy_type(),
-        (Place::Range { .. }, _) => CommandType::COPY_BUFFER,
+        (Region::Image { .. }, Region::Image { .. }) => CommandType::COPY_IMAGE,
+        (Region::Image { .. }, _) => CommandType::COPY_IMAGE_TO_BUFFER,
+        (_, Region::Image { .. }) => CommandType::COPY_BUFFER_TO_IMAGE,
+        (Region::Rect(..), _) => CommandType::COPY_BUFFER_RECT,
+        (Region::Range { handle: BufferHandle::Pointer(it), .. }, _) => it.copy_type(),
+        (Region::Range { .. }, _) => CommandType::COPY_BUFFER,
     }
 }
 
-impl Place {
+impl Region {
     /// Checks that the two sides of a copy match. If either is a rectangle, both are returned as
     /// rectangles of one shape.
     pub(crate) fn paired<T>(from: Self, to: Self) -> Result<(Self, Self)> {
@@ -185,27 +186,27 @@ impl Place {
     /// Like `shaped`, but even a single row becomes a rectangle.
     fn rectangular<T>(self, shape: [usize; 3]) -> Result<Self> {
         Ok(match self.shaped::<T>(shape)? {
-            Self::Range { store: Store::Object(memory), start, .. } => {
+            Self::Range { handle: BufferHandle::Object(memory), start, .. } => {
                 Self::Rect(memory, Rect { origin: [start, 0, 0], ..Rect::whole(shape) })
             }
-            place => place,
+            region => region,
         })
     }
 }
 
-/// Has `$call!` make the one of five functions that copies between two [paired](Place::paired)
-/// places. Gives `None` if they are not of such kinds. The caller supplies the `unsafe`.
+/// Has `$call!` make the one of five functions that copies between two [paired](Region::paired)
+/// regions. Gives `None` if they are not of such kinds. The caller supplies the `unsafe`.
 macro_rules! copy_objects {
     (
         $from:ident, $to:ident, $call:ident!($($with:ident),*),
         [$range:ident, $rect:ident, $image:ident, $image_to_range:ident, $range_to_image:ident]
     ) => {{
-        use $crate::objects::memory::Place::{Image, Range, Rect};
-        use $crate::objects::memory::Store::Object;
+        use $crate::objects::memory::Region::{Image, Range, Rect};
+        use $crate::objects::memory::BufferHandle::Object;
         match ($from, $to) {
             (
-                Range { store: Object(from), start, size },
-                Range { store: Object(to), start: at, .. },
+                Range { handle: Object(from), start, size },
+                Range { handle: Object(to), start: at, .. },
             ) => Some($call!($($with),*, $range(from.0, to.0, start, at, size))),
             (Rect(from, source), Rect(to, target)) => Some($call!($($with),*, $rect(
                 from.0, to.0,
@@ -217,12 +218,12 @@ macro_rules! copy_objects {
                     from.handle.0, to.handle.0, origin.as_ptr(), at.as_ptr(), size.as_ptr()
                 )))
             }
-            (Image { image, origin, size }, Range { store: Object(to), start, .. }) => {
+            (Image { image, origin, size }, Range { handle: Object(to), start, .. }) => {
                 Some($call!($($with),*, $image_to_range(
                     image.handle.0, to.0, origin.as_ptr(), size.as_ptr(), start
                 )))
             }
-            (Range { store: Object(from), start, .. }, Image { image, origin, size }) => {
+            (Range { handle: Object(from), start, .. }, Image { image, origin, size }) => {
                 Some($call!($($with),*, $range_to_image(
                     from.0, image.handle.0, start, origin.as_ptr(), size.as_ptr()
                 )))
@@ -237,8 +238,8 @@ pub(crate) use copy_objects;
 
 /// # Safety
 ///
-/// The places are [paired](Place::paired), of the queue's context, and do not overlap.
-unsafe fn copy(command: Command, from: Place, to: Place) -> Result<()> {
+/// The regions are [paired](Region::paired), of the queue's context, and do not overlap.
+unsafe fn copy(command: Command, from: Region, to: Region) -> Result<()> {
     const NONE: &str =
         "OpenCL has no copy between these kinds of memory; go through a plain buffer or the host";
     // SAFETY: the caller's promise is the same.
@@ -246,8 +247,8 @@ unsafe fn copy(command: Command, from: Place, to: Place) -> Result<()> {
         match (from, to) {
             _ if from.bytes() == 0 => command.nothing(),
             (
-                Place::Range { store: Store::Pointer(from), start, size },
-                Place::Range { store: Store::Pointer(to), start: at, .. },
+                Region::Range { handle: BufferHandle::Pointer(from), start, size },
+                Region::Range { handle: BufferHandle::Pointer(to), start: at, .. },
             ) if from.is_svm() == to.is_svm() => {
                 to.copy(command, false, to.at(at), from.at(start), size)
             }

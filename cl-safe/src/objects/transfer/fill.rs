@@ -6,12 +6,13 @@ use std::ops::Range;
 use bytemuck::Pod;
 use cl_raw::values::CommandType;
 
-use crate::foundation::call::insist;
+use crate::foundation::call::retry;
 use crate::foundation::error::{Error, Result};
 use crate::objects::event::Event;
 use crate::objects::image::{Color, Format};
 use crate::objects::memory::{
-    Kind, Place, RawImage, Site, Store, ViewMut, create_sub_buffer, whole_of, zeroed,
+    BufferHandle, PointerKind, RawImage, Region, UntypedView, ViewMut, create_sub_buffer, whole_of,
+    zeroed,
 };
 use crate::objects::queue::Queue;
 use crate::ordering::{Command, Label, enqueue};
@@ -37,28 +38,28 @@ impl Queue {
     /// Fails as [any command can](Queue#how-commands-fail).
     #[doc(alias("clEnqueueFillBuffer", "clEnqueueSVMMemFill", "clEnqueueMemFillINTEL"))]
     pub fn fill<'a, T: Pod>(&self, to: impl Into<ViewMut<'a, T>>, value: T) -> Result<Event> {
-        let site = to.into().site;
-        let accesses = [site.tracker.write()];
-        match (site.place.in_its_buffer(), Pattern::of(&value)) {
-            (Place::Range { store, start, size }, Some(mut pattern))
+        let view = to.into().untyped;
+        let accesses = [view.tracker.write()];
+        match (view.region.in_its_buffer(), Pattern::of(&value)) {
+            (Region::Range { handle, start, size }, Some(mut pattern))
                 if self.context().can_fill() =>
             {
                 // A CPU's driver copies one pattern at a time.
                 if size >= WORTH_WIDENING && self.device().shares_host_memory()? {
                     pattern.widen(start | size);
                 }
-                let kind = match store {
-                    Store::Object(_) => CommandType::FILL_BUFFER,
-                    Store::Pointer(it) if it.is_svm() => CommandType::SVM_MEMFILL,
-                    Store::Pointer(_) => CommandType::MEMFILL_INTEL,
+                let kind = match handle {
+                    BufferHandle::Object(_) => CommandType::FILL_BUFFER,
+                    BufferHandle::Pointer(it) if it.is_svm() => CommandType::SVM_MEMFILL,
+                    BufferHandle::Pointer(_) => CommandType::MEMFILL_INTEL,
                 };
                 // Apple's driver does not carry out a fill that has no event, and `start` asks for one.
                 // SAFETY: `start` has checked the context, and the range is whole elements.
-                let fill = move |command| unsafe { fill(command, store, &pattern, start, size) };
+                let fill = move |command| unsafe { fill(command, handle, &pattern, start, size) };
                 self.start(Label::Command("fill", kind), &accesses, fill)
             }
             _ => {
-                self.fill_from_host(site, value)?;
+                self.fill_from_host(view, value)?;
                 self.start(
                     Label::Command("fill", CommandType::FILL_BUFFER),
                     &accesses,
@@ -85,12 +86,12 @@ impl Queue {
     ) -> Result<Event> {
         let to = to.into();
         if self.context().quirks().mishandles_buffer_images
-            && let Some(pixel) = self.pixel_for_buffer(to.site.place, color)?
+            && let Some(pixel) = self.pixel_for_buffer(to.untyped.region, color)?
         {
             return self.fill(to, pixel);
         }
-        let Site { tracker, place } = to.site;
-        let (image, origin, size, color) = place.colored(color)?;
+        let UntypedView { tracker, region } = to.untyped;
+        let (image, origin, size, color) = region.colored(color)?;
         // SAFETY: the region is inside the image, and the colour is copied in the call.
         let fill = move |command: Command| unsafe {
             let (image, color) = (image, color.as_ptr().cast());
@@ -102,55 +103,63 @@ impl Queue {
             };
             match size.contains(&0) {
                 true => command.nothing(),
-                false if command.quirks.refuses_image_fills_at_random => insist(fill),
+                false if command.quirks.refuses_image_fills_at_random => retry(fill),
                 false => fill(),
             }
         };
         self.start(Label::Command("fill", CommandType::FILL_IMAGE), &[tracker.write()], fill)
     }
 
-    /// If `place` is an image that is stored in a buffer, returns the pixel that stands for
+    /// If `region` is an image that is stored in a buffer, returns the pixel that stands for
     /// `color`, to fill that buffer with. To convert the colour, the driver fills a small image of
     /// the same format.
-    pub(crate) fn pixel_for_buffer<P: Pod>(&self, place: Place, color: Color) -> Result<Option<P>> {
-        let (image, ..) = place.colored(color)?;
-        if !matches!(place.in_its_buffer(), Place::Range { .. }) {
+    pub(crate) fn pixel_for_buffer<P: Pod>(
+        &self,
+        region: Region,
+        color: Color,
+    ) -> Result<Option<P>> {
+        let (image, ..) = region.colored(color)?;
+        if !matches!(region.in_its_buffer(), Region::Range { .. }) {
             return Ok(None);
         }
-        let (aside, format) = (self.aside()?, Format::new(image.format.0, image.format.1)?);
-        let mut sample = aside.blank_image(format, [1, 1])?;
-        aside.fill_color(&mut sample, color)?.wait()?;
-        Ok(aside.download(&sample)?.pop())
+        let (side_queue, format) =
+            (self.side_queue()?, Format::new(image.format.0, image.format.1)?);
+        let mut sample = side_queue.blank_image(format, [1, 1])?;
+        side_queue.fill_color(&mut sample, color)?.wait()?;
+        Ok(side_queue.download(&sample)?.pop())
     }
 
-    fn fill_from_host<T: Pod>(&self, site: Site<'_>, value: T) -> Result<()> {
+    fn fill_from_host<T: Pod>(&self, view: UntypedView<'_>, value: T) -> Result<()> {
         let repeated = |bytes: usize| {
             zeroed(bytes / size_of::<T>()).map(|mut values| {
                 values.fill(value);
                 values
             })
         };
-        let Place::Range { store, start, size } = site.place else {
-            return self.write(ViewMut::new(site), &repeated(site.place.bytes())?);
+        let Region::Range { handle, start, size } = view.region else {
+            return self.write(ViewMut::new(view), &repeated(view.region.bytes())?);
         };
         let step = HOST_CHUNK.next_multiple_of(size_of::<T>());
         let values = repeated(step.min(size))?;
         (0..size).step_by(step).try_for_each(|done| {
             let (start, size) = (start + done, step.min(size - done));
             self.write(
-                ViewMut::new(site.at(Place::Range { store, start, size })),
+                ViewMut::new(view.at(Region::Range { handle, start, size })),
                 &values[..size / size_of::<T>()],
             )
         })
     }
 }
 
-type Region = [usize; 3];
+type FillShape = [usize; 3];
 
-impl Place {
+impl Region {
     /// Returns the image, the region's origin and size, and the bits of `color`, or an error if the
-    /// colour does not suit this place.
-    pub(crate) fn colored(self, color: Color) -> Result<(RawImage, Region, Region, [u32; 4])> {
+    /// colour does not suit this region.
+    pub(crate) fn colored(
+        self,
+        color: Color,
+    ) -> Result<(RawImage, FillShape, FillShape, [u32; 4])> {
         match self {
             Self::Image { image, origin, size } => {
                 Ok((image, origin, size, color.bits_for(image.format.1)?))
@@ -193,10 +202,10 @@ impl Pattern {
 
 /// # Safety
 ///
-/// The range is inside `store`, which is of the queue's context, and is in whole patterns.
+/// The range is inside `handle`, which is of the queue's context, and is in whole patterns.
 unsafe fn fill(
     command: Command,
-    store: Store,
+    handle: BufferHandle,
     pattern: &Pattern,
     start: usize,
     size: usize,
@@ -228,8 +237,8 @@ unsafe fn fill(
             pattern.widen(start | end);
         }
         let (size, width, pattern) = (end - start, pattern.len, pattern.start());
-        match store {
-            Store::Object(it) if overflows(end, width) => {
+        match handle {
+            BufferHandle::Object(it) if overflows(end, width) => {
                 let origin = start - start % SUB_BUFFER_STEP;
                 let (whole, offset) = whole_of(command.core, it)?;
                 let part = create_sub_buffer(command.core, whole.0, offset + origin..offset + end)?;
@@ -238,14 +247,14 @@ unsafe fn fill(
                     clEnqueueFillBuffer(part.raw(), pattern, width, start - origin, size)
                 )
             }
-            Store::Object(it) => {
+            BufferHandle::Object(it) => {
                 enqueue!(command, clEnqueueFillBuffer(it.0, pattern, width, start, size))
             }
-            Store::Pointer(it) => match (it.at(start), it.kind) {
-                (at, Kind::Svm(_)) => {
+            BufferHandle::Pointer(it) => match (it.at(start), it.kind) {
+                (at, PointerKind::Svm(_)) => {
                     enqueue!(command, clEnqueueSVMMemFill(at, pattern, width, size))
                 }
-                (at, Kind::Usm(_, table)) => {
+                (at, PointerKind::Usm(_, table)) => {
                     enqueue!(command, table, clEnqueueMemFillINTEL(at, pattern, width, size))
                 }
             },

@@ -13,8 +13,10 @@ use cl_raw::values::{CommandType, MapFlags, MemObjectType};
 
 use crate::foundation::call::create;
 use crate::foundation::error::{Error, ErrorKind, Result};
-use crate::foundation::handle::Shared;
-use crate::objects::memory::{Kind, Place, Rect, Site, Store, SvmKind, UsmKind, ViewMut};
+use crate::foundation::handle::SendPtr;
+use crate::objects::memory::{
+    BufferHandle, PointerKind, Rect, Region, SvmKind, UntypedView, UsmKind, ViewMut,
+};
 use crate::objects::queue::Queue;
 use crate::ordering::{AccessTracker, Command, Label, enqueue};
 
@@ -42,7 +44,7 @@ pub struct Mapped<'a, T>(MappedRows<'a, T>);
 pub struct MappedRows<'a, T> {
     /// `None` when there is nothing to unmap.
     mapping: Option<Mapping<'a>>,
-    start: Shared<*mut c_void>,
+    start: SendPtr<*mut c_void>,
     /// The size and the pitches of the rows, in bytes.
     layout: Rect,
     elements: PhantomData<&'a mut [T]>,
@@ -55,8 +57,8 @@ pub struct ReadOnly<M>(M);
 struct Mapping<'a> {
     queue: Queue,
     tracker: &'a Arc<AccessTracker>,
-    store: Store,
-    start: Shared<*mut c_void>,
+    handle: BufferHandle,
+    start: SendPtr<*mut c_void>,
 }
 
 impl Queue {
@@ -99,7 +101,7 @@ impl Queue {
         &self,
         grid: impl Into<ViewMut<'a, T>>,
     ) -> Result<MappedRows<'a, T>> {
-        MappedRows::new(self, grid.into().site, MapFlags::READ | MapFlags::WRITE)
+        MappedRows::new(self, grid.into().untyped, MapFlags::READ | MapFlags::WRITE)
     }
 
     /// Like [`map_rows`](Self::map_rows), but only for reading.
@@ -111,7 +113,7 @@ impl Queue {
         &self,
         grid: impl Into<ViewMut<'a, T>>,
     ) -> Result<ReadOnly<MappedRows<'a, T>>> {
-        MappedRows::new(self, grid.into().site, MapFlags::READ).map(ReadOnly)
+        MappedRows::new(self, grid.into().untyped, MapFlags::READ).map(ReadOnly)
     }
 
     fn map_range<'a, T: Pod>(
@@ -119,21 +121,21 @@ impl Queue {
         view: ViewMut<'a, T>,
         flags: MapFlags,
     ) -> Result<Mapped<'a, T>> {
-        match view.site.place {
-            Place::Range { .. } => MappedRows::new(self, view.site, flags).map(Mapped),
+        match view.untyped.region {
+            Region::Range { .. } => MappedRows::new(self, view.untyped, flags).map(Mapped),
             _ => Err(Error::invalid_input("an image or a window is not one slice; use `map_rows`")),
         }
     }
 }
 
 impl<'a, T: Pod> MappedRows<'a, T> {
-    fn new(queue: &Queue, site: Site<'a>, flags: MapFlags) -> Result<Self> {
-        let Site { tracker, mut place } = site;
+    fn new(queue: &Queue, view: UntypedView<'a>, flags: MapFlags) -> Result<Self> {
+        let UntypedView { tracker, mut region } = view;
         if queue.context().quirks().mishandles_buffer_images {
-            place = place.in_its_buffer();
+            region = region.in_its_buffer();
         }
-        let (shape, mut skipped_layers) = (place.shape(), 0);
-        if let Place::Image { image, origin, size } = &mut place
+        let (shape, mut skipped_layers) = (region.shape(), 0);
+        if let Region::Image { image, origin, size } = &mut region
             && image.kind == MemObjectType::IMAGE1D_ARRAY
             && queue.context().quirks().maps_from_first_layer
         {
@@ -143,7 +145,7 @@ impl<'a, T: Pod> MappedRows<'a, T> {
         queue.context().check_same(&tracker.context, || "the memory".to_owned())?;
         let mut rows = Self {
             mapping: None,
-            start: Shared(NonNull::<T>::dangling().as_ptr().cast()),
+            start: SendPtr(NonNull::<T>::dangling().as_ptr().cast()),
             layout: Rect::whole([0; 3]),
             elements: PhantomData,
         };
@@ -157,11 +159,11 @@ impl<'a, T: Pod> MappedRows<'a, T> {
         unused.and_then(|()| tracker.content.report())?;
         let (label, accesses) = (Label::Command("map", CommandType::MAP_BUFFER), [tracker.write()]);
         queue.submit_and_wait(&queue.request(label, &accesses), &mut |command| {
-            // SAFETY: the place is of the queue's context, and not empty.
-            let (store, start, pitch) = unsafe { map(command, place, flags)? };
-            let (queue, start) = (queue.without_wait_list(), Shared(start));
-            rows.mapping = Some(Mapping { queue, tracker, store, start });
-            rows.start = Shared(start.0.wrapping_byte_add(skipped_layers.wrapping_mul(pitch[0])));
+            // SAFETY: the region is of the queue's context, and not empty.
+            let (handle, start, pitch) = unsafe { map(command, region, flags)? };
+            let (queue, start) = (queue.without_wait_list(), SendPtr(start));
+            rows.mapping = Some(Mapping { queue, tracker, handle, start });
+            rows.start = SendPtr(start.0.wrapping_byte_add(skipped_layers.wrapping_mul(pitch[0])));
             rows.layout = Rect { pitch, ..Rect::whole(shape) };
             Ok(())
         })?;
@@ -301,23 +303,23 @@ impl<T> Drop for MappedRows<'_, T> {
 
 impl Mapping<'_> {
     fn unmap(self) -> Result<()> {
-        let Self { queue, tracker, store, start } = self;
-        let kind = match store {
-            Store::Object(_) => CommandType::UNMAP_MEM_OBJECT,
-            Store::Pointer(_) => CommandType::SVM_UNMAP,
+        let Self { queue, tracker, handle, start } = self;
+        let kind = match handle {
+            BufferHandle::Object(_) => CommandType::UNMAP_MEM_OBJECT,
+            BufferHandle::Pointer(_) => CommandType::SVM_UNMAP,
         };
         // SAFETY: this is the pointer that the map gave, and no slice of it is left.
         let unmap = move |command: Command| unsafe {
-            match (store, start) {
-                (Store::Object(memory), Shared(start)) => {
+            match (handle, start) {
+                (BufferHandle::Object(memory), SendPtr(start)) => {
                     enqueue!(command, clEnqueueUnmapMemObject(memory.0, start))
                 }
-                (Store::Pointer(it), Shared(start))
-                    if matches!(it.kind, Kind::Svm(SvmKind::Coarse)) =>
+                (BufferHandle::Pointer(it), SendPtr(start))
+                    if matches!(it.kind, PointerKind::Svm(SvmKind::Coarse)) =>
                 {
                     enqueue!(command, clEnqueueSVMUnmap(start))
                 }
-                (Store::Pointer(_), _) => command.nothing(),
+                (BufferHandle::Pointer(_), _) => command.nothing(),
             }
         };
         tracker.set_mapped(false);
@@ -327,44 +329,44 @@ impl Mapping<'_> {
     }
 }
 
-/// Queues the command that maps `place`, which the caller then waits for. Returns what to unmap,
+/// Queues the command that maps `region`, which the caller then waits for. Returns what to unmap,
 /// the first byte, and the pitches.
 ///
 /// # Safety
 ///
-/// `place` is of the queue's context, and not empty.
+/// `region` is of the queue's context, and not empty.
 unsafe fn map(
     command: Command,
-    place: Place,
+    region: Region,
     flags: MapFlags,
-) -> Result<(Store, *mut c_void, [usize; 2])> {
+) -> Result<(BufferHandle, *mut c_void, [usize; 2])> {
     let (Command { core, queue, wait_count: count, wait_list: after, event, .. }, flags) =
         (command, flags.raw());
     let permit = command.permit_to_block();
     let blocking = permit.is_some().into();
-    // SAFETY: the caller vouches for the place, which is inside its memory.
-    let range = |memory: Shared<cl_mem>, start, size| unsafe {
+    // SAFETY: the caller vouches for the region, which is inside its memory.
+    let range = |memory: SendPtr<cl_mem>, start, size| unsafe {
         create!(
             core,
             clEnqueueMapBuffer(queue, memory.0, blocking, flags, start, size, count, after, event)
         )
     };
-    match place {
-        Place::Range { store: store @ Store::Object(memory), start, size } => {
-            Ok((store, range(memory, start, size)?, [size; 2]))
+    match region {
+        Region::Range { handle: handle @ BufferHandle::Object(memory), start, size } => {
+            Ok((handle, range(memory, start, size)?, [size; 2]))
         }
-        Place::Rect(memory, rect) => {
+        Region::Rect(memory, rect) => {
             let [bytes, rows, slices] = rect.size;
             let span = bytes + (rows - 1) * rect.pitch[0] + (slices - 1) * rect.pitch[1];
-            Ok((Store::Object(memory), range(memory, rect.start(), span)?, rect.pitch))
+            Ok((BufferHandle::Object(memory), range(memory, rect.start(), span)?, rect.pitch))
         }
-        Place::Range { store: store @ Store::Pointer(it), start, size } => {
+        Region::Range { handle: handle @ BufferHandle::Pointer(it), start, size } => {
             match it.kind {
                 // SAFETY: as for `range`.
-                Kind::Svm(SvmKind::Coarse) => unsafe {
+                PointerKind::Svm(SvmKind::Coarse) => unsafe {
                     enqueue!(command, clEnqueueSVMMap(blocking, flags, it.at(start), size))?;
                 },
-                Kind::Usm(UsmKind::Device, _) => {
+                PointerKind::Usm(UsmKind::Device, _) => {
                     return Err(Error::invalid_input(
                         "the host cannot reach USM in a device; read it instead",
                     ));
@@ -372,9 +374,9 @@ unsafe fn map(
                 // The host sees the same bytes, and a command with a wait list has an event to wait for.
                 _ => command.nothing()?,
             }
-            Ok((store, it.at(start), [size; 2]))
+            Ok((handle, it.at(start), [size; 2]))
         }
-        Place::Image { image, origin, size } => {
+        Region::Image { image, origin, size } => {
             let (mut row, mut slice, origin, size) = (0, 0, origin.as_ptr(), size.as_ptr());
             let has_slices = !matches!(
                 image.kind,
@@ -402,7 +404,7 @@ unsafe fn map(
             };
             // The rows of an array in one dimension are its layers.
             let row = if image.kind == MemObjectType::IMAGE1D_ARRAY { slice } else { row };
-            Ok((Store::Object(image.handle), start, [row, slice]))
+            Ok((BufferHandle::Object(image.handle), start, [row, slice]))
         }
     }
 }

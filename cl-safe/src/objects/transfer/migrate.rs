@@ -4,7 +4,7 @@ use cl_raw::values::{CommandType, MemMigrationFlags};
 
 use crate::foundation::error::Result;
 use crate::objects::event::Event;
-use crate::objects::memory::{Kind, Place, Site, Store, UsmKind, ViewMut};
+use crate::objects::memory::{BufferHandle, PointerKind, Region, UntypedView, UsmKind, ViewMut};
 use crate::objects::queue::Queue;
 use crate::ordering::{Command, Label, enqueue};
 
@@ -39,16 +39,16 @@ impl Queue {
         memory: impl Into<ViewMut<'a, T>>,
         to: Destination,
     ) -> Result<Event> {
-        let Site { tracker, place } = memory.into().site;
+        let UntypedView { tracker, region } = memory.into().untyped;
         let flags = match to {
             Destination::Device => MemMigrationFlags::empty().raw(),
             Destination::Host => MemMigrationFlags::OBJECT_HOST.raw(),
         };
-        let kind = match place {
-            Place::Range { store: Store::Pointer(it), .. } if it.is_svm() => {
+        let kind = match region {
+            Region::Range { handle: BufferHandle::Pointer(it), .. } if it.is_svm() => {
                 CommandType::SVM_MIGRATE_MEM
             }
-            Place::Range { store: Store::Pointer(_), .. } => CommandType::MIGRATEMEM_INTEL,
+            Region::Range { handle: BufferHandle::Pointer(_), .. } => CommandType::MIGRATEMEM_INTEL,
             _ => CommandType::MIGRATE_MEM_OBJECTS,
         };
         // SAFETY: the memory is live and of the queue's context, and keeps its content.
@@ -56,26 +56,25 @@ impl Queue {
             Label::Command("migrate", kind),
             &[tracker.write()],
             move |command: Command| unsafe {
-                let object = match place {
-                    Place::Range { size: 0, .. } => return command.nothing(),
-                    Place::Range { store: Store::Pointer(it), start, size } => {
+                let object = match region {
+                    Region::Range { size: 0, .. } => return command.nothing(),
+                    Region::Range { handle: BufferHandle::Pointer(it), start, size } => {
                         let mut at = it.at(start).cast_const();
                         return match it.kind {
-                            Kind::Svm(_) => {
+                            PointerKind::Svm(_) => {
                                 enqueue!(command, clEnqueueSVMMigrateMem(1, &mut at, &size, flags))
                             }
-                            Kind::Usm(UsmKind::Shared, table) if to == Destination::Host => {
+                            PointerKind::Usm(UsmKind::Shared, table) if to == Destination::Host => {
                                 enqueue!(command, table, clEnqueueMigrateMemINTEL(at, size, flags))
                             }
                             // Other kinds never move. There is no flag for moving to the device, and
                             // drivers refuse empty flags.
-                            Kind::Usm(..) => command.nothing(),
+                            PointerKind::Usm(..) => command.nothing(),
                         };
                     }
-                    Place::Range { store: Store::Object(memory), .. } | Place::Rect(memory, _) => {
-                        memory
-                    }
-                    Place::Image { image, .. } => image.handle,
+                    Region::Range { handle: BufferHandle::Object(memory), .. }
+                    | Region::Rect(memory, _) => memory,
+                    Region::Image { image, .. } => image.handle,
                 };
                 enqueue!(command, clEnqueueMigrateMemObjects(1, &object.0, flags))
             },

@@ -6,7 +6,7 @@ use std::task::{self, Poll, ready};
 
 use bytemuck::Pod;
 
-use super::host::{Direction, Host};
+use super::host::{Direction, HostTransfer};
 use crate::foundation::error::{Error, ErrorWith, Result};
 use crate::objects::event::Event;
 use crate::objects::memory::{Pinned, View, ViewMut};
@@ -65,7 +65,10 @@ impl Queue {
         from: impl Into<View<'a, T>>,
         mut into: M,
     ) -> Transfer<M> {
-        self.start_owned(Host::dense(from.into().site, Direction::Read, into.elements()), into)
+        self.start_owned(
+            HostTransfer::dense(from.into().untyped, Direction::Read, into.elements()),
+            into,
+        )
     }
 
     /// Like [`write`](Self::write), but returns at once.
@@ -74,11 +77,14 @@ impl Queue {
         to: impl Into<ViewMut<'a, T>>,
         mut data: M,
     ) -> Transfer<M> {
-        self.start_owned(Host::dense(to.into().site, Direction::Write, data.elements()), data)
+        self.start_owned(
+            HostTransfer::dense(to.into().untyped, Direction::Write, data.elements()),
+            data,
+        )
     }
 
-    fn start_owned<M: Send>(&self, host: Result<Host<'_>>, memory: M) -> Transfer<M> {
-        let bytes = host.as_ref().map_or(0, |host| host.ends.place.bytes());
+    fn start_owned<M: Send>(&self, host: Result<HostTransfer<'_>>, memory: M) -> Transfer<M> {
+        let bytes = host.as_ref().map_or(0, |host| host.endpoints.region.bytes());
         // SAFETY: the transfer, or after it the queue, keeps the memory until the event has ended.
         let event = host.and_then(|host| unsafe { host.start(self) });
         self.scheduler().free_dropped_transfers();

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 
 use bytemuck::Pod;
 
-use super::host::{Direction, Host};
+use super::host::{Direction, HostTransfer};
 use crate::foundation::error::Result;
 use crate::foundation::panics::lock;
 use crate::objects::event::Event;
@@ -66,7 +66,7 @@ impl<'host> Scope<'host> {
         from: impl Into<View<'a, T>>,
         into: &'host mut [T],
     ) -> Result<Event> {
-        self.start(queue, &Host::dense(from.into().site, Direction::Read, into)?)
+        self.start(queue, &HostTransfer::dense(from.into().untyped, Direction::Read, into)?)
     }
 
     /// Like [`Queue::write`], but returns without waiting. `data` stays borrowed until the scope
@@ -82,10 +82,10 @@ impl<'host> Scope<'host> {
         to: impl Into<ViewMut<'a, T>>,
         data: &'host [T],
     ) -> Result<Event> {
-        self.start(queue, &Host::dense(to.into().site, Direction::Write, data)?)
+        self.start(queue, &HostTransfer::dense(to.into().untyped, Direction::Write, data)?)
     }
 
-    fn start(&self, queue: &Queue, host: &Host<'_>) -> Result<Event> {
+    fn start(&self, queue: &Queue, host: &HostTransfer<'_>) -> Result<Event> {
         // SAFETY: the borrow outlasts `scope`, which owns `self`, and waits when it drops it.
         let event = unsafe { host.start(queue)? };
         let mut events = lock(&self.events);

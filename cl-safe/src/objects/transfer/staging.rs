@@ -7,19 +7,19 @@ use std::ffi::c_void;
 use std::ptr;
 use std::sync::Arc;
 
-use super::host::{Direction, Ends, Host};
+use super::host::{Direction, Endpoints, HostTransfer};
 use crate::foundation::error::Result;
-use crate::foundation::handle::Shared;
+use crate::foundation::handle::SendPtr;
 use crate::foundation::workers::{Jobs, MOST_COPIERS, copiers, side_by_side};
 use crate::objects::event::Event;
-use crate::objects::memory::{Pinned, Place, Site, Store};
+use crate::objects::memory::{BufferHandle, Pinned, Region, UntypedView};
 use crate::objects::queue::{Queue, Work};
 use crate::ordering::{AccessTracker, Command, Request};
 
 /// Smaller transfers do not repay the start of the threads.
 pub(super) const SMALLEST: usize = 16 << 20;
-/// A read that is too small for threads lands in pinned memory in parts of this size.
-const LANDING_CHUNK: usize = 1 << 20;
+/// A read that is too small for threads goes through pinned memory in parts of this size.
+const READ_CHUNK: usize = 1 << 20;
 const CHUNK: usize = 2 << 20;
 /// A thread copies one chunk while the device has the other.
 const CHUNKS_PER_THREAD: usize = 2;
@@ -53,20 +53,20 @@ fn parts(size: usize, longest: usize) -> impl Iterator<Item = (usize, usize)> {
 }
 
 /// The two ends of a transfer, in bytes.
-struct Route<'a> {
+struct ChunkedTransfer<'a> {
     queue: Queue,
     direction: Direction,
     tracker: &'a Arc<AccessTracker>,
-    store: Store,
+    handle: BufferHandle,
     start: usize,
-    host: Shared<*mut c_void>,
+    host: SendPtr<*mut c_void>,
 }
 
-impl Host<'_> {
+impl HostTransfer<'_> {
     /// Waits until the transfer could start at once.
     pub(super) fn wait_for_uses(&self, queue: &Queue) -> Result<()> {
         let (queue, accesses) = (queue.unobserved(), [self.access()]);
-        let request = queue.request(self.ends.label(), &accesses);
+        let request = queue.request(self.endpoints.label(), &accesses);
         queue.submit_and_wait(&Request { wants_event: true, ..request }, &mut Command::marker)
     }
 
@@ -76,36 +76,39 @@ impl Host<'_> {
     /// # Safety
     ///
     /// As for [`transfer`](Self::transfer).
-    pub(super) unsafe fn read_through_landing(&self, queue: &Queue) -> Option<Result<()>> {
-        let Place::Range { size: size @ ..SMALLEST, .. } = self.ends.place else { return None };
-        let mut landing = queue.staging().landing.try_lock().ok()?;
-        let landing = kept_pinned(&mut landing, queue, CHUNKS_PER_THREAD * LANDING_CHUNK)?;
-        if size > LANDING_CHUNK {
-            let (route, ready) = (self.route(queue)?, self.wait_for_uses(queue));
+    pub(super) unsafe fn read_through_pinned(&self, queue: &Queue) -> Option<Result<()>> {
+        let Region::Range { size: size @ ..SMALLEST, .. } = self.endpoints.region else {
+            return None;
+        };
+        let mut read_chunks = queue.staging().read_chunks.try_lock().ok()?;
+        let read_chunks = kept_pinned(&mut read_chunks, queue, CHUNKS_PER_THREAD * READ_CHUNK)?;
+        if size > READ_CHUNK {
+            let (chunked, ready) = (self.chunked(queue)?, self.wait_for_uses(queue));
             // SAFETY: each part is inside both ends, which nothing else uses by now.
-            return Some(
-                ready.and_then(|()| unsafe { route.carry(landing, parts(size, LANDING_CHUNK)) }),
-            );
+            return Some(ready.and_then(|()| unsafe {
+                chunked.move_parts(read_chunks, parts(size, READ_CHUNK))
+            }));
         }
-        let mut ends = self.ends;
-        ends.start = Shared(landing.as_mut_ptr().cast());
-        // SAFETY: the landing holds the range, and is locked until the read has ended.
-        let mut read = |command| unsafe { ends.enqueue(command, false) };
+        let mut endpoints = self.endpoints;
+        endpoints.start = SendPtr(read_chunks.as_mut_ptr().cast());
+        // SAFETY: the chunks hold the range, and are locked until the read has ended.
+        let mut read = |command| unsafe { endpoints.enqueue(command, false) };
         let accesses = [self.access()];
-        let request = Request { wants_event: true, ..queue.request(ends.label(), &accesses) };
+        let request = Request { wants_event: true, ..queue.request(endpoints.label(), &accesses) };
         let landed = queue.submit_and_wait(&request, &mut read);
         // SAFETY: the caller vouches for the slice, which is as long as the range.
-        let copy =
-            |()| unsafe { landing.as_ptr().copy_to_nonoverlapping(self.ends.start.0.cast(), size) };
+        let copy = |()| unsafe {
+            read_chunks.as_ptr().copy_to_nonoverlapping(self.endpoints.start.0.cast(), size)
+        };
         Some(landed.map(copy))
     }
 
     /// The way for its chunks, if it is a range of a buffer.
-    fn route(&self, queue: &Queue) -> Option<Route<'_>> {
-        let Ends { place, direction, start: host, .. } = self.ends;
-        let Place::Range { store, start, .. } = place else { return None };
+    fn chunked(&self, queue: &Queue) -> Option<ChunkedTransfer<'_>> {
+        let Endpoints { region, direction, start: host, .. } = self.endpoints;
+        let Region::Range { handle, start, .. } = region else { return None };
         let (queue, tracker) = (queue.without_wait_list(), self.tracker);
-        Some(Route { queue, direction, tracker, store, start, host })
+        Some(ChunkedTransfer { queue, direction, tracker, handle, start, host })
     }
 
     /// Makes the transfer, unless it is better left to the driver.
@@ -115,52 +118,52 @@ impl Host<'_> {
     /// As for [`transfer`](Self::transfer).
     #[cold]
     pub(super) unsafe fn stage(&self, queue: &Queue) -> Option<Result<()>> {
-        let (route, threads) = (self.route(queue)?, threads(queue)?);
-        if queue.context().has_pinned(route.host.0) {
+        let (chunked, threads) = (self.chunked(queue)?, threads(queue)?);
+        if queue.context().has_pinned(chunked.host.0) {
             return None;
         }
         let mut staging = queue.staging().chunks.try_lock().ok()?;
         let staging = kept_pinned(&mut staging, queue, threads * CHUNKS_PER_THREAD * CHUNK)?;
         let rooms = staging.chunks_mut(CHUNKS_PER_THREAD * CHUNK);
-        let parts = Jobs::new(parts(self.ends.place.bytes(), CHUNK));
+        let parts = Jobs::new(parts(self.endpoints.region.bytes(), CHUNK));
         // The chunks need no order of their own: all earlier uses end before them, and they
         // before this call.
         let ready = self.wait_for_uses(queue);
         // SAFETY: each part is inside both ends, and goes to one thread.
-        let carry = |room| unsafe { route.carry(room, parts.share()) };
-        Some(ready.and_then(|()| side_by_side(rooms, carry)).map(drop))
+        let move_parts = |room| unsafe { chunked.move_parts(room, parts.share()) };
+        Some(ready.and_then(|()| side_by_side(rooms, move_parts)).map(drop))
     }
 }
 
 /// A part on its way. Dropping it waits, so that its chunk is free.
-struct Flight<'a> {
+struct Slot<'a> {
     event: Option<Event>,
     chunk: &'a mut [u8],
     part: (usize, usize),
 }
 
-impl Route<'_> {
+impl ChunkedTransfer<'_> {
     /// Moves `parts`, each an offset and a size, through `room`.
     ///
     /// # Safety
     ///
     /// The parts are inside both ends, each fits a chunk of `room`, and nothing else touches them.
-    unsafe fn carry(
+    unsafe fn move_parts(
         &self,
         room: &mut [u8],
         mut parts: impl Iterator<Item = (usize, usize)>,
     ) -> Result<()> {
-        let idle = |chunk| Flight { event: None, chunk, part: (0, 0) };
-        let mut flights: VecDeque<_> =
+        let idle = |chunk| Slot { event: None, chunk, part: (0, 0) };
+        let mut slots: VecDeque<_> =
             room.chunks_mut(room.len() / CHUNKS_PER_THREAD).map(idle).collect();
-        while let Some(mut flight) = flights.pop_front() {
+        while let Some(mut slot) = slots.pop_front() {
             // SAFETY: the caller's promise is the same.
             unsafe {
-                self.land(&mut flight)?;
+                self.finish_part(&mut slot)?;
                 if let Some(part) = parts.next() {
-                    flight.part = part;
-                    self.send(&mut flight)?;
-                    flights.push_back(flight);
+                    slot.part = part;
+                    self.start_part(&mut slot)?;
+                    slots.push_back(slot);
                 }
             }
         }
@@ -169,19 +172,21 @@ impl Route<'_> {
 
     /// # Safety
     ///
-    /// As for [`carry`](Self::carry).
-    unsafe fn send(&self, flight: &mut Flight<'_>) -> Result<()> {
-        let ((at, size), chunk) = (flight.part, flight.chunk.as_mut_ptr());
-        let place = Place::Range { store: self.store, start: self.start + at, size };
-        let site = Site { tracker: self.tracker, place };
-        let host = Host::dense(site, self.direction, ptr::slice_from_raw_parts(chunk, size))?.ends;
-        // SAFETY: the caller vouches for the part, and the flight waits before it frees the chunk.
+    /// As for [`move_parts`](Self::move_parts).
+    unsafe fn start_part(&self, slot: &mut Slot<'_>) -> Result<()> {
+        let ((at, size), chunk) = (slot.part, slot.chunk.as_mut_ptr());
+        let region = Region::Range { handle: self.handle, start: self.start + at, size };
+        let view = UntypedView { tracker: self.tracker, region };
+        let host =
+            HostTransfer::dense(view, self.direction, ptr::slice_from_raw_parts(chunk, size))?
+                .endpoints;
+        // SAFETY: the caller vouches for the part, and the slot waits before it frees the chunk.
         unsafe {
             if self.direction == Direction::Write {
                 chunk.copy_from_nonoverlapping(self.host.0.cast::<u8>().add(at), size);
             }
             let request = Request { wants_event: true, ..self.queue.request(host.label(), &[]) };
-            flight.event =
+            slot.event =
                 self.queue.submit(&request, Work::Now(&mut |it| host.enqueue(it, false)))?;
         }
         self.queue.flush()
@@ -189,22 +194,22 @@ impl Route<'_> {
 
     /// # Safety
     ///
-    /// As for [`carry`](Self::carry).
-    unsafe fn land(&self, flight: &mut Flight<'_>) -> Result<()> {
-        let Some(event) = flight.event.take() else { return Ok(()) };
+    /// As for [`move_parts`](Self::move_parts).
+    unsafe fn finish_part(&self, slot: &mut Slot<'_>) -> Result<()> {
+        let Some(event) = slot.event.take() else { return Ok(()) };
         event.wait()?;
         if self.direction == Direction::Read {
-            let (at, size) = flight.part;
+            let (at, size) = slot.part;
             // SAFETY: the caller vouches for the part, and the device has let go of the chunk.
             unsafe {
-                flight.chunk.as_ptr().copy_to_nonoverlapping(self.host.0.cast::<u8>().add(at), size)
+                slot.chunk.as_ptr().copy_to_nonoverlapping(self.host.0.cast::<u8>().add(at), size)
             };
         }
         Ok(())
     }
 }
 
-impl Drop for Flight<'_> {
+impl Drop for Slot<'_> {
     fn drop(&mut self) {
         // Only an error leaves one, and that is what the caller hears of.
         _ = self.event.as_ref().map(Event::wait);

@@ -199,7 +199,9 @@ impl<'a> Builder<'a> {
         let entries: Vec<_> =
             interfaces.iter().map(|it| it.entry_in(&program)).collect::<Result<_>>()?;
         source.check_definitions(&texts)?;
-        unexplained.map_or(Ok(Entries(entries.into_iter())), |it| Err(Assertions::lost_name(&it)))
+        unexplained.map_or(Ok(Entries(entries.into_iter())), |it| {
+            Err(Assertions::undeclared_name_error(&it))
+        })
     }
 }
 

@@ -13,11 +13,11 @@ use crate::discovery::keys::object::{Owner, object};
 use crate::foundation::arguments;
 use crate::foundation::call::{call, create};
 use crate::foundation::error::{Error, Result};
-use crate::foundation::handle::{Ownership, Shared, identity};
+use crate::foundation::handle::{Ownership, SendPtr, identity};
 use crate::objects::event::Event;
 use crate::objects::kernel::{Arg, Kernel, Signature, WorkSize};
 use crate::objects::queue::Queue;
-use crate::ordering::{Mode, Access, AccessTracker, Command, Label};
+use crate::ordering::{Access, AccessTracker, Command, Label, Mode};
 
 /// A sequence of commands that is recorded once, and can then be run again with a single call.
 ///
@@ -26,7 +26,7 @@ use crate::ordering::{Mode, Access, AccessTracker, Command, Label};
 /// bindings.
 #[doc(alias = "cl_command_buffer_khr")]
 pub struct CommandBuffer {
-    raw: Shared<cl_command_buffer_khr>,
+    raw: SendPtr<cl_command_buffer_khr>,
     pub(super) table: KhrCommandBuffer,
     pub(super) queue: Queue,
     /// For each allocation that the commands use, the highest mode in which they do.
@@ -143,7 +143,7 @@ impl CommandRecorder {
                 .check_same(&it.tracker.context, || "the memory".to_owned())?;
             it.tracker.note_recording();
             let mode = self.commands.uses.entry(it.tracker.id).or_insert(it.mode);
-*mode = it.mode.max(*mode);
+            *mode = it.mode.max(*mode);
         }
         let (after, mut point) = (self.last.as_slice(), 0);
         record(&self.commands, (after.len() as u32, arguments::slice(after), &raw mut point))?;
@@ -155,7 +155,7 @@ impl CommandRecorder {
 impl CommandBuffer {
     fn new(queue: &Queue, table: KhrCommandBuffer, raw: cl_command_buffer_khr) -> Self {
         Self {
-            raw: Shared(raw),
+            raw: SendPtr(raw),
             table,
             queue: queue.clone(),
             uses: HashMap::new(),
@@ -222,7 +222,7 @@ impl CommandBuffer {
         {
             return Err(error);
         }
-        let (table, raw, own) = (self.table.clone(), self.raw, Shared(self.queue.as_raw()));
+        let (table, raw, own) = (self.table.clone(), self.raw, SendPtr(self.queue.as_raw()));
         // SAFETY: it is not pending, and all that it uses is borrowed. A queue other than its own
         // has the same device, and stands in for that one.
         let replay = move |command: Command| unsafe {

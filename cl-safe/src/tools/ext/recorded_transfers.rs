@@ -8,7 +8,7 @@ use super::CommandRecorder;
 use crate::foundation::call::call;
 use crate::foundation::error::{Error, Result};
 use crate::objects::image::Color;
-use crate::objects::memory::{Place, Site, Store, View, ViewMut};
+use crate::objects::memory::{BufferHandle, Region, UntypedView, View, ViewMut};
 use crate::objects::transfer::{Pattern, copy_objects};
 
 /// Calls a `clCommand*KHR` function, and supplies the leading and trailing arguments that all of
@@ -38,13 +38,13 @@ impl CommandRecorder {
         from: impl Into<View<'a, T>>,
         to: impl Into<ViewMut<'b, T>>,
     ) -> Result<()> {
-        let (from, to) = (from.into().site, to.into().site);
+        let (from, to) = (from.into().untyped, to.into().untyped);
         let accesses = [from.tracker.read(), to.tracker.write()];
-        let (from, to) = Place::paired::<T>(from.place, to.place)?;
+        let (from, to) = Region::paired::<T>(from.region, to.region)?;
         if from.bytes() == 0 {
             return Ok(());
         }
-        // SAFETY: the places are paired, and `record` has checked their context.
+        // SAFETY: the regions are paired, and `record` has checked their context.
         self.record(accesses, |it, order| unsafe {
             let recorded = copy_objects!(
                 from,
@@ -72,10 +72,10 @@ impl CommandRecorder {
     /// Returns [`OtherContext`](crate::ErrorKind::OtherContext) for memory of another context.
     #[doc(alias = "clCommandFillBufferKHR")]
     pub fn fill<'a, T: Pod>(&mut self, to: impl Into<ViewMut<'a, T>>, value: T) -> Result<()> {
-        let Site { tracker, place } = to.into().site;
-        match (place.in_its_buffer(), Pattern::of(&value)) {
-            (Place::Range { size: 0, .. }, _) => Ok(()),
-            (Place::Range { store: Store::Object(to), start, size }, Some(pattern)) => {
+        let UntypedView { tracker, region } = to.into().untyped;
+        match (region.in_its_buffer(), Pattern::of(&value)) {
+            (Region::Range { size: 0, .. }, _) => Ok(()),
+            (Region::Range { handle: BufferHandle::Object(to), start, size }, Some(pattern)) => {
                 let (bytes, width) = (pattern.start(), pattern.len);
                 // SAFETY: the range is whole patterns inside the buffer, and the pattern is copied.
                 self.record([tracker.write()], |it, order| unsafe {
@@ -104,11 +104,11 @@ impl CommandRecorder {
     ) -> Result<()> {
         let to = to.into();
         // PoCL 7 crashes on a recorded fill of an image in a buffer, though not on one that is queued.
-        if let Some(pixel) = self.commands.queue.pixel_for_buffer(to.site.place, color)? {
+        if let Some(pixel) = self.commands.queue.pixel_for_buffer(to.untyped.region, color)? {
             return self.fill(to, pixel);
         }
-        let Site { tracker, place } = to.site;
-        let (image, origin, size, color) = place.colored(color)?;
+        let UntypedView { tracker, region } = to.untyped;
+        let (image, origin, size, color) = region.colored(color)?;
         if size.contains(&0) {
             return Ok(());
         }

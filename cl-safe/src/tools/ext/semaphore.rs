@@ -13,7 +13,7 @@ use crate::discovery::device::Device;
 use crate::discovery::keys::object::{Owner, object};
 use crate::foundation::call::{call, create};
 use crate::foundation::error::{Error, Result};
-use crate::foundation::handle::{Ownership, Shared, identity};
+use crate::foundation::handle::{Ownership, SendPtr, identity};
 use crate::objects::event::Event;
 use crate::objects::queue::Queue;
 use crate::ordering::{AccessTracker, Command, Label, enqueue};
@@ -25,7 +25,7 @@ use crate::ordering::{AccessTracker, Command, Label, enqueue};
 /// commands.
 #[doc(alias = "cl_semaphore_khr")]
 pub struct Semaphore {
-    raw: Shared<cl_semaphore_khr>,
+    raw: SendPtr<cl_semaphore_khr>,
     table: KhrSemaphore,
     tracker: Arc<AccessTracker>,
     /// This is `None` if other code may also signal the semaphore or wait for it.
@@ -59,7 +59,7 @@ impl Context {
         let raw = unsafe {
             create!(table, clCreateSemaphoreWithPropertiesKHR(self.as_raw(), list.as_ptr()))
         };
-        let raw = Shared(raw.map_err(|error| error.about(device))?);
+        let raw = SendPtr(raw.map_err(|error| error.about(device))?);
         Ok(Semaphore {
             raw,
             table,
@@ -93,7 +93,7 @@ impl Semaphore {
             unsafe { call!(table, clRetainSemaphoreKHR(raw))? };
         }
         Ok(Self {
-            raw: Shared(raw),
+            raw: SendPtr(raw),
             table,
             tracker: AccessTracker::new(context),
             is_signalled: None,
@@ -159,7 +159,8 @@ impl Semaphore {
                 }
             }
         };
-        let event = in_turn.start(Label::Command("semaphore", kind), &[self.tracker.write()], step)?;
+        let event =
+            in_turn.start(Label::Command("semaphore", kind), &[self.tracker.write()], step)?;
         self.is_signalled = self.is_signalled.map(|_| signals);
         self.steps.push_back((event.clone(), signals));
         fence(!signals).map(|_| event)

@@ -52,13 +52,13 @@ struct Inner {
 #[derive(Default)]
 struct State {
     queues: Vec<Device>,
-    pending: VecDeque<Command>,
+    pending: VecDeque<PendingSpan>,
     spans: Vec<Span>,
     /// A device's own time at the recorder's start, in nanoseconds.
     clocks: HashMap<Device, i128>,
 }
 
-struct Command {
+struct PendingSpan {
     name: Box<str>,
     queue: usize,
     given: Instant,
@@ -93,7 +93,7 @@ impl Recorder {
     /// A command that failed, or that the driver does not time, is left out and is not an error.
     pub fn take(&self) -> Result<Timeline> {
         let _harvesting = lock(&self.0.harvesting);
-        self.harvest(true)?;
+        self.collect_spans(true)?;
         let mut state = lock(&self.0.state);
         let (spans, devices) = (std::mem::take(&mut state.spans), state.queues.clone());
         drop(state);
@@ -101,7 +101,7 @@ impl Recorder {
     }
 
     /// Turns pending events into spans, so that the driver's events can be released.
-    fn harvest(&self, waits: bool) -> Result<()> {
+    fn collect_spans(&self, waits: bool) -> Result<()> {
         let oldest = || lock(&self.0.state).pending.pop_front();
         let count = lock(&self.0.state).pending.len();
         for command in std::iter::from_fn(oldest).take(count) {
@@ -125,7 +125,7 @@ impl Recorder {
 }
 
 impl State {
-    fn add(&mut self, command: &Command, began: Instant, times: [u64; 3]) {
+    fn add(&mut self, command: &PendingSpan, began: Instant, times: [u64; 3]) {
         let [queued, start, end] = times.map(i128::from);
         let Some(device) = self.queues.get(command.queue).filter(|_| end != 0) else { return };
         let queued_on_host = command.event.released_at().unwrap_or(command.given) - began;
@@ -150,14 +150,14 @@ impl Observer for Recorder {
 
     fn note_command(&self, queue: usize, name: &str, given: Instant, event: &Event) {
         let Inner { state, harvesting, .. } = &*self.0;
-        let command = Command { name: name.into(), queue, given, event: event.clone() };
+        let command = PendingSpan { name: name.into(), queue, given, event: event.clone() };
         let mut state = lock(state);
         state.pending.push_back(command);
         let is_due = state.pending.len().is_multiple_of(HARVEST);
         drop(state);
         if is_due
             && let Ok(_harvesting) = harvesting.try_lock()
-            && let Err(error) = self.harvest(false)
+            && let Err(error) = self.collect_spans(false)
         {
             log::warn!("a command was left out of a recording: {error}");
         }

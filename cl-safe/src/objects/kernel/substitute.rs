@@ -8,25 +8,25 @@ use cl_raw::cl_mem;
 use super::Arg;
 use super::declared::Demands;
 use crate::foundation::error::Result;
-use crate::foundation::handle::{Owned, Shared};
+use crate::foundation::handle::{Owned, SendPtr};
 use crate::objects::event::Event;
 use crate::objects::memory::{
-    Buffer, GUARD_ZONE, Place, Site, Store, View, ViewMut, cover, create_sub_buffer, guard_pattern,
-    sub_buffer_alignment, whole_of,
+    Buffer, BufferHandle, GUARD_ZONE, Region, UntypedView, View, ViewMut, cover, create_sub_buffer,
+    guard_pattern, sub_buffer_alignment, whole_of,
 };
 use crate::objects::queue::Queue;
 use crate::ordering::{AccessTracker, EventHandle, Mode};
 
 /// The arguments of one launch, and what stands in for some of them.
-pub(super) struct StandIns<'a> {
+pub(super) struct Substitutes<'a> {
     queue: &'a Queue,
-    arguments: Vec<(Arg<'a>, Option<StandIn>)>,
+    arguments: Vec<(Arg<'a>, Option<Substitute>)>,
     copies: Vec<SliceCopy<'a>>,
     /// The commands that fill the copies and that a user event holds back.
     held: Vec<Event>,
 }
 
-enum StandIn {
+enum Substitute {
     Part(Part),
     /// An index into the copies.
     Copy(usize),
@@ -37,7 +37,7 @@ struct Part(Arc<Owned<cl_mem>>, Arc<AccessTracker>);
 
 /// A copy of a slice. Arguments that are the same slice share one.
 struct SliceCopy<'a> {
-    original: Site<'a>,
+    original: UntypedView<'a>,
     /// How the launch uses the slice.
     mode: Mode,
     /// The copy as a sub-buffer, if there are guard zones around it.
@@ -45,7 +45,7 @@ struct SliceCopy<'a> {
     scratch: Buffer<u8>,
 }
 
-impl<'a> StandIns<'a> {
+impl<'a> Substitutes<'a> {
     /// Makes sub-buffers and copies for the slices that need them. With `guards`, every buffer
     /// that is a memory object is copied to a place between two guard zones.
     pub(super) fn new(
@@ -62,19 +62,26 @@ impl<'a> StandIns<'a> {
             if demands.may_write && !guards {
                 mode = mode.max(Mode::SharedWrite);
             }
-            let stand_in = match argument.site().map(|site| (site, site.place)) {
-                Some((site, Place::Range { store: Store::Object(memory), start, size })) => {
+            let substitute = match argument.view().map(|view| (view, view.region)) {
+                Some((
+                    view,
+                    Region::Range { handle: BufferHandle::Object(memory), start, size },
+                )) => {
                     if guards {
-                        Some(StandIn::Copy(all.copy_of(site, GUARD_ZONE.max(alignment), mode)?))
-                    } else if !argument.needs_stand_in(demands, queue.device())? {
+                        Some(Substitute::Copy(all.copy_of(
+                            view,
+                            GUARD_ZONE.max(alignment),
+                            mode,
+                        )?))
+                    } else if !argument.needs_substitute(demands, queue.device())? {
                         None
                     } else if !start.is_multiple_of(alignment)
-                        || minds_crowds && site.tracker.kept_parts().is_crowded()
+                        || minds_crowds && view.tracker.kept_parts().is_crowded()
                     {
-                        Some(StandIn::Copy(all.copy_of(site, 0, mode)?))
+                        Some(Substitute::Copy(all.copy_of(view, 0, mode)?))
                     } else {
-                        Some(StandIn::Part(Part::of(
-                            site.tracker,
+                        Some(Substitute::Part(Part::of(
+                            view.tracker,
                             memory,
                             start..start + size.max(1),
                         )?))
@@ -82,7 +89,7 @@ impl<'a> StandIns<'a> {
                 }
                 _ => None,
             };
-            all.arguments.push((argument, stand_in));
+            all.arguments.push((argument, substitute));
         }
         Ok(all)
     }
@@ -94,34 +101,35 @@ impl<'a> StandIns<'a> {
 
     /// The arguments to give the driver.
     pub(super) fn arguments(&self) -> Vec<Arg<'_>> {
-        let each =
-            self.arguments.iter().map(|(argument, stand_in)| match (stand_in, argument.access()) {
-                (Some(StandIn::Part(part)), Some(access)) => {
+        let each = self.arguments.iter().map(|(argument, substitute)| {
+            match (substitute, argument.access()) {
+                (Some(Substitute::Part(part)), Some(access)) => {
                     argument.replaced(part.0.raw(), access)
                 }
-                (Some(StandIn::Copy(index)), _) => {
+                (Some(Substitute::Copy(index)), _) => {
                     let SliceCopy { guarded, scratch, .. } = &self.copies[*index];
                     let memory = guarded.as_ref().map_or(scratch.raw(), |(part, _)| part.0.raw());
                     argument.replaced(memory, scratch.tracker.write())
                 }
                 _ => *argument,
-            });
+            }
+        });
         each.collect()
     }
 
     /// The bytes that the kernel gets for argument `index`, if that is a buffer, and the size of
     /// the guard zone on each side of them.
-    pub(super) fn guarded_site(&self, index: usize) -> Option<(Site<'_>, usize)> {
-        let (argument, stand_in) = &self.arguments[index];
-        match (argument.site().map(|site| (site, site.place))?, stand_in) {
-            (_, Some(StandIn::Copy(index))) => {
+    pub(super) fn guarded_view(&self, index: usize) -> Option<(UntypedView<'_>, usize)> {
+        let (argument, substitute) = &self.arguments[index];
+        match (argument.view().map(|view| (view, view.region))?, substitute) {
+            (_, Some(Substitute::Copy(index))) => {
                 let copy = &self.copies[*index];
-                Some((copy.site(), copy.range().start))
+                Some((copy.view(), copy.range().start))
             }
-            ((site, Place::Range { store: Store::Pointer(it), start, size }), _) => {
+            ((view, Region::Range { handle: BufferHandle::Pointer(it), start, size }), _) => {
                 let (whole, guard) = it.with_guard_zone();
-                let (store, start) = (Store::Pointer(whole), start + guard);
-                Some((site.at(Place::Range { store, start, size }), guard))
+                let (handle, start) = (BufferHandle::Pointer(whole), start + guard);
+                Some((view.at(Region::Range { handle, start, size }), guard))
             }
             _ => None,
         }
@@ -135,17 +143,17 @@ impl<'a> StandIns<'a> {
     /// Copies back what the `launch` may write, and gives an event for the end of it all.
     pub(super) fn copy_back(&self, launch: Event) -> Result<Event> {
         self.copies.iter().filter(|copy| copy.mode != Mode::Read).try_fold(launch, |last, copy| {
-            self.queue.after(&[&last])?.copy_sites::<u8>(copy.site(), copy.original, copy.mode)
+            self.queue.after(&[&last])?.copy_views::<u8>(copy.view(), copy.original, copy.mode)
         })
     }
 
     /// The index of a copy of `original`, with `guard` bytes on each side.
-    fn copy_of(&mut self, original: Site<'a>, guard: usize, mode: Mode) -> Result<usize> {
+    fn copy_of(&mut self, original: UntypedView<'a>, guard: usize, mode: Mode) -> Result<usize> {
         if let Some(index) = self.copies.iter().position(|it| it.original.is_same_range(original)) {
             self.copies[index].mode = mode.max(self.copies[index].mode);
             return Ok(index);
         }
-        let size = original.place.bytes();
+        let size = original.region.bytes();
         let padded = if guard > 0 { size.next_multiple_of(128) + 2 * guard } else { size };
         // SAFETY: the kernel's part of it is written below, and the launch is cancelled if that
         // command is. The guard zones are only compared with themselves.
@@ -153,14 +161,14 @@ impl<'a> StandIns<'a> {
         let mut copy = SliceCopy { original, mode, guarded: None, scratch };
         if guard > 0 {
             self.queue.fill(
-                ViewMut::new(View::from(&copy.scratch).site),
+                ViewMut::new(View::from(&copy.scratch).untyped),
                 guard_pattern(self.copies.len() as u64),
             )?;
-            let (tracker, memory) = (&copy.scratch.tracker, Shared(copy.scratch.raw()));
+            let (tracker, memory) = (&copy.scratch.tracker, SendPtr(copy.scratch.raw()));
             let part = Part::of(tracker, memory, guard..guard + size.max(1))?;
             copy.guarded = Some((part, guard..guard + size));
         }
-        let filled = self.queue.copy(View::<u8>::new(original), ViewMut::new(copy.site()))?;
+        let filled = self.queue.copy(View::<u8>::new(original), ViewMut::new(copy.view()))?;
         self.held.extend(Some(filled).filter(|it| matches!(it.handle(), EventHandle::Deferred(_))));
         self.copies.push(copy);
         Ok(self.copies.len() - 1)
@@ -172,10 +180,10 @@ impl SliceCopy<'_> {
         self.guarded.as_ref().map_or(0..self.scratch.len(), |(_, range)| range.clone())
     }
 
-    fn site(&self) -> Site<'_> {
-        let (store, range) = (self.scratch.store(), self.range());
-        let place = Place::Range { store, start: range.start, size: range.len() };
-        Site { tracker: &self.scratch.tracker, place }
+    fn view(&self) -> UntypedView<'_> {
+        let (handle, range) = (self.scratch.handle(), self.range());
+        let region = Region::Range { handle, start: range.start, size: range.len() };
+        UntypedView { tracker: &self.scratch.tracker, region }
     }
 }
 
@@ -183,7 +191,7 @@ impl Part {
     /// `memory` is the borrowed buffer that `tracker` belongs to, and `bytes` are inside it.
     fn of(
         tracker: &Arc<AccessTracker>,
-        memory: Shared<cl_mem>,
+        memory: SendPtr<cl_mem>,
         bytes: Range<usize>,
     ) -> Result<Self> {
         let core = tracker.context.core();

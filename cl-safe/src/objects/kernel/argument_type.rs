@@ -4,7 +4,7 @@ use crate::objects::types::Layout;
 
 /// What an [`Argument`](crate::Argument) asks of the kernel's parameter.
 #[derive(Clone, Copy, Debug)]
-pub struct Parameter {
+pub struct ArgumentType {
     pub(super) passing: Passing,
     /// The name in OpenCL C of the type, or of the elements. Empty if it is not known.
     pub(super) element: &'static str,
@@ -30,7 +30,7 @@ pub(super) enum Passing {
     Object,
 }
 
-impl Parameter {
+impl ArgumentType {
     /// Whether both stand for one type. Two types may have the same name, but not the same code too.
     pub(super) fn is_same(&self, other: &Self) -> bool {
         let key =

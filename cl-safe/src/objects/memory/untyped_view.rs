@@ -6,25 +6,25 @@ use std::sync::Arc;
 use cl_raw::values::{ChannelOrder, ChannelType, MemObjectType};
 use cl_raw::{Core, cl_mem};
 
-use super::{Rect, Store, whole_of};
+use super::{BufferHandle, Rect, whole_of};
 use crate::foundation::error::{Error, ErrorKind, Result};
-use crate::foundation::handle::Shared;
+use crate::foundation::handle::SendPtr;
 use crate::ordering::AccessTracker;
 
 /// A part of some borrowed memory. The part is known to lie inside that memory.
 #[derive(Clone, Copy)]
-pub(crate) struct Site<'a> {
+pub(crate) struct UntypedView<'a> {
     pub(crate) tracker: &'a Arc<AccessTracker>,
-    pub(crate) place: Place,
+    pub(crate) region: Region,
 }
 
 /// A part of memory in the driver's terms. It borrows nothing, so a held command can keep it.
 #[derive(Clone, Copy)]
-pub(crate) enum Place {
+pub(crate) enum Region {
     /// A range of a buffer, in bytes.
-    Range { store: Store, start: usize, size: usize },
+    Range { handle: BufferHandle, start: usize, size: usize },
     /// A window of a buffer, in bytes.
-    Rect(Shared<cl_mem>, Rect),
+    Rect(SendPtr<cl_mem>, Rect),
     /// A region of an image, in pixels.
     Image { image: RawImage, origin: [usize; 3], size: [usize; 3] },
 }
@@ -32,43 +32,43 @@ pub(crate) enum Place {
 /// What commands need to know of an image.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct RawImage {
-    pub(crate) handle: Shared<cl_mem>,
+    pub(crate) handle: SendPtr<cl_mem>,
     pub(crate) kind: MemObjectType,
     pub(crate) format: (ChannelOrder, ChannelType),
     pub(crate) pixel_size: usize,
     /// The buffer that the image was made from, if there is one.
-    pub(crate) buffer: Option<Shared<cl_mem>>,
+    pub(crate) buffer: Option<SendPtr<cl_mem>>,
 }
 
-impl Site<'_> {
+impl UntypedView<'_> {
     /// Another part of the same memory.
     #[inline]
-    pub(crate) fn at(self, place: Place) -> Self {
-        Self { place, ..self }
+    pub(crate) fn at(self, region: Region) -> Self {
+        Self { region, ..self }
     }
 
     /// Whether both are the same bytes of one buffer.
-    pub(crate) fn is_same_range(self, other: Site<'_>) -> bool {
-        let bytes = |place| match place {
-            Place::Range { start, size, .. } => Some((start, size)),
+    pub(crate) fn is_same_range(self, other: UntypedView<'_>) -> bool {
+        let bytes = |region| match region {
+            Region::Range { start, size, .. } => Some((start, size)),
             _ => None,
         };
         self.tracker.id == other.tracker.id
-            && bytes(self.place).is_some_and(|own| bytes(other.place) == Some(own))
+            && bytes(self.region).is_some_and(|own| bytes(other.region) == Some(own))
     }
 
-    /// Returns the elements in `range`, which must lie inside this site. Only a range of a buffer
+    /// Returns the elements in `range`, which must lie inside this view. Only a range of a buffer
     /// can be narrowed.
     pub(crate) fn narrowed<T>(self, range: Range<usize>) -> Result<Self> {
-        let Place::Range { store, start, .. } = self.place else {
+        let Region::Range { handle, start, .. } = self.region else {
             return Err(Error::invalid_input("only a buffer or a slice of one has slices"));
         };
         let (start, size) = (start + range.start * size_of::<T>(), range.len() * size_of::<T>());
-        Ok(self.at(Place::Range { store, start, size }))
+        Ok(self.at(Region::Range { handle, start, size }))
     }
 }
 
-impl Place {
+impl Region {
     /// Returns the bytes in a row, the number of rows, and the number of slices.
     #[inline]
     pub(crate) fn shape(&self) -> [usize; 3] {
@@ -94,7 +94,7 @@ impl Place {
                 Err(ErrorKind::LengthMismatch { from: other / each, to: bytes / each }.into())
             }
             _ if own == shape || bytes == 0 => Ok(self),
-            Self::Range { store: Store::Object(memory), start, .. } => {
+            Self::Range { handle: BufferHandle::Object(memory), start, .. } => {
                 Ok(Self::Rect(memory, Rect { origin: [start, 0, 0], ..Rect::whole(shape) }))
             }
             Self::Range { .. } => {
@@ -109,14 +109,15 @@ impl Place {
         }
     }
 
-    /// Converts a place in a sub-buffer to the same bytes of the whole buffer. Any other place is
+    /// Converts a region in a sub-buffer to the same bytes of the whole buffer. Any other region is
     /// returned unchanged.
     ///
     /// # Safety
     ///
     /// Its memory is live, and of `core`.
     pub(crate) unsafe fn in_whole_buffer(self, core: &Core) -> Result<Self> {
-        let (Self::Range { store: Store::Object(memory), .. } | Self::Rect(memory, _)) = self
+        let (Self::Range { handle: BufferHandle::Object(memory), .. } | Self::Rect(memory, _)) =
+            self
         else {
             return Ok(self);
         };
@@ -124,7 +125,7 @@ impl Place {
         let (whole, offset) = unsafe { whole_of(core, memory)? };
         Ok(match self {
             Self::Range { start, size, .. } => {
-                Self::Range { store: Store::Object(whole), start: start + offset, size }
+                Self::Range { handle: BufferHandle::Object(whole), start: start + offset, size }
             }
             Self::Rect(_, rect @ Rect { origin: [x, y, z], .. }) => {
                 Self::Rect(whole, Rect { origin: [x + offset, y, z], ..rect })
@@ -134,7 +135,7 @@ impl Place {
     }
 
     /// Converts a region of an `image1d_buffer_t` to the same range of its buffer, because PoCL 3
-    /// and Rusticl get commands on such an image wrong. Any other place is returned unchanged.
+    /// and Rusticl get commands on such an image wrong. Any other region is returned unchanged.
     #[inline]
     pub(crate) fn in_its_buffer(self) -> Self {
         match self {
@@ -142,7 +143,7 @@ impl Place {
                 image: image @ RawImage { buffer: Some(buffer), .. }, origin, ..
             } if image.kind == MemObjectType::IMAGE1D_BUFFER => {
                 let start = origin[0] * image.pixel_size;
-                Self::Range { store: Store::Object(buffer), start, size: self.bytes() }
+                Self::Range { handle: BufferHandle::Object(buffer), start, size: self.bytes() }
             }
             _ => self,
         }
