@@ -67,9 +67,8 @@ impl Analysis {
             outline: &outline,
             published_types,
         };
-        let has_vendor = !job.vendor.headers.is_empty();
         let additions =
-            has_vendor.then(|| vendor::parse(&job.vendor, &khronos, &job.config)).transpose()?;
+            base.as_ref().map(|_| vendor::parse(&job.vendor, &khronos, &job.config)).transpose()?;
         let added = additions.as_ref().map_or(&[][..], |additions| &additions.declarations);
 
         let mut variants = Vec::new();
@@ -77,21 +76,16 @@ impl Analysis {
             Systems::grouped_by(|it| (position(added, it.only), position(&locked, it.only)))
         {
             let published = position(&locked, systems).map(|at| locked[at].1.clone());
-            let mut built = match &base {
-                Some(base) => Built { api: base.api.clone(), ..Built::default() },
-                None => {
-                    build::build(&declarations, &outline, &job.config, published.as_ref(), None)?
-                }
+            let build = |declarations, outline, khronos| {
+                build::build(declarations, outline, &job.config, published.as_ref(), khronos)
             };
-            if let (Some(additions), Some(at)) = (&additions, position(added, systems)) {
-                built = build::build(
-                    &added[at].1,
-                    &additions.outline,
-                    &job.config,
-                    published.as_ref(),
-                    Some(built),
-                )?;
-            }
+            let built = match (&base, &additions, position(added, systems)) {
+                (Some(base), Some(additions), Some(at)) => {
+                    let khronos = Built { api: base.api.clone(), ..Built::default() };
+                    build(&added[at].1, &additions.outline, Some(khronos))?
+                }
+                _ => build(&declarations, &outline, None)?,
+            };
             variants.push(Variant { systems, api: built.api.as_in_headers(), published, built });
         }
         Ok(Self { job, variants, cl_raw, khronos: (declarations, outline), additions })
@@ -126,11 +120,7 @@ impl Analysis {
     /// What to emit: that, with everything published kept.
     pub(crate) fn to_publish(&self, variant: &Variant) -> Result<Api> {
         let (api, Job { config, destination, .. }) = (self.renamed(variant)?, &self.job);
-        let Some(mut published) = variant.published.clone() else { return Ok(api) };
-        if self.variants.len() > 1 {
-            let systems = self.variants.iter().map(|it| self.renamed(it));
-            lock::correct_for_system(&mut published, &api, &systems.collect::<Result<Vec<_>>>()?);
-        }
+        let Some(published) = variant.published.clone() else { return Ok(api) };
         lock::honour(published, api, &variant.built.omissions, config, destination)
     }
 }

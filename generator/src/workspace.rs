@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use cl_headers::{Cache, Headers, Pins, Release, read_text};
 use clap::Args;
 
@@ -21,9 +21,6 @@ pub(crate) struct Workspace {
     /// The root to write under [default: the checkout or vendor's crate that the current folder is in]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// A vendor's own header, read after Khronos'; may be repeated
-    #[arg(long, value_name = "FILE")]
-    extra_header: Vec<PathBuf>,
     #[command(flatten)]
     options: VendorOptions,
 }
@@ -135,6 +132,10 @@ impl Workspace {
 
     /// The job for a checkout, or for the crate that `manifest` describes, with these options added.
     pub(crate) fn job_for(&self, manifest: Option<&Manifest>) -> Result<Job> {
+        ensure!(
+            manifest.is_some() || self.options.include.is_empty() && self.options.define.is_empty(),
+            "-I and -D are for a vendor's crate, which `cl-gen crate` makes"
+        );
         let mut job = match manifest {
             Some(manifest) => Job::for_crate(&self.root()?, manifest)?,
             None => Job {
@@ -146,7 +147,6 @@ impl Workspace {
             },
         };
         self.options.config.iter().try_for_each(|path| job.add_config(path))?;
-        job.vendor.headers.extend_from_slice(&self.extra_header);
         job.vendor.include.extend_from_slice(&self.options.include);
         job.vendor.defines.extend_from_slice(&self.options.define);
         Ok(job)

@@ -4,7 +4,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Builder, Guess, Omission};
-use crate::model::{Api, Item, Primitive, Shape, Signature, Ty};
+use crate::model::{Item, Primitive, Shape, Signature, Ty};
 use crate::parse::vendor::UNKNOWN_TYPE_REASON;
 
 const LEFT_OUT: &str = "left out";
@@ -137,7 +137,7 @@ impl Builder<'_> {
     }
 
     /// Puts each of the vendor's items behind `beta` if it uses a type that Khronos has there.
-    pub(super) fn gate_users_of_provisional_types(&mut self, published: Option<&Api>) {
+    pub(super) fn gate_users_of_provisional_types(&mut self) {
         let users = self.users();
         let types = self
             .api
@@ -152,9 +152,6 @@ impl Builder<'_> {
             .filter(|(_, item)| item.beta && !item.vendor)
             .map(|(name, _)| name);
         let mut pending: Vec<_> = types.chain(functions).cloned().collect();
-        // A type that has been published without the feature stays so, and so do its users.
-        pending
-            .retain(|name| published.and_then(|it| it.types.get(name)).is_none_or(|old| old.beta));
         let mut gated = HashSet::new();
         while let Some(name) = pending.pop() {
             for user in users.get(&name).into_iter().flatten().filter(|user| gated.insert(*user)) {

@@ -87,7 +87,7 @@ pub(crate) fn build(
     builder.add_constants(published)?;
     builder.add_keys()?;
     builder.assign_results(published)?;
-    builder.gate_users_of_provisional_types(published);
+    builder.gate_users_of_provisional_types();
     builder.settle_types()?;
     builder.add_tables();
     let Builder { mut api, omissions, guesses, misfits, .. } = builder;

@@ -187,7 +187,7 @@ impl Builder<'_> {
 }
 
 /// Whether a vendor's pointer has a `role` that its declaration does not show. That is a raw
-/// pointer, or one value in a lock from before that needed evidence.
+/// pointer, or a pointer to one value that only the lock still calls so.
 fn lacks_evidence(role: Role, shown: Option<Role>) -> bool {
     match shown {
         None => matches!(role, Role::Value | Role::In | Role::Out),

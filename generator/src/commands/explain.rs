@@ -154,9 +154,7 @@ fn results(name: &str, analysis: &Analysis, variant: &Variant, api: &Api) -> Vec
         let roles = item.definition.roles_in_words();
         lines.extend(roles.map(|(parameter, role)| format!("  {parameter} has the role {role}")));
     }
-    if let Some(extension) =
-        api.extensions.get(name).filter(|it| !it.vendor || analysis.cl_raw.is_none())
-    {
+    if let Some(extension) = api.extensions.get(name).filter(|extension| !extension.vendor) {
         let range = extension
             .provisional
             .map(|(oldest, newest)| format!(", provisional, for revisions {oldest} to {newest}"));

@@ -39,7 +39,7 @@ pub(super) fn write(
 ) -> Result<Outcome> {
     output.write(root)?;
     let mut lines = [
-        report::untyped_keys(models, false),
+        report::untyped_keys(models),
         report::misfits(analysis),
         report::surprises(analysis, models),
         guesses::notices(analysis),
@@ -59,8 +59,7 @@ pub(super) fn check(inputs: &Inputs) -> Result<Outcome> {
         faults.push("the generated files have drifted; run `cl-gen generate`".to_owned());
         faults.extend(report::surprises(&analysis, &models));
     }
-    // A vendor's crate is of use with some keys untyped, and lists them with its guesses.
-    faults.extend(report::untyped_keys(&models, analysis.cl_raw.is_none()));
+    faults.extend(report::untyped_keys(&models));
     // The config is written for the pin; other releases lack some of what it names.
     if inputs.headers.is_none() {
         faults.extend(report::stale_rules(&analysis, &models));

@@ -41,11 +41,10 @@ pub(super) fn untyped(models: &Models) -> BTreeSet<UntypedKey<'_>> {
     found
 }
 
-/// A message for each of Khronos' keys that has no type, and if asked for each of a vendor's.
-pub(super) fn untyped_keys(models: &Models, vendors_too: bool) -> Vec<String> {
-    let message = |UntypedKey { function, name, is_vendors, twin }| {
+/// A message for each of Khronos' keys that has no type. A vendor's are listed with its guesses.
+pub(super) fn untyped_keys(models: &Models) -> Vec<String> {
+    let message = |UntypedKey { function, name, twin, .. }| {
         let line = match twin {
-            _ if is_vendors => return format!("{name} has no type, and so no accessor"),
             Some((twin, result)) => format!("{result:?}    # as {twin}, which has the same value"),
             None => r#""TYPE"    # such as "cl_uint" or "char[]"; or { skip = "the reason" }"#
                 .to_owned(),
@@ -54,7 +53,7 @@ pub(super) fn untyped_keys(models: &Models, vendors_too: bool) -> Vec<String> {
             "{name} has no type, and so no accessor. In generator/config/keys.toml, under [keys.{function}], add\n    {name} = {line}"
         )
     };
-    untyped(models).into_iter().filter(|key| vendors_too || !key.is_vendors).map(message).collect()
+    untyped(models).into_iter().filter(|key| !key.is_vendors).map(message).collect()
 }
 
 /// A message for each part of the config that matches nothing on any system.
@@ -90,7 +89,7 @@ pub(super) fn surprises(analysis: &Analysis, models: &Models) -> Vec<String> {
     let advice = if analysis.cl_raw.is_some() {
         ""
     } else {
-        "; if it is a vendor's own, run again with its --extra-header"
+        "; if it is a vendor's own, `cl-gen crate` makes a crate of its header"
     };
     let names: BTreeSet<_> = retired.map(|(name, _)| name).collect();
     names.into_iter().map(|name| format!("{name} is now deprecated{advice}")).collect()

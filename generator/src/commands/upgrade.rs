@@ -97,7 +97,7 @@ impl Upgrade {
             false => writeln!(text, "The pin is now {new_name}.")?,
         }
         let mut left = [
-            report::untyped_keys(&models, false),
+            report::untyped_keys(&models),
             report::stale_rules(&analysis, &models),
             report::surprises(&analysis, &models),
             guesses::notices(&analysis),

@@ -6,7 +6,6 @@ use anyhow::{Context, Result};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 
-use super::origin::Origin;
 use super::tokens::ident;
 use crate::model::Systems;
 use crate::model::systems::merge;
@@ -93,8 +92,8 @@ impl Folder {
         Ok(())
     }
 
-    /// Each file's text, by its path in the folder.
-    pub(super) fn files(&self, origin: &Origin) -> Result<BTreeMap<String, String>> {
+    /// Each file's text, which starts with `notice`, by its path in the folder.
+    pub(super) fn files(&self, notice: &str) -> Result<BTreeMap<String, String>> {
         let next_paths = self.0.keys().skip(1).map(Some).chain([None]);
         let texts = self.0.iter().zip(next_paths).map(|((path, forms), next)| {
             // A module is a folder if it has others inside it on any system.
@@ -102,9 +101,7 @@ impl Folder {
                 true => format!("{path}mod.rs"),
                 false => format!("{}.rs", path.trim_end_matches('/')),
             };
-            let code = lay_out(&merged(forms)?);
-            let text = format!("{}\n{code}", origin.notice(&path, &code));
-            Ok((path, text))
+            Ok((path, format!("{notice}\n{}", lay_out(&merged(forms)?))))
         });
         texts.collect()
     }

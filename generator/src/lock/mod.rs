@@ -2,14 +2,12 @@
 
 mod breaks;
 mod file;
-mod format_1;
 mod retire;
 mod surface;
 
 use anyhow::Result;
 
 pub(crate) use file::{read, text};
-pub(crate) use format_1::correct_for_system;
 pub(crate) use surface::surface;
 
 use crate::build::Omissions;

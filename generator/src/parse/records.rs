@@ -14,7 +14,7 @@ pub(super) fn tidy(
     enum_tags: &HashSet<String>,
     published: &HashSet<String>,
 ) {
-    dissolve_anonymous_enums(found, published);
+    dissolve_anonymous_enums(found);
     let (nested, named) =
         mem::take(&mut found.types).into_iter().partition(|(name, _)| name.contains(NESTED));
     found.types = named;
@@ -26,8 +26,8 @@ pub(super) fn tidy(
 }
 
 /// The values of an enum that has no name are plain numbers.
-fn dissolve_anonymous_enums(found: &mut Declarations, published: &HashSet<String>) {
-    let is_anonymous = |name: &str| name.contains(&NESTED[1..]) && !published.contains(name);
+fn dissolve_anonymous_enums(found: &mut Declarations) {
+    let is_anonymous = |name: &str| name.contains(&NESTED[1..]);
     for constant in found.constants.values_mut().filter(|constant| is_anonymous(&constant.ty)) {
         if let Some(Shape::Alias(Ty::Named(number))) = found.types.get(&constant.ty) {
             constant.ty.clone_from(number);

@@ -93,11 +93,17 @@ fn a_bad_config_is_named_with_its_line() {
 #[test]
 fn headers_past_the_size_limit_are_refused() {
     let fixture = Fixture::new();
-    fixture.write("half.h", &";".repeat(9 << 20));
-    fixture.write("headers/CL/cl_large.h", &fixture.read("half.h"));
-    fixture
-        .run_on_headers("generate --extra-header half.h")
-        .assert(2, &["past the limit of 16 MiB"]);
+    for name in ["cl_large.h", "cl_larger.h"] {
+        fixture.write(&format!("headers/CL/{name}"), &";".repeat(9 << 20));
+    }
+    fixture.run_on_headers("generate").assert(2, &["16 MiB"]);
+}
+
+#[test]
+fn options_that_a_checkout_cannot_use_are_refused() {
+    let fixture = Fixture::new();
+    fixture.run_on_headers("generate --config absent.toml").assert(2, &["absent.toml: "]);
+    fixture.run_on_headers("generate -D ACME").assert(2, &["are for a vendor's crate"]);
 }
 
 #[test]

@@ -107,15 +107,15 @@ fn an_upgrade_that_is_killed_at_any_change_is_whole_or_undone_after_the_next_run
 #[test]
 fn runs_at_the_same_time_each_keep_what_the_others_have_published() {
     let fixture = outdated();
-    let vendors = ["ONE", "TWO", "SIX"];
+    let names = ["CL_LIMIT_ONE", "CL_LIMIT_TWO", "CL_LIMIT_SIX"];
     thread::scope(|scope| {
-        for vendor in vendors {
-            fixture.write(&format!("{vendor}.h"), &format!("#define CL_LIMIT_{vendor} 1"));
-            let mut run = command(&fixture, &format!("generate --extra-header {vendor}.h"));
+        for name in names {
+            let header = fixture.read("headers/CL/cl.h") + &format!("\n#define {name} 1");
+            fixture.write(&format!("{name}/CL/cl.h"), &header);
+            let mut run = command(&fixture, &format!("generate --headers {name}"));
             scope.spawn(move || Run::of(&mut run).assert(0, &[]));
         }
     });
-    let lock = fixture.read(&format!("{ROOT}/{}", KEPT[0]));
-    vendors.iter().for_each(|vendor| assert_has(&lock, &[&format!("CL_LIMIT_{vendor}")]));
+    assert_has(&fixture.read(&format!("{ROOT}/{}", KEPT[0])), &names);
     assert!(!fixture.path(ROOT).join(".cl-gen").exists());
 }

@@ -274,6 +274,33 @@ fn a_lock_of_format_1_opens_whole() {
 }
 
 #[test]
+fn a_vendors_items_in_a_checkouts_lock_stay_deprecated_and_are_pointed_out() {
+    // Format 1 does not mark a vendor's items. Format 2 does, and has a form for each system.
+    let format_1 = r#"format 1
+extension cl_old_fans {"revision":null,"provisional":null}
+function clSpinOLD {"is":{"signature":{"parameters":[["port","old_port"]],"result":"cl_int"},"roles":["value"]},"needs":["cl_old_fans"]}
+type old_port {"is":{"alias":"int"},"needs":["cl_old_fans"]}"#;
+    let format_2 = r#"format 2
+extension cl_old_fans {"revision":null,"provisional":null,"vendor":true}
+function clSpinOLD {"is":{"signature":{"parameters":[["port","old_port"]],"result":"cl_int"},"roles":["value"]},"needs":["cl_old_fans"],"vendor":true}
+on linux,apple,android type old_port {"is":{"alias":"int"},"needs":["cl_old_fans"],"vendor":true}
+on windows type old_port {"is":{"alias":"short"},"needs":["cl_old_fans"],"vendor":true}"#;
+    let only_in_format_2 = ["pub type old_port = c_short;", "Derived from a vendor's header"];
+    for (stored, more_code) in [(format_1, &[][..]), (format_2, &only_in_format_2)] {
+        let fixture = published();
+        fixture.edit(LOCK, "format 1", stored);
+        fixture
+            .run_on_headers("generate")
+            .assert(0, &["cl_old_fans is now deprecated", "`cl-gen crate`"]);
+        let code = fixture.written_code();
+        assert_has(&code, &[&format!("{DEPRECATED} #[inline] pub unsafe fn clSpinOLD(")]);
+        assert_has(&code, &[&["pub type old_port = c_int;"], more_code].concat());
+        let rewritten = fixture.read(LOCK).replace(",\"retired\":true", "");
+        assert_has(&rewritten, &Vec::from_iter(stored.lines()));
+    }
+}
+
+#[test]
 fn a_role_follows_its_parameter_when_one_that_its_rule_names_is_renamed() {
     let fixture = Fixture::new();
     let declaration =

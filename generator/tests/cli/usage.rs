@@ -9,7 +9,7 @@ use crate::fixture::Fixture;
 fn help_has_examples_variables_and_exit_statuses() {
     let fixture = Fixture::new();
     fixture.run("--help").assert(0, &["Examples:", "CL_HEADERS_CACHE", "Exit status:"]);
-    fixture.run("upgrade --help").assert(0, &["--dry-run", "--extra-header <FILE>"]);
+    fixture.run("upgrade --help").assert(0, &["--dry-run", "--config <FILE>"]);
 }
 
 #[test]
