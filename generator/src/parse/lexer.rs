@@ -1,9 +1,9 @@
 //! Cuts header text into comments, directives and the tokens between them.
 
+use std::iter;
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use cl_scanner::{Include, Kind, pieces, without_comments};
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Token<'a> {
@@ -28,20 +28,13 @@ macro_rules! pattern {
 }
 pub(super) use pattern;
 
-pub(super) const COMMENT: &str = r"/\*(?s:.*?)(?:\*/|\z)|//[^\n]*";
-const STRING: &str = r#""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"#;
-
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    let directive = format!(r"#(?:\\[ \t]*\n|{COMMENT}|{STRING}|[^\n])*");
-    Regex::new(&format!(r"{COMMENT}|{directive}|{STRING}|[0-9A-Za-z_]+|[{{}}(;]")).unwrap()
-});
-
-static NOISE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(&format!(r"({STRING})|{COMMENT}|\\[ \t]*\n")).unwrap());
-
-/// `text` with white space in place of each comment and each string.
+/// `text` with white space in place of each comment and each literal.
 pub(super) fn code(text: &str) -> String {
-    NOISE.replace_all(text, |found: &regex::Captures| blank(&found[0])).into_owned()
+    let piece = |(kind, bytes): (Kind, Range<usize>)| match kind {
+        Kind::Comment | Kind::Literal => blank(&text[bytes]),
+        Kind::Code | Kind::LineEnd => text[bytes].replace("\\\n", " \n"),
+    };
+    pieces(text.as_bytes()).map(piece).collect()
 }
 
 /// White space with as many bytes and lines as `text`.
@@ -56,23 +49,48 @@ pub(super) fn tokens(text: &str) -> impl Iterator<Item = (usize, Token<'_>)> {
 
 /// Each token with the line that it starts on, and its bytes.
 pub(super) fn spans(text: &str) -> impl Iterator<Item = (usize, Range<usize>, Token<'_>)> {
+    pattern!(START = r#"[0-9A-Za-z_]+|[{}(;#/"']"#);
     let (mut line, mut previous) = (1, 0..0);
-    TOKEN.find_iter(text).filter_map(move |found| {
-        let breaks = text[previous.end..found.start()].matches('\n').count();
-        line += text[previous.clone()].matches('\n').count() + breaks;
-        previous = found.range();
-        let token = match found.as_str().chars().next()? {
-            '/' if breaks == 0 && found.start() > 0 => return None,
-            '/' => Token::Comment { text: found.as_str(), after_blank_line: breaks > 1 },
-            '#' => {
-                Token::Directive(NOISE.replace_all(&found.as_str()[1..], "$1 ").trim().to_owned())
-            }
-            '"' | '\'' => return None,
-            mark @ ('{' | '}' | '(' | ';') => Token::Mark(mark),
-            _ => Token::Word(found.as_str()),
-        };
-        Some((line, found.range(), token))
+    let (mut at, line_ends) = (0, |bytes: Range<usize>| text[bytes].matches('\n').count());
+    iter::from_fn(move || {
+        loop {
+            let found = START.find_at(text, at)?;
+            let (start, rest) = (found.start(), &text[found.start()..]);
+            let mut pieces = pieces(rest.as_bytes());
+            let first = rest.chars().next()?;
+            let len = match first {
+                '#' => pieces
+                    .find(|(kind, _)| *kind == Kind::LineEnd)
+                    .map_or(rest.len(), |(_, bytes)| bytes.start),
+                '/' | '"' | '\'' => match pieces.next()? {
+                    (Kind::Code, _) => {
+                        at = found.end();
+                        continue;
+                    }
+                    (_, bytes) => bytes.end,
+                },
+                _ => found.len(),
+            };
+            let breaks = line_ends(previous.end..start);
+            line += line_ends(previous.clone()) + breaks;
+            (at, previous) = (start + len, start..start + len);
+            let token = match first {
+                '/' if breaks == 0 && start > 0 => continue,
+                '/' => Token::Comment { text: &rest[..len], after_blank_line: breaks > 1 },
+                '#' => Token::Directive(without_comments(&rest[1..len]).trim().to_owned()),
+                '"' | '\'' => continue,
+                '{' | '}' | '(' | ';' => Token::Mark(first),
+                _ => Token::Word(found.as_str()),
+            };
+            return Some((line, previous.clone(), token));
+        }
     })
+}
+
+/// The file that a [`Token::Directive`] names, if its keyword is one of `keywords`.
+pub(super) fn included<'a>(directive: &'a str, keywords: &[&str]) -> Option<Include<'a>> {
+    let operands = keywords.iter().filter_map(|keyword| directive.strip_prefix(keyword));
+    operands.map(str::trim_start).find_map(Include::parse)
 }
 
 /// The macro that a condition around the whole of `text` tests and then defines. If the condition

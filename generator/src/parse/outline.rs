@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
-use super::lexer::{Token, include_guard, pattern, tokens};
+use super::lexer::{Token, include_guard, included, pattern, tokens};
 use super::sections::{Banner, Section, Vendors, first_extension};
 use super::site::Site;
 use super::{Source, check_limits};
@@ -39,7 +39,6 @@ pub(crate) struct Outline {
 
 pattern!(DEFINE = r"(?s-u:^define\s+([A-Za-z_]\w*)(\(?))((?s:.)*)");
 pattern!(UNSTEADY = r"__(FILE|LINE|DATE|TIME|TIMESTAMP|COUNTER)__");
-pattern!(INCLUDE = r#"^include\s*[<"]([^>"]+)"#);
 pattern!(
     GUARD =
         r"(?-u)(!\s*)?(?:^ifdef|defined)[\s(]*CL_(?:VERSION_(\d+)_(\d+)|ENABLE_BETA_EXTENSIONS)"
@@ -49,7 +48,7 @@ pattern!(SUFFIX = r"(?-u)^CL_(?:API|EXT)_SUFFIX__VERSION_(\d+)_(\d+)(_DEPRECATED
 impl Outline {
     /// For a vendor's headers, `khronos` is the outline of those that come before them.
     pub(crate) fn scan(sources: &[Source], khronos: Option<&Self>) -> Result<Self> {
-        let mut scanner = Scanner {
+        let mut reader = Reader {
             unread: sources.iter().map(|source| (source.name.as_str(), source)).collect(),
             vendors: Vendors::of(sources),
             khronos,
@@ -57,12 +56,12 @@ impl Outline {
             words: 0,
             outline: Self::default(),
         };
-        scanner.file("cl.h")?;
-        sources.iter().try_for_each(|source| scanner.file(&source.name))?;
-        for (name, site) in scanner.nested {
-            scanner.outline.sites.entry(name).or_insert_with(|| vec![site]);
+        reader.file("cl.h")?;
+        sources.iter().try_for_each(|source| reader.file(&source.name))?;
+        for (name, site) in reader.nested {
+            reader.outline.sites.entry(name).or_insert_with(|| vec![site]);
         }
-        Ok(scanner.outline)
+        Ok(reader.outline)
     }
 
     /// Where `name` is declared: a macro can be in several places, a foreign type in none.
@@ -104,7 +103,7 @@ impl Outline {
     }
 }
 
-struct Scanner<'a> {
+struct Reader<'a> {
     unread: HashMap<&'a str, &'a Source>,
     vendors: Vendors,
     khronos: Option<&'a Outline>,
@@ -138,7 +137,7 @@ struct Statement<'a> {
     depth: usize,
 }
 
-impl<'a> Scanner<'a> {
+impl<'a> Reader<'a> {
     /// Follows includes as the preprocessor does, so that a name's first use is its declaration.
     fn file(&mut self, name: &str) -> Result<()> {
         let Some(source) = self.unread.remove(name) else { return Ok(()) };
@@ -228,11 +227,11 @@ impl<'a> Scanner<'a> {
         let guard = guards.last().copied().unwrap_or_default();
         (here.version, here.beta) = (guard.version, guard.beta);
 
-        if let Some(found) = INCLUDE.captures(text) {
-            if !found[1].starts_with("CL/") && text.contains('<') {
-                self.outline.foreign_includes.insert(found[1].to_owned());
+        if let Some(include) = included(text, &["include"]) {
+            if !include.name.starts_with("CL/") && !include.is_quoted {
+                self.outline.foreign_includes.insert(include.name.to_owned());
             } else {
-                self.file(found[1].rsplit('/').next().unwrap_or_default())?;
+                self.file(include.name.rsplit('/').next().unwrap_or_default())?;
             }
         } else if let Some(found) = DEFINE.captures(text) {
             self.define(&found[1], !found[2].is_empty(), found[3].trim(), position);

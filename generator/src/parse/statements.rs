@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::lexer::{self, COMMENT, Token, pattern, spans};
+use cl_scanner::{Kind, pieces};
+
+use super::lexer::{self, Token, pattern, spans};
 use crate::model::Signature;
 
 /// The declarations of one header.
@@ -77,12 +79,15 @@ pub(super) fn words(declaration: &str) -> Vec<String> {
 
 /// Names the parameters that `declaration` names only in comments, as in `cl_uint /* count */`.
 pub(super) fn name_parameters(signature: &mut Signature, declaration: &str) {
-    pattern!(PART = &format!("{COMMENT}|[(),]"));
     pattern!(NAME = r"(?-u)^/\*+\s*([A-Za-z_]\w*)(\[\w*\])?\s*\*+/$");
 
     // The parameters are the last list in brackets that has as many entries as the signature.
     let (mut depth, mut names, mut found) = (0usize, Vec::new(), Vec::new());
-    for part in PART.find_iter(declaration).map(|part| part.as_str()) {
+    let parts = pieces(declaration.as_bytes()).flat_map(|(kind, bytes)| match kind {
+        Kind::Comment => vec![&declaration[bytes]],
+        _ => declaration[bytes].matches(['(', ')', ',']).collect(),
+    });
+    for part in parts {
         match (part, depth) {
             ("(", 0) => (depth, names) = (1, vec![None]),
             ("(", _) => depth += 1,

@@ -17,7 +17,7 @@ pub(crate) struct Checkout {
 impl Checkout {
     pub(crate) fn new(test: &str) -> Self {
         let (fixture, root) = (Fixture::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
-        for folder in ["cl-raw", "cl-safe"] {
+        for folder in ["cl-raw", "cl-safe", "cl-scanner"] {
             let by_hand = files(&root.join(folder))
                 .into_iter()
                 .filter(|(name, _)| !name.contains("generated") && !name.starts_with("cli"));

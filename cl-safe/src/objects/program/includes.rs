@@ -7,13 +7,14 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use cl_scanner::{BLANKS, Include, spliced, without_comments};
+
 use super::BuildOptions;
 use super::build::read_limited;
 use crate::foundation::error::{Error, Result};
 
 /// If a source uses one of these, its build depends on more than the files that it includes.
 const UNREPEATABLE: [&str; 4] = ["__DATE__", "__TIME__", "__TIMESTAMP__", ".incbin"];
-const BLANKS: [char; 5] = [' ', '\t', '\x0b', '\x0c', '\0'];
 
 /// Calls `each` with the content of every file that might be included, or with `None` if that file
 /// does not exist. The order depends only on the source and those files.
@@ -83,8 +84,8 @@ fn search_path(options: &BuildOptions) -> Result<Vec<PathBuf>> {
 /// Returns the file names after `#include` and similar directives. Outside comments, a name that
 /// comes from a macro is an error.
 fn names(text: &str) -> Result<Vec<String>> {
-    let text = spliced(text);
-    let code = without_comments(&text);
+    let text = normalised(text);
+    let (code, text) = (without_comments(&text), spliced(&text));
     if let Some(word) = UNREPEATABLE.iter().find(|word| code.contains(*word)) {
         return Err(Error::invalid_input(format!("{word} can give something else each time")));
     }
@@ -108,8 +109,7 @@ fn directives(text: &str) -> Vec<Result<String>> {
         }
         let after =
             after.strip_prefix("_next").unwrap_or(after).trim_start_matches([' ', '\t', '(']);
-        let quoted = |open, close| after.strip_prefix(open)?.split([close, '\n']).next();
-        names.push(match quoted('"', '"').or_else(|| quoted('<', '>')) {
+        names.push(match Include::parse(after).map(|include| include.name) {
             Some(name) if name.contains(char::REPLACEMENT_CHARACTER) => {
                 Err(Error::invalid_input("the name of a file to include is not UTF-8"))
             }
@@ -120,39 +120,10 @@ fn directives(text: &str) -> Vec<Result<String>> {
     names
 }
 
-/// Replaces each comment in `text` with a space.
-pub(super) fn without_comments(mut text: &str) -> String {
-    let mut code = String::new();
-    while let Some(at) = text.find(['/', '"', '\'']) {
-        let (before, rest) = text.split_at(at);
-        let (is_comment, len) = match rest.as_bytes() {
-            [b'/', b'/', ..] => (true, rest.find('\n')),
-            [b'/', b'*', ..] => (true, rest[2..].find("*/").map(|end| end + 4)),
-            [b'/', ..] | [] => (false, Some(1)),
-            [quote, inside @ ..] => {
-                let mut is_escaped = false;
-                let end = inside.iter().position(|byte| {
-                    let is_end = *byte == b'\n' || byte == quote && !is_escaped;
-                    is_escaped = *byte == b'\\' && !is_escaped;
-                    is_end
-                });
-                (false, end.map(|end| end + 2))
-            }
-        };
-        let (token, after) = rest.split_at(len.unwrap_or(rest.len()));
-        code.extend([before, if is_comment { " " } else { token }]);
-        text = after;
-    }
-    code + text
-}
-
-/// Joins each line that ends in a backslash to the next line.
-pub(super) fn spliced(text: &str) -> String {
-    let text = text.replace("??/", "\\").replace("\r\n", "\n").replace('\r', "\n");
-    let joined = text.split_inclusive('\n').map(|line| {
-        line.trim_end_matches('\n').trim_end_matches(BLANKS).strip_suffix('\\').unwrap_or(line)
-    });
-    joined.collect()
+/// Returns `text` as the scanner takes it: with `\n` after every line, and a backslash for its
+/// trigraph.
+pub(super) fn normalised(text: &str) -> String {
+    text.replace("??/", "\\").replace("\r\n", "\n").replace('\r', "\n") + "\n"
 }
 
 #[cfg(test)]

@@ -5,7 +5,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::includes::{spliced, without_comments};
+use cl_scanner::{directive, without_comments};
+
+use super::includes::normalised;
 
 /// Deeper structs are compared only by their size.
 pub(crate) const DEEPEST_NESTING: usize = 16;
@@ -47,21 +49,21 @@ impl Outline {
     }
 
     pub(crate) fn add_file(&mut self, text: &str) {
-        let code = without_comments(&spliced(text));
+        let code = without_comments(&normalised(text));
         let (mut tokens, mut branches, mut count) = (Vec::new(), vec![0], 0);
         for line in code.lines() {
-            let Some(directive) = line.trim_start().strip_prefix('#').map(str::trim_start) else {
+            let Some((keyword, operand)) = directive(line) else {
                 tokens.extend(words(line).map(|word| (word, branches[branches.len() - 1])));
                 continue;
             };
-            if ["el", "endif"].iter().any(|it| directive.starts_with(it)) && branches.len() > 1 {
+            if (keyword.starts_with("el") || keyword == "endif") && branches.len() > 1 {
                 branches.pop();
             }
-            if directive.starts_with("if") || directive.starts_with("el") {
+            if keyword.starts_with("if") || keyword.starts_with("el") {
                 count += 1;
                 branches.push(count);
-            } else if let Some(definition) = directive.strip_prefix("define") {
-                self.add_macro(definition);
+            } else if keyword == "define" {
+                self.add_macro(operand);
             }
         }
         for statement in statements(&tokens) {

@@ -3,6 +3,8 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt::Write;
 
+use cl_scanner::{Include, Kind, directive, pieces, spliced};
+
 use super::File;
 use crate::foundation::error::{Error, Result};
 
@@ -19,25 +21,12 @@ pub(super) struct Text {
     has_pragma_once: bool,
 }
 
-/// A directive's name, and the rest of its line.
-pub(super) fn directive(line: &str) -> Option<(&str, &str)> {
-    let rest = line.trim().strip_prefix('#')?.trim_start();
-    let (name, operand) =
-        rest.split_at(rest.find(|it: char| !it.is_ascii_alphabetic()).unwrap_or(rest.len()));
-    Some((name, operand.trim_matches(|it: char| it.is_whitespace() || it == '\\')))
-}
-
 /// What an `#include` names, as a [`File`] lists it: a name with its quotes or brackets and
 /// nothing after them, or macros with single spaces between their words.
 fn included_name(operand: &str) -> String {
-    let operand = operand.replace("\\\n", "");
-    let end = match operand.split_at_checked(1) {
-        Some(("\"", rest)) => rest.find('"'),
-        Some(("<", rest)) => rest.find('>'),
-        _ => None,
-    };
-    match end {
-        Some(end) => operand[..end + 2].to_owned(),
+    let operand = spliced(operand);
+    match Include::parse(&operand) {
+        Some(include) => include.spelling.to_owned(),
         None => operand.split_whitespace().collect::<Vec<_>>().join(" "),
     }
 }
@@ -50,7 +39,7 @@ impl Text {
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         // Compilers let a backslash continue a line even if spaces follow it.
         let trimmed: Vec<_> = text.split('\n').map(|it| it.trim_end_matches([' ', '\t'])).collect();
-        let lines = logical_lines(&trimmed.join("\n"));
+        let lines = logical_lines(&(trimmed.join("\n") + "\n"));
         let code: Vec<_> = lines
             .iter()
             .filter(|line| !line.trim().is_empty())
@@ -76,45 +65,29 @@ fn has_guard(code: &[Option<(&str, &str)>]) -> bool {
 }
 
 /// Splits `text` into logical lines, with spaces in place of its comments.
+///
+/// The result is part of the program cache's key, so even its spaces must stay as they are.
 fn logical_lines(text: &str) -> Vec<String> {
-    #[derive(Clone, Copy, PartialEq)]
-    enum Inside {
-        Code,
-        Literal(char),
-        LineComment,
-        BlockComment,
-    }
-    let (mut lines, mut line, mut inside) = (Vec::new(), String::new(), Inside::Code);
-    let mut characters = text.chars().chain(['\n']).peekable();
-    while let Some(character) = characters.next() {
-        let mut is_next = |next| characters.next_if_eq(&next).is_some();
-        match (inside, character) {
-            (_, '\\') if is_next('\n') => line += "\\\n",
+    let (mut lines, mut line) = (Vec::new(), String::new());
+    for (kind, bytes) in pieces(text.as_bytes()) {
+        let (piece, is_comment) = (&text[bytes], kind == Kind::Comment);
+        for part in piece.strip_prefix("//").unwrap_or(piece).split_inclusive('\n') {
+            let before_continuation = part.strip_suffix("\\\n");
+            let content = before_continuation.unwrap_or(part.trim_end_matches('\n'));
+            match is_comment {
+                true => line += &" ".repeat(content.chars().count()),
+                false => line += content,
+            }
+            if !part.ends_with('\n') {
+                continue;
+            }
             // A comment does not end the directive that it is in.
-            (Inside::BlockComment, '\n') if line.trim_start().starts_with('#') => line += "\\\n",
-            (_, '\n') => {
-                inside = if inside == Inside::BlockComment { inside } else { Inside::Code };
+            if before_continuation.is_some() || is_comment && line.trim_start().starts_with('#') {
+                line += "\\\n";
+            } else {
                 line.truncate(line.trim_end_matches([' ', '\t']).len());
                 lines.push(std::mem::take(&mut line) + "\n");
             }
-            (Inside::Code, '/') if is_next('/') => inside = Inside::LineComment,
-            (Inside::Code, '/') if is_next('*') => {
-                (inside, line) = (Inside::BlockComment, line + "  ")
-            }
-            (Inside::BlockComment, '*') if is_next('/') => {
-                (inside, line) = (Inside::Code, line + "  ")
-            }
-            (Inside::BlockComment | Inside::LineComment, _) => line.push(' '),
-            (Inside::Literal(_), '\\') => {
-                line.extend([character].into_iter().chain(characters.next()))
-            }
-            (Inside::Literal(quote), _) if character == quote => {
-                (inside, line) = (Inside::Code, line + &quote.to_string())
-            }
-            (Inside::Code, '"' | '\'') => {
-                (inside, line) = (Inside::Literal(character), line + &character.to_string())
-            }
-            _ => line.push(character),
         }
     }
     lines

@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 use std::fmt::{self, Write};
 
-use super::preprocess::{Text, directive, end_of_macros, join};
+use cl_scanner::directive;
+
+use super::preprocess::{Text, end_of_macros, join};
 use crate::discovery::context::Context;
 use crate::foundation::error::{Error, Result};
 use crate::objects::kernel::{Entry, Interface};

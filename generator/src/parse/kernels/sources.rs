@@ -2,40 +2,35 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use anyhow::{Context, Result, ensure};
+use cl_scanner::{Include, Kind, directive, pieces, without_comments};
 use clang_sys::CXCursor_InclusionDirective;
-use regex::bytes::Regex;
 
 use super::libclang::{Cursor, Span, own_headers};
 use crate::model::kernels::SourceFile;
+use crate::parse::lexer::pattern;
 
 /// A larger file is taken for a wrong path, as `cl-safe` takes it.
 const LARGEST_FILE: u64 = 64 << 20;
 
-macro_rules! patterns {
-    ($($name:ident = $pattern:literal;)*) => {$(
-        static $name: LazyLock<Regex> = LazyLock::new(|| Regex::new(concat!("(?-u)", $pattern)).unwrap());
-    )*};
-}
-
-patterns! {
-    INCLUDE = r#"(?m)^(?:\xEF\xBB\xBF)?[ \t]*#[ \t]*include[ \t]*(["<]([^">\r\n]+)[">])"#;
-    CONDITION = r"(?m)^(?:\xEF\xBB\xBF)?[ \t]*#[ \t]*(?:el)?if(?:\\\r?\n|[^\n])*";
-    EXTENSION = r"\b(?:cl_[a-z]+_|__opencl_c_)\w+";
-    COMMENT_OR_LITERAL = r#"(?s)(/\*.*?\*/|//[^\n]*)|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"#;
-    CONTINUATION = r"\\[ \t]*\r?\n";
-    TRAILING_COMMENT = r"\A(?s)[ \t,;){]*(/\*.*?\*/|//[^\n]*)";
-}
-
 /// A file and all that it may include, under any macros.
 pub(super) struct Sources {
     pub(super) files: Vec<SourceFile>,
-    texts: Vec<Vec<u8>>,
+    texts: Vec<Text>,
     /// By each path that clang or an `#include` has had for it.
     indices: HashMap<PathBuf, usize>,
+}
+
+/// The content of one file.
+struct Text {
+    bytes: Vec<u8>,
+    /// The bytes of each comment, in order.
+    comments: Vec<Range<usize>>,
+    /// Each directive's keyword and operand.
+    directives: Vec<(String, String)>,
 }
 
 impl Sources {
@@ -45,7 +40,7 @@ impl Sources {
     }
 
     pub(super) fn main_text(&self) -> &[u8] {
-        &self.texts[0]
+        &self.texts[0].bytes
     }
 
     /// Adds the files that the directives among `items` have included, and those that another
@@ -55,19 +50,19 @@ impl Sources {
         items: &[Cursor<'_>],
         folders: &[PathBuf],
     ) -> Result<()> {
-        for directive in items.iter().filter(|it| it.kind() == CXCursor_InclusionDirective) {
-            let (Some(span), Some(path)) = (directive.span(), directive.included_file()) else {
+        for inclusion in items.iter().filter(|it| it.kind() == CXCursor_InclusionDirective) {
+            let (Some(span), Some(path)) = (inclusion.span(), inclusion.included_file()) else {
                 continue;
             };
             let includer = self.add(&span.file)?;
             let included =
                 if path.starts_with(own_headers()?) { None } else { Some(self.add(&path)?) };
-            let text = self.code(*directive);
+            let text = self.code(*inclusion);
             let Some((_, operand)) = text.split_once("include") else { continue };
             // `code` has squeezed the spaces, which may be part of a file's name.
             let operand = match operand.trim() {
-                it if it.starts_with('"') => format!("\"{}\"", directive.name()),
-                it if it.starts_with('<') => format!("<{}>", directive.name()),
+                it if it.starts_with('"') => format!("\"{}\"", inclusion.name()),
+                it if it.starts_with('<') => format!("<{}>", inclusion.name()),
                 it => it.to_owned(),
             };
             let earlier = self.files[includer].includes.insert(operand.clone(), included);
@@ -93,37 +88,37 @@ impl Sources {
     /// The includes of a file that clang has not reached, with the file that each would find.
     fn skipped_includes(&self, index: usize, folders: &[PathBuf]) -> Vec<(String, PathBuf)> {
         let file = &self.files[index];
-        let find = |operand: &str, name: &str| {
-            let own_folder = file.path.parent().filter(|_| operand.starts_with('"'));
+        let find = |include: Include<'_>| {
+            let own_folder = file.path.parent().filter(|_| include.is_quoted);
             let folders = own_folder.into_iter().chain(folders.iter().map(PathBuf::as_path));
-            folders.map(|folder| folder.join(name)).find(|path| path.is_file())
+            let path = folders.map(|folder| folder.join(include.name)).find(|path| path.is_file());
+            Some((include.spelling.to_owned(), path?))
         };
-        INCLUDE
-            .captures_iter(&self.texts[index])
-            .map(|it| (decode(&it[1]), decode(&it[2])))
-            .filter(|(operand, _)| !file.includes.contains_key(operand))
-            .filter_map(|(operand, name)| find(&operand, &name).map(|path| (operand, path)))
+        let directives = self.texts[index].directives.iter();
+        directives
+            .filter(|(keyword, _)| keyword == "include")
+            .filter_map(|(_, operand)| Include::parse(operand))
+            .filter(|include| !file.includes.contains_key(include.spelling))
+            .filter_map(find)
             .collect()
     }
 
     /// The extensions and optional features that conditions mention.
     pub(super) fn tested_extensions(&self) -> BTreeSet<String> {
-        let conditions = self.texts.iter().flat_map(|text| CONDITION.find_iter(text));
-        conditions
-            .flat_map(|it| EXTENSION.find_iter(it.as_bytes()))
-            .map(|it| decode(it.as_bytes()))
+        pattern!(EXTENSION = r"(?-u)\b(?:cl_[a-z]+_|__opencl_c_)\w+");
+        let directives = self.texts.iter().flat_map(|text| &text.directives);
+        directives
+            .filter(|(keyword, _)| keyword.starts_with("if") || keyword.starts_with("elif"))
+            .flat_map(|(_, condition)| EXTENSION.find_iter(condition))
+            .map(|name| name.as_str().to_owned())
             .collect()
     }
 
     /// The source of `item` on one line, without comments.
     pub(super) fn code(&self, item: Cursor<'_>) -> String {
         let Some((text, span)) = self.locate(item) else { return String::new() };
-        let code =
-            COMMENT_OR_LITERAL.replace_all(&text[span.bytes], |it: &regex::bytes::Captures<'_>| {
-                if it.get(1).is_some() { b" ".to_vec() } else { it[0].to_vec() }
-            });
-        let code = CONTINUATION.replace_all(&code, b"");
-        decode(&code).split_whitespace().collect::<Vec<_>>().join(" ")
+        let code = without_comments(&decode(&text.bytes[span.bytes]));
+        code.split_whitespace().collect::<Vec<_>>().join(" ")
     }
 
     /// The comment right after `item`, or the one on the lines right above it.
@@ -132,29 +127,21 @@ impl Sources {
     /// A longer one prefers the second, since the first then tends to say only what ends there.
     pub(super) fn comment(&self, item: Cursor<'_>) -> String {
         let Some((text, span)) = self.locate(item) else { return String::new() };
-        let (before, after) = (&text[..span.bytes.start], &text[span.bytes.end..]);
-        let mut before =
-            without_last_spaces(before.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(before));
-        // A macro's span starts at its name.
-        for word in ["define", "#"] {
-            before = without_last_spaces(before.strip_suffix(word.as_bytes()).unwrap_or(before));
-        }
-        let above = before.strip_suffix(b"\n").and_then(comment_that_ends);
-        let trailing = TRAILING_COMMENT.captures(after).and_then(|it| it.get(1));
-        let trailing = trailing.map(|it| it.as_bytes());
-        let is_one_line = !text[span.bytes].contains(&b'\n');
+        let above = text.comment_above(span.bytes.start);
+        let trailing = text.comment_after(span.bytes.end);
+        let is_one_line = !text.bytes[span.bytes].contains(&b'\n');
         let comment = if is_one_line { trailing.or(above) } else { above.or(trailing) };
-        comment.map(|it| without_marks(&decode(it))).unwrap_or_default()
+        comment.map(|bytes| without_marks(&decode(&text.bytes[bytes]))).unwrap_or_default()
     }
 
-    fn locate(&self, item: Cursor<'_>) -> Option<(&[u8], Span)> {
+    fn locate(&self, item: Cursor<'_>) -> Option<(&Text, Span)> {
         let span = item.span()?;
         let index = self
             .indices
             .get(&span.file)
             .or_else(|| self.indices.get(&resolved(&span.file).ok()?))?;
         let text = &self.texts[*index];
-        (span.bytes.end <= text.len()).then_some((text, span))
+        (span.bytes.end <= text.bytes.len()).then_some((text, span))
     }
 
     /// The index of the file at `given`, which is read if it is new.
@@ -184,7 +171,7 @@ impl Sources {
             }
             self.indices.insert(path.clone(), self.files.len());
             self.files.push(SourceFile { path: path.clone(), includes: BTreeMap::new() });
-            self.texts.push(text);
+            self.texts.push(Text::new(text));
         }
         let index = self.indices[&path];
         self.indices.insert(given.to_owned(), index);
@@ -192,9 +179,53 @@ impl Sources {
     }
 }
 
+impl Text {
+    fn new(bytes: Vec<u8>) -> Self {
+        let comments = pieces(&bytes).filter(|(kind, _)| *kind == Kind::Comment);
+        let comments = comments.map(|(_, bytes)| bytes).collect();
+        let code = without_comments(&decode(&bytes));
+        let directives = code.lines().filter_map(directive);
+        let directives = directives.map(|(keyword, operand)| (keyword.into(), operand.into()));
+        Self { comments, directives: directives.collect(), bytes }
+    }
+
+    /// The comment that follows `end`, with only spaces and closing punctuation between them.
+    fn comment_after(&self, end: usize) -> Option<Range<usize>> {
+        let start = end + self.bytes[end..].iter().position(|byte| !b" \t,;){".contains(byte))?;
+        let index = self.comments.binary_search_by_key(&start, |comment| comment.start).ok()?;
+        Some(self.comments[index].clone())
+    }
+
+    /// The block comment, or the run of line comments, that fills the lines right above `start`.
+    fn comment_above(&self, start: usize) -> Option<Range<usize>> {
+        // A macro's span starts at its name.
+        let mut before = without_last_spaces(&self.bytes[..start]);
+        for word in ["define", "#"] {
+            before = without_last_spaces(before.strip_suffix(word.as_bytes()).unwrap_or(before));
+        }
+        let earlier = self.comments.partition_point(|comment| comment.end <= before.len());
+        let mut found: Option<Range<usize>> = None;
+        for comment in self.comments[..earlier].iter().rev() {
+            let Some(gap) = before[comment.end..].strip_suffix(b"\n") else { break };
+            before = without_last_spaces(&self.bytes[..comment.start]);
+            let starts_line = matches!(before, [] | [.., b'\n'] | b"\xEF\xBB\xBF");
+            let ends_line = gap.iter().all(|byte| b" \t\r".contains(byte));
+            let is_block = self.bytes[comment.start..].starts_with(b"/*");
+            if !starts_line || !ends_line || is_block && found.is_some() {
+                break;
+            }
+            found = Some(comment.start..found.map_or(comment.end, |later| later.end));
+            if is_block {
+                break;
+            }
+        }
+        found
+    }
+}
+
 /// `text` without the spaces and tabs at its end, which leaves a line break there.
 fn without_last_spaces(text: &[u8]) -> &[u8] {
-    &text[..text.iter().rposition(|it| !b" \t".contains(it)).map_or(0, |last| last + 1)]
+    &text[..text.iter().rposition(|byte| !b" \t".contains(byte)).map_or(0, |last| last + 1)]
 }
 
 /// `path` in its real folder. A link to a file stays one, since that is what the user's tree has.
@@ -211,20 +242,6 @@ fn decode(bytes: &[u8]) -> String {
     let encoding =
         if str::from_utf8(bytes).is_ok() { encoding_rs::UTF_8 } else { encoding_rs::WINDOWS_1252 };
     encoding.decode(bytes).0.into_owned()
-}
-
-/// The comment that takes up the last lines of `text`.
-fn comment_that_ends(text: &[u8]) -> Option<&[u8]> {
-    let start_of_line =
-        |end: usize| text[..end].iter().rposition(|it| *it == b'\n').map_or(0, |it| it + 1);
-    if text[start_of_line(text.len())..].trim_ascii_end().ends_with(b"*/") {
-        let start = text.windows(2).rposition(|it| it == b"/*")?;
-        return text[start_of_line(start)..start].trim_ascii().is_empty().then_some(&text[start..]);
-    }
-    let lines =
-        text.rsplit(|it| *it == b'\n').take_while(|line| line.trim_ascii().starts_with(b"//"));
-    let length = lines.map(|line| line.len() + 1).sum::<usize>().checked_sub(1)?;
-    Some(&text[text.len() - length..])
 }
 
 /// A comment's words, without its delimiters and the lines that only decorate it.
