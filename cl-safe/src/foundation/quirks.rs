@@ -1,4 +1,4 @@
-//! Knows which drivers have which faults. No other file asks who a driver is.
+//! Knows which drivers have which faults.
 //!
 //! A fault that shows in an answer, or whose remedy harms no driver, needs no entry here.
 
@@ -70,6 +70,10 @@ pub(crate) struct Quirks {
     pub(crate) lacks_intrinsics: bool,
     /// A kernel misreads the unaligned members of a struct that it takes by value.
     pub(crate) misreads_packed_arguments: bool,
+    /// It aborts on a launch of 2^32 work items.
+    pub(crate) counts_items_in_32_bits: bool,
+    /// It crashes on a launch of 2^32 work-groups.
+    pub(crate) counts_groups_in_32_bits: bool,
     /// It turns the quotes around a folder in the build options into spaces.
     pub(crate) drops_quotes: bool,
 }
@@ -101,7 +105,7 @@ impl Quirks {
                 finish_misses_flushed_commands: true,
                 maps_from_first_layer: true,
                 misreads_packed_arguments: true,
-
+                counts_items_in_32_bits: true,
                 mishandles_buffer_images: true,
                 mishandles_sub_buffers: true,
                 crashes_on_operands: true,
@@ -139,6 +143,7 @@ impl Quirks {
             merges_sub_devices: true,
             kernel_variants_clash: is_before(7),
             drops_quotes: is_before(4),
+            counts_groups_in_32_bits: is_before(7),
             longest_kernel_name: is_before(7).then_some(200),
             uses_freed_sub_devices: is_before(7),
             mishandles_buffer_images: is_before(7),

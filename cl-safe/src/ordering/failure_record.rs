@@ -60,6 +60,8 @@ pub(crate) struct RecordSlot {
     pages: Arc<RecordPages>,
     /// Set when the launch reaches the driver.
     place: OnceLock<(Arc<Page>, usize)>,
+    /// The full page that this launch has closed, which cannot be dropped during the launch.
+    closed: OnceLock<Option<Arc<Page>>>,
     explain: Explanation,
 }
 
@@ -73,6 +75,7 @@ impl RecordPages {
         Arc::new(RecordSlot {
             pages: self.clone(),
             place: OnceLock::new(),
+            closed: OnceLock::new(),
             explain: explain.clone(),
         })
     }
@@ -82,19 +85,22 @@ impl RecordPages {
     pub(crate) fn start_download(&self) {
         if self.has_open.load(Ordering::Acquire) {
             let route = self.queue.route();
-            self.close(route.command, &mut lock(&self.open));
+            let closed = self.close(route.command, &mut lock(&self.open));
+            drop((route, closed));
         }
     }
 
-    fn close(&self, command: Command, open: &mut Option<(Arc<Page>, usize)>) {
-        if let Some((page, used)) = open.take() {
-            _ = page.download.set(self.download(command, &page, used));
-            self.has_open.store(false, Ordering::Release);
-        }
+    /// Returns the closed page. Dropping a page waits on its queue, so the caller unlocks that first.
+    #[must_use]
+    fn close(&self, command: Command, open: &mut Option<(Arc<Page>, usize)>) -> Option<Arc<Page>> {
+        self.has_open.store(false, Ordering::Release);
+        let (page, used) = open.take_if(|(_, used)| *used > 0)?;
+        _ = page.download.set(self.download(command, &page, used));
+        Some(page)
     }
 
-    fn download(&self, command: Command, page: &Page, used: usize) -> Result<Download> {
-        let (mut command, len) = (command.without_events(), used.max(1));
+    fn download(&self, command: Command, page: &Page, len: usize) -> Result<Download> {
+        let mut command = command.without_events();
         let launches = (!self.queue.is_in_order()).then(|| command.with_event(Command::marker));
         let launches = launches.transpose()?;
         let raw = launches.as_ref().map(Owned::raw);
@@ -143,7 +149,7 @@ impl RecordSlot {
     ) -> Result<()> {
         let (pages, mut open) = (&self.pages, lock(&self.pages.open));
         if open.as_ref().is_some_and(|(_, used)| *used == SLOTS_PER_PAGE) {
-            pages.close(command, &mut open);
+            self.closed.get_or_init(|| pages.close(command, &mut open));
         }
         let (page, used) = match &mut *open {
             Some(open) => open,

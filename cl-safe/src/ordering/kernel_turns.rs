@@ -17,18 +17,14 @@ use crate::foundation::panics::lock;
 pub(crate) struct KernelTurns(Mutex<Turn>);
 
 /// What decides the copy that a launch runs.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct KernelVariant {
     pub(crate) has_offset: bool,
     pub(crate) widest_axis: usize,
 }
 
-#[derive(Default)]
-pub(super) struct Turn {
-    variant: KernelVariant,
-    /// The queues that have been given that variant.
-    queues: Vec<Weak<QueueHandle>>,
-}
+/// Each queue that has been given the kernel, with the variant if it has been given only one.
+pub(super) type Turn = Vec<(Weak<QueueHandle>, Option<KernelVariant>)>;
 
 impl KernelTurns {
     pub(crate) fn of(kernel: &str) -> Arc<Self> {
@@ -41,7 +37,7 @@ impl KernelTurns {
     }
 
     fn may_be_running(&self) -> bool {
-        lock(&self.0).queues.iter().filter_map(Weak::upgrade).any(|queue| !queue.is_idle())
+        lock(&self.0).iter().filter_map(|(queue, _)| queue.upgrade()).any(|queue| !queue.is_idle())
     }
 
     /// Waits for the launches of other variants that could overlap the next command of `queue`. The
@@ -51,19 +47,19 @@ impl KernelTurns {
         variant: KernelVariant,
         queue: &Arc<QueueHandle>,
     ) -> MutexGuard<'_, Turn> {
-        let mut turn = lock(&self.0);
-        let is_own = |other: &Weak<QueueHandle>| other.as_ptr() == Arc::as_ptr(queue);
-        if turn.variant != variant {
-            turn.variant = variant;
-            let may_overlap = |other: &Weak<QueueHandle>| !is_own(other) || !queue.is_in_order();
-            let others =
-                turn.queues.drain(..).filter(may_overlap).filter_map(|other| other.upgrade());
-            others.filter(|other| !other.is_idle()).for_each(|other| _ = retry(|| other.finish()));
-        }
-        if !turn.queues.iter().any(is_own) {
-            turn.queues.retain(|other| other.strong_count() > 0);
-            turn.queues.push(Arc::downgrade(queue));
-        }
+        let (mut turn, mut own_variant) = (lock(&self.0), Some(variant));
+        turn.retain(|(other, given)| {
+            let Some(other) = other.upgrade() else { return false };
+            let (is_own, clashes) = (other.id == queue.id, *given != Some(variant));
+            if clashes && !other.is_idle() {
+                match is_own && queue.is_in_order() {
+                    true => own_variant = None,
+                    false => _ = retry(|| other.finish()),
+                }
+            }
+            !is_own && !clashes
+        });
+        turn.push((Arc::downgrade(queue), own_variant));
         turn
     }
 }

@@ -11,6 +11,8 @@ pub(crate) enum Label<'a> {
     Command(&'static str, CommandType),
     /// A launch of the kernel that has this name.
     Launch(&'a Arc<str>),
+    /// A copy of a slice for a launch of that kernel, whose name its errors have.
+    CopyFor(&'a Arc<str>),
 }
 
 /// A command's name, which can outlive the call that gave the command.
@@ -25,13 +27,23 @@ impl Label<'_> {
         match self {
             Self::Command(_, kind) => kind,
             Self::Launch(_) => CommandType::NDRANGE_KERNEL,
+            Self::CopyFor(_) => CommandType::COPY_BUFFER,
+        }
+    }
+
+    /// The name of the command in a recording.
+    pub(crate) fn title(&self) -> &str {
+        match self {
+            Self::Command(name, _) => name,
+            Self::Launch(kernel) => kernel,
+            Self::CopyFor(_) => "copy",
         }
     }
 
     pub(crate) fn name(self) -> CommandName {
         match self {
             Self::Command(name, _) => CommandName::Fixed(name),
-            Self::Launch(kernel) => CommandName::Kernel(kernel.clone()),
+            Self::Launch(kernel) | Self::CopyFor(kernel) => CommandName::Kernel(kernel.clone()),
         }
     }
 }

@@ -8,6 +8,7 @@
 use std::collections::HashSet;
 use std::mem;
 use std::sync::Arc;
+use std::time::Instant;
 
 use smallvec::SmallVec;
 
@@ -27,12 +28,15 @@ pub(super) type Outcomes = SmallVec<[Arc<Outcome>; 2]>;
 pub(crate) struct Outcome {
     /// Set once there is nothing left to learn or to report, here or upstream.
     is_clear: AtomicBool,
+    given: Instant,
     state: Mutex<State>,
 }
 
 struct State {
     own: Own,
     upstream: Outcomes,
+    /// The command's own failure once it has been reported, which its event still returns.
+    reported: Option<Error>,
 }
 
 /// What is known of the command itself.
@@ -78,13 +82,21 @@ struct Search(Extent, Effort);
 /// What a search has found.
 struct Findings {
     is_complete: bool,
-    first_failure: Option<Error>,
+    first_failure: Option<(Instant, Error)>,
+}
+
+impl Findings {
+    fn add_failure(&mut self, given: Instant, error: Error) {
+        if self.first_failure.as_ref().is_none_or(|(first, _)| given < *first) {
+            self.first_failure = Some((given, error));
+        }
+    }
 }
 
 impl Outcome {
     pub(super) fn new(evidence: Evidence, upstream: Outcomes) -> Arc<Self> {
-        let state = Mutex::new(State { own: Own::Unknown(evidence), upstream });
-        Arc::new(Self { is_clear: AtomicBool::new(false), state })
+        let state = Mutex::new(State { own: Own::Unknown(evidence), upstream, reported: None });
+        Arc::new(Self { is_clear: AtomicBool::new(false), given: Instant::now(), state })
     }
 
     /// Returns one outcome that stands for all of `outcomes`, or `None` if they are all clear.
@@ -130,7 +142,13 @@ impl Outcome {
     /// count as reported. If `waits`, this waits for the commands that the driver has.
     pub(crate) fn report(self: &Arc<Self>, waits: bool) -> Result<()> {
         let effort = if waits { Effort::Wait } else { Effort::Fetch };
-        self.search(Search(Extent::Report, effort)).first_failure.map_or(Ok(()), Err)
+        let failure = self.search(Search(Extent::Report, effort)).first_failure;
+        failure.map_or(Ok(()), |(_, error)| Err(error))
+    }
+
+    /// Returns the command's own failure, if a wait has reported that.
+    pub(crate) fn reported(&self) -> Result<()> {
+        lock(&self.state).reported.clone().map_or(Ok(()), Err)
     }
 
     /// Adds to `list` what a later report has to look at: this outcome, or only those upstream.
@@ -187,8 +205,7 @@ impl Outcome {
                 Ok(Some(own)) if matches!(state.own, Own::Unknown(_)) => state.own = own,
                 Ok(Some(_)) => {}
                 Err(refusal) if search.0 != Extent::Unlearnt => {
-                    findings.first_failure.get_or_insert(refusal);
-                    return;
+                    return findings.add_failure(self.given, refusal);
                 }
                 Ok(None) | Err(_) => return findings.is_complete = false,
             }
@@ -214,7 +231,8 @@ impl Outcome {
         if search.0 == Extent::Report
             && let Own::Failed(error) = mem::replace(&mut state.own, Own::Clear)
         {
-            findings.first_failure.get_or_insert(error);
+            state.reported = Some(error.clone());
+            findings.add_failure(self.given, error);
         }
         if state.upstream.is_empty() && matches!(state.own, Own::Clear) {
             self.is_clear.store(true, Ordering::Release);

@@ -110,7 +110,7 @@ impl Scheduler {
         is_direct.then_some(command)
     }
 
-    /// Notes a direct command that the driver has taken. Returns whether it may have landed behind a
+    /// Notes a direct command that the driver has taken. Returns whether it may have been queued behind a
     /// block which another thread has just put there, and so has to be recorded as a loan's commands are.
     #[inline(always)]
     #[must_use]
@@ -135,7 +135,7 @@ impl Scheduler {
         let mut must_hold = self.queue.claims.delay(Position::NOW, self.claim_on_queue(request));
         for event in &request.wait_list.events {
             must_hold |= event.is_undecided();
-            event.in_driver()?;
+            event.in_driver().map(drop).or_else(|error| request.wait_list.report(Err(error)))?;
         }
         for access in request.accesses {
             self.queue.context.check_same(&access.tracker.context, || "the memory".to_owned())?;
@@ -192,14 +192,15 @@ impl Scheduler {
 
     /// Submits a command once it need not be held, and waits for it. Returns its event if it has one.
     ///
-    /// The error is the command's own. A caller that reads memory then has the memory report.
+    /// The error is that of the command or its wait list. A caller that reads memory then has the memory report.
     pub(crate) fn submit_and_wait(
         &self,
         request: &Request<'_>,
         enqueue: &mut dyn FnMut(Command) -> Result<()>,
     ) -> Result<Option<EventHandle>> {
         if self.must_hold(request)? {
-            held::wait_for_turn(self.claims(request), &request.wait_list.events)?;
+            held::wait_for_turn(self.claims(request), &request.wait_list.events)
+                .or_else(|error| request.wait_list.report(Err(error)))?;
         }
         // The host can trust what the command reads only if no failure lets it overtake a write.
         for access in request.accesses {
@@ -215,10 +216,10 @@ impl Scheduler {
             event.as_ref().map_or(Ok(()), |event| event.wait())?;
             Ok(event.map(EventHandle::Submitted))
         });
-        let event = waited
-            .map_err(|error| self.queue.blame_launches(error).of_command(request.label.name()))?;
-        self.queue.end_last_command(last_command);
-        Ok(event)
+        let waited = waited
+            .map_err(|error| self.queue.blame_launches(error).of_command(request.label.name()));
+        self.queue.end_last_command(last_command.filter(|_| waited.is_ok()));
+        request.wait_list.report(waited)
     }
 
     /// Waits for every command so far, held ones included, and reports the first that has failed.
@@ -271,7 +272,7 @@ impl Scheduler {
             let (name, record) = (request.label.name(), request.record.cloned());
             let evidence = Evidence { name, event, record };
             if request.accesses.is_empty() && Self::follows_whole_queue(request) {
-                self.outcomes.fold(|earlier| Outcome::new(evidence, earlier))
+                self.outcomes.add_marker(|earlier| Outcome::new(evidence, earlier))
             } else {
                 let outcome = Outcome::new(evidence, upstream);
                 self.outcomes.add(outcome.clone());

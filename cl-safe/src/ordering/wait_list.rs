@@ -8,7 +8,7 @@ use super::held::{Action, HoldList};
 use super::outcome::Outcome;
 use super::queue::QueueHandle;
 use super::submit::Submission;
-use crate::foundation::error::Error;
+use crate::foundation::error::{Error, Result};
 
 /// A list that is extended is first folded into one event if it is longer than this. A chain of
 /// wait lists then takes linear time.
@@ -26,6 +26,15 @@ impl WaitList {
 
     pub(crate) fn is_empty(&self) -> bool {
         self.events.is_empty()
+    }
+
+    /// Reports the failures of the events' commands, ahead of the `result` of a command behind them.
+    pub(super) fn report<T>(&self, result: Result<T>) -> Result<T> {
+        let has_ended = result.as_ref().map_or_else(Error::is_failed_command, |_| true);
+        match self.outcome.as_ref().filter(|_| has_ended) {
+            Some(outcome) => outcome.report(result.is_ok()).and(result),
+            None => result,
+        }
     }
 
     /// Returns this list and `added`, for commands of `queue`.

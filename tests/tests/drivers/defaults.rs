@@ -210,3 +210,19 @@ fn a_kernel_without_parameters_leaves_the_others_checked() -> Result<()> {
     assert_refused(program.kernel::<(&mut Buffer<f32>, i32)>("k"), "`T` is `int`");
     Ok(())
 }
+
+#[test]
+#[cfg(target_pointer_width = "64")]
+fn a_range_that_a_driver_cannot_count_is_refused() -> Result<()> {
+    let queue = queue();
+    let mut kernel = queue.context().build("kernel void k(int x) {}")?.kernel::<(i32,)>("k")?;
+    // SAFETY: the kernel does nothing.
+    unsafe {
+        assert_refused(kernel.launch(&queue, [1 << 32, 1 << 32], (0,)), "overflows");
+        if matches!(Driver::under_test(), Driver::Pocl3 | Driver::Rusticl) {
+            let range = WorkSize::new([1 << 32]).local([1]);
+            assert_refused(kernel.launch(&queue, range, (0,)), "fewer than 2^32");
+        }
+    }
+    Ok(())
+}

@@ -184,3 +184,39 @@ fn a_long_chain_of_wait_lists_waits_for_every_event() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn finish_reports_every_failure_at_once_however_many_there_are() -> Result<()> {
+    let (queue, mut copier) = (queue(), Copier::new()?);
+    let (good, bad) = (queue.upload(&[1])?, queue.upload(&[0])?);
+    let mut results = vec![cancelled(&queue)?];
+    for from in [&good, &bad].repeat(100) {
+        let copied = copier.copy(&queue, from)?;
+        queue.copy(&copied, &mut queue.zeros(1)?)?;
+        results.push(copied);
+    }
+    assert_refused(queue.finish(), "`fill` failed");
+    results.iter().try_for_each(|result| queue.download(result).map(drop))
+}
+
+#[test]
+fn a_recorded_failure_reaches_a_blocking_call_behind_its_event_and_stays_with_that() -> Result<()> {
+    let (first, second, mut copier) = (queue(), queue(), Copier::new()?);
+    let (from, mut to, other) = (first.upload(&[0])?, first.zeros(1)?, second.upload(&[3])?);
+    // SAFETY: both buffers have an element for the one work item.
+    let launch = unsafe { copier.0.start(&first, 1, (&from, &mut to))? };
+    assert_refused(second.after(&[&launch])?.download(&other), "zero at 0");
+    first.finish()?;
+    assert_refused(launch.wait(), "zero at 0");
+    Ok(())
+}
+
+#[test]
+fn the_earliest_failure_is_returned_whatever_the_order_of_the_arguments() -> Result<()> {
+    let (queue, mut copier) = (queue(), Copier::new()?);
+    let mut earlier = copier.copy(&queue, &queue.upload(&[0, 1])?)?;
+    let later = copier.copy(&queue, &queue.upload(&[1, 0])?)?;
+    queue.copy(&later, &mut earlier)?;
+    assert_refused(queue.download(&earlier), "zero at 0");
+    Ok(())
+}

@@ -11,6 +11,7 @@ mod events;
 mod extensions;
 mod failures;
 mod features;
+mod hidden_types;
 mod images;
 mod interop;
 mod kernels;

@@ -65,6 +65,7 @@ impl Queue {
     /// Fails as [any command can](Queue#how-commands-fail). The buffer is then dropped.
     #[doc(alias = "clEnqueueSVMFree")]
     pub fn free<T>(&self, mut buffer: Buffer<T, Svm>) -> Result<Event> {
+        let bytes = buffer.len() * size_of::<T>();
         let Allocation { pointer, tracker, ownership } = &mut buffer.storage.0;
         tracker.set_mapped(false);
         let (label, accesses) = (Label::Command("free", CommandType::SVM_FREE), [tracker.write()]);
@@ -89,6 +90,8 @@ impl Queue {
             pointer.address = SendPtr(null_mut());
             Ok(())
         };
-        self.submit(&request, Work::Now(&mut free)).and_then(wanted_event)
+        let freed = self.submit(&request, Work::Now(&mut free)).and_then(wanted_event);
+        tracker.add_to_backlog(|| bytes);
+        freed
     }
 }

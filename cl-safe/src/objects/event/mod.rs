@@ -171,7 +171,9 @@ impl Event {
         // A driver's refusal to answer is not the command's end.
         self.handle().as_outcome(end.clone().map(|()| true))?;
         let report = || {
-            let reported = command.outcome.as_ref().map_or(Ok(()), |it| it.report(end.is_ok()));
+            let report =
+                |outcome: &Arc<Outcome>| outcome.report(end.is_ok()).and(outcome.reported());
+            let reported = command.outcome.as_ref().map_or(Ok(()), report);
             match end {
                 Err(error) if error.names_a_command() => Err(error),
                 end => reported.and(end.map_err(|error| error.of_command(&command.name))),
@@ -182,7 +184,9 @@ impl Event {
 
     /// Whether the command has completed with nothing to report. This neither waits nor flushes.
     pub(crate) fn has_succeeded(&self) -> bool {
-        let is_clear = |outcome: &Arc<Outcome>| outcome.settle(Effort::Look) && outcome.is_clear();
+        let is_clear = |outcome: &Arc<Outcome>| {
+            outcome.settle(Effort::Look) && outcome.is_clear() && outcome.reported().is_ok()
+        };
         matches!(self.handle().has_ended(), Ok(true)) && self.outcome().is_none_or(is_clear)
     }
 

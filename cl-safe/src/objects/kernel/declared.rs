@@ -3,10 +3,11 @@
 use cl_raw::Printable;
 use cl_raw::values::{KernelArgAccessQualifier as Access, KernelArgAddressQualifier as Space};
 
-use super::UntypedKernel;
 use super::argument_type::{ArgumentType, Passing};
 use super::type_check::Comparison;
+use super::{Argument, UntypedKernel};
 use crate::foundation::error::{Error, ErrorKind, Result};
+use crate::objects::memory::Buffer;
 use crate::objects::program::{Class, Declaration, DeclaredParameter, Element, canonical};
 use crate::objects::types::{Layout, scalar_of, size_of_built_in};
 
@@ -90,14 +91,14 @@ impl UntypedKernel {
             );
             return Ok(Demands { may_write: is_buffer, ..Demands::default() });
         };
+        let other_type = || {
+            let (kernel, index, declared) = (self.name.to_string(), index as u32, declared.in_c());
+            let given = without_paths((given.in_rust)());
+            Error::from(ErrorKind::ArgumentType { kernel, index, declared, given })
+        };
         let verdict = match declared.judge(given) {
             Verdict::OtherSign if self.program.is_spirv() => Verdict::Match,
-            Verdict::Mismatch | Verdict::OtherSign => {
-                let (kernel, index, declared) =
-                    (self.name.to_string(), index as u32, declared.in_c());
-                let given = without_paths((given.in_rust)());
-                return Err(ErrorKind::ArgumentType { kernel, index, declared, given }.into());
-            }
+            Verdict::Mismatch | Verdict::OtherSign => return Err(other_type()),
             verdict => verdict,
         };
         let built_in = match declared.element() {
@@ -110,24 +111,28 @@ impl UntypedKernel {
             is_passing_certain: verdict == Verdict::Match || declared.is_pointer(),
             ..Demands::of_any_signature(declared)
         };
-        let Some((name, in_rust)) =
-            declared.type_to_probe().filter(|_| types == Types::Probed).zip(layout)
-        else {
+        let is_handle = matches!(given.passing, Passing::Image { .. } | Passing::Object);
+        let is_probed = types == Types::Probed && (layout.is_some() || is_handle);
+        let Some(name) = declared.type_to_probe().filter(|_| is_probed) else { return Ok(demands) };
+        let Some(probed) = self.program.device_types(&self.name, &name, layout.as_ref())? else {
             return Ok(demands);
         };
-        let Some(all) = self.program.device_types(&self.name, &name)? else { return Ok(demands) };
-        let key = (self.name.to_string(), name);
-        for (types, device) in all.iter().zip(self.context().devices()) {
-            let Some(in_c) = types.by_name.get(&key).and_then(|index| types.types.get(*index))
-            else {
-                continue;
+        for ((types, in_c), device) in probed.on_each_device().zip(self.context().devices()) {
+            let handle = match &in_c.class {
+                Class::BuiltIn(name) => Some(name.as_str()).filter(|name| name.ends_with("_t")),
+                _ => None,
             };
-            let checked = Comparison { types, in_rust: &in_rust }.check(
-                &key.1,
-                in_c,
-                given.passing != Passing::Value && given.passing != Passing::Pipe,
-            );
-            checked.map_err(|fault| mismatch(format!("on {device}, {fault}")))?;
+            match &layout {
+                Some(in_rust) if handle.is_none() => {
+                    let is_element = !matches!(given.passing, Passing::Value | Passing::Pipe);
+                    let checked = Comparison { types, in_rust }.check(&name, in_c, is_element);
+                    checked.map_err(|fault| mismatch(format!("on {device}, {fault}")))?;
+                }
+                // An untyped image has no name, and a compiler may not know the kind of an image.
+                None if handle == Some(given.element)
+                    || declared.is_image() && (handle.is_none() || given.element.is_empty()) => {}
+                _ => return Err(other_type()),
+            }
             demands.alignment = demands.alignment.max(in_c.align);
             demands.is_passing_certain |= in_c.class != Class::Other || !in_c.members.is_empty();
         }
@@ -148,12 +153,15 @@ impl UntypedKernel {
     /// Checks the two parameters that a [reporting kernel](crate::Program::reporting_kernel) ends
     /// with, and removes them from `declaration`.
     pub(super) fn remove_record_parameters(&self, declaration: &mut Declaration) -> Result<()> {
-        let is_right = |parameters: &Vec<DeclaredParameter>| {
-            matches!(&parameters[..], [.., records, start]
-                if (records.address_qualifier, start.address_qualifier) == (Space::GLOBAL, Space::PRIVATE)
-                    && [records, start].iter().all(|it| canonical(&it.type_name) == "uint"))
+        let is_right = |index, space, given| {
+            let declared = declaration.parameter(index);
+            declared.is_none_or(|declared| declared.address_qualifier == space)
+                && self.check_argument(index, declared, given, Types::Probed).is_ok()
         };
-        if declaration.count < 2 || !declaration.parameters.as_ref().is_none_or(is_right) {
+        if declaration.count < 2
+            || !is_right(declaration.count - 2, Space::GLOBAL, <&mut Buffer<u32>>::PARAMETER)
+            || !is_right(declaration.count - 1, Space::PRIVATE, u32::PARAMETER)
+        {
             return Err(Error::invalid_input(format!(
                 "to report failures, `{}` has to end with a `global uint *` and a `uint`",
                 self.name
@@ -189,8 +197,7 @@ fn check_claims(given: &ArgumentType, layout: &Layout) -> Result<(), String> {
 impl DeclaredParameter {
     fn judge(&self, given: &ArgumentType) -> Verdict {
         let element = canonical(&self.type_name);
-        let is_image = element.ends_with("_t")
-            && element.strip_prefix("image").is_some_and(|rest| rest.starts_with(['1', '2', '3']));
+        let is_image = self.is_image();
         let is_object = matches!(element.as_str(), "sampler_t" | "queue_t");
         let is_pipe = self.is_pipe();
         let is_plain = !(is_image || is_object || is_pipe);
@@ -202,9 +209,7 @@ impl DeclaredParameter {
             }
             Passing::Pipe => is_pipe,
             Passing::Image { writes } => {
-                !is_object
-                    && !is_pipe
-                    && !self.is_pointer()
+                is_image
                     && (writes
                         || !matches!(
                             self.access_qualifier,
@@ -223,7 +228,7 @@ impl DeclaredParameter {
                 || scalar_of(&number) == Some(given.element) && !number.ends_with('3'));
         // Every compiler that is known stores a `bool` in one byte.
         let is_flag = element == "bool" && given.element == "char";
-        let is_known = scalar_of(&number).is_some() || is_image || is_object;
+        let is_known = scalar_of(&number).is_some() || self.names_an_image() || is_object;
         if !passed_rightly {
             Verdict::Mismatch
         } else if is_known && number == given.element || is_view || is_flag {
@@ -260,8 +265,7 @@ mod tests {
 
     use super::*;
     use crate::objects::image::{Image2d, Image3d, Sampler};
-    use crate::objects::kernel::{Argument, Local};
-    use crate::objects::memory::Buffer;
+    use crate::objects::kernel::Local;
 
     fn declared(address_qualifier: Space, type_name: &str) -> DeclaredParameter {
         DeclaredParameter {

@@ -101,7 +101,7 @@ impl Launcher {
         }
         let (kernel, context) = (&self.kernel, queue.context());
         context.check_same(kernel.context(), || format!("the kernel `{}`", kernel.name))?;
-        range.check()?;
+        range.check(queue.device(), context.quirks())?;
         let (mut local_bytes, mut needs_substitute) = (0usize, false);
         for (index, argument) in (0..).zip(arguments) {
             let Some(access) = argument.access() else {
@@ -227,8 +227,12 @@ impl Launcher {
         let is_checked = queue.context().checks_launches();
         let copying = if is_checked { queue.unobserved() } else { queue.clone() };
         let demands = (0..arguments.len()).map(|index| self.demands_of(index));
-        let substitutes =
-            Substitutes::new(&copying, arguments.iter().copied().zip(demands), is_checked)?;
+        let substitutes = Substitutes::new(
+            &copying,
+            &self.kernel.name,
+            arguments.iter().copied().zip(demands),
+            is_checked,
+        )?;
         let (given, queue) = (&substitutes.arguments(), &substitutes.after_copies(queue)?);
         let is_last = !is_checked && !substitutes.has_written_copies();
         let before = is_checked.then(|| Snapshot::take(&copying, arguments, &substitutes));

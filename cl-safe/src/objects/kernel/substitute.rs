@@ -20,6 +20,7 @@ use crate::ordering::{AccessTracker, EventHandle, Mode};
 /// The arguments of one launch, and what stands in for some of them.
 pub(super) struct Substitutes<'a> {
     queue: &'a Queue,
+    kernel: &'a Arc<str>,
     arguments: Vec<(Arg<'a>, Option<Substitute>)>,
     copies: Vec<SliceCopy<'a>>,
     /// The commands that fill the copies and that a user event holds back.
@@ -50,10 +51,12 @@ impl<'a> Substitutes<'a> {
     /// that is a memory object is copied to a place between two guard zones.
     pub(super) fn new(
         queue: &'a Queue,
+        kernel: &'a Arc<str>,
         arguments: impl Iterator<Item = (Arg<'a>, Demands)>,
         guards: bool,
     ) -> Result<Self> {
-        let mut all = Self { queue, arguments: Vec::new(), copies: Vec::new(), held: Vec::new() };
+        let mut all =
+            Self { queue, kernel, arguments: Vec::new(), copies: Vec::new(), held: Vec::new() };
         let alignment = sub_buffer_alignment(queue.context())?;
         // PoCL 7 looks at each live sub-buffer for every command on the whole.
         let minds_crowds = queue.context().quirks().fills_gaps_with_sub_buffers;
@@ -143,7 +146,12 @@ impl<'a> Substitutes<'a> {
     /// Copies back what the `launch` may write, and gives an event for the end of it all.
     pub(super) fn copy_back(&self, launch: Event) -> Result<Event> {
         self.copies.iter().filter(|copy| copy.mode != Mode::Read).try_fold(launch, |last, copy| {
-            self.queue.after(&[&last])?.copy_views::<u8>(copy.view(), copy.original, copy.mode)
+            self.queue.after(&[&last])?.copy_views::<u8>(
+                copy.view(),
+                copy.original,
+                copy.mode,
+                Some(self.kernel),
+            )
         })
     }
 
@@ -168,7 +176,8 @@ impl<'a> Substitutes<'a> {
             let part = Part::of(tracker, memory, guard..guard + size.max(1))?;
             copy.guarded = Some((part, guard..guard + size));
         }
-        let filled = self.queue.copy(View::<u8>::new(original), ViewMut::new(copy.view()))?;
+        let filled =
+            self.queue.copy_views::<u8>(original, copy.view(), Mode::Write, Some(self.kernel))?;
         self.held.extend(Some(filled).filter(|it| matches!(it.handle(), EventHandle::Deferred(_))));
         self.copies.push(copy);
         Ok(self.copies.len() - 1)

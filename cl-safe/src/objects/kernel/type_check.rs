@@ -5,7 +5,10 @@
 //! has one. Members that have the same name on both sides also have to be at the same place.
 
 use crate::objects::program::{Class, DeviceType, DeviceTypes};
-use crate::objects::types::{Layout, scalar_of};
+use crate::objects::types::{Layout, scalar_of, size_of_built_in};
+
+/// Of a long array, this many elements at each end are compared.
+const ARRAY_ENDS: usize = 32;
 
 /// The two sides of one argument.
 pub(super) struct Comparison<'a> {
@@ -19,6 +22,9 @@ type Verdict = Result<(), String>;
 impl Comparison<'_> {
     /// Compares the type `name`, which is `in_c`. With `is_element`, the argument points to a row of them.
     pub(super) fn check(&self, name: &str, in_c: &DeviceType, is_element: bool) -> Verdict {
+        if is_element && matches!(&in_c.class, Class::BuiltIn(name) if name == "void") {
+            return Ok(());
+        }
         let (size, is_number) = (self.in_rust.size, scalar_of(self.in_rust.name).is_some());
         let is_scalar = matches!(&in_c.class, Class::BuiltIn(it) if scalar_of(it) == Some(it));
         // A row of numbers may be counted in other steps than the kernel's.
@@ -45,9 +51,16 @@ impl Comparison<'_> {
         same_name: Option<&Layout>,
     ) -> Verdict {
         if let Class::BuiltIn(name) | Class::Enum(name) = &in_c.class {
-            return self.number(path, name, &in_c.class, offset, same_name.is_some());
+            let scalar = scalar_of(name).unwrap_or(name);
+            let lanes = name[scalar.len()..].parse().unwrap_or(1);
+            let step = size_of_built_in(scalar).unwrap_or(0);
+            return (0..lanes).try_for_each(|lane| {
+                self.number(path, name, &in_c.class, offset + lane * step, same_name.is_some())
+            });
         }
-        for member in &in_c.members {
+        // Without a member of the same name, any one member of a union may be the one that is meant.
+        let (mut alternatives, mut has_twin) = (Vec::new(), false);
+        for member in in_c.members.iter().filter(|member| member.size > 0) {
             let Some(element) = self.types.types.get(member.element) else { continue };
             let separator = if member.name.is_empty() { "[0]" } else { "." };
             let path = format!("{path}{separator}{}", member.name);
@@ -70,11 +83,22 @@ impl Comparison<'_> {
             }
             let twin = twin.map(|(_, twin)| (twin.element)());
             let twin = if member.name.is_empty() { same_name } else { twin.as_ref() };
-            if twin.is_some() || !member.overlaps && !is_padding(&member.name) {
-                self.part(&path, element, offset + member.offset, twin)?;
+            let count = member.size / element.size.max(1);
+            let mut compared = (0..count.min(ARRAY_ENDS))
+                .chain(count.saturating_sub(ARRAY_ENDS).max(ARRAY_ENDS)..count);
+            let verdict = compared.try_for_each(|index| {
+                self.part(&path, element, offset + member.offset + index * element.size, twin)
+            });
+            has_twin |= twin.is_some();
+            match twin {
+                _ if is_padding(&member.name) => {}
+                None if member.overlaps => alternatives.push(verdict),
+                _ => verdict?,
             }
         }
-        Ok(())
+        let is_plain_union =
+            in_c.class == Class::Union && !has_twin && scalar_of(self.in_rust.name).is_some();
+        alternatives.into_iter().filter(|_| is_plain_union).reduce(Result::or).unwrap_or(Ok(()))
     }
 
     /// Compares a number or a vector. Unless Rust has it `by_name`, bytes or padding may stand for it.
@@ -92,6 +116,8 @@ impl Comparison<'_> {
         };
         let is_alike = match (scalar_of(name).unwrap_or(name), in_rust) {
             ("bool", "uchar" | "char") | ("half", "ushort") => true,
+            // A member that holds text is `char` in C, and bytes in Rust.
+            ("char", "uchar") if !member.is_empty() => true,
             (_, "int" | "uint") if matches!(class, Class::Enum(_)) => true,
             (scalar, _) => scalar == in_rust,
         };
@@ -102,7 +128,7 @@ impl Comparison<'_> {
     }
 }
 
-fn is_padding(name: &str) -> bool {
+pub(super) fn is_padding(name: &str) -> bool {
     let name = name.to_lowercase();
     name.starts_with('_') || ["pad", "unused", "reserved"].iter().any(|word| name.contains(word))
 }

@@ -8,68 +8,126 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Write;
 use std::sync::Arc;
 
+use super::type_check::is_padding;
 use crate::foundation::error::{Error, Result};
 use crate::objects::memory::Buffer;
 use crate::objects::program::{
-    Base, Class, DEEPEST_NESTING, Declaration, DeviceMember, DeviceType, DeviceTypes, Origin,
-    Outline, Program,
+    Base, Class, DEEPEST_NESTING, Declaration, DeclaredParameter, DeviceMember, DeviceType,
+    DeviceTypes, Origin, Outline, Program,
 };
-use crate::objects::types::SCALARS;
+use crate::objects::types::{Layout, SCALARS};
 
 const LENGTHS: [&str; 6] = ["", "2", "3", "4", "8", "16"];
 /// The classes that a probe writes, after those of the numbers and vectors.
 const BOOL: usize = SCALARS.len() * LENGTHS.len();
 const UNION: usize = BOOL + 1;
 const OTHER: usize = UNION + 1;
+const VOID: usize = OTHER + 1;
+/// The classes after `VOID`.
+const HANDLES: [&str; 8] = [
+    "sampler_t",
+    "queue_t",
+    "image1d_t",
+    "image1d_array_t",
+    "image1d_buffer_t",
+    "image2d_t",
+    "image2d_array_t",
+    "image3d_t",
+];
 /// This is added to the class of an enum's number.
 const ENUM: usize = 256;
 
 /// The name of a kernel, and that of a type which it takes.
 type Use = (String, String);
 
+/// How much a probe asks about each type.
+#[derive(Clone, Copy)]
+enum Detail<'a> {
+    /// Its size, its class and the members that the source shows.
+    Members,
+    /// The same, with the members that Rust's type has.
+    MembersOf(&'a Layout),
+    Size,
+    /// Only that it exists, which is all that `void`, a sampler and an undefined struct allow.
+    Name,
+}
+
+/// One type on each device.
+pub(super) struct ProbedType(Arc<[DeviceTypes]>, Use);
+
+impl ProbedType {
+    pub(super) fn on_each_device(&self) -> impl Iterator<Item = (&DeviceTypes, &DeviceType)> {
+        self.0
+            .iter()
+            .map_while(|types| Some((types, types.types.get(*types.by_name.get(&self.1)?)?)))
+    }
+}
+
 impl Program {
-    /// Returns the types on each device, among which is the type `name` that `kernel` takes. Returns
-    /// `None` if the program has no source.
+    /// Returns the type `name` that `kernel` takes, or `None` if the program has no source.
     pub(super) fn device_types(
         &self,
         kernel: &str,
         name: &str,
-    ) -> Result<Option<Arc<[DeviceTypes]>>> {
-        let (mut known, wanted) = (self.probed_types(), [(kernel.to_owned(), name.to_owned())]);
-        let has_wanted = |types: &&Arc<[DeviceTypes]>| {
-            types.iter().all(|it| it.by_name.contains_key(&wanted[0]))
+        in_rust: Option<&Layout>,
+    ) -> Result<Option<ProbedType>> {
+        let mut known = self.probed_types();
+        let find = |known: &[Arc<[DeviceTypes]>], wanted: &Use| {
+            let has_wanted = |all: &&Arc<[DeviceTypes]>| {
+                all.iter().all(|types| types.by_name.contains_key(wanted))
+            };
+            known.iter().find(has_wanted).map(|all| ProbedType(all.clone(), wanted.clone()))
         };
-        if let Some(types) = known.iter().find(has_wanted) {
-            return Ok(Some(types.clone()));
+        let wanted = (kernel.to_owned(), name.to_owned());
+        if let Some(origin) = self.origin() {
+            // One type without a size, or one member that is not what it seems, fails a whole probe.
+            let all = if known.is_empty() { uses_in(&self.declarations()?) } else { Vec::new() };
+            known.extend(
+                (all.len() > 1).then(|| probe(self, origin, &all, Detail::Members).ok()).flatten(),
+            );
+            if find(&known, &wanted).is_none() {
+                let with = |detail| probe(self, origin, std::slice::from_ref(&wanted), detail);
+                let probed = with(Detail::Members)
+                    .or_else(|_| with(Detail::Size))
+                    .or_else(|_| with(Detail::Name));
+                known.push(probed.map_err(|cause| {
+                    Error::invalid_input(format!(
+                        "the type `{name}` of `{kernel}` cannot be checked, because {cause}"
+                    ))
+                })?);
+            }
         }
-        let Some(origin) = self.origin() else { return Ok(None) };
-        // One type without a size, or one member that is not what it seems, fails a whole probe.
-        let all = if known.is_empty() { uses_in(&self.declarations()?) } else { Vec::new() };
-        let attempts = [(&all[..], true), (&wanted, true), (&wanted, false)];
-        let mut probed = Err(Error::invalid_input("it has no kernels"));
-        for (uses, with_members) in attempts.into_iter().skip(usize::from(all.len() < 2)) {
-            probed = probed.or_else(|_| probe(self, origin, uses, with_members));
+        let Some(probed) = find(&known, &wanted) else { return Ok(None) };
+
+        // Where macros hide a struct's members, the compiler is asked for those that Rust has.
+        let is_opaque = |(_, in_c): (_, &DeviceType)| {
+            in_c.members.is_empty() && matches!(in_c.class, Class::Other | Class::Union)
+        };
+        let in_rust = in_rust
+            .filter(|layout| !layout.members.is_empty() && probed.on_each_device().all(is_opaque));
+        let Some((origin, in_rust)) = self.origin().zip(in_rust) else { return Ok(Some(probed)) };
+        let wanted = (kernel.to_owned(), format!("{name}\n{}", in_rust.declaration()));
+        if find(&known, &wanted).is_none() {
+            let with = |detail| probe(self, origin, std::slice::from_ref(&wanted), detail);
+            known.extend(with(Detail::MembersOf(in_rust)).or_else(|_| with(Detail::Size)));
         }
-        let types = probed.map_err(|cause| {
-            Error::invalid_input(format!(
-                "the type `{name}` of `{kernel}` cannot be checked, because {cause}"
-            ))
-        })?;
-        known.push(types.clone());
-        Ok(Some(types))
+        Ok(find(&known, &wanted).or(Some(probed)))
     }
 
     /// Probes the types that `kernels` take. One that cannot be probed is refused when it is used.
     #[cfg(feature = "cache")]
     pub(crate) fn probe_every_type(&self, kernels: &BTreeMap<String, Declaration>) {
-        uses_in(kernels).iter().for_each(|(kernel, name)| _ = self.device_types(kernel, name));
+        uses_in(kernels)
+            .iter()
+            .for_each(|(kernel, name)| _ = self.device_types(kernel, name, None));
     }
 }
 
 fn uses_in(kernels: &BTreeMap<String, Declaration>) -> Vec<Use> {
     let mut uses = BTreeSet::new();
     for (kernel, declaration) in kernels {
-        let names = declaration.parameters.iter().flatten().filter_map(|it| it.type_to_probe());
+        let names =
+            declaration.parameters.iter().flatten().filter_map(DeclaredParameter::type_to_probe);
         uses.extend(names.map(|name| (kernel.clone(), name)));
     }
     Vec::from_iter(uses)
@@ -79,22 +137,33 @@ fn probe(
     program: &Program,
     origin: &Origin,
     uses: &[Use],
-    with_members: bool,
+    detail: Detail<'_>,
 ) -> Result<Arc<[DeviceTypes]>> {
+    origin.check_files()?;
+    let (context, mut all) = (program.context(), Vec::new());
     let mut probes: Vec<_> = origin.units().iter().map(|_| None).collect();
-    for (kernel, name) in uses {
-        let unit = origin.unit_with_kernel(kernel);
-        let outline =
-            || if with_members { origin.units()[unit].outline() } else { Outline::default() };
-        let probe = probes[unit].get_or_insert_with(|| Probe::new(outline()));
-        let index = probe.add_parameter_type(name);
-        probe.types.by_name.insert((kernel.clone(), name.clone()), index);
+    for of_one_kernel in uses.chunk_by(|first, second| first.0 == second.0) {
+        let unit = origin.unit_with_kernel(context, &of_one_kernel[0].0);
+        let probe = probes[unit].get_or_insert_with(|| {
+            Probe::new(match detail {
+                Detail::Members => origin.units()[unit].outline(),
+                Detail::MembersOf(in_rust) => outline_of(in_rust),
+                Detail::Size | Detail::Name => Outline::default(),
+            })
+        });
+        for wanted in of_one_kernel {
+            if uses.len() > 1 && probe.outline.is_incomplete(&wanted.1) {
+                continue;
+            }
+            let index =
+                probe.add_parameter_type(wanted.1.lines().next().unwrap_or_default(), detail);
+            probe.types.by_name.insert(wanted.clone(), index);
+        }
     }
     let endings = probes
         .iter()
         .enumerate()
         .map(|(unit, probe)| probe.as_ref().map(|probe| probe.source(unit)).unwrap_or_default());
-    let (context, mut all) = (program.context(), Vec::new());
     let probing = origin.build_with_endings(context, &endings.collect::<Vec<_>>())?;
     for device in context.devices() {
         let (queue, mut types) = (context.queue(device)?, DeviceTypes::default());
@@ -102,7 +171,7 @@ fn probe(
             let Some(probe) = probe else { continue };
             let mut kernel =
                 probing.kernel::<(&mut Buffer<u32>,)>(&format!("cl_safe_types_{unit}"))?;
-            let mut answers = queue.upload(&vec![0; probe.questions.len()])?;
+            let mut answers = queue.upload(&vec![0; probe.questions.len().max(1)])?;
             // SAFETY: the kernel is the probe's, which writes one element for each question.
             unsafe { kernel.launch(&queue, 1, (&mut answers,))? };
             probe.add_answers(&queue.download(&answers)?, &mut types);
@@ -110,6 +179,17 @@ fn probe(
         all.push(types);
     }
     Ok(all.into())
+}
+
+/// The outline of a type of Rust's, without the padding that OpenCL C need not have names for.
+fn outline_of(in_rust: &Layout) -> Outline {
+    let (declaration, mut outline) = (in_rust.declaration(), Outline::default());
+    outline.add_file(&declaration);
+    declaration
+        .split([' ', ';', '['])
+        .filter(|word| is_padding(word))
+        .for_each(|word| outline.add_macro(word));
+    outline
 }
 
 /// The questions about the types of one source.
@@ -130,15 +210,31 @@ impl Probe {
         Self { outline, types, questions, typedefs, names, known }
     }
 
-    /// A `*` in front of `name` says that it is a pointer to the type.
-    fn add_parameter_type(&mut self, name: &str) -> usize {
-        self.names.extend(name.rsplit(['*', ' ']).next().map(str::to_owned));
-        match name.strip_prefix('*') {
-            Some(pointer) => {
-                self.add_type(&format!("__typeof__(*({pointer})0)"), &Base::Unknown, 0)
-            }
-            None => self.add_type(name, &Base::Named(name.to_owned()), 0),
+    fn add_parameter_type(&mut self, name: &str, detail: Detail<'_>) -> usize {
+        self.names.extend(name.rsplit(['*', '&', ' ']).next().map(str::to_owned));
+        if let Some(image) = name.strip_prefix('&') {
+            return self.add_unsized(image, format!("CL_SAFE_IMAGE({image})"));
         }
+        let pointer = name.strip_prefix('*');
+        let in_c = pointer.map_or(name.to_owned(), |pointer| format!("__typeof__(*({pointer})0)"));
+        match detail {
+            Detail::Name => {
+                let name = pointer.unwrap_or(name);
+                self.add_unsized(name, format!("CL_SAFE_UNSIZED({name})"))
+            }
+            Detail::MembersOf(in_rust) => {
+                self.add_type(&in_c, &Base::Named(in_rust.name.to_owned()), 0)
+            }
+            _ => self.add_type(&in_c, &Base::Named(name.to_owned()), 0),
+        }
+    }
+
+    fn add_unsized(&mut self, in_c: &str, class: String) -> usize {
+        _ = writeln!(self.typedefs, "typedef {in_c} cl_safe_type_{};", self.questions.len());
+        let [size, align, _] =
+            ["0".to_owned(), "0".to_owned(), class].map(|question| self.ask(question));
+        self.types.types.push(DeviceType { size, align, class: Class::Other, members: Vec::new() });
+        self.types.types.len() - 1
     }
 
     fn add_type(&mut self, in_c: &str, base: &Base, depth: usize) -> usize {
@@ -183,7 +279,9 @@ impl Probe {
 
     fn source(&self, unit: usize) -> String {
         let mut text = "\n#line 1 \"cl-safe's check of types\"\n".to_owned();
-        for name in self.names.iter().map(String::as_str).chain(SCALARS) {
+        let built_in =
+            SCALARS.iter().flat_map(|scalar| LENGTHS.map(|length| format!("{scalar}{length}")));
+        for name in self.names.iter().cloned().chain(built_in) {
             _ = writeln!(text, "#undef {name}");
         }
         text += include_str!("type_probe.cl");
@@ -228,6 +326,10 @@ fn class_of(answer: usize) -> Class {
         BOOL => Class::BuiltIn("bool".to_owned()),
         UNION => Class::Union,
         _ if (ENUM..ENUM + BOOL).contains(&answer) => Class::Enum(number(answer - ENUM)),
-        OTHER.. => Class::Other,
+        OTHER => Class::Other,
+        VOID => Class::BuiltIn("void".to_owned()),
+        _ => HANDLES
+            .get(answer - VOID - 1)
+            .map_or(Class::Other, |name| Class::BuiltIn((*name).to_owned())),
     }
 }

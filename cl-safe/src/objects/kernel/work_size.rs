@@ -2,7 +2,9 @@
 
 use std::{fmt, ptr};
 
+use crate::discovery::device::Device;
 use crate::foundation::error::{Error, Result};
+use crate::foundation::quirks::Quirks;
 use crate::ordering::KernelVariant;
 
 /// The number of work items in a launch, in 1 to 3 dimensions, and how they are grouped.
@@ -99,10 +101,10 @@ impl NdRange {
         self.dimensions as u32
     }
 
-    /// Refuses what a driver would mishandle: drivers divide by the local size, and add the offset
-    /// without checking for overflow.
+    /// Refuses what a driver would mishandle: drivers divide by the local size, and add the offset and
+    /// multiply the sizes without checking for overflow.
     #[inline]
-    pub(super) fn check(&self) -> Result<()> {
+    pub(super) fn check(&self, device: &Device, quirks: &Quirks) -> Result<()> {
         let overflows = |offset: [usize; 3]| {
             offset.iter().zip(self.global).any(|(offset, size)| offset.checked_add(size).is_none())
         };
@@ -112,7 +114,30 @@ impl NdRange {
                 "{self} is no range to launch: a work-group is empty, or an ID overflows"
             )));
         }
-        Ok(())
+        match self.global.into_iter().try_fold(1, usize::checked_mul) {
+            Some(items) if items <= u32::MAX as usize => Ok(()),
+            items => self.check_large(items, device, quirks),
+        }
+    }
+
+    #[cold]
+    fn check_large(&self, items: Option<usize>, device: &Device, quirks: &Quirks) -> Result<()> {
+        // A driver that chooses the size of the groups finds at least this power of two.
+        let chosen = 1 << self.global[0].trailing_zeros().min(6);
+        let group =
+            self.local.map_or(chosen, |local| local.into_iter().fold(1, usize::saturating_mul));
+        let limit = match items {
+            _ if self.is_empty() => return Ok(()),
+            None => "the number of its work items overflows".to_owned(),
+            Some(_) if quirks.counts_items_in_32_bits => {
+                format!("{device} runs fewer than 2^32 work items at once")
+            }
+            Some(items) if quirks.counts_groups_in_32_bits && items / group > u32::MAX as usize => {
+                format!("{device} runs fewer than 2^32 work-groups at once")
+            }
+            Some(_) => return Ok(()),
+        };
+        Err(Error::invalid_input(format!("{self} is no range to launch: {limit}")))
     }
 
     /// Sets the work-group size to the used axes of `local`.

@@ -114,9 +114,13 @@ impl DeclaredParameter {
         Element::Users(format!("{star}{}{name}", keyword.unwrap_or_default()))
     }
 
-    /// The name of the value's or the elements' type, if only the compiler knows what that is.
+    /// The name of the value's or the elements' type, if only the compiler knows what that is. A `*`
+    /// in front says that the type is a pointer to the elements, and a `&` that it is an image.
     pub(crate) fn type_to_probe(&self) -> Option<String> {
         match self.element() {
+            _ if self.is_image() => {
+                (!self.names_an_image()).then(|| format!("&{}", canonical(&self.type_name)))
+            }
             Element::Users(name) => Some(name),
             Element::BuiltIn { name, .. } if name.ends_with("_t") => Some(name),
             _ => None,
@@ -132,8 +136,20 @@ impl DeclaredParameter {
 
     /// Whether it is an image, a pipe, a sampler or a queue.
     fn is_object(&self) -> bool {
-        self.access_qualifier != Access::NONE && !self.is_pipe()
+        self.is_image()
             || matches!(&*canonical(&self.type_name), "sampler_t" | "queue_t" | "clk_event_t")
+    }
+
+    pub(crate) fn is_image(&self) -> bool {
+        self.access_qualifier != Access::NONE && !self.is_pipe() && !self.is_pointer()
+            || self.names_an_image()
+    }
+
+    /// Whether its type is an image's by name, and not through a typedef.
+    pub(crate) fn names_an_image(&self) -> bool {
+        let name = canonical(&self.type_name);
+        name.ends_with("_t")
+            && name.strip_prefix("image").is_some_and(|rest| rest.starts_with(['1', '2', '3']))
     }
 
     pub(crate) fn is_pipe(&self) -> bool {

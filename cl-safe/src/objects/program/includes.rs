@@ -18,82 +18,94 @@ const UNREPEATABLE: [&str; 4] = ["__DATE__", "__TIME__", "__TIMESTAMP__", ".incb
 
 /// Calls `each` with the content of every file that might be included, or with `None` if that file
 /// does not exist. The order depends only on the source and those files.
+///
+/// An error means that the build may depend on something else too. The visit goes on after one.
 pub(crate) fn visit(
     text: &str,
     options: &BuildOptions,
     mut each: impl FnMut(Option<&[u8]>),
 ) -> Result<()> {
-    let folders = search_path(options)?;
-    let candidates = |text: &str, beside: Option<&Path>| -> Result<Vec<PathBuf>> {
+    let mut faults = Vec::new();
+    let folders = search_path(options, &mut faults);
+    let candidates = |text: &str, beside: Option<&Path>, faults: &mut Vec<Error>| {
         let folders = beside.into_iter().chain(folders.iter().map(PathBuf::as_path));
-        Ok(names(text)?
-            .iter()
-            .flat_map(|name| folders.clone().map(move |it| it.join(name)))
-            .collect())
+        let paths = |name: String| folders.clone().map(move |folder| folder.join(&name));
+        Vec::from_iter(names(text, faults).into_iter().flat_map(paths))
     };
-    let (mut waiting, mut seen) = (candidates(text, None)?, HashSet::new());
+    let (mut waiting, mut seen) = (candidates(text, None, &mut faults), HashSet::new());
     for word in options.words() {
-        waiting.extend(candidates(word, None)?);
+        waiting.extend(candidates(word, None, &mut faults));
     }
     while let Some(path) = waiting.pop() {
-        let unreadable = |cause| Error::io(format!("read {}", path.display()), cause);
         let Some(folder) = path.parent().filter(|_| path.is_file()) else {
             each(None);
             continue;
         };
         // A compiler searches the folder of a symbolic link, not the folder of its target.
-        let folder = folder.canonicalize().map_err(unreadable)?;
-        let place = folder.join(path.file_name().unwrap_or_default());
-        if !seen.insert(place.clone()) {
-            each(Some(place.as_os_str().as_encoded_bytes()));
-            continue;
-        }
-        let content = read_limited(&path).map_err(unreadable)?;
-        each(Some(&content));
-        waiting.extend(candidates(&String::from_utf8_lossy(&content), Some(&folder))?);
+        let read = folder.canonicalize().and_then(|folder| {
+            let file = folder.join(path.file_name().unwrap_or_default());
+            if !seen.insert(file.clone()) {
+                each(Some(file.as_os_str().as_encoded_bytes()));
+                return Ok(());
+            }
+            let content = read_limited(&path)?;
+            each(Some(&content));
+            waiting.extend(candidates(
+                &String::from_utf8_lossy(&content),
+                Some(&folder),
+                &mut faults,
+            ));
+            Ok(())
+        });
+        faults.extend(read.err().map(|cause| Error::io(format!("read {}", path.display()), cause)));
     }
-    Ok(())
+    faults.into_iter().next().map_or(Ok(()), Err)
 }
 
 /// Returns the working folder and the folders of `-I` options. Any option that could bring in
-/// another file is an error.
-fn search_path(options: &BuildOptions) -> Result<Vec<PathBuf>> {
+/// another file is a fault.
+fn search_path(options: &BuildOptions, faults: &mut Vec<Error>) -> Vec<PathBuf> {
     let mut folders = vec![PathBuf::from(".")];
     let mut words = options.words();
     while let Some(word) = words.next() {
         match word {
-            "-I" => folders.extend(words.next().map(|it| it.replace('"', "").into())),
+            "-I" => folders.extend(words.next().map(|folder| folder.replace('"', "").into())),
             "-D" | "-U" => _ = words.next(),
             _ if word.starts_with("-I") => folders.push(word[2..].replace('"', "").into()),
-            _ if ["-D", "-U", "-cl-", "-W", "-w", "-g"].iter().any(|it| word.starts_with(it))
+            _ if ["-D", "-U", "-cl-", "-W", "-w", "-g"]
+                .iter()
+                .any(|start| word.starts_with(start))
                 && !word.contains(',') => {}
             _ => {
-                return Err(Error::invalid_input(format!(
-                    "the option {word} may read other files"
-                )));
+                faults.push(Error::invalid_input(format!("the option {word} may read other files")))
             }
         }
     }
     // Some compilers take single quotes off, and read `=` as their own root.
-    match folders.iter().find(|it| it.to_string_lossy().starts_with(['\'', '='])) {
-        Some(it) => Err(Error::invalid_input(format!("the folder {} is ambiguous", it.display()))),
-        None => Ok(folders),
+    for folder in folders.iter().filter(|folder| folder.to_string_lossy().starts_with(['\'', '=']))
+    {
+        faults.push(Error::invalid_input(format!("the folder {} is ambiguous", folder.display())));
     }
+    folders
 }
 
 /// Returns the file names after `#include` and similar directives. Outside comments, a name that
-/// comes from a macro is an error.
-fn names(text: &str) -> Result<Vec<String>> {
+/// comes from a macro is a fault.
+fn names(text: &str, faults: &mut Vec<Error>) -> Vec<String> {
     let text = normalised(text);
     let (code, text) = (without_comments(&text), spliced(&text));
-    if let Some(word) = UNREPEATABLE.iter().find(|word| code.contains(*word)) {
-        return Err(Error::invalid_input(format!("{word} can give something else each time")));
+    for word in UNREPEATABLE.iter().filter(|word| code.contains(*word)) {
+        faults.push(Error::invalid_input(format!("{word} can give something else each time")));
     }
-    let in_code = directives(&code).into_iter().collect::<Result<Vec<_>>>()?;
     let mut names: Vec<_> = directives(&text).into_iter().flatten().collect();
     let known: HashSet<_> = names.iter().cloned().collect();
-    names.extend(in_code.into_iter().filter(|name| !known.contains(name)));
-    Ok(names)
+    for name in directives(&code) {
+        match name {
+            Ok(name) => names.extend((!known.contains(&name)).then_some(name)),
+            Err(fault) => faults.push(fault),
+        }
+    }
+    names
 }
 
 /// Returns the name in each directive that reads a file, or the reason why the name cannot be
@@ -141,20 +153,25 @@ mod tests {
             "/* #include it, as of __DATE__ */ #include <a b.h> // before #include-ing more",
             "#if __has_include( \"a b.h\" )",
         ] {
-            assert_eq!(names(text).unwrap(), ["a b.h"], "{text}");
+            let mut faults = Vec::new();
+            assert_eq!(names(text, &mut faults), ["a b.h"], "{text}");
+            assert!(faults.is_empty(), "{text}");
         }
     }
 
     #[test]
     fn what_cannot_be_followed_is_not_cached() {
-        assert!(
-            names("#include HEADER").is_err() && names("char c = '\"'; /**/ __TIME__").is_err()
-        );
-        assert!(names("constant char *s = \"/*\";\n#include HEADER // */").is_err());
-        assert!(
-            search_path(&"-include a.h".into()).is_err() && search_path(&"-Wp,-Ia".into()).is_err()
-        );
-        let folders = search_path(&"-D N=1 -Ia -I \"b c\" -cl-mad-enable".into()).unwrap();
-        assert_eq!(folders, [".", "a", "b c"].map(PathBuf::from));
+        for (text, options) in [
+            ("#include HEADER", ""),
+            ("char c = '\"'; /**/ __TIME__", ""),
+            ("constant char *s = \"/*\";\n#include HEADER // */", ""),
+            ("", "-include a.h"),
+            ("", "-Wp,-Ia"),
+        ] {
+            assert!(visit(text, &options.into(), |_| {}).is_err(), "{text}{options}");
+        }
+        let (options, mut faults) = ("-D N=1 -Ia -I \"b c\" -cl-mad-enable".into(), Vec::new());
+        assert_eq!(search_path(&options, &mut faults), [".", "a", "b c"].map(PathBuf::from));
+        assert!(faults.is_empty());
     }
 }

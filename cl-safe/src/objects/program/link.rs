@@ -72,11 +72,7 @@ impl Context {
         let (options, plain) = (options.into(), BuildOptions::new());
         let headers =
             headers.iter().map(|(name, text)| (name.to_string(), plain.before(text, None)));
-        self.compile_unit(Unit {
-            text: options.before(source, None),
-            headers: headers.collect(),
-            options,
-        })
+        self.compile_unit(Unit::new(options.before(source, None), headers.collect(), options))
     }
 
     pub(super) fn compile_unit(&self, unit: Unit) -> Result<Unlinked> {
@@ -114,7 +110,17 @@ impl Context {
         let options = options.into();
         let units: Option<Vec<_>> =
             parts.iter().map(|part| Some(part.0.origin()?.units())).collect();
-        let program = workarounds::check_kernel_names(self.link_parts(parts, &options)?)?;
+        let mut program = workarounds::check_kernel_names(self.link_parts(parts, &options)?)?;
+        if let Some(units) = &units
+            && workarounds::has_missing_intrinsics(&program)
+        {
+            let unoptimized = |mut unit: Unit| {
+                unit.options = unit.options.unoptimized();
+                self.compile_unit(unit)
+            };
+            let parts = units.concat().into_iter().map(unoptimized).collect::<Result<Vec<_>>>()?;
+            program = self.link_parts(&Vec::from_iter(&parts), &options)?;
+        }
         Ok(match units {
             Some(units) => program.with_origin(Origin::Linked(units.concat(), options)),
             None => program,

@@ -1,10 +1,14 @@
 //! The source that a program was built from, kept so that the compiler can be asked about its types.
 
-use super::includes;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use cl_scanner::without_comments;
+
+use super::includes::{self, normalised};
 use super::outline::{Outline, words};
 use super::{BuildOptions, Program};
 use crate::discovery::context::Context;
-use crate::foundation::error::Result;
+use crate::foundation::error::{Error, Result};
 
 /// One source that is built in one step, or several that are compiled and then linked.
 #[derive(Clone)]
@@ -20,11 +24,13 @@ pub(crate) struct Unit {
     pub(super) text: String,
     pub(super) headers: Vec<(String, String)>,
     pub(super) options: BuildOptions,
+    /// That of the included files, as they were at the build.
+    files_hash: u64,
 }
 
 impl Origin {
     pub(crate) fn built(text: &str, options: &BuildOptions) -> Self {
-        Self::Built(Unit { text: text.to_owned(), headers: Vec::new(), options: options.clone() })
+        Self::Built(Unit::new(text.to_owned(), Vec::new(), options.clone()))
     }
 
     pub(crate) fn units(&self) -> &[Unit] {
@@ -34,20 +40,28 @@ impl Origin {
         }
     }
 
-    /// Returns the index of the unit that defines `kernel`, or else of the first that names it.
-    pub(crate) fn unit_with_kernel(&self, kernel: &str) -> usize {
+    /// Returns the index of a unit that declares `kernel`.
+    pub(crate) fn unit_with_kernel(&self, context: &Context, kernel: &str) -> usize {
         let Self::Linked(units, _) = self else { return 0 };
-        let rank = |unit: &Unit| {
-            let words: Vec<_> = unit.texts().flat_map(words).collect();
-            let is_definition =
-                |at: &usize| words[*at..].iter().find(|it| ["{", ";"].contains(it)) == Some(&"{");
-            let mut mentions = (1..words.len()).filter(|at| words[*at] == kernel).peekable();
-            (
-                mentions.peek().is_none(),
-                !mentions.any(|at| words[at - 1] == "void" && is_definition(&at)),
-            )
-        };
-        (0..units.len()).min_by_key(|index| rank(&units[*index])).unwrap_or(0)
+        let shown: Vec<_> = (0..units.len()).filter(|at| units[*at].defines(kernel)).collect();
+        if let [only] = shown[..] {
+            return only;
+        }
+        // Macros or conditions decide. A name that is declared cannot be given to a type as well.
+        let clash = format!("\n#undef {kernel}\ntypedef int {kernel};\n");
+        let declares = |unit: &Unit| context.compile_unit(unit.with_ending(&clash)).is_err();
+        units[..units.len() - 1].iter().position(declares).unwrap_or(units.len() - 1)
+    }
+
+    /// Refuses to build again from other files than the program was built from.
+    pub(crate) fn check_files(&self) -> Result<()> {
+        let is_same = |unit: &Unit| hash_of_files(&unit.text, &unit.options) == unit.files_hash;
+        match self.units().iter().all(is_same) {
+            true => Ok(()),
+            false => Err(Error::invalid_input(
+                "a file that its source includes has changed or gone since the build; create the kernel first",
+            )),
+        }
     }
 
     /// Builds the program again, with more source at the end of each unit.
@@ -56,27 +70,47 @@ impl Origin {
         context: &Context,
         endings: &[String],
     ) -> Result<Program> {
-        let mut units = self
-            .units()
-            .iter()
-            .zip(endings)
-            .map(|(unit, ending)| Unit { text: format!("{}{ending}", unit.text), ..unit.clone() });
-        match (self, units.next()) {
-            (Self::Built(_), Some(unit)) => context.with_source(&unit.text)?.built(&unit.options),
-            (_, first) => {
-                let parts = first.into_iter().chain(units).map(|unit| context.compile_unit(unit));
-                let options = if let Self::Linked(_, options) = self {
-                    options.clone()
-                } else {
-                    BuildOptions::new()
-                };
-                context.link(&Vec::from_iter(&parts.collect::<Result<Vec<_>>>()?), options)
+        match self {
+            Self::Built(unit) => {
+                context.with_source(&(unit.text.clone() + &endings.concat()))?.built(&unit.options)
+            }
+            Self::Linked(units, options) => {
+                let parts = units
+                    .iter()
+                    .zip(endings)
+                    .map(|(unit, ending)| context.compile_unit(unit.with_ending(ending)));
+                context.link(&Vec::from_iter(&parts.collect::<Result<Vec<_>>>()?), options.clone())
             }
         }
     }
 }
 
+fn hash_of_files(text: &str, options: &BuildOptions) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    _ = includes::visit(text, options, |content| content.hash(&mut hasher));
+    hasher.finish()
+}
+
 impl Unit {
+    pub(super) fn new(text: String, headers: Vec<(String, String)>, options: BuildOptions) -> Self {
+        Self { files_hash: hash_of_files(&text, &options), text, headers, options }
+    }
+
+    /// Whether the text shows a definition of `kernel`.
+    fn defines(&self, kernel: &str) -> bool {
+        self.texts().any(|text| {
+            let code = without_comments(&normalised(text));
+            let words: Vec<_> = words(&code).collect();
+            let has_body =
+                |at: usize| words[at..].iter().find(|word| ["{", ";"].contains(word)) == Some(&"{");
+            (1..words.len()).any(|at| words[at - 1..=at] == ["void", kernel] && has_body(at))
+        })
+    }
+
+    fn with_ending(&self, ending: &str) -> Self {
+        Self { text: format!("{}{ending}", self.text), ..self.clone() }
+    }
+
     fn texts(&self) -> impl Iterator<Item = &str> {
         [&*self.text].into_iter().chain(self.headers.iter().map(|(_, text)| &**text))
     }

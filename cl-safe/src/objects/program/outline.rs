@@ -81,6 +81,19 @@ impl Outline {
         self.members_within(base, DEEPEST_NESTING)
     }
 
+    /// Whether `name` is seen to have no size: `void`, a sampler, or a struct that is never defined.
+    pub(crate) fn is_incomplete(&self, name: &str) -> bool {
+        let behind = |name: &&str| match &self.definitions.get(*name)?[..] {
+            [Declarator { base: Base::Named(behind), .. }] => Some(behind.as_str()),
+            _ => None,
+        };
+        let last = std::iter::successors(Some(name), behind).take(DEEPEST_NESTING).last();
+        last.is_some_and(|last| {
+            matches!(last, "void" | "sampler_t")
+                || last.contains(' ') && !self.definitions.contains_key(last)
+        })
+    }
+
     fn members_within(&self, base: &Base, depth: usize) -> Vec<Declarator> {
         let definitions = match base {
             Base::Record(index) => {

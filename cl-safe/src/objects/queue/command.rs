@@ -94,7 +94,7 @@ impl Queue {
         let handle = queued.event.filter(|_| request.wants_event)?;
         let event = Event::of_command(handle, queued.outcome, self.handle(), request.label);
         if let Some(((observer, queue), given)) = self.observer().zip(given) {
-            observer.note_command(*queue, request.label.name().as_str(), given, &event);
+            observer.note_command(*queue, request.label.title(), given, &event);
         }
         Some(event)
     }

@@ -190,8 +190,9 @@ impl Queue {
     /// Returns the same queue with `events` added to its *wait list*. Every command that is given
     /// to the returned queue waits for those events first.
     ///
-    /// If one of the events fails, those commands do not run, and their own events report the
-    /// failure.
+    /// If one of the events fails, a wait for those commands reports the failure. They do not run
+    /// if it is a user event or a cancelled command. After a failure that a
+    /// [reporting kernel](crate::Program::reporting_kernel) has recorded, they do.
     ///
     /// ```
     /// let queue = cl_safe::Queue::best()?;

@@ -1,6 +1,7 @@
 //! Copies on the device.
 
 use std::ops::RangeBounds;
+use std::sync::Arc;
 
 use bytemuck::Pod;
 use cl_raw::values::{CommandType, MemObjectType};
@@ -40,15 +41,16 @@ impl Queue {
         from: impl Into<View<'a, T>>,
         to: impl Into<ViewMut<'b, T>>,
     ) -> Result<Event> {
-        self.copy_views::<T>(from.into().untyped, to.into().untyped, Mode::Write)
+        self.copy_views::<T>(from.into().untyped, to.into().untyped, Mode::Write, None)
     }
 
-    /// Queues a copy, which uses the memory of `to` in that `mode`.
+    /// Queues a copy, which uses the memory of `to` in that `mode`, and may be for a `kernel`.
     pub(crate) fn copy_views<T: Pod>(
         &self,
         from: UntypedView<'_>,
         to: UntypedView<'_>,
         mode: Mode,
+        kernel: Option<&Arc<str>>,
     ) -> Result<Event> {
         let (mut source, mut target) = Region::paired::<T>(from.region, to.region)?;
         let is_plain = matches!((source, target), (Region::Range { .. }, Region::Range { .. }));
@@ -64,7 +66,8 @@ impl Queue {
                 return self.copy_through_scratch(from, to);
             }
         }
-        let label = Label::Command("copy", copy_type(source, target));
+        let label =
+            kernel.map_or(Label::Command("copy", copy_type(source, target)), Label::CopyFor);
         let accesses = [from.tracker.read(), Access { tracker: to.tracker, mode }];
         if self.context().quirks().copies_first_layer_only && is_of_later_layers(source, target) {
             let content = self.download(View::<T>::new(from.at(source)))?;

@@ -150,7 +150,7 @@ impl<'a, T: Pod> MappedRows<'a, T> {
             elements: PhantomData,
         };
         if shape.contains(&0) {
-            return Ok(rows);
+            return tracker.content.report().map(|()| rows);
         }
         tracker.check_available()?;
         queue.scheduler().records.start_download();

@@ -95,7 +95,7 @@ impl Layout {
     }
 
     /// The typedefs that a kernel needs for this type, each behind a guard against a second copy.
-    pub(super) fn declaration(&self) -> String {
+    pub(crate) fn declaration(&self) -> String {
         let mut text = String::new();
         self.declare(&mut text, &mut HashSet::new());
         text
