@@ -3,11 +3,18 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use assert_cmd::Command;
 use cl_headers::{Cache, Pins};
 use tempfile::TempDir;
 use walkdir::WalkDir;
+
+pub(crate) const TARGET_FOLDER: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/generator");
+
+/// The search for libclang takes half of a run on small headers, so the tests make it only once.
+static LIBCLANG: LazyLock<PathBuf> =
+    LazyLock::new(|| clang_sys::load_manually().unwrap().path().to_owned());
 
 pub(crate) struct Fixture(TempDir);
 
@@ -46,7 +53,7 @@ impl Fixture {
 
     /// Gives the output root the checkout's config, and `more` in a file after the others.
     pub(crate) fn configure(&self, more: &str) {
-        for (name, text) in files(&Path::new(env!("CARGO_MANIFEST_DIR")).join("config")) {
+        for (name, text) in files(&checkout().join("generator/config")) {
             self.write(&format!("out/generator/config/{name}"), &text);
         }
         self.write("out/generator/config/zz.toml", more);
@@ -55,7 +62,7 @@ impl Fixture {
     /// The command, run outside any checkout.
     pub(crate) fn command(&self, arguments: &str) -> Command {
         let mut command = assert_cmd::cargo::cargo_bin_cmd!("cl-gen");
-        command.current_dir(&self.0).args(arguments.split(' '));
+        command.current_dir(&self.0).args(arguments.split(' ')).env("LIBCLANG_PATH", &*LIBCLANG);
         command
     }
 
@@ -99,6 +106,30 @@ pub(crate) fn release(name: &str) -> PathBuf {
     Cache::from_env().unwrap().get(pins.release(name).unwrap()).unwrap().folder().to_owned()
 }
 
+/// The root of the checkout that is under test.
+pub(crate) fn checkout() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// Cargo, with the one target folder that these tests have beside the workspace's.
+pub(crate) fn cargo(folder: &Path, arguments: &str) -> std::process::Command {
+    let mut cargo = std::process::Command::new(env!("CARGO"));
+    cargo.current_dir(folder).args(["--quiet", "--offline"]).args(arguments.split(' '));
+    cargo.env("CARGO_TARGET_DIR", TARGET_FOLDER).env("CARGO_INCREMENTAL", "0");
+    // Rustdoc's JSON needs this, and a change of it would rebuild the derives.
+    cargo.env("RUSTC_BOOTSTRAP", "cl_safe");
+    cargo
+}
+
+/// Runs a compiler or a program that has to succeed, and returns its standard output.
+#[track_caller]
+pub(crate) fn succeed(command: &mut std::process::Command) -> String {
+    let output = command.output().unwrap();
+    let [out, errors] = [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
+    assert!(output.status.success(), "{errors:.9000}\n{out:.9000}");
+    out
+}
+
 /// The text files under `root`.
 pub(crate) fn files(root: &Path) -> BTreeMap<String, String> {
     let files =
@@ -106,6 +137,11 @@ pub(crate) fn files(root: &Path) -> BTreeMap<String, String> {
     let name = |path: &Path| path.strip_prefix(root).unwrap().display().to_string();
     let text = |path: &Path| String::from_utf8(fs::read(path).unwrap()).ok();
     files.filter_map(|entry| Some((name(entry.path()), text(entry.path())?))).collect()
+}
+
+/// `code` without white space, and without the commas that depend on the lengths of lines.
+pub(crate) fn squeezed(code: &str) -> String {
+    code.split_whitespace().collect::<String>().replace(",)", ")").replace(",]", "]")
 }
 
 #[track_caller]

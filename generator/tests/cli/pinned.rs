@@ -1,26 +1,26 @@
 //! The real headers.
 
-use crate::fixture::{Fixture, Run, release};
+use crate::fixture::Fixture;
 
 #[test]
-fn opencl_3_1_gives_every_function_and_key() {
+fn the_pin_gives_every_function_and_key_and_check_names_what_matches_nothing_in_it() {
+    let fixture = Fixture::new();
+    fixture.configure(
+        "format = 1
+        gates.typo = { function = 'clFinnish' }
+        rule = [
+            { names = ['CL_GONE'], skip = true, reason = 'Gone.' },
+            { names = ['CL_PAST'], skip = true, reason = 'Gone.', historical = true },
+        ]",
+    );
     let counts = [
         "115 core functions",
         "137 extension functions",
         "444 info keys in 29 families, 421 of them typed",
     ];
-    let fixture = Fixture::new();
-    Run::of(fixture.command("generate --out out --headers").arg(release("2026.05.29")))
-        .assert(0, &counts);
-}
-
-#[test]
-fn a_rule_that_matches_nothing_fails_check_unless_it_is_historical() {
-    let fixture = Fixture::new();
-    let rule = "format = 1\n[[rule]]\nskip = true\nreason = 'Gone.'\nnames = ['CL_GONE']\n";
-    fixture.configure(rule);
-    fixture.run("generate --out out").assert(0, &[]);
-    fixture.run("check --out out").assert(1, &["zz.toml:5: CL_GONE matches nothing"]);
-    fixture.configure(&format!("{rule}historical = true"));
-    fixture.run("check --out out").assert(0, &[]);
+    fixture.run("generate --out out").assert(0, &counts);
+    let check = fixture.run("check --out out");
+    check
+        .assert(1, &["zz.toml:2: clFinnish matches nothing", "zz.toml:4: CL_GONE matches nothing"]);
+    assert_eq!(check.text.lines().count(), 2, "{}", check.text);
 }

@@ -1,22 +1,24 @@
 //! Upgrades through the real releases, compiled at each.
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use crate::fixture::{Fixture, Run, files, release};
+use crate::fixture::{Fixture, Run, cargo, checkout, files, release, succeed};
 
 const RELEASES: [&str; 4] = ["2023.02.06", "2024.10.24", "2025.06.13", "2026.05.29"];
 
 /// The hand-written part of the libraries under `out/`, and a crate that depends on them.
-pub(crate) struct Checkout {
-    pub(crate) fixture: Fixture,
-    /// One for each test, because cargo would take another copy's build for this one's.
-    target: PathBuf,
+struct Checkout {
+    fixture: Fixture,
+    /// The checkouts share a target folder, where cargo would take one's build for another's. So
+    /// only one exists at a time, and its files are newer than any build there.
+    _lock: MutexGuard<'static, ()>,
 }
 
 impl Checkout {
-    pub(crate) fn new(test: &str) -> Self {
-        let (fixture, root) = (Fixture::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
+    fn new() -> Self {
+        static LOCK: Mutex<()> = Mutex::new(());
+        let _lock = LOCK.lock().unwrap_or_else(PoisonError::into_inner);
+        let (fixture, root) = (Fixture::new(), checkout());
         for folder in ["cl-raw", "cl-safe", "cl-scanner"] {
             let by_hand = files(&root.join(folder))
                 .into_iter()
@@ -26,24 +28,21 @@ impl Checkout {
         let read = |name| std::fs::read_to_string(root.join(name)).unwrap();
         let mut manifest: toml::Table = read("Cargo.toml").parse().unwrap();
         manifest["workspace"]["members"] = vec!["program"].into();
+        // Cargo tells this copy from the real checkout only by its version.
+        manifest["workspace"]["package"]["version"] =
+            concat!(env!("CARGO_PKG_VERSION"), "+copy").into();
         manifest.remove("profile");
         fixture.write("out/Cargo.toml", &manifest.to_string());
         fixture.write("out/Cargo.lock", &read("Cargo.lock"));
         fixture.write("out/program/Cargo.toml", "package = { name = 'program', edition = '2024' }\ndependencies.cl-safe.workspace = true");
-        Self { fixture, target: Path::new(env!("CARGO_TARGET_TMPDIR")).join(test) }
+        Self { fixture, _lock }
     }
 
     #[track_caller]
-    pub(crate) fn compile(&self, program: &str, features: &str) {
+    fn compile(&self, program: &str, features: &str) {
         self.fixture.write("out/program/src/lib.rs", program);
-        let output = Command::new(env!("CARGO"))
-            .current_dir(self.fixture.path("out"))
-            .args(["check", "--quiet", "--offline", "-p", "program", "--features", features])
-            .env("CARGO_TARGET_DIR", &self.target)
-            .env("CARGO_INCREMENTAL", "0")
-            .output()
-            .unwrap();
-        assert!(output.status.success(), "{:.6000}", String::from_utf8_lossy(&output.stderr));
+        let mut check = cargo(&self.fixture.path("out"), "check -p program --features");
+        succeed(check.arg(features));
     }
 
     /// A program that uses, at its present type, each constant, type and core function that needs
@@ -101,7 +100,7 @@ impl Checkout {
 }
 
 fn upgrade_through_every_release(action: &str) -> Checkout {
-    let checkout = Checkout::new(action);
+    let checkout = Checkout::new();
     let fixture = &checkout.fixture;
     fixture.configure("format = 1\n");
     Run::of(fixture.command("generate --out out --headers").arg(release(RELEASES[0])))
@@ -131,6 +130,7 @@ fn upgrade_through_every_release(action: &str) -> Checkout {
 }
 
 #[test]
+#[ignore = "release"]
 fn the_first_bindings_reach_the_last_with_the_old_forms_kept() {
     let both = "use cl_safe::raw::ext::KhrCommandBuffer as Table;
         #[allow(deprecated)] pub fn both() { let _ = (Table::clCommandFillBufferKHR, Table::clCommandFillBufferKHR_v2); }";
@@ -138,6 +138,7 @@ fn the_first_bindings_reach_the_last_with_the_old_forms_kept() {
 }
 
 #[test]
+#[ignore = "release"]
 fn the_first_bindings_reach_the_last_with_the_breaks_accepted() {
     let checkout = upgrade_through_every_release("accept_break");
     assert!(!checkout.fixture.read("out/generator/api.lock").contains("_v2"));
@@ -145,8 +146,9 @@ fn the_first_bindings_reach_the_last_with_the_breaks_accepted() {
 
 /// The first is compiled above, and the last is the checkout itself.
 #[test]
+#[ignore = "release"]
 fn the_releases_between_compile_with_nothing_kept_from_earlier_ones() {
-    let checkout = Checkout::new("between");
+    let checkout = Checkout::new();
     for name in &RELEASES[1..RELEASES.len() - 1] {
         Run::of(checkout.fixture.command("generate --out out --headers").arg(release(name)))
             .assert(0, &[]);

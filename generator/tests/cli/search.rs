@@ -2,25 +2,17 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::path::Path;
-use std::process::Command;
 
 use serde_json::Value;
 
+use crate::fixture::{TARGET_FOLDER, cargo, checkout, succeed};
+
 /// The names and aliases of the items that rustdoc documents.
-fn search_terms(root: &Path) -> HashSet<String> {
-    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("search");
-    let output = Command::new(env!("CARGO"))
-        .current_dir(root)
-        .args(["rustdoc", "--quiet", "--locked", "-p", "cl-safe", "--lib", "--all-features"])
-        .args(["-Zunstable-options", "--output-format=json"])
-        // The search index has no documented form; the JSON has, but only as an unstable option.
-        .env("RUSTC_BOOTSTRAP", "1")
-        .env("CARGO_TARGET_DIR", &target)
-        .output()
-        .unwrap();
-    assert!(output.status.success(), "{:.6000}", String::from_utf8_lossy(&output.stderr));
-    let json = fs::read_to_string(target.join("doc/cl_safe.json")).unwrap();
+fn search_terms() -> HashSet<String> {
+    // The search index has no documented form; the JSON has, but only as an unstable option.
+    let rustdoc = "rustdoc --locked -p cl-safe --lib --features beta -- -Zunstable-options --output-format=json";
+    succeed(&mut cargo(checkout(), rustdoc));
+    let json = fs::read_to_string(format!("{TARGET_FOLDER}/doc/cl_safe.json")).unwrap();
     let documented: Value = serde_json::from_str(&json).unwrap();
     let reexported = reexported(&documented["index"]);
     let mut terms = HashSet::new();
@@ -53,13 +45,12 @@ fn reexported(index: &Value) -> HashSet<&Value> {
 
 #[test]
 fn every_c_function_and_key_finds_an_item() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-    let lock = fs::read_to_string(root.join("generator/api.lock")).unwrap();
+    let lock = fs::read_to_string(checkout().join("generator/api.lock")).unwrap();
     let names = lock.lines().filter_map(|line| match Vec::from_iter(line.splitn(4, ' '))[..] {
         ["function", name, ..] | ["key", _, name, _] => Some(name),
         _ => None,
     });
-    let (names, terms) = (Vec::from_iter(names), search_terms(&root));
+    let (names, terms) = (Vec::from_iter(names), search_terms());
     assert!(names.contains(&"clFinish") && names.contains(&"CL_DEVICE_NAME"));
     let unfound = Vec::from_iter(names.into_iter().filter(|name| !terms.contains(*name)));
     assert!(unfound.is_empty(), "cl-safe has no #[doc(alias)] on a method for {unfound:#?}");

@@ -1,6 +1,6 @@
 //! What small headers become in `cl-safe`: checked wrappers, views and gates.
 
-use crate::fixture::{Fixture, assert_has};
+use crate::fixture::{Fixture, assert_has, squeezed};
 
 /// The small headers, with `declarations` in the extension that is not provisional.
 fn declaring(declarations: &str) -> Fixture {
@@ -14,10 +14,6 @@ fn declaring(declarations: &str) -> Fixture {
 fn generated(fixture: &Fixture, name: &str) -> String {
     fixture.code();
     squeezed(&fixture.read(&format!("out/cl-safe/src/generated/{name}.rs")))
-}
-
-fn squeezed(code: &str) -> String {
-    code.split_whitespace().collect::<String>().replace(",)", ")").replace(",]", "]")
 }
 
 #[track_caller]
@@ -115,12 +111,4 @@ fn a_gate_chooses_code_by_what_the_headers_have() {
     ] {
         assert_code(&code, &[&format!("macro_rules! {gate} {{ {pattern} => {{ {expansion} }};")]);
     }
-}
-
-#[test]
-fn a_gate_that_the_pin_leaves_shut_fails_check() {
-    let fixture = Fixture::new();
-    fixture.configure("format = 1\ngates.typo = { function = 'clFinnish' }");
-    fixture.run("generate --out out").assert(0, &[]);
-    fixture.run("check --out out").assert(1, &["zz.toml:2: clFinnish matches nothing"]);
 }
