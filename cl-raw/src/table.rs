@@ -1,14 +1,15 @@
 //! A table of optional functions, and the one path that every call takes.
 
 use std::ffi::{CStr, c_void};
-use std::{fmt, mem, ptr};
+use std::{fmt, mem};
 
 use crate::exports::Exports;
 use crate::signature::{Function, Word};
 use crate::turn::in_turn;
 use crate::{Need, Needs, Version, trace};
 
-type Slot = unsafe extern "system" fn();
+/// The address of a function, whatever its type.
+pub(crate) type Slot = unsafe extern "system" fn();
 
 /// The library or the platform does not have a function.
 #[derive(Clone, Copy)]
@@ -61,12 +62,9 @@ impl<const N: usize> Table<N> {
         functions: &'static [Function; N],
         mut resolve: impl FnMut(&CStr) -> *const c_void,
     ) -> Self {
-        let slots = functions.each_ref().map(|function| {
-            let address =
-                if function.name.is_empty() { ptr::null() } else { resolve(function.name) };
-            // SAFETY: the address is null, which is `None`, or a function's.
-            unsafe { mem::transmute::<*const c_void, Option<Slot>>(address) }
-        });
+        let mut slots = [None; N];
+        // SAFETY: `resolve` returns null or the address of a function.
+        unsafe { fill(&mut slots, functions, &mut resolve) };
         Self { slots, functions, serial: false, exports: None }
     }
 
@@ -86,6 +84,34 @@ impl<const N: usize> Table<N> {
         self.slots[index].map(|slot| slot as *const c_void)
     }
 
+    /// Function `index`, if it is there and a call needs neither a lock nor a trace.
+    #[inline(always)]
+    pub(crate) fn direct(&self, index: usize) -> Option<Slot> {
+        // One branch keeps the usual call as cheap as C's.
+        if self.serial | trace::is_on() { None } else { self.slots[index] }
+    }
+
+    /// Makes a call for which there is no [`direct`](Self::direct) way.
+    ///
+    /// # Safety
+    ///
+    /// `invoke` only calls function `index`, with arguments that its specification allows. `words`
+    /// are those arguments, as the function's [roles](crate::vendor::Role) describe them.
+    #[cold]
+    pub(crate) unsafe fn call_indirectly<R: Word>(
+        &self,
+        index: usize,
+        words: &[u64],
+        invoke: &mut dyn FnMut(Slot) -> R,
+    ) -> Result<R, MissingFunction> {
+        let (function, mut result) = (&self.functions[index], None);
+        let Some(slot) = self.slots[index] else { return Err(MissingFunction(function)) };
+        // SAFETY: the closure holds only a C function, its arguments and its result, and `words`
+        // are the arguments.
+        unsafe { run(function, self.serial, words, &mut || result.insert(invoke(slot)).word()) };
+        Ok(result.expect("the function has been called"))
+    }
+
     /// Hands function `index` to `invoke`; `words` gives the arguments, for tracing alone.
     ///
     /// # Safety
@@ -100,33 +126,88 @@ impl<const N: usize> Table<N> {
         words: impl FnOnce() -> [u64; A],
     ) -> Result<R, MissingFunction> {
         const { assert!(size_of::<F>() == size_of::<Slot>()) };
-        let Some(slot) = self.slots[index] else {
-            return Err(MissingFunction(&self.functions[index]));
-        };
-        // SAFETY: the caller promises that `F` is the type of the function in the slot.
-        let function = unsafe { *(&raw const slot).cast::<F>() };
-        // One branch keeps the usual call as cheap as C's.
-        if !(self.serial | trace::is_on()) {
-            return Ok(invoke(function));
+        // SAFETY: `F` is the type of the function in the slot, which `invoke` calls with `words`.
+        unsafe {
+            if let Some(slot) = self.direct(index) {
+                return Ok(invoke(mem::transmute_copy(&slot)));
+            }
+            let mut invoke = Some(invoke);
+            self.call_indirectly(index, &words(), &mut |slot| {
+                invoke.take().expect("a call is made once")(mem::transmute_copy(&slot))
+            })
         }
-        let start = trace::start();
-        let result = match self.serial {
-            // SAFETY: the closure holds only a C function and its arguments, which any thread may pass.
-            true => unsafe { in_turn(move || invoke(function)) },
-            false => invoke(function),
-        };
-        if let Some(start) = start {
-            // SAFETY: the caller promises that the arguments are valid, and the call has ended.
-            unsafe { trace::finish(&self.functions[index], &words(), result.word(), start) };
+    }
+}
+
+/// Does what [`Table::call`] does, for a function that takes only integers and pointers to data.
+///
+/// A debug build compiles `Table::call` and its closures once for each function that is used. This
+/// macro leaves it one closure to compile.
+macro_rules! call {
+    ($table:expr, $index:literal, $ty:ty $(, $argument:ident)* $(,)?) => {{
+        let invoke = move |slot| std::mem::transmute::<$crate::table::Slot, $ty>(slot)($($argument),*);
+        match $table.direct($index) {
+            Some(slot) => Ok(invoke(slot)),
+            // Borrowing a copy keeps the arguments in registers on the direct way.
+            None => $table.call_indirectly($index, &[$($argument as u64),*], &mut { invoke }),
         }
-        Ok(result)
+    }};
+}
+pub(crate) use call;
+
+/// # Safety
+///
+/// `resolve` returns null or the address of a function.
+unsafe fn fill(
+    slots: &mut [Option<Slot>],
+    functions: &[Function],
+    resolve: &mut dyn FnMut(&CStr) -> *const c_void,
+) {
+    for (slot, function) in slots.iter_mut().zip(functions) {
+        if !function.name.is_empty() {
+            // SAFETY: the address is null, which is `None`, or a function's.
+            *slot =
+                unsafe { mem::transmute::<*const c_void, Option<Slot>>(resolve(function.name)) };
+        }
+    }
+}
+
+/// Runs `call`, under the lock if the driver is `serial`, and traces it if tracing is on.
+///
+/// # Safety
+///
+/// `call` may go to another thread. It calls `function` with `words`, which the specification
+/// allows, and returns the result.
+unsafe fn run(
+    function: &'static Function,
+    serial: bool,
+    words: &[u64],
+    call: &mut dyn FnMut() -> u64,
+) {
+    let (start, mut result) = (trace::start(), 0);
+    match serial {
+        // SAFETY: `call` and its result, a number, may go to another thread.
+        true => unsafe { in_turn(&mut || result = call()) },
+        false => result = call(),
+    }
+    if let Some(start) = start {
+        // SAFETY: `function` has just returned `result` for `words`.
+        unsafe { trace::finish(function, words, result, start) };
     }
 }
 
 /// Lists the functions that are there.
 impl<const N: usize> fmt::Debug for Table<N> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let present = self.functions.iter().zip(&self.slots).filter(|(_, slot)| slot.is_some());
-        f.debug_list().entries(present.map(|(function, _)| function.name)).finish()
+        list_present(f, &self.slots, self.functions)
     }
+}
+
+fn list_present(
+    f: &mut fmt::Formatter<'_>,
+    slots: &[Option<Slot>],
+    functions: &[Function],
+) -> fmt::Result {
+    let present = functions.iter().zip(slots).filter(|(_, slot)| slot.is_some());
+    f.debug_list().entries(present.map(|(function, _)| function.name)).finish()
 }

@@ -18,20 +18,8 @@ pub fn one_at_a_time<R>(work: impl FnOnce() -> R) -> R {
 ///
 /// # Safety
 ///
-/// `call` and its result may go to another thread.
-#[inline]
-pub(crate) unsafe fn in_turn<R>(call: impl FnOnce() -> R) -> R {
-    let (mut call, mut result) = (Some(call), None);
-    // SAFETY: the caller lets both values cross threads.
-    unsafe { run_in_turn(&mut || result = call.take().map(|call| call())) };
-    result.expect("the call has been made")
-}
-
-/// # Safety
-///
 /// `call` may go to another thread.
-#[cold]
-unsafe fn run_in_turn(call: &mut dyn FnMut()) {
+pub(crate) unsafe fn in_turn(call: &mut dyn FnMut()) {
     struct Call<'a>(&'a mut dyn FnMut());
     // SAFETY: the caller lets the closure cross threads, and this thread waits meanwhile.
     unsafe impl Send for Call<'_> {}

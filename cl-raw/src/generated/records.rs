@@ -34,6 +34,8 @@ impl Fixed for DeviceIntegerDotProductAccelerationProperties {
     const SIZE: usize = size_of::<
         cl_device_integer_dot_product_acceleration_properties,
     >();
+
+    #[inline]
     fn decode(bytes: &[u8]) -> Self {
         Self {
             signed_accelerated: field(
@@ -106,6 +108,8 @@ impl Fixed for DeviceIntegerDotProductAccelerationPropertiesKhr {
     const SIZE: usize = size_of::<
         cl_device_integer_dot_product_acceleration_properties_khr,
     >();
+
+    #[inline]
     fn decode(bytes: &[u8]) -> Self {
         Self {
             signed_accelerated: field(
@@ -172,6 +176,8 @@ pub struct DevicePciBusInfoKhr {
 
 impl Fixed for DevicePciBusInfoKhr {
     const SIZE: usize = size_of::<cl_device_pci_bus_info_khr>();
+
+    #[inline]
     fn decode(bytes: &[u8]) -> Self {
         Self {
             pci_domain: field(bytes, offset_of!(cl_device_pci_bus_info_khr, pci_domain)),
@@ -198,6 +204,8 @@ pub struct Dx9SurfaceInfoKhr {
 
 impl Fixed for Dx9SurfaceInfoKhr {
     const SIZE: usize = size_of::<cl_dx9_surface_info_khr>();
+
+    #[inline]
     fn decode(bytes: &[u8]) -> Self {
         Self {
             resource: field(bytes, offset_of!(cl_dx9_surface_info_khr, resource)),
@@ -223,6 +231,8 @@ pub struct ImageFormat {
 
 impl Fixed for ImageFormat {
     const SIZE: usize = size_of::<cl_image_format>();
+
+    #[inline]
     fn decode(bytes: &[u8]) -> Self {
         Self {
             image_channel_order: field(
@@ -254,6 +264,8 @@ pub struct KernelAllocationInfoIntel {
 
 impl Fixed for KernelAllocationInfoIntel {
     const SIZE: usize = size_of::<cl_kernel_allocation_info_intel>();
+
+    #[inline]
     fn decode(bytes: &[u8]) -> Self {
         Self {
             base: field(bytes, offset_of!(cl_kernel_allocation_info_intel, base)),
@@ -281,6 +293,8 @@ pub struct NameVersion {
 
 impl Fixed for NameVersion {
     const SIZE: usize = size_of::<cl_name_version>();
+
+    #[inline]
     fn decode(bytes: &[u8]) -> Self {
         Self {
             version: field(bytes, offset_of!(cl_name_version, version)),
@@ -305,6 +319,8 @@ pub struct NameVersionKhr {
 
 impl Fixed for NameVersionKhr {
     const SIZE: usize = size_of::<cl_name_version_khr>();
+
+    #[inline]
     fn decode(bytes: &[u8]) -> Self {
         Self {
             version: field(bytes, offset_of!(cl_name_version_khr, version)),
@@ -333,6 +349,8 @@ pub struct QueueFamilyPropertiesIntel {
 
 impl Fixed for QueueFamilyPropertiesIntel {
     const SIZE: usize = size_of::<cl_queue_family_properties_intel>();
+
+    #[inline]
     fn decode(bytes: &[u8]) -> Self {
         Self {
             properties: field(

@@ -86,8 +86,18 @@ pub fn ask(
     size: &mut usize,
     call: impl FnOnce(usize, *mut c_void, *mut usize) -> Result<cl_int, MissingFunction>,
 ) -> Result<(), ReadError> {
-    let value = if buffer.is_empty() { ptr::null_mut() } else { buffer.as_mut_ptr().cast() };
-    match Status::from_raw(call(buffer.len(), value, size)?) {
+    checked(call(buffer.len(), address_or_null(buffer), size))
+}
+
+// These two are apart from `ask`, which is compiled again for each caller.
+#[inline]
+fn address_or_null(buffer: &mut [u8]) -> *mut c_void {
+    if buffer.is_empty() { ptr::null_mut() } else { buffer.as_mut_ptr().cast() }
+}
+
+#[inline]
+fn checked(status: Result<cl_int, MissingFunction>) -> Result<(), ReadError> {
+    match Status::from_raw(status?) {
         Status::SUCCESS => Ok(()),
         status => Err(ReadError::Status(status)),
     }
@@ -129,13 +139,13 @@ pub(super) fn read_fixed<T>(
 ) -> Result<T, ReadError> {
     let mut words = [0u64; 4];
     let Some(buffer) = cast_slice_mut(&mut words).get_mut(..size) else {
-        return resize(read_aligned(&mut ask)?, size, fit).map(|bytes| decode(&bytes));
+        return Ok(decode(&resize(read_aligned(&mut ask)?, size, fit)?));
     };
     // A size that the driver leaves alone is the size that was asked for.
     let mut reported = size;
     match ask(buffer, &mut reported) {
         Ok(()) if reported == size => Ok(decode(buffer)),
-        first => settle(&mut ask, first, buffer, reported, fit).map(|bytes| decode(&bytes)),
+        first => Ok(decode(&settle(&mut ask, first, buffer, reported, fit)?)),
     }
 }
 

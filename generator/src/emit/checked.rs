@@ -79,6 +79,7 @@ impl Emitter<'_> {
             }
             None => quote! {
                 impl ExtensionTable for #name {
+                    #[inline]
                     fn extension() -> &'static Extension { ext::#name::extension() }
 
                     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {

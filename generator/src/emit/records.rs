@@ -114,6 +114,7 @@ impl Emitter<'_> {
             impl Fixed for #name {
                 const SIZE: usize = size_of::<#raw>();
 
+                #[inline]
                 fn decode(bytes: &[u8]) -> Self {
                     Self { #(#decoded),* }
                 }

@@ -33,8 +33,14 @@ impl Emitter<'_> {
 
     fn table_imports(&self) -> TokenStream {
         let (raw, types) = (self.raw(), self.type_imports());
+        let call = self.cl_raw.is_none().then(|| {
+            quote!(
+                use crate::table::call;
+            )
+        });
         quote! {
             #types
+            #call
             use crate::generated::signatures;
             use #raw::MissingFunction;
             use #raw::vendor::{Function, Table, Word};
@@ -119,6 +125,7 @@ impl Emitter<'_> {
             Some(library) => self.library_loading(extension, library),
             None => quote! {
                 impl ExtensionTable for #name {
+                    #[inline]
                     fn extension() -> &'static Extension { &extensions::#descriptor }
 
                     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
@@ -206,7 +213,16 @@ impl Emitter<'_> {
         let (method, ty) = (ident(name), self.type_of_function(name, item));
         let safety = safety("the slot holds this function; the caller vouches for the rest.");
         let (call, words) = (quote!(__f(#(#arguments),*)), quote!(|| [#(#words),*]));
+        let is_cast = |ty: &Ty| {
+            self.api.is_integer(ty) || self.api.is_scalar(ty) && self.api.primitive(ty).is_none()
+        };
+        // The macro is private to cl-raw.
+        let fits_macro = self.cl_raw.is_none()
+            && signature.parameters.iter().all(|parameter| is_cast(&parameter.ty));
         let body = match signature.result.iter().all(|result| self.api.is_scalar(result)) {
+            true if fits_macro => {
+                quote!(#safety unsafe { call!(self.table, #slot, #ty #(, #arguments)*) })
+            }
             true => quote!(#safety unsafe { self.table.call(#slot, |__f: #ty| #call, #words) }),
             // A trace holds only a word, so a larger result goes around it.
             false => quote! {

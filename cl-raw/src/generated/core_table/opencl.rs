@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -64,14 +65,7 @@ impl super::Core {
         errcode_ret: *mut cl_int,
     ) -> Result<cl_kernel, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(
-                    1,
-                    |__f: clCloneKernel_t| __f(source_kernel, errcode_ret),
-                    || [source_kernel.word(), errcode_ret.word()],
-                )
-        }
+        unsafe { call!(self.table, 1, clCloneKernel_t, source_kernel, errcode_ret) }
     }
 
     /// [`clCompileProgram`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clCompileProgram), from OpenCL 1.2.
@@ -136,14 +130,7 @@ impl super::Core {
         command_queue: cl_command_queue,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(
-                    56,
-                    |__f: clFinish_t| __f(command_queue),
-                    || [command_queue.word()],
-                )
-        }
+        unsafe { call!(self.table, 56, clFinish_t, command_queue) }
     }
 
     /// [`clFlush`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clFlush), from OpenCL 1.0.
@@ -157,10 +144,7 @@ impl super::Core {
         command_queue: cl_command_queue,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(57, |__f: clFlush_t| __f(command_queue), || [command_queue.word()])
-        }
+        unsafe { call!(self.table, 57, clFlush_t, command_queue) }
     }
 
     /// [`clLinkProgram`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clLinkProgram), from OpenCL 1.2.
@@ -225,14 +209,7 @@ impl super::Core {
         command_queue: cl_command_queue,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(
-                    83,
-                    |__f: clReleaseCommandQueue_t| __f(command_queue),
-                    || [command_queue.word()],
-                )
-        }
+        unsafe { call!(self.table, 83, clReleaseCommandQueue_t, command_queue) }
     }
 
     /// [`clReleaseContext`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clReleaseContext), from OpenCL 1.0.
@@ -246,10 +223,7 @@ impl super::Core {
         context: cl_context,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(84, |__f: clReleaseContext_t| __f(context), || [context.word()])
-        }
+        unsafe { call!(self.table, 84, clReleaseContext_t, context) }
     }
 
     /// [`clReleaseDevice`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clReleaseDevice), from OpenCL 1.2.
@@ -263,9 +237,7 @@ impl super::Core {
         device: cl_device_id,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table.call(85, |__f: clReleaseDevice_t| __f(device), || [device.word()])
-        }
+        unsafe { call!(self.table, 85, clReleaseDevice_t, device) }
     }
 
     /// [`clReleaseEvent`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clReleaseEvent), from OpenCL 1.0.
@@ -279,9 +251,7 @@ impl super::Core {
         event: cl_event,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table.call(86, |__f: clReleaseEvent_t| __f(event), || [event.word()])
-        }
+        unsafe { call!(self.table, 86, clReleaseEvent_t, event) }
     }
 
     /// [`clReleaseKernel`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clReleaseKernel), from OpenCL 1.0.
@@ -295,9 +265,7 @@ impl super::Core {
         kernel: cl_kernel,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table.call(87, |__f: clReleaseKernel_t| __f(kernel), || [kernel.word()])
-        }
+        unsafe { call!(self.table, 87, clReleaseKernel_t, kernel) }
     }
 
     /// [`clReleaseMemObject`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clReleaseMemObject), from OpenCL 1.0.
@@ -311,10 +279,7 @@ impl super::Core {
         memobj: cl_mem,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(88, |__f: clReleaseMemObject_t| __f(memobj), || [memobj.word()])
-        }
+        unsafe { call!(self.table, 88, clReleaseMemObject_t, memobj) }
     }
 
     /// [`clReleaseProgram`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clReleaseProgram), from OpenCL 1.0.
@@ -328,10 +293,7 @@ impl super::Core {
         program: cl_program,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(89, |__f: clReleaseProgram_t| __f(program), || [program.word()])
-        }
+        unsafe { call!(self.table, 89, clReleaseProgram_t, program) }
     }
 
     /// [`clReleaseSampler`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clReleaseSampler), from OpenCL 1.0.
@@ -345,10 +307,7 @@ impl super::Core {
         sampler: cl_sampler,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(90, |__f: clReleaseSampler_t| __f(sampler), || [sampler.word()])
-        }
+        unsafe { call!(self.table, 90, clReleaseSampler_t, sampler) }
     }
 
     /// [`clRetainCommandQueue`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clRetainCommandQueue), from OpenCL 1.0.
@@ -362,14 +321,7 @@ impl super::Core {
         command_queue: cl_command_queue,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(
-                    91,
-                    |__f: clRetainCommandQueue_t| __f(command_queue),
-                    || [command_queue.word()],
-                )
-        }
+        unsafe { call!(self.table, 91, clRetainCommandQueue_t, command_queue) }
     }
 
     /// [`clRetainContext`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clRetainContext), from OpenCL 1.0.
@@ -383,10 +335,7 @@ impl super::Core {
         context: cl_context,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(92, |__f: clRetainContext_t| __f(context), || [context.word()])
-        }
+        unsafe { call!(self.table, 92, clRetainContext_t, context) }
     }
 
     /// [`clRetainDevice`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clRetainDevice), from OpenCL 1.2.
@@ -400,9 +349,7 @@ impl super::Core {
         device: cl_device_id,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table.call(93, |__f: clRetainDevice_t| __f(device), || [device.word()])
-        }
+        unsafe { call!(self.table, 93, clRetainDevice_t, device) }
     }
 
     /// [`clRetainEvent`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clRetainEvent), from OpenCL 1.0.
@@ -416,9 +363,7 @@ impl super::Core {
         event: cl_event,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table.call(94, |__f: clRetainEvent_t| __f(event), || [event.word()])
-        }
+        unsafe { call!(self.table, 94, clRetainEvent_t, event) }
     }
 
     /// [`clRetainKernel`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clRetainKernel), from OpenCL 1.0.
@@ -432,9 +377,7 @@ impl super::Core {
         kernel: cl_kernel,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table.call(95, |__f: clRetainKernel_t| __f(kernel), || [kernel.word()])
-        }
+        unsafe { call!(self.table, 95, clRetainKernel_t, kernel) }
     }
 
     /// [`clRetainMemObject`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clRetainMemObject), from OpenCL 1.0.
@@ -448,10 +391,7 @@ impl super::Core {
         memobj: cl_mem,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(96, |__f: clRetainMemObject_t| __f(memobj), || [memobj.word()])
-        }
+        unsafe { call!(self.table, 96, clRetainMemObject_t, memobj) }
     }
 
     /// [`clRetainProgram`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clRetainProgram), from OpenCL 1.0.
@@ -465,10 +405,7 @@ impl super::Core {
         program: cl_program,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(97, |__f: clRetainProgram_t| __f(program), || [program.word()])
-        }
+        unsafe { call!(self.table, 97, clRetainProgram_t, program) }
     }
 
     /// [`clRetainSampler`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clRetainSampler), from OpenCL 1.0.
@@ -482,10 +419,7 @@ impl super::Core {
         sampler: cl_sampler,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(98, |__f: clRetainSampler_t| __f(sampler), || [sampler.word()])
-        }
+        unsafe { call!(self.table, 98, clRetainSampler_t, sampler) }
     }
 
     /// [`clSVMAlloc`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clSVMAlloc), from OpenCL 2.0.
@@ -502,14 +436,7 @@ impl super::Core {
         alignment: cl_uint,
     ) -> Result<*mut c_void, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(
-                    99,
-                    |__f: clSVMAlloc_t| __f(context, flags, size, alignment),
-                    || [context.word(), flags.word(), size.word(), alignment.word()],
-                )
-        }
+        unsafe { call!(self.table, 99, clSVMAlloc_t, context, flags, size, alignment) }
     }
 
     /// [`clSVMFree`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clSVMFree), from OpenCL 2.0.
@@ -524,14 +451,7 @@ impl super::Core {
         svm_pointer: *mut c_void,
     ) -> Result<(), MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(
-                    100,
-                    |__f: clSVMFree_t| __f(context, svm_pointer),
-                    || [context.word(), svm_pointer.word()],
-                )
-        }
+        unsafe { call!(self.table, 100, clSVMFree_t, context, svm_pointer) }
     }
 
     /// [`clSetCommandQueueProperty`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clSetCommandQueueProperty), from OpenCL 1.0. Khronos deprecates it after 1.0.
@@ -549,22 +469,10 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    101,
-                    |__f: clSetCommandQueueProperty_t| __f(
-                        command_queue,
-                        properties,
-                        enable,
-                        old_properties,
-                    ),
-                    || [
-                        command_queue.word(),
-                        properties.word(),
-                        enable.word(),
-                        old_properties.word(),
-                    ],
-                )
+            call!(
+                self.table, 101, clSetCommandQueueProperty_t, command_queue, properties,
+                enable, old_properties
+            )
         }
     }
 
@@ -615,16 +523,10 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    103,
-                    |__f: clSetDefaultDeviceCommandQueue_t| __f(
-                        context,
-                        device,
-                        command_queue,
-                    ),
-                    || [context.word(), device.word(), command_queue.word()],
-                )
+            call!(
+                self.table, 103, clSetDefaultDeviceCommandQueue_t, context, device,
+                command_queue
+            )
         }
     }
 
@@ -683,17 +585,9 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    105,
-                    |__f: clSetKernelArg_t| __f(kernel, arg_index, arg_size, arg_value),
-                    || [
-                        kernel.word(),
-                        arg_index.word(),
-                        arg_size.word(),
-                        arg_value.word(),
-                    ],
-                )
+            call!(
+                self.table, 105, clSetKernelArg_t, kernel, arg_index, arg_size, arg_value
+            )
         }
     }
 
@@ -711,12 +605,9 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    106,
-                    |__f: clSetKernelArgSVMPointer_t| __f(kernel, arg_index, arg_value),
-                    || [kernel.word(), arg_index.word(), arg_value.word()],
-                )
+            call!(
+                self.table, 106, clSetKernelArgSVMPointer_t, kernel, arg_index, arg_value
+            )
         }
     }
 
@@ -735,22 +626,10 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    107,
-                    |__f: clSetKernelExecInfo_t| __f(
-                        kernel,
-                        param_name,
-                        param_value_size,
-                        param_value,
-                    ),
-                    || [
-                        kernel.word(),
-                        param_name.word(),
-                        param_value_size.word(),
-                        param_value.word(),
-                    ],
-                )
+            call!(
+                self.table, 107, clSetKernelExecInfo_t, kernel, param_name,
+                param_value_size, param_value
+            )
         }
     }
 
@@ -835,22 +714,10 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    110,
-                    |__f: clSetProgramSpecializationConstant_t| __f(
-                        program,
-                        spec_id,
-                        spec_size,
-                        spec_value,
-                    ),
-                    || [
-                        program.word(),
-                        spec_id.word(),
-                        spec_size.word(),
-                        spec_value.word(),
-                    ],
-                )
+            call!(
+                self.table, 110, clSetProgramSpecializationConstant_t, program, spec_id,
+                spec_size, spec_value
+            )
         }
     }
 
@@ -867,12 +734,7 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    111,
-                    |__f: clSetUserEventStatus_t| __f(event, execution_status),
-                    || [event.word(), execution_status.word()],
-                )
+            call!(self.table, 111, clSetUserEventStatus_t, event, execution_status)
         }
     }
 
@@ -884,7 +746,7 @@ impl super::Core {
     #[inline]
     pub unsafe fn clUnloadCompiler(&self) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe { self.table.call(112, |__f: clUnloadCompiler_t| __f(), || []) }
+        unsafe { call!(self.table, 112, clUnloadCompiler_t) }
     }
 
     /// [`clUnloadPlatformCompiler`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clUnloadPlatformCompiler), from OpenCL 1.2.
@@ -898,14 +760,7 @@ impl super::Core {
         platform: cl_platform_id,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(
-                    113,
-                    |__f: clUnloadPlatformCompiler_t| __f(platform),
-                    || [platform.word()],
-                )
-        }
+        unsafe { call!(self.table, 113, clUnloadPlatformCompiler_t, platform) }
     }
 
     /// [`clWaitForEvents`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clWaitForEvents), from OpenCL 1.0.
@@ -920,13 +775,6 @@ impl super::Core {
         event_list: *const cl_event,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(
-                    114,
-                    |__f: clWaitForEvents_t| __f(num_events, event_list),
-                    || [num_events.word(), event_list.word()],
-                )
-        }
+        unsafe { call!(self.table, 114, clWaitForEvents_t, num_events, event_list) }
     }
 }

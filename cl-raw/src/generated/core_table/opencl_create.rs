@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -26,24 +27,10 @@ impl super::Core {
     ) -> Result<cl_mem, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    3,
-                    |__f: clCreateBuffer_t| __f(
-                        context,
-                        flags,
-                        size,
-                        host_ptr,
-                        errcode_ret,
-                    ),
-                    || [
-                        context.word(),
-                        flags.word(),
-                        size.word(),
-                        host_ptr.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 3, clCreateBuffer_t, context, flags, size, host_ptr,
+                errcode_ret
+            )
         }
     }
 
@@ -64,26 +51,10 @@ impl super::Core {
     ) -> Result<cl_mem, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    4,
-                    |__f: clCreateBufferWithProperties_t| __f(
-                        context,
-                        properties,
-                        flags,
-                        size,
-                        host_ptr,
-                        errcode_ret,
-                    ),
-                    || [
-                        context.word(),
-                        properties.word(),
-                        flags.word(),
-                        size.word(),
-                        host_ptr.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 4, clCreateBufferWithProperties_t, context, properties,
+                flags, size, host_ptr, errcode_ret
+            )
         }
     }
 
@@ -102,22 +73,10 @@ impl super::Core {
     ) -> Result<cl_command_queue, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    5,
-                    |__f: clCreateCommandQueue_t| __f(
-                        context,
-                        device,
-                        properties,
-                        errcode_ret,
-                    ),
-                    || [
-                        context.word(),
-                        device.word(),
-                        properties.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 5, clCreateCommandQueue_t, context, device, properties,
+                errcode_ret
+            )
         }
     }
 
@@ -136,22 +95,10 @@ impl super::Core {
     ) -> Result<cl_command_queue, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    6,
-                    |__f: clCreateCommandQueueWithProperties_t| __f(
-                        context,
-                        device,
-                        properties,
-                        errcode_ret,
-                    ),
-                    || [
-                        context.word(),
-                        device.word(),
-                        properties.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 6, clCreateCommandQueueWithProperties_t, context, device,
+                properties, errcode_ret
+            )
         }
     }
 
@@ -263,26 +210,10 @@ impl super::Core {
     ) -> Result<cl_mem, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    9,
-                    |__f: clCreateImage_t| __f(
-                        context,
-                        flags,
-                        image_format,
-                        image_desc,
-                        host_ptr,
-                        errcode_ret,
-                    ),
-                    || [
-                        context.word(),
-                        flags.word(),
-                        image_format.word(),
-                        image_desc.word(),
-                        host_ptr.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 9, clCreateImage_t, context, flags, image_format, image_desc,
+                host_ptr, errcode_ret
+            )
         }
     }
 
@@ -305,30 +236,10 @@ impl super::Core {
     ) -> Result<cl_mem, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    10,
-                    |__f: clCreateImage2D_t| __f(
-                        context,
-                        flags,
-                        image_format,
-                        image_width,
-                        image_height,
-                        image_row_pitch,
-                        host_ptr,
-                        errcode_ret,
-                    ),
-                    || [
-                        context.word(),
-                        flags.word(),
-                        image_format.word(),
-                        image_width.word(),
-                        image_height.word(),
-                        image_row_pitch.word(),
-                        host_ptr.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 10, clCreateImage2D_t, context, flags, image_format,
+                image_width, image_height, image_row_pitch, host_ptr, errcode_ret
+            )
         }
     }
 
@@ -353,34 +264,11 @@ impl super::Core {
     ) -> Result<cl_mem, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    11,
-                    |__f: clCreateImage3D_t| __f(
-                        context,
-                        flags,
-                        image_format,
-                        image_width,
-                        image_height,
-                        image_depth,
-                        image_row_pitch,
-                        image_slice_pitch,
-                        host_ptr,
-                        errcode_ret,
-                    ),
-                    || [
-                        context.word(),
-                        flags.word(),
-                        image_format.word(),
-                        image_width.word(),
-                        image_height.word(),
-                        image_depth.word(),
-                        image_row_pitch.word(),
-                        image_slice_pitch.word(),
-                        host_ptr.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 11, clCreateImage3D_t, context, flags, image_format,
+                image_width, image_height, image_depth, image_row_pitch,
+                image_slice_pitch, host_ptr, errcode_ret
+            )
         }
     }
 
@@ -402,28 +290,10 @@ impl super::Core {
     ) -> Result<cl_mem, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    12,
-                    |__f: clCreateImageWithProperties_t| __f(
-                        context,
-                        properties,
-                        flags,
-                        image_format,
-                        image_desc,
-                        host_ptr,
-                        errcode_ret,
-                    ),
-                    || [
-                        context.word(),
-                        properties.word(),
-                        flags.word(),
-                        image_format.word(),
-                        image_desc.word(),
-                        host_ptr.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 12, clCreateImageWithProperties_t, context, properties,
+                flags, image_format, image_desc, host_ptr, errcode_ret
+            )
         }
     }
 
@@ -441,12 +311,7 @@ impl super::Core {
     ) -> Result<cl_kernel, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    13,
-                    |__f: clCreateKernel_t| __f(program, kernel_name, errcode_ret),
-                    || [program.word(), kernel_name.word(), errcode_ret.word()],
-                )
+            call!(self.table, 13, clCreateKernel_t, program, kernel_name, errcode_ret)
         }
     }
 
@@ -465,22 +330,10 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    14,
-                    |__f: clCreateKernelsInProgram_t| __f(
-                        program,
-                        num_kernels,
-                        kernels,
-                        num_kernels_ret,
-                    ),
-                    || [
-                        program.word(),
-                        num_kernels.word(),
-                        kernels.word(),
-                        num_kernels_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 14, clCreateKernelsInProgram_t, program, num_kernels,
+                kernels, num_kernels_ret
+            )
         }
     }
 
@@ -501,26 +354,10 @@ impl super::Core {
     ) -> Result<cl_mem, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    15,
-                    |__f: clCreatePipe_t| __f(
-                        context,
-                        flags,
-                        pipe_packet_size,
-                        pipe_max_packets,
-                        properties,
-                        errcode_ret,
-                    ),
-                    || [
-                        context.word(),
-                        flags.word(),
-                        pipe_packet_size.word(),
-                        pipe_max_packets.word(),
-                        properties.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 15, clCreatePipe_t, context, flags, pipe_packet_size,
+                pipe_max_packets, properties, errcode_ret
+            )
         }
     }
 
@@ -542,28 +379,10 @@ impl super::Core {
     ) -> Result<cl_program, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    16,
-                    |__f: clCreateProgramWithBinary_t| __f(
-                        context,
-                        num_devices,
-                        device_list,
-                        lengths,
-                        binaries,
-                        binary_status,
-                        errcode_ret,
-                    ),
-                    || [
-                        context.word(),
-                        num_devices.word(),
-                        device_list.word(),
-                        lengths.word(),
-                        binaries.word(),
-                        binary_status.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 16, clCreateProgramWithBinary_t, context, num_devices,
+                device_list, lengths, binaries, binary_status, errcode_ret
+            )
         }
     }
 
@@ -583,24 +402,10 @@ impl super::Core {
     ) -> Result<cl_program, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    17,
-                    |__f: clCreateProgramWithBuiltInKernels_t| __f(
-                        context,
-                        num_devices,
-                        device_list,
-                        kernel_names,
-                        errcode_ret,
-                    ),
-                    || [
-                        context.word(),
-                        num_devices.word(),
-                        device_list.word(),
-                        kernel_names.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 17, clCreateProgramWithBuiltInKernels_t, context,
+                num_devices, device_list, kernel_names, errcode_ret
+            )
         }
     }
 
@@ -619,12 +424,9 @@ impl super::Core {
     ) -> Result<cl_program, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    18,
-                    |__f: clCreateProgramWithIL_t| __f(context, il, length, errcode_ret),
-                    || [context.word(), il.word(), length.word(), errcode_ret.word()],
-                )
+            call!(
+                self.table, 18, clCreateProgramWithIL_t, context, il, length, errcode_ret
+            )
         }
     }
 
@@ -644,24 +446,10 @@ impl super::Core {
     ) -> Result<cl_program, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    19,
-                    |__f: clCreateProgramWithSource_t| __f(
-                        context,
-                        count,
-                        strings,
-                        lengths,
-                        errcode_ret,
-                    ),
-                    || [
-                        context.word(),
-                        count.word(),
-                        strings.word(),
-                        lengths.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 19, clCreateProgramWithSource_t, context, count, strings,
+                lengths, errcode_ret
+            )
         }
     }
 
@@ -681,24 +469,10 @@ impl super::Core {
     ) -> Result<cl_sampler, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    20,
-                    |__f: clCreateSampler_t| __f(
-                        context,
-                        normalized_coords,
-                        addressing_mode,
-                        filter_mode,
-                        errcode_ret,
-                    ),
-                    || [
-                        context.word(),
-                        normalized_coords.word(),
-                        addressing_mode.word(),
-                        filter_mode.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 20, clCreateSampler_t, context, normalized_coords,
+                addressing_mode, filter_mode, errcode_ret
+            )
         }
     }
 
@@ -716,16 +490,10 @@ impl super::Core {
     ) -> Result<cl_sampler, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    21,
-                    |__f: clCreateSamplerWithProperties_t| __f(
-                        context,
-                        sampler_properties,
-                        errcode_ret,
-                    ),
-                    || [context.word(), sampler_properties.word(), errcode_ret.word()],
-                )
+            call!(
+                self.table, 21, clCreateSamplerWithProperties_t, context,
+                sampler_properties, errcode_ret
+            )
         }
     }
 
@@ -745,24 +513,10 @@ impl super::Core {
     ) -> Result<cl_mem, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    22,
-                    |__f: clCreateSubBuffer_t| __f(
-                        buffer,
-                        flags,
-                        buffer_create_type,
-                        buffer_create_info,
-                        errcode_ret,
-                    ),
-                    || [
-                        buffer.word(),
-                        flags.word(),
-                        buffer_create_type.word(),
-                        buffer_create_info.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 22, clCreateSubBuffer_t, buffer, flags, buffer_create_type,
+                buffer_create_info, errcode_ret
+            )
         }
     }
 
@@ -782,24 +536,10 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    23,
-                    |__f: clCreateSubDevices_t| __f(
-                        in_device,
-                        properties,
-                        num_devices,
-                        out_devices,
-                        num_devices_ret,
-                    ),
-                    || [
-                        in_device.word(),
-                        properties.word(),
-                        num_devices.word(),
-                        out_devices.word(),
-                        num_devices_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 23, clCreateSubDevices_t, in_device, properties, num_devices,
+                out_devices, num_devices_ret
+            )
         }
     }
 
@@ -815,13 +555,6 @@ impl super::Core {
         errcode_ret: *mut cl_int,
     ) -> Result<cl_event, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(
-                    24,
-                    |__f: clCreateUserEvent_t| __f(context, errcode_ret),
-                    || [context.word(), errcode_ret.word()],
-                )
-        }
+        unsafe { call!(self.table, 24, clCreateUserEvent_t, context, errcode_ret) }
     }
 }

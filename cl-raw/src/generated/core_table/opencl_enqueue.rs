@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -21,14 +22,7 @@ impl super::Core {
         command_queue: cl_command_queue,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(
-                    25,
-                    |__f: clEnqueueBarrier_t| __f(command_queue),
-                    || [command_queue.word()],
-                )
-        }
+        unsafe { call!(self.table, 25, clEnqueueBarrier_t, command_queue) }
     }
 
     /// [`clEnqueueBarrierWithWaitList`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueBarrierWithWaitList), from OpenCL 1.2.
@@ -46,22 +40,10 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    26,
-                    |__f: clEnqueueBarrierWithWaitList_t| __f(
-                        command_queue,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 26, clEnqueueBarrierWithWaitList_t, command_queue,
+                num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -85,32 +67,11 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    27,
-                    |__f: clEnqueueCopyBuffer_t| __f(
-                        command_queue,
-                        src_buffer,
-                        dst_buffer,
-                        src_offset,
-                        dst_offset,
-                        size,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        src_buffer.word(),
-                        dst_buffer.word(),
-                        src_offset.word(),
-                        dst_offset.word(),
-                        size.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 27, clEnqueueCopyBuffer_t, command_queue, src_buffer,
+                dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list,
+                event_wait_list, event
+            )
         }
     }
 
@@ -138,40 +99,12 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    28,
-                    |__f: clEnqueueCopyBufferRect_t| __f(
-                        command_queue,
-                        src_buffer,
-                        dst_buffer,
-                        src_origin,
-                        dst_origin,
-                        region,
-                        src_row_pitch,
-                        src_slice_pitch,
-                        dst_row_pitch,
-                        dst_slice_pitch,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        src_buffer.word(),
-                        dst_buffer.word(),
-                        src_origin.word(),
-                        dst_origin.word(),
-                        region.word(),
-                        src_row_pitch.word(),
-                        src_slice_pitch.word(),
-                        dst_row_pitch.word(),
-                        dst_slice_pitch.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 28, clEnqueueCopyBufferRect_t, command_queue, src_buffer,
+                dst_buffer, src_origin, dst_origin, region, src_row_pitch,
+                src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list,
+                event_wait_list, event
+            )
         }
     }
 
@@ -195,32 +128,11 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    29,
-                    |__f: clEnqueueCopyBufferToImage_t| __f(
-                        command_queue,
-                        src_buffer,
-                        dst_image,
-                        src_offset,
-                        dst_origin,
-                        region,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        src_buffer.word(),
-                        dst_image.word(),
-                        src_offset.word(),
-                        dst_origin.word(),
-                        region.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 29, clEnqueueCopyBufferToImage_t, command_queue, src_buffer,
+                dst_image, src_offset, dst_origin, region, num_events_in_wait_list,
+                event_wait_list, event
+            )
         }
     }
 
@@ -244,32 +156,11 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    30,
-                    |__f: clEnqueueCopyImage_t| __f(
-                        command_queue,
-                        src_image,
-                        dst_image,
-                        src_origin,
-                        dst_origin,
-                        region,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        src_image.word(),
-                        dst_image.word(),
-                        src_origin.word(),
-                        dst_origin.word(),
-                        region.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 30, clEnqueueCopyImage_t, command_queue, src_image,
+                dst_image, src_origin, dst_origin, region, num_events_in_wait_list,
+                event_wait_list, event
+            )
         }
     }
 
@@ -293,32 +184,11 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    31,
-                    |__f: clEnqueueCopyImageToBuffer_t| __f(
-                        command_queue,
-                        src_image,
-                        dst_buffer,
-                        src_origin,
-                        region,
-                        dst_offset,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        src_image.word(),
-                        dst_buffer.word(),
-                        src_origin.word(),
-                        region.word(),
-                        dst_offset.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 31, clEnqueueCopyImageToBuffer_t, command_queue, src_image,
+                dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list,
+                event_wait_list, event
+            )
         }
     }
 
@@ -342,32 +212,11 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    32,
-                    |__f: clEnqueueFillBuffer_t| __f(
-                        command_queue,
-                        buffer,
-                        pattern,
-                        pattern_size,
-                        offset,
-                        size,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        buffer.word(),
-                        pattern.word(),
-                        pattern_size.word(),
-                        offset.word(),
-                        size.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 32, clEnqueueFillBuffer_t, command_queue, buffer, pattern,
+                pattern_size, offset, size, num_events_in_wait_list, event_wait_list,
+                event
+            )
         }
     }
 
@@ -390,30 +239,10 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    33,
-                    |__f: clEnqueueFillImage_t| __f(
-                        command_queue,
-                        image,
-                        fill_color,
-                        origin,
-                        region,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        image.word(),
-                        fill_color.word(),
-                        origin.word(),
-                        region.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 33, clEnqueueFillImage_t, command_queue, image, fill_color,
+                origin, region, num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -438,34 +267,11 @@ impl super::Core {
     ) -> Result<*mut c_void, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    34,
-                    |__f: clEnqueueMapBuffer_t| __f(
-                        command_queue,
-                        buffer,
-                        blocking_map,
-                        map_flags,
-                        offset,
-                        size,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                        errcode_ret,
-                    ),
-                    || [
-                        command_queue.word(),
-                        buffer.word(),
-                        blocking_map.word(),
-                        map_flags.word(),
-                        offset.word(),
-                        size.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 34, clEnqueueMapBuffer_t, command_queue, buffer,
+                blocking_map, map_flags, offset, size, num_events_in_wait_list,
+                event_wait_list, event, errcode_ret
+            )
         }
     }
 
@@ -492,38 +298,11 @@ impl super::Core {
     ) -> Result<*mut c_void, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    35,
-                    |__f: clEnqueueMapImage_t| __f(
-                        command_queue,
-                        image,
-                        blocking_map,
-                        map_flags,
-                        origin,
-                        region,
-                        image_row_pitch,
-                        image_slice_pitch,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                        errcode_ret,
-                    ),
-                    || [
-                        command_queue.word(),
-                        image.word(),
-                        blocking_map.word(),
-                        map_flags.word(),
-                        origin.word(),
-                        region.word(),
-                        image_row_pitch.word(),
-                        image_slice_pitch.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 35, clEnqueueMapImage_t, command_queue, image, blocking_map,
+                map_flags, origin, region, image_row_pitch, image_slice_pitch,
+                num_events_in_wait_list, event_wait_list, event, errcode_ret
+            )
         }
     }
 
@@ -539,14 +318,7 @@ impl super::Core {
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(
-                    36,
-                    |__f: clEnqueueMarker_t| __f(command_queue, event),
-                    || [command_queue.word(), event.word()],
-                )
-        }
+        unsafe { call!(self.table, 36, clEnqueueMarker_t, command_queue, event) }
     }
 
     /// [`clEnqueueMarkerWithWaitList`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clEnqueueMarkerWithWaitList), from OpenCL 1.2.
@@ -564,22 +336,10 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    37,
-                    |__f: clEnqueueMarkerWithWaitList_t| __f(
-                        command_queue,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 37, clEnqueueMarkerWithWaitList_t, command_queue,
+                num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -601,28 +361,11 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    38,
-                    |__f: clEnqueueMigrateMemObjects_t| __f(
-                        command_queue,
-                        num_mem_objects,
-                        mem_objects,
-                        flags,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        num_mem_objects.word(),
-                        mem_objects.word(),
-                        flags.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 38, clEnqueueMigrateMemObjects_t, command_queue,
+                num_mem_objects, mem_objects, flags, num_events_in_wait_list,
+                event_wait_list, event
+            )
         }
     }
 
@@ -646,32 +389,11 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    39,
-                    |__f: clEnqueueNDRangeKernel_t| __f(
-                        command_queue,
-                        kernel,
-                        work_dim,
-                        global_work_offset,
-                        global_work_size,
-                        local_work_size,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        kernel.word(),
-                        work_dim.word(),
-                        global_work_offset.word(),
-                        global_work_size.word(),
-                        local_work_size.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 39, clEnqueueNDRangeKernel_t, command_queue, kernel,
+                work_dim, global_work_offset, global_work_size, local_work_size,
+                num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -747,32 +469,11 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    41,
-                    |__f: clEnqueueReadBuffer_t| __f(
-                        command_queue,
-                        buffer,
-                        blocking_read,
-                        offset,
-                        size,
-                        ptr,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        buffer.word(),
-                        blocking_read.word(),
-                        offset.word(),
-                        size.word(),
-                        ptr.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 41, clEnqueueReadBuffer_t, command_queue, buffer,
+                blocking_read, offset, size, ptr, num_events_in_wait_list,
+                event_wait_list, event
+            )
         }
     }
 
@@ -801,42 +502,12 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    42,
-                    |__f: clEnqueueReadBufferRect_t| __f(
-                        command_queue,
-                        buffer,
-                        blocking_read,
-                        buffer_origin,
-                        host_origin,
-                        region,
-                        buffer_row_pitch,
-                        buffer_slice_pitch,
-                        host_row_pitch,
-                        host_slice_pitch,
-                        ptr,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        buffer.word(),
-                        blocking_read.word(),
-                        buffer_origin.word(),
-                        host_origin.word(),
-                        region.word(),
-                        buffer_row_pitch.word(),
-                        buffer_slice_pitch.word(),
-                        host_row_pitch.word(),
-                        host_slice_pitch.word(),
-                        ptr.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 42, clEnqueueReadBufferRect_t, command_queue, buffer,
+                blocking_read, buffer_origin, host_origin, region, buffer_row_pitch,
+                buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr,
+                num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -862,36 +533,11 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    43,
-                    |__f: clEnqueueReadImage_t| __f(
-                        command_queue,
-                        image,
-                        blocking_read,
-                        origin,
-                        region,
-                        row_pitch,
-                        slice_pitch,
-                        ptr,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        image.word(),
-                        blocking_read.word(),
-                        origin.word(),
-                        region.word(),
-                        row_pitch.word(),
-                        slice_pitch.word(),
-                        ptr.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 43, clEnqueueReadImage_t, command_queue, image,
+                blocking_read, origin, region, row_pitch, slice_pitch, ptr,
+                num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -967,30 +613,10 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    45,
-                    |__f: clEnqueueSVMMap_t| __f(
-                        command_queue,
-                        blocking_map,
-                        flags,
-                        svm_ptr,
-                        size,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        blocking_map.word(),
-                        flags.word(),
-                        svm_ptr.word(),
-                        size.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 45, clEnqueueSVMMap_t, command_queue, blocking_map, flags,
+                svm_ptr, size, num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -1013,30 +639,10 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    46,
-                    |__f: clEnqueueSVMMemFill_t| __f(
-                        command_queue,
-                        svm_ptr,
-                        pattern,
-                        pattern_size,
-                        size,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        svm_ptr.word(),
-                        pattern.word(),
-                        pattern_size.word(),
-                        size.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 46, clEnqueueSVMMemFill_t, command_queue, svm_ptr, pattern,
+                pattern_size, size, num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -1059,30 +665,10 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    47,
-                    |__f: clEnqueueSVMMemcpy_t| __f(
-                        command_queue,
-                        blocking_copy,
-                        dst_ptr,
-                        src_ptr,
-                        size,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        blocking_copy.word(),
-                        dst_ptr.word(),
-                        src_ptr.word(),
-                        size.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 47, clEnqueueSVMMemcpy_t, command_queue, blocking_copy,
+                dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -1105,30 +691,11 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    48,
-                    |__f: clEnqueueSVMMigrateMem_t| __f(
-                        command_queue,
-                        num_svm_pointers,
-                        svm_pointers,
-                        sizes,
-                        flags,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        num_svm_pointers.word(),
-                        svm_pointers.word(),
-                        sizes.word(),
-                        flags.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 48, clEnqueueSVMMigrateMem_t, command_queue,
+                num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list,
+                event_wait_list, event
+            )
         }
     }
 
@@ -1148,24 +715,10 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    49,
-                    |__f: clEnqueueSVMUnmap_t| __f(
-                        command_queue,
-                        svm_ptr,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        svm_ptr.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 49, clEnqueueSVMUnmap_t, command_queue, svm_ptr,
+                num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -1185,24 +738,10 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    50,
-                    |__f: clEnqueueTask_t| __f(
-                        command_queue,
-                        kernel,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        kernel.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 50, clEnqueueTask_t, command_queue, kernel,
+                num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -1223,26 +762,10 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    51,
-                    |__f: clEnqueueUnmapMemObject_t| __f(
-                        command_queue,
-                        memobj,
-                        mapped_ptr,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        memobj.word(),
-                        mapped_ptr.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 51, clEnqueueUnmapMemObject_t, command_queue, memobj,
+                mapped_ptr, num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -1260,16 +783,10 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    52,
-                    |__f: clEnqueueWaitForEvents_t| __f(
-                        command_queue,
-                        num_events,
-                        event_list,
-                    ),
-                    || [command_queue.word(), num_events.word(), event_list.word()],
-                )
+            call!(
+                self.table, 52, clEnqueueWaitForEvents_t, command_queue, num_events,
+                event_list
+            )
         }
     }
 
@@ -1293,32 +810,11 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    53,
-                    |__f: clEnqueueWriteBuffer_t| __f(
-                        command_queue,
-                        buffer,
-                        blocking_write,
-                        offset,
-                        size,
-                        ptr,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        buffer.word(),
-                        blocking_write.word(),
-                        offset.word(),
-                        size.word(),
-                        ptr.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 53, clEnqueueWriteBuffer_t, command_queue, buffer,
+                blocking_write, offset, size, ptr, num_events_in_wait_list,
+                event_wait_list, event
+            )
         }
     }
 
@@ -1347,42 +843,12 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    54,
-                    |__f: clEnqueueWriteBufferRect_t| __f(
-                        command_queue,
-                        buffer,
-                        blocking_write,
-                        buffer_origin,
-                        host_origin,
-                        region,
-                        buffer_row_pitch,
-                        buffer_slice_pitch,
-                        host_row_pitch,
-                        host_slice_pitch,
-                        ptr,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        buffer.word(),
-                        blocking_write.word(),
-                        buffer_origin.word(),
-                        host_origin.word(),
-                        region.word(),
-                        buffer_row_pitch.word(),
-                        buffer_slice_pitch.word(),
-                        host_row_pitch.word(),
-                        host_slice_pitch.word(),
-                        ptr.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 54, clEnqueueWriteBufferRect_t, command_queue, buffer,
+                blocking_write, buffer_origin, host_origin, region, buffer_row_pitch,
+                buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr,
+                num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -1408,36 +874,11 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    55,
-                    |__f: clEnqueueWriteImage_t| __f(
-                        command_queue,
-                        image,
-                        blocking_write,
-                        origin,
-                        region,
-                        input_row_pitch,
-                        input_slice_pitch,
-                        ptr,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        image.word(),
-                        blocking_write.word(),
-                        origin.word(),
-                        region.word(),
-                        input_row_pitch.word(),
-                        input_slice_pitch.word(),
-                        ptr.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 55, clEnqueueWriteImage_t, command_queue, image,
+                blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr,
+                num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 }

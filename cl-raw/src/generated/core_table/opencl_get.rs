@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -26,24 +27,10 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    58,
-                    |__f: clGetCommandQueueInfo_t| __f(
-                        command_queue,
-                        param_name,
-                        param_value_size,
-                        param_value,
-                        param_value_size_ret,
-                    ),
-                    || [
-                        command_queue.word(),
-                        param_name.word(),
-                        param_value_size.word(),
-                        param_value.word(),
-                        param_value_size_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 58, clGetCommandQueueInfo_t, command_queue, param_name,
+                param_value_size, param_value, param_value_size_ret
+            )
         }
     }
 
@@ -63,24 +50,10 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    59,
-                    |__f: clGetContextInfo_t| __f(
-                        context,
-                        param_name,
-                        param_value_size,
-                        param_value,
-                        param_value_size_ret,
-                    ),
-                    || [
-                        context.word(),
-                        param_name.word(),
-                        param_value_size.word(),
-                        param_value.word(),
-                        param_value_size_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 59, clGetContextInfo_t, context, param_name,
+                param_value_size, param_value, param_value_size_ret
+            )
         }
     }
 
@@ -98,16 +71,10 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    60,
-                    |__f: clGetDeviceAndHostTimer_t| __f(
-                        device,
-                        device_timestamp,
-                        host_timestamp,
-                    ),
-                    || [device.word(), device_timestamp.word(), host_timestamp.word()],
-                )
+            call!(
+                self.table, 60, clGetDeviceAndHostTimer_t, device, device_timestamp,
+                host_timestamp
+            )
         }
     }
 
@@ -127,24 +94,10 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    61,
-                    |__f: clGetDeviceIDs_t| __f(
-                        platform,
-                        device_type,
-                        num_entries,
-                        devices,
-                        num_devices,
-                    ),
-                    || [
-                        platform.word(),
-                        device_type.word(),
-                        num_entries.word(),
-                        devices.word(),
-                        num_devices.word(),
-                    ],
-                )
+            call!(
+                self.table, 61, clGetDeviceIDs_t, platform, device_type, num_entries,
+                devices, num_devices
+            )
         }
     }
 
@@ -164,24 +117,10 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    62,
-                    |__f: clGetDeviceInfo_t| __f(
-                        device,
-                        param_name,
-                        param_value_size,
-                        param_value,
-                        param_value_size_ret,
-                    ),
-                    || [
-                        device.word(),
-                        param_name.word(),
-                        param_value_size.word(),
-                        param_value.word(),
-                        param_value_size_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 62, clGetDeviceInfo_t, device, param_name, param_value_size,
+                param_value, param_value_size_ret
+            )
         }
     }
 
@@ -201,24 +140,10 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    63,
-                    |__f: clGetEventInfo_t| __f(
-                        event,
-                        param_name,
-                        param_value_size,
-                        param_value,
-                        param_value_size_ret,
-                    ),
-                    || [
-                        event.word(),
-                        param_name.word(),
-                        param_value_size.word(),
-                        param_value.word(),
-                        param_value_size_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 63, clGetEventInfo_t, event, param_name, param_value_size,
+                param_value, param_value_size_ret
+            )
         }
     }
 
@@ -238,24 +163,10 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    64,
-                    |__f: clGetEventProfilingInfo_t| __f(
-                        event,
-                        param_name,
-                        param_value_size,
-                        param_value,
-                        param_value_size_ret,
-                    ),
-                    || [
-                        event.word(),
-                        param_name.word(),
-                        param_value_size.word(),
-                        param_value.word(),
-                        param_value_size_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 64, clGetEventProfilingInfo_t, event, param_name,
+                param_value_size, param_value, param_value_size_ret
+            )
         }
     }
 
@@ -270,14 +181,7 @@ impl super::Core {
         func_name: *const c_char,
     ) -> Result<*mut c_void, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(
-                    65,
-                    |__f: clGetExtensionFunctionAddress_t| __f(func_name),
-                    || [func_name.word()],
-                )
-        }
+        unsafe { call!(self.table, 65, clGetExtensionFunctionAddress_t, func_name) }
     }
 
     /// [`clGetExtensionFunctionAddressForPlatform`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetExtensionFunctionAddressForPlatform), from OpenCL 1.2.
@@ -293,15 +197,10 @@ impl super::Core {
     ) -> Result<*mut c_void, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    66,
-                    |__f: clGetExtensionFunctionAddressForPlatform_t| __f(
-                        platform,
-                        func_name,
-                    ),
-                    || [platform.word(), func_name.word()],
-                )
+            call!(
+                self.table, 66, clGetExtensionFunctionAddressForPlatform_t, platform,
+                func_name
+            )
         }
     }
 
@@ -317,14 +216,7 @@ impl super::Core {
         host_timestamp: *mut cl_ulong,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(
-                    67,
-                    |__f: clGetHostTimer_t| __f(device, host_timestamp),
-                    || [device.word(), host_timestamp.word()],
-                )
-        }
+        unsafe { call!(self.table, 67, clGetHostTimer_t, device, host_timestamp) }
     }
 
     /// [`clGetImageInfo`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetImageInfo), from OpenCL 1.0.
@@ -343,24 +235,10 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    68,
-                    |__f: clGetImageInfo_t| __f(
-                        image,
-                        param_name,
-                        param_value_size,
-                        param_value,
-                        param_value_size_ret,
-                    ),
-                    || [
-                        image.word(),
-                        param_name.word(),
-                        param_value_size.word(),
-                        param_value.word(),
-                        param_value_size_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 68, clGetImageInfo_t, image, param_name, param_value_size,
+                param_value, param_value_size_ret
+            )
         }
     }
 
@@ -381,26 +259,10 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    69,
-                    |__f: clGetKernelArgInfo_t| __f(
-                        kernel,
-                        arg_indx,
-                        param_name,
-                        param_value_size,
-                        param_value,
-                        param_value_size_ret,
-                    ),
-                    || [
-                        kernel.word(),
-                        arg_indx.word(),
-                        param_name.word(),
-                        param_value_size.word(),
-                        param_value.word(),
-                        param_value_size_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 69, clGetKernelArgInfo_t, kernel, arg_indx, param_name,
+                param_value_size, param_value, param_value_size_ret
+            )
         }
     }
 
@@ -420,24 +282,10 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    70,
-                    |__f: clGetKernelInfo_t| __f(
-                        kernel,
-                        param_name,
-                        param_value_size,
-                        param_value,
-                        param_value_size_ret,
-                    ),
-                    || [
-                        kernel.word(),
-                        param_name.word(),
-                        param_value_size.word(),
-                        param_value.word(),
-                        param_value_size_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 70, clGetKernelInfo_t, kernel, param_name, param_value_size,
+                param_value, param_value_size_ret
+            )
         }
     }
 
@@ -460,30 +308,11 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    71,
-                    |__f: clGetKernelSubGroupInfo_t| __f(
-                        kernel,
-                        device,
-                        param_name,
-                        input_value_size,
-                        input_value,
-                        param_value_size,
-                        param_value,
-                        param_value_size_ret,
-                    ),
-                    || [
-                        kernel.word(),
-                        device.word(),
-                        param_name.word(),
-                        input_value_size.word(),
-                        input_value.word(),
-                        param_value_size.word(),
-                        param_value.word(),
-                        param_value_size_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 71, clGetKernelSubGroupInfo_t, kernel, device, param_name,
+                input_value_size, input_value, param_value_size, param_value,
+                param_value_size_ret
+            )
         }
     }
 
@@ -504,26 +333,11 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    72,
-                    |__f: clGetKernelSuggestedLocalWorkSize_t| __f(
-                        command_queue,
-                        kernel,
-                        work_dim,
-                        global_work_offset,
-                        global_work_size,
-                        suggested_local_work_size,
-                    ),
-                    || [
-                        command_queue.word(),
-                        kernel.word(),
-                        work_dim.word(),
-                        global_work_offset.word(),
-                        global_work_size.word(),
-                        suggested_local_work_size.word(),
-                    ],
-                )
+            call!(
+                self.table, 72, clGetKernelSuggestedLocalWorkSize_t, command_queue,
+                kernel, work_dim, global_work_offset, global_work_size,
+                suggested_local_work_size
+            )
         }
     }
 
@@ -544,26 +358,10 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    73,
-                    |__f: clGetKernelWorkGroupInfo_t| __f(
-                        kernel,
-                        device,
-                        param_name,
-                        param_value_size,
-                        param_value,
-                        param_value_size_ret,
-                    ),
-                    || [
-                        kernel.word(),
-                        device.word(),
-                        param_name.word(),
-                        param_value_size.word(),
-                        param_value.word(),
-                        param_value_size_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 73, clGetKernelWorkGroupInfo_t, kernel, device, param_name,
+                param_value_size, param_value, param_value_size_ret
+            )
         }
     }
 
@@ -583,24 +381,10 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    74,
-                    |__f: clGetMemObjectInfo_t| __f(
-                        memobj,
-                        param_name,
-                        param_value_size,
-                        param_value,
-                        param_value_size_ret,
-                    ),
-                    || [
-                        memobj.word(),
-                        param_name.word(),
-                        param_value_size.word(),
-                        param_value.word(),
-                        param_value_size_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 74, clGetMemObjectInfo_t, memobj, param_name,
+                param_value_size, param_value, param_value_size_ret
+            )
         }
     }
 
@@ -620,24 +404,10 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    75,
-                    |__f: clGetPipeInfo_t| __f(
-                        pipe,
-                        param_name,
-                        param_value_size,
-                        param_value,
-                        param_value_size_ret,
-                    ),
-                    || [
-                        pipe.word(),
-                        param_name.word(),
-                        param_value_size.word(),
-                        param_value.word(),
-                        param_value_size_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 75, clGetPipeInfo_t, pipe, param_name, param_value_size,
+                param_value, param_value_size_ret
+            )
         }
     }
 
@@ -655,12 +425,9 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    76,
-                    |__f: clGetPlatformIDs_t| __f(num_entries, platforms, num_platforms),
-                    || [num_entries.word(), platforms.word(), num_platforms.word()],
-                )
+            call!(
+                self.table, 76, clGetPlatformIDs_t, num_entries, platforms, num_platforms
+            )
         }
     }
 
@@ -680,24 +447,10 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    77,
-                    |__f: clGetPlatformInfo_t| __f(
-                        platform,
-                        param_name,
-                        param_value_size,
-                        param_value,
-                        param_value_size_ret,
-                    ),
-                    || [
-                        platform.word(),
-                        param_name.word(),
-                        param_value_size.word(),
-                        param_value.word(),
-                        param_value_size_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 77, clGetPlatformInfo_t, platform, param_name,
+                param_value_size, param_value, param_value_size_ret
+            )
         }
     }
 
@@ -718,26 +471,10 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    78,
-                    |__f: clGetProgramBuildInfo_t| __f(
-                        program,
-                        device,
-                        param_name,
-                        param_value_size,
-                        param_value,
-                        param_value_size_ret,
-                    ),
-                    || [
-                        program.word(),
-                        device.word(),
-                        param_name.word(),
-                        param_value_size.word(),
-                        param_value.word(),
-                        param_value_size_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 78, clGetProgramBuildInfo_t, program, device, param_name,
+                param_value_size, param_value, param_value_size_ret
+            )
         }
     }
 
@@ -757,24 +494,10 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    79,
-                    |__f: clGetProgramInfo_t| __f(
-                        program,
-                        param_name,
-                        param_value_size,
-                        param_value,
-                        param_value_size_ret,
-                    ),
-                    || [
-                        program.word(),
-                        param_name.word(),
-                        param_value_size.word(),
-                        param_value.word(),
-                        param_value_size_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 79, clGetProgramInfo_t, program, param_name,
+                param_value_size, param_value, param_value_size_ret
+            )
         }
     }
 
@@ -794,24 +517,10 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    80,
-                    |__f: clGetSamplerInfo_t| __f(
-                        sampler,
-                        param_name,
-                        param_value_size,
-                        param_value,
-                        param_value_size_ret,
-                    ),
-                    || [
-                        sampler.word(),
-                        param_name.word(),
-                        param_value_size.word(),
-                        param_value.word(),
-                        param_value_size_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 80, clGetSamplerInfo_t, sampler, param_name,
+                param_value_size, param_value, param_value_size_ret
+            )
         }
     }
 
@@ -832,26 +541,10 @@ impl super::Core {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    81,
-                    |__f: clGetSupportedImageFormats_t| __f(
-                        context,
-                        flags,
-                        image_type,
-                        num_entries,
-                        image_formats,
-                        num_image_formats,
-                    ),
-                    || [
-                        context.word(),
-                        flags.word(),
-                        image_type.word(),
-                        num_entries.word(),
-                        image_formats.word(),
-                        num_image_formats.word(),
-                    ],
-                )
+            call!(
+                self.table, 81, clGetSupportedImageFormats_t, context, flags, image_type,
+                num_entries, image_formats, num_image_formats
+            )
         }
     }
 }

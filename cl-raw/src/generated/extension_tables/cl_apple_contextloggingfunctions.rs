@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -25,6 +26,7 @@ pub struct AppleContextLoggingFunctions {
 }
 
 impl ExtensionTable for AppleContextLoggingFunctions {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_APPLE_ContextLoggingFunctions
     }
@@ -51,17 +53,10 @@ impl AppleContextLoggingFunctions {
     ) -> Result<(), MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clLogMessagesToStderrAPPLE_t| __f(
-                        errstr,
-                        private_info,
-                        cb,
-                        user_data,
-                    ),
-                    || [errstr.word(), private_info.word(), cb.word(), user_data.word()],
-                )
+            call!(
+                self.table, 0, clLogMessagesToStderrAPPLE_t, errstr, private_info, cb,
+                user_data
+            )
         }
     }
 
@@ -80,17 +75,10 @@ impl AppleContextLoggingFunctions {
     ) -> Result<(), MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    1,
-                    |__f: clLogMessagesToStdoutAPPLE_t| __f(
-                        errstr,
-                        private_info,
-                        cb,
-                        user_data,
-                    ),
-                    || [errstr.word(), private_info.word(), cb.word(), user_data.word()],
-                )
+            call!(
+                self.table, 1, clLogMessagesToStdoutAPPLE_t, errstr, private_info, cb,
+                user_data
+            )
         }
     }
 
@@ -109,17 +97,10 @@ impl AppleContextLoggingFunctions {
     ) -> Result<(), MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    2,
-                    |__f: clLogMessagesToSystemLogAPPLE_t| __f(
-                        errstr,
-                        private_info,
-                        cb,
-                        user_data,
-                    ),
-                    || [errstr.word(), private_info.word(), cb.word(), user_data.word()],
-                )
+            call!(
+                self.table, 2, clLogMessagesToSystemLogAPPLE_t, errstr, private_info, cb,
+                user_data
+            )
         }
     }
 }

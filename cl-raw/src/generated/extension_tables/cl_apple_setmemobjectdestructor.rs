@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -21,6 +22,7 @@ pub struct AppleSetMemObjectDestructor {
 }
 
 impl ExtensionTable for AppleSetMemObjectDestructor {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_APPLE_SetMemObjectDestructor
     }

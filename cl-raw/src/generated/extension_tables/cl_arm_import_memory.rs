@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -21,6 +22,7 @@ pub struct ArmImportMemory {
 }
 
 impl ExtensionTable for ArmImportMemory {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_arm_import_memory
     }
@@ -49,26 +51,10 @@ impl ArmImportMemory {
     ) -> Result<cl_mem, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clImportMemoryARM_t| __f(
-                        context,
-                        flags,
-                        properties,
-                        memory,
-                        size,
-                        errcode_ret,
-                    ),
-                    || [
-                        context.word(),
-                        flags.word(),
-                        properties.word(),
-                        memory.word(),
-                        size.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 0, clImportMemoryARM_t, context, flags, properties, memory,
+                size, errcode_ret
+            )
         }
     }
 }

@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -31,6 +32,7 @@ pub struct ArmSharedVirtualMemory {
 }
 
 impl ExtensionTable for ArmSharedVirtualMemory {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_arm_shared_virtual_memory
     }
@@ -114,30 +116,10 @@ impl ArmSharedVirtualMemory {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    1,
-                    |__f: clEnqueueSVMMapARM_t| __f(
-                        command_queue,
-                        blocking_map,
-                        flags,
-                        svm_ptr,
-                        size,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        blocking_map.word(),
-                        flags.word(),
-                        svm_ptr.word(),
-                        size.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 1, clEnqueueSVMMapARM_t, command_queue, blocking_map, flags,
+                svm_ptr, size, num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -160,30 +142,10 @@ impl ArmSharedVirtualMemory {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    2,
-                    |__f: clEnqueueSVMMemFillARM_t| __f(
-                        command_queue,
-                        svm_ptr,
-                        pattern,
-                        pattern_size,
-                        size,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        svm_ptr.word(),
-                        pattern.word(),
-                        pattern_size.word(),
-                        size.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 2, clEnqueueSVMMemFillARM_t, command_queue, svm_ptr, pattern,
+                pattern_size, size, num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -206,30 +168,10 @@ impl ArmSharedVirtualMemory {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    3,
-                    |__f: clEnqueueSVMMemcpyARM_t| __f(
-                        command_queue,
-                        blocking_copy,
-                        dst_ptr,
-                        src_ptr,
-                        size,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        blocking_copy.word(),
-                        dst_ptr.word(),
-                        src_ptr.word(),
-                        size.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 3, clEnqueueSVMMemcpyARM_t, command_queue, blocking_copy,
+                dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -249,24 +191,10 @@ impl ArmSharedVirtualMemory {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    4,
-                    |__f: clEnqueueSVMUnmapARM_t| __f(
-                        command_queue,
-                        svm_ptr,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        svm_ptr.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 4, clEnqueueSVMUnmapARM_t, command_queue, svm_ptr,
+                num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -284,14 +212,7 @@ impl ArmSharedVirtualMemory {
         alignment: cl_uint,
     ) -> Result<*mut c_void, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(
-                    5,
-                    |__f: clSVMAllocARM_t| __f(context, flags, size, alignment),
-                    || [context.word(), flags.word(), size.word(), alignment.word()],
-                )
-        }
+        unsafe { call!(self.table, 5, clSVMAllocARM_t, context, flags, size, alignment) }
     }
 
     /// [`clSVMFreeARM`](https://www.khronos.org/registry/OpenCL/), from `cl_arm_shared_virtual_memory`.
@@ -306,14 +227,7 @@ impl ArmSharedVirtualMemory {
         svm_pointer: *mut c_void,
     ) -> Result<(), MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(
-                    6,
-                    |__f: clSVMFreeARM_t| __f(context, svm_pointer),
-                    || [context.word(), svm_pointer.word()],
-                )
-        }
+        unsafe { call!(self.table, 6, clSVMFreeARM_t, context, svm_pointer) }
     }
 
     /// [`clSetKernelArgSVMPointerARM`](https://www.khronos.org/registry/OpenCL/), from `cl_arm_shared_virtual_memory`.
@@ -330,16 +244,10 @@ impl ArmSharedVirtualMemory {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    7,
-                    |__f: clSetKernelArgSVMPointerARM_t| __f(
-                        kernel,
-                        arg_index,
-                        arg_value,
-                    ),
-                    || [kernel.word(), arg_index.word(), arg_value.word()],
-                )
+            call!(
+                self.table, 7, clSetKernelArgSVMPointerARM_t, kernel, arg_index,
+                arg_value
+            )
         }
     }
 
@@ -358,22 +266,10 @@ impl ArmSharedVirtualMemory {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    8,
-                    |__f: clSetKernelExecInfoARM_t| __f(
-                        kernel,
-                        param_name,
-                        param_value_size,
-                        param_value,
-                    ),
-                    || [
-                        kernel.word(),
-                        param_name.word(),
-                        param_value_size.word(),
-                        param_value.word(),
-                    ],
-                )
+            call!(
+                self.table, 8, clSetKernelExecInfoARM_t, kernel, param_name,
+                param_value_size, param_value
+            )
         }
     }
 }

@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -21,6 +22,7 @@ pub struct ExtBufferDeviceAddress {
 }
 
 impl ExtensionTable for ExtBufferDeviceAddress {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_ext_buffer_device_address
     }
@@ -46,16 +48,10 @@ impl ExtBufferDeviceAddress {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clSetKernelArgDevicePointerEXT_t| __f(
-                        kernel,
-                        arg_index,
-                        arg_value,
-                    ),
-                    || [kernel.word(), arg_index.word(), arg_value.word()],
-                )
+            call!(
+                self.table, 0, clSetKernelArgDevicePointerEXT_t, kernel, arg_index,
+                arg_value
+            )
         }
     }
 }

@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -25,6 +26,7 @@ pub struct ExtDeviceFission {
 }
 
 impl ExtensionTable for ExtDeviceFission {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_ext_device_fission
     }
@@ -52,24 +54,10 @@ impl ExtDeviceFission {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clCreateSubDevicesEXT_t| __f(
-                        in_device,
-                        properties,
-                        num_entries,
-                        out_devices,
-                        num_devices,
-                    ),
-                    || [
-                        in_device.word(),
-                        properties.word(),
-                        num_entries.word(),
-                        out_devices.word(),
-                        num_devices.word(),
-                    ],
-                )
+            call!(
+                self.table, 0, clCreateSubDevicesEXT_t, in_device, properties,
+                num_entries, out_devices, num_devices
+            )
         }
     }
 
@@ -84,10 +72,7 @@ impl ExtDeviceFission {
         device: cl_device_id,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(1, |__f: clReleaseDeviceEXT_t| __f(device), || [device.word()])
-        }
+        unsafe { call!(self.table, 1, clReleaseDeviceEXT_t, device) }
     }
 
     /// [`clRetainDeviceEXT`](https://www.khronos.org/registry/OpenCL/), from `cl_ext_device_fission`.
@@ -101,9 +86,6 @@ impl ExtDeviceFission {
         device: cl_device_id,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(2, |__f: clRetainDeviceEXT_t| __f(device), || [device.word()])
-        }
+        unsafe { call!(self.table, 2, clRetainDeviceEXT_t, device) }
     }
 }

@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -21,6 +22,7 @@ pub struct ExtImageRequirementsInfo {
 }
 
 impl ExtensionTable for ExtImageRequirementsInfo {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_ext_image_requirements_info
     }
@@ -52,32 +54,11 @@ impl ExtImageRequirementsInfo {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clGetImageRequirementsInfoEXT_t| __f(
-                        context,
-                        properties,
-                        flags,
-                        image_format,
-                        image_desc,
-                        param_name,
-                        param_value_size,
-                        param_value,
-                        param_value_size_ret,
-                    ),
-                    || [
-                        context.word(),
-                        properties.word(),
-                        flags.word(),
-                        image_format.word(),
-                        image_desc.word(),
-                        param_name.word(),
-                        param_value_size.word(),
-                        param_value.word(),
-                        param_value_size_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 0, clGetImageRequirementsInfoEXT_t, context, properties,
+                flags, image_format, image_desc, param_name, param_value_size,
+                param_value, param_value_size_ret
+            )
         }
     }
 }

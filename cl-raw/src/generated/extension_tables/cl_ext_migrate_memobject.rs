@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -21,6 +22,7 @@ pub struct ExtMigrateMemobject {
 }
 
 impl ExtensionTable for ExtMigrateMemobject {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_ext_migrate_memobject
     }
@@ -50,28 +52,11 @@ impl ExtMigrateMemobject {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clEnqueueMigrateMemObjectEXT_t| __f(
-                        command_queue,
-                        num_mem_objects,
-                        mem_objects,
-                        flags,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        num_mem_objects.word(),
-                        mem_objects.word(),
-                        flags.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 0, clEnqueueMigrateMemObjectEXT_t, command_queue,
+                num_mem_objects, mem_objects, flags, num_events_in_wait_list,
+                event_wait_list, event
+            )
         }
     }
 }

@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -21,6 +22,7 @@ pub struct ImgCancelCommand {
 }
 
 impl ExtensionTable for ImgCancelCommand {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_img_cancel_command
     }
@@ -45,12 +47,7 @@ impl ImgCancelCommand {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clCancelCommandsIMG_t| __f(event_list, num_events_in_list),
-                    || [event_list.word(), num_events_in_list.word()],
-                )
+            call!(self.table, 0, clCancelCommandsIMG_t, event_list, num_events_in_list)
         }
     }
 }

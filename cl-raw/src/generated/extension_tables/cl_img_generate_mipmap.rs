@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -21,6 +22,7 @@ pub struct ImgGenerateMipmap {
 }
 
 impl ExtensionTable for ImgGenerateMipmap {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_img_generate_mipmap
     }
@@ -52,32 +54,11 @@ impl ImgGenerateMipmap {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clEnqueueGenerateMipmapIMG_t| __f(
-                        command_queue,
-                        src_image,
-                        dst_image,
-                        mipmap_filter_mode,
-                        array_region,
-                        mip_region,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        src_image.word(),
-                        dst_image.word(),
-                        mipmap_filter_mode.word(),
-                        array_region.word(),
-                        mip_region.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 0, clEnqueueGenerateMipmapIMG_t, command_queue, src_image,
+                dst_image, mipmap_filter_mode, array_region, mip_region,
+                num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 }

@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -26,6 +27,7 @@ pub struct IntelAccelerator {
 }
 
 impl ExtensionTable for IntelAccelerator {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_intel_accelerator
     }
@@ -53,24 +55,10 @@ impl IntelAccelerator {
     ) -> Result<cl_accelerator_intel, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clCreateAcceleratorINTEL_t| __f(
-                        context,
-                        accelerator_type,
-                        descriptor_size,
-                        descriptor,
-                        errcode_ret,
-                    ),
-                    || [
-                        context.word(),
-                        accelerator_type.word(),
-                        descriptor_size.word(),
-                        descriptor.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 0, clCreateAcceleratorINTEL_t, context, accelerator_type,
+                descriptor_size, descriptor, errcode_ret
+            )
         }
     }
 
@@ -90,24 +78,10 @@ impl IntelAccelerator {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    1,
-                    |__f: clGetAcceleratorInfoINTEL_t| __f(
-                        accelerator,
-                        param_name,
-                        param_value_size,
-                        param_value,
-                        param_value_size_ret,
-                    ),
-                    || [
-                        accelerator.word(),
-                        param_name.word(),
-                        param_value_size.word(),
-                        param_value.word(),
-                        param_value_size_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 1, clGetAcceleratorInfoINTEL_t, accelerator, param_name,
+                param_value_size, param_value, param_value_size_ret
+            )
         }
     }
 
@@ -122,14 +96,7 @@ impl IntelAccelerator {
         accelerator: cl_accelerator_intel,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(
-                    2,
-                    |__f: clReleaseAcceleratorINTEL_t| __f(accelerator),
-                    || [accelerator.word()],
-                )
-        }
+        unsafe { call!(self.table, 2, clReleaseAcceleratorINTEL_t, accelerator) }
     }
 
     /// [`clRetainAcceleratorINTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_accelerator`.
@@ -143,13 +110,6 @@ impl IntelAccelerator {
         accelerator: cl_accelerator_intel,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(
-                    3,
-                    |__f: clRetainAcceleratorINTEL_t| __f(accelerator),
-                    || [accelerator.word()],
-                )
-        }
+        unsafe { call!(self.table, 3, clRetainAcceleratorINTEL_t, accelerator) }
     }
 }

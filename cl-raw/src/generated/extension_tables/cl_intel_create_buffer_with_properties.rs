@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -21,6 +22,7 @@ pub struct IntelCreateBufferWithProperties {
 }
 
 impl ExtensionTable for IntelCreateBufferWithProperties {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_intel_create_buffer_with_properties
     }
@@ -49,26 +51,10 @@ impl IntelCreateBufferWithProperties {
     ) -> Result<cl_mem, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clCreateBufferWithPropertiesINTEL_t| __f(
-                        context,
-                        properties,
-                        flags,
-                        size,
-                        host_ptr,
-                        errcode_ret,
-                    ),
-                    || [
-                        context.word(),
-                        properties.word(),
-                        flags.word(),
-                        size.word(),
-                        host_ptr.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 0, clCreateBufferWithPropertiesINTEL_t, context, properties,
+                flags, size, host_ptr, errcode_ret
+            )
         }
     }
 }

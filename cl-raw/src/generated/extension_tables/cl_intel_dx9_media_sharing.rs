@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -26,6 +27,7 @@ pub struct IntelDx9MediaSharing {
 }
 
 impl ExtensionTable for IntelDx9MediaSharing {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_intel_dx9_media_sharing
     }
@@ -54,26 +56,10 @@ impl IntelDx9MediaSharing {
     ) -> Result<cl_mem, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clCreateFromDX9MediaSurfaceINTEL_t| __f(
-                        context,
-                        flags,
-                        resource,
-                        sharedHandle,
-                        plane,
-                        errcode_ret,
-                    ),
-                    || [
-                        context.word(),
-                        flags.word(),
-                        resource.word(),
-                        sharedHandle.word(),
-                        plane.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 0, clCreateFromDX9MediaSurfaceINTEL_t, context, flags,
+                resource, sharedHandle, plane, errcode_ret
+            )
         }
     }
 
@@ -94,26 +80,10 @@ impl IntelDx9MediaSharing {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    1,
-                    |__f: clEnqueueAcquireDX9ObjectsINTEL_t| __f(
-                        command_queue,
-                        num_objects,
-                        mem_objects,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        num_objects.word(),
-                        mem_objects.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 1, clEnqueueAcquireDX9ObjectsINTEL_t, command_queue,
+                num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -134,26 +104,10 @@ impl IntelDx9MediaSharing {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    2,
-                    |__f: clEnqueueReleaseDX9ObjectsINTEL_t| __f(
-                        command_queue,
-                        num_objects,
-                        mem_objects,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        num_objects.word(),
-                        mem_objects.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 2, clEnqueueReleaseDX9ObjectsINTEL_t, command_queue,
+                num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -175,28 +129,10 @@ impl IntelDx9MediaSharing {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    3,
-                    |__f: clGetDeviceIDsFromDX9INTEL_t| __f(
-                        platform,
-                        dx9_device_source,
-                        dx9_object,
-                        dx9_device_set,
-                        num_entries,
-                        devices,
-                        num_devices,
-                    ),
-                    || [
-                        platform.word(),
-                        dx9_device_source.word(),
-                        dx9_object.word(),
-                        dx9_device_set.word(),
-                        num_entries.word(),
-                        devices.word(),
-                        num_devices.word(),
-                    ],
-                )
+            call!(
+                self.table, 3, clGetDeviceIDsFromDX9INTEL_t, platform, dx9_device_source,
+                dx9_object, dx9_device_set, num_entries, devices, num_devices
+            )
         }
     }
 }

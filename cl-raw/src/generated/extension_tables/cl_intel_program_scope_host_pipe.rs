@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -24,6 +25,7 @@ pub struct IntelProgramScopeHostPipe {
 }
 
 impl ExtensionTable for IntelProgramScopeHostPipe {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_intel_program_scope_host_pipe
     }
@@ -55,32 +57,11 @@ impl IntelProgramScopeHostPipe {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clEnqueueReadHostPipeINTEL_t| __f(
-                        command_queue,
-                        program,
-                        pipe_symbol,
-                        blocking_read,
-                        ptr,
-                        size,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        program.word(),
-                        pipe_symbol.word(),
-                        blocking_read.word(),
-                        ptr.word(),
-                        size.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 0, clEnqueueReadHostPipeINTEL_t, command_queue, program,
+                pipe_symbol, blocking_read, ptr, size, num_events_in_wait_list,
+                event_wait_list, event
+            )
         }
     }
 
@@ -104,32 +85,11 @@ impl IntelProgramScopeHostPipe {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    1,
-                    |__f: clEnqueueWriteHostPipeINTEL_t| __f(
-                        command_queue,
-                        program,
-                        pipe_symbol,
-                        blocking_write,
-                        ptr,
-                        size,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        program.word(),
-                        pipe_symbol.word(),
-                        blocking_write.word(),
-                        ptr.word(),
-                        size.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 1, clEnqueueWriteHostPipeINTEL_t, command_queue, program,
+                pipe_symbol, blocking_write, ptr, size, num_events_in_wait_list,
+                event_wait_list, event
+            )
         }
     }
 }

@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -21,6 +22,7 @@ pub struct IntelSharingFormatQueryD3d10 {
 }
 
 impl ExtensionTable for IntelSharingFormatQueryD3d10 {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_intel_sharing_format_query_d3d10
     }
@@ -49,26 +51,10 @@ impl IntelSharingFormatQueryD3d10 {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clGetSupportedD3D10TextureFormatsINTEL_t| __f(
-                        context,
-                        flags,
-                        image_type,
-                        num_entries,
-                        d3d10_formats,
-                        num_texture_formats,
-                    ),
-                    || [
-                        context.word(),
-                        flags.word(),
-                        image_type.word(),
-                        num_entries.word(),
-                        d3d10_formats.word(),
-                        num_texture_formats.word(),
-                    ],
-                )
+            call!(
+                self.table, 0, clGetSupportedD3D10TextureFormatsINTEL_t, context, flags,
+                image_type, num_entries, d3d10_formats, num_texture_formats
+            )
         }
     }
 }

@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -21,6 +22,7 @@ pub struct IntelSharingFormatQueryD3d11 {
 }
 
 impl ExtensionTable for IntelSharingFormatQueryD3d11 {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_intel_sharing_format_query_d3d11
     }
@@ -50,28 +52,10 @@ impl IntelSharingFormatQueryD3d11 {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clGetSupportedD3D11TextureFormatsINTEL_t| __f(
-                        context,
-                        flags,
-                        image_type,
-                        plane,
-                        num_entries,
-                        d3d11_formats,
-                        num_texture_formats,
-                    ),
-                    || [
-                        context.word(),
-                        flags.word(),
-                        image_type.word(),
-                        plane.word(),
-                        num_entries.word(),
-                        d3d11_formats.word(),
-                        num_texture_formats.word(),
-                    ],
-                )
+            call!(
+                self.table, 0, clGetSupportedD3D11TextureFormatsINTEL_t, context, flags,
+                image_type, plane, num_entries, d3d11_formats, num_texture_formats
+            )
         }
     }
 }

@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -23,6 +24,7 @@ pub struct IntelSharingFormatQueryDx9 {
 }
 
 impl ExtensionTable for IntelSharingFormatQueryDx9 {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_intel_sharing_format_query_dx9
     }
@@ -52,28 +54,10 @@ impl IntelSharingFormatQueryDx9 {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clGetSupportedDX9MediaSurfaceFormatsINTEL_t| __f(
-                        context,
-                        flags,
-                        image_type,
-                        plane,
-                        num_entries,
-                        dx9_formats,
-                        num_surface_formats,
-                    ),
-                    || [
-                        context.word(),
-                        flags.word(),
-                        image_type.word(),
-                        plane.word(),
-                        num_entries.word(),
-                        dx9_formats.word(),
-                        num_surface_formats.word(),
-                    ],
-                )
+            call!(
+                self.table, 0, clGetSupportedDX9MediaSurfaceFormatsINTEL_t, context,
+                flags, image_type, plane, num_entries, dx9_formats, num_surface_formats
+            )
         }
     }
 }

@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -21,6 +22,7 @@ pub struct IntelSharingFormatQueryGl {
 }
 
 impl ExtensionTable for IntelSharingFormatQueryGl {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_intel_sharing_format_query_gl
     }
@@ -49,26 +51,10 @@ impl IntelSharingFormatQueryGl {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clGetSupportedGLTextureFormatsINTEL_t| __f(
-                        context,
-                        flags,
-                        image_type,
-                        num_entries,
-                        gl_formats,
-                        num_texture_formats,
-                    ),
-                    || [
-                        context.word(),
-                        flags.word(),
-                        image_type.word(),
-                        num_entries.word(),
-                        gl_formats.word(),
-                        num_texture_formats.word(),
-                    ],
-                )
+            call!(
+                self.table, 0, clGetSupportedGLTextureFormatsINTEL_t, context, flags,
+                image_type, num_entries, gl_formats, num_texture_formats
+            )
         }
     }
 }

@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -34,6 +35,7 @@ pub struct IntelUnifiedSharedMemory {
 }
 
 impl ExtensionTable for IntelUnifiedSharedMemory {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_intel_unified_shared_memory
     }
@@ -62,26 +64,10 @@ impl IntelUnifiedSharedMemory {
     ) -> Result<*mut c_void, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clDeviceMemAllocINTEL_t| __f(
-                        context,
-                        device,
-                        properties,
-                        size,
-                        alignment,
-                        errcode_ret,
-                    ),
-                    || [
-                        context.word(),
-                        device.word(),
-                        properties.word(),
-                        size.word(),
-                        alignment.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 0, clDeviceMemAllocINTEL_t, context, device, properties,
+                size, alignment, errcode_ret
+            )
         }
     }
 
@@ -103,28 +89,10 @@ impl IntelUnifiedSharedMemory {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    1,
-                    |__f: clEnqueueMemAdviseINTEL_t| __f(
-                        command_queue,
-                        ptr,
-                        size,
-                        advice,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        ptr.word(),
-                        size.word(),
-                        advice.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 1, clEnqueueMemAdviseINTEL_t, command_queue, ptr, size,
+                advice, num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -147,30 +115,10 @@ impl IntelUnifiedSharedMemory {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    2,
-                    |__f: clEnqueueMemFillINTEL_t| __f(
-                        command_queue,
-                        dst_ptr,
-                        pattern,
-                        pattern_size,
-                        size,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        dst_ptr.word(),
-                        pattern.word(),
-                        pattern_size.word(),
-                        size.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 2, clEnqueueMemFillINTEL_t, command_queue, dst_ptr, pattern,
+                pattern_size, size, num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -193,30 +141,10 @@ impl IntelUnifiedSharedMemory {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    3,
-                    |__f: clEnqueueMemcpyINTEL_t| __f(
-                        command_queue,
-                        blocking,
-                        dst_ptr,
-                        src_ptr,
-                        size,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        blocking.word(),
-                        dst_ptr.word(),
-                        src_ptr.word(),
-                        size.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 3, clEnqueueMemcpyINTEL_t, command_queue, blocking, dst_ptr,
+                src_ptr, size, num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -238,28 +166,10 @@ impl IntelUnifiedSharedMemory {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    4,
-                    |__f: clEnqueueMemsetINTEL_t| __f(
-                        command_queue,
-                        dst_ptr,
-                        value,
-                        size,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        dst_ptr.word(),
-                        value.word(),
-                        size.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 4, clEnqueueMemsetINTEL_t, command_queue, dst_ptr, value,
+                size, num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -281,28 +191,10 @@ impl IntelUnifiedSharedMemory {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    5,
-                    |__f: clEnqueueMigrateMemINTEL_t| __f(
-                        command_queue,
-                        ptr,
-                        size,
-                        flags,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        ptr.word(),
-                        size.word(),
-                        flags.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 5, clEnqueueMigrateMemINTEL_t, command_queue, ptr, size,
+                flags, num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -323,26 +215,10 @@ impl IntelUnifiedSharedMemory {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    6,
-                    |__f: clGetMemAllocInfoINTEL_t| __f(
-                        context,
-                        ptr,
-                        param_name,
-                        param_value_size,
-                        param_value,
-                        param_value_size_ret,
-                    ),
-                    || [
-                        context.word(),
-                        ptr.word(),
-                        param_name.word(),
-                        param_value_size.word(),
-                        param_value.word(),
-                        param_value_size_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 6, clGetMemAllocInfoINTEL_t, context, ptr, param_name,
+                param_value_size, param_value, param_value_size_ret
+            )
         }
     }
 
@@ -362,24 +238,10 @@ impl IntelUnifiedSharedMemory {
     ) -> Result<*mut c_void, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    7,
-                    |__f: clHostMemAllocINTEL_t| __f(
-                        context,
-                        properties,
-                        size,
-                        alignment,
-                        errcode_ret,
-                    ),
-                    || [
-                        context.word(),
-                        properties.word(),
-                        size.word(),
-                        alignment.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 7, clHostMemAllocINTEL_t, context, properties, size,
+                alignment, errcode_ret
+            )
         }
     }
 
@@ -395,14 +257,7 @@ impl IntelUnifiedSharedMemory {
         ptr: *mut c_void,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(
-                    8,
-                    |__f: clMemBlockingFreeINTEL_t| __f(context, ptr),
-                    || [context.word(), ptr.word()],
-                )
-        }
+        unsafe { call!(self.table, 8, clMemBlockingFreeINTEL_t, context, ptr) }
     }
 
     /// [`clMemFreeINTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_unified_shared_memory`.
@@ -417,14 +272,7 @@ impl IntelUnifiedSharedMemory {
         ptr: *mut c_void,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(
-                    9,
-                    |__f: clMemFreeINTEL_t| __f(context, ptr),
-                    || [context.word(), ptr.word()],
-                )
-        }
+        unsafe { call!(self.table, 9, clMemFreeINTEL_t, context, ptr) }
     }
 
     /// [`clSetKernelArgMemPointerINTEL`](https://www.khronos.org/registry/OpenCL/), from `cl_intel_unified_shared_memory`.
@@ -441,16 +289,10 @@ impl IntelUnifiedSharedMemory {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    10,
-                    |__f: clSetKernelArgMemPointerINTEL_t| __f(
-                        kernel,
-                        arg_index,
-                        arg_value,
-                    ),
-                    || [kernel.word(), arg_index.word(), arg_value.word()],
-                )
+            call!(
+                self.table, 10, clSetKernelArgMemPointerINTEL_t, kernel, arg_index,
+                arg_value
+            )
         }
     }
 
@@ -471,26 +313,10 @@ impl IntelUnifiedSharedMemory {
     ) -> Result<*mut c_void, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    11,
-                    |__f: clSharedMemAllocINTEL_t| __f(
-                        context,
-                        device,
-                        properties,
-                        size,
-                        alignment,
-                        errcode_ret,
-                    ),
-                    || [
-                        context.word(),
-                        device.word(),
-                        properties.word(),
-                        size.word(),
-                        alignment.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 11, clSharedMemAllocINTEL_t, context, device, properties,
+                size, alignment, errcode_ret
+            )
         }
     }
 }

@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -26,6 +27,7 @@ pub struct IntelVaApiMediaSharing {
 }
 
 impl ExtensionTable for IntelVaApiMediaSharing {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_intel_va_api_media_sharing
     }
@@ -53,24 +55,10 @@ impl IntelVaApiMediaSharing {
     ) -> Result<cl_mem, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clCreateFromVA_APIMediaSurfaceINTEL_t| __f(
-                        context,
-                        flags,
-                        surface,
-                        plane,
-                        errcode_ret,
-                    ),
-                    || [
-                        context.word(),
-                        flags.word(),
-                        surface.word(),
-                        plane.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 0, clCreateFromVA_APIMediaSurfaceINTEL_t, context, flags,
+                surface, plane, errcode_ret
+            )
         }
     }
 
@@ -91,26 +79,10 @@ impl IntelVaApiMediaSharing {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    1,
-                    |__f: clEnqueueAcquireVA_APIMediaSurfacesINTEL_t| __f(
-                        command_queue,
-                        num_objects,
-                        mem_objects,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        num_objects.word(),
-                        mem_objects.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 1, clEnqueueAcquireVA_APIMediaSurfacesINTEL_t, command_queue,
+                num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -131,26 +103,10 @@ impl IntelVaApiMediaSharing {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    2,
-                    |__f: clEnqueueReleaseVA_APIMediaSurfacesINTEL_t| __f(
-                        command_queue,
-                        num_objects,
-                        mem_objects,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        num_objects.word(),
-                        mem_objects.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 2, clEnqueueReleaseVA_APIMediaSurfacesINTEL_t, command_queue,
+                num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -172,28 +128,11 @@ impl IntelVaApiMediaSharing {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    3,
-                    |__f: clGetDeviceIDsFromVA_APIMediaAdapterINTEL_t| __f(
-                        platform,
-                        media_adapter_type,
-                        media_adapter,
-                        media_adapter_set,
-                        num_entries,
-                        devices,
-                        num_devices,
-                    ),
-                    || [
-                        platform.word(),
-                        media_adapter_type.word(),
-                        media_adapter.word(),
-                        media_adapter_set.word(),
-                        num_entries.word(),
-                        devices.word(),
-                        num_devices.word(),
-                    ],
-                )
+            call!(
+                self.table, 3, clGetDeviceIDsFromVA_APIMediaAdapterINTEL_t, platform,
+                media_adapter_type, media_adapter, media_adapter_set, num_entries,
+                devices, num_devices
+            )
         }
     }
 }

@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -42,6 +43,7 @@ pub struct KhrCommandBuffer {
 
 #[cfg(feature = "beta")]
 impl ExtensionTable for KhrCommandBuffer {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_khr_command_buffer
     }
@@ -73,28 +75,11 @@ impl KhrCommandBuffer {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clCommandBarrierWithWaitListKHR_t| __f(
-                        command_buffer,
-                        command_queue,
-                        properties,
-                        num_sync_points_in_wait_list,
-                        sync_point_wait_list,
-                        sync_point,
-                        mutable_handle,
-                    ),
-                    || [
-                        command_buffer.word(),
-                        command_queue.word(),
-                        properties.word(),
-                        num_sync_points_in_wait_list.word(),
-                        sync_point_wait_list.word(),
-                        sync_point.word(),
-                        mutable_handle.word(),
-                    ],
-                )
+            call!(
+                self.table, 0, clCommandBarrierWithWaitListKHR_t, command_buffer,
+                command_queue, properties, num_sync_points_in_wait_list,
+                sync_point_wait_list, sync_point, mutable_handle
+            )
         }
     }
 
@@ -122,38 +107,12 @@ impl KhrCommandBuffer {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    1,
-                    |__f: clCommandCopyBufferKHR_t| __f(
-                        command_buffer,
-                        command_queue,
-                        properties,
-                        src_buffer,
-                        dst_buffer,
-                        src_offset,
-                        dst_offset,
-                        size,
-                        num_sync_points_in_wait_list,
-                        sync_point_wait_list,
-                        sync_point,
-                        mutable_handle,
-                    ),
-                    || [
-                        command_buffer.word(),
-                        command_queue.word(),
-                        properties.word(),
-                        src_buffer.word(),
-                        dst_buffer.word(),
-                        src_offset.word(),
-                        dst_offset.word(),
-                        size.word(),
-                        num_sync_points_in_wait_list.word(),
-                        sync_point_wait_list.word(),
-                        sync_point.word(),
-                        mutable_handle.word(),
-                    ],
-                )
+            call!(
+                self.table, 1, clCommandCopyBufferKHR_t, command_buffer, command_queue,
+                properties, src_buffer, dst_buffer, src_offset, dst_offset, size,
+                num_sync_points_in_wait_list, sync_point_wait_list, sync_point,
+                mutable_handle
+            )
         }
     }
 
@@ -185,46 +144,13 @@ impl KhrCommandBuffer {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    2,
-                    |__f: clCommandCopyBufferRectKHR_t| __f(
-                        command_buffer,
-                        command_queue,
-                        properties,
-                        src_buffer,
-                        dst_buffer,
-                        src_origin,
-                        dst_origin,
-                        region,
-                        src_row_pitch,
-                        src_slice_pitch,
-                        dst_row_pitch,
-                        dst_slice_pitch,
-                        num_sync_points_in_wait_list,
-                        sync_point_wait_list,
-                        sync_point,
-                        mutable_handle,
-                    ),
-                    || [
-                        command_buffer.word(),
-                        command_queue.word(),
-                        properties.word(),
-                        src_buffer.word(),
-                        dst_buffer.word(),
-                        src_origin.word(),
-                        dst_origin.word(),
-                        region.word(),
-                        src_row_pitch.word(),
-                        src_slice_pitch.word(),
-                        dst_row_pitch.word(),
-                        dst_slice_pitch.word(),
-                        num_sync_points_in_wait_list.word(),
-                        sync_point_wait_list.word(),
-                        sync_point.word(),
-                        mutable_handle.word(),
-                    ],
-                )
+            call!(
+                self.table, 2, clCommandCopyBufferRectKHR_t, command_buffer,
+                command_queue, properties, src_buffer, dst_buffer, src_origin,
+                dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch,
+                dst_slice_pitch, num_sync_points_in_wait_list, sync_point_wait_list,
+                sync_point, mutable_handle
+            )
         }
     }
 
@@ -252,38 +178,12 @@ impl KhrCommandBuffer {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    3,
-                    |__f: clCommandCopyBufferToImageKHR_t| __f(
-                        command_buffer,
-                        command_queue,
-                        properties,
-                        src_buffer,
-                        dst_image,
-                        src_offset,
-                        dst_origin,
-                        region,
-                        num_sync_points_in_wait_list,
-                        sync_point_wait_list,
-                        sync_point,
-                        mutable_handle,
-                    ),
-                    || [
-                        command_buffer.word(),
-                        command_queue.word(),
-                        properties.word(),
-                        src_buffer.word(),
-                        dst_image.word(),
-                        src_offset.word(),
-                        dst_origin.word(),
-                        region.word(),
-                        num_sync_points_in_wait_list.word(),
-                        sync_point_wait_list.word(),
-                        sync_point.word(),
-                        mutable_handle.word(),
-                    ],
-                )
+            call!(
+                self.table, 3, clCommandCopyBufferToImageKHR_t, command_buffer,
+                command_queue, properties, src_buffer, dst_image, src_offset, dst_origin,
+                region, num_sync_points_in_wait_list, sync_point_wait_list, sync_point,
+                mutable_handle
+            )
         }
     }
 
@@ -311,38 +211,12 @@ impl KhrCommandBuffer {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    4,
-                    |__f: clCommandCopyImageKHR_t| __f(
-                        command_buffer,
-                        command_queue,
-                        properties,
-                        src_image,
-                        dst_image,
-                        src_origin,
-                        dst_origin,
-                        region,
-                        num_sync_points_in_wait_list,
-                        sync_point_wait_list,
-                        sync_point,
-                        mutable_handle,
-                    ),
-                    || [
-                        command_buffer.word(),
-                        command_queue.word(),
-                        properties.word(),
-                        src_image.word(),
-                        dst_image.word(),
-                        src_origin.word(),
-                        dst_origin.word(),
-                        region.word(),
-                        num_sync_points_in_wait_list.word(),
-                        sync_point_wait_list.word(),
-                        sync_point.word(),
-                        mutable_handle.word(),
-                    ],
-                )
+            call!(
+                self.table, 4, clCommandCopyImageKHR_t, command_buffer, command_queue,
+                properties, src_image, dst_image, src_origin, dst_origin, region,
+                num_sync_points_in_wait_list, sync_point_wait_list, sync_point,
+                mutable_handle
+            )
         }
     }
 
@@ -370,38 +244,12 @@ impl KhrCommandBuffer {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    5,
-                    |__f: clCommandCopyImageToBufferKHR_t| __f(
-                        command_buffer,
-                        command_queue,
-                        properties,
-                        src_image,
-                        dst_buffer,
-                        src_origin,
-                        region,
-                        dst_offset,
-                        num_sync_points_in_wait_list,
-                        sync_point_wait_list,
-                        sync_point,
-                        mutable_handle,
-                    ),
-                    || [
-                        command_buffer.word(),
-                        command_queue.word(),
-                        properties.word(),
-                        src_image.word(),
-                        dst_buffer.word(),
-                        src_origin.word(),
-                        region.word(),
-                        dst_offset.word(),
-                        num_sync_points_in_wait_list.word(),
-                        sync_point_wait_list.word(),
-                        sync_point.word(),
-                        mutable_handle.word(),
-                    ],
-                )
+            call!(
+                self.table, 5, clCommandCopyImageToBufferKHR_t, command_buffer,
+                command_queue, properties, src_image, dst_buffer, src_origin, region,
+                dst_offset, num_sync_points_in_wait_list, sync_point_wait_list,
+                sync_point, mutable_handle
+            )
         }
     }
 
@@ -429,38 +277,12 @@ impl KhrCommandBuffer {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    6,
-                    |__f: clCommandFillBufferKHR_t| __f(
-                        command_buffer,
-                        command_queue,
-                        properties,
-                        buffer,
-                        pattern,
-                        pattern_size,
-                        offset,
-                        size,
-                        num_sync_points_in_wait_list,
-                        sync_point_wait_list,
-                        sync_point,
-                        mutable_handle,
-                    ),
-                    || [
-                        command_buffer.word(),
-                        command_queue.word(),
-                        properties.word(),
-                        buffer.word(),
-                        pattern.word(),
-                        pattern_size.word(),
-                        offset.word(),
-                        size.word(),
-                        num_sync_points_in_wait_list.word(),
-                        sync_point_wait_list.word(),
-                        sync_point.word(),
-                        mutable_handle.word(),
-                    ],
-                )
+            call!(
+                self.table, 6, clCommandFillBufferKHR_t, command_buffer, command_queue,
+                properties, buffer, pattern, pattern_size, offset, size,
+                num_sync_points_in_wait_list, sync_point_wait_list, sync_point,
+                mutable_handle
+            )
         }
     }
 
@@ -487,36 +309,12 @@ impl KhrCommandBuffer {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    7,
-                    |__f: clCommandFillImageKHR_t| __f(
-                        command_buffer,
-                        command_queue,
-                        properties,
-                        image,
-                        fill_color,
-                        origin,
-                        region,
-                        num_sync_points_in_wait_list,
-                        sync_point_wait_list,
-                        sync_point,
-                        mutable_handle,
-                    ),
-                    || [
-                        command_buffer.word(),
-                        command_queue.word(),
-                        properties.word(),
-                        image.word(),
-                        fill_color.word(),
-                        origin.word(),
-                        region.word(),
-                        num_sync_points_in_wait_list.word(),
-                        sync_point_wait_list.word(),
-                        sync_point.word(),
-                        mutable_handle.word(),
-                    ],
-                )
+            call!(
+                self.table, 7, clCommandFillImageKHR_t, command_buffer, command_queue,
+                properties, image, fill_color, origin, region,
+                num_sync_points_in_wait_list, sync_point_wait_list, sync_point,
+                mutable_handle
+            )
         }
     }
 
@@ -544,38 +342,12 @@ impl KhrCommandBuffer {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    8,
-                    |__f: clCommandNDRangeKernelKHR_t| __f(
-                        command_buffer,
-                        command_queue,
-                        properties,
-                        kernel,
-                        work_dim,
-                        global_work_offset,
-                        global_work_size,
-                        local_work_size,
-                        num_sync_points_in_wait_list,
-                        sync_point_wait_list,
-                        sync_point,
-                        mutable_handle,
-                    ),
-                    || [
-                        command_buffer.word(),
-                        command_queue.word(),
-                        properties.word(),
-                        kernel.word(),
-                        work_dim.word(),
-                        global_work_offset.word(),
-                        global_work_size.word(),
-                        local_work_size.word(),
-                        num_sync_points_in_wait_list.word(),
-                        sync_point_wait_list.word(),
-                        sync_point.word(),
-                        mutable_handle.word(),
-                    ],
-                )
+            call!(
+                self.table, 8, clCommandNDRangeKernelKHR_t, command_buffer,
+                command_queue, properties, kernel, work_dim, global_work_offset,
+                global_work_size, local_work_size, num_sync_points_in_wait_list,
+                sync_point_wait_list, sync_point, mutable_handle
+            )
         }
     }
 
@@ -602,36 +374,12 @@ impl KhrCommandBuffer {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    9,
-                    |__f: clCommandSVMMemFillKHR_t| __f(
-                        command_buffer,
-                        command_queue,
-                        properties,
-                        svm_ptr,
-                        pattern,
-                        pattern_size,
-                        size,
-                        num_sync_points_in_wait_list,
-                        sync_point_wait_list,
-                        sync_point,
-                        mutable_handle,
-                    ),
-                    || [
-                        command_buffer.word(),
-                        command_queue.word(),
-                        properties.word(),
-                        svm_ptr.word(),
-                        pattern.word(),
-                        pattern_size.word(),
-                        size.word(),
-                        num_sync_points_in_wait_list.word(),
-                        sync_point_wait_list.word(),
-                        sync_point.word(),
-                        mutable_handle.word(),
-                    ],
-                )
+            call!(
+                self.table, 9, clCommandSVMMemFillKHR_t, command_buffer, command_queue,
+                properties, svm_ptr, pattern, pattern_size, size,
+                num_sync_points_in_wait_list, sync_point_wait_list, sync_point,
+                mutable_handle
+            )
         }
     }
 
@@ -657,34 +405,11 @@ impl KhrCommandBuffer {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    10,
-                    |__f: clCommandSVMMemcpyKHR_t| __f(
-                        command_buffer,
-                        command_queue,
-                        properties,
-                        dst_ptr,
-                        src_ptr,
-                        size,
-                        num_sync_points_in_wait_list,
-                        sync_point_wait_list,
-                        sync_point,
-                        mutable_handle,
-                    ),
-                    || [
-                        command_buffer.word(),
-                        command_queue.word(),
-                        properties.word(),
-                        dst_ptr.word(),
-                        src_ptr.word(),
-                        size.word(),
-                        num_sync_points_in_wait_list.word(),
-                        sync_point_wait_list.word(),
-                        sync_point.word(),
-                        mutable_handle.word(),
-                    ],
-                )
+            call!(
+                self.table, 10, clCommandSVMMemcpyKHR_t, command_buffer, command_queue,
+                properties, dst_ptr, src_ptr, size, num_sync_points_in_wait_list,
+                sync_point_wait_list, sync_point, mutable_handle
+            )
         }
     }
 
@@ -704,22 +429,10 @@ impl KhrCommandBuffer {
     ) -> Result<cl_command_buffer_khr, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    11,
-                    |__f: clCreateCommandBufferKHR_t| __f(
-                        num_queues,
-                        queues,
-                        properties,
-                        errcode_ret,
-                    ),
-                    || [
-                        num_queues.word(),
-                        queues.word(),
-                        properties.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 11, clCreateCommandBufferKHR_t, num_queues, queues,
+                properties, errcode_ret
+            )
         }
     }
 
@@ -741,26 +454,10 @@ impl KhrCommandBuffer {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    12,
-                    |__f: clEnqueueCommandBufferKHR_t| __f(
-                        num_queues,
-                        queues,
-                        command_buffer,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        num_queues.word(),
-                        queues.word(),
-                        command_buffer.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 12, clEnqueueCommandBufferKHR_t, num_queues, queues,
+                command_buffer, num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -776,14 +473,7 @@ impl KhrCommandBuffer {
         command_buffer: cl_command_buffer_khr,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(
-                    13,
-                    |__f: clFinalizeCommandBufferKHR_t| __f(command_buffer),
-                    || [command_buffer.word()],
-                )
-        }
+        unsafe { call!(self.table, 13, clFinalizeCommandBufferKHR_t, command_buffer) }
     }
 
     /// [`clGetCommandBufferInfoKHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clGetCommandBufferInfoKHR), from `cl_khr_command_buffer` (provisional).
@@ -803,24 +493,10 @@ impl KhrCommandBuffer {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    14,
-                    |__f: clGetCommandBufferInfoKHR_t| __f(
-                        command_buffer,
-                        param_name,
-                        param_value_size,
-                        param_value,
-                        param_value_size_ret,
-                    ),
-                    || [
-                        command_buffer.word(),
-                        param_name.word(),
-                        param_value_size.word(),
-                        param_value.word(),
-                        param_value_size_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 14, clGetCommandBufferInfoKHR_t, command_buffer, param_name,
+                param_value_size, param_value, param_value_size_ret
+            )
         }
     }
 
@@ -836,14 +512,7 @@ impl KhrCommandBuffer {
         command_buffer: cl_command_buffer_khr,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(
-                    15,
-                    |__f: clReleaseCommandBufferKHR_t| __f(command_buffer),
-                    || [command_buffer.word()],
-                )
-        }
+        unsafe { call!(self.table, 15, clReleaseCommandBufferKHR_t, command_buffer) }
     }
 
     /// [`clRetainCommandBufferKHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clRetainCommandBufferKHR), from `cl_khr_command_buffer` (provisional).
@@ -858,13 +527,6 @@ impl KhrCommandBuffer {
         command_buffer: cl_command_buffer_khr,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(
-                    16,
-                    |__f: clRetainCommandBufferKHR_t| __f(command_buffer),
-                    || [command_buffer.word()],
-                )
-        }
+        unsafe { call!(self.table, 16, clRetainCommandBufferKHR_t, command_buffer) }
     }
 }

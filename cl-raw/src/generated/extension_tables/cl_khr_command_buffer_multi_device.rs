@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -24,6 +25,7 @@ pub struct KhrCommandBufferMultiDevice {
 
 #[cfg(feature = "beta")]
 impl ExtensionTable for KhrCommandBufferMultiDevice {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_khr_command_buffer_multi_device
     }
@@ -56,30 +58,10 @@ impl KhrCommandBufferMultiDevice {
     ) -> Result<cl_command_buffer_khr, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clRemapCommandBufferKHR_t| __f(
-                        command_buffer,
-                        automatic,
-                        num_queues,
-                        queues,
-                        num_handles,
-                        handles,
-                        handles_ret,
-                        errcode_ret,
-                    ),
-                    || [
-                        command_buffer.word(),
-                        automatic.word(),
-                        num_queues.word(),
-                        queues.word(),
-                        num_handles.word(),
-                        handles.word(),
-                        handles_ret.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 0, clRemapCommandBufferKHR_t, command_buffer, automatic,
+                num_queues, queues, num_handles, handles, handles_ret, errcode_ret
+            )
         }
     }
 }

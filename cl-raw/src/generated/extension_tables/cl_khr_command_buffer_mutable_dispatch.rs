@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -27,6 +28,7 @@ pub struct KhrCommandBufferMutableDispatch {
 
 #[cfg(feature = "beta")]
 impl ExtensionTable for KhrCommandBufferMutableDispatch {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_khr_command_buffer_mutable_dispatch
     }
@@ -56,24 +58,10 @@ impl KhrCommandBufferMutableDispatch {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clGetMutableCommandInfoKHR_t| __f(
-                        command,
-                        param_name,
-                        param_value_size,
-                        param_value,
-                        param_value_size_ret,
-                    ),
-                    || [
-                        command.word(),
-                        param_name.word(),
-                        param_value_size.word(),
-                        param_value.word(),
-                        param_value_size_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 0, clGetMutableCommandInfoKHR_t, command, param_name,
+                param_value_size, param_value, param_value_size_ret
+            )
         }
     }
 
@@ -93,22 +81,10 @@ impl KhrCommandBufferMutableDispatch {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    1,
-                    |__f: clUpdateMutableCommandsKHR_t| __f(
-                        command_buffer,
-                        num_configs,
-                        config_types,
-                        configs,
-                    ),
-                    || [
-                        command_buffer.word(),
-                        num_configs.word(),
-                        config_types.word(),
-                        configs.word(),
-                    ],
-                )
+            call!(
+                self.table, 1, clUpdateMutableCommandsKHR_t, command_buffer, num_configs,
+                config_types, configs
+            )
         }
     }
 }

@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -21,6 +22,7 @@ pub struct KhrCreateCommandQueue {
 }
 
 impl ExtensionTable for KhrCreateCommandQueue {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_khr_create_command_queue
     }
@@ -47,22 +49,10 @@ impl KhrCreateCommandQueue {
     ) -> Result<cl_command_queue, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clCreateCommandQueueWithPropertiesKHR_t| __f(
-                        context,
-                        device,
-                        properties,
-                        errcode_ret,
-                    ),
-                    || [
-                        context.word(),
-                        device.word(),
-                        properties.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 0, clCreateCommandQueueWithPropertiesKHR_t, context, device,
+                properties, errcode_ret
+            )
         }
     }
 }

@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -28,6 +29,7 @@ pub struct KhrD3d11Sharing {
 }
 
 impl ExtensionTable for KhrD3d11Sharing {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_khr_d3d11_sharing
     }
@@ -54,22 +56,10 @@ impl KhrD3d11Sharing {
     ) -> Result<cl_mem, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clCreateFromD3D11BufferKHR_t| __f(
-                        context,
-                        flags,
-                        resource,
-                        errcode_ret,
-                    ),
-                    || [
-                        context.word(),
-                        flags.word(),
-                        resource.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 0, clCreateFromD3D11BufferKHR_t, context, flags, resource,
+                errcode_ret
+            )
         }
     }
 
@@ -89,24 +79,10 @@ impl KhrD3d11Sharing {
     ) -> Result<cl_mem, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    1,
-                    |__f: clCreateFromD3D11Texture2DKHR_t| __f(
-                        context,
-                        flags,
-                        resource,
-                        subresource,
-                        errcode_ret,
-                    ),
-                    || [
-                        context.word(),
-                        flags.word(),
-                        resource.word(),
-                        subresource.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 1, clCreateFromD3D11Texture2DKHR_t, context, flags, resource,
+                subresource, errcode_ret
+            )
         }
     }
 
@@ -126,24 +102,10 @@ impl KhrD3d11Sharing {
     ) -> Result<cl_mem, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    2,
-                    |__f: clCreateFromD3D11Texture3DKHR_t| __f(
-                        context,
-                        flags,
-                        resource,
-                        subresource,
-                        errcode_ret,
-                    ),
-                    || [
-                        context.word(),
-                        flags.word(),
-                        resource.word(),
-                        subresource.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 2, clCreateFromD3D11Texture3DKHR_t, context, flags, resource,
+                subresource, errcode_ret
+            )
         }
     }
 
@@ -164,26 +126,10 @@ impl KhrD3d11Sharing {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    3,
-                    |__f: clEnqueueAcquireD3D11ObjectsKHR_t| __f(
-                        command_queue,
-                        num_objects,
-                        mem_objects,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        num_objects.word(),
-                        mem_objects.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 3, clEnqueueAcquireD3D11ObjectsKHR_t, command_queue,
+                num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -204,26 +150,10 @@ impl KhrD3d11Sharing {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    4,
-                    |__f: clEnqueueReleaseD3D11ObjectsKHR_t| __f(
-                        command_queue,
-                        num_objects,
-                        mem_objects,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        num_objects.word(),
-                        mem_objects.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 4, clEnqueueReleaseD3D11ObjectsKHR_t, command_queue,
+                num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -245,28 +175,10 @@ impl KhrD3d11Sharing {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    5,
-                    |__f: clGetDeviceIDsFromD3D11KHR_t| __f(
-                        platform,
-                        d3d_device_source,
-                        d3d_object,
-                        d3d_device_set,
-                        num_entries,
-                        devices,
-                        num_devices,
-                    ),
-                    || [
-                        platform.word(),
-                        d3d_device_source.word(),
-                        d3d_object.word(),
-                        d3d_device_set.word(),
-                        num_entries.word(),
-                        devices.word(),
-                        num_devices.word(),
-                    ],
-                )
+            call!(
+                self.table, 5, clGetDeviceIDsFromD3D11KHR_t, platform, d3d_device_source,
+                d3d_object, d3d_device_set, num_entries, devices, num_devices
+            )
         }
     }
 }

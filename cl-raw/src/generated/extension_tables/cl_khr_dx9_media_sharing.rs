@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -26,6 +27,7 @@ pub struct KhrDx9MediaSharing {
 }
 
 impl ExtensionTable for KhrDx9MediaSharing {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_khr_dx9_media_sharing
     }
@@ -54,26 +56,10 @@ impl KhrDx9MediaSharing {
     ) -> Result<cl_mem, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clCreateFromDX9MediaSurfaceKHR_t| __f(
-                        context,
-                        flags,
-                        adapter_type,
-                        surface_info,
-                        plane,
-                        errcode_ret,
-                    ),
-                    || [
-                        context.word(),
-                        flags.word(),
-                        adapter_type.word(),
-                        surface_info.word(),
-                        plane.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 0, clCreateFromDX9MediaSurfaceKHR_t, context, flags,
+                adapter_type, surface_info, plane, errcode_ret
+            )
         }
     }
 
@@ -94,26 +80,10 @@ impl KhrDx9MediaSharing {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    1,
-                    |__f: clEnqueueAcquireDX9MediaSurfacesKHR_t| __f(
-                        command_queue,
-                        num_objects,
-                        mem_objects,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        num_objects.word(),
-                        mem_objects.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 1, clEnqueueAcquireDX9MediaSurfacesKHR_t, command_queue,
+                num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -134,26 +104,10 @@ impl KhrDx9MediaSharing {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    2,
-                    |__f: clEnqueueReleaseDX9MediaSurfacesKHR_t| __f(
-                        command_queue,
-                        num_objects,
-                        mem_objects,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        num_objects.word(),
-                        mem_objects.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 2, clEnqueueReleaseDX9MediaSurfacesKHR_t, command_queue,
+                num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -176,30 +130,11 @@ impl KhrDx9MediaSharing {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    3,
-                    |__f: clGetDeviceIDsFromDX9MediaAdapterKHR_t| __f(
-                        platform,
-                        num_media_adapters,
-                        media_adapter_type,
-                        media_adapters,
-                        media_adapter_set,
-                        num_entries,
-                        devices,
-                        num_devices,
-                    ),
-                    || [
-                        platform.word(),
-                        num_media_adapters.word(),
-                        media_adapter_type.word(),
-                        media_adapters.word(),
-                        media_adapter_set.word(),
-                        num_entries.word(),
-                        devices.word(),
-                        num_devices.word(),
-                    ],
-                )
+            call!(
+                self.table, 3, clGetDeviceIDsFromDX9MediaAdapterKHR_t, platform,
+                num_media_adapters, media_adapter_type, media_adapters,
+                media_adapter_set, num_entries, devices, num_devices
+            )
         }
     }
 }

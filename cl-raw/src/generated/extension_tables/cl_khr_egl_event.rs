@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -21,6 +22,7 @@ pub struct KhrEglEvent {
 }
 
 impl ExtensionTable for KhrEglEvent {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_khr_egl_event
     }
@@ -47,17 +49,10 @@ impl KhrEglEvent {
     ) -> Result<cl_event, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clCreateEventFromEGLSyncKHR_t| __f(
-                        context,
-                        sync,
-                        display,
-                        errcode_ret,
-                    ),
-                    || [context.word(), sync.word(), display.word(), errcode_ret.word()],
-                )
+            call!(
+                self.table, 0, clCreateEventFromEGLSyncKHR_t, context, sync, display,
+                errcode_ret
+            )
         }
     }
 }

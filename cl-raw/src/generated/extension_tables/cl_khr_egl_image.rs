@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -25,6 +26,7 @@ pub struct KhrEglImage {
 }
 
 impl ExtensionTable for KhrEglImage {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_khr_egl_image
     }
@@ -53,26 +55,10 @@ impl KhrEglImage {
     ) -> Result<cl_mem, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clCreateFromEGLImageKHR_t| __f(
-                        context,
-                        egldisplay,
-                        eglimage,
-                        flags,
-                        properties,
-                        errcode_ret,
-                    ),
-                    || [
-                        context.word(),
-                        egldisplay.word(),
-                        eglimage.word(),
-                        flags.word(),
-                        properties.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 0, clCreateFromEGLImageKHR_t, context, egldisplay, eglimage,
+                flags, properties, errcode_ret
+            )
         }
     }
 
@@ -93,26 +79,10 @@ impl KhrEglImage {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    1,
-                    |__f: clEnqueueAcquireEGLObjectsKHR_t| __f(
-                        command_queue,
-                        num_objects,
-                        mem_objects,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        num_objects.word(),
-                        mem_objects.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 1, clEnqueueAcquireEGLObjectsKHR_t, command_queue,
+                num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -133,26 +103,10 @@ impl KhrEglImage {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    2,
-                    |__f: clEnqueueReleaseEGLObjectsKHR_t| __f(
-                        command_queue,
-                        num_objects,
-                        mem_objects,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        num_objects.word(),
-                        mem_objects.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 2, clEnqueueReleaseEGLObjectsKHR_t, command_queue,
+                num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 }

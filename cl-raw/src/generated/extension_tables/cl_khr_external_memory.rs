@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -24,6 +25,7 @@ pub struct KhrExternalMemory {
 }
 
 impl ExtensionTable for KhrExternalMemory {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_khr_external_memory
     }
@@ -52,26 +54,11 @@ impl KhrExternalMemory {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clEnqueueAcquireExternalMemObjectsKHR_t| __f(
-                        command_queue,
-                        num_mem_objects,
-                        mem_objects,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        num_mem_objects.word(),
-                        mem_objects.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 0, clEnqueueAcquireExternalMemObjectsKHR_t, command_queue,
+                num_mem_objects, mem_objects, num_events_in_wait_list, event_wait_list,
+                event
+            )
         }
     }
 
@@ -92,26 +79,11 @@ impl KhrExternalMemory {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    1,
-                    |__f: clEnqueueReleaseExternalMemObjectsKHR_t| __f(
-                        command_queue,
-                        num_mem_objects,
-                        mem_objects,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        num_mem_objects.word(),
-                        mem_objects.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 1, clEnqueueReleaseExternalMemObjectsKHR_t, command_queue,
+                num_mem_objects, mem_objects, num_events_in_wait_list, event_wait_list,
+                event
+            )
         }
     }
 }

@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -21,6 +22,7 @@ pub struct KhrExternalSemaphore {
 }
 
 impl ExtensionTable for KhrExternalSemaphore {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_khr_external_semaphore
     }
@@ -49,26 +51,10 @@ impl KhrExternalSemaphore {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clGetSemaphoreHandleForTypeKHR_t| __f(
-                        sema_object,
-                        device,
-                        handle_type,
-                        handle_size,
-                        handle_ptr,
-                        handle_size_ret,
-                    ),
-                    || [
-                        sema_object.word(),
-                        device.word(),
-                        handle_type.word(),
-                        handle_size.word(),
-                        handle_ptr.word(),
-                        handle_size_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 0, clGetSemaphoreHandleForTypeKHR_t, sema_object, device,
+                handle_type, handle_size, handle_ptr, handle_size_ret
+            )
         }
     }
 }

@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -21,6 +22,7 @@ pub struct KhrExternalSemaphoreSyncFd {
 }
 
 impl ExtensionTable for KhrExternalSemaphoreSyncFd {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_khr_external_semaphore_sync_fd
     }
@@ -46,16 +48,10 @@ impl KhrExternalSemaphoreSyncFd {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clReImportSemaphoreSyncFdKHR_t| __f(
-                        sema_object,
-                        reimport_props,
-                        fd,
-                    ),
-                    || [sema_object.word(), reimport_props.word(), fd.word()],
-                )
+            call!(
+                self.table, 0, clReImportSemaphoreSyncFdKHR_t, sema_object,
+                reimport_props, fd
+            )
         }
     }
 }

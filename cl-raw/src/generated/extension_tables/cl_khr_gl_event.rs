@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -21,6 +22,7 @@ pub struct KhrGlEvent {
 }
 
 impl ExtensionTable for KhrGlEvent {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_khr_gl_event
     }
@@ -46,12 +48,9 @@ impl KhrGlEvent {
     ) -> Result<cl_event, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clCreateEventFromGLsyncKHR_t| __f(context, sync, errcode_ret),
-                    || [context.word(), sync.word(), errcode_ret.word()],
-                )
+            call!(
+                self.table, 0, clCreateEventFromGLsyncKHR_t, context, sync, errcode_ret
+            )
         }
     }
 }

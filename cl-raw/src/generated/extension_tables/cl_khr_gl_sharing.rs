@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -32,6 +33,7 @@ pub struct KhrGlSharing {
 }
 
 impl ExtensionTable for KhrGlSharing {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_khr_gl_sharing
     }
@@ -58,17 +60,10 @@ impl KhrGlSharing {
     ) -> Result<cl_mem, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clCreateFromGLBuffer_t| __f(
-                        context,
-                        flags,
-                        bufobj,
-                        errcode_ret,
-                    ),
-                    || [context.word(), flags.word(), bufobj.word(), errcode_ret.word()],
-                )
+            call!(
+                self.table, 0, clCreateFromGLBuffer_t, context, flags, bufobj,
+                errcode_ret
+            )
         }
     }
 
@@ -87,22 +82,10 @@ impl KhrGlSharing {
     ) -> Result<cl_mem, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    1,
-                    |__f: clCreateFromGLRenderbuffer_t| __f(
-                        context,
-                        flags,
-                        renderbuffer,
-                        errcode_ret,
-                    ),
-                    || [
-                        context.word(),
-                        flags.word(),
-                        renderbuffer.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 1, clCreateFromGLRenderbuffer_t, context, flags,
+                renderbuffer, errcode_ret
+            )
         }
     }
 
@@ -123,26 +106,10 @@ impl KhrGlSharing {
     ) -> Result<cl_mem, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    2,
-                    |__f: clCreateFromGLTexture_t| __f(
-                        context,
-                        flags,
-                        target,
-                        miplevel,
-                        texture,
-                        errcode_ret,
-                    ),
-                    || [
-                        context.word(),
-                        flags.word(),
-                        target.word(),
-                        miplevel.word(),
-                        texture.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 2, clCreateFromGLTexture_t, context, flags, target, miplevel,
+                texture, errcode_ret
+            )
         }
     }
 
@@ -163,26 +130,10 @@ impl KhrGlSharing {
     ) -> Result<cl_mem, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    3,
-                    |__f: clCreateFromGLTexture2D_t| __f(
-                        context,
-                        flags,
-                        target,
-                        miplevel,
-                        texture,
-                        errcode_ret,
-                    ),
-                    || [
-                        context.word(),
-                        flags.word(),
-                        target.word(),
-                        miplevel.word(),
-                        texture.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 3, clCreateFromGLTexture2D_t, context, flags, target,
+                miplevel, texture, errcode_ret
+            )
         }
     }
 
@@ -203,26 +154,10 @@ impl KhrGlSharing {
     ) -> Result<cl_mem, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    4,
-                    |__f: clCreateFromGLTexture3D_t| __f(
-                        context,
-                        flags,
-                        target,
-                        miplevel,
-                        texture,
-                        errcode_ret,
-                    ),
-                    || [
-                        context.word(),
-                        flags.word(),
-                        target.word(),
-                        miplevel.word(),
-                        texture.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 4, clCreateFromGLTexture3D_t, context, flags, target,
+                miplevel, texture, errcode_ret
+            )
         }
     }
 
@@ -243,26 +178,10 @@ impl KhrGlSharing {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    5,
-                    |__f: clEnqueueAcquireGLObjects_t| __f(
-                        command_queue,
-                        num_objects,
-                        mem_objects,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        num_objects.word(),
-                        mem_objects.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 5, clEnqueueAcquireGLObjects_t, command_queue, num_objects,
+                mem_objects, num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -283,26 +202,10 @@ impl KhrGlSharing {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    6,
-                    |__f: clEnqueueReleaseGLObjects_t| __f(
-                        command_queue,
-                        num_objects,
-                        mem_objects,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        num_objects.word(),
-                        mem_objects.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 6, clEnqueueReleaseGLObjects_t, command_queue, num_objects,
+                mem_objects, num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -322,24 +225,10 @@ impl KhrGlSharing {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    7,
-                    |__f: clGetGLContextInfoKHR_t| __f(
-                        properties,
-                        param_name,
-                        param_value_size,
-                        param_value,
-                        param_value_size_ret,
-                    ),
-                    || [
-                        properties.word(),
-                        param_name.word(),
-                        param_value_size.word(),
-                        param_value.word(),
-                        param_value_size_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 7, clGetGLContextInfoKHR_t, properties, param_name,
+                param_value_size, param_value, param_value_size_ret
+            )
         }
     }
 
@@ -357,16 +246,10 @@ impl KhrGlSharing {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    8,
-                    |__f: clGetGLObjectInfo_t| __f(
-                        memobj,
-                        gl_object_type,
-                        gl_object_name,
-                    ),
-                    || [memobj.word(), gl_object_type.word(), gl_object_name.word()],
-                )
+            call!(
+                self.table, 8, clGetGLObjectInfo_t, memobj, gl_object_type,
+                gl_object_name
+            )
         }
     }
 
@@ -386,24 +269,10 @@ impl KhrGlSharing {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    9,
-                    |__f: clGetGLTextureInfo_t| __f(
-                        memobj,
-                        param_name,
-                        param_value_size,
-                        param_value,
-                        param_value_size_ret,
-                    ),
-                    || [
-                        memobj.word(),
-                        param_name.word(),
-                        param_value_size.word(),
-                        param_value.word(),
-                        param_value_size_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 9, clGetGLTextureInfo_t, memobj, param_name,
+                param_value_size, param_value, param_value_size_ret
+            )
         }
     }
 }

@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -25,6 +26,7 @@ pub struct KhrIcd {
 }
 
 impl ExtensionTable for KhrIcd {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_khr_icd
     }
@@ -49,15 +51,10 @@ impl KhrIcd {
     ) -> Result<*mut c_void, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clIcdGetFunctionAddressForPlatformKHR_t| __f(
-                        platform,
-                        func_name,
-                    ),
-                    || [platform.word(), func_name.word()],
-                )
+            call!(
+                self.table, 0, clIcdGetFunctionAddressForPlatformKHR_t, platform,
+                func_name
+            )
         }
     }
 
@@ -75,16 +72,10 @@ impl KhrIcd {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    1,
-                    |__f: clIcdGetPlatformIDsKHR_t| __f(
-                        num_entries,
-                        platforms,
-                        num_platforms,
-                    ),
-                    || [num_entries.word(), platforms.word(), num_platforms.word()],
-                )
+            call!(
+                self.table, 1, clIcdGetPlatformIDsKHR_t, num_entries, platforms,
+                num_platforms
+            )
         }
     }
 
@@ -101,15 +92,9 @@ impl KhrIcd {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    2,
-                    |__f: clIcdSetPlatformDispatchDataKHR_t| __f(
-                        platform,
-                        dispatch_data,
-                    ),
-                    || [platform.word(), dispatch_data.word()],
-                )
+            call!(
+                self.table, 2, clIcdSetPlatformDispatchDataKHR_t, platform, dispatch_data
+            )
         }
     }
 }

@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -21,6 +22,7 @@ pub struct KhrIlProgram {
 }
 
 impl ExtensionTable for KhrIlProgram {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_khr_il_program
     }
@@ -47,17 +49,10 @@ impl KhrIlProgram {
     ) -> Result<cl_program, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clCreateProgramWithILKHR_t| __f(
-                        context,
-                        il,
-                        length,
-                        errcode_ret,
-                    ),
-                    || [context.word(), il.word(), length.word(), errcode_ret.word()],
-                )
+            call!(
+                self.table, 0, clCreateProgramWithILKHR_t, context, il, length,
+                errcode_ret
+            )
         }
     }
 }

@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -28,6 +29,7 @@ pub struct KhrSemaphore {
 }
 
 impl ExtensionTable for KhrSemaphore {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_khr_semaphore
     }
@@ -53,16 +55,10 @@ impl KhrSemaphore {
     ) -> Result<cl_semaphore_khr, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clCreateSemaphoreWithPropertiesKHR_t| __f(
-                        context,
-                        sema_props,
-                        errcode_ret,
-                    ),
-                    || [context.word(), sema_props.word(), errcode_ret.word()],
-                )
+            call!(
+                self.table, 0, clCreateSemaphoreWithPropertiesKHR_t, context, sema_props,
+                errcode_ret
+            )
         }
     }
 
@@ -84,28 +80,11 @@ impl KhrSemaphore {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    1,
-                    |__f: clEnqueueSignalSemaphoresKHR_t| __f(
-                        command_queue,
-                        num_sema_objects,
-                        sema_objects,
-                        sema_payload_list,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        num_sema_objects.word(),
-                        sema_objects.word(),
-                        sema_payload_list.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 1, clEnqueueSignalSemaphoresKHR_t, command_queue,
+                num_sema_objects, sema_objects, sema_payload_list,
+                num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -127,28 +106,11 @@ impl KhrSemaphore {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    2,
-                    |__f: clEnqueueWaitSemaphoresKHR_t| __f(
-                        command_queue,
-                        num_sema_objects,
-                        sema_objects,
-                        sema_payload_list,
-                        num_events_in_wait_list,
-                        event_wait_list,
-                        event,
-                    ),
-                    || [
-                        command_queue.word(),
-                        num_sema_objects.word(),
-                        sema_objects.word(),
-                        sema_payload_list.word(),
-                        num_events_in_wait_list.word(),
-                        event_wait_list.word(),
-                        event.word(),
-                    ],
-                )
+            call!(
+                self.table, 2, clEnqueueWaitSemaphoresKHR_t, command_queue,
+                num_sema_objects, sema_objects, sema_payload_list,
+                num_events_in_wait_list, event_wait_list, event
+            )
         }
     }
 
@@ -168,24 +130,10 @@ impl KhrSemaphore {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    3,
-                    |__f: clGetSemaphoreInfoKHR_t| __f(
-                        sema_object,
-                        param_name,
-                        param_value_size,
-                        param_value,
-                        param_value_size_ret,
-                    ),
-                    || [
-                        sema_object.word(),
-                        param_name.word(),
-                        param_value_size.word(),
-                        param_value.word(),
-                        param_value_size_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 3, clGetSemaphoreInfoKHR_t, sema_object, param_name,
+                param_value_size, param_value, param_value_size_ret
+            )
         }
     }
 
@@ -200,14 +148,7 @@ impl KhrSemaphore {
         sema_object: cl_semaphore_khr,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(
-                    4,
-                    |__f: clReleaseSemaphoreKHR_t| __f(sema_object),
-                    || [sema_object.word()],
-                )
-        }
+        unsafe { call!(self.table, 4, clReleaseSemaphoreKHR_t, sema_object) }
     }
 
     /// [`clRetainSemaphoreKHR`](https://www.khronos.org/registry/OpenCL/specs/3.0-unified/html/OpenCL_API.html#clRetainSemaphoreKHR), from `cl_khr_semaphore`.
@@ -221,13 +162,6 @@ impl KhrSemaphore {
         sema_object: cl_semaphore_khr,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(
-                    5,
-                    |__f: clRetainSemaphoreKHR_t| __f(sema_object),
-                    || [sema_object.word()],
-                )
-        }
+        unsafe { call!(self.table, 5, clRetainSemaphoreKHR_t, sema_object) }
     }
 }

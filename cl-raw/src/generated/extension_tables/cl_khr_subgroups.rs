@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -21,6 +22,7 @@ pub struct KhrSubgroups {
 }
 
 impl ExtensionTable for KhrSubgroups {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_khr_subgroups
     }
@@ -51,30 +53,11 @@ impl KhrSubgroups {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clGetKernelSubGroupInfoKHR_t| __f(
-                        in_kernel,
-                        in_device,
-                        param_name,
-                        input_value_size,
-                        input_value,
-                        param_value_size,
-                        param_value,
-                        param_value_size_ret,
-                    ),
-                    || [
-                        in_kernel.word(),
-                        in_device.word(),
-                        param_name.word(),
-                        input_value_size.word(),
-                        input_value.word(),
-                        param_value_size.word(),
-                        param_value.word(),
-                        param_value_size_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 0, clGetKernelSubGroupInfoKHR_t, in_kernel, in_device,
+                param_name, input_value_size, input_value, param_value_size, param_value,
+                param_value_size_ret
+            )
         }
     }
 }

@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -21,6 +22,7 @@ pub struct KhrSuggestedLocalWorkSize {
 }
 
 impl ExtensionTable for KhrSuggestedLocalWorkSize {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_khr_suggested_local_work_size
     }
@@ -49,26 +51,11 @@ impl KhrSuggestedLocalWorkSize {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clGetKernelSuggestedLocalWorkSizeKHR_t| __f(
-                        command_queue,
-                        kernel,
-                        work_dim,
-                        global_work_offset,
-                        global_work_size,
-                        suggested_local_work_size,
-                    ),
-                    || [
-                        command_queue.word(),
-                        kernel.word(),
-                        work_dim.word(),
-                        global_work_offset.word(),
-                        global_work_size.word(),
-                        suggested_local_work_size.word(),
-                    ],
-                )
+            call!(
+                self.table, 0, clGetKernelSuggestedLocalWorkSizeKHR_t, command_queue,
+                kernel, work_dim, global_work_offset, global_work_size,
+                suggested_local_work_size
+            )
         }
     }
 }

@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -21,6 +22,7 @@ pub struct KhrTerminateContext {
 }
 
 impl ExtensionTable for KhrTerminateContext {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_khr_terminate_context
     }
@@ -43,13 +45,6 @@ impl KhrTerminateContext {
         context: cl_context,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clTerminateContextKHR_t| __f(context),
-                    || [context.word()],
-                )
-        }
+        unsafe { call!(self.table, 0, clTerminateContextKHR_t, context) }
     }
 }

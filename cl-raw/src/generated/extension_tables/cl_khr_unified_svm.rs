@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -29,6 +30,7 @@ pub struct KhrUnifiedSvm {
 
 #[cfg(feature = "beta")]
 impl ExtensionTable for KhrUnifiedSvm {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_khr_unified_svm
     }
@@ -60,28 +62,10 @@ impl KhrUnifiedSvm {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clGetSVMPointerInfoKHR_t| __f(
-                        context,
-                        device,
-                        ptr,
-                        param_name,
-                        param_value_size,
-                        param_value,
-                        param_value_size_ret,
-                    ),
-                    || [
-                        context.word(),
-                        device.word(),
-                        ptr.word(),
-                        param_name.word(),
-                        param_value_size.word(),
-                        param_value.word(),
-                        param_value_size_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 0, clGetSVMPointerInfoKHR_t, context, device, ptr,
+                param_name, param_value_size, param_value, param_value_size_ret
+            )
         }
     }
 
@@ -103,26 +87,11 @@ impl KhrUnifiedSvm {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    1,
-                    |__f: clGetSVMSuggestedTypeIndexKHR_t| __f(
-                        context,
-                        required_capabilities,
-                        desired_capabilities,
-                        properties,
-                        size,
-                        suggested_svm_type_index,
-                    ),
-                    || [
-                        context.word(),
-                        required_capabilities.word(),
-                        desired_capabilities.word(),
-                        properties.word(),
-                        size.word(),
-                        suggested_svm_type_index.word(),
-                    ],
-                )
+            call!(
+                self.table, 1, clGetSVMSuggestedTypeIndexKHR_t, context,
+                required_capabilities, desired_capabilities, properties, size,
+                suggested_svm_type_index
+            )
         }
     }
 
@@ -143,24 +112,10 @@ impl KhrUnifiedSvm {
     ) -> Result<*mut c_void, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    2,
-                    |__f: clSVMAllocWithPropertiesKHR_t| __f(
-                        context,
-                        properties,
-                        svm_type_index,
-                        size,
-                        errcode_ret,
-                    ),
-                    || [
-                        context.word(),
-                        properties.word(),
-                        svm_type_index.word(),
-                        size.word(),
-                        errcode_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 2, clSVMAllocWithPropertiesKHR_t, context, properties,
+                svm_type_index, size, errcode_ret
+            )
         }
     }
 
@@ -180,17 +135,10 @@ impl KhrUnifiedSvm {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    3,
-                    |__f: clSVMFreeWithPropertiesKHR_t| __f(
-                        context,
-                        properties,
-                        flags,
-                        ptr,
-                    ),
-                    || [context.word(), properties.word(), flags.word(), ptr.word()],
-                )
+            call!(
+                self.table, 3, clSVMFreeWithPropertiesKHR_t, context, properties, flags,
+                ptr
+            )
         }
     }
 }

@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -21,6 +22,7 @@ pub struct LoaderInfo {
 }
 
 impl ExtensionTable for LoaderInfo {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_loader_info
     }
@@ -47,22 +49,10 @@ impl LoaderInfo {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clGetICDLoaderInfoOCLICD_t| __f(
-                        param_name,
-                        param_value_size,
-                        param_value,
-                        param_value_size_ret,
-                    ),
-                    || [
-                        param_name.word(),
-                        param_value_size.word(),
-                        param_value.word(),
-                        param_value_size_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 0, clGetICDLoaderInfoOCLICD_t, param_name, param_value_size,
+                param_value, param_value_size_ret
+            )
         }
     }
 }

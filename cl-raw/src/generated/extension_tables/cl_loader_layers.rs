@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -26,6 +27,7 @@ pub struct LoaderLayers {
 }
 
 impl ExtensionTable for LoaderLayers {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_loader_layers
     }
@@ -45,7 +47,7 @@ impl LoaderLayers {
     #[inline]
     pub unsafe fn clDeinitLayer(&self) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe { self.table.call(0, |__f: clDeinitLayer_t| __f(), || []) }
+        unsafe { call!(self.table, 0, clDeinitLayer_t) }
     }
 
     /// [`clGetLayerInfo`](https://www.khronos.org/registry/OpenCL/), from `cl_loader_layers`.
@@ -63,22 +65,10 @@ impl LoaderLayers {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    1,
-                    |__f: clGetLayerInfo_t| __f(
-                        param_name,
-                        param_value_size,
-                        param_value,
-                        param_value_size_ret,
-                    ),
-                    || [
-                        param_name.word(),
-                        param_value_size.word(),
-                        param_value.word(),
-                        param_value_size_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 1, clGetLayerInfo_t, param_name, param_value_size,
+                param_value, param_value_size_ret
+            )
         }
     }
 
@@ -97,22 +87,10 @@ impl LoaderLayers {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    2,
-                    |__f: clInitLayer_t| __f(
-                        num_entries,
-                        target_dispatch,
-                        num_entries_ret,
-                        layer_dispatch_ret,
-                    ),
-                    || [
-                        num_entries.word(),
-                        target_dispatch.word(),
-                        num_entries_ret.word(),
-                        layer_dispatch_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 2, clInitLayer_t, num_entries, target_dispatch,
+                num_entries_ret, layer_dispatch_ret
+            )
         }
     }
 
@@ -132,24 +110,10 @@ impl LoaderLayers {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    3,
-                    |__f: clInitLayerWithProperties_t| __f(
-                        num_entries,
-                        target_dispatch,
-                        num_entries_ret,
-                        layer_dispatch_ret,
-                        properties,
-                    ),
-                    || [
-                        num_entries.word(),
-                        target_dispatch.word(),
-                        num_entries_ret.word(),
-                        layer_dispatch_ret.word(),
-                        properties.word(),
-                    ],
-                )
+            call!(
+                self.table, 3, clInitLayerWithProperties_t, num_entries, target_dispatch,
+                num_entries_ret, layer_dispatch_ret, properties
+            )
         }
     }
 }

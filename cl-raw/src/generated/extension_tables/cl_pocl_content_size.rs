@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -21,6 +22,7 @@ pub struct PoclContentSize {
 }
 
 impl ExtensionTable for PoclContentSize {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_pocl_content_size
     }
@@ -45,12 +47,9 @@ impl PoclContentSize {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clSetContentSizeBufferPoCL_t| __f(buffer, content_size_buffer),
-                    || [buffer.word(), content_size_buffer.word()],
-                )
+            call!(
+                self.table, 0, clSetContentSizeBufferPoCL_t, buffer, content_size_buffer
+            )
         }
     }
 }

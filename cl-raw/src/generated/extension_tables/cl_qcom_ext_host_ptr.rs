@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -21,6 +22,7 @@ pub struct QcomExtHostPtr {
 }
 
 impl ExtensionTable for QcomExtHostPtr {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_qcom_ext_host_ptr
     }
@@ -51,30 +53,11 @@ impl QcomExtHostPtr {
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
         unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clGetDeviceImageInfoQCOM_t| __f(
-                        device,
-                        image_width,
-                        image_height,
-                        image_format,
-                        param_name,
-                        param_value_size,
-                        param_value,
-                        param_value_size_ret,
-                    ),
-                    || [
-                        device.word(),
-                        image_width.word(),
-                        image_height.word(),
-                        image_format.word(),
-                        param_name.word(),
-                        param_value_size.word(),
-                        param_value.word(),
-                        param_value_size_ret.word(),
-                    ],
-                )
+            call!(
+                self.table, 0, clGetDeviceImageInfoQCOM_t, device, image_width,
+                image_height, image_format, param_name, param_value_size, param_value,
+                param_value_size_ret
+            )
         }
     }
 }

@@ -5,6 +5,7 @@
 
 use std::ffi::*;
 use crate::generated::types::*;
+use crate::table::call;
 use crate::generated::signatures;
 use crate::MissingFunction;
 use crate::vendor::{Function, Table, Word};
@@ -21,6 +22,7 @@ pub struct QcomPerfHint {
 }
 
 impl ExtensionTable for QcomPerfHint {
+    #[inline]
     fn extension() -> &'static Extension {
         &extensions::cl_qcom_perf_hint
     }
@@ -44,13 +46,6 @@ impl QcomPerfHint {
         perf_hint: cl_perf_hint_qcom,
     ) -> Result<cl_int, MissingFunction> {
         // SAFETY: the slot holds this function; the caller vouches for the rest.
-        unsafe {
-            self.table
-                .call(
-                    0,
-                    |__f: clSetPerfHintQCOM_t| __f(context, perf_hint),
-                    || [context.word(), perf_hint.word()],
-                )
-        }
+        unsafe { call!(self.table, 0, clSetPerfHintQCOM_t, context, perf_hint) }
     }
 }

@@ -120,6 +120,7 @@ pub(crate) fn get_value<O: Object>(object: &O, key: u32) -> Result<Value> {
 macro_rules! source {
     ($object:ty, $family:ident, |$it:ident| $table:expr, $function:ident($($argument:expr),*), $owner:expr) => {
         impl $crate::discovery::keys::object::Source for $object {
+            #[inline]
             fn family() -> &'static cl_raw::info::Family {
                 &cl_raw::info::families::$family
             }
@@ -134,6 +135,7 @@ macro_rules! source {
                 })
             }
 
+            #[inline]
             fn owner(&self) -> $crate::discovery::keys::object::Owner<'_> {
                 #[allow(unused_variables)]
                 let $it = self;
@@ -161,6 +163,7 @@ macro_rules! view {
             /// # Safety
             ///
             /// `to` has room for `n` bytes.
+            #[inline]
             unsafe fn call(
                 &self,
                 key: u32,
@@ -173,6 +176,7 @@ macro_rules! view {
         }
 
         impl std::fmt::Debug for $view<'_> {
+            #[inline]
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 f.debug_struct(stringify!($view)).finish_non_exhaustive()
             }
@@ -202,6 +206,7 @@ macro_rules! object {
             ///
             /// Returns [`Query`](crate::ErrorKind::Query) if the driver lacks the key, or its
             /// answer is too large.
+            #[inline]
             pub fn get_raw(&self, key: u32) -> $crate::foundation::error::Result<Vec<u8>> {
                 $crate::discovery::keys::object::get_raw(self, key)
             }
@@ -212,6 +217,7 @@ macro_rules! object {
             ///
             /// Returns [`Query`](crate::ErrorKind::Query) if the driver lacks the key, or its
             /// answer does not fit the key's type.
+            #[inline]
             pub fn get_value(&self, key: u32) -> $crate::foundation::error::Result<cl_raw::info::Value> {
                 $crate::discovery::keys::object::get_value(self, key)
             }

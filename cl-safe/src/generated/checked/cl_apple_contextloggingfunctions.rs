@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct AppleContextLoggingFunctions(ext::AppleContextLoggingFunctions);
 
 impl ExtensionTable for AppleContextLoggingFunctions {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::AppleContextLoggingFunctions::extension()
     }

@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct AppleSetMemObjectDestructor(ext::AppleSetMemObjectDestructor);
 
 impl ExtensionTable for AppleSetMemObjectDestructor {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::AppleSetMemObjectDestructor::extension()
     }

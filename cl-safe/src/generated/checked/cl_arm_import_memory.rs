@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct ArmImportMemory(ext::ArmImportMemory);
 
 impl ExtensionTable for ArmImportMemory {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::ArmImportMemory::extension()
     }

@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct ArmSharedVirtualMemory(ext::ArmSharedVirtualMemory);
 
 impl ExtensionTable for ArmSharedVirtualMemory {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::ArmSharedVirtualMemory::extension()
     }

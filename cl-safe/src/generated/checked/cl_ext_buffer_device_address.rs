@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct ExtBufferDeviceAddress(ext::ExtBufferDeviceAddress);
 
 impl ExtensionTable for ExtBufferDeviceAddress {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::ExtBufferDeviceAddress::extension()
     }

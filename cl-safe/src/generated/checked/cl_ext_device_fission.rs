@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct ExtDeviceFission(ext::ExtDeviceFission);
 
 impl ExtensionTable for ExtDeviceFission {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::ExtDeviceFission::extension()
     }

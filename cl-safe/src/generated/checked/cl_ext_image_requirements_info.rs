@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct ExtImageRequirementsInfo(ext::ExtImageRequirementsInfo);
 
 impl ExtensionTable for ExtImageRequirementsInfo {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::ExtImageRequirementsInfo::extension()
     }

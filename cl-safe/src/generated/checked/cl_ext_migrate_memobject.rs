@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct ExtMigrateMemobject(ext::ExtMigrateMemobject);
 
 impl ExtensionTable for ExtMigrateMemobject {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::ExtMigrateMemobject::extension()
     }

@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct ImgCancelCommand(ext::ImgCancelCommand);
 
 impl ExtensionTable for ImgCancelCommand {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::ImgCancelCommand::extension()
     }

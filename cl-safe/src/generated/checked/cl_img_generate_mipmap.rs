@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct ImgGenerateMipmap(ext::ImgGenerateMipmap);
 
 impl ExtensionTable for ImgGenerateMipmap {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::ImgGenerateMipmap::extension()
     }

@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct ImgUseGrallocPtr(ext::ImgUseGrallocPtr);
 
 impl ExtensionTable for ImgUseGrallocPtr {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::ImgUseGrallocPtr::extension()
     }

@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct IntelAccelerator(ext::IntelAccelerator);
 
 impl ExtensionTable for IntelAccelerator {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::IntelAccelerator::extension()
     }

@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct IntelCreateBufferWithProperties(ext::IntelCreateBufferWithProperties);
 
 impl ExtensionTable for IntelCreateBufferWithProperties {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::IntelCreateBufferWithProperties::extension()
     }

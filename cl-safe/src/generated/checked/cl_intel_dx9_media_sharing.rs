@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct IntelDx9MediaSharing(ext::IntelDx9MediaSharing);
 
 impl ExtensionTable for IntelDx9MediaSharing {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::IntelDx9MediaSharing::extension()
     }

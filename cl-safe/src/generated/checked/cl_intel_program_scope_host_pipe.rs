@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct IntelProgramScopeHostPipe(ext::IntelProgramScopeHostPipe);
 
 impl ExtensionTable for IntelProgramScopeHostPipe {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::IntelProgramScopeHostPipe::extension()
     }

@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct IntelSharingFormatQueryD3d10(ext::IntelSharingFormatQueryD3d10);
 
 impl ExtensionTable for IntelSharingFormatQueryD3d10 {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::IntelSharingFormatQueryD3d10::extension()
     }

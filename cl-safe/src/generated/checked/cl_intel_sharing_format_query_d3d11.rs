@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct IntelSharingFormatQueryD3d11(ext::IntelSharingFormatQueryD3d11);
 
 impl ExtensionTable for IntelSharingFormatQueryD3d11 {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::IntelSharingFormatQueryD3d11::extension()
     }

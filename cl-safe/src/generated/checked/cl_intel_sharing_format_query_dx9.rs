@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct IntelSharingFormatQueryDx9(ext::IntelSharingFormatQueryDx9);
 
 impl ExtensionTable for IntelSharingFormatQueryDx9 {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::IntelSharingFormatQueryDx9::extension()
     }

@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct IntelSharingFormatQueryGl(ext::IntelSharingFormatQueryGl);
 
 impl ExtensionTable for IntelSharingFormatQueryGl {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::IntelSharingFormatQueryGl::extension()
     }

@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct IntelSharingFormatQueryVaApi(ext::IntelSharingFormatQueryVaApi);
 
 impl ExtensionTable for IntelSharingFormatQueryVaApi {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::IntelSharingFormatQueryVaApi::extension()
     }

@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct IntelUnifiedSharedMemory(ext::IntelUnifiedSharedMemory);
 
 impl ExtensionTable for IntelUnifiedSharedMemory {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::IntelUnifiedSharedMemory::extension()
     }

@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct IntelVaApiMediaSharing(ext::IntelVaApiMediaSharing);
 
 impl ExtensionTable for IntelVaApiMediaSharing {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::IntelVaApiMediaSharing::extension()
     }

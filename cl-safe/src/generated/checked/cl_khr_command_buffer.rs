@@ -21,6 +21,7 @@ pub struct KhrCommandBuffer(ext::KhrCommandBuffer);
 
 #[cfg(feature = "beta")]
 impl ExtensionTable for KhrCommandBuffer {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::KhrCommandBuffer::extension()
     }

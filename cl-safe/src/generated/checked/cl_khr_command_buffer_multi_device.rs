@@ -21,6 +21,7 @@ pub struct KhrCommandBufferMultiDevice(ext::KhrCommandBufferMultiDevice);
 
 #[cfg(feature = "beta")]
 impl ExtensionTable for KhrCommandBufferMultiDevice {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::KhrCommandBufferMultiDevice::extension()
     }

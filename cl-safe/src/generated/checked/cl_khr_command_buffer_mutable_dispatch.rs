@@ -21,6 +21,7 @@ pub struct KhrCommandBufferMutableDispatch(ext::KhrCommandBufferMutableDispatch)
 
 #[cfg(feature = "beta")]
 impl ExtensionTable for KhrCommandBufferMutableDispatch {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::KhrCommandBufferMutableDispatch::extension()
     }

@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct KhrCreateCommandQueue(ext::KhrCreateCommandQueue);
 
 impl ExtensionTable for KhrCreateCommandQueue {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::KhrCreateCommandQueue::extension()
     }

@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct KhrD3d10Sharing(ext::KhrD3d10Sharing);
 
 impl ExtensionTable for KhrD3d10Sharing {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::KhrD3d10Sharing::extension()
     }

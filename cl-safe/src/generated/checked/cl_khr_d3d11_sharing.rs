@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct KhrD3d11Sharing(ext::KhrD3d11Sharing);
 
 impl ExtensionTable for KhrD3d11Sharing {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::KhrD3d11Sharing::extension()
     }

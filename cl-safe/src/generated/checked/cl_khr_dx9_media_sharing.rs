@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct KhrDx9MediaSharing(ext::KhrDx9MediaSharing);
 
 impl ExtensionTable for KhrDx9MediaSharing {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::KhrDx9MediaSharing::extension()
     }

@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct KhrEglEvent(ext::KhrEglEvent);
 
 impl ExtensionTable for KhrEglEvent {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::KhrEglEvent::extension()
     }

@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct KhrEglImage(ext::KhrEglImage);
 
 impl ExtensionTable for KhrEglImage {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::KhrEglImage::extension()
     }

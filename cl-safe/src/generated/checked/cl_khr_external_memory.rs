@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct KhrExternalMemory(ext::KhrExternalMemory);
 
 impl ExtensionTable for KhrExternalMemory {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::KhrExternalMemory::extension()
     }

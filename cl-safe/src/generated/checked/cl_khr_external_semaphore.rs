@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct KhrExternalSemaphore(ext::KhrExternalSemaphore);
 
 impl ExtensionTable for KhrExternalSemaphore {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::KhrExternalSemaphore::extension()
     }

@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct KhrExternalSemaphoreSyncFd(ext::KhrExternalSemaphoreSyncFd);
 
 impl ExtensionTable for KhrExternalSemaphoreSyncFd {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::KhrExternalSemaphoreSyncFd::extension()
     }

@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct KhrGlEvent(ext::KhrGlEvent);
 
 impl ExtensionTable for KhrGlEvent {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::KhrGlEvent::extension()
     }

@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct KhrGlSharing(ext::KhrGlSharing);
 
 impl ExtensionTable for KhrGlSharing {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::KhrGlSharing::extension()
     }

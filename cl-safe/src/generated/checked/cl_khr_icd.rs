@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct KhrIcd(ext::KhrIcd);
 
 impl ExtensionTable for KhrIcd {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::KhrIcd::extension()
     }

@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct KhrIlProgram(ext::KhrIlProgram);
 
 impl ExtensionTable for KhrIlProgram {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::KhrIlProgram::extension()
     }

@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct KhrSemaphore(ext::KhrSemaphore);
 
 impl ExtensionTable for KhrSemaphore {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::KhrSemaphore::extension()
     }

@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct KhrSubgroups(ext::KhrSubgroups);
 
 impl ExtensionTable for KhrSubgroups {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::KhrSubgroups::extension()
     }

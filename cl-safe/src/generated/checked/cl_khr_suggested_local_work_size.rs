@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct KhrSuggestedLocalWorkSize(ext::KhrSuggestedLocalWorkSize);
 
 impl ExtensionTable for KhrSuggestedLocalWorkSize {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::KhrSuggestedLocalWorkSize::extension()
     }

@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct KhrTerminateContext(ext::KhrTerminateContext);
 
 impl ExtensionTable for KhrTerminateContext {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::KhrTerminateContext::extension()
     }

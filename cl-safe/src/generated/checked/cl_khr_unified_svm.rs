@@ -21,6 +21,7 @@ pub struct KhrUnifiedSvm(ext::KhrUnifiedSvm);
 
 #[cfg(feature = "beta")]
 impl ExtensionTable for KhrUnifiedSvm {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::KhrUnifiedSvm::extension()
     }

@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct LoaderInfo(ext::LoaderInfo);
 
 impl ExtensionTable for LoaderInfo {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::LoaderInfo::extension()
     }

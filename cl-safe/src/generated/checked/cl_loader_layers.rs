@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct LoaderLayers(ext::LoaderLayers);
 
 impl ExtensionTable for LoaderLayers {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::LoaderLayers::extension()
     }

@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct PoclContentSize(ext::PoclContentSize);
 
 impl ExtensionTable for PoclContentSize {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::PoclContentSize::extension()
     }

@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct QcomExtHostPtr(ext::QcomExtHostPtr);
 
 impl ExtensionTable for QcomExtHostPtr {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::QcomExtHostPtr::extension()
     }

@@ -19,6 +19,7 @@ use crate::foundation::error::Result;
 pub struct QcomPerfHint(ext::QcomPerfHint);
 
 impl ExtensionTable for QcomPerfHint {
+    #[inline]
     fn extension() -> &'static Extension {
         ext::QcomPerfHint::extension()
     }
