@@ -33,7 +33,7 @@ impl Capabilities {
         let keys =
             [CL_PLATFORM_VERSION, CL_PLATFORM_EXTENSIONS, CL_PLATFORM_EXTENSIONS_WITH_VERSION_KHR];
         Self::read(keys, |key, buffer, size| {
-            // SAFETY: the caller vouches for the handle, and `ask` for the buffer.
+            // SAFETY: `platform` belongs to `core`, and `to` has room for `n` bytes.
             ask(buffer, size, |n, to, got| unsafe {
                 core.clGetPlatformInfo(platform, key, n, to, got)
             })
@@ -51,7 +51,7 @@ impl Capabilities {
         };
         let keys = [CL_DEVICE_VERSION, CL_DEVICE_EXTENSIONS, CL_DEVICE_EXTENSIONS_WITH_VERSION_KHR];
         Self::read(keys, |key, buffer, size| {
-            // SAFETY: the caller vouches for the handle, and `ask` for the buffer.
+            // SAFETY: `device` is alive and belongs to `core`, and `to` has room for `n` bytes.
             ask(buffer, size, |n, to, got| unsafe { core.clGetDeviceInfo(device, key, n, to, got) })
         })
     }

@@ -15,11 +15,12 @@ pub(crate) struct Exports {
 impl Exports {
     /// # Safety
     ///
-    /// What `library` exports under the names of OpenCL and of the Pixel's library is just that.
+    /// What `library` exports under the names of OpenCL and of the Pixel's library are those functions.
     pub(crate) unsafe fn keep(library: libloading::Library) -> &'static Self {
-        // SAFETY: the caller vouches for both functions, and the library is never unloaded.
+        // SAFETY: both symbols are the Pixel's functions, and the library is never unloaded.
         let load_pointer = unsafe {
-            let load_pointer = library.get::<LoadPointer>(c"loadOpenCLPointer").ok().map(|it| *it);
+            let load_pointer =
+                library.get::<LoadPointer>(c"loadOpenCLPointer").ok().map(|symbol| *symbol);
             if let (Some(_), Ok(enable)) =
                 (load_pointer, library.get::<unsafe extern "C" fn()>(c"enableOpenCL"))
             {
@@ -32,7 +33,7 @@ impl Exports {
 
     /// The address of the function of this name, or null.
     pub(crate) fn find(&self, name: &CStr) -> *const c_void {
-        // SAFETY: a symbol is read as an address, and `keep` was promised the Pixel's function.
+        // SAFETY: a symbol is read as an address, and `load_pointer` takes any C string.
         unsafe {
             match self.load_pointer {
                 Some(load_pointer) => load_pointer(name.as_ptr()),

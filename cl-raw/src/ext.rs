@@ -8,7 +8,7 @@
 //! ///
 //! /// `platform` belongs to `core`.
 //! unsafe fn semaphores(core: &Core, platform: cl_platform_id) -> Result<KhrSemaphore, Unavailable> {
-//!     // SAFETY: the caller vouches for the platform, and the capabilities are its own.
+//!     // SAFETY: `platform` belongs to `core`, and the capabilities are its own.
 //!     unsafe {
 //!         let advertised = Capabilities::of_platform(core, platform).unwrap_or_default();
 //!         KhrSemaphore::load(&core.up_to(advertised.version()), platform, &advertised)
@@ -153,7 +153,7 @@ pub trait ExtensionTable: Sized {
     ) -> Result<Self, Unavailable> {
         Self::extension().check(advertised)?;
         let mut any_resolved = false;
-        // SAFETY: the caller vouches for the platform. Its driver advertises the extension at a
+        // SAFETY: `platform` belongs to `core`. Its driver advertises the extension at a
         // revision with these signatures, and is never unloaded.
         let table = unsafe {
             Self::from_fn(|name| {
@@ -162,10 +162,13 @@ pub trait ExtensionTable: Sized {
                     .or_else(|_| core.clGetExtensionFunctionAddress(name.as_ptr()));
                 // Loaders and drivers do not answer for some functions that the library exports,
                 // such as those of GL sharing.
-                let address = match (asked.ok().filter(|it| !it.is_null()), core.table.exports) {
-                    (Some(address), _) => address.cast_const(),
-                    (None, exports) => exports.map_or(ptr::null(), |it| it.find(name)),
-                };
+                let address =
+                    match (asked.ok().filter(|address| !address.is_null()), core.table.exports) {
+                        (Some(address), _) => address.cast_const(),
+                        (None, exports) => {
+                            exports.map_or(ptr::null(), |exports| exports.find(name))
+                        }
+                    };
                 any_resolved |= !address.is_null();
                 address
             })

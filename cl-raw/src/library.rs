@@ -121,11 +121,11 @@ impl Library {
     pub unsafe fn open(path: impl AsRef<Path>) -> Result<&'static Self, LoadError> {
         let path = path.as_ref();
         let failed = |cause| LoadError { causes: vec![cause], absent: false, library: None };
-        // SAFETY: the caller vouches for the library.
+        // SAFETY: the library's initialisers are safe to run.
         let library = unsafe { open_file(path) }.map_err(failed)?;
-        // SAFETY: the caller vouches for what the library exports.
+        // SAFETY: what the library exports under OpenCL's names is OpenCL.
         let exports = unsafe { Exports::keep(library) };
-        // SAFETY: as above, and the library is never unloaded.
+        // SAFETY: `find` returns null or OpenCL's function, and the library is never unloaded.
         let mut core = unsafe { Core::from_fn(|name| exports.find(name)) };
         core.table.exports = Some(exports);
         match core.address("clGetPlatformIDs") {
@@ -144,7 +144,7 @@ impl Library {
     /// `resolve` returns null, or a function that behaves as OpenCL specifies for that name and
     /// stays callable, from any thread, until the process ends.
     pub unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> &'static Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which stays callable.
         Self::keep(unsafe { Core::from_fn(resolve) }, None)
     }
 
@@ -178,7 +178,7 @@ pub unsafe fn load_library<T>(
     trace::follow_environment();
     let mut error = LoadError { causes: Vec::new(), absent: true, library: Some(name) };
     for path in files.iter().map(AsRef::as_ref) {
-        // SAFETY: the caller vouches for the file.
+        // SAFETY: each file's initialisers are safe to run.
         let library = match unsafe { open_file(path) } {
             Ok(library) => ManuallyDrop::new(library),
             Err(cause) => {
@@ -208,7 +208,7 @@ pub unsafe fn load_library<T>(
 ///
 /// Loading runs the library's code.
 unsafe fn open_file(path: &Path) -> Result<libloading::Library, String> {
-    // SAFETY: the caller's promise is the same.
+    // SAFETY: the library's initialisers are safe to run.
     unsafe { libloading::Library::new(path) }.map_err(|error| {
         let (name, cause) =
             (format!("{}: ", path.display()), error.source().unwrap_or(&error).to_string());

@@ -4,8 +4,8 @@ use std::ffi::{CStr, c_void};
 use std::{fmt, mem};
 
 use crate::exports::Exports;
+use crate::serial::run_serially;
 use crate::signature::{Function, Word};
-use crate::turn::in_turn;
 use crate::{Need, Needs, Version, trace};
 
 /// The address of a function, whatever its type.
@@ -187,7 +187,7 @@ unsafe fn run(
     let (start, mut result) = (trace::start(), 0);
     match serial {
         // SAFETY: `call` and its result, a number, may go to another thread.
-        true => unsafe { in_turn(&mut || result = call()) },
+        true => unsafe { run_serially(&mut || result = call()) },
         false => result = call(),
     }
     if let Some(start) = start {

@@ -15,14 +15,14 @@ use crate::workspace::{Job, sources};
 pub(crate) struct Analysis {
     pub(crate) job: Job,
     /// One for each group of systems that the headers or the lock tell apart. Most have one in all.
-    pub(crate) variants: Vec<Variant>,
+    pub(crate) system_groups: Vec<SystemGroup>,
     /// For a vendor's crate, the model of `cl-raw`.
     pub(crate) cl_raw: Option<Api>,
     khronos: (Declarations, Outline),
     pub(crate) additions: Option<Additions>,
 }
 
-pub(crate) struct Variant {
+pub(crate) struct SystemGroup {
     pub(crate) systems: Systems,
     /// What the headers have, under C's names.
     pub(crate) api: Api,
@@ -71,10 +71,10 @@ impl Analysis {
             base.as_ref().map(|_| vendor::parse(&job.vendor, &khronos, &job.config)).transpose()?;
         let added = additions.as_ref().map_or(&[][..], |additions| &additions.declarations);
 
-        let mut variants = Vec::new();
-        for systems in
-            Systems::grouped_by(|it| (position(added, it.only), position(&locked, it.only)))
-        {
+        let mut system_groups = Vec::new();
+        for systems in Systems::grouped_by(|system| {
+            (position(added, system.only), position(&locked, system.only))
+        }) {
             let published = position(&locked, systems).map(|at| locked[at].1.clone());
             let build = |declarations, outline, khronos| {
                 build::build(declarations, outline, &job.config, published.as_ref(), khronos)
@@ -86,21 +86,26 @@ impl Analysis {
                 }
                 _ => build(&declarations, &outline, None)?,
             };
-            variants.push(Variant { systems, api: built.api.as_in_headers(), published, built });
+            system_groups.push(SystemGroup {
+                systems,
+                api: built.api.as_in_headers(),
+                published,
+                built,
+            });
         }
-        Ok(Self { job, variants, cl_raw, khronos: (declarations, outline), additions })
+        Ok(Self { job, system_groups, cl_raw, khronos: (declarations, outline), additions })
     }
 
     /// What the headers have, for each group of systems.
     pub(crate) fn in_headers(&self) -> Models {
-        self.variants.iter().map(|variant| (variant.systems, variant.api.clone())).collect()
+        self.system_groups.iter().map(|group| (group.systems, group.api.clone())).collect()
     }
 
     /// What the headers had when the lock was written, if there is one.
     pub(crate) fn in_lock(&self) -> Option<Models> {
-        self.variants
+        self.system_groups
             .iter()
-            .map(|it| Some((it.systems, it.published.as_ref()?.as_in_headers())))
+            .map(|group| Some((group.systems, group.published.as_ref()?.as_in_headers())))
             .collect()
     }
 
@@ -113,14 +118,14 @@ impl Analysis {
     }
 
     /// What the rules make of the headers, whatever has been published.
-    pub(crate) fn renamed(&self, variant: &Variant) -> Result<Api> {
-        build::renamed(&variant.built.api, &self.job.config, self.cl_raw.is_some())
+    pub(crate) fn renamed(&self, group: &SystemGroup) -> Result<Api> {
+        build::renamed(&group.built.api, &self.job.config, self.cl_raw.is_some())
     }
 
     /// What to emit: that, with everything published kept.
-    pub(crate) fn to_publish(&self, variant: &Variant) -> Result<Api> {
-        let (api, Job { config, destination, .. }) = (self.renamed(variant)?, &self.job);
-        let Some(published) = variant.published.clone() else { return Ok(api) };
-        lock::honour(published, api, &variant.built.omissions, config, destination)
+    pub(crate) fn to_publish(&self, group: &SystemGroup) -> Result<Api> {
+        let (api, Job { config, destination, .. }) = (self.renamed(group)?, &self.job);
+        let Some(published) = group.published.clone() else { return Ok(api) };
+        lock::enforce(published, api, &group.built.omissions, config, destination)
     }
 }

@@ -140,7 +140,7 @@ impl Manifest {
                 .strip_prefix(&old)
                 .ok()
                 .map(|rest| new.join(rest))
-                .filter(|it| root.join(it).exists())
+                .filter(|rebased| root.join(rebased).exists())
             {
                 *path = rebased.components().collect();
             }
@@ -190,6 +190,7 @@ pub(crate) fn seen_from(root: &Path, path: &Path) -> Result<PathBuf> {
         (whole().with_context(|| path.display().to_string())?, root.canonicalize()?);
     let relative = pathdiff::diff_paths(&whole, &root)
         .filter(|_| path.is_relative() || whole.starts_with(&root));
-    Ok(relative
-        .map_or(path.to_owned(), |it| if it.as_os_str().is_empty() { ".".into() } else { it }))
+    Ok(relative.map_or(path.to_owned(), |relative| {
+        if relative.as_os_str().is_empty() { ".".into() } else { relative }
+    }))
 }

@@ -41,7 +41,7 @@ pub(crate) struct VendorOptions {
 
 /// All that a run reads, beside Khronos' headers.
 pub(crate) struct Job {
-    /// Where the lock is, if the run is to honour one.
+    /// Where the lock is, if the run is to enforce one.
     pub(crate) root: Option<PathBuf>,
     pub(crate) destination: Destination,
     pub(crate) vendor: vendor::Inputs,

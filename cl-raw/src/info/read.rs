@@ -113,7 +113,7 @@ pub enum Fit {
     Unsigned,
     /// Keep its value as a signed integer, if that fits.
     Signed,
-    /// Accept it if it is all zeros: a null pointer is the only one that survives being cut.
+    /// Accept it if it is all zeros: a null pointer is the only pointer that is the same at any width.
     Null,
 }
 
@@ -145,12 +145,12 @@ pub(super) fn read_fixed<T>(
     let mut reported = size;
     match ask(buffer, &mut reported) {
         Ok(()) if reported == size => Ok(decode(buffer)),
-        first => Ok(decode(&settle(&mut ask, first, buffer, reported, fit)?)),
+        first => Ok(decode(&read_other_size(&mut ask, first, buffer, reported, fit)?)),
     }
 }
 
 #[cold]
-fn settle(
+fn read_other_size(
     ask: &mut dyn Ask,
     first: Result<(), ReadError>,
     buffer: &[u8],
@@ -264,12 +264,12 @@ pub(super) fn read_variable<W: Pod>(ask: &mut impl Ask) -> Result<(Vec<W>, usize
     Err(ReadError::Unsteady)
 }
 
-/// Finds what a driver wrote without its word for it: the bytes that come out the same over a
-/// background of zeros and over one of ones.
+/// Reads an answer whose size the driver does not report. The driver fills a buffer of zeros and a
+/// buffer of ones, and the answer ends at the last byte that has changed in either.
 #[cold]
 fn read_unannounced(ask: &mut dyn Ask, room: usize) -> Result<Vec<u8>, ReadError> {
-    let mut over = |background: u64| {
-        let mut words = vec![background; room.div_ceil(8)];
+    let mut over = |filler: u64| {
+        let mut words = vec![filler; room.div_ceil(8)];
         ask(&mut cast_slice_mut(&mut words)[..room], &mut 0).map(|()| words)
     };
     let (zeros, ones) = (over(0)?, over(u64::MAX)?);

@@ -28,7 +28,7 @@ fn is_plain(text: &[u8]) -> bool {
         (word | word.wrapping_sub(ONES)) & (ONES << 7)
     };
     let is_ascii = match text.last_chunk() {
-        Some(last) => text.as_chunks().0.iter().all(|it| faults(it) == 0) && faults(last) == 0,
+        Some(last) => text.as_chunks().0.iter().all(|word| faults(word) == 0) && faults(last) == 0,
         None => text.iter().all(|byte| (1..128).contains(byte)),
     };
     is_ascii && text.first() > Some(&b' ') && text.last() > Some(&b' ')
@@ -73,7 +73,7 @@ pub fn read_document(ask: impl Ask) -> Result<String, ReadError> {
 /// Each pointer that `ask` gives is null or leads to a C string that outlives this call.
 pub unsafe fn read_text_pointers(ask: impl Ask) -> Result<Vec<String>, ReadError> {
     let pointers = Vec::<*mut c_char>::read(ask)?.into_iter().filter(|at| !at.is_null());
-    // SAFETY: the caller vouches for every pointer that is not null.
+    // SAFETY: each pointer that is not null leads to a C string that outlives this call.
     Ok(pointers.map(|at| trimmed(unsafe { CStr::from_ptr(at) }.to_bytes().to_vec())).collect())
 }
 

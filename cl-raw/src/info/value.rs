@@ -45,7 +45,7 @@ impl Value {
     ///
     /// If `ty` is [`Type::TextPointers`], `ask` is as [`read_text_pointers`] requires.
     pub unsafe fn read(mut ask: impl Ask, ty: &Type) -> Result<Self, ReadError> {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: if `ty` is `TextPointers`, `ask` gives only null and live C strings.
         unsafe { Self::read_from_any(&mut ask, ty) }
     }
 
@@ -53,7 +53,7 @@ impl Value {
     ///
     /// # Safety
     ///
-    /// As for [`read`](Self::read).
+    /// If `ty` is [`Type::TextPointers`], `ask` gives only null and pointers to live C strings.
     unsafe fn read_from_any(ask: &mut dyn Ask, ty: &Type) -> Result<Self, ReadError> {
         if let Some(size) = ty.size() {
             return read_fixed(ask, size, ty.fit(), |bytes| Self::decode(ty, bytes));
@@ -64,7 +64,7 @@ impl Value {
                 read_list(ask, element.size().unwrap_or(0), |bytes| Self::decode(element, bytes))
                     .map(Self::List)
             }
-            // SAFETY: the caller's promise is the same.
+            // SAFETY: `ty` is `TextPointers`, so `ask` gives only null and live C strings.
             Type::TextPointers => unsafe { read_text_pointers(ask) }
                 .map(|texts| Self::List(texts.into_iter().map(Self::Text).collect())),
             _ => read_bytes(ask, None).map(|bytes| Self::decode(ty, &bytes)),

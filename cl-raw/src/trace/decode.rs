@@ -38,9 +38,9 @@ pub(super) unsafe fn call(
         words,
         statuses: function.statuses,
         succeeded,
-        lengths_hold: !status.is_some_and(|it| refusals.contains(&it)),
+        lengths_hold: !status.is_some_and(|status| refusals.contains(&status)),
     };
-    // SAFETY: each role describes its word, for which the caller vouches.
+    // SAFETY: `word` is a valid argument or the result, and `role` describes it.
     let show = |role, word, position| unsafe { decoder.show(role, word, position) };
     let arguments = parameters()
         .enumerate()
@@ -64,7 +64,7 @@ impl Decoder<'_> {
     ///
     /// `word` is the argument at `position`, and points to what `role` says.
     unsafe fn show(&self, role: &Role, word: u64, position: usize) -> String {
-        // SAFETY: each arm reads what the caller says is there, and outputs only after success.
+        // SAFETY: each arm reads only what `role` says is there, and outputs only after success.
         let decoded = unsafe {
             match role {
                 Role::Value(ty) => Some(Value::word(ty, word).to_string()),
@@ -112,7 +112,7 @@ impl Decoder<'_> {
     /// The argument at `position` is null or points to a `T`.
     unsafe fn written<T: Fixed>(&self, position: usize) -> Option<T> {
         let at = self.words[position];
-        // SAFETY: the caller vouches for the pointer.
+        // SAFETY: `at` is not null, so it points to a `T`.
         (at != 0).then(|| T::decode(unsafe { bytes(at, T::SIZE) }))
     }
 
@@ -122,7 +122,7 @@ impl Decoder<'_> {
     unsafe fn answer(&self, family: &Family, key: u64, position: usize) -> Option<String> {
         let ty = keys::find(family, key as u32)?.ty();
         let room = self.words[position - 1] as usize;
-        // SAFETY: that is `param_value_size_ret`.
+        // SAFETY: the next argument is `param_value_size_ret`, which is null or points to a size.
         let size = unsafe { self.written::<usize>(position + 1) }.or(ty.size())?;
         if size > room {
             return None;
@@ -151,7 +151,7 @@ fn pointer<T>(word: u64) -> *const T {
 ///
 /// `at` points to `size` initialised bytes, which stay as they are while the slice is used.
 unsafe fn bytes<'a>(at: u64, size: usize) -> &'a [u8] {
-    // SAFETY: the caller's promise is the same.
+    // SAFETY: `at` points to `size` initialised bytes, which do not change meanwhile.
     unsafe { slice::from_raw_parts(pointer(at), size) }
 }
 

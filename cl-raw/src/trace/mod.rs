@@ -95,7 +95,7 @@ pub(crate) unsafe fn finish(
     let Some(sink) = sink.filter(|_| !IN_SINK.replace(true)) else { return };
     // Unwinding from here would lose the result, such as a transfer that is still in flight.
     let outcome = panic::catch_unwind(AssertUnwindSafe(move || {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `function` has just returned `result` for these valid arguments.
         sink(&unsafe { decode::call(function, arguments, result, elapsed) });
     }));
     // Dropping a panic's payload can panic again.

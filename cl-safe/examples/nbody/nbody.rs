@@ -105,7 +105,7 @@ mod generated {
             range: impl Into<cl::WorkSize<N>>,
             mut arguments: Advance<'_>,
         ) -> cl::Result<()> {
-            // SAFETY: these are the kernel's arguments, and the caller vouches for the rest.
+            // SAFETY: the types are the kernel's, and it stays inside its memory and has no race.
             unsafe { self.advance.launch(queue, range.into(), &arguments.list()) }
         }
 
@@ -120,7 +120,7 @@ mod generated {
             range: impl Into<cl::WorkSize<N>>,
             mut arguments: Advance<'_>,
         ) -> cl::Result<cl::Event> {
-            // SAFETY: these are the kernel's arguments, and the caller vouches for the rest.
+            // SAFETY: the types are the kernel's, and it stays inside its memory and has no race.
             unsafe { self.advance.start(queue, range.into(), &arguments.list()) }
         }
 

@@ -145,7 +145,7 @@ impl<'a> Key<'a> {
                 quote_spanned!(ty.span()=> #library::info::read::<#ty>(#object_and_key))
             }
             Reader::With(path) => quote_spanned!(path.span()=> #path(#object_and_key)),
-            // SAFETY: `unsafe(with = …)` is the table's promise that the key has the function's type.
+            // SAFETY: the key has the type that the function reads, as `unsafe(with = …)` asserts.
             Reader::UnsafeWith(span, path) => {
                 quote_spanned!(*span=> unsafe { #path(#object_and_key) })
             }

@@ -1,5 +1,5 @@
 //! Spreads two properties of types to the vendor's items that use them: that Rust cannot express
-//! one, and that one is provisional. Khronos' items never change for a vendor's sake.
+//! one, and that one is provisional. A vendor's header never changes Khronos' items.
 
 use std::collections::{HashMap, HashSet};
 
@@ -45,19 +45,23 @@ impl Builder<'_> {
         let mut passed_on = HashSet::new();
         while let Some(name) = pending.pop() {
             let shape =
-                self.api.types.get(&name).filter(|item| !item.retired).map(|it| &it.definition);
+                self.api.types.get(&name).filter(|item| !item.retired).map(|item| &item.definition);
             let is_alias = matches!(shape, Some(Shape::Alias(_)));
             let why = match (shape, self.api.functions.get(&name)) {
-                (Some(Shape::Alias(target)), _) => self.obstacle(target, false),
-                (Some(shape), _) => {
-                    shape.fields().into_iter().flatten().find_map(|it| self.obstacle(&it.ty, true))
-                }
-                (None, Some(item)) => self.obstacle_in(&item.definition.signature).or_else(|| {
-                    let result = item.definition.signature.result.as_ref();
-                    result.filter(|it| self.holds_vector(it)).map(|_| {
-                        "it returns a vector, which Rust passes otherwise than C".to_owned()
+                (Some(Shape::Alias(target)), _) => self.why_unbindable(target, false),
+                (Some(shape), _) => shape
+                    .fields()
+                    .into_iter()
+                    .flatten()
+                    .find_map(|field| self.why_unbindable(&field.ty, true)),
+                (None, Some(item)) => {
+                    self.why_signature_is_unbindable(&item.definition.signature).or_else(|| {
+                        let result = item.definition.signature.result.as_ref();
+                        result.filter(|ty| self.holds_vector(ty)).map(|_| {
+                            "it returns a vector, which Rust passes otherwise than C".to_owned()
+                        })
                     })
-                }),
+                }
                 (None, None) => None,
             };
             // An alias of a struct that has become opaque is still good, but its users may not be.
@@ -88,18 +92,18 @@ impl Builder<'_> {
                 |guess| !matches!(guess, Guess::Table { function, .. } if function == name),
             );
         }
-        if !self.outline.sites(name).is_empty() {
+        if !self.outline.occurrences(name).is_empty() {
             let to = if is_record { OPAQUE } else { LEFT_OUT };
             self.guesses.push(Guess::Reduced { name: name.to_owned(), to, why });
         }
     }
 
     /// Why `ty` cannot be bound. What is `held` has to have a known layout.
-    fn obstacle(&self, ty: &Ty, held: bool) -> Option<String> {
+    fn why_unbindable(&self, ty: &Ty, held: bool) -> Option<String> {
         match ty {
-            Ty::Pointer { to, .. } => self.obstacle(to, false),
-            Ty::Array(element, _) => self.obstacle(element, true),
-            Ty::Callback(signature) => self.obstacle_in(signature),
+            Ty::Pointer { to, .. } => self.why_unbindable(to, false),
+            Ty::Array(element, _) => self.why_unbindable(element, true),
+            Ty::Callback(signature) => self.why_signature_is_unbindable(signature),
             Ty::Named(name) if held && self.is_opaque(ty) => {
                 Some(format!("it needs the layout of {name}"))
             }
@@ -114,9 +118,10 @@ impl Builder<'_> {
         }
     }
 
-    fn obstacle_in(&self, signature: &Signature) -> Option<String> {
-        let mut types = signature.parameters.iter().map(|it| &it.ty).chain(&signature.result);
-        types.find_map(|ty| self.obstacle(ty, true))
+    fn why_signature_is_unbindable(&self, signature: &Signature) -> Option<String> {
+        let mut types =
+            signature.parameters.iter().map(|parameter| &parameter.ty).chain(&signature.result);
+        types.find_map(|ty| self.why_unbindable(ty, true))
     }
 
     fn holds_vector(&self, ty: &Ty) -> bool {
@@ -125,7 +130,7 @@ impl Builder<'_> {
             Some(Ty::Named(name)) => self.api.types.get(name).is_some_and(|item| {
                 let mut fields = item.definition.fields().into_iter().flatten();
                 matches!(item.definition, Shape::Vector(..))
-                    || fields.any(|it| self.holds_vector(&it.ty))
+                    || fields.any(|field| self.holds_vector(&field.ty))
             }),
             _ => false,
         }
@@ -137,7 +142,7 @@ impl Builder<'_> {
     }
 
     /// Puts each of the vendor's items behind `beta` if it uses a type that Khronos has there.
-    pub(super) fn gate_users_of_provisional_types(&mut self) {
+    pub(super) fn mark_users_of_provisional_types(&mut self) {
         let users = self.users();
         let types = self
             .api

@@ -16,7 +16,7 @@ impl Builder<'_> {
             let old = published.and_then(|published| published.constants.get(name));
             let is_open =
                 self.config.rules.retype.find(name).is_none() && self.key_type(name).is_none();
-            // A passing mention is too weak to change the type that a constant was published with.
+            // A type that a comment only mentions does not replace the type that was published.
             if is_open
                 && constant.ty == opencl_name(&declared.ty)
                 && let Some(ty) = self.mentioned_bit_field(name, declared)
@@ -47,7 +47,7 @@ impl Builder<'_> {
             match self.convert(declared, ty) {
                 Some(constant) => return Ok(constant),
                 // An older release has the constant and not yet its type.
-                None if self.config.excuses(rule) => {}
+                None if self.config.may_ignore(rule) => {}
                 None if self.api.primitive(&Ty::named(ty)).is_none() => {
                     bail!("{}: {ty:?} is not a number type that the headers declare", rule.at)
                 }
@@ -78,7 +78,7 @@ impl Builder<'_> {
     }
 
     fn heading_type(&self, name: &str) -> Option<&str> {
-        let heading = self.outline.sites(name).first()?.heading.as_deref()?;
+        let heading = self.outline.occurrences(name).first()?.heading.as_deref()?;
         if let Some(Retype(ty)) = self.config.rules.retype.find_under(heading) {
             return Some(ty);
         }
@@ -89,9 +89,12 @@ impl Builder<'_> {
 
     /// For a vendor's flag, the one bit-field that the comment above it names anywhere.
     fn mentioned_bit_field(&self, name: &str, declared: &Constant) -> Option<&str> {
-        let site = self.outline.sites(name).first().filter(|_| self.vendor)?;
-        let types =
-            site.heading.as_deref()?.split_whitespace().filter_map(|it| self.declared_type(it));
+        let occurrence = self.outline.occurrences(name).first().filter(|_| self.vendor)?;
+        let types = occurrence
+            .heading
+            .as_deref()?
+            .split_whitespace()
+            .filter_map(|word| self.declared_type(word));
         let mut bit_fields = types.filter(|ty| {
             *ty != "cl_bitfield" && self.api.is_alias_of(&Ty::named(ty), "cl_bitfield")
         });

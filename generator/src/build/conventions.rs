@@ -5,7 +5,8 @@ use crate::model::{Api, Length, Parameter, Role, Shape, Signature, Ty};
 /// A wrong length would make a trace read past an array, so what is in doubt is a plain value.
 pub(super) fn conventional(api: &Api, signature: &Signature, at: usize) -> Role {
     let Parameter { name, ty } = &signature.parameters[at];
-    let named = |at: usize| signature.parameters.get(at).map_or("", |it| it.name.as_str());
+    let named =
+        |at: usize| signature.parameters.get(at).map_or("", |parameter| parameter.name.as_str());
     let key = signature.position("param_name");
     let answer = signature.position("param_value").filter(|&at| {
         named(at.wrapping_sub(1)) == "param_value_size" && named(at + 1) == "param_value_size_ret"

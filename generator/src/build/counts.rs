@@ -15,7 +15,7 @@ impl Counts<'_> {
     /// The length before the run of pointers that `at` is in, or else the one after it.
     pub(super) fn beside(&self, at: usize) -> Option<usize> {
         let parameters = &self.signature.parameters;
-        let is_no_pointer = |it: &Parameter| it.ty.target().is_none();
+        let is_no_pointer = |parameter: &Parameter| parameter.ty.target().is_none();
         // A size in bytes belongs to its neighbour alone, and so does the count of a wait list.
         let reaches = |length: usize, neighbour: usize| {
             self.is_length(&parameters[length])
@@ -27,7 +27,7 @@ impl Counts<'_> {
         let has_own_array = |length: usize| {
             parameters
                 .get(length + 1)
-                .is_some_and(|it| it.ty.target().is_some() && !self.is_returned_count(it))
+                .is_some_and(|next| next.ty.target().is_some() && !self.is_returned_count(next))
         };
         before.filter(|&length| reaches(length, length + 1)).or_else(|| {
             after.filter(|&length| reaches(length, length - 1) && !has_own_array(length))
@@ -53,7 +53,7 @@ impl Counts<'_> {
         !is_wait_list(&parameters[at]) && raw.iter().any(may_count)
     }
 
-    /// Whether a pointer's name leaves room for several elements.
+    /// Whether a pointer's name may mean several elements.
     pub(super) fn is_many(&self, pointer: &Parameter) -> bool {
         pointer.is_unnamed() || is_plural(&pointer.name) && !self.is_returned_count(pointer)
     }
@@ -71,7 +71,9 @@ impl Counts<'_> {
         says(function, &["enum", "enumerate", "get", "list", "query"])
             || says(&parameters[count].name, &["capacity", "entries", "max"])
             || says(&parameters[at].name, &["ret"])
-            || parameters.get(at + 1).is_some_and(|it| !is_const(it) && self.is_returned_count(it))
+            || parameters
+                .get(at + 1)
+                .is_some_and(|next| !is_const(next) && self.is_returned_count(next))
     }
 
     fn is_length(&self, parameter: &Parameter) -> bool {

@@ -1,7 +1,7 @@
 //! What a vendor's declarations show of their parameters, which need not follow OpenCL's conventions.
 //!
 //! A pointer that is taken for one value, when it leads to several, lets a driver write past a
-//! reference. So a pointer gets a role only if a name or a type speaks for it.
+//! reference. So a pointer gets a role only if a name or a type shows that role.
 
 use std::collections::HashMap;
 
@@ -117,10 +117,11 @@ impl<'a> Evidence<'a> {
         let (parameter, counts) = (&signature.parameters[at], self.counts(signature));
         let to = parameter.ty.target();
         let is_bytes =
-            to.and_then(|to| self.api.primitive(to)).is_some_and(|it| it.size == Some(1));
+            to.and_then(|to| self.api.primitive(to)).is_some_and(|number| number.size == Some(1));
         let is_many =
             is_bytes || self.brackets(function, parameter).is_some() || counts.is_many(parameter);
-        let length = counts.beside(at).filter(|&it| is_many || is_count(&signature.parameters[it]));
+        let length =
+            counts.beside(at).filter(|&count| is_many || is_count(&signature.parameters[count]));
         let Some(length) = length else {
             return match (is_many, is_const(parameter)) {
                 (true, _) => Role::Value,
@@ -152,8 +153,10 @@ impl<'a> Evidence<'a> {
         let Some(to) = parameter.ty.target().filter(|to| self.api.fits_status(to)) else {
             return false;
         };
-        let gives_handle =
-            signature.result.iter().any(|it| self.api.aliases(it).any(|it| it.target().is_some()));
+        let gives_handle = signature
+            .result
+            .iter()
+            .any(|result| self.api.aliases(result).any(|ty| ty.target().is_some()));
         let is_last = at + 1 == signature.parameters.len();
         let name = parameter.name.to_snake_case();
         match name.trim_end_matches("_ret") {
@@ -167,9 +170,13 @@ impl<'a> Evidence<'a> {
         let stem = &signature.parameters[at].name;
         let sizes = ["size", "len", "length"];
         let neighbours = [at.checked_sub(1), Some(at + 1)].into_iter().flatten();
-        neighbours.filter_map(|at| signature.parameters.get(at)).any(|it| {
-            let own = it.name.strip_prefix(stem).unwrap_or(&it.name).trim_start_matches('_');
-            self.api.is_integer(&it.ty) && sizes.contains(&own.to_lowercase().as_str())
+        neighbours.filter_map(|at| signature.parameters.get(at)).any(|neighbour| {
+            let own = neighbour
+                .name
+                .strip_prefix(stem)
+                .unwrap_or(&neighbour.name)
+                .trim_start_matches('_');
+            self.api.is_integer(&neighbour.ty) && sizes.contains(&own.to_lowercase().as_str())
         })
     }
 
@@ -200,7 +207,7 @@ impl<'a> Evidence<'a> {
         let (name, count_name) = (array.name.to_snake_case(), count.name.to_snake_case());
         let counted = ["n_", "max_"]
             .iter()
-            .find_map(|it| count_name.strip_prefix(it))
+            .find_map(|prefix| count_name.strip_prefix(prefix))
             .or(count_name.strip_suffix("_count"));
         let is_counted = match count_name.as_str() {
             "work_dim" => name.contains("work_"),
@@ -208,7 +215,7 @@ impl<'a> Evidence<'a> {
             "count" => is_plural(&name),
             _ if count_name.starts_with("num_") => is_plural(&name),
             _ if count.is_unnamed() => is_wait_list(array) && count.ty.name() == Some("cl_uint"),
-            _ => is_plural(&name) && counted.is_some_and(|it| name.contains(it)),
+            _ => is_plural(&name) && counted.is_some_and(|noun| name.contains(noun)),
         };
         let used = parameters.get(at + 1).filter(|next| {
             next.name.starts_with("num_")
@@ -233,7 +240,9 @@ impl<'a> Evidence<'a> {
         let name = parameter.name.to_snake_case();
         let name = name.strip_prefix("p_").unwrap_or(&name);
         let count = at.checked_sub(1).map(|before| &signature.parameters[before]);
-        let count = count.filter(|it| is_count(it)).map(|it| it.name.to_snake_case());
+        let count = count
+            .filter(|parameter| is_count(parameter))
+            .map(|parameter| parameter.name.to_snake_case());
         if parameter.is_unnamed() {
             return at > 0
                 && at + 1 == signature.parameters.len()

@@ -38,8 +38,11 @@ impl Builder<'_> {
         let own = self.api.functions.values().filter(|item| item.vendor == self.vendor);
         let own_tables = self.outline.own_tables();
         for name in own.flat_map(|item| &item.needs).filter_map(Need::extension) {
-            let library =
-                self.config.library.as_ref().filter(|it| self.vendor && it.value.name == name);
+            let library = self
+                .config
+                .library
+                .as_ref()
+                .filter(|library| self.vendor && library.value.name == name);
             self.api.extensions.entry(name.to_owned()).or_insert_with(|| Extension {
                 vendor: self.vendor,
                 unadvertised: own_tables.contains(name),

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{Builder, Guess};
 use crate::model::{Function, Need, Shape, Signature, Ty, naming};
-use crate::parse::Site;
+use crate::parse::Occurrence;
 use crate::parse::vendor::is_khronos_name;
 
 impl Builder<'_> {
@@ -18,7 +18,7 @@ impl Builder<'_> {
                 && !self.api.functions.contains_key(name)
                 && !(self.vendor && is_khronos_name(name))
                 // The core functions' pointer types are in a header of their own.
-                && self.outline.sites(alias).iter().all(|site| site.need().extension().is_some())
+                && self.outline.occurrences(alias).iter().all(|occurrence| occurrence.need().extension().is_some())
                 && let Some(signature) = self.signature_behind(alias)
             {
                 self.add_function(name, alias, &signature);
@@ -41,8 +41,8 @@ impl Builder<'_> {
         {
             return;
         }
-        let site = self.outline.sites(spelling).first();
-        let deprecated_after = site.and_then(|site| site.deprecated_after);
+        let occurrence = self.outline.occurrences(spelling).first();
+        let deprecated_after = occurrence.and_then(|occurrence| occurrence.deprecated_after);
         let function = Function {
             signature: signature.clone(),
             roles: Vec::new(),
@@ -51,13 +51,16 @@ impl Builder<'_> {
         };
         let mut item = self.item(name, spelling, function);
 
-        if let Some((table, candidates)) = site.and_then(|site| self.unplaced(name, site)) {
+        if let Some((table, candidates)) =
+            occurrence.and_then(|occurrence| self.fallback_table(name, occurrence))
+        {
             (item.needs, item.unsettled) = (vec![Need::Extension(table.clone())], true);
             self.guesses.push(Guess::Table { function: name.to_owned(), table, candidates });
         }
         // Only cl.h has core functions: a header that names no extension is one itself.
         if item.extension().is_none() {
-            let file = site.and_then(|site| Path::new(&*site.at.file).file_stem()?.to_str());
+            let file = occurrence
+                .and_then(|occurrence| Path::new(&*occurrence.at.file).file_stem()?.to_str());
             let library = self.config.library.as_ref().filter(|_| self.vendor);
             let own_table = || self.outline.own_tables().first().map(|table| (*table).to_owned());
             let table = match self.vendor {
@@ -71,19 +74,19 @@ impl Builder<'_> {
 
     /// For a vendor's function whose extension nothing gives: the table that it goes to, and the
     /// extensions that it may belong to.
-    fn unplaced(&self, name: &str, site: &Site) -> Option<(String, Vec<String>)> {
-        let table = site.own_table.as_deref()?.to_owned();
+    fn fallback_table(&self, name: &str, occurrence: &Occurrence) -> Option<(String, Vec<String>)> {
+        let table = occurrence.own_table.as_deref()?.to_owned();
         let is_khronos = |extension: &str| {
             is_khronos_name(extension)
-                || self.api.extensions.get(extension).is_some_and(|it| !it.vendor)
+                || self.api.extensions.get(extension).is_some_and(|known| !known.vendor)
         };
-        match site.extension.as_deref() {
+        match occurrence.extension.as_deref() {
             _ if self.config.library.is_some() || self.config.rules.needs.find(name).is_some() => {
                 None
             }
             // Vendors append functions to their copies of Khronos' headers, under the last heading.
             Some(extension) => is_khronos(extension).then(|| (table, Vec::new())),
-            None => Some((table, site.candidates.to_vec())),
+            None => Some((table, occurrence.candidates.to_vec())),
         }
     }
 }

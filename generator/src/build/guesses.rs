@@ -26,19 +26,20 @@ impl Builder<'_> {
 
     /// The `clGet*Info` function that a vendor's plain constant looks like a key of.
     pub(super) fn likely_family(&self, name: &str, constant: &Constant) -> Option<&str> {
-        let site = self.outline.sites(name).first().filter(|_| self.vendor)?;
+        let occurrence = self.outline.occurrences(name).first().filter(|_| self.vendor)?;
         let is_large = matches!(constant.value, Literal::Integer(0x100..=0x7FFF_FFFF));
         if !is_large || self.outline.macro_body(name).is_none() || self.is_bit(name, constant) {
             return None;
         }
         let families = self.api.families.iter().filter_map(|(function, family)| {
             let item = &self.api.functions[function];
-            let is_named = site
+            let is_named = occurrence
                 .heading
                 .as_ref()
-                .is_some_and(|it| it.contains(&format!(" {} ", function.to_lowercase())));
-            let is_beside =
-                item.vendor && site.extension.is_some() && item.needs.contains(&site.need());
+                .is_some_and(|heading| heading.contains(&format!(" {} ", function.to_lowercase())));
+            let is_beside = item.vendor
+                && occurrence.extension.is_some()
+                && item.needs.contains(&occurrence.need());
             // `cl_fan_info_acme` is the type of `CL_FAN_SPEED_ACME`.
             let from_type = family
                 .key_type
@@ -51,7 +52,7 @@ impl Builder<'_> {
                 .filter(|_| family.object.is_some() || item.vendor);
             let prefixes = listed
                 .iter()
-                .flat_map(|it| &it.value.prefixes)
+                .flat_map(|entry| &entry.value.prefixes)
                 .chain(from_type.iter().filter(|_| item.vendor));
             let shared = prefixes.filter(|prefix| name.starts_with(*prefix)).map(String::len).max();
             let rank = (is_named, is_beside, shared, std::cmp::Reverse(function.len()));

@@ -62,19 +62,19 @@ impl Builder<'_> {
         }
 
         // Where two functions take one type of key, new keys go to the core function.
-        let mut takers: Vec<_> = self.api.families.iter().collect();
-        takers.sort_by_key(|(function, _)| {
+        let mut functions_by_key_type: Vec<_> = self.api.families.iter().collect();
+        functions_by_key_type.sort_by_key(|(function, _)| {
             let item = &self.api.functions[*function];
             std::cmp::Reverse((item.vendor, &item.needs))
         });
-        let takers: HashMap<_, _> = (takers.into_iter())
+        let functions_by_key_type: HashMap<_, _> = (functions_by_key_type.into_iter())
             .filter(|(_, family)| family.key_type.contains("info"))
             .map(|(function, family)| (&family.key_type, function))
             .collect();
         let listed: HashSet<_> = keys.iter().map(|(_, name, _)| name.clone()).collect();
         let own = self.api.constants.iter().filter(|(_, item)| item.vendor == self.vendor);
         for (name, constant) in own.filter(|(name, _)| !listed.contains(*name)) {
-            let function = takers.get(&constant.definition.ty);
+            let function = functions_by_key_type.get(&constant.definition.ty);
             keys.extend(function.map(|&function| (function.clone(), name.clone(), Key::Untyped)));
         }
 
@@ -99,7 +99,8 @@ impl Builder<'_> {
             return Ok(Key::Skipped(entry.skip.clone().unwrap_or_default()));
         };
         forms.of_result(result).map_err(|cause| anyhow!("{at}: {name}: {cause}"))?;
-        let prefixes = self.config.families.get(function).map_or(&[][..], |it| &it.value.prefixes);
+        let prefixes =
+            self.config.families.get(function).map_or(&[][..], |entry| &entry.value.prefixes);
         let short_name = naming::key_name(name, prefixes);
         let accessor = entry.accessor.clone().unwrap_or_else(|| short_name.clone());
         if !is_identifier(&accessor) {

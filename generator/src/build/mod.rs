@@ -26,7 +26,7 @@ pub(crate) use stale::stale_rules;
 use crate::config::kinds::Omit;
 use crate::config::{Config, Location};
 use crate::model::{Api, Item, Need};
-use crate::parse::{Declarations, Outline, Site};
+use crate::parse::{Declarations, Occurrence, Outline};
 
 /// What is in the headers and not in the model.
 #[derive(Clone, Debug)]
@@ -40,7 +40,7 @@ pub(crate) enum Omission {
 pub(crate) type Omissions = BTreeMap<String, Omission>;
 
 /// Each rule that names a parameter which its function no longer has, and a text for both.
-type Misfits = Vec<(Location, String)>;
+type OutdatedRules = Vec<(Location, String)>;
 
 /// A model, and what was found on the way to it.
 #[derive(Clone, Debug, Default)]
@@ -49,7 +49,7 @@ pub(crate) struct Built {
     pub(crate) api: Api,
     pub(crate) omissions: Omissions,
     pub(crate) guesses: Vec<Guess>,
-    pub(crate) misfits: Misfits,
+    pub(crate) outdated_rules: OutdatedRules,
 }
 
 /// Adds what one set of headers declares to a model.
@@ -62,7 +62,7 @@ struct Builder<'a> {
     api: Api,
     omissions: Omissions,
     guesses: Vec<Guess>,
-    misfits: Misfits,
+    outdated_rules: OutdatedRules,
 }
 
 /// Builds Khronos' headers, or a vendor's on top of the model of `khronos`.
@@ -74,10 +74,10 @@ pub(crate) fn build(
     khronos: Option<Built>,
 ) -> Result<Built> {
     let vendor = khronos.is_some();
-    let Built { api, mut omissions, guesses, misfits } = khronos.unwrap_or_default();
+    let Built { api, mut omissions, guesses, outdated_rules } = khronos.unwrap_or_default();
     omissions.extend(self::omissions(declarations, outline, config, vendor));
     let mut builder =
-        Builder { declarations, outline, config, vendor, api, omissions, guesses, misfits };
+        Builder { declarations, outline, config, vendor, api, omissions, guesses, outdated_rules };
     builder.add_extensions()?;
     builder.add_functions();
     builder.add_types(published)?;
@@ -87,13 +87,13 @@ pub(crate) fn build(
     builder.add_constants(published)?;
     builder.add_keys()?;
     builder.assign_results(published)?;
-    builder.gate_users_of_provisional_types();
-    builder.settle_types()?;
+    builder.mark_users_of_provisional_types();
+    builder.prune_types()?;
     builder.add_tables();
-    let Builder { mut api, omissions, guesses, misfits, .. } = builder;
+    let Builder { mut api, omissions, guesses, outdated_rules, .. } = builder;
     api.gates =
         config.gates.iter().map(|(name, gate)| (name.clone(), gate.value.clone())).collect();
-    Ok(Built { api, omissions, guesses, misfits })
+    Ok(Built { api, omissions, guesses, outdated_rules })
 }
 
 /// Every name that the headers declare.
@@ -105,7 +105,7 @@ fn declared<'a>(found: &'a Declarations, outline: &'a Outline) -> impl Iterator<
 
 fn omissions(found: &Declarations, outline: &Outline, config: &Config, vendor: bool) -> Omissions {
     let omission = |name: &str| {
-        // A vendor's headers may repeat Khronos' macros, which are none of their business.
+        // A vendor's headers may repeat Khronos' macros, which stay Khronos' items.
         if vendor && !found.has(name) {
             return None;
         }
@@ -125,33 +125,36 @@ impl Builder<'_> {
     }
 
     /// The header line that declares `name`, for messages.
-    fn place(&self, name: &str) -> String {
+    fn location_of(&self, name: &str) -> String {
         self.outline
-            .sites(name)
+            .occurrences(name)
             .first()
-            .map_or("the headers".to_owned(), |site| site.at.to_string())
+            .map_or("the headers".to_owned(), |occurrence| occurrence.at.to_string())
     }
 
     /// `definition` with the availability of `name`, as the text shows it under `spelling`.
     fn item<T>(&self, name: &str, spelling: &str, definition: T) -> Item<T> {
-        let sites = self.outline.sites(spelling);
+        let occurrences = self.outline.occurrences(spelling);
         let library = self.config.library.as_ref().filter(|_| self.vendor);
         let mut needs: Vec<_> = match (self.config.rules.needs.find(name), library) {
             (Some((_, needs)), _) => needs.0.clone(),
-            (None, Some(library)) if !sites.is_empty() => {
+            (None, Some(library)) if !occurrences.is_empty() => {
                 vec![Need::Extension(library.value.name.clone())]
             }
-            _ => sites.iter().map(Site::need).collect(),
+            _ => occurrences.iter().map(Occurrence::need).collect(),
         };
         needs.sort();
         needs.dedup();
         let provisional = |need: &Need| match need {
-            Need::Extension(name) => {
-                self.api.extensions.get(name).is_some_and(|it| it.provisional.is_some())
-            }
+            Need::Extension(name) => self
+                .api
+                .extensions
+                .get(name)
+                .is_some_and(|extension| extension.provisional.is_some()),
             Need::Version(_) => false,
         };
-        let guarded = !sites.is_empty() && sites.iter().all(|site| site.beta);
+        let guarded =
+            !occurrences.is_empty() && occurrences.iter().all(|occurrence| occurrence.beta);
         let beta = guarded || !needs.is_empty() && needs.iter().all(provisional);
         let extensible = self.config.rules.extensible.find(name).is_some();
         Item { extensible, vendor: self.vendor, ..Item::new(definition, needs, beta) }

@@ -7,12 +7,12 @@ use heck::ToSnakeCase;
 
 use super::conventions::{conventional, count_before};
 use super::evidence::Evidence;
-use super::{Builder, Guess, Misfits};
+use super::{Builder, Guess, OutdatedRules};
 use crate::config::kinds::{ParameterRole, RoleName};
 use crate::model::{Api, Length, Returns, Role, Signature, Ty};
 
 /// Why a rule does not fit a function.
-enum Misfit {
+enum RuleError {
     NoParameter(String),
     NoPointer,
 }
@@ -33,8 +33,8 @@ impl Builder<'_> {
             };
             let kept =
                 published.as_ref().and_then(|published| self.published_roles(published, name));
-            let (ruled, misfits) = self.ruled_roles(name, signature, kept.is_some())?;
-            self.misfits.extend(misfits);
+            let (ruled, outdated_rules) = self.ruled_roles(name, signature, kept.is_some())?;
+            self.outdated_rules.extend(outdated_rules);
 
             let mut roles = kept
                 .unwrap_or_else(|| shown.iter().map(|role| role.unwrap_or(Role::Value)).collect());
@@ -73,23 +73,23 @@ impl Builder<'_> {
         name: &str,
         signature: &Signature,
         is_published: bool,
-    ) -> Result<(HashMap<usize, Role>, Misfits)> {
-        let (mut roles, mut misfits) = (HashMap::new(), Vec::new());
+    ) -> Result<(HashMap<usize, Role>, OutdatedRules)> {
+        let (mut roles, mut outdated_rules) = (HashMap::new(), Vec::new());
         for (scope, rule) in self.config.rules.parameter_role.all(name) {
-            let missing = match exception(signature, rule) {
+            let missing = match role_by_rule(signature, rule) {
                 Ok((at, role)) => {
                     roles.insert(at, role);
                     continue;
                 }
-                Err(_) if self.config.excuses(scope) => continue,
-                Err(Misfit::NoPointer) => {
+                Err(_) if self.config.may_ignore(scope) => continue,
+                Err(RuleError::NoPointer) => {
                     bail!(
                         "{}: {name}: {} is not a pointer, so it cannot have {rule}",
                         scope.at,
                         rule.parameter
                     )
                 }
-                Err(Misfit::NoParameter(missing)) => missing,
+                Err(RuleError::NoParameter(missing)) => missing,
             };
             // The parameter has another name now. The lock knows its role. Without a lock, the
             // count of an array is where OpenCL's conventions put it.
@@ -106,9 +106,9 @@ impl Builder<'_> {
                 None if scope.at.is_built_in() => {}
                 None => bail!("{}: {name}: it has no parameter {missing:?}", scope.at),
             }
-            misfits.push((scope.at.clone(), format!("the parameter {missing} of {name}")));
+            outdated_rules.push((scope.at.clone(), format!("the parameter {missing} of {name}")));
         }
-        Ok((roles, misfits))
+        Ok((roles, outdated_rules))
     }
 
     /// Finds the functions that return a status of another type than `cl_int`.
@@ -131,7 +131,7 @@ impl Builder<'_> {
         for (name, item) in self.api.functions.iter().filter(|(_, item)| item.vendor == self.vendor)
         {
             let result =
-                item.definition.signature.result.as_ref().filter(|it| self.api.fits_status(it));
+                item.definition.signature.result.as_ref().filter(|ty| self.api.fits_status(ty));
             let is_status = |ty: &Ty| match ty.name() {
                 Some(name) if !self.api.is_vendors(name) => {
                     statuses.iter().any(|status| status == name)
@@ -146,7 +146,7 @@ impl Builder<'_> {
                 && old.is_some_and(|old| !old.definition.returns_status());
             let returns = match (self.config.rules.result_role.find(name), result) {
                 (Some((scope, rule)), None)
-                    if rule.0 == Returns::Status && !self.config.excuses(scope) =>
+                    if rule.0 == Returns::Status && !self.config.may_ignore(scope) =>
                 {
                     bail!(
                         "{}: {name} does not return an integer of 32 bits, as a status is",
@@ -196,9 +196,9 @@ fn lacks_evidence(role: Role, shown: Option<Role>) -> bool {
     }
 }
 
-fn exception(signature: &Signature, rule: &ParameterRole) -> Result<(usize, Role), Misfit> {
+fn role_by_rule(signature: &Signature, rule: &ParameterRole) -> Result<(usize, Role), RuleError> {
     let position =
-        |name: &str| signature.position(name).ok_or(Misfit::NoParameter(name.to_owned()));
+        |name: &str| signature.position(name).ok_or(RuleError::NoParameter(name.to_owned()));
     let length = |text: &str| match text.parse() {
         Ok(length) => Ok(Length::Fixed(length)),
         Err(_) => position(text).map(Length::Parameter),
@@ -216,5 +216,5 @@ fn exception(signature: &Signature, rule: &ParameterRole) -> Result<(usize, Role
             Role::OutArray { room: length(room)?, used: used.as_deref().map(position).transpose()? }
         }
     };
-    signature.parameters[at].ty.target().map(|_| (at, role)).ok_or(Misfit::NoPointer)
+    signature.parameters[at].ty.target().map(|_| (at, role)).ok_or(RuleError::NoPointer)
 }

@@ -61,7 +61,8 @@ pub(crate) fn stale_rules(
         report(matched || is_renamed(&gate.value.function), &gate.at, &gate.value.function);
     }
     for (name, entry) in &config.provisional {
-        let matched = api.extensions.get(name).is_some_and(|it| it.provisional.is_some());
+        let matched =
+            api.extensions.get(name).is_some_and(|extension| extension.provisional.is_some());
         report(matched || entry.value.historical, &entry.at, name);
     }
     for (name, entry) in config.implied.iter().chain(&config.handles) {

@@ -15,11 +15,12 @@ impl Builder<'_> {
         if let Some((name, why)) = unsupported.next().filter(|_| !self.vendor) {
             bail!(
                 "{}: {name} has {why}, which cannot be bound; skip it with a rule",
-                self.place(name)
+                self.location_of(name)
             );
         }
         for (name, shape) in &found.types {
-            let is_khronos = self.api.types.get(name).is_some_and(|it| !it.vendor && !it.retired);
+            let is_khronos =
+                self.api.types.get(name).is_some_and(|item| !item.vendor && !item.retired);
             // Each function brings its own `_t` and `_fn`.
             if is_khronos
                 || self.is_omitted(name)
@@ -28,7 +29,7 @@ impl Builder<'_> {
                 continue;
             }
             let item = match self.config.foreign.get(name) {
-                Some(_) => self.unplaced_item(shape.clone()),
+                Some(_) => self.config_type(shape.clone()),
                 None => self.item(name, name, shape.clone()),
             };
             self.api.types.insert(name.clone(), item);
@@ -45,7 +46,7 @@ impl Builder<'_> {
         for (name, target) in &self.config.implied {
             let target = Ty::named(&target.value);
             if self.api.is_integer(&target) {
-                let implied = self.unplaced_item(Shape::Implied(target));
+                let implied = self.config_type(Shape::Implied(target));
                 self.api.types.entry(name.clone()).or_insert(implied);
             }
         }
@@ -61,27 +62,27 @@ impl Builder<'_> {
     }
 
     /// A type that only the config declares.
-    fn unplaced_item(&self, shape: Shape) -> Item<Shape> {
+    fn config_type(&self, shape: Shape) -> Item<Shape> {
         Item { vendor: self.vendor, ..Item::new(shape, Vec::new(), false) }
     }
 
     /// Whether a type is kept only if another item uses it.
-    fn is_incidental(&self, name: &str, item: &Item<Shape>) -> bool {
-        let is_declared = !self.outline.sites(name).is_empty() && !is_khronos_name(name);
+    fn is_kept_only_if_used(&self, name: &str, item: &Item<Shape>) -> bool {
+        let is_declared = !self.outline.occurrences(name).is_empty() && !is_khronos_name(name);
         let is_implied = matches!(item.definition, Shape::Implied(_));
         self.config.foreign.contains_key(name)
             || item.vendor && !item.retired && !is_implied && !is_declared
     }
 
-    /// Drops the stand-ins that nothing uses, and ungates the types that stable items use.
-    pub(super) fn settle_types(&mut self) -> Result<()> {
+    /// Drops the stand-ins that nothing uses, and takes `beta` off the types that stable items use.
+    pub(super) fn prune_types(&mut self) -> Result<()> {
         let mut uses = Vec::new();
         for (name, item) in &self.api.functions {
             let mut signature = item.definition.signature.clone();
             if !item.vendor && !signature.result.iter().all(|result| self.api.is_scalar(result)) {
                 bail!(
                     "{}: {name} returns neither a number nor a pointer, which cannot be bound; skip it with a rule",
-                    self.place(name)
+                    self.location_of(name)
                 );
             }
             uses.extend(
@@ -95,7 +96,7 @@ impl Builder<'_> {
             uses.push((name.clone(), item.beta, item.definition.ty.clone()));
         }
         for (name, item) in
-            self.api.types.iter().filter(|(name, item)| !self.is_incidental(name, item))
+            self.api.types.iter().filter(|(name, item)| !self.is_kept_only_if_used(name, item))
         {
             uses.push((name.clone(), item.beta, name.clone()));
         }
@@ -116,7 +117,7 @@ impl Builder<'_> {
                 continue;
             }
             let Some(item) = self.api.types.get_mut(&used) else {
-                bail!("{}: {user} uses {used}, which a rule skips", self.place(&user));
+                bail!("{}: {user} uses {used}, which a rule skips", self.location_of(&user));
             };
             item.beta &= beta;
             if item.retired {

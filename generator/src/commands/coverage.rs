@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use walkdir::WalkDir;
 
-use super::{Inputs, Outcome};
+use super::{HeaderOptions, Outcome};
 use crate::config::kinds::SupersededBy;
 use crate::model::{Key, Need};
 
@@ -30,12 +30,12 @@ struct Tally {
     missed: Vec<String>,
 }
 
-pub(super) fn coverage(check: bool, inputs: &Inputs) -> Result<Outcome> {
-    let analysis = inputs.analyse()?;
-    let api = analysis.renamed(&analysis.variants[0])?;
+pub(super) fn coverage(check: bool, options: &HeaderOptions) -> Result<Outcome> {
+    let analysis = options.analyse()?;
+    let api = analysis.renamed(&analysis.system_groups[0])?;
     let mut called = HashSet::new();
     for folder in SOURCES {
-        let found = inputs
+        let found = options
             .workspace
             .input(folder)
             .with_context(|| format!("there is no {folder} to read; run this in a checkout"))?;

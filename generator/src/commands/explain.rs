@@ -2,29 +2,29 @@
 
 use anyhow::{Result, bail};
 
-use super::{Inputs, Outcome};
-use crate::analysis::{Analysis, Variant};
+use super::{HeaderOptions, Outcome};
+use crate::analysis::{Analysis, SystemGroup};
 use crate::build::Omission;
 use crate::lock;
 use crate::model::systems::merge;
 use crate::model::{Api, Key, Need, Systems, naming};
-use crate::parse::Site;
+use crate::parse::Occurrence;
 
-pub(super) fn explain(name: &str, inputs: &Inputs) -> Result<Outcome> {
-    let analysis = inputs.analyse()?;
+pub(super) fn explain(name: &str, options: &HeaderOptions) -> Result<Outcome> {
+    let analysis = options.analyse()?;
     // A field is explained with its struct.
     let name = name.split('.').next().unwrap_or(name);
     // A name is most often explained while it stops a run.
     let models = analysis
-        .variants
+        .system_groups
         .iter()
-        .map(|it| analysis.to_publish(it).or_else(|_| analysis.renamed(it)));
+        .map(|group| analysis.to_publish(group).or_else(|_| analysis.renamed(group)));
     let models = models.collect::<Result<Vec<_>>>()?;
     let on_each = analysis
-        .variants
+        .system_groups
         .iter()
         .zip(&models)
-        .map(|(variant, api)| (variant.systems, results(name, &analysis, variant, api)));
+        .map(|(group, api)| (group.systems, results(name, &analysis, group, api)));
     let results = merge(on_each).into_iter().map(|(systems, line)| match systems {
         Systems::ALL => line,
         _ => format!("{line} (on {systems})"),
@@ -38,7 +38,7 @@ pub(super) fn explain(name: &str, inputs: &Inputs) -> Result<Outcome> {
             .chain(api.constants.keys())
             .chain(api.extensions.keys());
         let similar: Vec<_> = names
-            .filter(|it| it.to_lowercase().contains(&name.to_lowercase()))
+            .filter(|known| known.to_lowercase().contains(&name.to_lowercase()))
             .take(5)
             .cloned()
             .collect();
@@ -64,35 +64,37 @@ pub(super) fn explain(name: &str, inputs: &Inputs) -> Result<Outcome> {
 }
 
 fn origins(name: &str, analysis: &Analysis) -> Vec<String> {
-    let origins = sites(name, analysis).iter().map(|site| {
-        let heading = site
+    let origins = occurrences(name, analysis).iter().map(|occurrence| {
+        let heading = occurrence
             .heading
             .as_ref()
-            .map(|it| format!(", under the comment \"{:.80}\"", it.trim()))
+            .map(|heading| format!(", under the comment \"{:.80}\"", heading.trim()))
             .unwrap_or_default();
         format!(
             "{}, in {}{}{heading}",
-            site.at,
-            site.need(),
-            if site.beta { " (provisional)" } else { "" }
+            occurrence.at,
+            occurrence.need(),
+            if occurrence.beta { " (provisional)" } else { "" }
         )
     });
     origins.collect()
 }
 
 /// Where Khronos' headers declare `name`, or else where the vendor's do.
-fn sites<'a>(name: &str, analysis: &'a Analysis) -> &'a [Site] {
+fn occurrences<'a>(name: &str, analysis: &'a Analysis) -> &'a [Occurrence] {
     let outlines = analysis.parsed().into_iter().map(|(_, outline)| outline);
-    let mut sites =
-        outlines.flat_map(|outline| [outline.sites(name), outline.sites(&format!("{name}_fn"))]);
-    sites.find(|sites| !sites.is_empty()).unwrap_or_default()
+    let mut occurrences = outlines.flat_map(|outline| {
+        [outline.occurrences(name), outline.occurrences(&format!("{name}_fn"))]
+    });
+    occurrences.find(|occurrences| !occurrences.is_empty()).unwrap_or_default()
 }
 
 fn rules(name: &str, analysis: &Analysis) -> Vec<String> {
     let config = &analysis.job.config;
-    let heading = sites(name, analysis).first().and_then(|site| site.heading.as_deref());
+    let heading =
+        occurrences(name, analysis).first().and_then(|occurrence| occurrence.heading.as_deref());
     let rules = config.rules.written.iter().filter(|(scope, _)| {
-        scope.applies_to(name) || heading.is_some_and(|it| scope.applies_under(it))
+        scope.applies_to(name) || heading.is_some_and(|heading| scope.applies_under(heading))
     });
     let mut lines: Vec<_> = rules
         .map(|(scope, rules)| format!("{}: {}: {}", scope.at, rules.join(", "), scope.reason))
@@ -117,7 +119,7 @@ fn rules(name: &str, analysis: &Analysis) -> Vec<String> {
         ("queried as", &config.handles),
     ];
     lines.extend(tables.into_iter().filter_map(|(what, table)| {
-        table.get(name).map(|it| format!("{}: {what} {}", it.at, it.value))
+        table.get(name).map(|entry| format!("{}: {what} {}", entry.at, entry.value))
     }));
     lines
         .extend(config.families.get(name).map(|family| format!("{}: a family of keys", family.at)));
@@ -130,7 +132,7 @@ fn rules(name: &str, analysis: &Analysis) -> Vec<String> {
     lines
 }
 
-fn results(name: &str, analysis: &Analysis, variant: &Variant, api: &Api) -> Vec<String> {
+fn results(name: &str, analysis: &Analysis, group: &SystemGroup, api: &Api) -> Vec<String> {
     let surface = lock::surface(api, &analysis.job.destination);
     let is_in_table = |path: &str| {
         let table = naming::type_name(name);
@@ -163,12 +165,12 @@ fn results(name: &str, analysis: &Analysis, variant: &Variant, api: &Api) -> Vec
             range.unwrap_or_default()
         ));
     }
-    if let Some(item) = variant.api.constants.get(name) {
-        for (function, key) in variant
+    if let Some(item) = group.api.constants.get(name) {
+        for (function, key) in group
             .api
             .families
             .iter()
-            .filter_map(|(function, it)| Some((function, it.keys.get(name)?)))
+            .filter_map(|(function, family)| Some((function, family.keys.get(name)?)))
         {
             let accessor =
                 if matches!(key, Key::Typed(_)) { "" } else { ", with no type and no accessor" };
@@ -178,7 +180,7 @@ fn results(name: &str, analysis: &Analysis, variant: &Variant, api: &Api) -> Vec
             ));
         }
     }
-    lines.extend(variant.built.omissions.get(name).map(|omission| match omission {
+    lines.extend(group.built.omissions.get(name).map(|omission| match omission {
         Omission::Skipped => "nothing: a rule skips it".to_owned(),
         Omission::ByHand => "nothing generated: a rule leaves it to hand-written code".to_owned(),
         Omission::Unbindable(why) => format!("nothing: it is {why}"),

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Inputs, Outcome, guesses, report};
+use super::{HeaderOptions, Outcome, guesses, report};
 use crate::analysis::Analysis;
 use crate::emit::emit;
 use crate::lock;
@@ -11,7 +11,8 @@ use crate::output::{Output, Root};
 
 /// What is to be published, and its files, the lock among them.
 pub(super) fn output(analysis: &Analysis) -> Result<(Models, Output)> {
-    let models = analysis.variants.iter().map(|it| Ok((it.systems, analysis.to_publish(it)?)));
+    let models =
+        analysis.system_groups.iter().map(|group| Ok((group.systems, analysis.to_publish(group)?)));
     let models = models.collect::<Result<Models>>()?;
     let locked = match analysis.cl_raw {
         Some(_) => lock::text(&Vec::from_iter(
@@ -23,9 +24,9 @@ pub(super) fn output(analysis: &Analysis) -> Result<(Models, Output)> {
     Ok((models, output.with_file(lock::path(&analysis.job.destination), locked)))
 }
 
-pub(super) fn generate(inputs: &Inputs) -> Result<Outcome> {
-    let root = inputs.workspace.claim()?;
-    let analysis = inputs.analyse()?;
+pub(super) fn generate(options: &HeaderOptions) -> Result<Outcome> {
+    let root = options.workspace.claim()?;
+    let analysis = options.analyse()?;
     let (models, output) = output(&analysis)?;
     write(&root, &analysis, &models, &output)
 }
@@ -40,8 +41,8 @@ pub(super) fn write(
     output.write(root)?;
     let mut lines = [
         report::untyped_keys(models),
-        report::misfits(analysis),
-        report::surprises(analysis, models),
+        report::outdated_rules(analysis),
+        report::newly_deprecated(analysis, models),
         guesses::notices(analysis),
     ]
     .concat();
@@ -51,17 +52,17 @@ pub(super) fn write(
     Ok(Outcome { text: lines.join("\n"), found_fault: false })
 }
 
-pub(super) fn check(inputs: &Inputs) -> Result<Outcome> {
-    let (root, analysis) = (inputs.workspace.root()?, inputs.analyse()?);
+pub(super) fn check(options: &HeaderOptions) -> Result<Outcome> {
+    let (root, analysis) = (options.workspace.root()?, options.analyse()?);
     let (models, output) = output(&analysis)?;
     let mut faults = output.drift(&root);
     if !faults.is_empty() {
         faults.push("the generated files have drifted; run `cl-gen generate`".to_owned());
-        faults.extend(report::surprises(&analysis, &models));
+        faults.extend(report::newly_deprecated(&analysis, &models));
     }
     faults.extend(report::untyped_keys(&models));
     // The config is written for the pin; other releases lack some of what it names.
-    if inputs.headers.is_none() {
+    if options.headers.is_none() {
         faults.extend(report::stale_rules(&analysis, &models));
     }
     let found_fault = !faults.is_empty();

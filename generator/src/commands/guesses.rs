@@ -25,9 +25,14 @@ pub(super) fn notices(analysis: &Analysis) -> Vec<String> {
     let reduced = all(analysis).into_iter().filter_map(|(systems, guess)| {
         let Guess::Reduced { name, to, why } = guess else { return None };
         let on = if systems == Systems::ALL { String::new() } else { format!(" (on {systems})") };
-        Some(format!("{}: {name} is {to}: {why}{on}", place(analysis, name)))
+        Some(format!("{}: {name} is {to}: {why}{on}", location_of(analysis, name)))
     });
-    analysis.additions.iter().flat_map(|it| it.notices.clone()).chain(reduced).collect()
+    analysis
+        .additions
+        .iter()
+        .flat_map(|additions| additions.notices.clone())
+        .chain(reduced)
+        .collect()
 }
 
 /// A sentence, and then nothing but TOML.
@@ -52,7 +57,12 @@ pub(super) fn to_settle(analysis: &Analysis, models: &Models) -> Option<String> 
 }
 
 fn all(analysis: &Analysis) -> Vec<(Systems, &Guess)> {
-    merge(analysis.variants.iter().map(|it| (it.systems, it.built.guesses.iter().collect())))
+    merge(
+        analysis
+            .system_groups
+            .iter()
+            .map(|group| (group.systems, group.built.guesses.iter().collect())),
+    )
 }
 
 fn tables(analysis: &Analysis, models: &Models, guesses: &[&Guess]) -> Vec<String> {
@@ -104,8 +114,8 @@ fn roles(analysis: &Analysis, guesses: &[&Guess]) -> Vec<String> {
 
 fn rule(analysis: &Analysis, names: &[&str], about: &str, action: &str, reason: &str) -> String {
     // A path may hold a line end, which would end the comment.
-    let place = place(analysis, names[0]).replace(char::is_control, " ");
-    format!("# {place}: {about}\n[[rule]]\nnames = {names:?}\n{action}\nreason = {reason:?}\n")
+    let location = location_of(analysis, names[0]).replace(char::is_control, " ");
+    format!("# {location}: {about}\n[[rule]]\nnames = {names:?}\n{action}\nreason = {reason:?}\n")
 }
 
 fn foreign_types(guesses: &[&Guess]) -> Vec<String> {
@@ -126,7 +136,8 @@ fn keys(models: &Models, guesses: &[&Guess]) -> Vec<String> {
     }
     for key in report::untyped(models).into_iter().filter(|key| key.is_vendors) {
         // A vendor may have taken the number of another key by mistake, so its type is no evidence.
-        let remark = key.twin.map(|(twin, _)| format!(" # {twin} has the same number"));
+        let remark =
+            key.same_value.map(|(same_value, _)| format!(" # {same_value} has the same number"));
         remarks.entry(key.function).or_default().insert(key.name, remark.unwrap_or_default());
     }
     let tables = remarks.iter().map(|(function, keys)| {
@@ -153,9 +164,10 @@ fn library(analysis: &Analysis, models: &Models) -> Option<String> {
     ))
 }
 
-fn place(analysis: &Analysis, name: &str) -> String {
+fn location_of(analysis: &Analysis, name: &str) -> String {
     let outline = analysis.additions.as_ref().map(|additions| &additions.outline);
-    let site =
-        outline.and_then(|it| it.sites(name).first().or(it.sites(&format!("{name}_fn")).first()));
-    site.map_or("the headers".to_owned(), |site| site.at.to_string())
+    let occurrence = outline.and_then(|outline| {
+        outline.occurrences(name).first().or(outline.occurrences(&format!("{name}_fn")).first())
+    });
+    occurrence.map_or("the headers".to_owned(), |occurrence| occurrence.at.to_string())
 }

@@ -189,16 +189,17 @@ impl Kernels {
     /// Each variant with its macros, or one with no name if none is named.
     fn variants(&self) -> Result<Vec<Variant>> {
         let defines =
-            self.defines.iter().map(|it| Define::parse(it)).collect::<Result<Vec<_>>>()?;
+            self.defines.iter().map(|text| Define::parse(text)).collect::<Result<Vec<_>>>()?;
         let mut seen = BTreeSet::from([""]);
         let mut names: Vec<_> =
-            defines.iter().map(|it| it.variant).filter(|name| seen.insert(name)).collect();
+            defines.iter().map(|define| define.variant).filter(|name| seen.insert(name)).collect();
         build::kernels::check_variant_names(&names)?;
         if names.is_empty() {
             names.push("");
         }
         let variant = |name: &str| {
-            let given_for = |variant| defines.iter().filter(move |it| it.variant == variant);
+            let given_for =
+                |variant| defines.iter().filter(move |define| define.variant == variant);
             // A later value replaces an earlier one, and a variant's own replaces a common one.
             let mut macros: Vec<(String, String)> = Vec::new();
             for define in given_for("").chain(given_for(name)) {
@@ -219,7 +220,7 @@ impl<'a> Define<'a> {
             let form = format!("^(?:({variant}):)?({name}(?:{parameters})?)(?:=({value}))?$");
             Regex::new(&form).unwrap()
         });
-        // The value becomes a line of the source, and must not swallow the lines after it.
+        // The value becomes a line of the source, and must not continue into the lines after it.
         let runs_on = text.trim_end().ends_with('\\') || text.contains("/*");
         let parts = FORM.captures(text).filter(|_| !runs_on).with_context(|| {
             format!(
@@ -227,7 +228,7 @@ impl<'a> Define<'a> {
                  variant in lower case"
             )
         })?;
-        let part = |index, absent| parts.get(index).map_or(absent, |it| it.as_str());
+        let part = |index, absent| parts.get(index).map_or(absent, |found| found.as_str());
         Ok(Self { variant: part(1, ""), name: part(2, ""), value: part(3, "1") })
     }
 }
@@ -237,8 +238,9 @@ impl Generated {
         let path = resolved(out).with_context(|| format!("could not reach {}", out.display()))?;
         let programs = bindings.variants.iter().flat_map(|(variant, _)| &variant.programs);
         let inputs: BTreeSet<_> =
-            programs.flat_map(|it| &it.files).map(|it| it.path.clone()).collect();
-        let name = path.file_name().and_then(|it| it.to_str()).filter(|it| it.ends_with(".rs"));
+            programs.flat_map(|program| &program.files).map(|file| file.path.clone()).collect();
+        let name =
+            path.file_name().and_then(|name| name.to_str()).filter(|name| name.ends_with(".rs"));
         let name = name.filter(|_| !path.is_dir() && !inputs.contains(&path));
         let name = name.with_context(|| {
             format!("the output has to be a Rust file, which {} is not", out.display())
@@ -254,7 +256,8 @@ impl KernelsCommand {
         let out = self.out.display();
         if !self.check {
             let notices = self.kernels.write(&self.out)?;
-            let notices: String = notices.iter().map(|it| format!("notice: {it}\n")).collect();
+            let notices: String =
+                notices.iter().map(|notice| format!("notice: {notice}\n")).collect();
             return Ok(Outcome { text: format!("{notices}Wrote {out}\n"), found_fault: false });
         }
         let bindings = self.kernels.read(&mut Vec::new())?;
@@ -281,7 +284,13 @@ fn language(version: &str) -> Result<String> {
 /// Whether the bindings name the type `f16`.
 fn takes_half(bindings: &Bindings) -> bool {
     let programs = || bindings.variants.iter().flat_map(|(variant, _)| &variant.programs);
-    let arguments = programs().flat_map(|it| &it.kernels).flat_map(|it| &it.arguments);
-    let fields = programs().flat_map(|it| &it.records).flat_map(|id| &bindings.records[*id].fields);
-    arguments.filter_map(|it| it.ty.as_ref()).chain(fields.map(|it| &it.ty)).any(Type::is_half)
+    let arguments =
+        programs().flat_map(|program| &program.kernels).flat_map(|kernel| &kernel.arguments);
+    let fields = programs()
+        .flat_map(|program| &program.records)
+        .flat_map(|id| &bindings.records[*id].fields);
+    arguments
+        .filter_map(|argument| argument.ty.as_ref())
+        .chain(fields.map(|field| &field.ty))
+        .any(Type::is_half)
 }

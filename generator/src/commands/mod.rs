@@ -53,9 +53,9 @@ enum Action {
     /// Write a crate for the headers of a vendor, or of a library on top of OpenCL
     Crate(new_crate::NewCrate),
     /// Write the bindings
-    Generate(Inputs),
+    Generate(HeaderOptions),
     /// Name the files that differ from what `generate` would write, and gaps in the config
-    Check(Inputs),
+    Check(HeaderOptions),
     /// Report what differs between two releases of the headers; exit 1 if something breaks
     Diff {
         /// A release's name, or a folder; in a vendor's crate, a header or a folder
@@ -75,7 +75,7 @@ enum Action {
         /// A function, type, constant or extension, as C spells it
         name: String,
         #[command(flatten)]
-        inputs: Inputs,
+        options: HeaderOptions,
     },
     /// Count the functions and keys that cl-safe reaches, and name the others
     Coverage {
@@ -83,12 +83,12 @@ enum Action {
         #[arg(long)]
         check: bool,
         #[command(flatten)]
-        inputs: Inputs,
+        options: HeaderOptions,
     },
 }
 
 #[derive(Debug, Args)]
-struct Inputs {
+struct HeaderOptions {
     /// A folder that holds CL/, or CL/ itself [default: the pinned release]
     #[arg(long, value_name = "DIR")]
     headers: Option<PathBuf>,
@@ -112,8 +112,8 @@ impl Command {
         match &self.action {
             Action::Kernels(command) => command.run(),
             Action::Crate(command) => command.run(),
-            Action::Generate(inputs) => generate::generate(inputs),
-            Action::Check(inputs) => generate::check(inputs),
+            Action::Generate(options) => generate::generate(options),
+            Action::Check(options) => generate::check(options),
             Action::Diff { old, new, format, workspace } => {
                 let read = |side| -> Result<_> {
                     let (job, headers) = match workspace.manifest()? {
@@ -128,17 +128,17 @@ impl Command {
                 let changes = diff(&read(old)?, &read(new)?);
                 Ok(Outcome {
                     text: render(&changes, *format)?,
-                    found_fault: changes.iter().any(|it| it.breaking),
+                    found_fault: changes.iter().any(|change| change.breaking),
                 })
             }
             Action::Upgrade(upgrade) => upgrade.run(),
-            Action::Explain { name, inputs } => explain::explain(name, inputs),
-            Action::Coverage { check, inputs } => coverage::coverage(*check, inputs),
+            Action::Explain { name, options } => explain::explain(name, options),
+            Action::Coverage { check, options } => coverage::coverage(*check, options),
         }
     }
 }
 
-impl Inputs {
+impl HeaderOptions {
     fn analyse(&self) -> Result<Analysis> {
         Analysis::new(self.workspace.job()?, &self.workspace.headers(self.headers.as_deref())?)
     }

@@ -13,7 +13,7 @@ pub(super) struct UntypedKey<'a> {
     pub(super) name: &'a str,
     pub(super) is_vendors: bool,
     /// The name and type of a key that has the same value.
-    pub(super) twin: Option<(&'a String, &'a String)>,
+    pub(super) same_value: Option<(&'a String, &'a String)>,
 }
 
 pub(super) fn untyped(models: &Models) -> BTreeSet<UntypedKey<'_>> {
@@ -25,15 +25,15 @@ pub(super) fn untyped(models: &Models) -> BTreeSet<UntypedKey<'_>> {
                 Key::Typed(key) => Some((api.integer(name), (name, &key.result))),
                 Key::Skipped(_) | Key::Untyped => None,
             });
-            let twins: BTreeMap<_, _> = typed.collect();
+            let by_value: BTreeMap<_, _> = typed.collect();
             for (name, _) in family.keys.iter().filter(|(_, key)| **key == Key::Untyped) {
-                let (constant, twin) =
-                    (&api.constants[name], twins.get(&api.integer(name)).copied());
+                let (constant, same_value) =
+                    (&api.constants[name], by_value.get(&api.integer(name)).copied());
                 found.insert(UntypedKey {
                     function,
                     name: constant.c_name(name),
                     is_vendors: constant.vendor,
-                    twin,
+                    same_value,
                 });
             }
         }
@@ -43,9 +43,11 @@ pub(super) fn untyped(models: &Models) -> BTreeSet<UntypedKey<'_>> {
 
 /// A message for each of Khronos' keys that has no type. A vendor's are listed with its guesses.
 pub(super) fn untyped_keys(models: &Models) -> Vec<String> {
-    let message = |UntypedKey { function, name, twin, .. }| {
-        let line = match twin {
-            Some((twin, result)) => format!("{result:?}    # as {twin}, which has the same value"),
+    let message = |UntypedKey { function, name, same_value, .. }| {
+        let line = match same_value {
+            Some((same_value, result)) => {
+                format!("{result:?}    # as {same_value}, which has the same value")
+            }
             None => r#""TYPE"    # such as "cl_uint" or "char[]"; or { skip = "the reason" }"#
                 .to_owned(),
         };
@@ -66,24 +68,25 @@ pub(super) fn stale_rules(analysis: &Analysis, models: &Models) -> Vec<String> {
     let messages = own.map(|(at, text)| {
         format!("{at}: {text} matches nothing; remove it, or mark it `historical = true`")
     });
-    messages.chain(misfits(analysis)).collect()
+    messages.chain(outdated_rules(analysis)).collect()
 }
 
 /// A message for each rule that names a parameter which has another name now.
-pub(super) fn misfits(analysis: &Analysis) -> Vec<String> {
-    let misfits: BTreeSet<_> = analysis.variants.iter().flat_map(|it| &it.built.misfits).collect();
+pub(super) fn outdated_rules(analysis: &Analysis) -> Vec<String> {
+    let outdated_rules: BTreeSet<_> =
+        analysis.system_groups.iter().flat_map(|group| &group.built.outdated_rules).collect();
     let message = |(at, text): &(_, _)| {
         format!("{at}: {text} is no longer called that; give the rule its new name")
     };
-    misfits.into_iter().map(message).collect()
+    outdated_rules.into_iter().map(message).collect()
 }
 
-/// Changes that break nothing, but may not be meant.
-pub(super) fn surprises(analysis: &Analysis, models: &Models) -> Vec<String> {
-    let retired = analysis.variants.iter().zip(models).flat_map(|(variant, (_, emitted))| {
-        let published = variant.published.iter().flat_map(|published| &published.extensions);
+/// A message for each extension that this run deprecates, which may not be meant.
+pub(super) fn newly_deprecated(analysis: &Analysis, models: &Models) -> Vec<String> {
+    let retired = analysis.system_groups.iter().zip(models).flat_map(|(group, (_, emitted))| {
+        let published = group.published.iter().flat_map(|published| &published.extensions);
         published.filter(|(name, old)| {
-            !old.retired && emitted.extensions.get(*name).is_some_and(|it| it.retired)
+            !old.retired && emitted.extensions.get(*name).is_some_and(|new| new.retired)
         })
     });
     let advice = if analysis.cl_raw.is_some() {
@@ -99,18 +102,18 @@ pub(super) fn surprises(analysis: &Analysis, models: &Models) -> Vec<String> {
 pub(super) fn counts(analysis: &Analysis, models: &Models) -> String {
     let size = |api: &Api| api.types.len() + api.constants.len() + api.functions.len();
     let own = |api: &Api| if analysis.cl_raw.is_some() { api.vendors_part() } else { api.clone() };
-    let variants = analysis.variants.iter().zip(models).rev();
-    let Some((variant, (_, emitted))) = variants.max_by_key(|(variant, _)| size(&variant.api))
+    let system_groups = analysis.system_groups.iter().zip(models).rev();
+    let Some((group, (_, emitted))) = system_groups.max_by_key(|(group, _)| size(&group.api))
     else {
         return String::new();
     };
-    let (in_headers, emitted) = (own(&variant.api), own(emitted));
+    let (in_headers, emitted) = (own(&group.api), own(emitted));
     let Api { types, constants, functions, extensions, families, .. } = &in_headers;
     let core = functions.values().filter(|item| item.extension().is_none()).count();
     let shapes =
-        |wanted: fn(&Shape) -> bool| types.values().filter(|it| wanted(&it.definition)).count();
+        |wanted: fn(&Shape) -> bool| types.values().filter(|item| wanted(&item.definition)).count();
     let keys = |wanted: fn(&Key) -> bool| {
-        families.values().flat_map(|it| it.keys.values()).filter(|key| wanted(key)).count()
+        families.values().flat_map(|family| family.keys.values()).filter(|key| wanted(key)).count()
     };
     let mut lines = vec![
         "emitted:".to_owned(),
@@ -143,7 +146,7 @@ pub(super) fn counts(analysis: &Analysis, models: &Models) -> String {
         format!("  {} accessors, by a rule", keys(|key| matches!(key, Key::Skipped(_)))),
     ];
     let mut omitted = BTreeMap::<_, usize>::new();
-    for omission in variant.built.omissions.values() {
+    for omission in group.built.omissions.values() {
         let why = match omission {
             Omission::Skipped => "by a rule".to_owned(),
             Omission::ByHand => "by a rule, for hand-written code".to_owned(),

@@ -99,7 +99,7 @@ impl Upgrade {
         let mut left = [
             report::untyped_keys(&models),
             report::stale_rules(&analysis, &models),
-            report::surprises(&analysis, &models),
+            report::newly_deprecated(&analysis, &models),
             guesses::notices(&analysis),
         ]
         .concat();
@@ -123,7 +123,7 @@ impl Upgrade {
     fn pin_for_folder(&self, headers: &Headers, pins: &Pins) -> Result<Release> {
         if let Some(release) = pins
             .identify(headers)
-            .filter(|it| self.name.as_ref().is_none_or(|name| name == it.name()))
+            .filter(|release| self.name.as_ref().is_none_or(|name| name == release.name()))
         {
             return Ok(release.clone());
         }

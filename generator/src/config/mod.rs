@@ -51,7 +51,7 @@ pub(crate) struct Located<T> {
 
 type Table<T> = BTreeMap<String, Located<T>>;
 
-/// Every config file, merged. Where two speak of one thing, the later wins.
+/// Every config file, merged. Of two entries for one name, the later counts.
 #[derive(Debug, Default)]
 pub(crate) struct Config {
     pub(crate) foreign: Table<String>,
@@ -121,14 +121,14 @@ impl Config {
         Ok(())
     }
 
-    /// Forgets the types that it gives, which a release that is only compared may not declare.
+    /// Drops the types that the config gives, which a release that is only compared may not declare.
     pub(crate) fn for_comparison(mut self) -> Self {
         self.keys.values_mut().flat_map(Table::values_mut).for_each(|key| key.value.result = None);
         Self { is_lenient: true, ..self }
     }
 
-    /// Whether a rule that does not fit the headers is passed over, and is no error.
-    pub(crate) fn excuses(&self, scope: &Scope) -> bool {
+    /// Whether a rule that does not fit the headers is ignored, and is no error.
+    pub(crate) fn may_ignore(&self, scope: &Scope) -> bool {
         self.is_lenient || scope.historical
     }
 }

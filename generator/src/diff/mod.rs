@@ -59,7 +59,8 @@ type Sides = BTreeMap<String, Side>;
 /// Both have a model [as in the headers](Api::as_in_headers) for each group of systems. Breaking
 /// changes come first.
 pub(crate) fn diff(old: &[(Systems, Api)], new: &[(Systems, Api)]) -> Vec<Change> {
-    let groups = Systems::grouped_by(|it| (position(old, it.only), position(new, it.only)));
+    let groups =
+        Systems::grouped_by(|system| (position(old, system.only), position(new, system.only)));
     let lists = groups.into_iter().filter_map(|systems| {
         Some((systems, changes(&old[position(old, systems)?].1, &new[position(new, systems)?].1)))
     });
@@ -71,7 +72,9 @@ pub(crate) fn diff(old: &[(Systems, Api)], new: &[(Systems, Api)]) -> Vec<Change
         change
     });
     let mut changes: Vec<_> = merged.collect();
-    changes.sort_by_cached_key(|it| (!it.breaking, it.kind, it.change, it.name.clone()));
+    changes.sort_by_cached_key(|entry| {
+        (!entry.breaking, entry.kind, entry.change, entry.name.clone())
+    });
     changes
 }
 
@@ -154,7 +157,7 @@ fn compare(name: &str, olds: &Sides, news: &Sides, old: &Api, new: &Api) -> Opti
     let (change, breaking, note) = match (before, after) {
         (None, None) => return None,
         (Some(before), None) => {
-            (Direction::Removed, true, home(before).map(|home| format!("was in {home}")))
+            (Direction::Removed, true, table(before).map(|table| format!("was in {table}")))
         }
         (None, Some(after)) => {
             let promoted = promoted_from(name, olds)
@@ -162,12 +165,12 @@ fn compare(name: &str, olds: &Sides, news: &Sides, old: &Api, new: &Api) -> Opti
             (
                 Direction::Added,
                 false,
-                home(after).map(|home| format!("in {home}{}", promoted.unwrap_or_default())),
+                table(after).map(|table| format!("in {table}{}", promoted.unwrap_or_default())),
             )
         }
         (Some(before), Some(after)) => {
             let is_extension = after.kind == Kind::Extension;
-            // An extension's entry speaks for its revision constant, and for its items' status.
+            // An extension's entry already reports its revision constant, and its items' status.
             let is_revision = name.ends_with("_EXTENSION_VERSION");
             let gained_revision = is_extension
                 && before.beta == after.beta
@@ -184,8 +187,8 @@ fn compare(name: &str, olds: &Sides, news: &Sides, old: &Api, new: &Api) -> Opti
                 (false, ..) if !moved && before.meaning == after.meaning => {
                     Some("only spelled differently".to_owned())
                 }
-                _ => home(before)
-                    .zip(home(after))
+                _ => table(before)
+                    .zip(table(after))
                     .filter(|_| moved)
                     .map(|(from, to)| format!("moved from {from} to {to}")),
             };
@@ -208,7 +211,7 @@ fn compare(name: &str, olds: &Sides, news: &Sides, old: &Api, new: &Api) -> Opti
     })
 }
 
-fn home(side: &Side) -> Option<String> {
+fn table(side: &Side) -> Option<String> {
     let provisional = if side.beta { " (provisional)" } else { "" };
     (!side.needs.is_empty()).then(|| format!("{}{provisional}", Need::list(&side.needs)))
 }
@@ -217,6 +220,6 @@ fn home(side: &Side) -> Option<String> {
 fn promoted_from(name: &str, olds: &Sides) -> Option<String> {
     ["KHR", "_KHR", "_khr", "EXT", "_EXT", "_ext"].into_iter().find_map(|suffix| {
         let (former, side) = olds.get_key_value(&format!("{name}{suffix}"))?;
-        Some(format!(", promoted from {former} of {}", home(side)?))
+        Some(format!(", promoted from {former} of {}", table(side)?))
     })
 }

@@ -52,7 +52,7 @@ impl Emitter<'_> {
                 let is_opaque = |target: &Ty| {
                     let item = target.name().and_then(|name| self.api.types.get(name));
                     target.name() == Some("void")
-                        || item.is_some_and(|it| it.definition == Shape::Opaque)
+                        || item.is_some_and(|item| item.definition == Shape::Opaque)
                 };
                 let layout = (!self.api.aliases(target).any(is_opaque))
                     .then(|| quote!(facts.layout::<#ty>(#name);));

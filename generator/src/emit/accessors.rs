@@ -39,9 +39,9 @@ impl Emitter<'_> {
                 Key::Untyped => {}
             }
         }
-        let gate = self.api.functions[function].beta.then(|| quote!(#![cfg(feature = "beta")]));
+        let cfg_beta = self.api.functions[function].beta.then(|| quote!(#![cfg(feature = "beta")]));
         let table = ident(&family.module.to_uppercase());
-        let module = Module::new(about).with(quote!(#gate));
+        let module = Module::new(about).with(quote!(#cfg_beta));
         if self.cl_raw.is_some() {
             return Ok(module.with(self.keys_in_crate(function, family, object, &fields)?));
         }

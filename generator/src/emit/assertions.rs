@@ -5,7 +5,7 @@ use quote::quote;
 
 use super::Emitter;
 use super::source::Module;
-use super::tokens::{gate, ident, index};
+use super::tokens::{cfg_beta, ident, index};
 use crate::model::{Field, Item, Shape, Ty};
 
 impl Emitter<'_> {
@@ -32,7 +32,7 @@ impl Emitter<'_> {
         if item.retired || self.holds_long(&Ty::named(name)) {
             return None;
         }
-        let (ty, gate) = (self.type_path(name), gate(item.beta));
+        let (ty, cfg_beta) = (self.type_path(name), cfg_beta(item.beta));
         let offsets =
             item.definition.fields().into_iter().flatten().filter_map(|Field { name, .. }| {
                 let figures = [*on_64.offsets.get(name)?, *on_32.offsets.get(name)?];
@@ -47,7 +47,7 @@ impl Emitter<'_> {
             let [on_64, on_32] = figures.map(index);
             quote!(expect(#found, #on_64, #on_32);)
         });
-        Some(quote!(#gate const _: () = { #(#assertions)* };))
+        Some(quote!(#cfg_beta const _: () = { #(#assertions)* };))
     }
 
     /// C's `long` is narrower on 64-bit Windows than where the figures come from.
@@ -55,9 +55,12 @@ impl Emitter<'_> {
         match self.api.aliases(ty).last() {
             Some(Ty::Array(element, _)) => self.holds_long(element),
             Some(Ty::Named(name)) => match self.api.types.get(name) {
-                Some(item) => {
-                    item.definition.fields().into_iter().flatten().any(|it| self.holds_long(&it.ty))
-                }
+                Some(item) => item
+                    .definition
+                    .fields()
+                    .into_iter()
+                    .flatten()
+                    .any(|field| self.holds_long(&field.ty)),
                 None => matches!(name.as_str(), "long" | "unsigned long"),
             },
             _ => false,

@@ -4,8 +4,8 @@ use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
 use super::source::{Module, safety};
-use super::tables::{Functions, library_docs};
-use super::tokens::{gate, ident, index};
+use super::tables::{FILE_IS_SOUND, Functions, RESOLVE_IS_SOUND, library_docs};
+use super::tokens::{cfg_beta, ident, index};
 use super::{Emitter, docs};
 use crate::model::{Form, Function, Item, Length, Parameter, Role, Ty, naming};
 
@@ -21,7 +21,7 @@ struct Passed {
 
 impl Emitter<'_> {
     pub(super) fn checked(&self) -> Module {
-        let tables = self.functions_by_home().into_iter().filter_map(|(extension, functions)| {
+        let tables = self.functions_by_table().into_iter().filter_map(|(extension, functions)| {
             Some((naming::table_module(extension?), self.checked_table(extension?, &functions)))
         });
         if self.cl_raw.is_some() {
@@ -44,10 +44,10 @@ impl Emitter<'_> {
                 (ident(&self.api.view_of(function)?), ident(&family.module.to_uppercase()));
             let heading =
                 docs::described(&format!("The answers of `{}`.", item.c_name(function)), item);
-            let gate = gate(item.beta);
+            let cfg_beta = cfg_beta(item.beta);
             let view = quote! {
                 #heading pub struct #name<'a>(pub(super) arguments::Question<'a>);
-                #gate view!(#name, #table);
+                #cfg_beta view!(#name, #table);
             };
             Some(("views".to_owned(), view))
         });
@@ -55,15 +55,15 @@ impl Emitter<'_> {
     }
 
     fn checked_table(&self, extension: &str, functions: &Functions) -> TokenStream {
-        let gate = gate(functions.iter().all(|(_, item)| item.beta));
+        let cfg_beta = cfg_beta(functions.iter().all(|(_, item)| item.beta));
         let doc = docs::doc(&format!("{}, checked.", self.table_title(extension)));
         let retired = self.retired_extension(extension);
         let name = ident(&naming::type_name(extension));
         let methods = functions.iter().map(|(name, item)| self.wrapper(name, item));
-        let safety = safety("the caller's promise is the same.");
         let loading = match &self.api.extensions[extension].library {
             Some(library) => {
                 let (load, open) = library_docs(&library.files);
+                let safety = safety(FILE_IS_SOUND);
                 quote! {
                     impl #name {
                         #load
@@ -77,37 +77,41 @@ impl Emitter<'_> {
                     }
                 }
             }
-            None => quote! {
-                impl ExtensionTable for #name {
-                    #[inline]
-                    fn extension() -> &'static Extension { ext::#name::extension() }
+            None => {
+                let safety = safety(RESOLVE_IS_SOUND);
+                quote! {
+                    impl ExtensionTable for #name {
+                        #[inline]
+                        fn extension() -> &'static Extension { ext::#name::extension() }
 
-                    unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-                        #safety
-                        let table = unsafe { ext::#name::from_fn(resolve) };
-                        Self(table)
+                        unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
+                            #safety
+                            let table = unsafe { ext::#name::from_fn(resolve) };
+                            Self(table)
+                        }
                     }
                 }
-            },
+            }
         };
         let alias = docs::alias(extension, &name.to_string());
         quote! {
             #doc
-            #gate
+            #cfg_beta
             #retired
             #alias
             #[derive(Clone, Debug)]
             pub struct #name(ext::#name);
 
-            #gate #loading
+            #cfg_beta #loading
 
-            #gate impl #name { #(#methods)* }
+            #cfg_beta impl #name { #(#methods)* }
         }
     }
 
     fn wrapper(&self, name: &str, item: &Item<Function>) -> TokenStream {
         let Function { signature, roles, .. } = &item.definition;
-        let names: Vec<_> = signature.parameters.iter().map(|it| ident(&it.name)).collect();
+        let names: Vec<_> =
+            signature.parameters.iter().map(|parameter| ident(&parameter.name)).collect();
         let label = item.c_name(name);
         let mut passed: Vec<_> = (signature.parameters.iter().zip(roles))
             .map(|(parameter, role)| self.pass(parameter, *role))
@@ -180,9 +184,11 @@ impl Emitter<'_> {
         let parameters = names
             .iter()
             .zip(&passed)
-            .filter_map(|(name, it)| it.ty.as_ref().map(|ty| quote!(#name: #ty)));
-        let (preparations, arguments) =
-            (passed.iter().map(|it| &it.preparation), passed.iter().map(|it| &it.argument));
+            .filter_map(|(name, passed)| passed.ty.as_ref().map(|ty| quote!(#name: #ty)));
+        let (preparations, arguments) = (
+            passed.iter().map(|passed| &passed.preparation),
+            passed.iter().map(|passed| &passed.argument),
+        );
         let method = ident(name);
         // The library's functions take a status as a `cl_int`.
         let is_other_status =
@@ -308,7 +314,8 @@ impl Ending {
         call: &TokenStream,
         statuses: Option<TokenStream>,
     ) -> TokenStream {
-        let safety = safety("each slice is as long as its count; the caller vouches for the rest.");
+        let safety =
+            safety("each slice is as long as its count, and the other arguments are valid.");
         let named = |outcome| match &statuses {
             Some(names) => quote!(cl_safe::vendor::named(&#names, #outcome)),
             None => outcome,

@@ -22,9 +22,9 @@ impl Emitter<'_> {
     fn constant(&self, name: &str, item: &Item<Constant>) -> TokenStream {
         let Constant { ty, value } = &item.definition;
         let is_flag =
-            self.forms.groups.get(ty.as_str()).is_some_and(|it| it.kind == GroupKind::Flags);
+            self.forms.groups.get(ty.as_str()).is_some_and(|group| group.kind == GroupKind::Flags);
         let (heading, name, ty) = (docs::heading(name, item), ident(name), Ty::named(ty));
-        let is_single = self.api.primitive(&ty).is_some_and(|it| it.size == Some(4));
+        let is_single = self.api.primitive(&ty).is_some_and(|number| number.size == Some(4));
         let ty = self.ty(&ty);
         let value = match *value {
             Literal::Text(ref text) => return quote!(#heading pub const #name: &str = #text;),

@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::tokens::gate;
+use super::tokens::cfg_beta;
 use crate::model::{Item, Need};
 
 const SPECIFICATION: &str =
@@ -55,10 +55,10 @@ pub(super) fn heading<T>(name: &str, item: &Item<T>) -> TokenStream {
 
 /// `text` as the doc comment, and the attributes, of an item.
 pub(super) fn described<T>(text: &str, item: &Item<T>) -> TokenStream {
-    let (doc, gate) = (doc(text), gate(item.beta));
+    let (doc, cfg_beta) = (doc(text), cfg_beta(item.beta));
     let retired =
         item.retired.then(|| quote!(#[deprecated = "the headers no longer have it in this form"]));
-    quote!(#doc #gate #retired)
+    quote!(#doc #cfg_beta #retired)
 }
 
 /// Lets a search for the C name find an item that is called `rust` here.

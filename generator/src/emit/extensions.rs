@@ -11,9 +11,9 @@ use super::tokens::{ident, version};
 impl Emitter<'_> {
     pub(super) fn extensions(&self) -> Module {
         // A vendor's function can be in an extension of Khronos'.
-        let homes = self.own.functions.values().flat_map(|item| item.homes()).flatten();
+        let tables = self.own.functions.values().flat_map(|item| item.tables()).flatten();
         let names: BTreeSet<_> =
-            self.own.extensions.keys().map(String::as_str).chain(homes).collect();
+            self.own.extensions.keys().map(String::as_str).chain(tables).collect();
         let descriptors = names.iter().map(|&name| {
             let extension = &self.api.extensions[name];
             let revision =

@@ -6,7 +6,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::source::Module;
-use super::tokens::{gate, ident, needs, number};
+use super::tokens::{cfg_beta, ident, needs, number};
 use super::{Emitter, docs};
 use crate::model::{Family, Key, Need};
 
@@ -28,9 +28,9 @@ impl Emitter<'_> {
             (family.module.clone(), table)
         });
         let all = self.own.families.iter().map(|(function, family)| {
-            let (gate, name) =
-                (gate(self.api.functions[function].beta), ident(&family.module.to_uppercase()));
-            quote!(#gate &#name)
+            let (cfg_beta, name) =
+                (cfg_beta(self.api.functions[function].beta), ident(&family.module.to_uppercase()));
+            quote!(#cfg_beta &#name)
         });
         let (raw, imports) = (self.raw(), self.description_imports());
         Module::new("A table of keys for each `clGet*Info` function.")
@@ -72,9 +72,9 @@ impl Emitter<'_> {
             Key::Skipped(reason) => ("unknown", quote!(Type::Unknown(#reason))),
             Key::Untyped => ("unknown", quote!(Type::Unknown(#UNTYPED))),
         };
-        let (gate, value, needs) =
-            (gate(constant.beta), self.key_number(name)?, needs(&constant.needs));
-        Some(quote!(#gate Key::new(#label, #value, #c_type, #ty, #needs)))
+        let (cfg_beta, value, needs) =
+            (cfg_beta(constant.beta), self.key_number(name)?, needs(&constant.needs));
+        Some(quote!(#cfg_beta Key::new(#label, #value, #c_type, #ty, #needs)))
     }
 }
 

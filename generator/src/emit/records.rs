@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::source::Module;
-use super::tokens::{gate, ident, index};
+use super::tokens::{cfg_beta, ident, index};
 use super::{Emitter, docs};
 use crate::model::{Form, Item, Shape, naming};
 
@@ -12,13 +12,13 @@ impl Emitter<'_> {
     pub(super) fn layouts(&self) -> Module {
         let layouts = self.own.types.iter().filter_map(|(name, item)| {
             let fields = self.forms.fields(name)?;
-            let (gate, name) = (gate(item.beta), ident(name));
+            let (cfg_beta, name) = (cfg_beta(item.beta), ident(name));
             let fields = fields.iter().map(|(field, form)| {
                 let (label, member, ty) = (&field.name, ident(&field.name), self.description(form));
                 quote!(Field::new(#label, offset_of!(types::#name, #member), #ty))
             });
             Some(quote! {
-                #gate
+                #cfg_beta
                 pub static #name: Record = Record::new(size_of::<types::#name>(), &[#(#fields),*]);
             })
         });
@@ -82,7 +82,8 @@ impl Emitter<'_> {
         let fields = self.forms.fields(c_name)?;
         let rust_name = naming::type_name(c_name);
         let (heading, alias) = (docs::heading(c_name, item), docs::alias(c_name, &rust_name));
-        let (name, raw, gate) = (ident(&rust_name), self.type_path(c_name), gate(item.beta));
+        let (name, raw, cfg_beta) =
+            (ident(&rust_name), self.type_path(c_name), cfg_beta(item.beta));
         let members = fields.iter().map(|(field, form)| {
             let doc = docs::doc(&format!("`{}`", field.ty.in_c(&field.name)));
             let (name, ty) = (ident(&field.name), self.rust_type(form));
@@ -110,7 +111,7 @@ impl Emitter<'_> {
             #[non_exhaustive]
             pub struct #name { #(#members),* }
 
-            #gate
+            #cfg_beta
             impl Fixed for #name {
                 const SIZE: usize = size_of::<#raw>();
 

@@ -5,7 +5,7 @@ use quote::quote;
 
 use super::Emitter;
 use super::source::Module;
-use super::tokens::{function_part, gate, ident, index, needs};
+use super::tokens::{cfg_beta, function_part, ident, index, needs};
 use crate::model::{Form, Function, Item, Length, Role, STATUS, Ty};
 
 impl Emitter<'_> {
@@ -28,10 +28,10 @@ impl Emitter<'_> {
             });
             let symbol =
                 Literal::c_string(&std::ffi::CString::new(item.c_name(name)).unwrap_or_default());
-            let (gate, constant, needs) = (gate(item.beta), ident(name), needs(&item.needs));
+            let (cfg_beta, constant, needs) = (cfg_beta(item.beta), ident(name), needs(&item.needs));
             let statuses = self.status_names(item).map(|names| quote!(.with_statuses(&#names)));
             let description = quote! {
-                #gate
+                #cfg_beta
                 pub const #constant: Function =
                     Function::new(#symbol, #needs, const { &[#(#parameters),*] }, #result) #statuses;
             };

@@ -20,11 +20,11 @@ pub(super) fn safety(reason: &str) -> TokenStream {
 pub(super) struct Module {
     about: String,
     body: TokenStream,
-    children: BTreeMap<String, (Exposure, Module)>,
+    children: BTreeMap<String, (Visibility, Module)>,
 }
 
 #[derive(Clone, Copy)]
-enum Exposure {
+enum Visibility {
     Public,
     /// Private, with its items offered by the parent.
     Flattened,
@@ -41,7 +41,7 @@ impl Module {
     }
 
     pub(super) fn with_child(mut self, name: &str, child: Self) -> Self {
-        self.children.insert(name.to_owned(), (Exposure::Public, child));
+        self.children.insert(name.to_owned(), (Visibility::Public, child));
         self
     }
 
@@ -53,7 +53,7 @@ impl Module {
     ) -> Self {
         for (part, item) in items {
             let about = format!("{}: {part}.", self.about.trim_end_matches('.'));
-            let new = || (Exposure::Flattened, Self::new(about).with(imports.clone()));
+            let new = || (Visibility::Flattened, Self::new(about).with(imports.clone()));
             self.children.entry(part).or_insert_with(new).1.body.extend(item);
         }
         self
@@ -62,11 +62,11 @@ impl Module {
     /// Adds the code of this module and of those inside it, each by a path that ends in `/`.
     fn write(self, path: String, files: &mut BTreeMap<String, String>) -> Result<()> {
         let Self { about, mut body, children } = self;
-        for (name, (exposure, child)) in children {
+        for (name, (visibility, child)) in children {
             let module = ident(&name);
-            body.extend(match exposure {
-                Exposure::Public => quote!(pub mod #module;),
-                Exposure::Flattened => quote!(mod #module; pub use self::#module::*;),
+            body.extend(match visibility {
+                Visibility::Public => quote!(pub mod #module;),
+                Visibility::Flattened => quote!(mod #module; pub use self::#module::*;),
             });
             child.write(format!("{path}{module}/"), files)?;
         }

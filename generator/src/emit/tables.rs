@@ -6,22 +6,29 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::source::{Module, safety};
-use super::tokens::{function_part, gate, ident, index};
+use super::tokens::{cfg_beta, function_part, ident, index};
 use super::{Emitter, docs};
 use crate::model::{Function, Item, Library, Ty, naming};
+
+/// Why a table may be filled from `resolve`.
+pub(super) const RESOLVE_IS_SOUND: &str =
+    "`resolve` returns null or the named function, which is never unloaded.";
+/// Why a library may be loaded from a file.
+pub(super) const FILE_IS_SOUND: &str =
+    "the file is safe to load, has the header's functions, and is never unloaded.";
 
 pub(super) type Functions<'a> = Vec<(&'a String, &'a Item<Function>)>;
 
 impl Emitter<'_> {
     /// The functions of each extension, and under `None` the core's.
-    pub(super) fn functions_by_home(&self) -> BTreeMap<Option<&str>, Functions<'_>> {
+    pub(super) fn functions_by_table(&self) -> BTreeMap<Option<&str>, Functions<'_>> {
         let mut by_extension = BTreeMap::<_, Functions>::new();
         for function in &self.own.functions {
             function
                 .1
-                .homes()
+                .tables()
                 .into_iter()
-                .for_each(|home| by_extension.entry(home).or_default().push(function));
+                .for_each(|table| by_extension.entry(table).or_default().push(function));
         }
         by_extension
     }
@@ -48,7 +55,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn extension_tables(&self) -> Module {
-        let tables = self.functions_by_home().into_iter().filter_map(|(extension, functions)| {
+        let tables = self.functions_by_table().into_iter().filter_map(|(extension, functions)| {
             Some((naming::table_module(extension?), self.extension_table(extension?, &functions)))
         });
         let (raw, imports) = (self.raw(), self.table_imports());
@@ -72,7 +79,7 @@ impl Emitter<'_> {
 
     pub(super) fn core_table(&self) -> Module {
         let (functions, imports) =
-            (&self.functions_by_home().remove(&None).unwrap_or_default(), &self.table_imports());
+            (&self.functions_by_table().remove(&None).unwrap_or_default(), &self.table_imports());
         let mut parts = BTreeMap::<_, TokenStream>::new();
         for (slot, (name, item)) in functions.iter().enumerate() {
             parts
@@ -86,7 +93,7 @@ impl Emitter<'_> {
             "Every core function of OpenCL. One that the library lacks gives an error when it is called.",
         );
         let (list, len, safety) =
-            (function_list(functions), index(functions.len()), same_promise());
+            (function_list(functions), index(functions.len()), safety(RESOLVE_IS_SOUND));
         Module::new("The core functions.")
             .with(quote! {
                 #imports
@@ -99,7 +106,7 @@ impl Emitter<'_> {
                 impl Core {
                     #[doc = " # Safety"]
                     #[doc = ""]
-                    #[doc = " As for `Table::resolve`."]
+                    #[doc = " `resolve` returns null, or the function of that name, which is never unloaded."]
                     pub(crate) unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
                         #safety
                         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
@@ -111,7 +118,7 @@ impl Emitter<'_> {
     }
 
     fn extension_table(&self, extension: &str, functions: &Functions) -> TokenStream {
-        let gate = gate(functions.iter().all(|(_, item)| item.beta));
+        let cfg_beta = cfg_beta(functions.iter().all(|(_, item)| item.beta));
         let library = self.api.extensions[extension].library.as_ref();
         let maker = if library.is_some() { "Self::load" } else { "ExtensionTable::load" };
         let doc = docs::doc(&format!("{}. [`{maker}`] makes one.", self.table_title(extension)));
@@ -120,7 +127,7 @@ impl Emitter<'_> {
         let methods =
             functions.iter().enumerate().map(|(slot, (name, item))| self.method(slot, name, item));
         let (list, len, safety) =
-            (function_list(functions), index(functions.len()), same_promise());
+            (function_list(functions), index(functions.len()), safety(RESOLVE_IS_SOUND));
         let loading = match library {
             Some(library) => self.library_loading(extension, library),
             None => quote! {
@@ -138,18 +145,18 @@ impl Emitter<'_> {
         };
         let alias = docs::alias(extension, &name.to_string());
         quote! {
-            #gate #list
+            #cfg_beta #list
 
             #doc
-            #gate
+            #cfg_beta
             #retired
             #alias
             #[derive(Clone, Debug)]
             pub struct #name { table: Table<#len> }
 
-            #gate #loading
+            #cfg_beta #loading
 
-            #gate impl #name { #(#methods)* }
+            #cfg_beta impl #name { #(#methods)* }
         }
     }
 
@@ -158,8 +165,7 @@ impl Emitter<'_> {
         let (load, open) = library_docs(files);
         let trusted =
             safety("what is installed under these names is trusted as a linker trusts it.");
-        let (same, filled) =
-            (same_promise(), safety("the caller vouches for the file, which is never unloaded."));
+        let is_sound = safety(FILE_IS_SOUND);
         quote! {
             impl #name {
                 #load
@@ -170,15 +176,15 @@ impl Emitter<'_> {
 
                 #open
                 pub unsafe fn open(path: impl AsRef<std::path::Path>) -> Result<Self, #raw::LoadError> {
-                    #same
+                    #is_sound
                     unsafe { Self::from_files(&[path]) }
                 }
 
                 #[doc = " # Safety"]
                 #[doc = ""]
-                #[doc = " As for `open`, for each file."]
+                #[doc = " Each file is safe to load, and its functions are those that the header declares."]
                 unsafe fn from_files(files: &[impl AsRef<std::path::Path>]) -> Result<Self, #raw::LoadError> {
-                    #filled
+                    #is_sound
                     unsafe {
                         #raw::vendor::load_library(#label, files, |find| Self {
                             table: Table::resolve(&FUNCTIONS, find),
@@ -199,19 +205,22 @@ impl Emitter<'_> {
             docs::origin(name, item)
         );
         let heading = docs::described(&text, item);
-        let arguments: Vec<_> = signature.parameters.iter().map(|it| ident(&it.name)).collect();
-        let words =
-            signature.parameters.iter().zip(&arguments).map(|(parameter, name)| {
-                match self.api.aliases(&parameter.ty).last() {
-                    Some(Ty::Callback(_)) => quote!(#name.map_or(0, |it| it as usize as u64)),
-                    _ if self.is_word(&parameter.ty) => quote!(#name.word()),
-                    _ => quote!(0),
-                }
-            });
+        let arguments: Vec<_> =
+            signature.parameters.iter().map(|parameter| ident(&parameter.name)).collect();
+        let words = signature.parameters.iter().zip(&arguments).map(|(parameter, name)| match self
+            .api
+            .aliases(&parameter.ty)
+            .last()
+        {
+            Some(Ty::Callback(_)) => quote!(#name.map_or(0, |function| function as usize as u64)),
+            _ if self.is_word(&parameter.ty) => quote!(#name.word()),
+            _ => quote!(0),
+        });
         let result = signature.result.as_ref().map_or(quote!(()), |result| self.ty(result));
         let (slot, parameters) = (index(slot), self.parameters(signature));
         let (method, ty) = (ident(name), self.type_of_function(name, item));
-        let safety = safety("the slot holds this function; the caller vouches for the rest.");
+        let safety =
+            safety("the slot holds a function of this type, and the arguments are valid for it.");
         let (call, words) = (quote!(__f(#(#arguments),*)), quote!(|| [#(#words),*]));
         let is_cast = |ty: &Ty| {
             self.api.is_integer(ty) || self.api.is_scalar(ty) && self.api.primitive(ty).is_none()
@@ -254,10 +263,6 @@ fn function_list(functions: &Functions) -> TokenStream {
     });
     let len = index(functions.len());
     quote!(static FUNCTIONS: [Function; #len] = [#(#entries),*];)
-}
-
-fn same_promise() -> TokenStream {
-    safety("the caller's promise is the same.")
 }
 
 /// The doc comments of a library's `load` and `open`.

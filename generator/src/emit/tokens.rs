@@ -42,7 +42,7 @@ pub(super) fn needs(needs: &[Need]) -> TokenStream {
     quote!(Needs::new(&[#(#needs),*]))
 }
 
-pub(super) fn gate(beta: bool) -> TokenStream {
+pub(super) fn cfg_beta(beta: bool) -> TokenStream {
     if beta { quote!(#[cfg(feature = "beta")]) } else { TokenStream::new() }
 }
 

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::source::Module;
-use super::tokens::{function_part, gate, ident, index, part};
+use super::tokens::{cfg_beta, function_part, ident, index, part};
 use super::{Emitter, docs};
 use crate::model::{Field, Function, Item, Shape, Ty};
 
@@ -44,7 +44,8 @@ impl Emitter<'_> {
                 }
             }
             Shape::Vector(element, len) => {
-                let size = self.api.primitive(element).and_then(|it| it.size).unwrap_or(1) as usize;
+                let size = self.api.primitive(element).and_then(|number| number.size).unwrap_or(1)
+                    as usize;
                 let (align, element, len) = (index(size * len), self.ty(element), index(*len));
                 quote! {
                     #heading
@@ -86,8 +87,9 @@ impl Emitter<'_> {
     }
 
     fn overlays(&self, name: &str, item: &Item<Shape>, fields: &[Field]) -> Option<TokenStream> {
-        let overlays =
-            fields.iter().flat_map(|field| field.overlays.iter().map(move |it| (field, it)));
+        let overlays = fields
+            .iter()
+            .flat_map(|field| field.overlays.iter().map(move |overlay| (field, overlay)));
         let methods: Vec<_> = overlays
             .map(|(field, overlay)| {
                 let doc = docs::doc(&format!("`{}`, which shares its place with `{}`.", overlay.name, field.name));
@@ -95,8 +97,8 @@ impl Emitter<'_> {
                 quote!(#doc pub const fn #name(&mut self) -> *mut #ty { (&raw mut self.#field).cast() })
             })
             .collect();
-        let (gate, name) = (gate(item.beta), ident(name));
-        (!methods.is_empty()).then(|| quote!(#gate impl #name { #(#methods)* }))
+        let (cfg_beta, name) = (cfg_beta(item.beta), ident(name));
+        (!methods.is_empty()).then(|| quote!(#cfg_beta impl #name { #(#methods)* }))
     }
 
     /// A vendor may have given the name of either alias to a struct.

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::source::Module;
-use super::tokens::{gate, ident, number, part, primitive};
+use super::tokens::{cfg_beta, ident, number, part, primitive};
 use super::{Emitter, docs};
 use crate::model::{Class, GroupKind, STATUS, Ty, naming};
 
@@ -43,7 +43,7 @@ impl Emitter<'_> {
                 (docs::alias(constant, member), ident(member), ident(constant));
             quote!(#heading #alias pub const #member: Self = Self(#constant);)
         });
-        let gate = gate(item.beta);
+        let cfg_beta = cfg_beta(item.beta);
         quote! {
             #heading
             #alias
@@ -51,9 +51,9 @@ impl Emitter<'_> {
             #[repr(transparent)]
             pub struct #name(#raw);
 
-            #gate impl #name { #(#members)* }
+            #cfg_beta impl #name { #(#members)* }
 
-            #gate #behaviour!(#name, #raw, names::#table);
+            #cfg_beta #behaviour!(#name, #raw, names::#table);
         }
     }
 

@@ -5,7 +5,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::source::Module;
-use super::tokens::{gate, ident};
+use super::tokens::{cfg_beta, ident};
 use super::{Emitter, docs};
 use crate::model::{Family, Form, naming};
 
@@ -22,10 +22,10 @@ impl Emitter<'_> {
         let families =
             self.own.families.iter().filter(|(function, _)| self.api.object_of(function).is_some());
         let traits = families.map(|(function, family)| {
-            let gate = gate(self.api.functions[function].beta);
+            let cfg_beta = cfg_beta(self.api.functions[function].beta);
             let (module, name) =
                 (ident(&family.module), ident(&naming::keys_trait(&family.module)));
-            quote!(#gate pub use super::keys::#module::#name;)
+            quote!(#cfg_beta pub use super::keys::#module::#name;)
         });
         Module::new("What the crate offers.").with(quote! {
             pub use super::checked::*;
@@ -64,7 +64,7 @@ impl Emitter<'_> {
         let views = own.filter_map(|(function, family)| {
             let (item, view) = (&self.api.functions[function], self.api.view_of(function)?);
             let (marker, view) = (ident(&format!("{view}Function")), ident(&view));
-            let (table, gate) = (ident(&family.module.to_uppercase()), gate(item.beta));
+            let (table, cfg_beta) = (ident(&family.module.to_uppercase()), cfg_beta(item.beta));
             let (function, accessors) = (item.c_name(function), naming::keys_trait(&family.module));
             let about_view = format!(
                 "The answers of `{function}`, which [`{accessors}`](crate::{accessors}) reads."
@@ -74,7 +74,7 @@ impl Emitter<'_> {
             let view = quote! {
                 #about_view pub type #view<'a> = cl_safe::vendor::Answers<'a, #marker>;
                 #about_marker #[derive(Debug)] pub enum #marker {}
-                #gate impl cl_safe::vendor::InfoFunction for #marker {
+                #cfg_beta impl cl_safe::vendor::InfoFunction for #marker {
                     fn keys() -> &'static cl_raw::info::Family { &families::#table }
                 }
             };

@@ -67,12 +67,12 @@ fn is_accepted(owner: &str, mark: &str, config: &Config) -> bool {
 /// Stands for exactly these changes.
 fn mark(breaks: &[Break]) -> String {
     let contract = |entry: &Entry| format!("{} {}", entry.contract, entry.beta);
-    let changes = breaks.iter().map(|it| {
+    let changes = breaks.iter().map(|change| {
         format!(
             "{}\n{}\n{}\n",
-            it.path,
-            contract(it.before),
-            it.after.map(contract).unwrap_or_default()
+            change.path,
+            contract(change.before),
+            change.after.map(contract).unwrap_or_default()
         )
     });
     hex::encode(&Sha256::digest(changes.collect::<String>())[..4])

@@ -71,12 +71,12 @@ pub(crate) fn read(path: &Path, khronos: Option<&Api>) -> Result<Option<Models>>
             FORMATS[1]
         ),
     }
-    let place = |number| format!("{}:{number}", path.display());
+    let location = |number| format!("{}:{number}", path.display());
     let lines = lines.map(|(number, line)| {
-        match line.strip_prefix("on ").and_then(|it| it.split_once(' ')) {
+        match line.strip_prefix("on ").and_then(|rest| rest.split_once(' ')) {
             Some((systems, line)) => Ok((
                 number,
-                systems.parse().map_err(|cause| anyhow!("{}: {cause}", place(number)))?,
+                systems.parse().map_err(|cause| anyhow!("{}: {cause}", location(number)))?,
                 line,
             )),
             None => Ok((number, Systems::ALL, line)),
@@ -85,11 +85,11 @@ pub(crate) fn read(path: &Path, khronos: Option<&Api>) -> Result<Option<Models>>
     let lines = lines.collect::<Result<Vec<(usize, Systems, &str)>>>()?;
     let lines_for = |systems| lines.iter().filter(move |(_, scope, _)| scope.contains(systems));
     let groups =
-        Systems::grouped_by(|system| Vec::from_iter(lines_for(system.only).map(|it| it.0)));
+        Systems::grouped_by(|system| Vec::from_iter(lines_for(system.only).map(|line| line.0)));
     let models = groups.into_iter().map(|systems| {
         let mut api = Api::default();
         for (number, _, line) in lines_for(systems) {
-            add(&mut api, line).with_context(|| place(*number))?;
+            add(&mut api, line).with_context(|| location(*number))?;
         }
         if let Some(khronos) = khronos {
             api = khronos.clone().with_vendors_part(api);
@@ -148,8 +148,8 @@ fn check_whole(api: &Api) -> Result<()> {
             used,
         )?;
     }
-    for home in api.functions.values().flat_map(|item| item.homes()).flatten() {
-        require(api.extensions.contains_key(home), home)?;
+    for table in api.functions.values().flat_map(|item| item.tables()).flatten() {
+        require(api.extensions.contains_key(table), table)?;
     }
     let forms = Forms::new(api);
     for (function, family) in &api.families {

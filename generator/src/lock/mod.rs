@@ -16,7 +16,7 @@ use crate::model::{Api, Destination};
 
 /// `api` with everything `published` that it lacks, retired. Fails if something published would
 /// change, and no rule accepts that.
-pub(crate) fn honour(
+pub(crate) fn enforce(
     mut published: Api,
     mut api: Api,
     omissions: &Omissions,
@@ -26,7 +26,7 @@ pub(crate) fn honour(
     retire::release_settled(&mut published, &api, config);
     retire::keep_published(&published, &mut api, omissions);
     if destination.crate_name().is_some() {
-        retire::keep_adopted(&published, &mut api);
+        retire::keep_taken_over(&published, &mut api);
     }
     breaks::refuse_unaccepted(&published, &api, config, destination)?;
     Ok(api)

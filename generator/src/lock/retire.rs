@@ -8,7 +8,7 @@ use crate::config::Config;
 use crate::model::{Api, Extension, Field, Item, Key, Need, Parameter, Shape};
 
 pub(super) fn keep_published(published: &Api, api: &mut Api, omissions: &Omissions) {
-    // A rule that leaves an item out is the maintainer's doing, and is judged as a break.
+    // A rule that leaves an item out is the maintainer's choice, and counts as a break.
     let is_ruled_out =
         |name: &str| matches!(omissions.get(name), Some(Omission::Skipped | Omission::ByHand));
 
@@ -17,10 +17,10 @@ pub(super) fn keep_published(published: &Api, api: &mut Api, omissions: &Omissio
             let lost = old
                 .needs
                 .iter()
-                .chain(&old.former_homes)
-                .filter(|home| !new.homes().contains(&home.extension()));
-            new.former_homes = lost.cloned().collect();
-            new.former_homes.sort();
+                .chain(&old.former_tables)
+                .filter(|table| !new.tables().contains(&table.extension()));
+            new.former_tables = lost.cloned().collect();
+            new.former_tables.sort();
         }
     }
     keep(&published.types, &mut api.types, is_ruled_out);
@@ -45,16 +45,16 @@ pub(super) fn keep_published(published: &Api, api: &mut Api, omissions: &Omissio
 
     for (function, old) in &published.families {
         // The family follows a function that has been renamed.
-        let heir = api
+        let current_name = api
             .families
             .iter()
             .find(|(_, new)| new.module == old.module)
             .map(|(name, _)| name.clone());
-        let heir = heir.unwrap_or_else(|| function.clone());
-        if !api.functions.contains_key(&heir) {
+        let current_name = current_name.unwrap_or_else(|| function.clone());
+        if !api.functions.contains_key(&current_name) {
             continue;
         }
-        let family = api.families.entry(heir).or_insert_with(|| old.clone());
+        let family = api.families.entry(current_name).or_insert_with(|| old.clone());
         family.keys.retain(|name, _| api.constants.contains_key(name));
         let retired = old.keys.iter().filter(|(name, key)| {
             **key != Key::Untyped && api.constants.get(*name).is_some_and(|item| item.retired)
@@ -68,12 +68,12 @@ pub(super) fn release_settled(published: &mut Api, api: &Api, config: &Config) {
     for (name, old) in published.types.iter_mut().filter(|(_, old)| old.unsettled) {
         *old = api.types.get(name).unwrap_or(old).clone();
     }
-    let mut vacated = BTreeSet::new();
+    let mut former_needs = BTreeSet::new();
     for (name, old) in published.functions.iter_mut().filter(|(_, old)| old.unsettled) {
         let Some(new) = api.functions.get(name) else { continue };
         let (rules, c_name) = (&config.rules, new.c_name(name));
         if config.library.is_some() || rules.needs.find(c_name).is_some() {
-            vacated.extend(mem::replace(&mut old.needs, new.needs.clone()));
+            former_needs.extend(mem::replace(&mut old.needs, new.needs.clone()));
         }
         if old.definition.roles.len() == new.definition.roles.len()
             && rules.parameter_role.find(c_name).is_some()
@@ -82,8 +82,8 @@ pub(super) fn release_settled(published: &mut Api, api: &Api, config: &Config) {
         }
         old.definition.returns = old.definition.returns.or(new.definition.returns);
     }
-    for table in vacated.iter().filter_map(Need::extension) {
-        let is_used = published.functions.values().any(|item| item.homes().contains(&Some(table)));
+    for table in former_needs.iter().filter_map(Need::extension) {
+        let is_used = published.functions.values().any(|item| item.tables().contains(&Some(table)));
         if !is_used && !api.extensions.contains_key(table) {
             published.extensions.remove(table);
         }
@@ -116,7 +116,7 @@ fn keep<T: Clone>(
 }
 
 /// A vendor's crate goes on offering its items after Khronos has taken them over.
-pub(super) fn keep_adopted(published: &Api, api: &mut Api) {
+pub(super) fn keep_taken_over(published: &Api, api: &mut Api) {
     fn keep<T>(published: &BTreeMap<String, Item<T>>, items: &mut BTreeMap<String, Item<T>>) {
         for (name, _) in published.iter().filter(|(_, old)| old.vendor) {
             items.entry(name.clone()).and_modify(|item| item.vendor = true);

@@ -120,11 +120,11 @@ impl Builder<'_> {
                 self.api.canonical_signature(signature).in_c(name),
                 signature.in_c(name),
             );
-            for home in item.homes() {
-                let table = home.map_or("Core".to_owned(), naming::type_name);
-                let raw = self.module(name, home.map_or("cl_raw", |_| "cl_raw::ext"), "::raw");
+            for extension in item.tables() {
+                let table = extension.map_or("Core".to_owned(), naming::type_name);
+                let raw = self.module(name, extension.map_or("cl_raw", |_| "cl_raw::ext"), "::raw");
                 self.surface.insert(format!("{raw}::{table}::{name}"), function.clone());
-                if home.is_some() {
+                if extension.is_some() {
                     // The roles decide which parameters a checked wrapper has.
                     let mut contract = format!("{:?}", item.definition.roles);
                     if item.definition.returns_status()

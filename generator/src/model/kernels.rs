@@ -245,7 +245,7 @@ impl Record {
     pub(crate) fn is_packed(&self) -> bool {
         let is_plain = |field: &Field| matches!(field.ty.without_arrays().0, Type::Scalar(_));
         let is_wide =
-            |field: &Field| matches!(field.ty.innermost(), Type::Scalar(it) if it.size > 1);
+            |field: &Field| matches!(field.ty.innermost(), Type::Scalar(scalar) if scalar.size > 1);
         self.align == 1
             && !self.is_union
             && self.fields.iter().all(is_plain)

@@ -81,8 +81,8 @@ pub(crate) struct Item<T> {
     #[serde(default, skip_serializing_if = "Not::not")]
     pub(crate) retired: bool,
     /// For a function: the tables that it was published in before it moved, and stays in.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) former_homes: Vec<Need>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty", rename = "former_homes")]
+    pub(crate) former_tables: Vec<Need>,
     /// Whether it comes from a vendor's header, and not from Khronos'.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub(crate) vendor: bool,
@@ -228,7 +228,7 @@ impl Api {
     /// The name of the view that is generated for an extension's family without an object.
     pub(crate) fn view_of(&self, function: &str) -> Option<String> {
         let family = self.families.get(function).filter(|family| family.object.is_none())?;
-        let is_wrapped = self.functions[function].homes().iter().any(Option::is_some);
+        let is_wrapped = self.functions[function].tables().iter().any(Option::is_some);
         is_wrapped.then(|| format!("{}Info", naming::type_name(&family.module)))
     }
 
@@ -256,7 +256,7 @@ impl<T> Item<T> {
             extensible: false,
             c_name: None,
             retired: false,
-            former_homes: Vec::new(),
+            former_tables: Vec::new(),
             vendor: false,
             unsettled: false,
         }
@@ -268,8 +268,8 @@ impl<T> Item<T> {
     }
 
     /// The tables that a function is in: an extension's, or `None` for the core table.
-    pub(crate) fn homes(&self) -> BTreeSet<Option<&str>> {
-        self.needs.iter().chain(&self.former_homes).map(Need::extension).collect()
+    pub(crate) fn tables(&self) -> BTreeSet<Option<&str>> {
+        self.needs.iter().chain(&self.former_tables).map(Need::extension).collect()
     }
 
     /// The extension that it belongs to, unless it is core.

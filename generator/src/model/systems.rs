@@ -99,13 +99,13 @@ pub(crate) fn merge<T: Eq + Hash + Clone>(
         let mut anchor = 0;
         for entry in list {
             let arrival = merged.len() + 1;
-            let place = if list_number == 0 { (arrival, 0) } else { (anchor, arrival) };
-            let (place, listed_by) = merged.entry(entry).or_insert((place, Systems::NONE));
-            (anchor, *listed_by) = (place.0, listed_by.with(systems));
+            let rank = if list_number == 0 { (arrival, 0) } else { (anchor, arrival) };
+            let (rank, listed_by) = merged.entry(entry).or_insert((rank, Systems::NONE));
+            (anchor, *listed_by) = (rank.0, listed_by.with(systems));
         }
     }
     let mut merged: Vec<_> = merged.into_iter().collect();
-    merged.sort_by_key(|(_, (place, _))| *place);
+    merged.sort_by_key(|(_, (rank, _))| *rank);
     merged.into_iter().map(|(entry, (_, systems))| (systems, entry)).collect()
 }
 

@@ -266,7 +266,10 @@ impl Shape {
     /// The definition of `name`, on one line of C.
     pub(crate) fn in_c(&self, name: &str) -> String {
         let members = |fields: &[Field]| {
-            fields.iter().map(|it| format!("{}; ", it.ty.in_c(&it.name))).collect::<String>()
+            fields
+                .iter()
+                .map(|field| format!("{}; ", field.ty.in_c(&field.name)))
+                .collect::<String>()
         };
         match self {
             Self::Alias(target) | Self::Implied(target) => format!("typedef {}", target.in_c(name)),

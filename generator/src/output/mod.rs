@@ -47,13 +47,17 @@ impl Output {
             true => format!("{path} differs"),
             false => format!("{path} is missing"),
         });
-        let strays = self.strays(root).into_iter().map(|path| format!("{path} is not generated"));
-        changed.chain(strays).collect()
+        let unexpected_files =
+            self.unexpected_files(root).into_iter().map(|path| format!("{path} is not generated"));
+        changed.chain(unexpected_files).collect()
     }
 
     /// Replaces the files that differ. The others keep their times, so nothing is rebuilt.
     pub(crate) fn write(&self, root: &Root) -> Result<()> {
-        root.replace(&self.strays(root.path()), &Vec::from_iter(self.changed(root.path())))
+        root.replace(
+            &self.unexpected_files(root.path()),
+            &Vec::from_iter(self.changed(root.path())),
+        )
     }
 
     fn changed(&self, root: &Path) -> impl Iterator<Item = (&str, &str)> {
@@ -67,7 +71,7 @@ impl Output {
         })
     }
 
-    fn strays(&self, root: &Path) -> Vec<String> {
+    fn unexpected_files(&self, root: &Path) -> Vec<String> {
         let generated: std::collections::HashSet<_> =
             self.files.iter().map(|(path, _)| path).collect();
         let walk = |folder| WalkDir::new(root.join(folder)).min_depth(1).sort_by_file_name();

@@ -113,7 +113,7 @@ impl Root {
         }
         Ok([NEW, OLD]
             .iter()
-            .try_for_each(|it| unless_missing(fs::remove_dir_all(self.work(it))))?)
+            .try_for_each(|folder| unless_missing(fs::remove_dir_all(self.work(folder))))?)
     }
 
     fn remove(&self, name: &str) -> io::Result<()> {
@@ -123,7 +123,8 @@ impl Root {
     }
 
     fn remove_empty_folders_above(&self, name: &str) {
-        let folders = Path::new(name).ancestors().skip(1).filter(|it| !it.as_os_str().is_empty());
+        let folders =
+            Path::new(name).ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
         folders.for_each(|folder| _ = fs::remove_dir(self.path.join(folder)));
     }
 
@@ -153,7 +154,7 @@ impl Journal {
         ensure!(journal.format == FORMAT, "its journal has the unknown format {}", journal.format);
         for name in [&journal.removed, &journal.replaced, &journal.added].into_iter().flatten() {
             let is_inside =
-                Path::new(name).components().all(|it| matches!(it, Component::Normal(_)));
+                Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
             ensure!(is_inside, "its journal names {name:?}, which is outside the root");
         }
         Ok(journal)
@@ -167,8 +168,8 @@ fn lock(folder: &Path) -> io::Result<Handle> {
         fs::create_dir_all(folder)
             .and_then(|()| File::options().create(true).append(true).read(true).open(&path))
     };
-    // A run removes the file and its folder as it ends. That can spoil an attempt to open the
-    // file, or leave this run with a lock on a file that no longer has the name.
+    // A run removes the file and its folder as it ends. That can make opening the file
+    // fail, or leave this run with a lock on a file that no longer has the name.
     loop {
         let handle = Handle::from_file((0..8).fold(open(), |file, _| file.or_else(|_| open()))?)?;
         fs4::FileExt::lock(handle.as_file())?;

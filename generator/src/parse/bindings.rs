@@ -62,7 +62,7 @@ pub(super) fn read(rust: &str, published: &HashSet<String>) -> Result<Declaratio
             _ => {}
         }
     }
-    records::tidy(&mut found, &enum_tags, published);
+    records::normalise(&mut found, &enum_tags, published);
     Ok(found)
 }
 
@@ -120,8 +120,9 @@ fn add_symbol(found: &mut Declarations, item: &ForeignItem, abi: &syn::Abi) {
 }
 
 fn has_mangled_symbol(attributes: &[syn::Attribute]) -> bool {
-    attributes.iter().any(|it| {
-        it.path().is_ident("link_name") && it.to_token_stream().to_string().contains("_Z")
+    attributes.iter().any(|attribute| {
+        attribute.path().is_ident("link_name")
+            && attribute.to_token_stream().to_string().contains("_Z")
     })
 }
 

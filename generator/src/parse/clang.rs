@@ -149,13 +149,14 @@ impl Clang {
     ) -> anyhow::Error {
         let relocate = |error: &Diagnostic| {
             let Diagnostic { file, line, message, .. } = error;
-            let probed =
-                self.probed_by(error).and_then(|name| Some((name, outline.sites(name).first()?)));
+            let probed = self
+                .probed_by(error)
+                .and_then(|name| Some((name, outline.occurrences(name).first()?)));
             match (probed, sources.iter().find(|source| source.name == *file)) {
-                (Some((name, site)), _) => {
+                (Some((name, occurrence)), _) => {
                     format!(
                         "{}: {message} (in {name}; if it is no constant, skip it with a rule)",
-                        site.at
+                        occurrence.at
                     )
                 }
                 (_, Some(source)) => {

@@ -5,10 +5,10 @@ mod clang;
 pub(crate) mod kernels;
 mod layouts;
 mod lexer;
+mod occurrence;
 mod outline;
 mod records;
 mod sections;
-mod site;
 mod stand_ins;
 mod statements;
 pub(crate) mod vendor;
@@ -17,8 +17,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::{Result, bail, ensure};
 
+pub(crate) use occurrence::Occurrence;
 pub(crate) use outline::Outline;
-pub(crate) use site::Site;
 pub(crate) use stand_ins::stage;
 
 use clang::{Clang, Language, PROBE, Width};
@@ -79,7 +79,7 @@ pub(crate) fn parse(sources: &[Source], config: &Config) -> Result<(Declarations
     // Khronos' functions and callbacks all have OpenCL's calling convention.
     declarations.conventions().into_values().flatten().for_each(|cdecl| *cdecl = false);
     if let Some(name) = values.iter().find(|name| declarations.unsupported.contains_key(*name)) {
-        let at = &outline.sites(name)[0].at;
+        let at = &outline.occurrences(name)[0].at;
         bail!("{at}: {name} is neither a number nor a string; skip it with a rule");
     }
     Ok((declarations, outline))
@@ -125,14 +125,14 @@ impl Declarations {
         self.unbindable.extend(unbindable.collect::<Vec<_>>());
 
         let texts: HashMap<_, _> =
-            sources.iter().map(|it| (it.path.as_str(), it.text.as_str())).collect();
+            sources.iter().map(|source| (source.path.as_str(), source.text.as_str())).collect();
         let mut statements = HashMap::new();
         let pointers = self.types.iter_mut().filter_map(|(name, shape)| match shape {
             Shape::Alias(Ty::Callback(signature)) => Some((name, &mut **signature)),
             _ => None,
         });
         for (name, signature) in self.functions.iter_mut().chain(pointers) {
-            if let Some(Site { at, .. }) = outline.sites(name).first()
+            if let Some(Occurrence { at, .. }) = outline.occurrences(name).first()
                 && let Some(text) = texts.get(&*at.file)
                 && let Some(declaration) = statements
                     .entry(&at.file)
@@ -157,7 +157,11 @@ impl Declarations {
             let callbacks = shape.types_mut().into_iter().filter_map(Ty::callback_mut);
             (name.as_str(), callbacks.flat_map(all).collect())
         });
-        self.functions.iter_mut().map(|(name, it)| (name.as_str(), all(it))).chain(types).collect()
+        self.functions
+            .iter_mut()
+            .map(|(name, signature)| (name.as_str(), all(signature)))
+            .chain(types)
+            .collect()
     }
 }
 

@@ -6,8 +6,8 @@ use std::rc::Rc;
 use anyhow::Result;
 
 use super::lexer::{Token, include_guard, included, pattern, tokens};
+use super::occurrence::Occurrence;
 use super::sections::{Banner, Section, Vendors, first_extension};
-use super::site::Site;
 use super::{Source, check_limits};
 use crate::config::{Location, words};
 use crate::model::Version;
@@ -18,7 +18,7 @@ enum Macro {
     Empty,
     WithParameters,
     /// Its value depends on where or when it is used.
-    Unsteady,
+    Varying,
     /// `#define cl_khr_icd 1`.
     Extension,
     Value(String),
@@ -26,7 +26,7 @@ enum Macro {
 
 #[derive(Debug, Default)]
 pub(crate) struct Outline {
-    sites: HashMap<String, Vec<Site>>,
+    occurrences: HashMap<String, Vec<Occurrence>>,
     macros: BTreeMap<String, Macro>,
     static_functions: BTreeSet<String>,
     /// Each extension, and whether the beta guard is around it.
@@ -38,9 +38,9 @@ pub(crate) struct Outline {
 }
 
 pattern!(DEFINE = r"(?s-u:^define\s+([A-Za-z_]\w*)(\(?))((?s:.)*)");
-pattern!(UNSTEADY = r"__(FILE|LINE|DATE|TIME|TIMESTAMP|COUNTER)__");
+pattern!(VARYING = r"__(FILE|LINE|DATE|TIME|TIMESTAMP|COUNTER)__");
 pattern!(
-    GUARD =
+    CONDITION =
         r"(?-u)(!\s*)?(?:^ifdef|defined)[\s(]*CL_(?:VERSION_(\d+)_(\d+)|ENABLE_BETA_EXTENSIONS)"
 );
 pattern!(SUFFIX = r"(?-u)^CL_(?:API|EXT)_SUFFIX__VERSION_(\d+)_(\d+)(_DEPRECATED)?$");
@@ -58,24 +58,32 @@ impl Outline {
         };
         reader.file("cl.h")?;
         sources.iter().try_for_each(|source| reader.file(&source.name))?;
-        for (name, site) in reader.nested {
-            reader.outline.sites.entry(name).or_insert_with(|| vec![site]);
+        for (name, occurrence) in reader.nested {
+            reader.outline.occurrences.entry(name).or_insert_with(|| vec![occurrence]);
         }
         Ok(reader.outline)
     }
 
     /// Where `name` is declared: a macro can be in several places, a foreign type in none.
-    pub(crate) fn sites(&self, name: &str) -> &[Site] {
-        self.sites.get(name).map_or(&[], Vec::as_slice)
+    pub(crate) fn occurrences(&self, name: &str) -> &[Occurrence] {
+        self.occurrences.get(name).map_or(&[], Vec::as_slice)
     }
 
     pub(crate) fn headings(&self) -> BTreeSet<&str> {
-        self.sites.values().flatten().filter_map(|site| site.heading.as_deref()).collect()
+        self.occurrences
+            .values()
+            .flatten()
+            .filter_map(|occurrence| occurrence.heading.as_deref())
+            .collect()
     }
 
     /// The tables that are named after a vendor's files.
     pub(crate) fn own_tables(&self) -> BTreeSet<&str> {
-        self.sites.values().flatten().filter_map(|site| site.own_table.as_deref()).collect()
+        self.occurrences
+            .values()
+            .flatten()
+            .filter_map(|occurrence| occurrence.own_table.as_deref())
+            .collect()
     }
 
     pub(crate) fn value_macros(&self) -> impl Iterator<Item = &str> {
@@ -93,7 +101,7 @@ impl Outline {
         let macros = self.macros.iter().filter_map(|(name, kind)| match kind {
             Macro::Empty => Some((name.clone(), "a guard or switch, with no value")),
             Macro::WithParameters => Some((name.clone(), "a macro with parameters")),
-            Macro::Unsteady => {
+            Macro::Varying => {
                 Some((name.clone(), "a macro whose value depends on where it is used"))
             }
             Macro::Extension | Macro::Value(_) => None,
@@ -108,24 +116,24 @@ struct Reader<'a> {
     vendors: Vendors,
     khronos: Option<&'a Outline>,
     /// Names first seen between braces, as an enum's values are.
-    nested: HashMap<String, Site>,
+    nested: HashMap<String, Occurrence>,
     /// How many words and directives have been read.
     words: usize,
     outline: Outline,
 }
 
 /// How far one file has been read.
-struct Position {
-    here: Site,
-    guards: Vec<Guard>,
+struct FileState {
+    here: Occurrence,
+    conditions: Vec<Condition>,
     section: Section,
     /// The macro that keeps a vendor's file from being read twice.
     include_guard: Option<String>,
 }
 
-/// What one `#if` demands.
+/// What one `#if` tests.
 #[derive(Clone, Copy, Default)]
-struct Guard {
+struct Condition {
     version: Option<Version>,
     beta: bool,
 }
@@ -141,7 +149,7 @@ impl<'a> Reader<'a> {
     /// Follows includes as the preprocessor does, so that a name's first use is its declaration.
     fn file(&mut self, name: &str) -> Result<()> {
         let Some(source) = self.unread.remove(name) else { return Ok(()) };
-        let here = Site {
+        let here = Occurrence {
             at: Location { file: source.path.as_str().into(), line: 0 },
             extension: first_extension(source),
             own_table: source.own_table.as_deref().map(Rc::from),
@@ -152,36 +160,43 @@ impl<'a> Reader<'a> {
             heading: None,
         };
         let include_guard = source.own_table.as_ref().and_then(|_| include_guard(&source.text));
-        let mut position =
-            Position { here, guards: Vec::new(), section: Section::default(), include_guard };
+        let mut state =
+            FileState { here, conditions: Vec::new(), section: Section::default(), include_guard };
         let mut statement = Statement::default();
         for (line, token) in tokens(&source.text) {
-            position.here.at.line = line;
+            state.here.at.line = line;
             self.words += usize::from(!matches!(token, Token::Comment { .. } | Token::Mark(_)));
             match token {
                 Token::Comment { text, after_blank_line } if statement.depth == 0 => {
-                    self.comment(text, after_blank_line, &mut position);
+                    self.comment(text, after_blank_line, &mut state);
                 }
                 Token::Comment { .. } => {}
-                Token::Directive(text) => self.directive(&text, &mut position)?,
+                Token::Directive(text) => self.directive(&text, &mut state)?,
                 Token::Word(word) if statement.depth == 0 => statement.words.push((word, line)),
                 Token::Word(word) => {
-                    self.nested.entry(word.to_owned()).or_insert_with(|| position.here.clone());
+                    self.nested.entry(word.to_owned()).or_insert_with(|| state.here.clone());
                 }
-                Token::Mark(mark) => self.mark(mark, &mut statement, &mut position),
+                Token::Mark(mark) => self.mark(mark, &mut statement, &mut state),
             }
-            check_limits(&source.path, self.outline.sites.len() + self.nested.len(), self.words)?;
+            check_limits(
+                &source.path,
+                self.outline.occurrences.len() + self.nested.len(),
+                self.words,
+            )?;
         }
         Ok(())
     }
 
-    fn comment(&mut self, text: &str, after_blank_line: bool, position: &mut Position) {
-        let Position { here, guards, section, .. } = position;
+    fn comment(&mut self, text: &str, after_blank_line: bool, state: &mut FileState) {
+        let FileState { here, conditions, section, .. } = state;
         let is_type = |name: &str| {
-            self.khronos.into_iter().chain([&self.outline]).any(|it| it.is_type_like(name))
+            self.khronos
+                .into_iter()
+                .chain([&self.outline])
+                .any(|outline| outline.is_type_like(name))
         };
         if let Some(banner) = self.vendors.banner(text, here, is_type) {
-            section.banner(&banner, guards.len(), here);
+            section.banner(&banner, conditions.len(), here);
             if let Banner::Extension(name) = banner {
                 return self.add_extension(name, here);
             }
@@ -194,38 +209,39 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn add_extension(&mut self, extension: &str, here: &mut Site) {
+    fn add_extension(&mut self, extension: &str, here: &mut Occurrence) {
         *self.outline.extensions.entry(extension.to_owned()).or_default() |= here.beta;
         here.heading = None;
     }
 
-    fn directive(&mut self, text: &str, position: &mut Position) -> Result<()> {
-        let Position { here, guards, section, .. } = position;
+    fn directive(&mut self, text: &str, state: &mut FileState) -> Result<()> {
+        let FileState { here, conditions, section, .. } = state;
         let mut words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
         let keyword = words.next().unwrap_or_default();
         if matches!(keyword, "elif" | "else" | "endif") {
-            guards.pop();
+            conditions.pop();
         }
         if keyword == "endif" {
-            section.end_of_condition(guards.len(), here);
+            section.end_of_condition(conditions.len(), here);
         }
         if matches!(keyword, "if" | "ifdef" | "ifndef" | "elif" | "else") {
-            let mut guard = guards.last().copied().unwrap_or_default();
-            for found in GUARD.captures_iter(text).filter(|found| found.get(1).is_none()) {
+            let mut condition = conditions.last().copied().unwrap_or_default();
+            for found in CONDITION.captures_iter(text).filter(|found| found.get(1).is_none()) {
                 match (found.get(2), found.get(3)) {
                     (Some(major), Some(minor)) => {
-                        guard.version = guard.version.max(version(major.as_str(), minor.as_str()));
+                        condition.version =
+                            condition.version.max(version(major.as_str(), minor.as_str()));
                     }
-                    _ => guard.beta = true,
+                    _ => condition.beta = true,
                 }
             }
-            guards.push(guard);
+            conditions.push(condition);
             for word in words {
                 self.outline.conditions.entry(word.to_owned()).or_insert_with(|| here.at.clone());
             }
         }
-        let guard = guards.last().copied().unwrap_or_default();
-        (here.version, here.beta) = (guard.version, guard.beta);
+        let condition = conditions.last().copied().unwrap_or_default();
+        (here.version, here.beta) = (condition.version, condition.beta);
 
         if let Some(include) = included(text, &["include"]) {
             if !include.name.starts_with("CL/") && !include.is_quoted {
@@ -234,19 +250,19 @@ impl<'a> Reader<'a> {
                 self.file(include.name.rsplit('/').next().unwrap_or_default())?;
             }
         } else if let Some(found) = DEFINE.captures(text) {
-            self.define(&found[1], !found[2].is_empty(), found[3].trim(), position);
+            self.define(&found[1], !found[2].is_empty(), found[3].trim(), state);
         }
         Ok(())
     }
 
-    fn define(&mut self, name: &str, has_parameters: bool, body: &str, position: &mut Position) {
-        let Position { here, guards, section, include_guard } = position;
+    fn define(&mut self, name: &str, has_parameters: bool, body: &str, state: &mut FileState) {
+        let FileState { here, conditions, section, include_guard } = state;
         let kind = match body {
             _ if has_parameters => Macro::WithParameters,
             "" => Macro::Empty,
-            _ if UNSTEADY.is_match(body) => Macro::Unsteady,
+            _ if VARYING.is_match(body) => Macro::Varying,
             "1" if name.starts_with("cl_") => {
-                section.marker(name, guards.len(), here);
+                section.marker(name, conditions.len(), here);
                 self.add_extension(name, here);
                 Macro::Extension
             }
@@ -265,10 +281,10 @@ impl<'a> Reader<'a> {
         if wins || !self.outline.macros.contains_key(name) {
             self.outline.macros.insert(name.to_owned(), kind);
         }
-        self.outline.sites.entry(name.to_owned()).or_default().push(here.clone());
+        self.outline.occurrences.entry(name.to_owned()).or_default().push(here.clone());
     }
 
-    fn mark(&mut self, mark: char, statement: &mut Statement<'a>, position: &mut Position) {
+    fn mark(&mut self, mark: char, statement: &mut Statement<'a>, state: &mut FileState) {
         let mut specifiers = statement.words.iter().take(3).map(|word| word.0);
         let is_inline =
             specifiers.any(|word| matches!(word.trim_matches('_'), "static" | "inline"));
@@ -277,29 +293,29 @@ impl<'a> Reader<'a> {
             // `extern "C" {` encloses the whole header.
             ('{', 0) if last == Some("extern") => statement.words.clear(),
             ('{', _) => statement.depth += 1,
-            ('}', 1) if is_inline => self.end_statement(statement, position),
+            ('}', 1) if is_inline => self.end_statement(statement, state),
             ('}', _) => statement.depth = statement.depth.saturating_sub(1),
             ('(', 0) if is_inline => self.outline.static_functions.extend(last.map(str::to_owned)),
-            (';', 0) => self.end_statement(statement, position),
+            (';', 0) => self.end_statement(statement, state),
             _ => {}
         }
     }
 
-    fn end_statement(&mut self, statement: &mut Statement<'a>, position: &mut Position) {
+    fn end_statement(&mut self, statement: &mut Statement<'a>, state: &mut FileState) {
         let words = std::mem::take(statement).words;
-        position.here.heading = None;
-        position.section.item();
-        let mut site = position.here.clone();
+        state.here.heading = None;
+        state.section.item();
+        let mut occurrence = state.here.clone();
         if let Some(suffix) = words.iter().find_map(|(word, _)| SUFFIX.captures(word)) {
             match (version(&suffix[1], &suffix[2]), suffix.get(3)) {
-                (last, Some(_)) => site.deprecated_after = last,
-                (first, None) => site.version = site.version.max(first),
+                (last, Some(_)) => occurrence.deprecated_after = last,
+                (first, None) => occurrence.version = occurrence.version.max(first),
             }
         }
         for (word, line) in words {
-            if !self.outline.sites.contains_key(word) {
-                site.at.line = line;
-                self.outline.sites.insert(word.to_owned(), vec![site.clone()]);
+            if !self.outline.occurrences.contains_key(word) {
+                occurrence.at.line = line;
+                self.outline.occurrences.insert(word.to_owned(), vec![occurrence.clone()]);
             }
         }
     }
@@ -308,7 +324,7 @@ impl<'a> Reader<'a> {
 impl Outline {
     /// Whether a declaration, not a macro, has used this name.
     fn is_type_like(&self, name: &str) -> bool {
-        self.sites.contains_key(name) && !self.macros.contains_key(name)
+        self.occurrences.contains_key(name) && !self.macros.contains_key(name)
     }
 }
 

@@ -9,24 +9,24 @@ use crate::model::{Field, Parameter, Shape, Ty};
 const NESTED: &str = "__bindgen_ty_";
 const ANONYMOUS: &str = "__bindgen_anon_";
 
-pub(super) fn tidy(
+pub(super) fn normalise(
     found: &mut Declarations,
     enum_tags: &HashSet<String>,
     published: &HashSet<String>,
 ) {
-    dissolve_anonymous_enums(found);
+    retype_anonymous_enums(found);
     let (nested, named) =
         mem::take(&mut found.types).into_iter().partition(|(name, _)| name.contains(NESTED));
     found.types = named;
     drop_tags(found, enum_tags, published);
     let named = mem::take(&mut found.types);
     let mut nesting = Nesting { named: &named, nested: &nested, types: &mut found.types };
-    named.iter().for_each(|(name, shape)| nesting.adopt(name, shape.clone()));
+    named.iter().for_each(|(name, shape)| nesting.add_with_nested(name, shape.clone()));
     found.unsupported.retain(|name, _| !name.contains(NESTED) && !name.starts_with("__Bindgen"));
 }
 
 /// The values of an enum that has no name are plain numbers.
-fn dissolve_anonymous_enums(found: &mut Declarations) {
+fn retype_anonymous_enums(found: &mut Declarations) {
     let is_anonymous = |name: &str| name.contains(&NESTED[1..]);
     for constant in found.constants.values_mut().filter(|constant| is_anonymous(&constant.ty)) {
         if let Some(Shape::Alias(Ty::Named(number))) = found.types.get(&constant.ty) {
@@ -74,7 +74,7 @@ struct Nesting<'a> {
 
 impl Nesting<'_> {
     /// Adds `shape`, and each type that is declared inside it, named after its field.
-    fn adopt(&mut self, name: &str, mut shape: Shape) {
+    fn add_with_nested(&mut self, name: &str, mut shape: Shape) {
         if let Shape::Struct(fields) | Shape::Union(fields) = &mut shape {
             for field in fields {
                 if let Some(flat) = self.flatten(field) {
@@ -84,7 +84,7 @@ impl Nesting<'_> {
                 for used in field.ty.names_mut() {
                     if let Some(inner) = self.nested.get(used) {
                         *used = format!("{name}_{}", field.name);
-                        self.adopt(used, inner.clone());
+                        self.add_with_nested(used, inner.clone());
                     }
                 }
             }

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::lexer::pattern;
-use super::{Site, Source};
+use super::{Occurrence, Source};
 
 pattern!(MARKER = r"(?m-u)^[ \t]*#[ \t]*define[ \t]+(cl_([A-Za-z]+)_\w+)[ \t]+1\b");
 pattern!(
@@ -45,8 +45,9 @@ impl Vendors {
         let own = sources.iter().filter(|source| source.own_table.is_some());
         let suffixes = own.flat_map(|source| FUNCTION_SUFFIX.captures_iter(&source.text));
         let known = ["khr", "ext", "amd", "arm", "img", "intel", "nv", "qcom"].map(String::from);
-        let found =
-            markers.map(|it| it[2].to_owned()).chain(suffixes.map(|it| it[1].to_lowercase()));
+        let found = markers
+            .map(|marker| marker[2].to_owned())
+            .chain(suffixes.map(|suffix| suffix[1].to_lowercase()));
         Self(found.chain(known).collect())
     }
 
@@ -54,16 +55,19 @@ impl Vendors {
     pub(super) fn banner<'a>(
         &self,
         comment: &'a str,
-        here: &Site,
+        here: &Occurrence,
         is_type: impl Fn(&str) -> bool,
     ) -> Option<Banner<'a>> {
         let found = BANNER.captures(comment).filter(|found| !is_type(&found[1]));
-        let named =
-            found.as_ref().filter(|found| self.0.contains(&found[2])).and_then(|it| it.get(1));
+        let named = found
+            .as_ref()
+            .filter(|found| self.0.contains(&found[2]))
+            .and_then(|found| found.get(1));
         if here.own_table.is_none() {
             return named.map(|name| Banner::Extension(name.as_str()));
         }
-        let listed = LISTED_NAME.captures_iter(comment).filter_map(|it| Some(it.get(1)?.as_str()));
+        let listed =
+            LISTED_NAME.captures_iter(comment).filter_map(|found| Some(found.get(1)?.as_str()));
         let mut listed: Vec<_> = listed.filter(|name| !is_type(name)).collect();
         listed.dedup();
         let is_framed = FRAME.is_match(comment) && comment.contains(char::is_alphabetic);
@@ -85,7 +89,7 @@ pub(super) fn first_extension(source: &Source) -> Option<Rc<str>> {
 }
 
 impl Section {
-    pub(super) fn banner(&mut self, banner: &Banner, depth: usize, here: &mut Site) {
+    pub(super) fn banner(&mut self, banner: &Banner, depth: usize, here: &mut Occurrence) {
         match banner {
             Banner::Extension(name) => {
                 (here.extension, here.candidates) = (Some((*name).into()), Rc::default())
@@ -101,12 +105,12 @@ impl Section {
     }
 
     /// Takes note of `#define cl_acme_fans 1`. After several in a row, any of them may be meant.
-    pub(super) fn marker(&mut self, name: &str, depth: usize, here: &mut Site) {
+    pub(super) fn marker(&mut self, name: &str, depth: usize, here: &mut Occurrence) {
         const MOST_CANDIDATES: usize = 16;
         if here.extension.as_deref() == Some(name) {
             // A banner has opened the section, and it lasts as long as the banner's conditions.
         } else if self.is_just_marked && here.own_table.is_some() {
-            let earlier = here.extension.take().map(|it| it.to_string());
+            let earlier = here.extension.take().map(|extension| extension.to_string());
             let all =
                 earlier.into_iter().chain(here.candidates.iter().cloned()).chain([name.to_owned()]);
             here.candidates = all.take(MOST_CANDIDATES).collect();
@@ -123,7 +127,7 @@ impl Section {
     }
 
     /// A vendor's section ends with the condition that it opened in, unless that holds only its marker.
-    pub(super) fn end_of_condition(&mut self, depth: usize, here: &mut Site) {
+    pub(super) fn end_of_condition(&mut self, depth: usize, here: &mut Occurrence) {
         if depth < self.depth && here.own_table.is_some() {
             self.depth = depth;
             if !self.is_just_marked {

@@ -38,7 +38,7 @@ fn types_keep_cs_names_and_foreign_ones_get_stand_ins() {
 }
 
 #[test]
-fn clangs_layouts_are_asserted_for_both_widths_unless_they_hang_on_long() {
+fn clangs_layouts_are_asserted_for_both_widths_unless_they_depend_on_long() {
     let fixture = Fixture::new();
     let records =
         "typedef struct _cl_meter { char unit; void *owner; char sign; cl_ulong sum; } cl_meter;

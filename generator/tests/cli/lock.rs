@@ -14,7 +14,7 @@ fn published() -> Fixture {
 }
 
 #[test]
-fn what_is_removed_or_renamed_stays_deprecated_and_comes_back_to_life() {
+fn what_is_removed_or_renamed_stays_deprecated_until_the_headers_have_it_again() {
     let fixture = published();
     let header = fixture.read("headers/CL/cl.h");
     fixture.edit("headers/CL/cl.h", "CL_DEVICE_TYPE_CPU", "CL_DEVICE_TYPE_PROCESSOR");
@@ -105,7 +105,7 @@ fn changes_that_may_not_be_meant_are_pointed_out() {
 }
 
 #[test]
-fn published_roles_outlast_a_parameters_new_name() {
+fn published_roles_stay_when_a_parameter_is_renamed() {
     let array = "Role::Array(Type::Record(&layouts::cl_lamp), Length::Parameter(0))";
     let fixture = published();
     fixture.edit("headers/CL/cl.h", "num_lamps", "how_many");
@@ -129,7 +129,7 @@ fn a_function_that_moves_to_another_extension_stays_in_both_tables() {
     );
     let code = fixture.code();
     assert_eq!(
-        ["(", "<'a>("].map(|it| code.matches(&format!("fn clGlowACME{it}")).count()),
+        ["(", "<'a>("].map(|opening| code.matches(&format!("fn clGlowACME{opening}")).count()),
         [2, 2]
     );
     fixture.run_on_headers("check").assert(0, &[]);

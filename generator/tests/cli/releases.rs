@@ -52,11 +52,13 @@ impl Checkout {
             "#![allow(warnings)]\nuse std::ffi::*;\nuse cl_safe::raw::*;\n".to_owned();
         let generated = files(&self.fixture.path("out/cl-raw/src/generated")).into_iter();
         let public = generated.filter(|(name, _)| {
-            ["constants/", "types/", "core_table/", "values/"].iter().any(|it| name.starts_with(it))
+            ["constants/", "types/", "core_table/", "values/"]
+                .iter()
+                .any(|folder| name.starts_with(folder))
         });
         for (file, text) in public {
             let is_stable = |attributes: &[syn::Attribute]| {
-                !attributes.iter().any(|it| it.path().is_ident("cfg"))
+                !attributes.iter().any(|attribute| attribute.path().is_ident("cfg"))
             };
             for item in syn::parse_file(&text).unwrap().items {
                 let usage = match item {
@@ -68,7 +70,7 @@ impl Checkout {
                     syn::Item::Type(syn::ItemType { attrs, ident, ty, .. })
                         if is_stable(&attrs) =>
                     {
-                        quote::quote!(const _: fn(&#ident) -> &#ty = |it| it;)
+                        quote::quote!(const _: fn(&#ident) -> &#ty = |value| value;)
                     }
                     syn::Item::Impl(block)
                         if is_stable(&block.attrs)

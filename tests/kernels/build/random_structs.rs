@@ -27,7 +27,8 @@ impl Sources {
     }
 
     pub(crate) fn in_opencl(&self) -> String {
-        let stores: String = self.figures.iter().map(|it| format!("*to++ = {};\n", it.0)).collect();
+        let stores: String =
+            self.figures.iter().map(|figure| format!("*to++ = {};\n", figure.0)).collect();
         format!("{}kernel void measure(global ulong *to) {{\n{stores}}}\n", self.declarations)
     }
 
@@ -41,7 +42,8 @@ impl Sources {
         let (name, is_union) = (format!("R{}", self.depths.len()), rng.u8(..8) == 0);
         let (mut members, mut depth) = (String::new(), 1);
         for field in (0..rng.usize(1..7)).map(|index| format!("f{index}")) {
-            let inner = rng.choice(0..self.depths.len()).filter(|it| self.depths[*it] < DEEPEST);
+            let inner =
+                rng.choice(0..self.depths.len()).filter(|index| self.depths[*index] < DEEPEST);
             let scalar = SCALARS[rng.usize(..SCALARS.len())];
             let ty = match (rng.u8(..4), inner) {
                 (0, Some(inner)) => {

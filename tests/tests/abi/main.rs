@@ -67,7 +67,7 @@ fn every_constant_and_function_that_c_sees_is_in_the_bindings() {
         name.starts_with("CL_")
             && !name.contains('(')
             && !is_version
-            && !for_the_compiler.iter().any(|it| name.starts_with(it))
+            && !for_the_compiler.iter().any(|prefix| name.starts_with(prefix))
     });
 
     let (_, code) = compile("#include <all.h>", &["-E", "-P"]);

@@ -137,9 +137,9 @@ pub struct Core {
 impl Core {
     /// # Safety
     ///
-    /// As for `Table::resolve`.
+    /// `resolve` returns null, or the function of that name, which is never unloaded.
     pub(crate) unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }

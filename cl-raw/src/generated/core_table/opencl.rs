@@ -28,7 +28,7 @@ impl super::Core {
         >,
         user_data: *mut c_void,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             self.table
                 .call(
@@ -46,7 +46,7 @@ impl super::Core {
                         num_devices.word(),
                         device_list.word(),
                         options.word(),
-                        pfn_notify.map_or(0, |it| it as usize as u64),
+                        pfn_notify.map_or(0, |function| function as usize as u64),
                         user_data.word(),
                     ],
                 )
@@ -64,7 +64,7 @@ impl super::Core {
         source_kernel: cl_kernel,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_kernel, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 1, clCloneKernel_t, source_kernel, errcode_ret) }
     }
 
@@ -88,7 +88,7 @@ impl super::Core {
         >,
         user_data: *mut c_void,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             self.table
                 .call(
@@ -112,7 +112,7 @@ impl super::Core {
                         num_input_headers.word(),
                         input_headers.word(),
                         header_include_names.word(),
-                        pfn_notify.map_or(0, |it| it as usize as u64),
+                        pfn_notify.map_or(0, |function| function as usize as u64),
                         user_data.word(),
                     ],
                 )
@@ -129,7 +129,7 @@ impl super::Core {
         &self,
         command_queue: cl_command_queue,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 56, clFinish_t, command_queue) }
     }
 
@@ -143,7 +143,7 @@ impl super::Core {
         &self,
         command_queue: cl_command_queue,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 57, clFlush_t, command_queue) }
     }
 
@@ -167,7 +167,7 @@ impl super::Core {
         user_data: *mut c_void,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_program, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             self.table
                 .call(
@@ -190,7 +190,7 @@ impl super::Core {
                         options.word(),
                         num_input_programs.word(),
                         input_programs.word(),
-                        pfn_notify.map_or(0, |it| it as usize as u64),
+                        pfn_notify.map_or(0, |function| function as usize as u64),
                         user_data.word(),
                         errcode_ret.word(),
                     ],
@@ -208,7 +208,7 @@ impl super::Core {
         &self,
         command_queue: cl_command_queue,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 83, clReleaseCommandQueue_t, command_queue) }
     }
 
@@ -222,7 +222,7 @@ impl super::Core {
         &self,
         context: cl_context,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 84, clReleaseContext_t, context) }
     }
 
@@ -236,7 +236,7 @@ impl super::Core {
         &self,
         device: cl_device_id,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 85, clReleaseDevice_t, device) }
     }
 
@@ -250,7 +250,7 @@ impl super::Core {
         &self,
         event: cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 86, clReleaseEvent_t, event) }
     }
 
@@ -264,7 +264,7 @@ impl super::Core {
         &self,
         kernel: cl_kernel,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 87, clReleaseKernel_t, kernel) }
     }
 
@@ -278,7 +278,7 @@ impl super::Core {
         &self,
         memobj: cl_mem,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 88, clReleaseMemObject_t, memobj) }
     }
 
@@ -292,7 +292,7 @@ impl super::Core {
         &self,
         program: cl_program,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 89, clReleaseProgram_t, program) }
     }
 
@@ -306,7 +306,7 @@ impl super::Core {
         &self,
         sampler: cl_sampler,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 90, clReleaseSampler_t, sampler) }
     }
 
@@ -320,7 +320,7 @@ impl super::Core {
         &self,
         command_queue: cl_command_queue,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 91, clRetainCommandQueue_t, command_queue) }
     }
 
@@ -334,7 +334,7 @@ impl super::Core {
         &self,
         context: cl_context,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 92, clRetainContext_t, context) }
     }
 
@@ -348,7 +348,7 @@ impl super::Core {
         &self,
         device: cl_device_id,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 93, clRetainDevice_t, device) }
     }
 
@@ -362,7 +362,7 @@ impl super::Core {
         &self,
         event: cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 94, clRetainEvent_t, event) }
     }
 
@@ -376,7 +376,7 @@ impl super::Core {
         &self,
         kernel: cl_kernel,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 95, clRetainKernel_t, kernel) }
     }
 
@@ -390,7 +390,7 @@ impl super::Core {
         &self,
         memobj: cl_mem,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 96, clRetainMemObject_t, memobj) }
     }
 
@@ -404,7 +404,7 @@ impl super::Core {
         &self,
         program: cl_program,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 97, clRetainProgram_t, program) }
     }
 
@@ -418,7 +418,7 @@ impl super::Core {
         &self,
         sampler: cl_sampler,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 98, clRetainSampler_t, sampler) }
     }
 
@@ -435,7 +435,7 @@ impl super::Core {
         size: usize,
         alignment: cl_uint,
     ) -> Result<*mut c_void, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 99, clSVMAlloc_t, context, flags, size, alignment) }
     }
 
@@ -450,7 +450,7 @@ impl super::Core {
         context: cl_context,
         svm_pointer: *mut c_void,
     ) -> Result<(), MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 100, clSVMFree_t, context, svm_pointer) }
     }
 
@@ -467,7 +467,7 @@ impl super::Core {
         enable: cl_bool,
         old_properties: *mut cl_command_queue_properties,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 101, clSetCommandQueueProperty_t, command_queue, properties,
@@ -490,7 +490,7 @@ impl super::Core {
         >,
         user_data: *mut c_void,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             self.table
                 .call(
@@ -502,7 +502,7 @@ impl super::Core {
                     ),
                     || [
                         context.word(),
-                        pfn_notify.map_or(0, |it| it as usize as u64),
+                        pfn_notify.map_or(0, |function| function as usize as u64),
                         user_data.word(),
                     ],
                 )
@@ -521,7 +521,7 @@ impl super::Core {
         device: cl_device_id,
         command_queue: cl_command_queue,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 103, clSetDefaultDeviceCommandQueue_t, context, device,
@@ -549,7 +549,7 @@ impl super::Core {
         >,
         user_data: *mut c_void,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             self.table
                 .call(
@@ -563,7 +563,7 @@ impl super::Core {
                     || [
                         event.word(),
                         command_exec_callback_type.word(),
-                        pfn_notify.map_or(0, |it| it as usize as u64),
+                        pfn_notify.map_or(0, |function| function as usize as u64),
                         user_data.word(),
                     ],
                 )
@@ -583,7 +583,7 @@ impl super::Core {
         arg_size: usize,
         arg_value: *const c_void,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 105, clSetKernelArg_t, kernel, arg_index, arg_size, arg_value
@@ -603,7 +603,7 @@ impl super::Core {
         arg_index: cl_uint,
         arg_value: *const c_void,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 106, clSetKernelArgSVMPointer_t, kernel, arg_index, arg_value
@@ -624,7 +624,7 @@ impl super::Core {
         param_value_size: usize,
         param_value: *const c_void,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 107, clSetKernelExecInfo_t, kernel, param_name,
@@ -647,7 +647,7 @@ impl super::Core {
         >,
         user_data: *mut c_void,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             self.table
                 .call(
@@ -659,7 +659,7 @@ impl super::Core {
                     ),
                     || [
                         memobj.word(),
-                        pfn_notify.map_or(0, |it| it as usize as u64),
+                        pfn_notify.map_or(0, |function| function as usize as u64),
                         user_data.word(),
                     ],
                 )
@@ -680,7 +680,7 @@ impl super::Core {
         >,
         user_data: *mut c_void,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             self.table
                 .call(
@@ -692,7 +692,7 @@ impl super::Core {
                     ),
                     || [
                         program.word(),
-                        pfn_notify.map_or(0, |it| it as usize as u64),
+                        pfn_notify.map_or(0, |function| function as usize as u64),
                         user_data.word(),
                     ],
                 )
@@ -712,7 +712,7 @@ impl super::Core {
         spec_size: usize,
         spec_value: *const c_void,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 110, clSetProgramSpecializationConstant_t, program, spec_id,
@@ -732,7 +732,7 @@ impl super::Core {
         event: cl_event,
         execution_status: cl_int,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(self.table, 111, clSetUserEventStatus_t, event, execution_status)
         }
@@ -745,7 +745,7 @@ impl super::Core {
     /// The arguments are valid, and what they point to is initialised, as the specification requires.
     #[inline]
     pub unsafe fn clUnloadCompiler(&self) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 112, clUnloadCompiler_t) }
     }
 
@@ -759,7 +759,7 @@ impl super::Core {
         &self,
         platform: cl_platform_id,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 113, clUnloadPlatformCompiler_t, platform) }
     }
 
@@ -774,7 +774,7 @@ impl super::Core {
         num_events: cl_uint,
         event_list: *const cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 114, clWaitForEvents_t, num_events, event_list) }
     }
 }

@@ -25,7 +25,7 @@ impl super::Core {
         host_ptr: *mut c_void,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_mem, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 3, clCreateBuffer_t, context, flags, size, host_ptr,
@@ -49,7 +49,7 @@ impl super::Core {
         host_ptr: *mut c_void,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_mem, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 4, clCreateBufferWithProperties_t, context, properties,
@@ -71,7 +71,7 @@ impl super::Core {
         properties: cl_command_queue_properties,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_command_queue, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 5, clCreateCommandQueue_t, context, device, properties,
@@ -93,7 +93,7 @@ impl super::Core {
         properties: *const cl_queue_properties,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_command_queue, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 6, clCreateCommandQueueWithProperties_t, context, device,
@@ -124,7 +124,7 @@ impl super::Core {
         user_data: *mut c_void,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_context, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             self.table
                 .call(
@@ -141,7 +141,7 @@ impl super::Core {
                         properties.word(),
                         num_devices.word(),
                         devices.word(),
-                        pfn_notify.map_or(0, |it| it as usize as u64),
+                        pfn_notify.map_or(0, |function| function as usize as u64),
                         user_data.word(),
                         errcode_ret.word(),
                     ],
@@ -170,7 +170,7 @@ impl super::Core {
         user_data: *mut c_void,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_context, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             self.table
                 .call(
@@ -185,7 +185,7 @@ impl super::Core {
                     || [
                         properties.word(),
                         device_type.word(),
-                        pfn_notify.map_or(0, |it| it as usize as u64),
+                        pfn_notify.map_or(0, |function| function as usize as u64),
                         user_data.word(),
                         errcode_ret.word(),
                     ],
@@ -208,7 +208,7 @@ impl super::Core {
         host_ptr: *mut c_void,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_mem, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 9, clCreateImage_t, context, flags, image_format, image_desc,
@@ -234,7 +234,7 @@ impl super::Core {
         host_ptr: *mut c_void,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_mem, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 10, clCreateImage2D_t, context, flags, image_format,
@@ -262,7 +262,7 @@ impl super::Core {
         host_ptr: *mut c_void,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_mem, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 11, clCreateImage3D_t, context, flags, image_format,
@@ -288,7 +288,7 @@ impl super::Core {
         host_ptr: *mut c_void,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_mem, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 12, clCreateImageWithProperties_t, context, properties,
@@ -309,7 +309,7 @@ impl super::Core {
         kernel_name: *const c_char,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_kernel, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(self.table, 13, clCreateKernel_t, program, kernel_name, errcode_ret)
         }
@@ -328,7 +328,7 @@ impl super::Core {
         kernels: *mut cl_kernel,
         num_kernels_ret: *mut cl_uint,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 14, clCreateKernelsInProgram_t, program, num_kernels,
@@ -352,7 +352,7 @@ impl super::Core {
         properties: *const cl_pipe_properties,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_mem, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 15, clCreatePipe_t, context, flags, pipe_packet_size,
@@ -377,7 +377,7 @@ impl super::Core {
         binary_status: *mut cl_int,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_program, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 16, clCreateProgramWithBinary_t, context, num_devices,
@@ -400,7 +400,7 @@ impl super::Core {
         kernel_names: *const c_char,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_program, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 17, clCreateProgramWithBuiltInKernels_t, context,
@@ -422,7 +422,7 @@ impl super::Core {
         length: usize,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_program, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 18, clCreateProgramWithIL_t, context, il, length, errcode_ret
@@ -444,7 +444,7 @@ impl super::Core {
         lengths: *const usize,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_program, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 19, clCreateProgramWithSource_t, context, count, strings,
@@ -467,7 +467,7 @@ impl super::Core {
         filter_mode: cl_filter_mode,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_sampler, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 20, clCreateSampler_t, context, normalized_coords,
@@ -488,7 +488,7 @@ impl super::Core {
         sampler_properties: *const cl_sampler_properties,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_sampler, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 21, clCreateSamplerWithProperties_t, context,
@@ -511,7 +511,7 @@ impl super::Core {
         buffer_create_info: *const c_void,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_mem, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 22, clCreateSubBuffer_t, buffer, flags, buffer_create_type,
@@ -534,7 +534,7 @@ impl super::Core {
         out_devices: *mut cl_device_id,
         num_devices_ret: *mut cl_uint,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 23, clCreateSubDevices_t, in_device, properties, num_devices,
@@ -554,7 +554,7 @@ impl super::Core {
         context: cl_context,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_event, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 24, clCreateUserEvent_t, context, errcode_ret) }
     }
 }

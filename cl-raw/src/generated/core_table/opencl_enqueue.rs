@@ -21,7 +21,7 @@ impl super::Core {
         &self,
         command_queue: cl_command_queue,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 25, clEnqueueBarrier_t, command_queue) }
     }
 
@@ -38,7 +38,7 @@ impl super::Core {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 26, clEnqueueBarrierWithWaitList_t, command_queue,
@@ -65,7 +65,7 @@ impl super::Core {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 27, clEnqueueCopyBuffer_t, command_queue, src_buffer,
@@ -97,7 +97,7 @@ impl super::Core {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 28, clEnqueueCopyBufferRect_t, command_queue, src_buffer,
@@ -126,7 +126,7 @@ impl super::Core {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 29, clEnqueueCopyBufferToImage_t, command_queue, src_buffer,
@@ -154,7 +154,7 @@ impl super::Core {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 30, clEnqueueCopyImage_t, command_queue, src_image,
@@ -182,7 +182,7 @@ impl super::Core {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 31, clEnqueueCopyImageToBuffer_t, command_queue, src_image,
@@ -210,7 +210,7 @@ impl super::Core {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 32, clEnqueueFillBuffer_t, command_queue, buffer, pattern,
@@ -237,7 +237,7 @@ impl super::Core {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 33, clEnqueueFillImage_t, command_queue, image, fill_color,
@@ -265,7 +265,7 @@ impl super::Core {
         event: *mut cl_event,
         errcode_ret: *mut cl_int,
     ) -> Result<*mut c_void, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 34, clEnqueueMapBuffer_t, command_queue, buffer,
@@ -296,7 +296,7 @@ impl super::Core {
         event: *mut cl_event,
         errcode_ret: *mut cl_int,
     ) -> Result<*mut c_void, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 35, clEnqueueMapImage_t, command_queue, image, blocking_map,
@@ -317,7 +317,7 @@ impl super::Core {
         command_queue: cl_command_queue,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 36, clEnqueueMarker_t, command_queue, event) }
     }
 
@@ -334,7 +334,7 @@ impl super::Core {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 37, clEnqueueMarkerWithWaitList_t, command_queue,
@@ -359,7 +359,7 @@ impl super::Core {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 38, clEnqueueMigrateMemObjects_t, command_queue,
@@ -387,7 +387,7 @@ impl super::Core {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 39, clEnqueueNDRangeKernel_t, command_queue, kernel,
@@ -416,7 +416,7 @@ impl super::Core {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             self.table
                 .call(
@@ -435,7 +435,7 @@ impl super::Core {
                     ),
                     || [
                         command_queue.word(),
-                        user_func.map_or(0, |it| it as usize as u64),
+                        user_func.map_or(0, |function| function as usize as u64),
                         args.word(),
                         cb_args.word(),
                         num_mem_objects.word(),
@@ -467,7 +467,7 @@ impl super::Core {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 41, clEnqueueReadBuffer_t, command_queue, buffer,
@@ -500,7 +500,7 @@ impl super::Core {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 42, clEnqueueReadBufferRect_t, command_queue, buffer,
@@ -531,7 +531,7 @@ impl super::Core {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 43, clEnqueueReadImage_t, command_queue, image,
@@ -565,7 +565,7 @@ impl super::Core {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             self.table
                 .call(
@@ -584,7 +584,7 @@ impl super::Core {
                         command_queue.word(),
                         num_svm_pointers.word(),
                         svm_pointers.word(),
-                        pfn_free_func.map_or(0, |it| it as usize as u64),
+                        pfn_free_func.map_or(0, |function| function as usize as u64),
                         user_data.word(),
                         num_events_in_wait_list.word(),
                         event_wait_list.word(),
@@ -611,7 +611,7 @@ impl super::Core {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 45, clEnqueueSVMMap_t, command_queue, blocking_map, flags,
@@ -637,7 +637,7 @@ impl super::Core {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 46, clEnqueueSVMMemFill_t, command_queue, svm_ptr, pattern,
@@ -663,7 +663,7 @@ impl super::Core {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 47, clEnqueueSVMMemcpy_t, command_queue, blocking_copy,
@@ -689,7 +689,7 @@ impl super::Core {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 48, clEnqueueSVMMigrateMem_t, command_queue,
@@ -713,7 +713,7 @@ impl super::Core {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 49, clEnqueueSVMUnmap_t, command_queue, svm_ptr,
@@ -736,7 +736,7 @@ impl super::Core {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 50, clEnqueueTask_t, command_queue, kernel,
@@ -760,7 +760,7 @@ impl super::Core {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 51, clEnqueueUnmapMemObject_t, command_queue, memobj,
@@ -781,7 +781,7 @@ impl super::Core {
         num_events: cl_uint,
         event_list: *const cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 52, clEnqueueWaitForEvents_t, command_queue, num_events,
@@ -808,7 +808,7 @@ impl super::Core {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 53, clEnqueueWriteBuffer_t, command_queue, buffer,
@@ -841,7 +841,7 @@ impl super::Core {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 54, clEnqueueWriteBufferRect_t, command_queue, buffer,
@@ -872,7 +872,7 @@ impl super::Core {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 55, clEnqueueWriteImage_t, command_queue, image,

@@ -25,7 +25,7 @@ impl super::Core {
         param_value: *mut c_void,
         param_value_size_ret: *mut usize,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 58, clGetCommandQueueInfo_t, command_queue, param_name,
@@ -48,7 +48,7 @@ impl super::Core {
         param_value: *mut c_void,
         param_value_size_ret: *mut usize,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 59, clGetContextInfo_t, context, param_name,
@@ -69,7 +69,7 @@ impl super::Core {
         device_timestamp: *mut cl_ulong,
         host_timestamp: *mut cl_ulong,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 60, clGetDeviceAndHostTimer_t, device, device_timestamp,
@@ -92,7 +92,7 @@ impl super::Core {
         devices: *mut cl_device_id,
         num_devices: *mut cl_uint,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 61, clGetDeviceIDs_t, platform, device_type, num_entries,
@@ -115,7 +115,7 @@ impl super::Core {
         param_value: *mut c_void,
         param_value_size_ret: *mut usize,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 62, clGetDeviceInfo_t, device, param_name, param_value_size,
@@ -138,7 +138,7 @@ impl super::Core {
         param_value: *mut c_void,
         param_value_size_ret: *mut usize,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 63, clGetEventInfo_t, event, param_name, param_value_size,
@@ -161,7 +161,7 @@ impl super::Core {
         param_value: *mut c_void,
         param_value_size_ret: *mut usize,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 64, clGetEventProfilingInfo_t, event, param_name,
@@ -180,7 +180,7 @@ impl super::Core {
         &self,
         func_name: *const c_char,
     ) -> Result<*mut c_void, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 65, clGetExtensionFunctionAddress_t, func_name) }
     }
 
@@ -195,7 +195,7 @@ impl super::Core {
         platform: cl_platform_id,
         func_name: *const c_char,
     ) -> Result<*mut c_void, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 66, clGetExtensionFunctionAddressForPlatform_t, platform,
@@ -215,7 +215,7 @@ impl super::Core {
         device: cl_device_id,
         host_timestamp: *mut cl_ulong,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 67, clGetHostTimer_t, device, host_timestamp) }
     }
 
@@ -233,7 +233,7 @@ impl super::Core {
         param_value: *mut c_void,
         param_value_size_ret: *mut usize,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 68, clGetImageInfo_t, image, param_name, param_value_size,
@@ -257,7 +257,7 @@ impl super::Core {
         param_value: *mut c_void,
         param_value_size_ret: *mut usize,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 69, clGetKernelArgInfo_t, kernel, arg_indx, param_name,
@@ -280,7 +280,7 @@ impl super::Core {
         param_value: *mut c_void,
         param_value_size_ret: *mut usize,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 70, clGetKernelInfo_t, kernel, param_name, param_value_size,
@@ -306,7 +306,7 @@ impl super::Core {
         param_value: *mut c_void,
         param_value_size_ret: *mut usize,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 71, clGetKernelSubGroupInfo_t, kernel, device, param_name,
@@ -331,7 +331,7 @@ impl super::Core {
         global_work_size: *const usize,
         suggested_local_work_size: *mut usize,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 72, clGetKernelSuggestedLocalWorkSize_t, command_queue,
@@ -356,7 +356,7 @@ impl super::Core {
         param_value: *mut c_void,
         param_value_size_ret: *mut usize,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 73, clGetKernelWorkGroupInfo_t, kernel, device, param_name,
@@ -379,7 +379,7 @@ impl super::Core {
         param_value: *mut c_void,
         param_value_size_ret: *mut usize,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 74, clGetMemObjectInfo_t, memobj, param_name,
@@ -402,7 +402,7 @@ impl super::Core {
         param_value: *mut c_void,
         param_value_size_ret: *mut usize,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 75, clGetPipeInfo_t, pipe, param_name, param_value_size,
@@ -423,7 +423,7 @@ impl super::Core {
         platforms: *mut cl_platform_id,
         num_platforms: *mut cl_uint,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 76, clGetPlatformIDs_t, num_entries, platforms, num_platforms
@@ -445,7 +445,7 @@ impl super::Core {
         param_value: *mut c_void,
         param_value_size_ret: *mut usize,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 77, clGetPlatformInfo_t, platform, param_name,
@@ -469,7 +469,7 @@ impl super::Core {
         param_value: *mut c_void,
         param_value_size_ret: *mut usize,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 78, clGetProgramBuildInfo_t, program, device, param_name,
@@ -492,7 +492,7 @@ impl super::Core {
         param_value: *mut c_void,
         param_value_size_ret: *mut usize,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 79, clGetProgramInfo_t, program, param_name,
@@ -515,7 +515,7 @@ impl super::Core {
         param_value: *mut c_void,
         param_value_size_ret: *mut usize,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 80, clGetSamplerInfo_t, sampler, param_name,
@@ -539,7 +539,7 @@ impl super::Core {
         image_formats: *mut cl_image_format,
         num_image_formats: *mut cl_uint,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 81, clGetSupportedImageFormats_t, context, flags, image_type,

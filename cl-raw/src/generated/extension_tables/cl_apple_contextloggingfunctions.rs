@@ -31,7 +31,7 @@ impl ExtensionTable for AppleContextLoggingFunctions {
         &extensions::cl_APPLE_ContextLoggingFunctions
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }
@@ -51,7 +51,7 @@ impl AppleContextLoggingFunctions {
         cb: usize,
         user_data: *mut c_void,
     ) -> Result<(), MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 0, clLogMessagesToStderrAPPLE_t, errstr, private_info, cb,
@@ -73,7 +73,7 @@ impl AppleContextLoggingFunctions {
         cb: usize,
         user_data: *mut c_void,
     ) -> Result<(), MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 1, clLogMessagesToStdoutAPPLE_t, errstr, private_info, cb,
@@ -95,7 +95,7 @@ impl AppleContextLoggingFunctions {
         cb: usize,
         user_data: *mut c_void,
     ) -> Result<(), MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 2, clLogMessagesToSystemLogAPPLE_t, errstr, private_info, cb,

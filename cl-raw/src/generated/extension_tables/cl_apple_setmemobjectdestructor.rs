@@ -27,7 +27,7 @@ impl ExtensionTable for AppleSetMemObjectDestructor {
         &extensions::cl_APPLE_SetMemObjectDestructor
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }
@@ -48,7 +48,7 @@ impl AppleSetMemObjectDestructor {
         >,
         user_data: *mut c_void,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             self.table
                 .call(
@@ -60,7 +60,7 @@ impl AppleSetMemObjectDestructor {
                     ),
                     || [
                         memobj.word(),
-                        pfn_notify.map_or(0, |it| it as usize as u64),
+                        pfn_notify.map_or(0, |function| function as usize as u64),
                         user_data.word(),
                     ],
                 )

@@ -37,7 +37,7 @@ impl ExtensionTable for ArmSharedVirtualMemory {
         &extensions::cl_arm_shared_virtual_memory
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }
@@ -68,7 +68,7 @@ impl ArmSharedVirtualMemory {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             self.table
                 .call(
@@ -87,7 +87,7 @@ impl ArmSharedVirtualMemory {
                         command_queue.word(),
                         num_svm_pointers.word(),
                         svm_pointers.word(),
-                        pfn_free_func.map_or(0, |it| it as usize as u64),
+                        pfn_free_func.map_or(0, |function| function as usize as u64),
                         user_data.word(),
                         num_events_in_wait_list.word(),
                         event_wait_list.word(),
@@ -114,7 +114,7 @@ impl ArmSharedVirtualMemory {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 1, clEnqueueSVMMapARM_t, command_queue, blocking_map, flags,
@@ -140,7 +140,7 @@ impl ArmSharedVirtualMemory {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 2, clEnqueueSVMMemFillARM_t, command_queue, svm_ptr, pattern,
@@ -166,7 +166,7 @@ impl ArmSharedVirtualMemory {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 3, clEnqueueSVMMemcpyARM_t, command_queue, blocking_copy,
@@ -189,7 +189,7 @@ impl ArmSharedVirtualMemory {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 4, clEnqueueSVMUnmapARM_t, command_queue, svm_ptr,
@@ -211,7 +211,7 @@ impl ArmSharedVirtualMemory {
         size: usize,
         alignment: cl_uint,
     ) -> Result<*mut c_void, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 5, clSVMAllocARM_t, context, flags, size, alignment) }
     }
 
@@ -226,7 +226,7 @@ impl ArmSharedVirtualMemory {
         context: cl_context,
         svm_pointer: *mut c_void,
     ) -> Result<(), MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 6, clSVMFreeARM_t, context, svm_pointer) }
     }
 
@@ -242,7 +242,7 @@ impl ArmSharedVirtualMemory {
         arg_index: cl_uint,
         arg_value: *const c_void,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 7, clSetKernelArgSVMPointerARM_t, kernel, arg_index,
@@ -264,7 +264,7 @@ impl ArmSharedVirtualMemory {
         param_value_size: usize,
         param_value: *const c_void,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 8, clSetKernelExecInfoARM_t, kernel, param_name,

@@ -27,7 +27,7 @@ impl ExtensionTable for ExtBufferDeviceAddress {
         &extensions::cl_ext_buffer_device_address
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }
@@ -46,7 +46,7 @@ impl ExtBufferDeviceAddress {
         arg_index: cl_uint,
         arg_value: cl_mem_device_address_ext,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 0, clSetKernelArgDevicePointerEXT_t, kernel, arg_index,

@@ -31,7 +31,7 @@ impl ExtensionTable for ExtDeviceFission {
         &extensions::cl_ext_device_fission
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }
@@ -52,7 +52,7 @@ impl ExtDeviceFission {
         out_devices: *mut cl_device_id,
         num_devices: *mut cl_uint,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 0, clCreateSubDevicesEXT_t, in_device, properties,
@@ -71,7 +71,7 @@ impl ExtDeviceFission {
         &self,
         device: cl_device_id,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 1, clReleaseDeviceEXT_t, device) }
     }
 
@@ -85,7 +85,7 @@ impl ExtDeviceFission {
         &self,
         device: cl_device_id,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 2, clRetainDeviceEXT_t, device) }
     }
 }

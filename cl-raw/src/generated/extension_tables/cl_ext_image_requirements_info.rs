@@ -27,7 +27,7 @@ impl ExtensionTable for ExtImageRequirementsInfo {
         &extensions::cl_ext_image_requirements_info
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }
@@ -52,7 +52,7 @@ impl ExtImageRequirementsInfo {
         param_value: *mut c_void,
         param_value_size_ret: *mut usize,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 0, clGetImageRequirementsInfoEXT_t, context, properties,

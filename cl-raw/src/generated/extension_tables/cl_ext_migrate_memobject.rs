@@ -27,7 +27,7 @@ impl ExtensionTable for ExtMigrateMemobject {
         &extensions::cl_ext_migrate_memobject
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }
@@ -50,7 +50,7 @@ impl ExtMigrateMemobject {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 0, clEnqueueMigrateMemObjectEXT_t, command_queue,

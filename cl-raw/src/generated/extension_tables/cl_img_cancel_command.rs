@@ -27,7 +27,7 @@ impl ExtensionTable for ImgCancelCommand {
         &extensions::cl_img_cancel_command
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }
@@ -45,7 +45,7 @@ impl ImgCancelCommand {
         event_list: *const cl_event,
         num_events_in_list: usize,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(self.table, 0, clCancelCommandsIMG_t, event_list, num_events_in_list)
         }

@@ -27,7 +27,7 @@ impl ExtensionTable for ImgGenerateMipmap {
         &extensions::cl_img_generate_mipmap
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }
@@ -52,7 +52,7 @@ impl ImgGenerateMipmap {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 0, clEnqueueGenerateMipmapIMG_t, command_queue, src_image,

@@ -32,7 +32,7 @@ impl ExtensionTable for IntelAccelerator {
         &extensions::cl_intel_accelerator
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }
@@ -53,7 +53,7 @@ impl IntelAccelerator {
         descriptor: *const c_void,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_accelerator_intel, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 0, clCreateAcceleratorINTEL_t, context, accelerator_type,
@@ -76,7 +76,7 @@ impl IntelAccelerator {
         param_value: *mut c_void,
         param_value_size_ret: *mut usize,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 1, clGetAcceleratorInfoINTEL_t, accelerator, param_name,
@@ -95,7 +95,7 @@ impl IntelAccelerator {
         &self,
         accelerator: cl_accelerator_intel,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 2, clReleaseAcceleratorINTEL_t, accelerator) }
     }
 
@@ -109,7 +109,7 @@ impl IntelAccelerator {
         &self,
         accelerator: cl_accelerator_intel,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 3, clRetainAcceleratorINTEL_t, accelerator) }
     }
 }

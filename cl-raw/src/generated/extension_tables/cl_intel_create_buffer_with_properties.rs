@@ -27,7 +27,7 @@ impl ExtensionTable for IntelCreateBufferWithProperties {
         &extensions::cl_intel_create_buffer_with_properties
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }
@@ -49,7 +49,7 @@ impl IntelCreateBufferWithProperties {
         host_ptr: *mut c_void,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_mem, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 0, clCreateBufferWithPropertiesINTEL_t, context, properties,

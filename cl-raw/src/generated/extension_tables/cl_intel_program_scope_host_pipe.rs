@@ -30,7 +30,7 @@ impl ExtensionTable for IntelProgramScopeHostPipe {
         &extensions::cl_intel_program_scope_host_pipe
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }
@@ -55,7 +55,7 @@ impl IntelProgramScopeHostPipe {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 0, clEnqueueReadHostPipeINTEL_t, command_queue, program,
@@ -83,7 +83,7 @@ impl IntelProgramScopeHostPipe {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 1, clEnqueueWriteHostPipeINTEL_t, command_queue, program,

@@ -27,7 +27,7 @@ impl ExtensionTable for IntelSharingFormatQueryD3d11 {
         &extensions::cl_intel_sharing_format_query_d3d11
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }
@@ -50,7 +50,7 @@ impl IntelSharingFormatQueryD3d11 {
         d3d11_formats: *mut DXGI_FORMAT,
         num_texture_formats: *mut cl_uint,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 0, clGetSupportedD3D11TextureFormatsINTEL_t, context, flags,

@@ -29,7 +29,7 @@ impl ExtensionTable for IntelSharingFormatQueryDx9 {
         &extensions::cl_intel_sharing_format_query_dx9
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }
@@ -52,7 +52,7 @@ impl IntelSharingFormatQueryDx9 {
         dx9_formats: *mut D3DFORMAT,
         num_surface_formats: *mut cl_uint,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 0, clGetSupportedDX9MediaSurfaceFormatsINTEL_t, context,

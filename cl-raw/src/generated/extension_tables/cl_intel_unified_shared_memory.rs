@@ -40,7 +40,7 @@ impl ExtensionTable for IntelUnifiedSharedMemory {
         &extensions::cl_intel_unified_shared_memory
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }
@@ -62,7 +62,7 @@ impl IntelUnifiedSharedMemory {
         alignment: cl_uint,
         errcode_ret: *mut cl_int,
     ) -> Result<*mut c_void, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 0, clDeviceMemAllocINTEL_t, context, device, properties,
@@ -87,7 +87,7 @@ impl IntelUnifiedSharedMemory {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 1, clEnqueueMemAdviseINTEL_t, command_queue, ptr, size,
@@ -113,7 +113,7 @@ impl IntelUnifiedSharedMemory {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 2, clEnqueueMemFillINTEL_t, command_queue, dst_ptr, pattern,
@@ -139,7 +139,7 @@ impl IntelUnifiedSharedMemory {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 3, clEnqueueMemcpyINTEL_t, command_queue, blocking, dst_ptr,
@@ -164,7 +164,7 @@ impl IntelUnifiedSharedMemory {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 4, clEnqueueMemsetINTEL_t, command_queue, dst_ptr, value,
@@ -189,7 +189,7 @@ impl IntelUnifiedSharedMemory {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 5, clEnqueueMigrateMemINTEL_t, command_queue, ptr, size,
@@ -213,7 +213,7 @@ impl IntelUnifiedSharedMemory {
         param_value: *mut c_void,
         param_value_size_ret: *mut usize,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 6, clGetMemAllocInfoINTEL_t, context, ptr, param_name,
@@ -236,7 +236,7 @@ impl IntelUnifiedSharedMemory {
         alignment: cl_uint,
         errcode_ret: *mut cl_int,
     ) -> Result<*mut c_void, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 7, clHostMemAllocINTEL_t, context, properties, size,
@@ -256,7 +256,7 @@ impl IntelUnifiedSharedMemory {
         context: cl_context,
         ptr: *mut c_void,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 8, clMemBlockingFreeINTEL_t, context, ptr) }
     }
 
@@ -271,7 +271,7 @@ impl IntelUnifiedSharedMemory {
         context: cl_context,
         ptr: *mut c_void,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 9, clMemFreeINTEL_t, context, ptr) }
     }
 
@@ -287,7 +287,7 @@ impl IntelUnifiedSharedMemory {
         arg_index: cl_uint,
         arg_value: *const c_void,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 10, clSetKernelArgMemPointerINTEL_t, kernel, arg_index,
@@ -311,7 +311,7 @@ impl IntelUnifiedSharedMemory {
         alignment: cl_uint,
         errcode_ret: *mut cl_int,
     ) -> Result<*mut c_void, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 11, clSharedMemAllocINTEL_t, context, device, properties,

@@ -32,7 +32,7 @@ impl ExtensionTable for IntelVaApiMediaSharing {
         &extensions::cl_intel_va_api_media_sharing
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }
@@ -53,7 +53,7 @@ impl IntelVaApiMediaSharing {
         plane: cl_uint,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_mem, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 0, clCreateFromVA_APIMediaSurfaceINTEL_t, context, flags,
@@ -77,7 +77,7 @@ impl IntelVaApiMediaSharing {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 1, clEnqueueAcquireVA_APIMediaSurfacesINTEL_t, command_queue,
@@ -101,7 +101,7 @@ impl IntelVaApiMediaSharing {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 2, clEnqueueReleaseVA_APIMediaSurfacesINTEL_t, command_queue,
@@ -126,7 +126,7 @@ impl IntelVaApiMediaSharing {
         devices: *mut cl_device_id,
         num_devices: *mut cl_uint,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 3, clGetDeviceIDsFromVA_APIMediaAdapterINTEL_t, platform,

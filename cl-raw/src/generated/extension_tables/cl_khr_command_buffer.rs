@@ -48,7 +48,7 @@ impl ExtensionTable for KhrCommandBuffer {
         &extensions::cl_khr_command_buffer
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }
@@ -73,7 +73,7 @@ impl KhrCommandBuffer {
         sync_point: *mut cl_sync_point_khr,
         mutable_handle: *mut cl_mutable_command_khr,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 0, clCommandBarrierWithWaitListKHR_t, command_buffer,
@@ -105,7 +105,7 @@ impl KhrCommandBuffer {
         sync_point: *mut cl_sync_point_khr,
         mutable_handle: *mut cl_mutable_command_khr,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 1, clCommandCopyBufferKHR_t, command_buffer, command_queue,
@@ -142,7 +142,7 @@ impl KhrCommandBuffer {
         sync_point: *mut cl_sync_point_khr,
         mutable_handle: *mut cl_mutable_command_khr,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 2, clCommandCopyBufferRectKHR_t, command_buffer,
@@ -176,7 +176,7 @@ impl KhrCommandBuffer {
         sync_point: *mut cl_sync_point_khr,
         mutable_handle: *mut cl_mutable_command_khr,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 3, clCommandCopyBufferToImageKHR_t, command_buffer,
@@ -209,7 +209,7 @@ impl KhrCommandBuffer {
         sync_point: *mut cl_sync_point_khr,
         mutable_handle: *mut cl_mutable_command_khr,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 4, clCommandCopyImageKHR_t, command_buffer, command_queue,
@@ -242,7 +242,7 @@ impl KhrCommandBuffer {
         sync_point: *mut cl_sync_point_khr,
         mutable_handle: *mut cl_mutable_command_khr,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 5, clCommandCopyImageToBufferKHR_t, command_buffer,
@@ -275,7 +275,7 @@ impl KhrCommandBuffer {
         sync_point: *mut cl_sync_point_khr,
         mutable_handle: *mut cl_mutable_command_khr,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 6, clCommandFillBufferKHR_t, command_buffer, command_queue,
@@ -307,7 +307,7 @@ impl KhrCommandBuffer {
         sync_point: *mut cl_sync_point_khr,
         mutable_handle: *mut cl_mutable_command_khr,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 7, clCommandFillImageKHR_t, command_buffer, command_queue,
@@ -340,7 +340,7 @@ impl KhrCommandBuffer {
         sync_point: *mut cl_sync_point_khr,
         mutable_handle: *mut cl_mutable_command_khr,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 8, clCommandNDRangeKernelKHR_t, command_buffer,
@@ -372,7 +372,7 @@ impl KhrCommandBuffer {
         sync_point: *mut cl_sync_point_khr,
         mutable_handle: *mut cl_mutable_command_khr,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 9, clCommandSVMMemFillKHR_t, command_buffer, command_queue,
@@ -403,7 +403,7 @@ impl KhrCommandBuffer {
         sync_point: *mut cl_sync_point_khr,
         mutable_handle: *mut cl_mutable_command_khr,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 10, clCommandSVMMemcpyKHR_t, command_buffer, command_queue,
@@ -427,7 +427,7 @@ impl KhrCommandBuffer {
         properties: *const cl_command_buffer_properties_khr,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_command_buffer_khr, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 11, clCreateCommandBufferKHR_t, num_queues, queues,
@@ -452,7 +452,7 @@ impl KhrCommandBuffer {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 12, clEnqueueCommandBufferKHR_t, num_queues, queues,
@@ -472,7 +472,7 @@ impl KhrCommandBuffer {
         &self,
         command_buffer: cl_command_buffer_khr,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 13, clFinalizeCommandBufferKHR_t, command_buffer) }
     }
 
@@ -491,7 +491,7 @@ impl KhrCommandBuffer {
         param_value: *mut c_void,
         param_value_size_ret: *mut usize,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 14, clGetCommandBufferInfoKHR_t, command_buffer, param_name,
@@ -511,7 +511,7 @@ impl KhrCommandBuffer {
         &self,
         command_buffer: cl_command_buffer_khr,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 15, clReleaseCommandBufferKHR_t, command_buffer) }
     }
 
@@ -526,7 +526,7 @@ impl KhrCommandBuffer {
         &self,
         command_buffer: cl_command_buffer_khr,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 16, clRetainCommandBufferKHR_t, command_buffer) }
     }
 }

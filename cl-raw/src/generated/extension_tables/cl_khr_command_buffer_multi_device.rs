@@ -30,7 +30,7 @@ impl ExtensionTable for KhrCommandBufferMultiDevice {
         &extensions::cl_khr_command_buffer_multi_device
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }
@@ -56,7 +56,7 @@ impl KhrCommandBufferMultiDevice {
         handles_ret: *mut cl_mutable_command_khr,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_command_buffer_khr, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 0, clRemapCommandBufferKHR_t, command_buffer, automatic,

@@ -33,7 +33,7 @@ impl ExtensionTable for KhrCommandBufferMutableDispatch {
         &extensions::cl_khr_command_buffer_mutable_dispatch
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }
@@ -56,7 +56,7 @@ impl KhrCommandBufferMutableDispatch {
         param_value: *mut c_void,
         param_value_size_ret: *mut usize,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 0, clGetMutableCommandInfoKHR_t, command, param_name,
@@ -79,7 +79,7 @@ impl KhrCommandBufferMutableDispatch {
         config_types: *const cl_command_buffer_update_type_khr,
         configs: *mut *const c_void,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 1, clUpdateMutableCommandsKHR_t, command_buffer, num_configs,

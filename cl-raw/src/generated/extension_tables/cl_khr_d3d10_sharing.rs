@@ -34,7 +34,7 @@ impl ExtensionTable for KhrD3d10Sharing {
         &extensions::cl_khr_d3d10_sharing
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }
@@ -54,7 +54,7 @@ impl KhrD3d10Sharing {
         resource: *mut ID3D10Buffer,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_mem, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 0, clCreateFromD3D10BufferKHR_t, context, flags, resource,
@@ -77,7 +77,7 @@ impl KhrD3d10Sharing {
         subresource: UINT,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_mem, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 1, clCreateFromD3D10Texture2DKHR_t, context, flags, resource,
@@ -100,7 +100,7 @@ impl KhrD3d10Sharing {
         subresource: UINT,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_mem, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 2, clCreateFromD3D10Texture3DKHR_t, context, flags, resource,
@@ -124,7 +124,7 @@ impl KhrD3d10Sharing {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 3, clEnqueueAcquireD3D10ObjectsKHR_t, command_queue,
@@ -148,7 +148,7 @@ impl KhrD3d10Sharing {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 4, clEnqueueReleaseD3D10ObjectsKHR_t, command_queue,
@@ -173,7 +173,7 @@ impl KhrD3d10Sharing {
         devices: *mut cl_device_id,
         num_devices: *mut cl_uint,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 5, clGetDeviceIDsFromD3D10KHR_t, platform, d3d_device_source,

@@ -32,7 +32,7 @@ impl ExtensionTable for KhrDx9MediaSharing {
         &extensions::cl_khr_dx9_media_sharing
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }
@@ -54,7 +54,7 @@ impl KhrDx9MediaSharing {
         plane: cl_uint,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_mem, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 0, clCreateFromDX9MediaSurfaceKHR_t, context, flags,
@@ -78,7 +78,7 @@ impl KhrDx9MediaSharing {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 1, clEnqueueAcquireDX9MediaSurfacesKHR_t, command_queue,
@@ -102,7 +102,7 @@ impl KhrDx9MediaSharing {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 2, clEnqueueReleaseDX9MediaSurfacesKHR_t, command_queue,
@@ -128,7 +128,7 @@ impl KhrDx9MediaSharing {
         devices: *mut cl_device_id,
         num_devices: *mut cl_uint,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 3, clGetDeviceIDsFromDX9MediaAdapterKHR_t, platform,

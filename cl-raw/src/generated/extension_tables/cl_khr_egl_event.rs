@@ -27,7 +27,7 @@ impl ExtensionTable for KhrEglEvent {
         &extensions::cl_khr_egl_event
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }
@@ -47,7 +47,7 @@ impl KhrEglEvent {
         display: CLeglDisplayKHR,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_event, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 0, clCreateEventFromEGLSyncKHR_t, context, sync, display,

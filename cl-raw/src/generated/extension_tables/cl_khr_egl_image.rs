@@ -31,7 +31,7 @@ impl ExtensionTable for KhrEglImage {
         &extensions::cl_khr_egl_image
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }
@@ -53,7 +53,7 @@ impl KhrEglImage {
         properties: *const cl_egl_image_properties_khr,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_mem, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 0, clCreateFromEGLImageKHR_t, context, egldisplay, eglimage,
@@ -77,7 +77,7 @@ impl KhrEglImage {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 1, clEnqueueAcquireEGLObjectsKHR_t, command_queue,
@@ -101,7 +101,7 @@ impl KhrEglImage {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 2, clEnqueueReleaseEGLObjectsKHR_t, command_queue,

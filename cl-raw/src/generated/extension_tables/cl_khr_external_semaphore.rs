@@ -27,7 +27,7 @@ impl ExtensionTable for KhrExternalSemaphore {
         &extensions::cl_khr_external_semaphore
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }
@@ -49,7 +49,7 @@ impl KhrExternalSemaphore {
         handle_ptr: *mut c_void,
         handle_size_ret: *mut usize,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 0, clGetSemaphoreHandleForTypeKHR_t, sema_object, device,

@@ -27,7 +27,7 @@ impl ExtensionTable for KhrExternalSemaphoreSyncFd {
         &extensions::cl_khr_external_semaphore_sync_fd
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }
@@ -46,7 +46,7 @@ impl KhrExternalSemaphoreSyncFd {
         reimport_props: *mut cl_semaphore_reimport_properties_khr,
         fd: c_int,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 0, clReImportSemaphoreSyncFdKHR_t, sema_object,

@@ -27,7 +27,7 @@ impl ExtensionTable for KhrGlEvent {
         &extensions::cl_khr_gl_event
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }
@@ -46,7 +46,7 @@ impl KhrGlEvent {
         sync: cl_GLsync,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_event, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 0, clCreateEventFromGLsyncKHR_t, context, sync, errcode_ret

@@ -38,7 +38,7 @@ impl ExtensionTable for KhrGlSharing {
         &extensions::cl_khr_gl_sharing
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }
@@ -58,7 +58,7 @@ impl KhrGlSharing {
         bufobj: cl_GLuint,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_mem, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 0, clCreateFromGLBuffer_t, context, flags, bufobj,
@@ -80,7 +80,7 @@ impl KhrGlSharing {
         renderbuffer: cl_GLuint,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_mem, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 1, clCreateFromGLRenderbuffer_t, context, flags,
@@ -104,7 +104,7 @@ impl KhrGlSharing {
         texture: cl_GLuint,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_mem, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 2, clCreateFromGLTexture_t, context, flags, target, miplevel,
@@ -128,7 +128,7 @@ impl KhrGlSharing {
         texture: cl_GLuint,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_mem, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 3, clCreateFromGLTexture2D_t, context, flags, target,
@@ -152,7 +152,7 @@ impl KhrGlSharing {
         texture: cl_GLuint,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_mem, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 4, clCreateFromGLTexture3D_t, context, flags, target,
@@ -176,7 +176,7 @@ impl KhrGlSharing {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 5, clEnqueueAcquireGLObjects_t, command_queue, num_objects,
@@ -200,7 +200,7 @@ impl KhrGlSharing {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 6, clEnqueueReleaseGLObjects_t, command_queue, num_objects,
@@ -223,7 +223,7 @@ impl KhrGlSharing {
         param_value: *mut c_void,
         param_value_size_ret: *mut usize,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 7, clGetGLContextInfoKHR_t, properties, param_name,
@@ -244,7 +244,7 @@ impl KhrGlSharing {
         gl_object_type: *mut cl_gl_object_type,
         gl_object_name: *mut cl_GLuint,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 8, clGetGLObjectInfo_t, memobj, gl_object_type,
@@ -267,7 +267,7 @@ impl KhrGlSharing {
         param_value: *mut c_void,
         param_value_size_ret: *mut usize,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 9, clGetGLTextureInfo_t, memobj, param_name,

@@ -31,7 +31,7 @@ impl ExtensionTable for KhrIcd {
         &extensions::cl_khr_icd
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }
@@ -49,7 +49,7 @@ impl KhrIcd {
         platform: cl_platform_id,
         func_name: *const c_char,
     ) -> Result<*mut c_void, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 0, clIcdGetFunctionAddressForPlatformKHR_t, platform,
@@ -70,7 +70,7 @@ impl KhrIcd {
         platforms: *mut cl_platform_id,
         num_platforms: *mut cl_uint,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 1, clIcdGetPlatformIDsKHR_t, num_entries, platforms,
@@ -90,7 +90,7 @@ impl KhrIcd {
         platform: cl_platform_id,
         dispatch_data: *mut c_void,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 2, clIcdSetPlatformDispatchDataKHR_t, platform, dispatch_data

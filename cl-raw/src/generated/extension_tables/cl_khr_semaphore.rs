@@ -34,7 +34,7 @@ impl ExtensionTable for KhrSemaphore {
         &extensions::cl_khr_semaphore
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }
@@ -53,7 +53,7 @@ impl KhrSemaphore {
         sema_props: *const cl_semaphore_properties_khr,
         errcode_ret: *mut cl_int,
     ) -> Result<cl_semaphore_khr, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 0, clCreateSemaphoreWithPropertiesKHR_t, context, sema_props,
@@ -78,7 +78,7 @@ impl KhrSemaphore {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 1, clEnqueueSignalSemaphoresKHR_t, command_queue,
@@ -104,7 +104,7 @@ impl KhrSemaphore {
         event_wait_list: *const cl_event,
         event: *mut cl_event,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 2, clEnqueueWaitSemaphoresKHR_t, command_queue,
@@ -128,7 +128,7 @@ impl KhrSemaphore {
         param_value: *mut c_void,
         param_value_size_ret: *mut usize,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 3, clGetSemaphoreInfoKHR_t, sema_object, param_name,
@@ -147,7 +147,7 @@ impl KhrSemaphore {
         &self,
         sema_object: cl_semaphore_khr,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 4, clReleaseSemaphoreKHR_t, sema_object) }
     }
 
@@ -161,7 +161,7 @@ impl KhrSemaphore {
         &self,
         sema_object: cl_semaphore_khr,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 5, clRetainSemaphoreKHR_t, sema_object) }
     }
 }

@@ -27,7 +27,7 @@ impl ExtensionTable for KhrSuggestedLocalWorkSize {
         &extensions::cl_khr_suggested_local_work_size
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }
@@ -49,7 +49,7 @@ impl KhrSuggestedLocalWorkSize {
         global_work_size: *const usize,
         suggested_local_work_size: *mut usize,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 0, clGetKernelSuggestedLocalWorkSizeKHR_t, command_queue,

@@ -35,7 +35,7 @@ impl ExtensionTable for KhrUnifiedSvm {
         &extensions::cl_khr_unified_svm
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }
@@ -60,7 +60,7 @@ impl KhrUnifiedSvm {
         param_value: *mut c_void,
         param_value_size_ret: *mut usize,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 0, clGetSVMPointerInfoKHR_t, context, device, ptr,
@@ -85,7 +85,7 @@ impl KhrUnifiedSvm {
         size: usize,
         suggested_svm_type_index: *mut cl_uint,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 1, clGetSVMSuggestedTypeIndexKHR_t, context,
@@ -110,7 +110,7 @@ impl KhrUnifiedSvm {
         size: usize,
         errcode_ret: *mut cl_int,
     ) -> Result<*mut c_void, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 2, clSVMAllocWithPropertiesKHR_t, context, properties,
@@ -133,7 +133,7 @@ impl KhrUnifiedSvm {
         flags: cl_svm_free_flags_khr,
         ptr: *mut c_void,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 3, clSVMFreeWithPropertiesKHR_t, context, properties, flags,

@@ -32,7 +32,7 @@ impl ExtensionTable for LoaderLayers {
         &extensions::cl_loader_layers
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }
@@ -46,7 +46,7 @@ impl LoaderLayers {
     /// The arguments are valid, and what they point to is initialised, as the specification requires.
     #[inline]
     pub unsafe fn clDeinitLayer(&self) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 0, clDeinitLayer_t) }
     }
 
@@ -63,7 +63,7 @@ impl LoaderLayers {
         param_value: *mut c_void,
         param_value_size_ret: *mut usize,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 1, clGetLayerInfo_t, param_name, param_value_size,
@@ -85,7 +85,7 @@ impl LoaderLayers {
         num_entries_ret: *mut cl_uint,
         layer_dispatch_ret: *mut *const cl_icd_dispatch,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 2, clInitLayer_t, num_entries, target_dispatch,
@@ -108,7 +108,7 @@ impl LoaderLayers {
         layer_dispatch_ret: *mut *const cl_icd_dispatch,
         properties: *const cl_layer_properties,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 3, clInitLayerWithProperties_t, num_entries, target_dispatch,

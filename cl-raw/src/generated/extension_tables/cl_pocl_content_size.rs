@@ -27,7 +27,7 @@ impl ExtensionTable for PoclContentSize {
         &extensions::cl_pocl_content_size
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }
@@ -45,7 +45,7 @@ impl PoclContentSize {
         buffer: cl_mem,
         content_size_buffer: cl_mem,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe {
             call!(
                 self.table, 0, clSetContentSizeBufferPoCL_t, buffer, content_size_buffer

@@ -27,7 +27,7 @@ impl ExtensionTable for QcomPerfHint {
         &extensions::cl_qcom_perf_hint
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { Table::resolve(&FUNCTIONS, resolve) };
         Self { table }
     }
@@ -45,7 +45,7 @@ impl QcomPerfHint {
         context: cl_context,
         perf_hint: cl_perf_hint_qcom,
     ) -> Result<cl_int, MissingFunction> {
-        // SAFETY: the slot holds this function; the caller vouches for the rest.
+        // SAFETY: the slot holds a function of this type, and the arguments are valid for it.
         unsafe { call!(self.table, 0, clSetPerfHintQCOM_t, context, perf_hint) }
     }
 }

@@ -24,7 +24,7 @@ impl ExtensionTable for AppleContextLoggingFunctions {
         ext::AppleContextLoggingFunctions::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::AppleContextLoggingFunctions::from_fn(resolve) };
         Self(table)
     }
@@ -46,7 +46,7 @@ impl AppleContextLoggingFunctions {
     ) -> Result<()> {
         let errstr = call::c_string("errstr", errstr)?;
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         Ok(
             unsafe {
                 self.0
@@ -75,7 +75,7 @@ impl AppleContextLoggingFunctions {
     ) -> Result<()> {
         let errstr = call::c_string("errstr", errstr)?;
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         Ok(
             unsafe {
                 self.0
@@ -104,7 +104,7 @@ impl AppleContextLoggingFunctions {
     ) -> Result<()> {
         let errstr = call::c_string("errstr", errstr)?;
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         Ok(
             unsafe {
                 self.0

@@ -24,7 +24,7 @@ impl ExtensionTable for AppleSetMemObjectDestructor {
         ext::AppleSetMemObjectDestructor::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::AppleSetMemObjectDestructor::from_fn(resolve) };
         Self(table)
     }
@@ -45,7 +45,7 @@ impl AppleSetMemObjectDestructor {
         >,
         user_data: *mut c_void,
     ) -> Result<()> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clSetMemObjectDestructorAPPLE",
             unsafe {

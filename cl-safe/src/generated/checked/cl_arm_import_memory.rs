@@ -24,7 +24,7 @@ impl ExtensionTable for ArmImportMemory {
         ext::ArmImportMemory::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::ArmImportMemory::from_fn(resolve) };
         Self(table)
     }
@@ -48,7 +48,7 @@ impl ArmImportMemory {
         let properties = arguments::terminated(properties);
         let mut __status = CL_SUCCESS;
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         let __value = unsafe {
             self.0
                 .clImportMemoryARM(

@@ -24,7 +24,7 @@ impl ExtensionTable for ArmSharedVirtualMemory {
         ext::ArmSharedVirtualMemory::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::ArmSharedVirtualMemory::from_fn(resolve) };
         Self(table)
     }
@@ -61,7 +61,7 @@ impl ArmSharedVirtualMemory {
         )?;
         let event = arguments::output(event);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clEnqueueSVMFreeARM",
             unsafe {
@@ -101,7 +101,7 @@ impl ArmSharedVirtualMemory {
         )?;
         let event = arguments::output(event);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clEnqueueSVMMapARM",
             unsafe {
@@ -141,7 +141,7 @@ impl ArmSharedVirtualMemory {
         )?;
         let event = arguments::output(event);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clEnqueueSVMMemFillARM",
             unsafe {
@@ -181,7 +181,7 @@ impl ArmSharedVirtualMemory {
         )?;
         let event = arguments::output(event);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clEnqueueSVMMemcpyARM",
             unsafe {
@@ -218,7 +218,7 @@ impl ArmSharedVirtualMemory {
         )?;
         let event = arguments::output(event);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clEnqueueSVMUnmapARM",
             unsafe {
@@ -247,7 +247,7 @@ impl ArmSharedVirtualMemory {
         size: usize,
         alignment: cl_uint,
     ) -> Result<*mut c_void> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::non_null(
             "clSVMAllocARM",
             unsafe { self.0.clSVMAllocARM(context, flags, size, alignment) }?,
@@ -265,7 +265,7 @@ impl ArmSharedVirtualMemory {
         context: cl_context,
         svm_pointer: *mut c_void,
     ) -> Result<()> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         Ok(unsafe { self.0.clSVMFreeARM(context, svm_pointer) }?)
     }
 
@@ -281,7 +281,7 @@ impl ArmSharedVirtualMemory {
         arg_index: cl_uint,
         arg_value: *const c_void,
     ) -> Result<()> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clSetKernelArgSVMPointerARM",
             unsafe { self.0.clSetKernelArgSVMPointerARM(kernel, arg_index, arg_value) },
@@ -302,7 +302,7 @@ impl ArmSharedVirtualMemory {
     ) -> Result<()> {
         let param_value_size = arguments::count(&[("param_value", param_value.len())])?;
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clSetKernelExecInfoARM",
             unsafe {

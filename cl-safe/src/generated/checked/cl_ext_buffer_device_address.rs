@@ -24,7 +24,7 @@ impl ExtensionTable for ExtBufferDeviceAddress {
         ext::ExtBufferDeviceAddress::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::ExtBufferDeviceAddress::from_fn(resolve) };
         Self(table)
     }
@@ -43,7 +43,7 @@ impl ExtBufferDeviceAddress {
         arg_index: cl_uint,
         arg_value: cl_mem_device_address_ext,
     ) -> Result<()> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clSetKernelArgDevicePointerEXT",
             unsafe {

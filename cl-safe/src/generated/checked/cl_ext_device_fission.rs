@@ -24,7 +24,7 @@ impl ExtensionTable for ExtDeviceFission {
         ext::ExtDeviceFission::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::ExtDeviceFission::from_fn(resolve) };
         Self(table)
     }
@@ -44,7 +44,7 @@ impl ExtDeviceFission {
     ) -> Result<Vec<cl_device_id>> {
         let properties = arguments::terminated(properties);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         unsafe {
             call::list(
                 "clCreateSubDevicesEXT",
@@ -70,7 +70,7 @@ impl ExtDeviceFission {
     /// Handles, pointers and values are as the specification requires.
     #[inline]
     pub unsafe fn clReleaseDeviceEXT<'a>(&'a self, device: cl_device_id) -> Result<()> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check("clReleaseDeviceEXT", unsafe { self.0.clReleaseDeviceEXT(device) })
     }
 
@@ -81,7 +81,7 @@ impl ExtDeviceFission {
     /// Handles, pointers and values are as the specification requires.
     #[inline]
     pub unsafe fn clRetainDeviceEXT<'a>(&'a self, device: cl_device_id) -> Result<()> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check("clRetainDeviceEXT", unsafe { self.0.clRetainDeviceEXT(device) })
     }
 }

@@ -24,7 +24,7 @@ impl ExtensionTable for ExtImageRequirementsInfo {
         ext::ExtImageRequirementsInfo::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::ExtImageRequirementsInfo::from_fn(resolve) };
         Self(table)
     }
@@ -47,7 +47,7 @@ impl ExtImageRequirementsInfo {
     ) -> Result<super::ImageRequirementsExtInfo<'a>> {
         let properties = arguments::terminated(properties);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         Ok(
             super::ImageRequirementsExtInfo(
                 Box::new(move |__key, __room, __value, __size| unsafe {

@@ -24,7 +24,7 @@ impl ExtensionTable for ImgCancelCommand {
         ext::ImgCancelCommand::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::ImgCancelCommand::from_fn(resolve) };
         Self(table)
     }
@@ -43,7 +43,7 @@ impl ImgCancelCommand {
     ) -> Result<()> {
         let num_events_in_list = arguments::count(&[("event_list", event_list.len())])?;
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clCancelCommandsIMG",
             unsafe {

@@ -24,7 +24,7 @@ impl ExtensionTable for ImgGenerateMipmap {
         ext::ImgGenerateMipmap::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::ImgGenerateMipmap::from_fn(resolve) };
         Self(table)
     }
@@ -53,7 +53,7 @@ impl ImgGenerateMipmap {
         )?;
         let event = arguments::output(event);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clEnqueueGenerateMipmapIMG",
             unsafe {

@@ -24,7 +24,7 @@ impl ExtensionTable for ImgUseGrallocPtr {
         ext::ImgUseGrallocPtr::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::ImgUseGrallocPtr::from_fn(resolve) };
         Self(table)
     }
@@ -50,7 +50,7 @@ impl ImgUseGrallocPtr {
         )?;
         let event = arguments::output(event);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clEnqueueAcquireGrallocObjectsIMG",
             unsafe {
@@ -86,7 +86,7 @@ impl ImgUseGrallocPtr {
         )?;
         let event = arguments::output(event);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clEnqueueReleaseGrallocObjectsIMG",
             unsafe {

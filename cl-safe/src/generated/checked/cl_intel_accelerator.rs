@@ -24,7 +24,7 @@ impl ExtensionTable for IntelAccelerator {
         ext::IntelAccelerator::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::IntelAccelerator::from_fn(resolve) };
         Self(table)
     }
@@ -46,7 +46,7 @@ impl IntelAccelerator {
         let descriptor_size = arguments::count(&[("descriptor", descriptor.len())])?;
         let mut __status = CL_SUCCESS;
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         let __value = unsafe {
             self.0
                 .clCreateAcceleratorINTEL(
@@ -71,7 +71,7 @@ impl IntelAccelerator {
         &'a self,
         accelerator: cl_accelerator_intel,
     ) -> Result<super::AcceleratorIntelInfo<'a>> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         Ok(
             super::AcceleratorIntelInfo(
                 Box::new(move |__key, __room, __value, __size| unsafe {
@@ -98,7 +98,7 @@ impl IntelAccelerator {
         &'a self,
         accelerator: cl_accelerator_intel,
     ) -> Result<()> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clReleaseAcceleratorINTEL",
             unsafe { self.0.clReleaseAcceleratorINTEL(accelerator) },
@@ -115,7 +115,7 @@ impl IntelAccelerator {
         &'a self,
         accelerator: cl_accelerator_intel,
     ) -> Result<()> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clRetainAcceleratorINTEL",
             unsafe { self.0.clRetainAcceleratorINTEL(accelerator) },

@@ -24,7 +24,7 @@ impl ExtensionTable for IntelDx9MediaSharing {
         ext::IntelDx9MediaSharing::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::IntelDx9MediaSharing::from_fn(resolve) };
         Self(table)
     }
@@ -47,7 +47,7 @@ impl IntelDx9MediaSharing {
     ) -> Result<cl_mem> {
         let mut __status = CL_SUCCESS;
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         let __value = unsafe {
             self.0
                 .clCreateFromDX9MediaSurfaceINTEL(
@@ -82,7 +82,7 @@ impl IntelDx9MediaSharing {
         )?;
         let event = arguments::output(event);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clEnqueueAcquireDX9ObjectsINTEL",
             unsafe {
@@ -118,7 +118,7 @@ impl IntelDx9MediaSharing {
         )?;
         let event = arguments::output(event);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clEnqueueReleaseDX9ObjectsINTEL",
             unsafe {
@@ -148,7 +148,7 @@ impl IntelDx9MediaSharing {
         dx9_object: *mut c_void,
         dx9_device_set: cl_dx9_device_set_intel,
     ) -> Result<Vec<cl_device_id>> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         unsafe {
             call::list(
                 "clGetDeviceIDsFromDX9INTEL",

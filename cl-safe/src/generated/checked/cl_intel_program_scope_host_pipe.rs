@@ -24,7 +24,7 @@ impl ExtensionTable for IntelProgramScopeHostPipe {
         ext::IntelProgramScopeHostPipe::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::IntelProgramScopeHostPipe::from_fn(resolve) };
         Self(table)
     }
@@ -54,7 +54,7 @@ impl IntelProgramScopeHostPipe {
         let pipe_symbol = call::c_string("pipe_symbol", pipe_symbol)?;
         let event = arguments::output(event);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clEnqueueReadHostPipeINTEL",
             unsafe {
@@ -97,7 +97,7 @@ impl IntelProgramScopeHostPipe {
         let pipe_symbol = call::c_string("pipe_symbol", pipe_symbol)?;
         let event = arguments::output(event);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clEnqueueWriteHostPipeINTEL",
             unsafe {

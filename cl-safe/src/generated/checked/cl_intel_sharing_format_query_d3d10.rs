@@ -24,7 +24,7 @@ impl ExtensionTable for IntelSharingFormatQueryD3d10 {
         ext::IntelSharingFormatQueryD3d10::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::IntelSharingFormatQueryD3d10::from_fn(resolve) };
         Self(table)
     }
@@ -43,7 +43,7 @@ impl IntelSharingFormatQueryD3d10 {
         flags: cl_mem_flags,
         image_type: cl_mem_object_type,
     ) -> Result<Vec<DXGI_FORMAT>> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         unsafe {
             call::list(
                 "clGetSupportedD3D10TextureFormatsINTEL",

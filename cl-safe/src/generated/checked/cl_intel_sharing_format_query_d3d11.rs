@@ -24,7 +24,7 @@ impl ExtensionTable for IntelSharingFormatQueryD3d11 {
         ext::IntelSharingFormatQueryD3d11::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::IntelSharingFormatQueryD3d11::from_fn(resolve) };
         Self(table)
     }
@@ -44,7 +44,7 @@ impl IntelSharingFormatQueryD3d11 {
         image_type: cl_mem_object_type,
         plane: cl_uint,
     ) -> Result<Vec<DXGI_FORMAT>> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         unsafe {
             call::list(
                 "clGetSupportedD3D11TextureFormatsINTEL",

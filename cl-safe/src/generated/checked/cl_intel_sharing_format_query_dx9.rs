@@ -24,7 +24,7 @@ impl ExtensionTable for IntelSharingFormatQueryDx9 {
         ext::IntelSharingFormatQueryDx9::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::IntelSharingFormatQueryDx9::from_fn(resolve) };
         Self(table)
     }
@@ -44,7 +44,7 @@ impl IntelSharingFormatQueryDx9 {
         image_type: cl_mem_object_type,
         plane: cl_uint,
     ) -> Result<Vec<D3DFORMAT>> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         unsafe {
             call::list(
                 "clGetSupportedDX9MediaSurfaceFormatsINTEL",

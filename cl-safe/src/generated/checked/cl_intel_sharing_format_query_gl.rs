@@ -24,7 +24,7 @@ impl ExtensionTable for IntelSharingFormatQueryGl {
         ext::IntelSharingFormatQueryGl::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::IntelSharingFormatQueryGl::from_fn(resolve) };
         Self(table)
     }
@@ -43,7 +43,7 @@ impl IntelSharingFormatQueryGl {
         flags: cl_mem_flags,
         image_type: cl_mem_object_type,
     ) -> Result<Vec<cl_GLenum>> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         unsafe {
             call::list(
                 "clGetSupportedGLTextureFormatsINTEL",

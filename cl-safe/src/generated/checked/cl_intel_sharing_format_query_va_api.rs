@@ -24,7 +24,7 @@ impl ExtensionTable for IntelSharingFormatQueryVaApi {
         ext::IntelSharingFormatQueryVaApi::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::IntelSharingFormatQueryVaApi::from_fn(resolve) };
         Self(table)
     }
@@ -49,7 +49,7 @@ impl IntelSharingFormatQueryVaApi {
     ) -> Result<()> {
         let num_surface_formats = arguments::output(num_surface_formats);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clGetSupportedVA_APIMediaSurfaceFormatsINTEL",
             unsafe {

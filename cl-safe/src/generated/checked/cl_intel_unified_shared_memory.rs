@@ -24,7 +24,7 @@ impl ExtensionTable for IntelUnifiedSharedMemory {
         ext::IntelUnifiedSharedMemory::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::IntelUnifiedSharedMemory::from_fn(resolve) };
         Self(table)
     }
@@ -48,7 +48,7 @@ impl IntelUnifiedSharedMemory {
         let properties = arguments::terminated(properties);
         let mut __status = CL_SUCCESS;
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         let __value = unsafe {
             self.0
                 .clDeviceMemAllocINTEL(
@@ -84,7 +84,7 @@ impl IntelUnifiedSharedMemory {
         )?;
         let event = arguments::output(event);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clEnqueueMemAdviseINTEL",
             unsafe {
@@ -123,7 +123,7 @@ impl IntelUnifiedSharedMemory {
         )?;
         let event = arguments::output(event);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clEnqueueMemFillINTEL",
             unsafe {
@@ -163,7 +163,7 @@ impl IntelUnifiedSharedMemory {
         )?;
         let event = arguments::output(event);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clEnqueueMemcpyINTEL",
             unsafe {
@@ -202,7 +202,7 @@ impl IntelUnifiedSharedMemory {
         )?;
         let event = arguments::output(event);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clEnqueueMemsetINTEL",
             unsafe {
@@ -240,7 +240,7 @@ impl IntelUnifiedSharedMemory {
         )?;
         let event = arguments::output(event);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clEnqueueMigrateMemINTEL",
             unsafe {
@@ -270,7 +270,7 @@ impl IntelUnifiedSharedMemory {
         ptr: *const c_void,
         param_name: cl_mem_info_intel,
     ) -> Result<T> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         arguments::answer(
             "clGetMemAllocInfoINTEL",
             param_name as _,
@@ -304,7 +304,7 @@ impl IntelUnifiedSharedMemory {
         let properties = arguments::terminated(properties);
         let mut __status = CL_SUCCESS;
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         let __value = unsafe {
             self.0
                 .clHostMemAllocINTEL(
@@ -330,7 +330,7 @@ impl IntelUnifiedSharedMemory {
         context: cl_context,
         ptr: *mut c_void,
     ) -> Result<()> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clMemBlockingFreeINTEL",
             unsafe { self.0.clMemBlockingFreeINTEL(context, ptr) },
@@ -348,7 +348,7 @@ impl IntelUnifiedSharedMemory {
         context: cl_context,
         ptr: *mut c_void,
     ) -> Result<()> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check("clMemFreeINTEL", unsafe { self.0.clMemFreeINTEL(context, ptr) })
     }
 
@@ -364,7 +364,7 @@ impl IntelUnifiedSharedMemory {
         arg_index: cl_uint,
         arg_value: *const c_void,
     ) -> Result<()> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clSetKernelArgMemPointerINTEL",
             unsafe { self.0.clSetKernelArgMemPointerINTEL(kernel, arg_index, arg_value) },
@@ -388,7 +388,7 @@ impl IntelUnifiedSharedMemory {
         let properties = arguments::terminated(properties);
         let mut __status = CL_SUCCESS;
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         let __value = unsafe {
             self.0
                 .clSharedMemAllocINTEL(

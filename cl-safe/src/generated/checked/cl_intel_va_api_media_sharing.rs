@@ -24,7 +24,7 @@ impl ExtensionTable for IntelVaApiMediaSharing {
         ext::IntelVaApiMediaSharing::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::IntelVaApiMediaSharing::from_fn(resolve) };
         Self(table)
     }
@@ -46,7 +46,7 @@ impl IntelVaApiMediaSharing {
     ) -> Result<cl_mem> {
         let mut __status = CL_SUCCESS;
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         let __value = unsafe {
             self.0
                 .clCreateFromVA_APIMediaSurfaceINTEL(
@@ -80,7 +80,7 @@ impl IntelVaApiMediaSharing {
         )?;
         let event = arguments::output(event);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clEnqueueAcquireVA_APIMediaSurfacesINTEL",
             unsafe {
@@ -116,7 +116,7 @@ impl IntelVaApiMediaSharing {
         )?;
         let event = arguments::output(event);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clEnqueueReleaseVA_APIMediaSurfacesINTEL",
             unsafe {
@@ -146,7 +146,7 @@ impl IntelVaApiMediaSharing {
         media_adapter: *mut c_void,
         media_adapter_set: cl_va_api_device_set_intel,
     ) -> Result<Vec<cl_device_id>> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         unsafe {
             call::list(
                 "clGetDeviceIDsFromVA_APIMediaAdapterINTEL",

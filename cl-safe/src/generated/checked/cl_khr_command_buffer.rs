@@ -26,7 +26,7 @@ impl ExtensionTable for KhrCommandBuffer {
         ext::KhrCommandBuffer::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::KhrCommandBuffer::from_fn(resolve) };
         Self(table)
     }
@@ -57,7 +57,7 @@ impl KhrCommandBuffer {
         let sync_point = arguments::output(sync_point);
         let mutable_handle = arguments::output(mutable_handle);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clCommandBarrierWithWaitListKHR",
             unsafe {
@@ -103,7 +103,7 @@ impl KhrCommandBuffer {
         let sync_point = arguments::output(sync_point);
         let mutable_handle = arguments::output(mutable_handle);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clCommandCopyBufferKHR",
             unsafe {
@@ -158,7 +158,7 @@ impl KhrCommandBuffer {
         let sync_point = arguments::output(sync_point);
         let mutable_handle = arguments::output(mutable_handle);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clCommandCopyBufferRectKHR",
             unsafe {
@@ -213,7 +213,7 @@ impl KhrCommandBuffer {
         let sync_point = arguments::output(sync_point);
         let mutable_handle = arguments::output(mutable_handle);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clCommandCopyBufferToImageKHR",
             unsafe {
@@ -264,7 +264,7 @@ impl KhrCommandBuffer {
         let sync_point = arguments::output(sync_point);
         let mutable_handle = arguments::output(mutable_handle);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clCommandCopyImageKHR",
             unsafe {
@@ -315,7 +315,7 @@ impl KhrCommandBuffer {
         let sync_point = arguments::output(sync_point);
         let mutable_handle = arguments::output(mutable_handle);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clCommandCopyImageToBufferKHR",
             unsafe {
@@ -366,7 +366,7 @@ impl KhrCommandBuffer {
         let sync_point = arguments::output(sync_point);
         let mutable_handle = arguments::output(mutable_handle);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clCommandFillBufferKHR",
             unsafe {
@@ -416,7 +416,7 @@ impl KhrCommandBuffer {
         let sync_point = arguments::output(sync_point);
         let mutable_handle = arguments::output(mutable_handle);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clCommandFillImageKHR",
             unsafe {
@@ -472,7 +472,7 @@ impl KhrCommandBuffer {
         let sync_point = arguments::output(sync_point);
         let mutable_handle = arguments::output(mutable_handle);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clCommandNDRangeKernelKHR",
             unsafe {
@@ -522,7 +522,7 @@ impl KhrCommandBuffer {
         let sync_point = arguments::output(sync_point);
         let mutable_handle = arguments::output(mutable_handle);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clCommandSVMMemFillKHR",
             unsafe {
@@ -570,7 +570,7 @@ impl KhrCommandBuffer {
         let sync_point = arguments::output(sync_point);
         let mutable_handle = arguments::output(mutable_handle);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clCommandSVMMemcpyKHR",
             unsafe {
@@ -607,7 +607,7 @@ impl KhrCommandBuffer {
         let properties = arguments::terminated(properties);
         let mut __status = CL_SUCCESS;
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         let __value = unsafe {
             self.0
                 .clCreateCommandBufferKHR(
@@ -641,7 +641,7 @@ impl KhrCommandBuffer {
         )?;
         let event = arguments::output(event);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clEnqueueCommandBufferKHR",
             unsafe {
@@ -669,7 +669,7 @@ impl KhrCommandBuffer {
         &'a self,
         command_buffer: cl_command_buffer_khr,
     ) -> Result<()> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clFinalizeCommandBufferKHR",
             unsafe { self.0.clFinalizeCommandBufferKHR(command_buffer) },
@@ -688,7 +688,7 @@ impl KhrCommandBuffer {
         command_buffer: cl_command_buffer_khr,
         param_name: cl_command_buffer_info_khr,
     ) -> Result<T> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         arguments::answer(
             "clGetCommandBufferInfoKHR",
             param_name as _,
@@ -716,7 +716,7 @@ impl KhrCommandBuffer {
         &'a self,
         command_buffer: cl_command_buffer_khr,
     ) -> Result<()> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clReleaseCommandBufferKHR",
             unsafe { self.0.clReleaseCommandBufferKHR(command_buffer) },
@@ -734,7 +734,7 @@ impl KhrCommandBuffer {
         &'a self,
         command_buffer: cl_command_buffer_khr,
     ) -> Result<()> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clRetainCommandBufferKHR",
             unsafe { self.0.clRetainCommandBufferKHR(command_buffer) },

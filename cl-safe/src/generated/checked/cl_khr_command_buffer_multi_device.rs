@@ -26,7 +26,7 @@ impl ExtensionTable for KhrCommandBufferMultiDevice {
         ext::KhrCommandBufferMultiDevice::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::KhrCommandBufferMultiDevice::from_fn(resolve) };
         Self(table)
     }
@@ -56,7 +56,7 @@ impl KhrCommandBufferMultiDevice {
         let handles_ret = arguments::slice_mut(handles_ret);
         let mut __status = CL_SUCCESS;
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         let __value = unsafe {
             self.0
                 .clRemapCommandBufferKHR(

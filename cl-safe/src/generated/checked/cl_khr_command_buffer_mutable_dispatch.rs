@@ -26,7 +26,7 @@ impl ExtensionTable for KhrCommandBufferMutableDispatch {
         ext::KhrCommandBufferMutableDispatch::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::KhrCommandBufferMutableDispatch::from_fn(resolve) };
         Self(table)
     }
@@ -45,7 +45,7 @@ impl KhrCommandBufferMutableDispatch {
         &'a self,
         command: cl_mutable_command_khr,
     ) -> Result<super::MutableCommandKhrInfo<'a>> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         Ok(
             super::MutableCommandKhrInfo(
                 Box::new(move |__key, __room, __value, __size| unsafe {
@@ -79,7 +79,7 @@ impl KhrCommandBufferMutableDispatch {
             &[("config_types", config_types.len()), ("configs", configs.len())],
         )?;
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clUpdateMutableCommandsKHR",
             unsafe {

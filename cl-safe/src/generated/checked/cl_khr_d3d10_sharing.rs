@@ -24,7 +24,7 @@ impl ExtensionTable for KhrD3d10Sharing {
         ext::KhrD3d10Sharing::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::KhrD3d10Sharing::from_fn(resolve) };
         Self(table)
     }
@@ -45,7 +45,7 @@ impl KhrD3d10Sharing {
     ) -> Result<cl_mem> {
         let mut __status = CL_SUCCESS;
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         let __value = unsafe {
             self.0.clCreateFromD3D10BufferKHR(context, flags, resource, &mut __status)
         }?;
@@ -68,7 +68,7 @@ impl KhrD3d10Sharing {
     ) -> Result<cl_mem> {
         let mut __status = CL_SUCCESS;
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         let __value = unsafe {
             self.0
                 .clCreateFromD3D10Texture2DKHR(
@@ -98,7 +98,7 @@ impl KhrD3d10Sharing {
     ) -> Result<cl_mem> {
         let mut __status = CL_SUCCESS;
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         let __value = unsafe {
             self.0
                 .clCreateFromD3D10Texture3DKHR(
@@ -132,7 +132,7 @@ impl KhrD3d10Sharing {
         )?;
         let event = arguments::output(event);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clEnqueueAcquireD3D10ObjectsKHR",
             unsafe {
@@ -168,7 +168,7 @@ impl KhrD3d10Sharing {
         )?;
         let event = arguments::output(event);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clEnqueueReleaseD3D10ObjectsKHR",
             unsafe {
@@ -198,7 +198,7 @@ impl KhrD3d10Sharing {
         d3d_object: *mut c_void,
         d3d_device_set: cl_d3d10_device_set_khr,
     ) -> Result<Vec<cl_device_id>> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         unsafe {
             call::list(
                 "clGetDeviceIDsFromD3D10KHR",

@@ -24,7 +24,7 @@ impl ExtensionTable for KhrDx9MediaSharing {
         ext::KhrDx9MediaSharing::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::KhrDx9MediaSharing::from_fn(resolve) };
         Self(table)
     }
@@ -47,7 +47,7 @@ impl KhrDx9MediaSharing {
     ) -> Result<cl_mem> {
         let mut __status = CL_SUCCESS;
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         let __value = unsafe {
             self.0
                 .clCreateFromDX9MediaSurfaceKHR(
@@ -82,7 +82,7 @@ impl KhrDx9MediaSharing {
         )?;
         let event = arguments::output(event);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clEnqueueAcquireDX9MediaSurfacesKHR",
             unsafe {
@@ -118,7 +118,7 @@ impl KhrDx9MediaSharing {
         )?;
         let event = arguments::output(event);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clEnqueueReleaseDX9MediaSurfacesKHR",
             unsafe {
@@ -152,7 +152,7 @@ impl KhrDx9MediaSharing {
             &[("media_adapter_type", media_adapter_type.len())],
         )?;
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         unsafe {
             call::list(
                 "clGetDeviceIDsFromDX9MediaAdapterKHR",

@@ -24,7 +24,7 @@ impl ExtensionTable for KhrEglImage {
         ext::KhrEglImage::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::KhrEglImage::from_fn(resolve) };
         Self(table)
     }
@@ -48,7 +48,7 @@ impl KhrEglImage {
         let properties = arguments::terminated(properties);
         let mut __status = CL_SUCCESS;
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         let __value = unsafe {
             self.0
                 .clCreateFromEGLImageKHR(
@@ -83,7 +83,7 @@ impl KhrEglImage {
         )?;
         let event = arguments::output(event);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clEnqueueAcquireEGLObjectsKHR",
             unsafe {
@@ -119,7 +119,7 @@ impl KhrEglImage {
         )?;
         let event = arguments::output(event);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clEnqueueReleaseEGLObjectsKHR",
             unsafe {

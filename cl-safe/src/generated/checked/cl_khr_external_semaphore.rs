@@ -24,7 +24,7 @@ impl ExtensionTable for KhrExternalSemaphore {
         ext::KhrExternalSemaphore::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::KhrExternalSemaphore::from_fn(resolve) };
         Self(table)
     }
@@ -49,7 +49,7 @@ impl KhrExternalSemaphore {
         let handle_ptr = arguments::slice_mut(handle_ptr);
         let handle_size_ret = arguments::output(handle_size_ret);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clGetSemaphoreHandleForTypeKHR",
             unsafe {

@@ -24,7 +24,7 @@ impl ExtensionTable for KhrExternalSemaphoreSyncFd {
         ext::KhrExternalSemaphoreSyncFd::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::KhrExternalSemaphoreSyncFd::from_fn(resolve) };
         Self(table)
     }
@@ -45,7 +45,7 @@ impl KhrExternalSemaphoreSyncFd {
     ) -> Result<()> {
         let reimport_props = arguments::terminated(reimport_props);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clReImportSemaphoreSyncFdKHR",
             unsafe {

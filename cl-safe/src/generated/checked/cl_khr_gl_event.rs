@@ -24,7 +24,7 @@ impl ExtensionTable for KhrGlEvent {
         ext::KhrGlEvent::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::KhrGlEvent::from_fn(resolve) };
         Self(table)
     }
@@ -44,7 +44,7 @@ impl KhrGlEvent {
     ) -> Result<cl_event> {
         let mut __status = CL_SUCCESS;
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         let __value = unsafe {
             self.0.clCreateEventFromGLsyncKHR(context, sync, &mut __status)
         }?;

@@ -24,7 +24,7 @@ impl ExtensionTable for KhrGlSharing {
         ext::KhrGlSharing::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::KhrGlSharing::from_fn(resolve) };
         Self(table)
     }
@@ -45,7 +45,7 @@ impl KhrGlSharing {
     ) -> Result<cl_mem> {
         let mut __status = CL_SUCCESS;
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         let __value = unsafe {
             self.0.clCreateFromGLBuffer(context, flags, bufobj, &mut __status)
         }?;
@@ -67,7 +67,7 @@ impl KhrGlSharing {
     ) -> Result<cl_mem> {
         let mut __status = CL_SUCCESS;
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         let __value = unsafe {
             self.0
                 .clCreateFromGLRenderbuffer(context, flags, renderbuffer, &mut __status)
@@ -92,7 +92,7 @@ impl KhrGlSharing {
     ) -> Result<cl_mem> {
         let mut __status = CL_SUCCESS;
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         let __value = unsafe {
             self.0
                 .clCreateFromGLTexture(
@@ -124,7 +124,7 @@ impl KhrGlSharing {
     ) -> Result<cl_mem> {
         let mut __status = CL_SUCCESS;
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         let __value = unsafe {
             self.0
                 .clCreateFromGLTexture2D(
@@ -156,7 +156,7 @@ impl KhrGlSharing {
     ) -> Result<cl_mem> {
         let mut __status = CL_SUCCESS;
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         let __value = unsafe {
             self.0
                 .clCreateFromGLTexture3D(
@@ -191,7 +191,7 @@ impl KhrGlSharing {
         )?;
         let event = arguments::output(event);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clEnqueueAcquireGLObjects",
             unsafe {
@@ -227,7 +227,7 @@ impl KhrGlSharing {
         )?;
         let event = arguments::output(event);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clEnqueueReleaseGLObjects",
             unsafe {
@@ -256,7 +256,7 @@ impl KhrGlSharing {
     ) -> Result<super::GlContextKhrInfo<'a>> {
         let properties = arguments::terminated(properties);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         Ok(
             super::GlContextKhrInfo(
                 Box::new(move |__key, __room, __value, __size| unsafe {
@@ -288,7 +288,7 @@ impl KhrGlSharing {
         let gl_object_type = arguments::output(gl_object_type);
         let gl_object_name = arguments::output(gl_object_name);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clGetGLObjectInfo",
             unsafe {
@@ -308,7 +308,7 @@ impl KhrGlSharing {
         &'a self,
         memobj: cl_mem,
     ) -> Result<super::GlTextureInfo<'a>> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         Ok(
             super::GlTextureInfo(
                 Box::new(move |__key, __room, __value, __size| unsafe {

@@ -24,7 +24,7 @@ impl ExtensionTable for KhrIcd {
         ext::KhrIcd::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::KhrIcd::from_fn(resolve) };
         Self(table)
     }
@@ -44,7 +44,7 @@ impl KhrIcd {
     ) -> Result<*mut c_void> {
         let func_name = call::c_string("func_name", func_name)?;
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::non_null(
             "clIcdGetFunctionAddressForPlatformKHR",
             unsafe {
@@ -64,7 +64,7 @@ impl KhrIcd {
     /// Handles, pointers and values are as the specification requires.
     #[inline]
     pub unsafe fn clIcdGetPlatformIDsKHR<'a>(&'a self) -> Result<Vec<cl_platform_id>> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         unsafe {
             call::list(
                 "clIcdGetPlatformIDsKHR",
@@ -86,7 +86,7 @@ impl KhrIcd {
         platform: cl_platform_id,
         dispatch_data: *mut c_void,
     ) -> Result<()> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clIcdSetPlatformDispatchDataKHR",
             unsafe { self.0.clIcdSetPlatformDispatchDataKHR(platform, dispatch_data) },

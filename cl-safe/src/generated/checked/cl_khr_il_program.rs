@@ -24,7 +24,7 @@ impl ExtensionTable for KhrIlProgram {
         ext::KhrIlProgram::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::KhrIlProgram::from_fn(resolve) };
         Self(table)
     }
@@ -45,7 +45,7 @@ impl KhrIlProgram {
         let length = arguments::count(&[("il", il.len())])?;
         let mut __status = CL_SUCCESS;
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         let __value = unsafe {
             self.0
                 .clCreateProgramWithILKHR(

@@ -24,7 +24,7 @@ impl ExtensionTable for KhrSemaphore {
         ext::KhrSemaphore::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::KhrSemaphore::from_fn(resolve) };
         Self(table)
     }
@@ -45,7 +45,7 @@ impl KhrSemaphore {
         let sema_props = arguments::terminated(sema_props);
         let mut __status = CL_SUCCESS;
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         let __value = unsafe {
             self.0
                 .clCreateSemaphoreWithPropertiesKHR(
@@ -83,7 +83,7 @@ impl KhrSemaphore {
         )?;
         let event = arguments::output(event);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clEnqueueSignalSemaphoresKHR",
             unsafe {
@@ -126,7 +126,7 @@ impl KhrSemaphore {
         )?;
         let event = arguments::output(event);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clEnqueueWaitSemaphoresKHR",
             unsafe {
@@ -155,7 +155,7 @@ impl KhrSemaphore {
         sema_object: cl_semaphore_khr,
         param_name: cl_semaphore_info_khr,
     ) -> Result<T> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         arguments::answer(
             "clGetSemaphoreInfoKHR",
             param_name as _,
@@ -182,7 +182,7 @@ impl KhrSemaphore {
         &'a self,
         sema_object: cl_semaphore_khr,
     ) -> Result<()> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clReleaseSemaphoreKHR",
             unsafe { self.0.clReleaseSemaphoreKHR(sema_object) },
@@ -199,7 +199,7 @@ impl KhrSemaphore {
         &'a self,
         sema_object: cl_semaphore_khr,
     ) -> Result<()> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clRetainSemaphoreKHR",
             unsafe { self.0.clRetainSemaphoreKHR(sema_object) },

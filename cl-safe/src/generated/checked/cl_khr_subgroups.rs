@@ -24,7 +24,7 @@ impl ExtensionTable for KhrSubgroups {
         ext::KhrSubgroups::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::KhrSubgroups::from_fn(resolve) };
         Self(table)
     }
@@ -45,7 +45,7 @@ impl KhrSubgroups {
     ) -> Result<super::SubGroupKhrInfo<'a>> {
         let input_value_size = arguments::count(&[("input_value", input_value.len())])?;
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         Ok(
             super::SubGroupKhrInfo(
                 Box::new(move |__key, __room, __value, __size| unsafe {

@@ -24,7 +24,7 @@ impl ExtensionTable for KhrSuggestedLocalWorkSize {
         ext::KhrSuggestedLocalWorkSize::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::KhrSuggestedLocalWorkSize::from_fn(resolve) };
         Self(table)
     }
@@ -54,7 +54,7 @@ impl KhrSuggestedLocalWorkSize {
         )?;
         let suggested_local_work_size = arguments::slice_mut(suggested_local_work_size);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clGetKernelSuggestedLocalWorkSizeKHR",
             unsafe {

@@ -24,7 +24,7 @@ impl ExtensionTable for KhrTerminateContext {
         ext::KhrTerminateContext::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::KhrTerminateContext::from_fn(resolve) };
         Self(table)
     }
@@ -41,7 +41,7 @@ impl KhrTerminateContext {
         &'a self,
         context: cl_context,
     ) -> Result<()> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clTerminateContextKHR",
             unsafe { self.0.clTerminateContextKHR(context) },

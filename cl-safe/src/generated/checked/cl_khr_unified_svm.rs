@@ -26,7 +26,7 @@ impl ExtensionTable for KhrUnifiedSvm {
         ext::KhrUnifiedSvm::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::KhrUnifiedSvm::from_fn(resolve) };
         Self(table)
     }
@@ -47,7 +47,7 @@ impl KhrUnifiedSvm {
         device: cl_device_id,
         ptr: *const c_void,
     ) -> Result<super::SvmPointerKhrInfo<'a>> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         Ok(
             super::SvmPointerKhrInfo(
                 Box::new(move |__key, __room, __value, __size| unsafe {
@@ -85,7 +85,7 @@ impl KhrUnifiedSvm {
         let properties = arguments::terminated(properties);
         let suggested_svm_type_index = arguments::output(suggested_svm_type_index);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clGetSVMSuggestedTypeIndexKHR",
             unsafe {
@@ -119,7 +119,7 @@ impl KhrUnifiedSvm {
         let properties = arguments::terminated(properties);
         let mut __status = CL_SUCCESS;
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         let __value = unsafe {
             self.0
                 .clSVMAllocWithPropertiesKHR(
@@ -150,7 +150,7 @@ impl KhrUnifiedSvm {
     ) -> Result<()> {
         let properties = arguments::terminated(properties);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clSVMFreeWithPropertiesKHR",
             unsafe {

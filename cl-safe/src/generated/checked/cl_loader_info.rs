@@ -24,7 +24,7 @@ impl ExtensionTable for LoaderInfo {
         ext::LoaderInfo::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::LoaderInfo::from_fn(resolve) };
         Self(table)
     }
@@ -40,7 +40,7 @@ impl LoaderInfo {
     pub unsafe fn clGetICDLoaderInfoOCLICD<'a>(
         &'a self,
     ) -> Result<super::IcdLoaderOclicdInfo<'a>> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         Ok(
             super::IcdLoaderOclicdInfo(
                 Box::new(move |__key, __room, __value, __size| unsafe {

@@ -24,7 +24,7 @@ impl ExtensionTable for LoaderLayers {
         ext::LoaderLayers::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::LoaderLayers::from_fn(resolve) };
         Self(table)
     }
@@ -38,7 +38,7 @@ impl LoaderLayers {
     /// Handles, pointers and values are as the specification requires.
     #[inline]
     pub unsafe fn clDeinitLayer<'a>(&'a self) -> Result<()> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check("clDeinitLayer", unsafe { self.0.clDeinitLayer() })
     }
 
@@ -49,7 +49,7 @@ impl LoaderLayers {
     /// Handles, pointers and values are as the specification requires.
     #[inline]
     pub unsafe fn clGetLayerInfo<'a>(&'a self) -> Result<super::LayerInfo<'a>> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         Ok(
             super::LayerInfo(
                 Box::new(move |__key, __room, __value, __size| unsafe {
@@ -75,7 +75,7 @@ impl LoaderLayers {
         let num_entries_ret = arguments::output(num_entries_ret);
         let layer_dispatch_ret = arguments::output(layer_dispatch_ret);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clInitLayer",
             unsafe {
@@ -108,7 +108,7 @@ impl LoaderLayers {
         let layer_dispatch_ret = arguments::output(layer_dispatch_ret);
         let properties = arguments::terminated(properties);
 
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clInitLayerWithProperties",
             unsafe {

@@ -24,7 +24,7 @@ impl ExtensionTable for PoclContentSize {
         ext::PoclContentSize::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::PoclContentSize::from_fn(resolve) };
         Self(table)
     }
@@ -42,7 +42,7 @@ impl PoclContentSize {
         buffer: cl_mem,
         content_size_buffer: cl_mem,
     ) -> Result<()> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clSetContentSizeBufferPoCL",
             unsafe { self.0.clSetContentSizeBufferPoCL(buffer, content_size_buffer) },

@@ -24,7 +24,7 @@ impl ExtensionTable for QcomExtHostPtr {
         ext::QcomExtHostPtr::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::QcomExtHostPtr::from_fn(resolve) };
         Self(table)
     }
@@ -44,7 +44,7 @@ impl QcomExtHostPtr {
         image_height: usize,
         image_format: Option<&'a cl_image_format>,
     ) -> Result<super::DeviceImageQcomInfo<'a>> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         Ok(
             super::DeviceImageQcomInfo(
                 Box::new(move |__key, __room, __value, __size| unsafe {

@@ -24,7 +24,7 @@ impl ExtensionTable for QcomPerfHint {
         ext::QcomPerfHint::extension()
     }
     unsafe fn from_fn(resolve: impl FnMut(&CStr) -> *const c_void) -> Self {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `resolve` returns null or the named function, which is never unloaded.
         let table = unsafe { ext::QcomPerfHint::from_fn(resolve) };
         Self(table)
     }
@@ -42,7 +42,7 @@ impl QcomPerfHint {
         context: cl_context,
         perf_hint: cl_perf_hint_qcom,
     ) -> Result<()> {
-        // SAFETY: each slice is as long as its count; the caller vouches for the rest.
+        // SAFETY: each slice is as long as its count, and the other arguments are valid.
         call::check(
             "clSetPerfHintQCOM",
             unsafe { self.0.clSetPerfHintQCOM(context, perf_hint) },

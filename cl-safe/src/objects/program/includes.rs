@@ -116,7 +116,7 @@ fn directives(text: &str) -> Vec<Result<String>> {
         ["include", "import", "embed"].iter().flat_map(|word| text.match_indices(word))
     {
         let (before, after) = (text[..at].trim_end_matches(BLANKS), &text[at + word.len()..]);
-        if !["#", "%:", "??=", "*/", "__has_"].iter().any(|it| before.ends_with(it)) {
+        if !["#", "%:", "??=", "*/", "__has_"].iter().any(|mark| before.ends_with(mark)) {
             continue;
         }
         let after =

@@ -171,8 +171,9 @@ impl Outline {
             return Vec::new();
         };
         let is_certain = |member: &&[Token<'_>]| member.iter().all(|token| token.1 == *branch);
-        let members =
-            statements(inside).filter(is_certain).flat_map(|it| self.declaration(it, depth + 1));
+        let members = statements(inside)
+            .filter(is_certain)
+            .flat_map(|statement| self.declaration(statement, depth + 1));
         members
             .map(|member| Declarator { overlaps: member.overlaps || is_union, ..member })
             .collect()
@@ -181,7 +182,8 @@ impl Outline {
 
 /// Keeps the members that both definitions have.
 fn common_members(first: Vec<Declarator>, second: Vec<Declarator>) -> Vec<Declarator> {
-    let second: HashMap<_, _> = second.iter().map(|it| ((&it.name, it.dimensions), it)).collect();
+    let second: HashMap<_, _> =
+        second.iter().map(|member| ((&member.name, member.dimensions), member)).collect();
     let common = first.iter().filter_map(|member| {
         let other = second.get(&(&member.name, member.dimensions))?;
         let base = if member.base == other.base { member.base.clone() } else { Base::Unknown };
@@ -197,7 +199,7 @@ pub(crate) fn words(mut code: &str) -> impl Iterator<Item = &str> {
         let first = code.chars().next()?;
         let len = match first {
             '"' | '\'' => code[1..].find(first).map_or(code.len(), |end| end + 2),
-            _ => code.find(|it: char| !it.is_alphanumeric() && it != '_').unwrap_or(code.len()),
+            _ => code.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(code.len()),
         };
         let word;
         (word, code) = code.split_at(len.max(first.len_utf8()));
@@ -266,7 +268,8 @@ mod tests {
         let mut outline = Outline::default();
         outline.add_file(source);
         let members = outline.members(&Base::Named("T".into()));
-        let show = |it: &Declarator| format!("{}{}", it.name, "[]".repeat(it.dimensions));
+        let show =
+            |member: &Declarator| format!("{}{}", member.name, "[]".repeat(member.dimensions));
         members.iter().map(show).collect::<Vec<_>>().join(" ")
     }
 

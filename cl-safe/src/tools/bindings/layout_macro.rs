@@ -18,7 +18,7 @@ macro_rules! __device_layout {
 
             fn layout() -> $crate::bindings::Layout {
                 $crate::bindings::Layout::plain::<Self>().of_struct(&[$(
-                    $crate::bindings::Field::of_copy(|it: Self| it.$field)
+                    $crate::bindings::Field::of_copy(|value: Self| value.$field)
                         .member(|field| field.element(), $member, $offset, &[$($length),*])
                 ),*])
             }
@@ -45,13 +45,13 @@ macro_rules! __device_layout {
             // The pattern has every field once.
             let _ = |$name { $($field: _,)* $($gap: _,)* }: $name| ();
             let sizes = 0
-                $(+ $crate::bindings::Field::of_copy(|it: $name| it.$field).size())*
-                $(+ $crate::bindings::Field::of_copy(|it: $name| it.$gap).size())*;
+                $(+ $crate::bindings::Field::of_copy(|value: $name| value.$field).size())*
+                $(+ $crate::bindings::Field::of_copy(|value: $name| value.$gap).size())*;
             ::core::assert!(sizes == $size && ::core::mem::size_of::<$name>() == $size);
         };
         // SAFETY: every field is plain data, and together they fill the struct.
         unsafe impl $crate::bindings::bytemuck::Zeroable for $name {}
-        // SAFETY: as for `Zeroable`.
+        // SAFETY: every field is `Pod`, and the struct has no gap.
         unsafe impl $crate::bindings::bytemuck::Pod for $name {}
 
         impl ::core::default::Default for $name {

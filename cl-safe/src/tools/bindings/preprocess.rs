@@ -38,7 +38,8 @@ impl Text {
             .unwrap_or_else(|_| bytes.iter().copied().map(char::from).collect());
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         // Compilers let a backslash continue a line even if spaces follow it.
-        let trimmed: Vec<_> = text.split('\n').map(|it| it.trim_end_matches([' ', '\t'])).collect();
+        let trimmed: Vec<_> =
+            text.split('\n').map(|line| line.trim_end_matches([' ', '\t'])).collect();
         let lines = logical_lines(&(trimmed.join("\n") + "\n"));
         let code: Vec<_> = lines
             .iter()
@@ -55,7 +56,7 @@ fn has_guard(code: &[Option<(&str, &str)>]) -> bool {
     let [Some(("ifndef", name)), Some(("define", definition)), ..] = *code else { return false };
     let mut depth = 0;
     let end_of_first_branch = code.iter().position(|line| {
-        let keyword = line.map_or("", |it| it.0);
+        let keyword = line.map_or("", |directive| directive.0);
         depth += isize::from(keyword.starts_with("if")) - isize::from(keyword == "endif");
         depth == 0 || depth == 1 && keyword.starts_with("el")
     });
@@ -117,7 +118,7 @@ pub(super) fn end_of_macros(texts: &[Text]) -> String {
     let names: BTreeSet<_> = directives
         .filter(|(keyword, _)| *keyword == "define")
         .filter_map(|(_, definition)| definition.split_whitespace().next())
-        .filter(|name| name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_'))
+        .filter(|name| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))
         .filter(|name| !name.starts_with(char::is_numeric) && *name != "defined")
         .filter(|name| !name.starts_with("__") && !name.starts_with("cl_"))
         .collect();
@@ -140,10 +141,10 @@ impl Joiner<'_> {
         let (Some(file), Some(text)) = (self.files.get(index), self.texts.get(index)) else {
             return Ok(());
         };
-        let is_repeated =
-            self.open.contains(&index) || self.included.iter().any(|it| it.contains(&index));
+        let is_repeated = self.open.contains(&index)
+            || self.included.iter().any(|branch| branch.contains(&index));
         // A file may include itself under a condition, which only the compiler can decide.
-        let is_endless = self.open.iter().filter(|it| **it == index).count() > 1;
+        let is_endless = self.open.iter().filter(|open| **open == index).count() > 1;
         if is_repeated && (text.has_guard || text.has_pragma_once) || is_endless {
             return Ok(());
         } else if self.source.len() > LONGEST_SOURCE || self.open.len() > DEEPEST_NESTING {
@@ -153,7 +154,7 @@ impl Joiner<'_> {
                 LONGEST_SOURCE >> 20
             )));
         }
-        self.included.last_mut().map(|it| it.insert(index));
+        self.included.last_mut().map(|branch| branch.insert(index));
         self.open.push(index);
         if text.has_pragma_once {
             _ = writeln!(self.source, "#ifndef CL_SAFE_ONCE_{index}\n#define CL_SAFE_ONCE_{index}");

@@ -114,7 +114,7 @@ impl Source {
     ///
     /// The text is compared and not the value, because a value may depend on the device.
     fn check_definitions(&self, texts: &[Text]) -> Result<()> {
-        let squeezed = |text: &str| text.replace(|it: char| it.is_whitespace() || it == '\\', "");
+        let squeezed = |text: &str| text.replace(|c: char| c.is_whitespace() || c == '\\', "");
         let (mut code, mut directives) = (String::new(), HashSet::new());
         for line in texts.iter().flat_map(|text| &text.lines) {
             directives.extend(directive(line).map(|_| squeezed(line)));
@@ -169,7 +169,8 @@ impl<'a> Builder<'a> {
     /// The source does not compile, or a kernel, a type or a definition differs from its interface.
     pub fn build(&self, source: &Source, interfaces: &[Interface]) -> Result<Entries> {
         let has_language = self.options.words().any(|word| word.starts_with("-cl-std="));
-        let language = source.language.filter(|_| !has_language).map(|it| format!("-cl-std={it}"));
+        let language =
+            source.language.filter(|_| !has_language).map(|version| format!("-cl-std={version}"));
         let options = self.options.clone().raw(&language.unwrap_or_default());
         let mut text = String::new();
         for (head, value) in source.defines {
@@ -198,11 +199,13 @@ impl<'a> Builder<'a> {
         if let Some(failure) = unexplained.as_ref().and_then(|error| assertions.failure_in(error)) {
             return Err(failure);
         }
-        let entries: Vec<_> =
-            interfaces.iter().map(|it| it.entry_in(&program)).collect::<Result<_>>()?;
+        let entries: Vec<_> = interfaces
+            .iter()
+            .map(|interface| interface.entry_in(&program))
+            .collect::<Result<_>>()?;
         source.check_definitions(&texts)?;
-        unexplained.map_or(Ok(Entries(entries.into_iter())), |it| {
-            Err(Assertions::undeclared_name_error(&it))
+        unexplained.map_or(Ok(Entries(entries.into_iter())), |error| {
+            Err(Assertions::undeclared_name_error(&error))
         })
     }
 }

@@ -12,7 +12,7 @@ use heck::ToUpperCamelCase;
 use crate::model::kernels::{
     Alias, Bindings, Constant, Items, Kernel, Method, Records, Type, Variant,
 };
-use names::{Case, Scope};
+use names::{Case, Namespace};
 use variants::Unifier;
 
 /// What generated code names in the same scope as the user's types.
@@ -42,16 +42,17 @@ pub(crate) fn build(
     language: Option<String>,
 ) -> Result<Bindings> {
     // A variant's marker is a unit struct, whose name is both a type's and a constant's.
-    let markers: Vec<_> = variants.iter().map(|it| it.name.to_upper_camel_case()).collect();
+    let markers: Vec<_> =
+        variants.iter().map(|variant| variant.name.to_upper_camel_case()).collect();
     let markers: Vec<_> = markers.iter().map(String::as_str).collect();
-    let mut types = Scope::new(Case::Type, &[&markers[..], &RESERVED_TYPES].concat());
-    let mut constants = Scope::new(Case::Constant, &markers);
+    let mut types = Namespace::new(Case::Type, &[&markers[..], &RESERVED_TYPES].concat());
+    let mut constants = Namespace::new(Case::Constant, &markers);
     let mut items: Vec<_> = variants.iter().map(gather).collect();
 
     // Records and aliases are named together, since one variant's record may be another's alias.
     let in_c = items.iter().map(|own| {
         let of_records = own.records.iter().map(|id| &*records[*id].name);
-        of_records.chain(own.aliases.iter().map(|it| &*it.name)).collect()
+        of_records.chain(own.aliases.iter().map(|alias| &*alias.name)).collect()
     });
     let (mut names, mut record_names) = (rust_names(&mut types, in_c).into_iter(), HashMap::new());
     for own in &mut items {
@@ -61,15 +62,16 @@ pub(crate) fn build(
         }
     }
 
-    let in_c = items.iter().map(|it| it.constants.iter().map(|it| &*it.name).collect());
+    let in_c =
+        items.iter().map(|own| own.constants.iter().map(|constant| &*constant.name).collect());
     let names = rust_names(&mut constants, in_c);
-    for (constant, name) in items.iter_mut().flat_map(|it| &mut it.constants).zip(names) {
+    for (constant, name) in items.iter_mut().flat_map(|own| &mut own.constants).zip(names) {
         rename(&mut constant.name, &mut constant.doc, name);
     }
 
     let mut methods = methods(&variants[0], &mut types, &mut constants);
     for (variant, items) in variants.iter().zip(&mut items) {
-        let kernels = variant.programs.iter().flat_map(|it| &it.kernels);
+        let kernels = variant.programs.iter().flat_map(|program| &program.kernels);
         items.constants.extend(kernels.zip(&methods).filter_map(|(kernel, method)| {
             Some(Constant {
                 name: method.work_group_size.clone()?,
@@ -98,18 +100,18 @@ pub(crate) fn build(
 fn gather(variant: &Variant) -> Items {
     let programs = || variant.programs.iter();
     Items {
-        constants: distinct(programs().flat_map(|it| &it.constants), constant_key),
-        aliases: distinct(programs().flat_map(|it| &it.aliases), alias_key),
-        records: distinct(programs().flat_map(|it| &it.records), |id| *id),
+        constants: distinct(programs().flat_map(|program| &program.constants), constant_key),
+        aliases: distinct(programs().flat_map(|program| &program.aliases), alias_key),
+        records: distinct(programs().flat_map(|program| &program.records), |id| *id),
     }
 }
 
-fn constant_key(it: &Constant) -> (String, Type, String) {
-    (it.name.clone(), it.ty.clone(), it.value.clone())
+fn constant_key(program: &Constant) -> (String, Type, String) {
+    (program.name.clone(), program.ty.clone(), program.value.clone())
 }
 
-fn alias_key(it: &Alias) -> (String, Type) {
-    (it.name.clone(), it.ty.clone())
+fn alias_key(program: &Alias) -> (String, Type) {
+    (program.name.clone(), program.ty.clone())
 }
 
 fn distinct<'a, T: Clone + 'a, K: Hash + Eq>(
@@ -117,7 +119,7 @@ fn distinct<'a, T: Clone + 'a, K: Hash + Eq>(
     key: impl Fn(&T) -> K,
 ) -> Vec<T> {
     let mut seen = HashSet::new();
-    all.filter(|it| seen.insert(key(it))).cloned().collect()
+    all.filter(|item| seen.insert(key(item))).cloned().collect()
 }
 
 /// An item that has no comment gets its C name as its docs, which would otherwise be lost.
@@ -132,28 +134,32 @@ fn rename(name: &mut String, doc: &mut String, in_rust: String) {
 ///
 /// A C name comes twice in a variant if two files give it different meanings. So names are told
 /// apart by how often they have come before, and the nth has the same Rust name in every variant.
-fn rust_names<'a>(scope: &mut Scope, variants: impl Iterator<Item = Vec<&'a str>>) -> Vec<String> {
+fn rust_names<'a>(
+    scope: &mut Namespace,
+    variants: impl Iterator<Item = Vec<&'a str>>,
+) -> Vec<String> {
     let numbered = variants.flat_map(|names| {
         let mut counts = HashMap::new();
-        names
-            .into_iter()
-            .map(move |name| (name, *counts.entry(name).and_modify(|it| *it += 1).or_insert(0)))
+        names.into_iter().map(move |name| {
+            (name, *counts.entry(name).and_modify(|count| *count += 1).or_insert(0))
+        })
     });
     let numbered: Vec<_> = numbered.collect();
-    let keys = distinct(numbered.iter(), |it| *it);
+    let keys = distinct(numbered.iter(), |pair| *pair);
     let names: HashMap<_, _> =
-        keys.iter().zip(scope.claim_all(keys.iter().map(|it| it.0))).collect();
+        keys.iter().zip(scope.claim_all(keys.iter().map(|key| key.0))).collect();
     numbered.iter().map(|key| names[key].clone()).collect()
 }
 
 /// Names what is emitted for each kernel. The kernels choose first, so that none loses its name to
 /// the `start_` method of another.
-fn methods(variant: &Variant, types: &mut Scope, constants: &mut Scope) -> Vec<Method> {
+fn methods(variant: &Variant, types: &mut Namespace, constants: &mut Namespace) -> Vec<Method> {
     let programs = variant.programs.iter().enumerate();
-    let kernels: Vec<(usize, &Kernel)> =
-        programs.flat_map(|(at, it)| it.kernels.iter().map(move |it| (at, it))).collect();
-    let mut scope = Scope::new(Case::Value, &RESERVED_METHODS);
-    let launches = scope.claim_all(kernels.iter().map(|(_, it)| &*it.name));
+    let kernels: Vec<(usize, &Kernel)> = programs
+        .flat_map(|(at, program)| program.kernels.iter().map(move |kernel| (at, kernel)))
+        .collect();
+    let mut scope = Namespace::new(Case::Value, &RESERVED_METHODS);
+    let launches = scope.claim_all(kernels.iter().map(|(_, kernel)| &*kernel.name));
     let mut methods = Vec::new();
     for ((program, kernel), launch) in kernels.into_iter().zip(launches) {
         let bare = launch.trim_start_matches("r#");
@@ -180,16 +186,16 @@ fn take_shared(items: &mut [Items]) -> Items {
     ) -> Vec<T> {
         let (mut counts, all) = (HashMap::new(), items.len());
         for own in items.iter_mut() {
-            list(own).iter().for_each(|it| *counts.entry(key(it)).or_insert(0) += 1);
+            list(own).iter().for_each(|item| *counts.entry(key(item)).or_insert(0) += 1);
         }
         let taken = items
             .iter_mut()
-            .map(|own| list(own).extract_if(.., |it| counts[&key(it)] == all).collect());
+            .map(|own| list(own).extract_if(.., |item| counts[&key(item)] == all).collect());
         taken.collect::<Vec<_>>().swap_remove(0)
     }
     Items {
-        constants: take(items, |it| &mut it.constants, constant_key),
-        aliases: take(items, |it| &mut it.aliases, alias_key),
-        records: take(items, |it| &mut it.records, |id| *id),
+        constants: take(items, |own| &mut own.constants, constant_key),
+        aliases: take(items, |own| &mut own.aliases, alias_key),
+        records: take(items, |own| &mut own.records, |id| *id),
     }
 }

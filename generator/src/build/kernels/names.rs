@@ -13,18 +13,18 @@ pub(crate) enum Case {
 }
 
 /// The names that are taken in one scope.
-pub(crate) struct Scope {
+pub(crate) struct Namespace {
     case: Case,
     taken: HashSet<String>,
     /// The last number that was put after each name.
     numbers: HashMap<String, usize>,
 }
 
-impl Scope {
+impl Namespace {
     pub(crate) fn new(case: Case, reserved: &[&str]) -> Self {
         Self {
             case,
-            taken: reserved.iter().map(|it| it.to_string()).collect(),
+            taken: reserved.iter().map(|name| name.to_string()).collect(),
             numbers: HashMap::new(),
         }
     }
@@ -34,8 +34,9 @@ impl Scope {
         &mut self,
         names: impl IntoIterator<Item = &'a str>,
     ) -> Vec<String> {
-        let first =
-            names.into_iter().map(|it| (it, (self.spell(it) == it).then(|| self.claim(it))));
+        let first = names
+            .into_iter()
+            .map(|name| (name, (self.spell(name) == name).then(|| self.claim(name))));
         let first: Vec<_> = first.collect();
         first
             .into_iter()
@@ -48,7 +49,8 @@ impl Scope {
         let base = self.spell(name);
         let mut name = base.clone();
         while !self.taken.insert(name.clone()) {
-            let number = self.numbers.entry(base.clone()).and_modify(|it| *it += 1).or_insert(2);
+            let number =
+                self.numbers.entry(base.clone()).and_modify(|last| *last += 1).or_insert(2);
             let gap = if matches!(self.case, Case::Type) || base.ends_with('_') { "" } else { "_" };
             name = format!("{base}{gap}{number}");
         }
@@ -80,7 +82,7 @@ impl Scope {
 
 /// The names of a struct's fields.
 pub(crate) fn field_names<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
-    Scope::new(Case::Value, &[]).claim_all(names)
+    Namespace::new(Case::Value, &[]).claim_all(names)
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::{Result, bail};
 
-use super::names::{Case, Scope};
+use super::names::{Case, Namespace};
 use crate::model::kernels::{Differences, Items, Kernel, RecordId, Records, Type, Variant};
 
 /// Describes the types of all variants at once, in terms of the associated types of their trait.
@@ -15,7 +15,7 @@ pub(super) struct Unifier<'a> {
     names: HashMap<Vec<Type>, &'a str>,
     /// The name of an associated type, likewise.
     associated: HashMap<Vec<Type>, String>,
-    scope: Scope,
+    scope: Namespace,
     pub(super) differences: Differences,
 }
 
@@ -27,7 +27,7 @@ impl<'a> Unifier<'a> {
         items: &'a [Items],
     ) -> Self {
         let named = in_all(items, |own| {
-            let aliases = own.aliases.iter().map(|it| (&*it.name, it.ty.clone()));
+            let aliases = own.aliases.iter().map(|alias| (&*alias.name, alias.ty.clone()));
             let records = own.records.iter().map(|id| (&*record_names[id], Type::Record(*id)));
             aliases.chain(records).collect()
         });
@@ -37,14 +37,14 @@ impl<'a> Unifier<'a> {
             // Of several names for the same types, the first is kept.
             names: named.iter().rev().map(|(name, types)| (types.clone(), *name)).collect(),
             associated: HashMap::new(),
-            scope: Scope::new(Case::Type, &[]),
+            scope: Namespace::new(Case::Type, &[]),
             differences: Differences::default(),
         };
         for (name, types) in &named {
             unifier.unify(types, name);
         }
         let constants = in_all(items, |own| {
-            own.constants.iter().map(|it| (&*it.name, it.ty.clone())).collect()
+            own.constants.iter().map(|constant| (&*constant.name, constant.ty.clone())).collect()
         });
         for (name, types) in constants {
             let ty = unifier.unify(&types, &format!("{name}_type"));
@@ -60,14 +60,15 @@ impl<'a> Unifier<'a> {
         }
         let mut kernels = variants[0].programs[program].kernels.clone();
         for (at, kernel) in kernels.iter_mut().enumerate() {
-            let all: Vec<_> = variants.iter().map(|it| &it.programs[program].kernels[at]).collect();
-            kernel.needs.retain(|need| all.iter().all(|it| it.needs.contains(need)));
+            let all: Vec<_> =
+                variants.iter().map(|variant| &variant.programs[program].kernels[at]).collect();
+            kernel.needs.retain(|need| all.iter().all(|form| form.needs.contains(need)));
             for (index, argument) in kernel.arguments.iter_mut().enumerate() {
                 let types: Option<Vec<_>> =
-                    all.iter().map(|it| it.arguments[index].ty.clone()).collect();
+                    all.iter().map(|form| form.arguments[index].ty.clone()).collect();
                 argument.ty = types
                     .map(|types| self.unify(&types, &format!("{}_{}", kernel.name, argument.name)));
-                if all.iter().any(|it| it.arguments[index].written_as != argument.written_as) {
+                if all.iter().any(|form| form.arguments[index].written_as != argument.written_as) {
                     argument.written_as.clear();
                 }
             }
@@ -75,12 +76,12 @@ impl<'a> Unifier<'a> {
         Ok(kernels)
     }
 
-    /// One type that is each of `types` in its variant. `place` names a new associated type.
-    fn unify(&mut self, types: &[Type], place: &str) -> Type {
-        if types.iter().all(|it| *it == types[0]) {
+    /// One type that is each of `types` in its variant. `fallback_name` names a new associated type.
+    fn unify(&mut self, types: &[Type], fallback_name: &str) -> Type {
+        if types.iter().all(|ty| *ty == types[0]) {
             return types[0].clone();
         }
-        let inner = |it: &Type| match (it, &types[0]) {
+        let inner = |ty: &Type| match (ty, &types[0]) {
             (Type::Vector(inner, count), Type::Vector(_, first))
             | (Type::Array(inner, count), Type::Array(_, first)) => {
                 (count == first).then(|| (**inner).clone())
@@ -89,25 +90,29 @@ impl<'a> Unifier<'a> {
         };
         match (&types[0], types.iter().map(inner).collect::<Option<Vec<_>>>()) {
             (Type::Vector(_, count), Some(inner)) => {
-                Type::Vector(self.unify(&inner, place).into(), *count)
+                Type::Vector(self.unify(&inner, fallback_name).into(), *count)
             }
             (Type::Array(_, count), Some(inner)) => {
-                Type::Array(self.unify(&inner, place).into(), *count)
+                Type::Array(self.unify(&inner, fallback_name).into(), *count)
             }
             _ => Type::Associated(
-                self.associated.get(types).cloned().unwrap_or_else(|| self.associate(types, place)),
+                self.associated
+                    .get(types)
+                    .cloned()
+                    .unwrap_or_else(|| self.associate(types, fallback_name)),
             ),
         }
     }
 
     /// Adds an associated type for `types`. If they are structs with the same fields, it adds the
     /// types of those too, so that generic code can reach them.
-    fn associate(&mut self, types: &[Type], place: &str) -> String {
-        let id = |it: &Type| if let Type::Record(id) = it { Some(*id) } else { None };
+    fn associate(&mut self, types: &[Type], fallback_name: &str) -> String {
+        let id = |ty: &Type| if let Type::Record(id) = ty { Some(*id) } else { None };
         let ids = types.iter().map(id).collect::<Option<Vec<_>>>().unwrap_or_default();
         let record_name = ids.first().map(|id| &*self.record_names[id]);
-        let name =
-            self.scope.claim(record_name.or(self.names.get(types).copied()).unwrap_or(place));
+        let name = self
+            .scope
+            .claim(record_name.or(self.names.get(types).copied()).unwrap_or(fallback_name));
         self.associated.insert(types.to_vec(), name.clone());
 
         let records: Vec<_> = ids.iter().map(|id| &self.records[*id]).collect();
@@ -117,7 +122,8 @@ impl<'a> Unifier<'a> {
         };
         if !ids.is_empty() && (0..ids.len()).all(is_alike) {
             let fields = records[0].fields.iter().enumerate().map(|(index, field)| {
-                let types: Vec<_> = records.iter().map(|it| it.fields[index].ty.clone()).collect();
+                let types: Vec<_> =
+                    records.iter().map(|record| record.fields[index].ty.clone()).collect();
                 self.unify(&types, &format!("{name}_{}", field.name))
             });
             let fields = fields.collect();
@@ -132,7 +138,11 @@ impl<'a> Unifier<'a> {
 fn check_alike(one: &Variant, other: &Variant, program: usize) -> Result<()> {
     let (ones, others) = (&one.programs[program].kernels, &other.programs[program].kernels);
     let outline = |kernel: &Kernel| -> Vec<_> {
-        kernel.arguments.iter().map(|it| (it.name.clone(), it.passing, it.ty.is_some())).collect()
+        kernel
+            .arguments
+            .iter()
+            .map(|argument| (argument.name.clone(), argument.passing, argument.ty.is_some()))
+            .collect()
     };
     for at in 0..ones.len().max(others.len()) {
         let difference = match (ones.get(at), others.get(at)) {
@@ -166,7 +176,7 @@ fn in_all<'a>(
     items: &'a [Items],
     list: impl Fn(&'a Items) -> Vec<(&'a str, Type)>,
 ) -> Vec<(&'a str, Vec<Type>)> {
-    let all: Vec<HashMap<_, _>> = items.iter().map(|it| list(it).into_iter().collect()).collect();
-    let types = |name| all.iter().map(|it| it.get(name).cloned()).collect::<Option<_>>();
+    let all: Vec<HashMap<_, _>> = items.iter().map(|own| list(own).into_iter().collect()).collect();
+    let types = |name| all.iter().map(|by_name| by_name.get(name).cloned()).collect::<Option<_>>();
     list(&items[0]).into_iter().filter_map(|(name, _)| Some((name, types(name)?))).collect()
 }

@@ -9,7 +9,7 @@ const LAUNCH_PARAMETERS: &str = "&self,\nqueue: &cl::Queue,\nrange: impl Into<cl
 impl Emitter<'_> {
     pub(super) fn arguments(&mut self, method: &Method) {
         let (name, arguments) = (&method.arguments, &method.kernel.arguments);
-        let names = field_names(arguments.iter().map(|it| &*it.name));
+        let names = field_names(arguments.iter().map(|argument| &*argument.name));
         let declared = generics(method, "'a", "V: Variant");
         lines!(
             self.code,
@@ -141,7 +141,7 @@ impl Emitter<'_> {
                 {LAUNCH_PARAMETERS}
                 mut arguments: {arguments},
             ) -> cl::Result<()> {{
-                // SAFETY: these are the kernel's arguments, and the caller vouches for the rest.
+                // SAFETY: the types are the kernel's, and it stays inside its memory and has no race.
                 unsafe {{ self.{launch}.launch(queue, range.into(), &arguments.list()) }}
             }}
 
@@ -154,7 +154,7 @@ impl Emitter<'_> {
                 {LAUNCH_PARAMETERS}
                 mut arguments: {arguments},
             ) -> cl::Result<cl::Event> {{
-                // SAFETY: these are the kernel's arguments, and the caller vouches for the rest.
+                // SAFETY: the types are the kernel's, and it stays inside its memory and has no race.
                 unsafe {{ self.{launch}.start(queue, range.into(), &arguments.list()) }}
             }}
             "
@@ -211,7 +211,7 @@ pub(super) fn generics(method: &Method, lifetime: &str, variant: &str) -> String
         .kernel
         .arguments
         .iter()
-        .any(|it| !matches!(it.passing, Passing::Value | Passing::Local));
+        .any(|argument| !matches!(argument.passing, Passing::Value | Passing::Local));
     let needed: Vec<_> = borrows
         .then_some(lifetime)
         .into_iter()
@@ -221,6 +221,6 @@ pub(super) fn generics(method: &Method, lifetime: &str, variant: &str) -> String
 }
 
 fn is_generic(method: &Method) -> bool {
-    let mut types = method.kernel.arguments.iter().filter_map(|it| it.ty.as_ref());
+    let mut types = method.kernel.arguments.iter().filter_map(|argument| argument.ty.as_ref());
     types.any(|ty| matches!(ty.innermost(), Type::Associated(_)))
 }

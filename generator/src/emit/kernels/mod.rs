@@ -126,8 +126,8 @@ impl Emitter<'_> {
         match ty {
             Type::Scalar(scalar) => scalar.in_rust.to_owned(),
             Type::Vector(scalar, count) => match **scalar {
-                Type::Scalar(it) => {
-                    format!("cl::{}{}{count}", it.in_c[..1].to_uppercase(), &it.in_c[1..])
+                Type::Scalar(scalar) => {
+                    format!("cl::{}{}{count}", scalar.in_c[..1].to_uppercase(), &scalar.in_c[1..])
                 }
                 _ => format!("cl::Vector<{}, {count}>", self.ty(scalar)),
             },
@@ -147,8 +147,8 @@ fn as_markdown(comment: &str) -> String {
 
 fn line_as_markdown(line: &str) -> String {
     // The compiler refuses the marks that change the direction of text.
-    let is_shown = |it: &char| {
-        !it.is_control() && !matches!(it, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    let is_shown = |c: &char| {
+        !c.is_control() && !matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
     let line: String = line.replace('\t', " ").chars().filter(is_shown).collect();
     // Several spaces after the mark of a list would start a block of code, which rustdoc runs.

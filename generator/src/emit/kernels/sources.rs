@@ -13,7 +13,8 @@ impl Emitter<'_> {
     /// No name of the user's can collide with that one, since theirs lose an underscore in front.
     pub(super) fn sources(&mut self, variant: &Variant, keyword: &str) -> Result<()> {
         // Build logs name each file by its path from the deepest folder that holds them all.
-        let paths = || variant.programs.iter().flat_map(|it| &it.files).map(|it| &it.path);
+        let paths =
+            || variant.programs.iter().flat_map(|program| &program.files).map(|file| &file.path);
         let has_all = |folder: &&Path| paths().all(|path| path.starts_with(folder));
         let root = paths().next().and_then(|first| first.ancestors().skip(1).find(has_all));
         lines!(self.code, "{keyword} _SOURCES: &'static [cl::Source] = &[");
@@ -43,7 +44,7 @@ impl Emitter<'_> {
         }
         self.code.add(&opening);
         for (operand, index) in &file.includes {
-            let index = index.map_or("cl::File::OF_DRIVER".to_owned(), |it| it.to_string());
+            let index = index.map_or("cl::File::OF_DRIVER".to_owned(), |index| index.to_string());
             lines!(self.code, "({operand:?}, {index}),");
         }
         self.code.add("]),");
@@ -68,6 +69,6 @@ fn relative(path: &Path, folder: &Path) -> Result<String> {
         // On Windows, cargo's folder for a build script's output may be on another drive.
         return path.to_str().map(str::to_owned).with_context(not_unicode);
     };
-    let parts = way.components().map(Component::as_os_str).map(|it| it.to_str());
+    let parts = way.components().map(Component::as_os_str).map(|part| part.to_str());
     Ok(parts.collect::<Option<Vec<_>>>().with_context(not_unicode)?.join("/"))
 }

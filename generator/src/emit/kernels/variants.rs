@@ -17,14 +17,14 @@ impl<'a> Emitter<'a> {
         );
         for (name, types) in &differences.types {
             let bounds = match types {
-                _ if types.iter().all(|it| matches!(it, Type::Scalar(_))) => {
+                _ if types.iter().all(|ty| matches!(ty, Type::Scalar(_))) => {
                     "cl::Scalar".to_owned()
                 }
                 _ if self.plain_form(name, types).is_some() => {
                     format!("cl::Struct + From<{name}<Self>> + Into<{name}<Self>>")
                 }
-                _ if types.iter().all(|it| {
-                    matches!(it, Type::Record(_) | Type::Scalar(_) | Type::Vector(..))
+                _ if types.iter().all(|ty| {
+                    matches!(ty, Type::Record(_) | Type::Scalar(_) | Type::Vector(..))
                 }) =>
                 {
                     "cl::Struct".to_owned()
@@ -108,12 +108,15 @@ impl<'a> Emitter<'a> {
         self.code.add("}\n");
         for (name, types) in &differences.types {
             let Some((record, _)) = self.plain_form(name, types) else { continue };
-            let fields: String =
-                field_names(record).0.iter().map(|it| format!("{it}: it.{it},\n")).collect();
+            let fields: String = field_names(record)
+                .0
+                .iter()
+                .map(|field| format!("{field}: value.{field},\n"))
+                .collect();
             lines!(
                 self.code,
                 "impl From<super::{name}<{marker}>> for {name} {{
-                    fn from(it: super::{name}<{marker}>) -> Self {{
+                    fn from(value: super::{name}<{marker}>) -> Self {{
                         Self {{
                             {fields}..cl::bytemuck::Zeroable::zeroed()
                         }}
@@ -121,7 +124,7 @@ impl<'a> Emitter<'a> {
                 }}
 
                 impl From<{name}> for super::{name}<{marker}> {{
-                    fn from(it: {name}) -> Self {{
+                    fn from(value: {name}) -> Self {{
                         Self {{
                             {fields}}}
                     }}
@@ -140,7 +143,7 @@ impl<'a> Emitter<'a> {
         else {
             return None;
         };
-        let is_generic = fields.iter().any(|it| matches!(it.innermost(), Type::Associated(_)));
+        let is_generic = fields.iter().any(|ty| matches!(ty.innermost(), Type::Associated(_)));
         is_generic.then(|| (&self.bindings.records[*id], &fields[..]))
     }
 }

@@ -49,17 +49,17 @@ pub(super) fn macros(
         value: value.clone(),
         is_in_source: false,
     });
-    let written = items.iter().filter(|it| it.kind() == CXCursor_MacroDefinition);
-    let written = written.filter(|it| !it.has_parameters()).map(|it| {
-        let (name, code) = (it.name(), sources.code(*it));
+    let written = items.iter().filter(|item| item.kind() == CXCursor_MacroDefinition);
+    let written = written.filter(|item| !item.has_parameters()).map(|item| {
+        let (name, code) = (item.name(), sources.code(*item));
         let value = code.strip_prefix(&name).unwrap_or_default().trim().to_owned();
-        Macro { name, doc: sources.comment(*it), value, is_in_source: true }
+        Macro { name, doc: sources.comment(*item), value, is_in_source: true }
     });
     let (mut all, mut places) = (Vec::<Macro>::new(), HashMap::new());
-    for it in given.chain(written) {
-        match *places.entry(it.name.clone()).or_insert(all.len()) {
-            place if place < all.len() => all[place] = it,
-            _ => all.push(it),
+    for item in given.chain(written) {
+        match *places.entry(item.name.clone()).or_insert(all.len()) {
+            place if place < all.len() => all[place] = item,
+            _ => all.push(item),
         }
     }
     all.retain(Macro::can_be_probed);
@@ -68,20 +68,20 @@ pub(super) fn macros(
 
 /// Adds a constant for each macro that is a number, and an alias for each that is a type.
 pub(super) fn add_macros(program: &mut Program, macros: Vec<Macro>, answers: &Answers<'_>) {
-    for it in macros {
-        let (name, doc) = (it.name.clone(), it.doc.clone());
+    for definition in macros {
+        let (name, doc) = (definition.name.clone(), definition.doc.clone());
         if let Some((ty, value)) = answers.variable(&name).and_then(literal) {
             program.constants.push(Constant { name, doc, ty, value });
         } else if let Some(ty) = answers.ty(&name).and_then(alias_target)
-            && !it.is_qualifier()
+            && !definition.is_qualifier()
         {
             program.aliases.push(Alias { name, doc, ty });
         } else {
             continue;
         }
-        if it.is_in_source {
-            let text = format!("#define {} {}", it.name, it.value);
-            program.definitions.push((it.name, text));
+        if definition.is_in_source {
+            let text = format!("#define {} {}", definition.name, definition.value);
+            program.definitions.push((definition.name, text));
         }
     }
 }
@@ -107,7 +107,7 @@ pub(super) fn add_declaration(program: &mut Program, item: Cursor<'_>, sources: 
 fn add_enum(program: &mut Program, item: Cursor<'_>, sources: &Sources) {
     let Some(ty @ Type::Scalar(scalar)) = number_or_vector(item.ty()) else { return };
     let mut enumerators = item.children();
-    enumerators.retain(|it| it.kind() == CXCursor_EnumConstantDecl);
+    enumerators.retain(|child| child.kind() == CXCursor_EnumConstantDecl);
     for enumerator in &enumerators {
         // libclang gives every value as a signed one.
         let mut value = i128::from(enumerator.enumerator_value());
@@ -133,7 +133,7 @@ fn add_enum(program: &mut Program, item: Cursor<'_>, sources: &Sources) {
 
 /// A number or a vector, unless it is of `half`: an alias is not worth the feature that it needs.
 fn alias_target(ty: libclang::Type<'_>) -> Option<Type> {
-    number_or_vector(ty).filter(|it| ty.canonical().kind() != CXType_Pointer && !it.is_half())
+    number_or_vector(ty).filter(|found| ty.canonical().kind() != CXType_Pointer && !found.is_half())
 }
 
 /// Adds the records that `types` has found in the kernels' arguments, and then the other records
@@ -153,7 +153,7 @@ pub(super) fn add_records<'a>(program: &mut Program, mut types: Types<'a>, items
             _ => false,
         };
         if names_a_record {
-            // No kernel takes it, so one that Rust cannot have is left out without a word.
+            // No kernel takes it, so one that Rust cannot have is left out with no notice.
             _ = types.convert(item.ty(), "unnamed");
         }
     }

@@ -65,8 +65,9 @@ pub(super) fn own_headers() -> Result<&'static Path> {
     }
     let text = b"#define _OPENCL_BASE_H_\n#include <opencl-c-base.h>";
     let unit = Unit::parse("probe.c".as_ref(), text, &[])?;
-    let directive = unit.items().into_iter().find(|it| it.kind() == CXCursor_InclusionDirective);
-    let folder = directive.and_then(|it| Some(it.included_file()?.parent()?.to_owned())).context(
+    let directive =
+        unit.items().into_iter().find(|item| item.kind() == CXCursor_InclusionDirective);
+    let folder = directive.and_then(|directive| Some(directive.included_file()?.parent()?.to_owned())).context(
         "libclang does not find its own header opencl-c-base.h; on Debian, install libclang-dev",
     )?;
     Ok(FOLDER.get_or_init(|| folder))
@@ -92,8 +93,8 @@ impl Unit {
         let name = path.to_str().with_context(|| format!("{} is not Unicode", path.display()))?;
         let name = CString::new(name)?;
         let arguments: Vec<_> =
-            arguments.iter().map(|it| CString::new(&**it)).collect::<Result<_, _>>()?;
-        let arguments: Vec<_> = arguments.iter().map(|it| it.as_ptr()).collect();
+            arguments.iter().map(|argument| CString::new(&**argument)).collect::<Result<_, _>>()?;
+        let arguments: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
         let mut file = CXUnsavedFile {
             Filename: name.as_ptr(),
             Contents: text.as_ptr().cast(),
@@ -126,19 +127,21 @@ impl Unit {
     pub(super) fn errors(&self) -> Vec<Diagnostic> {
         // SAFETY: the unit is alive, and each diagnostic is used only until it is disposed of.
         let error = |index| unsafe {
-            let (it, mut line) = (clang_getDiagnostic(self.raw, index), 0);
+            let (diagnostic, mut line) = (clang_getDiagnostic(self.raw, index), 0);
             clang_getExpansionLocation(
-                clang_getDiagnosticLocation(it),
+                clang_getDiagnosticLocation(diagnostic),
                 null_mut(),
                 &mut line,
                 null_mut(),
                 null_mut(),
             );
             let style = CXDiagnostic_DisplaySourceLocation | CXDiagnostic_DisplayColumn;
-            let is_error = clang_getDiagnosticSeverity(it) >= CXDiagnostic_Error;
-            let error = is_error
-                .then(|| Diagnostic { line, text: string(clang_formatDiagnostic(it, style)) });
-            clang_disposeDiagnostic(it);
+            let is_error = clang_getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error;
+            let error = is_error.then(|| Diagnostic {
+                line,
+                text: string(clang_formatDiagnostic(diagnostic, style)),
+            });
+            clang_disposeDiagnostic(diagnostic);
             error
         };
         // SAFETY: the unit is alive.
@@ -235,7 +238,7 @@ impl<'a> Cursor<'a> {
     pub(super) fn value(self) -> Option<Number> {
         // SAFETY: the unit is alive, and the result is used only until it is disposed of.
         unsafe {
-            let result = Some(clang_Cursor_Evaluate(self.0)).filter(|it| !it.is_null())?;
+            let result = Some(clang_Cursor_Evaluate(self.0)).filter(|result| !result.is_null())?;
             let number = match clang_EvalResult_getKind(result) {
                 CXEval_Int if clang_EvalResult_isUnsignedInt(result) != 0 => {
                     Some(Number::Integer(clang_EvalResult_getAsUnsigned(result).into()))
@@ -311,7 +314,7 @@ fn is_set(flag: u32) -> bool {
 
 /// `file` is null, or is of a unit that is alive.
 fn path_of(file: CXFile) -> Option<PathBuf> {
-    // SAFETY: only this module calls it, with what libclang has just given.
+    // SAFETY: `file` is not null, and its unit is alive.
     (!file.is_null()).then(|| string(unsafe { clang_getFileName(file) }).into())
 }
 

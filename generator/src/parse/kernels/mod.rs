@@ -45,13 +45,15 @@ impl Compilation<'_> {
 
         // What to ask clang is known only now, so it reads the file again, with the questions.
         let mut probes = Probes::new();
-        for name in macros.iter().map(|it| &it.name) {
+        for name in macros.iter().map(|definition| &definition.name) {
             probes.ask_for_value(name);
             probes.ask_for_type(name);
         }
         for kernel in kernels_among(&items) {
-            parameters(kernel).filter_map(packet_of).for_each(|it| probes.ask_for_type(&it));
-            axes(kernel).into_iter().flatten().for_each(|it| probes.ask_for_value(&it));
+            parameters(kernel)
+                .filter_map(packet_of)
+                .for_each(|packet| probes.ask_for_type(&packet));
+            axes(kernel).into_iter().flatten().for_each(|axis| probes.ask_for_value(&axis));
         }
         let second =
             self.parse(&[sources.main_text(), b"\n\n", probes.text.as_bytes()].concat(), None)?;
@@ -80,7 +82,7 @@ impl Compilation<'_> {
             let left = self.kernels_without(&extension, &sources)?;
             let why = format!("the source has it only for devices without {extension}");
             remarks.extend(left.difference(&all).map(|name| skipped(name, &why)));
-            for kernel in program.kernels.iter_mut().filter(|it| !left.contains(&it.name)) {
+            for kernel in program.kernels.iter_mut().filter(|kernel| !left.contains(&kernel.name)) {
                 kernel.needs.push(extension.clone());
             }
         }
@@ -90,7 +92,7 @@ impl Compilation<'_> {
                  `_cl_{name}`, which these bindings allow for, but another driver may refuse it"
             )
         }));
-        let includes = sources.files.iter().flat_map(|it| &it.includes);
+        let includes = sources.files.iter().flat_map(|file| &file.includes);
         remarks.extend(
             includes.filter(|(_, file)| file.is_none()).map(|(header, _)| {
                 format!("{header} comes with clang, and a driver may not have it")
@@ -99,7 +101,7 @@ impl Compilation<'_> {
         if program.kernels.is_empty() {
             remarks.push("there is no kernel to bind".to_owned());
         }
-        notices.extend(remarks.iter().map(|it| format!("{}: {it}", self.path.display())));
+        notices.extend(remarks.iter().map(|remark| format!("{}: {remark}", self.path.display())));
         Ok(Program { files: sources.files, ..program })
     }
 
@@ -109,7 +111,7 @@ impl Compilation<'_> {
             return Ok(());
         }
         let mut lines: Vec<_> =
-            errors.iter().take(MOST_ERRORS_SHOWN).map(|it| printable(&it.text)).collect();
+            errors.iter().take(MOST_ERRORS_SHOWN).map(|error| printable(&error.text)).collect();
         if errors.len() > MOST_ERRORS_SHOWN {
             lines.push(format!("and {} more", errors.len() - MOST_ERRORS_SHOWN));
         }
@@ -152,7 +154,7 @@ impl Compilation<'_> {
         let calls = kernels
             .iter()
             .enumerate()
-            .map(|(index, it)| format!("void f{index}(void) {{ {}(); }}\n", it.name));
+            .map(|(index, kernel)| format!("void f{index}(void) {{ {}(); }}\n", kernel.name));
         let errors = Compilation { defines: &[], ..*self }
             .parse(calls.collect::<String>().as_bytes(), None)?
             .errors();
@@ -183,7 +185,7 @@ fn notices_on(record: &Record) -> Vec<String> {
 /// A message of clang's may quote the source, and cargo shows a build script's error as it is.
 fn printable(message: &str) -> String {
     let escape =
-        |it: char| if it.is_control() { it.escape_debug().collect() } else { String::from(it) };
+        |c: char| if c.is_control() { c.escape_debug().collect() } else { String::from(c) };
     message.chars().map(escape).collect()
 }
 
@@ -194,7 +196,7 @@ fn read_kernel<'a>(
 ) -> Result<Kernel, String> {
     let packets = parameters(function)
         .filter_map(packet_of)
-        .filter_map(|it| Some((it.clone(), answers.ty(&it)?)));
+        .filter_map(|packet| Some((packet.clone(), answers.ty(&packet)?)));
     let kernel = signatures::read(function, types, &packets.collect())?;
     let size = |axis: String| match answers.variable(&axis)?.value()? {
         Number::Integer(size) => u64::try_from(size).ok(),
@@ -202,7 +204,7 @@ fn read_kernel<'a>(
     };
     let sizes =
         axes(function).and_then(|axes| axes.map(size).into_iter().collect::<Option<Vec<_>>>());
-    Ok(Kernel { work_group_size: sizes.and_then(|it| it.try_into().ok()), ..kernel })
+    Ok(Kernel { work_group_size: sizes.and_then(|sizes| sizes.try_into().ok()), ..kernel })
 }
 
 /// The expression for each axis of a kernel's required work-group size.

@@ -56,14 +56,15 @@ impl Probes {
     fn number(&mut self, question: Question, text: &str) -> Option<usize> {
         let next = self.numbers.len();
         Some(*self.numbers.entry((question, text.to_owned())).or_insert(next))
-            .filter(|it| *it == next)
+            .filter(|number| *number == next)
     }
 
     /// Takes the probes out of `items`.
     pub(super) fn answers<'a>(&'a self, items: &mut Vec<Cursor<'a>>) -> Answers<'a> {
         let mut declarations = HashMap::new();
         items.retain(|item| {
-            let number = item.name().strip_prefix(PREFIX).and_then(|it| it.parse::<usize>().ok());
+            let number =
+                item.name().strip_prefix(PREFIX).and_then(|digits| digits.parse::<usize>().ok());
             declarations
                 .extend(number.filter(|_| !item.is_invalid()).map(|number| (number, *item)));
             number.is_none()
@@ -97,8 +98,9 @@ pub(super) fn literal(variable: Cursor<'_>) -> Option<(Type, String)> {
         Number::Float(value) => {
             // Every `half` is an `f32` too, which needs no feature of `cl-safe`.
             if scalar.in_c == "half" {
-                scalar =
-                    *crate::model::kernels::Scalar::ALL.iter().find(|it| it.in_c == "float")?;
+                scalar = *crate::model::kernels::Scalar::ALL
+                    .iter()
+                    .find(|scalar| scalar.in_c == "float")?;
             }
             let text =
                 if scalar.size == 4 { format!("{:?}", value as f32) } else { format!("{value:?}") };

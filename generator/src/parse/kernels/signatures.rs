@@ -30,20 +30,26 @@ pub(super) fn kernels_among<'a>(items: &[Cursor<'a>]) -> impl Iterator<Item = Cu
     static KERNEL: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\b(__)?kernel\b").unwrap());
     // The text of an attribute may have that word too.
     static TEXT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"(?s)\(".*?"[),]"#).unwrap());
-    let functions =
-        items.iter().copied().filter(|it| it.kind() == CXCursor_FunctionDecl && it.is_definition());
+    let functions = items
+        .iter()
+        .copied()
+        .filter(|item| item.kind() == CXCursor_FunctionDecl && item.is_definition());
     functions.filter(|function| KERNEL.is_match(&TEXT.replace_all(&function.printed(), "")))
 }
 
 pub(super) fn parameters(function: Cursor<'_>) -> impl Iterator<Item = Cursor<'_>> {
-    function.children().into_iter().filter(|it| it.kind() == CXCursor_ParmDecl)
+    function.children().into_iter().filter(|child| child.kind() == CXCursor_ParmDecl)
 }
 
 /// The source of a pipe's element type, which libclang gives in no other form.
 pub(super) fn packet_of(parameter: Cursor<'_>) -> Option<String> {
     let is_pipe = parameter.ty().canonical().kind() == CXType_Pipe;
     let spellings = [parameter.ty(), parameter.ty().canonical()].map(bare_spelling);
-    spellings.iter().find_map(|it| it.strip_prefix("pipe ")).filter(|_| is_pipe).map(str::to_owned)
+    spellings
+        .iter()
+        .find_map(|spelling| spelling.strip_prefix("pipe "))
+        .filter(|_| is_pipe)
+        .map(str::to_owned)
 }
 
 /// The three expressions of a kernel's `reqd_work_group_size`, as one list.
@@ -85,8 +91,8 @@ fn argument<'a>(
     let image = IMAGES.iter().find(|(name, _)| spelling.split(' ').any(|word| word == *name));
     let (passing, data, written_as) = match ty.kind() {
         CXType_Pointer | CXType_IncompleteArray | CXType_ConstantArray => {
-            let target = |it: libclang::Type<'a>| {
-                if ty.kind() == CXType_Pointer { it.pointee() } else { it.element() }
+            let target = |outer: libclang::Type<'a>| {
+                if ty.kind() == CXType_Pointer { outer.pointee() } else { outer.element() }
             };
             let element = without_arrays(target(ty));
             // clang has the qualifiers of an array either on the array or on its elements.
@@ -94,8 +100,8 @@ fn argument<'a>(
             if ty.kind() != CXType_Pointer {
                 levels.push(ty);
             }
-            let is_in = |space| levels.iter().any(|it| it.address_space() == space);
-            let writes = !is_in(CONSTANT) && !levels.iter().any(|it| it.is_const());
+            let is_in = |space| levels.iter().any(|level| level.address_space() == space);
+            let writes = !is_in(CONSTANT) && !levels.iter().any(|level| level.is_const());
             let passing = if is_in(LOCAL) { Passing::Local } else { Passing::Buffer { writes } };
             let written_as = way_to_element(target(without_typedefs(written)));
             // Any buffer passes for `void`, and for a struct that is never defined.
@@ -104,7 +110,7 @@ fn argument<'a>(
         }
         CXType_Pipe => {
             let packet = packet_of(parameter)
-                .and_then(|it| packets.get(&it))
+                .and_then(|packet| packets.get(&packet))
                 .ok_or("its packets have no name")?;
             (Passing::Pipe, Some(*packet), String::new())
         }
@@ -117,7 +123,7 @@ fn argument<'a>(
             None => (Passing::Value, Some(ty), name_in_source(written)),
         },
     };
-    let ty = data.map(|it| types.convert(it, &format!("{kernel}_{name}"))).transpose()?;
+    let ty = data.map(|data| types.convert(data, &format!("{kernel}_{name}"))).transpose()?;
     let written_as = if ty.is_some() { written_as } else { String::new() };
     Ok(Argument { doc: types.sources.comment(parameter), name, passing, ty, written_as })
 }
@@ -148,6 +154,6 @@ fn way_to_element(mut ty: libclang::Type<'_>) -> String {
 /// The name of a typedef, a record or an enum of the user's, and nothing for other types.
 fn name_in_source(ty: libclang::Type<'_>) -> String {
     let name = bare_spelling(ty);
-    let is_name = name.chars().all(|it| it.is_alphanumeric() || "_ $".contains(it));
+    let is_name = name.chars().all(|c| c.is_alphanumeric() || "_ $".contains(c));
     if is_name && ty.declaration().is_the_users() { name } else { String::new() }
 }

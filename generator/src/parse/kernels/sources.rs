@@ -19,13 +19,13 @@ const LARGEST_FILE: u64 = 64 << 20;
 /// A file and all that it may include, under any macros.
 pub(super) struct Sources {
     pub(super) files: Vec<SourceFile>,
-    texts: Vec<Text>,
+    texts: Vec<FileText>,
     /// By each path that clang or an `#include` has had for it.
     indices: HashMap<PathBuf, usize>,
 }
 
 /// The content of one file.
-struct Text {
+struct FileText {
     bytes: Vec<u8>,
     /// The bytes of each comment, in order.
     comments: Vec<Range<usize>>,
@@ -50,7 +50,7 @@ impl Sources {
         items: &[Cursor<'_>],
         folders: &[PathBuf],
     ) -> Result<()> {
-        for inclusion in items.iter().filter(|it| it.kind() == CXCursor_InclusionDirective) {
+        for inclusion in items.iter().filter(|item| item.kind() == CXCursor_InclusionDirective) {
             let (Some(span), Some(path)) = (inclusion.span(), inclusion.included_file()) else {
                 continue;
             };
@@ -61,13 +61,13 @@ impl Sources {
             let Some((_, operand)) = text.split_once("include") else { continue };
             // `code` has squeezed the spaces, which may be part of a file's name.
             let operand = match operand.trim() {
-                it if it.starts_with('"') => format!("\"{}\"", inclusion.name()),
-                it if it.starts_with('<') => format!("<{}>", inclusion.name()),
-                it => it.to_owned(),
+                quoted if quoted.starts_with('"') => format!("\"{}\"", inclusion.name()),
+                bracketed if bracketed.starts_with('<') => format!("<{}>", inclusion.name()),
+                macros => macros.to_owned(),
             };
             let earlier = self.files[includer].includes.insert(operand.clone(), included);
             ensure!(
-                earlier.is_none_or(|it| it == included),
+                earlier.is_none_or(|earlier| earlier == included),
                 "{}: `#include {operand}` stands for two files, and bindings can carry only one; \
                  give each a macro of its own",
                 span.file.display()
@@ -134,7 +134,7 @@ impl Sources {
         comment.map(|bytes| without_marks(&decode(&text.bytes[bytes]))).unwrap_or_default()
     }
 
-    fn locate(&self, item: Cursor<'_>) -> Option<(&Text, Span)> {
+    fn locate(&self, item: Cursor<'_>) -> Option<(&FileText, Span)> {
         let span = item.span()?;
         let index = self
             .indices
@@ -171,7 +171,7 @@ impl Sources {
             }
             self.indices.insert(path.clone(), self.files.len());
             self.files.push(SourceFile { path: path.clone(), includes: BTreeMap::new() });
-            self.texts.push(Text::new(text));
+            self.texts.push(FileText::new(text));
         }
         let index = self.indices[&path];
         self.indices.insert(given.to_owned(), index);
@@ -179,7 +179,7 @@ impl Sources {
     }
 }
 
-impl Text {
+impl FileText {
     fn new(bytes: Vec<u8>) -> Self {
         let comments = pieces(&bytes).filter(|(kind, _)| *kind == Kind::Comment);
         let comments = comments.map(|(_, bytes)| bytes).collect();

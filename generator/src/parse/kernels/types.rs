@@ -32,36 +32,44 @@ impl<'a> Types<'a> {
         sources: &'a Sources,
         items: &[Cursor<'a>],
     ) -> Self {
-        let names_record = |it: &&Cursor<'_>| {
-            it.kind() == CXCursor_TypedefDecl && it.ty().canonical().kind() == CXType_Record
+        let names_record = |item: &&Cursor<'_>| {
+            item.kind() == CXCursor_TypedefDecl && item.ty().canonical().kind() == CXType_Record
         };
-        let typedefs =
-            items.iter().rev().filter(names_record).map(|it| (it.ty().identity(), *it)).collect();
+        let typedefs = items
+            .iter()
+            .rev()
+            .filter(names_record)
+            .map(|typedef| (typedef.ty().identity(), *typedef))
+            .collect();
         Self { records, sources, typedefs, known: HashMap::new(), found: Vec::new(), depth: 0 }
     }
 
-    /// `place` names the type if it is a record that C has no name for.
-    pub(super) fn convert(&mut self, ty: libclang::Type<'a>, place: &str) -> Converted<Type> {
+    /// `fallback_name` names the type if it is a record that C has no name for.
+    pub(super) fn convert(
+        &mut self,
+        ty: libclang::Type<'a>,
+        fallback_name: &str,
+    ) -> Converted<Type> {
         let canonical = ty.canonical();
         let count = || canonical.element_count() as u64;
         match canonical.kind() {
             CXType_ConstantArray if count() > 0 => {
-                Ok(Type::Array(self.convert(canonical.element(), place)?.into(), count()))
+                Ok(Type::Array(self.convert(canonical.element(), fallback_name)?.into(), count()))
             }
-            CXType_Record => self.record(canonical, place).map(Type::Record),
+            CXType_Record => self.record(canonical, fallback_name).map(Type::Record),
             _ => number_or_vector(canonical)
                 .ok_or_else(|| format!("Rust has no type for `{}`", bare_spelling(ty))),
         }
     }
 
-    fn record(&mut self, ty: libclang::Type<'a>, place: &str) -> Converted<RecordId> {
+    fn record(&mut self, ty: libclang::Type<'a>, fallback_name: &str) -> Converted<RecordId> {
         if let Some(known) = self.known.get(&ty.identity()) {
             return Ok(*known);
         } else if self.depth == DEEPEST_NESTING {
             return Err(format!("its structs nest deeper than the limit of {DEEPEST_NESTING}"));
         }
         self.depth += 1;
-        let record = self.read_record(ty, place);
+        let record = self.read_record(ty, fallback_name);
         self.depth -= 1;
         let id = self.records.add(record?);
         self.found.push((id, ty.declaration()));
@@ -69,32 +77,34 @@ impl<'a> Types<'a> {
         Ok(id)
     }
 
-    fn read_record(&mut self, ty: libclang::Type<'a>, place: &str) -> Converted<Record> {
+    fn read_record(&mut self, ty: libclang::Type<'a>, fallback_name: &str) -> Converted<Record> {
         let (declaration, typedef) = (ty.declaration(), self.typedefs.get(&ty.identity()).copied());
         // For a record with no tag, some releases of clang give a description.
-        let tag = Some(declaration.name()).filter(|it| !it.is_empty() && !it.contains([' ', '(']));
-        let name = typedef.map(Cursor::name).or(tag).unwrap_or_else(|| place.to_owned());
+        let tag =
+            Some(declaration.name()).filter(|tag| !tag.is_empty() && !tag.contains([' ', '(']));
+        let name = typedef.map(Cursor::name).or(tag).unwrap_or_else(|| fallback_name.to_owned());
         if ty.size() <= 0 {
             return Err(format!("`{name}` has no size"));
         }
         let mut fields = Vec::new();
         for (index, field) in ty.fields().into_iter().enumerate() {
             let own_name =
-                Some(field.name()).filter(|it| !it.contains([' ', '('])).unwrap_or_default();
-            let place = if own_name.is_empty() {
+                Some(field.name()).filter(|name| !name.contains([' ', '('])).unwrap_or_default();
+            let fallback_name = if own_name.is_empty() {
                 format!("{name}_{index}")
             } else {
                 format!("{name}_{own_name}")
             };
             fields.push(Field {
-                ty: self.convert(field.ty(), &place)?,
+                ty: self.convert(field.ty(), &fallback_name)?,
                 is_address: without_arrays(field.ty()).kind() == CXType_Pointer,
                 offset: field.offset_in_bits() as u64 / 8,
                 doc: self.sources.comment(field),
                 name: own_name,
             });
         }
-        let docs = typedef.into_iter().chain([declaration]).map(|it| self.sources.comment(it));
+        let docs =
+            typedef.into_iter().chain([declaration]).map(|cursor| self.sources.comment(cursor));
         let mut record = Record {
             doc: docs.into_iter().find(|doc| !doc.is_empty()).unwrap_or_default(),
             name,

@@ -44,7 +44,7 @@ fn the_way_that_a_file_is_saved_changes_nothing() {
     for line_end in ["\r\n", "\r", " \t\n"] {
         assert_eq!(output_for(|text| text.replace('\n', line_end).into()), clean, "{line_end:?}");
     }
-    assert_eq!(output_for(|text| text.chars().map(|it| it as u8).collect()), clean);
+    assert_eq!(output_for(|text| text.chars().map(|c| c as u8).collect()), clean);
 }
 
 #[test]

@@ -77,7 +77,7 @@ mod generated {
             range: impl Into<cl::WorkSize<N>>,
             mut arguments: Axpy<'_>,
         ) -> cl::Result<()> {
-            // SAFETY: these are the kernel's arguments, and the caller vouches for the rest.
+            // SAFETY: the types are the kernel's, and it stays inside its memory and has no race.
             unsafe { self.axpy.launch(queue, range.into(), &arguments.list()) }
         }
 
@@ -92,7 +92,7 @@ mod generated {
             range: impl Into<cl::WorkSize<N>>,
             mut arguments: Axpy<'_>,
         ) -> cl::Result<cl::Event> {
-            // SAFETY: these are the kernel's arguments, and the caller vouches for the rest.
+            // SAFETY: the types are the kernel's, and it stays inside its memory and has no race.
             unsafe { self.axpy.start(queue, range.into(), &arguments.list()) }
         }
 

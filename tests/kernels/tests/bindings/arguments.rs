@@ -40,7 +40,7 @@ fn buffers_slices_and_svm_pass_and_two_files_share_a_struct() -> Result<()> {
 
     match queue.zeros_in(SvmKind::Coarse, 1) {
         Ok(mut to) => {
-            // SAFETY: as above.
+            // SAFETY: one work item has the one element of each buffer.
             unsafe { KERNELS.weigh(&queue, 1, Weigh { extra: 0.5, from: &from, to: &mut to })? };
             assert_eq!(queue.download(&to)?, [expected]);
         }

@@ -8,20 +8,20 @@ use std::thread;
 ///
 /// A thread may enter again, as it does when a driver calls back, or a trace sink uses OpenCL.
 pub fn one_at_a_time<R>(work: impl FnOnce() -> R) -> R {
-    let _turn = Turn::take();
+    let _guard = SerialGuard::take();
     work()
 }
 
-/// Makes a call in its turn, and on another thread if this one is destroying its thread-locals.
+/// Makes a call under the lock, and on another thread if this one is destroying its thread-locals.
 ///
 /// Oclgrind has a thread-local of its own, and corrupts its heap if it is called after that is gone.
 ///
 /// # Safety
 ///
 /// `call` may go to another thread.
-pub(crate) unsafe fn in_turn(call: &mut dyn FnMut()) {
+pub(crate) unsafe fn run_serially(call: &mut dyn FnMut()) {
     struct Call<'a>(&'a mut dyn FnMut());
-    // SAFETY: the caller lets the closure cross threads, and this thread waits meanwhile.
+    // SAFETY: the closure may go to another thread, and this thread waits meanwhile.
     unsafe impl Send for Call<'_> {}
     let (mut call, is_late) = (Call(call), IS_ENDING.get() && !INSIDE.get());
     let run = |call: &mut Call<'_>| one_at_a_time(&mut *call.0);
@@ -50,12 +50,12 @@ impl Drop for EndOfThread {
 }
 
 /// Keeps other threads out while it lives.
-struct Turn {
+struct SerialGuard {
     _lock: MutexGuard<'static, ()>,
 }
 
-impl Turn {
-    /// Waits for this thread's turn, unless it already has it.
+impl SerialGuard {
+    /// Takes the lock, unless this thread already has it.
     #[cold]
     fn take() -> Option<Self> {
         static LOCK: Mutex<()> = Mutex::new(());
@@ -64,7 +64,7 @@ impl Turn {
     }
 }
 
-impl Drop for Turn {
+impl Drop for SerialGuard {
     #[cold]
     fn drop(&mut self) {
         INSIDE.set(false);

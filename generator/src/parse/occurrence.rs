@@ -1,4 +1,4 @@
-//! The place of a declaration in a header, and what holds there.
+//! One declaration of a name in a header, with the extension and the version that it is under.
 
 use std::rc::Rc;
 
@@ -7,7 +7,7 @@ use crate::model::{Need, Version};
 
 /// Where a name is declared.
 #[derive(Clone, Debug)]
-pub(crate) struct Site {
+pub(crate) struct Occurrence {
     pub(crate) at: Location,
     pub(crate) extension: Option<Rc<str>>,
     /// In a vendor's header: the table for functions that have no `extension`.
@@ -21,7 +21,7 @@ pub(crate) struct Site {
     pub(crate) heading: Option<Rc<str>>,
 }
 
-impl Site {
+impl Occurrence {
     pub(crate) fn need(&self) -> Need {
         match self.extension.as_ref().or(self.own_table.as_ref()) {
             Some(extension) => Need::Extension(extension.to_string()),
