@@ -25,6 +25,11 @@ pub fn device() -> Device {
     device
 }
 
+/// Whether `CL_TEST_SAMPLE` asks for a sample of the types and seeds, which saves most of the builds.
+pub fn is_sample() -> bool {
+    env::var_os("CL_TEST_SAMPLE").is_some()
+}
+
 /// The mock as a shared library, for `OPENCL_LIBRARY`. Cargo builds it beside each test.
 pub fn mock_library() -> PathBuf {
     let name = format!("{}cl_tests{}", env::consts::DLL_PREFIX, env::consts::DLL_SUFFIX);

@@ -24,7 +24,8 @@ fn on_mock(variable: &str, value: &str) -> Result<(String, String), String> {
 
 #[test]
 fn threads_that_start_together_agree_on_a_real_device_and_print_nothing() {
-    let runs = [(); 100].map(|()| run(&[("FIRST_USE_TRANSFERS", "1".as_ref())]));
+    let count = if cl_tests::is_sample() { 20 } else { 100 };
+    let runs = Vec::from_iter((0..count).map(|_| run(&[("FIRST_USE_TRANSFERS", "1".as_ref())])));
     let expected = Ok((cl_tests::device().to_string(), String::new()));
     runs.iter().for_each(|run| assert_eq!(*run, expected));
 }

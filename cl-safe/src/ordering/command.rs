@@ -157,8 +157,18 @@ impl Command {
     ) -> Result<Owned<cl_event>> {
         let mut event = null_mut();
         enqueue(Self { event: &raw mut event, ..self })?;
-        let event = non_null("a clEnqueue function", event).inspect_err(|_| self.drain())?;
         // SAFETY: the driver has just made this reference.
+        unsafe { self.own_event(event) }
+    }
+
+    /// Takes over the command's `event`. If that is null, this waits for the command and fails.
+    ///
+    /// # Safety
+    ///
+    /// `event` is null, or a reference that nothing else releases.
+    pub(super) unsafe fn own_event(self, event: cl_event) -> Result<Owned<cl_event>> {
+        let event = non_null("a clEnqueue function", event).inspect_err(|_| self.drain())?;
+        // SAFETY: the event is not null, and the caller gives up its reference.
         Ok(unsafe { Owned::new(self.core, event) })
     }
 

@@ -1,5 +1,6 @@
 //! Gives a command to the driver behind what it depends on, and records it in the histories.
 
+use std::ptr::null_mut;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -52,11 +53,12 @@ impl<'a> Submission<'a> {
         let turn = self.turn.map(|(turns, variant)| turns.take(variant, queue));
         let route = queue.route();
         let command = Command { wait_count, wait_list, ..route.command };
-        let event = match is_tail && queue.context.quirks().waits_report_failures {
-            true => enqueue(command).map(|()| None),
-            false => command.with_event(enqueue).map(Some),
-        };
-        let event = event.map_err(|error| error.about(&queue.device))?;
+        let has_event = !(is_tail && queue.context.quirks().waits_report_failures);
+        let mut made = null_mut();
+        let event = if has_event { &raw mut made } else { null_mut() };
+        enqueue(Command { event, ..command }).map_err(|error| error.about(&queue.device))?;
+        // SAFETY: the driver has just made this reference.
+        let event = has_event.then(|| unsafe { command.own_event(made) }).transpose()?;
         if !self.ends_in_call {
             queue.note_command();
         }

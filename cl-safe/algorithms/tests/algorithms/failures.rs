@@ -20,7 +20,7 @@ macro_rules! assert_fails {
 #[test]
 fn each_driver_has_the_paths_that_it_is_known_to_have() {
     use Path::*;
-    let paths = Vec::from_iter(all_paths().iter().map(Algorithms::path));
+    let paths = Vec::from_iter(PATHS.iter().map(Algorithms::path));
     let expected: &[Path] = match Driver::under_test() {
         Driver::Pocl3 => &[Serial, Plain],
         Driver::Pocl7 | Driver::Intel => &[Serial, SubGroups, Plain],

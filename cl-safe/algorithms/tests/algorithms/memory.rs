@@ -87,6 +87,7 @@ fn calls_that_are_cancelled_leave_the_data_as_it_was() -> Result<()> {
     on.sort(&mut x)?;
     drop(gate);
     assert!(on.sum(&x).is_err());
+    assert!(queue.finish().is_err());
     assert_eq!(queue.download(&x)?, [3, 1, 2]);
     Ok(())
 }

@@ -13,7 +13,7 @@ pub(crate) static QUEUE: LazyLock<Queue> =
     LazyLock::new(|| Queue::new(&cl_tests::device()).unwrap());
 
 /// The tests share these, so that each program is built once. The device's own path is first.
-static PATHS: LazyLock<Vec<Algorithms>> = LazyLock::new(|| {
+pub(crate) static PATHS: LazyLock<Vec<Algorithms>> = LazyLock::new(|| {
     let own = Algorithms::new(&QUEUE).unwrap();
     let others = Vec::from_iter(Path::ALL.iter().filter(|&&path| path != own.path()));
     let others = others.into_iter().filter_map(|&path| match Algorithms::with_path(&QUEUE, path) {
@@ -23,12 +23,14 @@ static PATHS: LazyLock<Vec<Algorithms>> = LazyLock::new(|| {
     [own].into_iter().chain(others).collect()
 });
 
+/// A sample has one path: that of sub-groups on PoCL 7, and otherwise the device's own.
 pub(crate) fn all_paths() -> &'static [Algorithms] {
-    &PATHS
+    let first = usize::from(Driver::under_test() == Driver::Pocl7);
+    if cl_tests::is_sample() { &PATHS[first..=first] } else { &PATHS }
 }
 
 pub(crate) fn own_path() -> &'static Algorithms {
-    &PATHS[0]
+    &all_paths()[0]
 }
 
 /// Returns a length at which every path has several work-groups, with several tiles each.
@@ -62,21 +64,27 @@ pub(crate) fn for_lengths(
 
 /// Calls a generic function for each type that the device has. One type of each size goes through
 /// all the paths, since the kernels that differ between paths do not see more of a type than that.
+/// A sample has two types, which depend on the driver.
 macro_rules! for_types {
     ($check:ident) => {{
         let (all, own) = ($crate::support::all_paths(), &$crate::support::all_paths()[..1]);
-        $check::<u8>(all);
-        $check::<i16>(all);
-        $check::<f32>(all);
-        $check::<u64>(all);
-        $check::<i8>(own);
-        $check::<u16>(own);
-        $check::<i32>(own);
-        $check::<u32>(own);
-        $check::<i64>(own);
-        if $crate::support::has_double() {
-            $check::<f64>(own);
+        let mut checks: Vec<(fn(&[Algorithms]), _)> = vec![
+            ($check::<u8>, all),
+            ($check::<i16>, all),
+            ($check::<f32>, all),
+            ($check::<u64>, all),
+            ($check::<i8>, own),
+            ($check::<u16>, own),
+            ($check::<i32>, own),
+            ($check::<u32>, own),
+            ($check::<i64>, own),
+        ];
+        checks.extend($crate::support::has_double().then_some(($check::<f64> as _, own)));
+        if cl_tests::is_sample() {
+            fastrand::Rng::with_seed(cl_tests::Driver::under_test() as u64).shuffle(&mut checks);
+            checks.truncate(2);
         }
+        checks.into_iter().for_each(|(check, paths)| check(paths));
     }};
 }
 pub(crate) use for_types;

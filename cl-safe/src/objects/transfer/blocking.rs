@@ -174,7 +174,7 @@ impl HostTransfer<'_> {
                     let permit = command.permit_to_block();
                     self.endpoints.enqueue(command, permit.is_some())
                 };
-                ready.and_then(|()| queue.submit_and_wait(&request, &mut enqueue))
+                if ready.is_ok() { queue.submit_and_wait(&request, &mut enqueue) } else { ready }
             }
         };
         if is_read && ended.as_ref().map_or_else(Error::is_failed_command, |()| true) {
