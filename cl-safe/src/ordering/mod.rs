@@ -1,6 +1,7 @@
 //! The third layer: what each command waits for, what stays alive until when, and what a failure does.
 //!
-//! A [`Scheduler`] takes each command that a program gives, in one of two ways:
+//! A command that needs no order, event or outcome goes [straight](Scheduler::direct_command) to the
+//! driver. A [`Scheduler`] takes every other one in one of two ways:
 //!
 //! - It *submits* the command: it asks each allocation's [`AccessTracker`] for a wait list, calls
 //!   the driver, and records the command. A [`FastAccess`](fast_access::FastAccess) on each
