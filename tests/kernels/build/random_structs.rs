@@ -59,7 +59,7 @@ impl Sources {
             if !is_union {
                 let in_c = format!("((global {name} *)0)->{field}");
                 let offset = format!("std::mem::offset_of!({name}, {field})");
-                let size = format!("size_of_field(|it: {name}| it.{field})");
+                let size = format!("size_of_field(|value: {name}| value.{field})");
                 self.figures.extend([(format!("(ulong)&{in_c}"), offset)]);
                 self.figures.extend([(format!("sizeof({in_c})"), size)]);
             }
