@@ -33,7 +33,9 @@ fn main() -> anyhow::Result<()> {
     let near = |at: usize, end: usize| [at.max(1) - 1, at, (at + 1).min(end - 1)];
     let row = |x, y: usize| near(x, width).map(|x| u32::from(pixels[y * width + x][0]));
     let mean = |x, y| near(y, height).into_iter().flat_map(|y| row(x, y)).sum::<u32>() / 9;
-    ensure!(blurred.iter().zip(0..).all(|(it, at)| mean(at % width, at / width) as u8 == it[0]));
+    ensure!(
+        blurred.iter().zip(0..).all(|(pixel, at)| mean(at % width, at / width) as u8 == pixel[0])
+    );
     let (bytes, kind) = (blurred.as_flattened(), image::ColorType::Rgba8);
     Ok(image::save_buffer(output, bytes, picture.width(), picture.height(), kind)?)
 }

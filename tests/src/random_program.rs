@@ -87,7 +87,8 @@ trait Special: Storage + Sized {
 impl Special for Memory {
     fn fill_in_parts(queues: [&Queue; 2], buffer: &mut Buffer<u32>, n: u32) -> Result<bool> {
         let middle = buffer.sub_buffer_step()?;
-        let ranges = [0..middle.min(LEN), middle..LEN].into_iter().filter(|it| !it.is_empty());
+        let ranges =
+            [0..middle.min(LEN), middle..LEN].into_iter().filter(|range| !range.is_empty());
         let mut parts = buffer.split(ranges)?.into_iter().zip(queues);
         parts.try_for_each(|(mut part, queue)| queue.fill(&mut part, n).map(drop)).map(|()| true)
     }

@@ -54,7 +54,7 @@ fn round(split: &mut Split<Square>) -> Result<()> {
         unsafe { square.launch(part.queue, range, (&mut to,))? };
         part.queue.read(&to, part.output)
     })?;
-    assert!(squares.into_iter().eq((0..4096).map(|it| it * it)));
+    assert!(squares.into_iter().eq((0..4096).map(|number| number * number)));
     Ok(())
 }
 

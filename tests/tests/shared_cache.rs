@@ -54,7 +54,8 @@ fn each_of_many_processes_gets_the_program_that_it_asked_for() -> cl_safe::Resul
     let folder = tempfile::tempdir().unwrap();
     let mut child = child("each_of_many", folder.path());
     [(); 8].map(|()| child.spawn().unwrap()).into_iter().for_each(assert_passes);
-    let sizes = folder.path().read_dir().unwrap().map(|it| it.unwrap().metadata().unwrap().len());
+    let sizes =
+        folder.path().read_dir().unwrap().map(|entry| entry.unwrap().metadata().unwrap().len());
     assert!((1..=1000).contains(&sizes.sum::<u64>()));
     Ok(())
 }

@@ -45,7 +45,7 @@ fn words(text: &str) -> Vec<String> {
     let number = |word: &str| u64::from_str_radix(word.strip_prefix("0x")?, 16).ok();
     let words = text.split([' ', '|', ':']).filter(|word| !word.is_empty());
     let mut words: Vec<_> =
-        words.map(|word| number(word).map_or(word.to_owned(), |it| it.to_string())).collect();
+        words.map(|word| number(word).map_or(word.to_owned(), |value| value.to_string())).collect();
     words.sort();
     words
 }
@@ -87,7 +87,7 @@ fn every_steady_key_that_both_show_is_the_same() {
     let report: Value = serde_json::from_slice(&output.get_output().stdout).unwrap();
     let platforms = report["platforms"].as_array().unwrap();
     let devices: Vec<_> =
-        platforms.iter().flat_map(|it| it["devices"].as_array().unwrap()).collect();
+        platforms.iter().flat_map(|platform| platform["devices"].as_array().unwrap()).collect();
     let (their_platforms, their_devices) = clinfo();
     let under_test = cl_tests::device().to_string();
     assert!(devices.iter().any(|device| device["info"]["CL_DEVICE_NAME"] == under_test));

@@ -75,7 +75,7 @@ fn a_key_has_the_newest_name_that_the_device_covers_or_is_left_out() {
         Vec::from_iter(
             sections
                 .into_iter()
-                .flat_map(|it| it.keys())
+                .flat_map(|section| section.keys())
                 .filter(|key| key.starts_with("CL_DEVICE_UUID")),
         )
     };

@@ -77,7 +77,7 @@ impl Derive<'_> {
         });
         let alignments = names.iter().map(|field| {
             quote! {
-                let wanted = #library::types::Field::of(|it: &Self| &it.#field)
+                let wanted = #library::types::Field::of(|whole: &Self| &whole.#field)
                     .alignment(|field| field.element());
                 if wanted > align {
                     align = wanted;
@@ -92,8 +92,8 @@ impl Derive<'_> {
                 #implementation
                 // A name such as `Vector` can mean anything, so the compiler confirms each type.
                 #[allow(dead_code)]
-                fn __field_types #parameters(it: &mut #ty) #bounds {
-                    #(let _: *mut #field_types = &raw mut it.#names;)*
+                fn __field_types #parameters(whole: &mut #ty) #bounds {
+                    #(let _: *mut #field_types = &raw mut whole.#names;)*
                 }
             };
         })
@@ -109,7 +109,7 @@ impl Derive<'_> {
             );
             let span = Span::call_site().located_at(listed_at.unwrap_or(field_type.span()));
             quote_spanned! {span=>
-                let field = #library::types::Field::of(|it: &#ty| &it.#name);
+                let field = #library::types::Field::of(|whole: &#ty| &whole.#name);
                 let wanted = field.alignment(|field| field.element());
                 ::core::assert!(end % wanted == 0 && end == ::core::mem::offset_of!(#ty, #name), #gap);
                 end += field.size();
@@ -146,7 +146,7 @@ impl Derive<'_> {
             let (label, lengths) = (name.unraw().to_string(), array_lengths(ty));
             // In the same place as the check, so that the compiler reports a wrong field once.
             quote_spanned! {Span::call_site().located_at(ty.span())=>
-                #library::types::Field::of(|it: &Self| &it.#name).member(
+                #library::types::Field::of(|whole: &Self| &whole.#name).member(
                     |field| field.element(),
                     #label,
                     ::core::mem::offset_of!(Self, #name),

@@ -30,7 +30,7 @@ pub(crate) fn path(input: &DeriveInput) -> Result<TokenStream> {
 /// A derive runs inside the compiler. An argument `@file` stands for the lines of that file.
 fn compiler_arguments() -> Vec<String> {
     let mut arguments = Vec::new();
-    for argument in env::args_os().map(|it| it.to_string_lossy().into_owned()) {
+    for argument in env::args_os().map(|argument| argument.to_string_lossy().into_owned()) {
         match argument.strip_prefix('@').and_then(|file| fs::read_to_string(file).ok()) {
             Some(text) => arguments.extend(text.lines().map(str::to_owned)),
             None => arguments.push(argument),

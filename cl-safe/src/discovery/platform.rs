@@ -211,8 +211,10 @@ impl Platform {
 
     pub(crate) fn is_of(&self, device: &Device, types: DeviceType) -> bool {
         // Most drivers do not mark their default device in its type.
-        let is_default =
-            || self.list_devices(DeviceType::DEFAULT).is_ok_and(|it| it.contains(&device.as_raw()));
+        let is_default = || {
+            self.list_devices(DeviceType::DEFAULT)
+                .is_ok_and(|defaults| defaults.contains(&device.as_raw()))
+        };
         types == DeviceType::ALL
             || device.device_type().is_ok_and(|kind| kind.intersects(types))
             || types.contains(DeviceType::DEFAULT) && is_default()
@@ -380,5 +382,11 @@ impl fmt::Display for Platform {
     }
 }
 
-object!(Platform, PLATFORM, |it| it.core(), clGetPlatformInfo(it.as_raw()), Owner::Platform(it));
+object!(
+    Platform,
+    PLATFORM,
+    |platform| platform.core(),
+    clGetPlatformInfo(platform.as_raw()),
+    Owner::Platform(platform)
+);
 identity!(Platform, Display);

@@ -43,7 +43,7 @@ pub(super) fn rank(device: &Device) -> (bool, bool, u128) {
 /// Returns the number of `float` lanes in one compute unit. Each vendor defines a unit differently.
 fn gpu_lanes(device: &Device, has_own_memory: bool) -> u32 {
     let is_by = |id: u32, names: &[&str]| {
-        device.vendor_id().is_ok_and(|it| it == id)
+        device.vendor_id().is_ok_and(|vendor_id| vendor_id == id)
             || names.iter().any(|name| has_part(device.vendor(), name))
     };
     if is_by(INTEL, &["Intel"]) {

@@ -135,7 +135,8 @@ impl Quirks {
     }
 
     fn of_pocl(version: &str) -> Self {
-        let release = version.to_lowercase().split_once("pocl").and_then(|it| Version::find(it.1));
+        let release =
+            version.to_lowercase().split_once("pocl").and_then(|(_, rest)| Version::find(rest));
         let is_before = |major| release.is_some_and(|release| release.major() < major);
         Self {
             sub_buffer_release_races: true,

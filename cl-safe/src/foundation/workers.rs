@@ -27,7 +27,8 @@ pub(crate) fn side_by_side<T: Send, R: Send>(
     let first = items.next();
     thread::scope(|scope| {
         let builder = || thread::Builder::new().name("cl-worker".to_owned());
-        let others: Vec<_> = items.map(|it| builder().spawn_scoped(scope, || work(it))).collect();
+        let others: Vec<_> =
+            items.map(|item| builder().spawn_scoped(scope, || work(item))).collect();
         let first = first.map(work);
         let others = others.into_iter().map(|other| {
             let other = other.map_err(|cause| Error::io("start a thread", cause))?;

@@ -84,18 +84,21 @@ pub(crate) fn binaries(program: &Program, key: u32) -> Result<Vec<Vec<u8>>> {
 impl FromHandle for Platform {
     unsafe fn from_handle(owner: Owner, raw: *mut c_void) -> Result<Option<Self>> {
         let all = owner.platform().map(|known| Self::all_in(known.library())).transpose()?;
-        Ok(all.into_iter().flatten().find(|it| it.as_raw() == raw.cast()))
+        Ok(all.into_iter().flatten().find(|platform| platform.as_raw() == raw.cast()))
     }
 }
 
 impl FromHandle for Device {
     unsafe fn from_handle(owner: Owner, raw: *mut c_void) -> Result<Option<Self>> {
         let in_context = owner.context().map_or(&[][..], Context::devices);
-        if let Some(known) = in_context.iter().find(|it| it.as_raw() == raw.cast()) {
+        if let Some(known) = in_context.iter().find(|device| device.as_raw() == raw.cast()) {
             return Ok(Some(known.clone()));
         }
         // SAFETY: the caller's promise is the same.
-        owner.platform().map(|it| unsafe { Self::from_raw(it, raw.cast(), Borrowed) }).transpose()
+        owner
+            .platform()
+            .map(|platform| unsafe { Self::from_raw(platform, raw.cast(), Borrowed) })
+            .transpose()
     }
 }
 
@@ -108,7 +111,7 @@ impl FromHandle for Context {
 impl FromHandle for Queue {
     unsafe fn from_handle(owner: Owner, raw: *mut c_void) -> Result<Option<Self>> {
         // SAFETY: an object refers only to queues of its own context.
-        owner.context().map(|it| unsafe { Self::find(it, raw.cast()) }).transpose()
+        owner.context().map(|context| unsafe { Self::find(context, raw.cast()) }).transpose()
     }
 }
 

@@ -116,7 +116,7 @@ impl DriverEvent {
         match &outcome {
             Ok(()) => _ = self.end.set(Status::SUCCESS),
             Err(error) if error.is_failed_command() => {
-                _ = error.status().map(|it| self.end.set(it))
+                _ = error.status().map(|status| self.end.set(status))
             }
             Err(_) => {}
         }
@@ -142,7 +142,7 @@ impl DriverEvent {
     fn wait_in_driver(&self) -> Result<()> {
         let is_running =
             || self.flush().is_ok() && matches!(is_said_complete(&self.handle), Ok(false));
-        let _permit = self.queue.as_ref().map(|it| it.waiting.poll(is_running));
+        let _permit = self.queue.as_ref().map(|queue| queue.waiting.poll(is_running));
         self.wait_without_polling()
     }
 

@@ -115,8 +115,10 @@ impl HoldList {
     ) -> Arc<Decision> {
         let (entries, candidates) = self.parts();
         let open = wait_list.iter().filter_map(EventHandle::open_decision);
-        let awaited: Vec<_> =
-            open.filter(|it| entries.dependents.insert((address(it), position))).cloned().collect();
+        let awaited: Vec<_> = open
+            .filter(|event| entries.dependents.insert((address(event), position)))
+            .cloned()
+            .collect();
         let decision = Decision::at(position);
         let entry = Entry {
             claims,
@@ -156,7 +158,8 @@ impl HoldList {
     fn release(&mut self, position: Position) -> Option<Entry> {
         let entries = self.parts().0;
         let entry = entries.by_position.get(&position)?;
-        let is_delayed = || entry.claims.iter().any(|(on, it)| on.claims().delay(position, *it));
+        let is_delayed =
+            || entry.claims.iter().any(|(on, claim)| on.claims().delay(position, *claim));
         if !entry.is_cancelled && (entry.still_awaited > 0 || is_delayed()) {
             return None;
         }
@@ -170,7 +173,10 @@ impl HoldList {
         self.decide(&entry.decision, outcome);
         let (entries, candidates) = self.parts();
         entry.claims.iter().for_each(|(on, _)| on.claims().remove(position, candidates));
-        entry.awaited.iter().for_each(|it| _ = entries.dependents.remove(&(address(it), position)));
+        entry
+            .awaited
+            .iter()
+            .for_each(|event| _ = entries.dependents.remove(&(address(event), position)));
         Some(entry)
     }
 }

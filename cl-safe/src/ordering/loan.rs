@@ -23,7 +23,7 @@ impl Scheduler {
     ) -> Result<()> {
         let queue = self.queue().clone();
         let trackers: Vec<_> = accesses.iter().map(|access| access.tracker.clone()).collect();
-        let on_memory = accesses.iter().map(|it| (it.tracker.clone() as _, it.claim()));
+        let on_memory = accesses.iter().map(|access| (access.tracker.clone() as _, access.claim()));
         let claims = on_memory.chain([(queue.clone() as Arc<dyn Claimable>, Claim::EXCLUSIVE)]);
         // The claim comes first, so that whoever queues behind the block also sees the claim.
         let mut list = HoldList::lock();
@@ -31,8 +31,9 @@ impl Scheduler {
         match queue.block(new_bypass) {
             Ok(block) => {
                 let lift = move || {
-                    let unused =
-                        trackers.iter().try_for_each(|it| retry(|| it.finish_all_queues()));
+                    let unused = trackers
+                        .iter()
+                        .try_for_each(|tracker| retry(|| tracker.finish_all_queues()));
                     queue.lift(&block).and(unused).map(|()| None)
                 };
                 list.fill(place, &[], Action::waiting(lift));

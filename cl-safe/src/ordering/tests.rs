@@ -74,7 +74,9 @@ unsafe extern "system" fn marker(
 }
 
 extern "system" fn finish(queue: usize) -> i32 {
-    QUEUED.with_borrow_mut(|all| all.iter_mut().for_each(|it| it.is_finished |= it.queue == queue));
+    QUEUED.with_borrow_mut(|all| {
+        all.iter_mut().for_each(|command| command.is_finished |= command.queue == queue)
+    });
     CL_SUCCESS
 }
 
@@ -176,9 +178,17 @@ fn give(
     access: Access<'_>,
     wait_list: &[EventHandle],
 ) -> bool {
-    let mut enqueue = move |it: Command| -> Result<()> {
+    let mut enqueue = move |command: Command| -> Result<()> {
         // SAFETY: a command's parts are valid.
-        unsafe { note(name, it.queue.addr(), it.wait_count, it.wait_list.cast(), it.event.cast()) };
+        unsafe {
+            note(
+                name,
+                command.queue.addr(),
+                command.wait_count,
+                command.wait_list.cast(),
+                command.event.cast(),
+            )
+        };
         Ok(())
     };
     let added = wait_list.iter().map(|event| (event, None));
@@ -195,7 +205,7 @@ fn give(
 }
 
 fn number_of(name: &str) -> Option<usize> {
-    QUEUED.with_borrow(|all| all.iter().position(|it| it.name == name))
+    QUEUED.with_borrow(|all| all.iter().position(|command| command.name == name))
 }
 
 #[track_caller]

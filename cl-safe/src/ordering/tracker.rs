@@ -155,8 +155,8 @@ impl AccessTracker {
     /// Whether the next command of `queue` is sure to run after every command that has used the
     /// allocation, whichever of them fail.
     pub(crate) fn is_only_in_use_on(&self, queue: &QueueHandle) -> bool {
-        let is_safe = |it: &Arc<QueueHandle>| {
-            it.is_idle() || it.id == queue.id && queue.is_strictly_ordered()
+        let is_safe = |user: &Arc<QueueHandle>| {
+            user.is_idle() || user.id == queue.id && queue.is_strictly_ordered()
         };
         !self.claims.any() && lock(&self.history).queues.iter().all(is_safe)
     }
@@ -337,7 +337,8 @@ impl Access<'_> {
         for end in conflicts.filter(|end| !queue.is_some_and(|own| end.is_ahead_on(own))) {
             is_used_elsewhere = true;
             match end {
-                End::Event(event) if wait_list.last().is_some_and(|it| Arc::ptr_eq(it, event)) => {}
+                End::Event(event)
+                    if wait_list.last().is_some_and(|last| Arc::ptr_eq(last, event)) => {}
                 End::Event(event) if !is_worth_asking && !event.is_queue_idle() => {
                     wait_list.push(event.clone())
                 }
@@ -416,7 +417,7 @@ impl Access<'_> {
             Mode::SharedWrite => {
                 let is_followed = |end: &End| {
                     matches!(end, End::Event(earlier)
-                        if dependencies.binary_search_by_key(&earlier.sort_key(), |it| it.sort_key()).is_ok())
+                        if dependencies.binary_search_by_key(&earlier.sort_key(), |event| event.sort_key()).is_ok())
                 };
                 fast.revoke();
                 history.readers.remove(is_followed);

@@ -126,7 +126,7 @@ impl<W: Send> Split<W> {
             (divide(output.len(), self.step, &self.shares(), &due), Instant::now());
         let mut rest = output;
         let parts = self.members.iter_mut().zip(ranges).filter_map(|(member, range)| {
-            let output = rest.split_off_mut(..range.len()).filter(|it| !it.is_empty())?;
+            let output = rest.split_off_mut(..range.len()).filter(|part| !part.is_empty())?;
             Some((member, range, output))
         });
         side_by_side(parts, |(member, range, output)| member.run(range, output, &work))?;

@@ -32,15 +32,15 @@ pub(crate) fn queries(field: &mut Field) -> Vec<bool> {
     let has = field.c.has_extension("", c"cl_khr_fp64");
     vec![
         contest("Scalar query", 101, rows!(field, units(count)))
-            .target(OURS, "is within 3 ns of C", |it| it.of(C) + 3e-9)
+            .target(OURS, "is within 3 ns of C", |times| times.of(C) + 3e-9)
             .allocations(0)
             .is_met(),
         contest("String query", 101, rows!(field, name(len)))
-            .target(OURS, "takes at most 0.5 x the faster peer", |it| it.faster_peer() * 0.5)
+            .target(OURS, "takes at most 0.5 x the faster peer", |times| times.faster_peer() * 0.5)
             .allocations(1)
             .is_met(),
         contest("Extension check", 101, rows!(field, extension(has)))
-            .target(OURS, "is no slower than C", |it| it.of(C))
+            .target(OURS, "is no slower than C", |times| times.of(C))
             .allocations(0)
             .is_met(),
     ]
@@ -64,12 +64,12 @@ pub(crate) fn commands(field: &mut Field) -> Vec<bool> {
     launching.push((GENERATED, Box::new(generated)));
     vec![
         contest("Set 4 arguments and launch", 501, launching)
-            .target(OURS, near_c, |it| it.of(C) * most)
-            .target(GENERATED, near_c, |it| it.of(C) * most)
+            .target(OURS, near_c, |times| times.of(C) * most)
+            .target(GENERATED, near_c, |times| times.of(C) * most)
             .allocations(allocations)
             .is_met(),
         contest("4 KiB blocking write", 301, rows!(field, write()))
-            .target(OURS, near_c, |it| it.of(C) * most)
+            .target(OURS, near_c, |times| times.of(C) * most)
             .is_met(),
     ]
 }
@@ -140,5 +140,5 @@ pub(crate) fn awaiting(field: &mut Field) -> Vec<bool> {
     let outcome =
         contest("A kernel of 0.5 ms: a blocking wait in C, awaited in cl-safe", 201, rows);
     let text = "is within 200 us of a blocking wait";
-    vec![outcome.target_if(field.is_gpu, OURS, text, |it| it.of(C) + 200e-6).is_met()]
+    vec![outcome.target_if(field.is_gpu, OURS, text, |times| times.of(C) + 200e-6).is_met()]
 }

@@ -55,7 +55,9 @@ pub(crate) fn split(field: &mut Field) -> Vec<bool> {
     }
     let (len, work) = if field.is_gpu { (1 << 20, 20_000) } else { (1 << 16, 2_000) };
     let names: Vec<_> = (devices.iter().enumerate())
-        .map(|(index, it)| format!("{index} alone, {} units", it.max_compute_units().unwrap()))
+        .map(|(index, device)| {
+            format!("{index} alone, {} units", device.max_compute_units().unwrap())
+        })
         .collect();
     let alone = |index: usize| rounds_on(&devices[index..=index], len, work);
     let mut rows: Vec<Row<'_>> =
@@ -65,12 +67,13 @@ pub(crate) fn split(field: &mut Field) -> Vec<bool> {
     rows.insert(1, ("the same again", alone(last)));
     rows.push((OURS, rounds_on(&devices, len, work)));
     let outcome = contest("One range over unequal devices, after 10 rounds", 7, rows);
-    let together =
-        |it: &crate::contest::Outcome| names.iter().map(|name| it.of(name).recip()).sum::<f64>();
+    let together = |times: &crate::contest::Outcome| {
+        names.iter().map(|name| times.of(name).recip()).sum::<f64>()
+    };
     vec![
         outcome
-            .target(OURS, "is at least 0.85 x the sum of the rates", |it| {
-                (0.85 * together(it)).recip()
+            .target(OURS, "is at least 0.85 x the sum of the rates", |times| {
+                (0.85 * together(times)).recip()
             })
             .is_met(),
     ]

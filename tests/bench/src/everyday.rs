@@ -22,7 +22,7 @@ fn new_buffers(library: &mut impl Plain, len: usize) -> impl FnMut() -> Sample {
             library.advance(&x, &mut y);
             output = library.download(&y);
         });
-        assert!(output.len() == len && output.iter().all(|it| *it == value + 1.0));
+        assert!(output.len() == len && output.iter().all(|element| *element == value + 1.0));
         sample
     };
     move || {
@@ -87,7 +87,7 @@ fn temporaries(library: &mut impl Plain, steps: usize, len: usize) -> impl FnMut
             }
             library.finish();
         });
-        assert!(library.download(&last.unwrap()).iter().all(|it| *it == value + 1.0));
+        assert!(library.download(&last.unwrap()).iter().all(|element| *element == value + 1.0));
         sample
     }
 }
@@ -114,7 +114,7 @@ pub(crate) fn all(field: &mut Field) -> Vec<bool> {
     let mut judge = |outcome: Outcome, on_gpu: f64| {
         let most = if field.is_gpu { on_gpu } else { 1.2 };
         let text = format!("takes at most {most} x {PEER}");
-        met.push(outcome.target(OURS, &text, |it| it.of(PEER) * most).is_met());
+        met.push(outcome.target(OURS, &text, |times| times.of(PEER) * most).is_met());
     };
 
     for (power, rounds) in [(10, 301), (16, 201), (18, 101), (20, 61), (22, 21), (24, 9), (26, 5)] {

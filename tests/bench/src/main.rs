@@ -53,8 +53,9 @@ fn main() -> cl_safe::Result<ExitCode> {
     let device = Device::best()?;
     println!("{}", device.snapshot()?);
     let mut field = Field::new(&device);
-    let chosen =
-        GROUPS.iter().filter(|(name, _)| groups.is_empty() || groups.iter().any(|it| it == name));
+    let chosen = GROUPS
+        .iter()
+        .filter(|(name, _)| groups.is_empty() || groups.iter().any(|group| group == name));
     let missed = chosen.flat_map(|(_, group)| group(&mut field)).filter(|met| !met).count();
     println!("\nContests with a target missed by more than the noise: {missed}");
     Ok(ExitCode::from(u8::from(check && missed > 0)))

@@ -38,8 +38,8 @@ pub(crate) fn pool(field: &mut Field) -> Vec<bool> {
     let outcome = contest("A buffer of 16 MiB: get it, use it, let it go", 51, rows);
     vec![
         outcome
-            .target_if(field.is_gpu, OURS, "is at least 5 x create and release", |it| {
-                it.of(C) / 5.0
+            .target_if(field.is_gpu, OURS, "is at least 5 x create and release", |times| {
+                times.of(C) / 5.0
             })
             .is_met(),
     ]
@@ -80,5 +80,5 @@ pub(crate) fn cache(field: &mut Field) -> Vec<bool> {
         println!("  not judged: this driver's binary is PTX, which it compiles again on loading");
     }
     let text = "is at least 20 x a build";
-    vec![outcome.target_if(is_judged, OURS, text, |it| it.of(C) / 20.0).is_met()]
+    vec![outcome.target_if(is_judged, OURS, text, |times| times.of(C) / 20.0).is_met()]
 }

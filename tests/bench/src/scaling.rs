@@ -49,7 +49,7 @@ pub(crate) fn chains(field: &mut Field) -> Vec<bool> {
         let rows = vec![row("usual", USUAL), row("usual again", USUAL), row(LONGER, 10 * USUAL)];
         let outcome = contest(&format!("{title}, a step of {USUAL}"), 5, rows);
         outcome
-            .target(LONGER, "takes at most twice as long a step", |it| 2.0 * it.of("usual"))
+            .target(LONGER, "takes at most twice as long a step", |times| 2.0 * times.of("usual"))
             .is_met()
     };
     chains.map(judge).into()

@@ -63,7 +63,7 @@ pub(crate) fn launches(field: &mut Field) -> Vec<bool> {
             (shared, on_threads(ours, threads, || with_shared)),
         ];
         contest(title, 21, rows)
-            .target(shared, "takes at most 1.05 x a Kernel for each", |it| it.of(own) * 1.05)
+            .target(shared, "takes at most 1.05 x a Kernel for each", |times| times.of(own) * 1.05)
             .is_met()
     };
     [(1, "A launch, from one thread"), (4, "A launch, from 4 threads")].map(judge).into()

@@ -83,8 +83,8 @@ fn pipelined<'a>(ours: &Ours, ends: &'a RefCell<Ends<'_>>) -> Box<dyn FnMut() ->
     Box::new(move || {
         ends.borrow_mut().checked(2.0, |input, output| {
             // SAFETY: both buffers have the chunk's elements.
-            let compute = |it: Chunk<'_, _, _>| unsafe {
-                kernel.launch(it.queue, it.range.len(), (2.0, it.input, it.output, 0))
+            let compute = |chunk: Chunk<'_, _, _>| unsafe {
+                kernel.launch(chunk.queue, chunk.range.len(), (2.0, chunk.input, chunk.output, 0))
             };
             time(1, || pipeline.run(input, output, compute).unwrap())
         })
@@ -107,9 +107,11 @@ pub(crate) fn all(field: &mut Field) -> Vec<bool> {
         let outcome =
             contest(&format!("{title}, 256 MiB"), ROUNDS, rows!(field, one_way(ordinary, up)));
         let outcome = match is_gpu {
-            true => outcome.target(OURS, "is at least 2 x the peers", |it| it.faster_peer() / 2.0),
-            false => outcome.target(OURS, "takes at most 1.05 x the slowest other row", |it| {
-                1.05 * slowest_other(it)
+            true => {
+                outcome.target(OURS, "is at least 2 x the peers", |times| times.faster_peer() / 2.0)
+            }
+            false => outcome.target(OURS, "takes at most 1.05 x the slowest other row", |times| {
+                1.05 * slowest_other(times)
             }),
         };
         met.push(outcome.is_met());
@@ -118,14 +120,16 @@ pub(crate) fn all(field: &mut Field) -> Vec<bool> {
     let [mut input, mut output] = [(); 2].map(|()| field.ours.queue.pinned(LEN).unwrap());
     let pinned = &Ends::new(&mut input, &mut output);
     let [c, c_again] =
-        &[&field.c, &field.c_again].map(|it| Ends::new(it.pinned(LEN), it.pinned(LEN)));
+        &[&field.c, &field.c_again].map(|direct| Ends::new(direct.pinned(LEN), direct.pinned(LEN)));
     for (up, title) in [(true, "Upload of pinned memory"), (false, "Download to pinned memory")] {
         let mut rows = rows!(field, one_way(c, up) for c "C");
         rows.extend(rows!(field, one_way(c_again, up) for c_again "C again"));
         rows.extend(rows!(field, one_way(pinned, up) for ours "cl-safe"));
         let outcome = contest(&format!("{title}, 256 MiB"), ROUNDS, rows);
         met.push(
-            outcome.target_if(is_gpu, OURS, "is at least 0.95 x C", |it| it.of(C) / 0.95).is_met(),
+            outcome
+                .target_if(is_gpu, OURS, "is at least 0.95 x C", |times| times.of(C) / 0.95)
+                .is_met(),
         );
     }
 
@@ -143,10 +147,12 @@ pub(crate) fn all(field: &mut Field) -> Vec<bool> {
     rows.push((BOTH_WAYS, Box::new(both_ways(&bus, bus_pinned))));
     rows.extend(pipelines);
     let outcome = contest("256 MiB up, kernel, down", ROUNDS, rows)
-        .target_if(is_gpu, from_slices, "is at least 2 x the peers", |it| it.faster_peer() / 2.0)
-        .target(from_slices, "is no slower than plain calls", |it| it.of(OURS))
-        .target_if(is_gpu, from_pinned, "takes at most 1.10 x the bus's limit", |it| {
-            it.of(BOTH_WAYS) * 1.10
+        .target_if(is_gpu, from_slices, "is at least 2 x the peers", |times| {
+            times.faster_peer() / 2.0
+        })
+        .target(from_slices, "is no slower than plain calls", |times| times.of(OURS))
+        .target_if(is_gpu, from_pinned, "takes at most 1.10 x the bus's limit", |times| {
+            times.of(BOTH_WAYS) * 1.10
         });
     met.push(outcome.is_met());
     met

@@ -42,7 +42,7 @@ fn waiting(
                     }
                     Wait::Download => {
                         kernel.launch(&queue, 1, arguments)?;
-                        queue.download(&y).map(|it| assert_eq!(it, [a]))
+                        queue.download(&y).map(|content| assert_eq!(content, [a]))
                     }
                 }
             }
@@ -95,7 +95,7 @@ fn long(field: &mut Field) -> bool {
     for ((_, name), load) in WAITS.iter().zip(&loads[2..]) {
         let percent = load.percent_of_a_core();
         outcome = outcome
-            .target(name, "ends at most 1% later than C", |it| it.of("C") * 1.01)
+            .target(name, "ends at most 1% later than C", |times| times.of("C") * 1.01)
             .require(percent < 10.0, &format!("{name} uses under 10% of a core ({percent:.1}%)"));
     }
     outcome.is_met()
@@ -113,7 +113,9 @@ fn short(ours: &Ours, wait: Wait, name: &str) -> bool {
         row(usual, QueueOptions::new()),
     ];
     contest(&format!("An empty kernel, and {name}"), 101, rows)
-        .target(usual, "takes at most 1.03 x the driver's own wait", |it| it.of(spinning) * 1.03)
+        .target(usual, "takes at most 1.03 x the driver's own wait", |times| {
+            times.of(spinning) * 1.03
+        })
         .is_met()
 }
 

@@ -35,7 +35,7 @@ impl Bytes {
 
     /// How far into the block `address` is, if it is inside.
     pub(super) fn offset_of(&self, address: *mut u8) -> Option<usize> {
-        address.addr().checked_sub(self.start.addr()).filter(|it| *it < self.layout.size())
+        address.addr().checked_sub(self.start.addr()).filter(|offset| *offset < self.layout.size())
     }
 }
 

@@ -102,7 +102,11 @@ impl Call {
             }
             return Err(Status::OUT_OF_RESOURCES);
         }
-        self.faults.failing_calls.iter().find(|it| it.0 == name).map_or(Ok(()), |it| Err(it.1))
+        self.faults
+            .failing_calls
+            .iter()
+            .find(|(function, _)| *function == name)
+            .map_or(Ok(()), |(_, status)| Err(*status))
     }
 
     /// Notes a violation unless the call keeps to a rule.
@@ -113,8 +117,9 @@ impl Call {
 
     /// Checks that the program has a reference to `id`, and that it is of the call's context.
     pub(super) fn take(&mut self, id: Id) -> Outcome<&mut Entry> {
-        let context = self.entries.get(&id).filter(|it| it.references > 0).map(|it| it.context);
-        let is_own = id.owner().is_some_and(|it| std::ptr::eq(it, self.driver));
+        let context =
+            self.entries.get(&id).filter(|entry| entry.references > 0).map(|entry| entry.context);
+        let is_own = id.owner().is_some_and(|owner| std::ptr::eq(owner, self.driver));
         self.check(is_own, "a handle that is not this driver's")?;
         self.check(context.is_some(), "a handle that has been released")?;
         self.context = self.context.or(context);
@@ -166,7 +171,7 @@ impl Call {
         let (ledger, waited) = self
             .driver
             .changed
-            .wait_timeout_while(ledger, PATIENCE, |it| !it.advance(event))
+            .wait_timeout_while(ledger, PATIENCE, |ledger| !ledger.advance(event))
             .unwrap();
         self.ledger = Some(ledger);
         if let Err(status) = self.check(!waited.timed_out(), "a wait without end") {

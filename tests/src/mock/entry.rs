@@ -151,14 +151,14 @@ pub(super) unsafe fn list<T: Copy>(items: &[T], room: u32, to: *mut T, count: Op
 ///
 /// `to` is null, or has `room` bytes.
 pub(super) unsafe fn reply(
-    it: Answer,
+    answer: Answer,
     room: usize,
     to: *mut u8,
     size: Option<&mut usize>,
 ) -> Outcome {
     // SAFETY: the caller's promise is the same.
     let buffer = (!to.is_null()).then(|| unsafe { slice::from_raw_parts_mut(to, room) });
-    match it.give(buffer, size) {
+    match answer.give(buffer, size) {
         Status::SUCCESS => Ok(()),
         status => Err(status),
     }

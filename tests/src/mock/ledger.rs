@@ -94,13 +94,17 @@ impl Ledger {
 
     pub(super) fn hold(&mut self, ids: &[Id]) {
         for id in ids {
-            self.entries.entry(*id).and_modify(|it| it.holders = it.holders.map(|n| n + 1));
+            self.entries
+                .entry(*id)
+                .and_modify(|entry| entry.holders = entry.holders.map(|n| n + 1));
         }
     }
 
     pub(super) fn let_go(&mut self, ids: &[Id]) {
         for id in ids {
-            self.entries.entry(*id).and_modify(|it| it.holders = it.holders.map(|n| n - 1));
+            self.entries
+                .entry(*id)
+                .and_modify(|entry| entry.holders = entry.holders.map(|n| n - 1));
             self.collect(*id);
         }
     }
@@ -111,7 +115,10 @@ impl Ledger {
     }
 
     fn collect(&mut self, id: Id) {
-        if self.entries.get(&id).is_some_and(|it| it.references + it.holders.unwrap_or(0) == 0)
+        if self
+            .entries
+            .get(&id)
+            .is_some_and(|entry| entry.references + entry.holders.unwrap_or(0) == 0)
             && let Some(entry) = self.entries.remove(&id)
         {
             self.due.extend(entry.on_destroy.into_iter().rev());

@@ -106,7 +106,7 @@ impl Call {
         self.hold(&used);
         let (name, blocks) = (self.name, work.role == Role::Blocking);
         self.pending.insert(event, Command { name, queue, after: after.to_vec(), used, work });
-        if after.iter().any(|it| self.status(*it) < 0) {
+        if after.iter().any(|earlier| self.status(*earlier) < 0) {
             self.end(event, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
         }
         let outcome = if blocks { self.wait_for_all(&[event]) } else { Ok(()) };
@@ -124,7 +124,7 @@ impl Call {
             self.flush(queue);
             self.wait(*event);
         }
-        match events.iter().any(|it| self.status(*it) < 0) {
+        match events.iter().any(|event| self.status(*event) < 0) {
             true => Err(Status::EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST),
             false => Ok(()),
         }
@@ -156,7 +156,9 @@ impl Ledger {
             other.queue == queue && (follows_all || other.work.role == Role::Barrier)
         });
         let before: Vec<_> = ahead.map(|(id, _)| id).chain(after).copied().collect();
-        if before.into_iter().all(|it| self.advance(it)) && self.pending.contains_key(&event) {
+        if before.into_iter().all(|earlier| self.advance(earlier))
+            && self.pending.contains_key(&event)
+        {
             let status = status_of(self.execute(event, device));
             self.end(event, status);
         }
@@ -172,15 +174,17 @@ impl Ledger {
         if status == CL_COMPLETE {
             self.due.extend(callbacks);
         } else {
-            while let Some(&next) = self.pending_where(|it| it.after.contains(&event)).first() {
+            while let Some(&next) =
+                self.pending_where(|command| command.after.contains(&event)).first()
+            {
                 self.end(next, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
             }
         }
-        self.let_go(&command.map(|it| it.used).unwrap_or_default());
+        self.let_go(&command.map(|command| command.used).unwrap_or_default());
     }
 
     pub(super) fn status(&self, event: Id) -> i32 {
-        let event = self.entries.get(&event).and_then(|it| it.data.downcast_ref::<Event>());
+        let event = self.entries.get(&event).and_then(|entry| entry.data.downcast_ref::<Event>());
         event.map_or(CL_COMPLETE, |event| event.status)
     }
 
@@ -195,7 +199,7 @@ impl Ledger {
             .faults
             .failing_devices
             .iter()
-            .any(|it| it.as_raw().addr() == device.address())
+            .any(|failing| failing.as_raw().addr() == device.address())
         {
             Err(Status::OUT_OF_RESOURCES)
         } else {

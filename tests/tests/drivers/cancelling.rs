@@ -31,9 +31,9 @@ fn a_user_event_can_be_dropped_behind_running_commands() -> Result<()> {
     let (mut large, mut small) = (queue.zeros::<u32>(1 << 18)?, queue.upload(&[5u32; 4])?);
     (0..4).try_for_each(|n| queue.fill(&mut large, n).map(drop))?;
     let gate = queue.context().user_event()?;
-    let fills = [&queue, &other].map(|it| it.after(&[&gate])?.fill(&mut small, 7));
+    let fills = [&queue, &other].map(|queue| queue.after(&[&gate])?.fill(&mut small, 7));
     drop(gate);
-    fills.into_iter().for_each(|fill| assert_cancelled(fill.and_then(|it| it.wait())));
+    fills.into_iter().for_each(|fill| assert_cancelled(fill.and_then(|event| event.wait())));
     assert_eq!((other.download(&small)?, queue.download(&large)?[9]), (vec![5; 4], 3));
     Ok(())
 }

@@ -89,9 +89,9 @@ fn one_kernel_runs_at_other_sizes_and_offsets_on_several_queues() -> Result<()> 
     };
     thread::scope(|threads| {
         [0, 1, 2]
-            .map(|it| threads.spawn(move || job(it)))
+            .map(|number| threads.spawn(move || job(number)))
             .into_iter()
-            .try_for_each(|it| it.join().unwrap())
+            .try_for_each(|thread| thread.join().unwrap())
     })
 }
 
@@ -187,8 +187,9 @@ fn a_thread_locals_destructor_can_use_the_driver_after_the_drivers_own_is_gone()
 #[test]
 fn a_pipelines_buffers_have_the_length_of_each_chunk_whatever_its_closure_does() -> Result<()> {
     let (mut pipeline, mut output) = (Pipeline::<u32, u32>::with_chunk_len(&queue(), 4)?, [0; 9]);
-    let shortened = pipeline
-        .run(&[1; 9], &mut output, |chunk| chunk.queue.zeros(1).map(|it| *chunk.output = it));
+    let shortened = pipeline.run(&[1; 9], &mut output, |chunk| {
+        chunk.queue.zeros(1).map(|shorter| *chunk.output = shorter)
+    });
     assert_refused(shortened, "do not fit");
     for value in [2, 3] {
         pipeline.run(&[value; 9], &mut output, |chunk| {

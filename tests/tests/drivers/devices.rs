@@ -17,7 +17,9 @@ fn a_platform_is_found_by_index_and_by_name() {
     assert_eq!(Platform::at(platform.index()).unwrap(), platform);
     assert_eq!(Platform::named(&platform.to_string().to_uppercase()[1..]).unwrap(), platform);
     assert!(Platform::at(99).unwrap_err().to_string().contains(&platform.to_string()));
-    assert!(platform.snapshot().unwrap().devices.iter().any(|it| it.name == device().to_string()));
+    assert!(
+        platform.snapshot().unwrap().devices.iter().any(|info| info.name == device().to_string())
+    );
 }
 
 #[test]
@@ -51,8 +53,9 @@ pub(crate) fn sub_devices_have_their_units_and_compute() -> Outcome {
     }
     let (singles, cores) = (device.partition_equally(1)?, device.max_compute_units()?);
     assert!(cores >= 2, "this test needs two cores");
-    let units =
-        |parts: &[Device]| Vec::from_iter(parts.iter().map(|it| it.max_compute_units().unwrap()));
+    let units = |parts: &[Device]| {
+        Vec::from_iter(parts.iter().map(|part| part.max_compute_units().unwrap()))
+    };
     assert_eq!(units(&singles), vec![1; cores as usize]);
     assert_eq!(units(&device.partition_by_counts(&[cores - 1, 1])?), [cores - 1, 1]);
     assert_eq!(

@@ -121,7 +121,7 @@ fn a_map_fails_with_what_it_waits_for() -> Result<()> {
 #[test]
 fn a_scope_fails_with_what_it_waits_for() -> Result<()> {
     assert_fails_behind_a_gate(|queue, buffer| {
-        cl_safe::scope(|it| it.write(queue, buffer, &[2; 4]).map(drop))
+        cl_safe::scope(|scope| scope.write(queue, buffer, &[2; 4]).map(drop))
     })
 }
 

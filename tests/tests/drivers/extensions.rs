@@ -59,7 +59,7 @@ pub(crate) fn recorded_image_commands_replay() -> Result<()> {
 
     let mut row = queue.zeros::<[u8; 4]>(2)?.into_image(Format::plain())?;
     let mut commands =
-        queue.record_commands(|it| it.fill_color(&mut row, Color::Unsigned([3; 4])))?;
+        queue.record_commands(|recorder| recorder.fill_color(&mut row, Color::Unsigned([3; 4])))?;
     commands.replay(&[(&mut row).into()])?;
     assert_eq!(queue.download(&row)?, [[3; 4]; 2]);
     Ok(())

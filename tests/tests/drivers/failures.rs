@@ -57,7 +57,7 @@ fn every_kind_of_wait_reports_a_failure_upstream_once() -> Result<()> {
         |queue, buffer| queue.download(&buffer.sub_buffer(..2)?).map(drop),
         |queue, buffer| {
             let (sender, result) = mpsc::channel();
-            queue.copy(&*buffer, &mut queue.zeros(4)?)?.on_end(move |it| _ = sender.send(it))?;
+            queue.copy(&*buffer, &mut queue.zeros(4)?)?.on_end(move |end| _ = sender.send(end))?;
             result.recv().unwrap()
         },
     ];
@@ -91,7 +91,7 @@ fn threads_that_share_a_queue_each_hear_of_their_own_failures() -> Result<()> {
             Ok(())
         };
         thread::scope(|threads| {
-            let all = [None, Some(1), Some(3)].map(|it| threads.spawn(move || job(it)));
+            let all = [None, Some(1), Some(3)].map(|zero_at| threads.spawn(move || job(zero_at)));
             all.into_iter().try_for_each(|thread| thread.join().unwrap())
         })?;
         queue.finish()?;

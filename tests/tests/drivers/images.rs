@@ -154,7 +154,7 @@ fn impossible_images_are_refused_before_the_driver_sees_them() -> Result<()> {
     assert_refused(Format::<u8>::new(ChannelOrder::RGBA, bytes), "pixels of 4 bytes");
 
     let listed = queue.context().image_formats(MemObjectType::IMAGE2D, MemFlags::READ_WRITE)?;
-    assert!(listed.iter().any(|it| it.image_channel_order == ChannelOrder::BGRA));
+    assert!(listed.iter().any(|format| format.image_channel_order == ChannelOrder::BGRA));
     let unlisted = Format::<[i32; 4]>::new(ChannelOrder::sRGBA, ChannelType::SIGNED_INT32)?;
     assert!(queue.blank_image(unlisted, [1, 1]).unwrap_err().is_unsupported());
     Ok(())

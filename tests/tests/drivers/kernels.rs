@@ -41,7 +41,7 @@ fn a_wrong_signature_is_an_error_that_says_which_argument() {
 fn a_kernel_found_at_run_time_is_checked_at_each_launch() -> Result<()> {
     let (queue, mut kernels) = (queue(), PROGRAM.kernels()?);
     assert_eq!(kernels.len(), PROGRAM.num_kernels()?);
-    let fold = kernels.iter_mut().find(|it| it.function_name().unwrap() == "fold").unwrap();
+    let fold = kernels.iter_mut().find(|kernel| kernel.function_name().unwrap() == "fold").unwrap();
     let mut x = queue.upload(&[1u32])?;
     let mut launch = |n: Arg<'_>| {
         // SAFETY: one work item touches the one element.

@@ -103,7 +103,10 @@ fn markers_and_commands_of_many_threads_share_a_queue() -> Result<()> {
             Ok(())
         };
         thread::scope(|threads| {
-            [(); 4].map(|()| threads.spawn(job)).into_iter().try_for_each(|it| it.join().unwrap())
+            [(); 4]
+                .map(|()| threads.spawn(job))
+                .into_iter()
+                .try_for_each(|thread| thread.join().unwrap())
         })?;
     }
     Ok(())

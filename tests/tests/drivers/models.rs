@@ -200,7 +200,9 @@ fn sub_buffers_agree() -> Result<()> {
     for value in 1..100 {
         let start = random.usize(..5) * step + usize::from(random.u8(..6) == 0);
         let range = start..start + random.usize(..2 * step);
-        let allowed = model.get_mut(range.clone()).filter(|it| it.is_empty() || start % step == 0);
+        let allowed = model
+            .get_mut(range.clone())
+            .filter(|elements| elements.is_empty() || start % step == 0);
         match (whole.sub_buffer(range.clone()), allowed) {
             (Ok(mut part), Some(expected)) => {
                 assert!(part.is_empty() || part.offset()? == start * 12);

@@ -45,10 +45,10 @@ pub(crate) fn svm_is_a_buffer(kind: SvmKind) -> Result<()> {
     assert_eq!(queue.download(&borrowed)?, [0, 9]);
     drop(borrowed);
     // Both ways to free wait for the commands under way.
-    let readings = [&buffer, &other].map(|it| queue.start_read(it, vec![0; 4]));
+    let readings = [&buffer, &other].map(|memory| queue.start_read(memory, vec![0; 4]));
     drop(buffer);
     queue.free(other)?.wait()?;
-    assert_eq!(readings.map(|it| it.wait().unwrap()), [[6, 6, 7, 6], [0, 9, 9, 0]]);
+    assert_eq!(readings.map(|reading| reading.wait().unwrap()), [[6, 6, 7, 6], [0, 9, 9, 0]]);
     Ok(())
 }
 

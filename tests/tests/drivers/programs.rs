@@ -46,7 +46,7 @@ fn source_saved_on_windows_builds_with_typed_and_raw_options() -> Result<()> {
 #[test]
 fn files_saved_on_windows_include_from_folders_with_spaces_and_accents() -> Result<()> {
     let [beside, elsewhere] =
-        ["noyaux d'été ", "en-têtes "].map(|it| TempDir::with_prefix(it).unwrap());
+        ["noyaux d'été ", "en-têtes "].map(|prefix| TempDir::with_prefix(prefix).unwrap());
     let main = beside.path().join("mon noyau é.cl");
     let source = format!("#include \"near.h\"\r\n#include \"far.h\"\r\n{SET}");
     for (path, text) in [

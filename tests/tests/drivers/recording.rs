@@ -23,8 +23,8 @@ fn a_trace_has_a_row_for_each_queue_and_the_summary_a_line_for_each_kernel() -> 
     let rows_of = |name: &str| -> Vec<_> {
         events
             .iter()
-            .filter(|it| it["name"] == name)
-            .map(|it| it["tid"].as_u64().unwrap())
+            .filter(|event| event["name"] == name)
+            .map(|event| event["tid"].as_u64().unwrap())
             .collect()
     };
     assert_eq!((rows_of("thread_name"), rows_of("saxpy")), (vec![1, 2], vec![1, 2, 2]));

@@ -12,7 +12,7 @@ fn a_reused_buffer_has_only_its_new_content() -> Result<()> {
     let queue = queue();
     for len in LENGTHS {
         drop(queue.upload(&vec![7u32; len])?);
-        assert!(queue.download(&queue.zeros::<u8>(4 * len)?)?.iter().all(|it| *it == 0));
+        assert!(queue.download(&queue.zeros::<u8>(4 * len)?)?.iter().all(|byte| *byte == 0));
         let data: Vec<_> = (0..len as u32).collect();
         assert!(queue.download(&queue.upload(&data)?)? == data);
     }

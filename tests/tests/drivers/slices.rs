@@ -60,7 +60,7 @@ fn a_slice_of_a_sub_buffer_is_an_argument_even_behind_a_user_event() -> Result<(
     for start in [step, 3] {
         // SAFETY: each of two work items reads and writes its own element.
         unsafe { twice.launch(&queue.after(&[&gate])?, 2, part.slice_mut(start..)?.in_place())? };
-        model[step + start..][..2].iter_mut().for_each(|it| *it *= 2);
+        model[step + start..][..2].iter_mut().for_each(|element| *element *= 2);
     }
     drop(part);
     gate.complete()?;
@@ -85,7 +85,10 @@ fn one_buffer_is_both_input_and_output() -> Result<()> {
     in_each_storage!(queue, |values| {
         // SAFETY: each work item reads and writes its own element.
         unsafe { twice.launch(&queue, LEN, values.in_place())? };
-        assert_eq!(queue.download(&values)?, Vec::from_iter(counting().iter().map(|it| 2 * it)));
+        assert_eq!(
+            queue.download(&values)?,
+            Vec::from_iter(counting().iter().map(|element| 2 * element))
+        );
     });
     Ok(())
 }
@@ -124,7 +127,7 @@ fn threads_share_a_kernel_and_the_buffer_that_they_read() -> Result<()> {
     };
     thread::scope(|threads| {
         let all = [0, 100, 200, 300].map(|first| threads.spawn(move || job(first)));
-        all.into_iter().try_for_each(|it| it.join().unwrap())
+        all.into_iter().try_for_each(|thread| thread.join().unwrap())
     })
 }
 
@@ -139,7 +142,7 @@ fn windows_and_images_of_sub_buffers_are_copied_from_the_right_place() -> Result
     let window = |width| Rect::new([width, 4], [1..3, 1..3]);
 
     queue.copy(first.rect(window(4)?)?, &mut plain)?;
-    assert_eq!(queue.download(&plain)?, [5, 6, 9, 10].map(|it| at + it));
+    assert_eq!(queue.download(&plain)?, [5, 6, 9, 10].map(|offset| at + offset));
     queue.copy(first.rect(window(4)?)?, second.rect_mut(window(8)?)?)?;
     assert_eq!(queue.download(second.rect(window(8)?)?)?, queue.download(&plain)?);
 
@@ -151,7 +154,7 @@ fn windows_and_images_of_sub_buffers_are_copied_from_the_right_place() -> Result
     drop(parts);
     assert_eq!(
         queue.download(whole.slice(2 * step + 2..2 * step + 6)?)?,
-        [1, 2, 3, 4].map(|it| at + it)
+        [1, 2, 3, 4].map(|offset| at + offset)
     );
     assert_eq!(queue.download(whole.slice(..step)?)?, Vec::from_iter(0..at));
     Ok(())

@@ -57,7 +57,7 @@ fn a_sink_sees_decoded_calls_and_every_reference_released() {
         let (handle, change) = match call.function() {
             name if name.starts_with("clCreate") => (call.result().unwrap(), 1),
             name if name.starts_with("clEnqueue") => {
-                match call.arguments().find(|it| it.0 == "event").unwrap().1 {
+                match call.arguments().find(|(name, _)| *name == "event").unwrap().1 {
                     "NULL" => continue,
                     event => (event.trim_matches(['[', ']']), 1),
                 }

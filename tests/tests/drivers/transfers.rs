@@ -72,7 +72,7 @@ fn a_fill_takes_a_value_of_any_size() -> Result<()> {
         let mut buffer = queue.zeros(len)?;
         queue.fill(buffer.slice_mut(1..)?, value)?;
         let content = queue.download(&buffer)?;
-        assert!(content[0] == T::zeroed() && content[1..].iter().all(|it| *it == value));
+        assert!(content[0] == T::zeroed() && content[1..].iter().all(|element| *element == value));
         Ok(())
     }
     check(7u8, 3)?;
@@ -123,7 +123,7 @@ fn a_transfer_that_is_dropped_or_forgotten_in_flight_still_takes_effect() -> Res
     let others = [vec![1u32; 1024], vec![1; 2048]];
     gate.complete()?;
     assert_eq!(queue.download(&buffer)?, [7; 2048]);
-    assert!(others.concat().iter().all(|it| *it == 1));
+    assert!(others.concat().iter().all(|element| *element == 1));
     Ok(())
 }
 

@@ -109,7 +109,7 @@ fn vector_arithmetic_gives_what_a_kernel_computes() -> Result<()> {
 fn a_number_can_be_on_the_left_of_a_vector() {
     let v = Int2::new([2, -3]);
     assert_eq!(
-        [12 + v, 12 - v, 12 * v, 12 / v].map(|it| *it),
+        [12 + v, 12 - v, 12 * v, 12 / v].map(|vector| *vector),
         [[14, 9], [10, 15], [24, -36], [6, -4]]
     );
     assert_eq!(f16::from_f32(3.0) * Half2::splat(f16::ONE), Half2::splat(f16::from_f32(3.0)));
@@ -164,17 +164,22 @@ fn an_array_is_checked_as_the_vector_that_it_stands_for() -> Result<()> {
 fn assert_same_struct<S: KernelType>(fields: &str, value: S, last: u32) -> Result<()> {
     let source = format!(
         "typedef struct {{ {fields} }} {0};
-        kernel void describe(global const {0} *it, global uint *to) {{
-            to[0] = sizeof({0}); to[1] = __alignof__({0}); to[2] = it[1].last;
+        kernel void describe(global const {0} *structs, global uint *to) {{
+            to[0] = sizeof({0}); to[1] = __alignof__({0}); to[2] = structs[1].last;
         }}",
         S::NAME
     );
     let queue = queue();
-    let (it, mut to) = (queue.upload(&[S::zeroed(), value])?, queue.zeros(3)?);
+    let (structs, mut to) = (queue.upload(&[S::zeroed(), value])?, queue.zeros(3)?);
     let program = queue.context().build(&source)?;
     // SAFETY: the kernel reads the second struct and writes three numbers.
     unsafe {
-        run_once::<(&Buffer<S>, &mut Buffer<u32>)>(&program, "describe", &queue, (&it, &mut to))?
+        run_once::<(&Buffer<S>, &mut Buffer<u32>)>(
+            &program,
+            "describe",
+            &queue,
+            (&structs, &mut to),
+        )?
     };
     assert_eq!(queue.download(&to)?, [size_of::<S>() as u32, S::ALIGN as u32, last]);
     Ok(())
@@ -257,7 +262,7 @@ fn halves_are_elements_on_every_device() -> Result<()> {
 pub(crate) fn halves_are_arguments() -> Outcome {
     let source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
         kernel void scale(half by, global half3 *x) { x[1] = x[0] * by; }";
-    let (queue, halves) = (queue(), |it: [f32; 3]| Half3::new(it.map(f16::from_f32)));
+    let (queue, halves) = (queue(), |floats: [f32; 3]| Half3::new(floats.map(f16::from_f32)));
     if !queue.device().has_extension("cl_khr_fp16") {
         return Err(Absent::Seen("no cl_khr_fp16"));
     }

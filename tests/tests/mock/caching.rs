@@ -104,7 +104,8 @@ fn past_its_limit_the_cache_drops_what_was_used_longest_ago_and_no_other_file() 
         let size = files(folder.path())[0].metadata().unwrap().len();
         fs::write(folder.path().join("notes.txt"), [0; 10_000]).unwrap();
         let cache = ProgramCache::new(&folder).limit(2 * size);
-        let hits = [1, 0, 2, 0, 1].map(|it| is_hit(&cache, queue.context(), &source(it), ""));
+        let hits =
+            [1, 0, 2, 0, 1].map(|number| is_hit(&cache, queue.context(), &source(number), ""));
         assert_eq!((hits, files(folder.path()).len()), ([false, true, false, true, false], 3));
         cache.limit(1).build(queue.context(), &source(3), "")?;
         assert_eq!(files(folder.path()).len(), 1);

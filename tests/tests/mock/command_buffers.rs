@@ -34,13 +34,13 @@ fn each_kind_of_transfer_is_recorded_and_runs_only_at_a_replay() {
         let (mut grid, mut row) = (queue.zeros::<u32>(4)?, queue.zeros::<u32>(2)?);
         let blank = || queue.blank_image(Format::plain(), [2, 2]);
         let (mut first, mut second) = (blank()?, blank()?);
-        let mut commands = queue.record_commands(|it| {
-            it.fill(&mut row, 1)?;
-            it.copy(&row, grid.rect_mut(Rect::new([2, 2], [1..2, 0..2])?)?)?;
-            it.copy(&grid, &mut first)?;
-            it.fill_color(first.region_mut([0..1, 1..2])?, Color::Unsigned([7; 4]))?;
-            it.copy(&first, &mut second)?;
-            it.copy(&second, &mut grid)
+        let mut commands = queue.record_commands(|recorder| {
+            recorder.fill(&mut row, 1)?;
+            recorder.copy(&row, grid.rect_mut(Rect::new([2, 2], [1..2, 0..2])?)?)?;
+            recorder.copy(&grid, &mut first)?;
+            recorder.fill_color(first.region_mut([0..1, 1..2])?, Color::Unsigned([7; 4]))?;
+            recorder.copy(&first, &mut second)?;
+            recorder.copy(&second, &mut grid)
         })?;
         assert_eq!(queue.download(&grid)?, [0; 4]);
         commands.replay(&[
@@ -59,7 +59,7 @@ fn each_kind_of_transfer_is_recorded_and_runs_only_at_a_replay() {
 fn a_replay_needs_the_memory_that_was_recorded() {
     mock::run(|queue, driver| {
         let (mut buffer, mut other) = (queue.zeros::<u32>(1)?, queue.zeros::<u32>(1)?);
-        let mut commands = queue.record_commands(|it| it.fill(&mut buffer, 1))?;
+        let mut commands = queue.record_commands(|recorder| recorder.fill(&mut buffer, 1))?;
         for lent in [&[][..], &[(&buffer).into()], &[(&mut other).into()]] {
             assert_fails(commands.replay(lent), "1 of them with `&mut`");
         }
@@ -72,7 +72,8 @@ fn a_replay_needs_the_memory_that_was_recorded() {
 fn a_replay_does_not_report_the_failure_of_the_one_before() {
     mock::run(|queue, _| {
         let (mut buffer, gate) = (queue.zeros::<u32>(1)?, queue.context().user_event()?);
-        let mut commands = queue.after(&[&gate])?.record_commands(|it| it.fill(&mut buffer, 1))?;
+        let mut commands =
+            queue.after(&[&gate])?.record_commands(|recorder| recorder.fill(&mut buffer, 1))?;
         let first = commands.replay(&[(&mut buffer).into()])?;
         gate.fail(Status::OUT_OF_RESOURCES)?;
         assert!(first.wait().is_err());

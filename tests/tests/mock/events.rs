@@ -97,8 +97,9 @@ fn a_closure_that_the_driver_refuses_is_dropped() {
     mock::run(|queue, driver| {
         let (sender, heard) = mpsc::channel();
         driver.play(Faults::failing("clSetEventCallback", Status::OUT_OF_HOST_MEMORY));
-        let set =
-            queue.marker()?.on_status(ExecutionStatus::RUNNING, move |it| sender.send(it).unwrap());
+        let set = queue
+            .marker()?
+            .on_status(ExecutionStatus::RUNNING, move |result| sender.send(result).unwrap());
         assert_fails(set, "clSetEventCallback");
         assert!(heard.recv().is_err());
         Ok(())

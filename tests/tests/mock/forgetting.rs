@@ -183,7 +183,9 @@ fn svm_outlives_the_commands_of_a_forgotten_queue() {
 fn a_panic_while_commands_are_recorded_or_memory_is_lent_leaks_nothing() {
     mock::run(|queue, _| {
         let mut buffer = queue.zeros::<u8>(1)?;
-        survive(|| queue.record_commands(|it| it.fill(&mut buffer, 1).and_then(|()| crash())));
+        survive(|| {
+            queue.record_commands(|recorder| recorder.fill(&mut buffer, 1).and_then(|()| crash()))
+        });
         survive(|| queue.lend(&[(&mut buffer).into()], crash));
         assert_eq!(queue.download(&buffer)?, [0]);
         Ok(())

@@ -117,7 +117,7 @@ fn a_dropped_future_drops_its_waker_and_one_that_panics_stops_no_other() {
     }
     mock::run(|queue, _| {
         let (gate, (sender, woken)) = (queue.context().user_event()?, std::sync::mpsc::channel());
-        let tasks = [None, None, Some(sender)].map(|it| Arc::new(Task(it)));
+        let tasks = [None, None, Some(sender)].map(|sender| Arc::new(Task(sender)));
         let [dropped, _panicking, _patient] = tasks.each_ref().map(|task| {
             let (mut future, waker) = (Box::pin(Event::clone(&gate)), Waker::from(task.clone()));
             assert!(future.as_mut().poll(&mut Context::from_waker(&waker)).is_pending());

@@ -13,7 +13,7 @@ fn on_bus(bus: u32) -> Object {
 }
 
 fn identity(device: Object) -> Option<String> {
-    device.alone().identity().unwrap().map(|it| it.to_string())
+    device.alone().identity().unwrap().map(|identity| identity.to_string())
 }
 
 #[test]

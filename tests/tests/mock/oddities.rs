@@ -75,8 +75,8 @@ fn an_old_device_under_a_newer_platform_gets_only_its_own_commands() {
         |queue, driver| {
             let zeros = queue.zeros::<u32>(2)?;
             queue.marker()?.wait()?;
-            let calls =
-                ["clEnqueueFillBuffer", "clEnqueueMarkerWithWaitList"].map(|it| driver.count(it));
+            let calls = ["clEnqueueFillBuffer", "clEnqueueMarkerWithWaitList"]
+                .map(|function| driver.count(function));
             assert_eq!((queue.download(&zeros)?, calls), (vec![0; 2], [0; 2]));
             Ok(())
         },

@@ -25,7 +25,8 @@ fn a_log_goes_on_past_its_nuls() {
         |queue, _| {
             let text = queue.context().build("#error").unwrap_err().to_string();
             assert!(
-                ["one", "two", "three"].iter().all(|it| text.contains(it)) && !text.contains('\0'),
+                ["one", "two", "three"].iter().all(|word| text.contains(word))
+                    && !text.contains('\0'),
                 "{text}"
             );
             Ok(())

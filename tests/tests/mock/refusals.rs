@@ -129,7 +129,7 @@ fn refuses_the_objects_of(other: &Queue, queue: &Queue, driver: &Driver) -> Resu
     let mut launch = |queue, to: &mut _| unsafe { kernel.launch(queue, 4, (to, 1)) };
     refuses(driver, "argument 0 of `add` belongs", || launch(queue, &mut buffer));
     refuses(driver, "the kernel `add` belongs", || launch(other, &mut buffer));
-    assert_fails(queue.record_commands(|it| it.fill(&mut buffer, 1)), FOREIGN);
+    assert_fails(queue.record_commands(|recorder| recorder.fill(&mut buffer, 1)), FOREIGN);
     assert_fails(queue.free(svm), FOREIGN);
     Ok(())
 }

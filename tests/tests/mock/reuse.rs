@@ -110,12 +110,14 @@ fn a_buffer_is_not_handed_out_while_a_command_uses_it() {
 
 #[test]
 fn a_busy_queue_zeroes_a_spare_behind_its_commands_without_waiting() {
-    for (platform, len) in [4, 10_000].into_iter().flat_map(|len| platforms().map(|it| (it, len))) {
+    for (platform, len) in
+        [4, 10_000].into_iter().flat_map(|len| platforms().map(|platform| (platform, len)))
+    {
         mock::run_on(platform, |queue, driver| {
             let id = drop_in_use(queue, len)?;
             let (zeros, calls) = driver.calls_in(|| queue.zeros::<u32>(len));
             assert!(
-                !calls.iter().any(|it| ["clWaitForEvents", "clFinish"].contains(it)),
+                !calls.iter().any(|function| ["clWaitForEvents", "clFinish"].contains(function)),
                 "{calls:?}"
             );
             let zeros = zeros?;

@@ -107,7 +107,7 @@ fn real_devices_rank_as_their_owners_would_rank_them() {
             .with(CL_DEVICE_MAX_COMPUTE_UNITS, 16u32)
             .with(CL_DEVICE_MAX_CLOCK_FREQUENCY, 5132u32)
             .with(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, 16u32);
-        let slowest_first = ranking[best..].iter().rev().map(|it| gpu(*it));
+        let slowest_first = ranking[best..].iter().rev().map(|figures| gpu(*figures));
         let platform = slowest_first.fold(cpu.on_platform(), Object::with_device);
         let selector = Device::select().platforms(mock::platforms([platform.leak()]).unwrap());
         assert_eq!(selector.fastest().unwrap().to_string(), ranking[best].0);

@@ -39,7 +39,7 @@ fn nothing_waits_for_a_signal_that_fails_and_its_turn_comes_again() {
             drop(gate);
             let reason =
                 if fails_first { "no signal to wait for" } else { "waited for has failed" };
-            assert_fails(waiting.and_then(|it| it.wait()), reason);
+            assert_fails(waiting.and_then(|event| event.wait()), reason);
             _ = queue.finish();
             semaphore.signal(queue)?;
             semaphore.wait(&waiter)?.wait()?;

@@ -335,7 +335,7 @@ fn fail_each_call(further_failures: usize, keeps_spares: bool) -> Result<()> {
             match outcome {
                 Ok(()) if keeps_spares => {}
                 Ok(()) => assert!(
-                    OPTIONAL.iter().chain(made_up_for).any(|it| failed.starts_with(it)),
+                    OPTIONAL.iter().chain(made_up_for).any(|prefix| failed.starts_with(prefix)),
                     "{place} went unreported"
                 ),
                 // `clSVMAlloc` has no status.

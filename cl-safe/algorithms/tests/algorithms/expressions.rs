@@ -24,9 +24,9 @@ fn outcomes<T: Sample, R: Sample>(
     let ((a, x), (b, y)) = (data(len, || make(&mut random))?, data(len, || make(&mut random))?);
     let found = own_path().map((&x, &y, index()), |(x, y, i)| {
         let case = i / PAIRS as u64;
-        (0..)
-            .zip(cases)
-            .fold(Expr::from(R::default()), |other, (at, it)| case.eq(at).select(it.1(x, y), other))
+        (0..).zip(cases).fold(Expr::from(R::default()), |other, (at, (_, on_device, _))| {
+            case.eq(at).select(on_device(x, y), other)
+        })
     })?;
     let each = QUEUE.download(&found)?.into_iter().enumerate().map(|(at, found)| {
         let (name, _, on_host) = cases[at / PAIRS];
@@ -36,7 +36,7 @@ fn outcomes<T: Sample, R: Sample>(
 }
 
 fn assert_exact<T: Sample, R: Sample>(cases: &[Case<T, R>]) -> Result<()> {
-    let is_nan = |it: R| it.partial_cmp(&it).is_none();
+    let is_nan = |value: R| value.partial_cmp(&value).is_none();
     for (name, operands, found, expected) in outcomes(cases, T::any)? {
         let is_same = found == expected || is_nan(found) && is_nan(expected);
         let ty = std::any::type_name::<T>();
@@ -142,7 +142,8 @@ fn maths_functions_are_close_to_those_of_rust() -> Result<()> {
                 (a + 1.0).gamma() / a.gamma() => a;
                 ((a + 1.0).ln_gamma() - a.ln_gamma()).exp() => a;
             };
-            for (name, operands, found, expected) in outcomes(cases, |it| it.$ty() * 0.3 + 0.1)? {
+            let results = outcomes(cases, |random| random.$ty() * 0.3 + 0.1)?;
+            for (name, operands, found, expected) in results {
                 let is_close = (found / expected - 1.0).abs() < 200.0 * $ty::EPSILON;
                 assert!(is_close, "`{name}` of {operands:?} is {found}, not {expected}");
             }
@@ -251,7 +252,7 @@ fn a_destructor_of_a_thread_local_can_call_an_algorithm() {
     let (sender, receiver) = std::sync::mpsc::channel();
     let thread = std::thread::spawn(move || {
         // Thread-locals end in reverse order of first use, so `LAST` outlives those of the libraries.
-        LAST.with(|it| _ = it.set(Last(sender)));
+        LAST.with(|last| _ = last.set(Last(sender)));
         own_path().sum(indices(3)).unwrap()
     });
     assert_eq!((thread.join().unwrap(), receiver.recv()), (3, Ok(6)));

@@ -31,7 +31,7 @@ fn each_driver_has_the_paths_that_it_is_known_to_have() {
     };
     assert_eq!(paths, expected);
     assert_eq!(
-        Vec::from_iter(Path::ALL.iter().map(|it| it.to_string().parse::<Path>().unwrap())),
+        Vec::from_iter(Path::ALL.iter().map(|path| path.to_string().parse::<Path>().unwrap())),
         Path::ALL
     );
     assert_fails!("fast".parse::<Path>(), InvalidInput { .. });

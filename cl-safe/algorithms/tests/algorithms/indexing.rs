@@ -44,7 +44,7 @@ fn searches_agree_with_partition_point() {
             let point = |goes_before: fn(_) -> bool| {
                 let each = needles
                     .iter()
-                    .map(|x| host.partition_point(|it| goes_before(it.order(x))) as u64);
+                    .map(|x| host.partition_point(|element| goes_before(element.order(x))) as u64);
                 each.collect::<Vec<_>>()
             };
             assert_holds(&on.lower_bound(&sorted, &x).unwrap(), &point(std::cmp::Ordering::is_lt));

@@ -30,7 +30,7 @@ fn check<T: Integer + Sample>(on: &Algorithms, len: usize) -> Result<()> {
 
     let mut keys = on.uniform::<T>(len, 1)?;
     let squares =
-        |keys: &Buffer<T>| on.sum(each(keys).map(|it| it.cast::<u64>() * it.cast::<u64>()));
+        |keys: &Buffer<T>| on.sum(each(keys).map(|key| key.cast::<u64>() * key.cast::<u64>()));
     let before = squares(&keys)?;
     on.sort(&mut keys)?;
     assert_sorted(on, &keys)?;

@@ -29,17 +29,22 @@ fn philox_gives_its_published_test_values() -> Result<()> {
 fn uniform_numbers_are_the_documented_words_on_every_path() -> Result<()> {
     let (seed, key) = (0x1_0000_0002, [2, 1]);
     let words = [block([0; 4], key)?, block([1, 0, 0, 0], key)?].concat();
-    let pairs = Vec::from_iter(words.chunks(2).map(|it| u64::from(it[0]) | u64::from(it[1]) << 32));
+    let pairs = Vec::from_iter(
+        words.chunks(2).map(|halves| u64::from(halves[0]) | u64::from(halves[1]) << 32),
+    );
     for on in all_paths() {
         assert_holds(&on.uniform::<u32>(7, seed)?, &words[..7]);
     }
     let on = own_path();
     assert_holds(&on.uniform::<u64>(4, seed)?, &pairs);
-    assert_holds(&on.uniform::<i8>(8, seed)?, &Vec::from_iter(words.iter().map(|&it| it as i8)));
-    let floats = words.iter().map(|it| (it >> 8) as f32 / (1 << 24) as f32);
+    assert_holds(
+        &on.uniform::<i8>(8, seed)?,
+        &Vec::from_iter(words.iter().map(|&word| word as i8)),
+    );
+    let floats = words.iter().map(|word| (word >> 8) as f32 / (1 << 24) as f32);
     assert_holds(&on.uniform::<f32>(8, seed)?, &Vec::from_iter(floats));
     if has_double() {
-        let doubles = pairs.iter().map(|it| (it >> 11) as f64 / (1u64 << 53) as f64);
+        let doubles = pairs.iter().map(|pair| (pair >> 11) as f64 / (1u64 << 53) as f64);
         assert_holds(&on.uniform::<f64>(4, seed)?, &Vec::from_iter(doubles));
     }
     Ok(())

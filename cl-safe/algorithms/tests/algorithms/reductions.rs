@@ -22,12 +22,13 @@ fn extremes_ignore_nan_and_are_the_first_of_their_value() {
     fn check<T: Sample>(_: &[Algorithms]) {
         for_lengths(&all_paths()[..1], |on, len, random| {
             let (host, x) = data(len, || T::any(random))?;
-            let is_number = |it: &&T| it.partial_cmp(it).is_some();
+            let is_number = |value: &&T| value.partial_cmp(value).is_some();
             let least = host.iter().filter(is_number).min_by(|a, b| a.order(b));
             let greatest = host.iter().filter(is_number).max_by(|a, b| a.order(b));
             if least.is_some() || len == 0 {
                 assert_eq!((on.min(&x)?, on.max(&x)?), (least.copied(), greatest.copied()));
-                let positions = [least, greatest].map(|it| host.iter().position(|x| Some(x) == it));
+                let positions =
+                    [least, greatest].map(|extreme| host.iter().position(|x| Some(x) == extreme));
                 assert_eq!([on.argmin(&x)?, on.argmax(&x)?], positions);
             }
             Ok(())
@@ -106,7 +107,7 @@ fn a_histogram_counts_what_is_inside_its_bins() {
             for &bins in all_bins {
                 let (host, x) = data(len, || make(random, bins))?;
                 let mut expected = vec![0; bins];
-                for bin in host.into_iter().filter_map(|it| usize::try_from(it.into()).ok()) {
+                for bin in host.into_iter().filter_map(|value| usize::try_from(value.into()).ok()) {
                     expected.get_mut(bin).into_iter().for_each(|count| *count += 1);
                 }
                 assert_holds(&on.histogram(&x, bins)?, &expected);

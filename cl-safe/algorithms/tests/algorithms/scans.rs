@@ -49,10 +49,10 @@ fn a_scan_gets_its_elements_in_order() {
         let pairs = Vec::from_iter(factors.into_iter().zip(terms));
         let (exclusive, inclusive) = running(&pairs, (1, 0), composed);
         let mut found = on.inclusive_scan((&a, &b), (1, 0), compose!())?;
-        assert_holds(&found.1, &Vec::from_iter(inclusive.iter().map(|it| it.1)));
+        assert_holds(&found.1, &Vec::from_iter(inclusive.iter().map(|pair| pair.1)));
         on.exclusive_scan_into((&a, &b), (&mut found.0, &mut found.1), (1, 0), compose!())?;
-        assert_holds(&found.0, &Vec::from_iter(exclusive.iter().map(|it| it.0)));
-        assert_holds(&found.1, &Vec::from_iter(exclusive.iter().map(|it| it.1)));
+        assert_holds(&found.0, &Vec::from_iter(exclusive.iter().map(|pair| pair.0)));
+        assert_holds(&found.1, &Vec::from_iter(exclusive.iter().map(|pair| pair.1)));
         Ok(())
     });
 }
@@ -84,7 +84,7 @@ fn segments_are_scanned_and_reduced_one_by_one() {
 #[test]
 fn an_operation_that_is_not_associative_still_gives_each_segment_one_result() -> Result<()> {
     let (host_keys, keys) = segments(5000, &mut fastrand::Rng::with_seed(3))?;
-    let firsts = Vec::from_iter(host_keys.chunk_by(|a, b| a == b).map(|it| it[0]));
+    let firsts = Vec::from_iter(host_keys.chunk_by(|a, b| a == b).map(|segment| segment[0]));
     let (found, totals) = own_path().reduce_by_key(&keys, &keys, 77, |a, b| a * 3 - b)?;
     assert_holds(&found, &firsts);
     assert_eq!(totals.len(), firsts.len());

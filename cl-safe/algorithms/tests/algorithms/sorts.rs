@@ -68,10 +68,10 @@ fn values_of_any_size_follow_their_keys_and_equal_keys_keep_their_order() {
             Ok(())
         });
     }
-    check(|it| f32::from(it) / 3.0 - 40.0, |at| at as u32);
-    check(|it| it as i8, |at| [at as u8, (at >> 8) as u8, (at >> 16) as u8]);
-    check(|it| u16::from(it) * 201, |at| at as f64);
-    check(|it| it, |at| [at as u32; 5]);
+    check(|byte| f32::from(byte) / 3.0 - 40.0, |at| at as u32);
+    check(|byte| byte as i8, |at| [at as u8, (at >> 8) as u8, (at >> 16) as u8]);
+    check(|byte| u16::from(byte) * 201, |at| at as f64);
+    check(|byte| byte, |at| [at as u32; 5]);
 }
 
 #[test]

@@ -50,7 +50,7 @@ pub(super) fn registered() -> io::Result<Vec<Icd>> {
         return Ok(vec![Icd::named(VENDORS, &place)]);
     }
     let mut paths =
-        fs::read_dir(place)?.map(|it| Ok(it?.path())).collect::<io::Result<Vec<_>>>()?;
+        fs::read_dir(place)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
     paths.sort();
     Ok(paths.iter().filter(|path| is_icd(path)).map(|path| Icd::read(path)).collect())
 }
@@ -74,7 +74,8 @@ pub(super) fn folder_of(icds: &[&Icd]) -> io::Result<TempDir> {
 impl Icd {
     fn read(path: &Path) -> Self {
         let mut bytes = Vec::new();
-        let read = fs::File::open(path).and_then(|it| it.take(SIZE_LIMIT).read_to_end(&mut bytes));
+        let read =
+            fs::File::open(path).and_then(|file| file.take(SIZE_LIMIT).read_to_end(&mut bytes));
         Self { origin: path.display().to_string(), content: read.map(|_| bytes) }
     }
 

@@ -151,7 +151,7 @@ impl Doctor<'_> {
             return Ok(format!("{library} loads"));
         }
         let platforms = self.list_only(&[icd]).map_err(about)?;
-        match Vec::from_iter(platforms.into_iter().map(|it| it.platform)).join(", ") {
+        match Vec::from_iter(platforms.into_iter().map(|listed| listed.platform)).join(", ") {
             names if !names.is_empty() => Ok(format!("{library} loads, and offers {names}")),
             _ if is_untidy => Err(format!(
                 "{library} loads, but the loader takes the file's spaces, CR or BOM for part of that name"

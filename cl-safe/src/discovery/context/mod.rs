@@ -251,5 +251,11 @@ fn is_checking_asked_for() -> bool {
     env::var_os("CL_CHECK").is_some_and(|value| !value.is_empty() && value != "0")
 }
 
-object!(Context, CONTEXT, |it| it.core(), clGetContextInfo(it.as_raw()), Owner::Context(it));
+object!(
+    Context,
+    CONTEXT,
+    |context| context.core(),
+    clGetContextInfo(context.as_raw()),
+    Owner::Context(context)
+);
 identity!(Context);

@@ -59,12 +59,12 @@ impl Device {
     pub fn pci_address(&self) -> Result<Option<PciAddress>> {
         self.optional(|device| {
             if device.has_extension("cl_khr_pci_bus_info") {
-                let it = device.pci_bus_info_khr()?;
+                let info = device.pci_bus_info_khr()?;
                 Ok(Some(PciAddress {
-                    domain: it.pci_domain,
-                    bus: it.pci_bus,
-                    device: it.pci_device,
-                    function: it.pci_function,
+                    domain: info.pci_domain,
+                    bus: info.pci_bus,
+                    device: info.pci_device,
+                    function: info.pci_function,
                 }))
             } else if device.has_extension("cl_nv_device_attribute_query") {
                 // Khronos' headers lack these keys. The oldest drivers have no key for the domain.

@@ -118,7 +118,7 @@ pub(crate) fn get_value<O: Object>(object: &O, key: u32) -> Result<Value> {
 
 /// Implements [`Source`] from a family, a table, the call up to its key, and an [`Owner`].
 macro_rules! source {
-    ($object:ty, $family:ident, |$it:ident| $table:expr, $function:ident($($argument:expr),*), $owner:expr) => {
+    ($object:ty, $family:ident, |$this:ident| $table:expr, $function:ident($($argument:expr),*), $owner:expr) => {
         impl $crate::discovery::keys::object::Source for $object {
             #[inline]
             fn family() -> &'static cl_raw::info::Family {
@@ -127,7 +127,7 @@ macro_rules! source {
 
             #[inline(always)]
             fn ask(&self, key: u32, buffer: &mut [u8], size: &mut usize) -> Result<(), cl_raw::info::ReadError> {
-                let $it = self;
+                let $this = self;
                 // SAFETY: an object keeps its handles alive, and `ask` gives a buffer of the size
                 // that it says.
                 cl_raw::info::ask(buffer, size, #[inline(always)] |n, to, got| unsafe {
@@ -138,7 +138,7 @@ macro_rules! source {
             #[inline]
             fn owner(&self) -> $crate::discovery::keys::object::Owner<'_> {
                 #[allow(unused_variables)]
-                let $it = self;
+                let $this = self;
                 $owner
             }
         }
@@ -154,7 +154,7 @@ macro_rules! view {
         $crate::discovery::keys::object::object!(
             $view<'_>,
             $family,
-            |it| it,
+            |view| view,
             call(),
             $crate::discovery::keys::object::Owner::Nothing
         );

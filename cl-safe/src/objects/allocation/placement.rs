@@ -125,7 +125,9 @@ impl Placement for BufferOptions {
             Location::Host => true,
             Location::HostIfShared => {
                 let mut devices = context.devices().iter();
-                devices.try_fold(true, |all, it| it.shares_host_memory().map(|it| all && it))?
+                devices.try_fold(true, |all, device| {
+                    device.shares_host_memory().map(|shares| all && shares)
+                })?
             }
         };
         // SAFETY: the flags take no pointer, and the caller writes every element.

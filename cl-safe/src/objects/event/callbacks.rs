@@ -79,7 +79,7 @@ impl Event {
         }
         let Ok(submitted) = self.handle().in_driver() else { return Ok(()) };
         let (event, data) =
-            (submitted.map_or_else(|| self.as_raw(), |it| it.raw()), ticket.user_data());
+            (submitted.map_or_else(|| self.as_raw(), |event| event.raw()), ticket.user_data());
         // SAFETY: the event is live, and the callback's data is only a number.
         unsafe { call!(self.core(), clSetEventCallback(event, status.raw(), Some(reached), data)) }
     }

@@ -218,10 +218,11 @@ impl Event {
             let proxy = user::create(self.context())?;
             let event = self.clone();
             self.watch(move |outcome| {
-                let failure = outcome.err().map(|it| it.status().unwrap_or(Status::INVALID_EVENT));
+                let failure =
+                    outcome.err().map(|error| error.status().unwrap_or(Status::INVALID_EVENT));
                 let proxy = event.state.proxy.wait().as_ref();
                 let status = failure.unwrap_or(Status::SUCCESS);
-                proxy.inspect(|it| user::end_or_warn(event.context(), it.raw(), status));
+                proxy.inspect(|proxy| user::end_or_warn(event.context(), proxy.raw(), status));
             })?;
             Result::<_>::Ok(proxy)
         };

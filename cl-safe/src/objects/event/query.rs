@@ -32,8 +32,9 @@ impl Source for Event {
                     (CL_EVENT_COMMAND_TYPE, _) => return reply(&kind.raw().to_ne_bytes()),
                     (CL_EVENT_REFERENCE_COUNT, _) => return reply(&1u32.to_ne_bytes()),
                     (CL_EVENT_COMMAND_EXECUTION_STATUS, state) => {
-                        let failure =
-                            state.err().map(|it| it.status().unwrap_or(Status::INVALID_EVENT));
+                        let failure = state
+                            .err()
+                            .map(|error| error.status().unwrap_or(Status::INVALID_EVENT));
                         let status = failure.map_or(ExecutionStatus::QUEUED.raw(), Status::raw);
                         return reply(&status.to_ne_bytes());
                     }

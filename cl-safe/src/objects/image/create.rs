@@ -42,7 +42,7 @@ impl Context {
                 )
             })?
         };
-        Ok(formats.iter().map(|it| ImageFormat::decode(bytemuck::bytes_of(it))).collect())
+        Ok(formats.iter().map(|format| ImageFormat::decode(bytemuck::bytes_of(format))).collect())
     }
 
     /// Returns the widest access that kernels can have to such an image. It checks the format and
@@ -50,8 +50,8 @@ impl Context {
     fn image_access<S: Shape, P: Pod>(&self, format: Format<P>, shape: S) -> Result<MemFlags> {
         self.devices().iter().try_for_each(|device| check_shape(device, shape))?;
         for access in [MemFlags::READ_WRITE, MemFlags::READ_ONLY] {
-            let is_it = |it: &ImageFormat| {
-                (it.image_channel_order, it.image_channel_data_type)
+            let is_it = |listed: &ImageFormat| {
+                (listed.image_channel_order, listed.image_channel_data_type)
                     == (format.order(), format.channel_type())
             };
             if self.image_formats(S::KIND, access)?.iter().any(is_it) {

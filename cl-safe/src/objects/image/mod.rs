@@ -153,7 +153,7 @@ impl Deref for UntypedImage {
 object!(
     UntypedImage,
     IMAGE,
-    |it| it.context().core(),
-    clGetImageInfo(it.as_raw()),
-    Owner::Context(it.context())
+    |image| image.context().core(),
+    clGetImageInfo(image.as_raw()),
+    Owner::Context(image.context())
 );

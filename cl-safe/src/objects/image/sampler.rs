@@ -167,8 +167,8 @@ impl Drop for Sampler {
 object!(
     Sampler,
     SAMPLER,
-    |it| it.handle.core(),
-    clGetSamplerInfo(it.as_raw()),
-    Owner::Context(it.context())
+    |sampler| sampler.handle.core(),
+    clGetSamplerInfo(sampler.as_raw()),
+    Owner::Context(sampler.context())
 );
 identity!(Sampler);

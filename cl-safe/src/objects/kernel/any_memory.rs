@@ -58,11 +58,11 @@ impl Pointee for c_void {
 }
 
 macro_rules! elements {
-    ($([$($generics:tt)*] $ty:ty: $($access:ident)+, |$it:ident| $view:expr;)*) => {$(
+    ($([$($generics:tt)*] $ty:ty: $($access:ident)+, |$this:ident| $view:expr;)*) => {$(
         impl<$($generics)*> Sealed for $ty {
             #[inline(always)]
             fn bound(&self, writes: bool, _: Private) -> BoundArgument<'_> {
-                let $it = self;
+                let $this = self;
                 BoundArgument::view($view, writes)
             }
         }
@@ -77,10 +77,11 @@ macro_rules! elements {
 }
 
 elements! {
-    [T: KernelType, S: Storage] Buffer<T, S>: Input Reads Output Writes, |it| View::from(it).untyped;
-    [T: KernelType] SubBuffer<'_, T>: Input Reads Output Writes, |it| View::from(it).untyped;
-    [T: KernelType] View<'_, T>: Input Reads, |it| it.untyped;
-    [T: KernelType] ViewMut<'_, T>: Input Reads Output Writes, |it| it.untyped;
+    [T: KernelType, S: Storage] Buffer<T, S>: Input Reads Output Writes,
+        |buffer| View::from(buffer).untyped;
+    [T: KernelType] SubBuffer<'_, T>: Input Reads Output Writes, |part| View::from(part).untyped;
+    [T: KernelType] View<'_, T>: Input Reads, |view| view.untyped;
+    [T: KernelType] ViewMut<'_, T>: Input Reads Output Writes, |view| view.untyped;
 }
 
 impl<T> Input<T> for Null {}

@@ -317,21 +317,21 @@ impl Value<'_> {
                 handle = memory.0.cast();
                 (size_of_val(&handle), ptr::from_ref(&handle).cast())
             }
-            Self::Range { handle: BufferHandle::Pointer(it), start, .. } => {
+            Self::Range { handle: BufferHandle::Pointer(pointer), start, .. } => {
                 // SAFETY: the caller's promise is the same.
-                let result = unsafe { it.set_argument(core, raw, index, start) };
+                let result = unsafe { pointer.set_argument(core, raw, index, start) };
                 return result.map_err(|error| error.about(describe(kernel, index)));
             }
-            Self::Queue(it) if !it.is_on_device() || it.context != *kernel.context() => {
+            Self::Queue(queue) if !queue.is_on_device() || queue.context != *kernel.context() => {
                 let reason = "needs a queue on the device, of its own context";
                 return Err(refusal(kernel, index, reason));
             }
-            Self::Queue(it) => {
-                handle = it.raw().cast();
+            Self::Queue(queue) => {
+                handle = queue.raw().cast();
                 (size_of_val(&handle), ptr::from_ref(&handle).cast())
             }
-            Self::Handle(it) => {
-                handle = it.0;
+            Self::Handle(object) => {
+                handle = object.0;
                 (size_of_val(&handle), ptr::from_ref(&handle).cast())
             }
         };
@@ -388,7 +388,7 @@ impl<'a, T: KernelType> From<&'a T> for Arg<'a> {
 /// Implements [`Argument`]. Each line gives the type without its lifetime, the type with `'a`, how
 /// it is passed, the name and type of its elements, and its [`BoundArgument`].
 macro_rules! arguments {
-    ($([$($generics:tt)*] $ty:ty, $borrowed:ty: $passing:expr, $element:expr, $pointee:ty, |$it:ident| $value:expr;)*) => {$(
+    ($([$($generics:tt)*] $ty:ty, $borrowed:ty: $passing:expr, $element:expr, $pointee:ty, |$argument:ident| $value:expr;)*) => {$(
         impl<$($generics)*> Sealed for $ty {}
 
         #[diagnostic::do_not_recommend]
@@ -398,13 +398,13 @@ macro_rules! arguments {
                 &ArgumentType { passing: $passing, element: $element, element_size: <$pointee as any_memory::Pointee>::SIZE, layout: <$pointee as any_memory::Pointee>::LAYOUT, in_rust: type_name::<Self> };
 
             #[inline(always)]
-            fn bind<'a>($it: &'a Self::Value<'_>) -> BoundArgument<'a> {
+            fn bind<'a>($argument: &'a Self::Value<'_>) -> BoundArgument<'a> {
                 $value
             }
         }
 
         impl<'a, $($generics)*> From<$borrowed> for Arg<'a> {
-            fn from($it: $borrowed) -> Self {
+            fn from($argument: $borrowed) -> Self {
                 Self { parameter: <$ty>::PARAMETER, bound: $value, thread: PhantomData }
             }
         }
@@ -413,36 +413,43 @@ macro_rules! arguments {
 
 arguments! {
     [T: KernelType, S: Storage] &Buffer<T, S>, &'a Buffer<T, S>:
-        Passing::Buffer { writes: false }, T::NAME, T, |it| BoundArgument::buffer(it, false);
+        Passing::Buffer { writes: false }, T::NAME, T,
+        |buffer| BoundArgument::buffer(buffer, false);
     [T: KernelType, S: Storage] &mut Buffer<T, S>, &'a mut Buffer<T, S>:
-        Passing::Buffer { writes: true }, T::NAME, T, |it| BoundArgument::buffer(it, true);
+        Passing::Buffer { writes: true }, T::NAME, T, |buffer| BoundArgument::buffer(buffer, true);
     [T: KernelType, S: Storage] Option<&Buffer<T, S>>, Option<&'a Buffer<T, S>>:
-        Passing::Buffer { writes: false }, T::NAME, T, |it| match it {
-            Some(it) => BoundArgument::buffer(it, false),
+        Passing::Buffer { writes: false }, T::NAME, T, |buffer| match buffer {
+            Some(buffer) => BoundArgument::buffer(buffer, false),
             None => BoundArgument::NULL,
         };
     [T: KernelType, S: Storage] Option<&mut Buffer<T, S>>, Option<&'a mut Buffer<T, S>>:
-        Passing::Buffer { writes: true }, T::NAME, T, |it| match it {
-            Some(it) => BoundArgument::buffer(it, true),
+        Passing::Buffer { writes: true }, T::NAME, T, |buffer| match buffer {
+            Some(buffer) => BoundArgument::buffer(buffer, true),
             None => BoundArgument::NULL,
         };
     [T: KernelType] View<'_, T>, View<'a, T>:
-        Passing::Buffer { writes: false }, T::NAME, T, |it| BoundArgument::view(it.untyped, false);
+        Passing::Buffer { writes: false }, T::NAME, T,
+        |view| BoundArgument::view(view.untyped, false);
     [T: KernelType] ViewMut<'_, T>, ViewMut<'a, T>:
-        Passing::Buffer { writes: true }, T::NAME, T, |it| BoundArgument::view(it.untyped, true);
+        Passing::Buffer { writes: true }, T::NAME, T,
+        |view| BoundArgument::view(view.untyped, true);
     [T: KernelType] Local<T>, Local<T>:
-        Passing::Local, T::NAME, T, |it| BoundArgument::plain(Value::Local(it.len.saturating_mul(size_of::<T>())));
+        Passing::Local, T::NAME, T,
+        |local| BoundArgument::plain(Value::Local(local.len.saturating_mul(size_of::<T>())));
     [S: Shape, P: 'static] &Image<S, P>, &'a Image<S, P>:
-        Passing::Image { writes: false }, S::NAME, c_void, |it| BoundArgument::object(it, false);
+        Passing::Image { writes: false }, S::NAME, c_void,
+        |image| BoundArgument::object(image, false);
     [S: Shape, P: 'static] &mut Image<S, P>, &'a mut Image<S, P>:
-        Passing::Image { writes: true }, S::NAME, c_void, |it| BoundArgument::object(it, true);
+        Passing::Image { writes: true }, S::NAME, c_void,
+        |image| BoundArgument::object(image, true);
     [T: KernelType] &mut Pipe<T>, &'a mut Pipe<T>:
-        Passing::Pipe, T::NAME, T, |it| BoundArgument::object(it, true);
-    [] &Sampler, &'a Sampler: Passing::Object, "sampler_t", c_void, |it| BoundArgument {
-        value: Value::Handle(SendPtr(it.as_raw().cast())),
-        access: Some(it.tracker.read()),
+        Passing::Pipe, T::NAME, T, |pipe| BoundArgument::object(pipe, true);
+    [] &Sampler, &'a Sampler: Passing::Object, "sampler_t", c_void, |sampler| BoundArgument {
+        value: Value::Handle(SendPtr(sampler.as_raw().cast())),
+        access: Some(sampler.tracker.read()),
     };
-    [] &Queue, &'a Queue: Passing::Object, "queue_t", c_void, |it| BoundArgument::plain(Value::Queue(it.handle()));
+    [] &Queue, &'a Queue: Passing::Object, "queue_t", c_void,
+        |queue| BoundArgument::plain(Value::Queue(queue.handle()));
 }
 
 /// Like `arguments!`, for references to a trait object, whose own lifetime may be any.
@@ -462,16 +469,16 @@ macro_rules! trait_objects {
             };
 
             #[inline(always)]
-            fn bind<'a>(it: &'a Self::Value<'_>) -> BoundArgument<'a> {
-                it.bound(Self::PARAMETER.passing.writes(), Private(()))
+            fn bind<'a>(memory: &'a Self::Value<'_>) -> BoundArgument<'a> {
+                memory.bound(Self::PARAMETER.passing.writes(), Private(()))
             }
         }
 
         impl<'a, $($generics)*> From<&'a $($mutable)? (dyn $access + '_)> for Arg<'a> {
             #[inline(always)]
-            fn from(it: &'a $($mutable)? (dyn $access + '_)) -> Self {
+            fn from(memory: &'a $($mutable)? (dyn $access + '_)) -> Self {
                 let parameter = <&$($mutable)? dyn $access>::PARAMETER;
-                let bound = it.bound(parameter.passing.writes(), Private(()));
+                let bound = memory.bound(parameter.passing.writes(), Private(()));
                 Self { parameter, bound, thread: PhantomData }
             }
         }

@@ -33,8 +33,9 @@ pub(super) enum Passing {
 impl ArgumentType {
     /// Whether both stand for one type. Two types may have the same name, but not the same code too.
     pub(super) fn is_same(&self, other: &Self) -> bool {
-        let key =
-            |it: &Self| (it.passing, it.element, it.element_size, it.layout.map(|it| it as usize));
+        let key = |ty: &Self| {
+            (ty.passing, ty.element, ty.element_size, ty.layout.map(|layout| layout as usize))
+        };
         std::ptr::eq(self, other)
             || key(self) == key(other) && (self.in_rust)() == (other.in_rust)()
     }

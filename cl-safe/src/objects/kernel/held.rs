@@ -47,7 +47,8 @@ impl Launcher {
             let limits = Limits::of(&kernel)?;
             *lock(&deferred) = Some((kernel, limits));
         }
-        let values: Vec<OwnedValue> = arguments.iter().map(|it| it.value().into()).collect();
+        let values: Vec<OwnedValue> =
+            arguments.iter().map(|argument| argument.value().into()).collect();
         let (reached_svm, device) = (self.reached_svm.clone(), queue.device().clone());
         // SAFETY: the command's claims keep its memory alive, and the lock keeps other threads
         // away. The caller vouches for what the kernel does.

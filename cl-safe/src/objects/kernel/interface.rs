@@ -65,9 +65,11 @@ impl Interface {
 
     /// Adds what the compiler has to confirm of its types.
     pub(crate) fn assert_types(&self, assertions: &mut Assertions) {
-        for (index, it) in self.parameters.iter().enumerate() {
-            if let Some(layout) = it.given.layout.filter(|_| !it.written_as.is_empty()) {
-                assertions.add(&self.describe(index), it.written_as, &layout(), self.needs);
+        for (index, parameter) in self.parameters.iter().enumerate() {
+            if let Some(layout) =
+                parameter.given.layout.filter(|_| !parameter.written_as.is_empty())
+            {
+                assertions.add(&self.describe(index), parameter.written_as, &layout(), self.needs);
             }
         }
     }
@@ -102,36 +104,41 @@ impl Interface {
     fn check(&self, kernel: &Kernel<Verified>) -> Result<()> {
         let (declaration, given) = (
             &kernel.launcher.declaration,
-            Vec::from_iter(self.parameters.iter().map(|it| it.given)),
+            Vec::from_iter(self.parameters.iter().map(|parameter| parameter.given)),
         );
         let mut renamed = Assertions::default();
-        for (index, it) in self.parameters.iter().enumerate() {
+        for (index, parameter) in self.parameters.iter().enumerate() {
             let name = declaration.name_of(index);
-            if !name.is_empty() && name != it.name && name.strip_prefix("_cl_") != Some(it.name) {
+            if !name.is_empty()
+                && name != parameter.name
+                && name.strip_prefix("_cl_") != Some(parameter.name)
+            {
                 return Err(Error::mismatch(
                     self.describe(index),
                     format!("the kernel has `{name}` in its place"),
                 ));
-            } else if it.given.passing == (Passing::Buffer { writes: false })
-                // Drivers miss the `const` of a pointer to an array.
-&& declaration.parameter(index).is_some_and(|it| !it.is_constant() && !it.type_name.contains('['))
+            } else if parameter.given.passing == (Passing::Buffer { writes: false })
+                && declaration.parameter(index).is_some_and(|declared| {
+                    // Drivers miss the `const` of a pointer to an array.
+                    !declared.is_constant() && !declared.type_name.contains('[')
+                })
             {
                 return Err(Error::mismatch(
                     self.describe(index),
                     "the pointer is no longer `const`",
                 ));
             }
-            match declaration.parameter(index).map(|it| it.element()) {
+            match declaration.parameter(index).map(|declared| declared.element()) {
                 Some(Element::Users(name)) => {
-                    if name != it.written_as.trim_end_matches("[0]")
-                        && let Some(layout) = it.given.layout
+                    if name != parameter.written_as.trim_end_matches("[0]")
+                        && let Some(layout) = parameter.given.layout
                     {
                         renamed.add(&self.describe(index), &name, &layout(), &[]);
                     }
                 }
                 // A signature may take vectors for their components, but a launch that is sized
                 // by these bindings would then overrun.
-                Some(Element::BuiltIn { name, in_rust }) if !it.takes(&in_rust) => {
+                Some(Element::BuiltIn { name, in_rust }) if !parameter.takes(&in_rust) => {
                     let reason = format!("the kernel has `{name}` for its type");
                     return Err(Error::mismatch(self.describe(index), reason));
                 }
@@ -145,7 +152,7 @@ impl Interface {
             required if required == self.work_group_size => Ok(()),
             required => {
                 let [required, expected] = [required, self.work_group_size]
-                    .map(|it| it.map_or("none".into(), |it| format!("{it:?}")));
+                    .map(|size| size.map_or("none".into(), |size| format!("{size:?}")));
                 let reason =
                     format!("its required work-group size is {required}, and {expected} in Rust");
                 Err(Error::mismatch(format!("the kernel `{}`", self.name), reason))

@@ -36,7 +36,7 @@ impl Limits {
             let size = if_known(info.compile_work_group_size())?;
             required_size = required_size.or(size.filter(|size| !size.contains(&0)));
         }
-        let fits = local_memory.iter().all(|it| it.declared <= it.available);
+        let fits = local_memory.iter().all(|memory| memory.declared <= memory.available);
         Ok(Self { are_slack: fits && required_size.is_none(), required_size, local_memory })
     }
 
@@ -50,7 +50,7 @@ impl Limits {
         range: &mut NdRange,
         given: usize,
     ) -> Result<()> {
-        let memory = self.local_memory.iter().find(|it| it.device == *device);
+        let memory = self.local_memory.iter().find(|memory| memory.device == *device);
         if let Some(&LocalMemory { declared, available, .. }) = memory
             && declared.saturating_add(given as u64) > available
         {
@@ -90,7 +90,7 @@ impl Limits {
         range: &NdRange,
     ) -> Result<()> {
         let divides =
-            |local: [usize; 3]| (0..3).all(|it| range.global[it].is_multiple_of(local[it]));
+            |local: [usize; 3]| (0..3).all(|axis| range.global[axis].is_multiple_of(local[axis]));
         if range.local.is_none_or(divides) {
             return Ok(());
         }

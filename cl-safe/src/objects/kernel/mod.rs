@@ -177,7 +177,9 @@ impl Program {
             let names = self.kernel_names().unwrap_or_default();
             let available: Vec<_> = names.split_terminator(';').map(str::to_owned).collect();
             match error.status() {
-                Some(Status::INVALID_KERNEL_NAME) if !available.iter().any(|it| it == name) => {
+                Some(Status::INVALID_KERNEL_NAME)
+                    if !available.iter().any(|known| known == name) =>
+                {
                     ErrorKind::NoSuchKernel { name: name.to_owned(), available }.into()
                 }
                 _ => error.about(format_args!("`{name}`")),
@@ -306,8 +308,8 @@ impl UntypedKernel {
 object!(
     UntypedKernel,
     KERNEL,
-    |it| it.handle.core(),
-    clGetKernelInfo(it.as_raw()),
-    Owner::Context(it.context())
+    |kernel| kernel.handle.core(),
+    clGetKernelInfo(kernel.as_raw()),
+    Owner::Context(kernel.context())
 );
 identity!(UntypedKernel);

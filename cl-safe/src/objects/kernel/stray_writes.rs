@@ -46,7 +46,8 @@ impl<'a> Snapshot<'a> {
         for (argument, given) in arguments.iter().enumerate() {
             let Some((view, guard)) = substitutes.guarded_view(argument) else { continue };
             let Region::Range { handle, start, size } = view.region else { continue };
-            let is_written = given.access().is_some_and(|it| written.contains(&it.tracker.id));
+            let is_written =
+                given.access().is_some_and(|access| written.contains(&access.tracker.id));
             let read_only = if is_written { 0 } else { size };
             for (at, size) in [(start + size, guard), (start - guard, guard), (start, read_only)] {
                 let view = view.at(Region::Range { handle, start: at, size });
@@ -65,7 +66,11 @@ impl<'a> Snapshot<'a> {
     pub(super) fn first_change(self, launch: &Event) -> Result<Option<StrayWrite>> {
         let after: Vec<_> = self.zones.iter().map(|zone| read(self.queue, zone.view)).collect();
         let reads = self.zones.iter().map(|zone| &zone.content).chain(&after);
-        if reads.flat_map(Transfer::event).chain([launch]).any(|it| it.handle().is_undecided()) {
+        if reads
+            .flat_map(Transfer::event)
+            .chain([launch])
+            .any(|event| event.handle().is_undecided())
+        {
             return Ok(None);
         }
         // A failure is for the program's own waits to report, as it is without the check.

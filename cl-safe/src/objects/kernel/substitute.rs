@@ -129,8 +129,8 @@ impl<'a> Substitutes<'a> {
                 let copy = &self.copies[*index];
                 Some((copy.view(), copy.range().start))
             }
-            ((view, Region::Range { handle: BufferHandle::Pointer(it), start, size }), _) => {
-                let (whole, guard) = it.with_guard_zone();
+            ((view, Region::Range { handle: BufferHandle::Pointer(pointer), start, size }), _) => {
+                let (whole, guard) = pointer.with_guard_zone();
                 let (handle, start) = (BufferHandle::Pointer(whole), start + guard);
                 Some((view.at(Region::Range { handle, start, size }), guard))
             }
@@ -157,7 +157,9 @@ impl<'a> Substitutes<'a> {
 
     /// The index of a copy of `original`, with `guard` bytes on each side.
     fn copy_of(&mut self, original: UntypedView<'a>, guard: usize, mode: Mode) -> Result<usize> {
-        if let Some(index) = self.copies.iter().position(|it| it.original.is_same_range(original)) {
+        if let Some(index) =
+            self.copies.iter().position(|copy| copy.original.is_same_range(original))
+        {
             self.copies[index].mode = mode.max(self.copies[index].mode);
             return Ok(index);
         }
@@ -178,7 +180,9 @@ impl<'a> Substitutes<'a> {
         }
         let filled =
             self.queue.copy_views::<u8>(original, copy.view(), Mode::Write, Some(self.kernel))?;
-        self.held.extend(Some(filled).filter(|it| matches!(it.handle(), EventHandle::Deferred(_))));
+        self.held.extend(
+            Some(filled).filter(|event| matches!(event.handle(), EventHandle::Deferred(_))),
+        );
         self.copies.push(copy);
         Ok(self.copies.len() - 1)
     }

@@ -32,7 +32,7 @@ impl<S: Signature> Kernel<S> {
         launcher.check_launch(queue, &mut range, arguments, S::IS_DYNAMIC)?;
         if range.is_empty() {
             return Err(Error::invalid_input(format!("{range} has no work items to group")));
-        } else if !launcher.demands.iter().all(|it| it.is_passing_certain) {
+        } else if !launcher.demands.iter().all(|demands| demands.is_passing_certain) {
             // The driver would follow a number that it takes for a handle.
             return Err(Error::invalid_input(format!(
                 "the driver does not say how each argument of `{}` is passed, so they cannot be set safely",

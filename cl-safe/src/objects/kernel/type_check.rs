@@ -26,12 +26,12 @@ impl Comparison<'_> {
             return Ok(());
         }
         let (size, is_number) = (self.in_rust.size, scalar_of(self.in_rust.name).is_some());
-        let is_scalar = matches!(&in_c.class, Class::BuiltIn(it) if scalar_of(it) == Some(it));
+        let is_scalar = matches!(&in_c.class, Class::BuiltIn(ty) if scalar_of(ty) == Some(ty));
         // A row of numbers may be counted in other steps than the kernel's.
         let divides = in_c.size.is_multiple_of(size) || is_scalar && size.is_multiple_of(in_c.size);
         if in_c.size != size && !(is_element && is_number && divides) {
             return Err(format!("`{name}` has {} bytes, and {size} in Rust", in_c.size));
-        } else if matches!(&in_c.class, Class::BuiltIn(it) if it.ends_with('3'))
+        } else if matches!(&in_c.class, Class::BuiltIn(built_in) if built_in.ends_with('3'))
             && in_c.size != size
         {
             return Err(format!("`{name}` is a vector of 3, which takes the room of 4 numbers"));

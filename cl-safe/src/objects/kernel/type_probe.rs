@@ -250,7 +250,10 @@ impl Probe {
         for member in self.outline.members(base).into_iter().filter(|_| depth < DEEPEST_NESTING) {
             let (whole, offset) = match &*member.name {
                 "" => (format!("(*({name} *)0)"), "0".to_owned()),
-                it => (format!("(({name} *)0)->{it}"), format!("__builtin_offsetof({name}, {it})")),
+                field => (
+                    format!("(({name} *)0)->{field}"),
+                    format!("__builtin_offsetof({name}, {field})"),
+                ),
             };
             let (offset, size) = (self.ask(offset), self.ask(format!("sizeof({whole})")));
             let element = format!("__typeof__({whole}{})", "[0]".repeat(member.dimensions));

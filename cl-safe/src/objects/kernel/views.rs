@@ -120,14 +120,14 @@ object!(SubGroupInfo<'_>);
 object!(
     ArgumentInfo<'_>,
     ARGUMENT,
-    |it| it.kernel.handle.core(),
-    clGetKernelArgInfo(it.kernel.as_raw(), it.index),
+    |info| info.kernel.handle.core(),
+    clGetKernelArgInfo(info.kernel.as_raw(), info.index),
     Owner::Nothing
 );
 object!(
     WorkGroupInfo<'_>,
     WORK_GROUP,
-    |it| it.kernel.handle.core(),
-    clGetKernelWorkGroupInfo(it.kernel.as_raw(), it.device.as_raw()),
+    |info| info.kernel.handle.core(),
+    clGetKernelWorkGroupInfo(info.kernel.as_raw(), info.device.as_raw()),
     Owner::Nothing
 );

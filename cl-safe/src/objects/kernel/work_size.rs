@@ -85,7 +85,8 @@ impl<const N: usize> From<WorkSize<N>> for NdRange {
     fn from(WorkSize { global, local, offset }: WorkSize<N>) -> Self {
         let padded =
             |part: [usize; N], rest| [0, 1, 2].map(|axis| *part.get(axis).unwrap_or(&rest));
-        let (local, offset) = (local.map(|it| padded(it, 1)), offset.map(|it| padded(it, 0)));
+        let (local, offset) =
+            (local.map(|local| padded(local, 1)), offset.map(|offset| padded(offset, 0)));
         Self { dimensions: N, global: padded(global, 1), local, offset }
     }
 }
@@ -151,7 +152,7 @@ impl NdRange {
     #[inline]
     pub(crate) fn parts(&self) -> [*const usize; 3] {
         let optional =
-            |part: &Option<[usize; 3]>| part.as_ref().map_or(ptr::null(), |it| it.as_ptr());
+            |part: &Option<[usize; 3]>| part.as_ref().map_or(ptr::null(), |sizes| sizes.as_ptr());
         [optional(&self.offset), self.global.as_ptr(), optional(&self.local)]
     }
 

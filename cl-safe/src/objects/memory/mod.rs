@@ -209,8 +209,8 @@ pub(crate) fn no_room_on_host(len: usize) -> Error {
 object!(
     Memory,
     MEMORY,
-    |it| it.handle.core(),
-    clGetMemObjectInfo(it.raw()),
-    Owner::Context(it.context())
+    |memory| memory.handle.core(),
+    clGetMemObjectInfo(memory.raw()),
+    Owner::Context(memory.context())
 );
 identity!(Memory);

@@ -112,4 +112,10 @@ impl Deref for UntypedPipe {
     }
 }
 
-object!(UntypedPipe, PIPE, |it| it.context().core(), clGetPipeInfo(it.as_raw()), Owner::Nothing);
+object!(
+    UntypedPipe,
+    PIPE,
+    |pipe| pipe.context().core(),
+    clGetPipeInfo(pipe.as_raw()),
+    Owner::Nothing
+);

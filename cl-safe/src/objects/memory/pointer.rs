@@ -338,7 +338,7 @@ impl fmt::Debug for Allocation {
 object!(
     Usm,
     MEM_ALLOC_INTEL,
-    |it| it.table,
-    clGetMemAllocInfoINTEL(it.allocation.tracker.context.as_raw(), it.as_raw()),
-    Owner::Context(&it.allocation.tracker.context)
+    |usm| usm.table,
+    clGetMemAllocInfoINTEL(usm.allocation.tracker.context.as_raw(), usm.as_raw()),
+    Owner::Context(&usm.allocation.tracker.context)
 );

@@ -235,7 +235,7 @@ impl<T> Drop for SubBuffer<'_, T> {
 pub(crate) unsafe fn cover(tracker: &AccessTracker, memory: SendPtr<cl_mem>) -> Result<()> {
     let (context, core) = (&tracker.context, tracker.context.core());
     let is_cpu = |device: &Device| {
-        device.device_type().is_ok_and(|it| it.contains(DeviceType::CPU))
+        device.device_type().is_ok_and(|kind| kind.contains(DeviceType::CPU))
             && device.shares_host_memory().unwrap_or(false)
     };
     let mut kept = tracker.kept_parts();

@@ -120,7 +120,7 @@ impl Assertions {
             let is_about_members = move |number: &usize| {
                 self.meanings
                     .get(*number)
-                    .is_some_and(|it| !it.path.split(['.', '[']).any(is_absent))
+                    .is_some_and(|meaning| !meaning.path.split(['.', '[']).any(is_absent))
             };
             numbers.filter(is_about_members).map(move |number| (number, device))
         });

@@ -146,7 +146,7 @@ impl Program {
         };
         // Without this option, a kernel's signature cannot be checked.
         let devices = self.context().devices();
-        if devices.iter().any(|it| it.opencl_version() < Version::new(1, 2, 0)) {
+        if devices.iter().any(|device| device.opencl_version() < Version::new(1, 2, 0)) {
             return self.with_logs(run(options));
         }
         let first = self.clone().with_logs(run(&format!("{options} -cl-kernel-arg-info")));

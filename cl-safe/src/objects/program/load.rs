@@ -83,7 +83,7 @@ impl Context {
             )));
         }
         let (sizes, mut starts): (Vec<_>, Vec<_>) =
-            binaries.iter().map(|it| (it.len(), it.as_ptr())).unzip();
+            binaries.iter().map(|binary| (binary.len(), binary.as_ptr())).unzip();
         let ((count, devices), mut statuses) = (counted(&devices)?, vec![0; devices.len()]);
         let (sizes, starts, statuses) =
             (sizes.as_ptr(), starts.as_mut_ptr(), statuses.as_mut_ptr());

@@ -17,12 +17,12 @@ pub trait Sealed {
 }
 
 macro_rules! values {
-    ($($($ty:ty)|*: |$it:ident| $text:expr;)*) => {$($(
+    ($($($ty:ty)|*: |$this:ident| $text:expr;)*) => {$($(
         impl MacroValue for $ty {}
 
         impl Sealed for $ty {
             fn in_c(&self) -> String {
-                let $it = self;
+                let $this = self;
                 $text
             }
         }
@@ -51,10 +51,10 @@ integers! {
 }
 
 values! {
-    str | String: |it| it.to_string();
-    bool: |it| u8::from(*it).to_string();
-    f32: |it| float(format!("{it:?}"), "f");
-    f64: |it| float(format!("{it:?}"), "");
+    str | String: |text| text.to_string();
+    bool: |flag| u8::from(*flag).to_string();
+    f32: |number| float(format!("{number:?}"), "f");
+    f64: |number| float(format!("{number:?}"), "");
 }
 
 impl<T: MacroValue + ?Sized> MacroValue for &T {}
@@ -100,7 +100,7 @@ mod tests {
 
     #[test]
     fn a_float_stays_a_float() {
-        let floats = [2.0, -1e20, f32::NEG_INFINITY, f32::NAN].map(|it| it.in_c());
+        let floats = [2.0, -1e20, f32::NEG_INFINITY, f32::NAN].map(|number| number.in_c());
         assert_eq!(floats, ["2.0f", "-1e20f", "-INFINITY", "NAN"]);
         assert_eq!([2f64.in_c(), 2u8.in_c(), true.in_c()], ["2.0", "2", "1"]);
     }

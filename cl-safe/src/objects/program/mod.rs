@@ -268,7 +268,7 @@ impl Program {
         let mut binaries: Vec<_> = sizes.into_iter().map(|size| vec![0u8; size]).collect();
         let mut pointers: Vec<_> = binaries
             .iter_mut()
-            .map(|it| if it.is_empty() { null_mut() } else { it.as_mut_ptr() })
+            .map(|binary| if binary.is_empty() { null_mut() } else { binary.as_mut_ptr() })
             .collect();
         if total > 0 {
             let (size, array) = (size_of_val(&pointers[..]), pointers.as_mut_ptr().cast());
@@ -321,8 +321,8 @@ object!(Program);
 object!(
     BuildInfo<'_>,
     BUILD,
-    |it| it.program.context().core(),
-    clGetProgramBuildInfo(it.program.as_raw(), it.device.as_raw()),
+    |info| info.program.context().core(),
+    clGetProgramBuildInfo(info.program.as_raw(), info.device.as_raw()),
     Owner::Nothing
 );
 identity!(Program);

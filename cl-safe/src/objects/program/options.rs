@@ -177,7 +177,7 @@ impl BuildOptions {
                 return refuse(&format!("{word} has nothing after it"));
             }
             // A vendor's option may take an operand, as NVIDIA's `-cl-nv-maxrregcount 32` does.
-            let is_whole = ["-D", "-I", "-U", "-W"].iter().any(|it| word.starts_with(it))
+            let is_whole = ["-D", "-I", "-U", "-W"].iter().any(|prefix| word.starts_with(prefix))
                 || WITH_OPERAND.contains(&word)
                 || matches!(word, "-w" | "-g")
                 || word.contains('=');
@@ -197,10 +197,10 @@ fn is_macro_head(text: &str) -> bool {
         name.starts_with(|c: char| !c.is_ascii_digit())
             && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
     };
-    let Some((name, list)) = text.strip_suffix(')').and_then(|it| it.split_once('(')) else {
+    let Some((name, list)) = text.strip_suffix(')').and_then(|head| head.split_once('(')) else {
         return is_name(text);
     };
-    let mut parameters = list.split(',').map(|it| it.trim_matches(' '));
+    let mut parameters = list.split(',').map(|parameter| parameter.trim_matches(' '));
     let last = parameters.next_back().unwrap_or_default();
     let ends_well = is_name(last) || last == "..." || list.trim_matches(' ').is_empty();
     is_name(name) && parameters.all(is_name) && ends_well

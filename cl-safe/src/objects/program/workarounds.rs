@@ -67,7 +67,7 @@ pub(super) fn renumbered(log: String, program: &Program) -> String {
         let (number, after) = place.strip_prefix(':')?.split_once(':')?;
         let number = number.parse::<usize>().ok()?;
         let (at, first, name) =
-            directives[..directives.partition_point(|it| it.0 < number)].last()?;
+            directives[..directives.partition_point(|(at, ..)| *at < number)].last()?;
         Some(format!("{before}{name}:{}:{after}", first.saturating_add(number - at - 1)))
     };
     log.split_inclusive('\n')

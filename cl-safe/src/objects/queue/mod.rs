@@ -172,8 +172,10 @@ impl Queue {
             read_chunks: Mutex::default(),
         };
         let spares = Spares::of_queue(&handle, options.spare_memory);
-        let observer =
-            options.observer.as_ref().map(|it| (it.clone(), it.add_queue(&handle.device)));
+        let observer = options
+            .observer
+            .as_ref()
+            .map(|observer| (observer.clone(), observer.add_queue(&handle.device)));
         Self::from_shared(known::add(QueueState {
             scheduler: Scheduler::new(handle),
             side_queue: OnceLock::new(),
@@ -410,8 +412,8 @@ impl Queue {
 object!(
     Queue,
     QUEUE,
-    |it| it.core(),
-    clGetCommandQueueInfo(it.as_raw()),
-    Owner::Context(it.context())
+    |queue| queue.core(),
+    clGetCommandQueueInfo(queue.as_raw()),
+    Owner::Context(queue.context())
 );
 identity!(Queue);

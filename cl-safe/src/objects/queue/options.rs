@@ -126,8 +126,8 @@ impl QueueOptions {
         let pairs = [
             Some([cl_raw::CL_QUEUE_PROPERTIES.into(), self.properties.raw()]),
             self.size.map(|size| [cl_raw::CL_QUEUE_SIZE.into(), size.into()]),
-            priority.map(|it| [cl_raw::CL_QUEUE_PRIORITY_KHR, it.raw().into()]),
-            throttle.map(|it| [cl_raw::CL_QUEUE_THROTTLE_KHR, it.raw().into()]),
+            priority.map(|priority| [cl_raw::CL_QUEUE_PRIORITY_KHR, priority.raw().into()]),
+            throttle.map(|throttle| [cl_raw::CL_QUEUE_THROTTLE_KHR, throttle.raw().into()]),
         ];
         pairs.into_iter().flatten().flatten().chain([0]).collect()
     }

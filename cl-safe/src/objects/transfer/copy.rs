@@ -124,7 +124,7 @@ impl Queue {
         }
         let (size, views) = (from.region.bytes(), [from, to]);
         match from.region {
-            Region::Range { handle: BufferHandle::Pointer(it), .. } if it.is_svm() => {
+            Region::Range { handle: BufferHandle::Pointer(pointer), .. } if pointer.is_svm() => {
                 through(self, self.zeros_in(SvmKind::Coarse, size)?, views)
             }
             Region::Range { handle: BufferHandle::Pointer(_), .. } => {
@@ -153,7 +153,7 @@ fn copy_type(from: Region, to: Region) -> CommandType {
         (Region::Image { .. }, _) => CommandType::COPY_IMAGE_TO_BUFFER,
         (_, Region::Image { .. }) => CommandType::COPY_BUFFER_TO_IMAGE,
         (Region::Rect(..), _) => CommandType::COPY_BUFFER_RECT,
-        (Region::Range { handle: BufferHandle::Pointer(it), .. }, _) => it.copy_type(),
+        (Region::Range { handle: BufferHandle::Pointer(pointer), .. }, _) => pointer.copy_type(),
         (Region::Range { .. }, _) => CommandType::COPY_BUFFER,
     }
 }

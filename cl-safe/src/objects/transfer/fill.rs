@@ -50,7 +50,7 @@ impl Queue {
                 }
                 let kind = match handle {
                     BufferHandle::Object(_) => CommandType::FILL_BUFFER,
-                    BufferHandle::Pointer(it) if it.is_svm() => CommandType::SVM_MEMFILL,
+                    BufferHandle::Pointer(pointer) if pointer.is_svm() => CommandType::SVM_MEMFILL,
                     BufferHandle::Pointer(_) => CommandType::MEMFILL_INTEL,
                 };
                 // Apple's driver does not carry out a fill that has no event, and `start` asks for one.
@@ -238,19 +238,19 @@ unsafe fn fill(
         }
         let (size, width, pattern) = (end - start, pattern.len, pattern.start());
         match handle {
-            BufferHandle::Object(it) if overflows(end, width) => {
+            BufferHandle::Object(memory) if overflows(end, width) => {
                 let origin = start - start % SUB_BUFFER_STEP;
-                let (whole, offset) = whole_of(command.core, it)?;
+                let (whole, offset) = whole_of(command.core, memory)?;
                 let part = create_sub_buffer(command.core, whole.0, offset + origin..offset + end)?;
                 enqueue!(
                     command,
                     clEnqueueFillBuffer(part.raw(), pattern, width, start - origin, size)
                 )
             }
-            BufferHandle::Object(it) => {
-                enqueue!(command, clEnqueueFillBuffer(it.0, pattern, width, start, size))
+            BufferHandle::Object(memory) => {
+                enqueue!(command, clEnqueueFillBuffer(memory.0, pattern, width, start, size))
             }
-            BufferHandle::Pointer(it) => match (it.at(start), it.kind) {
+            BufferHandle::Pointer(pointer) => match (pointer.at(start), pointer.kind) {
                 (at, PointerKind::Svm(_)) => {
                     enqueue!(command, clEnqueueSVMMemFill(at, pattern, width, size))
                 }

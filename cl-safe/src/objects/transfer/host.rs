@@ -101,7 +101,9 @@ impl Endpoints {
     #[inline]
     pub(super) fn label(&self) -> Label<'static> {
         let [read, write] = match self.region {
-            Region::Range { handle: BufferHandle::Pointer(it), .. } => [it.copy_type(); 2],
+            Region::Range { handle: BufferHandle::Pointer(pointer), .. } => {
+                [pointer.copy_type(); 2]
+            }
             Region::Range { .. } => [CommandType::READ_BUFFER, CommandType::WRITE_BUFFER],
             Region::Rect(..) => [CommandType::READ_BUFFER_RECT, CommandType::WRITE_BUFFER_RECT],
             Region::Image { .. } => [CommandType::READ_IMAGE, CommandType::WRITE_IMAGE],
@@ -135,12 +137,14 @@ impl Endpoints {
                     clEnqueueReadBuffer,
                     clEnqueueWriteBuffer(memory.0, blocking, start, size, host)
                 ),
-                Region::Range { handle: BufferHandle::Pointer(it), start, size } => {
-                    match self.direction {
-                        Direction::Read => it.copy(command, blocks, host, it.at(start), size),
-                        Direction::Write => it.copy(command, blocks, it.at(start), host, size),
+                Region::Range { handle: BufferHandle::Pointer(pointer), start, size } => match self
+                    .direction
+                {
+                    Direction::Read => pointer.copy(command, blocks, host, pointer.at(start), size),
+                    Direction::Write => {
+                        pointer.copy(command, blocks, pointer.at(start), host, size)
                     }
-                }
+                },
                 Region::Rect(memory, Rect { origin, size, pitch, .. }) => either!(
                     clEnqueueReadBufferRect,
                     clEnqueueWriteBufferRect(

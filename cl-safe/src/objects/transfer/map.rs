@@ -175,11 +175,12 @@ impl<'a, T: Pod> MappedRows<'a, T> {
     /// not overlap.
     fn check_layout(&self) -> Result<()> {
         let Rect { size: [bytes, rows, slices], pitch: [row, slice], .. } = self.layout;
-        let plane = row.checked_mul(rows - 1).and_then(|it| it.checked_add(bytes));
-        let is_apart =
-            (rows == 1 || row >= bytes) && (slices == 1 || plane.is_some_and(|it| slice >= it));
-        let span = plane.and_then(|it| it.checked_add(slice.checked_mul(slices - 1)?));
-        let end = span.and_then(|it| self.start.0.addr().checked_add_signed(it.try_into().ok()?));
+        let plane = row.checked_mul(rows - 1).and_then(|last_row| last_row.checked_add(bytes));
+        let is_apart = (rows == 1 || row >= bytes)
+            && (slices == 1 || plane.is_some_and(|plane| slice >= plane));
+        let span = plane.and_then(|plane| plane.checked_add(slice.checked_mul(slices - 1)?));
+        let end =
+            span.and_then(|span| self.start.0.addr().checked_add_signed(span.try_into().ok()?));
         let steps = [
             self.start.0.addr(),
             if rows > 1 { row } else { 0 },
@@ -314,8 +315,8 @@ impl Mapping<'_> {
                 (BufferHandle::Object(memory), SendPtr(start)) => {
                     enqueue!(command, clEnqueueUnmapMemObject(memory.0, start))
                 }
-                (BufferHandle::Pointer(it), SendPtr(start))
-                    if matches!(it.kind, PointerKind::Svm(SvmKind::Coarse)) =>
+                (BufferHandle::Pointer(pointer), SendPtr(start))
+                    if matches!(pointer.kind, PointerKind::Svm(SvmKind::Coarse)) =>
                 {
                     enqueue!(command, clEnqueueSVMUnmap(start))
                 }
@@ -360,11 +361,11 @@ unsafe fn map(
             let span = bytes + (rows - 1) * rect.pitch[0] + (slices - 1) * rect.pitch[1];
             Ok((BufferHandle::Object(memory), range(memory, rect.start(), span)?, rect.pitch))
         }
-        Region::Range { handle: handle @ BufferHandle::Pointer(it), start, size } => {
-            match it.kind {
+        Region::Range { handle: handle @ BufferHandle::Pointer(pointer), start, size } => {
+            match pointer.kind {
                 // SAFETY: as for `range`.
                 PointerKind::Svm(SvmKind::Coarse) => unsafe {
-                    enqueue!(command, clEnqueueSVMMap(blocking, flags, it.at(start), size))?;
+                    enqueue!(command, clEnqueueSVMMap(blocking, flags, pointer.at(start), size))?;
                 },
                 PointerKind::Usm(UsmKind::Device, _) => {
                     return Err(Error::invalid_input(
@@ -374,7 +375,7 @@ unsafe fn map(
                 // The host sees the same bytes, and a command with a wait list has an event to wait for.
                 _ => command.nothing()?,
             }
-            Ok((handle, it.at(start), [size; 2]))
+            Ok((handle, pointer.at(start), [size; 2]))
         }
         Region::Image { image, origin, size } => {
             let (mut row, mut slice, origin, size) = (0, 0, origin.as_ptr(), size.as_ptr());

@@ -45,7 +45,7 @@ impl Queue {
             Destination::Host => MemMigrationFlags::OBJECT_HOST.raw(),
         };
         let kind = match region {
-            Region::Range { handle: BufferHandle::Pointer(it), .. } if it.is_svm() => {
+            Region::Range { handle: BufferHandle::Pointer(pointer), .. } if pointer.is_svm() => {
                 CommandType::SVM_MIGRATE_MEM
             }
             Region::Range { handle: BufferHandle::Pointer(_), .. } => CommandType::MIGRATEMEM_INTEL,
@@ -58,9 +58,9 @@ impl Queue {
             move |command: Command| unsafe {
                 let object = match region {
                     Region::Range { size: 0, .. } => return command.nothing(),
-                    Region::Range { handle: BufferHandle::Pointer(it), start, size } => {
-                        let mut at = it.at(start).cast_const();
-                        return match it.kind {
+                    Region::Range { handle: BufferHandle::Pointer(pointer), start, size } => {
+                        let mut at = pointer.at(start).cast_const();
+                        return match pointer.kind {
                             PointerKind::Svm(_) => {
                                 enqueue!(command, clEnqueueSVMMigrateMem(1, &mut at, &size, flags))
                             }

@@ -29,9 +29,9 @@ const FEWEST_THREADS: usize = 3;
 /// How many threads to stage with; `None` where that does not pay.
 fn threads(queue: &Queue) -> Option<usize> {
     match queue.staging().threads {
-        Some(chosen) => Some(chosen.min(MOST_COPIERS)).filter(|it| *it > 0),
+        Some(chosen) => Some(chosen.min(MOST_COPIERS)).filter(|count| *count > 0),
         None if queue.device().shares_host_memory().unwrap_or(true) => None,
-        None => Some(copiers()).filter(|it| *it >= FEWEST_THREADS),
+        None => Some(copiers()).filter(|count| *count >= FEWEST_THREADS),
     }
 }
 
@@ -186,8 +186,9 @@ impl ChunkedTransfer<'_> {
                 chunk.copy_from_nonoverlapping(self.host.0.cast::<u8>().add(at), size);
             }
             let request = Request { wants_event: true, ..self.queue.request(host.label(), &[]) };
-            slot.event =
-                self.queue.submit(&request, Work::Now(&mut |it| host.enqueue(it, false)))?;
+            slot.event = self
+                .queue
+                .submit(&request, Work::Now(&mut |command| host.enqueue(command, false)))?;
         }
         self.queue.flush()
     }

@@ -91,7 +91,7 @@ impl Layout {
             || self
                 .members
                 .iter()
-                .any(|it| (it.element)().has_unaligned_members(offset + it.offset))
+                .any(|member| (member.element)().has_unaligned_members(offset + member.offset))
     }
 
     /// The typedefs that a kernel needs for this type, each behind a guard against a second copy.
@@ -131,7 +131,7 @@ impl Layout {
         }
         let attribute = match is_packed {
             true => format!(" __attribute__((packed, aligned({})))", self.align),
-            false if elements.iter().any(|it| it.align == self.align) => String::new(),
+            false if elements.iter().any(|element| element.align == self.align) => String::new(),
             false => format!(" __attribute__((aligned({})))", self.align),
         };
         let keyword = if self.is_union { "union" } else { "struct" };

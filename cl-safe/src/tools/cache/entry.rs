@@ -43,7 +43,7 @@ impl Entry {
         if types == Types::Probed {
             program.probe_every_type(&self.kernels);
         }
-        let probed = Vec::from_iter(program.probed_types().iter().map(|it| it.to_vec()));
+        let probed = Vec::from_iter(program.probed_types().iter().map(|types| types.to_vec()));
         !self.types.insert(probed).is_empty()
     }
 

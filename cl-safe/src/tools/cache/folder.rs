@@ -35,7 +35,7 @@ impl Folder {
         _ = File::options()
             .write(true)
             .open(path)
-            .and_then(|it| it.set_modified(SystemTime::now()));
+            .and_then(|file| file.set_modified(SystemTime::now()));
         Ok(Some(bytes))
     }
 
@@ -60,7 +60,7 @@ impl Folder {
         // Another process may remove any of these files at any time.
         let entries = fs::read_dir(&self.path)?.filter_map(|entry| {
             let entry =
-                entry.ok().filter(|it| it.file_name().to_string_lossy().ends_with(ENDING))?;
+                entry.ok().filter(|entry| entry.file_name().to_string_lossy().ends_with(ENDING))?;
             let facts = entry.metadata().ok()?;
             Some((facts.modified().ok()?, facts.len(), entry.path()))
         });

@@ -136,14 +136,14 @@ impl CommandRecorder {
         uses: impl IntoIterator<Item = Access<'a>>,
         record: impl FnOnce(&CommandBuffer, Order) -> Result<()>,
     ) -> Result<()> {
-        for it in uses {
+        for access in uses {
             self.commands
                 .queue
                 .context()
-                .check_same(&it.tracker.context, || "the memory".to_owned())?;
-            it.tracker.note_recording();
-            let mode = self.commands.uses.entry(it.tracker.id).or_insert(it.mode);
-            *mode = it.mode.max(*mode);
+                .check_same(&access.tracker.context, || "the memory".to_owned())?;
+            access.tracker.note_recording();
+            let mode = self.commands.uses.entry(access.tracker.id).or_insert(access.mode);
+            *mode = access.mode.max(*mode);
         }
         let (after, mut point) = (self.last.as_slice(), 0);
         record(&self.commands, (after.len() as u32, arguments::slice(after), &raw mut point))?;
@@ -207,7 +207,8 @@ impl CommandBuffer {
             let recorded = self.uses.get(&lent.tracker.id).copied().unwrap_or(Mode::Read);
             lent.mode = lent.mode.max(recorded.min(Mode::SharedWrite));
         }
-        let lent: HashMap<_, _> = uses.iter().map(|it| (it.tracker.id, it.mode)).collect();
+        let lent: HashMap<_, _> =
+            uses.iter().map(|access| (access.tracker.id, access.mode)).collect();
         if !self.uses.iter().all(|(id, mode)| lent.get(id).is_some_and(|lent| lent >= mode)) {
             let (all, written) =
                 (self.uses.len(), self.uses.values().filter(|mode| **mode == Mode::Write).count());
@@ -267,8 +268,8 @@ impl fmt::Debug for CommandRecorder {
 object!(
     CommandBuffer,
     COMMAND_BUFFER_KHR,
-    |it| it.table,
-    clGetCommandBufferInfoKHR(it.as_raw()),
-    Owner::Context(it.queue.context())
+    |commands| commands.table,
+    clGetCommandBufferInfoKHR(commands.as_raw()),
+    Owner::Context(commands.queue.context())
 );
 identity!(CommandBuffer);

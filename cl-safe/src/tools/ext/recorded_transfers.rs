@@ -45,11 +45,11 @@ impl CommandRecorder {
             return Ok(());
         }
         // SAFETY: the regions are paired, and `record` has checked their context.
-        self.record(accesses, |it, order| unsafe {
+        self.record(accesses, |commands, order| unsafe {
             let recorded = copy_objects!(
                 from,
                 to,
-                command!(it, order),
+                command!(commands, order),
                 [
                     clCommandCopyBufferKHR,
                     clCommandCopyBufferRectKHR,
@@ -78,8 +78,12 @@ impl CommandRecorder {
             (Region::Range { handle: BufferHandle::Object(to), start, size }, Some(pattern)) => {
                 let (bytes, width) = (pattern.start(), pattern.len);
                 // SAFETY: the range is whole patterns inside the buffer, and the pattern is copied.
-                self.record([tracker.write()], |it, order| unsafe {
-                    command!(it, order, clCommandFillBufferKHR(to.0, bytes, width, start, size))
+                self.record([tracker.write()], |commands, order| unsafe {
+                    command!(
+                        commands,
+                        order,
+                        clCommandFillBufferKHR(to.0, bytes, width, start, size)
+                    )
                 })
             }
             _ => Err(Error::invalid_input(
@@ -113,9 +117,9 @@ impl CommandRecorder {
             return Ok(());
         }
         // SAFETY: the region is inside the image, and the colour is copied in the call.
-        self.record([tracker.write()], |it, order| unsafe {
+        self.record([tracker.write()], |commands, order| unsafe {
             command!(
-                it,
+                commands,
                 order,
                 clCommandFillImageKHR(
                     image.handle.0,

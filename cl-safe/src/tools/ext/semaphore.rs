@@ -177,7 +177,7 @@ impl Semaphore {
         while self
             .steps
             .get(1)
-            .is_some_and(|(it, _)| matches!(it.handle().in_driver(), Ok(Some(_))))
+            .is_some_and(|(event, _)| matches!(event.handle().in_driver(), Ok(Some(_))))
         {
             self.steps.pop_front();
         }
@@ -206,8 +206,8 @@ impl Drop for Semaphore {
 object!(
     Semaphore,
     SEMAPHORE_KHR,
-    |it| it.table,
-    clGetSemaphoreInfoKHR(it.as_raw()),
-    Owner::Context(it.context())
+    |semaphore| semaphore.table,
+    clGetSemaphoreInfoKHR(semaphore.as_raw()),
+    Owner::Context(semaphore.context())
 );
 identity!(Semaphore);

@@ -29,7 +29,7 @@ pub(crate) struct Row(pub(crate) Vec<(&'static str, f64)>);
 
 impl Row {
     pub(crate) fn of(&self, contender: &str) -> Option<f64> {
-        self.0.iter().find(|it| it.0 == contender).map(|it| it.1)
+        self.0.iter().find(|(name, _)| *name == contender).map(|(_, seconds)| *seconds)
     }
 }
 
@@ -91,7 +91,7 @@ impl Field {
                 }
             }
         }
-        let named = self.contenders.iter().zip(times).filter(|it| !it.1.is_empty());
+        let named = self.contenders.iter().zip(times).filter(|(_, times)| !times.is_empty());
         Ok(Row(named.map(|((name, _), mut times)| (*name, median(&mut times))).collect()))
     }
 }

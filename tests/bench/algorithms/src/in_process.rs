@@ -56,7 +56,7 @@ impl Contender for Algorithms {
         let checksum = match returned {
             Returned::Words(words) => checksum(queue.download(&words)?),
             Returned::Counts(counts) => {
-                checksum(queue.download(&counts)?.into_iter().map(|it| it as u32))
+                checksum(queue.download(&counts)?.into_iter().map(|count| count as u32))
             }
             Returned::Sum(sum) => checksum([sum]),
             Returned::InPlace if job.work == Work::SortPairs => {
@@ -104,13 +104,14 @@ impl Contender for Rayon {
         }
         let (seconds, result) = match job.work {
             Work::Sort => {
-                let unstable = sorted(job, &job.input, |it| it.par_sort_unstable())?;
-                let stable = sorted(job, &job.input, |it| it.par_sort())?;
+                let unstable = sorted(job, &job.input, |keys| keys.par_sort_unstable())?;
+                let stable = sorted(job, &job.input, |keys| keys.par_sort())?;
                 if stable.0 < unstable.0 { stable } else { unstable }
             }
             Work::SortPairs => {
                 let pairs: Vec<(u32, u32)> = job.input.iter().copied().zip(0..).collect();
-                let (seconds, pairs) = sorted(job, &pairs, |it| it.par_sort_by_key(|pair| pair.0))?;
+                let (seconds, pairs) =
+                    sorted(job, &pairs, |pairs| pairs.par_sort_by_key(|pair| pair.0))?;
                 (seconds, pairs.into_iter().map(|pair| pair.1).collect())
             }
             _ => return Ok(None),

@@ -115,7 +115,9 @@ impl Job {
                 let mut pairs: Vec<(u32, u32)> = words.zip(0..).collect();
                 pairs.par_sort_unstable();
                 checksum(
-                    pairs.into_iter().map(|it| if self.work == Work::Sort { it.0 } else { it.1 }),
+                    pairs
+                        .into_iter()
+                        .map(|pair| if self.work == Work::Sort { pair.0 } else { pair.1 }),
                 )
             }
         }

@@ -22,7 +22,7 @@ impl Peer {
     /// `drivers` is the value that the process gets for `OCL_ICD_FILENAMES`.
     pub(crate) fn start(program: &Path, device: &str, drivers: Option<&OsStr>) -> Result<Self> {
         let mut command = Command::new(program);
-        command.arg(device).envs(drivers.map(|it| ("OCL_ICD_FILENAMES", it)));
+        command.arg(device).envs(drivers.map(|files| ("OCL_ICD_FILENAMES", files)));
         let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
         let mut process =
             started.with_context(|| format!("could not start {}", program.display()))?;

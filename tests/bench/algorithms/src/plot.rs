@@ -36,8 +36,11 @@ pub(crate) fn draw(field: &mut Field, largest: i32, path: &Path) -> Result<()> {
         let rows: Vec<(i32, Row)> =
             (12..=largest).step_by(2).map(measure).collect::<Result<_>>()?;
         let rate = |power, seconds: f64| 2f64.powi(power) / seconds / 1e9;
-        let rates = rows.iter().flat_map(|(power, row)| row.0.iter().map(|it| rate(*power, it.1)));
-        let (least, most) = rates.fold((f64::MAX, 0f64), |all, it| (all.0.min(it), all.1.max(it)));
+        let rates = rows
+            .iter()
+            .flat_map(|(power, row)| row.0.iter().map(|(_, seconds)| rate(*power, *seconds)));
+        let (least, most) =
+            rates.fold((f64::MAX, 0f64), |all, rate| (all.0.min(rate), all.1.max(rate)));
         let mut chart = ChartBuilder::on(panel)
             .caption(work.name(), ("sans-serif", 20))
             .margin(12)

@@ -33,7 +33,7 @@ pub(crate) trait Binding {
     ///
     /// # Safety
     ///
-    /// Both buffers have that many.
+    /// Both buffers have `len` elements.
     unsafe fn launch(
         &mut self,
         len: usize,

@@ -28,7 +28,7 @@ entries! { |call, key|
             call.get::<Commands>(id)?.clone();
         let is_pending = call.pending.contains_key(&last_replay);
         call.check(is_final && !is_pending, "it is not final, or is pending")?;
-        let is_whole = used.iter().all(|it| call.entries.contains_key(it));
+        let is_whole = used.iter().all(|object| call.entries.contains_key(object));
         call.check(is_whole, "what it uses has been freed")?;
         call.used.extend(used);
         let work = Work::new(move |ledger| works.iter().try_for_each(|work| (work.run)(ledger)));
@@ -47,17 +47,17 @@ impl Call {
         point: Option<&mut u32>,
     ) -> Outcome {
         let used = self.used.clone();
-        let it = self.get::<Commands>(id)?;
-        let (is_final, count) = (it.is_final, it.works.len() as u32);
+        let commands = self.get::<Commands>(id)?;
+        let (is_final, count) = (commands.is_final, commands.works.len() as u32);
         self.check(
-            !is_final && after.iter().all(|it| (1..=count).contains(it)),
+            !is_final && after.iter().all(|earlier| (1..=count).contains(earlier)),
             "it is final, or has no such point",
         )?;
         self.hold(&used);
         self.entry(id).holds.extend(&used);
-        let it = self.data::<Commands>(id);
-        it.used.extend(used);
-        it.works.push(work);
+        let commands = self.data::<Commands>(id);
+        commands.used.extend(used);
+        commands.works.push(work);
         set(point, count + 1);
         Ok(())
     }

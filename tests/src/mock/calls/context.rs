@@ -22,9 +22,9 @@ entries! { |call, key|
         list: *const isize, count: u32, devices: *const &'static Object, notify: Notify, data: usize
     ) by (*devices) {
         let (devices, properties) = (array(devices, count).to_vec(), pairs(list).concat());
-        let is_own = |it: &&Object| std::ptr::eq(it.driver(), devices[0].driver());
+        let is_own = |device: &&Object| std::ptr::eq(device.driver(), devices[0].driver());
         call.check(devices.iter().all(is_own), "a device of another platform")?;
-        let handles: Vec<_> = devices.iter().map(|it| it.address()).collect();
+        let handles: Vec<_> = devices.iter().map(|device| device.address()).collect();
         let answers = answers![CL_CONTEXT_DEVICES => Answer::list(&handles)];
         let id = call.create(Context { devices, properties }, answers);
         call.entry(id).context = id;
@@ -79,7 +79,8 @@ impl Call {
     }
 
     pub(super) fn check_device(&mut self, context: Id, device: &Object) -> Outcome {
-        let has = self.get::<Context>(context)?.devices.iter().any(|it| std::ptr::eq(*it, device));
+        let has =
+            self.get::<Context>(context)?.devices.iter().any(|own| std::ptr::eq(*own, device));
         self.check(has, "a device of another context")
     }
 

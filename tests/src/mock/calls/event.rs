@@ -9,8 +9,8 @@ entries! { |call, key|
         Ok(call.create(Event { status: CL_SUBMITTED, ..Event::default() }, answers))
     }
     status clSetUserEventStatus(event: Id, status: i32) {
-        let it = call.get::<Event>(event)?;
-        let is_open = it.queue == Id::NULL && it.status == CL_SUBMITTED;
+        let state = call.get::<Event>(event)?;
+        let is_open = state.queue == Id::NULL && state.status == CL_SUBMITTED;
         call.check(is_open && status <= CL_COMPLETE, "no open user event, or no final status")?;
         let is_awaited = call.pending.values().any(|command| command.after.contains(&event));
         _ = call.check(status == CL_COMPLETE || !is_awaited, "a failure with commands behind it");
@@ -23,12 +23,12 @@ entries! { |call, key|
         call.wait_for_all(events)
     }
     info clGetEventInfo(event: Id) {
-        let it = call.get::<Event>(event)?;
+        let state = call.get::<Event>(event)?;
         if key != CL_EVENT_COMMAND_EXECUTION_STATUS {
             call.answer(event, key)
         } else {
             // A command that has been flushed gets on while it is watched, but not at once.
-            if it.status == CL_SUBMITTED && std::mem::replace(&mut it.was_polled, true) {
+            if state.status == CL_SUBMITTED && std::mem::replace(&mut state.was_polled, true) {
                 call.advance(event);
             }
             Ok(call.status(event).into())
@@ -48,7 +48,7 @@ entries! { |call, key|
         let callback = Box::new(move || callback(event, status, data));
         match call.get::<Event>(event)? {
             Event { status: CL_COMPLETE, .. } => call.due.push(callback),
-            it => it.on_complete.push(callback),
+            state => state.on_complete.push(callback),
         }
         Ok(())
     }

@@ -26,18 +26,20 @@ entries! { |call, key|
         Ok(())
     }
     create clCreateImage(
-        context: Id, flags: u64, format: &[u32; 2], it: &cl_image_desc, host: *mut u8
+        context: Id, flags: u64, format: &[u32; 2], description: &cl_image_desc, host: *mut u8
     ) {
-        let (x, y, layers) = (it.image_width, it.image_height, it.image_array_size);
-        let extent = match it.image_type {
+        let (x, y, layers) =
+            (description.image_width, description.image_height, description.image_array_size);
+        let extent = match description.image_type {
             CL_MEM_OBJECT_IMAGE2D => [x, y, 1],
-            CL_MEM_OBJECT_IMAGE3D => [x, y, it.image_depth],
+            CL_MEM_OBJECT_IMAGE3D => [x, y, description.image_depth],
             CL_MEM_OBJECT_IMAGE1D_ARRAY => [x, layers, 1],
             CL_MEM_OBJECT_IMAGE2D_ARRAY => [x, y, layers],
             _ => [x, 1, 1],
         };
-        let over = (!it.buffer.is_null()).then_some((Id(it.buffer.addr()), it.image_row_pitch));
-        call.image(context, flags, (it.image_type, *format, extent), over, host)
+        let over = (!description.buffer.is_null())
+            .then_some((Id(description.buffer.addr()), description.image_row_pitch));
+        call.image(context, flags, (description.image_type, *format, extent), over, host)
     }
     create clCreateImage2D(
         context: Id, flags: u64, format: &[u32; 2], x: usize, y: usize, row: usize, host: *mut u8
@@ -56,7 +58,8 @@ entries! { |call, key|
         call.sampler(context, keys.into_iter().zip([normalized, addressing, filter]))
     }
     create clCreateSamplerWithProperties(context: Id, list: *const u64) {
-        call.sampler(context, pairs(list).into_iter().map(|[key, it]| (key as u32, it as u32)))
+        let properties = pairs(list).into_iter().map(|[key, value]| (key as u32, value as u32));
+        call.sampler(context, properties)
     }
 }
 
@@ -81,7 +84,7 @@ impl Call {
         over: Option<(Id, usize)>,
         host: *mut u8,
     ) -> Outcome<Id> {
-        let pixel = FORMATS.iter().find(|(known, _)| *known == format).map_or(0, |it| it.1);
+        let pixel = FORMATS.iter().find(|(known, _)| *known == format).map_or(0, |(_, size)| *size);
         let fits = [x, y, z].iter().all(|size| (1..=64).contains(size));
         self.check(pixel > 0 && fits, "a format or a size that the device does not have")?;
         let size = [x * pixel, y, z];

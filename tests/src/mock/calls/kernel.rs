@@ -52,30 +52,32 @@ entries! { |call, key|
         }
     }
     status clSetKernelArg(kernel: Id, index: u32, size: usize, value: *const u8) {
-        let it = call.parameter(kernel, index)?.clone();
-        let value = if it.is_sampler || it.space() == CL_KERNEL_ARG_ADDRESS_GLOBAL {
+        let parameter = call.parameter(kernel, index)?.clone();
+        let value = if parameter.is_sampler || parameter.space() == CL_KERNEL_ARG_ADDRESS_GLOBAL {
             (size == size_of::<Id>()).then_some(()).ok_or(Status::INVALID_ARG_SIZE)?;
             match value.cast::<Id>().read_unaligned() {
-                id if it.is_sampler => call.get::<image::Sampler>(id).map(|_| Value::Object(id, 0))?,
+                id if parameter.is_sampler => {
+                    call.get::<image::Sampler>(id).map(|_| Value::Object(id, 0))?
+                }
                 Id::NULL => Value::Bytes(Vec::new()),
                 id => call.get::<Memory>(id).map(|_| Value::Object(id, 0))?,
             }
         } else {
-            let is_local = it.space() == CL_KERNEL_ARG_ADDRESS_LOCAL;
+            let is_local = parameter.space() == CL_KERNEL_ARG_ADDRESS_LOCAL;
             call.check(size > 0 && is_local == value.is_null(), "a value of another kind")?;
             call.check(size <= 1024, "more than the device has room for")?;
             Value::Bytes(array(value, size).to_vec())
         };
-        let is_lost = it.was_pointer && call.faults.pointer_arguments_stick;
-        call.parameter(kernel, index).map(|it| it.value = (!is_lost).then_some(value))
+        let is_lost = parameter.was_pointer && call.faults.pointer_arguments_stick;
+        call.parameter(kernel, index).map(|parameter| parameter.value = (!is_lost).then_some(value))
     }
     status clSetKernelArgSVMPointer, clSetKernelArgMemPointerINTEL(
         kernel: Id, index: u32, start: *mut u8
     ) {
         let (id, _) = call.allocation(start, 1)?;
         let (_, offset) = call.find(start).unwrap_or_default();
-        call.parameter(kernel, index).map(|it| {
-            (it.value, it.was_pointer) = (Some(Value::Object(id, offset)), true)
+        call.parameter(kernel, index).map(|parameter| {
+            (parameter.value, parameter.was_pointer) = (Some(Value::Object(id, offset)), true)
         })
     }
     both clEnqueueNDRangeKernel, clCommandNDRangeKernelKHR(
@@ -85,7 +87,7 @@ entries! { |call, key|
         call.check(!global.contains(&0) && !local.contains(&0), "an empty range or work-group")?;
         let divides = global.iter().zip(local).all(|(global, local)| global % local == 0);
         divides.then_some(()).ok_or(Status::INVALID_WORK_GROUP_SIZE)?;
-        call.launch(kernel, array(offset, dimensions).first().map_or(0, |it| *it), global[0])
+        call.launch(kernel, array(offset, dimensions).first().map_or(0, |first| *first), global[0])
     }
     // The largest power of two, up to 16, that divides the range.
     status clGetKernelSuggestedLocalWorkSize, clGetKernelSuggestedLocalWorkSizeKHR(
@@ -93,7 +95,7 @@ entries! { |call, key|
     ) {
         call.get::<Queue>(queue)?;
         call.arguments(kernel)?;
-        let local = array(global, dimensions).iter().map(|it| 1 << it.trailing_zeros().min(4));
+        let local = array(global, dimensions).iter().map(|size| 1 << size.trailing_zeros().min(4));
         list(&local.collect::<Vec<_>>(), dimensions, to, None);
         Ok(())
     }
@@ -113,7 +115,7 @@ impl Parameter {
     }
 
     fn has(&self, word: &str) -> bool {
-        self.words.iter().any(|it| it.starts_with(word))
+        self.words.iter().any(|known| known.starts_with(word))
     }
 
     fn space(&self) -> u32 {
@@ -149,8 +151,10 @@ impl Call {
         let (_, rest) =
             source.split_once(&format!("{START}{name}(")).ok_or(Status::INVALID_KERNEL_NAME)?;
         let list = rest.split(')').next().unwrap_or_default();
-        let parameters: Vec<_> =
-            list.split_terminator(',').map(|it| Parameter::new(it, source)).collect();
+        let parameters: Vec<_> = list
+            .split_terminator(',')
+            .map(|declaration| Parameter::new(declaration, source))
+            .collect();
         let has_info = options.contains("-cl-kernel-arg-info");
         let answers = answers![
             CL_KERNEL_FUNCTION_NAME => name,
@@ -169,7 +173,8 @@ impl Call {
     }
 
     fn arguments(&mut self, kernel: Id) -> Outcome<Vec<Value>> {
-        let values = self.get::<Kernel>(kernel)?.parameters.iter().map(|it| it.value.clone());
+        let values =
+            self.get::<Kernel>(kernel)?.parameters.iter().map(|parameter| parameter.value.clone());
         let values: Vec<_> = values.collect::<Option<_>>().ok_or(Status::INVALID_KERNEL_ARGS)?;
         for value in &values {
             if let Value::Object(id, _) = value {
@@ -191,7 +196,7 @@ impl Call {
         Ok(Work::new(move |_| {
             // SAFETY: the range is inside memory that the command has, which is aligned.
             let elements = unsafe { std::slice::from_raw_parts_mut(start, items) };
-            elements.iter_mut().for_each(|it| *it = it.wrapping_add(n));
+            elements.iter_mut().for_each(|element| *element = element.wrapping_add(n));
             Ok(())
         }))
     }

@@ -75,7 +75,7 @@ unsafe fn map(id: Id, flags: u64, device: Window, host: Window, block: Rc<Bytes>
 fn unmap(id: Id, start: *mut u8) -> Work {
     let work = Work::new(move |ledger| {
         let maps = &mut ledger.data::<Memory>(id).maps;
-        let Some(at) = maps.iter().position(|it| it.host.start == start) else {
+        let Some(at) = maps.iter().position(|mapping| mapping.host.start == start) else {
             return Err(ledger.violate("an unmap", "an address that is not mapped"));
         };
         let Mapping { device, host, writes, _block } = maps.remove(at);

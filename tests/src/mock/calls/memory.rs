@@ -117,7 +117,7 @@ impl Call {
 
     /// A command that uses `objects`, and changes nothing.
     pub(super) fn touch(&mut self, objects: &[Id]) -> Outcome<Work> {
-        objects.iter().try_for_each(|it| self.get::<Memory>(*it).map(drop))?;
+        objects.iter().try_for_each(|object| self.get::<Memory>(*object).map(drop))?;
         Ok(Work::nothing(Role::Plain))
     }
 
@@ -179,11 +179,14 @@ impl Call {
 
 impl Ledger {
     pub(in crate::mock) fn memory_in_use(&self, device: usize) -> usize {
-        let there = self.all::<Memory>().filter(|(_, it)| it.home == Some(device));
-        there.map(|(_, it)| it.whole.span()).sum()
+        let there = self.all::<Memory>().filter(|(_, memory)| memory.home == Some(device));
+        there.map(|(_, memory)| memory.whole.span()).sum()
     }
 
     pub(in crate::mock) fn is_mapped(&self, id: Id) -> bool {
-        self.entries[&id].data.downcast_ref::<Memory>().is_some_and(|it| !it.maps.is_empty())
+        self.entries[&id]
+            .data
+            .downcast_ref::<Memory>()
+            .is_some_and(|memory| !memory.maps.is_empty())
     }
 }

@@ -18,7 +18,8 @@ entries! { |call, key|
         platform: &Object, mask: u64, room: u32, to: *mut &Object, count: Option<&mut u32>
     ) {
         let (mask, mut devices) = (DeviceType::from_raw(mask), platform.devices.clone());
-        let refusal = platform.refusal.filter(|(refused, _)| refused.is_none_or(|it| it == mask));
+        let refusal =
+            platform.refusal.filter(|(refused, _)| refused.is_none_or(|types| types == mask));
         refusal.map_or(Ok(()), |(_, status)| Err(status))?;
         match mask {
             DeviceType::ALL => devices.retain(|device| device.kind != DeviceType::CUSTOM),

@@ -66,7 +66,8 @@ impl Call {
 
     /// The allocation that `start` is in, and how far.
     pub(super) fn find(&self, start: *mut u8) -> Option<(Id, usize)> {
-        self.all::<Memory>().find_map(|(id, it)| Some((id, it.address.as_ref()?.offset_of(start)?)))
+        self.all::<Memory>()
+            .find_map(|(id, memory)| Some((id, memory.address.as_ref()?.offset_of(start)?)))
     }
 
     /// The allocation that `start` is in, and the bytes from there as commands see them.

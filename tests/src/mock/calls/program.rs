@@ -22,7 +22,7 @@ entries! { |call, key|
     create clCreateProgramWithSource(
         context: Id, count: u32, texts: *const *const c_char, lengths: usize
     ) {
-        call.program(context, array(texts, count).iter().map(|it| text(*it)).collect())
+        call.program(context, array(texts, count).iter().map(|source| text(*source)).collect())
     }
     create clCreateProgramWithIL, clCreateProgramWithILKHR(
         context: Id, il: *const u8, size: usize
@@ -50,9 +50,9 @@ entries! { |call, key|
         program: Id, count: u32, devices: usize, options: *const c_char,
         callback: usize, data: usize
     ) {
-        let it = call.get::<Program>(program)?;
-        (it.options, it.is_executable) = (text(options), it.log().is_empty());
-        it.is_executable.then_some(()).ok_or(Status::BUILD_PROGRAM_FAILURE)
+        let state = call.get::<Program>(program)?;
+        (state.options, state.is_executable) = (text(options), state.log().is_empty());
+        state.is_executable.then_some(()).ok_or(Status::BUILD_PROGRAM_FAILURE)
     }
     status clCompileProgram(
         program: Id, count: u32, devices: usize, options: *const c_char,
@@ -64,9 +64,9 @@ entries! { |call, key|
             let source = &mut call.get::<Program>(program)?.source;
             *source = source.replace(&format!("#include \"{}\"", text(*name)), &header);
         }
-        let it = call.get::<Program>(program)?;
-        it.options = text(options);
-        it.log().is_empty().then_some(()).ok_or(Status::COMPILE_PROGRAM_FAILURE)
+        let state = call.get::<Program>(program)?;
+        state.options = text(options);
+        state.log().is_empty().then_some(()).ok_or(Status::COMPILE_PROGRAM_FAILURE)
     }
     // A link that fails gives a program too, for its log. Its status is preset for a fault.
     value clLinkProgram(
@@ -87,18 +87,19 @@ entries! { |call, key|
         Ok(id)
     }
     info clGetProgramBuildInfo(program: Id, device: &Object) {
-        let it = call.get::<Program>(program)?.clone();
+        let state = call.get::<Program>(program)?.clone();
         let context = call.entry(program).context;
         call.check_device(context, device)?;
         match key {
-            CL_PROGRAM_BUILD_LOG => device.answer(key).or_else(|_| Ok(it.log().as_str().into())),
-            CL_PROGRAM_BUILD_OPTIONS => Ok(it.options.as_str().into()),
+            CL_PROGRAM_BUILD_LOG => device.answer(key).or_else(|_| Ok(state.log().as_str().into())),
+            CL_PROGRAM_BUILD_OPTIONS => Ok(state.options.as_str().into()),
             _ => Err(Status::INVALID_VALUE),
         }
     }
     status clGetProgramInfo(id: Id, key: u32, room: usize, to: *mut u8, size: Option<&mut usize>) {
         let source = call.get::<Program>(id)?.source.clone();
-        let binaries: Vec<_> = call.devices().iter().map(|it| binary(it, &source)).collect();
+        let binaries: Vec<_> =
+            call.devices().iter().map(|device| binary(device, &source)).collect();
         let answer = match key {
             CL_PROGRAM_SOURCE => source.as_str().into(),
             CL_PROGRAM_KERNEL_NAMES => kernel::names(&source).join(";").as_str().into(),
@@ -128,7 +129,7 @@ impl Program {
     /// Each `#error`, with its line as a `#line 1` before it has it counted.
     fn log(&self) -> String {
         let first =
-            self.source.lines().position(|it| it.starts_with("#line 1")).map_or(0, |at| at + 1);
+            self.source.lines().position(|line| line.starts_with("#line 1")).map_or(0, |at| at + 1);
         let error = |(line, text): (usize, &str)| {
             Some(format!("{line}: error:{}\n", text.split_once("#error")?.1))
         };

@@ -81,7 +81,8 @@ impl Call {
     /// The windows are of one size, and live when the command runs.
     unsafe fn transfer(&mut self, device: Window, host: Window, blocks: u32) -> Outcome<Work> {
         self.check(host.pitch[0] >= host.size[0], "rows of the host that overlap")?;
-        let pins = |it: &Memory| it.is_pinned() && it.bytes.offset_of(host.start).is_some();
+        let pins =
+            |memory: &Memory| memory.is_pinned() && memory.bytes.offset_of(host.start).is_some();
         let bytes: usize = host.size.iter().product();
         let is_pinned = self.all().any(|(_, memory)| pins(memory));
         match is_pinned {

@@ -46,7 +46,7 @@ fn a_function_that_is_defined_twice_fails_the_link() -> Result<()> {
 #[test]
 fn a_wrong_name_lists_the_kernels_and_the_drivers_message_reaches_the_closure() -> Result<()> {
     let (sender, messages) = std::sync::mpsc::channel();
-    let builder = Context::builder().notify(move |it| _ = sender.send(it.to_owned()));
+    let builder = Context::builder().notify(move |message| _ = sender.send(message.to_owned()));
     let program = builder.build(&[cl_tests::device()])?.build("kernel void k() {}")?;
     assert_refused(program.kernel::<()>("absent"), "the program has no kernel `absent`; it has k");
     // The closure runs on another thread. Once the context is gone, its channel ends.
