@@ -320,12 +320,12 @@ impl<P: Placement<Storage: Special> + Copy> Player<P> {
                 let middle = [0, 1, 32, LEN][self.random.usize(..4)];
                 let launched = [0..middle, middle..LEN].into_iter().try_for_each(|range| {
                     let part = buffer.slice_mut(range)?;
-                    // SAFETY: as above.
+                    // SAFETY: the slice has an element for each work item.
                     unsafe { self.add.launch(&queue, part.len(), (part, n)) }
                 });
                 (launched.map(|()| None), model.value + n)
             }
-            // SAFETY: as above.
+            // SAFETY: the buffer has an element for each of the `LEN` work items.
             _ => unsafe {
                 (self.add.launch(&queue, LEN, (buffer.into(), n)).map(|()| None), model.value + n)
             },

@@ -101,7 +101,7 @@ impl Platform {
     ///
     /// `library` has listed `raw`.
     unsafe fn new(library: &'static Library, index: usize, raw: cl_platform_id) -> Self {
-        // SAFETY: the caller vouches for the platform.
+        // SAFETY: the caller vouches that `library` has listed `raw`, so the platform is live.
         let capabilities = unsafe { Capabilities::of_platform(library.core(), raw) }
             .unwrap_or_else(|error| {
                 log::warn!(
@@ -111,7 +111,7 @@ impl Platform {
             });
         let mut core = library.core().up_to(capabilities.version());
         let [name, version] = [CL_PLATFORM_NAME, CL_PLATFORM_VERSION].map(|key| {
-            // SAFETY: the caller vouches for the platform, and `answer` for the buffer.
+            // SAFETY: `library` has listed the platform, and `answer` gives a buffer of `n` bytes.
             let ask = |n, to, got| unsafe { core.clGetPlatformInfo(raw, key, n, to, got) };
             answer::<String>("clGetPlatformInfo", key, ask).unwrap_or_default()
         });
@@ -297,7 +297,8 @@ impl Platform {
         advertised: &Capabilities,
         subject: &dyn fmt::Display,
     ) -> Result<T> {
-        // SAFETY: the table has been cut to the platform's version.
+        // SAFETY: the platform is live, and `core` has only the functions of the platform's
+        // version.
         let table = unsafe { T::load(self.core(), self.as_raw(), advertised) };
         table.map_err(|cause| {
             ErrorKind::MissingExtension { cause, subject: subject.to_string() }.into()

@@ -106,7 +106,7 @@ pub unsafe fn list<T: Copy>(
     if room > LONGEST_LIST {
         return Err(ErrorKind::BadAnswer { function, what: "an absurd count" }.into());
     }
-    // SAFETY: the caller's promise is the same.
+    // SAFETY: the caller vouches that zeros are a valid `T`.
     let (mut elements, mut used) = (vec![unsafe { std::mem::zeroed() }; room as usize], room);
     if room > 0 {
         check(function, ask(room, elements.as_mut_ptr(), &mut used))?;

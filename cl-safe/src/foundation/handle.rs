@@ -35,7 +35,8 @@ impl Ownership {
         if raw.is_null() {
             return Err(Error::invalid_input("the handle is null"));
         }
-        // SAFETY: the caller vouches for the handle, and retaining makes a reference to give up.
+        // SAFETY: `raw` is not null, so the caller vouches that it is a live object of `core`'s
+        // platform. `Owned` gets either the caller's reference or the one that is retained here.
         unsafe {
             if self == Self::Borrowed {
                 raw.retain(core)?;
@@ -61,12 +62,12 @@ macro_rules! counted {
     ($($handle:ty: $retain:ident, $release:ident;)*) => {$(
         impl Counted for $handle {
             unsafe fn retain(self, core: &Core) -> Result<()> {
-                // SAFETY: the caller vouches for the handle.
+                // SAFETY: the caller vouches that `self` is a live object of `core`'s platform.
                 unsafe { call!(core, $retain(self)) }
             }
 
             unsafe fn release(self, core: &Core) -> Result<()> {
-                // SAFETY: the caller gives up its reference.
+                // SAFETY: the caller owns this reference to an object of `core`'s platform.
                 unsafe { call!(core, $release(self)) }
             }
         }
@@ -97,10 +98,11 @@ impl<H> SendPtr<H> {
     }
 }
 
-// SAFETY: OpenCL's calls are thread-safe, but for those that set a kernel's arguments, which this
-// crate makes only through `&mut`. Where a driver is known to fall short, its calls take turns.
+// SAFETY: OpenCL's calls are thread-safe, except those that set a kernel's arguments, which this
+// crate makes only through `&mut` or under a lock. Calls into a driver that is known not to be
+// thread-safe are serialised.
 unsafe impl<T> Send for SendPtr<*mut T> {}
-// SAFETY: as for `Send`.
+// SAFETY: a shared `SendPtr` gives only a copy of the pointer, which any thread may pass to OpenCL.
 unsafe impl<T> Sync for SendPtr<*mut T> {}
 
 /// Keeps its object alive, and releases it when dropped.
@@ -130,7 +132,7 @@ impl<H: Counted> Owned<H> {
 
 impl<H: Counted> Drop for Owned<H> {
     fn drop(&mut self) {
-        // SAFETY: this is the reference that `new` was given.
+        // SAFETY: the caller of `new` gave up this reference, and only this drop releases it.
         if let Err(error) = unsafe { self.raw().release(self.core) } {
             log::warn!("{:?} may have leaked: {error}", self.raw());
         }

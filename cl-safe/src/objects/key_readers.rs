@@ -29,7 +29,8 @@ pub(crate) trait FromHandle: Sized {
 ///
 /// The key's answer is a handle of `T`'s kind.
 pub(crate) unsafe fn handle<O: Object, T: FromHandle>(object: &O, key: u32) -> Result<T> {
-    // SAFETY: the caller vouches for the key.
+    // SAFETY: `object` has just returned the answer, which the caller vouches is a handle of `T`'s
+    // kind.
     unsafe { adopt(object, read(object, key)?) }
 }
 
@@ -41,7 +42,7 @@ pub(crate) unsafe fn nullable_handle<O: Object, T: FromHandle>(
     key: u32,
 ) -> Result<Option<T>> {
     let raw: *mut c_void = read(object, key)?;
-    // SAFETY: the caller vouches for the key.
+    // SAFETY: `object` has just returned `raw`, which the caller vouches is a handle of `T`'s kind.
     (!raw.is_null()).then(|| unsafe { adopt(object, raw) }).transpose()
 }
 
@@ -49,7 +50,8 @@ pub(crate) unsafe fn nullable_handle<O: Object, T: FromHandle>(
 ///
 /// The key's answer is a list of handles of `T`'s kind.
 pub(crate) unsafe fn handles<O: Object, T: FromHandle>(object: &O, key: u32) -> Result<Vec<T>> {
-    // SAFETY: the caller vouches for the key.
+    // SAFETY: `object` has just returned the list, which the caller vouches holds handles of `T`'s
+    // kind.
     read::<Vec<_>>(object, key)?.into_iter().map(|raw| unsafe { adopt(object, raw) }).collect()
 }
 
@@ -58,7 +60,8 @@ pub(crate) unsafe fn handles<O: Object, T: FromHandle>(object: &O, key: u32) -> 
 /// `raw` is null, or a handle of `T`'s kind that `object` has just returned.
 unsafe fn adopt<O: Object, T: FromHandle>(object: &O, raw: *mut c_void) -> Result<T> {
     let function = O::family().function();
-    // SAFETY: an object keeps alive what it refers to.
+    // SAFETY: the caller vouches that `object` has returned `raw`, a handle of `T`'s kind. An
+    // object keeps alive the handles that it refers to, and shares their owner.
     let adopted = unsafe { T::from_handle(object.owner(), non_null(function, raw)?)? };
     adopted.ok_or_else(|| {
         ErrorKind::BadAnswer { function, what: "a handle that is not the object's" }.into()
@@ -69,7 +72,7 @@ unsafe fn adopt<O: Object, T: FromHandle>(object: &O, raw: *mut c_void) -> Resul
 ///
 /// The key's answer is a list of pointers to strings that live as long as the object.
 pub(crate) unsafe fn text_pointers(object: &impl Object, key: u32) -> Result<Vec<String>> {
-    // SAFETY: the caller vouches for the key.
+    // SAFETY: the caller vouches that the answer points to strings that live as long as `object`.
     named(object, key, unsafe { read_text_pointers(asking(object, key)) })
 }
 
@@ -94,7 +97,7 @@ impl FromHandle for Device {
         if let Some(known) = in_context.iter().find(|device| device.as_raw() == raw.cast()) {
             return Ok(Some(known.clone()));
         }
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: the caller vouches that `raw` is a live device of the owner's platform.
         owner
             .platform()
             .map(|platform| unsafe { Self::from_raw(platform, raw.cast(), Borrowed) })
@@ -110,14 +113,14 @@ impl FromHandle for Context {
 
 impl FromHandle for Queue {
     unsafe fn from_handle(owner: Owner, raw: *mut c_void) -> Result<Option<Self>> {
-        // SAFETY: an object refers only to queues of its own context.
+        // SAFETY: the caller vouches that `raw` is a live queue of the owner's context.
         owner.context().map(|context| unsafe { Self::find(context, raw.cast()) }).transpose()
     }
 }
 
 impl FromHandle for Program {
     unsafe fn from_handle(owner: Owner, raw: *mut c_void) -> Result<Option<Self>> {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: the caller vouches that `raw` is a live program of the owner's context.
         owner
             .context()
             .map(|context| unsafe { Self::from_raw(context, raw.cast(), Borrowed) })

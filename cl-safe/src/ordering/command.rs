@@ -90,13 +90,15 @@ impl Command {
     }
 
     pub(crate) fn marker(self) -> Result<()> {
-        // SAFETY: a command's parts are valid.
+        // SAFETY: a `Command` has a live queue, `wait_count` live events, and an event pointer that
+        // is null or writable.
         let marked = unsafe { enqueue!(self, clEnqueueMarkerWithWaitList()) };
         marked.or_else(|error| self.mark_as_opencl_1_1(error))
     }
 
     pub(crate) fn barrier(self) -> Result<()> {
-        // SAFETY: a command's parts are valid.
+        // SAFETY: a `Command` has a live queue, `wait_count` live events, and an event pointer that
+        // is null or writable.
         let barred = unsafe { enqueue!(self, clEnqueueBarrierWithWaitList()) };
         barred.or_else(|error| {
             if error.is_unsupported() && self.wait_count == 0 {
@@ -138,7 +140,8 @@ impl Command {
             return Err(error);
         }
         let Self { core, queue, wait_count, wait_list, event, .. } = self;
-        // SAFETY: a command's parts are valid, and neither call is given a null one.
+        // SAFETY: a `Command` has a live queue, `wait_count` live events, and an event pointer that
+        // is null or writable. An empty list and a null pointer are not passed.
         unsafe {
             if wait_count > 0 {
                 call!(core, clEnqueueWaitForEvents(queue, wait_count, wait_list))?;
@@ -157,7 +160,7 @@ impl Command {
     ) -> Result<Owned<cl_event>> {
         let mut event = null_mut();
         enqueue(Self { event: &raw mut event, ..self })?;
-        // SAFETY: the driver has just made this reference.
+        // SAFETY: `event` is still null, or is a new reference that the driver has just made.
         unsafe { self.own_event(event) }
     }
 

@@ -85,7 +85,8 @@ impl QueueHandle {
         ownership: Ownership,
     ) -> Result<Arc<Self>> {
         let (core, function) = (context.core(), "clGetCommandQueueInfo");
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: the caller vouches that `raw` is a live queue of `context`, and gives up a
+        // reference if it is `Owned`.
         let handle = unsafe { ownership.take(core, raw)? };
         // SAFETY: the queue is live, and `answer` gives a buffer of the size that it says.
         let ask =

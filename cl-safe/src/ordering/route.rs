@@ -87,7 +87,7 @@ impl QueueHandle {
             self.note_command();
             self.note_wait_list();
         }
-        // SAFETY: the context is live, and the result a new reference.
+        // SAFETY: the context is live, and the result is a new reference.
         let block = Block(unsafe { Owned::new(core, create!(core, clCreateUserEvent(context))?) });
         self.command().after(&block.0.raw()).barrier().inspect_err(|_| self.complete(&block))?;
         blocks.count += 1;

@@ -57,7 +57,7 @@ impl<'a> Submission<'a> {
         let mut made = null_mut();
         let event = if has_event { &raw mut made } else { null_mut() };
         enqueue(Command { event, ..command }).map_err(|error| error.about(&queue.device))?;
-        // SAFETY: the driver has just made this reference.
+        // SAFETY: `made` is still null, or is a new reference that the driver has just made.
         let event = has_event.then(|| unsafe { command.own_event(made) }).transpose()?;
         if !self.ends_in_call {
             queue.note_command();

@@ -43,7 +43,7 @@ unsafe fn note(
     after: *const usize,
     event: *mut usize,
 ) {
-    // SAFETY: the caller vouches for the list.
+    // SAFETY: the caller vouches that `after` points to `count` events.
     let after: Vec<_> = (0..count as usize).map(|at| unsafe { *after.add(at) } - 1).collect();
     let handle = QUEUED.with_borrow_mut(|all| {
         let is_before =
@@ -54,7 +54,7 @@ unsafe fn note(
         all.len()
     });
     if !event.is_null() {
-        // SAFETY: the caller vouches for the place.
+        // SAFETY: `event` is not null, so the caller vouches that it is writable.
         unsafe { *event = handle };
     }
 }
@@ -68,7 +68,8 @@ unsafe extern "system" fn marker(
     after: *const usize,
     event: *mut usize,
 ) -> i32 {
-    // SAFETY: the caller's promise is the same.
+    // SAFETY: the caller vouches that `after` points to `count` events, and that `event` is null or
+    // writable.
     unsafe { note("marker", queue, count, after, event) };
     CL_SUCCESS
 }
@@ -179,7 +180,8 @@ fn give(
     wait_list: &[EventHandle],
 ) -> bool {
     let mut enqueue = move |command: Command| -> Result<()> {
-        // SAFETY: a command's parts are valid.
+        // SAFETY: a `Command` has `wait_count` events, and an event pointer that is null or
+        // writable.
         unsafe {
             note(
                 name,

@@ -17,23 +17,24 @@ struct Counting;
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
-// SAFETY: the system's allocator does the work.
+// SAFETY: every call goes unchanged to the system's allocator, and counting does not allocate.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: the caller vouches that `layout` has a size above zero.
         unsafe { System.alloc(layout) }
     }
 
     // The default would write the zeros, which the system's allocator often need not.
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: the caller vouches that `layout` has a size above zero.
         unsafe { System.alloc_zeroed(layout) }
     }
 
     unsafe fn dealloc(&self, start: *mut u8, layout: Layout) {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: the caller vouches that this allocator, and so `System`, allocated `start` with
+        // `layout`.
         unsafe { System.dealloc(start, layout) }
     }
 }

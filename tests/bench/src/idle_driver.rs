@@ -158,7 +158,7 @@ unsafe extern "system" fn answer(
     };
     *size = bytes.len();
     if room >= bytes.len() {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: the caller vouches that `to` has `room` bytes, which is enough for the answer.
         unsafe { to.copy_from(bytes.as_ptr(), bytes.len()) };
     }
     0

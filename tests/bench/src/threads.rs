@@ -48,10 +48,10 @@ pub(crate) fn launches(field: &mut Field) -> Vec<bool> {
         // SAFETY: both buffers have one element.
         move |queue: &Queue, values: Arguments<'_>| unsafe { kernel.launch(queue, 1, values) }
     };
-    // SAFETY: as above.
+    // SAFETY: both buffers have an element for the one work item.
     let with_shared =
         |queue: &Queue, values: Arguments<'_>| unsafe { shared_kernel.launch(queue, 1, values) };
-    // SAFETY: as above.
+    // SAFETY: both buffers have an element for the one work item.
     let with_lock = |queue: &Queue, values: Arguments<'_>| unsafe {
         locked.lock().unwrap().launch(queue, 1, values)
     };

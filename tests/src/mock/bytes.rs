@@ -41,7 +41,7 @@ impl Bytes {
 
 impl Drop for Bytes {
     fn drop(&mut self) {
-        // SAFETY: `new` has allocated it so.
+        // SAFETY: `new` has allocated `start` with this layout.
         unsafe { alloc::dealloc(self.start, self.layout) };
     }
 }
@@ -86,7 +86,7 @@ impl Window {
     ///
     /// Both windows are live, and of one size.
     pub(super) unsafe fn copy_to(self, to: Self) {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: the caller vouches that both windows are live and of one size.
         self.rows().zip(to.rows()).for_each(|(from, to)| unsafe { from.copy_to(to, self.size[0]) });
     }
 
@@ -95,7 +95,8 @@ impl Window {
     /// The window is live, and its rows are whole patterns.
     pub(super) unsafe fn fill(self, pattern: &[u8]) {
         let row = pattern.repeat(self.size[0] / pattern.len());
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: the caller vouches that the window is live, and `row` is no longer than one of
+        // its rows.
         self.rows().for_each(|to| unsafe { to.copy_from(row.as_ptr(), row.len()) });
     }
 }

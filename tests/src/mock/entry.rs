@@ -108,7 +108,7 @@ pub(super) fn set<T>(place: Option<&mut T>, value: T) {
 /// `start` is null, or has `count` elements.
 pub(super) unsafe fn array<'a, T>(start: *const T, count: impl TryInto<usize>) -> &'a [T] {
     match count.try_into() {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `start` is not null, so the caller vouches that it has `count` elements.
         Ok(count) if !start.is_null() => unsafe { slice::from_raw_parts(start, count) },
         _ => &[],
     }
@@ -118,7 +118,7 @@ pub(super) unsafe fn array<'a, T>(start: *const T, count: impl TryInto<usize>) -
 ///
 /// `start` is null, or a C string.
 pub(super) unsafe fn text(start: *const c_char) -> String {
-    // SAFETY: the caller's promise is the same.
+    // SAFETY: `start` is not null, so the caller vouches that it is a C string.
     let text = (!start.is_null()).then(|| unsafe { CStr::from_ptr(start) });
     text.unwrap_or_default().to_string_lossy().into_owned()
 }
@@ -127,7 +127,8 @@ pub(super) unsafe fn text(start: *const c_char) -> String {
 ///
 /// `list` is null, or pairs up to a name of zero.
 pub(super) unsafe fn pairs<T: Copy + Default + PartialEq>(list: *const T) -> Vec<[T; 2]> {
-    // SAFETY: the caller's promise is the same.
+    // SAFETY: the caller vouches that a list which is not null has whole pairs up to a name of
+    // zero, and the reading stops there.
     let pair = |at| unsafe {
         (!list.is_null() && *list.add(at) != T::default()).then(|| *list.add(at).cast())
     };
@@ -141,7 +142,7 @@ pub(super) unsafe fn pairs<T: Copy + Default + PartialEq>(list: *const T) -> Vec
 /// `to` has `room` elements.
 pub(super) unsafe fn list<T: Copy>(items: &[T], room: u32, to: *mut T, count: Option<&mut u32>) {
     for (index, item) in items.iter().take(room as usize).enumerate() {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: `index` is below `room`, and the caller vouches that `to` has `room` elements.
         unsafe { to.add(index).write(*item) };
     }
     set(count, items.len() as u32);
@@ -156,7 +157,7 @@ pub(super) unsafe fn reply(
     to: *mut u8,
     size: Option<&mut usize>,
 ) -> Outcome {
-    // SAFETY: the caller's promise is the same.
+    // SAFETY: `to` is not null, so the caller vouches that it has `room` bytes.
     let buffer = (!to.is_null()).then(|| unsafe { slice::from_raw_parts_mut(to, room) });
     match answer.give(buffer, size) {
         Status::SUCCESS => Ok(()),

@@ -35,8 +35,8 @@ pub(super) struct Ledger {
     pub(super) version: Option<Version>,
 }
 
-// SAFETY: no `Rc` in it is cloned or dropped outside its lock, and its pointers are to memory that
-// OpenCL lets a driver use on any thread.
+// SAFETY: the ledger's `Rc`s are cloned and dropped only under its lock, and its pointers are to
+// memory that OpenCL lets a driver use on any thread.
 unsafe impl Send for Ledger {}
 
 pub(super) struct Entry {

@@ -70,7 +70,8 @@ impl Work {
     /// The windows are of one size, and live when the command runs.
     pub(super) unsafe fn copy(from: Window, to: Window) -> Self {
         Self::new(move |_| {
-            // SAFETY: the caller's promise is the same.
+            // SAFETY: the caller vouches that the windows are of one size, and are live when the
+            // command runs.
             unsafe { from.copy_to(to) };
             Ok(())
         })

@@ -88,7 +88,7 @@ pub(crate) fn two_devices_share_a_context() -> Outcome {
     let log = context.build("kernel void k() { undeclared_name; }").unwrap_err();
     assert!(matches!(log.kind(), ErrorKind::Build { logs, .. } if logs.len() == 2), "{log}");
     let binaries = context.build(SOURCE)?.binaries()?;
-    // SAFETY: the driver has just made them.
+    // SAFETY: the binaries are complete, and this driver has just made them.
     let program = unsafe { context.build_binaries(&binaries, "")? };
     let queues = [context.queue(&devices[0])?, context.queue(&devices[1])?];
     Ok(assert_in_program_order(&program, &queues)?)

@@ -32,7 +32,7 @@ pub(crate) fn recorded_commands_replay() -> Result<()> {
     assert_refused(commands.replay(&[(&mut x).into()]), "the 2 objects that were recorded");
     assert_refused(commands.replay(&[(&mut x).into(), (&y).into()]), "2 of them with `&mut`");
 
-    // SAFETY: it is finalised, and its replay is lent both buffers.
+    // SAFETY: the command buffer is live and finalised, and its replay is lent both buffers.
     let mut again =
         unsafe { CommandBuffer::from_raw(&queue, commands.as_raw(), Ownership::Borrowed)? };
     drop(commands);

@@ -78,7 +78,8 @@ fn a_launch_has_dimensions_an_offset_work_groups_and_local_memory() -> Result<()
 
     let mut mirror = PROGRAM.kernel::<(&mut Buffer<u32>, Local<u32>)>("mirror")?;
     let range = WorkSize::new([4, 2]).local([2, 1]).offset([10, 0]);
-    // SAFETY: as above, and a work-group has 2, or the launch is refused.
+    // SAFETY: each of the 8 work items writes its own element, and local memory has an element for
+    // both items of a work-group, or else the launch is refused.
     let mut launch = |len| unsafe { mirror.launch(&queue, range, (&mut to, Local::new(len))) };
     launch(2)?;
     assert_refused(launch(queue.device().local_mem_size()? as usize), "bytes of local memory");

@@ -35,7 +35,7 @@ fn a_kernels_own_local_array_counts_as_its_arguments_do() -> Result<()> {
         Err(error) => assert_refused::<()>(Err(error), "shared data"),
         Ok(program) => {
             let (mut kernel, mut to): (Writer, _) = (program.kernel("k")?, queue.zeros(1)?);
-            // SAFETY: it is refused.
+            // SAFETY: the launch is refused for its local memory, so the kernel never runs.
             let launched = unsafe { kernel.launch(&queue, 1, (&mut to,)) };
             assert_refused(launched, &format!("a work-group has {available} in all"));
         }
@@ -49,7 +49,7 @@ fn a_held_launch_hears_at_once_of_a_work_group_that_is_too_large() -> Result<()>
     let (x, mut y, gate) =
         (queue.zeros(2 * most)?, queue.zeros(2 * most)?, queue.context().user_event()?);
     let range = WorkSize::new([2 * most]).local([2 * most]);
-    // SAFETY: the buffers are long enough.
+    // SAFETY: both buffers have an element for each work item.
     let launched = unsafe { saxpy().launch(&queue.after(&[&gate])?, range, (1.0, &x, &mut y)) };
     assert_refused(launched, &format!("has at most {most} work items, not {}", 2 * most));
     Ok(())

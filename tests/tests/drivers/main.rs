@@ -75,7 +75,8 @@ unsafe fn run_once<S: Signature>(
     queue: &Queue,
     arguments: S::Values<'_>,
 ) -> Result<()> {
-    // SAFETY: the caller's promise is the same.
+    // SAFETY: the caller vouches that the kernel has no undefined behaviour as one work item with
+    // these arguments.
     unsafe { program.kernel::<S>(name)?.launch(queue, 1, arguments) }
 }
 

@@ -83,7 +83,7 @@ fn parts_with_embedded_headers_link_through_a_library() -> Result<()> {
 fn binaries_build_in_another_context() -> Result<()> {
     let binaries = context().build_with(SET, "-DVALUE=45")?.binaries()?;
     let other = lone_queue().context().clone();
-    // SAFETY: the driver has just made them, and a list of the wrong length is refused.
+    // SAFETY: this driver has just made the binaries, and a list of the wrong length is refused.
     unsafe {
         assert_eq!(value_set_by(&other.build_binaries(&binaries, "")?)?, 45);
         assert_refused(other.build_binaries(&binaries[1..], ""), "needs a binary");

@@ -170,7 +170,7 @@ fn a_native_kernel_takes_a_sub_buffer_and_a_buffer_that_has_had_one() -> Result<
         Err(error) if error.is_unsupported() => return Ok(()),
         started => started?,
     };
-    // SAFETY: as above.
+    // SAFETY: the closure does not use OpenCL.
     unsafe { queue.start_native(&mut whole, move |all| all[step] += 1)? };
     assert_eq!(queue.download(whole.slice(step - 1..)?)?, [0, 8, 7]);
     Ok(())

@@ -113,7 +113,7 @@ fn device_behind(code: &str) -> Result<Device> {
     let mut compiler = Command::new("cc");
     compiler.args(["-shared", "-fPIC", "-o"]).args([&library, &source]);
     assert!(compiler.status().unwrap().success());
-    // SAFETY: what the library gives is the mock's.
+    // SAFETY: the library only forwards to the mock, whose functions have OpenCL's signatures.
     let platforms = Platform::all_in(unsafe { Library::open(library)? })?;
     Device::select().platforms(platforms).fastest()
 }

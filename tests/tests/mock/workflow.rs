@@ -286,7 +286,7 @@ fn the_workflow_is_right_and_leaves_nothing_behind() {
 
 #[test]
 fn the_workflow_is_the_same_through_a_shared_library() -> Result<()> {
-    // SAFETY: what the mock exports is OpenCL.
+    // SAFETY: the mock's library exports OpenCL's functions with their signatures.
     let platforms = Platform::all_in(unsafe { Library::open(cl_tests::mock_library())? })?;
     let device = Device::select().platforms(platforms).best()?;
     STEPS.into_iter().try_for_each(|(step, _)| run(&device, QueueOptions::new(), step))?;

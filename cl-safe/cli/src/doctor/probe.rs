@@ -62,7 +62,8 @@ fn library_file() -> Found<String> {
 /// Several vendors ship a loader under the one name, so only the folder tells them apart.
 #[cfg(unix)]
 fn file_at(address: *const c_void) -> Option<String> {
-    // SAFETY: all zeros is a `Dl_info`, and a name in it lives as long as its library, for ever.
+    // SAFETY: zeros are a valid `Dl_info`, and `dladdr` gives a C string that lives as long as the
+    // loader, which is never unloaded.
     unsafe {
         let mut info: libc::Dl_info = std::mem::zeroed();
         (libc::dladdr(address, &mut info) != 0 && !info.dli_fname.is_null())
@@ -76,12 +77,12 @@ fn file_at(_: *const c_void) -> Option<String> {
 }
 
 fn load_driver(name: &str) -> Found<()> {
-    // SAFETY: the system registers it as a driver, so every OpenCL program runs its code.
+    // SAFETY: the system registers this library as a driver, so every OpenCL program runs its code.
     let library = unsafe { libloading::Library::new(name) }
         .map_err(|error| format!("does not load: {}", error.source().unwrap_or(&error)))?;
     // Drivers crash when they are unloaded.
     let library = std::mem::ManuallyDrop::new(library);
-    // SAFETY: the symbol is only looked for.
+    // SAFETY: the symbol is only looked up, and is never called or read.
     let entry = unsafe { library.get::<*const c_void>("clGetExtensionFunctionAddress") };
     entry.map_err(|_| "is not an OpenCL driver: it has no clGetExtensionFunctionAddress")?;
     Ok(())

@@ -109,7 +109,9 @@ impl Context {
     ) -> Result<Self> {
         let (core, key, function) =
             (platform.core(), cl_raw::CL_CONTEXT_DEVICES, "clGetContextInfo");
-        // SAFETY: the caller vouches for the context, which keeps its devices alive.
+        // SAFETY: the caller vouches that `raw` is a live context of `platform`, and gives up a
+        // reference if it is `Owned`. The context keeps its devices alive, and `answer` gives a
+        // buffer of `n` bytes.
         unsafe {
             let handle = ownership.take(core, raw)?;
             let devices: Vec<_> =

@@ -45,7 +45,7 @@ pub(super) unsafe extern "system" fn callback(
     if message.is_null() {
         return;
     }
-    // SAFETY: the caller vouches for the string.
+    // SAFETY: `message` is not null, so the caller vouches that it is a C string.
     let message = unsafe { CStr::from_ptr(message) }.to_string_lossy();
     // Oclgrind puts the user's data where the private data belongs.
     let ticket = Ticket::of(if user_data.is_null() { private_info } else { user_data });

@@ -107,7 +107,8 @@ impl Device {
                 }
                 .into());
             }
-            // SAFETY: it is the caller's live device, or the parent of one.
+            // SAFETY: `next` is the caller's live device, or the parent of a live one, and only the
+            // first can be `Owned`. `answer` gives a buffer of `n` bytes.
             unsafe {
                 line.push(mem::replace(&mut ownership, Ownership::Borrowed).take(core, next)?);
                 let key = CL_DEVICE_PARENT_DEVICE;
@@ -134,7 +135,7 @@ impl Device {
         reference: Option<Owned<cl_device_id>>,
         parent: Option<Self>,
     ) -> Self {
-        // SAFETY: the caller vouches for the handle.
+        // SAFETY: `raw` is a device of `platform`, and the platform or `reference` keeps it alive.
         let capabilities =
             unsafe { Capabilities::of_device(platform.core(), raw) }.unwrap_or_else(|error| {
                 log::warn!(

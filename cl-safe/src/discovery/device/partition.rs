@@ -99,7 +99,7 @@ impl Device {
             core.clCreateSubDevices(self.as_raw(), properties.as_ptr(), room, array, count)
         });
         let parts = handles.map_err(|error| error.about(self))?.into_iter().map(|raw| {
-            // SAFETY: each is a new reference to a sub-device of this one.
+            // SAFETY: `raw` is a new reference to a sub-device of this device.
             unsafe {
                 Self::new(self.platform(), raw, Some(Owned::new(core, raw)), Some(self.clone()))
             }

@@ -30,7 +30,7 @@ pub(super) unsafe fn create<T: Pod>(
     let have = |name| context.devices().iter().all(|device| device.has_extension(name));
     // NVIDIA moves a buffer to the device at its first use, whatever the standard flag says.
     if have("cl_nv_create_buffer") {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: every device has `cl_nv_create_buffer`, and the caller initialises the buffer.
         return unsafe { on_nvidia(context, len, access) };
     }
     let mut flags = access | MemFlags::ALLOC_HOST_PTR;

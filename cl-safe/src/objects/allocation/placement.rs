@@ -203,7 +203,7 @@ impl Queue {
         }
         match self.take_spare(size, Wanted::Unused)? {
             Some(memory) => self.zeroed(Buffer::new(memory, len)),
-            // SAFETY: every element is written here.
+            // SAFETY: `zeroed` writes every element before it returns the buffer.
             None => self.zeroed(unsafe { self.create(len, None)? }),
         }
     }

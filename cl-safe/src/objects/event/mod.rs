@@ -118,7 +118,9 @@ impl Event {
     #[doc(alias("clRetainEvent", "clReleaseEvent"))]
     pub unsafe fn from_raw(context: &Context, raw: cl_event, ownership: Ownership) -> Result<Self> {
         let (core, key) = (context.core(), CL_EVENT_COMMAND_QUEUE);
-        // SAFETY: the caller vouches for the event, which keeps its queue alive.
+        // SAFETY: the caller vouches that `raw` is a live event of `context`, and gives up a
+        // reference if it is `Owned`. The event keeps its queue alive, and `answer` gives a buffer
+        // of `n` bytes.
         let event = unsafe {
             let handle = ownership.take(core, raw)?;
             let queue: cl_command_queue = answer("clGetEventInfo", key, |n, to, got| {

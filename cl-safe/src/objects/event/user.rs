@@ -62,7 +62,7 @@ impl Context {
 /// Creates a user event in the driver, for raw code and for queries to see.
 pub(super) fn create(context: &Context) -> Result<Owned<cl_event>> {
     let core = context.core();
-    // SAFETY: the context is live, and the result a new reference.
+    // SAFETY: the context is live, and the result is a new reference.
     unsafe { Ok(Owned::new(core, create!(core, clCreateUserEvent(context.as_raw()))?)) }
 }
 

@@ -235,7 +235,8 @@ impl<S: Shape, P: Pod> Image<S, P> {
     ///
     /// As for [`Buffer::from_raw`], and the image is one plane of pixels.
     pub unsafe fn from_raw(context: &Context, raw: cl_mem, ownership: Ownership) -> Result<Self> {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: the caller vouches that `raw` is a live memory object of `context`, and gives up
+        // a reference if it is `Owned`.
         let memory = Memory::new(unsafe { ownership.take(context.core(), raw)? }, context);
         let kind = memory.memory_type()?;
         let unknown = (ChannelOrder::from_raw(0), ChannelType::from_raw(0));
@@ -279,7 +280,8 @@ impl<S: Shape, P: Pod> Image<S, P> {
         host: *mut c_void,
     ) -> Result<Self> {
         pixel_count::<S, P>(context, shape)?;
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: the description is that of `shape`, and the caller vouches that `properties` and
+        // `host` are as the specification requires for it and for `flags`.
         let handle = with_room(context, || unsafe {
             create(context, &format.raw(), &describe(shape), flags, properties, host)
         });
@@ -364,7 +366,8 @@ unsafe fn create(
     let (core, on, flags, list) =
         (context.core(), context.as_raw(), flags.raw(), terminated(properties));
     let &cl_image_desc { image_width: x, image_height: y, image_depth: z, .. } = description;
-    // SAFETY: the caller vouches for the arguments, and the result is a new reference.
+    // SAFETY: the caller vouches that the arguments meet the specification, `list` ends with zero
+    // if it is used, and the result is a new reference.
     unsafe {
         let raw = match Kind::from_raw(description.image_type) {
             _ if !properties.is_empty() => {

@@ -138,7 +138,8 @@ impl Sampler {
         raw: cl_sampler,
         ownership: Ownership,
     ) -> Result<Self> {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: the caller vouches that `raw` is a live sampler of `context`, and gives up a
+        // reference if it is `Owned`.
         let handle = ManuallyDrop::new(unsafe { ownership.take(context.core(), raw)? });
         Ok(Self { handle, tracker: AccessTracker::new(context) })
     }
@@ -159,7 +160,8 @@ impl Sampler {
 impl Drop for Sampler {
     fn drop(&mut self) {
         let (core, raw) = (self.handle.core(), SendPtr(self.as_raw()));
-        // SAFETY: this is the sampler's own reference, which its field never releases.
+        // SAFETY: this is the sampler's own reference, which the `ManuallyDrop` field never
+        // releases.
         self.tracker.release_when_unused("a sampler", move || unsafe { raw.get().release(core) });
     }
 }

@@ -272,7 +272,8 @@ impl<'a> Arg<'a> {
         if start > 0 || !demands.is_in_constant_memory {
             return Ok(start > 0);
         }
-        // SAFETY: the buffer is borrowed.
+        // SAFETY: the argument borrows the buffer, so `memory` is a live object of the tracker's
+        // context.
         let whole = unsafe { size_of_object(access.tracker.context.core(), memory.0)? };
         Ok(size.max(1) < whole && exceeds_constant_memory(device, whole)?)
     }
@@ -318,7 +319,8 @@ impl Value<'_> {
                 (size_of_val(&handle), ptr::from_ref(&handle).cast())
             }
             Self::Range { handle: BufferHandle::Pointer(pointer), start, .. } => {
-                // SAFETY: the caller's promise is the same.
+                // SAFETY: the caller vouches that argument `index` takes a pointer, that the memory
+                // is of the kernel's context, and that no other thread uses the kernel.
                 let result = unsafe { pointer.set_argument(core, raw, index, start) };
                 return result.map_err(|error| error.about(describe(kernel, index)));
             }
@@ -335,7 +337,8 @@ impl Value<'_> {
                 (size_of_val(&handle), ptr::from_ref(&handle).cast())
             }
         };
-        // SAFETY: the caller vouches for the kind of argument, which is copied in the call.
+        // SAFETY: `value` points to `size` bytes, or is null for local memory. The caller vouches
+        // that argument `index` takes this kind of value, and that no other thread uses the kernel.
         let result = unsafe { call!(core, clSetKernelArg(raw, index, size, value)) };
         result.map_err(|error| error.about(describe(kernel, index)))
     }

@@ -187,7 +187,8 @@ impl Entry {
         range: WorkSize<N>,
         arguments: &[Arg<'_>],
     ) -> Result<()> {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: the caller vouches for what the kernel does, and that the arguments are those of
+        // the interface that `entry_in` has checked.
         unsafe { self.shared()?.launch(queue, range, arguments) }
     }
 
@@ -201,7 +202,8 @@ impl Entry {
         range: WorkSize<N>,
         arguments: &[Arg<'_>],
     ) -> Result<Event> {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: the caller vouches for what the kernel does, and that the arguments are those of
+        // the interface that `entry_in` has checked.
         unsafe { self.shared()?.start(queue, range, arguments) }
     }
 

@@ -62,7 +62,8 @@ impl<S: Signature> Kernel<S> {
         arguments: S::Values<'_>,
     ) -> Result<()> {
         let (range, arguments) = (range.into().into(), S::bind(&arguments));
-        // SAFETY: the arguments are of the signature `S`, and the caller vouches for the kernel.
+        // SAFETY: the arguments are of the signature `S`, which has been checked unless it is
+        // dynamic. The caller vouches for what the kernel does.
         unsafe { self.launcher.launch(queue, range, arguments.as_ref(), S::IS_DYNAMIC, false) }
             .map(drop)
     }
@@ -83,7 +84,8 @@ impl<S: Signature> Kernel<S> {
         arguments: S::Values<'_>,
     ) -> Result<Event> {
         let (range, arguments) = (range.into().into(), S::bind(&arguments));
-        // SAFETY: the arguments are of the signature `S`, and the caller vouches for the kernel.
+        // SAFETY: the arguments are of the signature `S`, which has been checked unless it is
+        // dynamic. The caller vouches for what the kernel does.
         unsafe { self.launcher.launch(queue, range, arguments.as_ref(), S::IS_DYNAMIC, true) }
             .and_then(wanted_event)
     }
@@ -103,7 +105,8 @@ impl<S: Signature> Kernel<S> {
     #[doc(alias = "clSetKernelExecInfo")]
     pub unsafe fn reach_svm(&mut self, pointers: &[*mut c_void]) -> Result<()> {
         let pointers: Arc<[_]> = pointers.iter().copied().map(SendPtr).collect();
-        // SAFETY: the caller vouches for the pointers, and `&mut self` keeps other threads away.
+        // SAFETY: the caller vouches that the pointers are into SVM of the kernel's context, and
+        // `&mut self` keeps other threads away.
         unsafe { self.set_reached_svm(&pointers)? };
         self.launcher.reached_svm = Some(pointers);
         Ok(())

@@ -239,7 +239,9 @@ impl<S: Signature> Kernel<S> {
         raw: cl_kernel,
         ownership: Ownership,
     ) -> Result<Self> {
-        // SAFETY: the caller's promise is the same, and a kernel keeps its program alive.
+        // SAFETY: the caller vouches that `raw` is a live kernel of `context`, and gives up a
+        // reference if it is `Owned`. The kernel keeps its program alive, and `answer` gives a
+        // buffer of `n` bytes.
         unsafe {
             let handle = ownership.take(context.core(), raw)?;
             let program = crate::foundation::arguments::answer(

@@ -49,7 +49,8 @@ impl Queue {
         self.device().require(has, "native kernels", "CL_EXEC_NATIVE_KERNEL")?;
         // PoCL crashes on a sub-buffer here, and PoCL 7 on a buffer that has had one.
         if buffer.tracker.kept_parts().any() || buffer.associated_memobject()?.is_some() {
-            // SAFETY: the flags take no pointer, and the closure runs only if the copy has.
+            // SAFETY: the flags take no pointer, and the closure runs only after the copy below has
+            // initialised the buffer.
             let mut plain = unsafe {
                 Buffer::with_properties(
                     self.context(),
@@ -60,7 +61,8 @@ impl Queue {
                 )?
             };
             let copied = self.copy(&*buffer, &mut plain)?;
-            // SAFETY: the caller's promise is the same.
+            // SAFETY: the caller vouches that the closure neither uses OpenCL nor drops an object
+            // that does.
             let ran = unsafe { self.after(&[&copied])?.start_native(&mut plain, closure)? };
             return self.after(&[&ran])?.copy(&plain, buffer);
         }
@@ -73,7 +75,8 @@ impl Queue {
                 log::error!("a native kernel did not run: its memory is not aligned");
             }
         }));
-        // SAFETY: `region` is where the block has the handle, and the block is copied in the call.
+        // SAFETY: `handle_address` points to the handle, which is the block's first field, and the
+        // block is copied in the call.
         let enqueue = move |command: Command| unsafe {
             let (memory, size) = (memory.get(), size_of::<Arguments>());
             let mut block = Arguments { memory: memory.cast(), ticket: ticket.user_data() };
@@ -103,7 +106,8 @@ impl Queue {
 ///
 /// `block` is the driver's copy of a [`Arguments`].
 unsafe extern "system" fn run(block: *mut c_void) {
-    // SAFETY: the caller's promise is the same.
+    // SAFETY: the caller vouches that `block` holds an `Arguments`, and the read needs no
+    // alignment.
     let Arguments { memory, ticket } = unsafe { ptr::read_unaligned(block.cast()) };
     if let Some(closure) = CLOSURES.take(Ticket::of(ticket)) {
         contain_panic(|| closure(memory));

@@ -71,7 +71,8 @@ impl<S: Signature> SharedKernel<S> {
         range: impl Into<WorkSize<N>>,
         arguments: S::Values<'_>,
     ) -> Result<()> {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: the leased kernel is of the same function, and the caller vouches for what that
+        // does with these arguments and this range.
         unsafe { self.lease()?.launch(queue, range, arguments) }
     }
 
@@ -90,7 +91,8 @@ impl<S: Signature> SharedKernel<S> {
         range: impl Into<WorkSize<N>>,
         arguments: S::Values<'_>,
     ) -> Result<Event> {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: the leased kernel is of the same function, and the caller vouches for what that
+        // does with these arguments and this range.
         unsafe { self.lease()?.start(queue, range, arguments) }
     }
 
@@ -126,7 +128,8 @@ impl<S: Signature> SharedKernel<S> {
     fn duplicate(&self) -> Result<Kernel<S>> {
         let mut kernel = self.original.try_clone()?;
         if let Some(pointers) = &self.original.launcher.reached_svm {
-            // SAFETY: the caller of `reach_svm` has vouched for these, and the kernel is new.
+            // SAFETY: the caller of `reach_svm` has vouched that the pointers are into SVM of this
+            // context, and no other thread has the new kernel.
             unsafe { kernel.set_reached_svm(pointers)? };
             kernel.launcher.reached_svm = Some(pointers.clone());
         }

@@ -165,8 +165,8 @@ impl<'a> Substitutes<'a> {
         }
         let size = original.region.bytes();
         let padded = if guard > 0 { size.next_multiple_of(128) + 2 * guard } else { size };
-        // SAFETY: the kernel's part of it is written below, and the launch is cancelled if that
-        // command is. The guard zones are only compared with themselves.
+        // SAFETY: the copy below writes the bytes that the kernel gets, and the launch is cancelled
+        // if that copy is. The guard zones are only compared with their own earlier content.
         let scratch = unsafe { self.queue.scratch(padded)? };
         let mut copy = SliceCopy { original, mode, guarded: None, scratch };
         if guard > 0 {
@@ -210,7 +210,7 @@ impl Part {
         let core = tracker.context.core();
         // SAFETY: the buffer is live, and is the tracker's.
         unsafe { cover(tracker, memory)? };
-        // SAFETY: the buffer is live, and the bytes are inside it, and so inside its whole.
+        // SAFETY: the buffer is live, and `bytes` are inside it, so they are inside its parent too.
         let part = tracker.kept_parts().reuse_or(bytes.clone(), || unsafe {
             let (whole, offset) = whole_of(core, memory)?;
             create_sub_buffer(core, whole.0, offset + bytes.start..offset + bytes.end)

@@ -71,7 +71,8 @@ gates::core_suggestions! {
             to: *mut usize,
         ) -> Option<Result<()>> {
             let (core, on) = (queue.core(), queue.as_raw());
-            // SAFETY: the caller's promise is the same.
+            // SAFETY: the caller vouches that the kernel's arguments are set, and that `global`,
+            // `to` and any `offset` each have `dimensions` elements.
             let asked = unsafe {
                 call!(core, clGetKernelSuggestedLocalWorkSize(on, kernel, dimensions, offset, global, to))
             };

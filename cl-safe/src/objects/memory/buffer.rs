@@ -170,7 +170,8 @@ impl<T: Pod> Buffer<T> {
     ///   [lent](crate::Queue::lend).
     #[doc(alias("clRetainMemObject", "clReleaseMemObject"))]
     pub unsafe fn from_raw(context: &Context, raw: cl_mem, ownership: Ownership) -> Result<Self> {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: the caller vouches that `raw` is a live memory object of `context`, and gives up
+        // a reference if it is `Owned`.
         let memory = Memory::new(unsafe { ownership.take(context.core(), raw)? }, context);
         match (memory.memory_type()?, memory.size()?.checked_div(size_of::<T>())) {
             (MemObjectType::BUFFER, Some(len @ 1..)) => Ok(Self::new(memory, len)),
@@ -211,7 +212,8 @@ impl<T: Pod> Buffer<T> {
             return Err(Error::invalid_input("OpenCL has no empty memory to wrap or to import"));
         }
         let (list, raw, flags) = (terminated(properties), context.as_raw(), flags.raw());
-        // SAFETY: the caller vouches for the arguments, and the result is a new reference.
+        // SAFETY: the caller vouches that `properties` and `host` suit `flags` and the size, `list`
+        // ends with zero if it is used, and the result is a new reference.
         let handle = with_room(context, || unsafe {
             match properties {
                 [] => create!(core, clCreateBuffer(raw, flags, size, host)),

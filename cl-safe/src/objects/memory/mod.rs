@@ -130,7 +130,7 @@ impl Memory {
 
 impl Drop for Memory {
     fn drop(&mut self) {
-        // SAFETY: the field is not used again.
+        // SAFETY: `self.handle` is not used after this drop.
         let handle = unsafe { ManuallyDrop::take(&mut self.handle) };
         match self.return_on_drop.take() {
             Some(spares) => spares.take(handle, &self.tracker, *self.is_exposed.get_mut()),
@@ -144,7 +144,7 @@ impl Drop for Memory {
 /// Releases a memory object that commands may still be using. This waits if the host has run too
 /// far ahead of those commands.
 fn release(handle: Owned<cl_mem>, tracker: &Arc<AccessTracker>) {
-    // SAFETY: the object is live.
+    // SAFETY: `handle` keeps the object alive.
     tracker.add_to_backlog(|| unsafe { size_of_object(handle.core(), handle.raw()) }.unwrap_or(0));
     tracker.after_submission(|| drop(handle));
 }

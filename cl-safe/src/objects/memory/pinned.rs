@@ -112,7 +112,8 @@ impl<T> Deref for Pinned<T> {
 impl<T> DerefMut for Pinned<T> {
     #[inline]
     fn deref_mut(&mut self) -> &mut [T] {
-        // SAFETY: as in `deref`, and only `self` leads to them.
+        // SAFETY: the elements are mapped, aligned and initialised while `self` lives, and
+        // `&mut self` is the only way to reach them.
         unsafe { &mut *self.raw_elements() }
     }
 }

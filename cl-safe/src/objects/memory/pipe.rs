@@ -59,7 +59,7 @@ impl Context {
         }
         allocation_size::<T>(self, packets as usize)?;
         let (core, size) = (self.core(), size_of::<T>() as u32);
-        // SAFETY: the context is live, and the result a new reference.
+        // SAFETY: the context is live, and the result is a new reference.
         let handle = unsafe {
             Owned::new(
                 core,
@@ -84,7 +84,8 @@ impl<T: KernelType> Pipe<T> {
     ///
     /// As for [`Buffer::from_raw`](crate::Buffer::from_raw).
     pub unsafe fn from_raw(context: &Context, raw: cl_mem, ownership: Ownership) -> Result<Self> {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: the caller vouches that `raw` is a live memory object of `context`, and gives up
+        // a reference if it is `Owned`.
         let pipe =
             UntypedPipe(Memory::new(unsafe { ownership.take(context.core(), raw)? }, context));
         if pipe.memory_type()? != MemObjectType::PIPE

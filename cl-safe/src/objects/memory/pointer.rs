@@ -131,7 +131,7 @@ impl Usm {
     ) -> Result<Self> {
         let table = device.usm_functions()?;
         let size = size_with_guards::<T>(context, len)?;
-        // SAFETY: the device is the live context's.
+        // SAFETY: the context is live, and `device` is one of its devices.
         let address = with_room(context, || unsafe {
             let (context, device) = (context.as_raw(), device.as_raw());
             match kind {
@@ -265,7 +265,8 @@ impl Pointer {
         from: *const c_void,
         size: usize,
     ) -> Result<()> {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: the caller vouches that `to` and `from` each point to `size` bytes, of this kind
+        // of memory or the host's, that stay valid until the command ends.
         unsafe {
             match self.kind {
                 PointerKind::Svm(_) => {
@@ -289,7 +290,8 @@ impl Pointer {
         index: u32,
         offset: usize,
     ) -> Result<()> {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: the caller vouches that the kernel is of this memory's context, that argument
+        // `index` is a pointer, and that no other thread uses the kernel.
         unsafe {
             match self.kind {
                 PointerKind::Svm(_) => {

@@ -165,7 +165,8 @@ pub(crate) unsafe fn create_sub_buffer(
 ) -> Result<Owned<cl_mem>> {
     let region = cl_buffer_region { origin: bytes.start, size: bytes.len() };
     let (kind, region) = (CL_BUFFER_CREATE_TYPE_REGION, ptr::from_ref(&region).cast());
-    // SAFETY: the caller vouches for the region, and the result is a new reference.
+    // SAFETY: the caller vouches that `whole` is live and that `bytes` are inside it. The result is
+    // a new reference.
     unsafe { Ok(Owned::new(core, create!(core, clCreateSubBuffer(whole, 0, kind, region))?)) }
 }
 
@@ -245,8 +246,8 @@ pub(crate) unsafe fn cover(tracker: &AccessTracker, memory: SendPtr<cl_mem>) -> 
     {
         return Ok(());
     }
-    // SAFETY: the caller vouches for the buffer, `answer` gives room of the size that it says, and
-    // the range is all of the buffer.
+    // SAFETY: the caller vouches that `memory` is a live buffer of the tracker's context, and the
+    // range is all of that buffer.
     unsafe {
         if whole_of(core, memory)?.0.0 == memory.0 {
             let size = super::size_of_object(core, memory.0)?;

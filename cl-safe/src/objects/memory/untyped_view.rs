@@ -121,7 +121,7 @@ impl Region {
         else {
             return Ok(self);
         };
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: the caller vouches that the region's buffer is a live object of `core`.
         let (whole, offset) = unsafe { whole_of(core, memory)? };
         Ok(match self {
             Self::Range { start, size, .. } => {

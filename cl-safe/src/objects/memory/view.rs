@@ -185,7 +185,8 @@ impl<T, S: Storage> Buffer<T, S> {
     /// Both views are passed unchanged to one launch, and are used for nothing else. The kernel
     /// allows the two parameters to be the same memory, so neither is `restrict` or `constant`.
     pub unsafe fn in_place(&mut self) -> (View<'_, T>, ViewMut<'_, T>) {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: the caller vouches that both views go to one launch, whose kernel allows the two
+        // parameters to be the same memory.
         unsafe { ViewMut::from(self).in_place() }
     }
 

@@ -71,7 +71,7 @@ impl Context {
 
     pub(crate) fn with_source(&self, source: &str) -> Result<Program> {
         let source = c_string("the source", source)?;
-        // SAFETY: the source is one C string, and the result a new reference.
+        // SAFETY: the source is one C string, and the result is a new reference.
         unsafe {
             let raw = create!(
                 self.core(),
@@ -86,7 +86,7 @@ impl Context {
     /// `created` is a new reference to a program of this context.
     pub(super) unsafe fn adopt(&self, created: Result<cl_program>) -> Result<Program> {
         let raw = created.map_err(|error| error.about(&self.devices()[0]))?;
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: the caller vouches that `raw` is a new reference to a program of this context.
         Ok(Program::new(unsafe { Owned::new(self.core(), raw) }, self))
     }
 }

@@ -53,7 +53,8 @@ impl Declaration {
         let read = |index| -> Result<_> {
             macro_rules! argument_info {
                 ($key:ident) => {
-                    // SAFETY: the live kernel has this argument, and the buffer is as above.
+                    // SAFETY: the kernel is live and has this argument, and `answer` gives a buffer
+                    // of `n` bytes.
                     answer("clGetKernelArgInfo", cl_raw::$key, |n, to, got| unsafe {
                         core.clGetKernelArgInfo(kernel, index, cl_raw::$key, n, to, got)
                     })?

@@ -82,7 +82,8 @@ impl Context {
             unit.headers.iter().map(|(_, text)| self.with_source(text)).collect::<Result<_>>()?;
         let program = self.with_source(&unit.text)?;
         let (core, raw) = (self.core(), SendPtr(program.as_raw()));
-        // SAFETY: both lists have `count` live elements, and without a callback it ends in the call.
+        // SAFETY: `names` and `texts` each have `count` live elements. Without a callback, the
+        // compilation ends in the call.
         let compile = |options: &CStr| unsafe {
             let (names, texts): (Vec<_>, Vec<_>) =
                 names.iter().zip(&texts).map(|(name, text)| (name.as_ptr(), text.as_raw())).unzip();
@@ -172,7 +173,8 @@ impl Context {
         match (kept, linked) {
             (Some(failed), linked) if raw.is_null() => Program::new(failed, self).with_logs(linked),
             (None, Err(refusal)) if raw.is_null() => Err(refusal),
-            // SAFETY: a link that fails can give a new reference too, for its log.
+            // SAFETY: a program that `clLinkProgram` returns is a new reference, even if the link
+            // has failed.
             (_, linked) => unsafe { self.adopt(non_null("clLinkProgram", raw))? }.with_logs(linked),
         }
     }
@@ -193,7 +195,8 @@ impl Context {
 ///
 /// `program` is null or live.
 unsafe extern "system" fn keep_linked_program(program: cl_program, _: *mut c_void) {
-    // SAFETY: the caller vouches for the program, which is of the link that this thread is in.
+    // SAFETY: the caller vouches that `program` is null or live, and it comes from this thread's
+    // link, whose table is `core`.
     let keep = |core| unsafe { Ownership::Borrowed.take(core, program).ok() };
     contain_panic(|| LINKED.set(LINKING.get().and_then(keep)));
 }

@@ -87,7 +87,8 @@ impl Context {
         let ((count, devices), mut statuses) = (counted(&devices)?, vec![0; devices.len()]);
         let (sizes, starts, statuses) =
             (sizes.as_ptr(), starts.as_mut_ptr(), statuses.as_mut_ptr());
-        // SAFETY: each list has an element for each device, and the caller vouches for the bytes.
+        // SAFETY: each list has an element for each device, and the caller vouches that the
+        // binaries are complete and from this driver.
         let program = unsafe {
             self.adopt(create!(
                 self.core(),
@@ -135,7 +136,8 @@ impl Context {
         }
         let (core, context, start, size) =
             (self.core(), self.as_raw(), words.as_ptr().cast(), spirv.module.len());
-        // SAFETY: the caller vouches for the module, and each constant is copied in its call.
+        // SAFETY: the caller vouches that the module is valid, and each constant is copied in its
+        // call.
         unsafe {
             let raw =
                 create!(core, clCreateProgramWithIL(context, start, size)).or_if_missing(|| {
@@ -188,7 +190,7 @@ impl Context {
         let names = c_string("a kernel's name", &names.join(";"))?;
         let devices: Vec<_> = self.devices().iter().map(Device::as_raw).collect();
         let (count, devices) = counted(&devices)?;
-        // SAFETY: the devices are the context's, and the names a C string.
+        // SAFETY: the devices are the context's, and `names` is a C string.
         let program = unsafe {
             self.adopt(create!(
                 self.core(),

@@ -199,7 +199,8 @@ impl Program {
         raw: cl_program,
         ownership: Ownership,
     ) -> Result<Self> {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: the caller vouches that `raw` is a live program of `context`, and gives up a
+        // reference if it is `Owned`.
         let program = Self::new(unsafe { ownership.take(context.core(), raw)? }, context);
         let options = || program.build_info(&context.devices()[0])?.options();
         Ok(match (program.source(), options()) {
@@ -272,8 +273,8 @@ impl Program {
             .collect();
         if total > 0 {
             let (size, array) = (size_of_val(&pointers[..]), pointers.as_mut_ptr().cast());
-            // SAFETY: each pointer has the room that the driver asked for, and no other thread has
-            // asked since.
+            // SAFETY: each pointer has room for the size that the driver reported, and
+            // `one_at_a_time` has kept other threads from asking for the binaries since.
             ask(&mut [], &mut 0, |_, _, _| unsafe {
                 self.0.handle.core().clGetProgramInfo(
                     self.as_raw(),

@@ -30,7 +30,7 @@ impl Queue {
         let known = lock(&QUEUES).get(&raw.addr()).and_then(Weak::upgrade);
         match known {
             Some(shared) => Ok(Self::from_shared(shared)),
-            // SAFETY: the caller's promise is the same.
+            // SAFETY: the caller vouches that `raw` is a live queue of `context`.
             None => unsafe { Self::from_raw(context, raw, Ownership::Borrowed) },
         }
     }

@@ -160,7 +160,8 @@ impl Queue {
         raw: cl_command_queue,
         ownership: Ownership,
     ) -> Result<Self> {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: the caller vouches that `raw` is a live queue of `context`, and gives up a
+        // reference if it is `Owned`.
         let handle = unsafe { QueueHandle::from_raw(context, raw, ownership)? };
         Ok(Self::with_options(handle, &QueueOptions::new()))
     }

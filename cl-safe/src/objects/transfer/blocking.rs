@@ -100,7 +100,7 @@ impl Queue {
         window: Rect,
     ) -> Result<()> {
         let host = HostTransfer::window(from.into().untyped, Direction::Read, into, window)?;
-        // SAFETY: as in `read`.
+        // SAFETY: `into` is borrowed for the call, and any bytes make a `T`.
         unsafe { host.transfer(self) }
     }
 
@@ -117,7 +117,7 @@ impl Queue {
         window: Rect,
     ) -> Result<()> {
         let host = HostTransfer::window(to.into().untyped, Direction::Write, data, window)?;
-        // SAFETY: as in `write`.
+        // SAFETY: `data` is borrowed for the call, and is plain data.
         unsafe { host.transfer(self) }
     }
 }
@@ -152,7 +152,8 @@ impl HostTransfer<'_> {
                 && queue.staging().threads != Some(0)
                 && !queue.context().has_pinned(self.endpoints.start.0)
         };
-        // SAFETY: the caller lends the slice, and each of these waits for its commands.
+        // SAFETY: the caller lends the slice for this call, and each of these functions waits for
+        // its commands.
         let staged = unsafe {
             match size {
                 SMALLEST.. => self.stage(queue),

@@ -55,7 +55,7 @@ impl Queue {
         let (mut source, mut target) = Region::paired::<T>(from.region, to.region)?;
         let is_plain = matches!((source, target), (Region::Range { .. }, Region::Range { .. }));
         if !is_plain && from.tracker.context.quirks().mishandles_sub_buffers {
-            // SAFETY: the memory is borrowed, and each is asked through its own context.
+            // SAFETY: both views borrow their memory, and each is queried through its own context.
             unsafe {
                 source = source.in_whole_buffer(from.tracker.context.core())?;
                 target = target.in_whole_buffer(to.tracker.context.core())?;
@@ -74,7 +74,8 @@ impl Queue {
             self.write(ViewMut::new(to.at(target)), &content)?;
             return self.start(label, &accesses, Command::marker);
         }
-        // SAFETY: the regions are paired, and `start` has checked their context.
+        // SAFETY: the regions are paired, `start` checks their context, and they do not overlap,
+        // because `to` is borrowed for writing or `copy_within` has compared the ranges.
         self.start(label, &accesses, move |command| unsafe { copy(command, source, target) })
     }
 
@@ -130,7 +131,8 @@ impl Queue {
             Region::Range { handle: BufferHandle::Pointer(_), .. } => {
                 through(self, self.zeros_in(UsmKind::Device, size)?, views)
             }
-            // SAFETY: the copy that reads it runs only if the one that writes all of it has.
+            // SAFETY: the first copy writes all of the scratch buffer, and the second reads it only
+            // if the first has run.
             _ => through(self, unsafe { self.scratch(size)? }, views),
         }
     }
@@ -245,7 +247,8 @@ pub(crate) use copy_objects;
 unsafe fn copy(command: Command, from: Region, to: Region) -> Result<()> {
     const NONE: &str =
         "OpenCL has no copy between these kinds of memory; go through a plain buffer or the host";
-    // SAFETY: the caller's promise is the same.
+    // SAFETY: the caller vouches that the regions are paired, are of the queue's context, and do
+    // not overlap.
     unsafe {
         match (from, to) {
             _ if from.bytes() == 0 => command.nothing(),

@@ -229,8 +229,9 @@ unsafe fn fill(
         parts[0] = start..end;
         1
     };
-    // SAFETY: the caller vouches for the range, and the pattern is copied in each call. The driver
-    // keeps a sub-buffer for its command.
+    // SAFETY: the caller vouches that the range is whole patterns inside `handle`, which is of the
+    // queue's context. Each call copies the pattern, and the driver keeps a sub-buffer alive for
+    // its command.
     command.in_parts(count, |command, index| unsafe {
         let (Range { start, end }, mut pattern) = (parts[index].clone(), *pattern);
         if overflows(end, pattern.len) {

@@ -82,7 +82,8 @@ impl<'a> HostTransfer<'a> {
         if endpoints.direction == Direction::Read {
             queue.scheduler().records.start_download();
         }
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: the caller keeps the slice borrowed until the event has been waited for, and
+        // `queue.start` checks the context.
         queue.start(endpoints.label(), &[self.access()], move |command| unsafe {
             endpoints.enqueue(command, false)
         })
@@ -128,8 +129,9 @@ impl Endpoints {
                 }
             };
         }
-        // SAFETY: both sides have the same shape and are inside their memory, the device's is of
-        // the queue's context, and the caller vouches for the host's.
+        // SAFETY: both sides have the same shape and are inside their memory, the device's memory
+        // is of the queue's context, and the caller keeps the slice borrowed until the command
+        // ends.
         unsafe {
             match self.region {
                 region if region.bytes() == 0 => command.nothing(),

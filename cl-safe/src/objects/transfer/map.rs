@@ -212,7 +212,8 @@ impl<T> MappedRows<'_, T> {
 
     /// Like [`rows`](Self::rows), but for writing.
     pub fn rows_mut(&mut self) -> impl ExactSizeIterator<Item = &mut [T]> {
-        // SAFETY: as in `rows`; they do not overlap, and only `ReadOnly` has a map that is not writable.
+        // SAFETY: the rows are mapped, aligned and initialised, do not overlap, and no command uses
+        // them. The map is writable, because `ReadOnly` gives no `&mut`.
         self.raw_rows().map(|row| unsafe { &mut *row })
     }
 
@@ -255,7 +256,8 @@ impl<T> Deref for Mapped<'_, T> {
 
     #[inline]
     fn deref(&self) -> &[T] {
-        // SAFETY: as in `MappedRows::rows`; there is one row, or the pointer dangles for none.
+        // SAFETY: the elements are one row that is mapped, aligned and initialised, and no command
+        // uses it. An empty map has an aligned, dangling pointer.
         unsafe {
             slice::from_raw_parts(self.0.start.0.cast(), self.0.layout.size[0] / size_of::<T>())
         }
@@ -265,7 +267,8 @@ impl<T> Deref for Mapped<'_, T> {
 impl<T> DerefMut for Mapped<'_, T> {
     #[inline]
     fn deref_mut(&mut self) -> &mut [T] {
-        // SAFETY: as in `deref`, and only `ReadOnly` has a map that is not writable.
+        // SAFETY: the elements are one row that is mapped, aligned and initialised, or are empty,
+        // and no command uses them. The map is writable, because `ReadOnly` gives no `&mut`.
         unsafe {
             slice::from_raw_parts_mut(self.0.start.0.cast(), self.0.layout.size[0] / size_of::<T>())
         }
@@ -345,7 +348,8 @@ unsafe fn map(
         (command, flags.raw());
     let permit = command.permit_to_block();
     let blocking = permit.is_some().into();
-    // SAFETY: the caller vouches for the region, which is inside its memory.
+    // SAFETY: the range is inside the buffer, and the caller vouches that it is of the queue's
+    // context and not empty.
     let range = |memory: SendPtr<cl_mem>, start, size| unsafe {
         create!(
             core,
@@ -363,7 +367,8 @@ unsafe fn map(
         }
         Region::Range { handle: handle @ BufferHandle::Pointer(pointer), start, size } => {
             match pointer.kind {
-                // SAFETY: as for `range`.
+                // SAFETY: the range is inside the allocation, and the caller vouches that it is of
+                // the queue's context and not empty.
                 PointerKind::Svm(SvmKind::Coarse) => unsafe {
                     enqueue!(command, clEnqueueSVMMap(blocking, flags, pointer.at(start), size))?;
                 },
@@ -384,7 +389,8 @@ unsafe fn map(
                 MemObjectType::IMAGE1D | MemObjectType::IMAGE1D_BUFFER | MemObjectType::IMAGE2D
             );
             let slice_out = if has_slices { &raw mut slice } else { null_mut() };
-            // SAFETY: as for `range`.
+            // SAFETY: the region is inside the image, and the caller vouches that it is of the
+            // queue's context and not empty.
             let start = unsafe {
                 create!(
                     core,

@@ -85,7 +85,8 @@ impl Queue {
 
     fn start_owned<M: Send>(&self, host: Result<HostTransfer<'_>>, memory: M) -> Transfer<M> {
         let bytes = host.as_ref().map_or(0, |host| host.endpoints.region.bytes());
-        // SAFETY: the transfer, or after it the queue, keeps the memory until the event has ended.
+        // SAFETY: the `Transfer` owns the memory until the event has ended, or gives it to the
+        // queue to keep until then.
         let event = host.and_then(|host| unsafe { host.start(self) });
         self.scheduler().free_dropped_transfers();
         Transfer { memory: Some(memory), event, queue: self.clone(), bytes }

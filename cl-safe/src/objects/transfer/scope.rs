@@ -86,7 +86,8 @@ impl<'host> Scope<'host> {
     }
 
     fn start(&self, queue: &Queue, host: &HostTransfer<'_>) -> Result<Event> {
-        // SAFETY: the borrow outlasts `scope`, which owns `self`, and waits when it drops it.
+        // SAFETY: the slice is borrowed for `'host`, which outlasts the `scope` call, and that call
+        // waits for every event before it returns or unwinds.
         let event = unsafe { host.start(queue)? };
         let mut events = lock(&self.events);
         // A long scope would otherwise keep every event that it has ever had.

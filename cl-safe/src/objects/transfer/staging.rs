@@ -84,7 +84,8 @@ impl HostTransfer<'_> {
         let read_chunks = kept_pinned(&mut read_chunks, queue, CHUNKS_PER_THREAD * READ_CHUNK)?;
         if size > READ_CHUNK {
             let (chunked, ready) = (self.chunked(queue)?, self.wait_for_uses(queue));
-            // SAFETY: each part is inside both ends, which nothing else uses by now.
+            // SAFETY: each part fits a chunk and is inside both the buffer and the slice, which
+            // nothing else uses once `ready` is `Ok`.
             return Some(ready.and_then(|()| unsafe {
                 chunked.move_parts(read_chunks, parts(size, READ_CHUNK))
             }));
@@ -96,7 +97,8 @@ impl HostTransfer<'_> {
         let accesses = [self.access()];
         let request = Request { wants_event: true, ..queue.request(endpoints.label(), &accesses) };
         let landed = queue.submit_and_wait(&request, &mut read);
-        // SAFETY: the caller vouches for the slice, which is as long as the range.
+        // SAFETY: the caller lends the slice, which is as long as the range and is not part of the
+        // chunks.
         let copy = |()| unsafe {
             read_chunks.as_ptr().copy_to_nonoverlapping(self.endpoints.start.0.cast(), size)
         };
@@ -129,7 +131,8 @@ impl HostTransfer<'_> {
         // The chunks need no order of their own: all earlier uses end before them, and they
         // before this call.
         let ready = self.wait_for_uses(queue);
-        // SAFETY: each part is inside both ends, and goes to one thread.
+        // SAFETY: each part fits a chunk, is inside both the buffer and the slice, and goes to one
+        // thread.
         let move_parts = |room| unsafe { chunked.move_parts(room, parts.share()) };
         Some(ready.and_then(|()| side_by_side(rooms, move_parts)).map(drop))
     }
@@ -157,7 +160,8 @@ impl ChunkedTransfer<'_> {
         let mut slots: VecDeque<_> =
             room.chunks_mut(room.len() / CHUNKS_PER_THREAD).map(idle).collect();
         while let Some(mut slot) = slots.pop_front() {
-            // SAFETY: the caller's promise is the same.
+            // SAFETY: the caller vouches that each part fits a chunk and is inside both ends, and
+            // that nothing else touches it.
             unsafe {
                 self.finish_part(&mut slot)?;
                 if let Some(part) = parts.next() {
@@ -180,7 +184,8 @@ impl ChunkedTransfer<'_> {
         let host =
             HostTransfer::dense(view, self.direction, ptr::slice_from_raw_parts(chunk, size))?
                 .endpoints;
-        // SAFETY: the caller vouches for the part, and the slot waits before it frees the chunk.
+        // SAFETY: the caller vouches that the part fits the chunk and is inside the slice, and the
+        // slot waits for the command before it frees the chunk.
         unsafe {
             if self.direction == Direction::Write {
                 chunk.copy_from_nonoverlapping(self.host.0.cast::<u8>().add(at), size);
@@ -201,7 +206,8 @@ impl ChunkedTransfer<'_> {
         event.wait()?;
         if self.direction == Direction::Read {
             let (at, size) = slot.part;
-            // SAFETY: the caller vouches for the part, and the device has let go of the chunk.
+            // SAFETY: the caller vouches that the part fits the chunk and is inside the slice, and
+            // the read into the chunk has ended.
             unsafe {
                 slot.chunk.as_ptr().copy_to_nonoverlapping(self.host.0.cast::<u8>().add(at), size)
             };

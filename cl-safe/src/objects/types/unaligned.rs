@@ -36,9 +36,10 @@ impl<T: Copy> Unaligned<T> {
     }
 }
 
-// SAFETY: it has the bytes of a `T`, and no others.
+// SAFETY: `Unaligned<T>` is a packed `T` with no other bytes, and zeros are a valid `T`.
 unsafe impl<T: Pod> Zeroable for Unaligned<T> {}
-// SAFETY: as for `Zeroable`.
+// SAFETY: `Unaligned<T>` is `repr(C, packed)` around one `Pod` field, so it has no padding and any
+// bytes are valid.
 unsafe impl<T: Pod> Pod for Unaligned<T> {}
 
 #[diagnostic::do_not_recommend]

@@ -143,9 +143,9 @@ mod private {
             #[repr(C, align($bytes))]
             pub struct $name;
 
-            // SAFETY: it has no bytes.
+            // SAFETY: the type has no bytes, so it has only one value.
             unsafe impl bytemuck::Zeroable for $name {}
-            // SAFETY: it has no bytes.
+            // SAFETY: the type has no bytes, so it has no padding and no invalid value.
             unsafe impl Pod for $name {}
         )*};
     }
@@ -174,9 +174,10 @@ impl<T: Component<N>, const N: usize> Vector<T, N> {
     }
 }
 
-// SAFETY: it is numbers, which fill all its bytes, as each `Component` asserts.
+// SAFETY: the components and the padding are `Pod`, so zeros are a valid vector.
 unsafe impl<T: Component<N>, const N: usize> Zeroable for Vector<T, N> {}
-// SAFETY: as for `Zeroable`.
+// SAFETY: the struct is `repr(C)` and its fields are `Pod`. `vectors!` asserts for each `Component`
+// that they fill all its bytes.
 unsafe impl<T: Component<N>, const N: usize> Pod for Vector<T, N> {}
 
 #[diagnostic::do_not_recommend]

@@ -158,7 +158,8 @@ impl ProgramCache {
     ) -> Result<Option<Program>> {
         let Some(bytes) = self.folder.read(key)? else { return Ok(None) };
         let mut entry = Entry::decode(key, &bytes)?;
-        // SAFETY: the checksum shows that these are whole, and for the drivers that the key names.
+        // SAFETY: the checksum shows that the binaries are complete, and are for the drivers that
+        // the key names.
         let program = unsafe { context.build_binaries(&entry.binaries, options)? };
         let program = program.with_origin(Origin::built(text, options));
         program.declare(entry.kernels.clone());

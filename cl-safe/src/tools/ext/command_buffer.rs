@@ -104,7 +104,9 @@ impl CommandRecorder {
             return Ok(());
         }
         let (uses, [offset, global, local]) = (kernel.accesses(arguments), range.parts());
-        // SAFETY: the caller vouches for the launch, and each array has an element for each dimension.
+        // SAFETY: the arguments have been checked, `&mut` keeps other threads from the kernel, and
+        // each array has an element for each dimension. The caller vouches for what the kernel
+        // does.
         self.record(uses, |commands, (count, after, point)| unsafe {
             kernel.set_arguments(arguments)?;
             let raw = commands.as_raw();
@@ -182,7 +184,7 @@ impl CommandBuffer {
     ) -> Result<Self> {
         let table: KhrCommandBuffer = queue.device().extension()?;
         if ownership == Ownership::Borrowed {
-            // SAFETY: the caller vouches for the handle.
+            // SAFETY: the caller vouches that `raw` is a live command buffer of `queue`.
             unsafe { call!(table, clRetainCommandBufferKHR(raw))? };
         }
         Ok(Self::new(queue, table, raw))
@@ -224,8 +226,9 @@ impl CommandBuffer {
             return Err(error);
         }
         let (table, raw, own) = (self.table.clone(), self.raw, SendPtr(self.queue.as_raw()));
-        // SAFETY: it is not pending, and all that it uses is borrowed. A queue other than its own
-        // has the same device, and stands in for that one.
+        // SAFETY: the command buffer is not pending, and all the memory that it uses is borrowed.
+        // Any queue other than its own is that queue's bypass, which has the same device and
+        // properties.
         let replay = move |command: Command| unsafe {
             let Command { mut queue, wait_count, wait_list, event, .. } = command;
             let (count, queues) =
@@ -251,7 +254,8 @@ impl Drop for CommandBuffer {
     fn drop(&mut self) {
         let (table, raw) = (self.table.clone(), self.raw);
         self.tracker.after_submission(move || {
-            // SAFETY: this is its own reference, and a replay that has been submitted has one too.
+            // SAFETY: this is the wrapper's own reference, and the driver holds another for each
+            // submitted replay.
             if let Err(error) = unsafe { call!(table, clReleaseCommandBufferKHR(raw.get())) } {
                 log::warn!("a command buffer may have leaked: {error}");
             }

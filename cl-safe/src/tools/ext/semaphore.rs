@@ -89,7 +89,7 @@ impl Semaphore {
     ) -> Result<Self> {
         let table: KhrSemaphore = context.extension()?;
         if ownership == Ownership::Borrowed {
-            // SAFETY: the caller vouches for the handle.
+            // SAFETY: the caller vouches that `raw` is a live semaphore of `context`.
             unsafe { call!(table, clRetainSemaphoreKHR(raw))? };
         }
         Ok(Self {
@@ -148,7 +148,8 @@ impl Semaphore {
             true => CommandType::SEMAPHORE_SIGNAL_KHR,
             false => CommandType::SEMAPHORE_WAIT_KHR,
         };
-        // SAFETY: it is this step's turn, and the command comes after the last step's.
+        // SAFETY: signals and waits alternate, as checked above or promised to `from_raw`, and this
+        // command waits for the previous step.
         let step = move |command: Command| unsafe {
             match signals {
                 true => {

@@ -21,7 +21,7 @@ pub(crate) struct Mem(cl_mem);
 
 impl Drop for Mem {
     fn drop(&mut self) {
-        // SAFETY: this is the reference that creating it gave.
+        // SAFETY: the wrapper owns the reference that `clCreateBuffer` gave.
         unsafe { clReleaseMemObject(self.0) };
     }
 }
@@ -149,7 +149,7 @@ impl Binding for Direct {
 
     #[inline(always)]
     fn has_extension(&self, _: &str, name: &CStr) -> bool {
-        // SAFETY: both are C strings.
+        // SAFETY: the driver's answer and `name` are both C strings.
         self.with_text(CL_DEVICE_EXTENSIONS, |all, _| unsafe {
             !libc::strstr(all.cast(), name.as_ptr()).is_null()
         })
@@ -173,7 +173,8 @@ impl Binding for Direct {
 
     fn read(&self, from: &Mem, into: &mut [f32]) {
         let (size, to) = (size_of_val(into), into.as_mut_ptr().cast());
-        // SAFETY: as in `write`.
+        // SAFETY: the call blocks, `into` has `size` bytes, and the driver checks the buffer's
+        // range.
         check(unsafe {
             clEnqueueReadBuffer(self.queue, from.0, CL_TRUE, 0, size, to, 0, null(), null_mut())
         });
@@ -186,7 +187,8 @@ impl Binding for Direct {
 
     #[inline(always)]
     unsafe fn launch(&mut self, len: usize, a: f32, x: &Mem, y: &mut Mem, rounds: u32) {
-        // SAFETY: the arguments are the kernel's, and the caller vouches for the range.
+        // SAFETY: the arguments are the kernel's, and the caller vouches that both buffers have
+        // `len` elements.
         unsafe {
             check(clSetKernelArg(self.kernel, 0, 4, ptr::from_ref(&a).cast()));
             check(clSetKernelArg(self.kernel, 1, size_of::<cl_mem>(), ptr::from_ref(&x.0).cast()));

@@ -64,7 +64,7 @@ impl Binding for Ours {
         y: &mut Buffer<f32>,
         rounds: u32,
     ) {
-        // SAFETY: the caller vouches for the range.
+        // SAFETY: the caller vouches that both buffers have `len` elements.
         unsafe { self.kernel.launch(&self.queue, len, (a, x, y, rounds)).unwrap() };
     }
 }

@@ -72,12 +72,12 @@ impl Binding for Opencl3 {
 
     #[inline(always)]
     fn write(&self, to: &mut Buffer<f32>, data: &[f32]) {
-        // SAFETY: the call blocks.
+        // SAFETY: the call blocks, so `data` outlives the transfer.
         unsafe { self.queue.enqueue_write_buffer(to, CL_BLOCKING, 0, data, &[]).unwrap() };
     }
 
     fn read(&self, from: &Buffer<f32>, into: &mut [f32]) {
-        // SAFETY: the call blocks.
+        // SAFETY: the call blocks, so `into` outlives the transfer.
         unsafe { self.queue.enqueue_read_buffer(from, CL_BLOCKING, 0, into, &[]).unwrap() };
     }
 
@@ -94,7 +94,8 @@ impl Binding for Opencl3 {
         y: &mut Buffer<f32>,
         rounds: u32,
     ) {
-        // SAFETY: the arguments are the kernel's, and the caller vouches for the range.
+        // SAFETY: the arguments are the kernel's, and the caller vouches that both buffers have
+        // `len` elements.
         unsafe {
             let mut launch = ExecuteKernel::new(&self.kernel);
             launch.set_arg(&a).set_arg(x).set_arg(&*y).set_arg(&rounds);
@@ -174,7 +175,7 @@ impl Binding for Ocl {
         self.kernel.set_arg(1, x).unwrap();
         self.kernel.set_arg(2, &*y).unwrap();
         self.kernel.set_arg(3, rounds).unwrap();
-        // SAFETY: the caller vouches for the range.
+        // SAFETY: the caller vouches that both buffers have `len` elements.
         unsafe { self.kernel.cmd().global_work_size(len).enq().unwrap() };
     }
 }

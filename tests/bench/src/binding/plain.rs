@@ -119,7 +119,7 @@ impl PlainOpencl3 {
     }
 
     fn read(&self, from: &Counted, into: &mut [f32]) {
-        // SAFETY: the call blocks.
+        // SAFETY: the call blocks, so `into` outlives the transfer.
         unsafe { self.queues[0].enqueue_read_buffer(&from.0, CL_BLOCKING, 0, into, &[]).unwrap() };
     }
 }
@@ -129,7 +129,7 @@ impl Plain for PlainOpencl3 {
 
     fn upload(&self, data: &[f32]) -> Counted {
         let mut to = self.blank(data.len());
-        // SAFETY: the call blocks.
+        // SAFETY: the call blocks, so `data` outlives the transfer.
         unsafe { self.queues[0].enqueue_write_buffer(&mut to.0, CL_BLOCKING, 0, data, &[]) }
             .unwrap();
         to

@@ -95,7 +95,7 @@ impl Call {
 pub fn send_message(context: cl_context, message: &CStr) {
     let listener = LISTENERS.lock().unwrap().get(&Id(context.addr())).copied();
     if let Some((notify, data)) = listener {
-        // SAFETY: the callback gets a C string, and what it was given.
+        // SAFETY: the callback gets a C string, and the data that it was registered with.
         unsafe { notify(message.as_ptr(), 0, 0, data) };
     }
 }

@@ -111,7 +111,7 @@ impl Call {
         ];
         match over {
             Some(_) => Ok(self.add_memory(image, answers)),
-            // SAFETY: the caller's promise is the same.
+            // SAFETY: the caller vouches that `host` is null or has all the pixels, with no gaps.
             None => unsafe { self.allocate(context, image, host, answers) },
         }
     }

@@ -65,7 +65,8 @@ entries! { |call, key|
 unsafe fn map(id: Id, flags: u64, device: Window, host: Window, block: Rc<Bytes>) -> Work {
     let mapping = Mapping { device, host, writes: flags != CL_MAP_READ, _block: block };
     Work::new(move |ledger| {
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: the caller vouches that the windows are of one size, and that `id` and `block`,
+        // which the command holds, keep them alive.
         unsafe { device.copy_to(host) };
         ledger.data::<Memory>(id).maps.push(mapping.clone());
         Ok(())
@@ -79,7 +80,7 @@ fn unmap(id: Id, start: *mut u8) -> Work {
             return Err(ledger.violate("an unmap", "an address that is not mapped"));
         };
         let Mapping { device, host, writes, _block } = maps.remove(at);
-        // SAFETY: as `map` was promised.
+        // SAFETY: the mapping's windows are of one size, and `id` and `_block` keep them alive.
         unsafe {
             if writes {
                 host.copy_to(device);

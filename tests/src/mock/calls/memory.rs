@@ -86,7 +86,7 @@ impl Call {
         let copies = memory.flags & CL_MEM_COPY_HOST_PTR != 0;
         self.check(copies != host.is_null(), "a host pointer that its flags do not agree with")?;
         if copies {
-            // SAFETY: the caller's promise is the same.
+            // SAFETY: `host` is not null, so the caller vouches that it has all of `memory`'s rows.
             unsafe { Window::new(host, memory.whole.size, [0; 2]).copy_to(memory.whole) };
         }
         if !memory.is_pinned() && !matches!(device.memory_limit, Some((_, Allocation::Lazy))) {

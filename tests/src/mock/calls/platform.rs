@@ -72,7 +72,7 @@ unsafe extern "system" fn clGetPlatformIDs(
     count: Option<&mut u32>,
 ) -> i32 {
     let all = PLATFORMS.with_borrow_mut(|set| set.get_or_insert_with(scenario::from_env).clone());
-    // SAFETY: the arguments are OpenCL's.
+    // SAFETY: OpenCL requires that `to` has `room` elements.
     unsafe { list(&all, room, to, count) };
     status_of(all.first().map(drop).ok_or(Status::PLATFORM_NOT_FOUND_KHR))
 }
@@ -89,7 +89,7 @@ unsafe extern "system" fn clGetPlatformInfo(
         AUDIT_KEY => Ok(platform.driver().audit().join("\n").as_str().into()),
         _ => platform.answer(key),
     };
-    // SAFETY: the arguments are OpenCL's.
+    // SAFETY: OpenCL requires that `to` is null or has `room` bytes.
     status_of(answer.and_then(|answer| unsafe { reply(answer, room, to, size) }))
 }
 

@@ -90,7 +90,8 @@ impl Call {
             false => self.traffic.pageable += bytes,
         }
         let (from, to) = if self.name.contains("Read") { (device, host) } else { (host, device) };
-        // SAFETY: the caller's promise is the same.
+        // SAFETY: the caller vouches that the windows are of one size, and are live when the
+        // command runs.
         Ok(unsafe { Work::copy(from, to) }.blocking(blocks))
     }
 
@@ -105,7 +106,8 @@ impl Call {
             "a pattern that does not fit",
         )?;
         Ok(Work::new(move |_| {
-            // SAFETY: the caller's promise is the same, and the rows have been checked.
+            // SAFETY: the caller vouches that the window is live when the command runs, and its
+            // rows have been checked to be whole patterns.
             unsafe { to.fill(&pattern) };
             Ok(())
         }))

@@ -73,7 +73,7 @@ fn a_work_group_that_is_too_large_shows_the_limit() -> Result<()> {
     let (queue, most) = (queue(), cl_tests::device().max_work_group_size()?);
     let (x, mut y) = (queue.zeros(2 * most)?, queue.zeros(2 * most)?);
     let range = WorkSize::new([2 * most]).local([2 * most]);
-    // SAFETY: the buffers are long enough.
+    // SAFETY: both buffers have an element for each work item.
     let launched = unsafe { saxpy().launch(&queue, range, (1.0, &x, &mut y)) };
     assert_refused(launched, &format!("has at most {most} work items, not {}", 2 * most));
     Ok(())

@@ -26,9 +26,9 @@ structs! {
 #[repr(transparent)]
 struct Impostor(u8);
 
-// SAFETY: it is a byte.
+// SAFETY: `Impostor` is a transparent `u8`, for which zero is valid.
 unsafe impl cl_safe::bytemuck::Zeroable for Impostor {}
-// SAFETY: it is a byte.
+// SAFETY: `Impostor` is a transparent `u8`, so it has no padding and any byte is valid.
 unsafe impl cl_safe::Pod for Impostor {}
 
 impl KernelType for Impostor {
