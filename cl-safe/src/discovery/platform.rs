@@ -168,11 +168,11 @@ impl Platform {
         has_part(self.name(), part) || has_part(self.vendor(), part)
     }
 
-    fn find(wanted: String, is_it: impl Fn(&Self) -> bool) -> Result<Self> {
+    fn find(wanted: String, is_wanted: impl Fn(&Self) -> bool) -> Result<Self> {
         let all = Self::all()?;
         let available =
             || all.iter().map(|platform| format!("{} {platform}", platform.index())).collect();
-        let found = all.iter().find(|platform| is_it(platform)).cloned();
+        let found = all.iter().find(|platform| is_wanted(platform)).cloned();
         found.ok_or_else(|| ErrorKind::NoMatch { wanted, available: available() }.into())
     }
 

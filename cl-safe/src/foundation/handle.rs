@@ -105,7 +105,7 @@ unsafe impl<T> Send for SendPtr<*mut T> {}
 // SAFETY: a shared `SendPtr` gives only a copy of the pointer, which any thread may pass to OpenCL.
 unsafe impl<T> Sync for SendPtr<*mut T> {}
 
-/// Keeps its object alive, and releases it when dropped.
+/// A reference that keeps an OpenCL object alive, and is released when dropped.
 pub(crate) struct Owned<H: Counted> {
     handle: SendPtr<H>,
     core: &'static Core,

@@ -1,85 +1,90 @@
-//! Knows which drivers have which faults.
+//! Lists the known faults of each driver.
 //!
-//! A fault that shows in an answer, or whose remedy harms no driver, needs no entry here.
+//! A fault needs no entry if a query reveals it, or if its workaround harms no driver.
 
 use cl_raw::{Capabilities, Version};
 
-/// The faults of one platform's driver that this crate makes up for.
+/// The faults of one platform's driver that this crate works around.
 #[derive(Default)]
 pub(crate) struct Quirks {
-    /// It crashes or computes wrongly when two threads call it, even in separate contexts.
+    /// The driver crashes or computes wrongly when two threads call it, even in separate contexts.
     pub(crate) takes_turns: bool,
-    /// A flush blocks until the commands have run, and a wait for another queue needs none.
+    /// A flush blocks until the commands have run, and waiting for another queue needs no flush.
     pub(crate) flush_blocks: bool,
-    /// Out of order, its markers and barriers wait for nothing.
+    /// On an out-of-order queue, markers and barriers wait for nothing.
     pub(crate) ignores_barriers: bool,
-    /// Its logs ignore `#line`, and have this name for the source.
+    /// Build logs ignore `#line`, and use this name for the source.
     pub(crate) source_name_in_logs: Option<&'static str>,
     /// A fault on the device makes every later wait of the context fail, so commands need no events
-    /// to tell of one.
+    /// to report a failure.
     pub(crate) waits_report_failures: bool,
-    /// It calls a failed command complete, and tells of the failure only in a wait for its event.
+    /// A failed command has the status `CL_COMPLETE`; only a wait for its event reports the
+    /// failure.
     pub(crate) status_hides_failures: bool,
-    /// It copies only the first layer of an `image1d_array_t` to or from a buffer.
+    /// Only the first layer of an `image1d_array_t` is copied to or from a buffer.
     pub(crate) copies_first_layer_only: bool,
-    /// It hangs, or faults the device, on a fill that ends 2^31 patterns or more into its buffer.
+    /// A fill that ends 2^31 patterns or more into its buffer hangs, or faults the device.
     pub(crate) fills_count_in_int: bool,
-    /// It maps an `image1d_array_t` from the first layer, whichever was asked for.
+    /// A map of an `image1d_array_t` starts at the first layer, whichever was asked for.
     pub(crate) maps_from_first_layer: bool,
-    /// Its `clFinish` waits only for the commands that have not been flushed yet.
+    /// `clFinish` waits only for the commands that have not been flushed yet.
     pub(crate) finish_misses_flushed_commands: bool,
-    /// A thread that waits in it helps to run commands, and several such threads can deadlock.
+    /// A thread that waits in the driver helps to run commands, and several such threads can
+    /// deadlock.
     pub(crate) concurrent_waits_deadlock: bool,
-    /// Out of order, it crashes if a marker or barrier with no wait list races another command.
+    /// On an out-of-order queue, a marker or barrier with no wait list crashes the driver if it
+    /// races another command.
     pub(crate) markers_race: bool,
-    /// It refuses up to one SVM allocation in four, for no reason, while other threads allocate too.
+    /// Up to one SVM allocation in four is refused for no reason while other threads allocate too.
     pub(crate) svm_allocations_race: bool,
-    /// While many threads are busy, it has refused a valid fill of an image with `CL_INVALID_VALUE`.
+    /// While many threads are busy, a valid fill of an image can fail with `CL_INVALID_VALUE`.
     pub(crate) refuses_image_fills_at_random: bool,
-    /// A thread that waits in it keeps a core busy.
+    /// A thread that waits in the driver keeps a core busy.
     pub(crate) waits_spin: bool,
-    /// Its own GPUs count profiling times in ticks of the system's clock, not in nanoseconds.
+    /// Apple's GPUs count profiling times in ticks of the system's clock, not in nanoseconds.
     profiles_in_mach_ticks: bool,
-    /// When a command has the last reference to a sub-buffer, its release races with the next
-    /// command on the whole, and aborts.
+    /// When a command has the last reference to a sub-buffer, the release races with the next
+    /// command on the parent buffer, and the driver aborts.
     pub(crate) sub_buffer_release_races: bool,
-    /// It makes sub-buffers of its own for the gaps between a buffer's sub-buffers. They do not
-    /// keep the buffer alive, and a command may release them after the buffer has been freed.
+    /// The driver makes sub-buffers of its own for the gaps between a buffer's sub-buffers. They do
+    /// not keep the buffer alive, and a command may release them after the buffer has been freed.
     pub(crate) fills_gaps_with_sub_buffers: bool,
-    /// It takes the parts of a device for that device, so a program has one binary for them all.
+    /// Sub-devices are treated as their parent device, so a program has one binary for them all.
     pub(crate) merges_sub_devices: bool,
-    /// It loads variants of a kernel for other ranges and for offsets, and aborts if two of them
-    /// run at once, even in separate contexts.
+    /// The driver loads variants of a kernel for other ranges and for offsets, and aborts if two of
+    /// them run at once, even in separate contexts.
     pub(crate) kernel_variants_clash: bool,
-    /// Its threads use a sub-device after its queues have finished, so it must never be freed.
+    /// The driver's threads use a sub-device after its queues have finished, so a sub-device must
+    /// never be freed.
     pub(crate) uses_freed_sub_devices: bool,
-    /// It crashes on commands for an `image1d_buffer_t`, or runs them on the wrong pixels.
+    /// Commands for an `image1d_buffer_t` crash, or run on the wrong pixels.
     pub(crate) mishandles_buffer_images: bool,
-    /// It crashes on the launch of a kernel that writes to an `image1d_buffer_t`.
+    /// Launching a kernel that writes to an `image1d_buffer_t` crashes the driver.
     pub(crate) cannot_write_buffer_images: bool,
-    /// It crashes on a sub-buffer, or ignores its origin, in a copy of a window or an image.
+    /// A copy of a window or an image crashes on a sub-buffer, or ignores the sub-buffer's origin.
     pub(crate) mishandles_sub_buffers: bool,
-    /// It links in the calling thread, and gives a program that failed only to the callback. It
-    /// keeps argument info only if the link asks for it, and has room for few link options.
+    /// The driver links in the calling thread, and gives a program that failed only to the
+    /// callback. It keeps argument info only if the link asks for that, and has room for few link
+    /// options.
     pub(crate) links_like_pocl: bool,
-    /// It crashes on a word in the build options that is not an option.
+    /// A word in the build options that is not an option crashes the driver.
     pub(crate) crashes_on_operands: bool,
-    /// It makes a file name of a kernel's name, and aborts if that is longer than this.
+    /// The driver uses a kernel's name as a file name, and aborts if the name is longer than this.
     pub(crate) longest_kernel_name: Option<usize>,
-    /// Its optimiser makes LLVM intrinsics that its simulator then crashes on.
+    /// The optimiser emits LLVM intrinsics that crash the driver's simulator.
     pub(crate) lacks_intrinsics: bool,
     /// A kernel misreads the unaligned members of a struct that it takes by value.
     pub(crate) misreads_packed_arguments: bool,
-    /// It aborts on a launch of 2^32 work items.
+    /// A launch of 2^32 work items aborts the process.
     pub(crate) counts_items_in_32_bits: bool,
-    /// It crashes on a launch of 2^32 work-groups.
+    /// A launch of 2^32 work-groups crashes the driver.
     pub(crate) counts_groups_in_32_bits: bool,
-    /// It turns the quotes around a folder in the build options into spaces.
+    /// The quotes around a folder in the build options are turned into spaces.
     pub(crate) drops_quotes: bool,
 }
 
 impl Quirks {
-    /// `name` and `version` are the platform's own texts.
+    /// Identifies the driver by the `name` and `version` that its platform reports.
     pub(crate) fn of(name: &str, version: &str, capabilities: &Capabilities) -> Self {
         match name {
             "Oclgrind" => Self {
@@ -111,7 +116,7 @@ impl Quirks {
                 crashes_on_operands: true,
                 ..Self::default()
             },
-            // Its GPU driver's platforms have longer names.
+            // This is the CPU driver. The platforms of Intel's GPU driver have longer names.
             "Intel(R) OpenCL" => Self {
                 concurrent_waits_deadlock: true,
                 markers_race: true,
@@ -119,13 +124,13 @@ impl Quirks {
                 ..Self::default()
             },
             "Apple" => Self { profiles_in_mach_ticks: true, ..Self::default() },
-            // A variable can give PoCL any name.
+            // An environment variable can give PoCL's platform any name.
             _ if capabilities.has_extension("cl_pocl_content_size") => Self::of_pocl(version),
             _ => Self::default(),
         }
     }
 
-    /// A profiling time as the device of this name has given it, in nanoseconds.
+    /// Converts a profiling time to nanoseconds. `device` returns the device's name.
     pub(crate) fn profiling_nanoseconds(&self, time: u64, device: impl FnOnce() -> String) -> u64 {
         // The clock of Apple silicon ticks at 24 MHz. On Intel Macs, a tick is a nanosecond.
         match self.profiles_in_mach_ticks && device().starts_with("Apple") {

@@ -1,4 +1,5 @@
-//! Gives a driver numbers instead of pointers, so that it may call back late, twice or never.
+//! Gives a driver numbers instead of pointers, so that a late, repeated or missing callback is
+//! safe.
 
 use std::collections::BTreeMap;
 use std::ffi::c_void;
@@ -8,7 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::foundation::panics::lock;
 
-/// Values that a driver knows by a number, which is never zero and never used again.
+/// Values that a driver refers to by a number, which is never zero and never reused.
 pub(crate) struct Registry<T>(Mutex<BTreeMap<usize, T>>);
 
 #[derive(Clone, Copy)]

@@ -17,7 +17,7 @@ use crate::objects::queue::Queue;
 
 /// An object that a query can return.
 pub(crate) trait FromHandle: Sized {
-    /// `None` if the handle cannot be what it claims to be.
+    /// Wraps `raw`, or returns `None` if it cannot belong to `owner`.
     ///
     /// # Safety
     ///

@@ -40,7 +40,7 @@ impl Queue {
         let accesses: Vec<_> = memory.iter().filter_map(Arg::access).collect();
         let request = Request { wants_event: true, ..self.request(OPENING, &accesses) };
         if self.scheduler().must_hold(&request)? {
-            // This barrier stands for the wait list and may be cancelled; the block is not.
+            // This barrier takes the wait list, and may be cancelled. The block below cannot be.
             self.submit(
                 &Request { accesses: &[], ..request },
                 Work::Held(Box::new(Command::barrier)),
@@ -60,8 +60,9 @@ impl Queue {
     pub(crate) fn adopt_commands(&self, accesses: &[Access<'_>]) -> Result<()> {
         let queue = self.without_wait_list();
         if !self.scheduler().may_be_blocked() {
-            // Only a barrier with no wait list follows every command of an out-of-order queue. That
-            // includes the opening barrier, and so all that this one would have waited for.
+            // Only a barrier with no wait list follows every command of an out-of-order queue.
+            // Those include the opening barrier, which has already waited for this queue's wait
+            // list.
             return queue.start(CLOSING, accesses, Command::barrier_after_all).map(drop);
         }
         let (barrier, marked) = self.scheduler().barrier_behind_blocks();
@@ -69,7 +70,7 @@ impl Queue {
     }
 }
 
-/// The time during which other code may use memory. Dropping it, as a panic does, closes it too.
+/// The time during which other code may use memory. Dropping the loan, as a panic does, closes it.
 struct Loan<'a> {
     queue: &'a Queue,
     accesses: Option<Vec<Access<'a>>>,

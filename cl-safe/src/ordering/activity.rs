@@ -6,7 +6,7 @@ const ACTIVE: usize = 0;
 const IDLE: usize = 1;
 const FIRST_WAIT: usize = 2;
 
-/// A flag that a command raises with one store, and that only a complete wait lowers.
+/// A flag that each command sets with one store, and that only a complete wait clears.
 pub(super) struct Activity {
     /// `ACTIVE`, `IDLE`, or the number of a [wait](Self::begin_wait) that no command has come after.
     state: AtomicUsize,
@@ -40,7 +40,8 @@ impl Activity {
         Wait(number)
     }
 
-    /// Lowers the flag after such a wait, unless another thread has noted a command meanwhile.
+    /// Clears the flag after `wait`, unless a command has been noted meanwhile. Returns whether the
+    /// flag was cleared.
     pub(super) fn end_wait(&self, Wait(number): Wait) -> bool {
         self.state.compare_exchange(number, IDLE, Ordering::AcqRel, Ordering::Relaxed).is_ok()
     }

@@ -18,9 +18,9 @@ impl Position {
 /// Every claim waits for the earlier claims that block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Claim {
-    /// Whether it also waits for the earlier claims that do not block.
+    /// Whether this claim also waits for the earlier claims that do not block.
     pub(super) follows_all: bool,
-    /// Whether every later claim waits for it.
+    /// Whether every later claim waits for this one.
     pub(super) blocks: bool,
 }
 
@@ -31,7 +31,7 @@ impl Claim {
     pub(super) const EXCLUSIVE: Self = Self { follows_all: true, blocks: true };
     /// A wait for everything so far, which delays nothing.
     pub(super) const LAST: Self = Self { follows_all: true, blocks: false };
-    /// A fence that delays everything later, and itself waits no longer than a read does.
+    /// A claim that delays every later one, but itself waits only for the claims that block.
     pub(super) const FENCE: Self = Self { follows_all: false, blocks: true };
 }
 
@@ -51,7 +51,7 @@ impl Claims {
         Self { any: AtomicBool::new(false), order: Mutex::default() }
     }
 
-    /// Whether there are any. If not, every command that was held here has been recorded.
+    /// Whether there are any claims. If not, every command that was held here has been recorded.
     #[inline]
     pub(super) fn any(&self) -> bool {
         self.any.load(Ordering::Acquire)
@@ -67,7 +67,8 @@ impl Claims {
         self.any.store(true, Ordering::Release);
     }
 
-    /// Removes the claim at `position`, and adds those that it may have delayed to `unblocked`.
+    /// Removes the claim at `position`, and adds the claims that it may have delayed to
+    /// `unblocked`.
     pub(super) fn remove(&self, position: Position, unblocked: &mut BTreeSet<Position>) {
         let mut order = lock(&self.order);
         order.remove(position, unblocked);
@@ -83,8 +84,8 @@ struct ClaimOrder {
 
 impl ClaimOrder {
     fn delays(&self, position: Position, claim: Claim) -> bool {
-        let rivals = if claim.follows_all { &self.all } else { &self.blocking };
-        rivals.first().is_some_and(|first| *first < position)
+        let conflicting = if claim.follows_all { &self.all } else { &self.blocking };
+        conflicting.first().is_some_and(|first| *first < position)
     }
 
     fn add(&mut self, position: Position, claim: Claim) {
@@ -95,7 +96,7 @@ impl ClaimOrder {
     }
 
     /// Only the first claim and those right behind the first blocking one can become free, so
-    /// removing all of them takes time in proportion to their number.
+    /// removing all the claims takes linear time.
     fn remove(&mut self, position: Position, unblocked: &mut BTreeSet<Position>) {
         let was_first_to_block = self.blocking.first() == Some(&position);
         self.all.remove(&position);
@@ -114,7 +115,7 @@ mod tests {
 
     const KINDS: [Claim; 4] = [Claim::SHARED, Claim::EXCLUSIVE, Claim::LAST, Claim::FENCE];
 
-    /// The definition, which the two sets are an index for.
+    /// The plain definition of a delay, which `ClaimOrder` has to agree with.
     fn is_delayed(claims: &[(Position, Claim)], at: usize) -> bool {
         claims[..at].iter().any(|(_, earlier)| earlier.blocks || claims[at].1.follows_all)
     }

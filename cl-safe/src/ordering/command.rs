@@ -5,13 +5,14 @@ use std::ptr::{null, null_mut};
 use cl_raw::{Core, cl_command_queue, cl_event, cl_uint};
 
 use super::sync::{Mutex, lock};
-use super::waiting::{WaitPermit, Waiting, is_said_complete};
+use super::waiting::{WaitPermit, Waiting, is_status_complete};
 use crate::foundation::call::{call, non_null, retry};
 use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::Owned;
 use crate::foundation::quirks::Quirks;
 
-/// A queue, a wait list and a place for an event. They are valid in the closure that gets them.
+/// The queue, wait list and event pointer of a `clEnqueue*` call. The pointers are valid inside the
+/// closure that gets the `Command`.
 #[derive(Clone, Copy)]
 pub(crate) struct Command {
     pub(crate) core: &'static Core,
@@ -66,7 +67,7 @@ impl Command {
         Self { core, quirks, waiting, may_block: true, queue, wait_count: 0, wait_list, event }
     }
 
-    /// The same command, waiting for `event` alone, which has to outlive it.
+    /// Returns this command with `event` as its whole wait list. `event` has to outlive the result.
     pub(super) fn after(self, event: &cl_event) -> Self {
         Self { wait_count: 1, wait_list: event, ..self }
     }
@@ -76,14 +77,14 @@ impl Command {
         Self { wait_count: 0, wait_list: null(), event: null_mut(), ..self }
     }
 
-    /// Lets the command block, for as long as the result lives. Without that, the caller gives a
-    /// command that does not, and waits for its event.
+    /// Returns a permit that lets the command block while the permit lives. Without one, the caller
+    /// queues a non-blocking command and waits for its event.
     #[inline]
     pub(crate) fn permit_to_block(self) -> Option<WaitPermit> {
         self.may_block.then(|| self.waiting.permit())?
     }
 
-    /// Stands in for a command with no work, which drivers refuse.
+    /// Replaces a command that has no work, which drivers refuse, with a marker if one is needed.
     #[inline]
     pub(crate) fn nothing(self) -> Result<()> {
         if self.wait_count == 0 && self.event.is_null() { Ok(()) } else { self.marker() }
@@ -109,15 +110,15 @@ impl Command {
         })
     }
 
-    /// A barrier after every command that the driver has on the queue, other code's included, in
-    /// place of the wait list. After an error, none of them is running.
+    /// Queues a barrier that ignores the wait list and follows every command on the driver's queue,
+    /// including other code's. After an error, none of those commands is running.
     pub(crate) fn barrier_after_all(self) -> Result<()> {
         Self { wait_count: 0, wait_list: null(), ..self }.barrier().inspect_err(|_| self.drain())
     }
 
     /// A barrier that waits for `event` alone, and gives no event.
     pub(super) fn barrier_after_event(self, event: &Owned<cl_event>) -> Result<()> {
-        match is_said_complete(event) {
+        match is_status_complete(event) {
             // Some drivers never end a command that waits for one which has already failed.
             Err(error) if error.is_failed_command() => Ok(()),
             _ => Self { event: null_mut(), ..self }.after(&event.raw()).barrier(),
@@ -153,7 +154,8 @@ impl Command {
         Ok(())
     }
 
-    /// Has `enqueue` give the command an event. After an error, the command is not running.
+    /// Calls `enqueue` with a command that asks for an event, and returns the event. After an
+    /// error, the command is not running.
     pub(super) fn with_event(
         self,
         enqueue: impl FnOnce(Self) -> Result<()>,
@@ -198,13 +200,13 @@ impl Command {
         Ok(())
     }
 
-    /// Waits for commands that nobody will know of, because the caller is about to get an error.
+    /// Waits for commands that will not be tracked, because the caller is about to get an error.
     fn drain(self) {
         _ = retry(|| self.finish(None));
     }
 
-    /// Waits for every command that the driver has on the queue. A marker that this needs is
-    /// given in `turn`.
+    /// Waits for every command that the driver has on the queue. If that needs a marker, `turn` is
+    /// locked while the marker is queued.
     pub(super) fn finish(self, turn: Option<&Mutex<()>>) -> Result<()> {
         let mut permit = self.waiting.permit_for_long();
         if permit.is_none() || self.quirks.finish_misses_flushed_commands {
@@ -215,10 +217,11 @@ impl Command {
             unsafe {
                 let marker = Owned::new(self.core, non_null("a marker", marker)?);
                 self.flush()?;
-                let is_running = || matches!(is_said_complete(&marker), Ok(false));
+                let is_running = || matches!(is_status_complete(&marker), Ok(false));
                 permit = permit.or_else(|| self.waiting.poll(is_running));
                 let waited = call!(self.core, clWaitForEvents(1, &marker.raw()));
-                // A marker that has failed proves nothing, so that is worth the risk of a wait.
+                // A failed marker proves nothing, so then `clFinish` is called even without a
+                // permit.
                 if permit.is_none() && waited.is_ok() {
                     return Ok(());
                 }

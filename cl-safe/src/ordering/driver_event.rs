@@ -1,4 +1,4 @@
-//! An event that the driver has, and the truth about how its command ended.
+//! An event that the driver has, and how its command has really ended.
 
 use std::sync::{Arc, OnceLock};
 use std::thread;
@@ -9,13 +9,13 @@ use cl_raw::{Status, cl_command_queue, cl_event};
 use super::command::Command;
 use super::queue::QueueHandle;
 use super::sync::{AtomicBool, Ordering};
-use super::waiting::{execution_outcome, is_said_complete};
+use super::waiting::{execution_outcome, is_status_complete};
 use crate::discovery::device::Device;
 use crate::foundation::call::{call, retry};
 use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::Owned;
 
-/// A driver that refuses this often to say anything of a command has lost it.
+/// After this many refusals to report on a command, the driver is assumed to have lost the command.
 const MOST_REFUSALS: usize = 8;
 
 /// The event of a command that has been submitted to the driver, or one that other code has made.
@@ -44,7 +44,7 @@ impl DriverEvent {
         self.handle.raw()
     }
 
-    /// Whether its queue is known to have ended all its commands.
+    /// Whether the event's queue is known to have ended all its commands.
     pub(super) fn is_queue_idle(&self) -> bool {
         self.queue.as_ref().is_some_and(|queue| queue.is_idle())
     }
@@ -74,8 +74,8 @@ impl DriverEvent {
     pub(super) fn has_ended(&self) -> Result<bool> {
         match self.end.get() {
             Some(status) => execution_outcome(status.raw()),
-            None if !is_said_complete(&self.handle)? => Ok(false),
-            None => self.settle(self.wait_without_polling(), Ok(true)).map(|()| true),
+            None if !is_status_complete(&self.handle)? => Ok(false),
+            None => self.record_end(self.wait_without_polling(), Ok(true)).map(|()| true),
         }
     }
 
@@ -86,25 +86,28 @@ impl DriverEvent {
         let is_status_true =
             |queue: &Arc<QueueHandle>| !queue.context.quirks().status_hides_failures;
         match self.end.get().is_none() && self.queue.as_ref().is_some_and(is_status_true) {
-            true => is_said_complete(&self.handle),
+            true => is_status_complete(&self.handle),
             false => self.has_ended(),
         }
     }
 
-    /// Waits for the command. Even after an error, the driver has let go of its host memory.
+    /// Waits for the command. Even after an error, the driver no longer uses the command's host
+    /// memory.
     pub(super) fn wait(&self) -> Result<()> {
         if let Some(status) = self.end.get() {
             return execution_outcome(status.raw()).map(drop);
         }
-        self.settle(self.wait_in_driver(), is_said_complete(&self.handle))
+        self.record_end(self.wait_in_driver(), is_status_complete(&self.handle))
     }
 
-    /// Finds and keeps the truth, from the result of a wait and from the status.
-    fn settle(&self, waited: Result<()>, is_said_complete: Result<bool>) -> Result<()> {
-        let outcome = match (waited, is_said_complete) {
+    /// Works out how the command has ended from the result of a wait and from its status, and
+    /// stores that.
+    fn record_end(&self, waited: Result<()>, is_status_complete: Result<bool>) -> Result<()> {
+        let outcome = match (waited, is_status_complete) {
             (_, Err(failure)) if failure.is_failed_command() => Err(failure),
             (Ok(()), status) => status.map(drop),
-            // Intel's CPU runtime calls a failed command complete, and owns up only in a wait.
+            // Intel's CPU runtime calls a failed command complete, and reports the failure only in
+            // a wait.
             (Err(refusal), Ok(true)) if refusal.status() == Error::cancelled().status() => {
                 Err(Error::cancelled())
             }
@@ -123,25 +126,26 @@ impl DriverEvent {
         outcome
     }
 
-    /// Callers hand host memory back after a wait, so a refusal must not pass for the end.
+    /// Polls after the driver has refused a wait. Callers reuse host memory when a wait returns, so
+    /// the command must really have ended.
     fn poll_until_ended(&self) {
         // The wait would have flushed the queue.
         _ = retry(|| self.flush());
         let mut refusals = 0;
         while refusals < MOST_REFUSALS && self.wait_in_driver().is_err() {
-            match is_said_complete(&self.handle) {
+            match is_status_complete(&self.handle) {
                 Ok(false) => thread::sleep(Duration::from_millis(1)),
                 Ok(true) | Err(_) => refusals += 1,
             }
         }
-        if is_said_complete(&self.handle).is_err_and(|error| !error.is_failed_command()) {
+        if is_status_complete(&self.handle).is_err_and(|error| !error.is_failed_command()) {
             _ = self.queue.as_ref().map(|queue| retry(|| queue.finish()));
         }
     }
 
     fn wait_in_driver(&self) -> Result<()> {
         let is_running =
-            || self.flush().is_ok() && matches!(is_said_complete(&self.handle), Ok(false));
+            || self.flush().is_ok() && matches!(is_status_complete(&self.handle), Ok(false));
         let _permit = self.queue.as_ref().map(|queue| queue.waiting.poll(is_running));
         self.wait_without_polling()
     }

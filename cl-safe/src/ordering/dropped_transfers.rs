@@ -19,9 +19,9 @@ impl DroppedTransfers {
         lock(&self.0).push_back(DroppedTransfer { event: event.clone(), _memory: memory });
     }
 
-    /// Frees the memory of ended transfers, until it has met two that have not ended.
+    /// Frees the memory of ended transfers, and stops at the second transfer that has not ended.
     ///
-    /// Those go to the back, so that one which is held for long does not keep the others alive.
+    /// Unfinished transfers go to the back, so that a long-held one does not keep the others alive.
     pub(super) fn free_some(&self) {
         self.free_until(2);
     }

@@ -7,10 +7,10 @@ use super::claims::Position;
 use super::driver_event::DriverEvent;
 use crate::foundation::error::Result;
 
-/// What the library decides, once, about a user event or a held command.
+/// What becomes of a user event or a held command. This is decided once.
 ///
-/// A command is submitted, which gives it a driver's event; a user event completes, which does
-/// not; and either may fail instead.
+/// A command is submitted, and then has a driver's event. A user event completes, and has none.
+/// Either may fail instead.
 #[derive(Default)]
 pub(crate) struct Decision {
     made: OnceLock<(Result<Option<Arc<DriverEvent>>>, Instant)>,
@@ -18,7 +18,7 @@ pub(crate) struct Decision {
     pub(super) position: Option<Position>,
 }
 
-// It is written once, and its errors are only ever cloned.
+// A decision is written once, and its error is only ever cloned.
 impl std::panic::UnwindSafe for Decision {}
 impl std::panic::RefUnwindSafe for Decision {}
 
@@ -32,12 +32,12 @@ impl Decision {
         _ = self.made.set((outcome, Instant::now()));
     }
 
-    /// Blocks until it has been made.
+    /// Blocks until the decision has been made.
     pub(super) fn wait(&self) -> Result<Option<&Arc<DriverEvent>>> {
         self.made.wait().0.as_ref().map(Option::as_ref).map_err(Clone::clone)
     }
 
-    /// When it was made, if it has been.
+    /// When the decision was made, if it has been.
     pub(crate) fn time(&self) -> Option<Instant> {
         self.made.get().map(|(_, time)| *time)
     }
@@ -57,7 +57,7 @@ pub(crate) enum EventHandle {
 }
 
 impl EventHandle {
-    /// The decision that it still waits for, if any.
+    /// The decision that this event still waits for, if any.
     pub(super) fn open_decision(&self) -> Option<&Arc<Decision>> {
         match self {
             Self::Deferred(decision) if decision.is_open() => Some(decision),
@@ -65,17 +65,18 @@ impl EventHandle {
         }
     }
 
-    /// Whether it is an open user event, or a command that is still held.
+    /// Whether this is an open user event, or a command that is still held.
     pub(crate) fn is_undecided(&self) -> bool {
         self.open_decision().is_some()
     }
 
-    /// Whether it is a user event of other code's, which only that code can end.
+    /// Whether this is another library's user event, which only that library can end.
     pub(super) fn is_foreign(&self) -> bool {
         matches!(self, Self::Submitted(event) if event.queue.is_none())
     }
 
-    /// The driver's event for it, if there is one by now; an error if it has been cancelled.
+    /// Returns the driver's event if there is one by now, or an error if the command has been
+    /// cancelled.
     pub(crate) fn in_driver(&self) -> Result<Option<&Arc<DriverEvent>>> {
         match self {
             Self::Submitted(event) => Ok(Some(event)),
@@ -89,7 +90,8 @@ impl EventHandle {
         self.in_driver().ok().flatten().map_or(Ok(()), |event| event.flush())
     }
 
-    /// Whether it has completed; an error if it has failed. This neither waits nor flushes.
+    /// Whether the command has completed; an error if it has failed. This neither waits nor
+    /// flushes.
     pub(crate) fn has_ended(&self) -> Result<bool> {
         self.ask(DriverEvent::has_ended)
     }
@@ -99,7 +101,7 @@ impl EventHandle {
         self.ask(DriverEvent::has_ended_on_device)
     }
 
-    /// How it has ended, if it has. The outer error is a driver's refusal to say.
+    /// How the command has ended, if it has. The outer error is the driver's refusal to say.
     pub(crate) fn outcome(&self) -> Result<Option<Result<()>>> {
         self.as_outcome(self.has_ended())
     }
@@ -111,7 +113,8 @@ impl EventHandle {
         self.in_driver()?.map_or(Ok(true), |event| has_ended(event))
     }
 
-    /// Tells the command's failure in `has_ended` from a driver's refusal to answer.
+    /// Separates the two errors that `has_ended` can hold: the command's failure becomes the inner
+    /// error, and the driver's refusal to answer the outer one.
     pub(crate) fn as_outcome(&self, has_ended: Result<bool>) -> Result<Option<Result<()>>> {
         match has_ended {
             Err(error) if error.is_failed_command() || self.in_driver().is_err() => {
@@ -121,7 +124,7 @@ impl EventHandle {
         }
     }
 
-    /// Waits until it has ended; an error if it has failed.
+    /// Waits until the command has ended; an error if it has failed.
     pub(crate) fn wait(&self) -> Result<()> {
         match self {
             Self::Submitted(event) => event.wait(),

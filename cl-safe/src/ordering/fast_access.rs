@@ -17,8 +17,8 @@ pub(crate) enum Mode {
 
 const MODE_BITS: usize = 0b11;
 
-/// Identifies a queue for the life of the process. It is never zero, and its lowest bits are, which
-/// leaves an atomic word room for a [`Mode`] beside it.
+/// Identifies a queue for the life of the process. The number is never zero, but its two lowest
+/// bits are, so that one atomic word can hold it and a [`Mode`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct QueueId(usize);
 
@@ -30,10 +30,10 @@ impl QueueId {
 }
 
 /// The queue whose next command on an allocation needs no wait list, and the highest mode for which
-/// that holds. It changes only while the history is locked.
+/// that holds. Both change only while the history is locked.
 ///
-/// The allocation's history already says "whatever that queue has been given", so the command
-/// need not be recorded either.
+/// The allocation's history already has that queue's [tail](super::history::End::Tail), so the
+/// command need not be recorded either.
 pub(super) struct FastAccess(AtomicUsize);
 
 impl FastAccess {

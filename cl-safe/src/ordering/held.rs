@@ -12,8 +12,8 @@ use super::event::{Decision, EventHandle};
 use super::sync::{Mutex, MutexGuard, lock};
 use crate::foundation::error::{Error, Result};
 
-/// What an entry does, once, when it is released. What it owns is dropped after the hold list has
-/// been unlocked, so a destructor may wait or give commands.
+/// What an entry does, once, when it is released. The closure is dropped after the hold list has
+/// been unlocked, so the destructors of its captures may wait or give commands.
 pub(super) struct Action {
     run: Box<dyn FnMut() -> HeldResult + Send>,
     waits: bool,
@@ -27,7 +27,8 @@ impl Action {
         Self { run: Box::new(run), waits: false }
     }
 
-    /// An action that waits for a device. The list is unlocked meanwhile, and its claims stay.
+    /// An action that waits for a device. The list is unlocked meanwhile, but the entry's claims
+    /// stay.
     pub(super) fn waiting(run: impl FnMut() -> HeldResult + Send + 'static) -> Self {
         Self { run: Box::new(run), waits: true }
     }
@@ -40,9 +41,9 @@ pub(super) struct Reservation(Position, ClaimList);
 pub(super) type ClaimList = Vec<(Arc<dyn Claimable>, Claim)>;
 
 /// A command, or a step of the library's own that has to take its turn among commands.
-struct Entry {
+struct HeldEntry {
     claims: ClaimList,
-    /// The events of its wait list that were undecided when it was held.
+    /// The events of the wait list that were undecided when the entry was held.
     awaited: Vec<Arc<Decision>>,
     still_awaited: usize,
     is_cancelled: bool,
@@ -53,22 +54,23 @@ struct Entry {
 #[derive(Default)]
 struct Entries {
     next: Position,
-    by_position: BTreeMap<Position, Entry>,
+    by_position: BTreeMap<Position, HeldEntry>,
     /// The address of a decision, with the position of each entry that waits for it.
     dependents: BTreeSet<(usize, Position)>,
 }
 
-/// The locked list of every held command. Dropping it releases those that have become ready.
+/// The locked list of every held command. Dropping this guard releases the entries that are ready.
 pub(super) struct HoldList {
     /// `None` only while an action waits.
     entries: Option<MutexGuard<'static, Entries>>,
     /// The entries that may have become ready.
     candidates: BTreeSet<Position>,
-    /// Those that have run or been cancelled. As the last field, it is dropped after the lock.
-    released: Vec<Entry>,
+    /// The entries that have run or been cancelled. This is the last field, so they are dropped
+    /// after the lock.
+    released: Vec<HeldEntry>,
 }
 
-// One list serves every context, since two `Context`s may wrap the same one of a driver's.
+// One list serves every context, because two `Context`s may wrap the same `cl_context`.
 #[cfg(not(test))]
 static ENTRIES: std::sync::LazyLock<Mutex<Entries>> = std::sync::LazyLock::new(Mutex::default);
 #[cfg(test)]
@@ -93,8 +95,8 @@ impl HoldList {
         wait_list: &[EventHandle],
         action: Action,
     ) -> Arc<Decision> {
-        let place = self.reserve(claims);
-        self.fill(place, wait_list, action)
+        let reservation = self.reserve(claims);
+        self.fill(reservation, wait_list, action)
     }
 
     /// The first half of [`hold`](Self::hold), which makes the claims.
@@ -120,7 +122,7 @@ impl HoldList {
             .cloned()
             .collect();
         let decision = Decision::at(position);
-        let entry = Entry {
+        let entry = HeldEntry {
             claims,
             still_awaited: awaited.len(),
             awaited,
@@ -155,7 +157,7 @@ impl HoldList {
     }
 
     /// Runs or cancels the entry at `position` and takes it out, unless it has to wait longer.
-    fn release(&mut self, position: Position) -> Option<Entry> {
+    fn release(&mut self, position: Position) -> Option<HeldEntry> {
         let entries = self.parts().0;
         let entry = entries.by_position.get(&position)?;
         let is_delayed =
@@ -169,7 +171,7 @@ impl HoldList {
         }
         let outcome =
             if entry.is_cancelled { Err(Error::cancelled()) } else { (entry.action.run)() };
-        // Whoever finds the claims gone must also find the event decided.
+        // The event is decided first, because a thread that finds the claims gone relies on that.
         self.decide(&entry.decision, outcome);
         let (entries, candidates) = self.parts();
         entry.claims.iter().for_each(|(on, _)| on.claims().remove(position, candidates));

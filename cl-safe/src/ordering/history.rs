@@ -6,7 +6,8 @@ use std::sync::Arc;
 use super::driver_event::DriverEvent;
 use super::queue::QueueHandle;
 
-/// Ended commands are looked for when there are this many more than twice those left last time.
+/// A list is pruned when it has this many ends more than twice the number that the last pruning
+/// left.
 const PRUNING_MARGIN: usize = 16;
 
 /// The point at which a use of an allocation is over.
@@ -14,8 +15,9 @@ const PRUNING_MARGIN: usize = 16;
 pub(super) enum End {
     /// The end of one command.
     Event(Arc<DriverEvent>),
-    /// The end of whatever an in-order queue has been given when somebody asks. It also covers
-    /// later commands, which is why those can take the fast path.
+    /// The end of all the commands that an in-order queue has when a later use looks at the
+    /// history. A tail also covers commands given after it was recorded, so those can take the fast
+    /// path.
     Tail(Arc<QueueHandle>),
 }
 
@@ -27,7 +29,7 @@ impl End {
         }
     }
 
-    /// Whether the next command of `queue` comes after it anyway.
+    /// Whether the next command of `queue` follows this end without a wait list.
     pub(super) fn is_ahead_on(&self, queue: &QueueHandle) -> bool {
         self.in_order_queue().is_some_and(|own| own.id == queue.id)
     }
@@ -39,8 +41,8 @@ impl End {
         }
     }
 
-    /// Whether nothing need ever wait for it again. A queue that is merely idle does not count,
-    /// because another thread may be giving it a read on the fast path.
+    /// Whether nothing need ever wait for this end again. A queue that is merely idle does not
+    /// count, because another thread may be giving it a read on the fast path.
     pub(super) fn is_over(&self) -> bool {
         match self {
             Self::Event(event) => event.has_ended().unwrap_or(false),
@@ -53,7 +55,7 @@ impl End {
 #[derive(Clone, Default)]
 pub(super) struct Ends {
     in_order: Vec<End>,
-    /// By address, so that each is there once.
+    /// Keyed by address, so that each end is stored once.
     out_of_order: BTreeMap<usize, End>,
     len_after_pruning: usize,
 }
@@ -63,7 +65,7 @@ impl Ends {
         self.in_order.iter().chain(self.out_of_order.values())
     }
 
-    /// Adds `end`, and gives whether the tail of its queue now stands for it.
+    /// Adds `end`, and returns whether it is now represented by its queue's tail.
     pub(super) fn add(&mut self, end: End) -> bool {
         let Some(queue) = end.in_order_queue() else {
             self.out_of_order.insert(end.address(), end);
@@ -81,7 +83,7 @@ impl Ends {
         matches!(end, End::Tail(_))
     }
 
-    /// Adds those of `others` that it does not have.
+    /// Adds the ends of `others` that are not here yet.
     pub(super) fn merge(&mut self, others: &Self) {
         others.iter().for_each(|end| _ = self.add(end.clone()));
     }
@@ -116,13 +118,13 @@ pub(super) struct History {
     pub(super) writers: Ends,
     /// The reads since then.
     pub(super) readers: Ends,
-    /// Every queue that has used the allocation since the host last waited for it. After a
-    /// failure, only finishing all of them shows that it is no longer in use.
+    /// Every queue that has used the allocation since the host last waited for it. After a failure,
+    /// only finishing all these queues proves that the allocation is unused.
     pub(super) queues: Vec<Arc<QueueHandle>>,
     pub(super) is_mapped: bool,
-    /// Whether a command buffer has recorded a use of it.
+    /// Whether a command buffer has recorded a use of the allocation.
     pub(super) is_recorded: bool,
-    /// The number of its sub-buffers that have not been dropped.
+    /// The number of the allocation's sub-buffers that have not been dropped.
     pub(super) live_parts: usize,
 }
 
@@ -134,8 +136,8 @@ impl History {
         }
     }
 
-    /// What keeps commands from using the allocation, if anything. The borrow checker rules both
-    /// out unless a guard has been forgotten.
+    /// Describes what keeps commands from using the allocation, if anything does. The borrow
+    /// checker rules out both causes unless a guard has been forgotten.
     pub(super) fn obstacle(&self) -> Option<&'static str> {
         if self.is_mapped {
             Some("a map that was forgotten, or failed to unmap")

@@ -10,32 +10,32 @@ use crate::foundation::arguments::answer;
 use crate::foundation::error::Result;
 use crate::foundation::handle::Owned;
 
-/// PoCL looks at each live sub-buffer for every command on the whole, so few are kept for reuse.
+/// PoCL visits every live sub-buffer for each command on the parent, so few are kept for reuse.
 const MOST_REUSABLE: usize = 16;
 const MOST_IN_USE: usize = 64;
 
-type Part = Arc<Owned<cl_mem>>;
+type SharedSubBuffer = Arc<Owned<cl_mem>>;
 
 /// Sub-buffers that launches may ask for again, and those that commands may still be using.
 ///
 /// PoCL aborts if a command drops the last reference to a sub-buffer while the whole is in use.
 #[derive(Default)]
 pub(crate) struct KeptParts {
-    /// With their bytes in the allocation, oldest first.
-    reusable: VecDeque<(Range<usize>, Part)>,
-    retired: Vec<Part>,
+    /// Each sub-buffer with its range of bytes in the allocation, oldest first.
+    reusable: VecDeque<(Range<usize>, SharedSubBuffer)>,
+    retired: Vec<SharedSubBuffer>,
     /// A sub-buffer of all of the allocation, which leaves a driver no gap to fill.
     pub(crate) cover: Option<Owned<cl_mem>>,
     retired_after_sweep: usize,
 }
 
 impl KeptParts {
-    /// Whether any has ever been kept.
+    /// Whether any sub-buffer has ever been kept.
     pub(crate) fn any(&self) -> bool {
         !self.reusable.is_empty() || !self.retired.is_empty()
     }
 
-    /// Whether so many are in use that another would slow PoCL's later commands down.
+    /// Whether so many sub-buffers are in use that another would slow down PoCL's later commands.
     pub(crate) fn is_crowded(&mut self) -> bool {
         if self.retired.len() >= MOST_IN_USE {
             self.retired.retain(is_in_use);
@@ -49,7 +49,7 @@ impl KeptParts {
         &mut self,
         range: Range<usize>,
         create: impl FnOnce() -> Result<Owned<cl_mem>>,
-    ) -> Result<Part> {
+    ) -> Result<SharedSubBuffer> {
         if let Some((_, part)) = self.reusable.iter().find(|(kept, _)| *kept == range) {
             return Ok(part.clone());
         }
@@ -64,7 +64,7 @@ impl KeptParts {
     }
 
     /// Keeps `part` until a later call finds that nothing else refers to it.
-    pub(crate) fn retire(&mut self, part: Part) {
+    pub(crate) fn retire(&mut self, part: SharedSubBuffer) {
         if self.retired.len() >= 2 * self.retired_after_sweep {
             self.retired.retain(is_in_use);
             self.retired_after_sweep = self.retired.len();
@@ -78,7 +78,7 @@ impl KeptParts {
     }
 }
 
-fn is_in_use(part: &Part) -> bool {
+fn is_in_use(part: &SharedSubBuffer) -> bool {
     let key = CL_MEM_REFERENCE_COUNT;
     // SAFETY: the object is live, and `answer` gives a buffer of the size that it says.
     let ask = |n, to, got| unsafe { part.core().clGetMemObjectInfo(part.raw(), key, n, to, got) };

@@ -16,14 +16,14 @@ use crate::foundation::panics::lock;
 #[derive(Default)]
 pub(crate) struct KernelTurns(Mutex<Turn>);
 
-/// What decides the copy that a launch runs.
+/// The properties of a launch that decide which copy of the kernel PoCL runs.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct KernelVariant {
     pub(crate) has_offset: bool,
     pub(crate) widest_axis: usize,
 }
 
-/// Each queue that has been given the kernel, with the variant if it has been given only one.
+/// Each queue that has launched the kernel, with the variant if all its launches had the same one.
 pub(super) type Turn = Vec<(Weak<QueueHandle>, Option<KernelVariant>)>;
 
 impl KernelTurns {
@@ -41,7 +41,7 @@ impl KernelTurns {
     }
 
     /// Waits for the launches of other variants that could overlap the next command of `queue`. The
-    /// caller gives that command while it has the result.
+    /// caller queues that command while it holds the returned guard.
     pub(super) fn take(
         &self,
         variant: KernelVariant,

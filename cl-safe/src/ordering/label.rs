@@ -11,7 +11,8 @@ pub(crate) enum Label<'a> {
     Command(&'static str, CommandType),
     /// A launch of the kernel that has this name.
     Launch(&'a Arc<str>),
-    /// A copy of a slice for a launch of that kernel, whose name its errors have.
+    /// A copy of a slice for a launch of the named kernel. The copy's errors have the kernel's
+    /// name.
     CopyFor(&'a Arc<str>),
 }
 

@@ -14,8 +14,8 @@ use crate::foundation::error::Result;
 use crate::foundation::handle::Owned;
 
 impl Scheduler {
-    /// Blocks the driver's queue until every held command that `accesses` or the queue's next
-    /// command would follow has ended. The thread that releases the last of those waits for them.
+    /// Blocks the driver's queue until the held commands on it and on the memory of `accesses` have
+    /// ended. The thread that releases the last of those commands waits for them.
     pub(crate) fn block_until_released(
         &self,
         accesses: &[Access<'_>],
@@ -25,9 +25,10 @@ impl Scheduler {
         let trackers: Vec<_> = accesses.iter().map(|access| access.tracker.clone()).collect();
         let on_memory = accesses.iter().map(|access| (access.tracker.clone() as _, access.claim()));
         let claims = on_memory.chain([(queue.clone() as Arc<dyn Claimable>, Claim::EXCLUSIVE)]);
-        // The claim comes first, so that whoever queues behind the block also sees the claim.
+        // The claim is made before the block, so a thread that queues behind the block also sees
+        // the claim.
         let mut list = HoldList::lock();
-        let place = list.reserve(claims.collect());
+        let reservation = list.reserve(claims.collect());
         match queue.block(new_bypass) {
             Ok(block) => {
                 let lift = move || {
@@ -36,24 +37,25 @@ impl Scheduler {
                         .try_for_each(|tracker| retry(|| tracker.finish_all_queues()));
                     queue.lift(&block).and(unused).map(|()| None)
                 };
-                list.fill(place, &[], Action::waiting(lift));
+                list.fill(reservation, &[], Action::waiting(lift));
                 Ok(())
             }
             Err(error) => {
-                list.fill(place, &[], Action::brief(|| Ok(None)));
+                list.fill(reservation, &[], Action::brief(|| Ok(None)));
                 Err(error)
             }
         }
     }
 
-    /// Whether the driver's queue may have a block in it, or may have had one during the last call
-    /// that this thread has made to it.
+    /// Whether the driver's queue may have a block in it, or may have had one during this thread's
+    /// last call on that queue.
     #[inline(always)]
     pub(crate) fn may_be_blocked(&self) -> bool {
         self.queue().claims.any()
     }
 
-    /// A command that follows all that the driver's queue has by now, behind a block or not.
+    /// Returns a barrier that follows all the commands on the driver's queue, even those behind a
+    /// block, and the result of queuing the marker that the barrier may need.
     pub(crate) fn barrier_behind_blocks(&self) -> (impl super::Enqueue + use<>, Result<()>) {
         let own = self.queue().clone();
         let marker = retry(|| own.marker_behind_blocks());

@@ -40,7 +40,8 @@ pub(crate) struct QueueHandle {
     waiting_commands: Activity,
     /// The kernels without events that have been launched since the queue was last idle.
     launched: Mutex<Vec<Arc<str>>>,
-    /// The address of the last name, which saves a loop of one kernel the lock.
+    /// The address of the last kernel's name, so that a loop of one kernel need not lock
+    /// `launched`.
     last_launched: AtomicUsize,
     pub(super) backlog: Mutex<Backlog>,
     is_closed: AtomicBool,
@@ -129,19 +130,19 @@ impl QueueHandle {
         self.properties.contains(Properties::ON_DEVICE)
     }
 
-    /// Whether every command that it has been given is known to have ended.
+    /// Whether all the queue's commands are known to have ended.
     pub(crate) fn is_idle(&self) -> bool {
         self.commands.is_idle()
     }
 
-    /// Whether it is idle for good, because it can be given no more commands.
+    /// Whether the queue is idle and can be given no more commands.
     pub(super) fn is_closed(&self) -> bool {
         self.is_closed.load(Ordering::Acquire)
     }
 
-    /// Whether the end of one of its commands shows that all the earlier ones have ended.
+    /// Whether the end of one of the queue's commands proves that all the earlier ones have ended.
     ///
-    /// A command with a wait list may be failed before its turn, and some drivers then let later
+    /// A command with a wait list may fail before its turn, and some drivers then let later
     /// commands overtake the ones that it was queued behind.
     pub(super) fn is_strictly_ordered(&self) -> bool {
         self.is_in_order() && self.waiting_commands.is_idle()
@@ -153,7 +154,7 @@ impl QueueHandle {
         self.commands.note();
     }
 
-    /// Notes that such a command has a wait list.
+    /// Notes that a command which the driver has taken has a wait list.
     pub(super) fn note_wait_list(&self) {
         self.waiting_commands.note();
     }
@@ -165,7 +166,8 @@ impl QueueHandle {
         would_tell.then(|| self.commands.begin_wait())
     }
 
-    /// Call this when that command, or a finish, has succeeded.
+    /// Marks the queue idle after a [last command](Self::begin_last_command) or a finish has
+    /// succeeded.
     pub(super) fn end_last_command(&self, wait: Option<Wait>) {
         if wait.is_some_and(|wait| self.commands.end_wait(wait)) {
             lock(&self.launched).clear();
@@ -174,7 +176,7 @@ impl QueueHandle {
         }
     }
 
-    /// Remembers a kernel that has no event to tell of its failure.
+    /// Remembers a launch that has no event to report its failure.
     #[inline]
     pub(super) fn note_launch(&self, kernel: &Arc<str>) {
         let address = Arc::as_ptr(kernel).addr();
@@ -188,8 +190,8 @@ impl QueueHandle {
         }
     }
 
-    /// Turns the error of a wait into that of the [noted](Self::note_launch) kernels, if it is how
-    /// NVIDIA's driver tells of a fault on the device.
+    /// Attributes the error of a wait to the [noted](Self::note_launch) kernels, if the status is
+    /// one with which NVIDIA's driver reports a fault on the device.
     #[cold]
     pub(crate) fn blame_launches(&self, error: Error) -> Error {
         const ILLEGAL_ADDRESS: Status = Status::from_raw(-9999);
@@ -221,9 +223,10 @@ impl QueueHandle {
         }
     }
 
-    /// Waits for the commands that the driver has. Unlike a marker, this holds after a failure.
+    /// Waits for the commands that the driver has. Unlike a marker, this is reliable after a
+    /// failure.
     pub(super) fn finish(&self) -> Result<()> {
-        // With nothing of ours to wait for, the driver is quicker than a marker to poll.
+        // If this crate has no commands on the queue, `clFinish` is quicker than polling a marker.
         let is_brief = self.waiting == Waiting::Sleeping && self.is_idle();
         let waiting = if is_brief { Waiting::InDriver } else { self.waiting };
         let waits = (self.commands.begin_wait(), self.waiting_commands.begin_wait());
@@ -233,7 +236,7 @@ impl QueueHandle {
         Ok(())
     }
 
-    /// Waits for the last commands that it will ever have.
+    /// Waits for the queue's last commands, and marks it closed.
     pub(super) fn close(&self) {
         match if self.is_idle() { self.finish() } else { retry(|| self.finish()) } {
             Ok(()) => self.is_closed.store(true, Ordering::Release),

@@ -25,7 +25,7 @@ pub(super) struct Routing {
 
 struct Blocks {
     count: usize,
-    /// Made for the first block, and kept for later ones.
+    /// The bypass, which is created for the first block and kept for later ones.
     bypass: Option<Owned<cl_command_queue>>,
 }
 
@@ -70,7 +70,8 @@ impl QueueHandle {
         self.command().start_running().map(|()| marker)
     }
 
-    /// Puts a block in the driver's own queue. `new_bypass` makes a second one like that.
+    /// Puts a block in the driver's own queue. `new_bypass` creates a queue with the same
+    /// properties.
     pub(super) fn block(
         &self,
         new_bypass: impl FnOnce() -> Result<Owned<cl_command_queue>>,
@@ -108,7 +109,8 @@ impl QueueHandle {
     }
 
     fn complete(&self, Block(event): &Block) {
-        // This takes no turn, because Oclgrind keeps its turn while it waits for this call.
+        // This bypasses the driver lock, because a thread that waits for this event on Oclgrind
+        // holds that lock.
         let core = self.context.platform().library().core();
         // SAFETY: the event is a live user event, and a driver refuses a second status.
         let complete =

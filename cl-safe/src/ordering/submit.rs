@@ -17,7 +17,7 @@ use crate::foundation::error::Result;
 /// A command that nothing holds back.
 pub(super) struct Submission<'a> {
     pub(super) queue: &'a Arc<QueueHandle>,
-    /// Every one of these has been decided.
+    /// Every event in this list has been decided.
     pub(super) wait_list: &'a [EventHandle],
     pub(super) accesses: &'a [Access<'a>],
     /// Whether the caller will use the command's event.
@@ -34,9 +34,10 @@ impl<'a> Submission<'a> {
 
     /// Submits the command, and returns its event if it has one.
     ///
-    /// It has one if the caller wants it, if it has a wait list or its queue is out of order, or if
-    /// nothing else would tell of its failure. It also has one if its memory comes from another queue.
-    /// That memory is likely to go back, and the event then saves a marker.
+    /// The command has an event if the caller wants one, if there is a wait list, if the queue is
+    /// out of order, or if nothing else would report a failure. It also has one if its memory was
+    /// last used on another queue: that memory is likely to go back there, and the event then saves
+    /// a marker.
     pub(super) fn submit(
         &self,
         enqueue: &mut dyn FnMut(Command) -> Result<()>,
@@ -90,7 +91,7 @@ impl<'a> Submission<'a> {
         events.sort_unstable_by_key(|event| event.sort_key());
         events.dedup_by_key(|event| event.raw());
 
-        // A command would wait for ever for one that its queue has never sent to the device.
+        // A command would wait for ever for a command that another queue has never flushed.
         let mut flushed = self.queue.raw();
         for other in events.iter().filter_map(|event| event.queue.as_ref()) {
             if other.raw() != flushed && other.id != self.queue.id {

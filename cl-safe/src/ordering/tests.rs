@@ -19,18 +19,18 @@ use crate::discovery::platform::Platform;
 use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::Owned;
 
-/// One command of the driver's. Its number is its place in the list, and its event is that plus one.
-struct Queued {
+/// A command that the driver has taken. Its event is its index in the list plus one.
+struct NotedCommand {
     name: &'static str,
     queue: usize,
-    /// Every command that is sure to end before it starts.
+    /// The index of every command that is sure to end before this one starts.
     follows: BTreeSet<usize>,
     is_finished: bool,
 }
 
 thread_local! {
-    // Loom runs all the threads of a model on the test's own.
-    static QUEUED: RefCell<Vec<Queued>> = const { RefCell::new(Vec::new()) };
+    // Loom runs all the threads of a model on the test's own thread.
+    static COMMANDS: RefCell<Vec<NotedCommand>> = const { RefCell::new(Vec::new()) };
 }
 
 /// # Safety
@@ -45,12 +45,12 @@ unsafe fn note(
 ) {
     // SAFETY: the caller vouches that `after` points to `count` events.
     let after: Vec<_> = (0..count as usize).map(|at| unsafe { *after.add(at) } - 1).collect();
-    let handle = QUEUED.with_borrow_mut(|all| {
+    let handle = COMMANDS.with_borrow_mut(|all| {
         let is_before =
             |at: &usize| all[*at].queue == queue || all[*at].is_finished || after.contains(at);
         let direct = (0..all.len()).filter(is_before);
         let follows = direct.flat_map(|at| all[at].follows.iter().copied().chain([at])).collect();
-        all.push(Queued { name, queue, follows, is_finished: false });
+        all.push(NotedCommand { name, queue, follows, is_finished: false });
         all.len()
     });
     if !event.is_null() {
@@ -75,7 +75,7 @@ unsafe extern "system" fn marker(
 }
 
 extern "system" fn finish(queue: usize) -> i32 {
-    QUEUED.with_borrow_mut(|all| {
+    COMMANDS.with_borrow_mut(|all| {
         all.iter_mut().for_each(|command| command.is_finished |= command.queue == queue)
     });
     CL_SUCCESS
@@ -149,7 +149,7 @@ fn model(test: impl Fn([Arc<Scheduler>; 3], Arc<AccessTracker>) + Send + Sync + 
     builder.preemption_bound = Some(3);
     let test = Arc::new(test);
     builder.check(move || {
-        QUEUED.take();
+        COMMANDS.take();
         let queues = [1, 2, 3].map(|number| {
             // SAFETY: the driver takes any number for a queue.
             let handle = unsafe { Owned::new(context.core(), without_provenance_mut(number)) };
@@ -207,13 +207,13 @@ fn give(
 }
 
 fn number_of(name: &str) -> Option<usize> {
-    QUEUED.with_borrow(|all| all.iter().position(|command| command.name == name))
+    COMMANDS.with_borrow(|all| all.iter().position(|command| command.name == name))
 }
 
 #[track_caller]
 fn assert_ordered(earlier: &str, later: &str) {
     let [first, second] = [earlier, later].map(|name| number_of(name).expect("it was submitted"));
-    let is_ordered = QUEUED.with_borrow(|all| all[second].follows.contains(&first));
+    let is_ordered = COMMANDS.with_borrow(|all| all[second].follows.contains(&first));
     assert!(is_ordered, "{later} may overtake {earlier}");
 }
 

@@ -1,7 +1,7 @@
 //! Orders the commands that use one allocation, and tells the host when they have all ended.
 //!
-//! A launch's borrow ends before its kernel does, so `&mut` alone protects nothing. It does keep
-//! the calls here from overlapping: only reads and shared writes are ever prepared together.
+//! A launch's borrow ends before its kernel does, so `&mut` alone does not order commands. It does
+//! keep the calls here from overlapping: only reads and shared writes are ever prepared together.
 
 use std::mem;
 use std::sync::Arc;
@@ -28,7 +28,8 @@ pub struct AccessTracker {
     pub(crate) content: ContentOutcome,
     claims: Claims,
     history: Mutex<History>,
-    /// False until it is first mapped or divided, which saves its commands a look at the history.
+    /// False until the allocation is first mapped or divided, so that commands need not lock the
+    /// history to check.
     has_had_obstacle: AtomicBool,
     pub(crate) context: Context,
     /// Identifies the allocation for the life of the process.
@@ -53,13 +54,14 @@ pub(super) type Dependencies = SmallVec<[Arc<DriverEvent>; 2]>;
 pub(crate) struct LastUses(Option<(Arc<AccessTracker>, Dependencies)>);
 
 impl LastUses {
-    /// Whether they have all completed. If not, they are sent to their devices.
+    /// Whether the commands have all completed. This flushes them, so that they will.
     pub(crate) fn have_completed(&self) -> bool {
         let mut events = self.0.iter().flat_map(|(_, events)| events);
         events.all(|event| event.flush().is_ok() && event.has_ended().unwrap_or(false))
     }
 
-    /// Waits for them. A failure is no error here: it was the last user's to hear of.
+    /// Waits for the commands. A failed command is no error here, because its failure concerns only
+    /// the previous buffer.
     pub(crate) fn wait(&self) -> Result<()> {
         let Some((tracker, events)) = &self.0 else { return Ok(()) };
         events.iter().try_for_each(|event| match event.wait() {
@@ -153,7 +155,7 @@ impl AccessTracker {
     }
 
     /// Whether the next command of `queue` is sure to run after every command that has used the
-    /// allocation, whichever of them fail.
+    /// allocation, even if some of those fail.
     pub(crate) fn is_only_in_use_on(&self, queue: &QueueHandle) -> bool {
         let is_safe = |user: &Arc<QueueHandle>| {
             user.is_idle() || user.id == queue.id && queue.is_strictly_ordered()
@@ -162,7 +164,7 @@ impl AccessTracker {
     }
 
     /// Counts `bytes` of dropped memory against the queues that may still be using the allocation.
-    /// This waits if one of them has too much of that.
+    /// This waits if the backlog of one of those queues is too large.
     pub(crate) fn add_to_backlog(&self, bytes: impl FnOnce() -> usize) {
         let busy = self.busy_queues(|_, _| true);
         let bytes = if busy.is_empty() { 0 } else { bytes() };
@@ -198,8 +200,8 @@ impl AccessTracker {
         let parts: Vec<_> = (0..count).map(|_| Self::new(&self.context)).collect();
         let is_settled = !self.claims.any();
         parts.iter().for_each(|part| part.follow(self));
-        // Each part brings back its copy, or a write that follows all of it. Keeping the original
-        // too would make a loop over sub-buffers wait for more and more.
+        // Each part returns its copy of the history when it is joined, or a write that follows all
+        // of it. Keeping the original too would make the history grow in a loop over sub-buffers.
         if is_settled && count > 0 {
             let mut history = lock(&self.history);
             history.writers.clear();
@@ -230,8 +232,9 @@ impl AccessTracker {
         if !earlier.claims.any() {
             return drop(copy());
         }
-        // Held commands enter the history only when they are released. A read here waits for the
-        // copy that follows the held writes, and a write also for the one that follows the reads.
+        // Held commands enter the history only when they are released, so it is copied twice: after
+        // the held writes, and after the held reads. A read of `self` waits for the first copy, and
+        // a write for both.
         let mut list = HoldList::lock();
         for (there, here) in [(Claim::SHARED, Claim::FENCE), (Claim::LAST, Claim::SHARED)] {
             let claims = vec![(earlier.clone() as _, there), (self.clone() as _, here)];
@@ -278,8 +281,8 @@ impl AccessTracker {
     }
 }
 
-/// Without a cover, the end of the commands is the nearest that a program can get to the moment
-/// when the driver has let go of its own sub-buffers.
+/// Without a cover, PoCL 7 makes sub-buffers of its own, which must not outlive the buffer. Waiting
+/// for the commands is the best available sign that it has released them.
 impl Drop for AccessTracker {
     fn drop(&mut self) {
         let has_gaps = |kept: MutexGuard<'_, KeptParts>| kept.any() && kept.cover.is_none();
@@ -307,8 +310,8 @@ impl Access<'_> {
         if self.mode == Mode::Read { Claim::SHARED } else { Claim::EXCLUSIVE }
     }
 
-    /// Finishes the queues that a blocking command of `own` would follow by their order alone,
-    /// where a failure could break that order. The command would have waited as long anyway.
+    /// Finishes each queue that a blocking command of `own` would follow only by queue order, if a
+    /// failure could break that order. The command would have waited as long anyway.
     pub(super) fn finish_unreliable_queues(self, own: &QueueHandle) -> Result<()> {
         if own.is_strictly_ordered() && self.is_fast(own) {
             return Ok(());
@@ -331,7 +334,8 @@ impl Access<'_> {
         let history = lock(&self.tracker.history);
         let readers = (self.mode != Mode::Read).then(|| history.readers.iter());
         let conflicts = history.writers.iter().chain(readers.into_iter().flatten());
-        // Such a driver fails all of a context's commands together, so its events need no question.
+        // A driver whose waits report failures fails all of a context's commands together, so the
+        // status of its events need not be read.
         let is_worth_asking = queue.is_none_or(|own| !own.command().quirks.waits_report_failures);
         let (mut elsewhere, mut is_used_elsewhere) = (SmallVec::<[End; 2]>::new(), false);
         for end in conflicts.filter(|end| !queue.is_some_and(|own| end.is_ahead_on(own))) {
@@ -357,7 +361,7 @@ impl Access<'_> {
                 End::Event(event) if event.is_queue_idle() => false,
                 End::Event(event) => match event.has_ended_on_device() {
                     Ok(has_ended) => !has_ended,
-                    // It may have failed before the commands that it was to follow have ended.
+                    // A command can fail before the commands that it follows have ended.
                     Err(error) if error.is_failed_command() => {
                         self.tracker.finish_all_queues().map(|()| false)?
                     }
@@ -372,14 +376,14 @@ impl Access<'_> {
             }
         }
         if self.mode == Mode::Read && has_changed {
-            self.pin_writers(&elsewhere, &wait_list[first..]);
+            self.narrow_writers(&elsewhere, &wait_list[first..]);
         }
         Ok(is_used_elsewhere)
     }
 
-    /// Replaces the writers that a read has looked at with the events that it found pending, so
-    /// that later reads wait for the same point and not for what those queues do next.
-    fn pin_writers(self, seen: &[End], pending: &[Arc<DriverEvent>]) {
+    /// Replaces the writers that a read has `seen` with the events that are still `pending`, so
+    /// that later reads wait for the same point and not for what the writers' queues do next.
+    fn narrow_writers(self, seen: &[End], pending: &[Arc<DriverEvent>]) {
         let History { writers, readers, .. } = &mut *self.tracker.without_fast_access();
         let mut seen: SmallVec<[_; 2]> = seen.iter().map(End::address).collect();
         seen.sort_unstable();
@@ -393,14 +397,14 @@ impl Access<'_> {
             is_changed |= is_seen;
             is_seen
         });
-        // Otherwise another thread's read has done the same first.
+        // If nothing has changed, another thread's read has already replaced the writers.
         if is_changed {
             pending.iter().for_each(|event| _ = writers.add(End::Event(event.clone())));
         }
     }
 
     /// Records a command that the driver has taken after `dependencies`, which are sorted by
-    /// [`DriverEvent::sort_key`]. Without an event, the tail of its queue stands for it.
+    /// [`DriverEvent::sort_key`]. A command without an event is recorded as its queue's tail.
     pub(super) fn record(
         self,
         queue: &Arc<QueueHandle>,
@@ -412,12 +416,13 @@ impl Access<'_> {
         let end = event.cloned().map_or_else(|| End::Tail(queue.clone()), End::Event);
         let ends = match self.mode {
             Mode::Read => &mut history.readers,
-            // Another thread may have recorded a command since this one looked, so only the
-            // commands that it has waited for can go.
+            // Another thread may have recorded a command since this one read the history, so only
+            // the commands in `dependencies` can be removed.
             Mode::SharedWrite => {
                 let is_followed = |end: &End| {
-                    matches!(end, End::Event(earlier)
-                        if dependencies.binary_search_by_key(&earlier.sort_key(), |event| event.sort_key()).is_ok())
+                    let End::Event(earlier) = end else { return false };
+                    let key = earlier.sort_key();
+                    dependencies.binary_search_by_key(&key, |event| event.sort_key()).is_ok()
                 };
                 fast.revoke();
                 history.readers.remove(is_followed);

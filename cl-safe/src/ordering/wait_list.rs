@@ -10,8 +10,8 @@ use super::queue::QueueHandle;
 use super::submit::Submission;
 use crate::foundation::error::{Error, Result};
 
-/// A list that is extended is first folded into one event if it is longer than this. A chain of
-/// wait lists then takes linear time.
+/// A list that is longer than this is folded into one event before it is extended, so that a chain
+/// of wait lists takes linear time.
 const LONGEST_INHERITED: usize = 8;
 
 #[derive(Clone, Default)]
@@ -28,7 +28,8 @@ impl WaitList {
         self.events.is_empty()
     }
 
-    /// Reports the failures of the events' commands, ahead of the `result` of a command behind them.
+    /// Returns the first failure among the events' commands, or else the `result` of a command that
+    /// waited for them.
     pub(super) fn report<T>(&self, result: Result<T>) -> Result<T> {
         let has_ended = result.as_ref().map_or_else(Error::is_failed_command, |_| true);
         match self.outcome.as_ref().filter(|_| has_ended) {

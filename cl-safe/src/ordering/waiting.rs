@@ -12,13 +12,14 @@ use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::Owned;
 use crate::foundation::quirks::Quirks;
 
-/// A thread that polls does so without a pause for this long, so that short waits end at once.
+/// A thread polls without a pause for this long, so that short waits end at once.
 const SPINNING: Duration = Duration::from_millis(2);
-/// After that it sleeps for this share of the time so far, until that is the usual pause.
+/// After `SPINNING`, each pause is the time so far divided by this, up to `USUAL_PAUSE`.
 const PAUSES_PER_AGE: u32 = 24;
 /// Waking costs about 20 µs of the processor, which is 4% of this.
 const USUAL_PAUSE: Duration = Duration::from_micros(450);
-/// A very long wait sleeps for longer still, since that makes it end only a little later.
+/// In a very long wait, each pause is at least the time so far divided by this, up to
+/// `LONGEST_PAUSE`.
 const FEWEST_PAUSES_PER_AGE: u32 = 256;
 const LONGEST_PAUSE: Duration = Duration::from_millis(5);
 
@@ -38,7 +39,7 @@ pub(crate) struct WaitPermit {
 }
 
 impl Waiting {
-    /// The way that suits a driver, for a program that may not mind if it `spins`.
+    /// Chooses the way to wait on a driver. `spins` says that the program accepts a busy core.
     pub(crate) fn new(quirks: &Quirks, spins: bool) -> Self {
         match quirks {
             Quirks { concurrent_waits_deadlock: true, .. } => Self::OneInDriver,
@@ -47,7 +48,8 @@ impl Waiting {
         }
     }
 
-    /// A permit to block in the driver; `None` while another thread does and there is room for one.
+    /// Returns a permit to block in the driver, or `None` if only one thread may and another has
+    /// the permit.
     #[inline]
     pub(super) fn permit(self) -> Option<WaitPermit> {
         static WAITER: Mutex<()> = Mutex::new(());
@@ -60,13 +62,14 @@ impl Waiting {
         Some(WaitPermit { _only_one })
     }
 
-    /// A permit for a wait that may be long, if the driver is the place for one.
+    /// Like [`permit`](Self::permit), for a wait that may be long, so never on a queue whose waits
+    /// sleep.
     pub(super) fn permit_for_long(self) -> Option<WaitPermit> {
         self.permit().filter(|_| self != Self::Sleeping)
     }
 
-    /// Polls `is_running` until it is false, or until the driver can take over the wait. In the
-    /// second case it gives the permit.
+    /// Polls `is_running` until it is false, or until this thread may wait in the driver. In the
+    /// second case the permit is returned.
     pub(super) fn poll(self, mut is_running: impl FnMut() -> bool) -> Option<WaitPermit> {
         let mut began = None;
         loop {
@@ -76,7 +79,7 @@ impl Waiting {
             }
             match began.get_or_insert_with(Instant::now).elapsed() {
                 age if age >= SPINNING => thread::sleep(pause(age)),
-                // Here the host's cores run the commands too.
+                // On this driver the host's cores run the commands too.
                 _ if self == Self::OneInDriver => thread::yield_now(),
                 _ => std::hint::spin_loop(),
             }
@@ -88,8 +91,9 @@ fn pause(age: Duration) -> Duration {
     (age / PAUSES_PER_AGE).min(USUAL_PAUSE).max(age / FEWEST_PAUSES_PER_AGE).min(LONGEST_PAUSE)
 }
 
-/// Asks for the event's status, which synchronises no memory and may hide a failure.
-pub(super) fn is_said_complete(event: &Owned<cl_event>) -> Result<bool> {
+/// Returns whether the event's status is `CL_COMPLETE`. That synchronises no memory, and may hide a
+/// failure.
+pub(super) fn is_status_complete(event: &Owned<cl_event>) -> Result<bool> {
     let (core, key) = (event.core(), CL_EVENT_COMMAND_EXECUTION_STATUS);
     // SAFETY: the event is live, and `answer` gives a buffer of the size that it says.
     let ask = |n, to, got| unsafe { core.clGetEventInfo(event.raw(), key, n, to, got) };

@@ -15,7 +15,7 @@ use crate::objects::memory::{Buffer, Pinned};
 use crate::objects::queue::Queue;
 use crate::objects::transfer::{Scope, scope};
 
-/// One to upload, one to compute and one to download.
+/// One lane to upload, one to compute and one to download.
 const FEWEST_LANES: usize = 3;
 /// With this many chunks queued, the device has work while the host waits for the oldest.
 const MOST_IN_FLIGHT: usize = 4 * FEWEST_LANES;
@@ -179,7 +179,7 @@ impl<I: Pod + Sync + Send, O: Pod + Send> Pipeline<I, O> {
             let (chunks, compute) = (Jobs::new(chunks), Mutex::new(compute));
             side_by_side(lanes, |lane| {
                 chunks.share().try_for_each(|((input, output), start)| {
-                    lane.carry(staged, input, output, start, |chunk| lock(&compute)(chunk))
+                    lane.process_staged(staged, input, output, start, |chunk| lock(&compute)(chunk))
                 })
             })?;
         } else {
@@ -192,7 +192,13 @@ impl<I: Pod + Sync + Send, O: Pod + Send> Pipeline<I, O> {
                         in_flight.pop_front().map_or(Ok(()), |oldest: Event| oldest.wait())?;
                     }
                     let lane = &mut self.lanes[turn].device;
-                    in_flight.push_back(lane.send(scope, input, output, start, &mut compute)?);
+                    in_flight.push_back(lane.enqueue_chunk(
+                        scope,
+                        input,
+                        output,
+                        start,
+                        &mut compute,
+                    )?);
                     Ok(())
                 })
             })?;
@@ -208,7 +214,7 @@ impl<I: Pod + Sync + Send, O: Pod + Send> Pipeline<I, O> {
 
 impl<I: Pod, O: Pod> DeviceSide<I, O> {
     /// Queues a chunk's upload, commands and download, and gives the event of the last.
-    fn send<'host>(
+    fn enqueue_chunk<'host>(
         &mut self,
         scope: &Scope<'host>,
         input: &'host [I],
@@ -235,7 +241,7 @@ impl<I: Pod, O: Pod> DeviceSide<I, O> {
 }
 
 impl<I: Pod, O: Pod> Lane<I, O> {
-    fn carry(
+    fn process_staged(
         &mut self,
         staged: Staged,
         input: &[I],
@@ -244,19 +250,19 @@ impl<I: Pod, O: Pod> Lane<I, O> {
         compute: impl FnOnce(Chunk<'_, I, O>) -> Result<()>,
     ) -> Result<()> {
         let (queue, len, room) = (&self.device.queue, input.len(), self.device.chunk_len);
-        let (mut input, mut read_chunks) = (input, None);
+        let (mut input, mut pinned_output) = (input, None);
         if staged.input {
             let pinned = &mut pinned(&mut self.staged_input, queue, room)?[..len];
             pinned.copy_from_slice(input);
             input = pinned;
         }
         if staged.output {
-            read_chunks = Some(&mut pinned(&mut self.staged_output, queue, room)?[..len]);
+            pinned_output = Some(&mut pinned(&mut self.staged_output, queue, room)?[..len]);
         }
-        let target = read_chunks.as_deref_mut().unwrap_or(output);
-        scope(|scope| self.device.send(scope, input, target, start, compute))?;
-        if let Some(read_chunks) = read_chunks {
-            output.copy_from_slice(read_chunks);
+        let target = pinned_output.as_deref_mut().unwrap_or(output);
+        scope(|scope| self.device.enqueue_chunk(scope, input, target, start, compute))?;
+        if let Some(pinned_output) = pinned_output {
+            output.copy_from_slice(pinned_output);
         }
         Ok(())
     }

@@ -14,7 +14,7 @@ use crate::objects::queue::Queue;
 const WEIGHT: f64 = 0.5;
 /// A device that is too slow to help is tried again after this many times the duration of its last
 /// part, so that trying costs about 1% of the time.
-const PATIENCE: u32 = 100;
+const RETRY_AFTER_DURATIONS: u32 = 100;
 
 /// Divides work among several devices, in proportion to their measured speed.
 ///
@@ -162,7 +162,7 @@ impl<W> Member<W> {
         })?;
         let took = began.elapsed();
         let measured = range.len() as f64 / took.as_secs_f64().max(1e-9);
-        self.rest = took.saturating_mul(PATIENCE);
+        self.rest = took.saturating_mul(RETRY_AFTER_DURATIONS);
         self.rate = Some(self.rate.map_or(measured, |rate| rate + WEIGHT * (measured - rate)));
         Ok(())
     }

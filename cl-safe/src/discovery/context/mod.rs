@@ -49,7 +49,7 @@ pub use builder::ContextBuilder;
 #[derive(Clone)]
 pub struct Context(Arc<Inner>);
 
-// The handle comes first, so that it is released before what it refers to.
+// The handle is the first field, so that it is released before the devices and the listener.
 struct Inner {
     handle: Owned<cl_context>,
     /// The functions that the loader, the platform and every device have.

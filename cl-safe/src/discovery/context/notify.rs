@@ -14,7 +14,7 @@ type Closure = Arc<dyn Fn(&str) + Send + Sync>;
 
 static CLOSURES: Registry<Closure> = Registry::new();
 
-/// A registered closure. A message that comes after it is dropped goes to the log.
+/// A registered closure. Messages that arrive after the listener is dropped go to the log.
 pub(super) struct Listener(Ticket);
 
 impl Listener {

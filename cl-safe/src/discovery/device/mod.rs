@@ -94,13 +94,13 @@ impl Device {
         mut ownership: Ownership,
     ) -> Result<Self> {
         let (core, roots) = (platform.core(), platform.devices()?);
-        let mut line = Vec::new();
+        let mut ancestry = Vec::new();
         let mut next = raw;
         let root = loop {
             let root = roots.iter().find(|root| root.as_raw() == next).cloned();
             if root.is_some() || next.is_null() {
                 break root;
-            } else if line.len() == DEEPEST_PARTITION {
+            } else if ancestry.len() == DEEPEST_PARTITION {
                 return Err(ErrorKind::BadAnswer {
                     function: "clGetDeviceInfo",
                     what: "parents without end",
@@ -110,14 +110,14 @@ impl Device {
             // SAFETY: `next` is the caller's live device, or the parent of a live one, and only the
             // first can be `Owned`. `answer` gives a buffer of `n` bytes.
             unsafe {
-                line.push(mem::replace(&mut ownership, Ownership::Borrowed).take(core, next)?);
+                ancestry.push(mem::replace(&mut ownership, Ownership::Borrowed).take(core, next)?);
                 let key = CL_DEVICE_PARENT_DEVICE;
                 next = answer("clGetDeviceInfo", key, |n, to, got| {
                     core.clGetDeviceInfo(next, key, n, to, got)
                 })?;
             }
         };
-        let device = line.into_iter().rfold(root, |parent, reference| {
+        let device = ancestry.into_iter().rfold(root, |parent, reference| {
             // SAFETY: the reference keeps the device alive.
             Some(unsafe { Self::new(platform, reference.raw(), Some(reference), parent) })
         });

@@ -83,7 +83,7 @@ pub(crate) fn asking(object: &impl Object, key: u32) -> impl Ask {
     move |buffer: &mut [u8], size: &mut usize| object.ask(key, buffer, size)
 }
 
-/// Gives `answer` as a driver would, for a [`Source`] that knows it without asking one.
+/// Writes `answer` to `buffer` and `size` as a driver would, for a [`Source`] that needs no driver.
 #[inline]
 pub(crate) fn reply(answer: &[u8], buffer: &mut [u8], size: &mut usize) -> Result<(), ReadError> {
     *size = answer.len();
@@ -98,7 +98,7 @@ pub(crate) fn reply(answer: &[u8], buffer: &mut [u8], size: &mut usize) -> Resul
 pub(crate) fn named<O: Object, T>(_: &O, key: u32, answer: Result<T, ReadError>) -> Result<T> {
     #[cold]
     fn error(family: &Family, number: u32, cause: ReadError) -> crate::foundation::error::Error {
-        // If a key has several names, the last one has the lowest requirements of a driver.
+        // Of a key's several names, the last requires the least of a driver.
         let key = family.keys().iter().rfind(|key| key.value() == number);
         ErrorKind::Query { function: family.function(), number, key, cause }.into()
     }

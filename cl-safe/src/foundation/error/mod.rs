@@ -205,7 +205,7 @@ impl Error {
         ErrorKind::CommandFailed { status, command: String::new() }.into()
     }
 
-    /// The error of a command that never ran, because an event that it waited for has failed.
+    /// The error of a command that never ran, because an event in its wait list has failed.
     pub(crate) fn cancelled() -> Self {
         Self::failed_command(Status::EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
     }

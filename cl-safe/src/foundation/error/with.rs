@@ -1,4 +1,4 @@
-//! An error that gives back what the call had taken.
+//! An error that gives back the memory which the failed call had taken.
 
 use std::fmt;
 

@@ -16,10 +16,10 @@ use crate::objects::memory::{Buffer, Memory, Pinned, Storage, Wanted, allocation
 use crate::objects::queue::{Queue, QueueOptions, Work};
 use crate::ordering::{Command, Label, enqueue};
 
-/// From this many bytes on, a command costs less than one more copy.
+/// From this many bytes on, an upload by a write command is faster than `CL_MEM_COPY_HOST_PTR`.
 const DIRECT_UPLOAD: usize = 1 << 20;
-/// On a device that shares the host's memory, making a buffer with a copy of this many bytes costs
-/// less than waiting for a command does.
+/// On a device that shares the host's memory, `CL_MEM_COPY_HOST_PTR` is faster than waiting for a
+/// command up to this many bytes.
 const CHEAPER_THAN_A_COMMAND: usize = 256 << 10;
 
 /// Up to this size, NVIDIA's driver takes a write of zeros in half the time of a fill.
@@ -161,12 +161,13 @@ impl Queue {
             return Self::create_unkept(self.context(), data);
         }
         match self.reuse(data.len())? {
-            // An upload is no command in a recording unless it is large.
+            // A recording shows only the large uploads.
             Some(spare) if shares_memory || size < DIRECT_UPLOAD => {
                 self.side_queue()?.unobserved().filled(spare, data)
             }
             Some(spare) => self.side_queue()?.filled(spare, data),
-            // With a pointer, a device of its own memory gets the data through a copy on the host.
+            // With `CL_MEM_COPY_HOST_PTR`, a device that has its own memory gets the data through
+            // an extra copy on the host.
             None if size >= DIRECT_UPLOAD && !shares_memory => {
                 self.upload_in(BufferOptions::new(), data)
             }
@@ -191,8 +192,8 @@ impl Queue {
         if let Some(zeros) = ZEROS.get(..size).filter(|_| shares_memory) {
             return Ok(Buffer::new(Self::create_unkept(self.context(), zeros)?.storage, len));
         }
-        // A spare is zeroed right after the commands that still use it, and nothing waits. Its bytes
-        // are initialised even if that fails, and the first read reports the failure.
+        // The spare is zeroed right after the commands that still use it, and nothing waits. Its
+        // bytes are initialised even if the zeroing fails, and the first read reports the failure.
         if self.context().can_fill()
             && self.scheduler().is_fast(&self.request(ZEROING, &[]))
             && let Some(spare) = self.take_spare(size, Wanted::OnOwnQueue)?
@@ -215,12 +216,12 @@ impl Queue {
     /// Fails as [`zeros_in`](Self::zeros_in) does.
     pub fn upload_in<T: Pod, P: Placement>(
         &self,
-        region: P,
+        place: P,
         data: &[T],
     ) -> Result<Buffer<T, P::Storage>> {
         match data.len() {
-            0 => self.zeros_in(region, 0),
-            len => self.side_queue()?.filled(region.allocate(self, len, Private(()))?, data),
+            0 => self.zeros_in(place, 0),
+            len => self.side_queue()?.filled(place.allocate(self, len, Private(()))?, data),
         }
     }
 
@@ -249,11 +250,11 @@ impl Queue {
     ))]
     pub fn zeros_in<T: Pod, P: Placement>(
         &self,
-        region: P,
+        place: P,
         len: usize,
     ) -> Result<Buffer<T, P::Storage>> {
         // OpenCL has no empty memory, so the storage of an empty buffer has one element.
-        let mut buffer = self.zeroed(region.allocate(self, len.max(1), Private(()))?)?;
+        let mut buffer = self.zeroed(place.allocate(self, len.max(1), Private(()))?)?;
         buffer.truncate(len);
         Ok(buffer)
     }
@@ -305,11 +306,11 @@ impl Queue {
         Pinned::new(self.context().create_queue(self.device(), &QueueOptions::new())?, len)
     }
 
-    /// Room for the library's own commands, which may have been used by earlier ones.
+    /// Returns `size` bytes of possibly reused memory for this crate's own commands.
     ///
     /// # Safety
     ///
-    /// Its content is undefined, and reaches neither the host nor a user before it is written.
+    /// The content is undefined, so the caller writes each byte before the host or a user reads it.
     pub(crate) unsafe fn scratch(&self, size: usize) -> Result<Buffer<u8>> {
         // Sizes are rounded up by at most an eighth, so that similar ones share their memory.
         let rounded = size.max(1).next_multiple_of(size.next_power_of_two().div_ceil(16));
@@ -358,7 +359,7 @@ impl Queue {
     /// Notes that all of a new buffer has been written, by commands that have ended.
     fn initialised<T, S: Storage>(buffer: Buffer<T, S>) -> Buffer<T, S> {
         buffer.tracker().is_uninitialised.store(false, Ordering::Relaxed);
-        // Its first command then needs no marker on the second queue.
+        // The buffer's first command then needs no marker on the side queue.
         buffer.tracker().forget_commands();
         buffer
     }
@@ -367,17 +368,17 @@ impl Queue {
         self.spares().take(size..=size, wanted)
     }
 
-    /// A spare for `len` elements, whose old content the caller writes over.
+    /// Takes a spare buffer of `len` elements, whose old content the caller overwrites.
     fn reuse<T>(&self, len: usize) -> Result<Option<Buffer<T>>> {
         let spare = self.take_spare(allocation_size::<T>(self.context(), len)?, Wanted::Unused)?;
         Ok(spare.map(|memory| Buffer::new(memory, len)))
     }
 
-    /// A new plain buffer, which this queue keeps for reuse when it is dropped.
+    /// Creates a plain buffer, which this queue keeps for reuse when the buffer is dropped.
     ///
     /// # Safety
     ///
-    /// `content` has `len` elements. Without it, the caller writes every element.
+    /// `content` has `len` elements. If it is `None`, the caller writes every element.
     unsafe fn create<T: Pod>(&self, len: usize, content: Option<&[T]>) -> Result<Buffer<T>> {
         let (context, flags) = (self.context(), MemFlags::READ_WRITE);
         let mut buffer = match content {
@@ -390,7 +391,7 @@ impl Queue {
         Ok(buffer)
     }
 
-    /// A new plain buffer, which the driver copies `content` into as it makes it.
+    /// Creates a plain buffer with a copy of `content`, which is not kept for reuse.
     fn create_unkept<T: Pod>(context: &Context, content: &[T]) -> Result<Buffer<T>> {
         let (flags, host) =
             (MemFlags::READ_WRITE | MemFlags::COPY_HOST_PTR, content.as_ptr().cast_mut());

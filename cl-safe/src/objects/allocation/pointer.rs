@@ -36,8 +36,8 @@ impl Placement for UsmKind {
     }
 }
 
-/// Where launches are checked, makes both ends of a new allocation guard zones. Such memory may hold
-/// pointers into itself, so a check cannot work on a copy.
+/// Turns both ends of a new allocation into guard zones, if launches are checked. SVM and USM may
+/// hold pointers into themselves, so the check cannot work on a copy.
 fn add_guard_zones<T>(queue: &Queue, allocation: &mut Allocation, len: usize) -> Result<()> {
     if queue.context().checks_launches() {
         let Allocation { pointer, tracker, .. } = allocation;

@@ -32,7 +32,7 @@ impl Event {
         })
     }
 
-    /// Like [`on_end`](Self::on_end), but leaves any failure for the program to hear of.
+    /// Like [`on_end`](Self::on_end), but does not count a failure as reported.
     pub(crate) fn after_end(
         &self,
         closure: impl FnOnce(Result<()>) + Send + 'static,

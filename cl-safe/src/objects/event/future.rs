@@ -24,7 +24,7 @@ impl Future for Event {
     type Output = Result<()>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut task::Context<'_>) -> Poll<Result<()>> {
-        // A waker's own code runs only while nothing is locked.
+        // Wakers are cloned and dropped outside the lock, because both run the executor's code.
         let (waker, Self { state, waker_key }) = (context.waker().clone(), &mut *self);
         let mut awaited = lock(&state.awaited);
         if let Some(end) = awaited.outcome.clone() {

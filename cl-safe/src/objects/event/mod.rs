@@ -63,7 +63,8 @@ struct State {
     /// A user event that raw code sees instead, if the driver has no event for the command.
     proxy: OnceLock<Option<Owned<cl_event>>>,
     command: Option<GivenCommand>,
-    /// What [`Event::wait`] has returned. A failure upstream is reported only once, so it is kept.
+    /// The result of [`Event::wait`], which is kept because a failure upstream is reported only
+    /// once.
     result: AssertUnwindSafe<OnceLock<Result<()>>>,
     context: Context,
     awaited: Mutex<future::Awaited>,
@@ -166,11 +167,12 @@ impl Event {
         }
     }
 
-    /// Reports the failures upstream of a command that has had this `end`, or else its own.
+    /// Returns the result of a wait, given how the command itself has ended. A failure upstream
+    /// takes precedence over the command's own.
     fn conclude(&self, end: Result<()>) -> Result<()> {
         let Some(command) = &self.state.command else { return end };
         let end = end.map_err(|error| command.queue.blame_launches(error));
-        // A driver's refusal to answer is not the command's end.
+        // If the driver only refused to answer, the command has not ended, so no result is stored.
         self.handle().as_outcome(end.clone().map(|()| true))?;
         let report = || {
             let report =

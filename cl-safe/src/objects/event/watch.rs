@@ -54,10 +54,10 @@ impl Event {
         let mut watchers = lock(&WATCHERS);
         let inbox = match watchers.entry(self.context().platform().as_raw().addr()) {
             Entry::Occupied(running) => running.into_mut(),
-            Entry::Vacant(region) => {
+            Entry::Vacant(vacant) => {
                 let (inbox, arrivals) = mpsc::channel();
                 callback::spawn("cl-events", move || run(&arrivals))?;
-                region.insert(inbox)
+                vacant.insert(inbox)
             }
         };
         _ = inbox.send(Watch { event: Arc::downgrade(&self.state), poll, then });
@@ -73,8 +73,8 @@ fn run(arrivals: &Receiver<Watch>) {
             Err(RecvTimeoutError::Disconnected) => return,
             first => first.ok(),
         };
-        // Each round takes in as many new events as it already has, which keeps the total time of
-        // the rounds linear.
+        // Each round accepts as many new events as are already watched, which keeps the total time
+        // of the rounds linear.
         let most = watched.len().max(1024);
         for watch in first.into_iter().chain(arrivals.try_iter().take(most)) {
             watched.push(watch);

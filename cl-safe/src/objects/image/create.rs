@@ -45,16 +45,16 @@ impl Context {
         Ok(formats.iter().map(|format| ImageFormat::decode(bytemuck::bytes_of(format))).collect())
     }
 
-    /// Returns the widest access that kernels can have to such an image. It checks the format and
-    /// the size, because drivers do not.
+    /// Returns the widest access that kernels can have to an image of this format and shape. Both
+    /// are checked here, because drivers do not check them.
     fn image_access<S: Shape, P: Pod>(&self, format: Format<P>, shape: S) -> Result<MemFlags> {
         self.devices().iter().try_for_each(|device| check_shape(device, shape))?;
         for access in [MemFlags::READ_WRITE, MemFlags::READ_ONLY] {
-            let is_it = |listed: &ImageFormat| {
+            let is_wanted = |listed: &ImageFormat| {
                 (listed.image_channel_order, listed.image_channel_data_type)
                     == (format.order(), format.channel_type())
             };
-            if self.image_formats(S::KIND, access)?.iter().any(is_it) {
+            if self.image_formats(S::KIND, access)?.iter().any(is_wanted) {
                 return Ok(access);
             }
         }

@@ -75,7 +75,7 @@ pub type Image1dBuffer<P> = Image<InBuffer, P>;
 pub struct UntypedImage {
     memory: Memory,
     raw: RawImage,
-    /// The buffer that the image was made from, and that buffer's length. It is released after the
+    /// The buffer that the image was made from, and its length. The buffer is released after the
     /// image.
     over: Option<(Memory, usize)>,
 }

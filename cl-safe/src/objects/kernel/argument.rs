@@ -101,7 +101,8 @@ pub trait Sealed {}
 pub struct Arg<'a> {
     pub(super) parameter: &'static ArgumentType,
     bound: BoundArgument<'a>,
-    /// Copies of a `&mut` must not prepare two writes at once, so they stay on one thread.
+    /// Keeps copies of a `&mut` argument on one thread, so that they cannot prepare two writes at
+    /// once.
     thread: PhantomData<*const ()>,
 }
 
@@ -260,8 +261,9 @@ impl<'a> Arg<'a> {
         })
     }
 
-    /// Returns whether this is a slice that the driver cannot take as its whole buffer. That is so
-    /// if it starts later, or if the whole would not fit in the `constant` memory that it goes to.
+    /// Returns whether this is a slice that cannot be passed as its whole buffer: the slice starts
+    /// after byte 0, or the parameter is `constant` and the whole buffer is too large for that
+    /// memory.
     #[inline(always)]
     pub(super) fn needs_substitute(&self, demands: Demands, device: &Device) -> Result<bool> {
         let (Value::Range { handle: BufferHandle::Object(memory), start, size }, Some(access)) =

@@ -10,7 +10,7 @@ pub struct ArgumentType {
     pub(super) element: &'static str,
     /// The size in Rust of a value or of an element.
     pub(super) element_size: usize,
-    /// That of a value or of an element, if it is known.
+    /// The layout of a value or of an element, if it is known.
     pub(super) layout: Option<fn() -> Layout>,
     pub(super) in_rust: fn() -> &'static str,
 }
@@ -31,7 +31,8 @@ pub(super) enum Passing {
 }
 
 impl ArgumentType {
-    /// Whether both stand for one type. Two types may have the same name, but not the same code too.
+    /// Returns whether both describe one type. Two types may share a name, but not also their
+    /// `layout` function.
     pub(super) fn is_same(&self, other: &Self) -> bool {
         let key = |ty: &Self| {
             (ty.passing, ty.element, ty.element_size, ty.layout.map(|layout| layout as usize))

@@ -15,19 +15,19 @@ use crate::objects::types::{Layout, scalar_of, size_of_built_in};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Types {
     Probed,
-    /// The source has assertions about them, as that of generated bindings has.
+    /// The source has been compiled with assertions about the types, as for generated bindings.
     Asserted,
 }
 
 /// What a kernel demands of one argument, beyond its type.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Demands {
-    /// Whether it is a pointer that is not known to be `const`.
+    /// Whether the parameter is a pointer that is not known to be `const`.
     pub(super) may_write: bool,
     pub(super) is_in_constant_memory: bool,
-    /// That of the elements which it points to, or zero.
+    /// The alignment of the elements that the parameter points to, or zero.
     pub(super) alignment: usize,
-    /// False if the driver could take a number that is given for it for a handle.
+    /// False if the driver might treat a number that is given for this parameter as a handle.
     pub(super) is_passing_certain: bool,
 }
 

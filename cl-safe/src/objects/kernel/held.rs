@@ -1,7 +1,7 @@
-//! Launches that wait in the library for a user event.
+//! Prepares launches that this crate holds until a user event ends.
 //!
-//! An OpenCL kernel holds its arguments, and its owner goes on launching it. So a held launch keeps
-//! a copy of them, and sets them on a second kernel object when it is released.
+//! An OpenCL kernel object stores its arguments, and its owner may launch it again meanwhile. So a
+//! held launch copies its arguments, and sets them on a second kernel object when it is released.
 
 use std::sync::{Arc, Mutex};
 

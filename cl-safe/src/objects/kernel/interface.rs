@@ -1,4 +1,4 @@
-//! What generated bindings expect of a kernel, and the kernel that has been found to match.
+//! Checks a kernel against what its generated bindings expect.
 
 use super::argument_type::{self, Passing};
 use super::declared::Types;
@@ -37,7 +37,8 @@ impl Parameter {
         Self { name, written_as, given: A::PARAMETER }
     }
 
-    /// Whether the generator would give its Rust type to the built-in type `name`.
+    /// Returns whether the generator would map the built-in type `name` to this parameter's Rust
+    /// type.
     fn takes(&self, name: &str) -> bool {
         match (name, self.given.passing) {
             ("void", Passing::Local) => self.given.element == "uchar",
@@ -63,7 +64,7 @@ impl Interface {
         Self { needs: extensions, ..self }
     }
 
-    /// Adds what the compiler has to confirm of its types.
+    /// Adds the assertions that the compiler has to confirm about the parameters' types.
     pub(crate) fn assert_types(&self, assertions: &mut Assertions) {
         for (index, parameter) in self.parameters.iter().enumerate() {
             if let Some(layout) =
@@ -74,9 +75,9 @@ impl Interface {
         }
     }
 
-    /// Its kernel in `program`, checked against what the driver says of that.
+    /// Creates the kernel from `program` and checks its signature.
     pub(crate) fn entry_in(&self, program: &Program) -> Result<Entry> {
-        // PoCL renames whatever has the name of a built-in function.
+        // PoCL renames a kernel or a parameter that has the name of a built-in function.
         let kernel = program.kernel(self.name).or_else(|error| match error.kind() {
             ErrorKind::NoSuchKernel { .. } => {
                 program.kernel(&format!("_cl_{}", self.name)).map_err(|_| error)
@@ -129,7 +130,7 @@ impl Interface {
                 ));
             }
             match declaration.parameter(index).map(|declared| declared.element()) {
-                Some(Element::Users(name)) => {
+                Some(Element::UserDefined(name)) => {
                     if name != parameter.written_as.trim_end_matches("[0]")
                         && let Some(layout) = parameter.given.layout
                     {
@@ -146,7 +147,7 @@ impl Interface {
             }
         }
         kernel.check_signature(declaration, &given, Types::Asserted)?;
-        // The source has been compiled with assertions about the typedefs that it had then.
+        // The build's assertions covered only the type names that the bindings were generated from.
         kernel.program.confirm(&renamed)?;
         match kernel.launcher.limits.required_size {
             required if required == self.work_group_size => Ok(()),

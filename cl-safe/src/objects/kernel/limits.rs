@@ -9,7 +9,7 @@ use crate::foundation::error::{Error, Result};
 
 /// What a kernel demands of every launch.
 pub(super) struct Limits {
-    /// The size that its `reqd_work_group_size` gives.
+    /// The kernel's `reqd_work_group_size`.
     pub(super) required_size: Option<[usize; 3]>,
     local_memory: Vec<LocalMemory>,
     /// True if a launch that has no local arguments needs no check and no required size.
@@ -81,8 +81,8 @@ impl Limits {
         Err(refusal.about(format_args!("`{}` over {range}", kernel.name)).because(rule))
     }
 
-    /// Refuses a work-group that does not divide the range, where the driver will be asked only
-    /// later. Such groups need both a device that has them and OpenCL C 2.0 or later.
+    /// Refuses a work-group size that does not divide the range, for a launch that is held. Uneven
+    /// groups need both a device that supports them and OpenCL C 2.0 or later.
     pub(super) fn check_even_groups(
         &self,
         kernel: &UntypedKernel,

@@ -17,7 +17,8 @@ use crate::ordering::{Command, Label, enqueue};
 
 static CLOSURES: Registry<Box<dyn FnOnce(*mut c_void) + Send>> = Registry::new();
 
-/// The driver copies this, and puts the buffer's address in place of its handle.
+/// The arguments of a native kernel. The driver copies them, and replaces the buffer's handle with
+/// its address.
 #[derive(Clone, Copy)]
 #[repr(C)]
 struct Arguments {
@@ -81,15 +82,15 @@ impl Queue {
             let (memory, size) = (memory.get(), size_of::<Arguments>());
             let mut block = Arguments { memory: memory.cast(), ticket: ticket.user_data() };
             let block = (&raw mut block).cast::<c_void>();
-            let mut region = block.cast_const();
+            let mut handle_address = block.cast_const();
             enqueue!(
                 command,
-                clEnqueueNativeKernel(Some(run), block, size, 1, &memory, &mut region)
+                clEnqueueNativeKernel(Some(run), block, size, 1, &memory, &mut handle_address)
             )
         };
         let label = Label::Command("native kernel", CommandType::NATIVE_KERNEL);
         let started = self.start(label, &[buffer.tracker().write()], enqueue);
-        // A command that fails never takes its closure.
+        // The closure of a failed command never runs, so it has to be removed from the registry.
         let discard = move || drop(CLOSURES.take(ticket));
         let event = started.inspect_err(|_| discard())?;
         let handle = event.handle().clone();
@@ -104,7 +105,7 @@ impl Queue {
 
 /// # Safety
 ///
-/// `block` is the driver's copy of a [`Arguments`].
+/// `block` is the driver's copy of an [`Arguments`].
 unsafe extern "system" fn run(block: *mut c_void) {
     // SAFETY: the caller vouches that `block` holds an `Arguments`, and the read needs no
     // alignment.

@@ -39,10 +39,10 @@ pub struct SharedKernel<S> {
     first: Link<S>,
 }
 
-/// A list of kernel objects that only grows, to as many as have ever been in use together.
-struct Link<S>(OnceLock<Box<Object<S>>>);
+/// A list of kernel objects, which grows to as many as have been in use at once and never shrinks.
+struct Link<S>(OnceLock<Box<Node<S>>>);
 
-struct Object<S> {
+struct Node<S> {
     kernel: Mutex<Kernel<S>>,
     next: Link<S>,
 }
@@ -96,7 +96,7 @@ impl<S: Signature> SharedKernel<S> {
         unsafe { self.lease()?.start(queue, range, arguments) }
     }
 
-    /// A kernel object that no other thread has.
+    /// Locks a kernel object that no other thread is using.
     #[inline(always)]
     fn lease(&self) -> Result<MutexGuard<'_, Kernel<S>>> {
         match self.first.0.get().map(|first| first.kernel.try_lock()) {
@@ -109,17 +109,17 @@ impl<S: Signature> SharedKernel<S> {
     fn lease_another(&self) -> Result<MutexGuard<'_, Kernel<S>>> {
         let mut link = &self.first;
         loop {
-            let Some(object) = link.0.get() else {
-                // If another thread gets there first, its object does as well.
+            let Some(node) = link.0.get() else {
+                // If another thread sets this link first, its object is tried instead.
                 let kernel = Mutex::new(self.duplicate()?);
-                _ = link.0.set(Box::new(Object { kernel, next: Link(OnceLock::new()) }));
+                _ = link.0.set(Box::new(Node { kernel, next: Link(OnceLock::new()) }));
                 continue;
             };
-            match object.kernel.try_lock() {
+            match node.kernel.try_lock() {
                 Ok(kernel) => return Ok(kernel),
-                // Every launch sets all the arguments, so a panic leaves nothing behind.
+                // Every launch sets all the arguments, so a panic leaves no stale state.
                 Err(TryLockError::Poisoned(poisoned)) => return Ok(poisoned.into_inner()),
-                Err(TryLockError::WouldBlock) => link = &object.next,
+                Err(TryLockError::WouldBlock) => link = &node.next,
             }
         }
     }

@@ -58,11 +58,11 @@ impl<'a> Snapshot<'a> {
         Self { queue, zones }
     }
 
-    /// Waits for `launch`, finds the first zone that has changed, and returns the change in it
-    /// that is nearest to its buffer.
+    /// Waits for `launch`, finds the first zone that has changed, and returns the changed byte that
+    /// is nearest to the zone's buffer.
     ///
-    /// It finds nothing if a user event holds back any of the commands, because this thread may be
-    /// the one that is to end that event.
+    /// Returns `None` if a user event holds back any of the commands, because this thread may be
+    /// the one that has to end that event.
     pub(super) fn first_change(self, launch: &Event) -> Result<Option<StrayWrite>> {
         let after: Vec<_> = self.zones.iter().map(|zone| read(self.queue, zone.view)).collect();
         let reads = self.zones.iter().map(|zone| &zone.content).chain(&after);
@@ -73,7 +73,7 @@ impl<'a> Snapshot<'a> {
         {
             return Ok(None);
         }
-        // A failure is for the program's own waits to report, as it is without the check.
+        // A failed launch is left for the program's own waits to report, as without the check.
         if matches!(
             launch.handle().as_outcome(launch.handle().wait().map(|()| true))?,
             Some(Err(_))

@@ -17,24 +17,24 @@ use crate::objects::memory::{
 use crate::objects::queue::Queue;
 use crate::ordering::{AccessTracker, EventHandle, Mode};
 
-/// The arguments of one launch, and what stands in for some of them.
+/// The arguments of one launch, and the substitutes for some of them.
 pub(super) struct Substitutes<'a> {
     queue: &'a Queue,
     kernel: &'a Arc<str>,
     arguments: Vec<(Arg<'a>, Option<Substitute>)>,
     copies: Vec<SliceCopy<'a>>,
-    /// The commands that fill the copies and that a user event holds back.
+    /// The commands that fill the copies, if a user event holds them back.
     held: Vec<Event>,
 }
 
 enum Substitute {
-    Part(Part),
+    SubBuffer(KeptSubBuffer),
     /// An index into the copies.
     Copy(usize),
 }
 
-/// A sub-buffer, which stays alive until the commands that are held by now have been submitted.
-struct Part(Arc<Owned<cl_mem>>, Arc<AccessTracker>);
+/// A sub-buffer, which outlives its drop until the commands that are held then have been submitted.
+struct KeptSubBuffer(Arc<Owned<cl_mem>>, Arc<AccessTracker>);
 
 /// A copy of a slice. Arguments that are the same slice share one.
 struct SliceCopy<'a> {
@@ -42,7 +42,7 @@ struct SliceCopy<'a> {
     /// How the launch uses the slice.
     mode: Mode,
     /// The copy as a sub-buffer, if there are guard zones around it.
-    guarded: Option<(Part, Range<usize>)>,
+    guarded: Option<(KeptSubBuffer, Range<usize>)>,
     scratch: Buffer<u8>,
 }
 
@@ -58,8 +58,8 @@ impl<'a> Substitutes<'a> {
         let mut all =
             Self { queue, kernel, arguments: Vec::new(), copies: Vec::new(), held: Vec::new() };
         let alignment = sub_buffer_alignment(queue.context())?;
-        // PoCL 7 looks at each live sub-buffer for every command on the whole.
-        let minds_crowds = queue.context().quirks().fills_gaps_with_sub_buffers;
+        // PoCL 7 visits every live sub-buffer for each command on the parent buffer.
+        let parts_slow_commands = queue.context().quirks().fills_gaps_with_sub_buffers;
         for (argument, demands) in arguments {
             let mut mode = argument.access().map_or(Mode::Read, |access| access.mode);
             if demands.may_write && !guards {
@@ -79,11 +79,11 @@ impl<'a> Substitutes<'a> {
                     } else if !argument.needs_substitute(demands, queue.device())? {
                         None
                     } else if !start.is_multiple_of(alignment)
-                        || minds_crowds && view.tracker.kept_parts().is_crowded()
+                        || parts_slow_commands && view.tracker.kept_parts().is_crowded()
                     {
                         Some(Substitute::Copy(all.copy_of(view, 0, mode)?))
                     } else {
-                        Some(Substitute::Part(Part::of(
+                        Some(Substitute::SubBuffer(KeptSubBuffer::of(
                             view.tracker,
                             memory,
                             start..start + size.max(1),
@@ -97,7 +97,8 @@ impl<'a> Substitutes<'a> {
         Ok(all)
     }
 
-    /// `queue`, for a launch that must not run if the driver refuses a held copy.
+    /// Returns `queue` with the held copies as its wait list, so that the launch is cancelled if
+    /// the driver refuses one of them.
     pub(super) fn after_copies(&self, queue: &Queue) -> Result<Queue> {
         queue.after(&Vec::from_iter(&self.held))
     }
@@ -106,7 +107,7 @@ impl<'a> Substitutes<'a> {
     pub(super) fn arguments(&self) -> Vec<Arg<'_>> {
         let each = self.arguments.iter().map(|(argument, substitute)| {
             match (substitute, argument.access()) {
-                (Some(Substitute::Part(part)), Some(access)) => {
+                (Some(Substitute::SubBuffer(part)), Some(access)) => {
                     argument.replaced(part.0.raw(), access)
                 }
                 (Some(Substitute::Copy(index)), _) => {
@@ -143,7 +144,7 @@ impl<'a> Substitutes<'a> {
         self.copies.iter().any(|copy| copy.mode != Mode::Read)
     }
 
-    /// Copies back what the `launch` may write, and gives an event for the end of it all.
+    /// Copies back the slices that `launch` may write, and returns the event of the last command.
     pub(super) fn copy_back(&self, launch: Event) -> Result<Event> {
         self.copies.iter().filter(|copy| copy.mode != Mode::Read).try_fold(launch, |last, copy| {
             self.queue.after(&[&last])?.copy_views::<u8>(
@@ -175,7 +176,7 @@ impl<'a> Substitutes<'a> {
                 guard_pattern(self.copies.len() as u64),
             )?;
             let (tracker, memory) = (&copy.scratch.tracker, SendPtr(copy.scratch.raw()));
-            let part = Part::of(tracker, memory, guard..guard + size.max(1))?;
+            let part = KeptSubBuffer::of(tracker, memory, guard..guard + size.max(1))?;
             copy.guarded = Some((part, guard..guard + size));
         }
         let filled =
@@ -200,8 +201,9 @@ impl SliceCopy<'_> {
     }
 }
 
-impl Part {
-    /// `memory` is the borrowed buffer that `tracker` belongs to, and `bytes` are inside it.
+impl KeptSubBuffer {
+    /// Creates or reuses a sub-buffer. `memory` is the borrowed buffer that `tracker` belongs to,
+    /// and `bytes` are inside it.
     fn of(
         tracker: &Arc<AccessTracker>,
         memory: SendPtr<cl_mem>,
@@ -219,7 +221,7 @@ impl Part {
     }
 }
 
-impl Drop for Part {
+impl Drop for KeptSubBuffer {
     fn drop(&mut self) {
         let sub_buffer = self.0.clone();
         self.1.after_submission(|| drop(sub_buffer));

@@ -33,7 +33,7 @@ impl<S: Signature> Kernel<S> {
         if range.is_empty() {
             return Err(Error::invalid_input(format!("{range} has no work items to group")));
         } else if !launcher.demands.iter().all(|demands| demands.is_passing_certain) {
-            // The driver would follow a number that it takes for a handle.
+            // The driver would dereference a number that it mistakes for a handle.
             return Err(Error::invalid_input(format!(
                 "the driver does not say how each argument of `{}` is passed, so they cannot be set safely",
                 self.name

@@ -1,8 +1,8 @@
-//! Compares a type of Rust's with what a device's compiler has behind a typedef or a struct.
+//! Compares a Rust type with the type that a device's compiler has behind a typedef or a struct.
 //!
-//! A person may write an array for a vector, an `i32` for an enum, or other names for the members.
-//! So the two types have to be of one size, and to have the same kind of number wherever OpenCL C
-//! has one. Members that have the same name on both sides also have to be at the same place.
+//! A user may write an array for a vector, an `i32` for an enum, or other names for the members. So
+//! the two types have to be of one size, and to have the same kind of number wherever OpenCL C has
+//! one. Members that have the same name on both sides also have to be at the same offset.
 
 use crate::objects::program::{Class, DeviceType, DeviceTypes};
 use crate::objects::types::{Layout, scalar_of, size_of_built_in};
@@ -10,24 +10,25 @@ use crate::objects::types::{Layout, scalar_of, size_of_built_in};
 /// Of a long array, this many elements at each end are compared.
 const ARRAY_ENDS: usize = 32;
 
-/// The two sides of one argument.
+/// The types of one argument on a device and in Rust.
 pub(super) struct Comparison<'a> {
     pub(super) types: &'a DeviceTypes,
     pub(super) in_rust: &'a Layout,
 }
 
-/// Says what differs.
-type Verdict = Result<(), String>;
+/// The error says what differs.
+type Agreement = Result<(), String>;
 
 impl Comparison<'_> {
-    /// Compares the type `name`, which is `in_c`. With `is_element`, the argument points to a row of them.
-    pub(super) fn check(&self, name: &str, in_c: &DeviceType, is_element: bool) -> Verdict {
+    /// Compares the Rust type with `in_c`, which is called `name`. With `is_element`, the argument
+    /// points to an array of that type.
+    pub(super) fn check(&self, name: &str, in_c: &DeviceType, is_element: bool) -> Agreement {
         if is_element && matches!(&in_c.class, Class::BuiltIn(name) if name == "void") {
             return Ok(());
         }
         let (size, is_number) = (self.in_rust.size, scalar_of(self.in_rust.name).is_some());
         let is_scalar = matches!(&in_c.class, Class::BuiltIn(ty) if scalar_of(ty) == Some(ty));
-        // A row of numbers may be counted in other steps than the kernel's.
+        // An array of numbers may have another element size in Rust than in the kernel.
         let divides = in_c.size.is_multiple_of(size) || is_scalar && size.is_multiple_of(in_c.size);
         if in_c.size != size && !(is_element && is_number && divides) {
             return Err(format!("`{name}` has {} bytes, and {size} in Rust", in_c.size));
@@ -49,7 +50,7 @@ impl Comparison<'_> {
         in_c: &DeviceType,
         offset: usize,
         same_name: Option<&Layout>,
-    ) -> Verdict {
+    ) -> Agreement {
         if let Class::BuiltIn(name) | Class::Enum(name) = &in_c.class {
             let scalar = scalar_of(name).unwrap_or(name);
             let lanes = name[scalar.len()..].parse().unwrap_or(1);
@@ -59,49 +60,50 @@ impl Comparison<'_> {
             });
         }
         // Without a member of the same name, any one member of a union may be the one that is meant.
-        let (mut alternatives, mut has_twin) = (Vec::new(), false);
+        let (mut alternatives, mut has_namesake) = (Vec::new(), false);
         for member in in_c.members.iter().filter(|member| member.size > 0) {
             let Some(element) = self.types.types.get(member.element) else { continue };
             let separator = if member.name.is_empty() { "[0]" } else { "." };
             let path = format!("{path}{separator}{}", member.name);
-            let twin = same_name.and_then(|layout| layout.member_named(&member.name));
-            if let Some((at, twin)) = &twin {
-                // A person may write `[f32; 3]` and a gap for a `float3`.
-                let is_triple = twin.lengths == [3] && member.size == twin.size() / 3 * 4;
+            let namesake = same_name.and_then(|layout| layout.member_named(&member.name));
+            if let Some((at, namesake)) = &namesake {
+                // A user may write `[f32; 3]` and padding for a `float3`.
+                let is_triple = namesake.lengths == [3] && member.size == namesake.size() / 3 * 4;
                 if *at != member.offset {
                     return Err(format!(
                         "`{path}` is at byte {}, and at byte {at} in Rust",
                         member.offset
                     ));
-                } else if twin.size() != member.size && !is_triple {
+                } else if namesake.size() != member.size && !is_triple {
                     return Err(format!(
                         "`{path}` has {} bytes, and {} in Rust",
                         member.size,
-                        twin.size()
+                        namesake.size()
                     ));
                 }
             }
-            let twin = twin.map(|(_, twin)| (twin.element)());
-            let twin = if member.name.is_empty() { same_name } else { twin.as_ref() };
+            let namesake = namesake.map(|(_, namesake)| (namesake.element)());
+            let namesake = if member.name.is_empty() { same_name } else { namesake.as_ref() };
             let count = member.size / element.size.max(1);
             let mut compared = (0..count.min(ARRAY_ENDS))
                 .chain(count.saturating_sub(ARRAY_ENDS).max(ARRAY_ENDS)..count);
-            let verdict = compared.try_for_each(|index| {
-                self.part(&path, element, offset + member.offset + index * element.size, twin)
+            let agreement = compared.try_for_each(|index| {
+                self.part(&path, element, offset + member.offset + index * element.size, namesake)
             });
-            has_twin |= twin.is_some();
-            match twin {
+            has_namesake |= namesake.is_some();
+            match namesake {
                 _ if is_padding(&member.name) => {}
-                None if member.overlaps => alternatives.push(verdict),
-                _ => verdict?,
+                None if member.overlaps => alternatives.push(agreement),
+                _ => agreement?,
             }
         }
         let is_plain_union =
-            in_c.class == Class::Union && !has_twin && scalar_of(self.in_rust.name).is_some();
+            in_c.class == Class::Union && !has_namesake && scalar_of(self.in_rust.name).is_some();
         alternatives.into_iter().filter(|_| is_plain_union).reduce(Result::or).unwrap_or(Ok(()))
     }
 
-    /// Compares a number or a vector. Unless Rust has it `by_name`, bytes or padding may stand for it.
+    /// Compares a number or a vector. Bytes or padding may stand for it, unless Rust has a member
+    /// of the same name (`by_name`).
     fn number(
         &self,
         path: &str,
@@ -109,7 +111,7 @@ impl Comparison<'_> {
         class: &Class,
         offset: usize,
         by_name: bool,
-    ) -> Verdict {
+    ) -> Agreement {
         let Some((in_rust, member)) = self.in_rust.number_at(offset % self.in_rust.size.max(1))
         else {
             return Ok(());

@@ -1,8 +1,8 @@
 //! Asks a device's compiler what is behind the typedefs and structs that a program's kernels take.
 //!
-//! Drivers report only the names of such types. So the source is built once more, with a kernel
-//! after it that writes each type's size, class and offsets to a buffer. The answers do not depend
-//! on any type of Rust's, so one build serves every kernel of the program.
+//! Drivers report only the names of such types. So the source is built once more, with an added
+//! kernel that writes each type's size, class and offsets to a buffer. The answers do not depend on
+//! any Rust type, so one build serves every kernel of the program.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Write;
@@ -37,18 +37,19 @@ const HANDLES: [&str; 8] = [
 /// This is added to the class of an enum's number.
 const ENUM: usize = 256;
 
-/// The name of a kernel, and that of a type which it takes.
+/// The name of a kernel, and the name of a type that the kernel takes.
 type Use = (String, String);
 
 /// How much a probe asks about each type.
 #[derive(Clone, Copy)]
 enum Detail<'a> {
-    /// Its size, its class and the members that the source shows.
+    /// The size, the class and the members that the source shows.
     Members,
-    /// The same, with the members that Rust's type has.
+    /// The size, the class and the members that this Rust type has.
     MembersOf(&'a Layout),
     Size,
-    /// Only that it exists, which is all that `void`, a sampler and an undefined struct allow.
+    /// Only that the type exists, which is all that `void`, a sampler and an undefined struct
+    /// allow.
     Name,
 }
 
@@ -80,7 +81,8 @@ impl Program {
         };
         let wanted = (kernel.to_owned(), name.to_owned());
         if let Some(origin) = self.origin() {
-            // One type without a size, or one member that is not what it seems, fails a whole probe.
+            // One type without a size, or one member that the outline has misread, fails a whole
+            // probe.
             let all = if known.is_empty() { uses_in(&self.declarations()?) } else { Vec::new() };
             known.extend(
                 (all.len() > 1).then(|| probe(self, origin, &all, Detail::Members).ok()).flatten(),
@@ -114,7 +116,8 @@ impl Program {
         Ok(find(&known, &wanted).or(Some(probed)))
     }
 
-    /// Probes the types that `kernels` take. One that cannot be probed is refused when it is used.
+    /// Probes the types that `kernels` take. A type that cannot be probed is refused when it is
+    /// used.
     #[cfg(feature = "cache")]
     pub(crate) fn probe_every_type(&self, kernels: &BTreeMap<String, Declaration>) {
         uses_in(kernels)
@@ -181,7 +184,8 @@ fn probe(
     Ok(all.into())
 }
 
-/// The outline of a type of Rust's, without the padding that OpenCL C need not have names for.
+/// Returns the outline of a Rust type without its padding, for which OpenCL C need not have
+/// members.
 fn outline_of(in_rust: &Layout) -> Outline {
     let (declaration, mut outline) = (in_rust.declaration(), Outline::default());
     outline.add_file(&declaration);
@@ -257,7 +261,7 @@ impl Probe {
             };
             let (offset, size) = (self.ask(offset), self.ask(format!("sizeof({whole})")));
             let element = format!("__typeof__({whole}{})", "[0]".repeat(member.dimensions));
-            // Only the same struct is sure to be the same type wherever its name is written.
+            // Only a struct's name is sure to mean the same type wherever it is written.
             let is_record = !self.outline.members(&member.base).is_empty();
             let base = if is_record { member.base } else { Base::Unknown };
             let element = self.add_type(&element, &base, depth + 1);

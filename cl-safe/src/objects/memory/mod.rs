@@ -55,10 +55,10 @@ pub struct Memory {
     pub(crate) tracker: Arc<AccessTracker>,
     /// Set if a queue or a pool keeps the object for reuse when it is dropped.
     return_on_drop: Option<spares::ReturnOnDrop>,
-    /// Whether other code has been given its handle, and may keep using it.
+    /// Whether other code has been given the handle, and may keep using it.
     is_exposed: AtomicBool,
-    /// Set for a sub-buffer. It is dropped after the object.
-    rejoin: Option<sub_buffer::ParentLink>,
+    /// Set for a sub-buffer. This field is dropped after the handle.
+    parent_link: Option<sub_buffer::ParentLink>,
 }
 
 /// Identifies a memory object, without giving access to it.
@@ -78,7 +78,7 @@ impl Memory {
             tracker,
             return_on_drop: None,
             is_exposed: AtomicBool::new(false),
-            rejoin: None,
+            parent_link: None,
         }
     }
 
@@ -135,7 +135,7 @@ impl Drop for Memory {
         match self.return_on_drop.take() {
             Some(spares) => spares.take(handle, &self.tracker, *self.is_exposed.get_mut()),
             // A sub-buffer frees no memory.
-            None if self.rejoin.is_some() => self.tracker.after_submission(|| drop(handle)),
+            None if self.parent_link.is_some() => self.tracker.after_submission(|| drop(handle)),
             None => release(handle, &self.tracker),
         }
     }

@@ -84,7 +84,7 @@ pub(crate) enum PointerKind {
     Usm(UsmKind, &'static IntelUnifiedSharedMemory),
 }
 
-/// A driver that loses one race in four loses this many in a row once in 10^12 times.
+/// If one attempt in four fails, this many fail in a row once in 10^12 allocations.
 const RACING_ATTEMPTS: usize = 20;
 
 impl Svm {
@@ -234,7 +234,7 @@ pub(crate) fn size_with_guards<T>(context: &Context, len: usize) -> Result<usize
 }
 
 impl Pointer {
-    /// The start of the driver's allocation, and the size of the guard zone that it starts with.
+    /// Returns the start of the driver's allocation, and the size of the guard zone there.
     pub(crate) fn with_guard_zone(self) -> (Self, usize) {
         let guard = if self.is_guarded { GUARD_ZONE } else { 0 };
         let address = SendPtr(self.address.0.wrapping_byte_sub(guard));
@@ -313,7 +313,8 @@ impl Drop for Allocation {
         if pointer.at(0).is_null() {
             return;
         } else if self.ownership == Ownership::Borrowed {
-            // Its owner may free it next, so this has to wait even for commands that are held.
+            // The owner may free borrowed memory next, so this waits even for commands that are
+            // held.
             return retry(|| self.tracker.wait_until_unused())
                 .unwrap_or_else(|error| log::warn!("{self:?} may be in use: {error}"));
         }

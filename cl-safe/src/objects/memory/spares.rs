@@ -27,7 +27,7 @@ const MOST_BUFFERS_OF_A_QUEUE: usize = 64;
 const MOST_BYTES_OF_ALL_QUEUES: usize = 1 << 30;
 
 static BYTES_OF_ALL_QUEUES: AtomicUsize = AtomicUsize::new(0);
-/// Any spares may be in the way of an allocation, so [`free_spares_after`] has to find them all.
+/// The spares of every queue and pool, which [`free_spares_after`] frees when a device is full.
 static ALL: Mutex<Vec<Weak<Spares>>> = Mutex::new(Vec::new());
 
 /// The spare memory of one queue or one pool.
@@ -51,27 +51,28 @@ struct Kept {
 struct Spare {
     handle: Owned<cl_mem>,
     tracker: Arc<AccessTracker>,
-    /// `None` if only the keeping queue has used it. Marking the end of that queue's commands costs as
-    /// much as a launch, and the queue may well be idle before the spare is wanted.
+    /// `None` if only the queue that keeps the spare has used it. A marker for that queue's
+    /// commands costs as much as a launch, and the queue may be idle anyway before the spare is
+    /// needed.
     last_uses: Option<LastUses>,
     _counted: CountedBytes,
 }
 
-/// Bytes that count toward the limit for all queues while this lives.
+/// Bytes that count toward the limit for all queues until this value is dropped.
 struct CountedBytes(usize);
 
 /// Which spare a new buffer can use.
 #[derive(Clone, Copy)]
 pub(crate) enum Wanted {
-    /// No command uses it any more.
+    /// A spare that no command uses any more.
     Unused,
-    /// Commands may still be using it. Those of the new buffer are ordered after them.
+    /// Any spare. The new buffer's commands are ordered after those that still use the spare.
     Any,
-    /// Like `Any`, but every byte of it has been written at some time.
+    /// Like `Any`, but every byte of the spare has been written at some time.
     Initialised,
-    /// Like `Initialised`, but only the keeping queue may still be using it.
+    /// Like `Initialised`, but only the queue that keeps the spare may still be using it.
     OnOwnQueue,
-    /// Like `Any`, but the host waits for its commands.
+    /// Like `Any`, but the host waits for the spare's commands.
     AfterWaiting,
 }
 
@@ -158,13 +159,14 @@ impl Spares {
         Ok(Some(memory))
     }
 
-    /// Frees them all, and waits until the device has their memory again.
+    /// Frees all the spares, each after waiting for its commands.
     pub(crate) fn release(&self) -> Result<()> {
         let all = mem::take(&mut *lock(&self.kept)).by_size.into_values();
         all.map(|mut spare| spare.last_uses()?.wait()).fold(Ok(()), Result::and)
     }
 
-    /// Keeps a memory object that no held command uses, and frees the oldest that are then over a limit.
+    /// Keeps a memory object that no held command uses, and frees the oldest spares if a limit is
+    /// then exceeded.
     fn keep(&self, handle: Owned<cl_mem>, tracker: Arc<AccessTracker>, size: usize) {
         let queue = self.queue.as_ref().and_then(Weak::upgrade);
         let counted = CountedBytes(if self.queue.is_some() { size } else { 0 });
@@ -189,7 +191,7 @@ impl Spares {
         {
             evicted.extend(kept.remove(oldest));
         }
-        // Freeing one can block.
+        // Freeing a spare can block, so the lock is released first.
         drop(kept);
         evicted.into_iter().for_each(|spare| release(spare.handle, &spare.tracker));
     }

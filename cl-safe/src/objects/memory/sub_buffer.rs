@@ -78,12 +78,12 @@ impl<T: Pod> Buffer<T> {
     ) -> Result<Vec<SubBuffer<'_, T>>> {
         let ranges: Vec<_> = ranges.into_iter().collect();
         self.check_parts(ranges.clone())?;
-        let rejoin = |part| ParentLink { whole: self.tracker.clone(), part };
-        let trackers: Vec<_> = self.tracker.divide(ranges.len())?.into_iter().map(rejoin).collect();
-        let parts = trackers.into_iter().zip(ranges).map(|(rejoin, range)| {
+        let link = |part| ParentLink { whole: self.tracker.clone(), part };
+        let links: Vec<_> = self.tracker.divide(ranges.len())?.into_iter().map(link).collect();
+        let parts = links.into_iter().zip(ranges).map(|(parent_link, range)| {
             let handle = self.create_part(range.clone())?;
-            let mut memory = Memory::tracked_by(handle, rejoin.part.clone());
-            memory.rejoin = Some(rejoin);
+            let mut memory = Memory::tracked_by(handle, parent_link.part.clone());
+            memory.parent_link = Some(parent_link);
             Ok(SubBuffer { part: Buffer::new(memory, range.len()), whole: PhantomData })
         });
         parts.collect()
@@ -191,7 +191,7 @@ pub(crate) unsafe fn whole_of(
     }
 }
 
-/// Hands a part's commands to the whole when the part is dropped.
+/// Passes a sub-buffer's command history to its parent when the sub-buffer is dropped.
 pub(super) struct ParentLink {
     whole: Arc<AccessTracker>,
     part: Arc<AccessTracker>,
@@ -224,11 +224,11 @@ impl<T> Drop for SubBuffer<'_, T> {
     fn drop(&mut self) {}
 }
 
-/// Gives `memory` a sub-buffer of all its bytes before it gets any other, where that keeps the
-/// driver from making unsafe ones of its own.
+/// Gives `memory` a *cover*: a sub-buffer of all its bytes, created before any other. That keeps
+/// PoCL 7 from filling the gaps between sub-buffers with unsafe ones of its own.
 ///
-/// A device with its own memory gets none, because the driver would then copy the stale cover over
-/// what has been written through a part.
+/// A device with its own memory gets no cover, because the driver would copy the stale cover over
+/// what has been written through another sub-buffer.
 ///
 /// # Safety
 ///

@@ -114,7 +114,7 @@ impl Region {
     ///
     /// # Safety
     ///
-    /// Its memory is live, and of `core`.
+    /// The region's memory is a live object of `core`.
     pub(crate) unsafe fn in_whole_buffer(self, core: &Core) -> Result<Self> {
         let (Self::Range { handle: BufferHandle::Object(memory), .. } | Self::Rect(memory, _)) =
             self

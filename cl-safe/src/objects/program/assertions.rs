@@ -10,14 +10,14 @@ use super::Program;
 use crate::foundation::error::{Error, ErrorKind, Result};
 use crate::objects::types::{Layout, scalar_of};
 
-/// Starts the message of each assertion, which is how a log is searched for those that fail.
+/// The prefix of each assertion's message, by which the failed ones are found in a log.
 const MARK: &str = "cl_safe_assertion_";
 
 /// An answer of `__builtin_classify_type`.
 const POINTER_OR_ARRAY: u8 = 5;
 
-/// These macros keep a type that the device lacks from being named. A compiler that has no
-/// `__has_builtin` is no relative of clang, and cannot make the assertions.
+/// The text before the assertions, whose macros avoid naming a type that the device lacks. A
+/// compiler without `__has_builtin` is not based on clang, and skips the assertions.
 const OPENING: &str = "
 #line 1 \"cl-safe's check of types\"
 #ifdef __has_builtin
@@ -55,13 +55,13 @@ pub(crate) struct Assertions {
 /// What the failure of one assertion means.
 struct Meaning {
     argument: String,
-    /// As in [`Part`].
+    /// The path of the [`TypePart`] that the assertion is about.
     path: String,
     fault: String,
 }
 
-/// A part of a type, as C reaches it.
-struct Part<'a> {
+/// A type or one of its nested members, as C names it.
+struct TypePart<'a> {
     argument: &'a str,
     /// The whole type, and its name in messages.
     whole: (&'a str, &'a str),
@@ -71,7 +71,7 @@ struct Part<'a> {
 }
 
 impl Assertions {
-    /// The error for assertions that did not compile, in source that does.
+    /// Returns the error for source that compiles, but not with the assertions.
     pub(crate) fn undeclared_name_error(cause: &Error) -> Error {
         let reason = format!("it has lost a name that it had: {cause}");
         Error::mismatch("a type of the kernels", reason)
@@ -83,8 +83,8 @@ impl Assertions {
 
     /// Asserts that the type `name` of `argument` has `layout`, on devices with all of `needs`.
     ///
-    /// A `*` in front of `name` says that it is a pointer to that type, and each `[0]` after it
-    /// that it is an array of it.
+    /// A `*` in front of `name` means the type that `name` points to, and each `[0]` after `name`
+    /// means an array's element.
     pub(crate) fn add(&mut self, argument: &str, name: &str, layout: &Layout, needs: &[&str]) {
         if !self.seen.insert(format!("{name} {} {} {needs:?}", layout.name, layout.size)) {
             return;
@@ -95,12 +95,12 @@ impl Assertions {
             (None, None) => name.to_owned(),
         };
         needs.iter().for_each(|extension| _ = writeln!(self.text, "#ifdef {extension}"));
-        let whole = Part { argument, whole: (&ty, name), path: String::new(), offset: 0 };
+        let whole = TypePart { argument, whole: (&ty, name), path: String::new(), offset: 0 };
         self.element(&whole, layout);
         needs.iter().for_each(|_| self.text += "#endif\n");
     }
 
-    /// `source`, with the assertions after it.
+    /// Returns `source` with the assertions appended.
     pub(crate) fn after(&self, source: &str) -> String {
         if self.is_empty() {
             source.to_owned()
@@ -115,7 +115,8 @@ impl Assertions {
         let numbers = logs.iter().flat_map(|(device, log)| {
             let after_marks = log.split(MARK).skip(1);
             let numbers = after_marks.filter_map(|rest| rest.split_once('_')?.0.parse().ok());
-            // For a member that is not there, clang goes on with one that has a similar name.
+            // Clang replaces a missing member with one of a similar name, so an assertion about a
+            // missing member means nothing.
             let is_absent = |member: &str| log.contains(&format!("no member named '{member}'"));
             let is_about_members = move |number: &usize| {
                 self.meanings
@@ -129,7 +130,7 @@ impl Assertions {
         Some(Error::mismatch(argument, format!("{fault} on {device}, as it is in Rust")))
     }
 
-    fn element(&mut self, part: &Part<'_>, layout: &Layout) {
+    fn element(&mut self, part: &TypePart<'_>, layout: &Layout) {
         let (ty, name, size) = (part.ty(), layout.name, layout.size);
         let Some(scalar) = scalar_of(name) else {
             self.assert(
@@ -143,13 +144,13 @@ impl Assertions {
         self.assert(part, &condition, &format!("is not `{name}`"));
     }
 
-    fn members(&mut self, of: &Part<'_>, layout: &Layout) {
+    fn members(&mut self, of: &TypePart<'_>, layout: &Layout) {
         for member in &layout.members {
             let (element, offset) = ((member.element)(), of.offset + member.offset);
             let separator = if of.path.is_empty() || member.name.is_empty() { "" } else { "." };
             let (path, is_element) =
                 (format!("{}{separator}{}", of.path, member.name), !member.lengths.is_empty());
-            let mut part = Part { path, offset, ..*of };
+            let mut part = TypePart { path, offset, ..*of };
             if member.name.is_empty() {
                 self.members(&part, &element);
                 continue;
@@ -167,7 +168,7 @@ impl Assertions {
         }
     }
 
-    fn assert(&mut self, part: &Part<'_>, condition: &str, fault: &str) {
+    fn assert(&mut self, part: &TypePart<'_>, condition: &str, fault: &str) {
         // A log repeats the line of a member that does not exist, so the mark has a line of its own.
         _ = writeln!(
             self.text,
@@ -197,7 +198,7 @@ impl Program {
     }
 }
 
-impl Part<'_> {
+impl TypePart<'_> {
     fn ty(&self) -> String {
         match &*self.path {
             "" => self.whole.0.to_owned(),
@@ -206,7 +207,7 @@ impl Part<'_> {
     }
 }
 
-/// A condition that `ty` is the number `name`, or something that Rust has that number for.
+/// Returns a C condition that `ty` is the number `name`, or a type that maps to the same Rust type.
 fn is_number(ty: &str, name: &str) -> String {
     let other = match name {
         "char" => is(ty, "signed char"),
@@ -227,7 +228,7 @@ fn class_of(ty: &str) -> String {
     format!("__builtin_classify_type(*({ty} *)0)")
 }
 
-/// A condition that `ty` is the built-in type `name`.
+/// Returns a C condition that `ty` is the built-in type `name`.
 fn is(ty: &str, name: &str) -> String {
     let condition = format!("__builtin_types_compatible_p({ty}, {name})");
     match ["double", "half"]

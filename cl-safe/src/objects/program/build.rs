@@ -139,7 +139,7 @@ impl Program {
     ) -> Result<Self> {
         let (options, _open_folders) =
             workarounds::reachable_folders(options.checked(self.context())?, self.context());
-        let options = &(options + &workarounds::distinction(self.context()));
+        let options = &(options + &workarounds::variant_option(self.context()));
         let run = |options: &str| {
             let options = c_string("the options", options.trim_start())?;
             with_large_stack(|| compiler(&options))

@@ -36,7 +36,7 @@ pub(crate) enum Element {
     BuiltIn { name: String, in_rust: String },
     /// A typedef, a struct, a union or an enum. A `*` in front says that the typedef is of the
     /// pointer.
-    Users(String),
+    UserDefined(String),
     /// An object, or a type that the driver's text does not name.
     Other,
 }
@@ -112,7 +112,7 @@ impl DeclaredParameter {
         let keyword = keywords.into_iter().find(|keyword| self.type_name.contains(keyword));
         let hides_pointer = !self.is_pointer() && self.address_qualifier != Space::PRIVATE;
         let star = if hides_pointer { "*" } else { "" };
-        Element::Users(format!("{star}{}{name}", keyword.unwrap_or_default()))
+        Element::UserDefined(format!("{star}{}{name}", keyword.unwrap_or_default()))
     }
 
     /// The name of the value's or the elements' type, if only the compiler knows what that is. A `*`
@@ -122,20 +122,20 @@ impl DeclaredParameter {
             _ if self.is_image() => {
                 (!self.names_an_image()).then(|| format!("&{}", canonical(&self.type_name)))
             }
-            Element::Users(name) => Some(name),
+            Element::UserDefined(name) => Some(name),
             Element::BuiltIn { name, .. } if name.ends_with("_t") => Some(name),
             _ => None,
         }
     }
 
-    /// Whether it is a pointer that is `const` or `constant`. Drivers miss the `const` of a pointer
-    /// to an array.
+    /// Whether the parameter is a `const` or `constant` pointer. Drivers miss the `const` of a
+    /// pointer to an array.
     pub(crate) fn is_constant(&self) -> bool {
         self.address_qualifier == Space::CONSTANT
             || self.type_qualifier.contains(KernelArgTypeQualifier::CONST)
     }
 
-    /// Whether it is an image, a pipe, a sampler or a queue.
+    /// Whether the parameter is an image, a sampler, a queue or an event.
     fn is_object(&self) -> bool {
         self.is_image()
             || matches!(&*canonical(&self.type_name), "sampler_t" | "queue_t" | "clk_event_t")
@@ -146,7 +146,7 @@ impl DeclaredParameter {
             || self.names_an_image()
     }
 
-    /// Whether its type is an image's by name, and not through a typedef.
+    /// Whether the parameter's type names an image directly, not through a typedef.
     pub(crate) fn names_an_image(&self) -> bool {
         let name = canonical(&self.type_name);
         name.ends_with("_t")

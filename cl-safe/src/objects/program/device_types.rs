@@ -20,7 +20,7 @@ pub(crate) struct DeviceType {
     pub(crate) size: usize,
     pub(crate) align: usize,
     pub(crate) class: Class,
-    /// Those of its members whose names the source shows.
+    /// The members whose names the source shows.
     pub(crate) members: Vec<DeviceMember>,
 }
 
@@ -42,9 +42,9 @@ pub(crate) enum Class {
 pub(crate) struct DeviceMember {
     pub(crate) name: String,
     pub(crate) offset: usize,
-    /// That of the whole member, which is more than its type's if it is an array.
+    /// The size of the whole member, which for an array is more than the size of `element`.
     pub(crate) size: usize,
     pub(crate) element: usize,
-    /// Whether it shares its bytes with other members, as in a union.
+    /// Whether the member shares its bytes with other members, as in a union.
     pub(crate) overlaps: bool,
 }

@@ -19,7 +19,8 @@ const UNREPEATABLE: [&str; 4] = ["__DATE__", "__TIME__", "__TIMESTAMP__", ".incb
 /// Calls `each` with the content of every file that might be included, or with `None` if that file
 /// does not exist. The order depends only on the source and those files.
 ///
-/// An error means that the build may depend on something else too. The visit goes on after one.
+/// An error means that the build may depend on something else too. The visit continues after an
+/// error.
 pub(crate) fn visit(
     text: &str,
     options: &BuildOptions,
@@ -81,7 +82,7 @@ fn search_path(options: &BuildOptions, faults: &mut Vec<Error>) -> Vec<PathBuf> 
             }
         }
     }
-    // Some compilers take single quotes off, and read `=` as their own root.
+    // Some compilers strip single quotes, and read a leading `=` as their system root.
     for folder in folders.iter().filter(|folder| folder.to_string_lossy().starts_with(['\'', '=']))
     {
         faults.push(Error::invalid_input(format!("the folder {} is ambiguous", folder.display())));
@@ -132,8 +133,7 @@ fn directives(text: &str) -> Vec<Result<String>> {
     names
 }
 
-/// Returns `text` as the scanner takes it: with `\n` after every line, and a backslash for its
-/// trigraph.
+/// Returns `text` as the scanner needs it: every line ends in `\n`, and `??/` becomes a backslash.
 pub(super) fn normalised(text: &str) -> String {
     text.replace("??/", "\\").replace("\r\n", "\n").replace('\r', "\n") + "\n"
 }

@@ -21,7 +21,8 @@ const LONGEST_POCL_OPTIONS: usize = 480;
 const LONGEST_HEADER_NAME: usize = 512;
 
 thread_local! {
-    /// The functions of the link that this thread is in, and the program that its callback got.
+    /// The function table of this thread's current link, and the program that the link's callback
+    /// got.
     static LINKING: Cell<Option<&'static Core>> = const { Cell::new(None) };
     static LINKED: Cell<Option<Owned<cl_program>>> = const { Cell::new(None) };
 }
@@ -189,7 +190,7 @@ impl Context {
     }
 }
 
-/// Takes a reference to the program of a link, whose log would otherwise be lost if it has failed.
+/// Retains the program of a link, whose log would otherwise be lost if the link has failed.
 ///
 /// # Safety
 ///

@@ -44,7 +44,7 @@ pub use options::BuildOptions;
 pub(crate) use origin::Origin;
 pub(crate) use outline::{Base, DEEPEST_NESTING, Outline};
 #[cfg(feature = "cache")]
-pub(crate) use {build::read_source, workarounds::distinction};
+pub(crate) use {build::read_source, workarounds::variant_option};
 
 /// If the binaries of all devices together are larger than this, the driver is assumed to have made
 /// a mistake.
@@ -92,7 +92,7 @@ struct Inner {
     /// Set if the compiler has failed when it was asked for argument info.
     lacks_argument_info: AtomicBool,
     origin: OnceLock<Origin>,
-    /// The answers of each probe of its types, for every device. Most programs need at most one probe.
+    /// The answers of each type probe, for every device. Most programs need at most one probe.
     probed_types: Mutex<Vec<Arc<[DeviceTypes]>>>,
 }
 

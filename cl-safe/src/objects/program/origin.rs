@@ -20,11 +20,11 @@ pub(crate) enum Origin {
 /// What one run of the compiler is given.
 #[derive(Clone)]
 pub(crate) struct Unit {
-    /// It has the definitions of the options in it already.
+    /// The source, with the definitions of `options` in front.
     pub(super) text: String,
     pub(super) headers: Vec<(String, String)>,
     pub(super) options: BuildOptions,
-    /// That of the included files, as they were at the build.
+    /// The hash of the included files, as they were at the build.
     files_hash: u64,
 }
 
@@ -47,13 +47,14 @@ impl Origin {
         if let [only] = shown[..] {
             return only;
         }
-        // Macros or conditions decide. A name that is declared cannot be given to a type as well.
+        // Macros or conditions hide the definition. A typedef of the kernel's name fails to compile
+        // in a unit that declares the kernel.
         let clash = format!("\n#undef {kernel}\ntypedef int {kernel};\n");
         let declares = |unit: &Unit| context.compile_unit(unit.with_ending(&clash)).is_err();
         units[..units.len() - 1].iter().position(declares).unwrap_or(units.len() - 1)
     }
 
-    /// Refuses to build again from other files than the program was built from.
+    /// Returns an error if an included file has changed since the build.
     pub(crate) fn check_files(&self) -> Result<()> {
         let is_same = |unit: &Unit| hash_of_files(&unit.text, &unit.options) == unit.files_hash;
         match self.units().iter().all(is_same) {

@@ -28,7 +28,7 @@ pub(crate) struct Declarator {
     pub(crate) name: String,
     pub(crate) dimensions: usize,
     pub(crate) base: Base,
-    /// Whether it is a member of a union.
+    /// Whether the name is a member of a union.
     pub(crate) overlaps: bool,
 }
 

@@ -1,4 +1,4 @@
-//! Makes up for the faults of drivers' compilers.
+//! Works around the faults of drivers' compilers.
 
 use std::fs::File;
 use std::sync::atomic::Ordering;
@@ -9,7 +9,7 @@ use crate::objects::program::{BuildOptions, Program};
 
 /// Returns an option that makes the driver compile separate kernels for each device of a `Split`,
 /// if the driver needs that.
-pub(crate) fn distinction(context: &Context) -> String {
+pub(crate) fn variant_option(context: &Context) -> String {
     let part =
         context.variant().get().filter(|part| **part > 0 && context.quirks().kernel_variants_clash);
     part.map(|part| format!(" -DCL_SAFE_PART={part}")).unwrap_or_default()
@@ -102,8 +102,8 @@ pub(super) fn has_missing_intrinsics(program: &Program) -> bool {
         && program.binaries().is_ok_and(|binaries| binaries.iter().any(has_missing))
 }
 
-/// NVIDIA's compiler cannot give argument info for a program that has a kernel with no parameters.
-/// This gets the info from a second build, in which each such kernel has one.
+/// Gets the argument info from a second build, in which every kernel has a parameter. NVIDIA's
+/// compiler gives no info for a program that has a kernel without parameters.
 pub(super) fn restore_argument_info(program: &Program, text: &str, options: &BuildOptions) {
     if !program.0.lacks_argument_info.load(Ordering::Relaxed) {
         return;

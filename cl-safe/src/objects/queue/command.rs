@@ -27,7 +27,7 @@ impl Queue {
         &self,
         accesses: impl Iterator<Item = Access<'a>>,
     ) -> Option<Command> {
-        let is_plain = self.wait_list.is_none() && self.shared.observer.is_none();
+        let is_plain = self.wait_list.is_none() && self.state.observer.is_none();
         is_plain.then(|| self.scheduler().direct_command(accesses))?
     }
 
@@ -63,8 +63,9 @@ impl Queue {
         Ok(self.event_of(request, queued, given))
     }
 
-    /// Queues a command and waits for it. The command is never held, so `enqueue` may borrow. It
-    /// has to block if its command [may](Command::permit_to_block), unless the request wants an event.
+    /// Queues a command and waits for it. The command is never held, so `enqueue` may borrow.
+    /// Unless the request wants an event, `enqueue` has to block when it gets a
+    /// [permit](Command::permit_to_block).
     pub(crate) fn submit_and_wait(
         &self,
         request: &Request<'_>,
@@ -83,7 +84,8 @@ impl Queue {
         Ok(())
     }
 
-    /// Makes a command's event, and tells the queue's observer that it was `given` at that time.
+    /// Makes a command's event, and tells the queue's observer that the command was `given` at that
+    /// time.
     #[inline]
     fn event_of(
         &self,

@@ -16,10 +16,10 @@ use crate::foundation::panics::lock;
 
 static QUEUES: Mutex<BTreeMap<usize, Weak<QueueState>>> = Mutex::new(BTreeMap::new());
 
-pub(super) fn add(shared: QueueState) -> Arc<QueueState> {
-    let shared = Arc::new(shared);
-    lock(&QUEUES).entry(shared.address()).or_insert_with(|| Arc::downgrade(&shared));
-    shared
+pub(super) fn add(state: QueueState) -> Arc<QueueState> {
+    let state = Arc::new(state);
+    lock(&QUEUES).entry(state.address()).or_insert_with(|| Arc::downgrade(&state));
+    state
 }
 
 impl Queue {
@@ -29,7 +29,7 @@ impl Queue {
     pub(crate) unsafe fn find(context: &Context, raw: cl_command_queue) -> Result<Self> {
         let known = lock(&QUEUES).get(&raw.addr()).and_then(Weak::upgrade);
         match known {
-            Some(shared) => Ok(Self::from_shared(shared)),
+            Some(state) => Ok(Self::from_state(state)),
             // SAFETY: the caller vouches that `raw` is a live queue of `context`.
             None => unsafe { Self::from_raw(context, raw, Ownership::Borrowed) },
         }

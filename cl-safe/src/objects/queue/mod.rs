@@ -83,9 +83,10 @@ pub use options::QueueOptions;
 #[doc(alias = "cl_command_queue")]
 #[derive(Clone)]
 pub struct Queue {
-    shared: Arc<QueueState>,
+    state: Arc<QueueState>,
     wait_list: Option<Arc<WaitList>>,
-    /// Whether its observer, if it has one, is told of its commands.
+    /// Whether the queue's observer, if there is one, is told of the commands given through this
+    /// clone.
     is_observed: bool,
 }
 
@@ -106,8 +107,7 @@ pub(crate) struct Staging {
     pub(crate) threads: Option<usize>,
     /// These chunks are allocated for the first large transfer.
     pub(crate) chunks: Mutex<Option<Pinned<u8>>>,
-    /// This is allocated for the first small read that has to wait for other commands, on a queue
-    /// whose waits sleep.
+    /// These chunks are allocated for the first read that goes through pinned memory on one thread.
     pub(crate) read_chunks: Mutex<Option<Pinned<u8>>>,
 }
 
@@ -177,7 +177,7 @@ impl Queue {
             .observer
             .as_ref()
             .map(|observer| (observer.clone(), observer.add_queue(&handle.device)));
-        Self::from_shared(known::add(QueueState {
+        Self::from_state(known::add(QueueState {
             scheduler: Scheduler::new(handle),
             side_queue: OnceLock::new(),
             staging: Arc::new(staging),
@@ -186,8 +186,8 @@ impl Queue {
         }))
     }
 
-    fn from_shared(shared: Arc<QueueState>) -> Self {
-        Self { shared, wait_list: None, is_observed: true }
+    fn from_state(state: Arc<QueueState>) -> Self {
+        Self { state, wait_list: None, is_observed: true }
     }
 
     /// Returns the same queue with `events` added to its *wait list*. Every command that is given
@@ -220,7 +220,7 @@ impl Queue {
             [] => self.wait_list.clone(),
             _ => Some(Arc::new(self.wait_list().with(self.handle(), added))),
         };
-        Ok(Self { shared: self.shared.clone(), wait_list, is_observed: self.is_observed })
+        Ok(Self { state: self.state.clone(), wait_list, is_observed: self.is_observed })
     }
 
     /// Returns an event that ends when the events of the [wait list](Self::after) have. Without a
@@ -328,7 +328,7 @@ impl Queue {
 
     #[inline]
     pub(crate) fn scheduler(&self) -> &Scheduler {
-        &self.shared.scheduler
+        &self.state.scheduler
     }
 
     #[inline]
@@ -337,11 +337,11 @@ impl Queue {
     }
 
     pub(crate) fn staging(&self) -> &Staging {
-        &self.shared.staging
+        &self.state.staging
     }
 
     pub(crate) fn spares(&self) -> &Arc<Spares> {
-        &self.shared.spares
+        &self.state.spares
     }
 
     /// Frees the [dropped buffers that this queue keeps for reuse](crate::Buffer#reuse), after
@@ -354,7 +354,7 @@ impl Queue {
     }
 
     pub(crate) fn observer(&self) -> Option<&(Arc<dyn Observer>, usize)> {
-        self.shared.observer.as_ref().filter(|_| self.is_observed)
+        self.state.observer.as_ref().filter(|_| self.is_observed)
     }
 
     /// The same queue, for commands of the library's own that a recording should leave out.
@@ -368,23 +368,23 @@ impl Queue {
     }
 
     pub(crate) fn without_wait_list(&self) -> Self {
-        Self::from_shared(self.shared.clone())
+        Self::from_state(self.state.clone())
     }
 
-    /// A queue for commands that wait neither for this one's nor for its wait list. It shares this
-    /// one's staging memory and its place in a recording.
+    /// Returns a queue for commands that wait neither for this queue's commands nor for its wait
+    /// list. The two queues share their staging memory and their track in a recording.
     pub(crate) fn side_queue(&self) -> Result<&Self> {
-        if let Some(side_queue) = self.shared.side_queue.get() {
+        if let Some(side_queue) = self.state.side_queue.get() {
             return Ok(side_queue);
         }
-        let side_queue = Self::from_shared(Arc::new(QueueState {
+        let side_queue = Self::from_state(Arc::new(QueueState {
             scheduler: Scheduler::new(self.new_handle()?),
             side_queue: OnceLock::new(),
-            staging: self.shared.staging.clone(),
-            spares: self.shared.spares.clone(),
-            observer: self.shared.observer.clone(),
+            staging: self.state.staging.clone(),
+            spares: self.state.spares.clone(),
+            observer: self.state.observer.clone(),
         }));
-        Ok(self.shared.side_queue.get_or_init(|| side_queue))
+        Ok(self.state.side_queue.get_or_init(|| side_queue))
     }
 
     /// Creates another in-order queue in the driver, on the same device. It profiles if this one
@@ -403,7 +403,7 @@ impl Queue {
 
     /// A new in-order queue on the same device, with the same wait list and observer.
     pub(crate) fn sibling(&self) -> Result<Self> {
-        let observers = self.shared.observer.iter().map(|(observer, _)| observer.clone());
+        let observers = self.state.observer.iter().map(|(observer, _)| observer.clone());
         let options = observers.fold(self.way_of_waiting(), QueueOptions::observed_by);
         let queue = self.context().queue_with(self.device(), options)?;
         Ok(Self { wait_list: self.wait_list.clone(), ..queue })

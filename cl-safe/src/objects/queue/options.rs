@@ -111,7 +111,7 @@ impl QueueOptions {
         Self { spare_memory: Some(bytes), ..self }
     }
 
-    /// Tells `observer` of every command, and turns [`profiling`](Self::profiling) on for it.
+    /// Tells `observer` of every command, and turns on [`profiling`](Self::profiling).
     pub(crate) fn observed_by(self, observer: Arc<dyn Observer>) -> Self {
         Self { observer: Some(observer), ..self.profiling() }
     }
@@ -218,7 +218,7 @@ impl Context {
 }
 
 impl Queue {
-    /// A new queue of the driver's, on the same device and with the same properties.
+    /// Creates another queue in the driver, with the same device and properties.
     pub(crate) fn new_bypass(&self) -> Result<Owned<cl_command_queue>> {
         let options = QueueOptions::new().with(self.handle().properties);
         self.context().create_raw_queue(self.device(), &options)

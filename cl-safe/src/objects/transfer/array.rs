@@ -110,7 +110,8 @@ fn check_axes<T>(view: UntypedView<'_>, shape: &[usize]) -> Result<()> {
     }
 }
 
-/// A broadcast view can be of any length at no cost, so the caller checks that first.
+/// Calls `transfer` with the elements in row-major order. The caller checks the length first,
+/// because a broadcast view can be far larger than its memory.
 fn with_elements<T: Pod, D: Dimension, R>(
     array: ArrayView<'_, T, D>,
     transfer: impl FnOnce(&[T]) -> Result<R>,

@@ -1,4 +1,4 @@
-//! The transfers that wait, and the choice of a way for each.
+//! The blocking transfers, and the choice of a direct or a staged path for each.
 
 use bytemuck::Pod;
 
@@ -9,7 +9,7 @@ use crate::objects::memory::{Rect, View, ViewMut, no_room_on_host};
 use crate::objects::queue::Queue;
 use crate::ordering::{Command, Request, Waiting};
 
-/// A read of up to this size is left to the driver, unless that would mean a long wait in it.
+/// A read of up to this size is left to the driver, unless the driver would spin for a long wait.
 const SMALL_READ: usize = 64 << 10;
 
 impl Queue {

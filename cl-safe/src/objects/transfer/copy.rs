@@ -44,7 +44,8 @@ impl Queue {
         self.copy_views::<T>(from.into().untyped, to.into().untyped, Mode::Write, None)
     }
 
-    /// Queues a copy, which uses the memory of `to` in that `mode`, and may be for a `kernel`.
+    /// Queues a copy that accesses the memory of `to` in `mode`. `kernel` names the launch that the
+    /// copy is for, if there is one.
     pub(crate) fn copy_views<T: Pod>(
         &self,
         from: UntypedView<'_>,
@@ -74,8 +75,8 @@ impl Queue {
             self.write(ViewMut::new(to.at(target)), &content)?;
             return self.start(label, &accesses, Command::marker);
         }
-        // SAFETY: the regions are paired, `start` checks their context, and they do not overlap,
-        // because `to` is borrowed for writing or `copy_within` has compared the ranges.
+        // SAFETY: the regions are paired, and `start` checks their context. They do not overlap:
+        // `to` is borrowed for writing, one is scratch memory, or `copy_within` has compared them.
         self.start(label, &accesses, move |command| unsafe { copy(command, source, target) })
     }
 
@@ -199,8 +200,8 @@ impl Region {
     }
 }
 
-/// Has `$call!` make the one of five functions that copies between two [paired](Region::paired)
-/// regions. Gives `None` if they are not of such kinds. The caller supplies the `unsafe`.
+/// Uses `$call!` to call whichever of five functions copies between two [paired](Region::paired)
+/// regions. Gives `None` if none of the five fits. The caller supplies the `unsafe`.
 macro_rules! copy_objects {
     (
         $from:ident, $to:ident, $call:ident!($($with:ident),*),

@@ -216,8 +216,9 @@ unsafe fn fill(
     let overflows = |end: usize, width: usize| {
         command.quirks.fills_count_in_int && end / width > i32::MAX as usize
     };
-    // An `int` can count the longest patterns in 256 GiB. The few bytes on each side of those get
-    // sub-buffers, which would be far too slow for the whole range.
+    // With the longest pattern, an `int` counts up to 256 GiB. So the aligned middle uses that
+    // pattern, and only the few bytes on each side get sub-buffers, which would be far too slow for
+    // the whole range.
     let end = start + size;
     let first = start.next_multiple_of(LONGEST_PATTERN).min(end);
     let last = (end - end % LONGEST_PATTERN).max(first);

@@ -30,7 +30,7 @@ pub(super) struct HostTransfer<'a> {
 pub(super) struct Endpoints {
     pub(super) region: Region,
     pub(super) direction: Direction,
-    /// The first byte on the host. It is written through only when reading.
+    /// The first byte on the host. Only a `Read` writes through this pointer.
     pub(super) start: SendPtr<*mut c_void>,
     /// In bytes, from a row to the next and from a slice to the next.
     pitch: [usize; 2],

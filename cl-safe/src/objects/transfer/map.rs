@@ -377,7 +377,8 @@ unsafe fn map(
                         "the host cannot reach USM in a device; read it instead",
                     ));
                 }
-                // The host sees the same bytes, and a command with a wait list has an event to wait for.
+                // The host sees the same bytes, so no map is needed. An empty command still gives
+                // an event to wait for.
                 _ => command.nothing()?,
             }
             Ok((handle, pointer.at(start), [size; 2]))
@@ -409,7 +410,7 @@ unsafe fn map(
                     )
                 )?
             };
-            // The rows of an array in one dimension are its layers.
+            // The rows of an `image1d_array_t` are its layers.
             let row = if image.kind == MemObjectType::IMAGE1D_ARRAY { slice } else { row };
             Ok((BufferHandle::Object(image.handle), start, [row, slice]))
         }

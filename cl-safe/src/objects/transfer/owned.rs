@@ -42,7 +42,7 @@ impl<T> Sealed<T> for Pinned<T> {
 /// transfer has ended.
 #[must_use = "its memory, and any error, come from waiting for it"]
 pub struct Transfer<M: Send + 'static> {
-    /// `None` once it has been given back.
+    /// `None` once the memory has been given back.
     memory: Option<M>,
     event: Result<Event>,
     queue: Queue,
@@ -112,7 +112,7 @@ impl<M: Send> Transfer<M> {
         self.end(Ok(()))
     }
 
-    /// Like [`wait`](Self::wait), but leaves the failures upstream for the program to hear of.
+    /// Like [`wait`](Self::wait), but leaves the failures upstream unreported.
     pub(crate) fn wait_quietly(mut self) -> Result<M> {
         self.event()?.handle().wait()?;
         self.memory
@@ -121,7 +121,7 @@ impl<M: Send> Transfer<M> {
     }
 
     fn end(&mut self, polled: Result<()>) -> Result<M, ErrorWith<M>> {
-        // Only a wait shows that the driver has let go, whatever a poll has said.
+        // Only a wait proves that the driver is done with the memory, whatever a poll has said.
         let waited = self.event().and_then(Event::wait).and(polled);
         match (waited, self.memory.take()) {
             (Ok(()), Some(memory)) => Ok(memory),
@@ -144,7 +144,7 @@ impl<M: Send + Unpin> Future for Transfer<M> {
             Err(_) => Ok(()),
         };
         Poll::Ready(match (&polled, self.memory.take()) {
-            // The poll has waited.
+            // A successful poll has already seen the transfer end.
             (Ok(()), Some(memory)) if self.event.is_ok() => Ok(memory),
             (_, memory) => {
                 self.memory = memory;

@@ -109,9 +109,9 @@ impl<'host> Scope<'host> {
 
 impl Drop for Scope<'_> {
     fn drop(&mut self) {
-        // Transfers remain only after an error or a panic, and the caller is told about that
-        // instead. The user event that holds one may be this thread's to end, so those cannot be
-        // waited for.
+        // Transfers remain only after an error or a panic, which the caller gets instead of their
+        // results. Held transfers are cancelled, because their user event may be this thread's to
+        // end.
         let events = mem::take(&mut *lock(&self.events));
         if events.iter().any(|event| event.handle().is_undecided()) {
             cancel(events.iter().map(Event::handle));

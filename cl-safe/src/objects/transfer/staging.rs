@@ -1,6 +1,6 @@
-//! Moves ordinary slices through pinned chunks, which several threads fill and empty if they are large.
+//! Moves ordinary slices through pinned chunks, on several threads for a large transfer.
 //!
-//! A driver does the same with one thread, which copies more slowly than the bus carries.
+//! A driver does the same on one thread, which copies more slowly than the bus carries.
 
 use std::collections::VecDeque;
 use std::ffi::c_void;
@@ -16,7 +16,7 @@ use crate::objects::memory::{BufferHandle, Pinned, Region, UntypedView};
 use crate::objects::queue::{Queue, Work};
 use crate::ordering::{AccessTracker, Command, Request};
 
-/// Smaller transfers do not repay the start of the threads.
+/// For smaller transfers, starting the threads costs more than it saves.
 pub(super) const SMALLEST: usize = 16 << 20;
 /// A read that is too small for threads goes through pinned memory in parts of this size.
 const READ_CHUNK: usize = 1 << 20;
@@ -35,7 +35,7 @@ fn threads(queue: &Queue) -> Option<usize> {
     }
 }
 
-/// The memory that `kept` has, which is made at the first call; `None` if it cannot be had.
+/// Returns the pinned memory in `kept`, which the first call allocates, or `None` if that fails.
 fn kept_pinned<'a>(
     kept: &'a mut Option<Pinned<u8>>,
     queue: &Queue,
@@ -70,12 +70,12 @@ impl HostTransfer<'_> {
         queue.submit_and_wait(&Request { wants_event: true, ..request }, &mut Command::marker)
     }
 
-    /// Makes a read through pinned memory, on this thread alone. Its end can be polled at no cost
-    /// in time, and NVIDIA's driver takes up to three times as long to fill an ordinary slice.
+    /// Reads through pinned memory, on this thread alone. Polling for the end of such a read costs
+    /// no time, and NVIDIA's driver takes up to three times as long to fill an ordinary slice.
     ///
     /// # Safety
     ///
-    /// As for [`transfer`](Self::transfer).
+    /// The slice is borrowed for the call, and is plain data.
     pub(super) unsafe fn read_through_pinned(&self, queue: &Queue) -> Option<Result<()>> {
         let Region::Range { size: size @ ..SMALLEST, .. } = self.endpoints.region else {
             return None;
@@ -96,16 +96,17 @@ impl HostTransfer<'_> {
         let mut read = |command| unsafe { endpoints.enqueue(command, false) };
         let accesses = [self.access()];
         let request = Request { wants_event: true, ..queue.request(endpoints.label(), &accesses) };
-        let landed = queue.submit_and_wait(&request, &mut read);
+        let ended = queue.submit_and_wait(&request, &mut read);
         // SAFETY: the caller lends the slice, which is as long as the range and is not part of the
         // chunks.
         let copy = |()| unsafe {
             read_chunks.as_ptr().copy_to_nonoverlapping(self.endpoints.start.0.cast(), size)
         };
-        Some(landed.map(copy))
+        Some(ended.map(copy))
     }
 
-    /// The way for its chunks, if it is a range of a buffer.
+    /// Describes the transfer for moving in chunks, or returns `None` unless it is of a buffer's
+    /// range.
     fn chunked(&self, queue: &Queue) -> Option<ChunkedTransfer<'_>> {
         let Endpoints { region, direction, start: host, .. } = self.endpoints;
         let Region::Range { handle, start, .. } = region else { return None };
@@ -113,11 +114,11 @@ impl HostTransfer<'_> {
         Some(ChunkedTransfer { queue, direction, tracker, handle, start, host })
     }
 
-    /// Makes the transfer, unless it is better left to the driver.
+    /// Makes the transfer on several threads, or returns `None` if it is better left to the driver.
     ///
     /// # Safety
     ///
-    /// As for [`transfer`](Self::transfer).
+    /// The slice is borrowed for the call, and is plain data.
     #[cold]
     pub(super) unsafe fn stage(&self, queue: &Queue) -> Option<Result<()>> {
         let (chunked, threads) = (self.chunked(queue)?, threads(queue)?);
@@ -128,8 +129,8 @@ impl HostTransfer<'_> {
         let staging = kept_pinned(&mut staging, queue, threads * CHUNKS_PER_THREAD * CHUNK)?;
         let rooms = staging.chunks_mut(CHUNKS_PER_THREAD * CHUNK);
         let parts = Jobs::new(parts(self.endpoints.region.bytes(), CHUNK));
-        // The chunks need no order of their own: all earlier uses end before them, and they
-        // before this call.
+        // The chunks' commands need no tracking: all earlier uses end before they start, and they
+        // end before this call returns.
         let ready = self.wait_for_uses(queue);
         // SAFETY: each part fits a chunk, is inside both the buffer and the slice, and goes to one
         // thread.
@@ -138,7 +139,8 @@ impl HostTransfer<'_> {
     }
 }
 
-/// A part on its way. Dropping it waits, so that its chunk is free.
+/// A chunk, and the part that is moving through it. Dropping the slot waits until the chunk is
+/// free.
 struct Slot<'a> {
     event: Option<Event>,
     chunk: &'a mut [u8],
@@ -218,7 +220,7 @@ impl ChunkedTransfer<'_> {
 
 impl Drop for Slot<'_> {
     fn drop(&mut self) {
-        // Only an error leaves one, and that is what the caller hears of.
+        // An event remains only after an error, which the caller gets instead of this result.
         _ = self.event.as_ref().map(Event::wait);
     }
 }

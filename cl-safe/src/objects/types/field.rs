@@ -30,8 +30,8 @@ impl<F, const N: usize> Deref for Field<[F; N]> {
 }
 
 impl<F> Field<F> {
-    /// Takes `|whole: &Struct| &whole.field`, for its type alone. The derive cannot write that type down,
-    /// because it may mention the struct's parameters.
+    /// Takes `|whole: &Struct| &whole.field`, for its type alone. The derive cannot write that
+    /// type down, because it may mention the struct's parameters.
     pub const fn of<S>(_: fn(&S) -> &F) -> Self {
         Self(PhantomData)
     }

@@ -20,7 +20,7 @@ pub struct Layout {
     pub(crate) size: usize,
     align: usize,
     is_union: bool,
-    /// Empty for a number or a vector, and for a type whose insides are not known.
+    /// Empty for a number or a vector, and for a type whose members are not known.
     pub(crate) members: Vec<Member>,
 }
 
@@ -31,7 +31,7 @@ pub struct Member {
     /// Empty for a struct or a union whose own members C reaches directly.
     pub(crate) name: &'static str,
     pub(crate) offset: usize,
-    /// Those of its arrays, from the outside in.
+    /// The lengths of the member's arrays, from the outside in.
     pub(crate) lengths: Vec<usize>,
     pub(crate) element: fn() -> Layout,
 }
@@ -85,7 +85,7 @@ impl Layout {
         Some((scalar, if inner.is_empty() { member.name } else { inner }))
     }
 
-    /// Whether a number in it is not aligned, when the type starts at `offset`.
+    /// Whether any number in the type is misaligned when the type starts at `offset`.
     pub(crate) fn has_unaligned_members(&self, offset: usize) -> bool {
         super::size_of_built_in(self.name).is_some_and(|size| !offset.is_multiple_of(size))
             || self
@@ -101,7 +101,8 @@ impl Layout {
         text
     }
 
-    /// `seen` has the functions of the layouts that have been declared.
+    /// Appends the typedefs to `text`. `seen` has the address of each `layout` function whose type
+    /// is declared already.
     fn declare(&self, text: &mut String, seen: &mut HashSet<usize>) {
         if self.members.is_empty() {
             return;
@@ -151,7 +152,7 @@ impl Member {
         Self { name, offset, lengths: lengths.to_vec(), element: E::layout_in_struct }
     }
 
-    /// The same member with one more array, if an alias has hidden that from its `size`.
+    /// Adds an array length if the member's real `size` shows that a type alias hides an array.
     pub(super) fn of_size(mut self, size: usize) -> Self {
         self.lengths.extend(size.checked_div(self.size()).filter(|hidden| *hidden > 1));
         self

@@ -163,7 +163,8 @@ pub trait KernelType: Pod {
         Layout::plain::<Self>()
     }
 
-    /// That of its elements, if in a struct it is an array.
+    /// The layout as a struct's field. An array is a C array there, so this is its element's
+    /// layout.
     #[doc(hidden)]
     fn layout_in_struct() -> Layout {
         Self::layout()
@@ -192,7 +193,7 @@ macro_rules! arrays {
         #[diagnostic::do_not_recommend]
         impl<T: Scalar> KernelType for [T; $len] {
             const NAME: &'static str = Vector::<T, $len>::NAME;
-            // In a struct it is a C array, which is aligned as its elements are.
+            // As a struct's field, this type is a C array, which is aligned as its elements are.
             const ALIGN: usize = T::ALIGN;
 
             fn layout_in_struct() -> Layout {

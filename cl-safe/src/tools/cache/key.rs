@@ -6,9 +6,9 @@ use sha2::{Digest, Sha256};
 
 use crate::discovery::context::Context;
 use crate::foundation::error::Result;
-use crate::objects::program::{BuildOptions, distinction, includes};
+use crate::objects::program::{BuildOptions, includes, variant_option};
 
-/// The version of the way to compute a key. An entry of any format has the same key.
+/// The version of the key's computation, which is independent of the entry's format.
 const FORMAT: &[u8; 8] = b"cl-safe1";
 
 /// Drivers add the values of these environment variables to a build's options.
@@ -39,7 +39,7 @@ impl Key {
             add(env::var_os(name).unwrap_or_default().as_encoded_bytes());
         }
         let platform = context.platform();
-        let mut facts = vec![platform.name()?, platform.version()?, distinction(context)];
+        let mut facts = vec![platform.name()?, platform.version()?, variant_option(context)];
         for device in context.devices() {
             facts.extend([
                 device.name()?,

@@ -29,7 +29,7 @@ pub struct CommandBuffer {
     raw: SendPtr<cl_command_buffer_khr>,
     pub(super) table: KhrCommandBuffer,
     pub(super) queue: Queue,
-    /// For each allocation that the commands use, the highest mode in which they do.
+    /// The highest mode in which the commands use each allocation, by the allocation's ID.
     uses: HashMap<u64, Mode>,
     last_replay: Option<Event>,
     /// Keeps the driver's command buffer alive while a replay is held.

@@ -30,8 +30,8 @@ pub struct Semaphore {
     tracker: Arc<AccessTracker>,
     /// This is `None` if other code may also signal the semaphore or wait for it.
     is_signalled: Option<bool>,
-    /// The last step that the driver has, and the held ones after it, with whether each signals.
-    /// Each waits for the one before, so when one is cancelled, the later ones are too.
+    /// The last signal or wait that the driver has, and the held ones after it; `true` marks a
+    /// signal. Each step waits for the one before, so cancelling one cancels the later ones too.
     steps: VecDeque<(Event, bool)>,
 }
 
@@ -167,7 +167,8 @@ impl Semaphore {
         fence(!signals).map(|_| event)
     }
 
-    /// A step that has been cancelled has not taken its turn, so that turn comes again.
+    /// Forgets the steps that are no longer needed, and undoes the cancelled ones in
+    /// `is_signalled`.
     fn forget_old_and_cancelled_steps(&mut self) {
         while let Some((event, signals)) = self.steps.back()
             && event.handle().in_driver().is_err()

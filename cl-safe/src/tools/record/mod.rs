@@ -18,7 +18,7 @@ use crate::objects::queue::{Observer, QueueOptions};
 pub use timeline::{Span, Timeline};
 
 /// Each time that this many commands have been added, the recorder collects those that have ended.
-const HARVEST: usize = 256;
+const COMMANDS_PER_COLLECTION: usize = 256;
 
 /// A profiler that collects the times of all the commands on some queues.
 ///
@@ -46,7 +46,7 @@ struct Inner {
     state: Mutex<State>,
     /// A thread holds this lock while it has taken a command from `pending` but has not yet added
     /// its span.
-    harvesting: Mutex<()>,
+    collecting: Mutex<()>,
 }
 
 #[derive(Default)]
@@ -54,7 +54,7 @@ struct State {
     queues: Vec<Device>,
     pending: VecDeque<PendingSpan>,
     spans: Vec<Span>,
-    /// A device's own time at the recorder's start, in nanoseconds.
+    /// Each device's own time at the recorder's start, in nanoseconds.
     clocks: HashMap<Device, i128>,
 }
 
@@ -80,8 +80,8 @@ impl Recorder {
     /// Creates a recorder, whose times count from now.
     #[expect(clippy::new_without_default, reason = "it reads the clock")]
     pub fn new() -> Self {
-        let (state, harvesting) = Default::default();
-        Self(Arc::new(Inner { began: Instant::now(), state, harvesting }))
+        let (state, collecting) = Default::default();
+        Self(Arc::new(Inner { began: Instant::now(), state, collecting }))
     }
 
     /// Waits for the commands that have been recorded so far, and returns those that completed. The
@@ -92,7 +92,7 @@ impl Recorder {
     /// Returns [`Query`](crate::ErrorKind::Query) if the driver fails to report a command's times.
     /// A command that failed, or that the driver does not time, is left out and is not an error.
     pub fn take(&self) -> Result<Timeline> {
-        let _harvesting = lock(&self.0.harvesting);
+        let _collecting = lock(&self.0.collecting);
         self.collect_spans(true)?;
         let mut state = lock(&self.0.state);
         let (spans, devices) = (std::mem::take(&mut state.spans), state.queues.clone());
@@ -113,7 +113,7 @@ impl Recorder {
             let read = |()| Ok([times.queued()?, times.start()?, times.end()?]);
             match command.event.handle().wait().and_then(read) {
                 Ok(times) => lock(&self.0.state).add(&command, self.0.began, times),
-                // It was cancelled, or the driver refused it when it was released.
+                // The command was cancelled, or the driver refused it when it was released.
                 Err(_) if command.event.handle().in_driver().is_err() => {}
                 // Not every driver times a marker.
                 Err(error) if error.is_failed_command() || error.is_unsupported() => {}
@@ -149,14 +149,14 @@ impl Observer for Recorder {
     }
 
     fn note_command(&self, queue: usize, name: &str, given: Instant, event: &Event) {
-        let Inner { state, harvesting, .. } = &*self.0;
+        let Inner { state, collecting, .. } = &*self.0;
         let command = PendingSpan { name: name.into(), queue, given, event: event.clone() };
         let mut state = lock(state);
         state.pending.push_back(command);
-        let is_due = state.pending.len().is_multiple_of(HARVEST);
+        let is_due = state.pending.len().is_multiple_of(COMMANDS_PER_COLLECTION);
         drop(state);
         if is_due
-            && let Ok(_harvesting) = harvesting.try_lock()
+            && let Ok(_collecting) = collecting.try_lock()
             && let Err(error) = self.collect_spans(false)
         {
             log::warn!("a command was left out of a recording: {error}");
