@@ -161,6 +161,10 @@ impl Derive<'_> {
             #[automatically_derived]
             unsafe impl #parameters #library::bytemuck::Pod for #ty #bounds {}
             #[automatically_derived]
+            impl #parameters #library::types::Classified for #ty #bounds {
+                type Class = #library::types::PlainData;
+            }
+            #[automatically_derived]
             impl #parameters #library::KernelType for #ty #bounds {
                 // Every kernel argument uses the name, which makes the alignment's checks run.
                 const NAME: &'static str = {

@@ -1,5 +1,6 @@
 //! Contexts.
 
+mod attachment;
 mod builder;
 mod notify;
 
@@ -49,8 +50,9 @@ pub use builder::ContextBuilder;
 #[derive(Clone)]
 pub struct Context(Arc<Inner>);
 
-// The handle is the first field, so that it is released before the devices and the listener.
+// The fields are released in this order, each before what it refers to.
 struct Inner {
+    attachments: attachment::Attachments,
     handle: Owned<cl_context>,
     /// The functions that the loader, the platform and every device have.
     core: &'static Core,
@@ -141,6 +143,7 @@ impl Context {
         let core = devices[0].platform().core_for(&devices);
         let can_fill = core.address("clEnqueueFillBuffer").is_some();
         Ok(Self(Arc::new(Inner {
+            attachments: attachment::Attachments::default(),
             handle,
             core,
             can_fill,

@@ -55,6 +55,18 @@ impl Error {
         ErrorKind::BadIndex { index, len }.into()
     }
 
+    /// Creates a [`KernelPanic`](ErrorKind::KernelPanic) error.
+    #[cold]
+    pub fn kernel_panic(
+        kernel: &str,
+        at: &std::panic::Location<'_>,
+        item: &[u64],
+        cause: Self,
+    ) -> Self {
+        let (kernel, file, item) = (kernel.to_owned(), at.file().to_owned(), item.to_vec());
+        ErrorKind::KernelPanic { kernel, file, line: at.line(), item, cause }.into()
+    }
+
     /// Creates an [`Unsupported`](ErrorKind::Unsupported) error, which says that `device` lacks
     /// `feature`. `needs` names the version or the extension that would provide it.
     #[cold]

@@ -160,6 +160,11 @@ pub enum ErrorKind {
     /// A kernel was given an index that is negative, or is not below the `len` of its buffer.
     #[non_exhaustive]
     BadIndex { index: i128, len: usize },
+
+    /// A kernel in Rust has done what would panic on the host. `item` is the work item's position,
+    /// outermost axis first. A bad index has a `cause` of the kind [`BadIndex`](Self::BadIndex).
+    #[non_exhaustive]
+    KernelPanic { kernel: String, file: String, line: u32, item: Vec<u64>, cause: Error },
 }
 
 impl Error {
@@ -313,7 +318,7 @@ impl std::error::Error for ErrorKind {
         match self {
             Self::Other { cause } => Some(&**cause),
             Self::Io { cause, .. } => Some(&**cause),
-            Self::PartFailed { cause, .. } => Some(cause),
+            Self::PartFailed { cause, .. } | Self::KernelPanic { cause, .. } => Some(cause),
             _ => None,
         }
     }

@@ -67,6 +67,13 @@ impl fmt::Display for ErrorKind {
                 let (kernel, declared) = (Printable(kernel), Printable(declared));
                 write!(f, "argument {index} of `{kernel}` is `{declared}`, but `{given}` was given")
             }
+            Self::KernelPanic { kernel, file, line, item, cause } => {
+                write!(f, "`{kernel}` panicked at {file}:{line}, in the work item ")?;
+                match item[..] {
+                    [index] => write!(f, "{index}: {cause}"),
+                    _ => write!(f, "{item:?}: {cause}"),
+                }
+            }
             Self::BadIndex { index, len } => {
                 write!(f, "the index {index} is outside a buffer of {len}")
             }

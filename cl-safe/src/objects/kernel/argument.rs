@@ -237,6 +237,18 @@ impl<'a> Arg<'a> {
         flags.map(MemFlags::from_raw)
     }
 
+    /// Returns a power of two, of at most 128, that the address of a buffer in the kernel is a
+    /// multiple of. Only a slice of SVM or USM can have less.
+    #[inline]
+    pub fn alignment(&self) -> usize {
+        match self.value() {
+            Value::Range { handle: BufferHandle::Pointer(pointer), start, .. } => {
+                1 << (pointer.at(start).addr() | 128).trailing_zeros()
+            }
+            _ => 128,
+        }
+    }
+
     #[inline(always)]
     pub(super) fn of<A: Argument>(value: &'a A::Value<'_>) -> Self {
         Self { parameter: A::PARAMETER, bound: A::bind(value), thread: PhantomData }

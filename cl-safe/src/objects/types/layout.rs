@@ -37,6 +37,18 @@ pub struct Member {
 }
 
 impl Layout {
+    /// Returns its name in OpenCL C, its size, and whether it is a union.
+    pub fn summary(&self) -> (&'static str, usize, bool) {
+        (self.name, self.size, self.is_union)
+    }
+
+    /// Returns each member's name, its offset, the lengths of its arrays, and its elements' layout.
+    pub fn members(&self) -> impl Iterator<Item = (&'static str, usize, &[usize], Self)> {
+        self.members
+            .iter()
+            .map(|member| (member.name, member.offset, &*member.lengths, (member.element)()))
+    }
+
     /// That of a type with no members.
     #[inline]
     pub fn plain<T: KernelType>() -> Self {

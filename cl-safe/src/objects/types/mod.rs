@@ -30,11 +30,14 @@
 //! by zero gives an infinity or NaN on both sides.
 
 mod arithmetic;
+mod class;
 mod field;
 mod layout;
 mod unaligned;
 mod vector;
 
+#[doc(hidden)]
+pub use class::{Classified, Composite, PlainData};
 #[doc(hidden)]
 pub use field::Field;
 #[doc(hidden)]

@@ -13,6 +13,10 @@ macro_rules! __device_layout {
         $crate::bindings::device_layout!(@plain $name $size [$($field)*] [$($($gap)*)?]);
         const _: () = { $(::core::assert!(::core::mem::offset_of!($name, $field) == $offset);)* };
 
+        impl $crate::bindings::Classified for $name {
+            type Class = $crate::bindings::PlainData;
+        }
+
         impl $crate::bindings::KernelType for $name {
             const NAME: &'static str = $in_c;
 

@@ -47,6 +47,7 @@ pub use {
     crate::objects::program::BuildOptions,
     crate::objects::queue::Queue,
     crate::objects::types::*,
+    crate::objects::types::{Classified, PlainData},
     bytemuck,
     layout_macro::device_layout,
     std::ffi::c_void as Void,
