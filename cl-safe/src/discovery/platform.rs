@@ -86,10 +86,11 @@ impl Platform {
             let listed = list_handles("clGetPlatformIDs", |room, array, count| unsafe {
                 library.core().clGetPlatformIDs(room, array, count)
             });
-            let listed = empty_on(Status::PLATFORM_NOT_FOUND_KHR, listed)?.into_iter().enumerate();
-            // SAFETY: the library has just listed these platforms.
-            let platforms =
-                listed.map(|(index, raw)| unsafe { Self::new(library, index, raw) }).collect();
+            let mut platforms = Vec::new();
+            for raw in empty_on(Status::PLATFORM_NOT_FOUND_KHR, listed)? {
+                // SAFETY: the library has just listed this platform.
+                platforms.push(unsafe { Self::new(library, platforms.len(), raw) });
+            }
             listings().push((library, platforms));
             Ok(known().unwrap_or_default())
         };
@@ -238,16 +239,16 @@ impl Platform {
                 &[DeviceType::GPU, DeviceType::CPU, DeviceType::ACCELERATOR, DeviceType::CUSTOM][..],
             ),
         };
-        let knows = |kind: &&DeviceType| {
-            **kind != DeviceType::CUSTOM || self.opencl_version() >= Version::new(1, 2, 0)
-        };
-        for raw in
-            types.iter().filter(knows).flat_map(|&kind| self.list_devices(kind).unwrap_or_default())
-        {
-            match &mut devices {
-                Ok(devices) if devices.contains(&raw) => {}
-                Ok(devices) => devices.push(raw),
-                Err(_) => devices = Ok(vec![raw]),
+        for &kind in types {
+            if kind == DeviceType::CUSTOM && self.opencl_version() < Version::new(1, 2, 0) {
+                continue;
+            }
+            for raw in self.list_devices(kind).unwrap_or_default() {
+                match &mut devices {
+                    Ok(devices) if devices.contains(&raw) => {}
+                    Ok(devices) => devices.push(raw),
+                    Err(_) => devices = Ok(vec![raw]),
+                }
             }
         }
         empty_on(Status::INVALID_DEVICE_TYPE, devices)

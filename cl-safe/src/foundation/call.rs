@@ -6,6 +6,7 @@ use std::ptr;
 use cl_raw::{MissingFunction, Status, cl_int, cl_uint};
 
 use crate::foundation::error::{Error, ErrorKind, Result};
+use crate::foundation::map::Set;
 
 /// No driver has more platforms, devices, formats or kernels than this.
 const LONGEST_LIST: cl_uint = 1 << 16;
@@ -123,8 +124,8 @@ pub(crate) fn list_handles<T>(
     // SAFETY: zeros are a null pointer.
     let mut handles = unsafe { list(function, ask)? };
     // A driver that is registered twice gives the same handle twice.
-    let mut seen = std::collections::HashSet::new();
-    handles.retain(|handle| !handle.is_null() && seen.insert(*handle));
+    let mut seen = Set::new();
+    handles.retain(|handle| !handle.is_null() && seen.add(handle.addr()));
     Ok(handles)
 }
 

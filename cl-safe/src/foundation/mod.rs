@@ -5,6 +5,7 @@ pub(crate) mod call;
 pub(crate) mod callback;
 pub(crate) mod error;
 pub(crate) mod handle;
+pub(crate) mod map;
 pub(crate) mod panics;
 pub(crate) mod quirks;
 pub(crate) mod registry;

@@ -1,23 +1,23 @@
 //! Gives a driver numbers instead of pointers, so that a late, repeated or missing callback is
 //! safe.
 
-use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::ptr;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use crate::foundation::map::Map;
 use crate::foundation::panics::lock;
 
 /// Values that a driver refers to by a number, which is never zero and never reused.
-pub(crate) struct Registry<T>(Mutex<BTreeMap<usize, T>>);
+pub(crate) struct Registry<T>(Mutex<Map<usize, T>>);
 
 #[derive(Clone, Copy)]
 pub(crate) struct Ticket(usize);
 
 impl<T> Registry<T> {
     pub(crate) const fn new() -> Self {
-        Self(Mutex::new(BTreeMap::new()))
+        Self(Mutex::new(Map::new()))
     }
 
     pub(crate) fn insert(&self, value: T) -> Ticket {
@@ -31,11 +31,11 @@ impl<T> Registry<T> {
     where
         T: Clone,
     {
-        lock(&self.0).get(&ticket.0).cloned()
+        lock(&self.0).get(ticket.0).cloned()
     }
 
     pub(crate) fn take(&self, ticket: Ticket) -> Option<T> {
-        lock(&self.0).remove(&ticket.0)
+        lock(&self.0).remove(ticket.0)
     }
 }
 

@@ -27,14 +27,19 @@ pub(crate) fn side_by_side<T: Send, R: Send>(
     let first = items.next();
     thread::scope(|scope| {
         let builder = || thread::Builder::new().name("cl-worker".to_owned());
-        let others: Vec<_> =
-            items.map(|item| builder().spawn_scoped(scope, || work(item))).collect();
-        let first = first.map(work);
-        let others = others.into_iter().map(|other| {
+        let mut others = Vec::new();
+        for item in items {
+            others.push(builder().spawn_scoped(scope, || work(item)));
+        }
+        let mut results = Vec::new();
+        if let Some(first) = first {
+            results.push(work(first)?);
+        }
+        for other in others {
             let other = other.map_err(|cause| Error::io("start a thread", cause))?;
-            other.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
-        });
-        first.into_iter().chain(others).collect()
+            results.push(other.join().unwrap_or_else(|payload| panic::resume_unwind(payload))?);
+        }
+        Ok(results)
     })
 }
 
@@ -71,7 +76,7 @@ impl<I> Drop for Share<'_, I> {
 
 /// Calls `work` on a thread with a large stack. A compiler recurses once for each `else if` of its
 /// source, and the caller's stack may be as small as 2 MiB.
-pub(crate) fn with_large_stack(work: impl FnOnce() -> Result<()> + Send) -> Result<()> {
+pub(crate) fn with_large_stack(work: &(dyn Fn() -> Result<()> + Sync)) -> Result<()> {
     // Only the pages that are touched take memory.
     const BYTES: usize = if usize::BITS > 32 { 256 << 20 } else { 32 << 20 };
     thread::scope(|scope| {

@@ -1,8 +1,7 @@
 //! Keeps held commands in order on each queue and allocation that they use.
 
-use std::collections::BTreeSet;
-
 use super::sync::{AtomicBool, Mutex, Ordering, lock};
+use crate::foundation::map::{Key, Set};
 
 /// A held command's place in program order, counted over the whole process.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -11,6 +10,12 @@ pub(super) struct Position(pub(super) u64);
 impl Position {
     /// The place of a command that is being given now, after every held one.
     pub(super) const NOW: Self = Self(u64::MAX);
+}
+
+impl Key for Position {
+    fn rank(self) -> u128 {
+        self.0.rank()
+    }
 }
 
 /// How a held command is ordered among the others that use one queue or allocation.
@@ -69,42 +74,46 @@ impl Claims {
 
     /// Removes the claim at `position`, and adds the claims that it may have delayed to
     /// `unblocked`.
-    pub(super) fn remove(&self, position: Position, unblocked: &mut BTreeSet<Position>) {
+    pub(super) fn remove(&self, position: Position, unblocked: &mut Set<Position>) {
         let mut order = lock(&self.order);
         order.remove(position, unblocked);
-        self.any.store(!order.all.is_empty(), Ordering::Release);
+        self.any.store(order.all.len() > 0, Ordering::Release);
     }
 }
 
 #[derive(Default)]
 struct ClaimOrder {
-    all: BTreeSet<Position>,
-    blocking: BTreeSet<Position>,
+    all: Set<Position>,
+    blocking: Set<Position>,
 }
 
 impl ClaimOrder {
     fn delays(&self, position: Position, claim: Claim) -> bool {
         let conflicting = if claim.follows_all { &self.all } else { &self.blocking };
-        conflicting.first().is_some_and(|first| *first < position)
+        conflicting.first().is_some_and(|first| first < position)
     }
 
     fn add(&mut self, position: Position, claim: Claim) {
-        self.all.insert(position);
+        self.all.add(position);
         if claim.blocks {
-            self.blocking.insert(position);
+            self.blocking.add(position);
         }
     }
 
     /// Only the first claim and those right behind the first blocking one can become free, so
     /// removing all the claims takes linear time.
-    fn remove(&mut self, position: Position, unblocked: &mut BTreeSet<Position>) {
-        let was_first_to_block = self.blocking.first() == Some(&position);
-        self.all.remove(&position);
-        self.blocking.remove(&position);
-        unblocked.extend(self.all.first());
+    fn remove(&mut self, position: Position, unblocked: &mut Set<Position>) {
+        let was_first_to_block = self.blocking.first() == Some(position);
+        self.all.remove(position);
+        self.blocking.remove(position);
+        if let Some(first) = self.all.first() {
+            unblocked.add(first);
+        }
         if was_first_to_block {
-            let next_to_block = self.blocking.first().copied().unwrap_or(Position::NOW);
-            unblocked.extend(self.all.range(position..=next_to_block));
+            let next_to_block = self.blocking.first().unwrap_or(Position::NOW);
+            for (behind, ()) in self.all.range(position..=next_to_block) {
+                unblocked.add(*behind);
+            }
         }
     }
 }
@@ -131,12 +140,12 @@ mod tests {
             while !claims.is_empty() {
                 let delayed = (0..claims.len()).filter(|at| is_delayed(&claims, *at));
                 let delayed: Vec<_> = delayed.map(|at| claims[at].0).collect();
-                let mut unblocked = BTreeSet::new();
+                let mut unblocked = Set::new();
                 order.remove(claims.remove(random.usize(..claims.len())).0, &mut unblocked);
                 for (at, &(position, claim)) in claims.iter().enumerate() {
                     assert_eq!(order.delays(position, claim), is_delayed(&claims, at));
                     let is_freed = delayed.contains(&position) && !is_delayed(&claims, at);
-                    assert!(!is_freed || unblocked.contains(&position));
+                    assert!(!is_freed || unblocked.get(position).is_some());
                 }
             }
         }
@@ -150,7 +159,7 @@ mod tests {
             let kind = |at| if at % period == 0 { Claim::EXCLUSIVE } else { Claim::SHARED };
             (0..COUNT).for_each(|at| order.add(Position(at), kind(at)));
             let named = (0..COUNT).map(|at| {
-                let mut unblocked = BTreeSet::new();
+                let mut unblocked = Set::new();
                 order.remove(Position(at), &mut unblocked);
                 unblocked.len() as u64
             });

@@ -3,7 +3,6 @@
 //! OpenCL leaves what follows a failed command to the driver. PoCL and Intel's runtime crash, and
 //! Rusticl fails the queue for good. A command that is cancelled here has never left the library.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::claims::{Claim, Claimable, Position};
@@ -11,6 +10,7 @@ use super::driver_event::DriverEvent;
 use super::event::{Decision, EventHandle};
 use super::sync::{Mutex, MutexGuard, lock};
 use crate::foundation::error::{Error, Result};
+use crate::foundation::map::{Map, Set};
 
 /// What an entry does, once, when it is released. The closure is dropped after the hold list has
 /// been unlocked, so the destructors of its captures may wait or give commands.
@@ -54,9 +54,9 @@ struct HeldEntry {
 #[derive(Default)]
 struct Entries {
     next: Position,
-    by_position: BTreeMap<Position, HeldEntry>,
+    by_position: Map<Position, HeldEntry>,
     /// The address of a decision, with the position of each entry that waits for it.
-    dependents: BTreeSet<(usize, Position)>,
+    dependents: Set<(usize, Position)>,
 }
 
 /// The locked list of every held command. Dropping this guard releases the entries that are ready.
@@ -64,7 +64,7 @@ pub(super) struct HoldList {
     /// `None` only while an action waits.
     entries: Option<MutexGuard<'static, Entries>>,
     /// The entries that may have become ready.
-    candidates: BTreeSet<Position>,
+    candidates: Set<Position>,
     /// The entries that have run or been cancelled. This is the last field, so they are dropped
     /// after the lock.
     released: Vec<HeldEntry>,
@@ -80,10 +80,10 @@ loom::lazy_static! {
 
 impl HoldList {
     pub(super) fn lock() -> Self {
-        Self { entries: Some(lock(&ENTRIES)), candidates: BTreeSet::new(), released: Vec::new() }
+        Self { entries: Some(lock(&ENTRIES)), candidates: Set::new(), released: Vec::new() }
     }
 
-    fn parts(&mut self) -> (&mut Entries, &mut BTreeSet<Position>) {
+    fn parts(&mut self) -> (&mut Entries, &mut Set<Position>) {
         (self.entries.get_or_insert_with(|| lock(&ENTRIES)), &mut self.candidates)
     }
 
@@ -116,11 +116,14 @@ impl HoldList {
         action: Action,
     ) -> Arc<Decision> {
         let (entries, candidates) = self.parts();
-        let open = wait_list.iter().filter_map(EventHandle::open_decision);
-        let awaited: Vec<_> = open
-            .filter(|event| entries.dependents.insert((address(event), position)))
-            .cloned()
-            .collect();
+        let mut awaited = Vec::new();
+        for event in wait_list {
+            if let Some(open) = event.open_decision()
+                && entries.dependents.add((address(open), position))
+            {
+                awaited.push(open.clone());
+            }
+        }
         let decision = Decision::at(position);
         let entry = HeldEntry {
             claims,
@@ -131,26 +134,27 @@ impl HoldList {
             decision: decision.clone(),
         };
         entries.by_position.insert(position, entry);
-        candidates.insert(position);
+        candidates.add(position);
         decision
     }
 
     fn decide(&mut self, decision: &Arc<Decision>, outcome: HeldResult) {
         let (has_failed, (entries, candidates)) = (outcome.is_err(), self.parts());
         decision.make(outcome);
-        let all = (address(decision), Position::default())..(address(decision), Position::NOW);
-        for (_, position) in entries.dependents.range(all) {
+        let all = (address(decision), Position::default())..=(address(decision), Position::NOW);
+        for &((_, position), ()) in entries.dependents.range(all) {
             if let Some(entry) = entries.by_position.get_mut(position) {
                 entry.still_awaited -= 1;
                 entry.is_cancelled |= has_failed;
-                candidates.insert(*position);
+                candidates.add(position);
             }
         }
     }
 
     /// Releases the entries that are ready, in program order, and those that they were delaying.
     fn release_ready(&mut self) {
-        while let Some(position) = self.candidates.pop_first() {
+        while let Some(position) = self.candidates.first() {
+            self.candidates.remove(position);
             let released = self.release(position);
             self.released.extend(released);
         }
@@ -159,13 +163,13 @@ impl HoldList {
     /// Runs or cancels the entry at `position` and takes it out, unless it has to wait longer.
     fn release(&mut self, position: Position) -> Option<HeldEntry> {
         let entries = self.parts().0;
-        let entry = entries.by_position.get(&position)?;
+        let entry = entries.by_position.get(position)?;
         let is_delayed =
             || entry.claims.iter().any(|(on, claim)| on.claims().delay(position, *claim));
         if !entry.is_cancelled && (entry.still_awaited > 0 || is_delayed()) {
             return None;
         }
-        let mut entry = entries.by_position.remove(&position)?;
+        let mut entry = entries.by_position.remove(position)?;
         if entry.action.waits {
             self.entries = None;
         }
@@ -174,11 +178,12 @@ impl HoldList {
         // The event is decided first, because a thread that finds the claims gone relies on that.
         self.decide(&entry.decision, outcome);
         let (entries, candidates) = self.parts();
-        entry.claims.iter().for_each(|(on, _)| on.claims().remove(position, candidates));
-        entry
-            .awaited
-            .iter()
-            .for_each(|event| _ = entries.dependents.remove(&(address(event), position)));
+        for (on, _) in &entry.claims {
+            on.claims().remove(position, candidates);
+        }
+        for event in &entry.awaited {
+            entries.dependents.remove((address(event), position));
+        }
         Some(entry)
     }
 }
@@ -208,8 +213,10 @@ pub(crate) fn cancel<'a>(events: impl IntoIterator<Item = &'a EventHandle>) {
     let mut list = HoldList::lock();
     let (entries, candidates) = list.parts();
     for position in events.into_iter().filter_map(|event| event.open_decision()?.position) {
-        entries.by_position.entry(position).and_modify(|entry| entry.is_cancelled = true);
-        candidates.insert(position);
+        if let Some(entry) = entries.by_position.get_mut(position) {
+            entry.is_cancelled = true;
+        }
+        candidates.add(position);
     }
 }
 

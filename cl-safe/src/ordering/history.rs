@@ -1,10 +1,10 @@
 //! The submitted commands that a later use of one allocation may have to wait for.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::driver_event::DriverEvent;
 use super::queue::QueueHandle;
+use crate::foundation::map::Map;
 
 /// A list is pruned when it has this many ends more than twice the number that the last pruning
 /// left.
@@ -56,13 +56,13 @@ impl End {
 pub(super) struct Ends {
     in_order: Vec<End>,
     /// Keyed by address, so that each end is stored once.
-    out_of_order: BTreeMap<usize, End>,
+    out_of_order: Map<usize, End>,
     len_after_pruning: usize,
 }
 
 impl Ends {
     pub(super) fn iter(&self) -> impl Iterator<Item = &End> {
-        self.in_order.iter().chain(self.out_of_order.values())
+        self.in_order.iter().chain(self.out_of_order.entries().iter().map(|(_, end)| end))
     }
 
     /// Adds `end`, and returns whether it is now represented by its queue's tail.
@@ -91,7 +91,7 @@ impl Ends {
     /// Removes the ends that `is_done` accepts.
     pub(super) fn remove(&mut self, mut is_done: impl FnMut(&End) -> bool) {
         self.in_order.retain(|end| !is_done(end));
-        self.out_of_order.retain(|_, end| !is_done(end));
+        self.out_of_order.remove_where(is_done);
     }
 
     pub(super) fn clear(&mut self) {

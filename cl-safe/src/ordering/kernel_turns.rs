@@ -5,8 +5,8 @@
 //! zero (`pocl_release_dlhandle_cache` in `lib/CL/devices/common.c`). The copies belong to the
 //! process, so the launches of separate contexts clash too.
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, Weak};
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, Weak};
 
 use super::queue::QueueHandle;
 use crate::foundation::call::retry;
@@ -28,7 +28,8 @@ pub(super) type Turn = Vec<(Weak<QueueHandle>, Option<KernelVariant>)>;
 
 impl KernelTurns {
     pub(crate) fn of(kernel: &str) -> Arc<Self> {
-        static ALL: Mutex<BTreeMap<String, Arc<KernelTurns>>> = Mutex::new(BTreeMap::new());
+        static ALL: LazyLock<Mutex<HashMap<String, Arc<KernelTurns>>>> =
+            LazyLock::new(Mutex::default);
         let mut all = lock(&ALL);
         if all.len().is_power_of_two() && !all.contains_key(kernel) {
             all.retain(|_, turns| Arc::strong_count(turns) > 1 || turns.may_be_running());

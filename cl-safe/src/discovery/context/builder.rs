@@ -1,8 +1,7 @@
 //! Creates contexts.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::Arc;
 
 use cl_raw::cl_context_properties;
 use cl_raw::values::{ContextMemoryInitializeKhr, DeviceType, DiagnosticVerboseLevelIntel};
@@ -14,6 +13,7 @@ use crate::discovery::platform::Platform;
 use crate::foundation::call::{counted, create};
 use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::Owned;
+use crate::foundation::map::Set;
 
 /// Creates a [`Context`] that has properties, checks its launches, or sends the driver's messages
 /// to a closure.
@@ -30,7 +30,8 @@ use crate::foundation::handle::Owned;
 #[derive(Default)]
 #[must_use]
 pub struct ContextBuilder {
-    properties: BTreeMap<cl_context_properties, cl_context_properties>,
+    /// Each name and its value, sorted by name.
+    properties: Vec<(cl_context_properties, cl_context_properties)>,
     listener: Option<Listener>,
     checks_launches: Option<bool>,
 }
@@ -41,7 +42,7 @@ impl ContextBuilder {
     /// The closure gets messages for as long as the context, or anything created from it, is alive.
     /// It runs on the same thread as the closures of [`Event::on_end`](crate::Event::on_end).
     pub fn notify(mut self, closure: impl Fn(&str) + Send + Sync + 'static) -> Self {
-        self.listener = Some(Listener::new(Arc::new(closure)));
+        self.listener = Some(Listener::new(closure));
         self
     }
 
@@ -90,7 +91,10 @@ impl ContextBuilder {
     }
 
     fn property(mut self, name: cl_context_properties, value: cl_context_properties) -> Self {
-        self.properties.insert(name, value);
+        match self.properties.binary_search_by_key(&name, |(name, _)| *name) {
+            Ok(at) => self.properties[at].1 = value,
+            Err(at) => self.properties.insert(at, (name, value)),
+        }
         self
     }
 
@@ -112,9 +116,8 @@ impl ContextBuilder {
                 "{first} and {other} are of different platforms, so each needs a context of its own"
             )));
         }
-        let mut seen = HashSet::new();
-        let devices: Vec<_> =
-            devices.iter().filter(|device| seen.insert(device.as_raw())).cloned().collect();
+        let (mut devices, mut seen) = (devices.to_vec(), Set::new());
+        devices.retain(|device| seen.add(device.as_raw().addr()));
         let handles: Vec<_> = devices.iter().map(Device::as_raw).collect();
         let ((count, handles), properties) = (counted(&handles)?, self.list(platform));
         let user_data = Listener::user_data(self.listener.as_ref());
@@ -153,18 +156,23 @@ impl ContextBuilder {
     }
 
     fn list(&self, platform: &Platform) -> Vec<cl_context_properties> {
-        let platform =
-            (cl_raw::CL_CONTEXT_PLATFORM, platform.as_raw().expose_provenance().cast_signed());
-        let others = self.properties.iter().filter(|(name, _)| **name != platform.0);
-        let pairs = [platform].into_iter().chain(others.map(|(name, value)| (*name, *value)));
-        pairs.flat_map(<[_; 2]>::from).chain([0]).collect()
+        let platform = platform.as_raw().expose_provenance().cast_signed();
+        let mut list = vec![cl_raw::CL_CONTEXT_PLATFORM, platform];
+        for &(name, value) in &self.properties {
+            if name != cl_raw::CL_CONTEXT_PLATFORM {
+                list.extend_from_slice(&[name, value]);
+            }
+        }
+        list.push(0);
+        list
     }
 }
 
 impl fmt::Debug for ContextBuilder {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ContextBuilder")
-            .field("properties", &self.properties)
+            .field("properties", &BTreeMap::from_iter(self.properties.clone()))
             .finish_non_exhaustive()
     }
 }

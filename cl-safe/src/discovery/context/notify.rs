@@ -7,10 +7,12 @@ use std::sync::Arc;
 use cl_raw::Printable;
 
 use crate::foundation::callback::defer;
+use crate::foundation::error::Result;
 use crate::foundation::panics::contain_panic;
 use crate::foundation::registry::{Registry, Ticket};
 
-type Closure = Arc<dyn Fn(&str) + Send + Sync>;
+/// Schedules the user's closure to be called with a message.
+type Closure = Arc<dyn Fn(String) -> Result<()> + Send + Sync>;
 
 static CLOSURES: Registry<Closure> = Registry::new();
 
@@ -18,8 +20,12 @@ static CLOSURES: Registry<Closure> = Registry::new();
 pub(super) struct Listener(Ticket);
 
 impl Listener {
-    pub(super) fn new(closure: Closure) -> Self {
-        Self(CLOSURES.insert(closure))
+    pub(super) fn new(closure: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        let closure = Arc::new(closure);
+        Self(CLOSURES.insert(Arc::new(move |text| {
+            let closure = closure.clone();
+            defer(move || closure(&text))
+        })))
     }
 
     pub(super) fn user_data(listener: Option<&Self>) -> *mut c_void {
@@ -51,7 +57,7 @@ pub(super) unsafe extern "system" fn callback(
     let ticket = Ticket::of(if user_data.is_null() { private_info } else { user_data });
     contain_panic(|| {
         let text = message.trim_end().to_owned();
-        let deferred = CLOSURES.get(ticket).map(|closure| defer(move || closure(&text)));
+        let deferred = CLOSURES.get(ticket).map(|schedule| schedule(text));
         if !matches!(deferred, Some(Ok(()))) {
             log::error!("the driver says: {:#}", Printable(message.trim_end()));
         }

@@ -5,7 +5,6 @@ mod identity;
 mod partition;
 mod query;
 
-use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::{fmt, mem};
 
@@ -18,6 +17,7 @@ use crate::discovery::platform::{Platform, show_name};
 use crate::foundation::arguments::answer;
 use crate::foundation::error::{Error, ErrorKind, Result};
 use crate::foundation::handle::{Owned, Ownership, SendPtr, identity};
+use crate::foundation::map::Map;
 use crate::foundation::panics::lock;
 
 pub use identity::{Identity, PciAddress};
@@ -191,8 +191,11 @@ impl Device {
     /// the sub-device is never released.
     pub(crate) fn prepare_for_commands(&self) {
         if self.0.parent.is_some() && self.platform().quirks().uses_freed_sub_devices {
-            static KEPT: Mutex<BTreeMap<usize, Device>> = Mutex::new(BTreeMap::new());
-            lock(&KEPT).entry(self.as_raw().addr()).or_insert_with(|| self.clone());
+            static KEPT: Mutex<Map<usize, Device>> = Mutex::new(Map::new());
+            let (mut kept, address) = (lock(&KEPT), self.as_raw().addr());
+            if kept.get(address).is_none() {
+                kept.insert(address, self.clone());
+            }
         }
     }
 

@@ -1,6 +1,5 @@
 //! Events as futures.
 
-use std::collections::BTreeMap;
 use std::mem;
 use std::pin::Pin;
 use std::sync::Arc;
@@ -8,13 +7,14 @@ use std::task::{self, Poll, Waker};
 
 use super::{Event, State};
 use crate::foundation::error::Result;
+use crate::foundation::map::Map;
 use crate::foundation::panics::{contain_panic, lock};
 
 /// The tasks that await an event.
 #[derive(Default)]
 pub(super) struct Awaited {
     /// The waker of each clone that has been polled, and not dropped.
-    wakers: BTreeMap<u64, Waker>,
+    wakers: Map<u64, Waker>,
     keys_given: u64,
     outcome: Option<Result<()>>,
 }
@@ -59,7 +59,7 @@ impl Future for Event {
 impl Drop for Event {
     fn drop(&mut self) {
         let _dropped_unlocked =
-            self.waker_key.and_then(|key| lock(&self.state.awaited).wakers.remove(&key));
+            self.waker_key.and_then(|key| lock(&self.state.awaited).wakers.remove(key));
     }
 }
 
@@ -71,5 +71,7 @@ fn wake_all(state: Arc<State>, outcome: Result<()>) {
     // A woken task may end the process, which must not happen while this thread is releasing a
     // context.
     drop(state);
-    wakers.into_values().for_each(|waker| contain_panic(|| waker.wake()));
+    for (_, waker) in wakers.into_entries() {
+        contain_panic(|| waker.wake());
+    }
 }

@@ -3,8 +3,6 @@
 //! The drivers' own callbacks are not good enough: NVIDIA's come 20 ms late, and PoCL's never come
 //! after a failure.
 
-use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
@@ -12,6 +10,7 @@ use std::time::{Duration, Instant};
 use super::{Event, State};
 use crate::foundation::callback;
 use crate::foundation::error::Result;
+use crate::foundation::map::Map;
 use crate::foundation::panics::{contain_panic, lock};
 
 /// The pause between polls is a fraction of the time for which the newest event has been watched,
@@ -23,7 +22,7 @@ const PAUSES_PER_AGE: u32 = 64;
 /// The watching thread of each platform, which starts at first use and sleeps while it has no
 /// event. Platforms do not share a thread, so a driver that blocks cannot delay another driver's
 /// events.
-static WATCHERS: Mutex<BTreeMap<usize, Sender<Watch>>> = Mutex::new(BTreeMap::new());
+static WATCHERS: Mutex<Map<usize, Sender<Watch>>> = Mutex::new(Map::new());
 
 struct Watch {
     event: Weak<State>,
@@ -51,16 +50,14 @@ impl Event {
         poll: fn(&Self) -> Option<Result<()>>,
         then: Box<dyn FnOnce(Result<()>) + Send>,
     ) -> Result<()> {
-        let mut watchers = lock(&WATCHERS);
-        let inbox = match watchers.entry(self.context().platform().as_raw().addr()) {
-            Entry::Occupied(running) => running.into_mut(),
-            Entry::Vacant(vacant) => {
-                let (inbox, arrivals) = mpsc::channel();
-                callback::spawn("cl-events", move || run(&arrivals))?;
-                vacant.insert(inbox)
-            }
-        };
-        _ = inbox.send(Watch { event: Arc::downgrade(&self.state), poll, then });
+        let (mut watchers, platform) = (lock(&WATCHERS), self.context().platform().as_raw().addr());
+        if watchers.get(platform).is_none() {
+            let (inbox, arrivals) = mpsc::channel();
+            callback::spawn("cl-events", move || run(&arrivals))?;
+            watchers.insert(platform, inbox);
+        }
+        let watch = Watch { event: Arc::downgrade(&self.state), poll, then };
+        _ = watchers.get(platform).map(|inbox| inbox.send(watch));
         Ok(())
     }
 }

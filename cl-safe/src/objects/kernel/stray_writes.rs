@@ -39,9 +39,14 @@ impl<'a> Snapshot<'a> {
         arguments: &[Arg<'_>],
         substitutes: &'a Substitutes<'_>,
     ) -> Self {
-        let writes =
-            arguments.iter().filter_map(Arg::access).filter(|access| access.mode == Mode::Write);
-        let written: Vec<_> = writes.map(|access| access.tracker.id).collect();
+        let mut written = Vec::new();
+        for argument in arguments {
+            if let Some(access) = argument.access()
+                && access.mode == Mode::Write
+            {
+                written.push(access.tracker.id);
+            }
+        }
         let mut zones = Vec::new();
         for (argument, given) in arguments.iter().enumerate() {
             let Some((view, guard)) = substitutes.guarded_view(argument) else { continue };
@@ -65,11 +70,11 @@ impl<'a> Snapshot<'a> {
     /// the one that has to end that event.
     pub(super) fn first_change(self, launch: &Event) -> Result<Option<StrayWrite>> {
         let after: Vec<_> = self.zones.iter().map(|zone| read(self.queue, zone.view)).collect();
-        let reads = self.zones.iter().map(|zone| &zone.content).chain(&after);
-        if reads
-            .flat_map(Transfer::event)
-            .chain([launch])
-            .any(|event| event.handle().is_undecided())
+        let is_held =
+            |read: &Transfer<_>| read.event().is_ok_and(|event| event.handle().is_undecided());
+        if self.zones.iter().any(|zone| is_held(&zone.content))
+            || after.iter().any(is_held)
+            || launch.handle().is_undecided()
         {
             return Ok(None);
         }

@@ -4,7 +4,7 @@
 //! kernel that writes each type's size, class and offsets to a buffer. The answers do not depend on
 //! any Rust type, so one build serves every kernel of the program.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::fmt::Write;
 use std::sync::Arc;
 
@@ -12,8 +12,8 @@ use super::type_check::is_padding;
 use crate::foundation::error::{Error, Result};
 use crate::objects::memory::Buffer;
 use crate::objects::program::{
-    Base, Class, DEEPEST_NESTING, Declaration, DeclaredParameter, DeviceMember, DeviceType,
-    DeviceTypes, Origin, Outline, Program,
+    Base, Class, DEEPEST_NESTING, Declaration, DeviceMember, DeviceType, DeviceTypes, Origin,
+    Outline, Program,
 };
 use crate::objects::types::{Layout, SCALARS};
 
@@ -84,9 +84,11 @@ impl Program {
             // One type without a size, or one member that the outline has misread, fails a whole
             // probe.
             let all = if known.is_empty() { uses_in(&self.declarations()?) } else { Vec::new() };
-            known.extend(
-                (all.len() > 1).then(|| probe(self, origin, &all, Detail::Members).ok()).flatten(),
-            );
+            if all.len() > 1
+                && let Ok(probed) = probe(self, origin, &all, Detail::Members)
+            {
+                known.push(probed);
+            }
             if find(&known, &wanted).is_none() {
                 let with = |detail| probe(self, origin, std::slice::from_ref(&wanted), detail);
                 let probed = with(Detail::Members)
@@ -119,21 +121,25 @@ impl Program {
     /// Probes the types that `kernels` take. A type that cannot be probed is refused when it is
     /// used.
     #[cfg(feature = "cache")]
-    pub(crate) fn probe_every_type(&self, kernels: &BTreeMap<String, Declaration>) {
+    pub(crate) fn probe_every_type(&self, kernels: &HashMap<String, Declaration>) {
         uses_in(kernels)
             .iter()
             .for_each(|(kernel, name)| _ = self.device_types(kernel, name, None));
     }
 }
 
-fn uses_in(kernels: &BTreeMap<String, Declaration>) -> Vec<Use> {
-    let mut uses = BTreeSet::new();
+fn uses_in(kernels: &HashMap<String, Declaration>) -> Vec<Use> {
+    let mut uses = Vec::new();
     for (kernel, declaration) in kernels {
-        let names =
-            declaration.parameters.iter().flatten().filter_map(DeclaredParameter::type_to_probe);
-        uses.extend(names.map(|name| (kernel.clone(), name)));
+        for parameter in declaration.parameters.as_deref().unwrap_or_default() {
+            if let Some(name) = parameter.type_to_probe() {
+                uses.push((kernel.clone(), name));
+            }
+        }
     }
-    Vec::from_iter(uses)
+    uses.sort_unstable();
+    uses.dedup();
+    uses
 }
 
 fn probe(
@@ -163,11 +169,11 @@ fn probe(
             probe.types.by_name.insert(wanted.clone(), index);
         }
     }
-    let endings = probes
-        .iter()
-        .enumerate()
-        .map(|(unit, probe)| probe.as_ref().map(|probe| probe.source(unit)).unwrap_or_default());
-    let probing = origin.build_with_endings(context, &endings.collect::<Vec<_>>())?;
+    let mut endings = Vec::new();
+    for (unit, probe) in probes.iter().enumerate() {
+        endings.push(probe.as_ref().map_or(String::new(), |probe| probe.source(unit)));
+    }
+    let probing = origin.build_with_endings(context, &endings)?;
     for device in context.devices() {
         let (queue, mut types) = (context.queue(device)?, DeviceTypes::default());
         for (unit, probe) in probes.iter().enumerate() {
@@ -189,10 +195,11 @@ fn probe(
 fn outline_of(in_rust: &Layout) -> Outline {
     let (declaration, mut outline) = (in_rust.declaration(), Outline::default());
     outline.add_file(&declaration);
-    declaration
-        .split([' ', ';', '['])
-        .filter(|word| is_padding(word))
-        .for_each(|word| outline.add_macro(word));
+    for word in declaration.split([' ', ';', '[']) {
+        if is_padding(word) {
+            outline.add_macro(word);
+        }
+    }
     outline
 }
 
@@ -203,19 +210,20 @@ struct Probe {
     types: DeviceTypes,
     questions: Vec<String>,
     typedefs: String,
-    /// The names that a later macro of the source must not change.
-    names: BTreeSet<String>,
+    /// An `#undef` for each name that a later macro of the source must not change.
+    undefined: String,
     known: HashMap<Base, usize>,
 }
 
 impl Probe {
     fn new(outline: Outline) -> Self {
-        let (types, questions, typedefs, names, known) = Default::default();
-        Self { outline, types, questions, typedefs, names, known }
+        let (types, questions, typedefs, undefined, known) = Default::default();
+        Self { outline, types, questions, typedefs, undefined, known }
     }
 
     fn add_parameter_type(&mut self, name: &str, detail: Detail<'_>) -> usize {
-        self.names.extend(name.rsplit(['*', '&', ' ']).next().map(str::to_owned));
+        let word = name.rsplit(['*', '&', ' ']).next().unwrap_or_default();
+        _ = writeln!(self.undefined, "#undef {word}");
         if let Some(image) = name.strip_prefix('&') {
             return self.add_unsized(image, format!("CL_SAFE_IMAGE({image})"));
         }
@@ -235,8 +243,8 @@ impl Probe {
 
     fn add_unsized(&mut self, in_c: &str, class: String) -> usize {
         _ = writeln!(self.typedefs, "typedef {in_c} cl_safe_type_{};", self.questions.len());
-        let [size, align, _] =
-            ["0".to_owned(), "0".to_owned(), class].map(|question| self.ask(question));
+        let (size, align) = (self.ask("0".to_owned()), self.ask("0".to_owned()));
+        self.ask(class);
         self.types.types.push(DeviceType { size, align, class: Class::Other, members: Vec::new() });
         self.types.types.len() - 1
     }
@@ -275,7 +283,9 @@ impl Probe {
         }
         self.types.types.push(DeviceType { size, align, class: Class::Other, members });
         let index = self.types.types.len() - 1;
-        self.known.extend((*base != Base::Unknown).then(|| (base.clone(), index)));
+        if *base != Base::Unknown {
+            self.known.insert(base.clone(), index);
+        }
         index
     }
 
@@ -285,11 +295,11 @@ impl Probe {
     }
 
     fn source(&self, unit: usize) -> String {
-        let mut text = "\n#line 1 \"cl-safe's check of types\"\n".to_owned();
-        let built_in =
-            SCALARS.iter().flat_map(|scalar| LENGTHS.map(|length| format!("{scalar}{length}")));
-        for name in self.names.iter().cloned().chain(built_in) {
-            _ = writeln!(text, "#undef {name}");
+        let mut text = "\n#line 1 \"cl-safe's check of types\"\n".to_owned() + &self.undefined;
+        for scalar in &SCALARS {
+            for length in &LENGTHS {
+                _ = writeln!(text, "#undef {scalar}{length}");
+            }
         }
         text += include_str!("type_probe.cl");
         text += &self.typedefs;
@@ -305,23 +315,18 @@ impl Probe {
 
     fn add_answers(&self, answers: &[u32], to: &mut DeviceTypes) {
         let (first, answer) = (to.types.len(), |question: usize| answers[question] as usize);
-        to.by_name
-            .extend(self.types.by_name.iter().map(|(name, index)| (name.clone(), first + index)));
-        to.types.extend(self.types.types.iter().map(|asked| {
-            let members = asked.members.iter().map(|member| DeviceMember {
-                offset: answer(member.offset),
-                size: answer(member.size),
-                element: first + member.element,
-                ..member.clone()
-            });
-            let class = class_of(answer(asked.align + 1));
-            DeviceType {
-                size: answer(asked.size),
-                align: answer(asked.align),
-                class,
-                members: members.collect(),
+        for (name, index) in &self.types.by_name {
+            to.by_name.insert(name.clone(), first + index);
+        }
+        for mut ty in self.types.types.clone() {
+            for member in &mut ty.members {
+                (member.offset, member.size) = (answer(member.offset), answer(member.size));
+                member.element += first;
             }
-        }));
+            ty.class = class_of(answer(ty.align + 1));
+            (ty.size, ty.align) = (answer(ty.size), answer(ty.align));
+            to.types.push(ty);
+        }
     }
 }
 

@@ -1,6 +1,5 @@
 //! Host memory that a device reaches at the full speed of its bus.
 
-use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::ops::{Deref, DerefMut};
 use std::ptr::{self, null_mut};
@@ -14,12 +13,13 @@ use crate::discovery::context::Context;
 use crate::foundation::call::create;
 use crate::foundation::error::{ErrorKind, Result};
 use crate::foundation::handle::SendPtr;
+use crate::foundation::map::Map;
 use crate::foundation::panics::lock;
 use crate::objects::memory::{Buffer, with_room};
 use crate::ordering::{Command, Label, QueueHandle, Request, Scheduler, enqueue};
 
 /// The end address of each pinned allocation, keyed by its context and its start address.
-static PINNED: Mutex<BTreeMap<(usize, usize), usize>> = Mutex::new(BTreeMap::new());
+static PINNED: Mutex<Map<(usize, usize), usize>> = Mutex::new(Map::new());
 
 /// A slice in *pinned* host memory, which a GPU can read and write directly.
 ///
@@ -84,7 +84,7 @@ impl Context {
         let (context, start) = (self.as_raw().addr(), start.addr());
         let pinned = lock(&PINNED);
         let before = pinned.range((context, 0)..=(context, start)).next_back();
-        before.is_some_and(|(_, &end)| start < end)
+        before.is_some_and(|&(_, end)| start < end)
     }
 }
 
@@ -165,7 +165,7 @@ impl<T> fmt::Debug for Pinned<T> {
 
 impl<T> Drop for Pinned<T> {
     fn drop(&mut self) {
-        lock(&PINNED).remove(&self.key());
+        lock(&PINNED).remove(self.key());
         if self.start.0.is_null() {
             return;
         }

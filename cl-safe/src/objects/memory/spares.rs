@@ -3,7 +3,6 @@
 //! A GPU's driver takes about 90 µs to make and free a buffer, and NVIDIA's waits for every kernel
 //! before it frees one.
 
-use std::collections::BTreeMap;
 use std::mem;
 use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -16,6 +15,7 @@ use crate::discovery::context::Context;
 use crate::discovery::platform::Platform;
 use crate::foundation::error::{Error, ErrorKind, Result};
 use crate::foundation::handle::Owned;
+use crate::foundation::map::Map;
 use crate::foundation::panics::lock;
 use crate::ordering::{AccessTracker, LastUses, QueueHandle};
 
@@ -42,8 +42,8 @@ pub(crate) struct Spares {
 #[derive(Default)]
 struct Kept {
     /// The key is a spare's size and its age.
-    by_size: BTreeMap<(usize, u64), Spare>,
-    size_by_age: BTreeMap<u64, usize>,
+    by_size: Map<(usize, u64), Spare>,
+    size_by_age: Map<u64, usize>,
     next_age: u64,
     bytes: usize,
 }
@@ -136,12 +136,12 @@ impl Spares {
             }
         };
         let mut kept = lock(&self.kept);
-        let mut fitting = kept.by_size.range_mut((*sizes.start(), 0)..=(*sizes.end(), u64::MAX));
-        let Some((&(size, age), spare)) = fitting.find(|(_, spare)| suits(spare)) else {
-            return Ok(None);
-        };
+        let fitting = (*sizes.start(), 0)..=(*sizes.end(), u64::MAX);
+        let found = kept.by_size.range(fitting).find(|(_, spare)| suits(spare));
+        let Some(&((size, age), _)) = found else { return Ok(None) };
         // If the oldest is still in use, the others most likely are too.
         if matches!(wanted, Wanted::Unused)
+            && let Some(spare) = kept.by_size.get_mut((size, age))
             && !spare.last_uses().is_ok_and(LastUses::have_completed)
         {
             return Ok(None);
@@ -161,8 +161,8 @@ impl Spares {
 
     /// Frees all the spares, each after waiting for its commands.
     pub(crate) fn release(&self) -> Result<()> {
-        let all = mem::take(&mut *lock(&self.kept)).by_size.into_values();
-        all.map(|mut spare| spare.last_uses()?.wait()).fold(Ok(()), Result::and)
+        let all = mem::take(&mut *lock(&self.kept)).by_size.into_entries().into_iter();
+        all.map(|(_, mut spare)| spare.last_uses()?.wait()).fold(Ok(()), Result::and)
     }
 
     /// Keeps a memory object that no held command uses, and frees the oldest spares if a limit is
@@ -187,7 +187,7 @@ impl Spares {
         kept.insert(size, Spare { handle, tracker, last_uses, _counted: counted });
         let most = if self.queue.is_some() { MOST_BUFFERS_OF_A_QUEUE } else { usize::MAX };
         while (kept.bytes > self.limit || kept.by_size.len() > most)
-            && let Some(&oldest) = kept.size_by_age.keys().next()
+            && let Some(oldest) = kept.size_by_age.first()
         {
             evicted.extend(kept.remove(oldest));
         }
@@ -206,9 +206,9 @@ impl Kept {
     }
 
     fn remove(&mut self, age: u64) -> Option<Spare> {
-        let size = self.size_by_age.remove(&age)?;
+        let size = self.size_by_age.remove(age)?;
         self.bytes -= size;
-        self.by_size.remove(&(size, age))
+        self.by_size.remove((size, age))
     }
 }
 

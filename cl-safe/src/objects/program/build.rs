@@ -127,7 +127,7 @@ impl Program {
         let build = |options: &CStr| unsafe {
             call!(core, clBuildProgram(raw.get(), 0, null(), options.as_ptr(), None, null_mut()))
         };
-        self.translate(options, build).and_then(workarounds::check_kernel_names)
+        self.translate(options, &build).and_then(workarounds::check_kernel_names)
     }
 
     /// Calls `compiler` with `options` and a request for argument info. If that fails, the error
@@ -135,14 +135,14 @@ impl Program {
     pub(super) fn translate(
         self,
         options: &BuildOptions,
-        compiler: impl Fn(&CStr) -> Result<()> + Sync,
+        compiler: &(dyn Fn(&CStr) -> Result<()> + Sync),
     ) -> Result<Self> {
         let (options, _open_folders) =
             workarounds::reachable_folders(options.checked(self.context())?, self.context());
         let options = &(options + &workarounds::variant_option(self.context()));
         let run = |options: &str| {
             let options = c_string("the options", options.trim_start())?;
-            with_large_stack(|| compiler(&options))
+            with_large_stack(&|| compiler(&options))
         };
         // Without this option, a kernel's signature cannot be checked.
         let devices = self.context().devices();

@@ -68,11 +68,16 @@ impl Declaration {
                 name: argument_info!(CL_KERNEL_ARG_NAME),
             })
         };
-        let parameters = match (0..count).map(read).collect::<Result<_>>() {
-            Err(error) if error.is_unsupported() => None,
-            parameters => Some(parameters?),
-        };
-        Ok(Self { count: count as usize, parameters })
+        let mut parameters = Vec::new();
+        for index in 0..count {
+            match read(index) {
+                Err(error) if error.is_unsupported() => {
+                    return Ok(Self { count: count as usize, parameters: None });
+                }
+                parameter => parameters.push(parameter?),
+            }
+        }
+        Ok(Self { count: count as usize, parameters: Some(parameters) })
     }
 
     /// Returns `None` where the driver has no argument info.

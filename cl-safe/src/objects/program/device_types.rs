@@ -2,7 +2,7 @@
 //!
 //! The program cache stores these, so changing their fields changes the cache's format.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 /// The types of one program on one device.
 #[derive(Clone, Default)]
@@ -11,7 +11,7 @@ pub(crate) struct DeviceTypes {
     /// A member's type comes before the type that has the member.
     pub(crate) types: Vec<DeviceType>,
     /// The index of each type that a kernel takes, by the kernel's name and the type's.
-    pub(crate) by_name: BTreeMap<(String, String), usize>,
+    pub(crate) by_name: HashMap<(String, String), usize>,
 }
 
 #[derive(Clone)]

@@ -24,18 +24,25 @@ const UNREPEATABLE: [&str; 4] = ["__DATE__", "__TIME__", "__TIMESTAMP__", ".incb
 pub(crate) fn visit(
     text: &str,
     options: &BuildOptions,
-    mut each: impl FnMut(Option<&[u8]>),
+    each: &mut dyn FnMut(Option<&[u8]>),
 ) -> Result<()> {
     let mut faults = Vec::new();
     let folders = search_path(options, &mut faults);
     let candidates = |text: &str, beside: Option<&Path>, faults: &mut Vec<Error>| {
-        let folders = beside.into_iter().chain(folders.iter().map(PathBuf::as_path));
-        let paths = |name: String| folders.clone().map(move |folder| folder.join(&name));
-        Vec::from_iter(names(text, faults).into_iter().flat_map(paths))
+        let mut paths = Vec::new();
+        for name in names(text, faults) {
+            if let Some(folder) = beside {
+                paths.push(folder.join(&name));
+            }
+            for folder in &folders {
+                paths.push(folder.join(&name));
+            }
+        }
+        paths
     };
     let (mut waiting, mut seen) = (candidates(text, None, &mut faults), HashSet::new());
     for word in options.words() {
-        waiting.extend(candidates(word, None, &mut faults));
+        waiting.append(&mut candidates(word, None, &mut faults));
     }
     while let Some(path) = waiting.pop() {
         let Some(folder) = path.parent().filter(|_| path.is_file()) else {
@@ -51,14 +58,16 @@ pub(crate) fn visit(
             }
             let content = read_limited(&path)?;
             each(Some(&content));
-            waiting.extend(candidates(
+            waiting.append(&mut candidates(
                 &String::from_utf8_lossy(&content),
                 Some(&folder),
                 &mut faults,
             ));
             Ok(())
         });
-        faults.extend(read.err().map(|cause| Error::io(format!("read {}", path.display()), cause)));
+        if let Err(cause) = read {
+            faults.push(Error::io(format!("read {}", path.display()), cause));
+        }
     }
     faults.into_iter().next().map_or(Ok(()), Err)
 }
@@ -98,11 +107,16 @@ fn names(text: &str, faults: &mut Vec<Error>) -> Vec<String> {
     for word in UNREPEATABLE.iter().filter(|word| code.contains(*word)) {
         faults.push(Error::invalid_input(format!("{word} can give something else each time")));
     }
-    let mut names: Vec<_> = directives(&text).into_iter().flatten().collect();
-    let known: HashSet<_> = names.iter().cloned().collect();
+    let (mut names, mut known) = (Vec::new(), HashSet::new());
+    for name in directives(&text) {
+        let Ok(name) = name else { continue };
+        known.insert(name.clone());
+        names.push(name);
+    }
     for name in directives(&code) {
         match name {
-            Ok(name) => names.extend((!known.contains(&name)).then_some(name)),
+            Ok(name) if known.contains(&name) => {}
+            Ok(name) => names.push(name),
             Err(fault) => faults.push(fault),
         }
     }
@@ -113,22 +127,22 @@ fn names(text: &str, faults: &mut Vec<Error>) -> Vec<String> {
 /// known.
 fn directives(text: &str) -> Vec<Result<String>> {
     let mut names = Vec::new();
-    for (at, word) in
-        ["include", "import", "embed"].iter().flat_map(|word| text.match_indices(word))
-    {
-        let (before, after) = (text[..at].trim_end_matches(BLANKS), &text[at + word.len()..]);
-        if !["#", "%:", "??=", "*/", "__has_"].iter().any(|mark| before.ends_with(mark)) {
-            continue;
-        }
-        let after =
-            after.strip_prefix("_next").unwrap_or(after).trim_start_matches([' ', '\t', '(']);
-        names.push(match Include::parse(after).map(|include| include.name) {
-            Some(name) if name.contains(char::REPLACEMENT_CHARACTER) => {
-                Err(Error::invalid_input("the name of a file to include is not UTF-8"))
+    for word in ["include", "import", "embed"] {
+        for (at, _) in text.match_indices(word) {
+            let (before, after) = (text[..at].trim_end_matches(BLANKS), &text[at + word.len()..]);
+            if !["#", "%:", "??=", "*/", "__has_"].iter().any(|mark| before.ends_with(mark)) {
+                continue;
             }
-            Some(name) => Ok(name.to_owned()),
-            None => Err(Error::invalid_input("a macro names a file to include")),
-        });
+            let after =
+                after.strip_prefix("_next").unwrap_or(after).trim_start_matches([' ', '\t', '(']);
+            names.push(match Include::parse(after).map(|include| include.name) {
+                Some(name) if name.contains(char::REPLACEMENT_CHARACTER) => {
+                    Err(Error::invalid_input("the name of a file to include is not UTF-8"))
+                }
+                Some(name) => Ok(name.to_owned()),
+                None => Err(Error::invalid_input("a macro names a file to include")),
+            });
+        }
     }
     names
 }
@@ -168,7 +182,7 @@ mod tests {
             ("", "-include a.h"),
             ("", "-Wp,-Ia"),
         ] {
-            assert!(visit(text, &options.into(), |_| {}).is_err(), "{text}{options}");
+            assert!(visit(text, &options.into(), &mut |_| {}).is_err(), "{text}{options}");
         }
         let (options, mut faults) = ("-D N=1 -Ia -I \"b c\" -cl-mad-enable".into(), Vec::new());
         assert_eq!(search_path(&options, &mut faults), [".", "a", "b c"].map(PathBuf::from));

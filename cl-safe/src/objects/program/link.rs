@@ -1,7 +1,6 @@
 //! Compiles and links in separate steps.
 
 use std::cell::Cell;
-use std::collections::HashSet;
 use std::ffi::{CStr, CString, c_void};
 use std::ptr::{null, null_mut};
 
@@ -13,6 +12,7 @@ use crate::discovery::context::Context;
 use crate::foundation::call::{c_string, call, check, counted, non_null};
 use crate::foundation::error::{Error, Result};
 use crate::foundation::handle::{Owned, Ownership, SendPtr};
+use crate::foundation::map::Set;
 use crate::foundation::panics::contain_panic;
 
 /// PoCL collects the link options in an array of 512 bytes.
@@ -77,17 +77,20 @@ impl Context {
     }
 
     pub(super) fn compile_unit(&self, unit: Unit) -> Result<Unlinked> {
-        let names: Vec<_> =
-            unit.headers.iter().map(|(name, _)| header_name(name)).collect::<Result<_>>()?;
-        let texts: Vec<_> =
-            unit.headers.iter().map(|(_, text)| self.with_source(text)).collect::<Result<_>>()?;
+        let (mut names, mut texts) = (Vec::new(), Vec::new());
+        for (name, _) in &unit.headers {
+            names.push(header_name(name)?);
+        }
+        for (_, text) in &unit.headers {
+            texts.push(self.with_source(text)?);
+        }
         let program = self.with_source(&unit.text)?;
         let (core, raw) = (self.core(), SendPtr(program.as_raw()));
         // SAFETY: `names` and `texts` each have `count` live elements. Without a callback, the
         // compilation ends in the call.
         let compile = |options: &CStr| unsafe {
-            let (names, texts): (Vec<_>, Vec<_>) =
-                names.iter().zip(&texts).map(|(name, text)| (name.as_ptr(), text.as_raw())).unzip();
+            let names: Vec<_> = names.iter().map(|name| name.as_ptr()).collect();
+            let texts: Vec<_> = texts.iter().map(Program::as_raw).collect();
             let ((count, texts), names) = (counted(&texts)?, counted(&names)?.1.cast_mut());
             let (raw, options) = (raw.get(), options.as_ptr());
             call!(
@@ -95,7 +98,7 @@ impl Context {
                 clCompileProgram(raw, 0, null(), options, count, texts, names, None, null_mut())
             )
         };
-        let program = program.translate(&unit.options, compile)?;
+        let program = program.translate(&unit.options, &compile)?;
         Ok(Unlinked(program.with_origin(Origin::Linked(vec![unit], BuildOptions::new()))))
     }
 
@@ -109,28 +112,35 @@ impl Context {
     /// belongs to another context.
     #[doc(alias = "clLinkProgram")]
     pub fn link(&self, parts: &[&Unlinked], options: impl Into<BuildOptions>) -> Result<Program> {
-        let options = options.into();
-        let units: Option<Vec<_>> =
-            parts.iter().map(|part| Some(part.0.origin()?.units())).collect();
+        self.link_with(parts, options.into())
+    }
+
+    pub(super) fn link_with(&self, parts: &[&Unlinked], options: BuildOptions) -> Result<Program> {
+        let add_units = |mut units: Vec<Unit>, part: &&Unlinked| {
+            units.extend_from_slice(part.0.origin()?.units());
+            Some(units)
+        };
+        let units = parts.iter().try_fold(Vec::new(), add_units);
         let mut program = workarounds::check_kernel_names(self.link_parts(parts, &options)?)?;
         if let Some(units) = &units
             && workarounds::has_missing_intrinsics(&program)
         {
-            let unoptimized = |mut unit: Unit| {
+            let mut parts = Vec::new();
+            for mut unit in units.clone() {
                 unit.options = unit.options.unoptimized();
-                self.compile_unit(unit)
-            };
-            let parts = units.concat().into_iter().map(unoptimized).collect::<Result<Vec<_>>>()?;
+                parts.push(self.compile_unit(unit)?);
+            }
             program = self.link_parts(&Vec::from_iter(&parts), &options)?;
         }
         Ok(match units {
-            Some(units) => program.with_origin(Origin::Linked(units.concat(), options)),
+            Some(units) => program.with_origin(Origin::Linked(units, options)),
             None => program,
         })
     }
 
     fn link_parts(&self, parts: &[&Unlinked], options: &BuildOptions) -> Result<Program> {
-        if parts.iter().map(|part| part.0.as_raw()).collect::<HashSet<_>>().len() < parts.len() {
+        let mut seen = Set::new();
+        if !parts.iter().all(|part| seen.add(part.0.as_raw().addr())) {
             // Oclgrind ends the process when a function is defined twice.
             return Err(Error::invalid_input("a part to link is given twice"));
         } else if parts.is_empty() {

@@ -13,7 +13,7 @@ mod origin;
 mod outline;
 mod workarounds;
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::ptr::null_mut;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
@@ -27,7 +27,7 @@ use cl_raw::{
 use crate::discovery::context::Context;
 use crate::discovery::device::Device;
 use crate::discovery::keys::object::{Owner, Source, asking, object};
-use crate::foundation::arguments::answer;
+use crate::foundation::arguments::{answer, slice_mut};
 use crate::foundation::call::{call, list_handles};
 use crate::foundation::callback;
 use crate::foundation::error::{Error, Result};
@@ -86,7 +86,7 @@ struct Inner {
     context: Context,
     /// The parameters of each kernel, as the driver reported them when it built the source. This is
     /// set where the driver would not report them for this object.
-    declared: OnceLock<BTreeMap<String, Declaration>>,
+    declared: OnceLock<HashMap<String, Declaration>>,
     /// Set if this crate has built the program from SPIR-V, which not every driver reports.
     is_spirv: OnceLock<()>,
     /// Set if the compiler has failed when it was asked for argument info.
@@ -117,7 +117,7 @@ impl Program {
         }))
     }
 
-    pub(crate) fn declare(&self, kernels: BTreeMap<String, Declaration>) {
+    pub(crate) fn declare(&self, kernels: HashMap<String, Declaration>) {
         _ = self.0.declared.set(kernels);
     }
 
@@ -148,17 +148,21 @@ impl Program {
     }
 
     /// Returns the parameters of each kernel, by its name.
-    pub(crate) fn declarations(&self) -> Result<BTreeMap<String, Declaration>> {
+    pub(crate) fn declarations(&self) -> Result<HashMap<String, Declaration>> {
         if let Some(declared) = self.0.declared.get() {
             return Ok(declared.clone());
         }
         let (core, key) = (self.context().core(), cl_raw::CL_KERNEL_FUNCTION_NAME);
-        // SAFETY: each kernel is live, and `answer` gives a buffer of the size that it says.
-        let read = |kernel: Owned<cl_kernel>| unsafe {
-            let ask = |n, to, got| core.clGetKernelInfo(kernel.raw(), key, n, to, got);
-            Ok((answer("clGetKernelInfo", key, ask)?, Declaration::read(core, kernel.raw())?))
-        };
-        self.create_all_kernels()?.into_iter().map(read).collect()
+        let mut declarations = HashMap::new();
+        for kernel in &self.create_all_kernels()? {
+            // SAFETY: the kernel is live, and `answer` gives a buffer of the size that it says.
+            unsafe {
+                let ask = |n, to, got| core.clGetKernelInfo(kernel.raw(), key, n, to, got);
+                let name = answer("clGetKernelInfo", key, ask)?;
+                declarations.insert(name, Declaration::read(core, kernel.raw())?);
+            }
+        }
+        Ok(declarations)
     }
 
     /// Returns whether the program was built from SPIR-V, whose integer types have no sign.
@@ -266,11 +270,11 @@ impl Program {
         if total > BINARIES_LIMIT {
             return Err(ReadError::too_large(total, BINARIES_LIMIT));
         }
-        let mut binaries: Vec<_> = sizes.into_iter().map(|size| vec![0u8; size]).collect();
-        let mut pointers: Vec<_> = binaries
-            .iter_mut()
-            .map(|binary| if binary.is_empty() { null_mut() } else { binary.as_mut_ptr() })
-            .collect();
+        let (mut binaries, mut pointers) = (vec![Vec::new(); sizes.len()], Vec::new());
+        for (index, binary) in binaries.iter_mut().enumerate() {
+            *binary = vec![0u8; sizes[index]];
+            pointers.push(slice_mut(binary));
+        }
         if total > 0 {
             let (size, array) = (size_of_val(&pointers[..]), pointers.as_mut_ptr().cast());
             // SAFETY: each pointer has room for the size that the driver reported, and
@@ -300,7 +304,8 @@ impl Source for Program {
         if key == CL_PROGRAM_BINARIES {
             let bytes = self.read_binaries()?.concat();
             *size = bytes.len();
-            buffer.iter_mut().zip(bytes).for_each(|(to, byte)| *to = byte);
+            let fitting = bytes.len().min(buffer.len());
+            buffer[..fitting].copy_from_slice(&bytes[..fitting]);
             return Ok(());
         }
         let core = self.0.handle.core();

@@ -121,7 +121,7 @@ impl BuildOptions {
     /// Adds options in the form that the compiler takes. Put a path that has spaces in double
     /// quotes.
     pub fn raw(mut self, options: &str) -> Self {
-        self.text.extend([" ", options]);
+        self.text = self.text + " " + options;
         self
     }
 

@@ -76,11 +76,11 @@ impl Origin {
                 context.with_source(&(unit.text.clone() + &endings.concat()))?.built(&unit.options)
             }
             Self::Linked(units, options) => {
-                let parts = units
-                    .iter()
-                    .zip(endings)
-                    .map(|(unit, ending)| context.compile_unit(unit.with_ending(ending)));
-                context.link(&Vec::from_iter(&parts.collect::<Result<Vec<_>>>()?), options.clone())
+                let mut parts = Vec::new();
+                for (unit, ending) in units.iter().zip(endings) {
+                    parts.push(context.compile_unit(unit.with_ending(ending))?);
+                }
+                context.link_with(&Vec::from_iter(&parts), options.clone())
             }
         }
     }
@@ -88,7 +88,7 @@ impl Origin {
 
 fn hash_of_files(text: &str, options: &BuildOptions) -> u64 {
     let mut hasher = DefaultHasher::new();
-    _ = includes::visit(text, options, |content| content.hash(&mut hasher));
+    _ = includes::visit(text, options, &mut |content| content.hash(&mut hasher));
     hasher.finish()
 }
 
@@ -99,7 +99,7 @@ impl Unit {
 
     /// Whether the text shows a definition of `kernel`.
     fn defines(&self, kernel: &str) -> bool {
-        self.texts().any(|text| {
+        self.texts().iter().any(|text| {
             let code = without_comments(&normalised(text));
             let words: Vec<_> = words(&code).collect();
             let has_body =
@@ -112,19 +112,26 @@ impl Unit {
         Self { text: format!("{}{ending}", self.text), ..self.clone() }
     }
 
-    fn texts(&self) -> impl Iterator<Item = &str> {
-        [&*self.text].into_iter().chain(self.headers.iter().map(|(_, text)| &**text))
+    fn texts(&self) -> Vec<&str> {
+        let mut texts = vec![&*self.text];
+        for (_, header) in &self.headers {
+            texts.push(header);
+        }
+        texts
     }
 
     /// Returns the outline of the text and of the files that it can be seen to include.
     pub(crate) fn outline(&self) -> Outline {
         let mut outline = Outline::default();
-        self.texts().for_each(|text| outline.add_file(text));
-        _ = includes::visit(&self.text, &self.options, |content| {
+        for text in self.texts() {
+            outline.add_file(text);
+        }
+        _ = includes::visit(&self.text, &self.options, &mut |content| {
             outline.add_file(&String::from_utf8_lossy(content.unwrap_or_default()));
         });
-        let options = self.options.words().map(|word| word.trim_start_matches("-D"));
-        options.for_each(|word| outline.add_macro(word));
+        for word in self.options.words() {
+            outline.add_macro(word.trim_start_matches("-D"));
+        }
         outline
     }
 }

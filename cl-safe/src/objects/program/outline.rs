@@ -45,7 +45,9 @@ type Token<'a> = (&'a str, usize);
 
 impl Outline {
     pub(crate) fn add_macro(&mut self, definition: &str) {
-        self.macros.extend(words(definition).next().map(str::to_owned));
+        if let Some(name) = words(definition).next() {
+            self.macros.insert(name.to_owned());
+        }
     }
 
     pub(crate) fn add_file(&mut self, text: &str) {
@@ -53,7 +55,9 @@ impl Outline {
         let (mut tokens, mut branches, mut count) = (Vec::new(), vec![0], 0);
         for line in code.lines() {
             let Some((keyword, operand)) = directive(line) else {
-                tokens.extend(words(line).map(|word| (word, branches[branches.len() - 1])));
+                for word in words(line) {
+                    tokens.push((word, branches[branches.len() - 1]));
+                }
                 continue;
             };
             if (keyword.starts_with("el") || keyword == "endif") && branches.len() > 1 {
@@ -97,22 +101,30 @@ impl Outline {
     fn members_within(&self, base: &Base, depth: usize) -> Vec<Declarator> {
         let definitions = match base {
             Base::Record(index) => {
-                let is_plain = |member: &&Declarator| !self.macros.contains(&member.name);
-                return self.records[*index].iter().filter(is_plain).cloned().collect();
+                let mut members = self.records[*index].clone();
+                members.retain(|member| !self.macros.contains(&member.name));
+                return members;
             }
             Base::Named(name) if depth > 0 && !self.macros.contains(name) => {
                 self.definitions.get(name)
             }
             _ => None,
         };
+        let Some(definitions) = definitions else { return Vec::new() };
         // Several definitions share the depth, so that the search cannot grow exponentially.
-        let depth = definitions.map_or(0, |all| (depth - 1) / all.len());
-        let each =
-            definitions.into_iter().flatten().map(|definition| match definition.dimensions {
+        let depth = (depth - 1) / definitions.len();
+        let mut common = None;
+        for definition in definitions {
+            let members = match definition.dimensions {
                 0 => self.members_within(&definition.base, depth),
                 _ => vec![Declarator { name: String::new(), ..definition.clone() }],
+            };
+            common = Some(match common {
+                Some(common) => common_members(common, &members),
+                None => members,
             });
-        each.reduce(common_members).unwrap_or_default()
+        }
+        common.unwrap_or_default()
     }
 
     /// Reads one declaration without its semicolon, and notes the structs that it defines.
@@ -147,22 +159,30 @@ impl Outline {
         {
             return Vec::new();
         }
-        let declarators = rest.split(|token| token.0 == ",").filter_map(|part| {
-            let words = || part.iter().map(|token| token.0);
-            let mut before_brackets = words().take_while(|word| *word != "[").collect::<Vec<_>>();
-            let name =
-                before_brackets.pop().filter(|word| is_name(word) && !word.starts_with("__"))?;
-            let qualifiers = ["const", "volatile", "*"];
-            let own_type = before_brackets.iter().rfind(|word| !qualifiers.contains(word));
-            let base = match &base {
-                Some(base) => base.clone(),
-                None => base.insert(Base::Named((*own_type?).to_owned())).clone(),
+        let mut declarators = Vec::new();
+        for part in rest.split(|token| token.0 == ",") {
+            let mut words: Vec<_> = part.iter().map(|token| token.0).collect();
+            let dimensions = words.iter().filter(|word| **word == "[").count();
+            words.truncate(words.iter().position(|word| *word == "[").unwrap_or(words.len()));
+            let Some(name) = words.pop().filter(|word| is_name(word) && !word.starts_with("__"))
+            else {
+                continue;
             };
-            let base = if before_brackets.contains(&"*") { Base::Unknown } else { base };
-            let dimensions = words().filter(|word| *word == "[").count();
-            Some(Declarator { name: name.to_owned(), dimensions, base, overlaps: false })
-        });
-        declarators.collect()
+            if base.is_none() {
+                let own_type =
+                    words.iter().rfind(|word| !["const", "volatile", "*"].contains(word));
+                base = own_type.map(|name| Base::Named((*name).to_owned()));
+            }
+            let Some(base) = &base else { continue };
+            let base = if words.contains(&"*") { Base::Unknown } else { base.clone() };
+            declarators.push(Declarator {
+                name: name.to_owned(),
+                dimensions,
+                base,
+                overlaps: false,
+            });
+        }
+        declarators
     }
 
     /// Reads the members between the braces of `body`.
@@ -170,26 +190,34 @@ impl Outline {
         let ([(_, branch), inside @ .., _], true) = (body, depth < DEEPEST_NESTING) else {
             return Vec::new();
         };
-        let is_certain = |member: &&[Token<'_>]| member.iter().all(|token| token.1 == *branch);
-        let members = statements(inside)
-            .filter(is_certain)
-            .flat_map(|statement| self.declaration(statement, depth + 1));
+        let mut members = Vec::new();
+        for statement in statements(inside) {
+            if statement.iter().all(|token| token.1 == *branch) {
+                for member in self.declaration(statement, depth + 1) {
+                    members.push(Declarator { overlaps: member.overlaps || is_union, ..member });
+                }
+            }
+        }
         members
-            .map(|member| Declarator { overlaps: member.overlaps || is_union, ..member })
-            .collect()
     }
 }
 
 /// Keeps the members that both definitions have.
-fn common_members(first: Vec<Declarator>, second: Vec<Declarator>) -> Vec<Declarator> {
-    let second: HashMap<_, _> =
-        second.iter().map(|member| ((&member.name, member.dimensions), member)).collect();
-    let common = first.iter().filter_map(|member| {
-        let other = second.get(&(&member.name, member.dimensions))?;
+fn common_members(first: Vec<Declarator>, second: &[Declarator]) -> Vec<Declarator> {
+    let (mut others, mut common) = (HashMap::new(), Vec::new());
+    for member in second {
+        others.insert((&*member.name, member.dimensions), member);
+    }
+    for member in &first {
+        let Some(other) = others.get(&(&*member.name, member.dimensions)) else { continue };
         let base = if member.base == other.base { member.base.clone() } else { Base::Unknown };
-        Some(Declarator { base, overlaps: member.overlaps || other.overlaps, ..member.clone() })
-    });
-    common.collect()
+        common.push(Declarator {
+            base,
+            overlaps: member.overlaps || other.overlaps,
+            ..member.clone()
+        });
+    }
+    common
 }
 
 /// Splits code into names, numbers, literals in quotes and single signs.
@@ -253,9 +281,12 @@ fn statements<'a, 'b>(mut tokens: &'b [Token<'a>]) -> impl Iterator<Item = &'b [
 fn without_attributes<'a>(mut tokens: &[Token<'a>]) -> Vec<Token<'a>> {
     let mut kept = Vec::new();
     while let [first, rest @ ..] = tokens {
-        let is_attribute = first.0.starts_with("__attribute");
-        kept.extend((!is_attribute).then_some(*first));
-        tokens = if is_attribute { &rest[end_of_group(rest)..] } else { rest };
+        if first.0.starts_with("__attribute") {
+            tokens = &rest[end_of_group(rest)..];
+        } else {
+            kept.push(*first);
+            tokens = rest;
+        }
     }
     kept
 }

@@ -33,7 +33,7 @@ pub(super) fn reachable_folders(options: &str, context: &Context) -> (String, Ve
             text += &path;
             folders.push(folder);
         } else {
-            text.extend(["\"", part, "\""]);
+            text = text + "\"" + part + "\"";
         }
     }
     (text, folders)
@@ -55,13 +55,15 @@ fn plain_path(_: &str) -> Option<(String, File)> {
 pub(super) fn renumbered(log: String, program: &Program) -> String {
     let Some(source_name) = program.context().quirks().source_name_in_logs else { return log };
     let (source, mut file) = (program.source().unwrap_or_default(), source_name);
-    let directives = (1..).zip(source.lines()).filter_map(|(at, line): (usize, &str)| {
-        let operands = line.strip_prefix("#line ")?;
+    let mut directives = Vec::new();
+    for (index, line) in source.lines().enumerate() {
+        let Some(operands) = line.strip_prefix("#line ") else { continue };
         let (number, name) = operands.split_once(' ').unwrap_or((operands, file));
         file = name.trim().trim_matches('"');
-        Some((at, number.parse::<usize>().ok()?, file))
-    });
-    let directives: Vec<_> = directives.collect();
+        if let Ok(number) = number.parse::<usize>() {
+            directives.push((index + 1, number, file));
+        }
+    }
     let renumber = |line: &str| {
         let (before, place) = line.split_once(source_name)?;
         let (number, after) = place.strip_prefix(':')?.split_once(':')?;
@@ -110,18 +112,21 @@ pub(super) fn restore_argument_info(program: &Program, text: &str, options: &Bui
     }
     let restore = || -> Result<()> {
         let mut declarations = program.declarations()?;
-        let empty = declarations.iter().filter(|(_, declaration)| declaration.count == 0);
-        let macros: String = empty
-            .map(|(name, _)| format!("#define {name}(cl_safe_none) {name}(int cl_safe_unused)\n"))
-            .collect();
-        let described =
-            program.context().with_source(&(macros + text))?.built(options)?.declarations()?;
-        for (name, declaration) in described {
-            declarations.entry(name).and_modify(|known| {
-                if known.count > 0 {
-                    *known = declaration
-                }
-            });
+        let mut macros = Vec::new();
+        for (name, declaration) in &declarations {
+            if declaration.count == 0 {
+                macros.push(format!("#define {name}(cl_safe_none) {name}(int cl_safe_unused)\n"));
+            }
+        }
+        // The driver's cache knows only a source that is the same in each run.
+        macros.sort_unstable();
+        let second = program.context().with_source(&(macros.concat() + text))?.built(options)?;
+        for (name, described) in &second.declarations()? {
+            if let Some(known) = declarations.get_mut(name)
+                && known.count > 0
+            {
+                *known = described.clone();
+            }
         }
         program.declare(declarations);
         Ok(())

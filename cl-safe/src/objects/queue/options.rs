@@ -121,15 +121,22 @@ impl QueueOptions {
     }
 
     fn list(&self, device: &Device) -> Vec<u64> {
-        let priority = self.priority.filter(|_| device.has_extension("cl_khr_priority_hints"));
-        let throttle = self.throttle.filter(|_| device.has_extension("cl_khr_throttle_hints"));
-        let pairs = [
-            Some([cl_raw::CL_QUEUE_PROPERTIES.into(), self.properties.raw()]),
-            self.size.map(|size| [cl_raw::CL_QUEUE_SIZE.into(), size.into()]),
-            priority.map(|priority| [cl_raw::CL_QUEUE_PRIORITY_KHR, priority.raw().into()]),
-            throttle.map(|throttle| [cl_raw::CL_QUEUE_THROTTLE_KHR, throttle.raw().into()]),
-        ];
-        pairs.into_iter().flatten().flatten().chain([0]).collect()
+        let mut list = vec![cl_raw::CL_QUEUE_PROPERTIES.into(), self.properties.raw()];
+        if let Some(size) = self.size {
+            list.extend_from_slice(&[cl_raw::CL_QUEUE_SIZE.into(), size.into()]);
+        }
+        if let Some(priority) = self.priority
+            && device.has_extension("cl_khr_priority_hints")
+        {
+            list.extend_from_slice(&[cl_raw::CL_QUEUE_PRIORITY_KHR, priority.raw().into()]);
+        }
+        if let Some(throttle) = self.throttle
+            && device.has_extension("cl_khr_throttle_hints")
+        {
+            list.extend_from_slice(&[cl_raw::CL_QUEUE_THROTTLE_KHR, throttle.raw().into()]);
+        }
+        list.push(0);
+        list
     }
 
     fn check(&self, device: &Device) -> Result<()> {

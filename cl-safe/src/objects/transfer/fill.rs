@@ -222,14 +222,16 @@ unsafe fn fill(
     let end = start + size;
     let first = start.next_multiple_of(LONGEST_PATTERN).min(end);
     let last = (end - end % LONGEST_PATTERN).max(first);
-    let mut parts = [first..last, start..first, last..end];
-    let count = if overflows(end, pattern.len) {
-        parts.sort_by_key(Range::is_empty);
-        parts.partition_point(|part| !part.is_empty())
-    } else {
-        parts[0] = start..end;
-        1
-    };
+    let (mut parts, mut count) = ([start..end, 0..0, 0..0], 1);
+    if overflows(end, pattern.len) {
+        count = 0;
+        for part in [first..last, start..first, last..end] {
+            if !part.is_empty() {
+                parts[count] = part;
+                count += 1;
+            }
+        }
+    }
     // SAFETY: the caller vouches that the range is whole patterns inside `handle`, which is of the
     // queue's context. Each call copies the pattern, and the driver keeps a sub-buffer alive for
     // its command.

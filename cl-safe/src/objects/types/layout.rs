@@ -1,10 +1,10 @@
 //! Describes a [`KernelType`] at run time, and writes its declaration in OpenCL C.
 
-use std::collections::HashSet;
 use std::fmt::Write;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::KernelType;
+use crate::foundation::map::Set;
 
 /// The words that can name a field in Rust and not in OpenCL C, apart from its numbers and vectors.
 const RESERVED: &str = "auto bool break case const constant continue default do else enum extern \
@@ -109,20 +109,20 @@ impl Layout {
     /// The typedefs that a kernel needs for this type, each behind a guard against a second copy.
     pub(crate) fn declaration(&self) -> String {
         let mut text = String::new();
-        self.declare(&mut text, &mut HashSet::new());
+        self.declare(&mut text, &mut Set::new());
         text
     }
 
     /// Appends the typedefs to `text`. `seen` has the address of each `layout` function whose type
     /// is declared already.
-    fn declare(&self, text: &mut String, seen: &mut HashSet<usize>) {
+    fn declare(&self, text: &mut String, seen: &mut Set<usize>) {
         if self.members.is_empty() {
             return;
         }
         let elements: Vec<_> = self.members.iter().map(|member| (member.element)()).collect();
         let members = || self.members.iter().zip(&elements);
         for (member, element) in members() {
-            if seen.insert(member.element as usize) {
+            if seen.add(member.element as usize) {
                 element.declare(text, seen);
             }
         }

@@ -3,7 +3,7 @@
 //! An entry consists of the text `cl-safe2`, the SHA-256 of the key and the body, and the body, which
 //! is an [`Entry`] in postcard's encoding. Format 1 starts with `cl-safe1`, and lacks the last field.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -21,7 +21,7 @@ pub(super) struct Entry {
     /// There is one binary for each device.
     pub(super) binaries: Vec<serde_bytes::ByteBuf>,
     /// The kernels' parameters are stored because not every driver has argument info for a binary.
-    pub(super) kernels: BTreeMap<String, Declaration>,
+    pub(super) kernels: HashMap<String, Declaration>,
     /// The answers of each probe of the kernels' types.
     pub(super) types: Option<Vec<Vec<DeviceTypes>>>,
 }

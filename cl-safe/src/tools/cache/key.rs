@@ -52,7 +52,7 @@ impl Key {
         facts.iter().for_each(|fact| add(fact.as_bytes()));
         let added = ADDED_OPTIONS.into_iter().filter_map(env::var_os);
         let options = added.fold(options.clone(), |all, extra| all.raw(&extra.to_string_lossy()));
-        includes::visit(text, &options, |content| {
+        includes::visit(text, &options, &mut |content| {
             add(&[u8::from(content.is_some())]);
             add(content.unwrap_or_default());
         })?;
