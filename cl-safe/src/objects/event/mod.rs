@@ -226,7 +226,10 @@ impl Event {
                     outcome.err().map(|error| error.status().unwrap_or(Status::INVALID_EVENT));
                 let proxy = event.state.proxy.wait().as_ref();
                 let status = failure.unwrap_or(Status::SUCCESS);
-                proxy.inspect(|proxy| user::end_or_warn(event.context(), proxy.raw(), status));
+                if let Some(proxy) = proxy {
+                    // SAFETY: the proxy is a user event of this context, which `event` keeps alive.
+                    unsafe { user::end_or_warn(event.context(), proxy.raw(), status) };
+                }
             })?;
             Result::<_>::Ok(proxy)
         };

@@ -66,18 +66,26 @@ pub(super) fn create(context: &Context) -> Result<Owned<cl_event>> {
     unsafe { Ok(Owned::new(core, create!(core, clCreateUserEvent(context.as_raw()))?)) }
 }
 
-/// Sets the status of `event`, which is a user event of `context` that the caller keeps alive.
-fn set_status(context: &Context, event: cl_event, status: Status) -> Result<()> {
+/// # Safety
+///
+/// `event` is a live user event of `context`.
+unsafe fn set_status(context: &Context, event: cl_event, status: Status) -> Result<()> {
     // This bypasses the driver lock, because a thread that waits for this event on Oclgrind holds
     // that lock.
     let core = context.platform().library().core();
-    // SAFETY: the event is a live user event, and a driver refuses a second status.
+    // SAFETY: the caller vouches that the event is a live user event, and a driver refuses a second
+    // status.
     unsafe { call!(core, clSetUserEventStatus(event, status.raw())) }
 }
 
 /// Like [`set_status`], but logs an error instead of returning it.
-pub(super) fn end_or_warn(context: &Context, event: cl_event, status: Status) {
-    if let Err(error) = retry(|| set_status(context, event, status)) {
+///
+/// # Safety
+///
+/// `event` is a live user event of `context`.
+pub(super) unsafe fn end_or_warn(context: &Context, event: cl_event, status: Status) {
+    // SAFETY: the caller vouches that `event` is a live user event of `context`.
+    if let Err(error) = retry(|| unsafe { set_status(context, event, status) }) {
         log::warn!("a user event could not be ended: {error}");
     }
 }
@@ -94,13 +102,15 @@ impl UserEvent {
     /// commands still run.
     #[doc(alias = "clSetUserEventStatus")]
     pub fn complete(self) -> Result<()> {
-        set_status(self.context(), self.as_raw(), Status::SUCCESS)?;
+        // SAFETY: the handle is the user event that `self` keeps alive.
+        unsafe { set_status(self.context(), self.as_raw(), Status::SUCCESS)? };
         self.decide(Ok(()))
     }
 
     /// Ends the event even if the driver reports an error, and logs that error.
     pub(crate) fn end_or_warn(&self, status: Status) {
-        end_or_warn(self.context(), self.as_raw(), status);
+        // SAFETY: the handle is the user event that `self` keeps alive.
+        unsafe { end_or_warn(self.context(), self.as_raw(), status) };
         if let Err(error) = self.decide(execution_outcome(status.raw()).map(drop)) {
             log::warn!("a command that was held behind a user event did not start: {error}");
         }
@@ -117,7 +127,8 @@ impl UserEvent {
         if status.raw() >= 0 {
             return Err(Error::invalid_input(format!("{status} is not the status of an error")));
         }
-        set_status(self.context(), self.as_raw(), status)?;
+        // SAFETY: the handle is the user event that `self` keeps alive.
+        unsafe { set_status(self.context(), self.as_raw(), status)? };
         self.decide(Err(Error::failed_command(status)))
     }
 

@@ -83,11 +83,11 @@ impl<'a> Substitutes<'a> {
                     {
                         Some(Substitute::Copy(all.copy_of(view, 0, mode)?))
                     } else {
-                        Some(Substitute::SubBuffer(KeptSubBuffer::of(
-                            view.tracker,
-                            memory,
-                            start..start + size.max(1),
-                        )?))
+                        let bytes = start..start + size.max(1);
+                        // SAFETY: the view borrows `memory`, the buffer of its tracker, and its
+                        // range is inside that buffer.
+                        let part = unsafe { KeptSubBuffer::of(view.tracker, memory, bytes)? };
+                        Some(Substitute::SubBuffer(part))
                     }
                 }
                 _ => None,
@@ -176,14 +176,16 @@ impl<'a> Substitutes<'a> {
                 guard_pattern(self.copies.len() as u64),
             )?;
             let (tracker, memory) = (&copy.scratch.tracker, SendPtr(copy.scratch.raw()));
-            let part = KeptSubBuffer::of(tracker, memory, guard..guard + size.max(1))?;
+            // SAFETY: `copy` keeps the scratch buffer alive, and that has a guard zone on each side
+            // of these bytes.
+            let part = unsafe { KeptSubBuffer::of(tracker, memory, guard..guard + size.max(1))? };
             copy.guarded = Some((part, guard..guard + size));
         }
         let filled =
             self.queue.copy_views::<u8>(original, copy.view(), Mode::Write, Some(self.kernel))?;
-        self.held.extend(
-            Some(filled).filter(|event| matches!(event.handle(), EventHandle::Deferred(_))),
-        );
+        if matches!(filled.handle(), EventHandle::Deferred(_)) {
+            self.held.push(filled);
+        }
         self.copies.push(copy);
         Ok(self.copies.len() - 1)
     }
@@ -202,17 +204,21 @@ impl SliceCopy<'_> {
 }
 
 impl KeptSubBuffer {
-    /// Creates or reuses a sub-buffer. `memory` is the borrowed buffer that `tracker` belongs to,
-    /// and `bytes` are inside it.
-    fn of(
+    /// Creates or reuses a sub-buffer.
+    ///
+    /// # Safety
+    ///
+    /// `memory` is the live buffer of `tracker`, and `bytes` are inside it.
+    unsafe fn of(
         tracker: &Arc<AccessTracker>,
         memory: SendPtr<cl_mem>,
         bytes: Range<usize>,
     ) -> Result<Self> {
         let core = tracker.context.core();
-        // SAFETY: the buffer is live, and is the tracker's.
+        // SAFETY: the caller vouches that the buffer is live, and is the tracker's.
         unsafe { cover(tracker, memory)? };
-        // SAFETY: the buffer is live, and `bytes` are inside it, so they are inside its parent too.
+        // SAFETY: the caller vouches that the buffer is live and that `bytes` are inside it, so they
+        // are inside its parent too.
         let part = tracker.kept_parts().reuse_or(bytes.clone(), || unsafe {
             let (whole, offset) = whole_of(core, memory)?;
             create_sub_buffer(core, whole.0, offset + bytes.start..offset + bytes.end)
