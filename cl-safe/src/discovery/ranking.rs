@@ -36,7 +36,7 @@ pub(super) fn rank(device: &Device) -> (bool, bool, u128) {
     (
         runs_whole_loops,
         is_gpu,
-        [units, megahertz, lanes, memory].into_iter().map(u128::from).product(),
+        u128::from(units) * u128::from(megahertz) * u128::from(lanes) * memory,
     )
 }
 

@@ -198,14 +198,14 @@ impl Selector {
             let at = platform.index();
             match platform.devices() {
                 Ok(devices) => {
-                    available.extend(devices.iter().enumerate().map(|(index, device)| {
+                    for (index, device) in devices.iter().enumerate() {
                         let about = device
                             .snapshot()
                             .map_or_else(|_| device.to_string(), |info| info.to_string());
                         let state =
                             if device.available().unwrap_or(true) { "" } else { ", not available" };
-                        format!("{at}:{index} {about}, on {platform}{state}")
-                    }))
+                        available.push(format!("{at}:{index} {about}, on {platform}{state}"));
+                    }
                 }
                 Err(error) => available.push(format!("{at} {platform}, which is broken: {error}")),
             }
@@ -220,12 +220,9 @@ impl Filter {
         match self {
             Self::Type(types) => device.platform().is_of(device, *types),
             Self::Vendor(part) => {
-                let spelled_out =
-                    part.eq_ignore_ascii_case("amd").then_some("Advanced Micro Devices");
-                [part.as_str()]
-                    .into_iter()
-                    .chain(spelled_out)
-                    .any(|part| has_part(device.vendor(), part))
+                has_part(device.vendor(), part)
+                    || part.eq_ignore_ascii_case("amd")
+                        && has_part(device.vendor(), "Advanced Micro Devices")
             }
             Self::Name(part) => has_part(device.name(), part),
             Self::Version(version) => device.opencl_version() >= *version,

@@ -52,7 +52,11 @@ pub fn output<T>(value: Option<&mut T>) -> *mut T {
 
 /// Appends the zero that ends a property list. An empty list stays empty.
 pub fn terminated<T: Copy + Default>(properties: &[T]) -> Vec<T> {
-    properties.iter().copied().chain(properties.first().map(|_| T::default())).collect()
+    let mut list = properties.to_vec();
+    if !list.is_empty() {
+        list.push(T::default());
+    }
+    list
 }
 
 /// Reads the key `number` through `call`, which gets the last three arguments of `function`.

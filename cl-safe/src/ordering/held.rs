@@ -155,8 +155,9 @@ impl HoldList {
     fn release_ready(&mut self) {
         while let Some(position) = self.candidates.first() {
             self.candidates.remove(position);
-            let released = self.release(position);
-            self.released.extend(released);
+            if let Some(entry) = self.release(position) {
+                self.released.push(entry);
+            }
         }
     }
 
@@ -221,10 +222,12 @@ pub(crate) fn cancel<'a>(events: impl IntoIterator<Item = &'a EventHandle>) {
 }
 
 /// Blocks until a command with these claims and this wait list would not be held.
-pub(super) fn wait_for_turn(claims: ClaimList, wait_list: &[EventHandle]) -> Result<()> {
+pub(super) fn wait_for_turn(mut claims: ClaimList, wait_list: &[EventHandle]) -> Result<()> {
     // The caller's borrows keep conflicting commands away, so its claims need to delay nothing.
-    let claims = claims.into_iter().map(|(on, claim)| (on, Claim { blocks: false, ..claim }));
-    let turn = HoldList::lock().hold(claims.collect(), wait_list, Action::brief(|| Ok(None)));
+    for (_, claim) in &mut claims {
+        claim.blocks = false;
+    }
+    let turn = HoldList::lock().hold(claims, wait_list, Action::brief(|| Ok(None)));
     turn.wait().map(drop)
 }
 

@@ -73,8 +73,12 @@ impl KeptParts {
     }
 
     pub(super) fn take_over(&mut self, other: Self) {
-        let reusable = other.reusable.into_iter().map(|(_, part)| part);
-        reusable.chain(other.retired).for_each(|part| self.retire(part));
+        for (_, part) in other.reusable {
+            self.retire(part);
+        }
+        for part in other.retired {
+            self.retire(part);
+        }
     }
 }
 

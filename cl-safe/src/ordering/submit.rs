@@ -48,7 +48,10 @@ impl<'a> Submission<'a> {
         let mut dependencies = Dependencies::new();
         let changes_queue = !is_fast && self.add_dependencies(&mut dependencies)?;
         let is_tail = is_tail && !changes_queue;
-        let handles: SmallVec<[_; 2]> = dependencies.iter().map(|event| event.raw()).collect();
+        let mut handles = SmallVec::<[_; 2]>::with_capacity(dependencies.len());
+        for event in &dependencies {
+            handles.push(event.raw());
+        }
         let (wait_count, wait_list) = counted(&handles)?;
 
         let turn = self.turn.map(|(turns, variant)| turns.take(variant, queue));
@@ -83,7 +86,9 @@ impl<'a> Submission<'a> {
         for event in self.wait_list {
             // Some drivers never end a command that waits for one which has already failed.
             event.has_ended()?;
-            events.extend(event.in_driver()?.cloned());
+            if let Some(event) = event.in_driver()? {
+                events.push(event.clone());
+            }
         }
         for access in self.accesses {
             changes_queue |= access.add_dependencies(Some(self.queue), events)?;

@@ -56,8 +56,8 @@ pub(crate) struct LastUses(Option<(Arc<AccessTracker>, Dependencies)>);
 impl LastUses {
     /// Whether the commands have all completed. This flushes them, so that they will.
     pub(crate) fn have_completed(&self) -> bool {
-        let mut events = self.0.iter().flat_map(|(_, events)| events);
-        events.all(|event| event.flush().is_ok() && event.has_ended().unwrap_or(false))
+        let Some((_, events)) = &self.0 else { return true };
+        events.iter().all(|event| event.flush().is_ok() && event.has_ended().unwrap_or(false))
     }
 
     /// Waits for the commands. A failed command is no error here, because its failure concerns only
@@ -265,8 +265,13 @@ impl AccessTracker {
         is_wanted: impl Fn(&History, &QueueHandle) -> bool,
     ) -> Vec<Arc<QueueHandle>> {
         let history = lock(&self.history);
-        let is_busy = |queue: &&Arc<QueueHandle>| !queue.is_idle() && is_wanted(&history, queue);
-        history.queues.iter().filter(is_busy).cloned().collect()
+        let mut busy = Vec::new();
+        for queue in &history.queues {
+            if !queue.is_idle() && is_wanted(&history, queue) {
+                busy.push(queue.clone());
+            }
+        }
+        busy
     }
 
     fn with_obstacle(&self) -> MutexGuard<'_, History> {
@@ -385,11 +390,14 @@ impl Access<'_> {
     /// that later reads wait for the same point and not for what the writers' queues do next.
     fn narrow_writers(self, seen: &[End], pending: &[Arc<DriverEvent>]) {
         let History { writers, readers, .. } = &mut *self.tracker.without_fast_access();
-        let mut seen: SmallVec<[_; 2]> = seen.iter().map(End::address).collect();
-        seen.sort_unstable();
+        let mut addresses = SmallVec::<[_; 2]>::with_capacity(seen.len());
+        for end in seen {
+            addresses.push(end.address());
+        }
+        addresses.sort_unstable();
         let mut is_changed = false;
         writers.remove(|end| {
-            let is_seen = seen.binary_search(&end.address()).is_ok();
+            let is_seen = addresses.binary_search(&end.address()).is_ok();
             // The tail also stands for reads that have taken the fast path, or are taking it now.
             if is_seen && let End::Tail(_) = end {
                 readers.add(end.clone());

@@ -153,8 +153,7 @@ fn listing(available: &[String]) -> String {
                 (on Debian or Ubuntu: `apt install pocl-opencl-icd`)"
             .to_owned();
     }
-    let lines = available.iter().map(|line| prefixed("\n  ", line));
-    [". There are:".to_owned()].into_iter().chain(lines).collect()
+    available.iter().fold(". There are:".to_owned(), |text, line| text + &prefixed("\n  ", line))
 }
 
 fn show_logs(logs: &[(String, String)]) -> String {

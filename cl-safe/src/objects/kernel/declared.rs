@@ -62,11 +62,11 @@ impl UntypedKernel {
             let (kernel, declared) = (self.name.to_string(), declaration.count);
             return Err(ErrorKind::ArgumentCount { kernel, declared, given: given.len() }.into());
         }
-        let each = given.iter().enumerate();
-        each.map(|(index, given)| {
-            self.check_argument(index, declaration.parameter(index), given, types)
-        })
-        .collect()
+        let mut demands = Vec::new();
+        for (index, given) in given.iter().enumerate() {
+            demands.push(self.check_argument(index, declaration.parameter(index), given, types)?);
+        }
+        Ok(demands)
     }
 
     fn check_argument(
@@ -245,10 +245,11 @@ impl DeclaredParameter {
 
 fn is_same_but_for_sign(element: &str, given: &ArgumentType) -> bool {
     let is_array = matches!(given.passing, Passing::Buffer { .. } | Passing::Local);
-    let names = [Some(element), scalar_of(element).filter(|_| is_array && !element.ends_with('3'))];
-    let signless = |name: &'_ str| name.trim_start_matches('u').to_owned();
-    scalar_of(element).is_some()
-        && names.into_iter().flatten().any(|name| signless(name) == signless(given.element))
+    let is_given =
+        |name: &str| name.trim_start_matches('u') == given.element.trim_start_matches('u');
+    scalar_of(element).is_some_and(|scalar| {
+        is_given(element) || is_array && !element.ends_with('3') && is_given(scalar)
+    })
 }
 
 /// Shortens a type's name to what a program would write, such as `&Buffer<f32>`.

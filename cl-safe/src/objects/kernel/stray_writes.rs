@@ -69,11 +69,13 @@ impl<'a> Snapshot<'a> {
     /// Returns `None` if a user event holds back any of the commands, because this thread may be
     /// the one that has to end that event.
     pub(super) fn first_change(self, launch: &Event) -> Result<Option<StrayWrite>> {
-        let after: Vec<_> = self.zones.iter().map(|zone| read(self.queue, zone.view)).collect();
+        let mut compared = Vec::new();
+        for zone in self.zones {
+            compared.push((read(self.queue, zone.view), zone));
+        }
         let is_held =
             |read: &Transfer<_>| read.event().is_ok_and(|event| event.handle().is_undecided());
-        if self.zones.iter().any(|zone| is_held(&zone.content))
-            || after.iter().any(is_held)
+        if compared.iter().any(|(after, zone)| is_held(&zone.content) || is_held(after))
             || launch.handle().is_undecided()
         {
             return Ok(None);
@@ -85,7 +87,7 @@ impl<'a> Snapshot<'a> {
         ) {
             return Ok(None);
         }
-        for (Zone { argument, offset, content, .. }, after) in self.zones.into_iter().zip(after) {
+        for (after, Zone { argument, offset, content, .. }) in compared {
             let (before, after) = (content.wait_quietly()?, after.wait_quietly()?);
             if before == after {
                 continue;

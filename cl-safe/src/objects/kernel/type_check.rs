@@ -99,7 +99,10 @@ impl Comparison<'_> {
         }
         let is_plain_union =
             in_c.class == Class::Union && !has_namesake && scalar_of(self.in_rust.name).is_some();
-        alternatives.into_iter().filter(|_| is_plain_union).reduce(Result::or).unwrap_or(Ok(()))
+        match is_plain_union && alternatives.iter().all(Result::is_err) {
+            true => alternatives.pop().unwrap_or(Ok(())),
+            false => Ok(()),
+        }
     }
 
     /// Compares a number or a vector. Bytes or padding may stand for it, unless Rust has a member

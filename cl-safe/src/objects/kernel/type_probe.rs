@@ -113,7 +113,9 @@ impl Program {
         let wanted = (kernel.to_owned(), format!("{name}\n{}", in_rust.declaration()));
         if find(&known, &wanted).is_none() {
             let with = |detail| probe(self, origin, std::slice::from_ref(&wanted), detail);
-            known.extend(with(Detail::MembersOf(in_rust)).or_else(|_| with(Detail::Size)));
+            if let Ok(probed) = with(Detail::MembersOf(in_rust)).or_else(|_| with(Detail::Size)) {
+                known.push(probed);
+            }
         }
         Ok(find(&known, &wanted).or(Some(probed)))
     }
@@ -150,7 +152,8 @@ fn probe(
 ) -> Result<Arc<[DeviceTypes]>> {
     origin.check_files()?;
     let (context, mut all) = (program.context(), Vec::new());
-    let mut probes: Vec<_> = origin.units().iter().map(|_| None).collect();
+    let mut probes = Vec::new();
+    probes.resize_with(origin.units().len(), || None);
     for of_one_kernel in uses.chunk_by(|first, second| first.0 == second.0) {
         let unit = origin.unit_with_kernel(context, &of_one_kernel[0].0);
         let probe = probes[unit].get_or_insert_with(|| {

@@ -188,12 +188,15 @@ impl Spares {
         let most = if self.queue.is_some() { MOST_BUFFERS_OF_A_QUEUE } else { usize::MAX };
         while (kept.bytes > self.limit || kept.by_size.len() > most)
             && let Some(oldest) = kept.size_by_age.first()
+            && let Some(spare) = kept.remove(oldest)
         {
-            evicted.extend(kept.remove(oldest));
+            evicted.push(spare);
         }
         // Freeing a spare can block, so the lock is released first.
         drop(kept);
-        evicted.into_iter().for_each(|spare| release(spare.handle, &spare.tracker));
+        for spare in evicted {
+            release(spare.handle, &spare.tracker);
+        }
     }
 }
 
@@ -267,8 +270,15 @@ pub(crate) fn free_spares_after(context: &Context, error: &Error) -> bool {
         } => function.starts_with("clCreate") || function.contains("Alloc"),
         _ => false,
     };
-    let mut all: Vec<_> = lock(&ALL).iter().filter(|_| is_full).filter_map(Weak::upgrade).collect();
-    all.retain(|spares| spares.platform == *context.platform() && spares.bytes() > 0);
-    all.iter().for_each(|spares| _ = spares.release());
-    !all.is_empty()
+    let (all, mut has_freed) = (if is_full { lock(&ALL).clone() } else { Vec::new() }, false);
+    for spares in &all {
+        if let Some(spares) = spares.upgrade()
+            && spares.platform == *context.platform()
+            && spares.bytes() > 0
+        {
+            _ = spares.release();
+            has_freed = true;
+        }
+    }
+    has_freed
 }

@@ -86,16 +86,15 @@ impl Outline {
     }
 
     /// Whether `name` is seen to have no size: `void`, a sampler, or a struct that is never defined.
-    pub(crate) fn is_incomplete(&self, name: &str) -> bool {
-        let behind = |name: &&str| match &self.definitions.get(*name)?[..] {
-            [Declarator { base: Base::Named(behind), .. }] => Some(behind.as_str()),
-            _ => None,
-        };
-        let last = std::iter::successors(Some(name), behind).take(DEEPEST_NESTING).last();
-        last.is_some_and(|last| {
-            matches!(last, "void" | "sampler_t")
-                || last.contains(' ') && !self.definitions.contains_key(last)
-        })
+    pub(crate) fn is_incomplete<'a>(&'a self, mut name: &'a str) -> bool {
+        for _ in 1..DEEPEST_NESTING {
+            match self.definitions.get(name).map(Vec::as_slice) {
+                Some([Declarator { base: Base::Named(behind), .. }]) => name = behind,
+                _ => break,
+            }
+        }
+        matches!(name, "void" | "sampler_t")
+            || name.contains(' ') && !self.definitions.contains_key(name)
     }
 
     fn members_within(&self, base: &Base, depth: usize) -> Vec<Declarator> {

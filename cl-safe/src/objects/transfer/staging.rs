@@ -87,7 +87,7 @@ impl HostTransfer<'_> {
             // SAFETY: each part fits a chunk and is inside both the buffer and the slice, which
             // nothing else uses once `ready` is `Ok`.
             return Some(ready.and_then(|()| unsafe {
-                chunked.move_parts(read_chunks, parts(size, READ_CHUNK))
+                chunked.move_parts(read_chunks, &mut parts(size, READ_CHUNK))
             }));
         }
         let mut endpoints = self.endpoints;
@@ -134,7 +134,7 @@ impl HostTransfer<'_> {
         let ready = self.wait_for_uses(queue);
         // SAFETY: each part fits a chunk, is inside both the buffer and the slice, and goes to one
         // thread.
-        let move_parts = |room| unsafe { chunked.move_parts(room, parts.share()) };
+        let move_parts = |room| unsafe { chunked.move_parts(room, &mut parts.share()) };
         Some(ready.and_then(|()| side_by_side(rooms, move_parts)).map(drop))
     }
 }
@@ -156,7 +156,7 @@ impl ChunkedTransfer<'_> {
     unsafe fn move_parts(
         &self,
         room: &mut [u8],
-        mut parts: impl Iterator<Item = (usize, usize)>,
+        parts: &mut dyn Iterator<Item = (usize, usize)>,
     ) -> Result<()> {
         let idle = |chunk| Slot { event: None, chunk, part: (0, 0) };
         let mut slots: VecDeque<_> =
