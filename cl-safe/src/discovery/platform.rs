@@ -140,6 +140,7 @@ impl Platform {
     ///
     /// Returns [`Load`](ErrorKind::Load) if there is no OpenCL library, or
     /// [`NoMatch`](ErrorKind::NoMatch) if there are too few platforms.
+    #[inline]
     pub fn at(index: usize) -> Result<Self> {
         Self::find(format!("platform {index}"), |platform| platform.index() == index)
     }
@@ -150,6 +151,7 @@ impl Platform {
     ///
     /// Returns [`Load`](ErrorKind::Load) if there is no OpenCL library, or
     /// [`NoMatch`](ErrorKind::NoMatch) if no platform matches.
+    #[inline]
     pub fn named(part: &str) -> Result<Self> {
         Self::find(format!("platform named {part:?}"), |platform| platform.is_called(part))
     }
@@ -160,6 +162,7 @@ impl Platform {
     ///
     /// Returns [`Load`](ErrorKind::Load) if there is no OpenCL library, or
     /// [`NoMatch`](ErrorKind::NoMatch) if no platform has that handle.
+    #[inline]
     pub fn from_raw(raw: cl_platform_id) -> Result<Self> {
         Self::find(format!("platform at {raw:?}"), |platform| platform.as_raw() == raw)
     }
@@ -226,6 +229,7 @@ impl Platform {
     /// # Errors
     ///
     /// Returns [`NoMatch`](ErrorKind::NoMatch) if there are too few such devices.
+    #[inline]
     pub fn device(&self, types: DeviceType, index: usize) -> Result<Device> {
         Device::select().platforms([self.clone()]).device_type(types).nth(index)
     }
@@ -324,6 +328,7 @@ impl Platform {
     ///
     /// Returns [`Call`](ErrorKind::Call) if the driver refuses.
     #[doc(alias("clUnloadPlatformCompiler", "clUnloadCompiler"))]
+    #[inline]
     pub fn unload_compiler(&self) -> Result<()> {
         // SAFETY: the platform is live.
         unsafe {

@@ -143,6 +143,7 @@ impl Selector {
     ///
     /// Returns [`Load`](ErrorKind::Load) if there is no OpenCL library, or
     /// [`NoMatch`](ErrorKind::NoMatch) if too few devices match.
+    #[inline]
     pub fn nth(&self, index: usize) -> Result<Device> {
         let found = self.all()?.into_iter().nth(index);
         let noun = if index == 0 { "device".to_owned() } else { format!("device number {index}") };

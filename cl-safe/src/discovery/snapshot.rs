@@ -58,6 +58,7 @@ impl Platform {
     ///
     /// Fails if the platform cannot list its [`devices`](Self::devices), or with
     /// [`Query`](crate::ErrorKind::Query) if a key cannot be read.
+    #[inline]
     pub fn snapshot(&self) -> Result<PlatformInfo> {
         Ok(PlatformInfo {
             name: self.name()?,
@@ -90,6 +91,7 @@ impl Device {
 }
 
 impl fmt::Display for PlatformInfo {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,

@@ -27,6 +27,7 @@ pub(crate) fn register(
 }
 
 /// Schedules the ticket's closure to run, unless it has already been scheduled.
+#[inline]
 pub(crate) fn fire(ticket: Ticket, outcome: Result<()>) {
     if let Some((closure, runner)) = CLOSURES.take(ticket) {
         _ = runner.send((closure, outcome));
@@ -43,6 +44,7 @@ pub(crate) extern "system" fn destroyed<H>(_: *mut H, user_data: *mut c_void) {
     fire(Ticket::of(user_data), Ok(()));
 }
 
+#[inline]
 fn runner() -> Result<Sender<Job>> {
     static RUNNER: Mutex<Option<Sender<Job>>> = Mutex::new(None);
     let mut runner = lock(&RUNNER);

@@ -85,6 +85,7 @@ pub(crate) fn binaries(program: &Program, key: u32) -> Result<Vec<Vec<u8>>> {
 }
 
 impl FromHandle for Platform {
+    #[inline]
     unsafe fn from_handle(owner: Owner, raw: *mut c_void) -> Result<Option<Self>> {
         let all = owner.platform().map(|known| Self::all_in(known.library())).transpose()?;
         Ok(all.into_iter().flatten().find(|platform| platform.as_raw() == raw.cast()))
@@ -92,6 +93,7 @@ impl FromHandle for Platform {
 }
 
 impl FromHandle for Device {
+    #[inline]
     unsafe fn from_handle(owner: Owner, raw: *mut c_void) -> Result<Option<Self>> {
         let in_context = owner.context().map_or(&[][..], Context::devices);
         if let Some(known) = in_context.iter().find(|device| device.as_raw() == raw.cast()) {
@@ -112,6 +114,7 @@ impl FromHandle for Context {
 }
 
 impl FromHandle for Queue {
+    #[inline]
     unsafe fn from_handle(owner: Owner, raw: *mut c_void) -> Result<Option<Self>> {
         // SAFETY: the caller vouches that `raw` is a live queue of the owner's context.
         owner.context().map(|context| unsafe { Self::find(context, raw.cast()) }).transpose()

@@ -201,6 +201,7 @@ fn address(decision: &Arc<Decision>) -> usize {
 
 /// Completes or fails a user event, and submits or cancels the commands that it was holding.
 /// Gives the first error of a command that the driver has refused.
+#[inline]
 pub(crate) fn end_user_event(decision: &Arc<Decision>, outcome: Result<()>) -> Result<()> {
     let mut list = HoldList::lock();
     list.decide(decision, outcome.map(|()| None));

@@ -80,6 +80,7 @@ impl QueueHandle {
     /// # Safety
     ///
     /// `raw` is a live queue of `context`; if it is `Owned`, the caller gives up a reference.
+    #[inline]
     pub(crate) unsafe fn from_raw(
         context: &Context,
         raw: cl_command_queue,

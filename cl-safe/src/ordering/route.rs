@@ -96,6 +96,7 @@ impl QueueHandle {
     }
 
     /// Waits for the commands of the bypass, and then lets those behind `block` run.
+    #[inline]
     pub(super) fn lift(&self, block: &Block) -> Result<()> {
         // Most of the waiting is done here, while other threads can still give commands.
         _ = self.finish();

@@ -194,6 +194,7 @@ impl AccessTracker {
 
     /// A tracker for each of `count` sub-buffers, whose commands are not ordered among themselves.
     /// The whole is unavailable until each has been [joined](Self::join) again.
+    #[inline]
     pub(crate) fn divide(self: &Arc<Self>, count: usize) -> Result<Vec<Arc<Self>>> {
         self.check_available()?;
         self.with_obstacle().live_parts = count;

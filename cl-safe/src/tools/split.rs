@@ -170,6 +170,7 @@ impl<W> Member<W> {
 
 /// Returns adjoining ranges that cover `len`, sized so that the slowest ends as early as possible.
 /// Each device that is `due` gets one step first, as long as there are enough steps.
+#[inline]
 fn divide(len: usize, step: usize, shares: &[f64], due: &[bool]) -> Vec<Range<usize>> {
     let steps = len.div_ceil(step);
     let mut left = steps;

@@ -60,6 +60,7 @@ impl ContextBuilder {
     /// Sets whether your program, rather than the driver, synchronises OpenCL with other APIs.
     /// Needs OpenCL 1.2.
     #[doc(alias = "CL_CONTEXT_INTEROP_USER_SYNC")]
+    #[inline]
     pub fn interop_user_sync(self, yourself: bool) -> Self {
         self.property(cl_raw::CL_CONTEXT_INTEROP_USER_SYNC, yourself.into())
     }
@@ -67,12 +68,14 @@ impl ContextBuilder {
     /// Makes the driver clear local or private memory before each kernel. Needs
     /// `cl_khr_initialize_memory`.
     #[doc(alias = "CL_CONTEXT_MEMORY_INITIALIZE_KHR")]
+    #[inline]
     pub fn initialize_memory_khr(self, memory: ContextMemoryInitializeKhr) -> Self {
         self.property(cl_raw::CL_CONTEXT_MEMORY_INITIALIZE_KHR, memory.raw() as isize)
     }
 
     /// Makes the driver send performance hints as messages. Needs `cl_intel_driver_diagnostics`.
     #[doc(alias = "CL_CONTEXT_SHOW_DIAGNOSTICS_INTEL")]
+    #[inline]
     pub fn show_diagnostics_intel(self, level: DiagnosticVerboseLevelIntel) -> Self {
         self.property(cl_raw::CL_CONTEXT_SHOW_DIAGNOSTICS_INTEL, level.raw() as isize)
     }
@@ -82,6 +85,7 @@ impl ContextBuilder {
     /// # Safety
     ///
     /// `value` is what the property's specification requires, for as long as it requires it.
+    #[inline]
     pub unsafe fn raw_property(
         self,
         name: cl_context_properties,
@@ -90,6 +94,7 @@ impl ContextBuilder {
         self.property(name, value)
     }
 
+    #[inline]
     fn property(mut self, name: cl_context_properties, value: cl_context_properties) -> Self {
         match self.properties.binary_search_by_key(&name, |(name, _)| *name) {
             Ok(at) => self.properties[at].1 = value,
@@ -148,6 +153,7 @@ impl ContextBuilder {
     /// Returns [`NoMatch`](crate::ErrorKind::NoMatch) if the platform has no such device. Otherwise
     /// it fails as [`build`](Self::build) does.
     #[doc(alias = "clCreateContextFromType")]
+    #[inline]
     pub fn build_from_type(self, platform: &Platform, types: DeviceType) -> Result<Context> {
         // The devices are selected here because some drivers refuse the type `ALL`, and so that an
         // error can list the devices that exist.

@@ -84,6 +84,7 @@ impl Context {
     ///
     /// Returns [`NoMatch`](ErrorKind::NoMatch) if the platform has no such device, or
     /// [`Call`](ErrorKind::Call) if the driver refuses one.
+    #[inline]
     pub fn from_type(platform: &Platform, types: DeviceType) -> Result<Self> {
         Self::builder().build_from_type(platform, types)
     }
@@ -104,6 +105,7 @@ impl Context {
     ///
     /// `raw` is a live context of `platform`; if it is `Owned`, the caller gives up a reference.
     #[doc(alias("clRetainContext", "clReleaseContext"))]
+    #[inline]
     pub unsafe fn from_raw(
         platform: &Platform,
         raw: cl_context,

@@ -16,6 +16,7 @@ impl Device {
     /// Returns [`Unsupported`](crate::ErrorKind::Unsupported) if the platform has no host timer,
     /// which came with OpenCL 2.1.
     #[doc(alias = "clGetDeviceAndHostTimer")]
+    #[inline]
     pub fn device_and_host_time(&self) -> Result<(Duration, Duration)> {
         self.require_timers()?;
         let (core, mut device, mut host) = (self.platform().core(), 0, 0);
@@ -32,6 +33,7 @@ impl Device {
     /// Returns [`Unsupported`](crate::ErrorKind::Unsupported) if the platform has no host timer,
     /// which came with OpenCL 2.1.
     #[doc(alias = "clGetHostTimer")]
+    #[inline]
     pub fn host_time(&self) -> Result<Duration> {
         self.require_timers()?;
         let mut host = 0;
@@ -40,6 +42,7 @@ impl Device {
         Ok(Duration::from_nanos(host))
     }
 
+    #[inline]
     fn require_timers(&self) -> Result<()> {
         let resolution =
             self.optional(|device| Platform::host_timer_resolution(device.platform()))?;

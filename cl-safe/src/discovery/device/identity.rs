@@ -39,6 +39,7 @@ impl Device {
     ///
     /// Returns [`Query`](crate::ErrorKind::Query) if the driver has one of these keys but fails to
     /// answer it.
+    #[inline]
     pub fn identity(&self) -> Result<Option<Identity>> {
         let has_uuid = self.has_extension("cl_khr_device_uuid")
             || self.opencl_version() >= cl_raw::Version::new(3, 1, 0);
@@ -56,6 +57,7 @@ impl Device {
     ///
     /// Returns [`Query`](crate::ErrorKind::Query) if the driver has the extension's keys but fails
     /// to answer them.
+    #[inline]
     pub fn pci_address(&self) -> Result<Option<PciAddress>> {
         self.optional(|device| {
             if device.has_extension("cl_khr_pci_bus_info") {

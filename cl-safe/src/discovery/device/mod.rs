@@ -88,6 +88,7 @@ impl Device {
     /// `raw` is a live device of `platform`; if it is an `Owned` sub-device, the caller gives up
     /// a reference.
     #[doc(alias("clRetainDevice", "clReleaseDevice"))]
+    #[inline]
     pub unsafe fn from_raw(
         platform: &Platform,
         raw: cl_device_id,

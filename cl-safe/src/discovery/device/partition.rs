@@ -16,6 +16,7 @@ impl Device {
     /// device has, or [`Unsupported`](crate::ErrorKind::Unsupported) if the device cannot be
     /// divided in this way.
     #[doc(alias = "clCreateSubDevices")]
+    #[inline]
     pub fn partition_equally(&self, units: u32) -> Result<Vec<Self>> {
         self.check_units(&[units])?;
         self.partition(Scheme::EQUALLY, &[units as isize])
@@ -28,6 +29,7 @@ impl Device {
     /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if `counts` is empty, contains a
     /// zero, or adds up to more than the device has. Returns
     /// [`Unsupported`](crate::ErrorKind::Unsupported) if the device cannot be divided in this way.
+    #[inline]
     pub fn partition_by_counts(&self, counts: &[u32]) -> Result<Vec<Self>> {
         self.check_units(counts)?;
         let counts = counts.iter().map(|&count| count as isize);
@@ -41,6 +43,7 @@ impl Device {
     ///
     /// Returns [`Unsupported`](crate::ErrorKind::Unsupported) if the device cannot be divided by
     /// affinity, or [`Call`](crate::ErrorKind::Call) if the driver refuses this `domain`.
+    #[inline]
     pub fn partition_by_affinity(&self, domain: DeviceAffinityDomain) -> Result<Vec<Self>> {
         self.partition(Scheme::BY_AFFINITY_DOMAIN, &[domain.raw() as isize])
     }
@@ -54,6 +57,7 @@ impl Device {
     ///
     /// Returns [`Unsupported`](crate::ErrorKind::Unsupported) if the device has several compute
     /// units and cannot be divided, like most GPUs.
+    #[inline]
     pub fn all_cores_but_one(&self, most: u32) -> Result<Self> {
         let cores = self.max_compute_units()?;
         if cores <= 1 {
@@ -72,6 +76,7 @@ impl Device {
 
     /// Refuses counts that a driver may mishandle: drivers divide by them, and a zero would end the
     /// list early.
+    #[inline]
     fn check_units(&self, counts: &[u32]) -> Result<()> {
         let cores = self.max_compute_units()?;
         let total: u64 = counts.iter().map(|&count| u64::from(count)).sum();
@@ -87,6 +92,7 @@ impl Device {
         Ok(())
     }
 
+    #[inline]
     fn partition(&self, scheme: Scheme, values: &[isize]) -> Result<Vec<Self>> {
         let mut schemes = self.optional(Self::partition_properties)?;
         schemes.retain(|scheme| scheme.raw() != 0);

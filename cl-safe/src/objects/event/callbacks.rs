@@ -73,7 +73,9 @@ impl Event {
     }
 
     /// Asks the driver to call back, unless the command has been cancelled.
+    #[inline]
     fn fire_at(&self, status: ExecutionStatus, ticket: Ticket) -> Result<()> {
+        #[inline]
         extern "system" fn reached(_: cl_event, status: cl_int, user_data: *mut c_void) {
             callback::fire(Ticket::of(user_data), execution_outcome(status).map(drop));
         }
@@ -84,6 +86,7 @@ impl Event {
         unsafe { call!(self.core(), clSetEventCallback(event, status.raw(), Some(reached), data)) }
     }
 
+    #[inline]
     fn fire_at_end(&self, ticket: Ticket) -> Result<()> {
         let event = self.clone();
         self.watch(move |outcome| {

@@ -23,6 +23,7 @@ pub(super) struct Awaited {
 impl Future for Event {
     type Output = Result<()>;
 
+    #[inline]
     fn poll(mut self: Pin<&mut Self>, context: &mut task::Context<'_>) -> Poll<Result<()>> {
         // Wakers are cloned and dropped outside the lock, because both run the executor's code.
         let (waker, Self { state, waker_key }) = (context.waker().clone(), &mut *self);
@@ -63,6 +64,7 @@ impl Drop for Event {
     }
 }
 
+#[inline]
 fn wake_all(state: Arc<State>, outcome: Result<()>) {
     let mut awaited = lock(&state.awaited);
     awaited.outcome = Some(outcome);

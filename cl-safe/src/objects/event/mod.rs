@@ -117,6 +117,7 @@ impl Event {
     ///
     /// `raw` is a live event of `context`; if it is `Owned`, the caller gives up a reference.
     #[doc(alias("clRetainEvent", "clReleaseEvent"))]
+    #[inline]
     pub unsafe fn from_raw(context: &Context, raw: cl_event, ownership: Ownership) -> Result<Self> {
         let (core, key) = (context.core(), CL_EVENT_COMMAND_QUEUE);
         // SAFETY: the caller vouches that `raw` is a live event of `context`, and gives up a
@@ -217,6 +218,7 @@ impl Event {
     }
 
     #[cold]
+    #[inline]
     fn proxy(&self) -> cl_event {
         let create = || {
             let proxy = user::create(self.context())?;
@@ -255,6 +257,7 @@ impl Event {
 
     /// Returns the raw handle if that never changes, and otherwise an address that the event's
     /// clones share.
+    #[inline]
     fn identity(&self) -> usize {
         match (self.handle(), &self.state.command) {
             (EventHandle::Deferred(decision), Some(_)) => Arc::as_ptr(decision).addr(),
@@ -270,6 +273,7 @@ impl Clone for Event {
 }
 
 impl PartialEq for Event {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
         self.identity() == other.identity()
     }
@@ -284,6 +288,7 @@ impl Hash for Event {
 }
 
 impl fmt::Debug for Event {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Event").field(&ptr::without_provenance::<()>(self.identity())).finish()
     }

@@ -29,6 +29,7 @@ impl Event {
     /// Fails as [`wait`](Self::wait) does, or with [`Query`](crate::ErrorKind::Query) if the queue
     /// was not created with [`QueueOptions::profiling`](crate::QueueOptions::profiling) or the device
     /// has no timer.
+    #[inline]
     pub fn duration(&self) -> Result<Duration> {
         self.wait()?;
         Ok(between(self.profiling().start()?, self.profiling().end()?))
@@ -39,6 +40,7 @@ impl Event {
     /// # Errors
     ///
     /// Fails as [`duration`](Self::duration) does.
+    #[inline]
     pub fn delay(&self) -> Result<Duration> {
         self.wait()?;
         Ok(between(self.profiling().queued()?, self.profiling().start()?))
@@ -54,6 +56,7 @@ impl Source for ProfilingInfo<'_> {
         &families::PROFILING
     }
 
+    #[inline]
     fn ask(&self, key: u32, buffer: &mut [u8], size: &mut usize) -> Result<(), ReadError> {
         let Ok(Some(event)) = self.0.handle().in_driver() else {
             return Err(ReadError::Status(Status::PROFILING_INFO_NOT_AVAILABLE));

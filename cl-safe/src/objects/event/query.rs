@@ -17,6 +17,7 @@ impl Source for Event {
         &families::EVENT
     }
 
+    #[inline]
     fn ask(&self, key: u32, buffer: &mut [u8], size: &mut usize) -> Result<(), ReadError> {
         if key == CL_EVENT_COMMAND_EXECUTION_STATUS {
             // A program that polls the status would otherwise wait for ever on some drivers.

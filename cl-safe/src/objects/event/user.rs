@@ -51,6 +51,7 @@ impl Context {
     /// Returns [`MissingFunction`](crate::ErrorKind::MissingFunction) on OpenCL 1.0, which has no
     /// user events.
     #[doc(alias = "clCreateUserEvent")]
+    #[inline]
     pub fn user_event(&self) -> Result<UserEvent> {
         let decision = Arc::<Decision>::default();
         let event = Event::new(EventHandle::Deferred(decision.clone()), self, None);
@@ -60,6 +61,7 @@ impl Context {
 }
 
 /// Creates a user event in the driver, for raw code and for queries to see.
+#[inline]
 pub(super) fn create(context: &Context) -> Result<Owned<cl_event>> {
     let core = context.core();
     // SAFETY: the context is live, and the result is a new reference.
@@ -101,6 +103,7 @@ impl UserEvent {
     /// If the driver refuses one of the held commands, this returns that command's error. The other
     /// commands still run.
     #[doc(alias = "clSetUserEventStatus")]
+    #[inline]
     pub fn complete(self) -> Result<()> {
         // SAFETY: the handle is the user event that `self` keeps alive.
         unsafe { set_status(self.context(), self.as_raw(), Status::SUCCESS)? };
@@ -108,6 +111,7 @@ impl UserEvent {
     }
 
     /// Ends the event even if the driver reports an error, and logs that error.
+    #[inline]
     pub(crate) fn end_or_warn(&self, status: Status) {
         // SAFETY: the handle is the user event that `self` keeps alive.
         unsafe { end_or_warn(self.context(), self.as_raw(), status) };
@@ -123,6 +127,7 @@ impl UserEvent {
     /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if `status` is not an error code;
     /// the event then fails as a dropped one does. Otherwise it fails as
     /// [`complete`](Self::complete) does.
+    #[inline]
     pub fn fail(self, status: Status) -> Result<()> {
         if status.raw() >= 0 {
             return Err(Error::invalid_input(format!("{status} is not the status of an error")));
@@ -132,6 +137,7 @@ impl UserEvent {
         self.decide(Err(Error::failed_command(status)))
     }
 
+    #[inline]
     fn decide(&self, outcome: Result<()>) -> Result<()> {
         end_user_event(&self.decision, outcome)
     }
@@ -146,6 +152,7 @@ impl Deref for UserEvent {
 }
 
 impl Drop for UserEvent {
+    #[inline]
     fn drop(&mut self) {
         if self.handle().is_undecided() {
             self.end_or_warn(Status::INVALID_EVENT);
@@ -154,6 +161,7 @@ impl Drop for UserEvent {
 }
 
 impl fmt::Debug for UserEvent {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("UserEvent").field("event", &self.event).finish_non_exhaustive()
     }

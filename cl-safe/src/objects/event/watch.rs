@@ -45,6 +45,7 @@ impl Event {
         self.watch_until(|event| (!event.handle().is_undecided()).then_some(Ok(())), Box::new(then))
     }
 
+    #[inline]
     fn watch_until(
         &self,
         poll: fn(&Self) -> Option<Result<()>>,
@@ -62,6 +63,7 @@ impl Event {
     }
 }
 
+#[inline]
 fn run(arrivals: &Receiver<Watch>) {
     let mut watched = Vec::new();
     let (mut youngest, mut pause) = (Instant::now(), Duration::MAX);
@@ -91,6 +93,7 @@ fn run(arrivals: &Receiver<Watch>) {
 
 impl Watch {
     /// Polls the event, and returns the watch if it has to continue.
+    #[inline]
     fn poll(self) -> Option<Self> {
         let Some(outcome) = (self.poll)(&Event::from_state(self.event.upgrade()?)) else {
             return Some(self);

@@ -27,6 +27,7 @@ impl Context {
     ///
     /// Returns [`Call`](ErrorKind::Call) if the driver refuses `kind` or `access`.
     #[doc(alias = "clGetSupportedImageFormats")]
+    #[inline]
     pub fn image_formats(&self, kind: Kind, access: MemFlags) -> Result<Vec<ImageFormat>> {
         let (core, context) = (self.core(), self.as_raw());
         // SAFETY: two zeros are a format, and `list` gives an array with the room that it says.
@@ -355,6 +356,7 @@ fn describe<S: Shape>(shape: S) -> cl_image_desc {
 /// # Safety
 ///
 /// The arguments are as the specification requires.
+#[inline]
 unsafe fn create(
     context: &Context,
     format: &cl_image_format,

@@ -202,6 +202,7 @@ pub enum Color {
 impl Color {
     /// Returns the bits to pass to the driver, or an error if channels of this type need another
     /// kind of colour.
+    #[inline]
     pub(crate) fn bits_for(self, channel_type: ChannelType) -> Result<[u32; 4]> {
         use ChannelType as T;
         let is_signed = matches!(channel_type, T::SIGNED_INT8 | T::SIGNED_INT16 | T::SIGNED_INT32);

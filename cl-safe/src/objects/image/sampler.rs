@@ -86,6 +86,7 @@ impl Context {
     /// coordinates are not normalized, or [`Call`](crate::ErrorKind::Call) if the devices have no
     /// images.
     #[doc(alias("clCreateSampler", "clCreateSamplerWithProperties"))]
+    #[inline]
     pub fn sampler(&self, options: SamplerOptions) -> Result<Sampler> {
         let SamplerOptions { is_normalized, addressing, filter } = options;
         if !is_normalized
@@ -158,6 +159,7 @@ impl Sampler {
 /// Waits for the sampler's kernels, because PoCL reads a sampler while the kernel runs but does not
 /// retain it.
 impl Drop for Sampler {
+    #[inline]
     fn drop(&mut self) {
         let (core, raw) = (self.handle.core(), SendPtr(self.as_raw()));
         // SAFETY: this is the sampler's own reference, which the `ManuallyDrop` field never

@@ -221,6 +221,7 @@ impl<'a> Arg<'a> {
     /// # Errors
     ///
     /// Returns the driver's error if it does not answer.
+    #[inline]
     pub fn memory_flags(&self) -> Result<MemFlags> {
         let (Value::Range { handle: BufferHandle::Object(memory), .. }, Some(access)) =
             (self.value(), self.access())

@@ -195,6 +195,7 @@ impl Program {
     ///
     /// Returns [`Call`](ErrorKind::Call) if the program has not been linked.
     #[doc(alias = "clCreateKernelsInProgram")]
+    #[inline]
     pub fn kernels(&self) -> Result<Vec<Kernel<Dynamic>>> {
         let handles = self.create_all_kernels()?.into_iter();
         handles.map(|handle| Kernel::new(UntypedKernel::new(handle, self.clone())?, None)).collect()

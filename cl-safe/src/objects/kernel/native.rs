@@ -106,6 +106,7 @@ impl Queue {
 /// # Safety
 ///
 /// `block` is the driver's copy of an [`Arguments`].
+#[inline]
 unsafe extern "system" fn run(block: *mut c_void) {
     // SAFETY: the caller vouches that `block` holds an `Arguments`, and the read needs no
     // alignment.

@@ -40,6 +40,7 @@ impl UntypedKernel {
     /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if the kernel has no parameter at
     /// `index`.
     #[doc(alias = "clGetKernelArgInfo")]
+    #[inline]
     pub fn argument_info(&self, index: u32) -> Result<ArgumentInfo<'_>> {
         match self.num_args()? {
             count if index < count => Ok(ArgumentInfo { kernel: self, index }),
@@ -75,6 +76,7 @@ impl UntypedKernel {
     /// neither OpenCL 2.1 nor `cl_khr_subgroups`, or
     /// [`OtherContext`](crate::ErrorKind::OtherContext) if `device` is not in the kernel's context.
     #[doc(alias("clGetKernelSubGroupInfo", "clGetKernelSubGroupInfoKHR"))]
+    #[inline]
     pub fn sub_group_info<'a>(
         &'a self,
         device: &'a Device,
@@ -94,6 +96,7 @@ impl Source for SubGroupInfo<'_> {
         &families::SUB_GROUP
     }
 
+    #[inline]
     fn ask(&self, key: u32, buffer: &mut [u8], size: &mut usize) -> Result<(), ReadError> {
         let (core, kernel, device) =
             (self.of.kernel.handle.core(), self.of.kernel.as_raw(), self.of.device.as_raw());

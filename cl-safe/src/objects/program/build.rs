@@ -93,6 +93,7 @@ impl Context {
 
 /// Returns the text to compile for the file at `path`, and `options` with the file's folder added
 /// to the include path.
+#[inline]
 pub(crate) fn read_source(path: &Path, options: BuildOptions) -> Result<(String, BuildOptions)> {
     let bytes =
         read_limited(path).map_err(|cause| Error::io(format!("read {}", path.display()), cause))?;

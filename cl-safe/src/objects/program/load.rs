@@ -36,6 +36,7 @@ impl<'a> Spirv<'a> {
 
     /// Checks the module's header, and copies the module into aligned words, which is how drivers
     /// read it.
+    #[inline]
     fn words(&self) -> Result<Vec<u32>> {
         const MAGIC: u32 = 0x0723_0203;
         let words = bytemuck::pod_collect_to_vec(self.module);
@@ -98,6 +99,7 @@ impl Context {
         program.built(&options.into())
     }
 
+    #[inline]
     fn has_one_binary(&self) -> Result<bool> {
         if !self.quirks().merges_sub_devices {
             return Ok(false);
@@ -172,6 +174,7 @@ impl Context {
     /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if `names` is empty, or
     /// [`Unsupported`](crate::ErrorKind::Unsupported) if a device lacks one of the kernels.
     #[doc(alias = "clCreateProgramWithBuiltInKernels")]
+    #[inline]
     pub fn built_in(&self, names: &[&str]) -> Result<Program> {
         if names.is_empty() {
             return Err(Error::invalid_input("name at least one built-in kernel"));

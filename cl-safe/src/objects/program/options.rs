@@ -64,6 +64,7 @@ impl BuildOptions {
         self.define_text(name, &value.typed_in_c())
     }
 
+    #[inline]
     fn define_text(mut self, name: &str, value: &str) -> Self {
         let runs_on = value.contains(['\n', '\r'])
             || value.trim_end().ends_with('\\')
@@ -192,6 +193,7 @@ impl BuildOptions {
 }
 
 /// Whether `text` is a name, with or without a list of parameters.
+#[inline]
 fn is_macro_head(text: &str) -> bool {
     let is_name = |name: &str| {
         name.starts_with(|c: char| !c.is_ascii_digit())

@@ -29,6 +29,7 @@ impl Queue {
     /// # Safety
     ///
     /// `raw` is a live queue of `context`.
+    #[inline]
     pub(crate) unsafe fn find(context: &Context, raw: cl_command_queue) -> Result<Self> {
         let known = lock(&QUEUES).get(raw.addr()).and_then(Weak::upgrade);
         match known {

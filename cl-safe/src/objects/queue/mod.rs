@@ -155,6 +155,7 @@ impl Queue {
     ///
     /// `raw` is a live queue of `context`; if it is `Owned`, the caller gives up a reference.
     #[doc(alias("clRetainCommandQueue", "clReleaseCommandQueue"))]
+    #[inline]
     pub unsafe fn from_raw(
         context: &Context,
         raw: cl_command_queue,

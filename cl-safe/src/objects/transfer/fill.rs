@@ -156,6 +156,7 @@ type FillShape = [usize; 3];
 impl Region {
     /// Returns the image, the region's origin and size, and the bits of `color`, or an error if the
     /// colour does not suit this region.
+    #[inline]
     pub(crate) fn colored(
         self,
         color: Color,

@@ -306,6 +306,7 @@ impl<T> Drop for MappedRows<'_, T> {
 }
 
 impl Mapping<'_> {
+    #[inline]
     fn unmap(self) -> Result<()> {
         let Self { queue, tracker, handle, start } = self;
         let kind = match handle {
@@ -339,6 +340,7 @@ impl Mapping<'_> {
 /// # Safety
 ///
 /// `region` is of the queue's context, and not empty.
+#[inline]
 unsafe fn map(
     command: Command,
     region: Region,

@@ -85,6 +85,7 @@ impl<'host> Scope<'host> {
         self.start(queue, &HostTransfer::dense(to.into().untyped, Direction::Write, data)?)
     }
 
+    #[inline]
     fn start(&self, queue: &Queue, host: &HostTransfer<'_>) -> Result<Event> {
         // SAFETY: the slice is borrowed for `'host`, which outlasts the `scope` call, and that call
         // waits for every event before it returns or unwinds.
@@ -101,6 +102,7 @@ impl<'host> Scope<'host> {
     }
 
     /// Waits for all the transfers, and returns the first error.
+    #[inline]
     fn wait(&self) -> Result<()> {
         let events = mem::take(&mut *lock(&self.events));
         events.iter().map(Event::wait).fold(Ok(()), Result::and)
@@ -108,6 +110,7 @@ impl<'host> Scope<'host> {
 }
 
 impl Drop for Scope<'_> {
+    #[inline]
     fn drop(&mut self) {
         // Transfers remain only after an error or a panic, which the caller gets instead of their
         // results. Held transfers are cancelled, because their user event may be this thread's to

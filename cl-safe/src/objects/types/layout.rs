@@ -165,6 +165,7 @@ impl Member {
     }
 
     /// Adds an array length if the member's real `size` shows that a type alias hides an array.
+    #[inline]
     pub(super) fn of_size(mut self, size: usize) -> Self {
         self.lengths.extend(size.checked_div(self.size()).filter(|hidden| *hidden > 1));
         self

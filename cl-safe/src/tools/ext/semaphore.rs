@@ -43,6 +43,7 @@ impl Context {
     /// Returns [`OtherContext`](crate::ErrorKind::OtherContext) if `device` is not in this context,
     /// or [`MissingExtension`](crate::ErrorKind::MissingExtension) if it lacks `cl_khr_semaphore`.
     #[doc(alias = "clCreateSemaphoreWithPropertiesKHR")]
+    #[inline]
     pub fn semaphore(&self, device: &Device) -> Result<Semaphore> {
         self.check_device(device)?;
         let table: KhrSemaphore = device.extension()?;
@@ -82,6 +83,7 @@ impl Semaphore {
     ///
     /// `raw` is a live binary semaphore of `context`; if it is `Owned`, the caller gives up a
     /// reference. Its signals and waits, here and elsewhere, take turns: that is not checked.
+    #[inline]
     pub unsafe fn from_raw(
         context: &Context,
         raw: cl_semaphore_khr,
@@ -108,6 +110,7 @@ impl Semaphore {
     /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if the previous signal has not been
     /// waited for. It can also fail as [any command can](Queue#how-commands-fail).
     #[doc(alias = "clEnqueueSignalSemaphoresKHR")]
+    #[inline]
     pub fn signal(&mut self, queue: &Queue) -> Result<Event> {
         self.step(queue, true)
     }
@@ -120,10 +123,12 @@ impl Semaphore {
     /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if no signal has been queued since
     /// the previous wait. It can also fail as [any command can](Queue#how-commands-fail).
     #[doc(alias = "clEnqueueWaitSemaphoresKHR")]
+    #[inline]
     pub fn wait(&mut self, queue: &Queue) -> Result<Event> {
         self.step(queue, false)
     }
 
+    #[inline]
     fn step(&mut self, queue: &Queue, signals: bool) -> Result<Event> {
         let (table, raw) = (self.table.clone(), self.raw);
         self.forget_old_and_cancelled_steps();
@@ -169,6 +174,7 @@ impl Semaphore {
 
     /// Forgets the steps that are no longer needed, and undoes the cancelled ones in
     /// `is_signalled`.
+    #[inline]
     fn forget_old_and_cancelled_steps(&mut self) {
         while let Some((event, signals)) = self.steps.back()
             && event.handle().in_driver().is_err()
@@ -197,6 +203,7 @@ impl Semaphore {
 }
 
 impl Drop for Semaphore {
+    #[inline]
     fn drop(&mut self) {
         let (raw, table) = (self.raw, self.table.clone());
         // SAFETY: this is the semaphore's own reference.

@@ -71,6 +71,7 @@ impl QueueOptions {
     ///
     /// An [`upload`](crate::Queue::upload) may not appear in the recording, because the driver can
     /// copy the data while it creates the buffer, without a command.
+    #[inline]
     pub fn record(self, recorder: &Recorder) -> Self {
         self.observed_by(Arc::new(recorder.clone()))
     }
@@ -79,6 +80,7 @@ impl QueueOptions {
 impl Recorder {
     /// Creates a recorder, whose times count from now.
     #[expect(clippy::new_without_default, reason = "it reads the clock")]
+    #[inline]
     pub fn new() -> Self {
         let (state, collecting) = Default::default();
         Self(Arc::new(Inner { began: Instant::now(), state, collecting }))
@@ -91,6 +93,7 @@ impl Recorder {
     ///
     /// Returns [`Query`](crate::ErrorKind::Query) if the driver fails to report a command's times.
     /// A command that failed, or that the driver does not time, is left out and is not an error.
+    #[inline]
     pub fn take(&self) -> Result<Timeline> {
         let _collecting = lock(&self.0.collecting);
         self.collect_spans(true)?;
@@ -101,6 +104,7 @@ impl Recorder {
     }
 
     /// Turns pending events into spans, so that the driver's events can be released.
+    #[inline]
     fn collect_spans(&self, waits: bool) -> Result<()> {
         let oldest = || lock(&self.0.state).pending.pop_front();
         let count = lock(&self.0.state).pending.len();
@@ -125,6 +129,7 @@ impl Recorder {
 }
 
 impl State {
+    #[inline]
     fn add(&mut self, command: &PendingSpan, began: Instant, times: [u64; 3]) {
         let [queued, start, end] = times.map(i128::from);
         let Some(device) = self.queues.get(command.queue).filter(|_| end != 0) else { return };
@@ -142,12 +147,14 @@ impl State {
 }
 
 impl Observer for Recorder {
+    #[inline]
     fn add_queue(&self, device: &Device) -> usize {
         let queues = &mut lock(&self.0.state).queues;
         queues.push(device.clone());
         queues.len() - 1
     }
 
+    #[inline]
     fn note_command(&self, queue: usize, name: &str, given: Instant, event: &Event) {
         let Inner { state, collecting, .. } = &*self.0;
         let command = PendingSpan { name: name.into(), queue, given, event: event.clone() };

@@ -34,6 +34,7 @@ pub struct Span {
 }
 
 impl Timeline {
+    #[inline]
     pub(super) fn new(mut spans: Vec<Span>, queues: Vec<String>) -> Self {
         spans.sort_by_key(|span| span.start);
         Self { spans, queues }
@@ -51,6 +52,7 @@ impl Timeline {
 }
 
 impl fmt::Display for Timeline {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut by_name = BTreeMap::<_, Vec<Duration>>::new();
         for span in &self.spans {
