@@ -10,7 +10,9 @@ use crate::foundation::handle::Ownership;
 
 /// A list that only grows, so a search needs no lock.
 #[derive(Default)]
-pub(super) struct Attachments(AssertUnwindSafe<OnceLock<Box<(Box<dyn Any + Send + Sync>, Self)>>>);
+pub(super) struct Attachments(AssertUnwindSafe<OnceLock<Box<(Value, Self)>>>);
+
+type Value = Box<dyn Any + Send + Sync>;
 
 impl Context {
     /// Returns the context's value of the type `T`, which `create` makes at the first call. The value
