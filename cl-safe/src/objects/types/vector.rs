@@ -9,7 +9,8 @@ use bytemuck::{Pod, Zeroable};
 
 use super::KernelType;
 use super::arithmetic::Arithmetic;
-pub(super) use private::Component;
+#[doc(hidden)]
+pub use private::Component;
 use private::*;
 
 /// The vector of `N` components of type `T`: `Vector<f32, 4>` is [`Float4`].
@@ -114,11 +115,12 @@ pub trait VectorOf<T: Copy, const N: usize>:
 mod private {
     use super::{Arithmetic, Debug, Pod};
 
-    /// A number that OpenCL C has a vector of `N` of. Other crates cannot name this, which seals `Scalar`.
+    /// A number that OpenCL C has a vector of `N` of. Other crates cannot implement this, which seals `Scalar`.
     #[diagnostic::on_unimplemented(
         message = "OpenCL C has no vector of {N} components of the type `{Self}`",
         note = "a vector has 2, 3, 4, 8 or 16 components, whose type is a `cl_safe::types::Scalar`"
     )]
+    #[doc(hidden)]
     pub trait Component<const N: usize>: Arithmetic + Plain + Debug + PartialEq {
         const VECTOR_NAME: &'static str;
         type Alignment: Plain;
@@ -171,6 +173,13 @@ impl<T: Component<N>, const N: usize> Vector<T, N> {
     #[inline]
     pub const fn splat(value: T) -> Self {
         Self::new([value; N])
+    }
+
+    /// Multiplies the components of two vectors, and adds the products up in their order.
+    #[inline]
+    pub fn dot(self, other: Self) -> T {
+        let products = self * other;
+        products[1..].iter().fold(products[0], |sum, product| T::sum_of(sum, *product))
     }
 }
 

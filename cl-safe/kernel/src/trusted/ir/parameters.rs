@@ -1,0 +1,238 @@
+//! Adds a kernel's parameters to its program, and the accesses to images.
+
+use cl_safe::Result;
+use smallvec::SmallVec;
+
+use super::builder::{require, require_types};
+use super::{
+    Binary, Builder, Compare, FIXED_NUMBERS, Form, Id, Kind, Op, Parameter, Role, Scalar, Type,
+    refusal,
+};
+
+const AXES: [&str; 3] = ["x", "y", "z"];
+const EXTENTS: [&str; 3] = ["layers", "rows", "columns"];
+/// No device takes more than this by value.
+const LARGEST_VALUE: usize = 4096;
+/// A sample's coordinates are clamped to this, which is beyond the edge of any image.
+pub(crate) const FARTHEST_SAMPLE: f32 = 16_777_216.0;
+
+/// Returns whether a sampler is normalized, its way of addressing, and whether it is linear, unless
+/// OpenCL leaves those undefined together.
+pub(crate) fn sampler_modes(flags: u8) -> Option<(bool, usize, bool)> {
+    let (is_normalized, addressing) = (flags & 1 != 0, usize::from(flags >> 2));
+    (addressing < if is_normalized { 4 } else { 2 }).then_some((
+        is_normalized,
+        addressing,
+        flags & 2 != 0,
+    ))
+}
+
+impl Builder {
+    /// Makes the empty program that of a kernel.
+    pub(crate) fn begin_kernel(&mut self, form: Form) -> Result<()> {
+        require(self.program.instructions.is_empty(), "a kernel has one `Item` or one `Group`")?;
+        let axes = match form {
+            Form::Item(axes @ 1..=3) => axes,
+            Form::Group([rows @ 1..=1024, columns @ 1..=1024]) if rows * columns <= 1024 => 2,
+            _ => {
+                return Err(refusal("a launch has 1 to 3 axes, and a group 1 to 1,024 work items"));
+            }
+        };
+        self.program.form = form;
+        for name in ["size", "origin"] {
+            self.program.numbers.extend(AXES.map(|axis| (Scalar::USIZE, name, axis)));
+        }
+        for (axis, name) in AXES.into_iter().enumerate().take(axes) {
+            let position = self.pure(Op::Position(axis), Scalar::USIZE, 1, &[])?;
+            self.name(position, if axes == 1 { "i" } else { name });
+            self.program.position.push(position);
+        }
+        Ok(())
+    }
+
+    /// Returns the number of work items or groups along an axis, of which x is the first.
+    pub(crate) fn launch_size(&mut self, axis: usize) -> Result<Id> {
+        require_types(axis < self.program.position.len())?;
+        self.pure(Op::Number(axis), Scalar::USIZE, 1, &[])
+    }
+
+    /// Returns the index of the work item or the group, in row-major order.
+    pub(crate) fn linear_position(&mut self) -> Result<Id> {
+        let mut index = self.usize(0)?;
+        for (axis, at) in self.program.position.clone().into_iter().enumerate().rev() {
+            let size = self.launch_size(axis)?;
+            index = self.scaled(index, size, at)?;
+        }
+        Ok(index)
+    }
+
+    /// Adds a number that the launch gives.
+    pub(crate) fn number(
+        &mut self,
+        scalar: Scalar,
+        name: &'static str,
+        suffix: &'static str,
+    ) -> Result<Id> {
+        let passed = if scalar == Scalar::Bool { Scalar::U8 } else { scalar };
+        self.program.numbers.push((passed, name, suffix));
+        let number = self.pure(Op::Number(self.program.numbers.len() - 1), passed, 1, &[])?;
+        if passed == scalar {
+            return Ok(number);
+        }
+        let zero = self.constant(passed, 0)?;
+        self.compare(Compare::Ne, number, zero)
+    }
+
+    fn check_parameter(&self) -> Result<usize> {
+        let first = self.program.numbers.len();
+        require(
+            self.program.form != Form::Function && first >= FIXED_NUMBERS,
+            "only a kernel has parameters",
+        )?;
+        Ok(first)
+    }
+
+    /// Adds a parameter that is passed by value, and returns its scalars.
+    pub(crate) fn value_parameter(&mut self, name: &'static str, ty: &Type) -> Result<Vec<Id>> {
+        require(ty.size() <= LARGEST_VALUE, "a parameter has over 4 KiB; pass it in a buffer")?;
+        let (first, scalars) = (self.check_parameter()?, ty.scalars());
+        let values = scalars.iter().map(|(scalar, _)| self.number(*scalar, name, "")).collect();
+        self.program.parameters.push(Parameter::Value(first, scalars));
+        values
+    }
+
+    fn storage_parameter(
+        &mut self,
+        name: &'static str,
+        ty: Type,
+        axes: usize,
+        kind: impl FnOnce(SmallVec<[Id; 3]>) -> Kind,
+    ) -> Result<usize> {
+        require(axes <= EXTENTS.len(), "a grid or an image has 1 to 3 axes")?;
+        require_types(!ty.contains(&|part| *part == Type::Scalar(Scalar::Bool)))?;
+        let (first, suffixes) =
+            (self.check_parameter()?, if axes == 1 { &["len"] } else { &EXTENTS[3 - axes..] });
+        let extents = suffixes.iter().map(|suffix| self.number(Scalar::USIZE, name, suffix));
+        let kind = kind(extents.collect::<Result<_>>()?);
+        let storage = self.add_storage(name, ty, kind)?;
+        self.program.parameters.push(Parameter::Storage(storage, first));
+        Ok(storage)
+    }
+
+    /// Adds a buffer. Only a shared one has a choice of `axes`.
+    pub(crate) fn buffer_parameter(
+        &mut self,
+        name: &'static str,
+        ty: Type,
+        role: Role,
+        axes: usize,
+    ) -> Result<usize> {
+        let axes = match (role, self.program.form) {
+            (Role::Shared, _) => axes.max(1),
+            (Role::Element { .. }, _) => 0,
+            (Role::Atomic | Role::List, _) | (Role::Row, Form::Item(_)) => 1,
+            (Role::Tile([1..=0xFFFF, 1..=0xFF_FFFF]), Form::Group(_)) => 2,
+            _ => {
+                return Err(refusal(
+                    "rows are for the kernels of an `Item`, and tiles for those of a `Group`",
+                ));
+            }
+        };
+        let storage =
+            self.storage_parameter(name, ty, axes, |extents| Kind::Buffer { role, extents })?;
+        if role == Role::List {
+            self.buffer_parameter(name, Type::Scalar(Scalar::U32), Role::Atomic, 1)?;
+        }
+        Ok(storage)
+    }
+
+    /// Adds an image whose channels are read or written as `channel`.
+    pub(crate) fn image_parameter(
+        &mut self,
+        name: &'static str,
+        channel: Scalar,
+        axes: usize,
+        is_written: bool,
+    ) -> Result<usize> {
+        require_types(matches!(channel, Scalar::F32 | Scalar::I32 | Scalar::U32) && axes > 0)?;
+        require(
+            !is_written || self.program.form == Form::Item(axes),
+            "a `Pixel` is for the kernel of an `Item` with the image's axes",
+        )?;
+        self.storage_parameter(name, Type::Scalar(channel), axes, |extents| Kind::Image {
+            is_written,
+            extents,
+        })
+    }
+
+    pub(crate) fn sampler_parameter(&mut self, name: &'static str) -> Result<usize> {
+        self.storage_parameter(name, Type::Scalar(Scalar::U32), 0, |_| Kind::Sampler(None))
+    }
+
+    pub(crate) fn constant_sampler(&mut self, flags: u8) -> Result<usize> {
+        require_types(sampler_modes(flags).is_some())?;
+        let kind = Kind::Sampler(Some(flags));
+        let known = self.program.storages.iter().position(|known| known.kind == kind);
+        known.map_or_else(|| self.add_storage("sampler", Type::Scalar(Scalar::U32), kind), Ok)
+    }
+
+    /// Adds a buffer of the kernel that the program will be a function of.
+    ///
+    /// # Safety
+    ///
+    /// In that function, `name` points to at least `len` elements of `ty`, which nothing writes to.
+    pub(crate) unsafe fn foreign_buffer(&mut self, name: &str, ty: Type, len: Id) -> Result<usize> {
+        require_types(self.program.form == Form::Function && self.scalar(len)? == Scalar::USIZE)?;
+        self.add_storage("", ty, Kind::Foreign(name.into(), len))
+    }
+
+    fn channel(&self, image: usize, writes: bool) -> Result<Scalar> {
+        let image = self.storage(image)?;
+        match (&image.kind, &image.ty) {
+            (Kind::Image { is_written, .. }, Type::Scalar(channel)) if *is_written == writes => {
+                Ok(*channel)
+            }
+            _ => Err(refusal("an image is either read or written")),
+        }
+    }
+
+    /// Returns the four channels at `position`, of which x is first. With a sampler, that is floats.
+    pub(crate) fn read_image(
+        &mut self,
+        image: usize,
+        sampler: Option<usize>,
+        position: &[Id],
+    ) -> Result<Vec<Id>> {
+        let (channel, extents) = (self.channel(image, false)?, self.extents(image)?);
+        require_types(position.len() == extents.len())?;
+        let mut coordinates = Vec::new();
+        for (&at, &extent) in position.iter().zip(extents.iter().rev()) {
+            coordinates.push(if let Some(sampler) = sampler {
+                require_types(
+                    channel == Scalar::F32
+                        && matches!(self.storage(sampler)?.kind, Kind::Sampler(_)),
+                )?;
+                // OpenCL does not define a read at NaN or at an infinity.
+                let [least, greatest] = [-FARTHEST_SAMPLE, FARTHEST_SAMPLE]
+                    .map(|limit| self.constant(Scalar::F32, limit.to_bits().into()));
+                let at = self.binary(Binary::Max, at, least?)?;
+                self.binary(Binary::Min, at, greatest?)?
+            } else {
+                self.check_index(at, extent)?;
+                self.cast(at, Scalar::I32)?
+            });
+        }
+        let sampler = sampler.map_or_else(|| self.constant_sampler(0), Ok)?;
+        let pixel = self.push(Op::ReadImage(image, sampler), channel, 4, &coordinates)?;
+        self.lanes(pixel)
+    }
+
+    /// Writes the work item's own pixel.
+    pub(crate) fn write_image(&mut self, image: usize, channels: &[Id]) -> Result<()> {
+        require_types(channels.len() == 4 && self.common(channels)? == self.channel(image, true)?)?;
+        let position =
+            self.program.position.clone().into_iter().map(|at| self.cast(at, Scalar::I32));
+        let position = position.collect::<Result<Vec<_>>>()?;
+        self.statement(Op::WriteImage(image), &[&position, channels].concat()).map(drop)
+    }
+}

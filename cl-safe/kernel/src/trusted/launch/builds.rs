@@ -1,0 +1,429 @@
+//! Keeps each kernel's program and builds for its context, and picks a build for each launch.
+
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use cl_safe::values::AddressingMode as Mode;
+use cl_safe::{
+    Arg, Context, Dynamic, Event, Kernel, Queue, Result, Sampler, SamplerOptions, WorkSize,
+};
+use smallvec::SmallVec;
+
+use super::arguments::{self, Argument, Bound};
+use super::target::Target;
+use super::{Definition, Launch, failure, refused};
+use crate::trusted::ir::{Form, Op, Parameter, Program, sampler_modes};
+use crate::trusted::liveness::Liveness;
+use crate::trusted::print::{self, Options, Passed, PrintedKernel};
+use crate::trusted::proof::{self, Known, Proof};
+
+/// After so many builds of one kernel, a launch takes one with more checks than it needs.
+const MOST_BUILDS: usize = 4;
+/// A launch with fewer work items and elements than this does not repay a build with fewer checks.
+const SMALLEST_WORTH_A_BUILD: usize = 1 << 14;
+/// So many earlier launches are remembered, each with the build that suits its numbers.
+const RECENT_LAUNCHES: usize = 16;
+/// Every driver takes this many work items at once, in this many groups along y and along z.
+const LARGEST_PART: [usize; 2] = [1 << 31, 65_535];
+const BUCKETS: usize = 61;
+
+/// All that this crate keeps for one context.
+struct Kernels {
+    /// This one does not keep `self` alive.
+    context: Context,
+    target: Target,
+    /// Each list only grows, so a search needs no lock.
+    buckets: [Link; BUCKETS],
+    samplers: [OnceLock<Sampler>; 16],
+    #[cfg(feature = "cache")]
+    cache: Mutex<Option<Arc<cl_safe::ProgramCache>>>,
+}
+
+#[derive(Default)]
+struct Link(OnceLock<Box<(Recorded, Link)>>);
+
+struct Recorded {
+    definition: Definition,
+    program: Arc<Program>,
+    is_index: Vec<bool>,
+    /// What the program does with no check left out.
+    usage: Liveness,
+    layouts: Vec<[usize; 2]>,
+    /// The numbers that a proof depends on.
+    decisive: Vec<usize>,
+    /// The parameter of each storage.
+    parameters: Vec<usize>,
+    largest_group: usize,
+    builds: Mutex<Builds>,
+}
+
+#[derive(Default)]
+struct Builds {
+    all: Vec<Build>,
+    recent: Vec<(SmallVec<[u64; 12]>, usize)>,
+}
+
+struct Build {
+    proof: Proof,
+    options: Options,
+    kernel: Kernel<Dynamic>,
+    parameters: Vec<Passed>,
+    largest_group: usize,
+}
+
+/// One kernel in one context.
+pub(super) struct Runner<'a>(&'a Kernels, &'a Recorded);
+
+fn kernels(context: &Context) -> Result<&Kernels> {
+    context.attachment(|context| {
+        Ok(Kernels {
+            target: Target::of(&context)?,
+            context,
+            buckets: std::array::from_fn(|_| Link::default()),
+            samplers: Default::default(),
+            #[cfg(feature = "cache")]
+            cache: Mutex::default(),
+        })
+    })
+}
+
+/// Has every later build of a kernel in `context` go through `cache`, so that the next run of the
+/// program builds nothing.
+///
+/// # Errors
+///
+/// Returns the driver's error if it does not answer questions about the context's devices.
+#[cfg(feature = "cache")]
+pub fn use_cache(context: &Context, cache: impl Into<Arc<cl_safe::ProgramCache>>) -> Result<()> {
+    *lock(&kernels(context)?.cache) = Some(cache.into());
+    Ok(())
+}
+
+/// No code of a user's runs under these locks, so a panic leaves nothing half done.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[inline]
+pub(super) fn of(queue: &Queue, definition: Definition) -> Result<Runner<'_>> {
+    let (kernels, address) = (kernels(queue.context())?, definition.record as usize);
+    let mut link = &kernels.buckets[address / 16 % BUCKETS];
+    loop {
+        match link.0.get().map(|node| &**node) {
+            Some((known, _)) if known.definition.record as usize == address => {
+                return Ok(Runner(kernels, known));
+            }
+            Some((_, next)) => link = next,
+            // Another thread may take this place first, and the search then goes on.
+            None => {
+                _ = link.0.set(Box::new((Recorded::new(kernels, definition)?, Link::default())))
+            }
+        }
+    }
+}
+
+impl Recorded {
+    #[cold]
+    fn new(kernels: &Kernels, definition: Definition) -> Result<Self> {
+        let program = crate::lang::record_kernel(definition.record)
+            .map_err(|error| refused(definition.name, error))?;
+        if program.form == Form::Function {
+            return Err(refused(definition.name, "it is not a kernel"));
+        }
+        let is_index = proof::find_indices(&program);
+        let usage = Liveness::of(&program, &proof::prove(&program, &is_index, None));
+        let indices = program.instructions.iter().zip(&is_index).filter(|(_, is_index)| **is_index);
+        let numbers = indices.filter_map(|(step, _)| {
+            if let Op::Number(index @ 3..) = step.op { Some(index) } else { None }
+        });
+        let mut parameters = vec![0; program.storages.len()];
+        for (at, parameter) in program.parameters.iter().enumerate() {
+            if let Parameter::Storage(storage, _) = parameter {
+                parameters[*storage] = at;
+            }
+        }
+        Ok(Self {
+            largest_group: kernels.target.check(
+                &kernels.context,
+                definition.name,
+                &program,
+                &usage,
+            )?,
+            decisive: (0..3).chain(numbers).collect(),
+            layouts: program
+                .storages
+                .iter()
+                .map(|storage| [storage.ty.size(), storage.ty.align()])
+                .collect(),
+            builds: Mutex::default(),
+            program: Arc::new(program),
+            definition,
+            is_index,
+            usage,
+            parameters,
+        })
+    }
+}
+
+/// How a launch is divided, along x, y and z.
+struct Plan {
+    /// The work items in a group.
+    group: [usize; 3],
+    groups: [usize; 3],
+    /// The groups in each part.
+    part: [usize; 3],
+    options: Options,
+}
+
+impl Runner<'_> {
+    fn bind(&self, launch: &Launch<'_>) -> Result<Bound> {
+        arguments::bind(&self.1.program, &self.1.usage, &self.1.layouts, launch)
+    }
+
+    fn plan(&self, launch: &Launch<'_>, bound: &Bound, largest_group: usize) -> Result<Plan> {
+        let (target, size) = (&self.0.target, [0, 1, 2].map(|axis| bound.numbers[axis] as usize));
+        let mut group = [1; 3];
+        match (self.1.program.form, &launch.work_group) {
+            (Form::Group([rows, columns]), None) => group = [columns, rows, 1],
+            (Form::Item(axes), Some(shape)) if shape.len() == axes && !shape.contains(&0) => {
+                group.iter_mut().zip(shape.iter().rev()).for_each(|(own, given)| *own = *given);
+            }
+            (_, Some(shape)) => {
+                return Err(refused(
+                    launch.definition.name,
+                    format_args!("it cannot have work-groups of {shape:?}"),
+                ));
+            }
+            (_, None) => {
+                // PoCL compiles a kernel again for each size of group, so there are few of them.
+                let is_sparse = size[0].saturating_mul(size[1]).saturating_mul(size[2])
+                    < 512 * target.compute_units;
+                let count = if is_sparse { 64 } else { 256 };
+                let count = 1 << largest_group.clamp(1, count).ilog2();
+                group[0] = if size[1] == 1 {
+                    count
+                } else {
+                    count.min(if target.options.is_cpu { 64 } else { 32 })
+                };
+                group[1] = count / group[0];
+                (0..2).for_each(|axis| group[axis] = group[axis].min(target.largest_group[axis]));
+            }
+        }
+        let count = group.iter().fold(1usize, |count, extent| count.saturating_mul(*extent));
+        if count > largest_group {
+            let feature = format!("{count} work items in a group of `{}`", launch.definition.name);
+            return Err(cl_safe::Error::unsupported(
+                &self.0.context.devices()[0],
+                &feature,
+                &format!("at most {largest_group}"),
+            ));
+        }
+        let is_group = matches!(self.1.program.form, Form::Group(_));
+        let groups = [0, 1, 2].map(|axis| {
+            if is_group || group[axis] == 1 { size[axis] } else { size[axis].div_ceil(group[axis]) }
+        });
+        let mut part = groups;
+        let items = groups.iter().try_fold(count, |items, groups| items.checked_mul(*groups));
+        if items.is_none_or(|items| items > LARGEST_PART[0])
+            || groups[1].max(groups[2]) > LARGEST_PART[1]
+        {
+            if (0..3).any(|axis| groups[axis].checked_mul(group[axis]).is_none()) {
+                return Err(refused(launch.definition.name, "it has too many work items"));
+            }
+            let mut room = LARGEST_PART[0] / count;
+            for (axis, part) in part.iter_mut().enumerate() {
+                *part =
+                    groups[axis].clamp(1, if axis == 0 { room } else { room.min(LARGEST_PART[1]) });
+                room /= *part;
+            }
+        }
+        // Without the guard, a CPU's compiler makes simpler vectors of the work items.
+        let is_even = target.options.is_cpu
+            && !is_group
+            && (0..3).all(|axis| groups[axis] * group[axis] == size[axis]);
+        Ok(Plan {
+            group,
+            groups,
+            part,
+            options: Options { is_split: part != groups, is_even, ..target.options },
+        })
+    }
+
+    fn prove(&self, bound: &Bound) -> Proof {
+        let known = Known { numbers: &bound.numbers, is_aligned: bound.is_aligned };
+        proof::prove(&self.1.program, &self.1.is_index, Some(&known))
+    }
+
+    pub(super) fn source(&self, launch: &Launch<'_>) -> Result<String> {
+        let bound = self.bind(launch)?;
+        let options = self.plan(launch, &bound, self.1.largest_group)?.options;
+        Ok(print::kernel(launch.definition.name, &self.1.program, &self.prove(&bound), options)
+            .source)
+    }
+
+    /// Returns the index of a build that relies on nothing which is untrue of this launch.
+    #[inline]
+    fn choose(&self, builds: &mut Builds, bound: &Bound, options: Options) -> Result<usize> {
+        let flags = u64::from(bound.is_aligned)
+            | u64::from(options.is_split) << 1
+            | u64::from(options.is_even) << 2;
+        let key = || self.1.decisive.iter().map(|index| bound.numbers[*index]).chain([flags]);
+        if let Some((_, index)) =
+            builds.recent.iter().rfind(|(known, _)| known.iter().copied().eq(key()))
+        {
+            return Ok(*index);
+        }
+        let index = self.choose_anew(&mut builds.all, bound, options)?;
+        builds.recent.drain(..builds.recent.len().saturating_sub(RECENT_LAUNCHES));
+        builds.recent.push((key().collect(), index));
+        Ok(index)
+    }
+
+    #[cold]
+    fn choose_anew(
+        &self,
+        builds: &mut Vec<Build>,
+        bound: &Bound,
+        mut options: Options,
+    ) -> Result<usize> {
+        let mut proof = self.prove(bound);
+        let suits = |build: &Build| {
+            proof.implies(&build.proof)
+                && build.options.is_split >= options.is_split
+                && build.options.is_even <= options.is_even
+        };
+        let rank = |build: &Build| {
+            (!build.options.is_split, build.proof.strength(), build.options.is_even)
+        };
+        let best = builds
+            .iter()
+            .enumerate()
+            .filter(|(_, build)| suits(build))
+            .max_by_key(|(_, build)| rank(build));
+        let items =
+            bound.numbers[..3].iter().fold(1, |items: u64, size| items.saturating_mul(*size));
+        let is_small = items.max(bound.longest as u64) < SMALLEST_WORTH_A_BUILD as u64;
+        let is_full = builds.len() >= MOST_BUILDS;
+        if let Some((index, _)) = best.filter(|(_, build)| {
+            is_small || is_full || build.proof == proof && build.options == options
+        }) {
+            return Ok(index);
+        }
+        options.is_even &= !is_small && !is_full;
+        if is_full || is_small {
+            // Each such build suits all the launches so far, so few are ever needed.
+            builds.iter().for_each(|build| proof.intersect(&build.proof));
+        }
+        builds.push(self.build(proof, options)?);
+        Ok(builds.len() - 1)
+    }
+
+    fn build(&self, proof: Proof, options: Options) -> Result<Build> {
+        let (Kernels { context, target, .. }, name, program) =
+            (self.0, self.1.definition.name, self.1.program.clone());
+        let PrintedKernel { name: function, source, parameters, is_reporting } =
+            print::kernel(name, &program, &proof, options);
+        let build = || context.build_with(&source, target.build_options.as_str());
+        #[cfg(feature = "cache")]
+        let build = || {
+            let cache = lock(&self.0.cache).clone();
+            cache.map_or_else(build, |cache| {
+                cache.build(context, &source, target.build_options.as_str())
+            })
+        };
+        let kernel: Kernel<Dynamic> = match is_reporting {
+            true => build()?.reporting_kernel(&function, move |record| {
+                failure::of_record(name, &program, record)
+            })?,
+            false => build()?.kernel(&function)?,
+        };
+        let mut largest_group = self.1.largest_group;
+        // NVIDIA's driver answers 256 for kernels that it runs in larger groups.
+        for device in context.devices().iter().filter(|_| !options.is_nvidia) {
+            largest_group = largest_group.min(kernel.work_group_info(device)?.work_group_size()?);
+        }
+        Ok(Build { proof, options, kernel, parameters, largest_group })
+    }
+
+    fn argument<'a>(&'a self, launch: &'a Launch<'_>, storage: usize) -> Result<Arg<'a>> {
+        Ok(match &launch.arguments[self.1.parameters[storage]] {
+            Argument::Buffer(memory) => memory.argument,
+            Argument::Image { argument, .. } => *argument,
+            Argument::Sampler(flags) => {
+                let (is_normalized, addressing, is_linear) =
+                    sampler_modes(*flags).unwrap_or_default();
+                let modes = [Mode::CLAMP_TO_EDGE, Mode::CLAMP, Mode::REPEAT, Mode::MIRRORED_REPEAT];
+                let mut options = SamplerOptions::new().addressing(modes[addressing]);
+                options = if is_normalized { options.normalized() } else { options };
+                options = if is_linear { options.linear() } else { options };
+                let kept = &self.0.samplers[usize::from(flags % 16)];
+                match kept.get() {
+                    Some(sampler) => sampler.into(),
+                    None => {
+                        self.0.context.sampler(options).map(|new| kept.get_or_init(|| new))?.into()
+                    }
+                }
+            }
+            Argument::Value(_) => Arg::bytes(&[]),
+        })
+    }
+
+    /// Returns the event of the launch if it `wants_event`, unless that has to be a marker's.
+    pub(super) fn launch(
+        &self,
+        queue: &Queue,
+        launch: &Launch<'_>,
+        wants_event: bool,
+    ) -> Result<Option<Event>> {
+        let mut bound = self.bind(launch)?;
+        if bound.numbers[..3].contains(&0) {
+            return Ok(None);
+        }
+        let (mut builds, mut plan) =
+            (lock(&self.1.builds), self.plan(launch, &bound, self.1.largest_group)?);
+        let mut index = self.choose(&mut builds, &bound, plan.options)?;
+        while plan.group.iter().product::<usize>() > builds.all[index].largest_group {
+            plan = self.plan(launch, &bound, builds.all[index].largest_group)?;
+            index = self.choose(&mut builds, &bound, plan.options)?;
+        }
+        let Build { kernel, parameters, .. } = &mut builds.all[index];
+        let unit = if matches!(self.1.program.form, Form::Group(_)) { [1; 3] } else { plan.group };
+        let mut first = [0; 3];
+        loop {
+            (0..3).for_each(|axis| bound.numbers[3 + axis] = (first[axis] * unit[axis]) as u64);
+            let mut arguments = SmallVec::<[Arg<'_>; 12]>::new();
+            for parameter in &*parameters {
+                arguments.push(match *parameter {
+                    Passed::Number(index, size) => {
+                        let bytes = cl_safe::bytemuck::bytes_of(&bound.numbers[index]);
+                        Arg::bytes(if cfg!(target_endian = "little") {
+                            &bytes[..size]
+                        } else {
+                            &bytes[8 - size..]
+                        })
+                    }
+                    Passed::Storage(storage) => self.argument(launch, storage)?,
+                    Passed::Nothing => Arg::bytes(&[0; 4]),
+                });
+            }
+            let global = [0, 1, 2].map(|axis| {
+                plan.part[axis].min(plan.groups[axis] - first[axis]) * plan.group[axis]
+            });
+            let range = WorkSize::new(global).local(plan.group);
+            // SAFETY: the builder has kept every access inside the extents and to one owner. `bind` has
+            // checked those against the memory, and the build relies only on what holds for them.
+            unsafe {
+                if wants_event && !plan.options.is_split {
+                    return kernel.start(queue, range, &arguments).map(Some);
+                }
+                kernel.launch(queue, range, &arguments)?;
+            }
+            let Some(axis) =
+                (0..3).find(|axis| plan.groups[*axis] - first[*axis] > plan.part[*axis])
+            else {
+                return Ok(None);
+            };
+            first[..axis].fill(0);
+            first[axis] += plan.part[axis];
+        }
+    }
+}

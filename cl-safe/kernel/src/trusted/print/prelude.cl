@@ -1,0 +1,2 @@
+#pragma clang diagnostic ignored "-Weverything"
+#pragma OPENCL FP_CONTRACT OFF

@@ -1,0 +1,121 @@
+//! Each operator, cast and method of the numbers, at the edges of their types.
+
+use cl_kernel::{Float, Integer, grid, kernel};
+use cl_safe::Result;
+use cl_safe::half::f16;
+
+use crate::{assert_agrees, has, queue};
+
+/// Checks each expression of `a` and `b` for every pair of `values`. One kernel has them all.
+macro_rules! check {
+    ($ty:ty => $result:ty, $values:expr, $assert:expr, |$a:ident, $b:ident| $($expression:expr;)*) => {{
+        #[kernel]
+        fn all(pair: &[$ty; 2], results: &mut [$result]) {
+            let ([$a, $b], mut at) = (*pair, 0);
+            $(results[at] = $expression as $result; at += 1;)*
+            assert_eq!(at, results.len());
+        }
+
+        let (queue, names, values): (_, _, &[$ty]) = (queue(), [$(stringify!($expression)),*], &$values);
+        let pairs = Vec::from_iter(values.iter().flat_map(|a| values.iter().map(|b| [*a, *b])));
+        let mut results = queue.zeros(pairs.len() * names.len())?;
+        all::launch(&queue, &queue.upload(&pairs)?, grid(&mut results, [pairs.len(), names.len()]))?;
+        for (pair, found) in pairs.iter().zip(queue.download(&results)?.chunks(names.len())) {
+            let mut expected = found.to_vec();
+            all(pair, &mut expected);
+            for ((name, found), expected) in names.iter().zip(found).zip(expected) {
+                assert!($assert(*found, expected), "`{name}` of the {}s {pair:?} is {found:?}, not {expected:?}", stringify!($ty));
+            }
+        }
+    }};
+}
+
+macro_rules! integers {
+    ($($ty:ident)*; $($signed:ident)*; $($unsigned:ident)*) => {
+        $(check!($ty => i64, integers!(@values $ty), |a, b| a == b, |a, b|
+            a + b; a - b; a * b; a & b; a | b; a ^ b; !a; a << b; a >> b; a.wrapping_neg();
+            if b == 0 || a == $ty::MIN { 0 } else { a / b + 3 * (a % b) + 5 * a.div_euclid(b) + 7 * a.rem_euclid(b) };
+            a.min(b); a.max(b); a.clamp(3, 100); a.abs_diff(b); a.pow(3); a.wrapping_pow(b as u32 % 70);
+            a.wrapping_add(b).wrapping_mul(b).wrapping_sub(a); a.wrapping_shl(b as u32) ^ a.wrapping_shr(b as u32);
+            a.saturating_add(b); a.saturating_sub(b); a.overflowing_add(b).1; a.overflowing_sub(b).1;
+            a.checked_add(b).unwrap_or(9); a.checked_sub(b).unwrap_or(9); a.checked_mul(b).unwrap_or(9); a.mul_high(b);
+            a.rotate_left(b as u32); a.rotate_right(b as u32); a.swap_bytes(); a.reverse_bits();
+            a.count_ones(); a.count_zeros(); a.leading_zeros(); a.trailing_zeros(); a.max(1).ilog2();
+            a < b; a >= b; a == b; a as u8; a as i16; a as u32; (a as f32).to_bits();
+        );)*
+        $(check!($signed => i64, integers!(@values $signed), |a, b| a == b, |a, b|
+            -a; a.abs(); a.wrapping_abs(); a.unsigned_abs(); a.signum(); a.is_negative(); b.is_positive(); a.cast_unsigned();
+        );)*
+        $(check!($unsigned => i64, integers!(@values $unsigned), |a, b| a == b, |a, b|
+            a.is_power_of_two(); a.next_power_of_two(); a.is_multiple_of(b); a.div_ceil(b.max(1)); a.next_multiple_of(b.max(1));
+            a.wrapping_add_signed(b.cast_signed()); a.checked_add_signed(b.cast_signed()).unwrap_or(9);
+        );)*
+    };
+    (@values $ty:ident) => { [0, 1, 2, 7, 64, 100, !0, !6, $ty::MIN, $ty::MIN + 1, $ty::MAX, $ty::MAX / 2, $ty::MAX / 2 + 1] };
+}
+
+#[test]
+fn narrow_integers_agree() -> Result<()> {
+    integers!(u8 i8 u16 i16; i8; u8);
+    Ok(())
+}
+
+#[test]
+fn wide_integers_agree() -> Result<()> {
+    integers!(u32 i32 u64 i64; i64; u32);
+    Ok(())
+}
+
+macro_rules! floats {
+    ($ty:ident) => {
+        let edges = [0.0, -0.0, 1.0, -1.5, 2.5, 0.1, 255.5, -129.0, 3e9, -1e19, 2e19, $ty::MAX, $ty::INFINITY, $ty::NAN];
+        check!($ty => $ty, edges, |a: $ty, b: $ty| a.to_bits() == b.to_bits() || a.is_nan() && b.is_nan(), |a, b|
+            a + b; a - b; a * b; -a; a * 0.1 + b; a.abs(); a.min(b) + 0.0; a.max(b) + 0.0; a.clamp(-1.0, 2.0); a.signum(); a.fract();
+            a.floor(); a.ceil(); a.trunc(); a.round(); a.round_ties_even(); a.copysign(b); a.to_degrees(); a.to_radians(); a.powi(2);
+            u8::from(a < b); u8::from(a != b); u8::from(a >= b); u8::from(a.is_nan()); u8::from(a.is_finite()); u8::from(a.is_infinite());
+            u8::from(a.is_sign_negative()); u8::from(b.is_sign_positive()); $ty::from_bits(a.to_bits() & b.to_bits());
+        );
+        check!($ty => i64, edges, |a, b| a == b, |a, _b| a as u8; a as i8; a as u16; a as i32; a as u32; a as i64; a as u64; a as usize;);
+        check!($ty => $ty, [0.11, 0.2, 0.35], |a: $ty, b: $ty| (a - b).abs() <= 200.0 * $ty::EPSILON * b.abs(), |a, b|
+            a / b; a.recip(); (a + 1.0) % 0.75; (-a).rem_euclid(0.75); (-a).div_euclid(0.75); a.sqrt(); a.rsqrt(); a.cbrt(); a.mul_add(b, a);
+            a.hypot(b); a.powf(b); a.powi(3); a.sin(); a.cos(); a.tan(); a.sin_cos().1; a.asin(); a.acos(); a.atan(); a.atan2(b);
+            a.sinh(); a.cosh(); a.tanh(); a.asinh(); (a + 1.0).acosh(); a.atanh();
+            a.exp(); a.exp2(); a.exp_m1(); a.ln(); a.log(b); a.log2(); a.log10(); a.ln_1p();
+        );
+    };
+}
+
+#[test]
+fn floats_agree() -> Result<()> {
+    floats!(f32);
+    Ok(())
+}
+
+#[test]
+fn doubles_agree_or_are_refused() -> Result<()> {
+    #[kernel]
+    fn widen(x: &mut f32) {
+        *x = (f64::from(*x) / 3.0) as f32;
+    }
+
+    if !has("cl_khr_fp64") {
+        let error = widen::launch(&queue(), &mut queue().zeros(1)?).unwrap_err();
+        assert!(error.is_unsupported() && error.to_string().contains("`f64`"), "{error}");
+        return Ok(());
+    }
+    floats!(f64);
+    Ok(())
+}
+
+#[test]
+fn halves_round_after_each_operation() -> Result<()> {
+    #[kernel]
+    fn halves(x: &f16, y: &mut [f16; 2]) {
+        *y = [
+            (*x * *x + f16::ONE) - *x,
+            if *x > f16::ONE { -*x } else { f16::from_f32(x.to_f32() * 0.1) },
+        ];
+    }
+    assert_agrees!(halves, [0.0, 0.3, -2.7, 45.1, 300.0].map(f16::from_f32));
+    Ok(())
+}
