@@ -71,9 +71,6 @@ pub use {
 
 // Every other item of a topic is at the root too, but is documented only under its topic. They are
 // named one by one because rustdoc does not hide what a glob brings in.
-#[cfg(feature = "cache")]
-#[doc(hidden)]
-pub use programs::ProgramCache;
 #[doc(hidden)]
 pub use {
     devices::{
@@ -99,6 +96,12 @@ pub use {
     queues::QueueOptions,
     throughput::{Chunk, Part, Pipeline, Pool, Recorder, Span, Split, Timeline},
     transfers::{Destination, HostMemory, Mapped, MappedRows, ReadOnly, Scope, Transfer, scope},
+};
+#[cfg(feature = "cache")]
+#[doc(hidden)]
+pub use {
+    programs::ProgramCache,
+    throughput::{Trial, Tuned, Tuner, Tuning, Verdict},
 };
 
 pub use bytemuck;

@@ -207,10 +207,13 @@ pub mod throughput {
     //! | a loop creates buffers of varying sizes, or buffers that need no zeroing | a [`Pool`] |
     //!
     //! [`Pinned`](crate::Pinned) memory speeds up transfers. With the `cache` feature,
-    //! `ProgramCache` in [`programs`](crate::programs) saves the time that building takes.
+    //! `ProgramCache` in [`programs`](crate::programs) saves the time that building takes, and a
+    //! `Tuner` finds the fastest form of a kernel.
 
     pub use crate::tools::pipeline::{Chunk, Pipeline};
     pub use crate::tools::pool::Pool;
     pub use crate::tools::record::{Recorder, Span, Timeline};
     pub use crate::tools::split::{Part, Split};
+    #[cfg(feature = "cache")]
+    pub use crate::tools::tuner::{Trial, Tuned, Tuner, Tuning, Verdict};
 }

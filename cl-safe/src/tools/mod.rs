@@ -8,4 +8,6 @@ pub(crate) mod pipeline;
 pub(crate) mod pool;
 pub(crate) mod record;
 pub(crate) mod split;
+#[cfg(feature = "cache")]
+pub(crate) mod tuner;
 pub mod vendor;

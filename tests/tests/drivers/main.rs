@@ -29,6 +29,7 @@ mod slices;
 mod streaming;
 mod tracing;
 mod transfers;
+mod tuning;
 mod types;
 
 use std::sync::LazyLock;

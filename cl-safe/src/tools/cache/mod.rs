@@ -44,6 +44,12 @@ pub struct ProgramCache {
     hits: AtomicU64,
 }
 
+/// Returns the folder `cl-safe/{name}` under the user's cache folder.
+pub(super) fn user_folder(name: &str) -> Result<PathBuf> {
+    let missing = || Error::invalid_input("the user has no cache folder; name one");
+    Ok(dirs::cache_dir().ok_or_else(missing)?.join("cl-safe").join(name))
+}
+
 impl ProgramCache {
     /// Creates a cache in `folder`. The folder is created when the first program is stored.
     pub fn new(folder: impl AsRef<Path>) -> Self {
@@ -58,10 +64,7 @@ impl ProgramCache {
     /// Returns [`InvalidInput`](crate::ErrorKind::InvalidInput) if the system has no cache folder
     /// for this user.
     pub fn for_user() -> Result<Self> {
-        let base: Option<PathBuf> = dirs::cache_dir();
-        let base =
-            base.ok_or_else(|| Error::invalid_input("the user has no cache folder; name one"))?;
-        Ok(Self::new(base.join("cl-safe").join("programs")))
+        user_folder("programs").map(Self::new)
     }
 
     /// Limits the cache to `bytes`. When a program is stored, the entries that were used longest
