@@ -298,9 +298,9 @@ impl Twin {
         });
         let label = found
             .filter(|label| (label.kind == LabelKind::Function) == (*kind == LabelKind::Function));
-        label
-            .map(|label| (label.is_left = true, label.variable.clone()).1)
-            .ok_or_else(|| Error::new(span, "there is nothing to leave here"))
+        let label = label.ok_or_else(|| Error::new(span, "there is nothing to leave here"))?;
+        label.is_left = true;
+        Ok(label.variable.clone())
     }
 
     pub(crate) fn leave(

@@ -62,11 +62,14 @@ impl Liveness {
             waiting.extend(followers[id].iter().chain(
                 step.parent.iter().filter(|_| !matches!(step.op, Op::Constant(_) | Op::Number(_))),
             ));
-            if !(matches!(step.op, Op::If { .. }) && proof.holds(id)) {
-                for &operand in &step.operands {
-                    found.uses[operand] = (found.uses[operand].0 + 1, id);
-                    waiting.push(operand);
-                }
+            let operands = match step.op {
+                Op::If { .. } if proof.holds(id) => &[],
+                Op::Select if proof.holds(id) => &step.operands[1..2],
+                _ => &step.operands[..],
+            };
+            for &operand in operands {
+                found.uses[operand] = (found.uses[operand].0 + 1, id);
+                waiting.push(operand);
             }
             match step.op {
                 Op::Load(ref path) | Op::Atomic(ref path, _) => {

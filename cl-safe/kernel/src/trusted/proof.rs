@@ -4,6 +4,8 @@
 //! intervals is enough for products such as `row * columns + k`. Launches that prove the same facts
 //! share one built program.
 
+use std::collections::HashSet;
+
 use smallvec::SmallVec;
 
 use super::ir::{Binary, Compare, Form, Id, Instruction, Kind, Op, Program, Scalar};
@@ -20,7 +22,7 @@ const DEEPEST_INFERENCE: u32 = 12;
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Proof(Vec<u8>);
 
-/// A check or a guard has a true condition, a `For` cannot overflow, a divisor is neither 0 nor -1,
+/// A check has a true condition, or a choice that of a guard, a `For` cannot overflow, a divisor is neither 0 nor -1,
 /// or a run of elements is aligned.
 const HOLDS: u8 = 1;
 /// The value is [`SMALL`], and is so without wrapping.
@@ -135,13 +137,20 @@ pub(super) fn prove(program: &Program, is_index: &[bool], known: Option<&Known<'
     };
     // For each open block: its opener, the facts where it is skipped, and those where it is left.
     let mut blocks: Vec<(Id, Option<Facts>, Option<Facts>)> = Vec::new();
+    let guards = program.instructions.iter().filter(|step| step.op == Op::If { is_guard: true });
+    let guards: HashSet<_> =
+        guards.map(|guard| program.instructions[guard.operands[0]].twin).collect();
     let mut claims = Vec::with_capacity(len);
     for (id, step) in program.instructions.iter().enumerate() {
         let is_reached = analysis.facts.is_some();
         let (holds, is_small) =
             (analysis.holds(step, known), analysis.define(id, known.filter(|_| is_index[id])));
         let can_hold = match &step.op {
-            Op::Check | Op::If { is_guard: true } | Op::For { .. } => true,
+            Op::Check | Op::For { .. } => true,
+            // Other conditions are left alone, or each value of a flag would have a build.
+            Op::If { .. } | Op::Select => {
+                guards.contains(&program.instructions[step.operands[0]].twin)
+            }
             Op::Binary(Binary::Div | Binary::Rem) => step.scalar.is_integer(),
             op => op.path().is_some_and(|path| path.run > 1),
         };
@@ -241,7 +250,7 @@ impl Analysis<'_> {
     ) -> bool {
         let range = |at: usize| self.range(operands[at]);
         match op {
-            Op::Check | Op::If { .. } => range(0).least > 0,
+            Op::Check | Op::If { .. } | Op::Select => range(0).least > 0,
             Op::For { is_inclusive } => {
                 let last = range(1).greatest - i128::from(!is_inclusive);
                 last + range(2).greatest <= Range::all(*scalar).greatest

@@ -49,7 +49,7 @@ fn a_tiled_product_works_for_sizes_that_its_tiles_do_not_divide() -> Result<()> 
     )
     .source(&queue)?;
     assert_eq!(
-        (source.matches("barrier(").count(), source.contains("CHECK("), source.contains("if (")),
+        (source.matches("barrier(").count(), source.contains("    CHECK("), source.contains(" ? ")),
         (2, false, false),
         "{source}"
     );

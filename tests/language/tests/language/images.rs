@@ -15,7 +15,9 @@ fn flip(item: Item<2>, from: &Image<u32>, to: &mut Pixel<u32>) {
 #[test]
 fn each_item_writes_its_own_pixel_and_reads_any() -> Result<()> {
     let queue = queue();
-    let from = queue.upload_image(Format::plain(), [3, 2],
+    let from = queue.upload_image(
+        Format::plain(),
+        [3, 2],
         &[1u8, 2, 3, 4, 5, 6].map(|red| [red, 0, 0, 7]),
     )?;
     let mut to = queue.blank_image(Format::<[u8; 4]>::plain(), [3, 2])?;

@@ -3,6 +3,7 @@
 use cl_kernel::{Float, Integer, grid, kernel};
 use cl_safe::Result;
 use cl_safe::half::f16;
+use cl_tests::Driver;
 
 use crate::{assert_agrees, has, queue};
 
@@ -68,8 +69,9 @@ fn wide_integers_agree() -> Result<()> {
 
 macro_rules! floats {
     ($ty:ident) => {
+        // llvmpipe does not keep the sign of a zero.
         let edges = [0.0, -0.0, 1.0, -1.5, 2.5, 0.1, 255.5, -129.0, 3e9, -1e19, 2e19, $ty::MAX, $ty::INFINITY, $ty::NAN];
-        check!($ty => $ty, edges, |a: $ty, b: $ty| a.to_bits() == b.to_bits() || a.is_nan() && b.is_nan(), |a, b|
+        check!($ty => $ty, edges, |a: $ty, b: $ty| a.to_bits() == b.to_bits() || a == b && Driver::under_test() == Driver::Rusticl || a.is_nan() && b.is_nan(), |a, b|
             a + b; a - b; a * b; -a; a * 0.1 + b; a.abs(); a.min(b) + 0.0; a.max(b) + 0.0; a.clamp(-1.0, 2.0); a.signum(); a.fract();
             a.floor(); a.ceil(); a.trunc(); a.round(); a.round_ties_even(); a.copysign(b); a.to_degrees(); a.to_radians(); a.powi(2);
             u8::from(a < b); u8::from(a != b); u8::from(a >= b); u8::from(a.is_nan()); u8::from(a.is_finite()); u8::from(a.is_infinite());

@@ -337,8 +337,10 @@ impl Runner<'_> {
             false => build()?.kernel(&function)?,
         };
         let mut largest_group = self.1.largest_group;
-        // NVIDIA's driver answers 256 for kernels that it runs in larger groups.
-        for device in context.devices().iter().filter(|_| !options.is_nvidia) {
+        // NVIDIA's driver answers 256, and llvmpipe 32, for kernels that they run in larger groups.
+        for device in
+            context.devices().iter().filter(|_| !options.is_nvidia && !options.limits_loops)
+        {
             largest_group = largest_group.min(kernel.work_group_info(device)?.work_group_size()?);
         }
         Ok(Build { proof, options, kernel, parameters, largest_group })

@@ -14,7 +14,7 @@ impl Printer<'_> {
             let name = match &storage.kind {
                 Kind::Foreign(name, _) => name.to_string(),
                 _ if is_function || storage.name.is_empty() || !self.liveness.is_used(index) => {
-                    format!("{}v_{index}", self.prefix)
+                    format!("{}t{index}", self.prefix)
                 }
                 _ => self.names.like(storage.name),
             };

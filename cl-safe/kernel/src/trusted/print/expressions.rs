@@ -91,6 +91,7 @@ impl Printer<'_> {
         let printed = self.scalar_of(id);
         match *op {
             Op::Cast if self.proof.is_small(id) => return self.converted(operands[0], printed),
+            Op::Select if self.proof.holds(id) => return self.converted(operands[1], printed),
             Op::Select if self.proof.is_small(id) => return self.select(operands, printed),
             _ => {}
         }
@@ -131,7 +132,7 @@ impl Printer<'_> {
                 } else {
                     String::new()
                 };
-                (format!("({})({origin}{function}({axis}))", self.scalar_of(id).name()), true)
+                (format!("{origin}{function}({axis})"), true)
             }
             Op::LocalPosition(axis) => {
                 (format!("({})get_local_id({axis})", self.scalar_of(id).name()), true)

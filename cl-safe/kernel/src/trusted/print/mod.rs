@@ -278,6 +278,9 @@ pub(super) fn kernel(
         Op::Binary(Binary::Rem) | Op::Atomic(_, Atomic::Update(_)) | Op::Call(_) => {
             program.instructions[id].scalar.is_float()
         }
+        Op::Declare(storage) => {
+            program.storages[*storage].ty.size() > statements::LARGEST_INITIALIZER
+        }
         Op::For { .. } => !printer.is_unrolled[id],
         _ => *op == Op::Loop,
     };

@@ -11,7 +11,7 @@ const RESERVED: &str = "asm auto bool break case complex const constant continue
     unix unsigned void volatile while barrier fmax fmin fmod max min pown printf \
     at end failed origin_x origin_y origin_z size_x size_y size_z has_failed record records report rounds";
 const RESERVED_STARTS: &str =
-    "add_ as_ atom cl_ convert_ end_ get_ half more_ next_ read_ sub_sat v write_";
+    "add_ as_ atom cl_ convert_ end_ get_ half more_ next_ read_ sub_sat t v write_";
 const LONGEST: usize = 32;
 
 #[derive(Default)]
@@ -26,9 +26,10 @@ impl Names {
         };
         let has_reserved_start = |start: &str| match plain.strip_prefix(start) {
             // Such are `v12`, which is an unnamed value, and `vload4`.
+            Some(rest) if start == "t" => rest.starts_with(|c: char| c.is_ascii_digit()),
             Some(rest) if start == "v" => {
                 rest.is_empty()
-                    || rest.starts_with(|c: char| c.is_ascii_digit() || c == '_')
+                    || rest.starts_with(|c: char| c.is_ascii_digit())
                     || rest.starts_with("load")
                     || rest.starts_with("store")
             }

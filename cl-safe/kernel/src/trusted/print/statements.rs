@@ -9,6 +9,8 @@ use crate::trusted::ir::{Binary, Form, Id, Instruction, Kind, Op, Scalar, Type};
 
 /// A longer expression gets a variable.
 const LONGEST_EXPRESSION: usize = 60;
+/// Rusticl needs minutes to compile the initializer of an array of some kilobytes.
+pub(super) const LARGEST_INITIALIZER: usize = 256;
 /// A loop is unrolled if it has at most so many rounds, and then so many instructions.
 const MOST_UNROLLED: [usize; 2] = [64, 8192];
 
@@ -173,10 +175,14 @@ impl Printer<'_> {
             Op::Declare(storage) => {
                 let ty = &program.storages[storage].ty;
                 let variable = self.declarator(ty, self.storage_names[storage].clone());
-                self.line(format_args!(
-                    "{variable} = {};",
-                    if matches!(ty, Type::Scalar(_) | Type::Vector(..)) { "0" } else { "{}" }
-                ));
+                let name = &self.storage_names[storage];
+                self.line(match ty {
+                    Type::Scalar(_) | Type::Vector(..) => format!("{variable} = 0;"),
+                    _ if self.options.limits_loops && ty.size() > LARGEST_INITIALIZER => {
+                        format!("{variable}; for (uint v = 0; v < sizeof({name}); v++) ((uchar *)&{name})[v] = 0;")
+                    }
+                    _ => format!("{variable} = {{}};"),
+                });
             }
             Op::Store(ref path) => {
                 let values = &operands[path.steps.iter().filter(|step| step.is_none()).count()..];
@@ -227,7 +233,8 @@ impl Printer<'_> {
                     .map_or(self.exit().to_owned(), |phase| self.goto_end(phase));
                 self.effect(format_args!("CHECK({holds}, {check}, {first}, {second}, {exit})"));
             }
-            Op::If { .. } if self.proof.holds(id) => self.open("{"),
+            Op::If { .. } if self.proof.holds(id) => {}
+            Op::End if parent.is_some_and(|block| self.is_proved_branch(block)) => {}
             Op::If { .. } => {
                 let condition = self.arguments(operands);
                 self.open(format_args!("if ({condition}) {{"));
@@ -284,6 +291,10 @@ impl Printer<'_> {
             }
             _ => self.define(id),
         }
+    }
+
+    fn is_proved_branch(&self, block: Id) -> bool {
+        matches!(self.program.instructions[block].op, Op::If { .. }) && self.proof.holds(block)
     }
 
     fn goto_end(&mut self, block: Id) -> String {
