@@ -150,7 +150,17 @@ pub(crate) fn methods(
         GenericParam::Lifetime(_) => None,
     });
     let arguments = quote!(::<#(#arguments),*>);
+    // A `Launch` is large, and returning it from `with` would take a tenth of a launch's time.
+    let make = quote! {
+        let mut #launch = #lang::Launch::new(#label, Self::__record #arguments, #shape);
+        #(#additions)*
+    };
     Ok(quote! {
+        fn __record<#generics>() #bounds {
+            #start
+            let _ = Self::__twin #arguments(#(#declarations),*);
+        }
+
         /// Queues the kernel with these arguments, and does not wait for it.
         ///
         /// # Errors
@@ -158,14 +168,14 @@ pub(crate) fn methods(
         /// Fails as `cl_kernel::Launch::launch` does.
         #[inline]
         #vis fn launch<'launch, #generics>(#queue: &#lang::Queue, #(#names: #types),*) -> #lang::Result<()> #bounds {
-            Self::with #arguments(#(#names),*).launch(#queue)
+            #make
+            #launch.launch(#queue)
         }
 
         /// Returns the kernel with these arguments, to launch it with options or to print it.
         #[inline]
         #vis fn with<'launch, #generics>(#(#names: #types),*) -> #lang::Launch<'launch> #bounds {
-            let mut #launch = #lang::Launch::new(#label, || { #start let _ = Self::__twin #arguments(#(#declarations),*); }, #shape);
-            #(#additions)*
+            #make
             #launch
         }
     })

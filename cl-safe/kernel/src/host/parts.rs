@@ -72,17 +72,6 @@ impl<const R: usize, const C: usize> Deal<R, C> {
     }
 }
 
-/// Deals an array as one long row, `len` elements to each item in runs of `run`.
-pub(crate) fn flat(len: usize, run: usize, group: [usize; 2]) -> Dealing {
-    Dealing {
-        part: [1, len],
-        runs: [1, run],
-        items: [1, group[0] * group[1]],
-        is_transposed: false,
-        is_flat: true,
-    }
-}
-
 #[track_caller]
 pub(super) fn position<const R: usize, const C: usize>(
     dealing: &Dealing,
@@ -285,7 +274,7 @@ impl<T, P> Dealt<'_, T, P> {
         mut visit: impl FnMut(usize, &mut T),
     ) {
         let dealing = match self.part {
-            [0, len] => flat(len, self.deal.runs[1], [R, C]),
+            [0, len] => Dealing::flat(len, self.deal.runs[1], [R, C]),
             part => Dealing { part, ..self.deal.dealing([R, C]) },
         };
         for index in 0..dealing.part[0] * dealing.part[1] {

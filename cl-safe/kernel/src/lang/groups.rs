@@ -10,7 +10,6 @@ use super::recording::{Handle, Recording, compute, record, with};
 use super::slices::{Base, is_vector};
 use super::value::Value;
 use crate::host::collective::{reduce, scan};
-use crate::host::parts::flat;
 use crate::trusted::ir::{Dealing, Id, Type};
 use crate::{Atomic, Deal, Dealt, Group, Local, Member, Parts, Private, Tile};
 
@@ -202,7 +201,7 @@ impl<const R: usize, const C: usize> Expr<Group<R, C>> {
     pub fn private<T: Value>(self, first: Expr<T>) -> Expr<Private<T, R, C>> {
         let ty = T::ty();
         let private = record([], |recording, []| {
-            Ok(Node::PerItem(recording.new_variable("own", &ty?, true)?.into()))
+            Ok(Node::PerItem(recording.new_variable("", &ty?, true)?.into()))
         });
         each(private.handle, &|own| _ = assign(first, Expr::<&mut T>::new(own).__deref()));
         private
@@ -312,7 +311,7 @@ impl<const R: usize, const C: usize> Expr<Member<R, C>> {
 
 fn deal_flat(array: Handle, len: usize, run: usize) -> Expr<()> {
     record([array], |recording, [array]| {
-        Ok(Node::Dealt(array.storage()?, flat(len, run, recording.group()?)))
+        Ok(Node::Dealt(array.storage()?, Dealing::flat(len, run, recording.group()?)))
     })
 }
 

@@ -6,7 +6,7 @@ use cl_safe::Result;
 
 use super::recording::Recording;
 use super::sequences::Sequence;
-use super::slices::Slice;
+use super::slices::{Base, Slice};
 use crate::trusted::ir::{Dealing, Id, Place, Scalar, Type, refusal};
 
 /// An array of at most this many elements is moved number by number, and a longer one in a loop.
@@ -271,6 +271,7 @@ impl Recording {
         match node {
             Node::Place(_) if !copies => Ok(node.clone()),
             Node::Scalar(_) => self.copy_to_variable(name, node).map(Node::Place),
+            Node::Memory(_) | Node::PerItem(_) => self.named(name, node),
             _ if node.ty().is_some_and(|ty| ty.size() > 0) => {
                 self.copy_to_variable(name, node).map(Node::Place)
             }
@@ -297,6 +298,7 @@ impl Recording {
     pub(super) fn named(&mut self, name: &'static str, node: &Node) -> Result<Node> {
         match node {
             Node::Scalar(id) => self.name(*id, name),
+            Node::Memory(_) | Node::PerItem(_) | Node::Slice(_) => self.name_memory(name, node),
             Node::Parts(ty @ Type::Array(..), parts, _) if ty.size() > 0 => {
                 return Ok(Node::Parts(
                     ty.clone(),
@@ -311,6 +313,18 @@ impl Recording {
         }
         self.map_members(node, |recording, part| recording.named("", part))
             .unwrap_or_else(|| Ok(node.clone()))
+    }
+
+    fn name_memory(&mut self, name: &'static str, node: &Node) {
+        match node {
+            Node::Memory(storage) | Node::Slice(Slice { base: Base::Atomics(storage), .. }) => {
+                self.name_storage(*storage, name)
+            }
+            Node::Place(place) => self.name_storage(place.storage(), name),
+            Node::PerItem(variable) => self.name_memory(name, variable),
+            Node::Parts(_, parts, _) => parts.iter().for_each(|part| self.name_memory(name, part)),
+            _ => {}
+        }
     }
 
     /// Stores a value that has been read.

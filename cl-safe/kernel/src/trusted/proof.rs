@@ -8,7 +8,7 @@ use std::collections::HashSet;
 
 use smallvec::SmallVec;
 
-use super::ir::{Binary, Compare, Form, Id, Instruction, Kind, Op, Program, Scalar};
+use super::ir::{Binary, Compare, Form, Id, Instruction, Kind, Op, Program, Scalar, Sharing};
 use super::range::{self, Range};
 
 /// The values that are printed as `int`. The margin leaves room for the last, partial work-group.
@@ -18,7 +18,7 @@ const MOST_FACTS: usize = 96;
 /// How many operations a fact is followed back through.
 const DEEPEST_INFERENCE: u32 = 12;
 
-/// Two claims for each instruction, each of which is true whenever that instruction runs.
+/// Some claims for each instruction, each of which is true whenever that instruction runs.
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Proof(Vec<u8>);
 
@@ -27,6 +27,9 @@ pub(crate) struct Proof(Vec<u8>);
 const HOLDS: u8 = 1;
 /// The value is [`SMALL`], and is so without wrapping.
 const IS_SMALL: u8 = 2;
+/// No claim about this loop's rounds relies on their checks, and each storage that they use has a first
+/// element. So a round can go on after a failure, with that element in place of any other.
+const OUTLIVES_CHECKS: u8 = 4;
 
 impl Proof {
     pub(super) fn holds(&self, id: Id) -> bool {
@@ -35,6 +38,10 @@ impl Proof {
 
     pub(super) fn is_small(&self, id: Id) -> bool {
         self.0[id] & IS_SMALL != 0
+    }
+
+    pub(super) fn outlives_checks(&self, id: Id) -> bool {
+        self.0[id] & OUTLIVES_CHECKS != 0
     }
 
     /// Whether a program that relies on `other` is right for a launch that has proved `self`.
@@ -56,6 +63,41 @@ pub(super) struct Known<'a> {
     pub(super) numbers: &'a [u64],
     /// Whether every buffer starts at a multiple of 128 bytes.
     pub(super) is_aligned: bool,
+    /// Whether no buffer is empty, and the device gains by loops that have no way out.
+    pub(super) may_report_late: bool,
+}
+
+/// Whether the loop reads a buffer, and changes nothing but the variables of one work item.
+fn only_reads(program: &Program, block: Id) -> bool {
+    let mut reads_buffer = false;
+    for (_, step) in program.inside(block) {
+        match (
+            &step.op,
+            step.op
+                .path()
+                .map(|path| (&program.storages[path.storage].kind, &path.sharing, path.run)),
+        ) {
+            (Op::Load(_) | Op::Store(_), Some((Kind::Private { .. }, ..))) => {}
+            (Op::Load(_), Some((kind, Sharing::Any, 1))) => {
+                reads_buffer |= matches!(kind, Kind::Buffer { .. })
+            }
+            (&Op::Break(target), _) if target > block => {}
+            (&Op::Continue(target), _) if target == block => {}
+            (
+                Op::Check
+                | Op::If { .. }
+                | Op::Else
+                | Op::Block
+                | Op::End
+                | Op::Declare(_)
+                | Op::Nothing,
+                _,
+            ) => {}
+            (op, _) if op.is_pure() => {}
+            _ => return false,
+        }
+    }
+    reads_buffer && (matches!(program.form, Form::Item(_)) || program.phase_of(block).is_some())
 }
 
 /// Marks the values that indices, checks and the bounds of loops are made of. No other value is
@@ -159,11 +201,17 @@ pub(super) fn prove(program: &Program, is_index: &[bool], known: Option<&Known<'
             && is_index[id]
             && step.scalar.is_integer()
             && step.lanes == 1;
+        let outlives_checks = matches!(step.op, Op::For { .. })
+            && holds
+            && known.is_some_and(|known| known.may_report_late)
+            && only_reads(program, id);
         claims.push(
             (u8::from(can_hold && (holds || !is_reached)) * HOLDS)
-                | (u8::from(is_small) * IS_SMALL),
+                | (u8::from(is_small) * IS_SMALL)
+                | (u8::from(outlives_checks) * OUTLIVES_CHECKS),
         );
         match step.op {
+            Op::Check if blocks.iter().any(|block| claims[block.0] & OUTLIVES_CHECKS != 0) => {}
             Op::Check => analysis.assume(step.operands[0], true, 0),
             Op::If { .. } => {
                 let before = analysis.facts.clone();
@@ -313,6 +361,7 @@ impl Analysis<'_> {
         self.zeros[id] = match (exact.and_then(Range::only), op) {
             (Some(number), Op::Constant(_) | Op::Number(_)) => number.trailing_zeros(),
             (_, Op::Binary(Binary::Add | Binary::Sub)) => zeros(0).min(zeros(1)),
+            (_, Op::Binary(Binary::Rem)) if !ranges[1].has(0) => zeros(0).min(zeros(1)),
             (_, Op::Binary(Binary::Mul)) => zeros(0) + zeros(1),
             (_, Op::For { .. }) => zeros(0).min(zeros(2)),
             (_, Op::Cast) if is_integer(&operands[0]) => zeros(0),
@@ -330,7 +379,7 @@ impl Analysis<'_> {
     /// Learns that a value is in `range`, and what follows for its operands.
     fn narrow(&mut self, id: Id, range: Range, depth: u32) {
         let (before, step) = (self.range(id), &self.program.instructions[id]);
-        let range = before.intersect(range);
+        let range = before.intersect(range).multiples_of(1 << self.zeros[id]);
         if range.is_empty() {
             self.facts = None;
         }

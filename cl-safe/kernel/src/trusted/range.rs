@@ -44,6 +44,14 @@ impl Range {
         Self::new(self.least.max(other.least), self.greatest.min(other.greatest))
     }
 
+    /// Returns the part from the first multiple of `step` to the last.
+    pub(super) fn multiples_of(self, step: i128) -> Self {
+        Self::new(
+            self.least + (-self.least).rem_euclid(step),
+            self.greatest - self.greatest.rem_euclid(step),
+        )
+    }
+
     pub(super) fn join(self, other: Self) -> Self {
         Self::new(self.least.min(other.least), self.greatest.max(other.greatest))
     }

@@ -147,22 +147,13 @@ pub(crate) fn tiled_nbody(group: Group<1, 256>, bodies: &[Float4], force: Tile<f
 
 #[kernel]
 pub(crate) fn tiled_stencil(group: Group<16, 32>, from: &Grid<f32, 2>, to: Tile<f32>) {
-    const HALO: Deal<2, 2> = Deal::striped();
     let mut near = group.local_array::<f32, 22, 38>(0.0);
-    group.each(near.deal(HALO), |item, part| {
-        for (i, run) in part.iter_mut().enumerate() {
-            for (j, cell) in run.iter_mut().enumerate() {
-                let [y, x] = item.position(HALO, [i, j]);
-                if y < 22 && x < 38 {
-                    *cell = from
-                        .get([
-                            (16 * group.row() + y).wrapping_sub(3),
-                            (32 * group.column() + x).wrapping_sub(3),
-                        ])
-                        .unwrap_or(0.0);
-                }
-            }
-        }
+    group.each(near.striped::<2>(), |item, part| {
+        *part = std::array::from_fn(|turn| {
+            let at = 512 * turn + item.index();
+            let [row, column] = [16 * group.row() + at / 38, 32 * group.column() + at % 38];
+            from.get([row.wrapping_sub(3), column.wrapping_sub(3)]).unwrap_or(0.0)
+        });
     });
     group.each(to, |item, to| {
         let mut sum = 0.0;

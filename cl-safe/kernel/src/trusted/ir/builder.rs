@@ -201,6 +201,15 @@ impl Builder {
             .for_each(|step| step.name = name);
     }
 
+    /// Gives a local array or a work item's variable the name that the kernel has for it.
+    pub(crate) fn name_storage(&mut self, storage: usize, name: &'static str) {
+        let storage = self.program.storages.get_mut(storage);
+        storage
+            .into_iter()
+            .filter(|storage| storage.name.is_empty())
+            .for_each(|storage| storage.name = name);
+    }
+
     pub(crate) fn negate(&mut self, value: Id) -> Result<Id> {
         let scalar = self.scalar(value)?;
         require_types(scalar.is_integer() || scalar.is_float())?;
@@ -228,6 +237,7 @@ impl Builder {
         match (op, self.program.constant(left), self.program.constant(right)) {
             (Add | Sub | BitOr | Shl | Shr, _, Some(0)) | (Mul | Div, _, Some(1)) => Ok(left),
             (Add | BitOr, Some(0), _) | (Mul, Some(1), _) => Ok(right),
+            (Min | Max, ..) if left == right && scalar.is_integer() => Ok(left),
             (BitAnd, _, Some(1)) if is_flag => Ok(left),
             (BitAnd, Some(1), _) if is_flag => Ok(right),
             (Mul, Some(0), _) | (Mul, _, Some(0)) | (Rem, _, Some(1)) => self.constant(scalar, 0),

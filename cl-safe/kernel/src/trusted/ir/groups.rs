@@ -5,7 +5,9 @@ use std::sync::Arc;
 use cl_safe::Result;
 
 use super::builder::{require, require_types};
-use super::{Binary, Builder, Form, Id, Kind, Op, Place, Role, Scalar, Sharing, Type, refusal};
+use super::{
+    Binary, Builder, Compare, Form, Id, Kind, Op, Place, Role, Scalar, Sharing, Type, refusal,
+};
 
 /// The most elements that a work item gets of one array.
 const LARGEST_PART: usize = 4096;
@@ -30,6 +32,22 @@ impl Dealing {
     /// Each item of a group gets the element at its own position.
     pub(crate) const fn one_each(items: [usize; 2]) -> Self {
         Self { part: [1; 2], runs: [1; 2], items, is_transposed: false, is_flat: false }
+    }
+
+    /// Deals an array as one long row, `len` elements to each item in runs of `run`.
+    pub(crate) const fn flat(len: usize, run: usize, group: [usize; 2]) -> Self {
+        Self {
+            part: [1, len],
+            runs: [1, run],
+            items: [1, group[0] * group[1]],
+            is_transposed: false,
+            is_flat: true,
+        }
+    }
+
+    /// The size of the parts has no say in which item gets an element.
+    fn sharing(self) -> Sharing {
+        Sharing::Own(Some(Arc::new(Self { part: [1; 2], ..self })))
     }
 
     pub(crate) fn check(&self, group: [usize; 2]) -> Result<()> {
@@ -77,15 +95,20 @@ impl Builder {
             (1..=1 << 24).contains(&len.saturating_mul(ty.size())),
             "a local array is empty, or has over 16 MiB",
         )?;
-        let storage = self.add_storage("shared", ty, Kind::Local(shape))?;
+        let storage = self.add_storage("", ty, Kind::Local(shape))?;
         let phase = self.begin_phase()?;
-        let range = [self.local_index()?, self.usize(len)?, self.usize(group[0] * group[1])?];
-        let index = self.begin_for(range, false)?;
-        // With the group's own shape, each item fills the element that it is dealt by default.
-        let dealing = (shape == group).then(|| Arc::new(Dealing::one_each(group)));
-        let element = self.place(storage, Some(index), Sharing::Own(dealing), 1)?;
+        let range = [self.usize(0)?, self.usize(len)?, self.usize(group[0] * group[1])?];
+        let (item, start) = (self.local_index()?, self.begin_for(range, false)?);
+        let index = self.binary(Binary::Add, start, item)?;
+        let exists = self.compare(Compare::Lt, index, range[1])?;
+        let guard = self.begin_if(exists, true)?;
+        // Each item fills what the likeliest deal gives it, so that deal needs no barrier before it.
+        let dealing =
+            if shape == group { Dealing::one_each(group) } else { Dealing::flat(1, 1, group) };
+        let element = self.place(storage, Some(index), dealing.sharing(), 1)?;
         require_types(self.store_scalars(&element, first)?.is_empty())?;
-        self.end(index)?;
+        self.end(guard)?;
+        self.end(start)?;
         self.end(phase).map(|()| storage)
     }
 
@@ -198,6 +221,6 @@ impl Builder {
             self.check_index(last, columns[1])?;
         }
         let index = self.offset(storage, &position, run)?;
-        self.place(storage, Some(index), Sharing::Own(Some(Arc::new(*dealing))), run)
+        self.place(storage, Some(index), dealing.sharing(), run)
     }
 }

@@ -25,6 +25,10 @@ impl Place {
         &self.ty
     }
 
+    pub(crate) fn storage(&self) -> usize {
+        self.path.storage
+    }
+
     pub(crate) fn is_atomic(&self) -> bool {
         self.path.sharing == Sharing::Atomic
     }

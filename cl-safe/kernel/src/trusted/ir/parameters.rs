@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 
 use super::builder::{require, require_types};
 use super::{
-    Binary, Builder, Compare, FIXED_NUMBERS, Form, Id, Kind, Op, Parameter, Role, Scalar, Type,
-    refusal,
+    Binary, Builder, Compare, FIXED_NUMBERS, Form, Id, Kind, Op, Parameter, Role, Scalar, Storage,
+    Type, refusal,
 };
 
 const AXES: [&str; 3] = ["x", "y", "z"];
@@ -196,6 +196,17 @@ impl Builder {
         }
     }
 
+    /// Returns the `i32`, `u32` or `u64` that an `f32` has been converted from.
+    fn converted_integer(&self, float: Id) -> Option<Id> {
+        let step = self
+            .program
+            .instructions
+            .get(float)
+            .filter(|step| step.op == Op::Cast && step.scalar == Scalar::F32)?;
+        matches!(self.scalar(step.operands[0]), Ok(Scalar::I32 | Scalar::U32 | Scalar::U64))
+            .then_some(step.operands[0])
+    }
+
     /// Returns the four channels at `position`, of which x is first. With a sampler, that is floats.
     pub(crate) fn read_image(
         &mut self,
@@ -205,9 +216,26 @@ impl Builder {
     ) -> Result<Vec<Id>> {
         let (channel, extents) = (self.channel(image, false)?, self.extents(image)?);
         require_types(position.len() == extents.len())?;
+        // The nearest pixel to a whole number is the one at that number, and those reads are faster.
+        let takes_nearest = sampler.is_some_and(|sampler| matches!(self.storage(sampler), Ok(Storage { kind: Kind::Sampler(Some(flags)), .. }) if flags % 4 == 0));
+        let whole: Option<Vec<_>> = position
+            .iter()
+            .map(|at| {
+                self.converted_integer(*at).filter(|_| takes_nearest && channel == Scalar::F32)
+            })
+            .collect();
         let mut coordinates = Vec::new();
-        for (&at, &extent) in position.iter().zip(extents.iter().rev()) {
-            coordinates.push(if let Some(sampler) = sampler {
+        for (axis, (&at, &extent)) in position.iter().zip(extents.iter().rev()).enumerate() {
+            coordinates.push(if let Some(whole) = &whole {
+                let scalar = self.scalar(whole[axis])?;
+                let farthest = self.integer(scalar, FARTHEST_SAMPLE as i128)?;
+                let at = if scalar.is_signed() {
+                    whole[axis]
+                } else {
+                    self.binary(Binary::Min, whole[axis], farthest)?
+                };
+                self.cast(at, Scalar::I32)?
+            } else if let Some(sampler) = sampler {
                 require_types(
                     channel == Scalar::F32
                         && matches!(self.storage(sampler)?.kind, Kind::Sampler(_)),

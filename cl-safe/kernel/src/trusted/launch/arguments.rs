@@ -17,12 +17,7 @@ pub(super) enum Argument<'a> {
     /// The start of its bytes.
     Value(usize),
     Buffer(Memory<'a>),
-    Image {
-        argument: Arg<'a>,
-        facts: Result<ImageFacts>,
-        shape: Shape,
-        is_mutable: bool,
-    },
+    Image(Box<GivenImage<'a>>),
     Sampler(u8),
 }
 
@@ -71,23 +66,17 @@ impl<'a> Launch<'a> {
     }
 
     pub fn add_image<S: Extents, P: 'static>(&mut self, image: &'a Image<S, P>) {
-        let image_of = |shape| Argument::Image {
-            argument: image.into(),
-            facts: ImageFacts::of(image),
-            shape,
-            is_mutable: false,
-        };
-        self.arguments.push(image_of(image.shape().outermost_first()));
+        let (facts, shape) = (facts_of(image), image.shape().outermost_first());
+        self.arguments.push(Argument::Image(
+            GivenImage { argument: image.into(), facts, shape, is_mutable: false }.into(),
+        ));
     }
 
     pub fn add_pixel<S: Extents, P: 'static>(&mut self, image: &'a mut Image<S, P>) {
-        let (facts, shape) = (ImageFacts::of(image), image.shape().outermost_first());
-        self.arguments.push(Argument::Image {
-            argument: image.into(),
-            facts,
-            shape,
-            is_mutable: true,
-        });
+        let (facts, shape) = (facts_of(image), image.shape().outermost_first());
+        self.arguments.push(Argument::Image(
+            GivenImage { argument: image.into(), facts, shape, is_mutable: true }.into(),
+        ));
     }
 
     pub fn add_sampler(&mut self, sampler: Sampler) {
@@ -116,19 +105,24 @@ where
     }
 }
 
-pub(super) struct ImageFacts(ChannelType, MemFlags);
+pub(super) struct GivenImage<'a> {
+    pub(super) argument: Arg<'a>,
+    facts: Result<(ChannelType, MemFlags)>,
+    shape: Shape,
+    is_mutable: bool,
+}
 
-impl ImageFacts {
-    fn of(image: &UntypedImage) -> Result<Self> {
-        Ok(Self(image.format()?.image_channel_data_type, image.flags()?))
-    }
+fn facts_of(image: &UntypedImage) -> Result<(ChannelType, MemFlags)> {
+    Ok((image.format()?.image_channel_data_type, image.flags()?))
 }
 
 /// What a program gets from a launch's arguments.
+#[derive(Default)]
 pub(super) struct Bound {
     pub(super) numbers: SmallVec<[u64; 24]>,
     /// Whether every buffer starts at a multiple of 128 bytes.
     pub(super) is_aligned: bool,
+    pub(super) has_empty: bool,
     /// The length of the longest buffer.
     pub(super) longest: usize,
 }
@@ -264,11 +258,12 @@ pub(super) fn bind(
     usage: &Liveness,
     layouts: &[[usize; 2]],
     launch: &Launch<'_>,
-) -> Result<Bound> {
+    bound: &mut Bound,
+) -> Result<()> {
     let mismatch =
         || refused(launch.definition.name, "its arguments are not those of its parameters");
-    let mut bound =
-        Bound { numbers: smallvec![0; program.numbers.len()], is_aligned: true, longest: 0 };
+    bound.numbers.resize(program.numbers.len(), 0);
+    bound.is_aligned = true;
     let mut binder = Binder { kernel: launch.definition.name, shape: None, count: None };
     launch.shape.as_ref().map_or(Ok(()), |shape| binder.expect_shape(shape, "the size"))?;
     if launch.arguments.len() != program.parameters.len() {
@@ -317,14 +312,15 @@ pub(super) fn bind(
                     is_written,
                 )?;
                 bound.is_aligned &= given.argument.alignment() == 128;
+                bound.has_empty |= given.len == 0;
                 bound.longest = bound.longest.max(given.len);
                 binder.buffer(storage, *role, extents.len(), given)?
             }
-            (
-                Kind::Image { is_written: writes, extents },
-                Argument::Image { facts, shape, is_mutable, .. },
-            ) if shape.len() == extents.len() && (*is_mutable || !writes) => {
-                let &ImageFacts(channel_type, flags) = facts.as_ref().map_err(Error::clone)?;
+            (Kind::Image { is_written: writes, extents }, Argument::Image(image))
+                if image.shape.len() == extents.len() && (image.is_mutable || !writes) =>
+            {
+                let GivenImage { facts, shape, .. } = &**image;
+                let &(channel_type, flags) = facts.as_ref().map_err(Error::clone)?;
                 if channel_of(channel_type).map(Type::Scalar).as_ref() != Some(&storage.ty) {
                     let reason = format_args!(
                         "has channels of {channel_type}, which a kernel sees as another type"
@@ -365,5 +361,5 @@ pub(super) fn bind(
             return Err(refused(launch.definition.name, reason));
         }
     }
-    Ok(bound)
+    Ok(())
 }

@@ -59,7 +59,8 @@ struct Recorded {
 #[derive(Default)]
 struct Builds {
     all: Vec<Build>,
-    recent: Vec<(SmallVec<[u64; 12]>, usize)>,
+    /// The key of each, its plan and its build.
+    recent: Vec<(Vec<u64>, Plan, usize)>,
 }
 
 struct Build {
@@ -165,6 +166,7 @@ impl Recorded {
 }
 
 /// How a launch is divided, along x, y and z.
+#[derive(Clone, Copy)]
 struct Plan {
     /// The work items in a group.
     group: [usize; 3],
@@ -175,8 +177,9 @@ struct Plan {
 }
 
 impl Runner<'_> {
-    fn bind(&self, launch: &Launch<'_>) -> Result<Bound> {
-        arguments::bind(&self.1.program, &self.1.usage, &self.1.layouts, launch)
+    #[inline]
+    fn bind(&self, launch: &Launch<'_>, bound: &mut Bound) -> Result<()> {
+        arguments::bind(&self.1.program, &self.1.usage, &self.1.layouts, launch, bound)
     }
 
     fn plan(&self, launch: &Launch<'_>, bound: &Bound, largest_group: usize) -> Result<Plan> {
@@ -249,33 +252,48 @@ impl Runner<'_> {
     }
 
     fn prove(&self, bound: &Bound) -> Proof {
-        let known = Known { numbers: &bound.numbers, is_aligned: bound.is_aligned };
+        let may_report_late = !bound.has_empty && !self.0.target.options.is_cpu;
+        let known =
+            Known { numbers: &bound.numbers, is_aligned: bound.is_aligned, may_report_late };
         proof::prove(&self.1.program, &self.1.is_index, Some(&known))
     }
 
     pub(super) fn source(&self, launch: &Launch<'_>) -> Result<String> {
-        let bound = self.bind(launch)?;
+        let mut bound = Bound::default();
+        self.bind(launch, &mut bound)?;
         let options = self.plan(launch, &bound, self.1.largest_group)?.options;
         Ok(print::kernel(launch.definition.name, &self.1.program, &self.prove(&bound), options)
             .source)
     }
 
-    /// Returns the index of a build that relies on nothing which is untrue of this launch.
+    /// Returns a plan, and the index of a build that relies on nothing which is untrue of this launch.
     #[inline]
-    fn choose(&self, builds: &mut Builds, bound: &Bound, options: Options) -> Result<usize> {
-        let flags = u64::from(bound.is_aligned)
-            | u64::from(options.is_split) << 1
-            | u64::from(options.is_even) << 2;
-        let key = || self.1.decisive.iter().map(|index| bound.numbers[*index]).chain([flags]);
-        if let Some((_, index)) =
-            builds.recent.iter().rfind(|(known, _)| known.iter().copied().eq(key()))
-        {
-            return Ok(*index);
+    fn choose(
+        &self,
+        builds: &mut Builds,
+        launch: &Launch<'_>,
+        bound: &Bound,
+    ) -> Result<(Plan, usize)> {
+        let mut key = SmallVec::<[u64; 24]>::new();
+        self.1.decisive.iter().for_each(|index| key.push(bound.numbers[*index]));
+        key.push(u64::from(bound.is_aligned) | u64::from(bound.has_empty) << 1);
+        if let Some(shape) = &launch.work_group {
+            key.extend(shape.iter().chain([&0]).map(|extent| *extent as u64));
         }
-        let index = self.choose_anew(&mut builds.all, bound, options)?;
-        builds.recent.drain(..builds.recent.len().saturating_sub(RECENT_LAUNCHES));
-        builds.recent.push((key().collect(), index));
-        Ok(index)
+        if let Some(&(_, plan, index)) = builds.recent.iter().rfind(|known| *known.0 == *key) {
+            return Ok((plan, index));
+        }
+        let mut largest_group = self.1.largest_group;
+        loop {
+            let plan = self.plan(launch, bound, largest_group)?;
+            let index = self.choose_anew(&mut builds.all, bound, plan.options)?;
+            largest_group = builds.all[index].largest_group;
+            if plan.group.iter().product::<usize>() <= largest_group {
+                builds.recent.drain(..builds.recent.len().saturating_sub(RECENT_LAUNCHES));
+                builds.recent.push((key.to_vec(), plan, index));
+                return Ok((plan, index));
+            }
+        }
     }
 
     #[cold]
@@ -346,27 +364,15 @@ impl Runner<'_> {
         Ok(Build { proof, options, kernel, parameters, largest_group })
     }
 
-    fn argument<'a>(&'a self, launch: &'a Launch<'_>, storage: usize) -> Result<Arg<'a>> {
-        Ok(match &launch.arguments[self.1.parameters[storage]] {
-            Argument::Buffer(memory) => memory.argument,
-            Argument::Image { argument, .. } => *argument,
-            Argument::Sampler(flags) => {
-                let (is_normalized, addressing, is_linear) =
-                    sampler_modes(*flags).unwrap_or_default();
-                let modes = [Mode::CLAMP_TO_EDGE, Mode::CLAMP, Mode::REPEAT, Mode::MIRRORED_REPEAT];
-                let mut options = SamplerOptions::new().addressing(modes[addressing]);
-                options = if is_normalized { options.normalized() } else { options };
-                options = if is_linear { options.linear() } else { options };
-                let kept = &self.0.samplers[usize::from(flags % 16)];
-                match kept.get() {
-                    Some(sampler) => sampler.into(),
-                    None => {
-                        self.0.context.sampler(options).map(|new| kept.get_or_init(|| new))?.into()
-                    }
-                }
-            }
-            Argument::Value(_) => Arg::bytes(&[]),
-        })
+    fn sampler(&self, flags: u8) -> Result<&Sampler> {
+        let (is_normalized, addressing, is_linear) = sampler_modes(flags).unwrap_or_default();
+        let modes = [Mode::CLAMP_TO_EDGE, Mode::CLAMP, Mode::REPEAT, Mode::MIRRORED_REPEAT];
+        let mut options = SamplerOptions::new().addressing(modes[addressing]);
+        options = if is_normalized { options.normalized() } else { options };
+        options = if is_linear { options.linear() } else { options };
+        let kept = &self.0.samplers[usize::from(flags % 16)];
+        kept.get()
+            .map_or_else(|| self.0.context.sampler(options).map(|new| kept.get_or_init(|| new)), Ok)
     }
 
     /// Returns the event of the launch if it `wants_event`, unless that has to be a marker's.
@@ -376,48 +382,54 @@ impl Runner<'_> {
         launch: &Launch<'_>,
         wants_event: bool,
     ) -> Result<Option<Event>> {
-        let mut bound = self.bind(launch)?;
+        let mut bound = Bound::default();
+        self.bind(launch, &mut bound)?;
         if bound.numbers[..3].contains(&0) {
             return Ok(None);
         }
-        let (mut builds, mut plan) =
-            (lock(&self.1.builds), self.plan(launch, &bound, self.1.largest_group)?);
-        let mut index = self.choose(&mut builds, &bound, plan.options)?;
-        while plan.group.iter().product::<usize>() > builds.all[index].largest_group {
-            plan = self.plan(launch, &bound, builds.all[index].largest_group)?;
-            index = self.choose(&mut builds, &bound, plan.options)?;
-        }
+        let mut builds = lock(&self.1.builds);
+        let (plan, index) = self.choose(&mut builds, launch, &bound)?;
         let Build { kernel, parameters, .. } = &mut builds.all[index];
         let unit = if matches!(self.1.program.form, Form::Group(_)) { [1; 3] } else { plan.group };
         let mut first = [0; 3];
         loop {
             (0..3).for_each(|axis| bound.numbers[3 + axis] = (first[axis] * unit[axis]) as u64);
             let mut arguments = SmallVec::<[Arg<'_>; 12]>::new();
-            for parameter in &*parameters {
-                arguments.push(match *parameter {
+            arguments.resize(parameters.len(), Arg::bytes(&[0; 4]));
+            for (argument, parameter) in arguments.iter_mut().zip(&*parameters) {
+                match *parameter {
                     Passed::Number(index, size) => {
                         let bytes = cl_safe::bytemuck::bytes_of(&bound.numbers[index]);
-                        Arg::bytes(if cfg!(target_endian = "little") {
-                            &bytes[..size]
-                        } else {
-                            &bytes[8 - size..]
-                        })
+                        let start = if cfg!(target_endian = "little") { 0 } else { 8 - size };
+                        *argument = Arg::bytes(&bytes[start..start + size]);
                     }
-                    Passed::Storage(storage) => self.argument(launch, storage)?,
-                    Passed::Nothing => Arg::bytes(&[0; 4]),
-                });
+                    Passed::Storage(storage) => match &launch.arguments[self.1.parameters[storage]]
+                    {
+                        Argument::Buffer(memory) => *argument = memory.argument,
+                        Argument::Image(image) => *argument = image.argument,
+                        Argument::Sampler(flags) => *argument = self.sampler(*flags)?.into(),
+                        Argument::Value(_) => {}
+                    },
+                    Passed::Nothing => {}
+                }
             }
             let global = [0, 1, 2].map(|axis| {
                 plan.part[axis].min(plan.groups[axis] - first[axis]) * plan.group[axis]
             });
-            let range = WorkSize::new(global).local(plan.group);
             // SAFETY: the builder has kept every access inside the extents and to one owner. `bind` has
             // checked those against the memory, and the build relies only on what holds for them.
             unsafe {
-                if wants_event && !plan.options.is_split {
-                    return kernel.start(queue, range, &arguments).map(Some);
+                match WorkSize::new(global).local(plan.group) {
+                    range if wants_event && !plan.options.is_split => {
+                        return kernel.start(queue, range, &arguments).map(Some);
+                    }
+                    _ if global[1] == 1 && global[2] == 1 => kernel.launch(
+                        queue,
+                        WorkSize::new([global[0]]).local([plan.group[0]]),
+                        &arguments,
+                    )?,
+                    range => kernel.launch(queue, range, &arguments)?,
                 }
-                kernel.launch(queue, range, &arguments)?;
             }
             let Some(axis) =
                 (0..3).find(|axis| plan.groups[*axis] - first[*axis] > plan.part[*axis])

@@ -129,7 +129,7 @@ impl Target {
             within("bytes of constant arrays", tables, device.max_constant_buffer_size()?)?;
             within("bytes of parameters", parameters, device.max_parameter_size()? as u64)?;
             within("bytes of local memory", local, self.local_bytes(device)?)?;
-            within("bits in an address", 8 * size_of::<usize>(), device.address_bits()?.into())?;
+            within("bits in an address", usize::BITS as usize, device.address_bits()?.into())?;
             if let Form::Group([rows, columns]) = program.form {
                 let [x, y, _, all] = self.largest_group.map(|most| most as u64);
                 within("work items in a group", rows * columns, all.min(on_stack as u64))?;

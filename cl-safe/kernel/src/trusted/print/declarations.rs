@@ -114,7 +114,7 @@ pub(super) fn literal(scalar: Scalar, bits: u64) -> String {
             format!(
                 "{sign}({}){}",
                 scalar.name(),
-                if number.is_nan() { "__builtin_nanf(\"\")" } else { "INFINITY" }
+                if number.is_nan() { "__builtin_nanf(\"\")" } else { "__builtin_inff()" }
             )
         }
     };

@@ -117,9 +117,7 @@ impl Printer<'_> {
         let (scalar, name) = (*scalar, self.scalar_name(*scalar));
         let wrapping =
             if scalar.is_float() { scalar } else { Scalar::unsigned(scalar.size().max(4)) };
-        let wrapped = |text: String| {
-            if wrapping == scalar { (text, false) } else { (format!("({name})({text})"), true) }
-        };
+
         match *op {
             Op::Position(axis) => {
                 let function = if matches!(self.program.form, Form::Group(_)) {
@@ -137,11 +135,15 @@ impl Printer<'_> {
             Op::LocalPosition(axis) => {
                 (format!("({})get_local_id({axis})", self.scalar_of(id).name()), true)
             }
-            Op::Negate => wrapped(format!("-{}", self.operand(operands[0], wrapping))),
+            Op::Negate => {
+                let text = format!("-{}", self.operand(operands[0], wrapping));
+                self.wrapped(scalar, wrapping, text)
+            }
             Op::Not if scalar == Scalar::Bool => (format!("!{}", self.own(operands[0])), true),
             Op::Not => promoted(scalar, format!("~{}", self.own(operands[0]))),
             Op::Binary(op @ (Binary::Add | Binary::Sub | Binary::Mul)) => {
-                wrapped(self.binary_as(op, wrapping, operands[0], operands[1]).0)
+                let (text, _) = self.binary_as(op, wrapping, operands[0], operands[1]);
+                self.wrapped(scalar, wrapping, text)
             }
             Op::Binary(op @ (Binary::Shl | Binary::Shr)) => {
                 let distance = match self.program.constant(operands[1]) {
@@ -154,7 +156,8 @@ impl Printer<'_> {
                 };
                 match op {
                     Binary::Shl => {
-                        wrapped(format!("{} << {distance}", self.operand(operands[0], wrapping)))
+                        let text = format!("{} << {distance}", self.operand(operands[0], wrapping));
+                        self.wrapped(scalar, wrapping, text)
                     }
                     _ => promoted(scalar, format!("{} >> {distance}", self.own(operands[0]))),
                 }
@@ -233,6 +236,23 @@ impl Printer<'_> {
         }
     }
 
+    /// Converts an integer of the type `from` by keeping the bits that fit.
+    fn wrapped(&mut self, to: Scalar, from: Scalar, text: String) -> (String, bool) {
+        match to {
+            _ if to == from => (text, false),
+            Scalar::I16 => {
+                self.helper("as_low_short", include_str!("low_short.cl").trim_end());
+                (format!("as_low_short({text})"), true)
+            }
+            _ => (format!("({})({text})", to.name()), true),
+        }
+    }
+
+    /// Several embedded functions can need the same helper.
+    fn helper(&mut self, name: &str, source: &str) {
+        self.helpers.insert(format!("#ifndef HAS_{name}\n#define HAS_{name}\n{source}\n#endif"));
+    }
+
     fn binary_as(&mut self, op: Binary, scalar: Scalar, left: Id, right: Id) -> (String, bool) {
         let function = match (op, scalar.is_float()) {
             (Binary::Rem, true) => "fmod",
@@ -243,7 +263,8 @@ impl Printer<'_> {
             (Binary::SaturatingAdd, _) => "add_sat",
             (Binary::SaturatingSub, _) => "sub_sat",
             _ => {
-                let sign = ["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>"][op as usize];
+                let [and, or] = if scalar == Scalar::Bool { ["&&", "||"] } else { ["&", "|"] };
+                let sign = ["+", "-", "*", "/", "%", and, or, "^", "<<", ">>"][op as usize];
                 return (
                     format!(
                         "{} {sign} {}",
@@ -277,19 +298,22 @@ impl Printer<'_> {
                     "float as_half_value(ushort bits) { return vload_half(0, (const half *)&bits); }",
                 ),
             };
-            self.helpers.insert(format!(
-                "#ifndef HAS_{function}\n#define HAS_{function}\nstatic {helper}\n#endif"
-            ));
+            self.helper(function, &format!("static {helper}"));
             return (format!("{function}({})", self.arguments(&[value])), true);
         }
         let text = self.operand(value, self.scalar_of(value));
-        if !from.is_float() || to.is_float() {
+        if to == Scalar::I16 && from.is_integer() && from.size() > 1 {
+            return self.wrapped(to, from, text);
+        } else if !from.is_float() || to.is_float() {
             return (format!("({name}){text}"), true);
         }
         // C leaves a float outside the integer's range undefined, and drivers' own saturating
         // conversions disagree about NaN.
         let Range { least, greatest } = Range::all(to);
-        let [least, greatest] = [least, greatest].map(|end| literal(to, to.truncate(end)));
+        // Rusticl miscompiles a choice between `char`s here.
+        let wide = if to.size() < 4 { Scalar::I32 } else { to };
+        let [least, greatest] = [least, greatest].map(|end| literal(wide, wide.truncate(end)));
+        let name = wide.name();
         promoted(
             to,
             format!(
@@ -312,8 +336,11 @@ impl Printer<'_> {
         };
         for (depth, step) in path.steps.iter().enumerate() {
             let index = step.is_none().then(|| indices.next()).flatten().copied();
-            let number =
+            let mut number =
                 index.map(|index| self.argument(index, self.scalar_of(index))).unwrap_or_default();
+            if let Some(block) = self.late_loop(id) {
+                number = format!("v{block}_holds ? {number} : 0");
+            }
             let is_element = is_row && depth == 0;
             text = match (&ty, step) {
                 (Type::Struct(record), Some(member)) => {
@@ -402,11 +429,12 @@ impl Printer<'_> {
             return format!("add_{space}_{name}(&{place}, {})", self.arguments(values));
         }
         let held = if scalar.is_float() { bits } else { name };
-        let values = Vec::from_iter(
-            values.iter().map(|value| format!("as_{held}({})", self.arguments(&[*value]))),
-        );
+        let bitcast =
+            |to: &str, text: String| if held == name { text } else { format!("as_{to}({text})") };
+        let values =
+            Vec::from_iter(values.iter().map(|value| bitcast(held, self.arguments(&[*value]))));
         let values = if values.is_empty() { format!("({held})0") } else { values.join(", ") };
-        format!("as_{name}({prefix}_{function}((volatile {space} {held} *)&{place}, {values}))")
+        bitcast(name, format!("{prefix}_{function}((volatile {space} {held} *)&{place}, {values})"))
     }
 }
 

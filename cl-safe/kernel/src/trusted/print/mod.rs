@@ -2,6 +2,7 @@
 
 mod declarations;
 mod expressions;
+mod loops;
 mod names;
 mod statements;
 
@@ -86,6 +87,8 @@ struct Printer<'a> {
     has_end_label: Vec<bool>,
     has_next_label: Vec<bool>,
     is_unrolled: Vec<bool>,
+    /// Whether each instruction is a loop that [reports after its end](Self::late_loop).
+    reports_late: Vec<bool>,
     /// Whether a failure in a phase has to stop the group before a loop.
     stops_group: bool,
 }
@@ -121,6 +124,7 @@ impl<'a> Printer<'a> {
             has_end_label: vec![false; len],
             has_next_label: vec![false; len],
             is_unrolled: Vec::new(),
+            reports_late: vec![false; len],
             stops_group: false,
         };
         printer.is_unrolled = printer.find_unrolled();
@@ -294,9 +298,9 @@ pub(super) fn kernel(
     printer.statements();
     if options.limits_loops {
         printer.body += "end:;\n    // Once llvmpipe has ended a loop early, it gives every later one a single round.\n";
-        printer.line("uint rounds = 1;");
-        printer.line("for (uint v = 0; v <= get_work_dim(); v++) rounds = 3 * rounds + 1;");
-        printer.line(format_args!("if (rounds == 4) REPORT({LOOP_LIMIT}u, 0, 0);"));
+        printer.line("uint v0_rounds = 1;");
+        printer.line("for (uint v = 0; v <= get_work_dim(); v++) v0_rounds = 3 * v0_rounds + 1;");
+        printer.line(format_args!("if (v0_rounds == 4) REPORT({LOOP_LIMIT}u, 0, 0);"));
     }
 
     let name = format!("{}_kernel", names::plain(name));

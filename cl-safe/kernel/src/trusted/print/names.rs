@@ -9,9 +9,8 @@ const RESERVED: &str = "asm auto bool break case complex const constant continue
     extern false for generic global goto if imaginary inline kernel linux local pipe private quad \
     register restrict return signed sizeof static struct switch true typedef typeof uniform union \
     unix unsigned void volatile while barrier fmax fmin fmod max min pown printf \
-    at end failed origin_x origin_y origin_z size_x size_y size_z has_failed record records report rounds";
-const RESERVED_STARTS: &str =
-    "add_ as_ atom cl_ convert_ end_ get_ half more_ next_ read_ sub_sat t v write_";
+    at failed origin_x origin_y origin_z size_x size_y size_z has_failed record records report";
+const RESERVED_STARTS: &str = "add_ as_ atom cl_ convert_ get_ half_ read_ sub_sat t v write_";
 const LONGEST: usize = 32;
 
 #[derive(Default)]
@@ -21,9 +20,7 @@ impl Names {
     /// Returns a new name that is like `wanted`.
     pub(super) fn like(&mut self, wanted: &str) -> String {
         let plain = plain(wanted);
-        let is_type = |scalar: &Scalar| {
-            plain.trim_end_matches(|c: char| c.is_ascii_digit() || c == 'x') == scalar.name()
-        };
+        let stem = plain.trim_end_matches(|c: char| c.is_ascii_digit() || c == 'x');
         let has_reserved_start = |start: &str| match plain.strip_prefix(start) {
             // Such are `v12`, which is an unnamed value, and `vload4`.
             Some(rest) if start == "t" => rest.starts_with(|c: char| c.is_ascii_digit()),
@@ -37,10 +34,11 @@ impl Names {
         };
         let is_reserved = RESERVED.split(' ').any(|word| word == plain)
             || RESERVED_STARTS.split(' ').any(has_reserved_start)
-            || Scalar::NUMBERS.iter().any(is_type)
+            || Scalar::NUMBERS.map(Scalar::name).contains(&stem)
+            || ["half", "bool", "quad"].contains(&stem)
             || is_function(&plain)
             || plain.ends_with("_t");
-        let mut name = if is_reserved { format!("my_{plain}_") } else { plain.clone() };
+        let mut name = if is_reserved { format!("{plain}_") } else { plain.clone() };
         if self.0.contains(&name) {
             // Counting from the number of names keeps many repeats from taking quadratic time.
             let numbered = [2, 3, 4]

@@ -5,57 +5,14 @@ use std::mem;
 use super::Printer;
 use super::expressions::channel_suffix;
 use crate::trusted::barriers::Barrier;
-use crate::trusted::ir::{Binary, Form, Id, Instruction, Kind, Op, Scalar, Type};
+use crate::trusted::ir::{Binary, Form, Id, Instruction, Op, Scalar, Type};
 
 /// A longer expression gets a variable.
 const LONGEST_EXPRESSION: usize = 60;
 /// Rusticl needs minutes to compile the initializer of an array of some kilobytes.
 pub(super) const LARGEST_INITIALIZER: usize = 256;
-/// A loop is unrolled if it has at most so many rounds, and then so many instructions.
-const MOST_UNROLLED: [usize; 2] = [64, 8192];
 
 impl Printer<'_> {
-    /// Marks the short loops that index a private array, which stays in registers only if they are unrolled.
-    pub(super) fn find_unrolled(&self) -> Vec<bool> {
-        let (program, mut is_unrolled) = (self.program, vec![false; self.texts.len()]);
-        // For each open block: its cost so far, and whether it has such an index.
-        let mut blocks = vec![(0usize, false)];
-        for (_, step) in
-            program.instructions.iter().enumerate().filter(|(id, _)| self.liveness.is_live[*id])
-        {
-            let is_private = step.op.path().is_some_and(|path| {
-                let indices =
-                    &step.operands[..path.steps.iter().filter(|step| step.is_none()).count()];
-                matches!(program.storages[path.storage].kind, Kind::Private { .. } | Kind::Table(_))
-                    && indices.iter().any(|index| program.constant(*index).is_none())
-            });
-            let (mut cost, mut has_index) = (1, is_private);
-            if step.op.opens_block() {
-                blocks.push((0, false));
-            } else if let (Op::End, Some(block), Some(inner)) =
-                (&step.op, step.parent, blocks.pop_if(|_| step.op == Op::End))
-            {
-                (cost, has_index) = inner;
-                let bounds = program.instructions[block]
-                    .operands
-                    .iter()
-                    .map(|bound| program.constant(*bound));
-                if let Some(&[start, end, step]) = bounds.collect::<Option<Vec<_>>>().as_deref() {
-                    let rounds = ((end - start).max(0) / step.max(1)).clamp(1, 1 << 20) as usize;
-                    is_unrolled[block] = has_index
-                        && rounds <= MOST_UNROLLED[0]
-                        && rounds * cost <= MOST_UNROLLED[1];
-                    cost *= if is_unrolled[block] { rounds } else { 1 };
-                }
-            }
-            blocks
-                .last_mut()
-                .into_iter()
-                .for_each(|block| *block = (block.0 + cost, block.1 || has_index));
-        }
-        is_unrolled
-    }
-
     pub(super) fn statements(&mut self) {
         for id in 0..self.program.instructions.len() {
             if self.liveness.is_live[id] {
@@ -83,13 +40,17 @@ impl Printer<'_> {
         }
     }
 
+    pub(super) fn assign_pending(&mut self) {
+        mem::take(&mut self.pending).into_iter().for_each(|id| self.assign(id));
+    }
+
     /// Writes a line after which memory may have changed, or that other ways lead to.
     fn effect(&mut self, text: impl std::fmt::Display) {
-        mem::take(&mut self.pending).into_iter().for_each(|id| self.assign(id));
+        self.assign_pending();
         self.line(text);
     }
 
-    fn new_name(&mut self, id: Id) -> String {
+    pub(super) fn new_name(&mut self, id: Id) -> String {
         match self.program.instructions[id].name {
             name if name.is_empty() || self.program.form == Form::Function => format!("v{id}"),
             name => self.names.like(name),
@@ -134,7 +95,7 @@ impl Printer<'_> {
             && self.texts[id].0.len() <= LONGEST_EXPRESSION;
         match step.op {
             Op::Atomic(..) => {
-                mem::take(&mut self.pending).into_iter().for_each(|id| self.assign(id));
+                self.assign_pending();
                 if count > 0 { self.assign(id) } else { self.line(self.texts[id].0.clone() + ";") }
             }
             Op::Position(_) => self.assign(id),
@@ -162,7 +123,7 @@ impl Printer<'_> {
         self.line("}");
     }
 
-    fn open(&mut self, head: impl std::fmt::Display) {
+    pub(super) fn open(&mut self, head: impl std::fmt::Display) {
         self.effect(head);
         self.depth += 1;
     }
@@ -228,10 +189,15 @@ impl Printer<'_> {
                 if self.first[1] > 0 {
                     check = format!("({check}) + {}", self.first[1]);
                 }
-                let exit = program
-                    .phase_of(id)
-                    .map_or(self.exit().to_owned(), |phase| self.goto_end(phase));
-                self.effect(format_args!("CHECK({holds}, {check}, {first}, {second}, {exit})"));
+                match self.late_loop(id) {
+                    Some(block) => {
+                        self.helpers.insert(include_str!("note.cl").trim_end().to_owned());
+                        self.effect(format_args!(
+                            "NOTE({holds}, {check}, {first}, {second}, v{block})"
+                        ));
+                    }
+                    None => self.check(id, format_args!("{holds}, {check}, {first}, {second}")),
+                }
             }
             Op::If { .. } if self.proof.holds(id) => {}
             Op::End if parent.is_some_and(|block| self.is_proved_branch(block)) => {}
@@ -273,6 +239,14 @@ impl Printer<'_> {
                 } else {
                     "}".to_owned()
                 });
+                if self.reports_late[block] {
+                    self.check(
+                        block,
+                        format_args!(
+                            "!v{block}_check, v{block}_check, v{block}_first, v{block}_second"
+                        ),
+                    );
+                }
             }
             Op::Break(target) | Op::Continue(target) => {
                 let is_loop = |block: &Id| {
@@ -291,6 +265,12 @@ impl Printer<'_> {
             }
             _ => self.define(id),
         }
+    }
+
+    fn check(&mut self, id: Id, arguments: std::fmt::Arguments<'_>) {
+        let exit =
+            self.program.phase_of(id).map_or(self.exit().to_owned(), |phase| self.goto_end(phase));
+        self.effect(format_args!("CHECK({arguments}, {exit})"));
     }
 
     fn is_proved_branch(&self, block: Id) -> bool {
@@ -315,32 +295,5 @@ impl Printer<'_> {
         } else {
             self.effect(format_args!("{place} = {value};"));
         }
-    }
-
-    fn counted_loop(&mut self, id: Id, is_inclusive: bool) {
-        let (operands, scalar) = (&self.program.instructions[id].operands, self.scalar_of(id));
-        let unsigned =
-            if self.proof.is_small(id) { scalar } else { Scalar::unsigned(scalar.size()) };
-        let (start, end, step) = (
-            self.operand(operands[0], scalar),
-            self.operand(operands[1], scalar),
-            self.operand(operands[2], unsigned),
-        );
-        let (counter, ty, bits) = (self.new_name(id), scalar.name(), unsigned.name());
-        let [below, beyond] = if is_inclusive { ["<=", ">="] } else { ["<", ">"] };
-        self.texts[id] = (counter.clone(), true);
-        mem::take(&mut self.pending).into_iter().for_each(|id| self.assign(id));
-        if self.is_unrolled[id] {
-            self.line("#pragma unroll");
-        }
-        self.open(if self.proof.holds(id) {
-            format!("for ({ty} {counter} = {start}; {counter} {below} {end}; {counter} += {step}) {{")
-        } else {
-            // The step past the last round may wrap, so the distance to the end decides before it.
-            format!(
-                "for ({ty} {counter} = {start}, more_{id} = {counter} {below} {end}; more_{id}; \
-                 more_{id} = ({bits})(({bits}){end} - ({bits}){counter}) {beyond} {step}, {counter} = ({bits}){counter} + {step}) {{"
-            )
-        });
     }
 }
