@@ -8,7 +8,8 @@ use crate::objects::memory::{Buffer, Memory, Storage, SubBuffer, View, ViewMut};
 use crate::objects::types::{KernelType, Layout};
 
 /// Elements of `T` that a kernel may read: a [`Buffer`] in any storage, a [`SubBuffer`], a slice,
-/// or [`Null`]. With [`c_void`] for `T`, they may be of any type.
+/// or [`Null`]. With [`c_void`] for `T`, they may be of any type. An `Option` of any of these, or of
+/// a reference to one, is a null pointer when it is `None`.
 ///
 /// `&dyn Input<T>` is the argument for a pointer that is `const` or `constant`.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a buffer or a slice of `{T}`")]
@@ -16,7 +17,7 @@ pub trait Input<T>: Sealed + Reads<T> {}
 
 /// Like [`Input`], for elements that a kernel may write. The argument is `&mut dyn Output<T>`.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a buffer or a mutable slice of `{T}`")]
-pub trait Output<T>: Sealed + Writes<T> {}
+pub trait Output<T>: Input<T> + Writes<T> {}
 
 /// An [`Image`] of the shape `S`, whatever its pixels are.
 pub trait AnyImage<S>: Sealed + HasShape<S> {}
@@ -92,6 +93,40 @@ impl Sealed for Null {
     #[inline(always)]
     fn bound(&self, _: bool, _: Private) -> BoundArgument<'_> {
         BoundArgument::NULL
+    }
+}
+
+impl<T, B: Input<T>> Input<T> for Option<B> {}
+impl<T, B: Input<T>> Reads<T> for Option<B> {}
+impl<T, B: Output<T>> Output<T> for Option<B> {}
+impl<T, B: Output<T>> Writes<T> for Option<B> {}
+
+// References are here for the sake of `Option<&B>` and `Option<&mut B>`.
+impl<T, B: Input<T> + ?Sized> Input<T> for &B {}
+impl<T, B: Input<T> + ?Sized> Reads<T> for &B {}
+impl<T, B: Input<T> + ?Sized> Input<T> for &mut B {}
+impl<T, B: Input<T> + ?Sized> Reads<T> for &mut B {}
+impl<T, B: Output<T> + ?Sized> Output<T> for &mut B {}
+impl<T, B: Output<T> + ?Sized> Writes<T> for &mut B {}
+
+impl<B: Sealed> Sealed for Option<B> {
+    #[inline(always)]
+    fn bound(&self, writes: bool, private: Private) -> BoundArgument<'_> {
+        self.as_ref().map_or(BoundArgument::NULL, |memory| memory.bound(writes, private))
+    }
+}
+
+impl<B: Sealed + ?Sized> Sealed for &B {
+    #[inline(always)]
+    fn bound(&self, writes: bool, private: Private) -> BoundArgument<'_> {
+        B::bound(self, writes, private)
+    }
+}
+
+impl<B: Sealed + ?Sized> Sealed for &mut B {
+    #[inline(always)]
+    fn bound(&self, writes: bool, private: Private) -> BoundArgument<'_> {
+        B::bound(self, writes, private)
     }
 }
 

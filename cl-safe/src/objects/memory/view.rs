@@ -1,13 +1,14 @@
 //! What a transfer or a launch reads or writes: all or a part of a buffer or an image.
 
+use std::any::type_name;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Bound, Range, RangeBounds};
 
 use bytemuck::Pod;
 
-use super::{Region, UntypedView};
-use crate::foundation::error::{ErrorKind, Result};
+use super::{BufferHandle, Region, UntypedView};
+use crate::foundation::error::{Error, ErrorKind, Result};
 use crate::foundation::handle::SendPtr;
 use crate::objects::memory::{Buffer, Rect, Storage, SubBuffer};
 
@@ -92,7 +93,18 @@ macro_rules! views {
             /// Returns [`InvalidInput`](ErrorKind::InvalidInput) if this view is a window or a part
             /// of an image.
             pub fn into_bytes(self) -> Result<$view<'a, u8>> {
-                Ok($view::new(self.untyped.narrowed::<T>(0..self.len())?))
+                self.cast()
+            }
+
+            /// Returns a view of the same memory as elements of `U`.
+            ///
+            /// # Errors
+            ///
+            /// Returns [`InvalidInput`](ErrorKind::InvalidInput) if the bytes are not a whole number
+            /// of `U`, if they do not start at a multiple of the largest power of two that divides
+            /// the size of `U`, or if this view is a window or a part of an image.
+            pub fn cast<U: Pod>(self) -> Result<$view<'a, U>> {
+                check_cast::<U>(self.untyped.region).map(|()| $view::new(self.untyped))
             }
         }
 
@@ -200,6 +212,60 @@ impl<T, S: Storage> Buffer<T, S> {
     }
 }
 
+impl<T: Pod, S: Storage> Buffer<T, S> {
+    /// Borrows the buffer as elements of `U`, for a transfer or a kernel to read.
+    /// [`cast`](Self::cast) converts the buffer itself.
+    ///
+    /// ```
+    /// let queue = cl_safe::Queue::best()?;
+    /// let mut values = queue.upload(&[1.0f32, 2.0])?;
+    /// assert_eq!(queue.download(values.view_as::<[f32; 2]>()?)?, [[1.0, 2.0]]);
+    /// queue.fill(values.view_as_mut::<u32>()?, 3f32.to_bits())?;
+    /// assert_eq!(queue.download(&values)?, [3.0, 3.0]);
+    /// # Ok::<(), cl_safe::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`View::cast`] does.
+    pub fn view_as<U: Pod>(&self) -> Result<View<'_, U>> {
+        View::from(self).cast()
+    }
+
+    /// Like [`view_as`](Self::view_as), but to write.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`View::cast`] does.
+    pub fn view_as_mut<U: Pod>(&mut self) -> Result<ViewMut<'_, U>> {
+        ViewMut::from(self).cast()
+    }
+}
+
+/// Returns an error unless `region` can be used as elements of `U`.
+fn check_cast<U>(region: Region) -> Result<()> {
+    let Region::Range { handle, start, size } = region else {
+        return Err(Error::invalid_input("only a buffer or a slice of one can be cast"));
+    };
+    let (name, each) = (type_name::<U>(), size_of::<U>());
+    if each == 0 || !size.is_multiple_of(each) {
+        let reason = format!("{size} bytes are not a whole number of `{name}`, which has {each}");
+        return Err(Error::invalid_input(reason));
+    }
+    // Rust's alignment is not enough: a kernel takes `[f32; 4]` for a `float4`, and a fill has to
+    // start at a multiple of its pattern. Neither needs more than 128 bytes.
+    let step = align_of::<U>().max(1 << (each | 128).trailing_zeros());
+    let place = match handle {
+        BufferHandle::Object(_) => start,
+        BufferHandle::Pointer(pointer) => pointer.at(start).addr(),
+    };
+    if !place.is_multiple_of(step) {
+        let reason = format!("elements of `{name}` have to start at a multiple of {step} bytes");
+        return Err(Error::invalid_input(reason));
+    }
+    Ok(())
+}
+
 impl<T> Buffer<T> {
     /// Treats the buffer as a grid, and returns a view of a window into it, to read. Transfers of a
     /// window need OpenCL 1.1.
@@ -241,9 +307,9 @@ pub(crate) fn within(range: impl RangeBounds<usize>, capacity: usize) -> Result<
     match end.checked_sub(start) {
         Some(_) if end <= capacity => Ok(start..end),
         Some(len) => Err(ErrorKind::OutOfBounds { offset: start, len, capacity }.into()),
-        None => Err(crate::foundation::error::Error::invalid_input(format!(
-            "the range {start}..{end} ends before it starts"
-        ))),
+        None => {
+            Err(Error::invalid_input(format!("the range {start}..{end} ends before it starts")))
+        }
     }
 }
 
