@@ -1,12 +1,17 @@
-//! Finds the comments, directives and includes in C and OpenCL C, without running a preprocessor.
+//! Finds the comments, directives, includes and functions in C and OpenCL C, without running a
+//! preprocessor.
 //!
 //! `cl-gen` and `cl-safe` both read a user's kernels, and must agree on what is a comment.
 //!
 //! A line ends with `\n` or `\r\n`. A *continuation* is a backslash at the end of a line, which
 //! joins that line to the next. As in compilers, blanks may follow the backslash.
 
+mod functions;
+
 use std::iter;
 use std::ops::Range;
+
+pub use functions::{Function, functions, with_const};
 
 /// The white space that can be inside a line.
 pub const BLANKS: [char; 6] = [' ', '\t', '\r', '\x0b', '\x0c', '\0'];
@@ -139,6 +144,35 @@ pub fn directive(line: &str) -> Option<(&str, &str)> {
     Some((keyword, operand.trim_matches(|c: char| c.is_whitespace() || c == '\\')))
 }
 
+/// Whether `c` can be part of a name or of a number.
+pub fn is_in_word(c: char) -> bool {
+    c.is_alphanumeric() || c == '_' || c == '$'
+}
+
+/// The names and numbers in `code`.
+pub fn words(code: &str) -> impl Iterator<Item = &str> {
+    code.split(|c| !is_in_word(c)).filter(|word| !word.is_empty())
+}
+
+/// The uses of `__has_include` and `__has_include_next` in `line`, which has no comments. Each has
+/// its bytes, and the file that it names unless only a preprocessor could tell which that is.
+pub fn file_tests(line: &str) -> Vec<(Range<usize>, Option<Include<'_>>)> {
+    let test_at = |(start, word): (usize, &str)| {
+        let (before, after) = (&line[..start], &line[start + word.len()..]);
+        let next = after.strip_prefix("_next");
+        let operand = next.unwrap_or(after).trim_start().strip_prefix('(')?.trim_start();
+        // A header may define it for the compilers that lack it.
+        if before.ends_with(is_in_word) || directive(before) == Some(("define", "")) {
+            return None;
+        }
+        let include = Include::parse(operand);
+        let rest = &operand[include.map_or(0, |include| include.spelling.len())..];
+        let end = line.len() - rest.len() + rest.find(')')? + 1;
+        Some((start..end, include.filter(|_| next.is_none())))
+    };
+    line.match_indices("__has_include").filter_map(test_at).collect()
+}
+
 /// A file that a directive names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Include<'a> {
@@ -194,5 +228,15 @@ mod tests {
         assert_eq!(included(" # include<a b.h> more"), Some(in_brackets));
         assert_eq!(included("#include_next \"a>.h\"").unwrap().name, "a>.h");
         assert_eq!(included("#include HEADER"), None);
+    }
+
+    #[test]
+    fn a_test_for_a_file_is_found_with_its_brackets() {
+        let line = "#if defined(__has_include) && __has_include ( \"a).h\" ) || __has_include(B)";
+        let tests = file_tests(line).into_iter();
+        let tests = tests.map(|(bytes, file)| (&line[bytes], file.map(|file| file.name)));
+        let expected = [("__has_include ( \"a).h\" )", Some("a).h")), ("__has_include(B)", None)];
+        assert_eq!(Vec::from_iter(tests), expected);
+        assert!(file_tests("#define __has_include(x) 0").is_empty());
     }
 }
