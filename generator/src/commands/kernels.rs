@@ -2,21 +2,20 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use regex::Regex;
 
 use super::Outcome;
+use super::macro_options::MacroOptions;
 use crate::model::kernels::{Bindings, Records, Type, Variant};
 use crate::output::{Output, Root};
 use crate::parse::kernels::{Compilation, resolved};
 use crate::{build, emit};
 
-/// What drivers compile when they are not told.
-const USUAL_LANGUAGE: &str = "CL1.2";
+/// Between two files, this makes them one program.
+const JOIN: &str = "+";
 
 /// Generates typed Rust for the kernels of OpenCL C files, as `cl-gen kernels` does.
 ///
@@ -31,12 +30,11 @@ const USUAL_LANGUAGE: &str = "CL1.2";
 #[derive(Clone, Debug, Args)]
 #[must_use]
 pub struct Kernels {
-    /// The OpenCL C files. Each is a program of its own
+    /// The OpenCL C files. Each is a program of its own, unless a `+` joins it to the one before
     #[arg(required = true, value_name = "FILE.cl")]
     files: Vec<PathBuf>,
-    /// Define a macro; with `VARIANT:` in front, for that variant only
-    #[arg(short = 'D', value_name = "[VARIANT:]NAME[=VALUE]")]
-    defines: Vec<String>,
+    #[command(flatten)]
+    macros: MacroOptions,
     /// Look for includes in this folder too
     #[arg(short = 'I', value_name = "DIR")]
     folders: Vec<PathBuf>,
@@ -58,28 +56,26 @@ pub(super) struct KernelsCommand {
     check: bool,
 }
 
-/// One `-D`.
-struct Define<'a> {
-    /// Empty if it is for all of them.
-    variant: &'a str,
-    /// With its parameters, if it has any.
-    name: &'a str,
-    value: &'a str,
-}
-
 /// What one run has made.
 struct Generated {
     output: Output,
     folder: PathBuf,
     notices: Vec<String>,
-    /// Every file that was read.
+    /// The names that Rust has no form for. These are too common to be warnings of a build script.
+    left_out: BTreeSet<String>,
+    /// Every file that was read, and each folder in which a new file would change the source.
     inputs: BTreeSet<PathBuf>,
 }
 
 impl Kernels {
     /// Bindings for one file, to which [`file`](Self::file) adds others.
     pub fn new(file: impl Into<PathBuf>) -> Self {
-        Self { files: vec![file.into()], defines: Vec::new(), folders: Vec::new(), language: None }
+        Self {
+            files: vec![file.into()],
+            macros: MacroOptions::default(),
+            folders: Vec::new(),
+            language: None,
+        }
     }
 
     /// Adds a file, which is built as a program of its own.
@@ -88,15 +84,49 @@ impl Kernels {
         self
     }
 
+    /// Adds a file to the end of the last program.
+    pub fn append(self, file: impl Into<PathBuf>) -> Self {
+        self.file(JOIN).file(file)
+    }
+
     /// Defines a macro, here and when the program is built.
     pub fn define(mut self, name: &str, value: impl ToString) -> Self {
-        self.defines.push(format!("{name}={}", value.to_string()));
+        self.macros.defines.push(format!("{name}={}", value.to_string()));
         self
     }
 
     /// Defines a macro for one variant only. Each variant gets a module of its name.
     pub fn define_for(self, variant: &str, name: &str, value: impl ToString) -> Self {
         self.define(&format!("{variant}:{name}"), value)
+    }
+
+    /// Undefines a macro, here and when the program is built.
+    pub fn undefine(mut self, name: &str) -> Self {
+        self.macros.undefines.push(name.to_owned());
+        self
+    }
+
+    /// Undefines a macro for one variant only.
+    pub fn undefine_for(self, variant: &str, name: &str) -> Self {
+        self.undefine(&format!("{variant}:{name}"))
+    }
+
+    /// Defines a macro for the generator alone, such as one that only some devices define.
+    pub fn assume(mut self, name: &str, value: impl ToString) -> Self {
+        self.macros.assumed.push(format!("{name}={}", value.to_string()));
+        self
+    }
+
+    /// Like [`assume`](Self::assume), for one variant only.
+    pub fn assume_for(self, variant: &str, name: &str, value: impl ToString) -> Self {
+        self.assume(&format!("{variant}:{name}"), value)
+    }
+
+    /// Makes a macro an argument of `build`, of a type such as `uint`. The generator reads the source
+    /// with `example` for its value.
+    pub fn require(mut self, name: &str, ty: &str, example: impl ToString) -> Self {
+        self.macros.required.push(format!("{name}:{ty}={}", example.to_string()));
+        self
     }
 
     /// Looks for includes in `folder` too.
@@ -164,11 +194,11 @@ impl Kernels {
         if let Some(folder) = self.folders.iter().find(|folder| !folder.is_dir()) {
             anyhow::bail!("there is no folder {} to include from", folder.display());
         }
-        let (mut records, mut variants) = (Records::default(), self.variants()?);
-        for Variant { name, defines, programs } in &mut variants {
-            for path in &self.files {
-                let language = language.as_deref().unwrap_or(USUAL_LANGUAGE);
-                let compilation = Compilation { path, defines, folders: &self.folders, language };
+        let (mut records, mut variants) = (Records::default(), self.macros.variants(notices)?);
+        for Variant { name, macros, programs } in &mut variants {
+            for paths in &self.programs()? {
+                let language = language.as_deref();
+                let compilation = Compilation { paths, macros, folders: &self.folders, language };
                 let mut program = compilation.read(&mut records, notices);
                 if !name.is_empty() {
                     program = program.with_context(|| format!("in the variant `{name}`"));
@@ -176,7 +206,7 @@ impl Kernels {
                 programs.push(program?);
             }
         }
-        let bindings = build::kernels::build(records, variants, language)?;
+        let bindings = build::kernels::build(records, variants, language, notices)?;
         if takes_half(&bindings) {
             notices.push("the kernels take `half`, so cl-safe needs its `half` feature".to_owned());
         }
@@ -186,50 +216,20 @@ impl Kernels {
         Ok(bindings)
     }
 
-    /// Each variant with its macros, or one with no name if none is named.
-    fn variants(&self) -> Result<Vec<Variant>> {
-        let defines =
-            self.defines.iter().map(|text| Define::parse(text)).collect::<Result<Vec<_>>>()?;
-        let mut seen = BTreeSet::from([""]);
-        let mut names: Vec<_> =
-            defines.iter().map(|define| define.variant).filter(|name| seen.insert(name)).collect();
-        build::kernels::check_variant_names(&names)?;
-        if names.is_empty() {
-            names.push("");
-        }
-        let variant = |name: &str| {
-            let given_for =
-                |variant| defines.iter().filter(move |define| define.variant == variant);
-            // A later value replaces an earlier one, and a variant's own replaces a common one.
-            let mut macros: Vec<(String, String)> = Vec::new();
-            for define in given_for("").chain(given_for(name)) {
-                macros.retain(|(earlier, _)| earlier != define.name);
-                macros.push((define.name.to_owned(), define.value.to_owned()));
+    /// The files of each program.
+    fn programs(&self) -> Result<Vec<Vec<PathBuf>>> {
+        let (mut programs, mut files) = (Vec::<Vec<_>>::new(), self.files.iter());
+        while let Some(file) = files.next() {
+            if file != Path::new(JOIN) {
+                programs.push(vec![file.clone()]);
+                continue;
             }
-            Variant { name: name.to_owned(), defines: macros, programs: Vec::new() }
-        };
-        Ok(names.into_iter().map(variant).collect())
-    }
-}
-
-impl<'a> Define<'a> {
-    fn parse(text: &'a str) -> Result<Self> {
-        static FORM: LazyLock<Regex> = LazyLock::new(|| {
-            let (variant, name) = ("[a-z][a-z0-9_]*", "[A-Za-z_][A-Za-z0-9_]*");
-            let (parameters, value) = (r"\([A-Za-z0-9_, .]*\)", r"[^\r\n]*");
-            let form = format!("^(?:({variant}):)?({name}(?:{parameters})?)(?:=({value}))?$");
-            Regex::new(&form).unwrap()
-        });
-        // The value becomes a line of the source, and must not continue into the lines after it.
-        let runs_on = text.trim_end().ends_with('\\') || text.contains("/*");
-        let parts = FORM.captures(text).filter(|_| !runs_on).with_context(|| {
-            format!(
-                "{text:?} is not NAME, NAME=VALUE or variant:NAME=VALUE, on one line and with the \
-                 variant in lower case"
-            )
-        })?;
-        let part = |index, absent| parts.get(index).map_or(absent, |found| found.as_str());
-        Ok(Self { variant: part(1, ""), name: part(2, ""), value: part(3, "1") })
+            let next = files.next().filter(|next| *next != Path::new(JOIN));
+            let (program, next) = (programs.last_mut().zip(next))
+                .context("a `+` joins two files, and so has one on each side")?;
+            program.push(next.clone());
+        }
+        Ok(programs)
     }
 }
 
@@ -237,8 +237,12 @@ impl Generated {
     fn new(bindings: &Bindings, out: &Path, notices: Vec<String>) -> Result<Self> {
         let path = resolved(out).with_context(|| format!("could not reach {}", out.display()))?;
         let programs = bindings.variants.iter().flat_map(|(variant, _)| &variant.programs);
-        let inputs: BTreeSet<_> =
-            programs.flat_map(|program| &program.files).map(|file| file.path.clone()).collect();
+        let (mut inputs, mut left_out) = (BTreeSet::new(), BTreeSet::new());
+        for program in programs {
+            inputs.extend(program.files.iter().map(|file| file.path.clone()));
+            inputs.extend(program.watched_folders.iter().cloned());
+            left_out.extend(program.left_out.iter().cloned());
+        }
         let name =
             path.file_name().and_then(|name| name.to_str()).filter(|name| name.ends_with(".rs"));
         let name = name.filter(|_| !path.is_dir() && !inputs.contains(&path));
@@ -247,7 +251,7 @@ impl Generated {
         })?;
         let folder = path.parent().unwrap_or(&path).to_owned();
         let output = Output::default().with_file(name, emit::kernels::emit(bindings, &folder)?);
-        Ok(Self { output, folder, notices, inputs })
+        Ok(Self { output, folder, notices, left_out, inputs })
     }
 }
 
@@ -255,10 +259,16 @@ impl KernelsCommand {
     pub(super) fn run(&self) -> Result<Outcome> {
         let out = self.out.display();
         if !self.check {
-            let notices = self.kernels.write(&self.out)?;
-            let notices: String =
+            let Generated { notices, left_out, .. } = self.kernels.generate_and_write(&self.out)?;
+            let mut text: String =
                 notices.iter().map(|notice| format!("notice: {notice}\n")).collect();
-            return Ok(Outcome { text: format!("{notices}Wrote {out}\n"), found_fault: false });
+            if !left_out.is_empty() {
+                let names = Vec::from_iter(left_out).join(", ");
+                text += &format!(
+                    "Left out, as no number or type for a host where the source ends: {names}\n"
+                );
+            }
+            return Ok(Outcome { text: format!("{text}Wrote {out}\n"), found_fault: false });
         }
         let bindings = self.kernels.read(&mut Vec::new())?;
         let is_stale = !self.out.exists() || {

@@ -5,6 +5,7 @@ mod explain;
 mod generate;
 mod guesses;
 mod kernels;
+mod macro_options;
 mod new_crate;
 mod report;
 mod upgrade;

@@ -1,6 +1,6 @@
 //! What users' kernels take, as Rust will have it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 
 /// A number of OpenCL C.
@@ -67,7 +67,9 @@ pub(crate) struct Kernel {
     pub(crate) doc: String,
     pub(crate) arguments: Vec<Argument>,
     pub(crate) work_group_size: Option<[u64; 3]>,
-    /// The extensions without which the source leaves it out.
+    /// Whether its required size depends on the device or on a macro of the build, and so is not known.
+    pub(crate) has_varying_size: bool,
+    /// The extensions and assumed macros without which the source leaves it out.
     pub(crate) needs: Vec<String>,
 }
 
@@ -81,7 +83,15 @@ pub(crate) struct Argument {
     /// The typedef or the struct that the source names for that type, if it names one. A typedef of
     /// an array has a `[0]` after it for each level.
     pub(crate) written_as: String,
+    /// Its whole type in OpenCL C, with the length of each array that it points to.
+    pub(crate) in_c: String,
+    /// For a pointer that is only read and not declared `const`: the pointers that have to be
+    /// `const` for a compiler to confirm that. It is itself the last of them.
+    pub(crate) read_only: Vec<Pointer>,
 }
+
+/// A parameter or a variable: the name of its function, and its own.
+pub(crate) type Pointer = (String, String);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Passing {
@@ -114,6 +124,8 @@ pub(crate) struct Constant {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Alias {
     pub(crate) name: String,
+    /// How OpenCL C writes it, such as `enum mode`.
+    pub(crate) in_c: String,
     pub(crate) doc: String,
     pub(crate) ty: Type,
 }
@@ -122,23 +134,54 @@ pub(crate) struct Alias {
 #[derive(Clone, Debug)]
 pub(crate) struct SourceFile {
     pub(crate) path: PathBuf,
-    /// What follows each `#include`, with the index of the file that it names. A header that
-    /// comes with the compiler, such as `<stdint.h>`, has none.
+    /// Each name that it may include or test for, with the index of that file. A name that is left
+    /// to the driver, such as `<stdint.h>`, has none.
     pub(crate) includes: BTreeMap<String, Option<usize>>,
 }
 
-/// One of the user's files, as one variant compiles it.
+/// One of the user's files, or several that are joined, as one variant compiles it.
 #[derive(Debug, Default)]
 pub(crate) struct Program {
-    /// That file comes first.
+    /// The first `roots` are those that the user has named.
     pub(crate) files: Vec<SourceFile>,
+    pub(crate) roots: usize,
+    /// The folders in which a file that the source tests for would be found, if it were there.
+    pub(crate) watched_folders: Vec<PathBuf>,
     pub(crate) kernels: Vec<Kernel>,
     /// Each comes after those that it contains.
     pub(crate) records: Vec<RecordId>,
+    /// How OpenCL C writes each record that is the same on every device. The others are confirmed
+    /// as a part of one of these, or of a kernel's argument.
+    pub(crate) records_in_c: BTreeMap<RecordId, String>,
     pub(crate) aliases: Vec<Alias>,
     pub(crate) constants: Vec<Constant>,
-    /// The name and the text of each definition that Rust has a copy of.
-    pub(crate) definitions: Vec<(String, String)>,
+    /// The macros that the constants and the aliases are made of.
+    pub(crate) macros: BTreeSet<String>,
+    /// The names of the constants and types that differ between builds, which Rust does not get.
+    pub(crate) varying: BTreeSet<String>,
+    /// The other macros, variables and records that Rust does not get.
+    pub(crate) left_out: BTreeSet<String>,
+}
+
+/// The macros that the generator is given.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Macros {
+    /// For the generator and for every build. A name may have parameters.
+    pub(crate) defines: Vec<(String, String)>,
+    pub(crate) undefines: Vec<String>,
+    /// For the generator alone.
+    pub(crate) assumed: Vec<(String, String)>,
+    pub(crate) required: Vec<Required>,
+}
+
+/// A macro whose value is an argument of `build`.
+#[derive(Clone, Debug)]
+pub(crate) struct Required {
+    pub(crate) name: String,
+    /// Its type in Rust.
+    pub(crate) ty: &'static str,
+    /// The value that the generator reads the source with.
+    pub(crate) example: String,
 }
 
 /// The user's files under one set of macros.
@@ -146,7 +189,7 @@ pub(crate) struct Program {
 pub(crate) struct Variant {
     /// Empty if it is the only one.
     pub(crate) name: String,
-    pub(crate) defines: Vec<(String, String)>,
+    pub(crate) macros: Macros,
     pub(crate) programs: Vec<Program>,
 }
 
@@ -211,6 +254,27 @@ impl Scalar {
 
     const fn new(in_c: &'static str, in_rust: &'static str, size: u64) -> Self {
         Self { in_c, in_rust, size }
+    }
+}
+
+impl Required {
+    /// `value` as a build defines it, with the suffix of its type.
+    pub(crate) fn literal(&self, value: &str) -> String {
+        match self.ty {
+            "u32" => format!("{value}U"),
+            "i64" => format!("{value}L"),
+            "u64" => format!("{value}UL"),
+            "f32" => format!("((float){value})"),
+            "f64" => format!("((double){value})"),
+            _ => value.to_owned(),
+        }
+    }
+}
+
+impl Program {
+    /// The files that the user has named.
+    pub(crate) fn roots(&self) -> &[SourceFile] {
+        &self.files[..self.roots]
     }
 }
 

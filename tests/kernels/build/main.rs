@@ -16,6 +16,17 @@ fn main() -> anyhow::Result<()> {
         .define("SCALE", 3)
         .write(out("features.rs"))?;
 
+    Kernels::new("kernels/includes/main.cl")
+        .include("kernels/includes/parts")
+        .write(out("includes.rs"))?;
+    Kernels::new("kernels/helpers.cl")
+        .append("kernels/macros.cl")
+        .undefine("cl_khr_fp16")
+        .assume("__NV_CL_C_VERSION", 120)
+        .require("COUNT", "uint", 1)
+        .require("GAIN", "float", 1)
+        .write(out("macros.rs"))?;
+
     println!("cargo::rerun-if-env-changed=CL_TEST_LAYOUT_SEED");
     let seed = env::var("CL_TEST_LAYOUT_SEED").map_or(Ok(0), |seed| seed.parse())?;
     let random = random_structs::Sources::new(seed, 50);

@@ -5,6 +5,16 @@ pub mod features {
     include!(concat!(env!("OUT_DIR"), "/features.rs"));
 }
 
+/// Every way to include a file.
+pub mod includes {
+    include!(concat!(env!("OUT_DIR"), "/includes.rs"));
+}
+
+/// Two files as one program, with every kind of macro.
+pub mod macros {
+    include!(concat!(env!("OUT_DIR"), "/macros.rs"));
+}
+
 /// What needs OpenCL C 2.0.
 pub mod pipes {
     include!(concat!(env!("OUT_DIR"), "/pipes.rs"));

@@ -43,6 +43,7 @@ pub use any_memory::{AnyImage, Input, Null, Output};
 pub use argument::{Arg, Argument, Local};
 #[cfg(feature = "cache")]
 pub(crate) use declared::Types;
+pub(crate) use interface::{Checked, Written};
 pub use interface::{Entry, Interface, Parameter};
 pub use shared::SharedKernel;
 pub use signature::{Dynamic, Signature};

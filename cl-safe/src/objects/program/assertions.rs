@@ -1,4 +1,4 @@
-//! Has a device's own compiler confirm that its types are those of the host.
+//! Has a device's own compiler confirm that its types and constants are those of the host.
 //!
 //! The assertions are appended to a program's source, so they cost no launch, and nothing at all
 //! for a program from the cache.
@@ -10,18 +10,19 @@ use super::Program;
 use crate::foundation::error::{Error, ErrorKind, Result};
 use crate::objects::types::{Layout, scalar_of};
 
-/// The prefix of each assertion's message, by which the failed ones are found in a log.
+/// The prefix of the file name that each assertion gets in a log. A log then shows which assertion
+/// has failed, even if that is because a name is gone.
 const MARK: &str = "cl_safe_assertion_";
+/// Shows in the log of a compiler that cannot check the assertions.
+const NOT_CLANG: &str = "cl_safe_needs_clang";
 
 /// An answer of `__builtin_classify_type`.
 const POINTER_OR_ARRAY: u8 = 5;
 
-/// The text before the assertions, whose macros avoid naming a type that the device lacks. A
-/// compiler without `__has_builtin` is not based on clang, and skips the assertions.
+/// The text before the assertions, whose macros avoid naming a type that the device lacks.
 const OPENING: &str = "
-#line 1 \"cl-safe's check of types\"
-#ifdef __has_builtin
 #pragma clang diagnostic ignored \"-Weverything\"
+#pragma clang diagnostic error \"-Wmissing-field-initializers\"
 #if defined(cl_khr_fp64) || defined(cl_amd_fp64) || defined(__opencl_c_fp64)
 #define CL_SAFE_WITH_double(condition) (condition)
 #else
@@ -44,7 +45,18 @@ const OPENING: &str = "
 #endif
 ";
 
-/// Assertions about types, as OpenCL C.
+/// The value that Rust has for a constant.
+#[derive(Clone, Copy, Debug)]
+pub enum Number {
+    /// An integer of any type.
+    Integer(i128),
+    /// A `float` or a `half`.
+    Float(f32),
+    /// A `double`.
+    Double(f64),
+}
+
+/// Assertions about types and values, as OpenCL C.
 #[derive(Default)]
 pub(crate) struct Assertions {
     text: String,
@@ -54,9 +66,7 @@ pub(crate) struct Assertions {
 
 /// What the failure of one assertion means.
 struct Meaning {
-    argument: String,
-    /// The path of the [`TypePart`] that the assertion is about.
-    path: String,
+    subject: String,
     fault: String,
 }
 
@@ -71,12 +81,6 @@ struct TypePart<'a> {
 }
 
 impl Assertions {
-    /// Returns the error for source that compiles, but not with the assertions.
-    pub(crate) fn undeclared_name_error(cause: &Error) -> Error {
-        let reason = format!("it has lost a name that it had: {cause}");
-        Error::mismatch("a type of the kernels", reason)
-    }
-
     pub(crate) fn is_empty(&self) -> bool {
         self.meanings.is_empty()
     }
@@ -94,40 +98,89 @@ impl Assertions {
             (None, Some((array, rest))) => format!("__typeof__((*({array} *)0)[{rest})"),
             (None, None) => name.to_owned(),
         };
-        needs.iter().for_each(|extension| _ = writeln!(self.text, "#ifdef {extension}"));
         let whole = TypePart { argument, whole: (&ty, name), path: String::new(), offset: 0 };
-        self.element(&whole, layout);
-        needs.iter().for_each(|_| self.text += "#endif\n");
+        self.on_devices_with(needs, |assertions| assertions.element(&whole, layout));
+    }
+
+    /// Asserts that the parameters of `kernel` have these `types`, on devices with all of `needs`.
+    pub(crate) fn add_signature(&mut self, kernel: &str, types: &str, needs: &[&str]) {
+        let fault = format!("its parameters are not `({types})`");
+        // OpenCL C has no way to name a function's type, but two declarations have to agree.
+        let declaration = format!("__kernel void {kernel}({types});");
+        self.on_devices_with(needs, |assertions| {
+            assertions.compile(&format!("the kernel `{kernel}`"), fault, &declaration);
+        });
+    }
+
+    /// Asserts that the macro, the enumerator or the variable `name` has `value`.
+    ///
+    /// On a device without doubles, the compiler rounds both sides of the comparison to floats.
+    /// `rounds_literals` says that an option has it do so on every device, which would hide a
+    /// difference.
+    pub(crate) fn add_constant(&mut self, name: &str, value: Number, rounds_literals: bool) {
+        let (shown, condition) = match value {
+            Number::Integer(value) => (value.to_string(), is_integer(name, value)),
+            Number::Float(value) => (format!("{value:?}"), is_float(name, value.into(), "f")),
+            Number::Double(value) => {
+                let mut condition = is_float(name, value, "");
+                if rounds_literals && value.is_finite() && f64::from(value as f32) != value {
+                    condition += " && !CL_SAFE_WITH_double(1)";
+                }
+                (format!("{value:?}"), condition)
+            }
+        };
+        let fault = format!("`{name}` is not {shown}");
+        self.require(&format!("the constant `{name}`"), fault, &condition);
+    }
+
+    /// Asserts that at most one of `marks` is defined. Each stands for a definition of the macro
+    /// `name`.
+    pub(crate) fn add_single_definition(&mut self, name: &str, marks: &[String]) {
+        let count: String = marks.iter().flat_map(|mark| ["defined(", mark, ") + "]).collect();
+        _ = writeln!(self.text, "#if {count}0 > 1");
+        self.require(&format!("the macro `{name}`"), format!("`{name}` is not defined once"), "0");
+        self.text += "#endif\n";
+    }
+
+    /// Adds the assertions of `add` before those that are there, and `between` between the two.
+    /// The earlier ones are still the first to be reported.
+    pub(crate) fn prepend(&mut self, between: &str, add: impl FnOnce(&mut Self)) {
+        let later = std::mem::take(&mut self.text);
+        add(self);
+        self.text.extend([between, &later]);
     }
 
     /// Returns `source` with the assertions appended.
     pub(crate) fn after(&self, source: &str) -> String {
         if self.is_empty() {
-            source.to_owned()
+            format!("{source}\n{}", self.text)
         } else {
-            format!("{source}\n{OPENING}{}#endif\n", self.text)
+            let start = "#line 1 \"cl-safe's checks\"\n#ifndef __has_builtin";
+            format!("{source}\n{start}\n#error {NOT_CLANG}\n#else{OPENING}{}#endif\n", self.text)
         }
     }
 
     /// The error for the first assertion that a failed build has reported, if it has reported any.
     pub(crate) fn failure_in(&self, error: &Error) -> Option<Error> {
         let ErrorKind::Build { logs, .. } = error.kind() else { return None };
+        if let Some((device, _)) = logs.iter().find(|(_, log)| log.contains(NOT_CLANG)) {
+            let feature = "confirming the types and constants of generated bindings";
+            return Some(Error::unsupported(device, feature, "a compiler that is based on clang"));
+        }
         let numbers = logs.iter().flat_map(|(device, log)| {
             let after_marks = log.split(MARK).skip(1);
             let numbers = after_marks.filter_map(|rest| rest.split_once('_')?.0.parse().ok());
-            // Clang replaces a missing member with one of a similar name, so an assertion about a
-            // missing member means nothing.
-            let is_absent = |member: &str| log.contains(&format!("no member named '{member}'"));
-            let is_about_members = move |number: &usize| {
-                self.meanings
-                    .get(*number)
-                    .is_some_and(|meaning| !meaning.path.split(['.', '[']).any(is_absent))
-            };
-            numbers.filter(is_about_members).map(move |number| (number, device))
+            numbers.map(move |number: usize| (number, device))
         });
         let (number, device) = numbers.min()?;
-        let Meaning { argument, fault, .. } = &self.meanings[number];
-        Some(Error::mismatch(argument, format!("{fault} on {device}, as it is in Rust")))
+        let Meaning { subject, fault } = self.meanings.get(number)?;
+        Some(Error::mismatch(subject, format!("{fault} on {device}, as it is in Rust")))
+    }
+
+    fn on_devices_with(&mut self, needs: &[&str], add: impl FnOnce(&mut Self)) {
+        needs.iter().for_each(|extension| _ = writeln!(self.text, "#ifdef {extension}"));
+        add(self);
+        needs.iter().for_each(|_| self.text += "#endif\n");
     }
 
     fn element(&mut self, part: &TypePart<'_>, layout: &Layout) {
@@ -138,7 +191,13 @@ impl Assertions {
                 &format!("sizeof({ty}) == {size}"),
                 &format!("is not of {size} bytes"),
             );
-            return self.members(part, layout);
+            self.members(part, layout);
+            // Only an initializer shows a member that lies in what Rust takes for padding.
+            if has_padding(layout) {
+                let condition = format!("sizeof(({ty}){})", initializer(layout));
+                self.assert(part, &condition, "is not made of these members alone");
+            }
+            return;
         };
         let condition = if scalar == name { is_number(&ty, name) } else { is(&ty, name) };
         self.assert(part, &condition, &format!("is not `{name}`"));
@@ -169,19 +228,20 @@ impl Assertions {
     }
 
     fn assert(&mut self, part: &TypePart<'_>, condition: &str, fault: &str) {
-        // A log repeats the line of a member that does not exist, so the mark has a line of its own.
-        _ = writeln!(
-            self.text,
-            "_Static_assert({condition},\n\"{MARK}{}_\");",
-            self.meanings.len()
-        );
         let separator = if part.path.is_empty() { "" } else { "." };
         let fault = format!("`{}{separator}{}` {fault}", part.whole.1, part.path);
-        self.meanings.push(Meaning {
-            argument: part.argument.to_owned(),
-            path: part.path.clone(),
-            fault,
-        });
+        self.require(part.argument, fault, condition);
+    }
+
+    fn require(&mut self, subject: &str, fault: String, condition: &str) {
+        let assertion = format!("_Static_assert({condition}, \"{MARK}{}_\");", self.meanings.len());
+        self.compile(subject, fault, &assertion);
+    }
+
+    /// Adds `code`, which compiles unless `subject` has this `fault`.
+    fn compile(&mut self, subject: &str, fault: String, code: &str) {
+        _ = writeln!(self.text, "#line 1 \"{MARK}{}_\"\n{code}", self.meanings.len());
+        self.meanings.push(Meaning { subject: subject.to_owned(), fault });
     }
 }
 
@@ -190,11 +250,7 @@ impl Program {
     pub(crate) fn confirm(&self, assertions: &Assertions) -> Result<()> {
         let Some(origin) = self.origin().filter(|_| !assertions.is_empty()) else { return Ok(()) };
         let built = origin.build_with_endings(self.context(), &[assertions.after("")]);
-        built.map(drop).map_err(|error| {
-            assertions
-                .failure_in(&error)
-                .unwrap_or_else(|| Assertions::undeclared_name_error(&error))
-        })
+        built.map(drop).map_err(|error| assertions.failure_in(&error).unwrap_or(error))
     }
 }
 
@@ -205,6 +261,55 @@ impl TypePart<'_> {
             path => format!("__typeof__((({} *)0)->{path})", self.whole.0),
         }
     }
+}
+
+/// Whether a struct, or one of its members that have no name, has bytes that no member covers.
+fn has_padding(layout: &Layout) -> bool {
+    let (_, size, is_union) = layout.summary();
+    let mut unnamed = layout.members.iter().filter(|member| member.name.is_empty());
+    let covered: usize = layout.members.iter().map(|member| member.size()).sum();
+    !is_union
+        && (covered > 0 && covered < size || unnamed.any(|member| has_padding(&(member.element)())))
+}
+
+/// Returns an initializer with an entry for each member of a struct.
+fn initializer(layout: &Layout) -> String {
+    let entries = layout.members().map(|(name, _, lengths, element)| match element.summary() {
+        // Compilers take a plain `{0}` to stand for any number of members.
+        (ty, ..) if lengths.is_empty() && scalar_of(ty) == Some(ty) => "1 - 1,".to_owned(),
+        (_, _, false) if name.is_empty() => initializer(&element) + ",",
+        _ => "{},".to_owned(),
+    });
+    format!("{{{}}}", String::from_iter(entries))
+}
+
+/// Returns `condition` as an integer constant expression, which may not have floats or variables in
+/// it. Clang makes an exception for this form, and gives `otherwise` if it cannot tell the value.
+fn folded(condition: &str, otherwise: bool) -> String {
+    format!("(__builtin_constant_p({condition}) ? ({condition}) : {})", u8::from(otherwise))
+}
+
+/// Returns a C condition that the constant `name` is `value`, which C would not tell from a number
+/// of the other sign with the same bits.
+fn is_integer(name: &str, value: i128) -> String {
+    let (literal, sign) = match value {
+        0.. => (format!("{value}UL"), ">="),
+        _ => (format!("(-{}L - 1)", -(value + 1)), "<"),
+    };
+    folded(&format!("({name}) == {literal} && ({name}) {sign} 0"), false)
+}
+
+/// Returns a C condition that the constant `name` is `value`, in the type that `suffix` gives.
+fn is_float(name: &str, value: f64, suffix: &str) -> String {
+    let sign = if value.is_sign_negative() { "-" } else { "" };
+    let condition = match value {
+        _ if value.is_nan() => format!("({name}) != ({name})"),
+        _ if value.is_infinite() => format!("({name}) == {sign}__builtin_inff()"),
+        0.0 => format!("({name}) == 0 && __builtin_copysignf(1, {name}) == {sign}1"),
+        _ => format!("({name}) == {value:?}{suffix}"),
+    };
+    // A driver may define `NAN` and `INFINITY` by a call, whose value the compiler does not know.
+    folded(&condition, !value.is_finite())
 }
 
 /// Returns a C condition that `ty` is the number `name`, or a type that maps to the same Rust type.

@@ -35,6 +35,7 @@ use crate::foundation::handle::{Owned, Ownership, identity};
 use crate::foundation::panics::lock;
 
 pub(crate) use assertions::Assertions;
+pub use assertions::Number;
 pub(crate) use declaration::{Declaration, DeclaredParameter, Element, canonical};
 pub(crate) use device_types::{Class, DeviceMember, DeviceType, DeviceTypes};
 pub use link::Unlinked;

@@ -23,14 +23,18 @@
 //! A program meets [`Input`], [`Output`], [`Null`], the image types and [`Entry`] in the structs of
 //! its module. Only generated code has a use for the rest.
 
+mod builder;
+mod join;
 mod layout_macro;
-mod preprocess;
 mod source;
+mod text;
 
 use std::fmt::Debug;
 
 pub use crate::objects::kernel::{AnyImage, Entry, Input, Interface, Null, Output, Parameter};
-pub use source::{Builder, Cache, Entries, File, Source};
+pub use crate::objects::program::Number;
+pub use builder::{Builder, Cache, Entries};
+pub use source::{File, NamedType, Source};
 
 // Generated code names everything through this module, since the user's own names are in its scope.
 #[cfg(feature = "half")]

@@ -1,17 +1,10 @@
-//! The source that generated bindings carry, and the build that checks them against it.
+//! The source that generated bindings carry, and what Rust has a copy of.
 
-use std::collections::HashSet;
-use std::fmt::{self, Write};
-
-use cl_scanner::directive;
-
-use super::preprocess::{Text, end_of_macros, join};
-use crate::discovery::context::Context;
-use crate::foundation::error::{Error, Result};
-use crate::objects::kernel::{Entry, Interface};
-use crate::objects::program::{Assertions, BuildOptions, Program};
+use crate::objects::program::Number;
+use crate::objects::types::{KernelType, Layout};
 
 type Pairs = &'static [(&'static str, &'static str)];
+type Names = &'static [&'static str];
 
 /// One file of a [`Source`].
 #[derive(Clone, Copy, Debug)]
@@ -21,65 +14,34 @@ pub struct File {
     pub(super) includes: &'static [(&'static str, usize)],
 }
 
+/// A type that Rust has a copy of.
+#[derive(Clone, Copy, Debug)]
+pub struct NamedType {
+    pub(super) name: &'static str,
+    pub(super) layout: fn() -> Layout,
+}
+
 /// The source of one program.
 #[derive(Clone, Copy, Debug)]
 pub struct Source {
-    files: &'static [File],
-    language: Option<&'static str>,
-    defines: Pairs,
-    definitions: Pairs,
+    pub(super) files: &'static [File],
+    pub(super) roots: usize,
+    pub(super) language: Option<&'static str>,
+    pub(super) defines: Pairs,
+    pub(super) undefines: Names,
+    pub(super) constants: &'static [(&'static str, Number)],
+    pub(super) defined_once: Names,
+    pub(super) types: &'static [NamedType],
+    pub(super) signatures: Pairs,
+    pub(super) read_only: Pairs,
 }
-
-/// A [`ProgramCache`](crate::ProgramCache). Generated code names this trait, because that type is
-/// there only with the `cache` feature.
-pub trait Cache: Sealed {}
-
-pub trait Sealed: fmt::Debug {
-    fn build_source(
-        &self,
-        context: &Context,
-        source: &str,
-        options: &BuildOptions,
-    ) -> Result<Program>;
-}
-
-#[cfg(feature = "cache")]
-impl Cache for crate::tools::cache::ProgramCache {}
-#[cfg(feature = "cache")]
-impl Sealed for crate::tools::cache::ProgramCache {
-    fn build_source(
-        &self,
-        context: &Context,
-        source: &str,
-        options: &BuildOptions,
-    ) -> Result<Program> {
-        self.load_or_build(
-            context,
-            &options.before(source, None),
-            options,
-            crate::objects::kernel::Types::Asserted,
-        )
-    }
-}
-
-/// Builds the programs of generated bindings.
-#[derive(Debug)]
-pub struct Builder<'a> {
-    context: &'a Context,
-    options: BuildOptions,
-    cache: Option<&'a dyn Cache>,
-}
-
-/// The kernels of a [`Source`] that has been built, in the order of their interfaces.
-#[derive(Debug)]
-pub struct Entries(std::vec::IntoIter<Entry>);
 
 impl File {
-    /// In place of an index, it leaves an `#include` to the driver, as suits `<stdint.h>`.
+    /// In place of an index, it leaves a name to the driver, as suits `<stdint.h>`.
     pub const OF_DRIVER: usize = usize::MAX;
 
-    /// The file that logs call `name`. `includes` has the text after each `#include`, with the
-    /// index of the file that it stands for.
+    /// The file that logs call `name`. `includes` has each name that it may include or test for,
+    /// with the index of the file that the name stands for.
     pub const fn new(
         name: &'static str,
         bytes: &'static [u8],
@@ -89,10 +51,33 @@ impl File {
     }
 }
 
+impl NamedType {
+    /// Says that the type which OpenCL C calls `name` is a `T`.
+    pub const fn new<T: KernelType>(name: &'static str) -> Self {
+        Self { name, layout: T::layout }
+    }
+}
+
 impl Source {
     /// The first of `files`, which includes the others.
     pub const fn new(files: &'static [File]) -> Self {
-        Self { files, language: None, defines: &[], definitions: &[] }
+        Self {
+            files,
+            roots: 1,
+            language: None,
+            defines: &[],
+            undefines: &[],
+            constants: &[],
+            defined_once: &[],
+            types: &[],
+            signatures: &[],
+            read_only: &[],
+        }
+    }
+
+    /// Says that the program is the first `count` files, one after another.
+    pub const fn roots(self, count: usize) -> Self {
+        Self { roots: count, ..self }
     }
 
     /// Gives the value of `-cl-std`, unless a build's options have another.
@@ -100,125 +85,46 @@ impl Source {
         Self { language: Some(language), ..self }
     }
 
-    /// Gives macros and their values, unless a build's options define them too.
+    /// Gives macros and their values, unless a build's options define or undefine them.
     pub const fn defines(self, defines: Pairs) -> Self {
         Self { defines, ..self }
     }
 
-    /// Gives the name and the text of each definition that Rust has a copy of.
-    pub const fn definitions(self, definitions: Pairs) -> Self {
-        Self { definitions, ..self }
+    /// Gives macros to undefine, unless a build's options define them.
+    pub const fn undefines(self, undefines: Names) -> Self {
+        Self { undefines, ..self }
     }
 
-    /// An error for the first definition that the files no longer have, white space aside.
-    ///
-    /// The text is compared and not the value, because a value may depend on the device.
-    fn check_definitions(&self, texts: &[Text]) -> Result<()> {
-        let squeezed = |text: &str| text.replace(|c: char| c.is_whitespace() || c == '\\', "");
-        let (mut code, mut directives) = (String::new(), HashSet::new());
-        for line in texts.iter().flat_map(|text| &text.lines) {
-            directives.extend(directive(line).map(|_| squeezed(line)));
-            code += &squeezed(line);
-        }
-        // Definitions come mostly in the order of the source, so each search starts where the last ended.
-        let mut last = 0;
-        let mut is_in_code = |text: &str| {
-            let is_whole =
-                |end: &usize| text.ends_with(['}', ')']) || code[*end..].starts_with([';', ',']);
-            let find = |from: usize| {
-                code[from..]
-                    .match_indices(text)
-                    .map(|(at, _)| from + at + text.len())
-                    .find(is_whole)
-            };
-            text.is_empty() || find(last).or_else(|| find(0)).map(|end| last = end).is_some()
-        };
-        for (name, text) in self.definitions {
-            let is_there = if text.starts_with('#') {
-                directives.contains(&squeezed(text))
-            } else {
-                is_in_code(&squeezed(text))
-            };
-            if !is_there {
-                return Err(Error::mismatch(
-                    format!("`{name}`"),
-                    format!("the source no longer has `{text}`"),
-                ));
-            }
-        }
-        Ok(())
-    }
-}
-
-impl<'a> Builder<'a> {
-    /// Builds for the devices of `context`, with `options`.
-    pub fn new(context: &'a Context, options: impl Into<BuildOptions>) -> Self {
-        Self { context, options: options.into(), cache: None }
+    /// Gives the constants that Rust has, by their names in OpenCL C.
+    pub const fn constants(self, constants: &'static [(&'static str, Number)]) -> Self {
+        Self { constants, ..self }
     }
 
-    /// Builds through `cache`.
-    #[must_use]
-    pub fn cached(self, cache: &'a impl Cache) -> Self {
-        Self { cache: Some(cache), ..self }
+    /// Gives the macros that those constants and types are made of. The compiler confirms a value
+    /// at the end of the source, which says nothing about a kernel that has seen another definition.
+    pub const fn defined_once(self, defined_once: Names) -> Self {
+        Self { defined_once, ..self }
     }
 
-    /// Builds `source`, and gives the kernel of each interface.
-    ///
-    /// # Errors
-    ///
-    /// The source does not compile, or a kernel, a type or a definition differs from its interface.
-    pub fn build(&self, source: &Source, interfaces: &[Interface]) -> Result<Entries> {
-        let has_language = self.options.words().any(|word| word.starts_with("-cl-std="));
-        let language =
-            source.language.filter(|_| !has_language).map(|version| format!("-cl-std={version}"));
-        let options = self.options.clone().raw(&language.unwrap_or_default());
-        let mut text = String::new();
-        for (head, value) in source.defines {
-            _ = writeln!(
-                text,
-                "#ifndef {}\n#define {head} {value}\n#endif",
-                head.split('(').next().unwrap_or(head)
-            );
-        }
-        let texts: Vec<_> = source.files.iter().map(|file| Text::new(file.bytes)).collect();
-        let has_folders = self.options.words().any(|word| word.starts_with("-I"));
-        let text = join(source.files, &texts, has_folders, text)? + &end_of_macros(&texts);
-        let mut assertions = Assertions::default();
-        interfaces.iter().for_each(|interface| interface.assert_types(&mut assertions));
-
-        let built = match self.cache {
-            Some(cache) => cache.build_source(self.context, &assertions.after(&text), &options),
-            None => self.context.build_with(&assertions.after(&text), &options),
-        };
-        let (program, unexplained) = match built {
-            Ok(program) => (program, None),
-            Err(error) if assertions.is_empty() => return Err(error),
-            // The source alone shows its own errors best, and its kernels may show what has changed.
-            Err(error) => (self.context.build_with(&text, &options)?, Some(error)),
-        };
-        if let Some(failure) = unexplained.as_ref().and_then(|error| assertions.failure_in(error)) {
-            return Err(failure);
-        }
-        let entries: Vec<_> = interfaces
-            .iter()
-            .map(|interface| interface.entry_in(&program))
-            .collect::<Result<_>>()?;
-        source.check_definitions(&texts)?;
-        unexplained.map_or(Ok(Entries(entries.into_iter())), |error| {
-            Err(Assertions::undeclared_name_error(&error))
-        })
+    /// Gives the types that Rust has.
+    pub const fn types(self, types: &'static [NamedType]) -> Self {
+        Self { types, ..self }
     }
-}
 
-impl Entries {
-    /// The next kernel.
-    ///
-    /// # Errors
-    ///
-    /// Every interface has had its kernel.
-    pub fn take(&mut self) -> Result<Entry> {
-        self.0.next().ok_or_else(|| {
-            Error::invalid_input("the bindings ask for more kernels than they have built")
-        })
+    /// Gives each kernel's name, with the types of its parameters in OpenCL C.
+    pub const fn signatures(self, signatures: Pairs) -> Self {
+        Self { signatures, ..self }
+    }
+
+    /// Gives the pointers that are compiled as `const`, each by its function and its own name. A
+    /// pointer comes after those that it is copied to.
+    pub const fn read_only(self, read_only: Pairs) -> Self {
+        Self { read_only, ..self }
+    }
+
+    #[doc(hidden)]
+    #[deprecated = "run `cl-gen kernels` again, so that the compiler confirms this module's constants"]
+    pub const fn definitions(self, _: Pairs) -> Self {
+        self
     }
 }

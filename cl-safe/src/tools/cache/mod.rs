@@ -5,6 +5,7 @@ mod folder;
 mod key;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::discovery::context::Context;
@@ -41,7 +42,7 @@ const DEFAULT_LIMIT: u64 = 256 << 20;
 #[derive(Debug)]
 pub struct ProgramCache {
     folder: Folder,
-    hits: AtomicU64,
+    hits: Arc<AtomicU64>,
 }
 
 /// Returns the folder `cl-safe/{name}` under the user's cache folder.
@@ -54,7 +55,7 @@ impl ProgramCache {
     /// Creates a cache in `folder`. The folder is created when the first program is stored.
     pub fn new(folder: impl AsRef<Path>) -> Self {
         let folder = Folder { path: folder.as_ref().to_owned(), limit: DEFAULT_LIMIT };
-        Self { folder, hits: AtomicU64::new(0) }
+        Self { folder, hits: Arc::default() }
     }
 
     /// Creates a cache in `cl-safe/programs` under the user's cache folder, such as `~/.cache`.
@@ -113,6 +114,12 @@ impl ProgramCache {
     /// Returns the number of programs that this cache has loaded instead of building them.
     pub fn hits(&self) -> u64 {
         self.hits.load(Ordering::Relaxed)
+    }
+
+    /// Returns another handle to this cache, for a build that comes later.
+    pub(crate) fn shared(&self) -> Self {
+        let folder = Folder { path: self.folder.path.clone(), limit: self.folder.limit };
+        Self { folder, hits: self.hits.clone() }
     }
 
     pub(crate) fn load_or_build(

@@ -1,15 +1,17 @@
 //! The struct of each kernel's arguments, and `Kernels`, which launches them.
 
 use super::{Emitter, lines, quoted};
-use crate::build::kernels::names::field_names;
-use crate::model::kernels::{Argument, Method, Passing, Type};
+use crate::build::kernels::names::{Case, Namespace, argument_names};
+use crate::model::kernels::{Argument, Method, Passing, Required, Type};
 
+const BUILD_ERRORS: &str =
+    "The source does not compile, or it no longer matches these bindings on some device.";
 const LAUNCH_PARAMETERS: &str = "&self,\nqueue: &cl::Queue,\nrange: impl Into<cl::WorkSize<N>>,";
 
 impl Emitter<'_> {
     pub(super) fn arguments(&mut self, method: &Method) {
         let (name, arguments) = (&method.arguments, &method.kernel.arguments);
-        let names = field_names(arguments.iter().map(|argument| &*argument.name));
+        let names = argument_names(&method.kernel).0;
         let declared = generics(method, "'a", "V: Variant");
         lines!(
             self.code,
@@ -47,6 +49,18 @@ impl Emitter<'_> {
 
     pub(super) fn kernels(&mut self) {
         let methods = &self.bindings.methods;
+        let (macros, with_macros) = self.macros();
+        // Whoever has a single program needs it, and hears of its faults sooner this way.
+        let is_lazy = methods.iter().any(|method| method.program != methods[0].program);
+        let (about, verb) = match is_lazy {
+            true => (
+                "Prepares the source that this program carries. Each of its programs is built when its\n/// first kernel is needed, and that kernel's launch has the errors of [`build_all`](Self::build_all).",
+                "defer",
+            ),
+            false => ("Builds the source that this program carries.", "build"),
+        };
+        let errors = if is_lazy { "The options are malformed." } else { BUILD_ERRORS };
+        let pass_macros = if macros.is_empty() { "" } else { "macros, " };
         let (declared, used, sources) = if self.has_variants() {
             ("<V: Variant>", "<V>", "V::_SOURCES")
         } else {
@@ -74,37 +88,47 @@ impl Emitter<'_> {
             "}}
 
             impl{declared} Kernels{used} {{
-            /// Builds the source that this program carries.
+            /// {about}
             ///
             /// # Errors
             ///
-            /// The source does not compile, or it no longer matches these bindings on some device.
-            pub fn build(context: &cl::Context) -> cl::Result<Self> {{
-                Self::build_with(context, \"\")
+            /// {errors}
+            pub fn build(context: &cl::Context{macros}) -> cl::Result<Self> {{
+                Self::build_with(context, {pass_macros}\"\")
             }}
 
             /// Like [`build`](Self::build), with more options for the compiler.
-            pub fn build_with(context: &cl::Context, options: impl Into<cl::BuildOptions>) -> cl::Result<Self> {{
-                Self::from_builder(&cl::Builder::new(context, options))
+            pub fn build_with(context: &cl::Context{macros}, options: impl Into<cl::BuildOptions>) -> cl::Result<Self> {{
+                Self::from_builder(&cl::Builder::new(context, options){with_macros})
             }}
 
             /// Like [`build_with`](Self::build_with), through a `ProgramCache`.
             pub fn build_cached(
                 context: &cl::Context,
-                cache: &impl cl::Cache,
+                cache: &impl cl::Cache{macros},
                 options: impl Into<cl::BuildOptions>,
             ) -> cl::Result<Self> {{
-                Self::from_builder(&cl::Builder::new(context, options).cached(cache))
+                Self::from_builder(&cl::Builder::new(context, options).cached(cache){with_macros})
             }}
-            "
+
+            /// Builds each program that has not been built yet.
+            ///
+            /// # Errors
+            ///
+            /// {BUILD_ERRORS}
+            pub fn build_all(&self) -> cl::Result<()> {{"
         );
+        for in_file in methods.chunk_by(|one, other| one.program == other.program) {
+            lines!(self.code, "self.{}.build()?;", in_file[0].launch);
+        }
+        self.code.add("Ok(())\n}\n");
         methods.iter().for_each(|method| self.launches(method));
         self.code.add("fn from_builder(builder: &cl::Builder<'_>) -> cl::Result<Self> {");
         for in_file in methods.chunk_by(|one, other| one.program == other.program) {
             let program = in_file[0].program;
             lines!(
                 self.code,
-                "let mut program_{program} = builder.build(&{sources}[{program}], const {{ &["
+                "let mut program_{program} = builder.{verb}(&{sources}[{program}], const {{ &["
             );
             in_file.iter().for_each(|method| self.interface(method));
             self.code.add("] })?;");
@@ -117,6 +141,26 @@ impl Emitter<'_> {
             self.code.add("_variant: ::core::marker::PhantomData,");
         }
         self.code.add("})\n}\n}\n");
+    }
+
+    /// Declares the struct of the macros that a build requires, if there are any. Returns the
+    /// parameter that takes it, and the calls that define them.
+    fn macros(&mut self) -> (&'static str, String) {
+        let required = &self.bindings.variants[0].0.macros.required;
+        if required.is_empty() {
+            return ("", String::new());
+        }
+        self.code.add("/// The macros that every build has to give.\n#[derive(Clone, Copy, Debug, PartialEq)]");
+        self.code.add("pub struct Macros {");
+        let fields =
+            Namespace::new(Case::Value, &[]).claim_all(required.iter().map(|one| &*one.name));
+        let mut calls = String::new();
+        for (Required { name, ty, .. }, field) in required.iter().zip(fields) {
+            lines!(self.code, "/// {}.\npub {field}: {ty},", quoted(name));
+            calls += &format!(".define({name:?}, macros.{field})?");
+        }
+        self.code.add("}\n");
+        (", macros: Macros", calls)
     }
 
     fn launches(&mut self, method: &Method) {
@@ -177,6 +221,9 @@ impl Emitter<'_> {
         if let Some(name) = work_group_size {
             let differs = self.bindings.differences.constants.contains_key(name);
             lines!(self.code, ".work_group_size({}{name})", if differs { "V::" } else { "" });
+        }
+        if kernel.has_varying_size {
+            self.code.add(".varying_work_group_size()");
         }
         if !kernel.needs.is_empty() {
             lines!(self.code, ".needs(&{:?})", kernel.needs);

@@ -75,7 +75,7 @@ pub(crate) fn emit(bindings: &Bindings, folder: &Path) -> Result<String> {
     lines!(
         emitter.code,
         "{MARK} Do not edit. Generate it again when a kernel's arguments, a type,
-        // a constant or an `#include` changes; a change to the body of a kernel needs nothing.
+        // a constant or an `#include` changes, or when a kernel starts to write to a buffer that it read.
 
         #[allow(unused_imports, unreachable_pub)]
         pub use self::generated::*;

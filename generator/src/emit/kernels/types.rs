@@ -1,14 +1,8 @@
 //! Structs and unions, with the device's layout.
 
 use super::{Emitter, lines, quoted};
-use crate::build::kernels::names::{Case, Namespace};
+use crate::build::kernels::names::field_names;
 use crate::model::kernels::{Field, Record, RecordId};
-
-/// The Rust name of each field of `record`, and the scope that has them.
-pub(super) fn field_names(record: &Record) -> (Vec<String>, Namespace) {
-    let mut scope = Namespace::new(Case::Value, if record.is_union { &["bytes"] } else { &[] });
-    (scope.claim_all(record.fields.iter().map(|field| &*field.name)), scope)
-}
 
 impl Emitter<'_> {
     pub(super) fn record(&mut self, id: RecordId) {

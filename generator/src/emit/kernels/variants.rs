@@ -4,9 +4,9 @@ use anyhow::Result;
 use heck::ToUpperCamelCase;
 
 use super::launches::generics;
-use super::types::field_names;
 use super::{Emitter, lines, quoted};
-use crate::model::kernels::{Items, Record, Type, Variant};
+use crate::build::kernels::names::field_names;
+use crate::model::kernels::{Items, Macros, Record, Type, Variant};
 
 impl<'a> Emitter<'a> {
     pub(super) fn variants(&mut self) -> Result<()> {
@@ -65,11 +65,11 @@ impl<'a> Emitter<'a> {
     fn variant(&mut self, index: usize, variant: &Variant, items: &Items) -> Result<()> {
         let (differences, marker) =
             (&self.bindings.differences, variant.name.to_upper_camel_case());
-        let defines: Vec<_> = variant
-            .defines
-            .iter()
-            .map(|(name, value)| quoted(&format!("{name}={value}")))
-            .collect();
+        let Macros { defines, undefines, assumed, .. } = &variant.macros;
+        let defines =
+            defines.iter().chain(assumed).map(|(name, value)| quoted(&format!("{name}={value}")));
+        let defines: Vec<_> =
+            defines.chain(undefines.iter().map(|name| format!("no {}", quoted(name)))).collect();
         lines!(
             self.code,
             "/// The variant with {}.

@@ -1,104 +1,150 @@
-//! Reads what a file defines beside its kernels: macros, typedefs, enums, constants and records.
+//! Reads what a program defines beside its kernels: macros, typedefs, enums, constants and records.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
+use cl_scanner::words;
 use clang_sys::*;
 
-use super::libclang::{self, Cursor};
+use super::libclang::{self, CONSTANT, Cursor};
 use super::probes::{Answers, literal};
-use super::signatures::CONSTANT;
 use super::sources::Sources;
 use super::types::{Types, number_or_vector};
-use crate::model::kernels::{Alias, Constant, Program, RecordId, Type};
+use crate::model::kernels::{Alias, Constant, Program, Type};
+use crate::parse::lexer;
 
-/// A macro without parameters.
+/// A macro, as its last definition has it.
 pub(super) struct Macro {
     pub(super) name: String,
     doc: String,
     value: String,
-    /// If not, it comes from `-D`.
-    is_in_source: bool,
+    has_parameters: bool,
+}
+
+/// The macros that the compiler has met in the source and in `-D`.
+#[derive(Default)]
+pub(super) struct Definitions {
+    macros: Vec<Macro>,
+    places: HashMap<String, usize>,
+    /// The names that have had two different meanings.
+    pub(super) redefined: BTreeSet<String>,
 }
 
 impl Macro {
     /// Whether clang can be asked about it. An open bracket or a `;` would carry an error in its
     /// probe over into the next one.
     fn can_be_probed(&self) -> bool {
-        let count = |bracket| self.value.matches(bracket).count();
+        let code = lexer::code(&self.value);
+        let count = |bracket| code.matches(bracket).count();
         let is_balanced = count('(') == count(')') && count('[') == count(']');
-        let is_whole = !self.value.is_empty() && !self.value.contains([';', '{', '}', '"', '#']);
-        is_whole && is_balanced && !self.name.contains('(')
+        self.has_value() && is_balanced && !code.contains([';', '{', '}', '#'])
     }
 
-    /// Whether it has only words such as `const`, which C takes for an `int` where a type is due.
-    fn is_qualifier(&self) -> bool {
-        const WORDS: [&str; 6] = ["const", "volatile", "global", "local", "constant", "private"];
-        self.value.split(' ').all(|word| WORDS.contains(&word.trim_start_matches('_')))
+    /// Whether a reader could take it for a constant or a type.
+    fn has_value(&self) -> bool {
+        !self.has_parameters && !self.value.is_empty()
     }
 }
 
-/// The macros that may be a number or a type. One that is defined twice has its last value.
-pub(super) fn macros(
-    defines: &[(String, String)],
-    items: &[Cursor<'_>],
-    sources: &Sources,
-) -> Vec<Macro> {
-    let given = defines.iter().map(|(name, value)| Macro {
-        name: name.clone(),
-        doc: format!("The value that the generator was given for the macro `{name}`."),
-        value: value.clone(),
-        is_in_source: false,
-    });
-    let written = items.iter().filter(|item| item.kind() == CXCursor_MacroDefinition);
-    let written = written.filter(|item| !item.has_parameters()).map(|item| {
-        let (name, code) = (item.name(), sources.code(*item));
-        let value = code.strip_prefix(&name).unwrap_or_default().trim().to_owned();
-        Macro { name, doc: sources.comment(*item), value, is_in_source: true }
-    });
-    let (mut all, mut places) = (Vec::<Macro>::new(), HashMap::new());
-    for item in given.chain(written) {
-        match *places.entry(item.name.clone()).or_insert(all.len()) {
-            place if place < all.len() => all[place] = item,
-            _ => all.push(item),
+impl Definitions {
+    pub(super) fn new(
+        defines: &[(String, String)],
+        items: &[Cursor<'_>],
+        sources: &Sources,
+    ) -> Self {
+        let given = defines.iter().map(|(head, value)| {
+            let (name, parameters) = head.split_at(head.find('(').unwrap_or(head.len()));
+            Macro {
+                name: name.to_owned(),
+                doc: format!("The value that the generator was given for the macro `{name}`."),
+                value: format!("{parameters}{value}"),
+                has_parameters: !parameters.is_empty(),
+            }
+        });
+        let written = items.iter().filter(|item| item.kind() == CXCursor_MacroDefinition);
+        let written = written.map(|item| {
+            let (name, code) = (item.name(), sources.code(*item));
+            let rest = code.strip_prefix(&name).unwrap_or_default();
+            let (value, has_parameters) = (rest.trim().to_owned(), rest.starts_with('('));
+            Macro { name, doc: sources.comment(*item), value, has_parameters }
+        });
+        let mut all = Self::default();
+        for new in given.chain(written) {
+            let place = *all.places.entry(new.name.clone()).or_insert(all.macros.len());
+            match all.macros.get_mut(place) {
+                Some(old) => {
+                    if old.value.replace(' ', "") != new.value.replace(' ', "") {
+                        all.redefined.insert(new.name.clone());
+                    }
+                    *old = new;
+                }
+                None => all.macros.push(new),
+            }
         }
+        all
     }
-    all.retain(Macro::can_be_probed);
-    all
-}
 
-/// Adds a constant for each macro that is a number, and an alias for each that is a type.
-pub(super) fn add_macros(program: &mut Program, macros: Vec<Macro>, answers: &Answers<'_>) {
-    for definition in macros {
-        let (name, doc) = (definition.name.clone(), definition.doc.clone());
-        if let Some((ty, value)) = answers.variable(&name).and_then(literal) {
-            program.constants.push(Constant { name, doc, ty, value });
-        } else if let Some(ty) = answers.ty(&name).and_then(alias_target)
-            && !definition.is_qualifier()
-        {
-            program.aliases.push(Alias { name, doc, ty });
-        } else {
-            continue;
+    /// The macros that may be a number or a type.
+    pub(super) fn candidates(&self) -> impl Iterator<Item = &Macro> {
+        self.macros.iter().filter(|definition| definition.can_be_probed())
+    }
+
+    /// The names of the macros that have a value.
+    pub(super) fn with_values(&self) -> impl Iterator<Item = &str> {
+        self.macros.iter().filter(|one| one.has_value()).map(|one| &*one.name)
+    }
+
+    pub(super) fn is_macro(&self, name: &str) -> bool {
+        self.places.contains_key(name)
+    }
+
+    /// The words of `code`, and those of each macro that it leads to.
+    pub(super) fn words_behind<'a>(&'a self, code: &'a str) -> BTreeSet<&'a str> {
+        let (mut reached, mut pending) = (BTreeSet::new(), Vec::from_iter(words(code)));
+        while let Some(word) = pending.pop() {
+            if reached.insert(word)
+                && let Some(place) = self.places.get(word)
+            {
+                pending.extend(words(&self.macros[*place].value));
+            }
         }
-        if definition.is_in_source {
-            let text = format!("#define {} {}", definition.name, definition.value);
-            program.definitions.push((definition.name, text));
+        reached
+    }
+
+    /// Adds a constant for each macro that is a number, and an alias for each that is a type.
+    pub(super) fn add_to(&self, program: &mut Program, answers: &Answers<'_>) {
+        for definition in self.candidates() {
+            let (name, doc) = (definition.name.clone(), definition.doc.clone());
+            if let Some((ty, value)) = answers.variable(&name).and_then(literal) {
+                program.constants.push(Constant { name, doc, ty, value });
+            } else if let Some(ty) = answers.ty(&name).and_then(alias_target) {
+                program.aliases.push(Alias { in_c: name.clone(), name, doc, ty });
+            }
         }
     }
 }
 
 /// Adds the constants and the alias that a declaration at the top level gives, if any.
 pub(super) fn add_declaration(program: &mut Program, item: Cursor<'_>, sources: &Sources) {
-    let name = item.name();
+    let name = || item.name();
     match item.kind() {
         CXCursor_TypedefDecl => {
             let Some(ty) = alias_target(item.ty()) else { return };
-            program.aliases.push(Alias { name, doc: sources.comment(item), ty });
+            program.aliases.push(Alias {
+                name: name(),
+                in_c: name(),
+                doc: sources.comment(item),
+                ty,
+            });
         }
         CXCursor_EnumDecl => add_enum(program, item, sources),
         CXCursor_VarDecl if item.ty().canonical().address_space() == CONSTANT => {
             let Some((ty, value)) = literal(item) else { return };
-            program.definitions.push((name.clone(), sources.code(item)));
-            program.constants.push(Constant { name, doc: sources.comment(item), ty, value });
+            program.constants.push(Constant {
+                name: name(),
+                doc: sources.comment(item),
+                ty,
+                value,
+            });
         }
         _ => {}
     }
@@ -106,9 +152,7 @@ pub(super) fn add_declaration(program: &mut Program, item: Cursor<'_>, sources: 
 
 fn add_enum(program: &mut Program, item: Cursor<'_>, sources: &Sources) {
     let Some(ty @ Type::Scalar(scalar)) = number_or_vector(item.ty()) else { return };
-    let mut enumerators = item.children();
-    enumerators.retain(|child| child.kind() == CXCursor_EnumConstantDecl);
-    for enumerator in &enumerators {
+    for enumerator in enumerators(item) {
         // libclang gives every value as a signed one.
         let mut value = i128::from(enumerator.enumerator_value());
         if scalar.in_c.starts_with('u') {
@@ -116,7 +160,7 @@ fn add_enum(program: &mut Program, item: Cursor<'_>, sources: &Sources) {
         }
         program.constants.push(Constant {
             name: enumerator.name(),
-            doc: sources.comment(*enumerator),
+            doc: sources.comment(enumerator),
             ty: ty.clone(),
             value: value.to_string(),
         });
@@ -124,11 +168,15 @@ fn add_enum(program: &mut Program, item: Cursor<'_>, sources: &Sources) {
     // For an enum with no tag, some releases of clang give its typedef's name or a description.
     let (name, code) = (item.name(), sources.code(item));
     if !name.is_empty() && code.split([' ', '{']).nth(1) == Some(&name) {
-        program.definitions.push((name.clone(), code));
-        program.aliases.push(Alias { name, doc: sources.comment(item), ty });
-    } else if let Some(first) = enumerators.first() {
-        program.definitions.push((first.name(), code));
+        let in_c = format!("enum {name}");
+        program.aliases.push(Alias { name, in_c, doc: sources.comment(item), ty });
     }
+}
+
+/// The values of `item`, if that is an enum.
+pub(super) fn enumerators(item: Cursor<'_>) -> impl Iterator<Item = Cursor<'_>> {
+    let children = if item.kind() == CXCursor_EnumDecl { item.children() } else { Vec::new() };
+    children.into_iter().filter(|child| child.kind() == CXCursor_EnumConstantDecl)
 }
 
 /// A number or a vector, unless it is of `half`: an alias is not worth the feature that it needs.
@@ -136,14 +184,8 @@ fn alias_target(ty: libclang::Type<'_>) -> Option<Type> {
     number_or_vector(ty).filter(|found| ty.canonical().kind() != CXType_Pointer && !found.is_half())
 }
 
-/// Adds the records that `types` has found in the kernels' arguments, and then the other records
-/// of `items` that a host could have a use for.
+/// Adds the records that `types` has found in the kernels' arguments, and the others of `items`.
 pub(super) fn add_records<'a>(program: &mut Program, mut types: Types<'a>, items: &[Cursor<'a>]) {
-    let in_arguments = types.found.len();
-    for (id, declaration) in &types.found {
-        let name = types.records[*id].name.clone();
-        program.definitions.push((name, types.sources.code(*declaration)));
-    }
     for item in items {
         let names_a_record = match item.kind() {
             CXCursor_TypedefDecl => item.ty().canonical().kind() == CXType_Record,
@@ -152,19 +194,13 @@ pub(super) fn add_records<'a>(program: &mut Program, mut types: Types<'a>, items
             }
             _ => false,
         };
-        if names_a_record {
-            // No kernel takes it, so one that Rust cannot have is left out with no notice.
-            _ = types.convert(item.ty(), "unnamed");
+        if names_a_record && types.convert(item.ty(), "unnamed").is_err() {
+            program.left_out.insert(item.name());
         }
     }
-    let mut kept = HashSet::<RecordId>::new();
-    for (index, (id, _)) in types.found.iter().enumerate() {
-        let is_of_use = types.records[*id].fields.iter().all(|field| match field.ty.innermost() {
-            Type::Record(inner) => kept.contains(inner),
-            _ => !field.is_address && !field.ty.is_half(),
-        });
-        if (index < in_arguments || is_of_use) && kept.insert(*id) {
-            program.records.push(*id);
-        }
+    let mut seen = BTreeSet::new();
+    for (id, in_c) in types.found.into_iter().filter(|(id, _)| seen.insert(*id)) {
+        program.records.push(id);
+        program.records_in_c.extend(in_c.map(|in_c| (id, in_c)));
     }
 }

@@ -12,6 +12,11 @@ use std::sync::OnceLock;
 use anyhow::{Context, Result, anyhow, ensure};
 use clang_sys::*;
 
+pub(super) const GLOBAL: u32 = 1;
+pub(super) const LOCAL: u32 = 2;
+pub(super) const CONSTANT: u32 = 3;
+pub(super) const GENERIC: u32 = 5;
+
 /// One parsed file, with all that it includes.
 pub(super) struct Unit {
     index: CXIndex,
@@ -26,6 +31,7 @@ pub(super) struct Cursor<'a>(CXCursor, PhantomData<&'a Unit>);
 pub(super) struct Type<'a>(CXType, PhantomData<&'a Unit>);
 
 /// The bytes of a file that something takes. For the result of a macro, those of its use.
+#[derive(PartialEq)]
 pub(super) struct Span {
     pub(super) file: PathBuf,
     pub(super) bytes: Range<usize>,
@@ -33,6 +39,8 @@ pub(super) struct Span {
 
 pub(super) struct Diagnostic {
     pub(super) line: u32,
+    /// Where it is, unless that is in no file.
+    pub(super) span: Option<Span>,
     /// With the file, the line and the column, as clang prints it.
     pub(super) text: String,
 }
@@ -64,7 +72,7 @@ pub(super) fn own_headers() -> Result<&'static Path> {
         return Ok(folder);
     }
     let text = b"#define _OPENCL_BASE_H_\n#include <opencl-c-base.h>";
-    let unit = Unit::parse("probe.c".as_ref(), text, &[])?;
+    let unit = Unit::parse(&[("probe.c".as_ref(), text)], &[])?;
     let directive =
         unit.items().into_iter().find(|item| item.kind() == CXCursor_InclusionDirective);
     let folder = directive.and_then(|directive| Some(directive.included_file()?.parent()?.to_owned())).context(
@@ -87,19 +95,23 @@ macro_rules! getters {
 }
 
 impl Unit {
-    /// Parses `text` as if it were the file at `path`.
-    pub(super) fn parse(path: &Path, text: &[u8], arguments: &[String]) -> Result<Self> {
+    /// Parses the first of `files`, each of which has its text in place of what is at its path.
+    pub(super) fn parse(files: &[(&Path, &[u8])], arguments: &[String]) -> Result<Self> {
         load()?;
-        let name = path.to_str().with_context(|| format!("{} is not Unicode", path.display()))?;
-        let name = CString::new(name)?;
+        let name = |path: &Path| {
+            let name = path.to_str().with_context(|| format!("{} is not Unicode", path.display()));
+            anyhow::Ok(CString::new(name?)?)
+        };
+        let names = files.iter().map(|(path, _)| name(path)).collect::<Result<Vec<_>>>()?;
         let arguments: Vec<_> =
             arguments.iter().map(|argument| CString::new(&**argument)).collect::<Result<_, _>>()?;
         let arguments: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
-        let mut file = CXUnsavedFile {
+        let unsaved = names.iter().zip(files).map(|(name, (_, text))| CXUnsavedFile {
             Filename: name.as_ptr(),
             Contents: text.as_ptr().cast(),
             Length: text.len() as _,
-        };
+        });
+        let mut unsaved: Vec<_> = unsaved.collect();
         let options = CXTranslationUnit_DetailedPreprocessingRecord;
         // SAFETY: every pointer is to live data of the length that goes with it.
         unsafe {
@@ -107,18 +119,18 @@ impl Unit {
             let (list, count) = (arguments.as_ptr(), arguments.len() as _);
             let status = clang_parseTranslationUnit2(
                 unit.index,
-                name.as_ptr(),
+                names[0].as_ptr(),
                 list,
                 count,
-                &mut file,
-                1,
+                unsaved.as_mut_ptr(),
+                unsaved.len() as _,
                 options,
                 &mut unit.raw,
             );
             ensure!(
                 status == CXError_Success,
                 "clang could not parse {} with these options",
-                path.display()
+                files[0].0.display()
             );
             Ok(unit)
         }
@@ -127,18 +139,16 @@ impl Unit {
     pub(super) fn errors(&self) -> Vec<Diagnostic> {
         // SAFETY: the unit is alive, and each diagnostic is used only until it is disposed of.
         let error = |index| unsafe {
-            let (diagnostic, mut line) = (clang_getDiagnostic(self.raw, index), 0);
-            clang_getExpansionLocation(
-                clang_getDiagnosticLocation(diagnostic),
-                null_mut(),
-                &mut line,
-                null_mut(),
-                null_mut(),
-            );
+            let diagnostic = clang_getDiagnostic(self.raw, index);
+            let (mut file, mut line, mut offset) = (null_mut(), 0, 0);
+            let location = clang_getDiagnosticLocation(diagnostic);
+            clang_getExpansionLocation(location, &mut file, &mut line, null_mut(), &mut offset);
+            let bytes = offset as usize..offset as usize;
             let style = CXDiagnostic_DisplaySourceLocation | CXDiagnostic_DisplayColumn;
             let is_error = clang_getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error;
             let error = is_error.then(|| Diagnostic {
                 line,
+                span: path_of(file).map(|file| Span { file, bytes }),
                 text: string(clang_formatDiagnostic(diagnostic, style)),
             });
             clang_disposeDiagnostic(diagnostic);
@@ -178,7 +188,9 @@ impl<'a> Cursor<'a> {
         offset_in_bits -> i64 = clang_Cursor_getOffsetOfField;
         is_definition -> bool = clang_isCursorDefinition then is_set;
         is_invalid -> bool = clang_isInvalidDeclaration then is_set;
-        has_parameters -> bool = clang_Cursor_isMacroFunctionLike then is_set;
+        /// The declaration that a name or a call refers to.
+        referenced -> Self = clang_getCursorReferenced then cursor;
+        definition -> Self = clang_getCursorDefinition then cursor;
         /// The file that an `#include` has found.
         included_file -> Option<PathBuf> = clang_getIncludedFile then path_of;
     }
@@ -195,11 +207,29 @@ impl<'a> Cursor<'a> {
         all.into_iter().map(cursor).collect()
     }
 
+    /// Whether both are written by the same tokens, as an expression and its implicit conversion are.
+    pub(super) fn has_extent_of(self, other: Self) -> bool {
+        // SAFETY: the unit of both cursors is alive.
+        let [own, other] = [self, other].map(|one| unsafe { clang_getCursorExtent(one.0) });
+        // SAFETY: the function only compares the two values.
+        unsafe { clang_equalRanges(own, other) != 0 }
+    }
+
     /// Whether it is in a file, and that is not one of clang's own.
     pub(super) fn is_the_users(self) -> bool {
         // SAFETY: the unit is alive.
         let is_system = unsafe { clang_Location_isInSystemHeader(clang_getCursorLocation(self.0)) };
         is_system == 0 && self.span().is_some()
+    }
+
+    pub(super) fn line(self) -> u32 {
+        let (mut line, unused) = (0, null_mut());
+        // SAFETY: the unit is alive, and null stands for a result that is not wanted.
+        unsafe {
+            let location = clang_getCursorLocation(self.0);
+            clang_getExpansionLocation(location, null_mut(), &mut line, unused, unused);
+        }
+        line
     }
 
     pub(super) fn span(self) -> Option<Span> {
@@ -265,6 +295,7 @@ impl<'a> Type<'a> {
         element_count -> i64 = clang_getNumElements;
         /// What an atomic type holds.
         value_type -> Self = clang_Type_getValueType then ty;
+        is_volatile -> bool = clang_isVolatileQualifiedType then is_set;
         is_const -> bool = clang_isConstQualifiedType then is_set;
         /// Negative if it is incomplete.
         size -> i64 = clang_Type_getSizeOf;
@@ -275,7 +306,7 @@ impl<'a> Type<'a> {
         self.0.kind
     }
 
-    /// 1 for `global`, 2 for `local` and 3 for `constant`.
+    /// One of the constants for address spaces, or another number for a value or for `private`.
     pub(super) fn address_space(self) -> u32 {
         // SAFETY: the unit is alive, and the type is a valid one.
         if self.kind() == CXType_Invalid { 0 } else { unsafe { clang_getAddressSpace(self.0) } }

@@ -1,108 +1,102 @@
-//! Reads a user's OpenCL C file with clang, as a 64-bit device with every extension would.
+//! Reads a user's OpenCL C program with clang.
 
 #![allow(non_upper_case_globals, reason = "libclang's constants are matched by their own names")]
 
+mod compiler;
 mod definitions;
 pub(super) mod libclang;
 mod probes;
+mod read_only;
+mod scenarios;
 mod signatures;
 mod sources;
+mod stable;
 mod types;
+mod uses;
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use clang_sys::CXCursor_VarDecl;
 
-use crate::model::kernels::{Kernel, Program, Record, Records};
+use crate::model::kernels::{Kernel, Macros, Program, Record, Records};
+pub(crate) use compiler::Compilation;
+use compiler::Setup;
+use definitions::Definitions;
 use libclang::{Cursor, Number, Unit};
 use probes::{Answers, Probes};
+use scenarios::Tested;
+pub(crate) use scenarios::is_devices_own;
 use signatures::{kernels_among, packet_of, parameters, required_size};
 use sources::Sources;
 pub(crate) use sources::resolved;
+use stable::{Reading, Stable, record_in, skipped, with_parts};
 use types::Types;
 
 const MOST_ERRORS_SHOWN: usize = 10;
 
-/// How to compile a file.
-pub(crate) struct Compilation<'a> {
-    pub(crate) path: &'a Path,
-    pub(crate) defines: &'a [(String, String)],
-    pub(crate) folders: &'a [PathBuf],
-    /// The value of `-cl-std`.
-    pub(crate) language: &'a str,
+/// A program's source, and the questions that each run of clang is asked about it.
+struct Reader<'a> {
+    compilation: &'a Compilation<'a>,
+    definitions: Definitions,
+    probes: Probes,
+    /// The main file with the probes after it, and the length of its own text.
+    text: Vec<u8>,
+    own_length: usize,
 }
 
 impl Compilation<'_> {
-    /// Adds the file's records to `records`, and what its user should know to `notices`.
+    /// Adds the program's records to `records`, and what its user should know to `notices`.
     pub(crate) fn read(&self, records: &mut Records, notices: &mut Vec<String>) -> Result<Program> {
-        let mut sources = Sources::new(self.path)?;
-        let first = self.parse(sources.main_text(), None)?;
+        let mut sources = Sources::new(self.paths)?;
+        let main_text = sources.bytes(self.paths.len() - 1).to_vec();
+        let first = self.parse(&main_text, &[], &Setup::default())?;
         self.refuse_errors(&first)?;
         let items = first.items();
-        sources.follow_includes(&items, self.folders)?;
-        let macros = definitions::macros(self.defines, &items, &sources);
+        let values: Vec<_> = self.macros.defines.iter().map(|(_, value)| &**value).collect();
+        sources.add_included(&items)?;
+        sources.add_reachable(self.folders, &values)?;
 
-        // What to ask clang is known only now, so it reads the file again, with the questions.
-        let mut probes = Probes::new();
-        for name in macros.iter().map(|definition| &definition.name) {
-            probes.ask_for_value(name);
-            probes.ask_for_type(name);
+        // What to ask clang is known only now, so it reads the program again, with the questions.
+        let tested = Tested::new(self, &sources);
+        let reader = Reader::new(self, main_text, &items, &sources, &tested);
+        let (unit, mut remarks) = (reader.parse(&Setup::default())?, Vec::new());
+        let (usual, answers) = reader.read(&unit, &sources, records, &mut remarks);
+        let scenarios = tested.scenarios(self, &sources, (&usual.program, records), &answers);
+        let mut stable = Stable::new(usual);
+        stable.check_text((&reader.definitions, self.macros), &items, &sources);
+        for scenario in scenarios {
+            let unit = reader.parse(&scenario.setup)?;
+            sources.add_included(&unit.items())?;
+            let (other, _) = reader.read(&unit, &sources, records, &mut Vec::new());
+            stable.compare(&scenario.change, &other, records);
         }
-        for kernel in kernels_among(&items) {
-            parameters(kernel)
-                .filter_map(packet_of)
-                .for_each(|packet| probes.ask_for_type(&packet));
-            axes(kernel).into_iter().flatten().for_each(|axis| probes.ask_for_value(&axis));
-        }
-        let second =
-            self.parse(&[sources.main_text(), b"\n\n", probes.text.as_bytes()].concat(), None)?;
-        let mut items = second.items();
-        let answers = probes.answers(&mut items);
+        sources.add_reachable(self.folders, &values)?;
+        let (mut program, differences) = stable.finish(records);
+        read_only::mark(&mut program.kernels, &items, self, &sources)?;
+        reader.account_for_names(&mut program, &items);
 
-        let mut program = Program::default();
-        definitions::add_macros(&mut program, macros, &answers);
-        for item in &items {
-            definitions::add_declaration(&mut program, *item, &sources);
-        }
-        let (mut types, mut remarks) = (Types::new(records, &sources, &items), Vec::new());
-        for function in kernels_among(&items) {
-            match read_kernel(function, &mut types, &answers) {
-                Ok(kernel) => program.kernels.push(kernel),
-                Err(why) => remarks.push(skipped(&function.name(), &why)),
-            }
-        }
-        for (id, _) in &types.found {
-            notices.extend(notices_on(&types.records[*id]));
-        }
-        definitions::add_records(&mut program, types, &items);
-
-        let all: BTreeSet<_> = kernels_among(&items).map(Cursor::name).collect();
-        for extension in sources.tested_extensions() {
-            let left = self.kernels_without(&extension, &sources)?;
-            let why = format!("the source has it only for devices without {extension}");
-            remarks.extend(left.difference(&all).map(|name| skipped(name, &why)));
-            for kernel in program.kernels.iter_mut().filter(|kernel| !left.contains(&kernel.name)) {
-                kernel.needs.push(extension.clone());
-            }
-        }
+        let arguments = program.kernels.iter().flat_map(|kernel| &kernel.arguments);
+        let taken = with_parts(arguments.filter_map(|one| record_in(one.ty.as_ref()?)), records);
+        notices.extend(taken.iter().flat_map(|id| notices_on(&records[*id])));
+        remarks.extend(differences);
         remarks.extend(self.named_like_built_ins(&program.kernels)?.into_iter().map(|name| {
             format!(
                 "the kernel `{name}` has the name of a built-in function. PoCL renames it to \
                  `_cl_{name}`, which these bindings allow for, but another driver may refuse it"
             )
         }));
-        let includes = sources.files.iter().flat_map(|file| &file.includes);
+        let from_clang = sources.from_clang.iter();
         remarks.extend(
-            includes.filter(|(_, file)| file.is_none()).map(|(header, _)| {
-                format!("{header} comes with clang, and a driver may not have it")
-            }),
+            from_clang
+                .map(|header| format!("{header} comes with clang, and a driver may not have it")),
         );
         if program.kernels.is_empty() {
             remarks.push("there is no kernel to bind".to_owned());
         }
-        notices.extend(remarks.iter().map(|remark| format!("{}: {remark}", self.path.display())));
-        Ok(Program { files: sources.files, ..program })
+        notices.extend(remarks.iter().map(|remark| format!("{}: {remark}", self.main().display())));
+        let watched_folders = sources.watched_folders.into_iter().collect();
+        Ok(Program { files: sources.files, roots: self.paths.len(), watched_folders, ..program })
     }
 
     fn refuse_errors(&self, unit: &Unit) -> Result<()> {
@@ -115,35 +109,7 @@ impl Compilation<'_> {
         if errors.len() > MOST_ERRORS_SHOWN {
             lines.push(format!("and {} more", errors.len() - MOST_ERRORS_SHOWN));
         }
-        bail!("{} does not compile:\n{}", self.path.display(), lines.join("\n"))
-    }
-
-    /// Parses `text` in place of the file, for a device that lacks the extension `without`.
-    fn parse(&self, text: &[u8], without: Option<&str>) -> Result<Unit> {
-        let fixed = [
-            "-xcl",
-            "--target=spir64",
-            "-nostdlibinc",
-            "-w",
-            "-ferror-limit=0",
-            "-fno-spell-checking",
-        ];
-        let mut arguments: Vec<_> = fixed.map(str::to_owned).into();
-        arguments.push(format!("-isystem{}", libclang::own_headers()?.display()));
-        arguments.push(format!("-cl-std={}", self.language));
-        // Drivers define this, and clang does not. Headers that a host shares test it.
-        let version = self.language.max("CL1.2").replace(['C', 'L', '.'], "");
-        arguments.push(format!("-D__OPENCL_VERSION__={version}0"));
-        arguments.extend(self.defines.iter().map(|(name, value)| format!("-D{name}={value}")));
-        arguments.extend(self.folders.iter().map(|folder| format!("-I{}", folder.display())));
-        arguments.extend(without.map(|extension| format!("-U{extension}")));
-        Unit::parse(self.path, text, &arguments)
-    }
-
-    /// The names of the kernels that a device without `extension` gets.
-    fn kernels_without(&self, extension: &str, sources: &Sources) -> Result<BTreeSet<String>> {
-        let unit = self.parse(sources.main_text(), Some(extension))?;
-        Ok(kernels_among(&unit.items()).map(Cursor::name).collect())
+        bail!("{} does not compile:\n{}", self.main().display(), lines.join("\n"))
     }
 
     /// The kernels that have the name of a built-in function.
@@ -155,9 +121,9 @@ impl Compilation<'_> {
             .iter()
             .enumerate()
             .map(|(index, kernel)| format!("void f{index}(void) {{ {}(); }}\n", kernel.name));
-        let errors = Compilation { defines: &[], ..*self }
-            .parse(calls.collect::<String>().as_bytes(), None)?
-            .errors();
+        let alone = Compilation { paths: &self.paths[..1], macros: &Macros::default(), ..*self };
+        let errors =
+            alone.parse(calls.collect::<String>().as_bytes(), &[], &Setup::default())?.errors();
         let mismatches = errors.iter().filter(|error| error.text.contains("no matching function"));
         Ok(mismatches
             .filter_map(|error| Some(&*kernels.get(error.line as usize - 1)?.name))
@@ -165,8 +131,88 @@ impl Compilation<'_> {
     }
 }
 
-fn skipped(kernel: &str, why: &str) -> String {
-    format!("the kernel `{kernel}` is skipped: {why}")
+impl<'a> Reader<'a> {
+    fn new(
+        compilation: &'a Compilation<'a>,
+        main_text: Vec<u8>,
+        items: &[Cursor<'_>],
+        sources: &Sources,
+        tested: &Tested,
+    ) -> Self {
+        let definitions = Definitions::new(&compilation.macros.defines, items, sources);
+        let mut probes = Probes::new();
+        tested.names().for_each(|name| probes.ask_if_defined(name));
+        for name in definitions.candidates().map(|definition| &definition.name) {
+            probes.ask_for_value(name);
+            probes.ask_for_type(name);
+        }
+        for kernel in kernels_among(items) {
+            parameters(kernel)
+                .filter_map(packet_of)
+                .for_each(|packet| probes.ask_for_type(&packet));
+            axes(kernel).into_iter().flatten().for_each(|axis| probes.ask_for_value(&axis));
+        }
+        let text = [&main_text, &b"\n\n"[..], probes.text.as_bytes()].concat();
+        Self { compilation, definitions, probes, text, own_length: main_text.len() }
+    }
+
+    fn parse(&self, setup: &Setup) -> Result<Unit> {
+        self.compilation.parse(&self.text, &[], setup)
+    }
+
+    /// Returns what Rust would get from `unit`, and the answers to the probes.
+    fn read<'u>(
+        &'u self,
+        unit: &'u Unit,
+        sources: &Sources,
+        records: &mut Records,
+        remarks: &mut Vec<String>,
+    ) -> (Reading, Answers<'u>) {
+        let (in_probes, in_source): (Vec<_>, Vec<_>) =
+            unit.errors().into_iter().partition(|error| {
+                let is_in_main = |span: &&libclang::Span| span.file == self.compilation.main();
+                error
+                    .span
+                    .as_ref()
+                    .filter(is_in_main)
+                    .is_some_and(|span| span.bytes.start > self.own_length)
+            });
+        let mut items = unit.items();
+        let answers = self.probes.answers(&mut items, &in_probes);
+        let mut program = Program::default();
+        self.definitions.add_to(&mut program, &answers);
+        for item in &items {
+            definitions::add_declaration(&mut program, *item, sources);
+        }
+        let (mut types, mut kernel_names) = (Types::new(records, sources, &items), BTreeSet::new());
+        for function in kernels_among(&items) {
+            kernel_names.insert(function.name());
+            match read_kernel(function, &mut types, &answers) {
+                Ok(kernel) => program.kernels.push(kernel),
+                Err(why) => remarks.push(skipped(&function.name(), &why)),
+            }
+        }
+        definitions::add_records(&mut program, types, &items);
+        (Reading { program, kernel_names, compiles: in_source.is_empty() }, answers)
+    }
+
+    /// Lists the macros that the program's items are made of, and the names that are no items.
+    fn account_for_names(&self, program: &mut Program, items: &[Cursor<'_>]) {
+        let constants = program.constants.iter().map(|constant| &*constant.name);
+        let bound: BTreeSet<_> =
+            constants.chain(program.aliases.iter().map(|one| &*one.name)).collect();
+        let used = bound.iter().flat_map(|name| self.definitions.words_behind(name));
+        program.macros =
+            used.filter(|word| self.definitions.is_macro(word)).map(str::to_owned).collect();
+        let variables = items.iter().filter(|item| item.kind() == CXCursor_VarDecl);
+        let names = self
+            .definitions
+            .with_values()
+            .map(str::to_owned)
+            .chain(variables.map(|one| one.name()));
+        program.left_out.extend(names.filter(|name| !bound.contains(&**name)));
+        program.left_out.retain(|name| !program.varying.contains(name));
+    }
 }
 
 /// What a user would not expect of the Rust form of a record.

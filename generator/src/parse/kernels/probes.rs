@@ -1,9 +1,9 @@
 //! Has clang evaluate macros and other text, by declaring something with each at the end of the file.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 
-use super::libclang::{self, Cursor, Number};
+use super::libclang::{self, Cursor, Diagnostic, Number};
 use super::types::number_or_vector;
 use crate::model::kernels::Type;
 
@@ -20,6 +20,7 @@ pub(super) struct Probes {
 enum Question {
     Value,
     Type,
+    IsDefined,
 }
 
 /// What clang has made of some [`Probes`].
@@ -31,9 +32,20 @@ pub(super) struct Answers<'a> {
 impl Probes {
     pub(super) fn new() -> Self {
         // A macro that uses one of these has no single value, so its probe is made to fail.
-        let changing =
-            ["LINE", "COUNTER", "FILE", "FILE_NAME", "BASE_FILE", "TIME", "TIMESTAMP", "DATE"];
-        let text = changing.map(|name| format!("#undef __{name}__\n")).concat();
+        let changing = [
+            "LINE",
+            "COUNTER",
+            "INCLUDE_LEVEL",
+            "FILE",
+            "FILE_NAME",
+            "BASE_FILE",
+            "TIME",
+            "TIMESTAMP",
+            "DATE",
+        ];
+        let mut text = changing.map(|name| format!("#undef __{name}__\n")).concat();
+        // Where a type is due, C takes a macro that stands for `const` or `global` for an `int`.
+        text += "#pragma clang diagnostic error \"-Wimplicit-int\"\n";
         Self { text, numbers: HashMap::new() }
     }
 
@@ -52,6 +64,12 @@ impl Probes {
         }
     }
 
+    pub(super) fn ask_if_defined(&mut self, name: &str) {
+        if let Some(number) = self.number(Question::IsDefined, name) {
+            _ = writeln!(self.text, "#ifdef {name}\ntypedef int {PREFIX}{number};\n#endif");
+        }
+    }
+
     /// `None` for a question that has been asked before.
     fn number(&mut self, question: Question, text: &str) -> Option<usize> {
         let next = self.numbers.len();
@@ -59,14 +77,20 @@ impl Probes {
             .filter(|number| *number == next)
     }
 
-    /// Takes the probes out of `items`.
-    pub(super) fn answers<'a>(&'a self, items: &mut Vec<Cursor<'a>>) -> Answers<'a> {
+    /// Takes the probes out of `items`. `errors` are those in the probes.
+    pub(super) fn answers<'a>(
+        &'a self,
+        items: &mut Vec<Cursor<'a>>,
+        errors: &[Diagnostic],
+    ) -> Answers<'a> {
+        // After some errors, such as a type that the device lacks, clang goes on as if all were well.
+        let failed: HashSet<_> = errors.iter().map(|error| error.line).collect();
         let mut declarations = HashMap::new();
         items.retain(|item| {
             let number =
                 item.name().strip_prefix(PREFIX).and_then(|digits| digits.parse::<usize>().ok());
-            declarations
-                .extend(number.filter(|_| !item.is_invalid()).map(|number| (number, *item)));
+            let answered = number.filter(|_| !item.is_invalid() && !failed.contains(&item.line()));
+            declarations.extend(answered.map(|number| (number, *item)));
             number.is_none()
         });
         Answers { probes: self, declarations }
@@ -80,6 +104,10 @@ impl<'a> Answers<'a> {
 
     pub(super) fn ty(&self, name: &str) -> Option<libclang::Type<'a>> {
         self.declaration(Question::Type, name).map(Cursor::underlying_type)
+    }
+
+    pub(super) fn is_defined(&self, name: &str) -> bool {
+        self.declaration(Question::IsDefined, name).is_some()
     }
 
     fn declaration(&self, question: Question, text: &str) -> Option<Cursor<'a>> {

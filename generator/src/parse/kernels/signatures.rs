@@ -6,12 +6,12 @@ use std::sync::LazyLock;
 use clang_sys::*;
 use regex::Regex;
 
-use super::libclang::{self, Cursor};
-use super::types::{Converted, Types, bare_spelling, without_arrays};
-use crate::model::kernels::{Argument, Kernel, Passing};
+use super::libclang::{self, CONSTANT, Cursor, LOCAL};
+use super::types::{Converted, Types, bare_spelling, number_or_vector, without_arrays};
+use crate::model::kernels::{Argument, Kernel, Passing, Type};
 
-const LOCAL: u32 = 2;
-pub(super) const CONSTANT: u32 = 3;
+/// The types of the language whose size depends on the device.
+pub(super) const ADDRESS_SIZED: [&str; 4] = ["size_t", "ptrdiff_t", "intptr_t", "uintptr_t"];
 
 const IMAGES: [(&str, &str); 8] = [
     ("image1d_t", "Image1d"),
@@ -76,6 +76,7 @@ pub(super) fn read<'a>(
         name,
         arguments,
         work_group_size: None,
+        has_varying_size: false,
         needs: Vec::new(),
     })
 }
@@ -89,6 +90,7 @@ fn argument<'a>(
     let (name, written, ty) = (parameter.name(), parameter.ty(), parameter.ty().canonical());
     let spelling = ty.spelling();
     let image = IMAGES.iter().find(|(name, _)| spelling.split(' ').any(|word| word == *name));
+    let mut in_c = written.spelling().replace("__private ", "").replace("__private", "");
     let (passing, data, written_as) = match ty.kind() {
         CXType_Pointer | CXType_IncompleteArray | CXType_ConstantArray => {
             let target = |outer: libclang::Type<'a>| {
@@ -104,15 +106,18 @@ fn argument<'a>(
             let writes = !is_in(CONSTANT) && !levels.iter().any(|level| level.is_const());
             let passing = if is_in(LOCAL) { Passing::Local } else { Passing::Buffer { writes } };
             let written_as = way_to_element(target(without_typedefs(written)));
+            if target(ty).kind() == CXType_ConstantArray {
+                in_c = pointer_to_rows(target(ty), &levels)?;
+            }
             // Any buffer passes for `void`, and for a struct that is never defined.
             let is_known = element.kind() != CXType_Void && element.size() >= 0;
             (passing, is_known.then_some(element), written_as)
         }
         CXType_Pipe => {
             let packet = packet_of(parameter)
-                .and_then(|packet| packets.get(&packet))
+                .and_then(|name| Some((packets.get(&name)?, name)))
                 .ok_or("its packets have no name")?;
-            (Passing::Pipe, Some(*packet), String::new())
+            (Passing::Pipe, Some(*packet.0), packet.1)
         }
         CXType_OCLSampler => (Passing::Sampler, None, String::new()),
         CXType_OCLQueue => (Passing::Queue, None, String::new()),
@@ -125,7 +130,43 @@ fn argument<'a>(
     };
     let ty = data.map(|data| types.convert(data, &format!("{kernel}_{name}"))).transpose()?;
     let written_as = if ty.is_some() { written_as } else { String::new() };
-    Ok(Argument { doc: types.sources.comment(parameter), name, passing, ty, written_as })
+    let doc = types.sources.comment(parameter);
+    Ok(Argument { doc, name, passing, ty, written_as, in_c, read_only: Vec::new() })
+}
+
+/// The type of a pointer to the array `row`, with its lengths in place of any typedef's name.
+/// `levels` are the types that may have its qualifiers.
+fn pointer_to_rows(
+    mut row: libclang::Type<'_>,
+    levels: &[libclang::Type<'_>],
+) -> Converted<String> {
+    let mut lengths = String::new();
+    while row.kind() == CXType_ConstantArray {
+        lengths += &format!("[{}]", row.element_count());
+        row = row.element().canonical();
+    }
+    let has = |test: fn(libclang::Type<'_>) -> bool, word| {
+        if levels.iter().any(|level| test(*level)) { word } else { "" }
+    };
+    let qualifiers = [
+        has(|level| level.address_space() == libclang::GLOBAL, "__global "),
+        has(|level| level.address_space() == LOCAL, "__local "),
+        has(|level| level.address_space() == CONSTANT, "__constant "),
+        has(|level| level.is_const(), "const "),
+        has(|level| level.is_volatile(), "volatile "),
+    ];
+    // Clang spells vectors and atomics in ways that OpenCL C does not have.
+    let element = match (row.kind(), number_or_vector(row).as_ref().map(Type::innermost)) {
+        (CXType_ExtVector, Some(Type::Scalar(one))) => {
+            format!("{}{}", one.in_c, row.element_count())
+        }
+        (CXType_Atomic, Some(Type::Scalar(one))) => format!("atomic_{}", one.in_c),
+        _ => bare_spelling(row),
+    };
+    match element.contains('(') {
+        true => Err("the elements of its rows have no name".to_owned()),
+        false => Ok(format!("{}{element} (*){lengths}", qualifiers.concat())),
+    }
 }
 
 /// Resolves the typedefs of a pointer or an array, and keeps those of its target, as drivers do
@@ -151,9 +192,11 @@ fn way_to_element(mut ty: libclang::Type<'_>) -> String {
     way
 }
 
-/// The name of a typedef, a record or an enum of the user's, and nothing for other types.
+/// The name of a typedef, a record or an enum of the user's, or of a type whose size depends on the
+/// device. Other types give nothing.
 fn name_in_source(ty: libclang::Type<'_>) -> String {
     let name = bare_spelling(ty);
     let is_name = name.chars().all(|c| c.is_alphanumeric() || "_ $".contains(c));
-    if is_name && ty.declaration().is_the_users() { name } else { String::new() }
+    let is_open = ty.declaration().is_the_users() || ADDRESS_SIZED.contains(&&*name);
+    if is_name && is_open { name } else { String::new() }
 }

@@ -1,24 +1,30 @@
 //! The user's files as text: what they include, what they ask of a device, and their comments.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use cl_scanner::{Include, Kind, directive, pieces, without_comments};
+use anyhow::{Context, Result, bail, ensure};
+use cl_scanner::{Include, Kind, directive, file_tests, pieces, without_comments, words};
 use clang_sys::CXCursor_InclusionDirective;
 
 use super::libclang::{Cursor, Span, own_headers};
 use crate::model::kernels::SourceFile;
-use crate::parse::lexer::pattern;
 
 /// A larger file is taken for a wrong path, as `cl-safe` takes it.
 const LARGEST_FILE: u64 = 64 << 20;
 
-/// A file and all that it may include, under any macros.
+/// Some files and all that they may include, under any macros.
+#[derive(Default)]
 pub(super) struct Sources {
     pub(super) files: Vec<SourceFile>,
+    /// The includes that have found one of clang's own headers.
+    pub(super) from_clang: BTreeSet<String>,
+    /// The folders in which a file that is tested for has not been found.
+    pub(super) watched_folders: BTreeSet<PathBuf>,
+    /// Every word outside comments.
+    words: HashSet<String>,
     texts: Vec<FileText>,
     /// By each path that clang or an `#include` has had for it.
     indices: HashMap<PathBuf, usize>,
@@ -29,27 +35,36 @@ struct FileText {
     bytes: Vec<u8>,
     /// The bytes of each comment, in order.
     comments: Vec<Range<usize>>,
-    /// Each directive's keyword and operand.
-    directives: Vec<(String, String)>,
+    /// Each directive, without comments.
+    directives: Vec<String>,
 }
 
 impl Sources {
-    pub(super) fn new(path: &Path) -> Result<Self> {
-        let mut sources = Self { files: Vec::new(), texts: Vec::new(), indices: HashMap::new() };
-        sources.add(path).map(|_| sources)
+    pub(super) fn new(roots: &[PathBuf]) -> Result<Self> {
+        let mut sources = Self::default();
+        for (position, root) in roots.iter().enumerate() {
+            ensure!(sources.add(root)? == position, "{} is in one program twice", root.display());
+        }
+        Ok(sources)
     }
 
-    pub(super) fn main_text(&self) -> &[u8] {
-        &self.texts[0].bytes
+    /// The content of the file at `index`.
+    pub(super) fn bytes(&self, index: usize) -> &[u8] {
+        &self.texts[index].bytes
     }
 
-    /// Adds the files that the directives among `items` have included, and those that another
-    /// device or other options would have the compiler include.
-    pub(super) fn follow_includes(
-        &mut self,
-        items: &[Cursor<'_>],
-        folders: &[PathBuf],
-    ) -> Result<()> {
+    /// Whether any file has this word outside its comments.
+    pub(super) fn mentions(&self, word: &str) -> bool {
+        self.words.contains(word)
+    }
+
+    /// The keyword and the operand of each directive, whether or not a compiler reaches it.
+    pub(super) fn directives(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.texts.iter().flat_map(|text| &text.directives).filter_map(|line| directive(line))
+    }
+
+    /// Adds the files that the directives among `items` have included.
+    pub(super) fn add_included(&mut self, items: &[Cursor<'_>]) -> Result<()> {
         for inclusion in items.iter().filter(|item| item.kind() == CXCursor_InclusionDirective) {
             let (Some(span), Some(path)) = (inclusion.span(), inclusion.included_file()) else {
                 continue;
@@ -57,68 +72,98 @@ impl Sources {
             let includer = self.add(&span.file)?;
             let included =
                 if path.starts_with(own_headers()?) { None } else { Some(self.add(&path)?) };
-            let text = self.code(*inclusion);
-            let Some((_, operand)) = text.split_once("include") else { continue };
-            // `code` has squeezed the spaces, which may be part of a file's name.
-            let operand = match operand.trim() {
-                quoted if quoted.starts_with('"') => format!("\"{}\"", inclusion.name()),
-                bracketed if bracketed.starts_with('<') => format!("<{}>", inclusion.name()),
-                macros => macros.to_owned(),
+            // A name that comes from a macro is listed in quotes, whichever brackets it has.
+            let name = match directive(&self.code(*inclusion)) {
+                Some((_, operand)) if operand.starts_with('<') => format!("<{}>", inclusion.name()),
+                Some(("import", _)) => {
+                    bail!("{}: write `#include` for `#import`", span.file.display())
+                }
+                _ => format!("\"{}\"", inclusion.name()),
             };
-            let earlier = self.files[includer].includes.insert(operand.clone(), included);
+            self.from_clang.extend(included.is_none().then(|| name.clone()));
+            let earlier = self.files[includer].includes.insert(name.clone(), included);
             ensure!(
                 earlier.is_none_or(|earlier| earlier == included),
-                "{}: `#include {operand}` stands for two files, and bindings can carry only one; \
-                 give each a macro of its own",
+                "{}: {name} stands for two files, and bindings can carry only one",
                 span.file.display()
             );
-        }
-        // The list grows while it is read.
-        let mut next = 0;
-        while next < self.files.len() {
-            for (operand, path) in self.skipped_includes(next, folders) {
-                let included = self.add(&path)?;
-                self.files[next].includes.insert(operand, Some(included));
-            }
-            next += 1;
         }
         Ok(())
     }
 
-    /// The includes of a file that clang has not reached, with the file that each would find.
-    fn skipped_includes(&self, index: usize, folders: &[PathBuf]) -> Vec<(String, PathBuf)> {
-        let file = &self.files[index];
-        let find = |include: Include<'_>| {
-            let own_folder = file.path.parent().filter(|_| include.is_quoted);
-            let folders = own_folder.into_iter().chain(folders.iter().map(PathBuf::as_path));
-            let path = folders.map(|folder| folder.join(include.name)).find(|path| path.is_file());
-            Some((include.spelling.to_owned(), path?))
-        };
-        let directives = self.texts[index].directives.iter();
-        directives
-            .filter(|(keyword, _)| keyword == "include")
-            .filter_map(|(_, operand)| Include::parse(operand))
-            .filter(|include| !file.includes.contains_key(include.spelling))
-            .filter_map(find)
-            .collect()
+    /// Adds the files that another device or other options may have the compiler include or test
+    /// for. `values` are those of the macros that the generator is given.
+    pub(super) fn add_reachable(&mut self, folders: &[PathBuf], values: &[&str]) -> Result<()> {
+        // A new file may define the name that a macro stands for in an earlier one.
+        let mut known = 0;
+        while known < self.files.len() {
+            known = self.files.len();
+            let bodies = self.directives().filter(|(keyword, _)| *keyword == "define");
+            let bodies = bodies.filter_map(|(_, operand)| Some(operand.split_once([' ', '\t'])?.1));
+            let in_macros = bodies.chain(values.iter().copied()).map(str::trim);
+            let in_macros = in_macros.filter_map(|body| Some(Include::parse(body)?.spelling));
+            let in_macros: Vec<_> = in_macros.map(str::to_owned).collect();
+            (0..known).try_for_each(|index| self.add_reachable_from(index, folders, &in_macros))?;
+        }
+        Ok(())
     }
 
-    /// The extensions and optional features that conditions mention.
-    pub(super) fn tested_extensions(&self) -> BTreeSet<String> {
-        pattern!(EXTENSION = r"(?-u)\b(?:cl_[a-z]+_|__opencl_c_)\w+");
-        let directives = self.texts.iter().flat_map(|text| &text.directives);
-        directives
-            .filter(|(keyword, _)| keyword.starts_with("if") || keyword.starts_with("elif"))
-            .flat_map(|(_, condition)| EXTENSION.find_iter(condition))
-            .map(|name| name.as_str().to_owned())
-            .collect()
+    fn add_reachable_from(
+        &mut self,
+        index: usize,
+        folders: &[PathBuf],
+        in_macros: &[String],
+    ) -> Result<()> {
+        let path = self.files[index].path.clone();
+        for line in self.texts[index].directives.clone() {
+            let mut wanted = match directive(&line) {
+                Some(("include", operand)) => match Include::parse(operand) {
+                    Some(include) => vec![include],
+                    None => in_macros.iter().filter_map(|name| Include::parse(name)).collect(),
+                },
+                _ => Vec::new(),
+            };
+            let is_test = wanted.is_empty();
+            for (bytes, tested) in file_tests(&line) {
+                wanted.push(tested.with_context(|| {
+                    let (path, test) = (path.display(), &line[bytes]);
+                    format!(
+                        "{path}: bindings cannot answer `{test}`; write `__has_include(\"NAME\")`"
+                    )
+                })?);
+            }
+            for include in wanted {
+                if self.files[index].includes.contains_key(include.spelling) {
+                    continue;
+                }
+                let own_folder = path.parent().filter(|_| include.is_quoted);
+                let searched = own_folder.into_iter().chain(folders.iter().map(PathBuf::as_path));
+                let mut candidates = searched.clone().map(|folder| folder.join(include.name));
+                let included = match candidates.find(|path| path.is_file()) {
+                    Some(found) => Some(self.add(&found)?),
+                    None if is_test => {
+                        self.watched_folders.extend(searched.map(Path::to_owned));
+                        None
+                    }
+                    // It may be a header of some driver's own.
+                    None if !include.is_quoted => None,
+                    None => continue,
+                };
+                self.files[index].includes.insert(include.spelling.to_owned(), included);
+            }
+        }
+        Ok(())
     }
 
     /// The source of `item` on one line, without comments.
     pub(super) fn code(&self, item: Cursor<'_>) -> String {
+        self.lines_of(item).split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
+    /// The source of `item` without comments.
+    pub(super) fn lines_of(&self, item: Cursor<'_>) -> String {
         let Some((text, span)) = self.locate(item) else { return String::new() };
-        let code = without_comments(&decode(&text.bytes[span.bytes]));
-        code.split_whitespace().collect::<Vec<_>>().join(" ")
+        without_comments(&decode(&text.bytes[span.bytes]))
     }
 
     /// The comment right after `item`, or the one on the lines right above it.
@@ -139,7 +184,7 @@ impl Sources {
         let index = self
             .indices
             .get(&span.file)
-            .or_else(|| self.indices.get(&resolved(&span.file).ok()?))?;
+            .or_else(|| self.indices.get(&span.file.canonicalize().ok()?))?;
         let text = &self.texts[*index];
         (span.bytes.end <= text.bytes.len()).then_some((text, span))
     }
@@ -148,7 +193,9 @@ impl Sources {
     fn add(&mut self, given: &Path) -> Result<usize> {
         let unreadable = || format!("could not read {}", given.display());
         let path = resolved(given).with_context(unreadable)?;
-        if !self.indices.contains_key(&path) {
+        // To a compiler, a link and its target are one file, which `#pragma once` reads once.
+        let target = path.canonicalize().with_context(unreadable)?;
+        if !self.indices.contains_key(&target) {
             let file = fs::metadata(&path).with_context(unreadable)?;
             ensure!(file.is_file(), "{} is not a file", given.display());
             ensure!(
@@ -169,23 +216,23 @@ impl Sources {
                     text[at] = b'\n';
                 }
             }
-            self.indices.insert(path.clone(), self.files.len());
+            self.indices.insert(target.clone(), self.files.len());
             self.files.push(SourceFile { path: path.clone(), includes: BTreeMap::new() });
-            self.texts.push(FileText::new(text));
+            self.texts.push(FileText::new(text, &mut self.words));
         }
-        let index = self.indices[&path];
+        let index = self.indices[&target];
         self.indices.insert(given.to_owned(), index);
         Ok(index)
     }
 }
 
 impl FileText {
-    fn new(bytes: Vec<u8>) -> Self {
+    fn new(bytes: Vec<u8>, all_words: &mut HashSet<String>) -> Self {
         let comments = pieces(&bytes).filter(|(kind, _)| *kind == Kind::Comment);
         let comments = comments.map(|(_, bytes)| bytes).collect();
         let code = without_comments(&decode(&bytes));
-        let directives = code.lines().filter_map(directive);
-        let directives = directives.map(|(keyword, operand)| (keyword.into(), operand.into()));
+        all_words.extend(words(&code).map(str::to_owned));
+        let directives = code.lines().filter(|line| directive(line).is_some()).map(str::to_owned);
         Self { comments, directives: directives.collect(), bytes }
     }
 
@@ -238,7 +285,7 @@ pub(crate) fn resolved(path: &Path) -> std::io::Result<PathBuf> {
 }
 
 /// Text that is not UTF-8 is taken for Latin-1.
-fn decode(bytes: &[u8]) -> String {
+pub(super) fn decode(bytes: &[u8]) -> String {
     let encoding =
         if str::from_utf8(bytes).is_ok() { encoding_rs::UTF_8 } else { encoding_rs::WINDOWS_1252 };
     encoding.decode(bytes).0.into_owned()

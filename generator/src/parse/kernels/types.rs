@@ -21,8 +21,8 @@ pub(super) struct Types<'a> {
     /// The first typedef of each record, by its identity.
     typedefs: HashMap<usize, Cursor<'a>>,
     known: HashMap<usize, RecordId>,
-    /// The records so far with their declarations, each after those that it contains.
-    pub(super) found: Vec<(RecordId, Cursor<'a>)>,
+    /// The records so far, each after those that it contains, and with its name in C if it has one.
+    pub(super) found: Vec<(RecordId, Option<String>)>,
     depth: usize,
 }
 
@@ -72,7 +72,9 @@ impl<'a> Types<'a> {
         let record = self.read_record(ty, fallback_name);
         self.depth -= 1;
         let id = self.records.add(record?);
-        self.found.push((id, ty.declaration()));
+        let typedef = self.typedefs.get(&ty.identity()).map(|typedef| typedef.name());
+        let tagged = || Some(bare_spelling(ty)).filter(|name| !name.contains(['(', ':']));
+        self.found.push((id, typedef.or_else(tagged)));
         self.known.insert(ty.identity(), id);
         Ok(id)
     }

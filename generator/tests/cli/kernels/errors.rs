@@ -45,6 +45,13 @@ fn wrong_options_are_named() {
         ("-D X=1\n#error", "on one line"),
         ("-D X=1\\", "on one line"),
         ("-D X=/*", "on one line"),
+        ("-U X=1", "-U takes NAME"),
+        ("-D X -U X", "two kinds of option give the macro X"),
+        ("-D a:X --require X", "two kinds of option give the macro X"),
+        ("--require X:char", "cannot be of the type \"char\""),
+        ("--require X:uint=-1", "is no `uint`"),
+        ("+", "a `+` joins two files"),
+        ("+ k.cl", "k.cl is in one program twice"),
     ] {
         generate(&fixture, options).assert(2, &[message]);
         assert!(!fixture.path("k.rs").exists());
@@ -62,11 +69,9 @@ fn a_file_that_a_person_has_written_is_not_replaced() {
 }
 
 #[test]
-fn a_macro_that_includes_two_files_is_refused() {
-    let include = |name| format!("#undef PART\n#define PART \"{name}\"\n#include PART\n");
-    let fixture = with_source(&(include("a.h") + &include("b.h")));
-    ["a.h", "b.h"].iter().for_each(|name| fixture.write(name, ""));
-    generate(&fixture, "").assert(2, &["`#include PART` stands for two files"]);
+fn a_test_for_a_file_that_only_a_preprocessor_could_name_is_refused() {
+    let fixture = with_source("#define PART \"a.h\"\n#if __has_include(PART)\n#endif");
+    generate(&fixture, "").assert(2, &["k.cl: bindings cannot answer `__has_include(PART)`"]);
 }
 
 #[test]

@@ -113,7 +113,10 @@ fn every_include_that_some_device_may_reach_is_carried() {
     ["two  spaces é.h", "by_macro.h", "acme.h"].iter().for_each(|name| fixture.write(name, ""));
     generate(&fixture, "").assert(0, &["<stdint.h> comes with clang"]);
     let code = fixture.read("k.rs");
-    assert_has(&code, &[r#"("\"two  spaces é.h\"", 1)"#, r#"("NAME", 2)"#, r#"("\"acme.h\"", 3)"#]);
+    assert_has(
+        &code,
+        &[r#"("\"two  spaces é.h\"", 1)"#, r#"("\"by_macro.h\"", 2)"#, r#"("\"acme.h\"", 3)"#],
+    );
     assert_has(&code, &[r#"("<stdint.h>", cl::File::OF_DRIVER)"#]);
     assert_lacks(&code, &["absent.h"]);
 }
@@ -122,7 +125,7 @@ fn every_include_that_some_device_may_reach_is_carried() {
 fn the_sources_are_indented_by_their_brackets() {
     let fixture = with_source(&format!("#define TILE 4\n{KERNEL}"));
     generate(&fixture, "-D SCALE=2 --std 2.0").assert(0, &[]);
-    let expected = r##"
+    let expected = r#"
         cl::Source::new(&[
             cl::File::new("k.cl", include_bytes!("k.cl"), &[]),
         ])
@@ -130,11 +133,19 @@ fn the_sources_are_indented_by_their_brackets() {
         .defines(&[
             ("SCALE", "2"),
         ])
-        .definitions(&[
-            ("TILE", "#define TILE 4"),
+        .constants(&[
+            ("SCALE", cl::Number::Integer(2)),
+            ("TILE", cl::Number::Integer(4)),
+        ])
+        .defined_once(&[
+            "SCALE",
+            "TILE",
+        ])
+        .signatures(&[
+            ("fill", "__global int *"),
         ]),
     ];
 }
-"##;
+"#;
     assert_has(&fixture.read("k.rs"), &[expected]);
 }

@@ -47,13 +47,20 @@ fn keywords_and_names_that_differ_only_in_case_get_names_of_their_own() {
     let source = "
         #define size 1
         #define SIZE 2
+        enum { IN_h = 9, In_H = 8 };
         typedef struct { int type, self, fooBar, foo_bar; } Kernels;
         kernel void match(Kernels in, int N, int n) {}
         kernel void build(int gen) {}
         kernel void addOne(void) {}
         kernel void add_one(void) {}
         kernel void start_match(void) {}";
-    let (_, code) = bindings(source, "");
+    let (run, code) = bindings(source, "");
+    run.assert(
+        0,
+        &["among the constants", "`size` is `SIZE_2`", "`N` is `n_2`", "`build` is `build_2`"],
+    );
+    assert_has(&code, &["const IN_h: u32 = 9;", "const In_H: u32 = 8;"]);
+    assert_lacks(&code, &["IN_H"]);
     assert_has(&code, &["const SIZE_2: i32 = 1;", "const SIZE: i32 = 2;", "pub r#in: Kernels2,"]);
     assert_has(&code, &[r#"r#type is "type""#, r#"self_ is "self""#, r#"foo_bar_2 is "fooBar""#]);
     assert_has(&code, &["/// `N`. pub n_2: i32", "/// `n`. pub n: i32", "pub r#gen: i32"]);
@@ -73,11 +80,16 @@ fn only_a_macro_with_one_value_is_a_constant() {
         #undef GONE
         #define SUM 1 + max_value
         #define max_value 2u
+        #define BRACE '{{'
+        #define SPACE global
+        #define SAME_SPACE SPACE
         {KERNEL}"
     );
-    let (_, code) = bindings(&source, "");
-    assert_has(&code, &["pub const SUM: u32 = 3;", "pub const MAX_VALUE: u32 = 2;"]);
-    assert_eq!(code.matches("pub const").count(), 2, "{code}");
+    let (run, code) = bindings(&source, "");
+    run.assert(0, &[": GONE, HERE, INSIDE_OUT, LIST, NEXT_LINE, SAME_SPACE, SPACE, UNIQUE\n"]);
+    assert_has(&code, &["SUM: u32 = 3;", "MAX_VALUE: u32 = 2;", "BRACE: i32 = 123;"]);
+    assert_eq!(code.matches("pub const").count(), 3, "{code}");
+    assert_lacks(&code, &["pub type"]);
 }
 
 #[test]
@@ -86,10 +98,10 @@ fn the_source_is_read_as_a_driver_reads_it() {
         #ifndef __OPENCL_VERSION__
         #include <the_hosts_header.h>
         #endif
-        #define VERSION __OPENCL_VERSION__
+        #define VERSION __OPENCL_C_VERSION__
         __attribute__((annotate(\"no kernel\"))) void helper(int x) {}
         __attribute__((annotate(\"a \\\" b\"))) kernel void real(int x) {}";
-    for (options, version) in [("", 120), ("--std 1.1", 120), ("--std cl3.0", 300)] {
+    for (options, version) in [("--std 1.2", 120), ("--std 1.1", 110), ("--std cl3.0", 300)] {
         let (_, code) = bindings(source, options);
         assert_has(&code, &[&format!("VERSION: i32 = {version};"), "fn real<"]);
         assert_lacks(&code, &["helper"]);

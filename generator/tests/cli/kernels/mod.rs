@@ -1,8 +1,10 @@
 //! `cl-gen kernels`. What it writes is compiled and run in `tests/kernels`.
 
+mod constants;
 mod errors;
 mod files;
 mod items;
+mod read_only;
 mod variants;
 
 use crate::fixture::{Fixture, Run};

@@ -13,7 +13,7 @@ use crate::{CONTEXT, KERNELS, queue};
 
 #[test]
 fn macros_enums_and_constant_variables_are_constants_of_their_own_types() {
-    assert_eq!((TILE, TILE_2, AREA, SCALE, OFFSET), (4i32, 8i32, 16i32, 3i32, -7i16));
+    assert_eq!((FEATURES_TILE, SECOND_TILE, AREA, SCALE, OFFSET), (4i32, 8i32, 16i32, 3i32, -7i16));
     assert_eq!((EPSILON, MASK, SOURCES), (1e-3f32, (1u64 << 40) - 1, 2));
     let (mode, level): (Mode, Level) = (MODE_SUBTRACT, LOW);
     assert_eq!((mode, level, HIGH, REVERSE_TILES_WORK_GROUP_SIZE), (5, -1, 0, [4, 1, 1]));
@@ -28,9 +28,10 @@ fn buffers_slices_and_svm_pass_and_two_files_share_a_struct() -> Result<()> {
     expected.tags[1][2] = -7;
     // SAFETY: every slice has an element for each work item.
     unsafe {
-        let arguments = Weigh { extra: 0.5, from: &from.slice(1..)?, to: &mut to.slice_mut(1..)? };
-        KERNELS.start_weigh(&queue, 2, arguments)?.wait()?;
-        KERNELS.weigh_2(&queue, 1, Weigh2 { body: &to.slice(2..)?, mass: &mut mass })?;
+        let arguments =
+            FeaturesWeigh { extra: 0.5, from: &from.slice(1..)?, to: &mut to.slice_mut(1..)? };
+        KERNELS.start_features_weigh(&queue, 2, arguments)?.wait()?;
+        KERNELS.second_weigh(&queue, 1, SecondWeigh { body: &to.slice(2..)?, mass: &mut mass })?;
     }
     assert_eq!(
         (queue.download(&to)?, queue.download(&mass)?),
@@ -41,7 +42,13 @@ fn buffers_slices_and_svm_pass_and_two_files_share_a_struct() -> Result<()> {
     match queue.zeros_in(SvmKind::Coarse, 1) {
         Ok(mut to) => {
             // SAFETY: one work item has the one element of each buffer.
-            unsafe { KERNELS.weigh(&queue, 1, Weigh { extra: 0.5, from: &from, to: &mut to })? };
+            unsafe {
+                KERNELS.features_weigh(
+                    &queue,
+                    1,
+                    FeaturesWeigh { extra: 0.5, from: &from, to: &mut to },
+                )?
+            };
             assert_eq!(queue.download(&to)?, [expected]);
         }
         Err(error) => assert!(error.is_unsupported(), "{error}"),
@@ -186,13 +193,16 @@ fn pipes_pass_on_a_driver_that_has_them() -> Result<()> {
 }
 
 #[test]
-fn a_cached_start_builds_nothing() -> Result<()> {
+fn a_cached_start_builds_nothing_and_loads_only_the_programs_that_it_needs() -> Result<()> {
     let (queue, folder) = (queue(), tempfile::tempdir().unwrap());
     let cache = ProgramCache::new(&folder);
-    Kernels::build_cached(&CONTEXT, &cache, "")?;
+    Kernels::build_cached(&CONTEXT, &cache, "")?.build_all()?;
     let (kernels, mut to) = (Kernels::build_cached(&CONTEXT, &cache, "")?, queue.zeros(1)?);
+    assert_eq!(cache.hits(), 0);
     // SAFETY: one work item writes the one element.
     unsafe { kernels.step(&queue, 1, Step { to: &mut to })? };
-    assert_eq!((cache.hits(), queue.download(&to)?), (2, vec![9]));
+    assert_eq!((cache.hits(), queue.download(&to)?), (1, vec![9]));
+    kernels.build_all()?;
+    assert_eq!(cache.hits(), 2);
     Ok(())
 }

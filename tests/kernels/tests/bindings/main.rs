@@ -2,7 +2,9 @@
 
 mod arguments;
 mod drift;
+mod includes;
 mod layouts;
+mod macros;
 mod variants;
 
 use std::sync::LazyLock;

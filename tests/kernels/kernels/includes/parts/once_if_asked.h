@@ -1,0 +1,4 @@
+#ifdef ASKED
+#pragma once
+#endif
+total++;
