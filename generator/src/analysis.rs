@@ -6,24 +6,24 @@ use cl_headers::Headers;
 use crate::build::{self, Built};
 use crate::config::Config;
 use crate::lock;
-use crate::model::systems::position;
-use crate::model::{Api, Models, Systems};
+use crate::model::targets::position;
+use crate::model::{Api, Models, Targets};
 use crate::parse::vendor::{self, Additions, Khronos};
 use crate::parse::{self, Declarations, Outline};
 use crate::workspace::{Job, sources};
 
 pub(crate) struct Analysis {
     pub(crate) job: Job,
-    /// One for each group of systems that the headers or the lock tell apart. Most have one in all.
-    pub(crate) system_groups: Vec<SystemGroup>,
+    /// One for each group of targets that the headers or the lock tell apart. Most have one in all.
+    pub(crate) target_groups: Vec<TargetGroup>,
     /// For a vendor's crate, the model of `cl-raw`.
     pub(crate) cl_raw: Option<Api>,
     khronos: (Declarations, Outline),
     pub(crate) additions: Option<Additions>,
 }
 
-pub(crate) struct SystemGroup {
-    pub(crate) systems: Systems,
+pub(crate) struct TargetGroup {
+    pub(crate) targets: Targets,
     /// What the headers have, under C's names.
     pub(crate) api: Api,
     /// What the lock has.
@@ -50,7 +50,7 @@ impl Analysis {
         let cl_raw = base
             .iter()
             .zip(&built_in)
-            .map(|(base, config)| build::renamed(&base.api, config, false))
+            .map(|(base, config)| build::renamed(&base.api, config, false, None))
             .next()
             .transpose()?;
         let lock_path = job.root.as_ref().map(|root| root.join(lock::path(&job.destination)));
@@ -71,41 +71,41 @@ impl Analysis {
             base.as_ref().map(|_| vendor::parse(&job.vendor, &khronos, &job.config)).transpose()?;
         let added = additions.as_ref().map_or(&[][..], |additions| &additions.declarations);
 
-        let mut system_groups = Vec::new();
-        for systems in Systems::grouped_by(|system| {
-            (position(added, system.only), position(&locked, system.only))
+        let mut target_groups = Vec::new();
+        for targets in Targets::grouped_by(|target| {
+            (position(added, target.only()), position(&locked, target.only()))
         }) {
-            let published = position(&locked, systems).map(|at| locked[at].1.clone());
+            let published = position(&locked, targets).map(|at| locked[at].1.clone());
             let build = |declarations, outline, khronos| {
                 build::build(declarations, outline, &job.config, published.as_ref(), khronos)
             };
-            let built = match (&base, &additions, position(added, systems)) {
+            let built = match (&base, &additions, position(added, targets)) {
                 (Some(base), Some(additions), Some(at)) => {
                     let khronos = Built { api: base.api.clone(), ..Built::default() };
                     build(&added[at].1, &additions.outline, Some(khronos))?
                 }
                 _ => build(&declarations, &outline, None)?,
             };
-            system_groups.push(SystemGroup {
-                systems,
+            target_groups.push(TargetGroup {
+                targets,
                 api: built.api.as_in_headers(),
                 published,
                 built,
             });
         }
-        Ok(Self { job, system_groups, cl_raw, khronos: (declarations, outline), additions })
+        Ok(Self { job, target_groups, cl_raw, khronos: (declarations, outline), additions })
     }
 
-    /// What the headers have, for each group of systems.
+    /// What the headers have, for each group of targets.
     pub(crate) fn in_headers(&self) -> Models {
-        self.system_groups.iter().map(|group| (group.systems, group.api.clone())).collect()
+        self.target_groups.iter().map(|group| (group.targets, group.api.clone())).collect()
     }
 
     /// What the headers had when the lock was written, if there is one.
     pub(crate) fn in_lock(&self) -> Option<Models> {
-        self.system_groups
+        self.target_groups
             .iter()
-            .map(|group| Some((group.systems, group.published.as_ref()?.as_in_headers())))
+            .map(|group| Some((group.targets, group.published.as_ref()?.as_in_headers())))
             .collect()
     }
 
@@ -118,12 +118,17 @@ impl Analysis {
     }
 
     /// What the rules make of the headers, whatever has been published.
-    pub(crate) fn renamed(&self, group: &SystemGroup) -> Result<Api> {
-        build::renamed(&group.built.api, &self.job.config, self.cl_raw.is_some())
+    pub(crate) fn renamed(&self, group: &TargetGroup) -> Result<Api> {
+        build::renamed(
+            &group.built.api,
+            &self.job.config,
+            self.cl_raw.is_some(),
+            group.published.as_ref(),
+        )
     }
 
     /// What to emit: that, with everything published kept.
-    pub(crate) fn to_publish(&self, group: &SystemGroup) -> Result<Api> {
+    pub(crate) fn to_publish(&self, group: &TargetGroup) -> Result<Api> {
         let (api, Job { config, destination, .. }) = (self.renamed(group)?, &self.job);
         let Some(published) = group.published.clone() else { return Ok(api) };
         lock::enforce(published, api, &group.built.omissions, config, destination)

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::{Builder, Guess, Omission};
 use crate::model::{Item, Primitive, Shape, Signature, Ty};
-use crate::parse::vendor::UNKNOWN_TYPE_REASON;
+use crate::parse::vendor::{NO_FORM_REASON, UNKNOWN_TYPE_REASON};
 
 const LEFT_OUT: &str = "left out";
 const OPAQUE: &str = "opaque, so it can only be passed by its address";
@@ -49,6 +49,7 @@ impl Builder<'_> {
             let is_alias = matches!(shape, Some(Shape::Alias(_)));
             let why = match (shape, self.api.functions.get(&name)) {
                 (Some(Shape::Alias(target)), _) => self.why_unbindable(target, false),
+                (Some(Shape::Aligned(target, _)), _) => self.why_unbindable(target, true),
                 (Some(shape), _) => shape
                     .fields()
                     .into_iter()
@@ -84,10 +85,7 @@ impl Builder<'_> {
         } else {
             self.api.types.remove(name);
             self.api.functions.remove(name);
-            self.omissions.insert(
-                name.to_owned(),
-                Omission::Unbindable("a declaration that Rust cannot express"),
-            );
+            self.omissions.insert(name.to_owned(), Omission::Unbindable(NO_FORM_REASON));
             self.guesses.retain(
                 |guess| !matches!(guess, Guess::Table { function, .. } if function == name),
             );
@@ -130,6 +128,7 @@ impl Builder<'_> {
             Some(Ty::Named(name)) => self.api.types.get(name).is_some_and(|item| {
                 let mut fields = item.definition.fields().into_iter().flatten();
                 matches!(item.definition, Shape::Vector(..))
+                    || matches!(&item.definition, Shape::Aligned(target, _) if self.holds_vector(target))
                     || fields.any(|field| self.holds_vector(&field.ty))
             }),
             _ => false,

@@ -114,6 +114,10 @@ impl Builder<'_> {
     /// The same constant as a `ty`, if that is a type of its kind and the value fits.
     fn convert(&self, declared: &Constant, ty: &str) -> Option<Constant> {
         let target = self.api.primitive(&Ty::named(ty))?;
+        // A negative number has no single value as an `unsigned long`, which Win64 keeps at 32 bits.
+        if target.c == "unsigned long" && matches!(declared.value, Literal::Integer(..0)) {
+            return None;
+        }
         let per_width = |on_64, on_32| match (target.convert(on_64, 8)?, target.convert(on_32, 4)?)
         {
             (on_64, on_32) if on_64 == on_32 => Some(Literal::Integer(on_64)),
@@ -123,7 +127,7 @@ impl Builder<'_> {
             Literal::Integer(value) => per_width(value, value)?,
             Literal::PerWidth(on_64, on_32) => per_width(on_64, on_32)?,
             Literal::Float(value) if target.class == Class::Float => Literal::Float(value),
-            Literal::Float(_) | Literal::Text(_) => return None,
+            Literal::Float(_) | Literal::Text(_) | Literal::Bytes(_) => return None,
         };
         Some(Constant { ty: ty.to_owned(), value })
     }

@@ -4,6 +4,11 @@ use heck::ToSnakeCase;
 
 use crate::model::{Api, Form, Forms, Length, Parameter, Role, Signature, Ty};
 
+const LENGTHS: [&str; 3] = ["len", "length", "size"];
+/// The words for one side of a grid.
+const EXTENTS: [&str; 8] =
+    ["cols", "columns", "depth", "height", "pitch", "rows", "stride", "width"];
+
 /// The parameters of one function.
 pub(super) struct Counts<'a> {
     pub(super) api: &'a Api,
@@ -53,6 +58,36 @@ impl Counts<'_> {
         !is_wait_list(&parameters[at]) && raw.iter().any(may_count)
     }
 
+    /// Whether another number than `count` may be the length of the array at `at`, or a factor of it.
+    pub(super) fn has_rival(&self, at: usize, count: usize) -> bool {
+        let parameters = &self.signature.parameters;
+        let has_own_array = |number: usize| {
+            parameters.get(number + 1).is_some_and(|next| {
+                let is_bytes = points_to(next, "void") || points_to(next, "char");
+                number + 1 != at && next.ty.target().is_some() && (is_bytes || self.is_many(next))
+            })
+        };
+        let mut rivals = (0..parameters.len()).filter(|&other| {
+            let number = &parameters[other];
+            let is_named_so =
+                is_count(number) || says(&number.name, &LENGTHS) || says(&number.name, &EXTENTS);
+            other != count && is_named_so && self.is_number(number) && !has_own_array(other)
+        });
+        // `num_devices` counts `devices`, but `num_rows` need not count the floats of `rows`.
+        let array = &parameters[at];
+        let is_named_after = |number: usize| {
+            let name = parameters[number].name.to_snake_case();
+            name.split('_').any(|word| is_plural(word) && says(&array.name, &[word]))
+        };
+        let has_numbers =
+            array.ty.target().is_some_and(|to| matches!(self.forms.of(to), Some(Form::Number(_))));
+        match is_named_after(count) && !has_numbers {
+            _ if is_wait_list(array) || parameters[count].name == "work_dim" => false,
+            true => rivals.any(is_named_after),
+            false => rivals.next().is_some(),
+        }
+    }
+
     /// Whether a pointer's name may mean several elements.
     pub(super) fn is_many(&self, pointer: &Parameter) -> bool {
         pointer.is_unnamed() || is_plural(&pointer.name) && !self.is_returned_count(pointer)
@@ -77,11 +112,13 @@ impl Counts<'_> {
     }
 
     fn is_length(&self, parameter: &Parameter) -> bool {
-        let is_named_so = parameter.is_unnamed()
-            || is_count(parameter)
-            || says(&parameter.name, &["len", "length", "size"]);
-        is_named_so
-            && self.api.is_integer(&parameter.ty)
+        let is_named_so =
+            parameter.is_unnamed() || is_count(parameter) || says(&parameter.name, &LENGTHS);
+        is_named_so && self.is_number(parameter)
+    }
+
+    fn is_number(&self, parameter: &Parameter) -> bool {
+        self.api.is_integer(&parameter.ty)
             && matches!(self.forms.of(&parameter.ty), Some(Form::Number(_)))
     }
 }

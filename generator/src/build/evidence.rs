@@ -131,7 +131,7 @@ impl<'a> Evidence<'a> {
         };
         let room = Length::Parameter(length);
         match to {
-            _ if !is_many => Role::Value,
+            _ if !is_many || counts.has_rival(at, length) => Role::Value,
             _ if is_const(parameter) => Role::Array(room),
             _ if counts.is_filled(function, at, length) => Role::OutArray { room, used: None },
             // C cannot pass a list of strings as `const char *const *` without a warning.
@@ -224,7 +224,7 @@ impl<'a> Evidence<'a> {
         });
         let length = Length::Parameter(count_at);
         match is_const(array) {
-            _ if !is_counted => None,
+            _ if !is_counted || counts.has_rival(at, count_at) => None,
             true => Some(Role::Array(length)),
             false => counts
                 .is_filled(function, at, count_at)

@@ -1,6 +1,7 @@
 //! Declarations and config to model.
 
 mod bindable;
+mod clashes;
 mod constants;
 mod conventions;
 mod counts;

@@ -1,14 +1,20 @@
-//! Applies the rules that rename.
+//! Applies the rules that rename, and renames what would clash in a vendor's crate.
 
 use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, bail};
 
+use super::clashes;
 use crate::config::kinds::Rename;
 use crate::config::{Config, Scope};
 use crate::model::Api;
 
-pub(crate) fn renamed(api: &Api, config: &Config, is_crate: bool) -> Result<Api> {
+pub(crate) fn renamed(
+    api: &Api,
+    config: &Config,
+    is_crate: bool,
+    published: Option<&Api>,
+) -> Result<Api> {
     let declared = || api.types.keys().chain(api.constants.keys()).chain(api.functions.keys());
     let mut taken: HashSet<_> = declared().collect();
     let mut names = HashMap::new();
@@ -26,5 +32,9 @@ pub(crate) fn renamed(api: &Api, config: &Config, is_crate: bool) -> Result<Api>
     }
     let mut api = api.clone();
     api.rename(&names);
+    if is_crate {
+        api.rename(&clashes::new_names(&api, published)?);
+        clashes::settle_parameters(&mut api)?;
+    }
     Ok(api)
 }

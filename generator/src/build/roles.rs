@@ -187,10 +187,17 @@ impl Builder<'_> {
 }
 
 /// Whether a vendor's pointer has a `role` that its declaration does not show. That is a raw
-/// pointer, or a pointer to one value that only the lock still calls so.
+/// pointer, or a pointer to one value or to a counted array that only the lock still calls so.
 fn lacks_evidence(role: Role, shown: Option<Role>) -> bool {
     match shown {
-        None => matches!(role, Role::Value | Role::In | Role::Out),
+        None => matches!(
+            role,
+            Role::Value
+                | Role::In
+                | Role::Out
+                | Role::Array(Length::Parameter(_))
+                | Role::OutArray { .. }
+        ),
         Some(Role::Array(_) | Role::OutArray { .. }) => matches!(role, Role::In | Role::Out),
         Some(_) => false,
     }

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
 
-use super::Builder;
+use super::{Builder, Omission};
 use crate::model::{Api, Item, Primitive, Shape, Ty};
-use crate::parse::vendor::is_khronos_name;
+use crate::parse::vendor::{KHRONOS_NAME_REASON, is_khronos_name};
 
 impl Builder<'_> {
     pub(super) fn add_types(&mut self, published: Option<&Api>) -> Result<()> {
@@ -22,9 +22,7 @@ impl Builder<'_> {
             let is_khronos =
                 self.api.types.get(name).is_some_and(|item| !item.vendor && !item.retired);
             // Each function brings its own `_t` and `_fn`.
-            if is_khronos
-                || self.is_omitted(name)
-                || self.api.function_of(name).is_some() && self.signature_behind(name).is_some()
+            if is_khronos || self.is_omitted(name) || !self.vendor && self.is_type_of_function(name)
             {
                 continue;
             }
@@ -34,6 +32,10 @@ impl Builder<'_> {
             };
             self.api.types.insert(name.clone(), item);
         }
+        // Whether a vendor's type is that of its function shows only once its other types are known.
+        let doubled =
+            Vec::from_iter(found.types.keys().filter(|name| self.is_type_of_function(name)));
+        doubled.into_iter().for_each(|name| _ = self.api.types.remove(name));
         for (name, item) in published.iter().flat_map(|published| &published.types) {
             let is_implied = matches!(item.definition, Shape::Implied(_));
             if !is_implied && item.c_name.is_none() && !self.is_omitted(name) {
@@ -61,6 +63,10 @@ impl Builder<'_> {
         Ok(())
     }
 
+    fn is_type_of_function(&self, name: &str) -> bool {
+        self.api.function_of(name).is_some() && self.signature_behind(name).is_some()
+    }
+
     /// A type that only the config declares.
     fn config_type(&self, shape: Shape) -> Item<Shape> {
         Item { vendor: self.vendor, ..Item::new(shape, Vec::new(), false) }
@@ -68,7 +74,9 @@ impl Builder<'_> {
 
     /// Whether a type is kept only if another item uses it.
     fn is_kept_only_if_used(&self, name: &str, item: &Item<Shape>) -> bool {
-        let is_declared = !self.outline.occurrences(name).is_empty() && !is_khronos_name(name);
+        let is_written =
+            !self.outline.occurrences(name).is_empty() || self.declarations.declared.contains(name);
+        let is_declared = is_written && !is_khronos_name(name);
         let is_implied = matches!(item.definition, Shape::Implied(_));
         self.config.foreign.contains_key(name)
             || item.vendor && !item.retired && !is_implied && !is_declared
@@ -129,12 +137,21 @@ impl Builder<'_> {
         let is_reached = |name: &String| {
             [true, false].iter().any(|&beta| reached.contains(&(name.clone(), beta)))
         };
+        let unused =
+            self.api.types.keys().filter(|name| !is_reached(name) && is_khronos_name(name));
+        let unused = unused.filter(|name| self.declarations.declared.contains(*name));
+        self.omissions
+            .extend(unused.map(|name| (name.clone(), Omission::Unbindable(KHRONOS_NAME_REASON))));
         self.api.types.retain(|name, _| is_reached(name));
 
         // bindgen does not tell a function type from a pointer to it, and only pointers are used.
         let pointers = self.api.types.keys().filter_map(|name| name.strip_suffix("_fn"));
         let functions = pointers.chain(self.api.functions.keys().map(String::as_str));
-        let functions = functions.filter(|name| !self.api.is_data_type(&format!("{name}_t")));
+        let functions = functions.filter(|name| {
+            let alias = format!("{name}_t");
+            !self.api.is_own_type(&alias)
+                && !self.api.types.get(&alias).is_some_and(|item| item.vendor)
+        });
         let functions: BTreeSet<_> = functions.map(str::to_owned).collect();
         let in_types = self.api.types.values_mut().flat_map(|item| item.definition.names_mut());
         let signatures = self.api.functions.values_mut().map(|item| &mut item.definition.signature);

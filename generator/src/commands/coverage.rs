@@ -32,7 +32,7 @@ struct Tally {
 
 pub(super) fn coverage(check: bool, options: &HeaderOptions) -> Result<Outcome> {
     let analysis = options.analyse()?;
-    let api = analysis.renamed(&analysis.system_groups[0])?;
+    let api = analysis.renamed(&analysis.target_groups[0])?;
     let mut called = HashSet::new();
     for folder in SOURCES {
         let found = options

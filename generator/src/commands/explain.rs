@@ -3,11 +3,11 @@
 use anyhow::{Result, bail};
 
 use super::{HeaderOptions, Outcome};
-use crate::analysis::{Analysis, SystemGroup};
+use crate::analysis::{Analysis, TargetGroup};
 use crate::build::Omission;
 use crate::lock;
-use crate::model::systems::merge;
-use crate::model::{Api, Key, Need, Systems, naming};
+use crate::model::targets::merge;
+use crate::model::{Api, Key, Need, Targets, naming};
 use crate::parse::Occurrence;
 
 pub(super) fn explain(name: &str, options: &HeaderOptions) -> Result<Outcome> {
@@ -16,18 +16,18 @@ pub(super) fn explain(name: &str, options: &HeaderOptions) -> Result<Outcome> {
     let name = name.split('.').next().unwrap_or(name);
     // A name is most often explained while it stops a run.
     let models = analysis
-        .system_groups
+        .target_groups
         .iter()
         .map(|group| analysis.to_publish(group).or_else(|_| analysis.renamed(group)));
     let models = models.collect::<Result<Vec<_>>>()?;
     let on_each = analysis
-        .system_groups
+        .target_groups
         .iter()
         .zip(&models)
-        .map(|(group, api)| (group.systems, results(name, &analysis, group, api)));
-    let results = merge(on_each).into_iter().map(|(systems, line)| match systems {
-        Systems::ALL => line,
-        _ => format!("{line} (on {systems})"),
+        .map(|(group, api)| (group.targets, results(name, &analysis, group, api)));
+    let results = merge(on_each).into_iter().map(|(targets, line)| match targets {
+        Targets::ALL => line,
+        _ => format!("{line} (on {targets})"),
     });
     let (origins, results, api) = (origins(name, &analysis), Vec::from_iter(results), &models[0]);
     if results.is_empty() && origins.is_empty() {
@@ -132,7 +132,7 @@ fn rules(name: &str, analysis: &Analysis) -> Vec<String> {
     lines
 }
 
-fn results(name: &str, analysis: &Analysis, group: &SystemGroup, api: &Api) -> Vec<String> {
+fn results(name: &str, analysis: &Analysis, group: &TargetGroup, api: &Api) -> Vec<String> {
     let surface = lock::surface(api, &analysis.job.destination);
     let is_in_table = |path: &str| {
         let table = naming::type_name(name);

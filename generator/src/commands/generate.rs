@@ -12,15 +12,17 @@ use crate::output::{Output, Root};
 /// What is to be published, and its files, the lock among them.
 pub(super) fn output(analysis: &Analysis) -> Result<(Models, Output)> {
     let models =
-        analysis.system_groups.iter().map(|group| Ok((group.systems, analysis.to_publish(group)?)));
+        analysis.target_groups.iter().map(|group| Ok((group.targets, analysis.to_publish(group)?)));
     let models = models.collect::<Result<Models>>()?;
     let locked = match analysis.cl_raw {
         Some(_) => lock::text(&Vec::from_iter(
-            models.iter().map(|(systems, api)| (*systems, api.vendors_part())),
+            models.iter().map(|(targets, api)| (*targets, api.vendors_part())),
         ))?,
         None => lock::text(&models)?,
     };
-    let output = emit(&models, analysis.cl_raw.as_ref(), &analysis.job.header_names())?;
+    let refused =
+        analysis.additions.as_ref().map_or(&[][..], |additions| &additions.refused_targets);
+    let output = emit(&models, analysis.cl_raw.as_ref(), &analysis.job.header_names(), refused)?;
     Ok((models, output.with_file(lock::path(&analysis.job.destination), locked)))
 }
 
@@ -43,6 +45,7 @@ pub(super) fn write(
         report::untyped_keys(models),
         report::outdated_rules(analysis),
         report::newly_deprecated(analysis, models),
+        report::changed_forms(analysis, models),
         guesses::notices(analysis),
     ]
     .concat();

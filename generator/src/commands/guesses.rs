@@ -7,8 +7,8 @@ use toml_edit::Key;
 use super::report;
 use crate::analysis::Analysis;
 use crate::build::Guess;
-use crate::model::systems::merge;
-use crate::model::{Models, Returns, Systems, naming};
+use crate::model::targets::merge;
+use crate::model::{Models, Returns, Targets, naming};
 
 const SKIP: &str = r#"{ skip = "its type is not known" }"#;
 const ABOUT_FOREIGN: &str = "\
@@ -22,9 +22,9 @@ const ABOUT_KEYS: &str = "\
 
 /// What a person should know about how the vendor's headers were read, and no config line settles.
 pub(super) fn notices(analysis: &Analysis) -> Vec<String> {
-    let reduced = all(analysis).into_iter().filter_map(|(systems, guess)| {
+    let reduced = all(analysis).into_iter().filter_map(|(targets, guess)| {
         let Guess::Reduced { name, to, why } = guess else { return None };
-        let on = if systems == Systems::ALL { String::new() } else { format!(" (on {systems})") };
+        let on = if targets == Targets::ALL { String::new() } else { format!(" (on {targets})") };
         Some(format!("{}: {name} is {to}: {why}{on}", location_of(analysis, name)))
     });
     analysis
@@ -56,12 +56,12 @@ pub(super) fn to_settle(analysis: &Analysis, models: &Models) -> Option<String> 
     ))
 }
 
-fn all(analysis: &Analysis) -> Vec<(Systems, &Guess)> {
+fn all(analysis: &Analysis) -> Vec<(Targets, &Guess)> {
     merge(
         analysis
-            .system_groups
+            .target_groups
             .iter()
-            .map(|group| (group.systems, group.built.guesses.iter().collect())),
+            .map(|group| (group.targets, group.built.guesses.iter().collect())),
     )
 }
 

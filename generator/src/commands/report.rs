@@ -58,7 +58,7 @@ pub(super) fn untyped_keys(models: &Models) -> Vec<String> {
     untyped(models).into_iter().filter(|key| !key.is_vendors).map(message).collect()
 }
 
-/// A message for each part of the config that matches nothing on any system.
+/// A message for each part of the config that matches nothing on any target.
 pub(super) fn stale_rules(analysis: &Analysis, models: &Models) -> Vec<String> {
     let on_each = models.iter().map(|(_, api)| {
         BTreeSet::from_iter(build::stale_rules(&analysis.parsed(), &analysis.job.config, api))
@@ -74,7 +74,7 @@ pub(super) fn stale_rules(analysis: &Analysis, models: &Models) -> Vec<String> {
 /// A message for each rule that names a parameter which has another name now.
 pub(super) fn outdated_rules(analysis: &Analysis) -> Vec<String> {
     let outdated_rules: BTreeSet<_> =
-        analysis.system_groups.iter().flat_map(|group| &group.built.outdated_rules).collect();
+        analysis.target_groups.iter().flat_map(|group| &group.built.outdated_rules).collect();
     let message = |(at, text): &(_, _)| {
         format!("{at}: {text} is no longer called that; give the rule its new name")
     };
@@ -83,7 +83,7 @@ pub(super) fn outdated_rules(analysis: &Analysis) -> Vec<String> {
 
 /// A message for each extension that this run deprecates, which may not be meant.
 pub(super) fn newly_deprecated(analysis: &Analysis, models: &Models) -> Vec<String> {
-    let retired = analysis.system_groups.iter().zip(models).flat_map(|(group, (_, emitted))| {
+    let retired = analysis.target_groups.iter().zip(models).flat_map(|(group, (_, emitted))| {
         let published = group.published.iter().flat_map(|published| &published.extensions);
         published.filter(|(name, old)| {
             !old.retired && emitted.extensions.get(*name).is_some_and(|new| new.retired)
@@ -98,12 +98,37 @@ pub(super) fn newly_deprecated(analysis: &Analysis, models: &Models) -> Vec<Stri
     names.into_iter().map(|name| format!("{name} is now deprecated{advice}")).collect()
 }
 
-/// The counts of what is emitted and what is not, for the system that has most.
+/// A message for each of a vendor's items that has another name or size than in C, by no rule.
+pub(super) fn changed_forms(analysis: &Analysis, models: &Models) -> Vec<String> {
+    let mut messages = BTreeSet::new();
+    for (_, api) in models.iter().filter(|_| analysis.cl_raw.is_some()) {
+        let types = api.types.iter().map(|(name, item)| (name, &item.c_name));
+        let constants = api.constants.iter().map(|(name, item)| (name, &item.c_name));
+        let functions = api.functions.iter().map(|(name, item)| (name, &item.c_name));
+        for (name, in_c) in types.chain(constants).chain(functions) {
+            let in_c =
+                in_c.iter().filter(|in_c| analysis.job.config.rules.rename.find(in_c).is_none());
+            messages.extend(
+                in_c.map(|in_c| format!("{in_c} is {name} in Rust, where its name is taken")),
+            );
+        }
+        for (name, item) in &api.types {
+            if let Shape::Aligned(_, align) = item.definition {
+                messages.insert(format!(
+                    "{name} is a struct, to have its alignment; Rust rounds its size up to a multiple of {align}"
+                ));
+            }
+        }
+    }
+    messages.into_iter().collect()
+}
+
+/// The counts of what is emitted for the target that has most, and of what is left out on any.
 pub(super) fn counts(analysis: &Analysis, models: &Models) -> String {
     let size = |api: &Api| api.types.len() + api.constants.len() + api.functions.len();
     let own = |api: &Api| if analysis.cl_raw.is_some() { api.vendors_part() } else { api.clone() };
-    let system_groups = analysis.system_groups.iter().zip(models).rev();
-    let Some((group, (_, emitted))) = system_groups.max_by_key(|(group, _)| size(&group.api))
+    let target_groups = analysis.target_groups.iter().zip(models).rev();
+    let Some((group, (_, emitted))) = target_groups.max_by_key(|(group, _)| size(&group.api))
     else {
         return String::new();
     };
@@ -145,15 +170,21 @@ pub(super) fn counts(analysis: &Analysis, models: &Models) -> String {
         "skipped:".to_owned(),
         format!("  {} accessors, by a rule", keys(|key| matches!(key, Key::Skipped(_)))),
     ];
-    let mut omitted = BTreeMap::<_, usize>::new();
-    for omission in group.built.omissions.values() {
+    let mut omitted = BTreeMap::<_, BTreeSet<_>>::new();
+    for (name, omission) in analysis.target_groups.iter().flat_map(|group| &group.built.omissions) {
         let why = match omission {
             Omission::Skipped => "by a rule".to_owned(),
             Omission::ByHand => "by a rule, for hand-written code".to_owned(),
             Omission::Unbindable(why) => format!("that cannot be bound: {why}"),
         };
-        *omitted.entry(why).or_default() += 1;
+        omitted.entry(why).or_default().insert(name.as_str());
     }
-    lines.extend(omitted.iter().map(|(why, count)| format!("  {count} {why}")));
+    for (why, names) in omitted {
+        lines.push(format!("  {} {why}", names.len()));
+        // Khronos' are hundreds, and `explain` knows each.
+        lines.extend(
+            analysis.cl_raw.as_ref().map(|_| format!("    {}", Vec::from_iter(names).join(", "))),
+        );
+    }
     lines.join("\n") + "\n"
 }

@@ -100,6 +100,7 @@ impl Upgrade {
             report::untyped_keys(&models),
             report::stale_rules(&analysis, &models),
             report::newly_deprecated(&analysis, &models),
+            report::changed_forms(&analysis, &models),
             guesses::notices(&analysis),
         ]
         .concat();

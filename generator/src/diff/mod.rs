@@ -9,8 +9,8 @@ use serde::Serialize;
 
 pub(crate) use render::{Format, render};
 
-use crate::model::systems::{merge, position};
-use crate::model::{Api, Extension, Item, Need, Shape, Systems};
+use crate::model::targets::{merge, position};
+use crate::model::{Api, Extension, Item, Need, Shape, Targets};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub(crate) struct Change {
@@ -56,18 +56,18 @@ struct Side {
 
 type Sides = BTreeMap<String, Side>;
 
-/// Both have a model [as in the headers](Api::as_in_headers) for each group of systems. Breaking
+/// Both have a model [as in the headers](Api::as_in_headers) for each group of targets. Breaking
 /// changes come first.
-pub(crate) fn diff(old: &[(Systems, Api)], new: &[(Systems, Api)]) -> Vec<Change> {
+pub(crate) fn diff(old: &[(Targets, Api)], new: &[(Targets, Api)]) -> Vec<Change> {
     let groups =
-        Systems::grouped_by(|system| (position(old, system.only), position(new, system.only)));
-    let lists = groups.into_iter().filter_map(|systems| {
-        Some((systems, changes(&old[position(old, systems)?].1, &new[position(new, systems)?].1)))
+        Targets::grouped_by(|target| (position(old, target.only()), position(new, target.only())));
+    let lists = groups.into_iter().filter_map(|targets| {
+        Some((targets, changes(&old[position(old, targets)?].1, &new[position(new, targets)?].1)))
     });
-    let merged = merge(lists).into_iter().map(|(systems, mut change)| {
-        if systems != Systems::ALL {
+    let merged = merge(lists).into_iter().map(|(targets, mut change)| {
+        if targets != Targets::ALL {
             let note = change.note.map(|note| format!("{note}; ")).unwrap_or_default();
-            change.note = Some(format!("{note}on {systems}"));
+            change.note = Some(format!("{note}on {targets}"));
         }
         change
     });

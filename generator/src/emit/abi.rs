@@ -45,7 +45,7 @@ impl Emitter<'_> {
     fn layout_facts(&self, rust_name: &str, name: &str, shape: &Shape) -> TokenStream {
         let ty = ident(rust_name);
         let members: Vec<(&str, &str)> = match shape {
-            Shape::Opaque | Shape::Implied(_) => return TokenStream::new(),
+            Shape::Opaque | Shape::Implied(_) | Shape::Aligned(..) => return TokenStream::new(),
             Shape::Alias(target) => {
                 let sign =
                     self.api.is_integer(target).then(|| quote!(facts.sign(#name, #ty::MIN != 0);));

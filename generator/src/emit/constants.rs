@@ -28,6 +28,10 @@ impl Emitter<'_> {
         let ty = self.ty(&ty);
         let value = match *value {
             Literal::Text(ref text) => return quote!(#heading pub const #name: &str = #text;),
+            Literal::Bytes(ref bytes) => {
+                let bytes = proc_macro2::Literal::byte_string(bytes);
+                return quote!(#heading pub const #name: &[u8] = #bytes;);
+            }
             Literal::Integer(bit) if is_flag && bit.count_ones() == 1 => {
                 let shift = number(bit.trailing_zeros().into());
                 quote!(1 << #shift)

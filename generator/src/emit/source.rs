@@ -7,8 +7,8 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 
 use super::tokens::ident;
-use crate::model::Systems;
-use crate::model::systems::merge;
+use crate::model::Targets;
+use crate::model::targets::merge;
 
 /// Tokens cannot hold a plain comment, so this is a doc comment until they are text.
 pub(super) fn safety(reason: &str) -> TokenStream {
@@ -78,17 +78,17 @@ impl Module {
     }
 }
 
-/// A generated folder, with the form that each of its modules has on each group of systems.
+/// A generated folder, with the form that each of its modules has on each group of targets.
 #[derive(Default)]
-pub(super) struct Folder(BTreeMap<String, Vec<(Systems, String)>>);
+pub(super) struct Folder(BTreeMap<String, Vec<(Targets, String)>>);
 
 impl Folder {
-    pub(super) fn add(&mut self, systems: Systems, root: Module) -> Result<()> {
+    pub(super) fn add(&mut self, targets: Targets, root: Module) -> Result<()> {
         let mut files = BTreeMap::new();
         root.write(String::new(), &mut files)?;
         files
             .into_iter()
-            .for_each(|(path, code)| self.0.entry(path).or_default().push((systems, code)));
+            .for_each(|(path, code)| self.0.entry(path).or_default().push((targets, code)));
         Ok(())
     }
 
@@ -96,7 +96,7 @@ impl Folder {
     pub(super) fn files(&self, notice: &str) -> Result<BTreeMap<String, String>> {
         let next_paths = self.0.keys().skip(1).map(Some).chain([None]);
         let texts = self.0.iter().zip(next_paths).map(|((path, forms), next)| {
-            // A module is a folder if it has others inside it on any system.
+            // A module is a folder if it has others inside it on any target.
             let path = match next.is_some_and(|next| next.starts_with(path)) {
                 true => format!("{path}mod.rs"),
                 false => format!("{}.rs", path.trim_end_matches('/')),
@@ -107,25 +107,25 @@ impl Folder {
     }
 }
 
-/// Code that is each of `forms` on its systems: an item that not all have goes behind `cfg`.
-fn merged(forms: &[(Systems, String)]) -> Result<String> {
+/// Code that is each of `forms` on its targets: an item that not all have goes behind `cfg`.
+fn merged(forms: &[(Targets, String)]) -> Result<String> {
     let (_, first) = &forms[0];
     if forms.iter().all(|(_, code)| code == first) {
         return Ok(first.clone());
     }
-    let all = forms.iter().fold(Systems::NONE, |all, (systems, _)| all.with(*systems));
+    let all = forms.iter().fold(Targets::NONE, |all, (targets, _)| all.with(*targets));
     let (mut lists, mut attrs) = (Vec::new(), Vec::new());
-    for (systems, code) in forms {
+    for (targets, code) in forms {
         let file = syn::parse_file(code)?;
         lists.push((
-            *systems,
+            *targets,
             file.items.iter().map(|item| item.to_token_stream().to_string()).collect(),
         ));
         attrs = file.attrs;
     }
-    let items = merge(lists).into_iter().map(|(systems, item)| match systems == all {
+    let items = merge(lists).into_iter().map(|(targets, item)| match targets == all {
         true => syn::parse_str(&item),
-        false => syn::parse_str(&format!("#[cfg({})] {item}", systems.cfg())),
+        false => syn::parse_str(&format!("#[cfg({})] {item}", targets.cfg())),
     });
     let items = items.collect::<Result<_, _>>()?;
     Ok(prettyplease::unparse(&syn::File { attrs, items, ..syn::parse_file("")? }))

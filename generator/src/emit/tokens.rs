@@ -6,14 +6,8 @@ use quote::quote;
 use super::Emitter;
 use crate::model::{Item, Need, Primitive, Shape, Signature, Ty, Version, naming};
 
-/// `name`, with `_` after it if Rust reserves it.
 pub(super) fn ident(name: &str) -> Ident {
-    let name = naming::word(name);
-    let usable = syn::parse_str(&name).ok().filter(|_| name != "gen");
-    usable.unwrap_or_else(|| match name.starts_with(|c: char| c.is_ascii_digit()) {
-        true => Ident::new(&format!("_{name}"), Span::call_site()),
-        false => Ident::new(&format!("{name}_"), Span::call_site()),
-    })
+    Ident::new(&naming::identifier(name), Span::call_site())
 }
 
 pub(super) fn index(value: usize) -> Literal {

@@ -20,7 +20,14 @@ impl Emitter<'_> {
         let functions = self.own.functions.iter().map(|(name, item)| {
             (format!("fn_{}", function_part(name, item)), self.function_types(name, item))
         });
-        Module::new("Types.").with_parts(&self.type_imports(), types.chain(functions))
+        // The module of a part would hide a vendor's type of the same name.
+        let parts = types.chain(functions).map(|(mut part, items)| {
+            while self.own.types.contains_key(&part) {
+                part.push('_');
+            }
+            (part, items)
+        });
+        Module::new("Types.").with_parts(&self.type_imports(), parts)
     }
 
     fn definition(&self, c_name: &str, item: &Item<Shape>) -> Option<TokenStream> {
@@ -30,6 +37,18 @@ impl Emitter<'_> {
             Shape::Alias(target) => {
                 let target = self.ty(target);
                 quote!(#heading pub type #name = #target;)
+            }
+            Shape::Aligned(target, align) => {
+                let (target, align) = (self.ty(target), index(*align));
+                quote! {
+                    #heading
+                    #[derive(Clone, Copy)]
+                    #[repr(C, align(#align))]
+                    pub struct #name {
+                        #[doc = " The value. Rust pads it to the alignment, which C does not."]
+                        pub value: #target,
+                    }
+                }
             }
             Shape::Opaque => {
                 let heading =
@@ -113,7 +132,7 @@ impl Emitter<'_> {
                 quote!(Option<#plain>),
             ),
         ];
-        let free = aliases.into_iter().filter(|(alias, ..)| !self.api.is_data_type(alias));
+        let free = aliases.into_iter().filter(|(alias, ..)| !self.api.is_own_type(alias));
         let aliases = free.map(|(alias, about, ty)| {
             let (alias, doc) = (ident(&alias), docs::described(&about, item));
             quote!(#doc pub type #alias = #ty;)
@@ -124,9 +143,7 @@ impl Emitter<'_> {
     /// The type of a function, by its alias if it has one.
     pub(super) fn type_of_function(&self, name: &str, item: &Item<Function>) -> TokenStream {
         match format!("{name}_t") {
-            alias if self.api.is_data_type(&alias) => {
-                self.function_type(&item.definition.signature)
-            }
+            alias if self.api.is_own_type(&alias) => self.function_type(&item.definition.signature),
             alias => self.type_path(&alias),
         }
     }

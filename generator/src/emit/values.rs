@@ -15,9 +15,12 @@ impl Emitter<'_> {
             (part(&self.api.types[name]), self.newtype(name, kind, &members))
         });
         let (raw, types) = (self.raw(), self.type_imports());
+        // A vendor's constant in lower case would turn a variable of that name into a pattern.
+        let constants =
+            if self.cl_raw.is_some() { quote!(constants) } else { quote!(constants::*) };
         let imports = quote! {
             #types
-            use crate::generated::{constants::*, names};
+            use crate::generated::{#constants, names};
             use #raw::vendor::{open_enum, open_flags};
         };
         Module::new("Enums and bit-fields.").with_parts(&imports, items)
@@ -41,7 +44,8 @@ impl Emitter<'_> {
             let heading = docs::heading(constant, &self.api.constants[*constant]);
             let (alias, member, constant) =
                 (docs::alias(constant, member), ident(member), ident(constant));
-            quote!(#heading #alias pub const #member: Self = Self(#constant);)
+            let module = self.cl_raw.map(|_| quote!(constants::));
+            quote!(#heading #alias pub const #member: Self = Self(#module #constant);)
         });
         let cfg_beta = cfg_beta(item.beta);
         quote! {

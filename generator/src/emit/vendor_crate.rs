@@ -10,9 +10,15 @@ use super::{Emitter, docs};
 use crate::model::{Family, Form, naming};
 
 impl Emitter<'_> {
-    pub(super) fn vendor_crate(&self) -> Result<Module> {
+    pub(super) fn vendor_crate(&self, refused_targets: &[&str]) -> Result<Module> {
+        let refusals = refused_targets.iter().map(|cfg| {
+            let cfg: syn::Meta = syn::parse_str(cfg)?;
+            let message = "on this target the headers declare something else than this crate has";
+            Ok(quote!(#[cfg(#cfg)] compile_error!(#message);))
+        });
         Ok(self
             .raw_module("Everything that comes from the vendor's headers.")
+            .with(refusals.collect::<Result<_>>()?)
             .with_child("checked", self.checked())
             .with_child("exports", self.exports())
             .with_child("keys", self.accessors()?))

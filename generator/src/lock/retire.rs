@@ -6,6 +6,7 @@ use std::mem;
 use crate::build::{Omission, Omissions};
 use crate::config::Config;
 use crate::model::{Api, Extension, Field, Item, Key, Need, Parameter, Shape};
+use crate::parse::vendor::NO_FORM_REASON;
 
 pub(super) fn keep_published(published: &Api, api: &mut Api, omissions: &Omissions) {
     // A rule that leaves an item out is the maintainer's choice, and counts as a break.
@@ -25,7 +26,11 @@ pub(super) fn keep_published(published: &Api, api: &mut Api, omissions: &Omissio
     }
     keep(&published.types, &mut api.types, is_ruled_out);
     keep(&published.constants, &mut api.constants, is_ruled_out);
-    keep(&published.functions, &mut api.functions, is_ruled_out);
+    // A function that is still declared and cannot be bound would be called wrongly in its old form.
+    keep(&published.functions, &mut api.functions, |name| {
+        matches!(omissions.get(name), Some(Omission::Unbindable(NO_FORM_REASON)))
+            || is_ruled_out(name)
+    });
     // A retired function brings its own `_t` and `_fn`, which the headers may have left behind.
     let doubled: Vec<_> =
         api.types.keys().filter(|name| api.function_of(name).is_some()).cloned().collect();

@@ -44,9 +44,10 @@ impl Api {
     pub(crate) fn canonical_shape(&self, shape: &Shape) -> Shape {
         let mut shape = shape.clone();
         match &mut shape {
-            Shape::Alias(ty) | Shape::Implied(ty) | Shape::Vector(ty, _) => {
-                *ty = self.canonical(ty)
-            }
+            Shape::Alias(ty)
+            | Shape::Implied(ty)
+            | Shape::Vector(ty, _)
+            | Shape::Aligned(ty, _) => *ty = self.canonical(ty),
             Shape::Opaque => {}
             Shape::Struct(fields) | Shape::Union(fields) => {
                 fields.iter_mut().for_each(|field| field.ty = self.canonical(&field.ty));

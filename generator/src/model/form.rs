@@ -45,6 +45,10 @@ pub(crate) struct Forms<'a> {
     pub(crate) groups: BTreeMap<&'a str, Group<'a>>,
 }
 
+/// What a newtype has beside its constants.
+const NEWTYPE_METHODS: [&str; 7] =
+    ["from_raw", "raw", "name", "empty", "is_empty", "contains", "intersects"];
+
 /// Aliases whose constants are limits and masks, not alternatives.
 const PLAIN: &[&str] = &[
     "cl_char",
@@ -118,7 +122,7 @@ impl<'a> Forms<'a> {
                 let readable = fields.iter().all(|field| self.of(&field.ty).is_some());
                 readable.then(|| Form::Record(name.clone()))
             }
-            (_, Shape::Opaque | Shape::Vector(..) | Shape::Union(_)) => None,
+            (_, Shape::Opaque | Shape::Vector(..) | Shape::Union(_) | Shape::Aligned(..)) => None,
         }
     }
 
@@ -187,13 +191,12 @@ impl<'a> Forms<'a> {
     ) -> impl Iterator<Item = (&'a str, GroupKind, Vec<(&'a str, String)>)> {
         self.groups.iter().filter(|(_, group)| group.kind != GroupKind::Properties).map(
             |(&name, group)| {
-                let mut taken = HashSet::new();
+                let mut taken = HashSet::from(NEWTYPE_METHODS.map(str::to_owned));
                 let members = group.members.iter().map(|&constant| {
-                    let short = naming::member_name(constant, name);
-                    (
-                        constant,
-                        if taken.insert(short.clone()) { short } else { constant.to_owned() },
-                    )
+                    let longer = (0..).map(|count| constant.to_owned() + &"_".repeat(count));
+                    let mut names = [naming::member_name(constant, name)].into_iter().chain(longer);
+                    let free = names.find(|name| taken.insert(naming::identifier(name)));
+                    (constant, free.unwrap_or_default())
                 });
                 (name, group.kind, members.collect())
             },

@@ -9,7 +9,7 @@ pub(crate) mod kernels;
 pub(crate) mod naming;
 mod need;
 mod rename;
-pub(crate) mod systems;
+pub(crate) mod targets;
 mod ty;
 mod vendor;
 mod version;
@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use form::{Form, Forms, GroupKind};
 pub(crate) use function::{Function, Length, Returns, Role};
 pub(crate) use need::{Need, is_identifier};
-pub(crate) use systems::Systems;
+pub(crate) use targets::Targets;
 pub(crate) use ty::{Class, Field, Layout, Parameter, Primitive, Shape, Signature, Ty};
 pub(crate) use vendor::{Destination, Library};
 pub(crate) use version::Version;
@@ -31,8 +31,8 @@ pub(crate) use version::Version;
 /// The type of status codes, which the config implies.
 pub(crate) const STATUS: &str = "cl_status";
 
-/// A model for each group of operating systems. Every system is in one group.
-pub(crate) type Models = Vec<(Systems, Api)>;
+/// A model for each group of targets. Every target is in one group.
+pub(crate) type Models = Vec<(Targets, Api)>;
 
 /// Everything that is emitted, by name.
 #[derive(Clone, Debug, Default)]
@@ -107,6 +107,8 @@ pub(crate) enum Literal {
     PerWidth(i128, i128),
     Float(#[serde(with = "float_as_text")] f64),
     Text(String),
+    /// A string that is not UTF-8.
+    Bytes(Vec<u8>),
 }
 
 /// An extension, or another group of functions that has a table.
@@ -211,16 +213,24 @@ impl Api {
     /// The function that `clFinish_t` or `clFinish_fn` is the type of.
     pub(crate) fn function_of<'a>(&self, alias: &'a str) -> Option<&'a str> {
         let name = alias.strip_suffix("_t").or(alias.strip_suffix("_fn"))?;
-        (self.functions.contains_key(name) && !self.is_data_type(alias)).then_some(name)
+        (self.functions.contains_key(name) && !self.is_own_type(alias)).then_some(name)
     }
 
-    /// Whether `name` is a declared type, and not that of a function or of a pointer to one.
-    pub(crate) fn is_data_type(&self, name: &str) -> bool {
+    /// Whether `name` is a declared type, and not that of the function that it is named after.
+    pub(crate) fn is_own_type(&self, name: &str) -> bool {
         let is_declared =
             |name: &str| self.types.contains_key(name) || Primitive::named(name).is_some();
         let ty = Ty::named(name);
         self.aliases(&ty).last().is_some_and(|base| match base {
             Ty::Named(base) => is_declared(base),
+            // A library's `log_fn` may be the callback that its function `log` takes.
+            Ty::Callback(own) if self.types.get(name).is_some_and(|item| item.vendor) => {
+                let function = name.strip_suffix("_t").or(name.strip_suffix("_fn"));
+                function.and_then(|function| self.functions.get(function)).is_some_and(|function| {
+                    self.canonical_signature(own)
+                        != self.canonical_signature(&function.definition.signature)
+                })
+            }
             base => !matches!(base, Ty::Callback(_)),
         })
     }
@@ -304,6 +314,7 @@ impl fmt::Display for Literal {
             }
             Self::Float(value) => write!(f, "{value:?}"),
             Self::Text(text) => write!(f, "{text:?}"),
+            Self::Bytes(bytes) => write!(f, "b\"{}\"", bytes.escape_ascii()),
         }
     }
 }

@@ -13,6 +13,16 @@ pub(crate) fn word(text: &str) -> String {
     text.replace(|c: char| !c.is_ascii_alphanumeric(), "_")
 }
 
+/// `name`, with `_` after it if Rust reserves it.
+pub(crate) fn identifier(name: &str) -> String {
+    let name = word(name);
+    match syn::parse_str::<syn::Ident>(&name).is_ok() && name != "gen" {
+        true => name,
+        false if name.starts_with(|c: char| c.is_ascii_digit()) => format!("_{name}"),
+        false => format!("{name}_"),
+    }
+}
+
 /// `clGetKernelArgInfo` becomes `kernel_arg`.
 pub(crate) fn module_name(function: &str) -> String {
     function.strip_prefix("clGet").unwrap_or(function).replacen("Info", "_", 1).to_snake_case()

@@ -62,6 +62,8 @@ pub(crate) enum Shape {
     Alias(Ty),
     /// An alias that only the config declares, to group constants; C and Rust see its target.
     Implied(Ty),
+    /// A typedef that aligns its target to this many bytes, which is more than the target's own.
+    Aligned(Ty, usize),
     Opaque,
     /// Elements, aligned to their whole size.
     Vector(Ty, usize),
@@ -83,7 +85,7 @@ pub(crate) struct Field {
 }
 
 /// How clang lays a struct or union out for one target, in bytes.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Layout {
     pub(crate) size: usize,
     pub(crate) align: usize,
@@ -273,6 +275,9 @@ impl Shape {
         };
         match self {
             Self::Alias(target) | Self::Implied(target) => format!("typedef {}", target.in_c(name)),
+            Self::Aligned(target, align) => {
+                format!("typedef {} aligned({align})", target.in_c(name))
+            }
             Self::Opaque => format!("struct {name}"),
             Self::Vector(element, len) => {
                 format!("vector {name} {{ {}; }}", element.in_c(&format!("s[{len}]")))
@@ -285,7 +290,9 @@ impl Shape {
     /// The types that it is made of.
     pub(crate) fn types_mut(&mut self) -> Vec<&mut Ty> {
         match self {
-            Self::Alias(ty) | Self::Implied(ty) | Self::Vector(ty, _) => vec![ty],
+            Self::Alias(ty) | Self::Implied(ty) | Self::Vector(ty, _) | Self::Aligned(ty, _) => {
+                vec![ty]
+            }
             Self::Opaque => Vec::new(),
             Self::Struct(fields) | Self::Union(fields) => fields
                 .iter_mut()

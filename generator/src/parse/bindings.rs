@@ -12,17 +12,18 @@ use super::clang::PROBE;
 use super::{Declarations, layouts, records};
 use crate::model::{Constant, Field, Literal, Parameter, Primitive, Shape, Signature, Ty};
 
-pub(super) const CPP_FUNCTION: &str = "a function of C++";
-
 const NO_CONSTANT: &str = "a value that is neither a number nor a string";
 
 /// Why something cannot be expressed.
 type Refusal = String;
 
-/// The `published` types stay types of their own.
-pub(super) fn read(rust: &str, published: &HashSet<String>) -> Result<Declarations> {
+/// Adds to what has been `found` before. The `published` types stay types of their own.
+pub(super) fn read(
+    rust: &str,
+    mut found: Declarations,
+    published: &HashSet<String>,
+) -> Result<Declarations> {
     let file = syn::parse_file(rust).context("bindgen's output is not Rust")?;
-    let mut found = Declarations::default();
     let mut enum_tags = HashSet::new();
     for item in file.items {
         match item {
@@ -90,9 +91,6 @@ fn add_type(found: &mut Declarations, name: &syn::Ident, shape: Result<Shape, Re
 
 fn add_symbol(found: &mut Declarations, item: &ForeignItem, abi: &syn::Abi) {
     match item {
-        ForeignItem::Fn(function) if has_mangled_symbol(&function.attrs) => {
-            found.unbindable.insert(function.sig.ident.to_string(), CPP_FUNCTION);
-        }
         ForeignItem::Fn(function) if function.sig.variadic.is_some() => {
             found.unbindable.insert(function.sig.ident.to_string(), "a variadic function");
         }
@@ -117,13 +115,6 @@ fn add_symbol(found: &mut Declarations, item: &ForeignItem, abi: &syn::Abi) {
         }
         _ => {}
     }
-}
-
-fn has_mangled_symbol(attributes: &[syn::Attribute]) -> bool {
-    attributes.iter().any(|attribute| {
-        attribute.path().is_ident("link_name")
-            && attribute.to_token_stream().to_string().contains("_Z")
-    })
 }
 
 fn record<'a>(
@@ -225,6 +216,10 @@ fn ty(rust: &Type) -> Result<Ty, Refusal> {
             let last = path.path.segments.last().ok_or_else(refusal)?;
             let name = last.ident.to_string();
             match &last.arguments {
+                // A header may have a `c_int` of its own, which has no path in front of it.
+                PathArguments::None if name.starts_with("c_") && path.path.segments.len() == 1 => {
+                    Ok(Ty::Named(name))
+                }
                 PathArguments::None => {
                     Ok(Ty::named(Primitive::in_rust(&name).map_or(&name, |p| p.c)))
                 }

@@ -9,24 +9,31 @@ use bindgen::callbacks::{MacroParsingBehavior, ParseCallbacks};
 use bindgen::{BindgenError, Builder};
 use tempfile::TempDir;
 
+use super::libclang::Unit;
 use super::{Outline, Source};
 
 /// Each macro initialises a variable with this before its name, so that clang evaluates it.
 /// That gives C's own type and value for casts, floats and shifts alike, in one pass.
 pub(super) const PROBE: &str = "cl_gen_probe_";
 pub(super) const PROBES: &str = "probes.h";
+/// The macros whose value depends on where or when they are used.
+pub(super) const VARYING_MACROS: [&str; 9] = [
+    "__LINE__",
+    "__COUNTER__",
+    "__INCLUDE_LEVEL__",
+    "__FILE__",
+    "__FILE_NAME__",
+    "__BASE_FILE__",
+    "__TIME__",
+    "__TIMESTAMP__",
+    "__DATE__",
+];
 const LINES_PER_PROBE: usize = 3;
 
 /// A folder to stage headers in, and the macros to evaluate.
 pub(super) struct Clang {
     folder: TempDir,
     probed: Vec<String>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Width {
-    Bits64,
-    Bits32,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,7 +54,7 @@ pub(super) struct Diagnostic {
 impl Clang {
     pub(super) fn new() -> Result<Self> {
         // bindgen would panic.
-        super::kernels::libclang::load()?;
+        super::libclang::load()?;
         let folder =
             TempDir::with_prefix("cl-gen-").context("could not make a temporary folder")?;
         Ok(Self { folder, probed: Vec::new() })
@@ -73,36 +80,43 @@ impl Clang {
         self.probed.get(index).map(String::as_str)
     }
 
-    /// Gives bindgen's Rust, or the errors in the headers.
+    /// The options that every run has.
+    fn arguments(&self, language: Language) -> Vec<String> {
+        let language = match language {
+            Language::C => ["-xc", "-std=gnu11"],
+            Language::Cpp => ["-xc++", "-std=gnu++17"],
+        };
+        let fixed = ["-nostdinc", "-ffreestanding", "-w", "-ferror-limit=0", "-fno-spell-checking"];
+        let all =
+            language.into_iter().chain(fixed).chain(["-Wno-#pragma-messages", "-Wno-#warnings"]);
+        all.map(str::to_owned).chain([format!("-I{}", self.folder().display())]).collect()
+    }
+
+    /// Gives clang's own reading for the target that `options` choose, or the errors in the headers.
+    pub(super) fn parse(
+        &self,
+        options: &[String],
+        language: Language,
+    ) -> Result<Result<Unit, Vec<Diagnostic>>> {
+        let path = self.folder().join(PROBES);
+        let text = fs::read(&path).context("could not read a temporary file")?;
+        let unit = Unit::parse(&[(&path, &text)], &[options, &self.arguments(language)].concat())?;
+        let errors: Vec<_> =
+            unit.errors().iter().map(|error| self.diagnostic(&error.text)).collect();
+        Ok(if errors.is_empty() { Ok(unit) } else { Err(errors) })
+    }
+
+    /// Gives bindgen's Rust, or the errors in the headers. `builder` has chosen the target.
     pub(super) fn run(
         &self,
         builder: Builder,
-        width: Width,
         language: Language,
     ) -> Result<Result<String, Vec<Diagnostic>>> {
-        let folder = self.folder().display();
-        let target: &[&str] = match width {
-            Width::Bits64 => &["--target=x86_64-unknown-linux-gnu"],
-            // 64-bit numbers are aligned to 8 bytes, as on 32-bit Windows and Arm.
-            Width::Bits32 => &["--target=i686-unknown-linux-gnu", "-malign-double"],
-        };
         // libclang prints each error by itself too, with the staged path and no escaping.
         let _quiet = gag::Gag::stderr();
         let generated = builder
-            .header(format!("{folder}/{PROBES}"))
-            .clang_args(target)
-            .clang_args(match language {
-                Language::C => ["-xc", "-std=gnu11"],
-                Language::Cpp => ["-xc++", "-std=gnu++17"],
-            })
-            .clang_args([
-                "-nostdinc",
-                "-ffreestanding",
-                "-w",
-                "-ferror-limit=0",
-                "-fno-spell-checking",
-            ])
-            .clang_args(["-Wno-#pragma-messages", "-Wno-#warnings", &format!("-I{folder}")])
+            .header(format!("{}/{PROBES}", self.folder().display()))
+            .clang_args(self.arguments(language))
             .detect_include_paths(false)
             .parse_callbacks(Box::new(LeaveMacros))
             .formatter(bindgen::Formatter::None)

@@ -5,6 +5,7 @@ mod clang;
 pub(crate) mod kernels;
 mod layouts;
 mod lexer;
+mod libclang;
 mod occurrence;
 mod outline;
 mod records;
@@ -13,7 +14,7 @@ mod stand_ins;
 mod statements;
 pub(crate) mod vendor;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use anyhow::{Result, bail, ensure};
 
@@ -21,7 +22,7 @@ pub(crate) use occurrence::Occurrence;
 pub(crate) use outline::Outline;
 pub(crate) use stand_ins::stage;
 
-use clang::{Clang, Language, PROBE, Width};
+use clang::{Clang, Language, PROBE};
 use statements::Statements;
 
 use crate::config::Config;
@@ -44,7 +45,7 @@ pub(crate) struct Source {
 }
 
 /// What the headers declare, before any rule but `skip` is applied.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Declarations {
     pub(crate) types: BTreeMap<String, Shape>,
     /// Each with the type that C gives it.
@@ -59,6 +60,8 @@ pub(crate) struct Declarations {
     pub(crate) unbindable: BTreeMap<String, &'static str>,
     /// What Rust cannot lay out without a person's help, and why.
     pub(crate) unsupported: BTreeMap<String, String>,
+    /// For a vendor's headers, every name that they declare apart from tags and macros.
+    pub(crate) declared: BTreeSet<String>,
 }
 
 /// Reads Khronos' headers.
@@ -68,14 +71,18 @@ pub(crate) fn parse(sources: &[Source], config: &Config) -> Result<(Declarations
     let mut clang = Clang::new()?;
     stage(clang.folder(), sources, config, &outline)?;
     clang.probe("all.h", values.clone())?;
-    let run = |builder, width| match clang.run(builder, width, Language::C)? {
-        Ok(rust) => bindings::read(&rust, &HashSet::new()),
+    let run = |builder| match clang.run(builder, Language::C)? {
+        Ok(rust) => bindings::read(&rust, Declarations::default(), &HashSet::new()),
         Err(errors) => Err(clang.report(&errors, sources, &outline)),
     };
-    let mut declarations = run(bindgen::builder(), Width::Bits64)?;
+    let mut declarations = run(bindgen::builder().clang_arg("--target=x86_64-unknown-linux-gnu"))?;
     let values_and_types =
         bindgen::builder().allowlist_var(format!("{PROBE}.*")).allowlist_type(".*");
-    declarations.complete(&run(values_and_types, Width::Bits32)?, sources, &outline);
+    // 64-bit numbers are aligned to 8 bytes, as on 32-bit Windows and Arm.
+    let narrow =
+        run(values_and_types.clang_args(["--target=i686-unknown-linux-gnu", "-malign-double"]))?;
+    declarations = declarations.for_both_widths(&declarations, &narrow);
+    declarations.complete(sources, &outline);
     // Khronos' functions and callbacks all have OpenCL's calling convention.
     declarations.conventions().into_values().flatten().for_each(|cdecl| *cdecl = false);
     if let Some(name) = values.iter().find(|name| declarations.unsupported.contains_key(*name)) {
@@ -112,14 +119,26 @@ impl Declarations {
             || self.unsupported.contains_key(name)
     }
 
-    /// Adds what the same headers declare on 32 bits, and what only their text says.
-    fn complete(&mut self, narrow: &Self, sources: &[Source], outline: &Outline) {
-        for (name, constant) in &mut self.constants {
-            if let Some(narrow) = narrow.constants.get(name) {
-                reconcile(constant, narrow);
-            }
+    /// Returns these declarations, which are `wide` or `narrow`, with the constants and the layouts
+    /// of both widths of pointer. Most headers then give the same for both.
+    fn for_both_widths(&self, wide: &Self, narrow: &Self) -> Self {
+        let mut both = self.clone();
+        for (name, constant) in &mut both.constants {
+            let [wide, narrow] =
+                [wide, narrow].map(|one| one.constants.get(name).unwrap_or(constant));
+            let shared = for_both_widths(wide, narrow).or(for_both_widths(constant, constant));
+            *constant = shared.unwrap_or(constant.clone());
         }
-        self.layouts_on_32_bits = narrow.layouts.clone();
+        [both.layouts, both.layouts_on_32_bits] = [wide, narrow].map(|one| {
+            let own = self.layouts.iter();
+            own.map(|(name, own)| (name.clone(), one.layouts.get(name).unwrap_or(own).clone()))
+                .collect()
+        });
+        both
+    }
+
+    /// Adds what only the headers' text says.
+    fn complete(&mut self, sources: &[Source], outline: &Outline) {
         let unbindable =
             outline.unbindable().filter(|(name, _)| !self.constants.contains_key(name));
         self.unbindable.extend(unbindable.collect::<Vec<_>>());
@@ -165,19 +184,24 @@ impl Declarations {
     }
 }
 
-/// Makes a constant's type and value right for both widths of pointer.
-fn reconcile(wide: &mut Constant, narrow: &Constant) {
-    let portable = match (wide.ty.as_str(), narrow.ty.as_str()) {
-        ("long", "int") => "intptr_t",
-        ("unsigned long", "unsigned int") => "size_t",
-        ("long" | "long long", _) => "int64_t",
-        ("unsigned long" | "unsigned long long", _) => "uint64_t",
-        (same, _) => same,
+/// One constant whose type and value are right for both widths of pointer, if there is one.
+fn for_both_widths(wide: &Constant, narrow: &Constant) -> Option<Constant> {
+    let ty = match (wide.ty.as_str(), narrow.ty.as_str()) {
+        ("long" | "long long", "int") => "intptr_t",
+        ("unsigned long" | "unsigned long long", "unsigned int") => "size_t",
+        ("long" | "long long", "long" | "long long" | "unsigned int") => "int64_t",
+        ("unsigned long" | "unsigned long long", "unsigned long" | "unsigned long long") => {
+            "uint64_t"
+        }
+        (wide, narrow) if wide == narrow => wide,
+        _ => return None,
     };
-    wide.ty = portable.to_owned();
-    if let (&Literal::Integer(on_64), &Literal::Integer(on_32)) = (&wide.value, &narrow.value)
-        && on_64 != on_32
-    {
-        wide.value = Literal::PerWidth(on_64, on_32);
-    }
+    let value = match (&wide.value, &narrow.value) {
+        (&Literal::Integer(on_64), &Literal::Integer(on_32)) if on_64 != on_32 => {
+            Literal::PerWidth(on_64, on_32)
+        }
+        (wide, narrow) if wide.to_string() == narrow.to_string() => wide.clone(),
+        _ => return None,
+    };
+    Some(Constant { ty: ty.to_owned(), value })
 }

@@ -33,8 +33,6 @@ pub(crate) struct Outline {
     pub(crate) extensions: BTreeMap<String, bool>,
     /// What is included from other SDKs.
     pub(super) foreign_includes: BTreeSet<String>,
-    /// Each word in the condition of an `#if`, and where it first is.
-    pub(super) conditions: BTreeMap<String, Location>,
 }
 
 pattern!(DEFINE = r"(?s-u:^define\s+([A-Za-z_]\w*)(\(?))((?s:.)*)");
@@ -236,9 +234,6 @@ impl<'a> Reader<'a> {
                 }
             }
             conditions.push(condition);
-            for word in words {
-                self.outline.conditions.entry(word.to_owned()).or_insert_with(|| here.at.clone());
-            }
         }
         let condition = conditions.last().copied().unwrap_or_default();
         (here.version, here.beta) = (condition.version, condition.beta);

@@ -237,7 +237,7 @@ fn spelling_and_revisions_pass_and_without_a_lock_nothing_is_enforced() {
 #[test]
 fn a_damaged_lock_is_named_and_not_overwritten() {
     for (from, to, cause) in [
-        ("format 1", "format 3", "api.lock:2: expected `format 1`"),
+        ("format 1", "format 4", "api.lock:2: expected `format 1`"),
         (
             "\nconstant CL_ACME_FLICKER",
             "\n<<<<<<< HEAD\nconstant CL_ACME_FLICKER",

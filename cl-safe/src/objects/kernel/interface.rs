@@ -1,6 +1,7 @@
 //! Checks a kernel against what its generated bindings expect.
 
 use std::fmt;
+use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, OnceLock};
 
 use super::argument_type::{self, Passing};
@@ -39,9 +40,12 @@ pub struct Entry {
 /// A kernel that agrees with its [`Interface`], or the reason why this device cannot launch it.
 pub(crate) struct Checked(Result<SharedKernel<Verified>>);
 
+type BuildProgram = Box<dyn Fn() -> Result<Vec<Checked>> + Send + Sync>;
+
 /// The kernels of one program, which is built when the first of them is needed.
 struct LazyProgram {
-    build: Box<dyn Fn() -> Result<Vec<Checked>> + Send + Sync>,
+    /// It changes nothing that a panic could leave half done.
+    build: AssertUnwindSafe<BuildProgram>,
     kernels: OnceLock<Result<Vec<Checked>>>,
 }
 
@@ -251,11 +255,9 @@ fn has_rows(signature: &str) -> bool {
 impl Entry {
     /// Returns an entry for each of the `count` kernels that `build` gives. It is called once, when
     /// one of them is first needed.
-    pub(crate) fn all_of(
-        count: usize,
-        build: Box<dyn Fn() -> Result<Vec<Checked>> + Send + Sync>,
-    ) -> Vec<Self> {
-        let program = Arc::new(LazyProgram { build, kernels: OnceLock::new() });
+    pub(crate) fn all_of(count: usize, build: BuildProgram) -> Vec<Self> {
+        let program =
+            Arc::new(LazyProgram { build: AssertUnwindSafe(build), kernels: OnceLock::new() });
         (0..count).map(|index| Self { program: program.clone(), index }).collect()
     }
 
@@ -318,7 +320,7 @@ impl Entry {
 
     #[inline(always)]
     fn checked(&self) -> Result<&Checked> {
-        let kernels = self.program.kernels.get_or_init(&self.program.build);
+        let kernels = self.program.kernels.get_or_init(&self.program.build.0);
         kernels.as_ref().map(|kernels| &kernels[self.index]).map_err(Clone::clone)
     }
 }

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::libclang::{self, Unit};
 use crate::model::kernels::Macros;
+use crate::parse::libclang::{self, Unit};
 
 /// What drivers compile when they are not told.
 const USUAL_LANGUAGE: &str = "CL1.2";

@@ -5,12 +5,12 @@ use std::collections::{BTreeSet, HashMap};
 use cl_scanner::words;
 use clang_sys::*;
 
-use super::libclang::{self, CONSTANT, Cursor};
 use super::probes::{Answers, literal};
 use super::sources::Sources;
 use super::types::{Types, number_or_vector};
 use crate::model::kernels::{Alias, Constant, Program, Type};
 use crate::parse::lexer;
+use crate::parse::libclang::{self, CONSTANT, Cursor};
 
 /// A macro, as its last definition has it.
 pub(super) struct Macro {

@@ -4,7 +4,6 @@
 
 mod compiler;
 mod definitions;
-pub(super) mod libclang;
 mod probes;
 mod read_only;
 mod scenarios;
@@ -19,11 +18,11 @@ use std::collections::BTreeSet;
 use anyhow::{Result, bail};
 use clang_sys::CXCursor_VarDecl;
 
+use super::libclang::{Cursor, Number, Span, Unit};
 use crate::model::kernels::{Kernel, Macros, Program, Record, Records};
 pub(crate) use compiler::Compilation;
 use compiler::Setup;
 use definitions::Definitions;
-use libclang::{Cursor, Number, Unit};
 use probes::{Answers, Probes};
 use scenarios::Tested;
 pub(crate) use scenarios::is_devices_own;
@@ -170,7 +169,7 @@ impl<'a> Reader<'a> {
     ) -> (Reading, Answers<'u>) {
         let (in_probes, in_source): (Vec<_>, Vec<_>) =
             unit.errors().into_iter().partition(|error| {
-                let is_in_main = |span: &&libclang::Span| span.file == self.compilation.main();
+                let is_in_main = |span: &&Span| span.file == self.compilation.main();
                 error
                     .span
                     .as_ref()

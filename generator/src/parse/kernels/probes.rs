@@ -3,9 +3,10 @@
 use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 
-use super::libclang::{self, Cursor, Diagnostic, Number};
 use super::types::number_or_vector;
 use crate::model::kernels::Type;
+use crate::parse::clang::VARYING_MACROS;
+use crate::parse::libclang::{self, Cursor, Diagnostic, Number};
 
 const PREFIX: &str = "cl_gen_probe_";
 
@@ -32,18 +33,7 @@ pub(super) struct Answers<'a> {
 impl Probes {
     pub(super) fn new() -> Self {
         // A macro that uses one of these has no single value, so its probe is made to fail.
-        let changing = [
-            "LINE",
-            "COUNTER",
-            "INCLUDE_LEVEL",
-            "FILE",
-            "FILE_NAME",
-            "BASE_FILE",
-            "TIME",
-            "TIMESTAMP",
-            "DATE",
-        ];
-        let mut text = changing.map(|name| format!("#undef __{name}__\n")).concat();
+        let mut text = VARYING_MACROS.map(|name| format!("#undef {name}\n")).concat();
         // Where a type is due, C takes a macro that stands for `const` or `global` for an `int`.
         text += "#pragma clang diagnostic error \"-Wimplicit-int\"\n";
         Self { text, numbers: HashMap::new() }

@@ -10,10 +10,10 @@ use cl_scanner::{directive, functions, with_const, words};
 use clang_sys::CXCursor_FunctionDecl;
 
 use super::compiler::{Compilation, Setup};
-use super::libclang::{Cursor, Span};
 use super::sources::{Sources, decode};
 use super::uses::{Uses, uses_in, writable_in};
 use crate::model::kernels::{Kernel, Passing, Pointer};
+use crate::parse::libclang::{Cursor, Span};
 
 /// Copies that go on for longer than this are not followed, before the stack overflows.
 const LONGEST_CHAIN: usize = 100;

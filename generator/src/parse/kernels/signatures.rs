@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 use clang_sys::*;
 use regex::Regex;
 
-use super::libclang::{self, CONSTANT, Cursor, LOCAL};
 use super::types::{Converted, Types, bare_spelling, number_or_vector, without_arrays};
 use crate::model::kernels::{Argument, Kernel, Passing, Type};
+use crate::parse::libclang::{self, CONSTANT, Cursor, LOCAL};
 
 /// The types of the language whose size depends on the device.
 pub(super) const ADDRESS_SIZED: [&str; 4] = ["size_t", "ptrdiff_t", "intptr_t", "uintptr_t"];

@@ -9,8 +9,8 @@ use anyhow::{Context, Result, bail, ensure};
 use cl_scanner::{Include, Kind, directive, file_tests, pieces, without_comments, words};
 use clang_sys::CXCursor_InclusionDirective;
 
-use super::libclang::{Cursor, Span, own_headers};
 use crate::model::kernels::SourceFile;
+use crate::parse::libclang::{Cursor, Span, own_headers};
 
 /// A larger file is taken for a wrong path, as `cl-safe` takes it.
 const LARGEST_FILE: u64 = 64 << 20;

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use clang_sys::CXCursor_VarDecl;
 
 use super::definitions::{Definitions, enumerators};
-use super::libclang::Cursor;
 use super::scenarios::Change;
 use super::sources::Sources;
 use crate::model::kernels::{Argument, Constant, Kernel, Macros, Program, RecordId, Records, Type};
+use crate::parse::libclang::Cursor;
 
 /// What clang makes of a program in one scenario.
 pub(super) struct Reading {

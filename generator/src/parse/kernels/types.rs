@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use clang_sys::*;
 
-use super::libclang::{self, Cursor};
 use super::sources::Sources;
 use crate::model::kernels::{Field, Record, RecordId, Records, Scalar, Type};
+use crate::parse::libclang::{self, Cursor};
 
 /// The error says why Rust cannot have the type.
 pub(super) type Converted<T> = Result<T, String>;

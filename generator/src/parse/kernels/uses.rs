@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 
 use clang_sys::*;
 
-use super::libclang::{self, Cursor, GENERIC, GLOBAL};
 use super::signatures::parameters;
 use crate::model::kernels::Pointer;
+use crate::parse::libclang::{self, Cursor, GENERIC, GLOBAL};
 
 /// For each pointer of a function that is not `const`: the pointers that it is copied to, or `None`
 /// if the function may write through it.

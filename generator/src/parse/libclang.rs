@@ -1,6 +1,9 @@
-//! The part of libclang that reading kernels needs, without `unsafe` for its users.
+//! The part of libclang that the parsers need, without `unsafe` for its users.
 //!
-//! bindgen cannot do this job: it knows neither address spaces nor images.
+//! bindgen cannot do their whole job: it knows neither address spaces nor images, and passes over
+//! some attributes in silence.
+
+#![allow(non_upper_case_globals, reason = "libclang's constants are matched by their own names")]
 
 use std::ffi::{CStr, CString};
 use std::marker::PhantomData;
@@ -51,7 +54,7 @@ pub(super) enum Number {
 }
 
 /// Loads libclang for this thread.
-pub(in crate::parse) fn load() -> Result<()> {
+pub(super) fn load() -> Result<()> {
     if is_loaded() {
         return Ok(());
     }
@@ -180,6 +183,8 @@ impl<'a> Cursor<'a> {
     getters! {
         kind -> CXCursorKind = clang_getCursorKind;
         name -> String = clang_getCursorSpelling then string;
+        /// The symbol of a function.
+        symbol -> String = clang_Cursor_getMangling then string;
         ty -> Type<'a> = clang_getCursorType then ty;
         /// What a typedef stands for.
         underlying_type -> Type<'a> = clang_getTypedefDeclUnderlyingType then ty;
