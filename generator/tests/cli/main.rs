@@ -10,6 +10,7 @@ mod kernels;
 mod lock;
 mod mutations;
 mod pinned;
+mod random;
 mod releases;
 mod search;
 mod upgrade;
