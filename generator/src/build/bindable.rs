@@ -73,6 +73,12 @@ impl Builder<'_> {
             }
             pending.extend(users.get(&name).into_iter().flatten().filter(|_| has_changed).cloned());
         }
+        for (name, constant) in &self.declarations.constants {
+            let why = self
+                .why_unbindable(&Ty::named(&constant.ty), true)
+                .filter(|_| !self.is_omitted(name));
+            why.into_iter().for_each(|why| self.reduce(name, false, why));
+        }
     }
 
     fn reduce(&mut self, name: &str, is_record: bool, why: String) {

@@ -12,6 +12,8 @@ use super::clang::PROBE;
 use super::{Declarations, layouts, records};
 use crate::model::{Constant, Field, Literal, Parameter, Primitive, Shape, Signature, Ty};
 
+pub(super) const VARIABLE: &str = "a variable, which no table holds";
+
 const NO_CONSTANT: &str = "a value that is neither a number nor a string";
 
 /// Why something cannot be expressed.
@@ -111,7 +113,7 @@ fn add_symbol(found: &mut Declarations, item: &ForeignItem, abi: &syn::Abi) {
             found.unsupported.insert(unprobed(&variable.ident), NO_CONSTANT.to_owned());
         }
         ForeignItem::Static(variable) => {
-            found.unbindable.insert(variable.ident.to_string(), "a variable, which no table holds");
+            found.unbindable.insert(variable.ident.to_string(), VARIABLE);
         }
         _ => {}
     }

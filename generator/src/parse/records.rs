@@ -22,7 +22,10 @@ pub(super) fn normalise(
     let named = mem::take(&mut found.types);
     let mut nesting = Nesting { named: &named, nested: &nested, types: &mut found.types };
     named.iter().for_each(|(name, shape)| nesting.add_with_nested(name, shape.clone()));
-    found.unsupported.retain(|name, _| !name.contains(NESTED) && !name.starts_with("__Bindgen"));
+    let is_bindgens =
+        |name: &str| name.starts_with("__Bindgen") || name == "__IncompleteArrayField";
+    found.types.retain(|name, _| !is_bindgens(name));
+    found.unsupported.retain(|name, _| !name.contains(NESTED) && !is_bindgens(name));
 }
 
 /// The values of an enum that has no name are plain numbers.

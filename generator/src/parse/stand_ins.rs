@@ -87,7 +87,7 @@ pub(super) fn write_header(path: &Path, text: &str) -> Result<()> {
     write(path, &format!("{text}\n\n#pragma once\n"))
 }
 
-fn write(path: &Path, text: &str) -> Result<()> {
+pub(super) fn write(path: &Path, text: &str) -> Result<()> {
     (path.parent().map_or(Ok(()), fs::create_dir_all))
         .and_then(|()| fs::write(path, text))
         .with_context(|| format!("could not write {}", path.display()))
