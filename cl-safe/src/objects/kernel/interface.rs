@@ -66,6 +66,7 @@ impl Parameter {
 
     /// Returns whether the generator would map the built-in type `name` to this parameter's Rust
     /// type.
+    #[inline]
     fn takes(&self, name: &str) -> bool {
         match (name, self.given.passing) {
             ("void", Passing::Local) => self.given.element == "uchar",
@@ -100,6 +101,7 @@ impl Interface {
     ///
     /// Drivers report neither the `const` of a pointer to an array nor, behind a typedef, that
     /// array's length. So a `signature` with such a pointer is asserted whole.
+    #[inline]
     pub(crate) fn assert_types(&self, signature: Option<&str>, assertions: &mut Assertions) {
         for (index, parameter) in self.parameters.iter().enumerate() {
             if let Some(layout) =
@@ -115,6 +117,7 @@ impl Interface {
 
     /// Creates the kernel from `program` and checks its signature. Adds to `left` what the build's
     /// assertions have not covered, for the compiler to confirm.
+    #[inline]
     pub(crate) fn kernel_in(
         &self,
         program: &Program,
@@ -153,6 +156,7 @@ impl Interface {
     }
 
     /// Checks what the driver's argument info does not show, which is everything if there is none.
+    #[inline]
     fn check_unreported(
         &self,
         declaration: &Declaration,
@@ -174,6 +178,7 @@ impl Interface {
     }
 
     /// Whether `texts` define the kernel, and every definition has the parameters' names in order.
+    #[inline]
     fn has_names_in(&self, texts: &[String]) -> bool {
         let mut verdicts = Vec::new();
         for function in texts.iter().flat_map(|text| cl_scanner::functions(text)) {
@@ -185,6 +190,7 @@ impl Interface {
         !verdicts.is_empty() && !verdicts.contains(&false)
     }
 
+    #[inline]
     fn check(&self, kernel: &Kernel<Verified>, left: &mut Assertions) -> Result<()> {
         let (declaration, given) = (
             &kernel.launcher.declaration,
@@ -242,12 +248,14 @@ impl Interface {
         }
     }
 
+    #[inline]
     fn describe(&self, index: usize) -> String {
         format!("argument {index} (`{}`) of `{}`", self.parameters[index].name, self.name)
     }
 }
 
 /// Whether a kernel's `signature` has a pointer to an array.
+#[inline]
 fn has_rows(signature: &str) -> bool {
     signature.contains('[')
 }
@@ -255,6 +263,7 @@ fn has_rows(signature: &str) -> bool {
 impl Entry {
     /// Returns an entry for each of the `count` kernels that `build` gives. It is called once, when
     /// one of them is first needed.
+    #[inline]
     pub(crate) fn all_of(count: usize, build: BuildProgram) -> Vec<Self> {
         let program =
             Arc::new(LazyProgram { build: AssertUnwindSafe(build), kernels: OnceLock::new() });
@@ -268,6 +277,7 @@ impl Entry {
     ///
     /// The source does not compile, or it does not match its bindings on some device. Every later
     /// use of the program's kernels gives the same error.
+    #[inline]
     pub fn build(&self) -> Result<()> {
         self.checked().map(drop)
     }
@@ -278,6 +288,7 @@ impl Entry {
     ///
     /// As for [`build`](Self::build). Or the source leaves the kernel out for this device, which
     /// lacks an extension, or the driver cannot pass one of its arguments.
+    #[inline]
     pub fn kernel(&self) -> Result<&UntypedKernel> {
         self.shared().map(|kernel| &**kernel)
     }
@@ -326,6 +337,7 @@ impl Entry {
 }
 
 impl fmt::Debug for Entry {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.program.kernels.get() {
             Some(_) => f.debug_tuple("Entry").field(&self.shared()).finish(),

@@ -81,6 +81,7 @@ struct TypePart<'a> {
 }
 
 impl Assertions {
+    #[inline]
     pub(crate) fn is_empty(&self) -> bool {
         self.meanings.is_empty()
     }
@@ -89,6 +90,7 @@ impl Assertions {
     ///
     /// A `*` in front of `name` means the type that `name` points to, and each `[0]` after `name`
     /// means an array's element.
+    #[inline]
     pub(crate) fn add(&mut self, argument: &str, name: &str, layout: &Layout, needs: &[&str]) {
         if !self.seen.insert(format!("{name} {} {} {needs:?}", layout.name, layout.size)) {
             return;
@@ -103,6 +105,7 @@ impl Assertions {
     }
 
     /// Asserts that the parameters of `kernel` have these `types`, on devices with all of `needs`.
+    #[inline]
     pub(crate) fn add_signature(&mut self, kernel: &str, types: &str, needs: &[&str]) {
         let fault = format!("its parameters are not `({types})`");
         // OpenCL C has no way to name a function's type, but two declarations have to agree.
@@ -117,6 +120,7 @@ impl Assertions {
     /// On a device without doubles, the compiler rounds both sides of the comparison to floats.
     /// `rounds_literals` says that an option has it do so on every device, which would hide a
     /// difference.
+    #[inline]
     pub(crate) fn add_constant(&mut self, name: &str, value: Number, rounds_literals: bool) {
         let (shown, condition) = match value {
             Number::Integer(value) => (value.to_string(), is_integer(name, value)),
@@ -135,6 +139,7 @@ impl Assertions {
 
     /// Asserts that at most one of `marks` is defined. Each stands for a definition of the macro
     /// `name`.
+    #[inline]
     pub(crate) fn add_single_definition(&mut self, name: &str, marks: &[String]) {
         let count: String = marks.iter().flat_map(|mark| ["defined(", mark, ") + "]).collect();
         _ = writeln!(self.text, "#if {count}0 > 1");
@@ -151,6 +156,7 @@ impl Assertions {
     }
 
     /// Returns `source` with the assertions appended.
+    #[inline]
     pub(crate) fn after(&self, source: &str) -> String {
         if self.is_empty() {
             format!("{source}\n{}", self.text)
@@ -161,6 +167,7 @@ impl Assertions {
     }
 
     /// The error for the first assertion that a failed build has reported, if it has reported any.
+    #[inline]
     pub(crate) fn failure_in(&self, error: &Error) -> Option<Error> {
         let ErrorKind::Build { logs, .. } = error.kind() else { return None };
         if let Some((device, _)) = logs.iter().find(|(_, log)| log.contains(NOT_CLANG)) {
@@ -183,6 +190,7 @@ impl Assertions {
         needs.iter().for_each(|_| self.text += "#endif\n");
     }
 
+    #[inline]
     fn element(&mut self, part: &TypePart<'_>, layout: &Layout) {
         let (ty, name, size) = (part.ty(), layout.name, layout.size);
         let Some(scalar) = scalar_of(name) else {
@@ -203,6 +211,7 @@ impl Assertions {
         self.assert(part, &condition, &format!("is not `{name}`"));
     }
 
+    #[inline]
     fn members(&mut self, of: &TypePart<'_>, layout: &Layout) {
         for member in &layout.members {
             let (element, offset) = ((member.element)(), of.offset + member.offset);
@@ -227,18 +236,21 @@ impl Assertions {
         }
     }
 
+    #[inline]
     fn assert(&mut self, part: &TypePart<'_>, condition: &str, fault: &str) {
         let separator = if part.path.is_empty() { "" } else { "." };
         let fault = format!("`{}{separator}{}` {fault}", part.whole.1, part.path);
         self.require(part.argument, fault, condition);
     }
 
+    #[inline]
     fn require(&mut self, subject: &str, fault: String, condition: &str) {
         let assertion = format!("_Static_assert({condition}, \"{MARK}{}_\");", self.meanings.len());
         self.compile(subject, fault, &assertion);
     }
 
     /// Adds `code`, which compiles unless `subject` has this `fault`.
+    #[inline]
     fn compile(&mut self, subject: &str, fault: String, code: &str) {
         _ = writeln!(self.text, "#line 1 \"{MARK}{}_\"\n{code}", self.meanings.len());
         self.meanings.push(Meaning { subject: subject.to_owned(), fault });
@@ -247,6 +259,7 @@ impl Assertions {
 
 impl Program {
     /// Builds the program's source once more with `assertions`, unless there are none.
+    #[inline]
     pub(crate) fn confirm(&self, assertions: &Assertions) -> Result<()> {
         let Some(origin) = self.origin().filter(|_| !assertions.is_empty()) else { return Ok(()) };
         let built = origin.build_with_endings(self.context(), &[assertions.after("")]);
@@ -255,6 +268,7 @@ impl Program {
 }
 
 impl TypePart<'_> {
+    #[inline]
     fn ty(&self) -> String {
         match &*self.path {
             "" => self.whole.0.to_owned(),
@@ -264,6 +278,7 @@ impl TypePart<'_> {
 }
 
 /// Whether a struct, or one of its members that have no name, has bytes that no member covers.
+#[inline]
 fn has_padding(layout: &Layout) -> bool {
     let (_, size, is_union) = layout.summary();
     let mut unnamed = layout.members.iter().filter(|member| member.name.is_empty());
@@ -273,6 +288,7 @@ fn has_padding(layout: &Layout) -> bool {
 }
 
 /// Returns an initializer with an entry for each member of a struct.
+#[inline]
 fn initializer(layout: &Layout) -> String {
     let entries = layout.members().map(|(name, _, lengths, element)| match element.summary() {
         // Compilers take a plain `{0}` to stand for any number of members.
@@ -285,12 +301,14 @@ fn initializer(layout: &Layout) -> String {
 
 /// Returns `condition` as an integer constant expression, which may not have floats or variables in
 /// it. Clang makes an exception for this form, and gives `otherwise` if it cannot tell the value.
+#[inline]
 fn folded(condition: &str, otherwise: bool) -> String {
     format!("(__builtin_constant_p({condition}) ? ({condition}) : {})", u8::from(otherwise))
 }
 
 /// Returns a C condition that the constant `name` is `value`, which C would not tell from a number
 /// of the other sign with the same bits.
+#[inline]
 fn is_integer(name: &str, value: i128) -> String {
     let (literal, sign) = match value {
         0.. => (format!("{value}UL"), ">="),
@@ -300,6 +318,7 @@ fn is_integer(name: &str, value: i128) -> String {
 }
 
 /// Returns a C condition that the constant `name` is `value`, in the type that `suffix` gives.
+#[inline]
 fn is_float(name: &str, value: f64, suffix: &str) -> String {
     let sign = if value.is_sign_negative() { "-" } else { "" };
     let condition = match value {
@@ -313,6 +332,7 @@ fn is_float(name: &str, value: f64, suffix: &str) -> String {
 }
 
 /// Returns a C condition that `ty` is the number `name`, or a type that maps to the same Rust type.
+#[inline]
 fn is_number(ty: &str, name: &str) -> String {
     let other = match name {
         "char" => is(ty, "signed char"),
@@ -329,11 +349,13 @@ fn is_number(ty: &str, name: &str) -> String {
     format!("{} || {other} || CL_SAFE_WITH_atomic({atomic})", is(ty, name))
 }
 
+#[inline]
 fn class_of(ty: &str) -> String {
     format!("__builtin_classify_type(*({ty} *)0)")
 }
 
 /// Returns a C condition that `ty` is the built-in type `name`.
+#[inline]
 fn is(ty: &str, name: &str) -> String {
     let condition = format!("__builtin_types_compatible_p({ty}, {name})");
     match ["double", "half"]

@@ -27,10 +27,12 @@ pub trait Sealed: fmt::Debug + Send + Sync {
 impl Cache for crate::tools::cache::ProgramCache {}
 #[cfg(feature = "cache")]
 impl Sealed for crate::tools::cache::ProgramCache {
+    #[inline]
     fn build_text(&self, context: &Context, text: &str, options: &BuildOptions) -> Result<Program> {
         self.load_or_build(context, text, options, crate::objects::kernel::Types::Asserted)
     }
 
+    #[inline]
     fn handle(&self) -> Arc<dyn Sealed> {
         Arc::new(self.shared())
     }
@@ -89,6 +91,7 @@ impl<'a> Builder<'a> {
     /// # Errors
     ///
     /// The source does not compile, or a kernel, a type or a constant differs from Rust's.
+    #[inline]
     pub fn build(&self, source: &Source, interfaces: &[Interface]) -> Result<Entries> {
         let entries = self.defer(source, interfaces)?;
         entries.0.as_slice().iter().try_for_each(Entry::build).map(|()| entries)
@@ -99,6 +102,7 @@ impl<'a> Builder<'a> {
     /// # Errors
     ///
     /// The options are malformed.
+    #[inline]
     pub fn defer(&self, source: &Source, interfaces: &[Interface]) -> Result<Entries> {
         self.options.checked(self.context)?;
         let (mut options, mut prelude) = (BuildOptions::new(), self.options.before("", None));
@@ -133,6 +137,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Whether the options define or undefine the macro `name`.
+    #[inline]
     fn options_set(&self, name: &str) -> bool {
         let mut previous = "";
         let in_words = self.options.words().any(|word| {
@@ -146,6 +151,7 @@ impl<'a> Builder<'a> {
 }
 
 impl Build {
+    #[inline]
     fn run(&self) -> Result<Vec<Checked>> {
         let texts = self.texts(self.source.read_only);
         let mut answers = Answers::new();
@@ -168,10 +174,12 @@ impl Build {
         }
     }
 
+    #[inline]
     fn texts(&self, read_only: &[(&str, &str)]) -> Vec<Text> {
         self.source.files.iter().map(|file| Text::new(file.bytes, read_only)).collect()
     }
 
+    #[inline]
     fn join(&self, texts: &[Text], answers: &Answers) -> Result<Joined> {
         let has_folders = self.options.words().any(|word| word.starts_with("-I"));
         let mut joined = Joined::new(&self.source, texts, has_folders, answers)?;
@@ -179,11 +187,13 @@ impl Build {
         Ok(joined)
     }
 
+    #[inline]
     fn build_alone(&self, joined: &Joined) -> Result<Program> {
         self.context.build_text(&joined.text, &self.options)
     }
 
     /// Builds the source with its assertions, and returns both beside the outcome.
+    #[inline]
     fn build_checked(
         &self,
         texts: &[Text],
@@ -199,6 +209,7 @@ impl Build {
         Ok((joined, assertions, built))
     }
 
+    #[inline]
     fn assertions(&self, texts: &[Text], joined: &Joined) -> Assertions {
         let mut assertions = Assertions::default();
         for interface in &self.interfaces {
@@ -226,10 +237,12 @@ impl Build {
         assertions
     }
 
+    #[inline]
     fn signature_of(&self, interface: &Interface) -> Option<&'static str> {
         self.source.signatures.iter().find(|pair| pair.0 == interface.name).map(|pair| pair.1)
     }
 
+    #[inline]
     fn kernels(&self, program: &Program, texts: &[Text]) -> Result<Vec<Checked>> {
         let texts = &|| texts.iter().map(|text| text.lines.concat()).collect();
         let (mut kernels, mut left) = (Vec::new(), Assertions::default());
@@ -242,6 +255,7 @@ impl Build {
 
     /// Has each device's compiler answer the source's questions. Each is asked alone, because a
     /// driver may stop at the first device whose build fails.
+    #[inline]
     fn answers(&self, texts: &[Text]) -> Result<Answers> {
         let mut all = Answers::new();
         for device in self.context.devices() {
@@ -273,6 +287,7 @@ impl Build {
 
     /// Explains `error`, which the source gives when the pointers that Rust passes with `&` are
     /// `const`. Returns the source's own error if it has one, or else names the pointer.
+    #[inline]
     fn blame_writes(&self, error: Error, answers: &Answers) -> Error {
         let pointers = self.source.read_only;
         let build = |count| self.build_alone(&self.join(&self.texts(&pointers[..count]), answers)?);
@@ -288,6 +303,7 @@ impl Build {
     }
 }
 
+#[inline]
 fn answers_in(error: &Error, joined: &Joined) -> Answers {
     let ErrorKind::Build { logs, .. } = error.kind() else { return Answers::new() };
     logs.iter().flat_map(|(_, log)| joined.answers_in(log)).collect()
@@ -299,6 +315,7 @@ impl Entries {
     /// # Errors
     ///
     /// Every interface has had its kernel.
+    #[inline]
     pub fn take(&mut self) -> Result<Entry> {
         self.0.next().ok_or_else(|| {
             Error::invalid_input("the bindings ask for more kernels than they have built")

@@ -48,6 +48,7 @@ impl Joined {
     ///
     /// An `#include` of any other file becomes an `#error`, unless the build `has_folders` to
     /// search. A driver might otherwise find that file in the working folder, and only there.
+    #[inline]
     pub(super) fn new(
         source: &Source,
         texts: &[Text],
@@ -74,6 +75,7 @@ impl Joined {
     }
 
     /// Returns a source that has the same answers, and fails as fast as it can.
+    #[inline]
     pub(super) fn for_questions(&self) -> String {
         // These are the two ways for code to change what a later directive means.
         let needs_code = ["pop_macro", "__COUNTER__"].iter().any(|word| self.text.contains(word));
@@ -84,6 +86,7 @@ impl Joined {
     }
 
     /// Returns the answers in the log of a failed build.
+    #[inline]
     pub(super) fn answers_in(&self, log: &str) -> Answers {
         let mut answers = Answers::new();
         for (number, rest) in log.split(MARK).skip(1).filter_map(|rest| rest.split_once('_')) {
@@ -103,18 +106,21 @@ impl Joined {
 
     /// Returns each macro that is to be defined once but has several definitions. With it come the
     /// macros that show which of those the compiler has reached.
+    #[inline]
     pub(super) fn rival_definitions(&self) -> impl Iterator<Item = (&str, Vec<String>)> {
         let rivals = self.definitions.iter().filter(|(_, all)| all.len() > 1);
         rivals.map(|(name, all)| (&**name, (0..all.len()).map(|at| mark_of(name, at)).collect()))
     }
 }
 
+#[inline]
 fn mark_of(name: &str, definition: usize) -> String {
     format!("CL_SAFE_DEFINITION_{definition}_{name}")
 }
 
 /// What an `#include` names, as a [`File`] lists it: a name with its quotes or brackets and
 /// nothing after them, or macros with single spaces between their words.
+#[inline]
 fn included_name(operand: &str) -> String {
     let operand = spliced(operand);
     match Include::parse(&operand) {
@@ -123,6 +129,7 @@ fn included_name(operand: &str) -> String {
     }
 }
 
+#[inline]
 fn index_of(name: &str, file: &File) -> Option<usize> {
     file.includes.iter().find(|include| include.0 == name).map(|include| include.1)
 }
@@ -142,10 +149,12 @@ struct Joiner<'a> {
 }
 
 impl Joiner<'_> {
+    #[inline]
     fn add(&mut self, line: &str) {
         self.joined.text.extend([line, "\n"]);
     }
 
+    #[inline]
     fn paste(&mut self, index: usize) -> Result<()> {
         let (Some(file), Some(text)) = (self.source.files.get(index), self.texts.get(index)) else {
             return Ok(());
@@ -170,6 +179,7 @@ impl Joiner<'_> {
         Ok(())
     }
 
+    #[inline]
     fn paste_lines(&mut self, index: usize, file: &File, text: &Text) -> Result<()> {
         let (mut number, mut has_moved, levels) = (1, false, self.included.len());
         // A guard is no condition: whatever it includes has been included by the time that it ends.
@@ -209,6 +219,7 @@ impl Joiner<'_> {
     }
 
     /// Tells the compiler that the next line has this `number` in `file`.
+    #[inline]
     fn resume(&mut self, file: &File, number: usize) {
         if self.uses_level {
             self.add("#pragma clang diagnostic ignored \"-Wbuiltin-macro-redefined\"");
@@ -220,6 +231,7 @@ impl Joiner<'_> {
     }
 
     /// Adds `line`, with the answer in place of each `__has_include`.
+    #[inline]
     fn copy(&mut self, file: &File, line: &str) {
         let (text, mut copied) = (&mut self.joined.text, 0);
         for (bytes, include) in directive(line).map(|_| file_tests(line)).unwrap_or_default() {
@@ -239,6 +251,7 @@ impl Joiner<'_> {
 
     /// If `line` defines a macro that is to be defined once, adds a line that shows that the
     /// compiler has reached it. Returns whether it has.
+    #[inline]
     fn mark_definition(&mut self, line: &str) -> bool {
         let watched =
             definition(line).filter(|(name, _)| self.source.defined_once.contains(&&**name));
@@ -250,6 +263,7 @@ impl Joiner<'_> {
         true
     }
 
+    #[inline]
     fn include(&mut self, file: &File, keyword: &str, operand: &str) -> Result<()> {
         let answer = self.answers.get(&self.place);
         let name = answer.cloned().unwrap_or_else(|| included_name(operand));
@@ -278,6 +292,7 @@ impl Joiner<'_> {
     }
 
     /// Pastes a file, unless the compiler is not likely to read it here.
+    #[inline]
     fn paste_or_ask(&mut self, index: usize, name: String) -> Result<()> {
         let Some(text) = self.texts.get(index) else { return Ok(()) };
         let once = text.has_pragma_once.then(|| format!("CL_SAFE_ONCE_{index}"));

@@ -23,6 +23,7 @@
 //! A program meets [`Input`], [`Output`], [`Null`], the image types and [`Entry`] in the structs of
 //! its module. Only generated code has a use for the rest.
 
+// Their functions are `#[inline]`, so that only a crate with generated bindings compiles them.
 mod builder;
 mod join;
 mod layout_macro;

@@ -15,6 +15,7 @@ pub(super) struct Text {
 
 impl Text {
     /// The pointers in `read_only` get a `const`.
+    #[inline]
     pub(super) fn new(bytes: &[u8], read_only: &[(&str, &str)]) -> Self {
         // Text that is not UTF-8 is taken for Latin-1.
         let text = String::from_utf8(bytes.to_vec())
@@ -28,16 +29,19 @@ impl Text {
         Self { guard: guard(&lines), has_pragma_once, lines }
     }
 
+    #[inline]
     pub(super) fn definitions(&self) -> impl Iterator<Item = (String, String)> {
         self.lines.iter().filter_map(|line| definition(line))
     }
 }
 
+#[inline]
 pub(super) fn is_pragma_once(line: &str) -> bool {
     directive(line) == Some(("pragma", "once")) || line.trim() == r#"_Pragma("once")"#
 }
 
 /// If `line` defines a macro: its name, and the rest of the line without white space.
+#[inline]
 pub(super) fn definition(line: &str) -> Option<(String, String)> {
     let operand = spliced(directive(line).filter(|(keyword, _)| *keyword == "define")?.1);
     let (name, rest) = operand.split_at(operand.find(|c| !is_in_word(c)).unwrap_or(operand.len()));
@@ -48,6 +52,7 @@ pub(super) fn definition(line: &str) -> Option<(String, String)> {
 ///
 /// The assertions that follow the source name types and members, and a macro that is defined after
 /// a struct may have the name of one. The compiler's own names stay, since the assertions test them.
+#[inline]
 pub(super) fn end_of_macros(texts: &[Text]) -> String {
     let names: BTreeSet<_> = (texts.iter().flat_map(Text::definitions))
         .map(|(name, _)| name)
@@ -57,6 +62,7 @@ pub(super) fn end_of_macros(texts: &[Text]) -> String {
     names.iter().flat_map(|name| ["#undef ", name, "\n"]).collect()
 }
 
+#[inline]
 fn guard(lines: &[String]) -> Option<String> {
     let code: Vec<_> = lines.iter().filter(|line| !line.trim().is_empty()).collect();
     let ("ifndef", name) = directive(code.first()?)? else { return None };
@@ -71,6 +77,7 @@ fn guard(lines: &[String]) -> Option<String> {
 }
 
 /// Splits `text` into logical lines, with spaces in place of its comments.
+#[inline]
 fn logical_lines(text: &str) -> Vec<String> {
     let (mut lines, mut line) = (Vec::new(), String::new());
     for (kind, bytes) in pieces(text.as_bytes()) {
