@@ -112,6 +112,7 @@ fn each_kind_of_change_is_named() {
         ("#define COUNT 16", "#define COUNT 8\n#undef COUNT\n#define COUNT 16", "defined once"),
         ("FIRST, SECOND", "SECOND, FIRST", "`FIRST`"),
         ("0.5f", "0.50000006f", "`HALF` is not 0.5"),
+        ("typedef float", "#undef __has_builtin\ntypedef float", "based on clang"),
         ("HALF", "SEMI", "the constant `HALF`"),
         ("const int (*rows)", "int (*rows)", "the kernel `l`"),
         ("(*rows)[2]", "(*rows)[3]", "the kernel `l`"),
