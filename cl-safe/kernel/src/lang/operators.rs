@@ -85,12 +85,15 @@ pub(super) fn cast(handle: Handle, to: Scalar) -> Expr<()> {
     compute([handle], |recording, [value]| recording.cast(value, to))
 }
 
+/// Takes one lane of each operand, and whether they are of vectors.
+type LaneOperation<'a> = dyn Fn(&mut Recording, &[Id], bool) -> Result<Id> + 'a;
+
 impl Recording {
     /// Applies `op` to each lane of a vector, or to a number. A number stands for every lane.
     fn lanewise(
         &mut self,
         operands: &[&Node],
-        op: &dyn Fn(&mut Self, &[Id], bool) -> Result<Id>,
+        op: &LaneOperation<'_>,
     ) -> Result<Node> {
         let ty = operands
             .iter()
