@@ -15,7 +15,7 @@ pub use host::grid::{Grid, Input, Output, Shaped, Size, grid};
 pub use host::group::{Group, Local, Member, Private};
 pub use host::image::{Channel, Image, Pixel, Sampler};
 pub use host::item::Item;
-pub use host::number::{Element, Float, Integer, Number};
+pub use host::number::{Element, Float, Integer, Number, Summand};
 pub use host::parts::{Deal, Dealt, Parts, Tile};
 pub use lang::value::Value;
 pub use trusted::launch::Launch;
@@ -38,6 +38,6 @@ pub mod __embed {
     pub use crate::host::number::{Int, Primitive};
     pub use crate::lang::embed::*;
     pub use crate::lang::expr::{Expr, Operand};
-    pub use crate::trusted::ir::Scalar;
+    pub use crate::trusted::ir::{Binary, Compare, Scalar};
     pub use crate::trusted::print::PrintedFunction;
 }

@@ -8,10 +8,12 @@ use crate::engine::Algorithms;
 use crate::engine::destination::Destination;
 use crate::engine::launch::Wait;
 use crate::engine::programs::Template;
-use crate::engine::recipe::Recipe;
+use crate::engine::functions::Role;
+use crate::engine::recipe::{Recipe, assign};
 use crate::engine::source::Source;
+use crate::Data;
 use crate::expression::Expr;
-use crate::expression::types::{Kind, Number};
+use crate::expression::column::{counting, one_if};
 use crate::expression::values::{Columns, Values};
 
 /// # Filters
@@ -36,13 +38,13 @@ impl Algorithms {
     pub fn filter<V: Values>(
         &self,
         source: impl Source<Item = V>,
-        condition: impl FnOnce(V) -> Expr<bool>,
+        condition: impl Fn(V) -> Expr<bool>,
     ) -> Result<V::Buffers> {
         self.filter_map(source, |item| (condition(item), item))
     }
 
     /// Like [`filter`](Self::filter), but `function` returns both whether to keep an element and
-    /// what to keep of it.
+    /// what to keep of it. In [`closure!`](crate::closure), it can return an `Option`.
     ///
     /// ```
     /// # let queue = cl_safe::Queue::best()?;
@@ -59,14 +61,14 @@ impl Algorithms {
     pub fn filter_map<S: Source, V: Values>(
         &self,
         source: S,
-        function: impl FnOnce(S::Item) -> (Expr<bool>, V),
+        function: impl Fn(S::Item) -> (Expr<bool>, V),
     ) -> Result<V::Buffers> {
         let mut recipe = filtering(source, function, Rest::Dropped)?;
         let mut kept = V::Buffers::allocate(self.queue(), recipe.len()?)?;
-        recipe.outputs = recipe.add_written(V::KINDS, kept.arguments());
-        Operation::count(recipe.len()?).add_to(&mut recipe, Total::Host(1))?;
+        recipe.set_outputs(&kept.columns_mut())?;
+        Operation::count(recipe.len()?).add_to(&mut recipe, Total::Host)?;
         // SAFETY: the outputs are as long as the source.
-        let [count, ..] = unsafe { self.run(Template::Filter, recipe, Wait::ForResults)? };
+        let count = unsafe { self.run(Template::Filter, recipe, Wait::ForResults)? }[0];
         kept.shortened(self.queue(), count as usize)
     }
 
@@ -82,12 +84,11 @@ impl Algorithms {
         source: impl Source<Item = V>,
         destination: impl Destination<Item = V>,
         count: impl Destination<Item = Expr<u64>>,
-        condition: impl FnOnce(V) -> Expr<bool>,
+        condition: impl Fn(V) -> Expr<bool>,
     ) -> Result<()> {
         let mut recipe = filtering(source, |item| (condition(item), item), Rest::Dropped)?;
-        recipe.set_outputs(destination)?;
-        let count = Total::Device(recipe.add_total(count)?);
-        Operation::count(recipe.len()?).add_to(&mut recipe, count)?;
+        recipe.set_outputs(&destination.into_columns())?;
+        Operation::count(recipe.len()?).add_to(&mut recipe, Total::Device(count.into_columns()))?;
         // SAFETY: `set_outputs` has checked the lengths, and one work item writes the count.
         unsafe { self.run(Template::Filter, recipe, Wait::OnlyForFaults).map(drop) }
     }
@@ -100,33 +101,31 @@ impl Algorithms {
     pub fn partition<V: Values>(
         &self,
         source: impl Source<Item = V>,
-        condition: impl FnOnce(V) -> Expr<bool>,
+        condition: impl Fn(V) -> Expr<bool>,
     ) -> Result<(V::Buffers, V::Buffers)> {
         let mut recipe = filtering(source, |item| (condition(item), item), Rest::Kept)?;
         let (queue, len) = (self.queue(), recipe.len()?);
         let (mut kept, mut rest) =
             (V::Buffers::allocate(queue, len)?, V::Buffers::allocate(queue, len)?);
-        recipe.outputs = recipe.add_written(V::KINDS, kept.arguments());
-        let rest_buffers = recipe.add_written(V::KINDS, rest.arguments());
-        for (kept, rest) in recipe.outputs.clone().into_iter().zip(rest_buffers) {
-            recipe.define(format_args!("b{kept}_rest b{rest}"));
-        }
+                recipe.set_outputs(&kept.columns_mut())?;
+        let rest_fields = recipe.add_columns(&rest.columns_mut(), true)?;
+        recipe.define_fields("EACH_REST", &rest_fields, true);
         recipe.define("PARTITIONS");
-        Operation::count(len).add_to(&mut recipe, Total::Host(1))?;
+        Operation::count(len).add_to(&mut recipe, Total::Host)?;
         // SAFETY: both sets of outputs are as long as the source.
-        let [count, ..] = unsafe { self.run(Template::Filter, recipe, Wait::ForResults)? };
-        let count = len.min(count as usize);
+        let count = unsafe { self.run(Template::Filter, recipe, Wait::ForResults)? }[0];
+let count = len.min(count as usize);
         Ok((kept.shortened(queue, count)?, rest.shortened(queue, len - count)?))
     }
 
-    /// Returns the first of each run of neighbours that are equal by `==`, as [`Vec::dedup`] leaves
-    /// them. To get each value only once, [sort](Self::sort) them first.
+    /// Returns the first of each run of neighbours that are equal in [the algorithms' order](crate#one-order).
+    /// To get each value only once, [sort](Self::sort) them first.
     ///
     /// # Errors
     ///
     /// Fails as [any call can](Self#how-calls-fail).
     #[doc(alias = "dedup")]
-    pub fn unique<'a, T: Number>(&self, values: impl Into<View<'a, T>>) -> Result<Buffer<T>> {
+    pub fn unique<'a, T: Data>(&self, values: impl Into<View<'a, T>>) -> Result<Buffer<T>> {
         self.filter_map(segment_starts(values.into()), |(value, is_start)| (is_start, value))
     }
 }
@@ -141,16 +140,15 @@ enum Rest {
 /// Returns a recipe that has only `evaluate`.
 fn filtering<'a, S: Source + 'a, V: Values>(
     source: S,
-    function: impl FnOnce(S::Item) -> (Expr<bool>, V),
+    function: impl Fn(S::Item) -> (Expr<bool>, V),
     rest: Rest,
 ) -> Result<Recipe<'a>> {
     let mut recipe = Recipe::new();
     recipe.define("FILTERS");
-    recipe.evaluate("Item", |recipe| {
-        let (keeps, values) = function(source.record(recipe)?);
-        let values = values.nodes().into_iter();
-        let values = values.map(|it| if rest == Rest::Kept { it } else { it.only_if(keeps.node) });
-        Ok([keeps.node.cast(Kind::counting(recipe.len()?))].into_iter().chain(values).collect())
+        recipe.record(Role::Evaluate, "Item", |recipe| {
+        let ((keeps, values), always) = (function(source.record(recipe)?), Expr::literal(true));
+        assign("result.count", &[one_if(keeps, counting(recipe.len()?))], always)?;
+        assign("result.outputs", &values.words(), if rest == Rest::Kept { always } else { keeps })
     })?;
-    Ok(recipe)
+Ok(recipe)
 }

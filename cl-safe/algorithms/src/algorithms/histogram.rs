@@ -2,16 +2,19 @@
 
 use std::ops::Range;
 
-use cl_safe::{Buffer, Error, Result};
+use cl_safe::{Buffer, Error, Result, ViewMut};
 
+use super::edges::edges;
 use crate::engine::Algorithms;
 use crate::engine::launch::Wait;
 use crate::engine::programs::Template;
 use crate::engine::recipe::Recipe;
-use crate::engine::source::{Source, each};
-use crate::expression::Expr;
-use crate::expression::trace::Node;
-use crate::expression::types::{Class, Float, Integer, Kind};
+use crate::engine::source::{Source, each, table};
+use crate::{Float, Integer};
+use crate::expression::{Expr, Scalar, Table, Word};
+
+/// With up to this many bins, a quotient of `f32` is off by less than one bin.
+const GUESSED_BINS: usize = 1 << 20;
 
 /// # Histograms
 impl Algorithms {
@@ -39,22 +42,22 @@ impl Algorithms {
         let (queue, target) = (self.queue(), &self.shared.target);
         let mut recipe = Recipe::new();
         // A negative number becomes one that is above any bin.
-        let kind = if T::KIND.class == Class::Signed { Kind::U64 } else { T::KIND.wrapping() };
-        recipe.members = vec![kind];
-        recipe.evaluate("Value", |recipe| Ok(vec![source.record(recipe)?.node.cast(kind)]))?;
-        recipe.function("ulong", "number_of_bins(ulong i", |_| {
-            Ok(vec![Node::captured(Kind::U64, bins as u64)])
-        })?;
-
-        let counters = target.tuning.counters.min(target.local_bytes / 4);
+                let bin = if T::SCALAR.is_signed() { Scalar::U64 } else { Scalar::unsigned(size_of::<T>().max(4)) };
+        recipe.members = vec![bin];
+        recipe.evaluate("Value", |recipe| Ok(vec![Word::from(source.record(recipe)?).cast(bin)]))?;
+        recipe.define_number("BINS", bins as u64);
+let counters = target.tuning.counters.min(target.local_bytes / 4);
         if let Some(copies) = (counters / bins.saturating_add(1)).checked_ilog2() {
-            recipe.define(format_args!("COUNTERS {counters}"));
-            recipe.define(format_args!("COPIES {}", target.tuning.copies.min(1 << copies)));
+            let copies = target.tuning.copies.min(1 << copies);
+            // Rounding up lets similar numbers of bins share a program.
+            let needed = (bins.max(16).next_power_of_two() + 1) * copies;
+            recipe.define(format_args!("COUNTERS {}", counters.min(needed)));
+            recipe.define(format_args!("COPIES {copies}"));
         }
         let mut totals = queue.recycled(bins)?;
         queue.fill(&mut totals, 0)?;
-        let buffer = recipe.add_buffer(Kind::U64, (&mut totals).into(), true);
-        recipe.define(format_args!("TOTALS b{buffer}"));
+        let pointer = recipe.add_buffer(ViewMut::from(&mut totals).into(), true)?[0].pointer();
+        recipe.define(format_args!("TOTALS {pointer}"));
         // SAFETY: the kernel adds atomically, and only to totals below `bins`. The counters have
         // room for the copies of one more bin than that.
         unsafe { self.run(Template::Histogram, recipe, Wait::OnlyForFaults)? };
@@ -62,7 +65,8 @@ impl Algorithms {
     }
 
     /// Divides `range` into `bins` of equal width, and returns how many elements fall in each.
-    /// Bin `i` starts at `start + i * width`. Elements outside the range are left out, as are its end and NaN.
+    /// Bin `i` starts at `start + i * width`, in exact arithmetic. Elements outside the range are
+    /// left out, as are its end and NaN.
     ///
     /// # Errors
     ///
@@ -83,13 +87,23 @@ impl Algorithms {
             let reason = format!("the range {start:?}..{end:?} cannot be divided into {bins} bins");
             return Err(Error::invalid_input(reason));
         }
-        let bin = |x: Expr<T>| {
-            // A quotient can round to the wrong side of an edge, so the edges themselves decide.
-            let edge = |bin: Expr<u64>| bin.cast::<T>() * step + start;
-            let guess = ((x - start) / step).cast::<u64>().min(last);
-            let bin = guess - x.lt(edge(guess)).cast::<u64>() + x.ge(edge(guess + 1)).cast::<u64>();
-            (x.ge(start) & x.lt(end)).select(bin.min(last), Expr::literal(u64::MAX))
+        if bins as u64 >= self.queue().device().max_mem_alloc_size()? / 8 {
+            return Err(Error::invalid_input(format!("{bins} bins do not fit in a buffer")));
+        }
+        let edges = self.queue().upload(&edges(start, end, bins.max(1)))?;
+        let bin = |(x, edges): (Expr<T>, Table<T>)| {
+            let bin = if bins <= GUESSED_BINS {
+                // A quotient can round to the wrong side of an edge, so the edges themselves decide.
+                let guess = ((x - start) / step).cast::<u64>().min(last);
+                let [low, high] = [guess, guess + 1].map(|bin| edges.at_or(bin, end));
+                guess - x.lt(low).cast::<u64>() + x.ge(high).cast::<u64>()
+            } else {
+                // The search tells -0.0 from the edge 0.0.
+                let zero = T::from_f64(0.0);
+                edges.upper_bound(x.eq(zero).select(zero, x)) - 1
+            };
+            (x.ge(start) & x.lt(end)).select(bin, Expr::literal(u64::MAX))
         };
-        self.histogram(each(source).map(bin), bins)
+        self.histogram(each((source, table(&edges))).map(bin), bins)
     }
 }

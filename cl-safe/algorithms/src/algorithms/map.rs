@@ -10,9 +10,10 @@ use crate::engine::launch::Wait;
 use crate::engine::programs::Template;
 use crate::engine::recipe::Recipe;
 use crate::engine::source::{Source, each, index, indices};
-use crate::expression::Expr;
-use crate::expression::types::{Integer, Number};
-use crate::expression::values::{PRIVATE, Values};
+use crate::expression::{Expr, Scalar};
+use crate::expression::column::Column;
+use crate::expression::values::Values;
+use crate::{Integer, Number};
 
 /// # Maps
 impl Algorithms {
@@ -36,7 +37,7 @@ impl Algorithms {
     pub fn map<S: Source, V: Values>(
         &self,
         source: S,
-        function: impl FnOnce(S::Item) -> V,
+        function: impl Fn(S::Item) -> V,
     ) -> Result<V::Buffers> {
         self.collect(each(source).map(function))
     }
@@ -50,10 +51,10 @@ impl Algorithms {
         &self,
         source: S,
         destination: D,
-        function: impl FnOnce(S::Item) -> D::Item,
+        function: impl Fn(S::Item) -> D::Item,
     ) -> Result<()> {
         let mut recipe = Recipe::of("Outputs", each(source).map(function))?;
-        recipe.set_outputs(destination)?;
+        recipe.set_outputs(&destination.into_columns())?;
         // SAFETY: `set_outputs` has checked the lengths.
         unsafe { self.run(Template::Map, recipe, Wait::OnlyForFaults).map(drop) }
     }
@@ -75,7 +76,7 @@ impl Algorithms {
     pub fn update<D: Destination>(
         &self,
         data: D,
-        function: impl FnOnce(D::Item) -> D::Item,
+        function: impl Fn(D::Item) -> D::Item,
     ) -> Result<()> {
         self.update_with(data, index(), |old, _| function(old))
     }
@@ -98,16 +99,23 @@ impl Algorithms {
         &self,
         data: D,
         source: S,
-        function: impl FnOnce(D::Item, S::Item) -> D::Item,
+        function: impl Fn(D::Item, S::Item) -> D::Item,
     ) -> Result<()> {
         let mut recipe = Recipe::new();
         recipe.evaluate("Outputs", |recipe| {
             let item = source.record(recipe)?;
-            recipe.set_outputs(data)?;
-            let old =
-                Vec::from_iter(recipe.outputs.clone().into_iter().map(|it| recipe.read_each(it)));
-            Ok(function(Values::from_nodes(&old, PRIVATE), item).nodes())
+            recipe.set_outputs(&data.into_columns())?;
+            let old = recipe.read_each(&recipe.outputs.clone())?;
+            Ok(function(Values::from_words(&old), item).words())
         })?;
+        // SAFETY: `set_outputs` has checked the lengths.
+        unsafe { self.run(Template::Map, recipe, Wait::OnlyForFaults).map(drop) }
+    }
+
+    pub(super) fn copy_rows(&self, from: &[Column<'_>], to: &[Column<'_>]) -> Result<()> {
+        let mut recipe = Recipe::new();
+        recipe.read_rows("Outputs", from)?;
+        recipe.set_outputs(to)?;
         // SAFETY: `set_outputs` has checked the lengths.
         unsafe { self.run(Template::Map, recipe, Wait::OnlyForFaults).map(drop) }
     }
@@ -121,7 +129,7 @@ impl Algorithms {
     pub fn range<T: Integer>(&self, range: Range<T>) -> Result<Buffer<T>> {
         let len = (range.end.into() - range.start.into()).max(0);
         let len = len.try_into().map_err(|_| Error::invalid_input("the range is too long"))?;
-        self.sequence(range.start, T::from_word(1), len)
+        self.sequence(range.start, T::ONE, len)
     }
 
     /// Returns a buffer of `len` numbers, of which the one at the index `i` is `start + i * step`.
@@ -131,6 +139,11 @@ impl Algorithms {
     /// Fails as [any call can](Self#how-calls-fail).
     #[doc(alias = "linspace")]
     pub fn sequence<T: Number>(&self, start: T, step: T, len: usize) -> Result<Buffer<T>> {
-        self.map(indices(len), |i| Expr::from(start) + i.cast::<T>() * step)
+        // An `f32` holds only 24 bits of the index, so the others take a step of their own.
+        let low = Expr::literal((1 << 24) - 1);
+        match T::SCALAR == Scalar::F32 && len > 1 << 24 {
+            true => self.map(indices(len), |i| (i & !low).cast::<T>() * step + start + (i & low).cast::<T>() * step),
+            false => self.map(indices(len), |i| i.cast::<T>() * step + start),
+        }
     }
 }

@@ -1,90 +1,157 @@
-//! The operations that reductions and scans combine values with.
+//! The operations that reductions and scans combine values with. See `operation.cl`.
 
-use cl_safe::Result;
+use cl_safe::{Error, Result};
 
 use crate::engine::recipe::Recipe;
-use crate::expression::Expr;
-use crate::expression::trace::Node;
-use crate::expression::types::{Kind, Number};
-use crate::expression::values::{PRIVATE, Values};
+use crate::engine::source::{Each, Source};
+use crate::expression::column::{Column, counting};
+use crate::expression::order::bounds;
+use crate::expression::values::Values;
+use crate::expression::{Binary, Expr, Scalar, Word};
+use crate::{Data, Element, Summand};
 
-type Combine<'f> = Box<dyn FnOnce(&[Node], &[Node]) -> Vec<Node> + 'f>;
+type Combine<'f> = Box<dyn Fn(&[Word], &[Word]) -> Vec<Word> + 'f>;
 
-/// An associative operation and its identity, on values of any number of members.
+/// An associative operation on values of any number of members.
 pub(super) struct Operation<'f> {
-    identity: Vec<Node>,
+    members: Vec<Scalar>,
     combine: Combine<'f>,
-    /// Whether the order of the two operands makes no difference, which lets a reduction be faster.
-    commutes: bool,
+    /// The bits of the value that goes before the elements.
+    start: Option<Vec<u64>>,
+    /// The bits of the identity of an operation whose operands can be swapped. Both make it faster.
+    identity: Option<Vec<u64>>,
+    /// The type that counts segments.
+    starts: Option<Scalar>,
 }
 
 /// Where the total of all the elements goes.
-pub(super) enum Total {
+pub(super) enum Total<'a> {
     Nowhere,
-    /// Into the report, up to this many members.
-    Host(usize),
-    /// Into the first elements of these buffers.
-    Device(Vec<usize>),
+    Host,
+    /// Into buffers of one element.
+    Device(Vec<Column<'a>>),
 }
 
 impl<'f> Operation<'f> {
-    pub(super) fn new<V: Values>(identity: V, combine: impl FnOnce(V, V) -> V + 'f) -> Self {
-        let combine: Combine<'f> =
-            Box::new(|a, b| combine(V::from_nodes(a, PRIVATE), V::from_nodes(b, PRIVATE)).nodes());
-        Self { identity: identity.nodes(), combine, commutes: false }
+    pub(super) fn new<V: Values>(combine: impl Fn(V, V) -> V + 'f) -> Result<Self> {
+        let combine: Combine<'f> = Box::new(move |a, b| combine(V::from_words(a), V::from_words(b)).words());
+        Ok(Self { members: V::scalars()?, combine, start: None, identity: None, starts: None })
     }
 
-    pub(super) fn commuting(self) -> Self {
-        Self { commutes: true, ..self }
+    pub(super) fn starting<V: Values>(start: V::Host, combine: impl Fn(V, V) -> V + 'f) -> Result<Self> {
+        Self::new(combine)?.after::<V>(start)
     }
 
-    pub(super) fn sum<T: Number>() -> Self {
-        Self::new(Expr::literal(T::from_word(0)), |a, b| a + b).commuting()
+    pub(super) fn sum<T: Data>() -> Result<Self> {
+        Expr::<T>::scalars().map(Self::sum_of)
     }
 
     /// Returns the sum of counts up to `len`.
     pub(super) fn count(len: usize) -> Self {
-        if Kind::counting(len) == Kind::U32 { Self::sum::<u32>() } else { Self::sum::<u64>() }
+        Self::sum_of(vec![counting(len)])
     }
 
-    /// Returns the operation that starts afresh in each segment. Its values have one more member in
-    /// front, which counts the segments that start in them.
-    ///
-    /// That count never depends on the other members, so it is right whatever this operation does.
-    pub(super) fn segmented(self, count: Kind) -> Self {
-        let identity = [&[Node::literal(count, 0)], &self.identity[..]].concat();
-        let combine: Combine<'f> = Box::new(move |a, b| {
-            let starts_afresh = Node::apply(Kind::BOOL, "$0 != 0", &b[..1]);
-            let joined = (self.combine)(&a[1..], &b[1..]).into_iter().zip(&b[1..]);
-            let members = joined.map(|(joined, &own)| starts_afresh.select(own, joined));
-            [Node::apply(count, "$0 + $1", &[a[0], b[0]])].into_iter().chain(members).collect()
-        });
-        Self { identity, combine, commutes: false }
+    fn sum_of(members: Vec<Scalar>) -> Self {
+        let combine: Combine<'f> = Box::new(add);
+        let identity = members.iter().map(|&scalar| identity_of(Binary::Add, scalar)).collect();
+        Self { members, combine, start: None, identity, starts: None }
     }
 
-    /// Adds the functions that `operation.cl` declares, apart from `evaluate`.
-    pub(super) fn add_to(self, recipe: &mut Recipe<'_>, total: Total) -> Result<()> {
-        recipe.members = self.identity.iter().map(|it| it.kind).collect();
-        if self.commutes {
+    pub(super) fn after<V: Values>(self, start: V::Host) -> Result<Self> {
+        Ok(Self { start: Some(V::bits(start)?), ..self })
+    }
+
+    pub(super) fn commuting(self, identity: Vec<u64>) -> Self {
+        Self { identity: Some(identity), ..self }
+    }
+
+    /// Returns the operation that starts afresh in each segment.
+    pub(super) fn segmented(self, count: Scalar) -> Self {
+        Self { starts: Some(count), ..self }
+    }
+
+    pub(super) fn add_to<'a>(self, recipe: &mut Recipe<'a>, total: Total<'a>) -> Result<()> {
+        let Self { members, combine, start, mut identity, starts } = self;
+        recipe.binary("operate", "Value", &members, |a, b| {
+            let combined = combine(a, b);
+            let known = combined.iter().zip(a.iter().zip(b)).map(|(word, (&a, &b))| {
+                word.operator([a, b]).and_then(|operator| identity_of(operator, a.scalar))
+            });
+            identity = identity.take().or_else(|| known.collect());
+            combined
+        })?;
+        recipe.members.clone_from(&members);
+        if let Some(count) = starts {
+            add_member(recipe, "STARTS", count);
+        } else if identity.is_some() {
             recipe.define("COMMUTES");
         }
-        recipe.function("Value", "identity(ulong i", |_| Ok(self.identity))?;
-        recipe.function("Value", "combine(Value a, Value b", |recipe| {
-            Ok((self.combine)(&recipe.members_of("a"), &recipe.members_of("b")))
-        })?;
-        recipe.function("void", "deliver(Value total", |recipe| {
-            for (at, member) in recipe.members_of("total").into_iter().enumerate() {
-                match &total {
-                    Total::Host(members) if at < *members => {
-                        Node::statement(&format!("RESULTS[{at}] = $0"), &[member.to_word()]);
-                    }
-                    Total::Device(buffers) => {
-                        Node::statement(&format!("*b{} = $0", buffers[at]), &[member])
-                    }
-                    _ => {}
-                }
+        if identity.is_none() {
+            add_member(recipe, "IS_EMPTY", Scalar::U8);
+            recipe.define("SET_IDENTITY value.IS_EMPTY = 1;");
+        }
+        for (name, bits) in [("SET_IDENTITY", identity), ("SET_START", start)] {
+            // Some literals crash llvmpipe's compiler, and a start value changes from call to call.
+            let assignments = members.iter().zip(bits.iter().flatten()).enumerate().map(|(at, (&scalar, &bits))| {
+                let is_literal = bits == 0 && name == "SET_IDENTITY";
+                format!(" value.m{at} = {};", if is_literal { "0".into() } else { recipe.number(scalar, bits) })
+            });
+            let assignments = String::from_iter(assignments);
+            if bits.is_some() {
+                recipe.define(format_args!("{name}{assignments}"));
             }
-            Ok(Vec::new())
-        })
+        }
+        match total {
+            Total::Nowhere => {}
+            Total::Host => recipe.define("SENDS_TOTAL"),
+            Total::Device(columns) => {
+                let fields = recipe.add_buffers(&columns, 1, true)?;
+                recipe.define_fields("EACH_TOTAL", &fields, true);
+            }
+        }
+        Ok(())
     }
+}
+
+fn add_member(recipe: &mut Recipe<'_>, name: &str, scalar: Scalar) {
+    let at = recipe.members.len();
+    recipe.define(format_args!("{name} m{at}"));
+    recipe.members.push(scalar);
+}
+
+pub(super) fn add(a: &[Word], b: &[Word]) -> Vec<Word> {
+    a.iter().zip(b).map(|(a, &b)| a.binary(Binary::Add, b)).collect()
+}
+
+/// Returns the bits of the number that an associative and commutative operator leaves others alone with.
+fn identity_of(operator: Binary, scalar: Scalar) -> Option<u64> {
+    let float = |number: f32| match scalar {
+        Scalar::F32 => Some(number.to_word()),
+        Scalar::F64 => Some(f64::from(number).to_word()),
+        _ => None,
+    };
+    let [first, last] = bounds(scalar);
+    match operator {
+        Binary::Add => float(-0.0).or(Some(0)),
+        Binary::Mul => float(1.0).or(Some(1)),
+        Binary::BitOr | Binary::BitXor => Some(0),
+        Binary::BitAnd => Some(first | last),
+        // For floats these are NaNs, which `min` and `max` pass over.
+        Binary::Min => Some(last),
+        Binary::Max => Some(first),
+        _ => None,
+    }
+}
+
+/// Returns the elements of `source` in the type of their sum.
+pub(super) fn widened<'a, S: Data, T: Data + Summand<S>>(
+    source: impl Source<Item = Expr<T>> + 'a,
+) -> Each<'a, Expr<S>> {
+    Each::new(move |recipe, _| {
+        let (words, scalars) = (source.record(recipe)?.words(), Expr::<S>::scalars()?);
+        if words.len() != scalars.len() {
+            return Err(Error::invalid_input(format!("a sum of `{}` cannot be a `{}`", T::NAME, S::NAME)));
+        }
+        Ok(Word::join(&Vec::from_iter(words.into_iter().zip(scalars).map(|(word, to)| word.cast(to)))))
+    })
 }

@@ -4,9 +4,9 @@ use cl_safe::{Buffer, Result};
 
 use crate::engine::Algorithms;
 use crate::engine::source::{Each, indices};
-use crate::expression::Expr;
-use crate::expression::trace::Node;
-use crate::expression::types::{Float, Kind, Number};
+use crate::expression::column::number;
+use crate::expression::{Expr, Scalar, Word};
+use crate::{Float, Number};
 
 /// Returns the four random words that Philox4x32-10 gives for `counter` and `key`.
 ///
@@ -25,12 +25,11 @@ use crate::expression::types::{Float, Kind, Number};
 /// # Ok::<(), cl_safe::Error>(())
 /// ```
 pub fn philox(counter: [Expr<u32>; 4], key: [Expr<u32>; 2]) -> [Expr<u32>; 4] {
-    let operands = Vec::from_iter(counter.iter().chain(&key).map(|it| it.node.named()));
+    let operands = Vec::from_iter(counter.iter().chain(&key).map(|&word| Word::from(word)));
     // The compiler computes the block only once.
     [0, 1, 2, 3].map(|word| {
-        let pattern = format!("philox($0, $1, $2, $3, $4, $5).s{word}");
-        let apply = if word == 0 { Node::apply_costly } else { Node::apply };
-        Expr::new(apply(Kind::U32, &pattern, &operands))
+        // SAFETY: `expression.cl` defines this function for all numbers.
+        number(unsafe { Word::foreign(&format!("philox($, $, $, $, $, $).s{word}"), Scalar::U32, &operands) })
     })
 }
 
@@ -63,7 +62,7 @@ pub fn uniform<'a, T: Number>(len: usize, seed: u64) -> Each<'a, Expr<T>> {
 pub fn normal<'a, T: Float>(len: usize, seed: u64) -> Each<'a, Expr<T>> {
     indices(len).map(move |i| {
         let ([one, two], odd) =
-            ([1.0, 2.0].map(|it| Expr::literal(T::from_f64(it))), Expr::literal(1));
+            ([1.0, 2.0].map(|number| Expr::literal(T::from_f64(number))), Expr::literal(1));
         let [first, second] = [i & !odd, i | odd].map(|i| uniform_at::<T>(i, seed, NORMAL_STREAM));
         let (radius, angle) = ((-two * (one - first).ln()).sqrt(), two * second);
         radius * (i & odd).eq(odd).select(angle.sin_pi(), angle.cos_pi())
@@ -76,7 +75,7 @@ const NORMAL_STREAM: u32 = 1;
 
 fn uniform_at<T: Number>(i: Expr<u64>, seed: u64, stream: u32) -> Expr<T> {
     let (literal, is_wide) = (Expr::<u64>::literal, size_of::<T>() == 8);
-    let halves = |it: Expr<u64>| [it.cast::<u32>(), (it >> literal(32)).cast()];
+    let halves = |whole: Expr<u64>| [whole.cast::<u32>(), (whole >> literal(32)).cast()];
     let [low, high] = halves(i >> literal(if is_wide { 1 } else { 2 }));
     let block = philox([low, high, Expr::literal(stream), Expr::literal(0)], halves(seed.into()));
     let [a, b, c, d] = block.map(Expr::cast::<u64>);
@@ -85,10 +84,11 @@ fn uniform_at<T: Number>(i: Expr<u64>, seed: u64, stream: u32) -> Expr<T> {
         true => has_bit(1).select(c | d << literal(32), a | b << literal(32)),
         false => has_bit(2).select(has_bit(1).select(d, c), has_bit(1).select(b, a)),
     };
-    match (T::KIND.is_float(), is_wide) {
-        (false, _) => bits.cast(),
-        (true, false) => bits.unary("(float)((uint)$0 >> 8) * 0x1p-24f"),
-        (true, true) => bits.unary("(double)($0 >> 11) * 0x1p-53"),
+        let fraction = |high: Expr<T>, digits: i32| high * Expr::literal(T::from_float(0.5f64.powi(digits)));
+    match T::SCALAR {
+        Scalar::F32 => fraction((bits.cast::<u32>() >> Expr::literal(8)).cast(), 24),
+        Scalar::F64 => fraction((bits >> literal(11)).cast(), 53),
+        _ => bits.cast(),
     }
 }
 

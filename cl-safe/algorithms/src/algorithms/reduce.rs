@@ -2,40 +2,38 @@
 
 use cl_safe::Result;
 
-use super::operation::{Operation, Total};
+use super::operation::{Operation, Total, widened};
 use crate::engine::Algorithms;
 use crate::engine::destination::Destination;
 use crate::engine::launch::Wait;
 use crate::engine::programs::Template;
 use crate::engine::recipe::Recipe;
 use crate::engine::source::{Source, each, index};
-use crate::expression::Expr;
-use crate::expression::types::Number;
-use crate::expression::values::{PRIVATE, Values};
+use crate::expression::order::{bounds, precedes};
+use crate::expression::values::Values;
+use crate::expression::{Binary, Expr, Word};
+use crate::{Data, Summand};
 
 #[derive(Clone, Copy)]
 enum Extreme {
-    Least,
-    Greatest,
+    First,
+    Last,
 }
 
 impl Extreme {
-    /// Returns the number that every other one beats or equals.
-    fn worst<T: Number>(self) -> Expr<T> {
-        let [least, greatest] = T::KIND.bounds();
-        // As a literal, the greatest `char` crashes llvmpipe's compiler.
-        Expr::from(T::from_word(match self {
-            // All ones are a NaN.
-            _ if T::KIND.is_float() => u64::MAX,
-            Self::Least => greatest,
-            Self::Greatest => least,
-        }))
+    /// Returns the bits of the value that every other one beats or equals.
+    fn worst<V: Values>(self) -> Result<Vec<u64>> {
+        Ok(V::scalars()?.into_iter().map(|scalar| bounds(scalar)[1 - self as usize]).collect())
     }
 
-    fn beats<T: Number>(self, a: Expr<T>, b: Expr<T>) -> Expr<bool> {
-        let is_better = if let Self::Least = self { a.lt(b) } else { a.gt(b) };
-        is_better | a.eq(a) & b.ne(b)
+    fn beats<V: Values>(self, a: V, b: V) -> Expr<bool> {
+        if let Self::First = self { precedes(a, b) } else { precedes(b, a) }
     }
+}
+
+fn choose<V: Values>(condition: Expr<bool>, if_true: V, if_false: V) -> V {
+    let pairs = if_true.words().into_iter().zip(if_false.words());
+    V::from_words(&Vec::from_iter(pairs.map(|(a, b)| Word::select(condition, a, b))))
 }
 
 /// # Reductions
@@ -45,18 +43,18 @@ impl Extreme {
 impl Algorithms {
     /// Returns the sum of the elements, which is 0 if there are none.
     ///
-    /// Integers wrap around, so [`cast`](Expr::cast) them first for a wider sum. Floats are added in
-    /// an order that depends only on the device, the path and the source, so the sum has the same
-    /// bits on every run. It is usually closer to the exact sum than that of a loop.
+        /// Integers of 8 and 16 bits have a sum of 64 bits, and the others wrap around; see [`Summand`].
+    /// Floats are added in an order that depends only on the device, the path and the source, so the
+    /// sum has the same bits on every run. It is usually closer to the exact sum than that of a loop.
     ///
     /// # Errors
     ///
     /// Fails as [any call can](Self#how-calls-fail).
-    pub fn sum<T: Number>(&self, source: impl Source<Item = Expr<T>>) -> Result<T> {
-        Ok(self.reduce_to_host(source, Operation::sum::<T>())?.0)
+    pub fn sum<S: Data>(&self, source: impl Source<Item = Expr<impl Data + Summand<S>>>) -> Result<S> {
+        Ok(self.reduce_to_host(widened::<S, _>(source), Operation::sum::<S>()?)?.0)
     }
 
-    /// Like [`sum`](Self::sum), but writes the result to `total`, which has one element, and does
+/// Like [`sum`](Self::sum), but writes the result to `total`, which has one element, and does
     /// not wait. [`broadcast`](crate::broadcast) gives it to later calls.
     ///
     /// ```
@@ -74,49 +72,50 @@ impl Algorithms {
     /// # Errors
     ///
     /// Fails as [any call can](Self#how-calls-fail).
-    pub fn sum_into<T: Number>(
+        pub fn sum_into<S: Data>(
         &self,
-        source: impl Source<Item = Expr<T>>,
-        total: impl Destination<Item = Expr<T>>,
+        source: impl Source<Item = Expr<impl Data + Summand<S>>>,
+        total: impl Destination<Item = Expr<S>>,
     ) -> Result<()> {
-        self.reduce_on_device(source, Operation::sum::<T>(), total)
+        self.reduce_on_device(widened(source), Operation::sum::<S>()?, total)
     }
 
-    /// Returns the sum of the products of the elements of `a` and `b`.
+    /// Returns the sum of the products of the elements of `a` and `b`, which are widened as for
+    /// [`sum`](Self::sum) first. Vectors have a product and a sum for each lane.
     ///
     /// # Errors
     ///
     /// Fails as [any call can](Self#how-calls-fail).
     #[doc(alias = "inner_product")]
-    pub fn dot<T: Number>(
+    pub fn dot<S: Data>(
         &self,
-        a: impl Source<Item = Expr<T>>,
-        b: impl Source<Item = Expr<T>>,
-    ) -> Result<T> {
-        self.sum(each((a, b)).map(|(a, b)| a * b))
+        a: impl Source<Item = Expr<impl Data + Summand<S>>>,
+        b: impl Source<Item = Expr<impl Data + Summand<S>>>,
+    ) -> Result<S> {
+        let products = each((widened::<S, _>(a), widened::<S, _>(b))).map(|(a, b)| {
+            let pairs = a.words().into_iter().zip(b.words());
+            Word::join::<S>(&Vec::from_iter(pairs.map(|(a, b)| a.binary(Binary::Mul, b))))
+        });
+        Ok(self.reduce_to_host(products, Operation::sum::<S>()?)?.0)
     }
 
-    /// Returns the least element, or `None` if there is none. NaN is the result only if every
-    /// element is NaN.
+    /// Returns the first element in [the algorithms' order](crate#one-order), or `None` if there is
+    /// none. To pass over NaNs, [reduce](Self::reduce_with) with `|a, b| a.min(b)`.
     ///
     /// # Errors
     ///
     /// Fails as [any call can](Self#how-calls-fail).
-    pub fn min<T: Number>(&self, source: impl Source<Item = Expr<T>>) -> Result<Option<T>> {
-        let operation = Operation::new(Extreme::Least.worst::<T>(), |a, b| a.min(b));
-        let (least, len) = self.reduce_to_host(source, operation.commuting())?;
-        Ok((len > 0).then_some(least))
+    pub fn min<V: Values>(&self, source: impl Source<Item = V>) -> Result<Option<V::Host>> {
+        self.extreme(Extreme::First, source)
     }
 
-    /// Like [`min`](Self::min), for the greatest element.
+    /// Like [`min`](Self::min), for the last element.
     ///
     /// # Errors
     ///
     /// Fails as [any call can](Self#how-calls-fail).
-    pub fn max<T: Number>(&self, source: impl Source<Item = Expr<T>>) -> Result<Option<T>> {
-        let operation = Operation::new(Extreme::Greatest.worst::<T>(), |a, b| a.max(b));
-        let (greatest, len) = self.reduce_to_host(source, operation.commuting())?;
-        Ok((len > 0).then_some(greatest))
+    pub fn max<V: Values>(&self, source: impl Source<Item = V>) -> Result<Option<V::Host>> {
+        self.extreme(Extreme::Last, source)
     }
 
     /// Returns the index of the first element that equals [`min`](Self::min), or `None` if there
@@ -126,21 +125,21 @@ impl Algorithms {
     ///
     /// Fails as [any call can](Self#how-calls-fail).
     #[doc(alias("position_min", "min_element"))]
-    pub fn argmin<T: Number>(&self, source: impl Source<Item = Expr<T>>) -> Result<Option<usize>> {
-        self.position_of(Extreme::Least, source)
+    pub fn argmin<T: Data>(&self, source: impl Source<Item = Expr<T>>) -> Result<Option<usize>> {
+        self.position_of(Extreme::First, source)
     }
 
-    /// Like [`argmin`](Self::argmin), for the first of the greatest elements.
+    /// Like [`argmin`](Self::argmin), for the first that equals [`max`](Self::max).
     ///
     /// # Errors
     ///
     /// Fails as [any call can](Self#how-calls-fail).
     #[doc(alias("position_max", "max_element"))]
-    pub fn argmax<T: Number>(&self, source: impl Source<Item = Expr<T>>) -> Result<Option<usize>> {
-        self.position_of(Extreme::Greatest, source)
+    pub fn argmax<T: Data>(&self, source: impl Source<Item = Expr<T>>) -> Result<Option<usize>> {
+        self.position_of(Extreme::Last, source)
     }
 
-    /// Returns the number of elements for which `condition` holds.
+/// Returns the number of elements for which `condition` holds.
     ///
     /// # Errors
     ///
@@ -149,9 +148,9 @@ impl Algorithms {
     pub fn count<S: Source>(
         &self,
         source: S,
-        condition: impl FnOnce(S::Item) -> Expr<bool>,
+        condition: impl Fn(S::Item) -> Expr<bool>,
     ) -> Result<usize> {
-        self.sum(each(source).map(|item| condition(item).cast::<u64>())).map(|it| it as usize)
+        Ok(self.sum::<u64>(each(source).map(|item| condition(item).cast::<u64>()))? as usize)
     }
 
     /// Returns whether `condition` holds for any element. It is evaluated for all of them.
@@ -162,7 +161,7 @@ impl Algorithms {
     pub fn any<S: Source>(
         &self,
         source: S,
-        condition: impl FnOnce(S::Item) -> Expr<bool>,
+        condition: impl Fn(S::Item) -> Expr<bool>,
     ) -> Result<bool> {
         self.count(source, condition).map(|count| count > 0)
     }
@@ -175,16 +174,16 @@ impl Algorithms {
     pub fn all<S: Source>(
         &self,
         source: S,
-        condition: impl FnOnce(S::Item) -> Expr<bool>,
+        condition: impl Fn(S::Item) -> Expr<bool>,
     ) -> Result<bool> {
         self.count(source, |item| !condition(item)).map(|count| count == 0)
     }
 
-    /// Combines the elements with `operation`, or returns `identity` if there are none.
+    /// Combines `start` and the elements with `operation`, as [`Iterator::fold`] does.
     ///
-    /// The operation has to be associative, and `identity` must leave any value as it is. The
-    /// operation need not be commutative, because elements are combined in their order. If these
-    /// rules are broken, the result is unspecified but nothing else goes wrong.
+    /// The operation has to be associative, since the device chooses where the brackets go. If it is
+    /// not, the result is unspecified but nothing else goes wrong. It need not be commutative. It sees
+    /// only `start`, elements, and its own results.
     ///
     /// ```
     /// # let queue = cl_safe::Queue::best()?;
@@ -198,13 +197,28 @@ impl Algorithms {
     /// # Errors
     ///
     /// Fails as [any call can](Self#how-calls-fail).
+    #[doc(alias = "fold")]
     pub fn reduce<V: Values>(
         &self,
         source: impl Source<Item = V>,
-        identity: V::Host,
-        operation: impl FnOnce(V, V) -> V,
+        start: V::Host,
+        operation: impl Fn(V, V) -> V,
     ) -> Result<V::Host> {
-        Ok(self.reduce_to_host(source, Operation::new(V::captured(identity), operation))?.0)
+        Ok(self.reduce_to_host(source, Operation::starting(start, operation)?)?.0)
+    }
+
+    /// Like [`reduce`](Self::reduce) with no start value, so it returns `None` if there are no elements.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [any call can](Self#how-calls-fail).
+    pub fn reduce_with<V: Values>(
+        &self,
+        source: impl Source<Item = V>,
+        operation: impl Fn(V, V) -> V,
+    ) -> Result<Option<V::Host>> {
+        let (total, len) = self.reduce_to_host(source, Operation::new(operation)?)?;
+        Ok((len > 0).then_some(total))
     }
 
     /// Like [`reduce`](Self::reduce), but writes the result to `total`, which has one element, and
@@ -217,37 +231,43 @@ impl Algorithms {
         &self,
         source: impl Source<Item = V>,
         total: impl Destination<Item = V>,
-        identity: V::Host,
-        operation: impl FnOnce(V, V) -> V,
+        start: V::Host,
+        operation: impl Fn(V, V) -> V,
     ) -> Result<()> {
-        self.reduce_on_device(source, Operation::new(V::captured(identity), operation), total)
+        self.reduce_on_device(source, Operation::starting(start, operation)?, total)
     }
 
-    fn position_of<T: Number>(
+        fn extreme<V: Values>(&self, extreme: Extreme, source: impl Source<Item = V>) -> Result<Option<V::Host>> {
+        let operation = Operation::new(|a: V, b| choose(extreme.beats(a, b), a, b))?;
+        let (best, len) = self.reduce_to_host(source, operation.commuting(extreme.worst::<V>()?))?;
+        Ok((len > 0).then_some(best))
+    }
+
+    fn position_of<T: Data>(
         &self,
         extreme: Extreme,
         source: impl Source<Item = Expr<T>>,
     ) -> Result<Option<usize>> {
-        let operation = Operation::new((extreme.worst::<T>(), Expr::literal(u64::MAX)), |a, b| {
-            let wins = extreme.beats(a.0, b.0) | !extreme.beats(b.0, a.0) & a.1.lt(b.1);
-            wins.select_tuple(a, b)
-        });
-        let ((_, position), len) = self.reduce_to_host((source, index()), operation.commuting())?;
+        let operation = Operation::new(|a: (Expr<T>, Expr<u64>), b| {
+            choose(extreme.beats(a.0, b.0) | !extreme.beats(b.0, a.0) & a.1.lt(b.1), a, b)
+        })?;
+        let identity = [extreme.worst::<Expr<T>>()?, vec![u64::MAX]].concat();
+        let ((_, position), len) = self.reduce_to_host((source, index()), operation.commuting(identity))?;
         Ok((len > 0).then_some(position as usize))
     }
 
-    /// Returns the total and the number of elements.
+/// Returns the total and the number of elements.
     fn reduce_to_host<V: Values>(
         &self,
         source: impl Source<Item = V>,
         operation: Operation<'_>,
     ) -> Result<(V::Host, usize)> {
         let mut recipe = Recipe::of("Item", source)?;
-        operation.add_to(&mut recipe, Total::Host(V::KINDS.len()))?;
+        operation.add_to(&mut recipe, Total::Host)?;
         let len = recipe.len()?;
         // SAFETY: only the report is written.
-        let words = unsafe { self.run(Template::Reduce, recipe, Wait::ForResults)? };
-        Ok((V::from_words(&words, PRIVATE), len))
+        let bits = unsafe { self.run(Template::Reduce, recipe, Wait::ForResults)? };
+        Ok((V::take_bits(&mut bits.into_iter())?, len))
     }
 
     fn reduce_on_device<V: Values>(
@@ -257,8 +277,7 @@ impl Algorithms {
         total: impl Destination<Item = V>,
     ) -> Result<()> {
         let mut recipe = Recipe::of("Item", source)?;
-        let total = Total::Device(recipe.add_total(total)?);
-        operation.add_to(&mut recipe, total)?;
+        operation.add_to(&mut recipe, Total::Device(total.into_columns()))?;
         // SAFETY: one work item writes the one element of each total.
         unsafe { self.run(Template::Reduce, recipe, Wait::OnlyForFaults).map(drop) }
     }

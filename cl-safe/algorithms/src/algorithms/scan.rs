@@ -2,35 +2,43 @@
 
 use cl_safe::{Buffer, Result, View};
 
-use super::operation::{Operation, Total};
+use super::operation::{Operation, Total, widened};
 use crate::engine::Algorithms;
 use crate::engine::destination::Destination;
+use crate::engine::functions::Role;
 use crate::engine::launch::Wait;
 use crate::engine::programs::Template;
-use crate::engine::recipe::Recipe;
-use crate::engine::source::{Each, Source, current_index, each, index, table};
-use crate::expression::Expr;
-use crate::expression::trace::Node;
-use crate::expression::types::{Kind, Number};
+use crate::engine::recipe::{Recipe, assign};
+use crate::engine::source::{Each, Source, each, index, table};
+use crate::expression::column::{counting, one_if};
+use crate::expression::order::is_same;
 use crate::expression::values::{Columns, Values};
+use crate::expression::{Expr, Word};
+use crate::{Data, Summand};
 
-const INCLUSIVE: &str = "inclusive";
-const EXCLUSIVE: &str = "exclusive";
-const EMIT: &str = "emit(ulong i, Value exclusive, Value inclusive";
+/// Whether an element's total includes that element.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Scan {
+    Inclusive,
+    Exclusive,
+}
 
 /// Returns a source of each key, and of whether it differs from the one before it.
-pub(super) fn segment_starts<'a, K: Number>(keys: View<'a, K>) -> Each<'a, (Expr<K>, Expr<bool>)> {
+pub(super) fn segment_starts<'a, K: Data>(keys: View<'a, K>) -> Each<'a, (Expr<K>, Expr<bool>)> {
     each((keys, index(), table(keys))).map(|(key, i, keys)| {
-        let previous = keys.at_or(i - Expr::literal(1), key);
-        (key, i.eq(Expr::literal(0)) | key.ne(previous))
+        let previous = keys.at_or_zeros(i - Expr::literal(1));
+        (key, i.eq(Expr::literal(0)) | !is_same(key, previous))
     })
 }
 
 /// # Scans
 ///
 /// An inclusive scan gives each element the total up to and including it, and an exclusive scan the
-/// total of the elements before it. An operation of your own follows the rules of
-/// [`reduce`](Self::reduce). A scan of floats has the same bits on every run.
+/// total of the elements before it. A start value and an operation follow the rules of
+/// [`reduce`](Self::reduce), and sums those of [`sum`](Self::sum).
+///
+/// A scan of floats has the same bits on every run. It rounds differently from a loop, so a running
+/// sum can fall by a rounding although no element is negative.
 impl Algorithms {
     /// Returns the running sums, each of which includes its own element.
     ///
@@ -47,11 +55,11 @@ impl Algorithms {
     ///
     /// Fails as [any call can](Self#how-calls-fail).
     #[doc(alias("cumsum", "prefix_sum"))]
-    pub fn inclusive_sum<T: Number>(
+    pub fn inclusive_sum<S: Data>(
         &self,
-        source: impl Source<Item = Expr<T>>,
-    ) -> Result<Buffer<T>> {
-        self.scan(source, Operation::sum::<T>(), INCLUSIVE)
+        source: impl Source<Item = Expr<impl Data + Summand<S>>>,
+    ) -> Result<Buffer<S>> {
+        self.scan(widened::<S, _>(source), Operation::sum::<S>()?, Scan::Inclusive)
     }
 
     /// Returns the sum of the elements before each one, starting with 0.
@@ -59,14 +67,15 @@ impl Algorithms {
     /// # Errors
     ///
     /// Fails as [any call can](Self#how-calls-fail).
-    pub fn exclusive_sum<T: Number>(
+    pub fn exclusive_sum<S: Data>(
         &self,
-        source: impl Source<Item = Expr<T>>,
-    ) -> Result<Buffer<T>> {
-        self.scan(source, Operation::sum::<T>(), EXCLUSIVE)
+        source: impl Source<Item = Expr<impl Data + Summand<S>>>,
+    ) -> Result<Buffer<S>> {
+        let operation = Operation::sum::<S>()?.after::<Expr<S>>(S::zeroed())?;
+        self.scan(widened::<S, _>(source), operation, Scan::Exclusive)
     }
 
-    /// Like [`inclusive_sum`](Self::inclusive_sum), with an operation of your own.
+    /// Like [`inclusive_sum`](Self::inclusive_sum), with a start value and an operation of your own.
     ///
     /// # Errors
     ///
@@ -74,13 +83,27 @@ impl Algorithms {
     pub fn inclusive_scan<V: Values>(
         &self,
         source: impl Source<Item = V>,
-        identity: V::Host,
-        operation: impl FnOnce(V, V) -> V,
+        start: V::Host,
+        operation: impl Fn(V, V) -> V,
     ) -> Result<V::Buffers> {
-        self.scan(source, Operation::new(V::captured(identity), operation), INCLUSIVE)
+        self.scan(source, Operation::starting(start, operation)?, Scan::Inclusive)
     }
 
-    /// Like [`exclusive_sum`](Self::exclusive_sum), with an operation of your own.
+    /// Like [`inclusive_scan`](Self::inclusive_scan) with no start value, so the first total is the
+    /// first element.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [any call can](Self#how-calls-fail).
+    pub fn inclusive_scan_with<V: Values>(
+        &self,
+        source: impl Source<Item = V>,
+        operation: impl Fn(V, V) -> V,
+    ) -> Result<V::Buffers> {
+        self.scan(source, Operation::new(operation)?, Scan::Inclusive)
+    }
+
+    /// Like [`exclusive_sum`](Self::exclusive_sum), with a start value and an operation of your own.
     ///
     /// # Errors
     ///
@@ -88,10 +111,10 @@ impl Algorithms {
     pub fn exclusive_scan<V: Values>(
         &self,
         source: impl Source<Item = V>,
-        identity: V::Host,
-        operation: impl FnOnce(V, V) -> V,
+        start: V::Host,
+        operation: impl Fn(V, V) -> V,
     ) -> Result<V::Buffers> {
-        self.scan(source, Operation::new(V::captured(identity), operation), EXCLUSIVE)
+        self.scan(source, Operation::starting(start, operation)?, Scan::Exclusive)
     }
 
     /// Like [`inclusive_scan`](Self::inclusive_scan), but writes to `destination`, which is as long
@@ -104,14 +127,14 @@ impl Algorithms {
         &self,
         source: impl Source<Item = V>,
         destination: impl Destination<Item = V>,
-        identity: V::Host,
-        operation: impl FnOnce(V, V) -> V,
+        start: V::Host,
+        operation: impl Fn(V, V) -> V,
     ) -> Result<()> {
         self.scan_into(
             source,
             destination,
-            Operation::new(V::captured(identity), operation),
-            INCLUSIVE,
+            Operation::starting(start, operation)?,
+            Scan::Inclusive,
         )
     }
 
@@ -125,19 +148,19 @@ impl Algorithms {
         &self,
         source: impl Source<Item = V>,
         destination: impl Destination<Item = V>,
-        identity: V::Host,
-        operation: impl FnOnce(V, V) -> V,
+        start: V::Host,
+        operation: impl Fn(V, V) -> V,
     ) -> Result<()> {
         self.scan_into(
             source,
             destination,
-            Operation::new(V::captured(identity), operation),
-            EXCLUSIVE,
+            Operation::starting(start, operation)?,
+            Scan::Exclusive,
         )
     }
 
-    /// Like [`inclusive_scan`](Self::inclusive_scan), but starts afresh in each segment. A segment is
-    /// a run of neighbours whose `keys` are equal by `==`.
+    /// Like [`inclusive_scan`](Self::inclusive_scan), but begins with `start` in each segment. A
+    /// segment is a run of neighbours whose `keys` are equal in [the algorithms' order](crate#one-order).
     ///
     /// If you have flags that mark the segments' starts, their [`inclusive_sum`](Self::inclusive_sum)
     /// makes such keys.
@@ -155,46 +178,37 @@ impl Algorithms {
     ///
     /// Fails as [any call can](Self#how-calls-fail).
     #[doc(alias = "inclusive_scan_by_key")]
-    pub fn segmented_inclusive_scan<'k, K: Number, V: Values>(
+    pub fn segmented_inclusive_scan<'k, K: Data, V: Values>(
         &self,
         keys: impl Into<View<'k, K>>,
         source: impl Source<Item = V>,
-        identity: V::Host,
-        operation: impl FnOnce(V, V) -> V,
+        start: V::Host,
+        operation: impl Fn(V, V) -> V,
     ) -> Result<V::Buffers> {
-        let operation = Operation::new(V::captured(identity), operation);
-        let mut recipe = segmented(keys.into(), source, operation, Total::Nowhere)?;
-        recipe.function("Outputs", EMIT, |recipe| Ok(recipe.members_of(INCLUSIVE).split_off(1)))?;
+        let recipe = segmented(keys.into(), source, Operation::starting(start, operation)?)?;
         self.run_to_new_buffers::<V>(Template::Scan, recipe)
     }
 
     /// Like [`segmented_inclusive_scan`](Self::segmented_inclusive_scan), but each total leaves out
-    /// its own element, so each segment starts with `identity`.
+    /// its own element, so each segment begins with `start`.
     ///
     /// # Errors
     ///
     /// Fails as [any call can](Self#how-calls-fail).
     #[doc(alias = "exclusive_scan_by_key")]
-    pub fn segmented_exclusive_scan<'k, K: Number, V: Values>(
+    pub fn segmented_exclusive_scan<'k, K: Data, V: Values>(
         &self,
         keys: impl Into<View<'k, K>>,
         source: impl Source<Item = V>,
-        identity: V::Host,
-        operation: impl FnOnce(V, V) -> V,
+        start: V::Host,
+        operation: impl Fn(V, V) -> V,
     ) -> Result<V::Buffers> {
-        let identity = V::captured(identity);
-        let mut recipe =
-            segmented(keys.into(), source, Operation::new(identity, operation), Total::Nowhere)?;
-        recipe.function("Outputs", EMIT, |recipe| {
-            let (before, through) = (recipe.members_of(EXCLUSIVE), recipe.members_of(INCLUSIVE));
-            let is_start = Node::apply(Kind::BOOL, "$0 != $1", &[before[0], through[0]]);
-            let pairs = identity.nodes().into_iter().zip(&before[1..]);
-            Ok(pairs.map(|(identity, &total)| is_start.select(identity, total)).collect())
-        })?;
-        self.run_to_new_buffers::<V>(Template::Scan, recipe)
+                let mut recipe = segmented(keys.into(), source, Operation::starting(start, operation)?)?;
+        recipe.define("EXCLUSIVE");
+self.run_to_new_buffers::<V>(Template::Scan, recipe)
     }
 
-    /// Reduces each run of neighbours whose `keys` are equal by `==`. Returns a key and a total for
+    /// Reduces each run of neighbours whose `keys` are equal, from `start`. Returns a key and a total for
     /// each run. To reduce all the elements with equal keys, [sort](Self::sort_by_key) them first.
     ///
     /// ```
@@ -211,43 +225,25 @@ impl Algorithms {
     ///
     /// Fails as [any call can](Self#how-calls-fail).
     #[doc(alias("group_by", "segmented_reduce", "run_length_encode"))]
-    pub fn reduce_by_key<'k, K: Number, V: Values>(
+    pub fn reduce_by_key<'k, K: Data, V: Values>(
         &self,
         keys: impl Into<View<'k, K>>,
         source: impl Source<Item = V>,
-        identity: V::Host,
-        operation: impl FnOnce(V, V) -> V,
+        start: V::Host,
+        operation: impl Fn(V, V) -> V,
     ) -> Result<(Buffer<K>, V::Buffers)> {
         let (keys, queue) = (keys.into(), self.queue());
-        let operation = Operation::new(V::captured(identity), operation);
-        let mut recipe = segmented(keys, source, operation, Total::Host(1))?;
+                let mut recipe = segmented(keys, source, Operation::starting(start, operation)?)?;
         let mut first_keys = Buffer::<K>::allocate(queue, keys.len())?;
         let mut totals = V::Buffers::allocate(queue, keys.len())?;
-        let key_buffer = recipe.add_buffer(K::KIND, (&mut first_keys).into(), true);
-        let total_buffers = recipe.add_written(V::KINDS, totals.arguments());
-        recipe.function("Outputs", EMIT, |recipe| {
-            let (before, through) = (recipe.members_of(EXCLUSIVE), recipe.members_of(INCLUSIVE));
-            let (keys, i) = (table(keys).record(recipe)?, current_index());
-            // Where a segment starts, the exclusive total is that of the whole segment before it.
-            let key = keys.at_or(i, Expr::literal(K::from_word(0))).node;
-            Node::effect(
-                &format!("if ($0 != $1) b{key_buffer}[$0] = $2"),
-                &[before[0], through[0], key],
-            );
-            for (at, buffer) in (1..).zip(total_buffers) {
-                let ended = format!("if ($0 != $1 && $0 > 0) b{buffer}[$0 - 1] = $2");
-                Node::effect(&ended, &[before[0], through[0], before[at]]);
-                Node::effect(
-                    &format!("if (i == n - 1) b{buffer}[$0 - 1] = $1"),
-                    &[through[0], through[at]],
-                );
-            }
-            Ok(Vec::new())
-        })?;
-        // SAFETY: the first element starts a segment, and the count of starts goes up by at most
-        // one for each element. So each segment has its own index, which is below the length.
-        let [segments, ..] = unsafe { self.run(Template::Scan, recipe, Wait::ForResults)? };
-        let segments = segments as usize;
+        recipe.set_outputs(&totals.columns_mut())?;
+        let (from, to) = (recipe.add_buffer(keys.into(), false)?, recipe.add_columns(&first_keys.columns_mut(), true)?);
+        let copies = from.iter().zip(to).flat_map(|(from, to)| {
+            to.with_padding().map(move |to| format!("{} = {};", to.at("(ulong)to"), from.at("from")))
+        });
+        recipe.define(format_args!("KEEP_KEY(to, from) {}", String::from_iter(copies)));
+        // SAFETY: the keys and the totals have room for a segment for each element.
+        let segments = unsafe { self.run(Template::Scan, recipe, Wait::ForResults)? }[0] as usize;
         Ok((first_keys.shortened(queue, segments)?, totals.shortened(queue, segments)?))
     }
 
@@ -255,9 +251,9 @@ impl Algorithms {
         &self,
         source: impl Source<Item = V>,
         operation: Operation<'_>,
-        total: &str,
+        scan: Scan,
     ) -> Result<V::Buffers> {
-        self.run_to_new_buffers::<V>(Template::Scan, plain(source, operation, total)?)
+        self.run_to_new_buffers::<V>(Template::Scan, plain(source, operation, scan)?)
     }
 
     fn scan_into<V: Values>(
@@ -265,39 +261,41 @@ impl Algorithms {
         source: impl Source<Item = V>,
         destination: impl Destination<Item = V>,
         operation: Operation<'_>,
-        total: &str,
+        scan: Scan,
     ) -> Result<()> {
-        let mut recipe = plain(source, operation, total)?;
-        recipe.set_outputs(destination)?;
+        let mut recipe = plain(source, operation, scan)?;
+        recipe.set_outputs(&destination.into_columns())?;
         // SAFETY: `set_outputs` has checked the lengths.
         unsafe { self.run(Template::Scan, recipe, Wait::OnlyForFaults).map(drop) }
     }
 }
 
-/// Returns the recipe of a scan that emits the inclusive or the exclusive `total`.
 fn plain<'a, V: Values>(
     source: impl Source<Item = V> + 'a,
     operation: Operation<'_>,
-    total: &str,
+    scan: Scan,
 ) -> Result<Recipe<'a>> {
     let mut recipe = Recipe::of("Item", source)?;
     operation.add_to(&mut recipe, Total::Nowhere)?;
-    recipe.function("Outputs", EMIT, |recipe| Ok(recipe.members_of(total)))?;
+    if scan == Scan::Exclusive {
+        recipe.define("EXCLUSIVE");
+    }
     Ok(recipe)
 }
 
-/// Returns the recipe of a segmented scan, which lacks only `emit`.
-fn segmented<'a, K: Number, V: Values>(
+/// Returns the recipe of an inclusive scan within segments.
+pub(super) fn segmented<'a, K: Data, V: Values>(
     keys: View<'a, K>,
     source: impl Source<Item = V> + 'a,
     operation: Operation<'_>,
-    total: Total,
 ) -> Result<Recipe<'a>> {
-    let (mut recipe, count) = (Recipe::new(), Kind::counting(keys.len()));
-    recipe.evaluate("Item", |recipe| {
+    let (mut recipe, count) = (Recipe::new(), counting(keys.len()));
+    recipe.record(Role::Evaluate, "Item", |recipe| {
         let (_, is_start) = segment_starts(keys).record(recipe)?;
-        Ok([vec![is_start.node.cast(count)], source.record(recipe)?.nodes()].concat())
+        // SAFETY: a segmented `Value` has this member. It is set first, so no failure can change it.
+        unsafe { Word::statement("result.STARTS = $", &[one_if(is_start, count)]) };
+        assign("result", &source.record(recipe)?.words(), Expr::literal(true))
     })?;
-    operation.segmented(count).add_to(&mut recipe, total)?;
+    operation.segmented(count).add_to(&mut recipe, Total::Nowhere)?;
     Ok(recipe)
 }

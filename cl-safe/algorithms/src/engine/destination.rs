@@ -1,9 +1,9 @@
 //! Where an algorithm's results go.
 
-use cl_safe::{Arg, Buffer, Storage, SubBuffer, ViewMut};
+use cl_safe::{Buffer, Storage, SubBuffer, ViewMut};
 
 use crate::expression::Expr;
-use crate::expression::types::Number;
+use crate::expression::column::{Column, Data};
 use crate::expression::values::{Values, for_tuples};
 
 /// Memory of yours that an algorithm writes to: `&mut buffer`, `&mut sub_buffer`, a slice such as
@@ -16,9 +16,8 @@ pub trait Destination: Sealed {
     /// The expressions that it takes for each element.
     type Item: Values;
 
-    /// Returns each buffer with its length.
     #[doc(hidden)]
-    fn into_arguments<'a>(self) -> Vec<(Arg<'a>, usize)>
+    fn into_columns<'a>(self) -> Vec<Column<'a>>
     where
         Self: 'a;
 }
@@ -27,17 +26,15 @@ pub trait Sealed {}
 
 macro_rules! buffers {
     ($([$($generics:tt)*] $ty:ty;)*) => {$(
-        impl<T: Number, $($generics)*> Sealed for $ty {}
-        impl<T: Number, $($generics)*> Destination for $ty {
+        impl<T: Data, $($generics)*> Sealed for $ty {}
+        impl<T: Data, $($generics)*> Destination for $ty {
             type Item = Expr<T>;
 
-            fn into_arguments<'a>(self) -> Vec<(Arg<'a>, usize)>
+            fn into_columns<'a>(self) -> Vec<Column<'a>>
             where
                 Self: 'a,
             {
-                let view: ViewMut<'a, T> = self.into();
-                let len = view.len();
-                vec![(view.into(), len)]
+                vec![Into::<ViewMut<'a, T>>::into(self).into()]
             }
         }
     )*};
@@ -59,11 +56,11 @@ macro_rules! tuple {
         {
             type Item = ($($member::Item,)*);
 
-            fn into_arguments<'a>(self) -> Vec<(Arg<'a>, usize)>
+            fn into_columns<'a>(self) -> Vec<Column<'a>>
             where
                 Self: 'a,
             {
-                [$(self.$index.into_arguments()),*].concat()
+                [$(self.$index.into_columns()),*].concat()
             }
         }
     };

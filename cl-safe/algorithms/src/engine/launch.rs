@@ -1,60 +1,34 @@
 //! Fits a recipe to the device, and launches its template.
 
+use cl_kernel::__embed::Function;
 use cl_safe::values::MemFlags;
-use cl_safe::{Arg, Error, Result};
+use cl_safe::{Arg, Buffer, Error, Queue, Result};
 
-use super::programs::{Template, Variant};
+use super::layout::{Layout, Sizes};
+use super::programs::{Kernels, Template, Variant};
 use super::recipe::{NUMBERS_AS_ARGUMENTS, Recipe};
-use super::report::Results;
+use super::scratch::Scratch;
 use super::target::Target;
-use super::tuning::Tiling;
-use super::{Algorithms, lock};
-use crate::expression::types::Kind;
+use super::{Algorithms, Workspace, lock};
+use crate::expression::column::Field;
 use crate::expression::values::{Columns, Values};
 
-/// A work item's code is repeated for each element of a tile, up to about this many instructions.
-const UNROLLED_COST: usize = 1024;
 /// An expression that costs more stays a function.
 const INLINED_COST: usize = 256;
 
-/// The form of a tile. See `tile.cl`.
-#[derive(Clone, Copy)]
-struct Shape {
-    group: usize,
-    rows: usize,
-    width: usize,
-}
-
-impl Shape {
-    fn of(recipe: &Recipe<'_>, template: Template, tiling: Tiling, target: &Target) -> Self {
-        let kinds =
-            |buffers: &[usize]| Vec::from_iter(buffers.iter().map(|&it| recipe.buffers[it].kind));
-        let (inputs, outputs) = (kinds(&recipe.inputs), kinds(&recipe.outputs));
-        let (value, staged) =
-            (target.size_of_struct(&recipe.members), target.size_of_struct(&outputs));
-        let widest = inputs.iter().chain(&outputs).map(|it| it.size).max().unwrap_or(4);
-        let width = (target.tuning.chunk_bytes / widest).clamp(2, target.tuning.widest_chunk);
-        let in_registers = target.size_of_struct(&inputs).max(value).max(staged).max(4);
-        let elements =
-            (tiling.bytes / in_registers).min(UNROLLED_COST / recipe.captures.cost.max(1));
-        let mut shape = Self { group: target.tuning.group, rows: (elements / width).max(1), width };
-
-        // These are upper bounds of the structs in `tile_scan.cl` and `prefix.cl`.
-        let local_bytes = |Self { group, rows, width }| match template {
-            Template::Map | Template::Histogram => 0,
-            Template::Filter => value * (group * (rows + 2) + 256) + staged * group * rows * width,
-            _ => value * (group * (rows + 2) + 256),
-        };
-        while local_bytes(shape) > target.local_bytes {
-            match shape {
-                Self { rows: 2.., .. } => shape.rows -= 1,
-                Self { width: 4.., .. } => shape.width /= 2,
-                Self { group: 64.., .. } => shape.group /= 2,
-                _ => break,
-            }
-        }
-        shape
-    }
+fn variant(recipe: &mut Recipe<'_>, template: Template, target: &Target) -> Variant {
+    let size_of = |fields: &[Field]| target.size_of_struct(&Vec::from_iter(fields.iter().map(|field| field.scalar)));
+    let fields = recipe.inputs.iter().chain(&recipe.outputs);
+    let cost = recipe.functions.sum(Function::cost);
+    let sizes = Sizes::Tiled {
+        inputs: size_of(&recipe.inputs),
+        value: target.size_of_struct(&recipe.members),
+        outputs: size_of(&recipe.outputs),
+        widest: fields.map(|field| field.stride * field.scalar.size()).max().unwrap_or(4),
+        cost,
+    };
+    recipe.define(if cost > INLINED_COST { "EVALUATION static" } else { "EVALUATION INLINE" });
+    Variant { template, sizes, head: recipe.take_definitions(), functions: recipe.functions.clone() }
 }
 
 /// Returns an error if the buffer was created for kernels to use it only in the other direction.
@@ -77,6 +51,54 @@ pub(crate) enum Wait {
     OnlyForFaults,
 }
 
+/// A call's built program, and the arguments that all its kernels take.
+pub(crate) struct Launcher<'l, 'a> {
+    pub(crate) recipe: &'l mut Recipe<'a>,
+    pub(crate) len: usize,
+    pub(crate) layout: Layout,
+    queue: &'l Queue,
+    kernels: &'l mut Kernels,
+    scratch: &'l mut Scratch,
+    /// With an epoch, the kernels get the mailboxes as their scratch memory.
+    epoch: Option<u32>,
+    report: &'l mut Buffer<u64>,
+    call: u32,
+    more_numbers: Option<Buffer<u64>>,
+}
+
+impl Launcher<'_, '_> {
+    /// Gives the kernels at least this much scratch memory.
+    pub(crate) fn reserve(&mut self, bytes: usize) -> Result<()> {
+        self.scratch.totals.reserve(self.queue, bytes).map(drop)
+    }
+
+    /// Launches `groups` work-groups of the kernel `name`, if there are any.
+    ///
+    /// # Safety
+    ///
+    /// With this `run`, the recipe's buffers and the reserved scratch memory, the kernel stays inside
+    /// those and does not race.
+    pub(crate) unsafe fn launch(&mut self, name: &str, groups: usize, run: usize) -> Result<()> {
+        if groups == 0 {
+            return Ok(());
+        }
+        let scratch = match self.epoch {
+            Some(_) => self.scratch.mailboxes.reserve(self.queue, 0, 0)?.0,
+            None => self.scratch.totals.reserve(self.queue, 8)?,
+        };
+        let (len, run, epoch) = (self.len as u64, run as u64, self.epoch.unwrap_or(0));
+        let numbers = self.recipe.numbers.iter().take(NUMBERS_AS_ARGUMENTS);
+        let mut arguments: Vec<Arg<'_>> = Vec::with_capacity(7 + self.recipe.buffers.len() + numbers.len());
+        arguments.extend([Arg::from(&len), (&run).into(), (&epoch).into(), (&self.call).into()]);
+        arguments.extend([Arg::from(&mut *self.report), scratch.into()]);
+        arguments.extend(self.recipe.buffers.iter().map(|buffer| buffer.argument));
+        arguments.extend(numbers.map(Arg::from).chain(self.more_numbers.as_ref().map(Arg::from)));
+        // SAFETY: these are the arguments of `KERNEL_PARAMETERS`, for which the caller vouches that the
+        // kernel stays inside its buffers and does not race.
+        unsafe { self.kernels.launch(self.queue, name, groups, &arguments) }
+    }
+}
+
 impl Algorithms {
     /// Runs a recipe that has no effects, and returns its outputs.
     pub(crate) fn run_to_new_buffers<V: Values>(
@@ -87,108 +109,87 @@ impl Algorithms {
         let mut results = V::Buffers::allocate(self.queue(), recipe.len()?)?;
         // A new variable lets the recipe borrow the results, which do not live as long as its inputs.
         let mut recipe = recipe;
-        recipe.outputs = recipe.add_written(V::KINDS, results.arguments());
+        recipe.set_outputs(&results.columns_mut())?;
         // SAFETY: the results have an element for each of the source's.
         unsafe { self.run(template, recipe, Wait::OnlyForFaults)? };
         Ok(results)
     }
 
-    /// Launches `template` with the functions and the buffers of `recipe`.
+    /// Launches a `template` that goes through the elements in tiles. See `tile.cl`.
     ///
     /// # Safety
     ///
     /// Each of the recipe's outputs has room for all its elements, and its effects stay inside their
     /// buffers and do not race.
-    pub(crate) unsafe fn run(
+    pub(crate) unsafe fn run(&self, template: Template, recipe: Recipe<'_>, wait: Wait) -> Result<Vec<u64>> {
+        let target = &self.shared.target;
+        self.launch_with(template, recipe, wait, |launcher| {
+            let Launcher { len, layout, .. } = *launcher;
+            let loops = layout.elements() * launcher.recipe.functions.sum(Function::loops);
+            let runs = target.runs(len, layout.tile(), layout.tiling, loops);
+            let launches: &[(&str, usize)] = match (template, runs.count == 1 || layout.looks_back) {
+                (Template::Reduce, true) => &[("reduce", runs.count)],
+                (Template::Reduce, false) => &[("reduce", runs.count), ("combine_runs", 1)],
+                (Template::Scan | Template::Filter, true) => &[("scan", runs.count)],
+                (Template::Scan | Template::Filter, false) => {
+                    &[("reduce_runs", runs.count - 1), ("scan", runs.count)]
+                }
+                (Template::Histogram, _) => &[("histogram", runs.count)],
+                _ => &[("map", runs.count)],
+            };
+            let value = target.size_of_struct(&launcher.recipe.members);
+            match template {
+                Template::Map | Template::Histogram => {}
+                _ if layout.looks_back => {
+                    let mailboxes = &mut launcher.scratch.mailboxes;
+                    launcher.epoch = Some(mailboxes.reserve(self.queue(), runs.count * value.div_ceil(4), 1)?.1);
+                }
+                // After the totals come the CHOICES of `runs.cl`, which are 2 bytes each.
+                Template::Filter => launcher.reserve(8 * runs.count + 2 * len.div_ceil(layout.tile()) * layout.group)?,
+                _ => launcher.reserve(runs.count * value)?,
+            }
+            // SAFETY: every input has `len` elements, and tables are read only inside their lengths.
+            // The groups cover the runs, and the scratch memory has room for a total from each. The
+            // caller vouches for what is written.
+            launches.iter().try_for_each(|&(name, groups)| unsafe { launcher.launch(name, groups, runs.len) })
+        })
+    }
+
+    /// Builds `template` with the functions of `recipe`, and lets `launch` run its kernels. Returns
+    /// the bits of their total if it is to `wait` for that.
+    pub(crate) fn launch_with<'a>(
         &self,
         template: Template,
-        mut recipe: Recipe<'_>,
+        mut recipe: Recipe<'a>,
         wait: Wait,
-    ) -> Result<Results> {
+        launch: impl FnOnce(&mut Launcher<'_, 'a>) -> Result<()>,
+    ) -> Result<Vec<u64>> {
         let (queue, target, len) = (self.queue(), &self.shared.target, recipe.len()?);
-        if recipe.captures.uses_double && !target.has_double {
+        if recipe.uses_double && !target.has_double {
             return Err(Error::unsupported(queue.device(), "`f64`", "cl_khr_fp64"));
         }
-        for (at, buffer) in recipe.buffers.iter().enumerate() {
-            let is_read = !buffer.is_written || recipe.inputs.contains(&at);
-            check_access(buffer.argument, is_read, buffer.is_written)?;
+        for buffer in &recipe.buffers {
+            check_access(buffer.argument, buffer.is_read, buffer.is_written)?;
         }
-        let tuning = &target.tuning;
-        let tiling = match template {
-            Template::Reduce => tuning.reduce,
-            Template::Scan => tuning.scan,
-            Template::Filter => tuning.filter,
-            Template::Histogram => tuning.histogram,
-            Template::Map | Template::Sort => tuning.map,
-        };
-        let shape = Shape::of(&recipe, template, tiling, target);
-        let (elements, tile) = (shape.rows * shape.width, shape.group * shape.rows * shape.width);
-        let runs = target.runs(len, tile, tiling, elements * recipe.captures.searches)?;
-        let variant = variant(&mut recipe, template, tiling, shape);
-        let launches: &[(&str, usize)] = match (template, runs.count == 1 || tuning.looks_back) {
-            (Template::Reduce, true) => &[("reduce", runs.count)],
-            (Template::Reduce, false) => &[("reduce", runs.count), ("combine_runs", 1)],
-            (Template::Scan | Template::Filter, true) => &[("scan", runs.count)],
-            (Template::Scan | Template::Filter, false) => {
-                &[("reduce_runs", runs.count - 1), ("scan", runs.count)]
-            }
-            (Template::Histogram, _) => &[("histogram", runs.count)],
-            (Template::Map | Template::Sort, _) => &[("map", runs.count)],
-        };
-        let mailboxes = match template {
-            Template::Map | Template::Histogram => 0,
-            // After the totals come the CHOICES of `runs.cl`, which are 2 bytes each.
-            Template::Filter if !tuning.looks_back => {
-                runs.count + (len.div_ceil(tile) * shape.group).div_ceil(4)
-            }
-            _ => runs.count * target.size_of_struct(&recipe.members).div_ceil(4),
-        };
-        let numbers = &recipe.captures.numbers;
-        let (numbers, more) = numbers.split_at(numbers.len().min(NUMBERS_AS_ARGUMENTS));
-        let more = (!more.is_empty()).then(|| queue.upload(more)).transpose()?;
+        let variant = variant(&mut recipe, template, target);
+        let more = recipe.numbers.get(NUMBERS_AS_ARGUMENTS..).filter(|more| !more.is_empty());
+        let more_numbers = more.map(|more| queue.upload(more)).transpose()?;
+        // llvmpipe can end a loop early anywhere, also in one of its own functions.
+        let can_fail = recipe.can_fail || target.is_llvmpipe;
 
         self.with_report(|report| {
-            let mut guard = lock(&self.shared.workspace);
-            let workspace = &mut *guard;
-            let kernels = workspace.programs.get(queue, target, variant)?;
-            let (scratch, epoch) = workspace.scratch.mailboxes.reserve(queue, mailboxes, 1)?;
-            let (len, run) = (len as u64, runs.len as u64);
-            let mut arguments: Vec<Arg<'_>> = vec![
-                (&len).into(),
-                (&run).into(),
-                (&epoch).into(),
-                (&mut report.0).into(),
-                scratch.into(),
-            ];
-            arguments.extend(recipe.buffers.iter().map(|it| it.argument));
-            arguments.extend(numbers.iter().map(Arg::from).chain(more.as_ref().map(Arg::from)));
-            for &(name, groups) in launches {
-                // SAFETY: every input has `len` elements, and tables are read only inside their
-                // lengths. The groups cover the runs, and the scratch memory has room for a total
-                // from each. The caller vouches for what is written.
-                unsafe { kernels.launch(queue, name, groups, &arguments)? };
-            }
-            drop(guard);
-            match wait == Wait::ForResults || recipe.captures.checks_indices && !self.is_chain {
-                true => report.read(queue),
-                false => Ok(Results::default()),
+            let call = if recipe.can_fail { report.register(&recipe.functions) } else { 0 };
+            let mut workspace = lock(&self.shared.workspace);
+            let Workspace { programs, scratch } = &mut *workspace;
+            let kernels = programs.get(queue, target, variant)?;
+            let (layout, words, recipe) = (kernels.layout, &mut report.words, &mut recipe);
+            launch(&mut Launcher { recipe, len, layout, queue, kernels, scratch, epoch: None, report: words, call, more_numbers })?;
+            drop(workspace);
+            match wait {
+                Wait::ForResults => report.read(queue, recipe.members.len()),
+                Wait::OnlyForFaults if can_fail && !self.is_chain => report.read(queue, 0),
+                Wait::OnlyForFaults => Ok(Vec::new()),
             }
         })
     }
-}
-
-fn variant(recipe: &mut Recipe<'_>, template: Template, tiling: Tiling, shape: Shape) -> Variant {
-    if recipe.members.is_empty() {
-        // C has no empty structs.
-        recipe.members.push(Kind::BOOL);
-    }
-    recipe.define(format_args!("ROWS {}", shape.rows));
-    recipe.define(format_args!("WIDTH {}", shape.width));
-    recipe.define(if recipe.captures.cost > INLINED_COST {
-        "EVALUATION static"
-    } else {
-        "EVALUATION INLINE"
-    });
-    let (head, tail) = recipe.take_source();
-    Variant { template, group: shape.group, tiling, head, tail }
 }

@@ -1,7 +1,9 @@
 //! The handle that the algorithms are methods of, and what it keeps between calls.
 
 pub(crate) mod destination;
+pub(crate) mod functions;
 pub(crate) mod launch;
+pub(crate) mod layout;
 pub(crate) mod path;
 pub(crate) mod programs;
 pub(crate) mod recipe;
@@ -14,7 +16,7 @@ pub(crate) mod tuning;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use cl_safe::{Queue, Result};
+use cl_safe::{Error, Queue, Result};
 
 use path::Path;
 use programs::Programs;
@@ -25,12 +27,12 @@ use target::Target;
 /// Runs parallel algorithms on one queue.
 ///
 /// The first call with a new expression or type builds a program, which takes from a tenth of a
-/// second to a few seconds. This keeps those programs and its scratch memory, so create it once and
-/// use it for every call. Threads can share it.
+/// second to a few seconds. This keeps the 128 programs that it has used last, and its scratch
+/// memory, so create it once and use it for every call. Threads can share it.
 ///
 /// A call that returns buffers of a known length, or writes to yours, queues its kernels and does
 /// not wait. A call waits if it returns a number, if the data decides the length of its result, or
-/// if it has to [check indices](crate::Table::at).
+/// if it has something to check, such as an [index](crate::Table::at) or a divisor.
 ///
 /// # How calls fail
 ///
@@ -38,18 +40,19 @@ use target::Target;
 /// |---|---|
 /// | buffers that need the same length differ | [`LengthMismatch`](cl_safe::ErrorKind::LengthMismatch) |
 /// | an index outside its buffer | [`BadIndex`](cl_safe::ErrorKind::BadIndex) |
-/// | `f64` on a device without it | [`Unsupported`](cl_safe::ErrorKind::Unsupported) |
+/// | what else would panic in Rust, such as a division by zero | [`KernelPanic`](cl_safe::ErrorKind::KernelPanic) |
+/// | `f64` on a device without it, or elements too large for its local memory | [`Unsupported`](cl_safe::ErrorKind::Unsupported) |
 /// | no room for a result or for scratch memory | as for [`Queue::zeros`] |
 /// | a source with no length, a view of a window or an image, a buffer whose [options](cl_safe::BufferOptions) forbid the access, or an [`Expr`](crate::Expr) from another closure | [`InvalidInput`](cl_safe::ErrorKind::InvalidInput) |
 /// | a buffer of another context | [`OtherContext`](cl_safe::ErrorKind::OtherContext) |
 ///
-/// Apart from a bad index, these are found before anything is written. A call can also fail as
+/// Apart from a bad index and a panic, these are found before anything is written. A call can also fail as
 /// [any command can](Queue#how-commands-fail).
 pub struct Algorithms {
     pub(crate) shared: Arc<Shared>,
     /// Each call takes one out while it runs, so that no thread waits for another's result.
     reports: Mutex<Vec<Report>>,
-    /// Whether bad indices may wait for a later call to report them.
+    /// Whether failed checks may wait for a later call to report them.
     is_chain: bool,
 }
 
@@ -95,7 +98,7 @@ impl Algorithms {
         Ok(Self { shared, reports: Mutex::default(), is_chain: false })
     }
 
-    /// Runs `calls` with a handle that does not wait to check indices, and then waits once for them
+    /// Runs `calls` with a handle that does not wait for the checks of indices and divisors, and then waits once for them
     /// all.
     ///
     /// ```
@@ -113,12 +116,12 @@ impl Algorithms {
     ///
     /// # Errors
     ///
-    /// Returns the error of `calls`, or that of a bad index in any of them. A call in the chain
+    /// Returns the error of `calls`, or that of a failed check in any of them. A call in the chain
     /// that waits anyway returns such an error too, if it has come up by then.
     pub fn chain<R>(&self, calls: impl FnOnce(&Self) -> Result<R>) -> Result<R> {
         let chain = Self { shared: self.shared.clone(), reports: Mutex::default(), is_chain: true };
         let result = calls(&chain)?;
-        lock(&chain.reports).iter().try_for_each(|report| report.read(self.queue()).map(drop))?;
+        lock(&chain.reports).iter_mut().try_for_each(|report| report.read(self.queue(), 0).map(drop))?;
         Ok(result)
     }
 
@@ -145,7 +148,13 @@ impl Algorithms {
 
     /// Returns the number of programs that have been built so far.
     pub fn built_programs(&self) -> usize {
-        lock(&self.shared.workspace).programs.len()
+        lock(&self.shared.workspace).programs.built
+    }
+
+    /// Returns why a program has last had to take a smaller tile or a plainer [`Path`] than the
+    /// device's own, if one has. Such a program gives the same results, but can be much slower.
+    pub fn fallback_cause(&self) -> Option<Error> {
+        lock(&self.shared.workspace).programs.fallback_cause.clone()
     }
 
     /// Returns the size of the scratch memory, which is enough for the largest calls so far.

@@ -5,8 +5,9 @@ use std::str::FromStr;
 
 use cl_safe::{Device, DeviceType, Error, Result};
 
-/// The work items in a work-group, on every path but the serial one.
+/// The most and the fewest work items in a work-group, on every path but the serial one.
 pub(crate) const GROUP: usize = 256;
+pub(crate) const SMALLEST_GROUP: usize = 32;
 
 /// A way to run the algorithms that suits one kind of device.
 ///
@@ -22,11 +23,12 @@ pub enum Path {
     /// because a work-group waits for the results of those that started before it. No other path
     /// lets one work-group wait for another.
     Ptx,
-    /// Sub-groups with shuffles and ballots, for GPUs that have them.
+    /// Sub-groups, for GPUs that have them. Without shuffles and ballots, as on AMD's, their work
+    /// items exchange values through local memory.
     SubGroups,
     /// A long run of elements for each thread and no barriers, for CPUs.
     Serial,
-    /// OpenCL C 1.2 with no extension, for any device with work-groups of 256.
+    /// OpenCL C 1.2 with no extension, for any device with work-groups of 32 or more.
     Plain,
 }
 
@@ -36,31 +38,34 @@ impl Path {
 
     /// Returns the path that the environment names, or else the best one for `device`.
     pub(crate) fn choose(device: &Device) -> Result<Self> {
-        if let Some(name) = std::env::var_os("CL_ALGORITHMS_PATH").filter(|it| !it.is_empty()) {
+        if let Some(name) = std::env::var_os("CL_ALGORITHMS_PATH").filter(|name| !name.is_empty()) {
             return name.to_string_lossy().parse();
         }
         let preferred: &[Self] = match is_cpu(device)? {
             true => &[Self::Serial, Self::Plain],
             false => &[Self::Ptx, Self::SubGroups, Self::Plain],
         };
-        Ok(preferred.iter().copied().find(|it| it.check(device).is_ok()).unwrap_or(Self::Serial))
+        Ok(preferred
+            .iter()
+            .copied()
+            .find(|path| path.check(device).is_ok())
+            .unwrap_or(Self::Serial))
     }
 
     /// Returns an error unless `device` can take this path.
     pub(crate) fn check(self, device: &Device) -> Result<()> {
         let (is_possible, needs) = match self {
             Self::Serial => (!is_llvmpipe(device)?, "loops of any length"),
-            _ if device.max_work_group_size()? < GROUP => (false, "work-groups of 256"),
+            _ if largest_group(device)? < SMALLEST_GROUP => (false, "work-groups of 32"),
             Self::Ptx => (
                 device.platform().name()? == "NVIDIA CUDA"
+                    && largest_group(device)? == GROUP
                     && device.compute_capability_major_nv().is_ok_and(|major| major >= 7),
                 "NVIDIA's driver and compute capability 7.0",
             ),
             Self::SubGroups => (
-                ["cl_khr_subgroup_ballot", "cl_khr_subgroup_shuffle"]
-                    .iter()
-                    .all(|name| device.has_extension(name)),
-                "cl_khr_subgroup_ballot and cl_khr_subgroup_shuffle",
+                has_shuffles(device) || device.has_extension("cl_khr_subgroups"),
+                "cl_khr_subgroups",
             ),
             Self::Plain => (true, ""),
         };
@@ -71,6 +76,19 @@ impl Path {
             }
         }
     }
+}
+
+/// Returns the power of two, up to [`GROUP`], that is the largest work-group of `device`.
+pub(crate) fn largest_group(device: &Device) -> Result<usize> {
+    let along_x = device.max_work_item_sizes().ok().and_then(|sizes| sizes.first().copied());
+    let limit = device.max_work_group_size()?.min(along_x.unwrap_or(GROUP));
+    Ok(1 << limit.clamp(1, GROUP).ilog2())
+}
+
+pub(crate) fn has_shuffles(device: &Device) -> bool {
+    ["cl_khr_subgroup_ballot", "cl_khr_subgroup_shuffle"]
+        .iter()
+        .all(|name| device.has_extension(name))
 }
 
 /// Oclgrind claims every type, and behaves most like a GPU.

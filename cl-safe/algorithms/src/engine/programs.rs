@@ -1,12 +1,19 @@
 //! Builds programs, and keeps their kernels.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::fmt::Write;
 
-use cl_safe::{Arg, Dynamic, Error, Kernel, Queue, Result, WorkSize};
+use cl_safe::{Arg, Device, Dynamic, Error, Kernel, Queue, Result, WorkSize};
 
+use super::functions::Functions;
+use super::layout::{Layout, Sizes};
 use super::path::Path;
 use super::target::Target;
-use super::tuning::Tiling;
+use super::tuning::Tuning;
+
+/// A program takes about 2 MB on Intel's CPU runtime. The docs give this number.
+const KEPT_PROGRAMS: usize = 128;
 
 /// A file of `kernels`, with a directive that gives the compiler's log its name.
 macro_rules! file {
@@ -24,6 +31,8 @@ pub(crate) enum Template {
     Filter,
     Histogram,
     Sort,
+    Merge,
+    Segments,
 }
 
 impl Template {
@@ -38,6 +47,8 @@ impl Template {
             Self::Reduce => &[TILES, COMBINING, file!("reduce.cl")],
             Self::Scan => &[TILES, COMBINING, PREFIX, file!("scan.cl")],
             Self::Filter => &[TILES, COMBINING, PREFIX, file!("filter.cl")],
+            Self::Merge => &[TILES, file!("offsets.cl", "merge.cl")],
+            Self::Segments => &[TILES, file!("operation.cl", "group.cl", "offsets.cl", "segments.cl")],
             Self::Sort if path == Path::Serial => &[RADIX, file!("sort_serial.cl")],
             Self::Sort => &[RADIX, file!("group.cl", "sort_tiled.cl")],
         };
@@ -46,92 +57,133 @@ impl Template {
 }
 
 /// All that makes one program differ from another.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Variant {
     pub(crate) template: Template,
-    pub(crate) group: usize,
-    pub(crate) tiling: Tiling,
-    /// The source that goes before the template, and the source that goes after it.
+    pub(crate) sizes: Sizes,
+    /// The definitions that go before the template.
     pub(crate) head: String,
-    pub(crate) tail: String,
+    pub(crate) functions: Functions,
 }
 
 /// The kernels of one program.
 pub(crate) struct Kernels {
     by_name: Vec<(String, Kernel<Dynamic>)>,
-    group: usize,
+    pub(crate) layout: Layout,
+    last_use: u64,
 }
 
 #[derive(Default)]
-pub(crate) struct Programs(HashMap<Variant, Kernels>);
+pub(crate) struct Programs {
+    kept: HashMap<Variant, Kernels>,
+    uses: u64,
+    pub(crate) built: usize,
+    pub(crate) fallback_cause: Option<Error>,
+}
 
 impl Programs {
-    pub(crate) fn len(&self) -> usize {
-        self.0.len()
-    }
-
     pub(crate) fn get(
         &mut self,
         queue: &Queue,
         target: &Target,
         variant: Variant,
     ) -> Result<&mut Kernels> {
-        use std::collections::hash_map::Entry;
-        Ok(match self.0.entry(variant) {
+        if self.kept.len() == KEPT_PROGRAMS && !self.kept.contains_key(&variant) {
+            let oldest = self.kept.values().map(|kernels| kernels.last_use).min();
+            self.kept.retain(|_, kernels| Some(kernels.last_use) != oldest);
+        }
+        let kernels = match self.kept.entry(variant) {
             Entry::Occupied(built) => built.into_mut(),
             Entry::Vacant(place) => {
-                let mut kernels = Kernels::build(queue, target, target.path, place.key())?;
-                // A compiler may choose the size of sub-groups for each kernel by itself.
-                if target.path == Path::SubGroups && !kernels.have_whole_warps(queue)? {
-                    kernels = Kernels::build(queue, target, Path::Plain, place.key())?;
-                }
+                let build = |choice| Kernels::build(queue, target, choice, place.key());
+                let kernels = build((target.path, target.tuning)).or_else(|cause| {
+                    let mut last = cause.clone();
+                    for &choice in &target.fallbacks {
+                        match build(choice) {
+                            Ok(kernels) => {
+                                self.fallback_cause = Some(cause);
+                                return Ok(kernels);
+                            }
+                            Err(error) => last = error,
+                        }
+                    }
+                    // A refusal should give the needs of the smallest tile, and a log should be
+                    // that of the device's own path.
+                    Err(if cause.is_unsupported() { last } else { cause })
+                })?;
+                self.built += 1;
                 place.insert(kernels)
             }
-        })
+        };
+        self.uses += 1;
+        kernels.last_use = self.uses;
+        Ok(kernels)
     }
 }
 
 impl Kernels {
-    fn build(queue: &Queue, target: &Target, path: Path, variant: &Variant) -> Result<Self> {
-        let Variant { template, group, tiling: Tiling { registers, pause, .. }, head, tail } =
-            variant;
+    fn build(
+        queue: &Queue,
+        target: &Target,
+        choice: (Path, Tuning),
+        variant: &Variant,
+    ) -> Result<Self> {
+        let Variant { template, sizes, head, functions } = variant;
+        let layout = Layout::fit(target, choice, *template, *sizes).map_err(|bytes| {
+            let needs =
+                format!("{bytes} bytes of local memory, of which it has {}", target.local_bytes);
+            Error::unsupported(
+                queue.device(),
+                "room for the smallest tile of these elements",
+                &needs,
+            )
+        })?;
+        let Layout { path, tiling, .. } = layout;
+        let numbers = [
+            ("GROUP", layout.group),
+            ("LANES", layout.lanes),
+            ("ROWS", layout.rows),
+            ("WIDTH", layout.width),
+            ("SHARED_BYTES", layout.local_bytes),
+            ("PAUSE", tiling.pause),
+        ];
         let switches = [
             ("PTX", path == Path::Ptx),
             ("SUB_GROUPS", path == Path::SubGroups),
+            ("HAS_WARPS", layout.has_shuffles),
             ("PIN_SUB_GROUPS", path == Path::SubGroups && target.pins_sub_groups),
-            ("LIMITS_REGISTERS", *registers > 0),
-            ("LLVMPIPE", target.is_llvmpipe),
-            ("LOOK_BACK", target.tuning.looks_back),
+            ("LIMITS_REGISTERS", tiling.registers > 0),
+            ("LOOK_BACK", layout.looks_back),
         ];
-        let mut source = format!(
-            "#define GROUP {group}
-#define PAUSE {pause}
-"
-        );
-        source.extend(switches.iter().filter(|it| it.1).map(|it| format!("#define {}\n", it.0)));
-        source.extend([head, &template.source(path), "\n#line 1 \"expressions\"\n", tail]);
+        let mut source = String::from(if target.is_llvmpipe { "#define LLVMPIPE\n" } else { "" });
+        source.extend([&functions.before_template(), head.as_str()]);
+        for (name, number) in numbers {
+            _ = writeln!(source, "#define {name} {number}");
+        }
+        for (name, _) in switches.into_iter().filter(|&(_, is_on)| is_on) {
+            _ = writeln!(source, "#define {name}");
+        }
+        source.extend([&template.source(path), "\n#line 1 \"expressions\"\n"]);
+        source += &functions.after_template(target.is_cpu);
         let mut options = target.build_options.clone();
-        if *registers > 0 {
-            options += &format!(" -cl-nv-maxrregcount={registers}");
+        if path == Path::SubGroups {
+            options += &target.sub_group_options;
+        }
+        if tiling.registers > 0 {
+            options += &format!(" -cl-nv-maxrregcount={}", tiling.registers);
         }
         let kernels = queue.context().build_with(&source, options.as_str())?.kernels()?;
-        let named = kernels.into_iter().map(|kernel| Ok((kernel.function_name()?, kernel)));
-        Ok(Self { by_name: named.collect::<Result<_>>()?, group: *group })
-    }
-
-    /// Returns whether each kernel's sub-groups are all of one size, which ballots can cover in warps.
-    fn have_whole_warps(&self, queue: &Queue) -> Result<bool> {
-        self.by_name.iter().try_fold(true, |all, (_, kernel)| {
-            let group = [self.group];
-            let size =
-                kernel.sub_group_info(queue.device(), &group)?.max_sub_group_size_for_ndrange()?;
-            Ok(all && matches!(size, 32 | 64 | 128) && size <= self.group)
-        })
+        let named = kernels.into_iter().map(|kernel| {
+            let name = kernel.function_name()?;
+            check_limits(&kernel, &name, queue.device(), &layout).map(|()| (name, kernel))
+        });
+        Ok(Self { by_name: named.collect::<Result<_>>()?, layout, last_use: 0 })
     }
 
     /// # Safety
     ///
-    /// As for [`Kernel::launch`].
+    /// With these `arguments` and that many work-groups of the layout's size, the kernel called
+    /// `name` stays inside its buffers and does not race.
     pub(crate) unsafe fn launch(
         &mut self,
         queue: &Queue,
@@ -139,11 +191,44 @@ impl Kernels {
         groups: usize,
         arguments: &[Arg<'_>],
     ) -> Result<()> {
-        let Some((_, kernel)) = self.by_name.iter_mut().find(|it| it.0 == name) else {
+        let Some((_, kernel)) = self.by_name.iter_mut().find(|(known, _)| known == name) else {
             return Err(Error::other(format!("the driver has left out the kernel `{name}`")));
         };
-        let range = WorkSize::new([groups * self.group]).local([self.group]);
-        // SAFETY: the caller's promise is the same.
+        let range = WorkSize::new([groups * self.layout.group]).local([self.layout.group]);
+        // SAFETY: the range is `groups` work-groups of the layout's size, for which the caller
+        // vouches that the kernel stays inside its buffers and does not race.
         unsafe { kernel.launch(queue, range, arguments) }
     }
+}
+
+/// Returns an error unless the kernel that the compiler has made can run in `layout`.
+fn check_limits(
+    kernel: &Kernel<Dynamic>,
+    name: &str,
+    device: &Device,
+    layout: &Layout,
+) -> Result<()> {
+    let refuse = |needs: String| {
+        Err(Error::unsupported(device, &format!("a way to run the kernel `{name}`"), &needs))
+    };
+    let (info, group) = (kernel.work_group_info(device)?, layout.group);
+    let limit = info.work_group_size()?;
+    if limit < group {
+        return refuse(format!("work-groups of {group}, but is limited to {limit}"));
+    }
+    let (bytes, room) = (info.local_mem_size()?, device.local_mem_size()?);
+    if bytes > room {
+        return refuse(format!("{bytes} bytes of local memory, of which it has {room}"));
+    }
+    if layout.path == Path::SubGroups {
+        // A compiler may choose the size for each kernel by itself. A ballot covers up to 128.
+        let size = kernel.sub_group_info(device, &[group])?.max_sub_group_size_for_ndrange()?;
+        if !size.is_power_of_two() || !(layout.lanes..=group.min(128)).contains(&size) {
+            return refuse(format!(
+                "sub-groups of whole warps of {}, but has ones of {size}",
+                layout.lanes
+            ));
+        }
+    }
+    Ok(())
 }

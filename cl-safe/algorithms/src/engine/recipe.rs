@@ -1,45 +1,51 @@
-//! Collects the generated functions and the arguments of one call.
+//! Collects the functions and the arguments of one call.
 
 use std::fmt::Write;
 
+use cl_kernel::__embed::Function;
 use cl_safe::{Arg, Error, Result};
 
-use super::destination::Destination;
-use crate::expression::trace::{self, Captures, Node};
-use crate::expression::types::Kind;
-use crate::expression::values::Values;
+use super::functions::{Functions, Recorded, Role};
+use crate::expression::column::{Column, Field, MOST_NUMBERS};
+use crate::expression::{Expr, Scalar, Word};
 
 /// OpenCL promises room for 128 arguments. Numbers past this many travel in a buffer.
 pub(crate) const NUMBERS_AS_ARGUMENTS: usize = 48;
+/// As in a `#[kernel]`. Some drivers crash on much more.
+const MOST_PRIVATE_BYTES: usize = 16 << 10;
 
 /// What a call adds to its template.
 ///
 /// It is not `Default`, because other crates could then make one and pass it to `Source::record`.
 pub struct Recipe<'a> {
     pub(crate) buffers: Vec<Parameter<'a>>,
-    /// The buffers that are read, and those that are written, at each element's own index.
-    pub(crate) inputs: Vec<usize>,
-    pub(crate) outputs: Vec<usize>,
+    /// The fields that are read, and those that are written, at each element's own index.
+    pub(crate) inputs: Vec<Field>,
+    pub(crate) outputs: Vec<Field>,
     /// The members of the type `Value`.
-    pub(crate) members: Vec<Kind>,
-    pub(crate) captures: Captures,
+    pub(crate) members: Vec<Scalar>,
+    /// The bits of the numbers, each of which is called `c{index}`.
+    pub(crate) numbers: Vec<u64>,
+    pub(crate) functions: Functions,
+    pub(crate) uses_double: bool,
+    /// Whether its kernels can report a failure.
+    pub(crate) can_fail: bool,
     len: Option<usize>,
     definitions: String,
-    functions: String,
 }
 
 /// A buffer that the kernel takes. It is called `b{index}`, after its place in the list.
 pub(crate) struct Parameter<'a> {
-    pub(crate) kind: Kind,
     pub(crate) argument: Arg<'a>,
+    pub(crate) is_read: bool,
     pub(crate) is_written: bool,
 }
 
 impl<'a> Recipe<'a> {
     pub(crate) fn new() -> Self {
-        let (buffers, inputs, outputs, members, captures, len, definitions, functions) =
+        let (buffers, inputs, outputs, members, numbers, functions, uses_double, len, definitions) =
             Default::default();
-        Self { buffers, inputs, outputs, members, captures, len, definitions, functions }
+        Self { buffers, inputs, outputs, members, numbers, functions, uses_double, can_fail: false, len, definitions }
     }
 
     /// Returns the number of elements.
@@ -59,44 +65,60 @@ impl<'a> Recipe<'a> {
         }
     }
 
-    pub(crate) fn add_buffer(&mut self, kind: Kind, argument: Arg<'a>, is_written: bool) -> usize {
-        self.captures.uses_double |= kind.is_float() && kind.size == 8;
-        self.buffers.push(Parameter { kind, argument, is_written });
-        self.buffers.len() - 1
+    /// Adds a buffer of any length, and returns its fields.
+    pub(crate) fn add_buffer(&mut self, column: Column<'a>, is_written: bool) -> Result<Vec<Field>> {
+        let fields = (column.fields)(self.buffers.len())?;
+        self.uses_double |= fields.iter().any(|field| field.scalar == Scalar::F64);
+        self.buffers.push(Parameter { argument: column.argument, is_read: !is_written, is_written });
+        Ok(fields)
     }
 
-    /// Adds buffers to write to, and returns their numbers.
-    pub(crate) fn add_written(&mut self, kinds: &[Kind], arguments: Vec<Arg<'a>>) -> Vec<usize> {
-        kinds.iter().zip(arguments).map(|(&kind, it)| self.add_buffer(kind, it, true)).collect()
+    /// Adds buffers that have an element for each of the call's. They give the number of elements if
+    /// nothing else has.
+    pub(crate) fn add_columns(&mut self, columns: &[Column<'a>], is_written: bool) -> Result<Vec<Field>> {
+        columns.iter().try_for_each(|column| self.expect_len(column.len))?;
+        self.add_buffers(columns, self.len()?, is_written)
     }
 
-    /// Adds the buffers of `total`, each of which has to have one element.
-    pub(crate) fn add_total<D: Destination + 'a>(&mut self, total: D) -> Result<Vec<usize>> {
-        let checked = total.into_arguments().into_iter().map(|(argument, len)| match len {
-            1 => Ok(argument),
-            _ => Err(Error::length_mismatch(1, len)),
-        });
-        Ok(self.add_written(D::Item::KINDS, checked.collect::<Result<_>>()?))
+    /// Adds buffers that need to have `len` elements.
+    pub(crate) fn add_buffers(&mut self, columns: &[Column<'a>], len: usize, is_written: bool) -> Result<Vec<Field>> {
+        let mut fields = Vec::new();
+        for &column in columns {
+            if column.len != len {
+                return Err(Error::length_mismatch(len, column.len));
+            }
+            fields.extend(self.add_buffer(column, is_written)?);
+        }
+        Ok(fields)
     }
 
-    /// Makes `destination` the outputs. It gives the number of elements if the source has not.
-    pub(crate) fn set_outputs<D: Destination + 'a>(&mut self, destination: D) -> Result<()> {
-        let (arguments, lens): (_, Vec<_>) = destination.into_arguments().into_iter().unzip();
-        lens.into_iter().try_for_each(|len| self.expect_len(len))?;
-        self.outputs = self.add_written(D::Item::KINDS, arguments);
-        Ok(())
+    pub(crate) fn set_outputs(&mut self, columns: &[Column<'a>]) -> Result<()> {
+        self.add_columns(columns, true).map(|fields| self.outputs = fields)
     }
 
-    /// Returns the current element of a buffer that has one for each.
-    pub(crate) fn read_each(&mut self, buffer: usize) -> Node {
-        self.inputs.push(buffer);
-        Node::apply(self.buffers[buffer].kind, &format!("inputs.b{buffer}"), &[])
+    /// Returns the current element's `fields`, which `add_columns` has given. Only `evaluate` has those.
+    pub(crate) fn read_each(&mut self, fields: &[Field]) -> Result<Vec<Word>> {
+        check_count(self.inputs.len() + fields.len())?;
+        let read = |&field: &Field| {
+            let code = format!("inputs.m{}", self.inputs.len());
+            self.buffers[field.buffer].is_read = true;
+            self.inputs.push(field);
+            // SAFETY: the parameter `inputs` has this member, of this type.
+            unsafe { Word::foreign(&code, field.scalar, &[]) }
+        };
+        Ok(fields.iter().map(read).collect())
     }
 
-    /// Returns the members of a function's parameter of the type `Value`.
-    pub(crate) fn members_of(&self, parameter: &str) -> Vec<Node> {
-        let members = self.members.iter().enumerate();
-        members.map(|(at, &kind)| Node::apply(kind, &format!("{parameter}.m{at}"), &[])).collect()
+    /// Returns a number in OpenCL C, which the kernel gets as an argument.
+    pub(crate) fn number(&mut self, scalar: Scalar, bits: u64) -> String {
+        self.numbers.push(bits);
+        let unsigned = Scalar::unsigned(scalar.size()).name();
+        format!("as_{}(({unsigned})c{})", scalar.name(), self.numbers.len() - 1)
+    }
+
+    pub(crate) fn define_number(&mut self, name: &str, number: u64) {
+        let number = self.number(Scalar::U64, number);
+        self.define(format_args!("{name} {number}"));
     }
 
     /// Adds `#define {definition}` in front of the template.
@@ -104,84 +126,135 @@ impl<'a> Recipe<'a> {
         _ = writeln!(self.definitions, "#define {definition}");
     }
 
-    /// Adds the function that the template calls for each element. It returns the nodes of `build`.
+    /// Defines `name(X)` as `X(type, member, pointer, stride)` for each field.
+    pub(crate) fn define_fields(&mut self, name: &str, fields: &[Field], is_written: bool) {
+        self.definitions.extend(["#define ", name, "(X)"]);
+        for (at, &field) in fields.iter().enumerate() {
+            for field in field.with_padding().take(1 + usize::from(is_written)) {
+                let (ty, pointer) = (field.scalar.name(), field.pointer());
+                _ = write!(self.definitions, " X({ty}, m{at}, {pointer}, {})", field.stride);
+            }
+        }
+        self.definitions.push('\n');
+    }
+
+    /// Adds the function that the template calls for each element. It returns a `result`, whose
+    /// members are the words of `build`.
     pub(crate) fn evaluate(
         &mut self,
-        result: &str,
-        build: impl FnOnce(&mut Self) -> Result<Vec<Node>>,
+        result: &'static str,
+        build: impl FnOnce(&mut Self) -> Result<Vec<Word>>,
     ) -> Result<()> {
-        self.add_function("EVALUATION", result, "evaluate(ulong i, Inputs inputs", build)
+        self.record(Role::Evaluate, result, |recipe| assign("result", &build(recipe)?, Expr::literal(true)))
     }
 
-    /// Adds another function that the template declares. `start` is its name and own parameters.
-    pub(crate) fn function(
-        &mut self,
-        result: &str,
-        start: &str,
-        build: impl FnOnce(&mut Self) -> Result<Vec<Node>>,
-    ) -> Result<()> {
-        self.add_function("INLINE", result, start, build)
+    /// Adds an `evaluate` that gives the rows of `columns` as a `result`.
+    pub(crate) fn read_rows(&mut self, result: &'static str, columns: &[Column<'a>]) -> Result<()> {
+        let fields = self.add_columns(columns, false)?;
+        self.evaluate(result, |recipe| recipe.read_each(&fields))
     }
 
-    fn add_function(
+    /// Adds the function `name` of two `Value`s, whose first members have the types `scalars`.
+    pub(crate) fn binary(
         &mut self,
-        linkage: &str,
-        result: &str,
-        start: &str,
-        build: impl FnOnce(&mut Self) -> Result<Vec<Node>>,
+        name: &'static str,
+        result: &'static str,
+        scalars: &[Scalar],
+        build: impl FnOnce(&[Word], &[Word]) -> Vec<Word>,
     ) -> Result<()> {
-        let mut captures = std::mem::take(&mut self.captures);
-        let body = trace::record(&mut captures, result, || build(self))?;
-        captures.uses_double |= self.captures.uses_double;
-        self.captures = captures;
-        self.functions.extend([linkage, " ", result, " ", start, " PARAMETERS) {\n", &body, "}\n"]);
+        self.record(Role::Binary(name), result, |_| {
+            let [a, b] = ["a", "b"].map(|value| {
+                // SAFETY: the function's parameter has this member.
+                let member = |(at, &scalar)| unsafe { Word::foreign(&format!("{value}.m{at}"), scalar, &[]) };
+                Vec::from_iter(scalars.iter().enumerate().map(member))
+            });
+            assign("result", &build(&a, &b), Expr::literal(true))
+        })
+    }
+
+    pub(crate) fn record(
+        &mut self,
+        role: Role,
+        result: &'static str,
+        build: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let (function, captures) = Function::record(|| build(self))?;
+        if function.private_bytes() > MOST_PRIVATE_BYTES {
+            let bytes = function.private_bytes();
+            return Err(Error::invalid_input(format!(
+                "a closure has {bytes} bytes of variables, and the limit is {MOST_PRIVATE_BYTES}"
+            )));
+        } else if !self.uses_double && function.defaults_to_double() {
+            return Err(Error::invalid_input(
+                "`select` has two plain floats, which Rust takes for `f64`s; write `1.0f32`, and `cast` the result if you want `f64`",
+            ));
+        }
+        self.uses_double |= function.uses_double();
+        self.can_fail |= function.checks() > 0;
+        let (function, first_number) = (function.into(), self.numbers.len());
+        self.functions.recorded.push(Recorded { function, role, result, first_number });
+        self.numbers.extend(captures.numbers);
+        for [source, name] in captures.functions {
+            self.functions.foreign.entry(source).or_default().insert(name);
+        }
         Ok(())
     }
 
-    /// Returns the source that goes before the template, and the source that goes after it.
-    pub(crate) fn take_source(&mut self) -> (String, String) {
-        // A user's functions come first, where no macro of the template can change them.
-        let mut head = String::new();
-        for (source, names) in &self.captures.functions {
-            head.extend(names.iter().map(|name| format!("#define {name} user_{name}\n")));
-            head.extend(["#line 1 \"function\"\n", source, "\n\n"]);
-            head.extend(names.iter().map(|name| format!("#undef {name}\n")));
-        }
-        head.push_str(&self.definitions);
-        for (list, buffers) in [("INPUT", &self.inputs), ("OUTPUT", &self.outputs)] {
+    /// Returns the definitions that go before the template.
+    pub(crate) fn take_definitions(&mut self) -> String {
+        let (inputs, outputs) = (self.inputs.clone(), self.outputs.clone());
+        self.define_fields("EACH_INPUT", &inputs, false);
+        self.define_fields("EACH_OUTPUT", &outputs, true);
+        let mut head = std::mem::take(&mut self.definitions);
+        let outputs = Vec::from_iter(outputs.iter().map(|field| field.scalar));
+        for (list, scalars) in [("OUTPUT_MEMBER", &outputs), ("MEMBER", &self.members)] {
             head.extend(["#define EACH_", list, "(X)"]);
-            for &at in buffers {
-                _ = write!(head, " X({}, b{at})", self.buffers[at].kind.name());
+            // C has no empty structs.
+            for (at, scalar) in scalars.iter().chain(scalars.is_empty().then_some(&Scalar::U64)).enumerate() {
+                _ = write!(head, " X({}, m{at})", scalar.name());
             }
             head.push('\n');
-        }
-        if !self.outputs.is_empty() {
-            head.push_str("#define HAS_OUTPUTS\n");
-        }
-        head.push_str("#define EACH_MEMBER(X)");
-        for (at, kind) in self.members.iter().enumerate() {
-            _ = write!(head, " X({}, m{at})", kind.name());
         }
         let (mut parameters, mut arguments) = (String::new(), String::new());
         for (at, buffer) in self.buffers.iter().enumerate() {
             let access = if buffer.is_written { "" } else { "const " };
-            _ = write!(parameters, ", global {access}{} *qualifier b{at}", buffer.kind.name());
+            _ = write!(parameters, ", global {access}void *qualifier b{at}");
             _ = write!(arguments, ", b{at}");
         }
-        for at in 0..self.captures.numbers.len() {
+        for at in 0..self.numbers.len() {
             if at < NUMBERS_AS_ARGUMENTS {
                 _ = write!(parameters, ", ulong c{at}");
                 _ = write!(arguments, ", c{at}");
             } else {
-                _ = write!(head, "\n#define c{at} more_numbers[{}]", at - NUMBERS_AS_ARGUMENTS);
+                _ = writeln!(head, "#define c{at} more_numbers[{}]", at - NUMBERS_AS_ARGUMENTS);
             }
         }
-        if self.captures.numbers.len() > NUMBERS_AS_ARGUMENTS {
+        if self.numbers.len() > NUMBERS_AS_ARGUMENTS {
             parameters.push_str(", global const ulong *qualifier more_numbers");
             arguments.push_str(", more_numbers");
         }
-        head.extend(["\n#define CAPTURED_PARAMETERS(qualifier) ", &parameters]);
+        head.extend(["#define CAPTURED_PARAMETERS(qualifier) ", &parameters]);
         head.extend(["\n#define CAPTURED_ARGUMENTS ", &arguments, "\n"]);
-        (head, std::mem::take(&mut self.functions))
+        head
+    }
+}
+
+/// Sets the first members of the struct `variable` to `words`, which are used where `is_used`.
+pub(crate) fn assign(variable: &str, words: &[Word], is_used: Expr<bool>) -> Result<()> {
+    check_count(words.len())?;
+    Word::check(words, is_used);
+    for (at, &word) in words.iter().enumerate() {
+        // SAFETY: an assignment to a member either is defined or does not compile.
+        unsafe { Word::statement(&format!("{variable}.m{at} = $"), &[word]) };
+    }
+    Ok(())
+}
+
+fn check_count(count: usize) -> Result<()> {
+    match count {
+        ..=MOST_NUMBERS => Ok(()),
+        _ => Err(Error::invalid_input(format!(
+            "an element has {count} numbers, and the limit is {MOST_NUMBERS}; read larger ones from a `table`"
+        ))),
     }
 }

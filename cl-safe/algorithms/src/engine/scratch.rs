@@ -24,7 +24,7 @@ impl Room {
     }
 }
 
-/// Where work-groups leave their totals for each other, or for the next launch.
+/// Where work-groups leave their totals for each other.
 #[derive(Default)]
 pub(crate) struct Mailboxes {
     room: Room,
@@ -52,17 +52,19 @@ impl Mailboxes {
 #[derive(Default)]
 pub(crate) struct Scratch {
     pub(crate) mailboxes: Mailboxes,
-    pub(crate) digit_counts: Room,
+    /// What one launch leaves for the next. It is kept apart from the mailboxes, where it could pass
+    /// for a message.
+    pub(crate) totals: Room,
     /// A sort moves its keys and values back and forth between their own memory and these.
     pub(crate) keys: Room,
     pub(crate) values: Room,
+    /// In place of large values, it moves their indices between these.
+    pub(crate) indices: [Room; 2],
 }
 
 impl Scratch {
     pub(crate) fn bytes(&self) -> usize {
-        [&self.mailboxes.room, &self.digit_counts, &self.keys, &self.values]
-            .map(Room::bytes)
-            .iter()
-            .sum()
+        let rooms = [&self.mailboxes.room, &self.totals, &self.keys, &self.values];
+        rooms.into_iter().chain(&self.indices).map(Room::bytes).sum()
     }
 }

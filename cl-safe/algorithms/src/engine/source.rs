@@ -5,10 +5,9 @@ use std::fmt;
 use cl_safe::{Buffer, Error, Result, Storage, SubBuffer, View, ViewMut};
 
 use super::recipe::Recipe;
-use crate::expression::trace::Node;
-use crate::expression::types::{Kind, Number};
+use crate::expression::column::{Column, Data, number};
 use crate::expression::values::{Values, for_tuples};
-use crate::expression::{Expr, Table};
+use crate::expression::{Expr, Scalar, Table, Word};
 
 /// A sequence of elements for an algorithm to work on, like an iterator on the device.
 ///
@@ -47,27 +46,24 @@ pub trait Sealed {}
 
 impl<'a> Recipe<'a> {
     /// Returns a recipe whose `evaluate` gives the items of `source` as a `result`.
-    pub(crate) fn of(result: &str, source: impl Source<Item: Values> + 'a) -> Result<Self> {
+    pub(crate) fn of(result: &'static str, source: impl Source<Item: Values> + 'a) -> Result<Self> {
         let mut recipe = Self::new();
-        recipe.evaluate(result, |recipe| Ok(source.record(recipe)?.nodes()))?;
+        recipe.evaluate(result, |recipe| Ok(source.record(recipe)?.words()))?;
         Ok(recipe)
     }
 }
 
 macro_rules! buffers {
     ($([$($generics:tt)*] $ty:ty;)*) => {$(
-        impl<T: Number, $($generics)*> Sealed for $ty {}
-        impl<T: Number, $($generics)*> Source for $ty {
+        impl<T: Data, $($generics)*> Sealed for $ty {}
+        impl<T: Data, $($generics)*> Source for $ty {
             type Item = Expr<T>;
 
             fn record<'a>(self, recipe: &mut Recipe<'a>) -> Result<Expr<T>>
             where
                 Self: 'a,
             {
-                let view: View<'a, T> = self.into();
-                recipe.expect_len(view.len())?;
-                let parameter = recipe.add_buffer(T::KIND, view.into(), false);
-                Ok(Expr::new(recipe.read_each(parameter)))
+                rows(vec![Into::<View<'a, T>>::into(self).into()]).record(recipe)
             }
         }
     )*};
@@ -106,13 +102,13 @@ pub struct Each<'a, I>(Box<Record<'a, I>>);
 type Record<'a, I> = dyn for<'b> FnOnce(&mut Recipe<'b>, &'b &'a ()) -> Result<I> + 'a;
 
 impl<'a, I: 'a> Each<'a, I> {
-    fn new(record: impl for<'b> FnOnce(&mut Recipe<'b>, &'b &'a ()) -> Result<I> + 'a) -> Self {
+    pub(crate) fn new(record: impl for<'b> FnOnce(&mut Recipe<'b>, &'b &'a ()) -> Result<I> + 'a) -> Self {
         Self(Box::new(record))
     }
 
     /// Returns a source of what `function` makes of each item. That can be an expression of any
     /// type, or a tuple or an array of them.
-    pub fn map<U: 'a>(self, function: impl FnOnce(I) -> U + 'a) -> Each<'a, U> {
+    pub fn map<U: 'a>(self, function: impl Fn(I) -> U + 'a) -> Each<'a, U> {
         Each::new(|recipe, outlives| self.0(recipe, outlives).map(function))
     }
 }
@@ -178,30 +174,55 @@ pub fn indices<'a>(len: usize) -> Each<'a, Expr<u64>> {
 /// assert_eq!(queue.download(&steps)?, [0, 3, 5]);
 /// # Ok::<(), cl_safe::Error>(())
 /// ```
-pub fn table<'a, T: Number>(buffer: impl Into<View<'a, T>>) -> Each<'a, Table<T>> {
+pub fn table<'a, T: Data>(buffer: impl Into<View<'a, T>>) -> Each<'a, Table<T>> {
     let view = buffer.into();
     Each::new(move |recipe, _| {
-        Ok(Table::new(recipe.add_buffer(T::KIND, view.into(), false), view.len()))
+        recipe.add_buffer(view.into(), false)?;
+        // SAFETY: the view has just become the last parameter, and it is borrowed for reading.
+        Ok(unsafe { Table::new(recipe.buffers.len() - 1, view.len()) })
     })
 }
 
-/// Returns a source that gives every element the one number in `buffer`, such as a result that has
+/// Returns a source that gives every element the one element of `buffer`, such as a result that has
 /// [stayed on the device](crate::Algorithms::sum_into). It has no length of its own, so it goes in
 /// a tuple with another source.
 ///
 /// The algorithm returns [`LengthMismatch`](cl_safe::ErrorKind::LengthMismatch) unless `buffer` has
 /// exactly one element.
-pub fn broadcast<'a, T: Number>(buffer: impl Into<View<'a, T>>) -> Each<'a, Expr<T>> {
+pub fn broadcast<'a, T: Data>(buffer: impl Into<View<'a, T>>) -> Each<'a, Expr<T>> {
     let view = buffer.into();
     Each::new(move |recipe, _| match view.len() {
-        1 => {
-            let parameter = recipe.add_buffer(T::KIND, view.into(), false);
-            Ok(Expr::new(Node::apply(T::KIND, &format!("b{parameter}[0]"), &[])))
-        }
+        1 => Ok(table(view).record(recipe)?.at_or_zeros(Expr::literal(0))),
         len => Err(Error::length_mismatch(len, 1)),
     })
 }
 
-pub(crate) fn current_index() -> Expr<u64> {
-    Expr::new(Node::apply(Kind::U64, "i", &[]))
+/// Returns a source of the elements of `columns`, which hold the members of a `V`.
+pub(crate) fn rows<'a, V: Values>(columns: Vec<Column<'a>>) -> Each<'a, V> {
+    Each::new(move |recipe, _| {
+        let fields = recipe.add_columns(&columns, false)?;
+        Ok(V::from_words(&recipe.read_each(&fields)?))
+    })
+}
+
+/// Returns a source of the element of `columns` at each of the `indices`, or of zeros past their end.
+pub(crate) fn rows_at<'a, V: Values>(
+    columns: Vec<Column<'a>>,
+    indices: impl Source<Item = Expr<u64>> + 'a,
+) -> Each<'a, V> {
+    Each::new(move |recipe, _| {
+        let (index, mut words) = (indices.record(recipe)?, Vec::new());
+        for column in columns {
+            let fields = recipe.add_buffer(column, false)?.into_iter();
+            // SAFETY: the column has just become a parameter, which the kernel only reads.
+            words.extend(fields.map(|field| unsafe { field.read(index, (column.len as u64).into()) }));
+        }
+        Ok(V::from_words(&words))
+    })
+}
+
+/// Sources are recorded only into `evaluate`.
+fn current_index() -> Expr<u64> {
+    // SAFETY: `i` is a parameter of `evaluate`.
+    number(unsafe { Word::foreign("i", Scalar::U64, &[]) })
 }

@@ -1,11 +1,13 @@
 //! What the algorithms need to know of a device.
 
-use cl_safe::values::DeviceFpConfig;
-use cl_safe::{Device, Error, Result};
+use std::iter::successors;
 
-use super::path::{Path, is_llvmpipe};
+use cl_safe::values::DeviceFpConfig;
+use cl_safe::{Device, Result};
+
+use super::path::{Path, SMALLEST_GROUP, has_shuffles, is_cpu, is_llvmpipe};
 use super::tuning::{Tiling, Tuning};
-use crate::expression::types::Kind;
+use crate::expression::Scalar;
 
 /// No counter of 32 bits overflows within a run of this length.
 const LONGEST_RUN: usize = 1 << 30;
@@ -14,14 +16,20 @@ const LONGEST_RUN: usize = 1 << 30;
 pub(crate) struct Target {
     pub(crate) path: Path,
     pub(crate) tuning: Tuning,
+    /// What a program tries next, in this order, if it does not fit or does not build.
+    pub(crate) fallbacks: Vec<(Path, Tuning)>,
     pub(crate) has_double: bool,
     /// The local memory that a kernel's arguments may take, and that its own arrays may take.
     pub(crate) local_argument_bytes: usize,
     pub(crate) local_bytes: usize,
+    pub(crate) is_cpu: bool,
     pub(crate) is_llvmpipe: bool,
-    /// Whether kernels can ask for sub-groups of 32.
+    pub(crate) has_shuffles: bool,
+    /// Whether kernels can ask for sub-groups of one warp.
     pub(crate) pins_sub_groups: bool,
+    /// The options of every program, and those that sub-groups need as well.
     pub(crate) build_options: String,
+    pub(crate) sub_group_options: String,
     compute_units: usize,
 }
 
@@ -40,61 +48,74 @@ impl Target {
         // Some drivers print warnings to the terminal.
         let mut build_options = String::from("-w");
         let floats = device.single_fp_config();
-        if floats.is_ok_and(|it| it.contains(DeviceFpConfig::CORRECTLY_ROUNDED_DIVIDE_SQRT)) {
+        if floats.is_ok_and(|config| config.contains(DeviceFpConfig::CORRECTLY_ROUNDED_DIVIDE_SQRT))
+        {
             build_options += " -cl-fp32-correctly-rounded-divide-sqrt";
         }
-        if path == Path::SubGroups {
-            let major = device.opencl_version().major().clamp(2, 3);
-            build_options += &format!(" -cl-std=CL{major}.0");
-        }
+        let major = device.opencl_version().major().clamp(2, 3);
         // A driver needs a little for itself.
         let local_bytes = device.local_mem_size()?.clamp(1 << 10, 1 << 20) as usize - 256;
         let is_llvmpipe = is_llvmpipe(device)?;
+        let tuning = Tuning::of(path, device)?;
         Ok(Self {
+            is_cpu: is_cpu(device)?,
             is_llvmpipe,
             path,
-            tuning: Tuning::of(path, device)?,
+            tuning,
+            fallbacks: fallbacks(device, path)?,
+            has_shuffles: has_shuffles(device),
             has_double: device.has_extension("cl_khr_fp64"),
             local_argument_bytes: local_bytes,
             // Rusticl 22.3 counts a kernel's own arrays twice.
             local_bytes: if is_llvmpipe { local_bytes / 2 } else { local_bytes },
             pins_sub_groups: device.has_extension("cl_intel_required_subgroup_size")
-                && device.sub_group_sizes_intel().is_ok_and(|sizes| sizes.contains(&32)),
+                && device.sub_group_sizes_intel().is_ok_and(|sizes| sizes.contains(&tuning.lanes)),
             build_options,
+            sub_group_options: format!(" -cl-std=CL{major}.0"),
             compute_units: device.max_compute_units()?.max(1) as usize,
         })
     }
 
     /// Returns an upper bound of the size of a struct with these members. See `DECLARE_MEMBER`.
-    pub(crate) fn size_of_struct(&self, members: &[Kind]) -> usize {
-        let sizes = members.iter().map(|it| it.size.max(if self.is_llvmpipe { 8 } else { 1 }));
+    pub(crate) fn size_of_struct(&self, members: &[Scalar]) -> usize {
+        let sizes = members.iter().map(|scalar| scalar.size().max(if self.is_llvmpipe { 8 } else { 1 }));
         let end = sizes.clone().fold(0, |end: usize, size| end.next_multiple_of(size) + size);
         end.next_multiple_of(sizes.max().unwrap_or(1))
     }
 
-    /// Divides `len` elements into runs of whole tiles. A work item does that many binary `searches`
-    /// in each tile.
+    /// Divides `len` elements into runs of whole tiles. A work item runs that many `loops` of an
+    /// expression in each tile.
     pub(crate) fn runs(
         &self,
         len: usize,
         tile: usize,
         tiling: Tiling,
-        searches: usize,
-    ) -> Result<Runs> {
+        loops: usize,
+    ) -> Runs {
         let share = len.div_ceil(self.compute_units.saturating_mul(tiling.groups));
         let mut tiles = share.clamp(self.tuning.shortest_run, LONGEST_RUN).div_ceil(tile);
         if self.is_llvmpipe {
             // It ends a work item's loops in silence after 65,535 iterations in all. A tile's own
-            // loops take up to 600, a search up to 32, and adding up the runs the rest.
-            tiles = tiles.min(40_000 / (600 + 32 * searches));
+            // loops take up to 600, a search up to 32, and adding up the runs the rest. The kernels
+            // report it if longer loops reach the limit all the same.
+            tiles = tiles.min(40_000 / (600 + 32 * loops)).max(1);
         }
-        match tiles * tile {
-            0 => Err(Error::unsupported(
-                "llvmpipe",
-                "so many searches in one expression",
-                "loops of any length",
-            )),
-            run => Ok(Runs { len: run, count: len.div_ceil(run).max(1) }),
-        }
+                Runs { len: tiles * tile, count: len.div_ceil(tiles * tile).max(1) }
+}
+}
+
+/// Returns the plain path with smaller and smaller groups, and at last the serial one, whose groups
+/// of one work item need next to no local memory.
+fn fallbacks(device: &Device, own: Path) -> Result<Vec<(Path, Tuning)>> {
+    let mut all = Vec::new();
+    if own != Path::Serial {
+        let plain =
+            successors(Some(Tuning::of(Path::Plain, device)?), |larger| Some(larger.halved()));
+        let plain = plain.take_while(|tuning| tuning.group >= SMALLEST_GROUP);
+        all.extend(plain.skip(usize::from(own == Path::Plain)).map(|tuning| (Path::Plain, tuning)));
     }
+    if Path::Serial.check(device).is_ok() {
+        all.push((Path::Serial, Tuning::of(Path::Serial, device)?.halved().halved()));
+    }
+    Ok(all)
 }

@@ -1,16 +1,18 @@
 //! The numbers that make each path fast. None of them changes what an algorithm computes.
 //!
-//! Those for PTX and for the plain path were measured on an H100, and the serial ones with PoCL on
-//! x86-64. Sub-groups take the plain path's numbers.
+//! Those for NVIDIA were measured on an H100, and the serial ones with PoCL on x86-64. Those for
+//! AMD and Intel are not timed: they are ones that `scripts/check-spills` finds no spills with.
 
 use cl_safe::{Device, Result};
 
-use super::path::{GROUP, Path, is_cpu};
+use super::path::{GROUP, Path, is_cpu, largest_group};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Tuning {
     /// The work items in a work-group.
     pub(crate) group: usize,
+    /// The work items in a warp, which is 16 or 32. See `warp.cl`.
+    pub(crate) lanes: usize,
     /// Whether a work-group may wait for one that started before it.
     pub(crate) looks_back: bool,
     /// The bytes that a work item loads or stores at once.
@@ -32,6 +34,7 @@ pub(crate) struct Tuning {
     /// On the serial path, the bytes are those of the keys that wait for each digit.
     pub(crate) sort_keys: Tiling,
     pub(crate) sort_pairs: Tiling,
+    pub(crate) merge: Tiling,
 }
 
 /// How a kernel divides its elements.
@@ -57,6 +60,7 @@ const fn tiling(bytes: usize, groups: usize) -> Tiling {
 
 const PLAIN: Tuning = Tuning {
     group: GROUP,
+    lanes: 32,
     looks_back: false,
     chunk_bytes: 16,
     widest_chunk: 16,
@@ -71,6 +75,7 @@ const PLAIN: Tuning = Tuning {
     count_digits: tiling(0, 4),
     sort_keys: tiling(112, 8),
     sort_pairs: tiling(128, 8),
+    merge: tiling(68, ONE_TILE_EACH),
 };
 
 const PTX: Tuning = Tuning {
@@ -79,6 +84,21 @@ const PTX: Tuning = Tuning {
     filter: Tiling { pause: 2000, ..tiling(128, ONE_TILE_EACH) },
     sort_keys: tiling(144, ONE_TILE_EACH),
     sort_pairs: Tiling { registers: 128, pause: 300, ..tiling(184, ONE_TILE_EACH) },
+    ..PLAIN
+};
+
+const AMD: Tuning = Tuning { sort_keys: tiling(64, 8), sort_pairs: tiling(64, 8), ..PLAIN };
+
+/// A thread of Intel's has 4 KiB of registers for all the work items of a sub-group. GPUs of unknown
+/// makers get these tiles too, because a spill costs more than a small tile does.
+const FEW_REGISTERS: Tuning = Tuning {
+    widest_chunk: 4,
+    reduce: tiling(32, 4),
+    scan: tiling(32, 8),
+    filter: tiling(32, 8),
+    histogram: tiling(32, 12),
+    sort_keys: tiling(32, 8),
+    sort_pairs: tiling(32, 8),
     ..PLAIN
 };
 
@@ -95,6 +115,7 @@ const SERIAL: Tuning = Tuning {
     copies: 4,
     sort_keys: tiling(128, 4),
     sort_pairs: tiling(64, 4),
+    merge: tiling(28, ONE_TILE_EACH),
     ..PLAIN
 };
 
@@ -109,16 +130,35 @@ const PLAIN_ON_A_CPU: Tuning = Tuning {
     histogram: tiling(16, 2),
     sort_keys: tiling(16, 4),
     sort_pairs: tiling(16, 4),
+    merge: tiling(12, ONE_TILE_EACH),
     ..PLAIN
 };
 
+const NVIDIA_ID: u32 = 0x10de;
+const AMD_ID: u32 = 0x1002;
+const INTEL_ID: u32 = 0x8086;
+
 impl Tuning {
     pub(crate) fn of(path: Path, device: &Device) -> Result<Self> {
-        Ok(match path {
-            Path::Ptx => PTX,
-            Path::Serial => SERIAL,
-            Path::SubGroups | Path::Plain if is_cpu(device)? => PLAIN_ON_A_CPU,
-            Path::SubGroups | Path::Plain => PLAIN,
-        })
+        let tuning = match (path, device.vendor_id()) {
+            (Path::Serial, _) => return Ok(SERIAL),
+            (Path::Ptx, _) => PTX,
+            _ if is_cpu(device)? => PLAIN_ON_A_CPU,
+            (_, Ok(NVIDIA_ID)) => PLAIN,
+            (_, Ok(AMD_ID)) => AMD,
+            // Half as many work items have twice the registers each.
+            (Path::SubGroups, Ok(INTEL_ID)) => Self { lanes: 16, ..FEW_REGISTERS },
+            _ => FEW_REGISTERS,
+        };
+        Ok(Self { group: largest_group(device)?, ..tuning })
+    }
+
+    /// Returns this with half the work items in a group, and half the bytes for each.
+    pub(crate) fn halved(mut self) -> Self {
+        let Self { map, reduce, scan, filter, histogram, sort_keys, sort_pairs, .. } = &mut self;
+        for tiling in [map, reduce, scan, filter, histogram, sort_keys, sort_pairs] {
+            tiling.bytes /= 2;
+        }
+        Self { group: self.group.div_ceil(2), chunk_bytes: self.chunk_bytes / 2, ..self }
     }
 }

@@ -4,15 +4,15 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use cl_kernel::{__embed, Number};
 use cl_safe::{Error, Result};
 
-use super::Expr;
-use super::trace::{Node, with_recording};
-use super::types::Number;
+use super::column::number;
 use super::values::Values;
+use super::{Expr, Word};
 
-/// A function in OpenCL C that expressions can call, for what they cannot say themselves, such as a
-/// loop whose length depends on the data.
+/// A function in OpenCL C that expressions can call, for code that you already have in that language.
+/// New code can be safe Rust in [`closure!`](crate::closure).
 ///
 /// `A` is the type of its arguments: one [`Expr`], or a tuple of them. `R` is the type of its result.
 ///
@@ -55,9 +55,9 @@ impl<A: Values, R: Number> Function<A, R> {
     /// - `source` is whole declarations, and leaves no macro or pragma in force that changes the
     ///   meaning of the code after it.
     pub unsafe fn new(name: &str, source: &str) -> Result<Self> {
-        let is_letter = |it: char| it.is_ascii_alphabetic() || it == '_';
+        let is_letter = |first: char| first.is_ascii_alphabetic() || first == '_';
         if !name.starts_with(is_letter)
-            || !name.chars().all(|it| is_letter(it) || it.is_ascii_digit())
+            || !name.chars().all(|next| is_letter(next) || next.is_ascii_digit())
         {
             return Err(Error::invalid_input(format!("{name:?} is not a name in OpenCL C")));
         }
@@ -67,15 +67,12 @@ impl<A: Values, R: Number> Function<A, R> {
 
     /// Calls the function.
     pub fn call(&self, arguments: A) -> Expr<R> {
-        with_recording(|recording| {
-            let functions = &mut recording.captures.functions;
-            functions.entry(self.source.clone()).or_default().insert(self.name.clone());
-        });
-        let nodes = arguments.nodes();
-        let operands: Vec<_> = (0..nodes.len()).map(|index| format!("${index}")).collect();
-        let pattern = format!("user_{}({})", self.name, operands.join(", "));
-        Expr::new(Node::apply_costly(R::KIND, &pattern, &nodes))
-    }
+                __embed::Function::require(&self.source, &self.name);
+        let words = arguments.words();
+        let code = format!("user_{}({})", self.name, vec!["$"; words.len()].join(", "));
+        // SAFETY: the caller of `new` has promised that the function is defined for all arguments.
+        number(unsafe { Word::foreign(&code, R::SCALAR, &words) })
+}
 }
 
 impl<A, R> fmt::Debug for Function<A, R> {

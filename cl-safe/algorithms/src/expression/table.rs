@@ -3,25 +3,35 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::trace::{Node, with_recording};
-use super::types::{Integer, Kind, Number};
-use super::{Expr, Operand};
+use cl_kernel::__embed::{check_index, foreign_slice};
+use cl_kernel::__lang::Pack;
+use cl_kernel::{Integer, device};
+
+use super::column::{Data, Field};
+use super::order::precedes;
+use super::values::Values;
+use super::{Expr, Scalar, Word};
+use crate::Operand;
 
 /// A buffer that an expression can read at any index. The source [`table`](crate::table) gives one
-/// to a closure.
+/// to a closure, and in [`closure!`](crate::closure) it is a slice.
 #[derive(Clone, Copy)]
 pub struct Table<T> {
-    /// The kernel's parameter is called `b{parameter}`.
-    parameter: usize,
+    /// The kernel's parameter is called `b{buffer}`.
+    buffer: usize,
     /// Every access uses this, which ties the table to the recording that has its parameter.
     len: Expr<u64>,
     element: PhantomData<T>,
 }
 
-impl<T: Number> Table<T> {
-    pub(crate) fn new(parameter: usize, len: usize) -> Self {
-        let len = Expr::new(Node::captured(Kind::U64, len as u64).named());
-        Self { parameter, len, element: PhantomData }
+impl<T: Data> Table<T> {
+    /// # Safety
+    ///
+    /// The function that is being recorded has the parameter `buffer`, with `len` elements of `T` that
+    /// its kernel does not write.
+    pub(crate) unsafe fn new(buffer: usize, len: usize) -> Self {
+        let len = Word::join(&[Word::captured(Scalar::U64, len as u64)]);
+        Self { buffer, len, element: PhantomData }
     }
 
     /// Returns the number of elements.
@@ -38,46 +48,67 @@ impl<T: Number> Table<T> {
     /// To find that out, the algorithm waits for its kernel, except in a
     /// [`chain`](crate::Algorithms::chain).
     pub fn at<I: Integer>(self, index: impl Operand<I>) -> Expr<T> {
-        let index = index.into().node.named();
-        self.read(index.check_index(self.len.node), index)
+        let index = index.into();
+        check_index(self.at_or_zeros(index.cast()), index, self.len)
     }
 
     /// Like [`at`](Self::at), but an index outside the table gives `default` and is no error.
     pub fn at_or<I: Integer>(self, index: impl Operand<I>, default: impl Operand<T>) -> Expr<T> {
         let index = index.into().cast::<u64>();
-        let is_inside = index.lt(self.len);
-        is_inside.select(self.read(is_inside.node, index.node), default)
+        index.lt(self.len).select(self.at_or_zeros(index), default)
     }
 
-    /// Returns the number of elements that are less than `value`, if the table is sorted. That is
-    /// the index of the first one that is equal to it, if there is one.
-    ///
-    /// Floats compare as with `total_cmp`. If the table is not sorted, the result is some number
-    /// up to its length.
+    /// Returns the number of elements that come before `value`, if the table is sorted in
+    /// [the algorithms' order](crate#one-order). That is the index of the first one that is equal to
+    /// it, if there is one. If the table is not sorted, the result is some number up to its length.
     pub fn lower_bound(self, value: impl Operand<T>) -> Expr<u64> {
-        self.search("<", value.into())
+        self.search(value.into(), precedes)
     }
 
     /// Like [`lower_bound`](Self::lower_bound), but also counts the elements equal to `value`.
     pub fn upper_bound(self, value: impl Operand<T>) -> Expr<u64> {
-        self.search("<=", value.into())
+        self.search(value.into(), |element, value| !precedes(value, element))
     }
 
-    fn read(self, is_inside: Node, index: Node) -> Expr<T> {
-        let pattern = format!("$0 ? b{}[(ulong)$1] : 0", self.parameter);
-        Expr::new(Node::apply(T::KIND, &pattern, &[is_inside, index]))
+    pub(crate) fn at_or_zeros(self, index: Expr<u64>) -> Expr<T> {
+        let fields = Field::all_of::<T>(self.buffer).unwrap_or_default().into_iter();
+        // SAFETY: the length is refused in any recording but the one that has the buffer, and that
+        // buffer is only read.
+        Word::join(&Vec::from_iter(fields.map(|field| unsafe { field.read(index, self.len) })))
     }
 
-    fn search(self, comparison: &str, value: Expr<T>) -> Expr<u64> {
-        with_recording(|recording| recording.captures.searches += 1);
-        let order = match (T::KIND.is_float(), size_of::<T>()) {
-            (true, 4) => "total_order_float",
-            (true, _) => "total_order_double",
-            (false, _) => "",
-        };
-        let goes_before = format!("{order}(b{}[probe]) {comparison} {order}($1)", self.parameter);
-        let pattern = format!("0; PARTITION_POINT($V, $0, {goes_before})");
-        Expr::new(Node::apply_costly(Kind::U64, &pattern, &[self.len.node, value.node]))
+    fn search(self, value: Expr<T>, counts: fn(Expr<T>, Expr<T>) -> Expr<bool>) -> Expr<u64> {
+        let found = partition_point::__twin(self.len, |at| counts(self.at_or_zeros(at), value));
+        // The loop hides that its result depends on `value`, whose checks count only if it is used.
+        let mut operands = value.words();
+        let code = "(void)$, ".repeat(operands.len()) + "$";
+        operands.push(found.into());
+        // SAFETY: the code is its last operand.
+        Word::join(&[unsafe { Word::foreign(&code, Scalar::U64, &operands) }])
+    }
+}
+
+/// Returns the first index below `len` for which `counts` is false, or else `len`.
+#[device]
+fn partition_point(len: u64, counts: impl Fn(u64) -> bool) -> u64 {
+    let (mut found, mut left) = (0, len);
+    while left > 0 {
+        let probe = found + left / 2;
+        let is_counted = counts(probe);
+        found = if is_counted { probe + 1 } else { found };
+        left = (left - is_counted as u64) / 2;
+    }
+    found
+}
+
+#[doc(hidden)]
+impl<T: Data> Pack for Table<T> {
+    type Value = &'static [T];
+
+    fn pack(self) -> Expr<Self::Value> {
+        // SAFETY: the length is refused in any recording but the one that has the buffer. That is only
+        // read, and its driver has aligned it.
+        unsafe { foreign_slice(&format!("b{}", self.buffer), self.len) }
     }
 }
 

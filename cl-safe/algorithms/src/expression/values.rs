@@ -1,87 +1,121 @@
 //! One expression or a tuple of them, and the buffers and numbers that correspond to it.
 
-use cl_safe::{Arg, Buffer, Queue, Result};
+use cl_safe::bytemuck::{bytes_of, bytes_of_mut};
+use cl_safe::{Buffer, Queue, Result, View, ViewMut};
 
-use super::Expr;
-use super::trace::Node;
-use super::types::{Kind, Number};
+use super::column::{Column, Data, Field};
+use super::{Expr, Scalar, Word};
 
-/// What an algorithm computes for each element: an [`Expr`] of a [`Number`], or a tuple of 2 to 8
+/// What an algorithm computes for each element: an [`Expr`] of any [`Data`], or a tuple of 2 to 8
 /// of those.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` is not an expression of a number, or a tuple of those",
-    note = "`Expr::from` makes an expression of a plain number, and `cast` makes a number of a `bool`"
+    message = "`{Self}` is not an expression that a buffer can hold, or a tuple of those",
+    note = "`Expr::from` makes an expression of a plain number, and a `bool` or a `usize` needs a cast"
 )]
-pub trait Values: Copy + Sealed {
-    /// The same on the host: `T`, or a tuple of numbers.
+pub trait Values: Copy + Sealed + 'static {
+    /// The same on the host: `T`, or a tuple.
     type Host: Copy;
     /// A buffer for each expression: `Buffer<T>`, or a tuple of buffers.
     type Buffers: Columns;
 
+    /// Returns the type of each number.
     #[doc(hidden)]
-    const KINDS: &'static [Kind];
+    fn scalars() -> Result<Vec<Scalar>>;
 
     #[doc(hidden)]
-    fn nodes(self) -> Vec<Node>;
+    fn words(self) -> Vec<Word>;
 
-    /// There is a node for each of `KINDS`.
+    /// Takes its numbers from the start of `words`.
     #[doc(hidden)]
-    fn from_nodes(nodes: &[Node], _: Private) -> Self;
+    fn take_words(words: &mut &[Word]) -> Self;
 
     #[doc(hidden)]
-    fn captured(host: Self::Host) -> Self;
+    fn from_words(mut words: &[Word]) -> Self {
+        Self::take_words(&mut words)
+    }
 
-    /// There is a word for each of `KINDS`.
+    /// Returns the bits of each number.
     #[doc(hidden)]
-    fn from_words(words: &[u64], _: Private) -> Self::Host;
+    fn bits(host: Self::Host) -> Result<Vec<u64>>;
+
+    #[doc(hidden)]
+    fn take_bits(bits: &mut dyn Iterator<Item = u64>) -> Result<Self::Host>;
 }
 
 pub trait Sealed {}
-
-/// Keeps other crates from giving a node a type that it does not have.
-pub struct Private(());
-pub(crate) const PRIVATE: Private = Private(());
 
 /// Buffers of one length, which an algorithm creates for its results.
 pub trait Columns: Sized {
     fn allocate(queue: &Queue, len: usize) -> Result<Self>;
 
-    fn arguments(&mut self) -> Vec<Arg<'_>>;
+    fn columns(&self) -> Vec<Column<'_>>;
+
+    fn columns_mut(&mut self) -> Vec<Column<'_>>;
+
+    /// Returns the bytes of the first buffer.
+    fn first_bytes(&mut self) -> Result<ViewMut<'_, u8>>;
 
     /// Keeps only the first `len` elements.
     fn shortened(self, queue: &Queue, len: usize) -> Result<Self>;
 }
 
-impl<T: Number> Sealed for Expr<T> {}
-impl<T: Number> Values for Expr<T> {
+/// Returns the bytes of a `u64` that a number of this type takes.
+fn low_bytes(scalar: Scalar) -> std::ops::Range<usize> {
+    if cfg!(target_endian = "little") { 0..scalar.size() } else { 8 - scalar.size()..8 }
+}
+
+impl<T: Data> Sealed for Expr<T> {}
+impl<T: Data> Values for Expr<T> {
     type Host = T;
     type Buffers = Buffer<T>;
-    const KINDS: &'static [Kind] = &[T::KIND];
 
-    fn nodes(self) -> Vec<Node> {
-        vec![self.node]
+    fn scalars() -> Result<Vec<Scalar>> {
+        Ok(Field::all_of::<T>(0)?.iter().map(|field| field.scalar).collect())
     }
 
-    fn from_nodes(nodes: &[Node], _: Private) -> Self {
-        Self::new(nodes[0])
+    fn words(self) -> Vec<Word> {
+        Word::split(self)
     }
 
-    fn captured(host: T) -> Self {
-        host.into()
+    fn take_words(words: &mut &[Word]) -> Self {
+        let count = Word::layout::<T>().map_or(0, |numbers| numbers.len());
+        Word::join(words.split_off(..count).unwrap_or_default())
     }
 
-    fn from_words(words: &[u64], _: Private) -> T {
-        T::from_word(words[0])
+    fn bits(host: T) -> Result<Vec<u64>> {
+        let bits = |field: Field| {
+            let mut bits = [0; 8];
+            bits[low_bytes(field.scalar)].copy_from_slice(&bytes_of(&host)[field.bytes()]);
+            u64::from_ne_bytes(bits)
+        };
+        Ok(Field::all_of::<T>(0)?.into_iter().map(bits).collect())
+    }
+
+    fn take_bits(bits: &mut dyn Iterator<Item = u64>) -> Result<T> {
+        let mut host = T::zeroed();
+        for (field, bits) in Field::all_of::<T>(0)?.into_iter().zip(bits) {
+            let bytes = &bits.to_ne_bytes()[low_bytes(field.scalar)];
+            bytes_of_mut(&mut host)[field.bytes()].copy_from_slice(bytes);
+        }
+        Ok(host)
     }
 }
 
-impl<T: Number> Columns for Buffer<T> {
+impl<T: Data> Columns for Buffer<T> {
     fn allocate(queue: &Queue, len: usize) -> Result<Self> {
         queue.recycled(len)
     }
 
-    fn arguments(&mut self) -> Vec<Arg<'_>> {
-        vec![self.into()]
+    fn columns(&self) -> Vec<Column<'_>> {
+        vec![View::from(self).into()]
+    }
+
+    fn columns_mut(&mut self) -> Vec<Column<'_>> {
+        vec![ViewMut::from(self).into()]
+    }
+
+fn first_bytes(&mut self) -> Result<ViewMut<'_, u8>> {
+        ViewMut::from(self).into_bytes()
     }
 
     fn shortened(mut self, queue: &Queue, len: usize) -> Result<Self> {
@@ -112,39 +146,50 @@ pub(crate) use for_tuples;
 
 macro_rules! tuple {
     ($($member:ident $index:tt),*) => {
-        impl<$($member: Number),*> Sealed for ($(Expr<$member>,)*) {}
-        impl<$($member: Number),*> Values for ($(Expr<$member>,)*) {
+                impl<$($member: Data),*> Sealed for ($(Expr<$member>,)*) {}
+        impl<$($member: Data),*> Values for ($(Expr<$member>,)*) {
             type Host = ($($member,)*);
             type Buffers = ($(Buffer<$member>,)*);
-            const KINDS: &'static [Kind] = &[$($member::KIND),*];
 
-            fn nodes(self) -> Vec<Node> {
-                vec![$(self.$index.node),*]
+            fn scalars() -> Result<Vec<Scalar>> {
+                Ok([$(Expr::<$member>::scalars()?),*].concat())
             }
 
-            fn from_nodes(nodes: &[Node], _: Private) -> Self {
-                ($(Expr::new(nodes[$index]),)*)
+            fn words(self) -> Vec<Word> {
+                [$(self.$index.words()),*].concat()
             }
 
-            fn captured(host: Self::Host) -> Self {
-                ($(host.$index.into(),)*)
+            fn take_words(words: &mut &[Word]) -> Self {
+                ($(Expr::<$member>::take_words(words),)*)
             }
 
-            fn from_words(words: &[u64], _: Private) -> Self::Host {
-                ($($member::from_word(words[$index]),)*)
+            fn bits(host: Self::Host) -> Result<Vec<u64>> {
+                Ok([$(Expr::<$member>::bits(host.$index)?),*].concat())
+            }
+
+            fn take_bits(bits: &mut dyn Iterator<Item = u64>) -> Result<Self::Host> {
+                Ok(($(Expr::<$member>::take_bits(bits)?,)*))
             }
         }
 
-        impl<$($member: Number),*> Columns for ($(Buffer<$member>,)*) {
+        impl<$($member: Data),*> Columns for ($(Buffer<$member>,)*) {
             fn allocate(queue: &Queue, len: usize) -> Result<Self> {
                 Ok(($(Buffer::<$member>::allocate(queue, len)?,)*))
             }
 
-            fn arguments(&mut self) -> Vec<Arg<'_>> {
-                vec![$((&mut self.$index).into()),*]
+            fn columns(&self) -> Vec<Column<'_>> {
+                [$(self.$index.columns()),*].concat()
             }
 
-            fn shortened(self, queue: &Queue, len: usize) -> Result<Self> {
+            fn columns_mut(&mut self) -> Vec<Column<'_>> {
+                [$(self.$index.columns_mut()),*].concat()
+            }
+
+            fn first_bytes(&mut self) -> Result<ViewMut<'_, u8>> {
+                self.0.first_bytes()
+            }
+
+fn shortened(self, queue: &Queue, len: usize) -> Result<Self> {
                 Ok(($(self.$index.shortened(queue, len)?,)*))
             }
         }

@@ -17,7 +17,7 @@
 #define UNROLLED_FOR(index, count) _Pragma("unroll") for (uint index = 0; index < (count); index++)
 
 #ifdef PIN_SUB_GROUPS
-#define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1), intel_reqd_sub_group_size(32)))
+#define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1), intel_reqd_sub_group_size(LANES)))
 #elif defined(LIMITS_REGISTERS)
 // NVIDIA's compiler ignores its limit on registers for a kernel with a required size.
 #define KERNEL kernel
@@ -41,12 +41,10 @@
 #endif
 
 // The host describes each of its structs as a list of members, such as `X(float, m0) X(uint, m1)`.
-// It writes MEMBER(type, value) for each one in an initializer.
 #ifdef LLVMPIPE
 // Rusticl 22.3 garbles copies of a struct that has padding, or a member of less than 4 bytes. So
 // each member fills 8 bytes.
 #define DECLARE_MEMBER(type, name) __typeof__(+(type)0) name IF_NARROW_##type(COMMA name##_filler);
-#define MEMBER(type, value) value, IF_NARROW_##type(0 COMMA)
 #define COMMA ,
 #define IF_NARROW_char(text) text
 #define IF_NARROW_uchar(text) text
@@ -60,5 +58,4 @@
 #define IF_NARROW_double(text)
 #else
 #define DECLARE_MEMBER(type, name) type name;
-#define MEMBER(type, value) value,
 #endif

@@ -1,45 +1,43 @@
 // What the code that the host generates from expressions can call.
 
-// A bad index. It travels with the values that depend on it, and is reported only if one is used.
-typedef struct {
-    // 0 for no fault, 1 for an index that is too large, and 2 for a negative one.
-    uint kind;
-    ulong index, len;
-} Fault;
+// The report's first five words hold one failure, and the results for the host come after them.
+// `report.rs` explains the numbers of these checks.
+#define RESULTS (report + 5)
+#define LOOP_LIMIT UINT_MAX
+#define REPEATED_INDEX (UINT_MAX - 1)
+#define BAD_OFFSET (UINT_MAX - 2)
+#define NO_ORDER (UINT_MAX - 3)
 
-#define NO_FAULT ((Fault){0, 0, 0})
+#define REPORT(check, first, second, item)                                            \
+    if (atomic_cmpxchg((global volatile uint *)report, 0, check) == 0)                \
+        report[1] = call, report[2] = first, report[3] = second, report[4] = item;
 
-INLINE Fault choose_fault(bool first, Fault a, Fault b) {
-    return (Fault){first ? a.kind : b.kind, first ? a.index : b.index, first ? a.len : b.len};
-}
-
-INLINE Fault first_fault(Fault a, Fault b) { return choose_fault(a.kind != 0, a, b); }
-
-// The report's first three words hold one fault, and the results for the host come after them.
-#define RESULTS (report + 3)
-
-INLINE void report_fault(Fault fault, global ulong *report) {
-    if (fault.kind && atomic_cmpxchg((global volatile uint *)report, 0, fault.kind) == 0) {
-        report[1] = fault.index;
-        report[2] = fault.len;
+#define CHECK(holds, check, first, second, exit) \
+    if (!(holds)) {                              \
+        REPORT(check, first, second, i)          \
+        exit;                                    \
     }
+
+// Sets a bit, and says whether it was clear. If it was not, that is a failure.
+#define TAKE_BIT(bits, index) take_bit(bits, index, report, call)
+INLINE bool take_bit(global uint *bits, ulong index, global ulong *report, uint call) {
+    bool was_set = atomic_or(bits + index / 32, 1u << index % 32) >> index % 32 & 1;
+    if (was_set) { REPORT(REPEATED_INDEX, index, 0, 0) }
+    return !was_set;
 }
 
-// Turns a float into an integer that has the order of Rust's `total_cmp`.
-INLINE int total_order_float(float x) { return as_int(x) ^ (as_int(x) < 0 ? INT_MAX : 0); }
-#ifdef cl_khr_fp64
-INLINE long total_order_double(double x) { return as_long(x) ^ (as_long(x) < 0 ? LONG_MAX : 0); }
+// Every kernel ends with this. Once llvmpipe has ended a loop early, it gives each later one a single
+// round.
+#ifdef LLVMPIPE
+#define CHECK_LOOPS()                                                            \
+    {                                                                            \
+        uint rounds = 1;                                                         \
+        for (uint k = 0; k <= get_work_dim(); k++) rounds = 3 * rounds + 1;      \
+        if (rounds == 4) { REPORT(LOOP_LIMIT, 0, 0, 0) }                         \
+    }
+#else
+#define CHECK_LOOPS()
 #endif
-
-// Sets `found`, which starts at 0, to the first index below `len` for which `goes_before` is false.
-// That condition names the index `probe`.
-#define PARTITION_POINT(found, len, goes_before) \
-    for (ulong left = len; left > 0;) {          \
-        ulong probe = found + left / 2;          \
-        bool is_before = goes_before;            \
-        found = is_before ? probe + 1 : found;   \
-        left = (left - is_before) / 2;           \
-    }
 
 // Philox4x32-10, from Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as 1, 2, 3".
 INLINE uint4 philox(uint c0, uint c1, uint c2, uint c3, uint k0, uint k1) {

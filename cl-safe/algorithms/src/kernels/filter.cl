@@ -1,11 +1,11 @@
 // Writes the elements that are kept next to each other, in their order. With PARTITIONS, the others
-// go to a second set of buffers, whose names end in `_rest`.
+// go to the fields that EACH_REST lists.
 //
 // No element moves to a higher index, so buffers as long as the input are long enough.
 
-#define STORE_KEPT(type, name) (name + before.m0)[at] = staged[at].name;
-#define STORE_REST(type, name) (name##_rest + (start - before.m0))[at] = staged[kept + at].name;
-
+#define STORE_KEPT(type, name, pointer, stride) (pointer + (ulong)before.m0 * stride)[at * stride] = staged[at].name;
+#define STORE_REST(type, name, pointer, stride) \
+    (pointer + (start - before.m0) * stride)[at * stride] = staged[kept + at].name;
 // The tile is compacted in local memory first, so that the group's writes are contiguous.
 INLINE Value filter_tile(ulong start, Value carried, local Prefix *shared, local Outputs *staged PARAMETERS) {
     Item items[ROWS][WIDTH];
@@ -42,7 +42,7 @@ INLINE Value filter_tile(ulong start, Value carried, local Prefix *shared, local
     Value before = before_tile(start, total, carried, shared ARGUMENTS);
     for (uint at = ME; at < kept; at += GROUP) { EACH_OUTPUT(STORE_KEPT) }
 #ifdef PARTITIONS
-    for (uint at = ME; at < LEN_OF_TILE(start) - kept; at += GROUP) { EACH_OUTPUT(STORE_REST) }
+    for (uint at = ME; at < LEN_OF_TILE(start) - kept; at += GROUP) { EACH_REST(STORE_REST) }
 #endif
     return COMBINE(before, total);
 }

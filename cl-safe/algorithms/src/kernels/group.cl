@@ -11,21 +11,28 @@ typedef union {
     uint words[WORDS];
 } Words;
 
-#ifdef HAS_WARPS
-INLINE Value shuffle_value(Value value, uint lane) {
-    Words exchanged = {.words = {0}};
-    exchanged.value = value;
-    UNROLLED_FOR(w, WORDS) exchanged.words[w] = shuffle_word(exchanged.words[w], lane);
-    return exchanged.value;
-}
-#endif
-
 typedef struct {
     Value of_warps[GROUP > 1 ? WARPS : 1];
 #ifndef HAS_WARPS
     Value of_items[GROUP];
 #endif
 } GroupScan;
+
+// Returns the `value` of the given lane.
+INLINE Value shuffle_value(Value value, uint lane, local GroupScan *shared) {
+#ifdef HAS_WARPS
+    Words exchanged = {.words = {0}};
+    exchanged.value = value;
+    UNROLLED_FOR(w, WORDS) exchanged.words[w] = shuffle_word(exchanged.words[w], lane);
+    return exchanged.value;
+#else
+    shared->of_items[ME] = value;
+    sync_warp();
+    Value theirs = shared->of_items[WARP * LANES + lane % LANES];
+    sync_warp();
+    return theirs;
+#endif
+}
 
 // Returns the combined values of the work items before this one, and sets `total` to those of all.
 // A barrier has to separate two calls that use the same `shared`.
@@ -34,13 +41,13 @@ INLINE Value scan_group(Value own, Value *total, local GroupScan *shared COMBINE
     *total = own;
     return IDENTITY;
 #else
-#ifdef HAS_WARPS
+#if defined(PTX) || defined(SUB_GROUPS)
     Value inclusive = own;
-    UNROLLED_FOR(step, 5) {
-        Value earlier = shuffle_value(inclusive, LANE - (1u << step));
+    UNROLLED_FOR(step, LANES == 16 ? 4 : 5) {
+        Value earlier = shuffle_value(inclusive, LANE - (1u << step), shared);
         if (LANE >= 1u << step) inclusive = COMBINE(earlier, inclusive);
     }
-    Value in_warp = shuffle_value(inclusive, LANE - 1);
+    Value in_warp = shuffle_value(inclusive, LANE - 1, shared);
     if (LANE == 0) in_warp = IDENTITY;
 #else
     shared->of_items[ME] = own;

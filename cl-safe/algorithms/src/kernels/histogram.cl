@@ -1,9 +1,7 @@
 // Counts how often each bin occurs. The host names the 64-bit totals TOTALS. A bin that is not below
-// their number is left out.
+// their number, BINS, is left out.
 
 EVALUATION Value evaluate(ulong i, Inputs inputs PARAMETERS);
-INLINE ulong number_of_bins(ulong i PARAMETERS);
-#define BINS number_of_bins(0 ARGUMENTS)
 
 // Not every device has atomics of 64 bits, so the carry is a second addition.
 INLINE void add_to_total(global ulong *total, uint count) {
@@ -45,6 +43,7 @@ KERNEL void histogram(KERNEL_PARAMETERS) {
         for (uint copy = 0; copy < COPIES; copy++) count += counters[bin * COPIES + (copy + ME) % COPIES];
         if (count) add_to_total(TOTALS + bin, count);
     }
+    CHECK_LOOPS();
 }
 #else
 KERNEL void histogram(KERNEL_PARAMETERS) {
@@ -56,5 +55,6 @@ KERNEL void histogram(KERNEL_PARAMETERS) {
             if (OFFSET(row, k) < LEN_OF_TILE(start) && bin < BINS) add_to_total(TOTALS + bin, 1);
         }
     }
+    CHECK_LOOPS();
 }
 #endif

@@ -8,4 +8,5 @@ KERNEL void map(KERNEL_PARAMETERS) {
         EVALUATE_TILE(start, outputs);
         store_tile(start, outputs ARGUMENTS);
     }
+    CHECK_LOOPS();
 }

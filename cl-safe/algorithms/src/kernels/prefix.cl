@@ -82,11 +82,13 @@ INLINE Value before_tile(ulong start, Value total, Value carried, local Prefix *
 #define WALK_TILES(shared, handle_tile)                                                \
     Value carried = total_of_runs(get_group_id(0), &(shared)->tile.group ARGUMENTS);   \
     EACH_TILE(start) carried = handle_tile;                                            \
-    if (ME == 0 && RUN_END == n) deliver(carried ARGUMENTS);
+    if (ME == 0 && RUN_END == n) deliver(carried ARGUMENTS);                           \
+    CHECK_LOOPS();
 
 KERNEL void reduce_runs(KERNEL_PARAMETERS) {
     local TileScan shared;
     Value total = reduce_run(&shared ARGUMENTS);
     if (ME == 0) store_run_total(total ARGUMENTS);
+    CHECK_LOOPS();
 }
 #endif

@@ -5,6 +5,8 @@
 // If there are values, each is PAYLOAD_WORDS words of the type PAYLOAD_WORD.
 
 #define RADIX 256
+// The keys that each work item has at once, or on the serial path, that wait for each digit.
+#define KEYS ROWS
 
 typedef KEY Key;
 typedef INDEX Index;
@@ -67,6 +69,29 @@ KERNEL void accumulate_counts(PASS_PARAMETERS) {
             total += count;
         }
         ((global Index *)counts)[digit] = total;
+    }
+}
+#endif
+
+#ifdef GATHERED_WORDS
+// The passes move the indices of large values. These kernels run before and after them, for the `n`
+// words of all the values.
+#define GATHERING_PARAMETERS \
+    ulong n, ulong run, global GATHERED_WORD *values, global GATHERED_WORD *copies, global Index *indices
+#define EACH_WORD(at) for (ulong at = RUN_START + ME; at < RUN_END; at += GROUP)
+
+KERNEL void set_values_aside(GATHERING_PARAMETERS) {
+    EACH_WORD(at) {
+        copies[at] = values[at];
+        if (at % GATHERED_WORDS == 0) indices[at / GATHERED_WORDS] = at / GATHERED_WORDS;
+    }
+}
+
+KERNEL void gather_values(GATHERING_PARAMETERS) {
+    EACH_WORD(at) {
+        ulong from = (ulong)indices[at / GATHERED_WORDS] * GATHERED_WORDS + at % GATHERED_WORDS;
+        // An index can be wrong only if an earlier launch has failed.
+        if (from < n) values[at] = copies[from];
     }
 }
 #endif

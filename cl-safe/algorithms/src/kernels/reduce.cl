@@ -17,6 +17,7 @@ KERNEL void reduce(KERNEL_PARAMETERS) {
         if (ME == 0) deliver(total ARGUMENTS);
     }
 #endif
+    CHECK_LOOPS();
 }
 
 #ifndef LOOK_BACK
@@ -24,5 +25,6 @@ KERNEL void combine_runs(KERNEL_PARAMETERS) {
     local GroupScan shared;
     Value total = total_of_runs((n + run - 1) / run, &shared ARGUMENTS);
     if (ME == 0) deliver(total ARGUMENTS);
+    CHECK_LOOPS();
 }
 #endif

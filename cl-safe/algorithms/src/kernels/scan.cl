@@ -1,6 +1,31 @@
-// Gives each element the totals before it and up to it, and writes what the host makes of them.
+// Gives each element the total up to it, or with EXCLUSIVE, the total before it. With KEEP_KEY, it
+// writes only each segment's total and key, next to those of the other segments.
 
-INLINE Outputs emit(ulong i, Value exclusive, Value inclusive PARAMETERS);
+#define TAKE_MEMBER(type, name, pointer, stride) outputs.name = total.name;
+
+INLINE Outputs emit(ulong i, Value exclusive, Value inclusive PARAMETERS) {
+    Outputs outputs = {0};
+#ifdef KEEP_KEY
+    // The count of starts goes up by at most one for each element, so each segment has a place of its
+    // own, which is below `n`. Where a segment starts, `exclusive` is the total of the one before it.
+    if (i < n && exclusive.STARTS != inclusive.STARTS) {
+        KEEP_KEY(exclusive.STARTS, i);
+        if (exclusive.STARTS > 0) store_total(exclusive.STARTS - 1, exclusive ARGUMENTS);
+    }
+    if (i == n - 1 && inclusive.STARTS > 0) store_total(inclusive.STARTS - 1, inclusive ARGUMENTS);
+#else
+#ifdef EXCLUSIVE
+#ifdef STARTS
+    if (exclusive.STARTS != inclusive.STARTS) exclusive = IDENTITY;
+#endif
+    Value total = after_start(exclusive ARGUMENTS);
+#else
+    Value total = after_start(inclusive ARGUMENTS);
+#endif
+    EACH_OUTPUT(TAKE_MEMBER)
+#endif
+    return outputs;
+}
 
 INLINE Value scan_tile(ulong start, Value carried, local Prefix *shared PARAMETERS) {
     Value items[ROWS][WIDTH], chunks[ROWS];
@@ -22,7 +47,9 @@ INLINE Value scan_tile(ulong start, Value carried, local Prefix *shared PARAMETE
             exclusive = inclusive;
         }
     }
+#ifndef KEEP_KEY
     store_tile(start, outputs ARGUMENTS);
+#endif
     return COMBINE(before, total);
 }
 

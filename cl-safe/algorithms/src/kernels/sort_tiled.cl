@@ -2,11 +2,11 @@
 // keys of each digit next to those of earlier tiles. With LOOK_BACK this is Onesweep, by Adinets and
 // Merrill: one launch counts the digits of all passes, and each pass then reads the keys only once.
 //
-// Each work item has KEYS keys of a tile. It also looks after one digit.
+// Each work item has KEYS keys of a tile. It also looks after DIGITS digits that are neighbours in
+// the order of the sort. With LOOK_BACK, that is one digit.
 
-#if GROUP != RADIX
-#error A group needs one work item for each digit.
-#endif
+#define DIGITS (RADIX / GROUP)
+#define OWN_DIGIT(d) ((ME * DIGITS + (d)) ^ flip)
 
 #define TILE (GROUP * KEYS)
 // A warp has consecutive keys, so that ranking them warp by warp keeps their order.
@@ -98,9 +98,9 @@ INLINE uint take_rank(uint digit, local Shared *shared) {
     // Bits are both set and cleared by toggling, so the next call need not wait for the clearing.
     local uint *mask = &shared->tile.ranking.peers[WARP][digit];
     atomic_xor(mask, 1u << LANE);
-    SYNC();
+    sync_warp();
     uint peers = *mask, first = *next;
-    SYNC();
+    sync_warp();
     if (peers >> LANE == 1) {
         *next = first + popcount(peers);
         atomic_xor(mask, peers);
@@ -153,10 +153,10 @@ INLINE void load_values(Staged values[KEYS], global const Payload *from, uint le
 }
 #endif
 
-// `before` is the index in the output for the first key with this work item's digit, unless that
-// comes from looking back. Returns the same for the next tile.
-INLINE Index sort_tile(ulong start, Index before, local Shared *shared, PARAMETERS()) {
-    uint len = min(n - start, (ulong)TILE), own_digit = ME ^ flip;
+// `before` has the index in the output for the first key with each of this work item's digits, unless
+// that comes from looking back. This moves it on to the next tile.
+INLINE void sort_tile(ulong start, Index before[DIGITS], local Shared *shared, PARAMETERS()) {
+    uint len = min(n - start, (ulong)TILE);
     global const Key *from = (global const Key *)keys_in + start;
     Key keys[KEYS];
     if (len == TILE) {
@@ -169,17 +169,21 @@ INLINE Index sort_tile(ulong start, Index before, local Shared *shared, PARAMETE
     UNROLLED_FOR(k, KEYS) atomic_inc(&shared->tile.ranking.next[WARP][digit_by_shift(keys[k], pass)]);
     SYNC();
 
-    Index count = 0, unused;
-    UNROLLED_FOR(warp, WARPS) count += shared->tile.ranking.next[warp][own_digit];
+    Index of_digit[DIGITS], count = 0, unused;
+    UNROLLED_FOR(d, DIGITS) {
+        of_digit[d] = 0;
+        UNROLLED_FOR(warp, WARPS) of_digit[d] += shared->tile.ranking.next[warp][OWN_DIGIT(d)];
+        count += of_digit[d];
+    }
 #ifdef LOOK_BACK
     uint tile = shared->ticket;
     global volatile ulong *mailbox = MAILBOXES(scratch) + (ulong)tile * RADIX + ME;
     if (tile > 0) post(mailbox, epoch, OWN_TOTAL, count);
 #endif
     uint first_rank = scan_group(count, &unused, &shared->scan), rank = first_rank;
-    UNROLLED_FOR(warp, WARPS) {
-        uint in_warp = shared->tile.ranking.next[warp][own_digit];
-        shared->tile.ranking.next[warp][own_digit] = rank;
+    UNROLLED_FOR(d, DIGITS) UNROLLED_FOR(warp, WARPS) {
+        uint in_warp = shared->tile.ranking.next[warp][OWN_DIGIT(d)];
+        shared->tile.ranking.next[warp][OWN_DIGIT(d)] = rank;
         rank += in_warp;
     }
     SYNC();
@@ -200,10 +204,14 @@ INLINE Index sort_tile(ulong start, Index before, local Shared *shared, PARAMETE
 #endif
 
 #ifdef LOOK_BACK
-    if (tile > 0) before = look_back(tile, epoch, scratch);
-    post(mailbox, epoch, RUNNING_TOTAL, before + count);
+    if (tile > 0) before[0] = look_back(tile, epoch, scratch);
+    post(mailbox, epoch, RUNNING_TOTAL, before[0] + count);
 #endif
-    shared->shifts[own_digit] = before - first_rank;
+    UNROLLED_FOR(d, DIGITS) {
+        shared->shifts[OWN_DIGIT(d)] = before[d] - first_rank;
+        first_rank += of_digit[d];
+        before[d] += of_digit[d];
+    }
     SYNC();
 #ifdef PAYLOAD_WORDS
     UNROLLED_FOR(k, KEYS) shared->tile.keys[RANK(k)] = keys[k];
@@ -236,14 +244,13 @@ INLINE Index sort_tile(ulong start, Index before, local Shared *shared, PARAMETE
 #endif
     }
 #endif
-    return before + count;
 }
 
 INLINE void clear_ranking(local Shared *shared) {
-    UNROLLED_FOR(warp, WARPS) {
-        shared->tile.ranking.next[warp][ME] = 0;
+    UNROLLED_FOR(warp, WARPS) UNROLLED_FOR(d, DIGITS) {
+        shared->tile.ranking.next[warp][d * GROUP + ME] = 0;
 #ifndef HAS_WARPS
-        shared->tile.ranking.peers[warp][ME] = 0;
+        shared->tile.ranking.peers[warp][d * GROUP + ME] = 0;
 #endif
     }
     SYNC();
@@ -254,20 +261,25 @@ typedef char SharedFits[sizeof(Shared) <= SHARED_BYTES ? 1 : -1];
 
 KERNEL void move_keys(PASS_PARAMETERS, local ulong *memory) {
     local Shared *shared = (local Shared *)memory;
-    Index before = 0, unused;
+    Index before[DIGITS] = {0}, unused;
 #define SORT_TILE(start) \
     sort_tile(start, before, shared, n, run, epoch, pass, flip, keys_in, keys_out, values_in, values_out, counts, scratch)
 #ifdef LOOK_BACK
     if (ME == 0) shared->ticket = take_ticket(scratch);
     clear_ranking(shared);
-    if (shared->ticket == 0) before = scan_group(counts[pass * RADIX + (ME ^ flip)], &unused, &shared->scan);
+    if (shared->ticket == 0) before[0] = scan_group(counts[pass * RADIX + (ME ^ flip)], &unused, &shared->scan);
     SORT_TILE((ulong)shared->ticket * TILE);
 #else
-    before = scan_group(((global Index *)counts)[ME ^ flip], &unused, &shared->scan);
-    before += COUNTS_OF_RUN(get_group_id(0))[ME ^ flip];
+    Index total = 0;
+    UNROLLED_FOR(d, DIGITS) {
+        before[d] = total + COUNTS_OF_RUN(get_group_id(0))[OWN_DIGIT(d)];
+        total += ((global Index *)counts)[OWN_DIGIT(d)];
+    }
+    total = scan_group(total, &unused, &shared->scan);
+    UNROLLED_FOR(d, DIGITS) before[d] += total;
     for (ulong start = RUN_START; start < RUN_END; start += TILE) {
         clear_ranking(shared);
-        before = SORT_TILE(start);
+        SORT_TILE(start);
         SYNC();
     }
 #endif

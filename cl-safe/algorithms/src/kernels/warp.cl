@@ -1,13 +1,11 @@
-// Exchanges between the 32 consecutive work items that form a warp. Every lane of a warp has to
-// make each call. They exist only with PTX or sub-groups, which HAS_WARPS tells.
+// Exchanges between the LANES consecutive work items that form a warp. Every lane of a warp has to
+// make each call. Shuffles and ballots exist only if the host defines HAS_WARPS.
 
-#define LANES 32
 #define WARPS (GROUP / LANES)
 #define LANE (ME % LANES)
 #define WARP (ME / LANES)
 
 #if defined(PTX)
-#define HAS_WARPS
 
 // Returns the `word` of the given lane.
 INLINE uint shuffle_word(uint word, uint lane) {
@@ -36,24 +34,30 @@ INLINE uint agreeing_lanes(uint word, uint bit) {
 // Orders the lanes' accesses to local memory.
 INLINE void sync_warp(void) { asm volatile("bar.warp.sync -1;" ::: "memory"); }
 
-#elif defined(SUB_GROUPS)
-#define HAS_WARPS
+#elif defined(HAS_WARPS)
+#define ALL_LANES (~0u >> (32 - LANES))
 
-// A sub-group of 64 or 128 work items holds several warps.
+// A large sub-group holds several warps.
 INLINE uint shuffle_word(uint word, uint lane) {
     return sub_group_shuffle(word, get_sub_group_local_id() / LANES * LANES + lane % LANES);
 }
 
 INLINE uint ballot(bool vote) {
     uint4 masks = sub_group_ballot(vote);
-    uint warp = get_sub_group_local_id() / LANES;
-    return warp == 0 ? masks.s0 : warp == 1 ? masks.s1 : warp == 2 ? masks.s2 : masks.s3;
+    uint first = get_sub_group_local_id() / LANES * LANES;
+    uint word = first < 32 ? masks.s0 : first < 64 ? masks.s1 : first < 96 ? masks.s2 : masks.s3;
+    return word >> first % 32 & ALL_LANES;
 }
 
 INLINE uint agreeing_lanes(uint word, uint bit) {
     uint mask = ballot(word & bit);
-    return word & bit ? mask : ~mask;
+    return word & bit ? mask : mask ^ ALL_LANES;
 }
+#endif
 
+// Without sub-groups, this is a barrier for the whole group.
+#if defined(SUB_GROUPS)
 INLINE void sync_warp(void) { sub_group_barrier(CLK_LOCAL_MEM_FENCE); }
+#elif !defined(PTX)
+#define sync_warp() SYNC()
 #endif

@@ -59,19 +59,22 @@ macro_rules! cases {
 }
 
 #[test]
-fn integer_operations_wrap_and_are_defined_for_all_operands() -> Result<()> {
+fn integer_operations_wrap_as_in_a_release_build() -> Result<()> {
     macro_rules! check {
-        ($($ty:ident)*) => {$(
+        ($($ty:ident)*) => {$({
+            fn divides(a: Expr<$ty>, b: Expr<$ty>) -> Expr<bool> {
+                b.ne(0) & (a.ne($ty::MIN) | b.ne(!0) | ($ty::MIN == 0))
+            }
             assert_exact::<$ty, $ty>(cases! { |a, b|
                 a + b => a.wrapping_add(b);
                 a - b => a.wrapping_sub(b);
                 a * b => a.wrapping_mul(b);
-                a / b => if b == 0 { 0 } else { a.wrapping_div(b) };
-                a % b => if b == 0 { a } else { a.wrapping_rem(b) };
-                $ty::MIN / b => if b == 0 { 0 } else { $ty::MIN.wrapping_div(b) };
-                $ty::MIN % b => if b == 0 { $ty::MIN } else { $ty::MIN.wrapping_rem(b) };
-                a.rem_euclid(b) => if b == 0 { a } else { a.wrapping_rem_euclid(b) };
-                a << b => a.wrapping_shl(b as u32);
+                                divides(a, b).select(a / b, 9) => a.checked_div(b).unwrap_or(9);
+                divides(a, b).select(a % b, 9) => a.checked_rem(b).unwrap_or(9);
+                divides($ty::MIN.into(), b).select($ty::MIN / b, 9) => $ty::MIN.checked_div(b).unwrap_or(9);
+                divides(a, b).select(a.rem_euclid(b), 9) => a.checked_rem_euclid(b).unwrap_or(9);
+                a.lt(a ^ a).select(-a, a) => i128::from(a).unsigned_abs() as $ty;
+a << b => a.wrapping_shl(b as u32);
                 a >> b => a.wrapping_shr(b as u32);
                 -a => a.wrapping_neg();
                 a.abs() >> 1 => i128::from(a).unsigned_abs() as $ty >> 1;
@@ -87,7 +90,7 @@ fn integer_operations_wrap_and_are_defined_for_all_operands() -> Result<()> {
                 (a.le(b) & !a.gt(1)).cast() => (a <= b && a <= 1).into();
                 (a.ge(b) ^ a.ne(0)).cast() => ((a >= b) ^ (a != 0)).into();
             })?;
-        )*};
+        })*};
     }
     check!(u8 i8 u16 i16 u32 i32 u64 i64);
     Ok(())
@@ -109,6 +112,7 @@ fn float_operations_round_as_in_rust() -> Result<()> {
         ($ty:ident) => {
             assert_exact::<$ty, $ty>(cases! { |a, b|
                 a + b; a - b; -a; 2.0 - a; (a + 1.5) * (b + 1.5) + b;
+                a.powi(2) => a * a; a.clamp(0.5, 2.0);
                 a.abs(); a.min(b); a.max(b); a.copysign(b); a.signum(); a.fract();
                 a.floor(); a.ceil(); a.trunc(); a.round(); a.round_ties_even();
                 a.lt(b).select(a, b) => if a < b { a } else { b };

@@ -3,19 +3,11 @@
 use std::cell::Cell;
 
 use cl_algorithms::{Algorithms, Expr, Function, Path, broadcast, index, indices, table};
-use cl_safe::{BufferOptions, ErrorKind, Queue, Rect, Result, Status};
+use cl_safe::{BufferOptions, Queue, Rect, Result, Status};
 use cl_tests::Driver;
 use cl_tests::mock::{self, Faults};
 
 use crate::support::*;
-
-macro_rules! assert_fails {
-    ($call:expr, $($kind:tt)*) => {{
-        let error = $call.map(drop).unwrap_err();
-        assert!(matches!(error.kind(), ErrorKind::$($kind)*), "{error}");
-        error.to_string()
-    }};
-}
 
 #[test]
 fn each_driver_has_the_paths_that_it_is_known_to_have() {
@@ -39,7 +31,7 @@ fn each_driver_has_the_paths_that_it_is_known_to_have() {
 
 #[test]
 fn a_bad_index_is_named_by_every_algorithm_and_then_forgotten() -> Result<()> {
-    let (x, mut bad) = (QUEUE.upload(&[10, 20, 30])?, vec![1i32; 5000]);
+    let (x, mut bad) = (QUEUE.upload(&[10i32, 20, 30])?, vec![1i32; 5000]);
     bad[4321] = 77;
     let bad = QUEUE.upload(&bad)?;
     let source = || cl_algorithms::each((&bad, table(&x))).map(|(at, x)| x.at(at));
@@ -66,6 +58,38 @@ fn a_bad_index_is_named_by_every_algorithm_and_then_forgotten() -> Result<()> {
         Ok(())
     });
     assert_fails!(chain, BadIndex { index: 77, .. });
+    Ok(())
+}
+
+#[test]
+fn a_division_by_zero_is_an_error_that_gives_its_line() -> Result<()> {
+    let (on, x) = (own_path(), QUEUE.upload(&[7i32, 0, i32::MIN])?);
+    let (line, result) = (line!(), on.map(&x, |x| 14 / x));
+    let text = assert_fails!(result, KernelPanic { .. });
+    assert!(text.ends_with(&format!("failures.rs:{line}, in the work item 1: attempt to divide by zero")), "{text}");
+    assert!(assert_fails!(on.map(&x, |x| x % -1), KernelPanic { .. }).contains("overflow"));
+    assert_holds(&on.map(&x, |x| x.ne(0).select(14 / x, -1))?, &[2, -1, 0]);
+    // The error is that of the call which has failed, although later ones have checks of their own.
+    let chain = on.chain(|on| on.map(&x, |x| 14 / x).and_then(|_| on.gather(&x, indices(3))));
+    assert!(assert_fails!(chain, KernelPanic { .. }).contains("divide by zero"));
+    Ok(())
+}
+
+#[test]
+fn a_loop_that_the_driver_ends_early_is_an_error() -> Result<()> {
+    let steps = QUEUE.upload(&[if Driver::under_test() == Driver::Oclgrind { 70u32 } else { 70_000 }])?;
+    let hash = |steps| (0..steps).fold(1u32, |hash, step| hash.wrapping_mul(31) ^ step);
+    let found = own_path().map(&steps, cl_algorithms::closure!(|steps| {
+        let mut hash = 1u32;
+        for step in 0..steps {
+            hash = hash.wrapping_mul(31) ^ step;
+        }
+        hash
+    }));
+    match Driver::under_test() {
+        Driver::Rusticl => _ = assert_fails!(found, Unsupported { .. }),
+        _ => assert_holds(&found?, &[hash(downloaded(&steps)[0])]),
+    }
     Ok(())
 }
 
@@ -129,7 +153,10 @@ fn an_expression_cannot_leave_its_closure() -> Result<()> {
 fn other_bad_input_is_refused() -> Result<()> {
     let (on, mut x) = (own_path(), QUEUE.upload(&[1.0f32; 300])?);
     assert_fails!(on.sum(index()), InvalidInput { .. });
-    assert_fails!(on.map(&x, |x| (0..1_000_000).fold(x, |x, _| x * x)), InvalidInput { .. });
+    let long = assert_fails!(on.map(&x, |x| (0..1_000_000).fold(x, |x, _| x * x)), InvalidInput { .. });
+    assert!(long.contains("operations"), "{long}");
+    let double = assert_fails!(on.map(&x, |x| x.gt(0.0).select(1.0, 0.0)), InvalidInput { .. });
+    assert!(double.contains("`1.0f32`"), "{double}");
     assert_fails!(on.argsort::<u8>(&x), InvalidInput { .. });
     assert_fails!(on.collect(indices(usize::MAX)), InvalidInput { .. });
     assert_fails!(on.histogram(indices(1), usize::MAX), InvalidInput { .. });

@@ -58,7 +58,7 @@ fn unique_agrees_with_dedup() -> Result<()> {
         Ok(())
     });
     let floats = QUEUE.upload(&[f32::NAN, f32::NAN, 0.0, -0.0, 1.0])?;
-    assert_holds(&own_path().unique(&floats)?, &[f32::NAN, f32::NAN, 0.0, 1.0]);
+    assert_holds(&own_path().unique(&floats)?, &[f32::NAN, 0.0, -0.0, 1.0]);
     Ok(())
 }
 

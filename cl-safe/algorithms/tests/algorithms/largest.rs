@@ -18,7 +18,7 @@ fn check<T: Integer + Sample>(on: &Algorithms, len: usize) -> Result<()> {
     let sevenths = || indices(len).map(|i| (i % 7).eq(0).cast::<T>());
     assert_eq!(QUEUE.download(&on.histogram(sevenths(), 2)?)?, [last - last / 7, last / 7 + 1]);
 
-    let sums = on.inclusive_sum(sevenths())?;
+    let sums = on.inclusive_scan_with(sevenths(), |a, b| a + b)?;
     assert!(on.all((&sums, index()), |(sum, i)| sum.eq((i / 7 + 1).cast()))?);
     let mut distinct = on.unique(&sums)?;
     drop(sums);

@@ -1,16 +1,16 @@
 //! Sums, extremes, counts and histograms.
 
-use cl_algorithms::{Algorithms, each, indices};
+use cl_algorithms::{Algorithms, Expr, Number, closure, each, indices};
 use cl_safe::Result;
 
 use crate::support::*;
 
 #[test]
-fn a_sum_wraps_as_a_loop_does() {
+fn a_sum_is_widened_and_wraps_as_a_loop_does() {
     fn check<T: Sample>(paths: &[Algorithms]) {
         for_lengths(paths, |on, len, random| {
             let (host, x) = data(len, || T::summand(random))?;
-            assert_eq!(on.sum(&x)?, host.iter().copied().fold(T::default(), T::plus));
+            assert_eq!(on.sum(&x)?, host.iter().map(|x| x.cast()).fold(T::Sum::ZERO, Sample::plus));
             Ok(())
         });
     }
@@ -18,31 +18,41 @@ fn a_sum_wraps_as_a_loop_does() {
 }
 
 #[test]
-fn extremes_ignore_nan_and_are_the_first_of_their_value() {
+fn extremes_are_the_ends_of_the_sorted_elements_and_the_first_of_their_value() {
     fn check<T: Sample>(_: &[Algorithms]) {
         for_lengths(&all_paths()[..1], |on, len, random| {
             let (host, x) = data(len, || T::any(random))?;
-            let is_number = |value: &&T| value.partial_cmp(value).is_some();
-            let least = host.iter().filter(is_number).min_by(|a, b| a.order(b));
-            let greatest = host.iter().filter(is_number).max_by(|a, b| a.order(b));
-            if least.is_some() || len == 0 {
-                assert_eq!((on.min(&x)?, on.max(&x)?), (least.copied(), greatest.copied()));
-                let positions =
-                    [least, greatest].map(|extreme| host.iter().position(|x| Some(x) == extreme));
-                assert_eq!([on.argmin(&x)?, on.argmax(&x)?], positions);
-            }
-            Ok(())
+                        let ends = [host.iter().copied().min_by(T::order), host.iter().copied().max_by(T::order)];
+            assert_eq!([on.min(&x)?, on.max(&x)?].map(|end| end.map(T::to_word)), ends.map(|end| end.map(T::to_word)));
+            let positions = ends.map(|end| host.iter().position(|x| end.is_some_and(|end| end.order(x).is_eq())));
+            assert_eq!([on.argmin(&x)?, on.argmax(&x)?], positions);
+Ok(())
         });
     }
     for_types!(check);
 }
 
 #[test]
-fn the_extremes_of_nothing_but_nan_are_the_first_nan() -> Result<()> {
-    let (on, x) = (own_path(), QUEUE.upload(&[f32::NAN; 3])?);
-    assert!(on.min(&x)?.is_some_and(f32::is_nan) && on.max(&x)?.is_some_and(f32::is_nan));
-    assert_eq!([on.argmin(&x)?, on.argmax(&x)?], [Some(0); 2]);
+fn zeros_keep_their_signs() -> Result<()> {
+    let (on, zeros) = (own_path(), QUEUE.upload(&[0.0f32, -0.0, 0.0])?);
+    assert_eq!([on.min(&zeros)?, on.max(&zeros)?].map(|end| end.map(f32::to_bits)), [Some(1 << 31), Some(0)]);
+    assert!(on.sum(&QUEUE.upload(&[-0.0f32; 3])?)?.is_sign_negative());
     Ok(())
+}
+
+#[test]
+fn an_operation_sees_only_its_start_and_what_comes_of_the_data() {
+    for_lengths(all_paths(), |on, len, random| {
+        let (host, x) = data(len, || random.u32(1..9))?;
+        let (total, ones) = (host.iter().sum::<u32>(), || each(&x).map(|x| (Expr::from(1u32), x)));
+        assert_eq!(on.reduce(&x, 100, |a, b| a + b)?, 100 + total);
+        let found = on.reduce_with(ones(), closure!(|a, b| {
+            assert!(a.0 > 0 && b.0 > 0 && a.1 >= a.0 && b.1 >= b.0);
+            (a.0 + b.0, a.1.saturating_add(b.1))
+        }))?;
+        assert_eq!(found, (len > 0).then_some((len as u32, total)));
+        Ok(())
+    });
 }
 
 #[test]
@@ -65,8 +75,8 @@ fn an_operation_gets_its_elements_in_order() {
     for_lengths(all_paths(), |on, len, random| {
         let (factors, a) = data(len, || random.u32(..) | 1)?;
         let (terms, b) = data(len, || random.u32(..))?;
-        let expected = factors.into_iter().zip(terms).fold((1, 0), composed);
-        assert_eq!(on.reduce((&a, &b), (1, 0), compose!())?, expected);
+        let expected = factors.into_iter().zip(terms).fold((3, 5), composed);
+        assert_eq!(on.reduce((&a, &b), (3, 5), compose!())?, expected);
         Ok(())
     });
 }

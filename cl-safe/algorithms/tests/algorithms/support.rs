@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::fmt::Debug;
 use std::sync::LazyLock;
 
-use cl_algorithms::{Algorithms, Number, Path};
+use cl_algorithms::{Algorithms, Number, Path, Summand};
 use cl_safe::{Buffer, Pod, Queue, Result, bytemuck};
 use cl_tests::Driver;
 use fastrand::Rng;
@@ -94,7 +94,8 @@ pub(crate) fn has_double() -> bool {
 }
 
 /// A number with what the models need of it.
-pub(crate) trait Sample: Number {
+pub(crate) trait Sample: Number + Summand<Self::Sum> {
+    type Sum: Sample;
     /// Returns any value, and often one at an edge of the type. Floats are never subnormal.
     fn any(random: &mut Rng) -> Self;
     /// Returns a value of which sums are exact in any order.
@@ -104,8 +105,9 @@ pub(crate) trait Sample: Number {
 }
 
 macro_rules! integers {
-    ($($ty:ident)*) => {$(
+    ($($ty:ident: $sum:ty),*) => {$(
         impl Sample for $ty {
+            type Sum = $sum;
             fn any(random: &mut Rng) -> Self {
                 let edges = [0, 1, !0, Self::MIN, Self::MAX, Self::BITS as Self];
                 if random.u8(..8) == 0 { edges[random.usize(..6)] } else { random.$ty(..) }
@@ -122,11 +124,12 @@ macro_rules! integers {
         }
     )*};
 }
-integers!(u8 u16 u32 u64 i8 i16 i32 i64);
+integers!(u8: u64, u16: u64, u32: u32, u64: u64, i8: i64, i16: i64, i32: i32, i64: i64);
 
 macro_rules! floats {
     ($($ty:ident)*) => {$(
         impl Sample for $ty {
+            type Sum = Self;
             fn any(random: &mut Rng) -> Self {
                 let edges = [0.0, 1.0, Self::NAN, Self::INFINITY, Self::MAX, Self::MIN_POSITIVE];
                 let ordinary = (random.$ty() + 0.5) * (2.0 as Self).powi(random.i32(-20..70));
@@ -165,6 +168,20 @@ pub(crate) fn segments(len: usize, random: &mut Rng) -> Result<(Vec<u16>, Buffer
         key
     })
 }
+
+/// Returns the elements that `device` holds.
+pub(crate) fn downloaded<T: Pod>(device: &Buffer<T>) -> Vec<T> {
+    QUEUE.download(device).unwrap()
+}
+
+macro_rules! assert_fails {
+    ($call:expr, $($kind:tt)*) => {{
+        let error = $call.map(drop).unwrap_err();
+        assert!(matches!(error.kind(), cl_safe::ErrorKind::$($kind)*), "{error}");
+        error.to_string()
+    }};
+}
+pub(crate) use assert_fails;
 
 /// Compares the bits, and shows only the first difference.
 #[track_caller]

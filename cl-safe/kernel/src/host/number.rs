@@ -8,6 +8,7 @@ use std::ops::{
 };
 
 use cl_safe::KernelType;
+use cl_safe::types::{Component, Vector};
 
 use crate::Value;
 use crate::lang::operators::{Arithmetic, Comparable};
@@ -149,7 +150,7 @@ pub trait Integer:
 }
 
 /// `f32` or `f64`. Generic code makes its constants with [`from_f64`](Self::from_f64).
-pub trait Float: Number + Into<f64> + Neg<Output = Self> {
+pub trait Float: Number + Summand<Self> + Into<f64> + Neg<Output = Self> {
     /// The unsigned integer of the same size.
     type Bits: Integer;
 
@@ -166,6 +167,26 @@ pub trait Float: Number + Into<f64> + Neg<Output = Self> {
 
     float_methods!(declare);
 }
+
+/// A type whose sums in `cl-algorithms` have the type `Sum`. That is the type itself, except that
+/// integers of 8 and 16 bits are widened to 64.
+///
+/// Implement `Summand<Self>` for a struct to have it added field by field.
+#[diagnostic::on_unimplemented(
+    message = "a sum of `{Self}` does not have the type `{Sum}`",
+    note = "integers of 8 and 16 bits have sums of 64 bits, and other numbers those of their own type",
+    note = "generic code needs the bound `T: Summand<S>`, and a struct needs `impl Summand<Self>`"
+)]
+pub trait Summand<Sum> {}
+
+macro_rules! summands {
+    ($($ty:ty => $sum:ty),*) => {$(impl Summand<$sum> for $ty {})*};
+}
+
+summands!(u8 => u64, u16 => u64, u32 => u32, u64 => u64, f32 => f32);
+summands!(i8 => i64, i16 => i64, i32 => i32, i64 => i64, f64 => f64);
+impl<T: Component<N> + Summand<S>, S: Component<N>, const N: usize> Summand<Vector<S, N>> for Vector<T, N> {}
+impl<T: Summand<S>, S, const N: usize> Summand<[S; N]> for [T; N] {}
 
 macro_rules! elements {
     ($($ty:ty: $scalar:expr, |$value:ident| $to_word:expr, |$word:ident| $from_word:expr;)*) => {$(

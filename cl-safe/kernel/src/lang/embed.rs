@@ -4,6 +4,7 @@
 //! division. Their checks are deferred, and made only for the values that are used.
 
 use std::panic::Location;
+use std::sync::Arc;
 
 use cl_safe::{Error, KernelType, Result};
 
@@ -15,7 +16,7 @@ use super::slices::Base;
 use super::value::Value;
 use crate::Element;
 use crate::host::number::Int;
-use crate::trusted::ir::{Binary, Cause, Id, Op, Program, Scalar};
+use crate::trusted::ir::{Binary, Cause, Compare, Id, Kind, Op, Program, Scalar};
 use crate::trusted::launch::{Bytes, explain};
 use crate::trusted::print::{self, PrintedFunction};
 
@@ -31,32 +32,44 @@ pub(super) struct Deferred {
     pub(super) location: &'static Location<'static>,
 }
 
+/// What a function needs besides its own code.
+#[derive(Debug, Default)]
+pub struct Captures {
+    /// The bits of each captured number.
+    pub numbers: Vec<u64>,
+    /// The source and the name of each function in OpenCL C that it calls.
+    pub functions: Vec<[Arc<str>; 2]>,
+}
+
 /// A recorded function, without the numbers that it has captured.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Function(Program);
 
 impl Function {
-    /// Records what `body` does to expressions. Also returns the bits of the captured numbers.
+    /// Records what `body` does to expressions.
     ///
     /// # Errors
     ///
     /// Returns the error of `body`, or the reason why the IR has refused an operation.
-    pub fn record(body: impl FnOnce() -> Result<()>) -> Result<(Self, Vec<u64>)> {
+    pub fn record(body: impl FnOnce() -> Result<()>) -> Result<(Self, Captures)> {
         let mut body = Some(body);
-        let (builder, captured) =
+        let (builder, captures) =
             recording::run(MOST_OPERATIONS, &mut || body.take().map_or(Ok(()), |body| body()))?;
-        Ok((Self(builder.finish()?), captured))
+        Ok((Self(builder.finish()?), captures))
     }
 
-    /// Prints it. Its numbers are the `ulong`s from `c{first_number}` on, and its checks come after
-    /// `earlier_checks` others.
-    pub fn print(
-        &self,
-        prefix: &str,
-        first_number: usize,
-        earlier_checks: usize,
-    ) -> PrintedFunction {
-        print::function(&self.0, prefix, [first_number, earlier_checks])
+    /// Notes that the function which is being recorded calls `name`, which `source` defines.
+    pub fn require(source: &Arc<str>, name: &Arc<str>) {
+        with(|recording| {
+            recording.captures.functions.push([source.clone(), name.clone()]);
+            Ok(())
+        });
+    }
+
+    /// Prints it. Its numbers are the `ulong`s from `c{first[0]}` on, and its checks come after
+    /// `first[1]` others.
+    pub fn print(&self, prefix: &str, first: [usize; 2], is_cpu: bool) -> PrintedFunction {
+        print::function(&self.0, prefix, first, is_cpu)
     }
 
     /// Returns the number of its checks.
@@ -64,23 +77,24 @@ impl Function {
         self.0.checks.len()
     }
 
-    /// Returns the error for its check of this number, which counts from 1.
-    pub fn explain(&self, check: usize, first: u64, second: u64) -> Option<Error> {
-        self.0.checks.get(check.checked_sub(1)?).map(|(cause, _)| explain(*cause, first, second))
+    /// Returns the error for its check of this number, which counts from 0 and has failed in `item`.
+    pub fn explain(&self, check: usize, [first, second]: [u64; 2], item: u64) -> Option<Error> {
+        let &(cause, at) = self.0.checks.get(check)?;
+        let error = explain(cause, first, second);
+        Some(match cause {
+            Cause::Index | Cause::SignedIndex => error,
+            _ => Error::kernel_panic("closure", at, &[item], error),
+        })
     }
 
-    /// Returns whether a check remains that can fail.
-    pub fn can_fail(&self) -> bool {
-        self.0.instructions.iter().any(|step| step.op == Op::Check)
-    }
-
-    /// Returns the number of its loops.
+    /// Returns the number of its loops. A driver's remainder of floats is as long as four.
     pub fn loops(&self) -> usize {
-        self.0
-            .instructions
-            .iter()
-            .filter(|step| matches!(step.op, Op::Loop | Op::For { .. }))
-            .count()
+        let loops = self.0.instructions.iter().map(|step| match step.op {
+            Op::Loop | Op::For { .. } => 1,
+            Op::Binary(Binary::Rem) if step.scalar.is_float() => 4,
+            _ => 0,
+        });
+        loops.sum()
     }
 
     /// Returns whether it has an `f64`.
@@ -91,19 +105,23 @@ impl Function {
             .any(|step| step.scalar == Scalar::F64 && !matches!(step.op, Op::Constant(_)))
     }
 
-    /// Returns the bytes of its variables.
-    pub fn private_bytes(&self) -> usize {
-        let is_variable = |storage: &&crate::trusted::ir::Storage| {
-            matches!(storage.kind, crate::trusted::ir::Kind::Private { .. })
-        };
-        self.0
-            .storages
-            .iter()
-            .filter(is_variable)
-            .fold(0, |sum, storage| sum.saturating_add(storage.ty.size()))
+    /// Returns whether it chooses between two plain `f64`s, and has no other reason to have that type.
+    pub fn defaults_to_double(&self) -> bool {
+        let all = &self.0.instructions;
+        let mut doubles = all.iter().filter(|step| step.scalar == Scalar::F64);
+        let is_plain = |id: &Id| matches!(all[*id].op, Op::Number(_));
+        doubles.clone().any(|step| step.op == Op::Select && step.operands[1..].iter().all(is_plain))
+            && !doubles.any(|step| matches!(step.op, Op::Cast | Op::Foreign { .. } | Op::Load(_)))
     }
 
-    /// Returns a rough count of its instructions.
+    /// Returns the bytes of its variables.
+    pub fn private_bytes(&self) -> usize {
+        let storages = self.0.storages.iter();
+        let variables = storages.filter(|storage| matches!(storage.kind, Kind::Private { .. }));
+        variables.fold(0, |sum, storage| sum.saturating_add(storage.ty.size()))
+    }
+
+/// Returns a rough count of its instructions.
     pub fn cost(&self) -> usize {
         let costs = self.0.instructions.iter().map(|step| match &step.op {
             Op::Constant(_) | Op::Number(_) | Op::Declare(_) | Op::End => 0,
@@ -113,7 +131,8 @@ impl Function {
             ) => 1,
             Op::Call(_) if step.scalar.is_float() => 32,
             Op::Binary(Binary::Div | Binary::Rem) | Op::Loop | Op::For { .. } => 32,
-            Op::Foreign { pieces, .. } if pieces[0].ends_with('(') => 32,
+            Op::Foreign { pieces, is_statement: false } if pieces[0].ends_with('(') => 32,
+            Op::Foreign { is_statement: true, .. } => 0,
             _ => 1,
         });
         costs.sum()
@@ -197,19 +216,49 @@ impl Word {
         Self::computed(to, [self], |recording, [value]| recording.bitcast(value, to))
     }
 
-    /// Returns `if_true` where `condition` holds, and `self` elsewhere.
-    pub fn unless(self, condition: Expr<bool>, if_true: Self) -> Self {
-        let condition = Self { scalar: Scalar::Bool, handle: condition.handle };
+        /// Applies an operator to two numbers of one type. A division by zero is no failure here.
+    pub fn binary(self, op: Binary, other: Self) -> Self {
+        Self::computed(self.scalar, [self, other], |recording, [left, right]| {
+            recording.binary(op, left, right)
+        })
+    }
+
+    /// Returns the operator that has made this number of exactly `operands`, in either order.
+    pub fn operator(self, operands: [Self; 2]) -> Option<Binary> {
+        with(|recording| {
+            let [own, a, b] =
+                recording.numbers_of([self, operands[0], operands[1]].map(|word| word.handle))?;
+            let step = &recording.program().instructions[own];
+            Ok(match step.op {
+                Op::Binary(op) if step.operands[..] == [a, b] || step.operands[..] == [b, a] => Some(op),
+                _ => None,
+            })
+        })?
+    }
+
+    /// Compares two lists of numbers as Rust compares tuples.
+    pub fn compare(op: Compare, left: &[Self], right: &[Self]) -> Expr<bool> {
+        compute([], |recording, []| {
+            let [left, right] = [left, right].map(|words| {
+                let nodes = words.iter().map(|word| recording.node_of(word.handle));
+                nodes.collect::<Result<_>>().map(Node::Tuple)
+            });
+            recording.compare_values(op, &left?, &right?)
+        })
+    }
+
+    /// Returns `if_true` where `condition` holds, and `if_false` elsewhere.
+    pub fn select(condition: Expr<bool>, if_true: Self, if_false: Self) -> Self {
         Self::computed(
-            self.scalar,
-            [condition, if_true, self],
+            if_true.scalar,
+            [condition.into(), if_true, if_false],
             |recording, [condition, if_true, if_false]| {
                 recording.select(condition, if_true, if_false)
             },
         )
     }
 
-    /// Records OpenCL C in which `$` stands for each operand in turn.
+/// Records OpenCL C in which `$` stands for each operand in turn.
     ///
     /// # Safety
     ///
@@ -345,7 +394,7 @@ pub unsafe fn foreign_slice<'a, T: Value + KernelType>(
     })
 }
 
-/// Returns whether `index` is below `len`. If `value` is used where it is not, that is a bad index.
+/// Returns `value`. If that is used where `index` is not below `len`, that is a bad index.
 #[track_caller]
 pub fn check_index<T: Value, I: Int>(value: Expr<T>, index: Expr<I>, len: Expr<u64>) -> Expr<T> {
     let (ty, holds) = (T::ty(), index.__as::<u64>().lt(len));

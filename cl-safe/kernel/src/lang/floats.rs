@@ -31,7 +31,7 @@ impl<T: Float> Expr<T> {
     pub fn powi(self, exponent: impl Operand<i32>) -> Self {
         compute(
             [self.handle, exponent.into().handle],
-            |recording, [base, exponent]| match recording.program().constant(exponent) {
+            |recording, [base, exponent]| match recording.known(exponent) {
                 // Rust multiplies too, and `pown` takes dozens of instructions.
                 Some(2) => recording.binary(crate::trusted::ir::Binary::Mul, base, base),
                 _ => recording.call("pown", &[base, exponent]),

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use cl_safe::{Error, Result};
 
-use super::embed::Deferred;
+use super::embed::{Captures, Deferred};
 use super::expr::Expr;
 use super::node::Node;
 use crate::trusted::ir::{Builder, Cause, Form, Id, Op, Scalar, refusal};
@@ -43,8 +43,7 @@ pub(super) struct Recording {
     error: Option<Error>,
     /// The number of calls that are being inlined.
     pub(super) depth: usize,
-    /// The bits of each number that an embedded function has captured.
-    pub(super) captured: Vec<u64>,
+    pub(super) captures: Captures,
     pub(super) deferred: Vec<Deferred>,
     /// Each buffer of which a group has an element, and the variable that stands for that.
     pub(super) results: Vec<(usize, Node)>,
@@ -77,20 +76,20 @@ fn stray() -> Error {
     refusal("an expression or a table was used outside the closure that it belongs to")
 }
 
-/// Runs `body` with a new recording, and returns its builder and its captured numbers.
+/// Runs `body` with a new recording, and returns its builder and what it has captured.
 pub(super) fn run(
     most_instructions: usize,
     body: &mut dyn FnMut() -> Result<()>,
-) -> Result<(Builder, Vec<u64>)> {
+) -> Result<(Builder, Captures)> {
     static NEXT_ID: AtomicU64 = AtomicU64::new(0);
     let (id, builder) = (NEXT_ID.fetch_add(1, Ordering::Relaxed), Builder::new(most_instructions));
-    let (nodes, error, depth, captured, deferred, results) = Default::default();
-    let new = Recording { id, builder, nodes, error, depth, captured, deferred, results };
+    let (nodes, error, depth, captures, deferred, results) = Default::default();
+    let new = Recording { id, builder, nodes, error, depth, captures, deferred, results };
     let _outer = Outer(RECORDING.with(|active| active.replace(Some(new))));
     body()?;
-    let Recording { builder, error, captured, .. } =
+    let Recording { builder, error, captures, .. } =
         RECORDING.with(|active| active.take()).ok_or_else(stray)?;
-    error.map_or(Ok((builder, captured)), Err)
+    error.map_or(Ok((builder, captures)), Err)
 }
 
 /// Runs `step` on the active recording, unless there is none or it has failed. No code of a user's
@@ -183,7 +182,7 @@ impl Recording {
         if self.program().form != Form::Function {
             return self.constant(scalar, bits);
         }
-        self.captured.push(bits);
+        self.captures.numbers.push(bits);
         self.number(scalar, "", "")
     }
 
@@ -191,7 +190,7 @@ impl Recording {
     pub(super) fn known(&self, id: Id) -> Option<u64> {
         match self.program().instructions[id].op {
             Op::Constant(bits) => Some(bits),
-            Op::Number(index) => self.captured.get(index).copied(),
+            Op::Number(index) => self.captures.numbers.get(index).copied(),
             _ => None,
         }
     }

@@ -43,7 +43,7 @@ int main(int, char **arguments) {
             job.result = [&] { return Words{sum}; };
         } else if (work == "scan") {
             job.run = [&] { compute::inclusive_scan(x.begin(), x.end(), y.begin(), queue); };
-        } else if (work == "filter") {
+        } else if (work == "filter-to-host") {
             job.run = [&] { end = compute::copy_if(x.begin(), x.end(), y.begin(), _1 % 2u == 1u, queue); };
         } else if (work == "sort") {
             job.prepare = restore;

@@ -32,7 +32,7 @@ JOBS = {
     "sum": lambda x, _y, _: array.sum(x),
     "sum-to-host": lambda x, _y, _: array.sum(x).get(),
     "scan": lambda x, y, _: (scanner(x, y, allocator=pool), y)[1],
-    "filter": odd_values,
+    "filter-to-host": odd_values,
     "sort": lambda x, _y, _: key_sorter(x, key_bits=32, allocator=pool)[0][0],
     "sort-pairs": lambda x, _y, positions: pair_sorter(x, positions, key_bits=32, allocator=pool)[0][1],
 }

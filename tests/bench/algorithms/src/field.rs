@@ -6,13 +6,16 @@ use anyhow::{Context, Result, ensure};
 use cl_algorithms::Algorithms;
 use cl_safe::{DeviceType, Queue, QueueOptions};
 
-use crate::in_process::{PlainCopy, Rayon};
+use crate::in_process::{PlainCopy, Rayon, WholeSort};
 use crate::job::{Contender, Job, Work, median};
+use crate::k_means::InC;
 use crate::peer::Peer;
 
 pub(crate) const OURS: &str = "cl-algorithms";
 pub(crate) const PLAIN: &str = "its plain path";
 pub(crate) const COPY: &str = "a copy";
+pub(crate) const SORT: &str = "a whole sort";
+pub(crate) const C: &str = "OpenCL C";
 pub(crate) const CUB: &str = "CUB";
 pub(crate) const BOOST: &str = "Boost.Compute";
 pub(crate) const PYOPENCL: &str = "PyOpenCL";
@@ -58,11 +61,17 @@ impl Field {
             programs.insert(0, (CUB, "cub"));
         }
         for (name, program) in programs {
+            if !peers.join(program).exists() {
+                println!("{name} is left out, since {program} is not among the peers");
+                continue;
+            }
             contenders.push((
                 name,
                 Box::new(Peer::start(&peers.join(program), &device, drivers.as_deref())?),
             ));
         }
+        contenders.push((SORT, Box::new(WholeSort(Algorithms::new(&queue)?))));
+        contenders.push((C, Box::new(InC(queue.clone()))));
         contenders.push((COPY, Box::new(PlainCopy(queue))));
         Ok(Self { contenders, device, is_gpu })
     }

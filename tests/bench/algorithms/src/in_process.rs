@@ -6,7 +6,7 @@ use cl_safe::bytemuck::cast_slice;
 use cl_safe::{Buffer, Queue};
 use rayon::prelude::*;
 
-use crate::job::{Contender, Job, Measurement, Work, checksum};
+use crate::job::{Contender, Job, Measurement, TOP, Work, checksum};
 
 /// What a call of cl-algorithms has returned.
 enum Returned {
@@ -19,7 +19,10 @@ enum Returned {
 impl Contender for Algorithms {
     fn measure(&mut self, job: &Job) -> Result<Option<Measurement>> {
         let (on, queue, len) = (&*self, self.queue(), job.input.len());
-        let x = queue.upload(&job.input)?;
+        if job.work == Work::KMeans {
+            return crate::k_means::measure(on, job).map(Some);
+        }
+        let (x, offsets) = (queue.upload(&job.input)?, queue.upload(&job.offsets())?);
         let len_if = |is_needed| if is_needed { len } else { 0 };
         let bytes: Buffer<u8> =
             queue.upload(cast_slice(&job.input[..len_if(job.work == Work::Histogram)]))?;
@@ -27,19 +30,26 @@ impl Contender for Algorithms {
             queue.upload(cast_slice(&job.input[..len_if(job.work == Work::ScanFloats)]))?;
         let positions = on.range(0..len_if(job.work == Work::SortPairs) as u32)?;
         let mut in_place =
-            (queue.zeros(len_if(job.work.is_sort()).max(1))?, queue.zeros(positions.len())?);
-        let prepare = |(keys, values): &mut (Buffer<u32>, Buffer<u32>)| {
+            (queue.zeros(len_if(job.work.is_sort() || job.work == Work::Filter).max(1))?, queue.zeros(positions.len())?, queue.zeros(1)?);
+        let prepare = |(keys, values, _): &mut (Buffer<u32>, Buffer<u32>, Buffer<u64>)| {
             if job.work.is_sort() {
                 queue.copy(&x, keys)?;
                 queue.copy(&positions, values)?;
             }
             Ok(queue.finish()?)
         };
-        let (seconds, returned) = job.time(&mut in_place, prepare, |(keys, values)| {
+        let (seconds, returned) = job.time(&mut in_place, prepare, |(keys, values, count)| {
             let returned = match job.work {
-                // These two have waited when they return.
+                // These have waited when they return.
                 Work::SumToHost => return Ok(Returned::Sum(on.sum(&x)?)),
-                Work::Filter => return Ok(Returned::Words(on.filter(&x, |x| (x & 1).eq(1))?)),
+                Work::FilterToHost => return Ok(Returned::Words(on.filter(&x, |x| (x & 1).eq(1))?)),
+                Work::SumSegments => return Ok(Returned::Words(on.reduce_segments(&offsets, &x, 0, |a, b| a + b)?)),
+                Work::Merge => return Ok(Returned::Words(on.merge(x.slice(..len / 2)?, x.slice(len / 2..)?)?)),
+                Work::Filter => on.filter_into(&x, keys, count, |x| (x & 1).eq(1)).map(|()| Returned::InPlace)?,
+                Work::SortBy => on.sort_by(keys, |a, b| a.lt(b)).map(|()| Returned::InPlace)?,
+                Work::SortSegments => on.sort_segments(&offsets, keys).map(|()| Returned::InPlace)?,
+                Work::Top => Returned::Words(on.top_k::<u32, _>(&x, TOP)?.0),
+                Work::KMeans => unreachable!("it has been measured above"),
                 Work::Map => Returned::Words(on.map(&x, |x| x * 3 + 1)?),
                 Work::Sum => on.sum_into(&x, keys).map(|()| Returned::InPlace)?,
                 Work::Scan => Returned::Words(on.inclusive_sum(&x)?),
@@ -62,6 +72,9 @@ impl Contender for Algorithms {
             Returned::InPlace if job.work == Work::SortPairs => {
                 checksum(queue.download(&in_place.1)?)
             }
+            Returned::InPlace if job.work == Work::Filter => {
+                checksum(queue.download(in_place.0.slice(..queue.download(&in_place.2)?[0] as usize)?)?)
+            }
             Returned::InPlace => checksum(queue.download(&in_place.0)?),
         };
         Ok(Some(Measurement { seconds, checksum }))
@@ -82,6 +95,23 @@ impl Contender for PlainCopy {
         let copy = |to: &mut Buffer<u32>| Ok(queue.copy(&from, to).and_then(|_| queue.finish())?);
         let (seconds, ()) = job.time(&mut to, |_| Ok(()), copy)?;
         Ok(Some(Measurement { seconds, checksum: checksum(queue.download(&to)?) }))
+    }
+}
+
+/// Finds the greatest words by sorting them all.
+pub(crate) struct WholeSort(pub(crate) Algorithms);
+
+impl Contender for WholeSort {
+    fn measure(&mut self, job: &Job) -> Result<Option<Measurement>> {
+        if job.work != Work::Top {
+            return Ok(None);
+        }
+        let queue = self.0.queue();
+        let (x, mut keys) = (queue.upload(&job.input)?, queue.zeros(job.input.len())?);
+        let restore = |keys: &mut Buffer<u32>| Ok(queue.copy(&x, keys).and_then(|_| queue.finish())?);
+        let sort = |keys: &mut Buffer<u32>| Ok(self.0.sort_descending(keys).and_then(|()| queue.finish())?);
+        let (seconds, ()) = job.time(&mut keys, restore, sort)?;
+        Ok(Some(Measurement { seconds, checksum: checksum(queue.download(keys.slice(..TOP)?)?) }))
     }
 }
 

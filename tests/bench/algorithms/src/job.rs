@@ -17,14 +17,27 @@ pub(crate) enum Work {
     SumToHost,
     Scan,
     ScanFloats,
-    /// Keeps the odd words.
+    /// Keeps the odd words, and leaves their number on the device.
     Filter,
+    FilterToHost,
     /// Counts each value of a byte.
     Histogram,
     Sort,
     /// Sorts the words with their positions as values. The result is the values.
     SortPairs,
+    /// Sorts by a comparison, which is `<`.
+    SortBy,
+    /// Merges the two halves, each of which is sorted.
+    Merge,
+    /// These two take the segments of [`Job::offsets`].
+    SortSegments,
+    SumSegments,
+    /// Finds the greatest `TOP` words.
+    Top,
+    KMeans,
 }
+
+pub(crate) const TOP: usize = 100;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Keys {
@@ -62,6 +75,13 @@ impl Work {
             Self::Scan => "scan",
             Self::ScanFloats => "scan-floats",
             Self::Filter => "filter",
+            Self::FilterToHost => "filter-to-host",
+            Self::SortBy => "sort-by",
+            Self::Merge => "merge",
+            Self::SortSegments => "sort-segments",
+            Self::SumSegments => "sum-segments",
+            Self::Top => "top-100",
+            Self::KMeans => "k-means",
             Self::Histogram => "histogram",
             Self::Sort => "sort",
             Self::SortPairs => "sort-pairs",
@@ -69,7 +89,7 @@ impl Work {
     }
 
     pub(crate) fn is_sort(self) -> bool {
-        matches!(self, Self::Sort | Self::SortPairs)
+        matches!(self, Self::Sort | Self::SortPairs | Self::SortBy | Self::SortSegments)
     }
 }
 
@@ -85,10 +105,22 @@ impl Job {
         let mut input: Vec<_> = (0..len).map(word).collect();
         if keys == Keys::Sorted {
             input.par_sort_unstable();
+        } else if work == Work::Merge {
+            input.chunks_mut(len / 2).for_each(|half| half.par_sort_unstable());
         }
         let file = NamedTempFile::new()?;
         std::fs::write(&file, cast_slice(&input))?;
         Ok(Self { work, input, file, repeats })
+    }
+
+    /// Returns the offsets of segments whose lengths are the first words, modulo 2,048. That is 1,024 on
+    /// average, or 128 for skewed words.
+    pub(crate) fn offsets(&self) -> Vec<u32> {
+        let (len, mut offsets) = (self.input.len() as u32, vec![0]);
+        while let Some(&last) = offsets.last().filter(|&&last| last < len) {
+            offsets.push(len.min(last + self.input[offsets.len() - 1] % 2048));
+        }
+        offsets
     }
 
     /// Returns the checksum of the right result.
@@ -105,7 +137,27 @@ impl Job {
             Work::Sum | Work::SumToHost => checksum([words.fold(0, u32::wrapping_add)]),
             Work::Scan => running(u32::wrapping_add),
             Work::ScanFloats => running(|a, b| (f32::from_bits(a) + f32::from_bits(b)).to_bits()),
-            Work::Filter => checksum(words.filter(|x| x % 2 == 1)),
+            Work::Filter | Work::FilterToHost => checksum(words.filter(|x| x % 2 == 1)),
+            Work::SortBy | Work::Merge | Work::Top => {
+                let mut sorted = self.input.clone();
+                sorted.par_sort_unstable();
+                match self.work {
+                    Work::Top => checksum(sorted.into_iter().rev().take(TOP)),
+                    _ => checksum(sorted),
+                }
+            }
+            Work::SortSegments | Work::SumSegments => {
+                let offsets = self.offsets();
+                let segments = offsets.windows(2).map(|ends| self.input[ends[0] as usize..ends[1] as usize].to_vec());
+                checksum(segments.flat_map(|mut segment| match self.work {
+                    Work::SumSegments => vec![segment.into_iter().fold(0, u32::wrapping_add)],
+                    _ => {
+                        segment.sort_unstable();
+                        segment
+                    }
+                }))
+            }
+            Work::KMeans => crate::k_means::expected(&self.input),
             Work::Histogram => {
                 let mut counts = [0; 256];
                 words.flat_map(u32::to_ne_bytes).for_each(|byte| counts[usize::from(byte)] += 1);

@@ -3,6 +3,7 @@
 mod field;
 mod in_process;
 mod job;
+mod k_means;
 mod peer;
 mod plot;
 
@@ -12,7 +13,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::Parser;
 
-use field::{BOOST, COPY, CUB, Field, OURS, PLAIN, PYOPENCL, RAYON};
+use field::{BOOST, C, COPY, CUB, Field, OURS, PLAIN, PYOPENCL, RAYON, SORT};
 use job::{Job, Keys, Work};
 
 /// Times cl-algorithms beside its peers, on the device that CL_DEVICE names.
@@ -30,6 +31,8 @@ struct Arguments {
     /// How often each contender gets a turn at each job
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
     rounds: u8,
+    /// The names of the work to time, if not all
+    only: Vec<String>,
 }
 
 const SMALL: i32 = 16;
@@ -41,17 +44,22 @@ fn targets(is_gpu: bool, power: i32, work: Work, keys: Keys) -> Vec<Target> {
     if !is_gpu {
         return vec![(OURS, if work.is_sort() { 0.5 } else { 1.0 }, BOOST), (OURS, 1.0, RAYON)];
     } else if power == SMALL {
-        return vec![(OURS, 2.0, CUB)];
+        return vec![(OURS, 1.25, CUB)];
     }
     let of_cub = match work {
+        Work::SortBy | Work::Merge | Work::SortSegments | Work::SumSegments => 1.25,
         _ if keys != Keys::Random => 1.2,
-        Work::Scan | Work::ScanFloats | Work::Sort | Work::SortPairs => 1.0,
+        Work::SortPairs => 0.95,
+        Work::Scan | Work::ScanFloats | Work::Sort => 1.0,
+        Work::Sum | Work::SumToHost => 1.05,
         _ => 1.1,
     };
     let of_opencl = if work.is_sort() { 0.25 } else { 1.0 };
     vec![
         (OURS, of_cub, CUB),
         (OURS, 1.0 / 0.95, COPY),
+        (OURS, 0.25, SORT),
+        (OURS, 1.1, C),
         (PLAIN, of_opencl, BOOST),
         (PLAIN, of_opencl, PYOPENCL),
     ]
@@ -59,19 +67,23 @@ fn targets(is_gpu: bool, power: i32, work: Work, keys: Keys) -> Vec<Target> {
 
 fn main() -> Result<ExitCode> {
     use Work::*;
-    let Arguments { peers, check, plot, rounds } = Arguments::parse();
+    let Arguments { peers, check, plot, rounds, only } = Arguments::parse();
     let mut field = Field::new(&peers)?;
     let (is_gpu, large) = (field.is_gpu, if field.is_gpu { 26 } else { 24 });
     println!("{}; medians in microseconds", field.device);
 
-    let works = [Map, Sum, SumToHost, Scan, ScanFloats, Filter, Histogram, Sort, SortPairs];
+    let works = [Map, Sum, SumToHost, Scan, ScanFloats, Filter, FilterToHost, Histogram, Sort, SortPairs];
     let mut jobs = Vec::from(works.map(|work| (large, work, Keys::Random)));
     if is_gpu {
         for keys in [Keys::Skewed, Keys::Sorted] {
             jobs.extend([Sort, SortPairs].map(|work| (large, work, keys)));
         }
         jobs.extend(works.map(|work| (SMALL, work, Keys::Random)));
+        jobs.extend([SortBy, Merge, SortSegments, SumSegments].map(|work| (24, work, Keys::Random)));
+        jobs.extend([SortSegments, SumSegments].map(|work| (24, work, Keys::Skewed)));
+        jobs.extend([(large, Top, Keys::Random), (20, KMeans, Keys::Random)]);
     }
+    jobs.retain(|(_, work, _)| only.is_empty() || only.iter().any(|name| name == work.name()));
     let mut missed = 0;
     for (power, work, keys) in jobs {
         let job = Job::new(work, keys, 1 << power, field.repeats(work, power))?;

@@ -12,7 +12,9 @@ impl Printer<'_> {
         let is_function = self.program.form == Form::Function;
         for (index, storage) in self.program.storages.iter().enumerate() {
             let name = match &storage.kind {
-                Kind::Foreign(name, _) => name.to_string(),
+                Kind::Foreign(name, _) => {
+                    format!("((global const {}){name})", self.declarator(&storage.ty, "*".into()))
+                }
                 _ if is_function || storage.name.is_empty() || !self.liveness.is_used(index) => {
                     format!("{}t{index}", self.prefix)
                 }

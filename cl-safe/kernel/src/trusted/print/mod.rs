@@ -56,6 +56,8 @@ pub(super) struct PrintedKernel {
 /// A function's part of another crate's source.
 #[derive(Debug)]
 pub struct PrintedFunction {
+    /// What it has in common with other functions, of which a source needs each only once.
+    pub helpers: BTreeSet<String>,
     /// The types and the tables, which go before the function.
     pub declarations: String,
     /// The statements. They use the macro `CHECK(holds, check, first, second, exit)`.
@@ -318,13 +320,13 @@ pub(super) fn kernel(
 
 /// Prints a function, whose numbers are the `ulong`s from `c{first[0]}` on, and whose checks come
 /// after `first[1]` others.
-pub(crate) fn function(program: &Program, prefix: &str, first: [usize; 2]) -> PrintedFunction {
+pub(crate) fn function(program: &Program, prefix: &str, first: [usize; 2], is_cpu: bool) -> PrintedFunction {
     let proof = proof::prove(program, &vec![false; program.instructions.len()], None);
-    let mut printer = Printer::new(program, &proof, Options::default(), prefix, first);
+    let mut printer = Printer::new(program, &proof, Options { is_cpu, ..Options::default() }, prefix, first);
     printer.statements();
-    let helpers = printer.helpers.iter().flat_map(|helper| [helper, "\n"]);
     PrintedFunction {
-        declarations: helpers.chain([&*printer.declarations]).collect(),
+        helpers: printer.helpers,
+        declarations: printer.declarations,
         body: printer.body + "end:;\n",
     }
 }

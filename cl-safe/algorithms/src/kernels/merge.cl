@@ -1,0 +1,187 @@
+// A stable merge sort by the host's function `is_less`. `sort_tiles` sorts each tile. After it, each
+// pass merges pairs of sorted ranges: a pair has SPAN elements, of which the first range has HALF.
+//
+// Work is divided along the merge path of Odeh, Green, Mwassi, Shmueli and Birk. Whatever `is_less`
+// does, every index stays inside its range, and parts that do not join up are reported.
+//
+// A sort never moves an element out of its segment, so two ranges are merged only within the segment
+// that they share.
+
+typedef struct {
+    long m0;
+} Verdict;
+
+EVALUATION Verdict is_less(Value a, Value b PARAMETERS);
+#define IS_LESS(a, b) (is_less(a, b ARGUMENTS).m0 != 0)
+
+// For the start of each run of outputs, the index of the next element of the first range.
+#define CUTS scratch
+
+INLINE void store_one(ulong at, Value value PARAMETERS) { EACH_OUTPUT(STORE_ONE) }
+
+// Sets `a` to the first range's next index once `count` elements from `low` on are merged.
+#define FIND_CUT(a, type, READ, low, middle, high, count)                                 \
+    a = low + sub_sat((type)(count), (type)(high - middle));                              \
+    for (type above = min((type)(low + (count)), (type)middle); a < above;) {             \
+        type probe = a + (above - a) / 2;                                                 \
+        if (IS_LESS(READ(middle + (count) - 1 - (probe - low)), READ(probe))) above = probe; \
+        else a = probe + 1;                                                               \
+    }
+
+typedef struct {
+    // A merge reads one element past its end, and does not use it.
+    Value tile[TILE + 1];
+    uint cuts[GROUP];
+#ifdef SEGMENTS
+    // The segment of each work item's first element.
+    ushort begins[GROUP], ends[GROUP];
+#endif
+} Shared;
+
+#define IN_TILE(at) shared->tile[at]
+#define FIRST (ME * ROWS)
+
+// Replaces those of the work item's `items` that are from `low` up to `high` in the tile with the
+// result of merging that part of the tile at `middle`. The tile is free again afterwards.
+INLINE void merge_in_tile(Value items[ROWS], uint low, uint middle, uint high, local Shared *shared PARAMETERS) {
+    bool takes_part = low < middle && middle < high && low < FIRST + ROWS && FIRST < high;
+    uint a = 0;
+    if (takes_part) {
+        uint count = sub_sat(FIRST, low);
+        FIND_CUT(a, uint, IN_TILE, low, middle, high, count)
+        shared->cuts[ME] = a;
+        uint b = middle + count - (a - low);
+        Value of_a = IN_TILE(a), of_b = IN_TILE(b);
+        UNROLLED_FOR(k, ROWS) {
+#ifdef SEGMENTS
+            if (FIRST + k < low) continue;
+#endif
+            if (FIRST + k >= high) continue;
+            if (b < high && (a >= middle || IS_LESS(of_b, of_a))) items[k] = of_b, of_b = IN_TILE(++b);
+            else items[k] = of_a, of_a = IN_TILE(++a);
+        }
+    }
+    SYNC();
+    if (takes_part && FIRST + ROWS < high && a != shared->cuts[ME + 1]) { REPORT(NO_ORDER, 0, 0, 0) }
+}
+
+INLINE void store_items(Value items[ROWS], ulong start, uint len, local Shared *shared PARAMETERS) {
+    UNROLLED_FOR(k, ROWS) IN_TILE(FIRST + k) = items[k];
+    SYNC();
+    UNROLLED_FOR(k, ROWS) if (k * GROUP + ME < len) store_one(start + k * GROUP + ME, IN_TILE(k * GROUP + ME) ARGUMENTS);
+}
+
+// A `run` shorter than a tile leaves room for the longest segment, so no tile has to cut one.
+INLINE ulong start_of_tile(ulong tile PARAMETERS) {
+    ulong start = min(n, tile * run);
+#ifdef SEGMENTS
+    if (run < TILE && start > 0) start = SEGMENT_START(segment_of(start - 1 ARGUMENTS) + 1);
+#endif
+    return start;
+}
+
+KERNEL void sort_tiles(KERNEL_PARAMETERS) {
+    local Shared memory;
+    local Shared *shared = &memory;
+    ulong start = start_of_tile(get_group_id(0) ARGUMENTS);
+    uint len = start_of_tile(get_group_id(0) + 1 ARGUMENTS) - start;
+    UNROLLED_FOR(k, ROWS) if (k * GROUP + ME < len) IN_TILE(k * GROUP + ME) = ELEMENT(start + k * GROUP + ME);
+
+    // Each bit says that an item is not to be compared with the one before it.
+    uint parted = ~0u << min(sub_sat(len, FIRST), (uint)ROWS);
+#ifdef SEGMENTS
+    ulong segment = segment_of(start + FIRST ARGUMENTS), end = SEGMENT_START(segment + 1);
+    shared->begins[ME] = min(sub_sat(SEGMENT_START(segment), start), (ulong)len);
+    shared->ends[ME] = min(end - start, (ulong)len);
+    while (end < start + min(len, FIRST + ROWS) && FIRST < len) {
+        parted |= 1u << (end - start - FIRST);
+        segment = SEGMENT_START(segment + 2) > end ? segment + 1 : segment_of(end ARGUMENTS);
+        end = SEGMENT_START(segment + 1);
+    }
+#endif
+    SYNC();
+    Value items[ROWS];
+    UNROLLED_FOR(k, ROWS) items[k] = IN_TILE(FIRST + k);
+    UNROLLED_FOR(round, ROWS) {
+        UNROLLED_FOR(pair, (ROWS - round % 2) / 2) {
+            uint k = 2 * pair + round % 2;
+            Value earlier = items[k], later = items[k + 1];
+            if (!(parted >> (k + 1) & 1) && IS_LESS(later, earlier)) items[k] = later, items[k + 1] = earlier;
+        }
+    }
+
+    for (uint width = 1; width < GROUP; width *= 2) {
+        UNROLLED_FOR(k, ROWS) IN_TILE(FIRST + k) = items[k];
+        SYNC();
+        uint second = (ME & -width) | width;
+        uint low = (second - width) * ROWS, high = min((second + width) * ROWS, len);
+#ifdef SEGMENTS
+        low = max(low, (uint)shared->begins[second]), high = min(high, (uint)shared->ends[second]);
+#endif
+        merge_in_tile(items, low, second * ROWS, high, shared ARGUMENTS);
+    }
+    store_items(items, start, len, shared ARGUMENTS);
+    CHECK_LOOPS();
+}
+
+// The two ranges around an output, and the part of them, from `low` up to `high`, that is merged.
+typedef struct {
+    ulong low, middle, high, end;
+} Pair;
+
+INLINE Pair pair_at(ulong at PARAMETERS) {
+    ulong low = at / SPAN * SPAN, end = min(n, low + SPAN);
+    Pair pair = {low, min(n, low + HALF), end, end};
+#ifdef SEGMENTS
+    ulong segment = segment_of(pair.middle ARGUMENTS);
+    pair.low = max(low, SEGMENT_START(segment)), pair.high = min(end, SEGMENT_START(segment + 1));
+#endif
+    return pair;
+}
+
+KERNEL void find_cuts(KERNEL_PARAMETERS) {
+    ulong index = (ulong)get_group_id(0) * GROUP + ME, at = index * run;
+    if (at < n) {
+        Pair pair = pair_at(at ARGUMENTS);
+        ulong a = min(at, pair.middle);
+        if (pair.low < at && at < pair.high) {
+            FIND_CUT(a, ulong, ELEMENT, pair.low, pair.middle, pair.high, at - pair.low)
+        }
+        CUTS[index] = a;
+    }
+    CHECK_LOOPS();
+}
+
+KERNEL void merge_runs(KERNEL_PARAMETERS) {
+    ulong start = RUN_START, end = RUN_END;
+    Pair pair = pair_at(start ARGUMENTS);
+    ulong a = CUTS[get_group_id(0)], a_end = end == pair.end ? pair.middle : CUTS[get_group_id(0) + 1];
+    ulong b = pair.middle + start - a, b_end = pair.middle + end - a_end;
+    if (a > a_end || b > b_end) {
+        REPORT(NO_ORDER, 0, 0, 0)
+        a_end = a, b_end = b, end = start;
+    }
+#if GROUP == 1
+    for (ulong at = start; at < end; at++) {
+        bool takes_b = b < b_end && (a == a_end || (a >= pair.low && b < pair.high && IS_LESS(ELEMENT(b), ELEMENT(a))));
+        store_one(at, ELEMENT(takes_b ? b : a) ARGUMENTS);
+        a += !takes_b, b += takes_b;
+    }
+#else
+    local Shared memory;
+    local Shared *shared = &memory;
+    uint middle = a_end - a, len = end - start;
+    Value items[ROWS];
+    UNROLLED_FOR(k, ROWS) {
+        uint at = k * GROUP + ME;
+        if (at < len) items[k] = ELEMENT((at < middle ? a : b - middle) + at);
+    }
+    UNROLLED_FOR(k, ROWS) if (k * GROUP + ME < len) IN_TILE(k * GROUP + ME) = items[k];
+    SYNC();
+    UNROLLED_FOR(k, ROWS) items[k] = IN_TILE(FIRST + k);
+    uint low = clamp(pair.low, a, a_end) - a, high = middle + (clamp(pair.high, b, b_end) - b);
+    merge_in_tile(items, low, middle, high, shared ARGUMENTS);
+    store_items(items, start, len, shared ARGUMENTS);
+#endif
+    CHECK_LOOPS();
+}

@@ -1,0 +1,72 @@
+//! Closures in plain Rust.
+
+use cl_algorithms::{Algorithms, closure, each, index, table};
+use cl_kernel::device;
+use cl_safe::Result;
+
+use crate::support::*;
+
+/// It never ends for 0, which is what a tile holds past the last element.
+#[device]
+fn collatz_steps(mut number: u64) -> u32 {
+    let mut steps = 0;
+    while number != 1 {
+        number = if number & 1 == 0 { number / 2 } else { 3 * number + 1 };
+        steps += 1;
+    }
+    steps
+}
+
+#[test]
+fn a_closure_has_loops_and_calls_device_functions() -> Result<()> {
+    let steps = Vec::from_iter((1..70).map(collatz_steps));
+    for on in all_paths() {
+        let x = on.range(1..70u64)?;
+        assert_holds(&on.map(&x, closure!(|x| collatz_steps(x)))?, &steps);
+        assert_eq!(on.max(each(&x).map(closure!(|x| collatz_steps(x))))?, steps.iter().copied().max());
+    }
+    Ok(())
+}
+
+#[test]
+fn a_closure_returns_conditions_options_and_tuples() -> Result<()> {
+    let (on, x) = (own_path(), QUEUE.upload(&[5i32, -3, 8, 0])?);
+    assert_holds(&on.filter(&x, closure!(|x| x > 0 && x != 8))?, &[5]);
+    let (halves, positions) = on.filter_map((&x, index()), closure!(|(x, i)| if x % 2 == 0 { Some((x / 2, i)) } else { None }))?;
+    assert_holds(&halves, &[4, 0]);
+    assert_holds(&positions, &[2, 3]);
+    Ok(())
+}
+
+#[test]
+fn a_table_is_a_slice_whose_indices_are_checked() -> Result<()> {
+    let (on, x) = (own_path(), QUEUE.upload(&[1u32, 2, 4, 8])?);
+    let windows = |len: usize| on.map((&x, index(), table(&x)), closure!(|(_, i, all)| {
+        let mut sum = 0;
+        for at in i as usize..(i as usize + 2).min(len) {
+            sum += all[at];
+        }
+        sum
+    }));
+    assert_holds(&windows(4)?, &[3, 6, 12, 8]);
+    assert_fails!(windows(5), BadIndex { index: 4, len: 4, .. });
+    Ok(())
+}
+
+#[test]
+fn another_captured_array_or_a_longer_table_builds_nothing() -> Result<()> {
+    let on = Algorithms::new(&QUEUE)?;
+    for (weights, len) in [([1u32, 2, 3], 2), ([7, 0, 9], 500)] {
+        let (values, x) = (Vec::from_iter(0..len), QUEUE.upload(&[0u32, 1, 2])?);
+        let found = on.map((&x, table(&QUEUE.upload(&values)?)), closure!(|(x, all)| {
+            let mut sum = 0;
+            for value in all {
+                sum += weights[x as usize] * value;
+            }
+            sum
+        }))?;
+        assert_holds(&found, &weights.map(|weight| weight * values.iter().sum::<u32>()));
+    }
+    assert_eq!(on.built_programs(), 1);
+    Ok(())
+}

@@ -1,0 +1,181 @@
+//! Makes the device under test describe itself as another one. Kernels still run on it.
+
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::ptr;
+use std::sync::{Mutex, PoisonError};
+
+use cl_safe::raw::*;
+use cl_safe::{Platform, Queue, Result, bytemuck};
+
+/// What a GPU's driver says and does.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Gpu {
+    pub(crate) vendor_id: u32,
+    pub(crate) version: &'static str,
+    pub(crate) extensions: &'static str,
+    pub(crate) local_bytes: u64,
+    pub(crate) largest_group: usize,
+    /// The limit that each built kernel has of its own.
+    pub(crate) largest_group_of_kernels: usize,
+    /// The sizes of sub-groups that a kernel can ask for.
+    pub(crate) sub_group_sizes: &'static [usize],
+    /// The size of sub-groups, if kernels have no say in it.
+    pub(crate) fixed_sub_group_size: Option<usize>,
+    /// Whether the compiler fails for this source.
+    pub(crate) refuses: fn(&str) -> bool,
+}
+
+/// A program that the driver was asked to build.
+pub(crate) struct Build {
+    pub(crate) source: String,
+    pub(crate) options: String,
+}
+
+static GPU: Mutex<Option<Gpu>> = Mutex::new(None);
+static BUILDS: Mutex<Vec<Build>> = Mutex::new(Vec::new());
+
+impl Gpu {
+    /// Runs `test` with a queue on this GPU. Such tests take turns, because builds run on threads of
+    /// their own, which can find the disguise only in a static.
+    pub(crate) fn run(self, test: impl FnOnce(&Queue) -> Result<()>) -> Result<()> {
+        static TURN: Mutex<()> = Mutex::new(());
+        let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        let real = cl_tests::device();
+        *GPU.lock().unwrap() = Some(self);
+        take_builds();
+        let resolve = |name: &CStr| match &*name.to_string_lossy() {
+            "clGetDeviceInfo" => device_info as *const c_void,
+            "clGetKernelWorkGroupInfo" => kernel_info as _,
+            "clCreateProgramWithSource" => create_program as _,
+            "clBuildProgram" => build_program as _,
+            name => driver().address(name).unwrap_or(ptr::null()),
+        };
+        // SAFETY: each function is the driver's own, or has the signature of its name.
+        let platforms = Platform::all_in(unsafe { Library::from_fn(resolve) })?;
+        let mut devices = platforms.iter().flat_map(|platform| platform.devices().unwrap());
+        test(&Queue::new(&devices.find(|device| device.as_raw() == real.as_raw()).unwrap())?)
+    }
+}
+
+/// Returns the builds since the last call.
+pub(crate) fn take_builds() -> Vec<Build> {
+    std::mem::take(&mut BUILDS.lock().unwrap())
+}
+
+fn gpu() -> Gpu {
+    GPU.lock().unwrap().unwrap()
+}
+
+fn driver() -> &'static Core {
+    Library::system().unwrap().core()
+}
+
+/// # Safety
+///
+/// `to` is null or has `room` for that many bytes, and `size` is null or can be written.
+unsafe fn reply(answer: &[u8], room: usize, to: *mut c_void, size: *mut usize) -> cl_int {
+    if !to.is_null() && room < answer.len() {
+        return CL_INVALID_VALUE;
+    }
+    // SAFETY: neither pointer is written if it is null, and the answer fits the room.
+    unsafe {
+        (!to.is_null()).then(|| to.cast::<u8>().copy_from(answer.as_ptr(), answer.len()));
+        (!size.is_null()).then(|| size.write(answer.len()));
+    }
+    CL_SUCCESS
+}
+
+unsafe extern "system" fn device_info(
+    device: cl_device_id,
+    key: u32,
+    room: usize,
+    to: *mut c_void,
+    size: *mut usize,
+) -> cl_int {
+    let text = |text: &str| [text.as_bytes(), b"\0"].concat();
+    let gpu = gpu();
+    let answer = match key {
+        CL_DEVICE_TYPE => CL_DEVICE_TYPE_GPU.to_ne_bytes().into(),
+        CL_DEVICE_VENDOR_ID => gpu.vendor_id.to_ne_bytes().into(),
+        CL_DEVICE_VERSION => text(gpu.version),
+        CL_DEVICE_EXTENSIONS => text(gpu.extensions),
+        CL_DEVICE_LOCAL_MEM_SIZE => gpu.local_bytes.to_ne_bytes().into(),
+        CL_DEVICE_MAX_WORK_GROUP_SIZE => gpu.largest_group.to_ne_bytes().into(),
+        CL_DEVICE_SUB_GROUP_SIZES_INTEL => bytemuck::cast_slice(gpu.sub_group_sizes).to_vec(),
+        CL_DEVICE_EXTENSIONS_WITH_VERSION | CL_DEVICE_NUMERIC_VERSION => {
+            return CL_INVALID_VALUE;
+        }
+        // SAFETY: the arguments are those of a valid call of the same function.
+        _ => return unsafe { driver().clGetDeviceInfo(device, key, room, to, size) }.unwrap(),
+    };
+    // SAFETY: OpenCL's queries ask the same of `to` and `size` as `reply` does.
+    unsafe { reply(&answer, room, to, size) }
+}
+
+unsafe extern "system" fn kernel_info(
+    kernel: cl_kernel,
+    device: cl_device_id,
+    key: u32,
+    room: usize,
+    to: *mut c_void,
+    size: *mut usize,
+) -> cl_int {
+    match key {
+        // SAFETY: OpenCL's queries ask the same of `to` and `size` as `reply` does.
+        CL_KERNEL_WORK_GROUP_SIZE => unsafe {
+            reply(&gpu().largest_group_of_kernels.to_ne_bytes(), room, to, size)
+        },
+        // SAFETY: the arguments are those of a valid call of the same function.
+        _ => unsafe { driver().clGetKernelWorkGroupInfo(kernel, device, key, room, to, size) }
+            .unwrap(),
+    }
+}
+
+unsafe extern "system" fn create_program(
+    context: cl_context,
+    count: u32,
+    texts: *const *const c_char,
+    lengths: *const usize,
+    status: *mut cl_int,
+) -> cl_program {
+    // SAFETY: there are `count` texts. Each has the length beside it, or else ends in a zero.
+    let part = |at: usize| unsafe {
+        match if lengths.is_null() { 0 } else { *lengths.add(at) } {
+            0 => CStr::from_ptr(*texts.add(at)).to_bytes(),
+            len => std::slice::from_raw_parts((*texts.add(at)).cast(), len),
+        }
+    };
+    let source = String::from_iter((0..count as usize).map(part).map(String::from_utf8_lossy));
+    let gpu = gpu();
+    let start = match gpu.fixed_sub_group_size {
+        _ if (gpu.refuses)(&source) => "#error refused\n".to_owned(),
+        Some(size) => {
+            format!("#define kernel __kernel __attribute__((intel_reqd_sub_group_size({size})))\n")
+        }
+        None => String::new(),
+    };
+    let text = CString::new(start + &source).unwrap();
+    BUILDS.lock().unwrap().push(Build { source, options: String::new() });
+    // SAFETY: there is one text, which ends in a zero, and the other arguments are the caller's.
+    unsafe {
+        driver().clCreateProgramWithSource(context, 1, &mut text.as_ptr(), ptr::null(), status)
+    }
+    .unwrap()
+}
+
+unsafe extern "system" fn build_program(
+    program: cl_program,
+    count: u32,
+    devices: *const cl_device_id,
+    options: *const c_char,
+    callback: Option<unsafe extern "system" fn(cl_program, *mut c_void)>,
+    data: *mut c_void,
+) -> cl_int {
+    // SAFETY: the algorithms always pass options, which end in a zero.
+    let text = unsafe { CStr::from_ptr(options) }.to_string_lossy();
+    // A CPU's compiler takes up to a minute to optimise a GPU's tile.
+    let quick = CString::new(format!("{text} {}", std::env::var("XO").unwrap_or_default())).unwrap();
+    BUILDS.lock().unwrap().last_mut().unwrap().options = text.into();
+    // SAFETY: the arguments are those of a valid call of the same function.
+    unsafe { driver().clBuildProgram(program, count, devices, quick.as_ptr(), callback, data) }.unwrap()
+}
