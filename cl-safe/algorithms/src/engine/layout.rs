@@ -73,7 +73,12 @@ impl Layout {
                 (elements / width, width, target.local_bytes)
             }
             Sizes::Sort { key, staged, .. } => {
-                (tiling.bytes / key.max(staged).max(4), 1, target.local_argument_bytes)
+                let rows = (tiling.bytes / key.max(staged).max(4)).max(2);
+                (
+                    if tuning.group == 1 { 1 << rows.ilog2() } else { rows },
+                    1,
+                    target.local_argument_bytes,
+                )
             }
         };
         let Tuning { looks_back, group, lanes, .. } = tuning;
@@ -86,9 +91,9 @@ impl Layout {
         // A sort that looks back needs a work item for each digit.
         let smallest_group = if is_sort && looks_back { GROUP } else { SMALLEST_GROUP };
         let smaller = |&layout: &Self| match layout {
-            // The serial sort takes a remainder by its rows for each key.
+            // The serial sort takes a remainder by its rows, which is fast for a power of two.
             Self { rows: 2.., group: 1, .. } if is_sort => {
-                Some(Self { rows: layout.rows.next_power_of_two() / 2, ..layout })
+                Some(Self { rows: layout.rows / 2, ..layout })
             }
             Self { rows: 2.., .. } => Some(Self { rows: layout.rows - 1, ..layout }),
             Self { width: 4.., .. } => Some(Self { width: layout.width / 2, ..layout }),

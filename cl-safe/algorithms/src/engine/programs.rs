@@ -8,7 +8,7 @@ use cl_safe::{Arg, Device, Dynamic, Error, Kernel, Queue, Result, WorkSize};
 
 use super::functions::Functions;
 use super::layout::{Layout, Sizes};
-use super::path::Path;
+use super::path::{Path, is_llvmpipe};
 use super::target::Target;
 use super::tuning::Tuning;
 
@@ -213,7 +213,8 @@ fn check_limits(
     };
     let (info, group) = (kernel.work_group_info(device)?, layout.group);
     let limit = info.work_group_size()?;
-    if limit < group {
+    // Rusticl 22.3 gives 32 for every kernel, and runs groups of the device's largest size.
+    if limit < group && !is_llvmpipe(device)? {
         return refuse(format!("work-groups of {group}, but is limited to {limit}"));
     }
     let (bytes, room) = (info.local_mem_size()?, device.local_mem_size()?);

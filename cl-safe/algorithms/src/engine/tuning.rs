@@ -87,7 +87,8 @@ const PTX: Tuning = Tuning {
     ..PLAIN
 };
 
-const AMD: Tuning = Tuning { sort_keys: tiling(64, 8), sort_pairs: tiling(64, 8), ..PLAIN };
+/// A sort of 32-bit keys then needs at most 128 registers, so a compute unit can run more groups.
+const AMD: Tuning = Tuning { sort_keys: tiling(64, 8), sort_pairs: tiling(48, 8), ..PLAIN };
 
 /// A thread of Intel's has 4 KiB of registers for all the work items of a sub-group. GPUs of unknown
 /// makers get these tiles too, because a spill costs more than a small tile does.
@@ -97,8 +98,8 @@ const FEW_REGISTERS: Tuning = Tuning {
     scan: tiling(32, 8),
     filter: tiling(32, 8),
     histogram: tiling(32, 12),
-    sort_keys: tiling(32, 8),
-    sort_pairs: tiling(32, 8),
+    sort_keys: tiling(16, 8),
+    sort_pairs: tiling(12, 8),
     ..PLAIN
 };
 

@@ -76,22 +76,23 @@ KERNEL void accumulate_counts(PASS_PARAMETERS) {
 #ifdef GATHERED_WORDS
 // The passes move the indices of large values. These kernels run before and after them, for the `n`
 // words of all the values.
-#define GATHERING_PARAMETERS \
-    ulong n, ulong run, global GATHERED_WORD *values, global GATHERED_WORD *copies, global Index *indices
+#define GATHERING_PARAMETERS ulong n, ulong run, global void *values, global void *copies, global void *indices
+#define WORD(buffer, at) ((global GATHERED_WORD *)buffer)[at]
+#define INDEX_FOR_WORD(at) ((global Index *)indices)[at / GATHERED_WORDS]
 #define EACH_WORD(at) for (ulong at = RUN_START + ME; at < RUN_END; at += GROUP)
 
 KERNEL void set_values_aside(GATHERING_PARAMETERS) {
     EACH_WORD(at) {
-        copies[at] = values[at];
-        if (at % GATHERED_WORDS == 0) indices[at / GATHERED_WORDS] = at / GATHERED_WORDS;
+        WORD(copies, at) = WORD(values, at);
+        if (at % GATHERED_WORDS == 0) INDEX_FOR_WORD(at) = at / GATHERED_WORDS;
     }
 }
 
 KERNEL void gather_values(GATHERING_PARAMETERS) {
     EACH_WORD(at) {
-        ulong from = (ulong)indices[at / GATHERED_WORDS] * GATHERED_WORDS + at % GATHERED_WORDS;
+        ulong from = (ulong)INDEX_FOR_WORD(at) * GATHERED_WORDS + at % GATHERED_WORDS;
         // An index can be wrong only if an earlier launch has failed.
-        if (from < n) values[at] = copies[from];
+        if (from < n) WORD(values, at) = WORD(copies, from);
     }
 }
 #endif

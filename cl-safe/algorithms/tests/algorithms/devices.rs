@@ -6,11 +6,11 @@ use std::{env, fs};
 
 use cl_algorithms::{Algorithms, Path, each, indices};
 use cl_safe::{Buffer, ErrorKind, Pod, Result};
-use cl_tests::Driver;
+use cl_tests::{Driver, mock};
 use fastrand::Rng;
 
 use crate::disguise::{Gpu, take_builds};
-use crate::support::{Sample, compose, composed};
+use crate::support::{QUEUE, Sample, all_paths, assert_no_fallback, compose, composed};
 
 const OTHER: Gpu = Gpu {
     vendor_id: 0,
@@ -76,7 +76,7 @@ const OTHER_SIZES: &[(&str, Check)] = &[
     ("sort_u8", sort::<u8>),
     ("sort_u64", sort::<u64>),
     ("sort_pairs", sort_pairs::<u32, u32>),
-    ("sort_unstaged_values", sort_pairs::<u32, [u32; 5]>),
+    ("sort_unstaged_values", sort_pairs::<u32, [u32; 8]>),
 ];
 
 fn data<T: Pod>(on: &Algorithms, len: usize, make: fn(&mut Rng) -> T) -> (Vec<T>, Buffer<T>) {
@@ -139,7 +139,7 @@ fn scan<T: Sample>(on: &Algorithms, len: usize) -> Result<()> {
 fn by_key(on: &Algorithms, len: usize) -> Result<()> {
     let (host, keys) = data(on, len, |random| random.u32(..20) / 18);
     let segments = || host.chunk_by(PartialEq::eq);
-    let ones = || each(&keys).map(|key| key.cast::<u64>() * 0 + 1);
+    let ones = || each(&keys).map(|key| key.lt(2).cast::<u64>());
     let places = on.segmented_inclusive_scan(&keys, ones(), 0, |a, b| a + b)?;
     expect(on, &places, segments().flat_map(|segment| 1..=segment.len() as u64))?;
     let (firsts, lens) = on.reduce_by_key(&keys, ones(), 0, |a, b| a + b)?;
@@ -220,6 +220,170 @@ fn sort_pairs<K: Sample, V: Pod + Debug>(on: &Algorithms, len: usize) -> Result<
     expect(on, &values, order.iter().map(|&at| host_values[at]))
 }
 
+/// With groups of 64, this many elements need several groups, and in a sort each has several tiles.
+const LEN: usize = 2100;
+
+#[test]
+#[ignore = "scripts/test runs it, on Oclgrind with 16 KiB of local memory and work-groups of 64"]
+fn every_algorithm_is_right_on_a_small_device() -> Result<()> {
+    for path in [Path::Plain, Path::Serial] {
+        let on = Algorithms::with_path(&QUEUE, path)?;
+        for (name, check) in ALGORITHMS {
+            println!("{name} on the {path} path");
+            check(&on, LEN)?;
+        }
+        assert_no_fallback(&on);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_sort_takes_smaller_groups_where_local_memory_is_short() -> Result<()> {
+    Gpu { local_bytes: 16 << 10, ..OTHER }.run(|queue| {
+        let on = Algorithms::new(queue)?;
+        sort_pairs::<u16, u64>(&on, LEN)?;
+        assert_no_fallback(&on);
+        Ok(())
+    })
+}
+
+#[test]
+fn large_elements_get_smaller_groups_and_at_last_the_serial_path() -> Result<()> {
+    // Rusticl has no serial path.
+    let sizes: &[u64] = if Driver::under_test() == Driver::Rusticl { &[16] } else { &[16, 2] };
+    sizes.iter().try_for_each(|&kib| {
+        Gpu { local_bytes: kib << 10, ..OTHER }.run(|queue| {
+            let on = Algorithms::new(queue)?;
+            let wide = || indices(LEN).map(|i| (i, i, i, i, i, i, i, i + 1));
+            let kept = on.filter(wide(), |item| item.0.ge(100))?;
+            expect(&on, &kept.7, 101..=LEN as u64)?;
+            let latest =
+                on.exclusive_scan(wide(), Default::default(), |a, b| b.7.eq(0).select_tuple(a, b))?;
+            expect(&on, &latest.7, 0..LEN as u64)?;
+            assert_eq!(on.fallback_cause().is_some(), kib == 2);
+            Ok(())
+        })
+    })
+}
+
+#[test]
+fn a_kernel_with_a_low_limit_of_its_own_gets_smaller_groups() -> Result<()> {
+    // Its kernels' limits are not real, so the algorithms ignore them.
+    if Driver::under_test() == Driver::Rusticl {
+        return Ok(());
+    }
+    Gpu { largest_group_of_kernels: 100, ..OTHER }.run(|queue| {
+        let on = Algorithms::new(queue)?;
+        sort::<u8>(&on, LEN)?;
+        assert!(take_builds().pop().unwrap().source.contains("#define GROUP 64\n"));
+        sort::<u8>(&on, 2)?;
+        assert_eq!(take_builds().len(), 0);
+        let cause = on.fallback_cause().unwrap().to_string();
+        assert!(cause.contains("work-groups of 256, but is limited to 100"), "{cause}");
+        Ok(())
+    })
+}
+
+#[test]
+fn a_program_with_sub_groups_that_does_not_build_is_built_without_them() -> Result<()> {
+    let refuses = |source: &str| source.contains("#define SUB_GROUPS");
+    Gpu { extensions: INTEL.extensions, refuses, ..OTHER }.run(|queue| {
+        let on = Algorithms::new(queue)?;
+        assert_eq!(on.path(), Path::SubGroups);
+        sum::<u32>(&on, LEN)?;
+        assert_eq!(take_builds().len(), 2);
+        assert!(matches!(on.fallback_cause().unwrap().kind(), ErrorKind::Build { .. }));
+        Ok(())
+    })
+}
+
+#[test]
+fn sub_groups_without_shuffles_give_the_same_results() -> Result<()> {
+    // No other driver here makes sub-groups of 64.
+    if Driver::under_test() != Driver::Intel {
+        return Ok(());
+    }
+    AMD.run(|queue| {
+        let on = Algorithms::new(queue)?;
+        assert_eq!(on.path(), Path::SubGroups);
+        reduce(&on, 20_011)?;
+        sort_pairs::<u16, u32>(&on, 20_011)?;
+        assert_no_fallback(&on);
+        Ok(())
+    })
+}
+
+#[test]
+fn elements_that_no_tile_has_room_for_are_refused_with_the_figures() {
+    mock::run(|queue, _| {
+        let error = Algorithms::new(queue)?.sort(&mut queue.upload(&[2u64, 1])?).unwrap_err();
+        let figures = "2048 bytes of local memory, of which it has 768";
+        assert!(error.is_unsupported() && error.to_string().contains(figures), "{error}");
+        Ok(())
+    });
+}
+
+#[test]
+fn only_the_programs_that_were_used_last_are_kept() {
+    mock::run(|queue, driver| {
+        let on = Algorithms::new(queue)?;
+        let builds_for = |steps: usize| {
+            let before = driver.count("clBuildProgram");
+            // The mock finds no kernels in a program, so only the launch fails.
+            on.map(indices(1), |i| (0..steps).fold(i, |x, _| x * x)).unwrap_err();
+            driver.count("clBuildProgram") - before
+        };
+        assert_eq!((0..128).map(builds_for).sum::<usize>(), 128);
+        assert_eq!([0, 128, 0, 2, 1].map(builds_for), [0, 1, 0, 0, 1]);
+        assert_eq!(on.built_programs(), 130);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_histogram_takes_only_the_local_memory_that_its_bins_need() -> Result<()> {
+    OTHER.run(|queue| {
+        histogram_even(&Algorithms::new(queue)?, LEN)?;
+        let build = take_builds().remove(0);
+        let kernels =
+            queue.context().build_with(&build.source, build.options.as_str())?.kernels()?;
+        let bytes = kernels[0].work_group_info(queue.device())?.local_mem_size()?;
+        assert!(bytes < 5000, "{bytes} bytes");
+        Ok(())
+    })
+}
+
+#[test]
+fn values_of_4_kib_follow_their_keys() -> Result<()> {
+    let len = if Driver::under_test() == Driver::Oclgrind { 20 } else { 3000 };
+    all_paths().iter().try_for_each(|on| sort_pairs::<u8, [u64; 512]>(on, len))
+}
+
+#[test]
+fn even_bins_are_those_of_exact_arithmetic() -> Result<()> {
+    let on = &all_paths()[0];
+    // Each range is of whole numbers of this unit, so integers give the exact bins.
+    for (unit, start, end, bins) in [
+        (1.0, 1 << 23, (1 << 23) + 300, 1000),
+        (1.0, -(1 << 24), 1 << 24, 3),
+        (0.125, -70, 230, 30),
+        (0.5, -150, 150, 1_500_000),
+    ] {
+        let (near, float) = (-150..150, |units: i64| units as f32 * unit);
+        let places = [start, start + (end - start) / 3, end];
+        let units = places.into_iter().flat_map(|place| near.clone().map(move |by| place + by));
+        let host = Vec::from_iter(units.map(float).chain([-0.0]));
+        let mut counts = vec![0; bins as usize];
+        for units in host.iter().map(|x| (x / unit) as i64).filter(|x| (start..end).contains(x)) {
+            counts[((units - start) * bins / (end - start)) as usize] += 1;
+        }
+        let found =
+            on.histogram_even(&QUEUE.upload(&host)?, float(start)..float(end), counts.len())?;
+        expect(on, &found, counts)?;
+    }
+    Ok(())
+}
+
 /// Runs each algorithm with the tiles of Intel's and AMD's GPUs, and writes its programs to the
 /// folder that `CL_TEST_PROGRAMS` names.
 #[test]
@@ -229,9 +393,11 @@ fn programs_for_other_vendors_are_right_and_are_written_out() -> Result<()> {
     for (vendor, gpu) in [("intel", INTEL), ("amd", AMD)] {
         gpu.run(|queue| {
             let on = Algorithms::new(queue)?;
+            assert_eq!(on.path(), Path::SubGroups);
             for (name, check) in ALGORITHMS.iter().chain(OTHER_SIZES) {
                 println!("{name} for {vendor}");
                 check(&on, 50_021)?;
+                assert_no_fallback(&on);
                 let Some(folder) = &folder else { continue };
                 for (at, build) in take_builds().into_iter().enumerate() {
                     let file = folder.join(format!("{vendor}-{name}-{at}"));

@@ -6,6 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use cl_safe::raw::*;
 use cl_safe::{Platform, Queue, Result, bytemuck};
+use cl_tests::Driver;
 
 /// What a GPU's driver says and does.
 #[derive(Clone, Copy, Debug)]
@@ -85,6 +86,9 @@ unsafe fn reply(answer: &[u8], room: usize, to: *mut c_void, size: *mut usize) -
     CL_SUCCESS
 }
 
+/// # Safety
+///
+/// The arguments are valid for `clGetDeviceInfo`.
 unsafe extern "system" fn device_info(
     device: cl_device_id,
     key: u32,
@@ -112,6 +116,9 @@ unsafe extern "system" fn device_info(
     unsafe { reply(&answer, room, to, size) }
 }
 
+/// # Safety
+///
+/// The arguments are valid for `clGetKernelWorkGroupInfo`.
 unsafe extern "system" fn kernel_info(
     kernel: cl_kernel,
     device: cl_device_id,
@@ -131,6 +138,9 @@ unsafe extern "system" fn kernel_info(
     }
 }
 
+/// # Safety
+///
+/// The arguments are valid for `clCreateProgramWithSource`.
 unsafe extern "system" fn create_program(
     context: cl_context,
     count: u32,
@@ -163,6 +173,9 @@ unsafe extern "system" fn create_program(
     .unwrap()
 }
 
+/// # Safety
+///
+/// The arguments are valid for `clBuildProgram`.
 unsafe extern "system" fn build_program(
     program: cl_program,
     count: u32,
@@ -173,9 +186,11 @@ unsafe extern "system" fn build_program(
 ) -> cl_int {
     // SAFETY: the algorithms always pass options, which end in a zero.
     let text = unsafe { CStr::from_ptr(options) }.to_string_lossy();
-    // A CPU's compiler takes up to a minute to optimise a GPU's tile.
-    let quick = CString::new(format!("{text} {}", std::env::var("XO").unwrap_or_default())).unwrap();
+    // Intel's runtime takes up to a minute to optimise a GPU's tile.
+    let more = if Driver::under_test() == Driver::Intel { " -cl-opt-disable" } else { "" };
+    let quick = CString::new(format!("{text}{more}")).unwrap();
     BUILDS.lock().unwrap().last_mut().unwrap().options = text.into();
     // SAFETY: the arguments are those of a valid call of the same function.
-    unsafe { driver().clBuildProgram(program, count, devices, quick.as_ptr(), callback, data) }.unwrap()
+    unsafe { driver().clBuildProgram(program, count, devices, quick.as_ptr(), callback, data) }
+        .unwrap()
 }

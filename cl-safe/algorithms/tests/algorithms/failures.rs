@@ -176,7 +176,8 @@ fn other_bad_input_is_refused() -> Result<()> {
 
 #[test]
 fn without_room_for_scratch_memory_nothing_is_launched() {
-    mock::run(|queue, driver| {
+    let card = mock::Object::card("Card").with(cl_safe::raw::CL_DEVICE_LOCAL_MEM_SIZE, 1u64 << 15);
+    mock::run_on(card.on_platform(), |queue, driver| {
         let on = Algorithms::with_path(queue, Path::Serial)?;
         let (mut keys, mut values) = (queue.upload(&[3, 1, 2])?, queue.upload(&[4, 5, 6])?);
         let full = Status::MEM_OBJECT_ALLOCATION_FAILURE;

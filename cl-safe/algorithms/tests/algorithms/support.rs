@@ -59,7 +59,14 @@ pub(crate) fn for_lengths(
             println!("{len} elements on the {} path", on.path());
             check(on, len, &mut random).unwrap();
         }
+        assert_no_fallback(on);
     }
+}
+
+/// A fallback gives the right results too, so it would hide a path whose kernels do not build.
+#[track_caller]
+pub(crate) fn assert_no_fallback(on: &Algorithms) {
+    assert_eq!(on.fallback_cause().map(|cause| cause.to_string()), None);
 }
 
 /// Calls a generic function for each type that the device has. One type of each size goes through
