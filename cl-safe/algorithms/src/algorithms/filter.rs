@@ -108,8 +108,7 @@ impl Algorithms {
         let (mut kept, mut rest) =
             (V::Buffers::allocate(queue, len)?, V::Buffers::allocate(queue, len)?);
                 recipe.set_outputs(&kept.columns_mut())?;
-        let rest_fields = recipe.add_columns(&rest.columns_mut(), true)?;
-        recipe.define_fields("EACH_REST", &rest_fields, true);
+        recipe.other_outputs = Some(("EACH_REST", recipe.add_columns(&rest.columns_mut(), true)?));
         recipe.define("PARTITIONS");
         Operation::count(len).add_to(&mut recipe, Total::Host)?;
         // SAFETY: both sets of outputs are as long as the source.

@@ -15,7 +15,8 @@ type Combine<'f> = Box<dyn Fn(&[Word], &[Word]) -> Vec<Word> + 'f>;
 /// An associative operation on values of any number of members.
 pub(super) struct Operation<'f> {
     members: Vec<Scalar>,
-    combine: Combine<'f>,
+    /// A sum needs no function, which saves a short call the time to record one.
+    combine: Option<Combine<'f>>,
     /// The bits of the value that goes before the elements.
     start: Option<Vec<u64>>,
     /// The bits of the identity of an operation whose operands can be swapped. Both make it faster.
@@ -35,7 +36,7 @@ pub(super) enum Total<'a> {
 impl<'f> Operation<'f> {
     pub(super) fn new<V: Values>(combine: impl Fn(V, V) -> V + 'f) -> Result<Self> {
         let combine: Combine<'f> = Box::new(move |a, b| combine(V::from_words(a), V::from_words(b)).words());
-        Ok(Self { members: V::scalars()?, combine, start: None, identity: None, starts: None })
+        Ok(Self { members: V::scalars()?, combine: Some(combine), start: None, identity: None, starts: None })
     }
 
     pub(super) fn starting<V: Values>(start: V::Host, combine: impl Fn(V, V) -> V + 'f) -> Result<Self> {
@@ -52,9 +53,8 @@ impl<'f> Operation<'f> {
     }
 
     fn sum_of(members: Vec<Scalar>) -> Self {
-        let combine: Combine<'f> = Box::new(add);
         let identity = members.iter().map(|&scalar| identity_of(Binary::Add, scalar)).collect();
-        Self { members, combine, start: None, identity, starts: None }
+        Self { members, combine: None, start: None, identity, starts: None }
     }
 
     pub(super) fn after<V: Values>(self, start: V::Host) -> Result<Self> {
@@ -72,14 +72,17 @@ impl<'f> Operation<'f> {
 
     pub(super) fn add_to<'a>(self, recipe: &mut Recipe<'a>, total: Total<'a>) -> Result<()> {
         let Self { members, combine, start, mut identity, starts } = self;
-        recipe.binary("operate", "Value", &members, |a, b| {
+        match combine {
+        None => recipe.define("ADDS"),
+        Some(combine) => recipe.binary("operate", "Value", &members, |a, b| {
             let combined = combine(a, b);
             let known = combined.iter().zip(a.iter().zip(b)).map(|(word, (&a, &b))| {
                 word.operator([a, b]).and_then(|operator| identity_of(operator, a.scalar))
             });
             identity = identity.take().or_else(|| known.collect());
             combined
-        })?;
+        })?,
+        }
         recipe.members.clone_from(&members);
         if let Some(count) = starts {
             add_member(recipe, "STARTS", count);
@@ -105,8 +108,7 @@ impl<'f> Operation<'f> {
             Total::Nowhere => {}
             Total::Host => recipe.define("SENDS_TOTAL"),
             Total::Device(columns) => {
-                let fields = recipe.add_buffers(&columns, 1, true)?;
-                recipe.define_fields("EACH_TOTAL", &fields, true);
+                recipe.other_outputs = Some(("EACH_TOTAL", recipe.add_buffers(&columns, 1, true)?));
             }
         }
         Ok(())
@@ -119,9 +121,6 @@ fn add_member(recipe: &mut Recipe<'_>, name: &str, scalar: Scalar) {
     recipe.members.push(scalar);
 }
 
-pub(super) fn add(a: &[Word], b: &[Word]) -> Vec<Word> {
-    a.iter().zip(b).map(|(a, &b)| a.binary(Binary::Add, b)).collect()
-}
 
 /// Returns the bits of the number that an associative and commutative operator leaves others alone with.
 fn identity_of(operator: Binary, scalar: Scalar) -> Option<u64> {

@@ -3,7 +3,7 @@
 use cl_kernel::__embed::check_index;
 use cl_safe::{Buffer, Result, ViewMut};
 
-use super::operation::{Operation, add, widened};
+use super::operation::{Operation, widened};
 use super::radix::Order;
 use super::scan::segmented;
 use crate::engine::Algorithms;
@@ -13,7 +13,7 @@ use crate::engine::recipe::Recipe;
 use crate::engine::source::{Source, each, index, table};
 use crate::expression::column::{Field, unsigned};
 use crate::expression::values::{Columns, Values};
-use crate::expression::{Expr, Word};
+use crate::expression::{Binary, Expr, Word};
 use crate::{Data, Integer, Summand};
 
 type Combine<'f, T> = &'f dyn Fn(Expr<T>, Expr<T>) -> Expr<T>;
@@ -194,7 +194,8 @@ impl Algorithms {
 }
 
 fn plus<T: Data>(a: Expr<T>, b: Expr<T>) -> Expr<T> {
-    Word::join(&add(&a.words(), &b.words()))
+    let pairs = a.words().into_iter().zip(b.words());
+    Word::join(&Vec::from_iter(pairs.map(|(a, b)| a.binary(Binary::Add, b))))
 }
 
 /// Returns the `indices`, each of which is a failure unless it is below `len`.

@@ -6,7 +6,8 @@ use cl_safe::{Arg, Buffer, Error, Queue, Result};
 
 use super::layout::{Layout, Sizes};
 use super::programs::{Kernels, Template, Variant};
-use super::recipe::{NUMBERS_AS_ARGUMENTS, Recipe};
+use super::interface::NUMBERS_AS_ARGUMENTS;
+use super::recipe::Recipe;
 use super::scratch::Scratch;
 use super::target::Target;
 use super::{Algorithms, Workspace, lock};
@@ -28,7 +29,8 @@ fn variant(recipe: &mut Recipe<'_>, template: Template, target: &Target) -> Vari
         cost,
     };
     recipe.define(if cost > INLINED_COST { "EVALUATION static" } else { "EVALUATION INLINE" });
-    Variant { template, sizes, head: recipe.take_definitions(), functions: recipe.functions.clone() }
+    let (head, interface) = recipe.take_interface();
+    Variant { template, sizes, head, interface: Some(interface), functions: recipe.functions.clone() }
 }
 
 /// Returns an error if the buffer was created for kernels to use it only in the other direction.

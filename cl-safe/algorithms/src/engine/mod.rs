@@ -2,6 +2,7 @@
 
 pub(crate) mod destination;
 pub(crate) mod functions;
+mod interface;
 pub(crate) mod launch;
 pub(crate) mod layout;
 pub(crate) mod path;

@@ -3,10 +3,12 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::fmt::Write;
+use std::hash::{Hash, Hasher};
 
 use cl_safe::{Arg, Device, Dynamic, Error, Kernel, Queue, Result, WorkSize};
 
 use super::functions::Functions;
+use super::interface::Interface;
 use super::layout::{Layout, Sizes};
 use super::path::{Path, is_llvmpipe};
 use super::target::Target;
@@ -57,13 +59,33 @@ impl Template {
 }
 
 /// All that makes one program differ from another.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Hash)]
 pub(crate) struct Variant {
     pub(crate) template: Template,
     pub(crate) sizes: Sizes,
     /// The definitions that go before the template.
     pub(crate) head: String,
+    pub(crate) interface: Option<Interface>,
     pub(crate) functions: Functions,
+}
+
+/// All the bytes that a variant gives a hasher. They differ if the variants do, and are several times
+/// quicker to hash and to compare.
+#[derive(PartialEq, Eq, Hash)]
+struct Key(Vec<u8>);
+
+impl Hasher for Key {
+    #[inline]
+    fn write(&mut self, bytes: &[u8]) {
+        // Copying nothing from the dangling pointer of an empty name is slow with AVX-512.
+        if !bytes.is_empty() {
+            self.0.extend_from_slice(bytes);
+        }
+    }
+
+    fn finish(&self) -> u64 {
+        self.0.len() as u64
+    }
 }
 
 /// The kernels of one program.
@@ -75,7 +97,7 @@ pub(crate) struct Kernels {
 
 #[derive(Default)]
 pub(crate) struct Programs {
-    kept: HashMap<Variant, Kernels>,
+    kept: HashMap<Key, Kernels>,
     uses: u64,
     pub(crate) built: usize,
     pub(crate) fallback_cause: Option<Error>,
@@ -88,14 +110,16 @@ impl Programs {
         target: &Target,
         variant: Variant,
     ) -> Result<&mut Kernels> {
-        if self.kept.len() == KEPT_PROGRAMS && !self.kept.contains_key(&variant) {
+        let mut key = Key(Vec::with_capacity(2048));
+        variant.hash(&mut key);
+        if self.kept.len() == KEPT_PROGRAMS && !self.kept.contains_key(&key) {
             let oldest = self.kept.values().map(|kernels| kernels.last_use).min();
             self.kept.retain(|_, kernels| Some(kernels.last_use) != oldest);
         }
-        let kernels = match self.kept.entry(variant) {
+        let kernels = match self.kept.entry(key) {
             Entry::Occupied(built) => built.into_mut(),
             Entry::Vacant(place) => {
-                let build = |choice| Kernels::build(queue, target, choice, place.key());
+                let build = |choice| Kernels::build(queue, target, choice, &variant);
                 let kernels = build((target.path, target.tuning)).or_else(|cause| {
                     let mut last = cause.clone();
                     for &choice in &target.fallbacks {
@@ -128,7 +152,7 @@ impl Kernels {
         choice: (Path, Tuning),
         variant: &Variant,
     ) -> Result<Self> {
-        let Variant { template, sizes, head, functions } = variant;
+        let Variant { template, sizes, head, interface, functions } = variant;
         let layout = Layout::fit(target, choice, *template, *sizes).map_err(|bytes| {
             let needs =
                 format!("{bytes} bytes of local memory, of which it has {}", target.local_bytes);
@@ -157,6 +181,7 @@ impl Kernels {
         ];
         let mut source = String::from(if target.is_llvmpipe { "#define LLVMPIPE\n" } else { "" });
         source.extend([&functions.before_template(), head.as_str()]);
+        source.extend(interface.as_ref().map(Interface::to_string));
         for (name, number) in numbers {
             _ = writeln!(source, "#define {name} {number}");
         }

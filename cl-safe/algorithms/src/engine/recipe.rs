@@ -6,11 +6,10 @@ use cl_kernel::__embed::Function;
 use cl_safe::{Arg, Error, Result};
 
 use super::functions::{Functions, Recorded, Role};
+use super::interface::Interface;
 use crate::expression::column::{Column, Field, MOST_NUMBERS};
 use crate::expression::{Expr, Scalar, Word};
 
-/// OpenCL promises room for 128 arguments. Numbers past this many travel in a buffer.
-pub(crate) const NUMBERS_AS_ARGUMENTS: usize = 48;
 /// As in a `#[kernel]`. Some drivers crash on much more.
 const MOST_PRIVATE_BYTES: usize = 16 << 10;
 
@@ -22,6 +21,8 @@ pub struct Recipe<'a> {
     /// The fields that are read, and those that are written, at each element's own index.
     pub(crate) inputs: Vec<Field>,
     pub(crate) outputs: Vec<Field>,
+    /// The name and the fields of one more list that a template writes to.
+    pub(crate) other_outputs: Option<(&'static str, Vec<Field>)>,
     /// The members of the type `Value`.
     pub(crate) members: Vec<Scalar>,
     /// The bits of the numbers, each of which is called `c{index}`.
@@ -43,10 +44,10 @@ pub(crate) struct Parameter<'a> {
 
 impl<'a> Recipe<'a> {
     pub(crate) fn new() -> Self {
-        let (buffers, inputs, outputs, members, numbers, functions, uses_double, len, definitions) =
-            Default::default();
-        Self { buffers, inputs, outputs, members, numbers, functions, uses_double, can_fail: false, len, definitions }
-    }
+                let (buffers, inputs, outputs, other_outputs, members, numbers, functions, uses_double, can_fail, len) = Default::default();
+        let definitions = String::with_capacity(256);
+        Self { buffers, inputs, outputs, other_outputs, members, numbers, functions, uses_double, can_fail, len, definitions }
+}
 
     /// Returns the number of elements.
     pub(crate) fn len(&self) -> Result<usize> {
@@ -126,18 +127,6 @@ impl<'a> Recipe<'a> {
         _ = writeln!(self.definitions, "#define {definition}");
     }
 
-    /// Defines `name(X)` as `X(type, member, pointer, stride)` for each field.
-    pub(crate) fn define_fields(&mut self, name: &str, fields: &[Field], is_written: bool) {
-        self.definitions.extend(["#define ", name, "(X)"]);
-        for (at, &field) in fields.iter().enumerate() {
-            for field in field.with_padding().take(1 + usize::from(is_written)) {
-                let (ty, pointer) = (field.scalar.name(), field.pointer());
-                _ = write!(self.definitions, " X({ty}, m{at}, {pointer}, {})", field.stride);
-            }
-        }
-        self.definitions.push('\n');
-    }
-
     /// Adds the function that the template calls for each element. It returns a `result`, whose
     /// members are the words of `build`.
     pub(crate) fn evaluate(
@@ -200,42 +189,17 @@ impl<'a> Recipe<'a> {
         Ok(())
     }
 
-    /// Returns the definitions that go before the template.
-    pub(crate) fn take_definitions(&mut self) -> String {
-        let (inputs, outputs) = (self.inputs.clone(), self.outputs.clone());
-        self.define_fields("EACH_INPUT", &inputs, false);
-        self.define_fields("EACH_OUTPUT", &outputs, true);
-        let mut head = std::mem::take(&mut self.definitions);
-        let outputs = Vec::from_iter(outputs.iter().map(|field| field.scalar));
-        for (list, scalars) in [("OUTPUT_MEMBER", &outputs), ("MEMBER", &self.members)] {
-            head.extend(["#define EACH_", list, "(X)"]);
-            // C has no empty structs.
-            for (at, scalar) in scalars.iter().chain(scalars.is_empty().then_some(&Scalar::U64)).enumerate() {
-                _ = write!(head, " X({}, m{at})", scalar.name());
-            }
-            head.push('\n');
-        }
-        let (mut parameters, mut arguments) = (String::new(), String::new());
-        for (at, buffer) in self.buffers.iter().enumerate() {
-            let access = if buffer.is_written { "" } else { "const " };
-            _ = write!(parameters, ", global {access}void *qualifier b{at}");
-            _ = write!(arguments, ", b{at}");
-        }
-        for at in 0..self.numbers.len() {
-            if at < NUMBERS_AS_ARGUMENTS {
-                _ = write!(parameters, ", ulong c{at}");
-                _ = write!(arguments, ", c{at}");
-            } else {
-                _ = writeln!(head, "#define c{at} more_numbers[{}]", at - NUMBERS_AS_ARGUMENTS);
-            }
-        }
-        if self.numbers.len() > NUMBERS_AS_ARGUMENTS {
-            parameters.push_str(", global const ulong *qualifier more_numbers");
-            arguments.push_str(", more_numbers");
-        }
-        head.extend(["#define CAPTURED_PARAMETERS(qualifier) ", &parameters]);
-        head.extend(["\n#define CAPTURED_ARGUMENTS ", &arguments, "\n"]);
-        head
+    /// Takes the definitions, and describes the rest of what goes before the template.
+    pub(crate) fn take_interface(&mut self) -> (String, Interface) {
+        let interface = Interface {
+            inputs: self.inputs.clone(),
+            outputs: self.outputs.clone(),
+            other_outputs: self.other_outputs.take(),
+            members: self.members.clone(),
+            are_written: self.buffers.iter().map(|buffer| buffer.is_written).collect(),
+            numbers: self.numbers.len(),
+        };
+        (std::mem::take(&mut self.definitions), interface)
     }
 }
 

@@ -21,7 +21,7 @@ pub trait Data: KernelType + Value {}
 impl<T: KernelType + Value> Data for T {}
 
 /// One number of each element of a kernel's buffer.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Hash)]
 pub(crate) struct Field {
     pub(crate) scalar: Scalar,
     /// The kernel's parameter is called `b{buffer}`.

@@ -18,7 +18,17 @@ typedef Value Item;
 #endif
 
 EVALUATION Item evaluate(ulong i, Inputs inputs PARAMETERS);
+#ifdef ADDS
+// Integers are added as `ulong`s, whose overflow is defined. The compiler drops the unused bits.
+#define ADD_MEMBER(type, name) \
+    a.name = (type)0.5f != 0 ? (type)(a.name + b.name) : (type)((ulong)a.name + (ulong)b.name);
+INLINE Value operate(Value a, Value b PARAMETERS) {
+    EACH_MEMBER(ADD_MEMBER)
+    return a;
+}
+#else
 EVALUATION Value operate(Value a, Value b PARAMETERS);
+#endif
 
 INLINE Value identity(ulong i PARAMETERS) {
     Value value = {0};

@@ -33,7 +33,7 @@ int main() {
         std::iota(positions.begin(), positions.end(), 0);
         OnDevice original(input), x(input), y(n), values(positions), moved(n), small(256), scratch(3ull * n + (1 << 20));
         Words ends{0};
-        while (ends.back() < n) ends.push_back(std::min<uint32_t>(n, ends.back() + input[ends.size() - 1] % 2048));
+        while (ends.back() < n) ends.push_back(std::min<uint32_t>(n, ends.back() + 1 + input[ends.size() - 1] % 2048));
         OnDevice offsets(ends);
         int segments = ends.size() - 1, *starts = (int *)offsets.words;
         size_t room = 4 * (3ull * n + (1 << 20));

@@ -113,12 +113,12 @@ impl Job {
         Ok(Self { work, input, file, repeats })
     }
 
-    /// Returns the offsets of segments whose lengths are the first words, modulo 2,048. That is 1,024 on
-    /// average, or 128 for skewed words.
+    /// Returns the offsets of segments whose lengths are 1 more than the first words, modulo 2,048. That
+    /// is 1,024 on average, or 128 for skewed words.
     pub(crate) fn offsets(&self) -> Vec<u32> {
         let (len, mut offsets) = (self.input.len() as u32, vec![0]);
         while let Some(&last) = offsets.last().filter(|&&last| last < len) {
-            offsets.push(len.min(last + self.input[offsets.len() - 1] % 2048));
+            offsets.push(len.min(last + 1 + self.input[offsets.len() - 1] % 2048));
         }
         offsets
     }
