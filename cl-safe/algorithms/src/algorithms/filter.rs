@@ -86,7 +86,22 @@ impl Algorithms {
         count: impl Destination<Item = Expr<u64>>,
         condition: impl Fn(V) -> Expr<bool>,
     ) -> Result<()> {
-        let mut recipe = filtering(source, |item| (condition(item), item), Rest::Dropped)?;
+        self.filter_map_into(source, destination, count, |item| (condition(item), item))
+    }
+
+    /// Like [`filter_into`](Self::filter_into), with the `function` of [`filter_map`](Self::filter_map).
+    ///
+    /// # Errors
+    ///
+    /// Fails as [any call can](Self#how-calls-fail).
+    pub fn filter_map_into<S: Source, D: Destination>(
+        &self,
+        source: S,
+        destination: D,
+        count: impl Destination<Item = Expr<u64>>,
+        function: impl Fn(S::Item) -> (Expr<bool>, D::Item),
+    ) -> Result<()> {
+        let mut recipe = filtering(source, function, Rest::Dropped)?;
         recipe.set_outputs(&destination.into_columns())?;
         Operation::count(recipe.len()?).add_to(&mut recipe, Total::Device(count.into_columns()))?;
         // SAFETY: `set_outputs` has checked the lengths, and one work item writes the count.

@@ -55,13 +55,15 @@ let counters = target.tuning.counters.min(target.local_bytes / 4);
             recipe.define(format_args!("COPIES {copies}"));
         }
         let mut totals = queue.recycled(bins)?;
-        queue.fill(&mut totals, 0)?;
         let pointer = recipe.add_buffer(ViewMut::from(&mut totals).into(), true)?[0].pointer();
         recipe.define(format_args!("TOTALS {pointer}"));
-        // SAFETY: the kernel adds atomically, and only to totals below `bins`. The counters have
-        // room for the copies of one more bin than that.
-        unsafe { self.run(Template::Histogram, recipe, Wait::OnlyForFaults)? };
-        Ok(totals)
+                // SAFETY: the kernels write only to totals below `bins`, and the second adds atomically. The
+        // counters have room for the copies of one more bin than that.
+        self.launch_with(Template::Histogram, recipe, Wait::OnlyForFaults, |launcher| unsafe {
+            launcher.launch("clear_totals", bins.div_ceil(launcher.layout.group), 0)?;
+            launcher.launch_tiles(Template::Histogram)
+        })?;
+Ok(totals)
     }
 
     /// Divides `range` into `bins` of equal width, and returns how many elements fall in each.

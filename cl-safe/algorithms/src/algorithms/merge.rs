@@ -146,7 +146,7 @@ unsafe fn merge_pairs(launcher: &mut Launcher<'_, '_>, half: usize, span: Option
     let longest_run = if group == 1 { tile << (SERIAL_RUN / tile).ilog2() } else { tile };
     let run = span.map_or(longest_run, |span| span.min(longest_run));
     let runs = launcher.len.div_ceil(run);
-    launcher.recipe.numbers[..2].copy_from_slice(&[half as u64, span.unwrap_or(launcher.len) as u64]);
+    launcher.recipe.numbers[..2].copy_from_slice(&[half as u64, span.map_or(runs.next_power_of_two(), |span| span / run) as u64]);
     launcher.reserve(8 * runs)?;
     // SAFETY: no run crosses the end of a pair, and there is room for a cut for each.
     unsafe {

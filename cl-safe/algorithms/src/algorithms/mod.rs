@@ -15,3 +15,4 @@ mod scatter;
 mod segments;
 mod sets;
 mod sort;
+mod top;

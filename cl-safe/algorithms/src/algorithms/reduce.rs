@@ -15,7 +15,7 @@ use crate::expression::{Binary, Expr, Word};
 use crate::{Data, Summand};
 
 #[derive(Clone, Copy)]
-enum Extreme {
+pub(super) enum Extreme {
     First,
     Last,
 }
@@ -24,6 +24,11 @@ impl Extreme {
     /// Returns the bits of the value that every other one beats or equals.
     fn worst<V: Values>(self) -> Result<Vec<u64>> {
         Ok(V::scalars()?.into_iter().map(|scalar| bounds(scalar)[1 - self as usize]).collect())
+    }
+
+    /// Returns the operation that keeps the better of two values.
+    pub(super) fn operation<V: Values>(self) -> Result<Operation<'static>> {
+        Ok(Operation::new(move |a: V, b| choose(self.beats(a, b), a, b))?.commuting(self.worst::<V>()?))
     }
 
     fn beats<V: Values>(self, a: V, b: V) -> Expr<bool> {
@@ -238,8 +243,7 @@ impl Algorithms {
     }
 
         fn extreme<V: Values>(&self, extreme: Extreme, source: impl Source<Item = V>) -> Result<Option<V::Host>> {
-        let operation = Operation::new(|a: V, b| choose(extreme.beats(a, b), a, b))?;
-        let (best, len) = self.reduce_to_host(source, operation.commuting(extreme.worst::<V>()?))?;
+        let (best, len) = self.reduce_to_host(source, extreme.operation::<V>()?)?;
         Ok((len > 0).then_some(best))
     }
 

@@ -25,7 +25,7 @@ const LONG: usize = 4 * BLOCK;
 pub(super) struct Offsets<'a>(Column<'a>);
 
 impl<'a> Offsets<'a> {
-    fn new<I: Integer>(offsets: View<'a, I>) -> Result<Self> {
+    pub(super) fn new<I: Integer>(offsets: View<'a, I>) -> Result<Self> {
         match offsets.len() {
             0 => Err(Error::invalid_input("there are no offsets; the last one is the end of the last segment")),
             _ => Ok(Self(offsets.into())),
@@ -72,14 +72,18 @@ impl Algorithms {
         operation: impl Fn(V, V) -> V,
     ) -> Result<V::Buffers> {
         let offsets = Offsets::new(offsets.into())?;
+        self.reduce_within(offsets, true, source, Operation::starting(start, operation)?)
+    }
+
+    pub(super) fn reduce_within<V: Values>(&self, offsets: Offsets<'_>, may_be_bad: bool, source: impl Source<Item = V>, operation: Operation<'_>) -> Result<V::Buffers> {
         let segments = offsets.segments();
         let mut totals = V::Buffers::allocate(self.queue(), segments)?;
         let mut recipe = Recipe::of("Value", source)?;
-        Operation::starting(start, operation)?.add_to(&mut recipe, Total::Nowhere)?;
+        operation.add_to(&mut recipe, Total::Nowhere)?;
         offsets.add_to(&mut recipe)?;
         recipe.outputs = recipe.add_buffers(&totals.columns_mut(), segments, true)?;
         recipe.define(format_args!("BLOCK {BLOCK}\n#define LONG {LONG}"));
-        recipe.can_fail = true;
+        recipe.can_fail |= may_be_bad;
         let value = self.shared.target.size_of_struct(&recipe.members);
         self.launch_with(Template::Segments, recipe, Wait::OnlyForFaults, |launcher| {
             let (len, group) = (launcher.len, launcher.layout.group);

@@ -1,14 +1,14 @@
 //! Stable sorts.
 
-use cl_safe::{Buffer, Error, Pod, Result, View, ViewMut};
+use cl_safe::{Buffer, Error, Pod, Result, ViewMut};
 
 use super::merge::Comparison;
 use super::radix::{Order, Payload};
 use crate::engine::Algorithms;
 use crate::engine::destination::Destination;
-use crate::engine::source::{Source, index, indices, rows, rows_at, table};
+use crate::engine::source::{Source, indices, rows, rows_at};
 use crate::expression::column::Column;
-use crate::expression::order::{bounds, precedes, words_precede};
+use crate::expression::order::{bounds, words_precede};
 use crate::expression::values::{Columns, Values};
 use crate::expression::{Expr, Scalar, Word};
 use crate::{Data, Integer, Number};
@@ -159,42 +159,6 @@ impl Algorithms {
         self.sorted_indices(keys, Order::Descending)
     }
 
-    /// Returns the `k` greatest of the `values`, from the greatest down, and their indices as integers
-    /// of the type `I`. Of equal values, the earlier ones come first.
-    ///
-    /// This reads the values once, and sorts only those that a sample has not ruled out.
-    ///
-    /// ```
-    /// # let queue = cl_safe::Queue::best()?;
-    /// # let on = cl_algorithms::Algorithms::new(&queue)?;
-    /// let (best, at) = on.top_k::<u32, _>(&queue.upload(&[0.5f32, 0.9, 0.1, 0.7])?, 2)?;
-    /// assert_eq!((queue.download(&best)?, queue.download(&at)?), (vec![0.9, 0.7], vec![1, 3]));
-    /// # Ok::<(), cl_safe::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    ///
-    /// Fails as [`argsort`](Self::argsort) does.
-    #[doc(alias("partial_sort", "nlargest"))]
-    pub fn top_k<'a, I: Integer, T: Data>(&self, values: impl Into<View<'a, T>>, k: usize) -> Result<(Buffer<T>, Buffer<I>)> {
-        let (values, queue) = (values.into(), self.queue());
-        let (len, k) = (values.len(), k.min(values.len()));
-        check_indices::<I>(len)?;
-        if k == 0 {
-            return Columns::allocate(queue, 0);
-        }
-        // With this many samples, about as many values are no less than the `k`th of them.
-        let samples = ((len as u128 * k as u128).isqrt() as usize).clamp(k, len);
-        let step = (len / samples) as u64;
-        let mut sample = self.map((indices(samples), table(values)), |(i, values)| values.at_or_zeros(i * step))?;
-        self.sort_descending(&mut sample)?;
-        let (mut best, mut positions) = self.filter_map((values, index(), table(&sample)), |(value, i, sample)| {
-            (!precedes(value, sample.at_or_zeros((k as u64 - 1).into())), (value, i.cast::<I>()))
-        })?;
-        self.sort_with_indices::<Expr<T>, I>(&mut best, &mut positions, Order::Descending)?;
-        (best, positions).shortened(queue, k)
-    }
-
     fn sort_keys<K: Data>(&self, keys: ViewMut<'_, K>, order: Order) -> Result<()> {
         match Expr::<K>::scalars()?[..] {
             [key] if key.size() == size_of::<K>() => self.radix_sort(keys.into_bytes()?, key, None, order),
@@ -233,7 +197,7 @@ impl Algorithms {
         Ok(indices)
     }
 
-    fn sort_with_indices<K: Values, I: Integer>(&self, keys: &mut K::Buffers, indices: &mut Buffer<I>, order: Order) -> Result<()> {
+    pub(super) fn sort_with_indices<K: Values, I: Integer>(&self, keys: &mut K::Buffers, indices: &mut Buffer<I>, order: Order) -> Result<()> {
         let (scalars, size) = (K::scalars()?, keys.columns()[0].size);
         match scalars[..] {
             [key] if key.size() == size => {
@@ -245,7 +209,7 @@ impl Algorithms {
     }
 }
 
-fn check_indices<I: Integer>(len: usize) -> Result<()> {
+pub(super) fn check_indices<I: Integer>(len: usize) -> Result<()> {
     if len.saturating_sub(1) as u64 > bounds(I::SCALAR)[1] {
         let name = std::any::type_name::<I>();
         return Err(Error::invalid_input(format!("the indices of {len} keys do not fit in `{name}`")));

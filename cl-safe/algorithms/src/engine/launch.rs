@@ -59,6 +59,7 @@ pub(crate) struct Launcher<'l, 'a> {
     pub(crate) len: usize,
     pub(crate) layout: Layout,
     queue: &'l Queue,
+    target: &'l Target,
     kernels: &'l mut Kernels,
     scratch: &'l mut Scratch,
     /// With an epoch, the kernels get the mailboxes as their scratch memory.
@@ -69,6 +70,43 @@ pub(crate) struct Launcher<'l, 'a> {
 }
 
 impl Launcher<'_, '_> {
+    /// Launches the kernels of a `template` that goes through the elements in tiles. See `tile.cl`.
+    ///
+    /// # Safety
+    ///
+    /// Each of the recipe's outputs has room for all its elements, and its effects stay inside their
+    /// buffers and do not race.
+    pub(crate) unsafe fn launch_tiles(&mut self, template: Template) -> Result<()> {
+            let Self { len, layout, target, .. } = *self;
+            let loops = layout.elements() * self.recipe.functions.sum(Function::loops);
+            let runs = target.runs(len, layout.tile(), layout.tiling, loops);
+            let launches: &[(&str, usize)] = match (template, runs.count == 1 || layout.looks_back) {
+                (Template::Reduce, true) => &[("reduce", runs.count)],
+                (Template::Reduce, false) => &[("reduce", runs.count), ("combine_runs", 1)],
+                (Template::Scan | Template::Filter, true) => &[("scan", runs.count)],
+                (Template::Scan | Template::Filter, false) => {
+                    &[("reduce_runs", runs.count - 1), ("scan", runs.count)]
+                }
+                (Template::Histogram, _) => &[("histogram", runs.count)],
+                _ => &[("map", runs.count)],
+            };
+            let value = target.size_of_struct(&self.recipe.members);
+            match template {
+                Template::Map | Template::Histogram => {}
+                _ if layout.looks_back => {
+                    let mailboxes = &mut self.scratch.mailboxes;
+                    self.epoch = Some(mailboxes.reserve(self.queue, runs.count * value.div_ceil(4), 1)?.1);
+                }
+                // After the totals come the CHOICES of `runs.cl`, which are 2 bytes each.
+                Template::Filter => self.reserve(8 * runs.count + 2 * len.div_ceil(layout.tile()) * layout.group)?,
+                _ => self.reserve(runs.count * value)?,
+            }
+            // SAFETY: every input has `len` elements, and tables are read only inside their lengths.
+            // The groups cover the runs, and the scratch memory has room for a total from each. The
+            // caller vouches for what is written.
+            launches.iter().try_for_each(|&(name, groups)| unsafe { self.launch(name, groups, runs.len) })
+    }
+
     /// Gives the kernels at least this much scratch memory.
     pub(crate) fn reserve(&mut self, bytes: usize) -> Result<()> {
         self.scratch.totals.reserve(self.queue, bytes).map(drop)
@@ -117,44 +155,15 @@ impl Algorithms {
         Ok(results)
     }
 
-    /// Launches a `template` that goes through the elements in tiles. See `tile.cl`.
+    /// Builds a `template` that goes through the elements in tiles, and launches it.
     ///
     /// # Safety
     ///
     /// Each of the recipe's outputs has room for all its elements, and its effects stay inside their
     /// buffers and do not race.
     pub(crate) unsafe fn run(&self, template: Template, recipe: Recipe<'_>, wait: Wait) -> Result<Vec<u64>> {
-        let target = &self.shared.target;
-        self.launch_with(template, recipe, wait, |launcher| {
-            let Launcher { len, layout, .. } = *launcher;
-            let loops = layout.elements() * launcher.recipe.functions.sum(Function::loops);
-            let runs = target.runs(len, layout.tile(), layout.tiling, loops);
-            let launches: &[(&str, usize)] = match (template, runs.count == 1 || layout.looks_back) {
-                (Template::Reduce, true) => &[("reduce", runs.count)],
-                (Template::Reduce, false) => &[("reduce", runs.count), ("combine_runs", 1)],
-                (Template::Scan | Template::Filter, true) => &[("scan", runs.count)],
-                (Template::Scan | Template::Filter, false) => {
-                    &[("reduce_runs", runs.count - 1), ("scan", runs.count)]
-                }
-                (Template::Histogram, _) => &[("histogram", runs.count)],
-                _ => &[("map", runs.count)],
-            };
-            let value = target.size_of_struct(&launcher.recipe.members);
-            match template {
-                Template::Map | Template::Histogram => {}
-                _ if layout.looks_back => {
-                    let mailboxes = &mut launcher.scratch.mailboxes;
-                    launcher.epoch = Some(mailboxes.reserve(self.queue(), runs.count * value.div_ceil(4), 1)?.1);
-                }
-                // After the totals come the CHOICES of `runs.cl`, which are 2 bytes each.
-                Template::Filter => launcher.reserve(8 * runs.count + 2 * len.div_ceil(layout.tile()) * layout.group)?,
-                _ => launcher.reserve(runs.count * value)?,
-            }
-            // SAFETY: every input has `len` elements, and tables are read only inside their lengths.
-            // The groups cover the runs, and the scratch memory has room for a total from each. The
-            // caller vouches for what is written.
-            launches.iter().try_for_each(|&(name, groups)| unsafe { launcher.launch(name, groups, runs.len) })
-        })
+        // SAFETY: the caller vouches for the outputs and the effects.
+        self.launch_with(template, recipe, wait, |launcher| unsafe { launcher.launch_tiles(template) })
     }
 
     /// Builds `template` with the functions of `recipe`, and lets `launch` run its kernels. Returns
@@ -185,7 +194,7 @@ impl Algorithms {
             let Workspace { programs, scratch } = &mut *workspace;
             let kernels = programs.get(queue, target, variant)?;
             let (layout, words, recipe) = (kernels.layout, &mut report.words, &mut recipe);
-            launch(&mut Launcher { recipe, len, layout, queue, kernels, scratch, epoch: None, report: words, call, more_numbers })?;
+            launch(&mut Launcher { recipe, len, layout, queue, target, kernels, scratch, epoch: None, report: words, call, more_numbers })?;
             drop(workspace);
             match wait {
                 Wait::ForResults => report.read(queue, recipe.members.len()),

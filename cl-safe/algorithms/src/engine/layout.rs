@@ -126,7 +126,7 @@ impl Layout {
         match sizes {
             _ if matches!(template, Template::Map | Template::Histogram) => 0,
             // `Shared` in `merge.cl`, and `GroupScan` in `group.cl`.
-            Sizes::Tiled { value, .. } if template == Template::Merge => value * (self.tile() + 2) + 8 * group,
+            Sizes::Tiled { value, .. } if template == Template::Merge => value * (self.tile() + rows + 2) + 8 * group,
             Sizes::Tiled { value, .. } if template == Template::Segments => value * (exchanged + group.div_ceil(lanes)),
             // `Prefix` in `prefix.cl`, and a filter's staged tile.
             Sizes::Tiled { value, outputs, .. } => {

@@ -14,6 +14,12 @@ INLINE void add_to_total(global ulong *total, uint count) {
     if (atomic_add(halves + low, count) > UINT_MAX - count) atomic_inc(halves + 1 - low);
 }
 
+// NVIDIA's driver takes longer for a fill than for a launch.
+KERNEL void clear_totals(KERNEL_PARAMETERS) {
+    ulong bin = (ulong)get_group_id(0) * GROUP + ME;
+    if (bin < BINS) TOTALS[bin] = 0;
+}
+
 #ifdef COUNTERS
 // The group counts in local memory, which has room for COUNTERS counters. Each bin gets COPIES of
 // them. With 32, every lane has a memory bank to itself, whatever the data is. The bin after the

@@ -1,5 +1,6 @@
 // A stable merge sort by the host's function `is_less`. `sort_tiles` sorts each tile. After it, each
-// pass merges pairs of sorted ranges: a pair has SPAN elements, of which the first range has HALF.
+// pass merges pairs of sorted ranges: a pair has SPAN runs, which is a power of two, and its first
+// range has HALF elements.
 //
 // Work is divided along the merge path of Odeh, Green, Mwassi, Shmueli and Birk. Whatever `is_less`
 // does, every index stays inside its range, and parts that do not join up are reported.
@@ -29,8 +30,8 @@ INLINE void store_one(ulong at, Value value PARAMETERS) { EACH_OUTPUT(STORE_ONE)
     }
 
 typedef struct {
-    // A merge reads one element past its end, and does not use it.
-    Value tile[TILE + 1];
+    // A merge reads past its end, and does not use what it finds there.
+    Value tile[TILE + ROWS + 1];
     uint cuts[GROUP];
 #ifdef SEGMENTS
     // The segment of each work item's first element.
@@ -44,7 +45,11 @@ typedef struct {
 // Replaces those of the work item's `items` that are from `low` up to `high` in the tile with the
 // result of merging that part of the tile at `middle`. The tile is free again afterwards.
 INLINE void merge_in_tile(Value items[ROWS], uint low, uint middle, uint high, local Shared *shared PARAMETERS) {
-    bool takes_part = low < middle && middle < high && low < FIRST + ROWS && FIRST < high;
+    middle = min(middle, high);
+    bool takes_part = low < FIRST + ROWS && FIRST < high;
+#ifdef SEGMENTS
+    takes_part &= low < middle && middle < high;
+#endif
     uint a = 0;
     if (takes_part) {
         uint count = sub_sat(FIRST, low);
@@ -54,11 +59,13 @@ INLINE void merge_in_tile(Value items[ROWS], uint low, uint middle, uint high, l
         Value of_a = IN_TILE(a), of_b = IN_TILE(b);
         UNROLLED_FOR(k, ROWS) {
 #ifdef SEGMENTS
-            if (FIRST + k < low) continue;
+            if (FIRST + k < low || FIRST + k >= high) continue;
 #endif
-            if (FIRST + k >= high) continue;
-            if (b < high && (a >= middle || IS_LESS(of_b, of_a))) items[k] = of_b, of_b = IN_TILE(++b);
-            else items[k] = of_a, of_a = IN_TILE(++a);
+            bool takes_b = b < high && (a >= middle || IS_LESS(of_b, of_a));
+            a += !takes_b, b += takes_b;
+            Value next = IN_TILE(takes_b ? b : a);
+            if (takes_b) items[k] = of_b, of_b = next;
+            else items[k] = of_a, of_a = next;
         }
     }
     SYNC();
@@ -124,13 +131,13 @@ KERNEL void sort_tiles(KERNEL_PARAMETERS) {
     CHECK_LOOPS();
 }
 
-// The two ranges around an output, and the part of them, from `low` up to `high`, that is merged.
+// The two ranges around a run of outputs, and the part of them, from `low` up to `high`, that is merged.
 typedef struct {
     ulong low, middle, high, end;
 } Pair;
 
-INLINE Pair pair_at(ulong at PARAMETERS) {
-    ulong low = at / SPAN * SPAN, end = min(n, low + SPAN);
+INLINE Pair pair_of_run(ulong index PARAMETERS) {
+    ulong low = (index & -SPAN) * run, end = min(n, low + SPAN * run);
     Pair pair = {low, min(n, low + HALF), end, end};
 #ifdef SEGMENTS
     ulong segment = segment_of(pair.middle ARGUMENTS);
@@ -142,7 +149,7 @@ INLINE Pair pair_at(ulong at PARAMETERS) {
 KERNEL void find_cuts(KERNEL_PARAMETERS) {
     ulong index = (ulong)get_group_id(0) * GROUP + ME, at = index * run;
     if (at < n) {
-        Pair pair = pair_at(at ARGUMENTS);
+        Pair pair = pair_of_run(index ARGUMENTS);
         ulong a = min(at, pair.middle);
         if (pair.low < at && at < pair.high) {
             FIND_CUT(a, ulong, ELEMENT, pair.low, pair.middle, pair.high, at - pair.low)
@@ -154,7 +161,7 @@ KERNEL void find_cuts(KERNEL_PARAMETERS) {
 
 KERNEL void merge_runs(KERNEL_PARAMETERS) {
     ulong start = RUN_START, end = RUN_END;
-    Pair pair = pair_at(start ARGUMENTS);
+    Pair pair = pair_of_run(get_group_id(0) ARGUMENTS);
     ulong a = CUTS[get_group_id(0)], a_end = end == pair.end ? pair.middle : CUTS[get_group_id(0) + 1];
     ulong b = pair.middle + start - a, b_end = pair.middle + end - a_end;
     if (a > a_end || b > b_end) {
@@ -178,8 +185,12 @@ KERNEL void merge_runs(KERNEL_PARAMETERS) {
     }
     UNROLLED_FOR(k, ROWS) if (k * GROUP + ME < len) IN_TILE(k * GROUP + ME) = items[k];
     SYNC();
+#ifdef SEGMENTS
     UNROLLED_FOR(k, ROWS) items[k] = IN_TILE(FIRST + k);
     uint low = clamp(pair.low, a, a_end) - a, high = middle + (clamp(pair.high, b, b_end) - b);
+#else
+    uint low = 0, high = len;
+#endif
     merge_in_tile(items, low, middle, high, shared ARGUMENTS);
     store_items(items, start, len, shared ARGUMENTS);
 #endif

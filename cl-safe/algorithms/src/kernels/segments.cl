@@ -20,17 +20,16 @@ INLINE Value team_total(ulong begin, ulong end, bool of_blocks, local GroupScan 
     end = min(end, at + share);
 #endif
     Value own = IDENTITY;
-    for (; !of_blocks && at + (BATCH - 1) * step < end; at += BATCH * step) {
+        for (; of_blocks && at < end; at += step) own = COMBINE(own, BLOCK_TOTALS[at]);
+    for (; at < end; at += BATCH * step) {
         Value items[BATCH];
-        UNROLLED_FOR(k, BATCH) items[k] = ELEMENT(at + k * step);
+        uint left = min(end - at, (ulong)BATCH * step);
+        UNROLLED_FOR(k, BATCH) {
+            items[k] = IDENTITY;
+            if (k * step < left) items[k] = ELEMENT(at + k * step);
+        }
         UNROLLED_FOR(k, BATCH - 1) items[0] = COMBINE(items[0], items[k + 1]);
         own = COMBINE(own, items[0]);
-    }
-    for (; at < end; at += step) {
-        Value item;
-        if (of_blocks) item = BLOCK_TOTALS[at];
-        else item = ELEMENT(at);
-        own = COMBINE(own, item);
     }
 #if GROUP > 1
     for (uint distance = 1; distance < run; distance *= 2) {
@@ -63,8 +62,13 @@ KERNEL void reduce_segments(KERNEL_PARAMETERS) {
     ulong first = (begin + BLOCK - 1) / BLOCK, last = is_long ? end / BLOCK : first;
     Value total = IDENTITY;
     // The parts are the elements before the blocks, the blocks, and the elements after them.
+#ifdef PTX
+    uint parts = ballot(is_long) ? 3 : 1;
+#else
+    uint parts = 3;
+#endif
 #pragma unroll 1
-    for (uint part = 0; part < 3; part++) {
+    for (uint part = 0; part < parts; part++) {
         ulong from = part == 0 ? begin : part == 1 ? first : is_long ? last * BLOCK : end;
         ulong to = part == 1 ? last : part == 0 && is_long ? first * BLOCK : end;
         Value more = team_total(from, to, part == 1, &shared ARGUMENTS);

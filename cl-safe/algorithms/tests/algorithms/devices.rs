@@ -298,18 +298,20 @@ fn a_program_with_sub_groups_that_does_not_build_is_built_without_them() -> Resu
 }
 
 #[test]
-fn sub_groups_without_shuffles_give_the_same_results() -> Result<()> {
-    // No other driver here makes sub-groups of 64.
+fn sub_groups_with_and_without_shuffles_give_the_same_results() -> Result<()> {
+    // No other driver here makes sub-groups of 16 or 64.
     if Driver::under_test() != Driver::Intel {
         return Ok(());
     }
-    AMD.run(|queue| {
-        let on = Algorithms::new(queue)?;
-        assert_eq!(on.path(), Path::SubGroups);
-        reduce(&on, 20_011)?;
-        sort_pairs::<u16, u32>(&on, 20_011)?;
-        assert_no_fallback(&on);
-        Ok(())
+    [INTEL, AMD].into_iter().try_for_each(|gpu| {
+        gpu.run(|queue| {
+            let on = Algorithms::new(queue)?;
+            assert_eq!(on.path(), Path::SubGroups);
+            reduce(&on, 20_011)?;
+            sort_pairs::<u16, u32>(&on, 20_011)?;
+            assert_no_fallback(&on);
+            Ok(())
+        })
     })
 }
 

@@ -66,7 +66,14 @@ pub(crate) fn for_lengths(
 /// A fallback gives the right results too, so it would hide a path whose kernels do not build.
 #[track_caller]
 pub(crate) fn assert_no_fallback(on: &Algorithms) {
-    assert_eq!(on.fallback_cause().map(|cause| cause.to_string()), None);
+    // PoCL 7 reports one sub-group for the whole group, whatever size a kernel has asked for.
+    let is_known = |cause: &String| {
+        Driver::under_test() == Driver::Pocl7 && cause.ends_with("has ones of 256")
+    };
+    assert_eq!(
+        on.fallback_cause().map(|cause| cause.to_string()).filter(|cause| !is_known(cause)),
+        None
+    );
 }
 
 /// Calls a generic function for each type that the device has. One type of each size goes through
