@@ -1,11 +1,14 @@
 //! Writes the twins of calls: of functions, of methods and of macros.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Expr, ExprCall, ExprMethodCall, ExprPath, Lit, Pat, Result, Token, parse_quote};
+use syn::{
+    Expr, ExprCall, ExprClosure, ExprMethodCall, ExprPath, Lit, Pat, Result, Token, parse_quote,
+    parse_quote_spanned,
+};
 
 use crate::control::{is_panic, unit};
 use crate::expressions::bare;
@@ -22,12 +25,55 @@ fn method(name: &Ident) -> Result<Ident> {
         "new" | "rotate_left" => Ok(format_ident!("__{name}", span = name.span())),
         "cloned" => Ok(Ident::new("copied", name.span())),
         text if METHODS.split_whitespace().any(|known| known == text) => Ok(name.clone()),
-        text => unsupported(
-            name,
-            &format!("`{text}`"),
-            "use one of the methods that the manual of `cl-kernel` lists, or write a `#[device]` function",
-        ),
+        text => unsupported(name, &format!("`{text}`"), advice(text)),
     }
+}
+
+/// Says what to write for a method that kernels lack.
+fn advice(method: &str) -> &'static str {
+    match method {
+        "filter" | "filter_map" | "find" | "find_map" | "take_while" | "skip_while" => {
+            "write a `for` loop with an `if`"
+        }
+        "product" | "min_by" | "min_by_key" | "max_by" | "max_by_key" => "use `fold`",
+        "chunks" | "chunks_exact" | "windows" => "loop over a range, and slice with `[start..end]`",
+        "collect" | "to_vec" => "make an array with `std::array::from_fn`",
+        "try_from" | "try_into" => "convert with `as`, after an `assert!` if it may not fit",
+        _ => {
+            "use one of the methods that the manual of `cl-kernel` lists, or write a `#[device]` function"
+        }
+    }
+}
+
+/// Whether the type of an argument comes from its parameter, so that there is nothing to coerce.
+fn is_inferred(argument: &Expr) -> bool {
+    match bare(argument) {
+        Expr::MethodCall(call) => ["into", "sum", "cast"].iter().any(|name| call.method == name),
+        Expr::Call(call) => call.args.is_empty(),
+        _ => false,
+    }
+}
+
+/// Writes a method in terms of others that kernels have.
+fn rewritten(call: &ExprMethodCall) -> Option<Expr> {
+    let (receiver, span) = (&call.receiver, call.method.span());
+    let [to, from] = ["to", "from"].map(|name| Ident::new(name, Span::mixed_site()));
+    Some(match (&*call.method.to_string(), bare(call.args.first()?)) {
+        ("for_each", Expr::Closure(ExprClosure { inputs, body, .. })) => {
+            parse_quote_spanned!(span=> #receiver.fold((), |_, #inputs| #body))
+        }
+        ("for_each", function) => {
+            parse_quote_spanned!(span=> #receiver.fold((), |_, #to| #function(#to)))
+        }
+        ("copy_from_slice", source) => parse_quote_spanned!(span=> {
+            let (#to, #from) = (&mut #receiver[..], &(#source)[..]);
+            assert!(#to.len() == #from.len(), "the slices of `copy_from_slice` differ in length");
+            for (#to, #from) in #to.iter_mut().zip(#from) {
+                *#to = *#from;
+            }
+        }),
+        _ => return None,
+    })
 }
 
 impl Twin {
@@ -126,7 +172,7 @@ impl Twin {
     ) -> Result<Vec<TokenStream>> {
         let argument = |argument: &Expr| match self.native(argument)? {
             Some(native) => Ok(native),
-            None if coerces => self
+            None if coerces && !is_inferred(argument) => self
                 .value(argument)
                 .map(|value| quote_spanned!(argument.span()=> __lang::pass(#value))),
             None => self.value(argument),
@@ -147,6 +193,11 @@ impl Twin {
         if call.args.is_empty() && is_named(&["default", "size_of", "align_of"]) {
             return Ok(quote_spanned!(span=> __lang::constant(#call)));
         }
+        // Only a vector's `new` has a twin, and it takes one array.
+        if call.args.len() != 1 && path.path.segments.len() > 1 && is_named(&["new"]) {
+            let advice = "write the struct's fields, or a `#[device]` function; a vector's `new` takes an array";
+            return unsupported(path, "this `new`", advice);
+        }
         let is_local = path.path.get_ident().is_some_and(|name| self.lookup(name).is_some());
         let function = if is_local { quote!(#path) } else { self.function(path)? };
         let arguments =
@@ -166,8 +217,20 @@ impl Twin {
             "into_iter" => {
                 return unsupported(&call.method, "`into_iter`", "leave it out, or use `iter`");
             }
-            "fill" | "swap" | "iter_mut" if self.captures => self.check_target(&call.receiver)?,
+            // Numbers and work items have methods of these names, with other arguments.
+            "min" | "max" if call.args.is_empty() => {
+                return unsupported(&call.method, &format!("an iterator's `{text}`"), "use `fold`");
+            }
+            "position" if call.args.len() == 1 => {
+                return unsupported(&call.method, "an iterator's `position`", advice("find"));
+            }
+            "fill" | "swap" | "iter_mut" | "copy_from_slice" if self.captures => {
+                self.check_target(&call.receiver)?
+            }
             _ => {}
+        }
+        if let Some(other) = rewritten(call) {
+            return self.value(&other);
         }
         let (mut receiver, name) = (self.place(&call.receiver)?, method(&call.method)?);
         if self.is_place(&call.receiver) && !call.args.is_empty() {

@@ -159,8 +159,11 @@ impl Twin {
                     let (test, other) = (self.test(pattern, &variable)?, self.value(other)?);
                     Result::Ok(quote!(let _ = __lang::Branch::<()>::begin(!#test).end(#other);))
                 });
-                let (otherwise, bindings) =
-                    (otherwise.transpose()?, self.bind(pattern, &variable)?);
+                let otherwise = otherwise.transpose()?;
+                let bindings = match otherwise {
+                    Some(_) => self.bind(pattern, &variable)?,
+                    None => self.declare(pattern, &variable)?,
+                };
                 return Ok(quote!(let #variable #annotation = #value; #otherwise #bindings));
             }
             (None, Pat::Ident(name)) => (None, name),
@@ -360,7 +363,7 @@ impl Twin {
                 let (items, item) = (self.value(&repeat.expr)?, self.temporary());
                 let ((bindings, body), label, _) =
                     self.labelled(LabelKind::Loop, repeat.label.as_ref(), |twin| {
-                        Ok((twin.bind(&repeat.pat, &item)?, twin.block(&repeat.body)?))
+                        Ok((twin.declare(&repeat.pat, &item)?, twin.block(&repeat.body)?))
                     })?;
                 let begin = quote_spanned!(repeat.expr.span()=> __lang::Label::begin_for(#items));
                 quote_spanned!(span=> { let (#label, #item) = #begin; #bindings let _: __lang::Expr<()> = #body; #label.end() })

@@ -75,7 +75,7 @@ impl Twin {
     ) -> Result<TokenStream> {
         let (body, label, is_left) = self.labelled(LabelKind::Function, None, |twin| {
             let bindings =
-                parameters.iter().zip(given).map(|(pattern, given)| twin.bind(pattern, given));
+                parameters.iter().zip(given).map(|(pattern, given)| twin.declare(pattern, given));
             let (bindings, body) = (bindings.collect::<Result<Vec<_>>>()?, body(twin)?);
             Ok(quote!({ #(#bindings)* #body }))
         })?;
@@ -188,7 +188,7 @@ pub(crate) fn expand(
         #vis enum #name {}
 
         #conditions
-        #[allow(unused, unreachable_pub, overflowing_literals, clippy::all, clippy::pedantic)]
+        #[allow(unused, non_snake_case, unreachable_pub, overflowing_literals, clippy::all, clippy::pedantic)]
         impl #name {
             #[doc(hidden)]
             #vis fn __twin #generics(#(#declared),*) -> #lang::Expr<#result> #bounds {

@@ -20,33 +20,34 @@ pub(crate) fn member_name(member: &Member) -> String {
     }
 }
 
-/// Returns a pattern's data, and adds the names that it binds to `bound`.
-fn describe(pattern: &Pat, bound: &mut Vec<Ident>) -> Result<TokenStream> {
+/// Returns a pattern's data, and adds the names that it binds to `bound`. Only a pattern that
+/// `can_fail` can name a constant.
+fn describe(pattern: &Pat, can_fail: bool, bound: &mut Vec<Ident>) -> Result<TokenStream> {
     let exactly =
         |value: &dyn ToTokens| quote!(Range(Some((#value) as i128), Some((#value) as i128)));
     let mut parts = |parts: &mut dyn Iterator<Item = (String, &Pat)>| {
-        let described =
-            parts.map(|(name, part)| describe(part, bound).map(|part| quote!((#name, #part))));
+        let described = parts
+            .map(|(name, part)| describe(part, can_fail, bound).map(|part| quote!((#name, #part))));
         described.collect::<Result<Vec<_>>>().map(|all| quote!(Parts(&[#(#all),*])))
     };
     let variant = match pattern {
-        Pat::Paren(inner) => return describe(&inner.pat, bound),
-        Pat::Type(typed) => return describe(&typed.pat, bound),
+        Pat::Paren(inner) => return describe(&inner.pat, can_fail, bound),
+        Pat::Type(typed) => return describe(&typed.pat, can_fail, bound),
         Pat::Wild(_) => quote!(Any),
         Pat::Ident(name) if name.by_ref.is_some() => {
             return unsupported(name, "`ref`", "borrow the value with `&` instead");
         }
         Pat::Ident(name) if name.ident == "None" => quote!(Flagged(false, &__lang::Pattern::Any)),
-        Pat::Ident(name) if is_capitalised(&name.ident) => {
+        Pat::Ident(name) if can_fail && is_capitalised(&name.ident) => {
             exactly(&quote!(__lang::whole_number(#name)))
         }
         Pat::Ident(name) => {
             bound.push(name.ident.clone());
             let (label, is_mutable) = (name.ident.unraw().to_string(), name.mutability.is_some());
-            let inner = name
-                .subpat
-                .as_ref()
-                .map_or(Ok(quote!(__lang::Pattern::Any)), |(_, inner)| describe(inner, bound))?;
+            let inner =
+                name.subpat.as_ref().map_or(Ok(quote!(__lang::Pattern::Any)), |(_, inner)| {
+                    describe(inner, can_fail, bound)
+                })?;
             quote!(Bind(#label, #is_mutable, &#inner))
         }
         Pat::Lit(literal) => exactly(&number(&syn::Expr::Lit(literal.clone()))?),
@@ -68,7 +69,7 @@ fn describe(pattern: &Pat, bound: &mut Vec<Ident>) -> Result<TokenStream> {
             }
         }
         Pat::Reference(reference) => {
-            describe(&reference.pat, bound).map(|inner| quote!(Deref(&#inner)))?
+            describe(&reference.pat, can_fail, bound).map(|inner| quote!(Deref(&#inner)))?
         }
         Pat::Tuple(syn::PatTuple { elems, .. }) | Pat::Slice(syn::PatSlice { elems, .. }) => {
             parts(&mut elems.iter().enumerate().map(|(index, part)| (index.to_string(), part)))?
@@ -81,7 +82,7 @@ fn describe(pattern: &Pat, bound: &mut Vec<Ident>) -> Result<TokenStream> {
                 && ["Some", "Ok", "Err"].iter().any(|name| variant.path.is_ident(name)) =>
         {
             let (flag, inner) =
-                (!variant.path.is_ident("Err"), describe(&variant.elems[0], bound)?);
+                (!variant.path.is_ident("Err"), describe(&variant.elems[0], can_fail, bound)?);
             quote!(Flagged(#flag, &#inner))
         }
         Pat::Or(or) => {
@@ -89,7 +90,7 @@ fn describe(pattern: &Pat, bound: &mut Vec<Ident>) -> Result<TokenStream> {
             let cases = or
                 .cases
                 .iter()
-                .map(|case| describe(case, &mut inner))
+                .map(|case| describe(case, can_fail, &mut inner))
                 .collect::<Result<Vec<_>>>()?;
             inner.first().map_or(Ok(()), |name| {
                 unsupported(name, "a binding in an alternative", "give each alternative an arm")
@@ -125,17 +126,27 @@ fn number(value: &syn::Expr) -> Result<TokenStream> {
 impl Twin {
     /// Returns whether the value in the variable `value` matches.
     pub(crate) fn test(&mut self, pattern: &Pat, value: &Ident) -> Result<TokenStream> {
-        let data = describe(pattern, &mut Vec::new())?;
+        let data = describe(pattern, true, &mut Vec::new())?;
         Ok(quote_spanned!(pattern.span()=> __lang::matches(#value, &#data)))
     }
 
     /// Returns the statements that bind a pattern's names to the parts of the variable `value`.
     pub(crate) fn bind(&mut self, pattern: &Pat, value: &Ident) -> Result<TokenStream> {
+        self.bindings(pattern, true, value)
+    }
+
+    /// Like [`bind`](Self::bind), for a pattern that always matches, in which `N` is a variable too.
+    pub(crate) fn declare(&mut self, pattern: &Pat, value: &Ident) -> Result<TokenStream> {
+        self.bindings(pattern, false, value)
+    }
+
+    fn bindings(&mut self, pattern: &Pat, can_fail: bool, value: &Ident) -> Result<TokenStream> {
         let mut bound = Vec::new();
-        let (data, span, rest) = (describe(pattern, &mut bound)?, pattern.span(), self.temporary());
+        let (data, span, rest) =
+            (describe(pattern, can_fail, &mut bound)?, pattern.span(), self.temporary());
         let statements = match pattern {
             Pat::Type(syn::PatType { pat, ty, .. }) => {
-                let inner = self.bind(pat, value)?;
+                let inner = self.bindings(pat, can_fail, value)?;
                 return Ok(quote_spanned!(span=> let #value: __lang::Expr<#ty> = #value; #inner));
             }
             Pat::Ident(syn::PatIdent { ident, mutability, subpat: None, .. })

@@ -4,6 +4,7 @@
 
 mod arguments;
 mod builds;
+mod everyday;
 mod failures;
 mod groups;
 mod images;
