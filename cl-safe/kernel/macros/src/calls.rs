@@ -11,8 +11,9 @@ use syn::{
 };
 
 use crate::control::{is_panic, unit};
+use crate::errors::{advice, unsupported};
 use crate::expressions::bare;
-use crate::function::{Twin, unsupported};
+use crate::function::Twin;
 use crate::patterns::is_capitalised;
 
 /// The methods and the associated functions that `Expr` has for twins.
@@ -26,22 +27,6 @@ fn method(name: &Ident) -> Result<Ident> {
         "cloned" => Ok(Ident::new("copied", name.span())),
         text if METHODS.split_whitespace().any(|known| known == text) => Ok(name.clone()),
         text => unsupported(name, &format!("`{text}`"), advice(text)),
-    }
-}
-
-/// Says what to write for a method that kernels lack.
-fn advice(method: &str) -> &'static str {
-    match method {
-        "filter" | "filter_map" | "find" | "find_map" | "take_while" | "skip_while" => {
-            "write a `for` loop with an `if`"
-        }
-        "product" | "min_by" | "min_by_key" | "max_by" | "max_by_key" => "use `fold`",
-        "chunks" | "chunks_exact" | "windows" => "loop over a range, and slice with `[start..end]`",
-        "collect" | "to_vec" => "make an array with `std::array::from_fn`",
-        "try_from" | "try_into" => "convert with `as`, after an `assert!` if it may not fit",
-        _ => {
-            "use one of the methods that the manual of `cl-kernel` lists, or write a `#[device]` function"
-        }
     }
 }
 

@@ -7,7 +7,8 @@ use syn::spanned::Spanned;
 use syn::visit::Visit;
 use syn::{BinOp, Block, Error, Expr, ExprMatch, Lifetime, Local, Pat, Result, Stmt, Type};
 
-use crate::function::{LabelKind, Twin, unsupported};
+use crate::errors::unsupported;
+use crate::function::{LabelKind, Twin};
 
 /// A longer `match` is written as a list of jumps, which does not nest.
 const MOST_NESTED_ARMS: usize = 16;

@@ -6,7 +6,8 @@ use syn::spanned::Spanned;
 use syn::{BinOp, Expr, ExprBinary, Lit, RangeLimits, Result, UnOp};
 
 use crate::control::unit;
-use crate::function::{Twin, unsupported};
+use crate::errors::unsupported;
+use crate::function::Twin;
 use crate::patterns::{is_capitalised, member_name};
 
 /// Takes off parentheses, also those that a macro has added.

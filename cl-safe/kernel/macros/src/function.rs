@@ -4,8 +4,10 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{
-    Error, ExprClosure, FnArg, ItemFn, Pat, PathArguments, Result, ReturnType, Type, TypeParamBound,
+    ExprClosure, FnArg, ItemFn, Pat, PathArguments, Result, ReturnType, Type, TypeParamBound,
 };
+
+use crate::errors::unsupported;
 
 /// What `break`, `continue` or `return` can leave.
 pub(crate) struct Label {
@@ -32,10 +34,6 @@ pub(crate) struct Twin {
     /// Whether an unknown name is a variable from outside, and not a function.
     pub(crate) captures: bool,
     pub(crate) function: Option<Ident>,
-}
-
-pub(crate) fn unsupported<T>(at: impl Spanned, what: &str, advice: &str) -> Result<T> {
-    Err(Error::new(at.span(), format!("a kernel cannot have {what}; {advice}")))
 }
 
 impl Twin {

@@ -8,7 +8,7 @@ use syn::{
     GenericArgument, GenericParam, ItemFn, Pat, PatType, PathArguments, Result, ReturnType, Type,
 };
 
-use crate::function::unsupported;
+use crate::errors::unsupported;
 
 /// How one parameter is declared and given.
 struct Parameter {

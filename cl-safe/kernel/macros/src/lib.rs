@@ -5,6 +5,7 @@
 
 mod calls;
 mod control;
+mod errors;
 mod expressions;
 mod function;
 mod launch;

@@ -6,7 +6,8 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Lit, Member, Pat, RangeLimits, Result};
 
-use crate::function::{Twin, unsupported};
+use crate::errors::unsupported;
+use crate::function::Twin;
 
 /// A macro cannot resolve names, so it goes by Rust's conventions: a constant starts with a capital.
 pub(crate) fn is_capitalised(name: &Ident) -> bool {
