@@ -36,8 +36,9 @@ fn main() -> Result<()> {
     let product = queue.download(&c)?;
     for row in (0..side).step_by(side / 64 + 1) {
         for column in 0..side {
-            let terms = (0..side).map(|k| left[row * side + k] * right[k * side + column]);
-            ensure!(product[row * side + column] == terms.sum(), "[{row}, {column}] is wrong");
+            let expected: f32 =
+                (0..side).map(|k| left[row * side + k] * right[k * side + column]).sum();
+            ensure!(product[row * side + column] == expected, "[{row}, {column}] is wrong");
         }
     }
     println!("{side} x {side} took {time:.1?} on {}", queue.device());

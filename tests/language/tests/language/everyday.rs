@@ -34,7 +34,7 @@ fn a_variable_can_have_a_capital_as_in_a_formula() -> Result<()> {
         for K in 0..M {
             let G: u32 = K * N;
             let LAST = K else { continue };
-            *Y += [G, M].iter().fold(0, |S, T| S + T);
+            *Y += [G, M].iter().fold(0, |S, T| 2 * S + T);
         }
     }
     assert_agrees!(formula, 0..6);
