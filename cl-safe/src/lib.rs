@@ -8,9 +8,10 @@
 #![doc = include_str!("../examples/saxpy.rs")]
 //! ```
 //!
-//! The launch is the only `unsafe` step, because nothing can prove that a kernel stays inside its
-//! buffers. The OpenCL library is loaded at run time, so the program also starts on a machine that
-//! has no driver, where [`Queue::best`] says what to install.
+//! The launch is the only `unsafe` step, because nothing can prove that OpenCL C stays inside its
+//! buffers. With the crate `cl-kernel`, you write kernels in Rust and need no `unsafe`. The OpenCL
+//! library is loaded at run time, so the program also starts on a machine that has no driver, where
+//! [`Queue::best`] says what to install.
 //!
 //! # From the CPU to OpenCL
 //!
