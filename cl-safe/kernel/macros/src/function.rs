@@ -4,8 +4,10 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{
-    Error, ExprClosure, FnArg, ItemFn, Pat, PathArguments, Result, ReturnType, Type, TypeParamBound,
+    ExprClosure, FnArg, ItemFn, Pat, PathArguments, Result, ReturnType, Type, TypeParamBound,
 };
+
+use crate::errors::unsupported;
 
 /// What `break`, `continue` or `return` can leave.
 pub(crate) struct Label {
@@ -32,10 +34,6 @@ pub(crate) struct Twin {
     /// Whether an unknown name is a variable from outside, and not a function.
     pub(crate) captures: bool,
     pub(crate) function: Option<Ident>,
-}
-
-pub(crate) fn unsupported<T>(at: impl Spanned, what: &str, advice: &str) -> Result<T> {
-    Err(Error::new(at.span(), format!("a kernel cannot have {what}; {advice}")))
 }
 
 impl Twin {
@@ -75,7 +73,7 @@ impl Twin {
     ) -> Result<TokenStream> {
         let (body, label, is_left) = self.labelled(LabelKind::Function, None, |twin| {
             let bindings =
-                parameters.iter().zip(given).map(|(pattern, given)| twin.bind(pattern, given));
+                parameters.iter().zip(given).map(|(pattern, given)| twin.declare(pattern, given));
             let (bindings, body) = (bindings.collect::<Result<Vec<_>>>()?, body(twin)?);
             Ok(quote!({ #(#bindings)* #body }))
         })?;
@@ -188,7 +186,7 @@ pub(crate) fn expand(
         #vis enum #name {}
 
         #conditions
-        #[allow(unused, unreachable_pub, overflowing_literals, clippy::all, clippy::pedantic)]
+        #[allow(unused, non_snake_case, unreachable_pub, overflowing_literals, clippy::all, clippy::pedantic)]
         impl #name {
             #[doc(hidden)]
             #vis fn __twin #generics(#(#declared),*) -> #lang::Expr<#result> #bounds {
