@@ -5,6 +5,9 @@
 use cl_kernel::{Deal, Grid, Group, Launch, Tile, grid, kernel};
 use cl_safe::{Buffer, Queue, Tuner, Tuning};
 
+/// `N` runs of four factors.
+type Runs<const N: usize> = [[f32; 4]; N];
+
 /// A group of `Y` by `X` work items computes a tile of `M` by `N`, so each item has `R` by `C` results.
 /// It goes through the factors `K` at a time. To load those, each item takes `A` runs of `a` and `B` of `b`.
 #[kernel]
@@ -33,22 +36,22 @@ fn product<
     let results = const { Deal::<R, C>::in_runs([4, 4]) };
     let (mut sums, mut next) =
         (group.private([[0.0; C]; R]), group.private(([[0.0; 4]; A], [[0.0; 4]; B])));
-    let fetch =
-        |start: usize, next: &mut cl_kernel::Private<([[f32; 4]; A], [[f32; 4]; B]), Y, X>| {
-            group.each(next, |item, next| {
-                for run in 0..A {
-                    let [k, row] = item.position(down, [0, run]);
-                    next.0[run] = a.run([M * group.row() + row, start + k], 0.0);
-                }
-                for run in 0..B {
-                    let [k, column] = item.position(along, [run, 0]);
-                    next.1[run] = b.run([start + k, N * group.column() + column], 0.0);
-                }
-            });
-        };
+    let fetch = |start: usize, next: &mut cl_kernel::Private<(Runs<A>, Runs<B>), Y, X>| {
+        group.each(next, |item, next| {
+            for run in 0..A {
+                let [k, row] = item.position(down, [0, run]);
+                next.0[run] = a.run([M * group.row() + row, start + k], 0.0);
+            }
+            for run in 0..B {
+                let [k, column] = item.position(along, [run, 0]);
+                next.1[run] = b.run([start + k, N * group.column() + column], 0.0);
+            }
+        });
+    };
     fetch(0, &mut next);
     for start in (0..a.columns()).step_by(K) {
         group.each((left.deal(down), right.deal(along), &next), |_, (left, right, next)| {
+            #[allow(clippy::needless_range_loop, reason = "`k` is also a column of `next`")]
             for k in 0..4 {
                 left[k] = std::array::from_fn(|run| next.0[run][k]);
             }

@@ -90,11 +90,7 @@ type LaneOperation<'a> = dyn Fn(&mut Recording, &[Id], bool) -> Result<Id> + 'a;
 
 impl Recording {
     /// Applies `op` to each lane of a vector, or to a number. A number stands for every lane.
-    fn lanewise(
-        &mut self,
-        operands: &[&Node],
-        op: &LaneOperation<'_>,
-    ) -> Result<Node> {
+    fn lanewise(&mut self, operands: &[&Node], op: &LaneOperation<'_>) -> Result<Node> {
         let ty = operands
             .iter()
             .find_map(|node| node.target().ty().filter(|ty| ty.parts() > 0))

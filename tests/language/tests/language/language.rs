@@ -35,6 +35,7 @@ fn the_first_sample_runs() -> Result<()> {
 #[test]
 fn loops_and_jumps_go_where_they_do_in_rust() -> Result<()> {
     #[device]
+    #[allow(clippy::manual_find, reason = "it tests a `return` out of a loop")]
     fn first_divisor(number: u32) -> Option<u32> {
         for divisor in 2..number {
             if number.is_multiple_of(divisor) {
@@ -209,7 +210,7 @@ fn arrays_slices_and_iterators_work() -> Result<()> {
         y[0] = values.iter().sum();
         y[1] = hash(&PRIMES[at / 2..=at]);
         y[2] = values.iter().rev().zip(0..4).map(|(value, weight)| value * weight).sum::<u32>();
-        y[3] = u32::from(values.iter().any(|&value| value == 7))
+        y[3] = u32::from(values.iter().any(|&value| value % 8 == 7))
             + 2 * u32::from(PRIMES.iter().copied().take(at).all(|prime| prime < 30));
         y[4] = u32::from(*PRIMES.get(2 * at).unwrap_or(&1))
             + values[..at % 3].last().copied().unwrap_or(9);
