@@ -262,3 +262,40 @@ fn too_much_private_memory_is_refused_with_the_figures() -> Result<()> {
     assert_eq!(queue.download(&x)?, [6, 6]);
     Ok(())
 }
+
+#[test]
+fn atomics_need_memory_that_kernels_may_write() -> Result<()> {
+    #[kernel]
+    fn peek(counts: &[AtomicU32], y: &mut u32) {
+        *y = counts[0].load(Relaxed);
+    }
+
+    let queue = queue();
+    let mut counts = queue.zeros_in(BufferOptions::new().kernels_read_only(), 1)?;
+    assert_refused(peek::launch(&queue, &mut counts, &mut queue.zeros(1)?), "may only read");
+    Ok(())
+}
+
+#[test]
+fn one_launch_on_two_queues_runs_in_turn() -> Result<()> {
+    let queues = [queue(), queue()];
+    let (x, mut y) = (queues[0].upload(&[1.0; 500])?, queues[0].zeros(500)?);
+    let launch = saxpy::with(1.0, &x, &mut y);
+    queues.iter().cycle().take(20).try_for_each(|queue| launch.launch(queue))?;
+    drop(launch);
+    assert_eq!(queues[0].download(&y)?, [20.0; 500]);
+    Ok(())
+}
+
+#[test]
+fn parts_of_one_buffer_are_an_input_and_an_output() -> Result<()> {
+    let queue = queue();
+    let len = queue.zeros::<f32>(1)?.sub_buffer_step()?;
+    let mut all = queue.upload(&Vec::from_iter((0..2 * len).map(|at| at as f32)))?;
+    let [x, mut y] = all.split([0..len, len..2 * len])?.try_into().unwrap();
+    saxpy::launch(&queue, 2.0, &x, &mut y)?;
+    drop((x, y));
+    let expected = (0..len).chain((0..len).map(|at| 3 * at + len)).map(|at| at as f32);
+    assert_eq!(queue.download(&all)?, Vec::from_iter(expected));
+    Ok(())
+}

@@ -75,3 +75,19 @@ fn threads_launch_one_kernel_with_their_own_arguments() {
         assert_eq!(threads.map(|thread| thread.join().unwrap().unwrap()), [[0], [1], [2], [3]]);
     });
 }
+
+#[test]
+fn a_narrow_argument_keeps_its_sign_in_an_index() -> Result<()> {
+    #[kernel]
+    fn back(item: Item, near: i8, far: i16, x: &[u32], y: &mut u32) {
+        *y = x[(item.index() as i64 + 300 + i64::from(near) + i64::from(far)) as usize];
+    }
+
+    let queue = queue();
+    let (x, mut y) = (queue.upload(&Vec::from_iter(0..400))?, queue.zeros(2)?);
+    for (near, far, first) in [(-1, -200, 99), (i8::MIN, 5, 177), (7, -1, 306)] {
+        back::launch(&queue, near, far, &x, &mut y)?;
+        assert_eq!(queue.download(&y)?, [first, first + 1]);
+    }
+    Ok(())
+}

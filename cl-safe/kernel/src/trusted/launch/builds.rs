@@ -2,16 +2,14 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use cl_safe::values::AddressingMode as Mode;
-use cl_safe::{
-    Arg, Context, Dynamic, Event, Kernel, Queue, Result, Sampler, SamplerOptions, WorkSize,
-};
+use cl_safe::{Context, Dynamic, Kernel, Queue, Result, Sampler};
 use smallvec::SmallVec;
 
-use super::arguments::{self, Argument, Bound};
+use super::binding::{self, Bound};
+use super::plan::Plan;
 use super::target::Target;
 use super::{Definition, Launch, failure, refused};
-use crate::trusted::ir::{Form, Op, Parameter, Program, sampler_modes};
+use crate::trusted::ir::{Form, Op, Parameter, Program};
 use crate::trusted::liveness::Liveness;
 use crate::trusted::print::{self, Options, Passed, PrintedKernel};
 use crate::trusted::proof::{self, Known, Proof};
@@ -22,18 +20,16 @@ const MOST_BUILDS: usize = 4;
 const SMALLEST_WORTH_A_BUILD: usize = 1 << 14;
 /// So many earlier launches are remembered, each with the build that suits its numbers.
 const RECENT_LAUNCHES: usize = 16;
-/// Every driver takes this many work items at once, in this many groups along y and along z.
-const LARGEST_PART: [usize; 2] = [1 << 31, 65_535];
 const BUCKETS: usize = 61;
 
 /// All that this crate keeps for one context.
-struct Kernels {
+pub(super) struct Kernels {
     /// This one does not keep `self` alive.
-    context: Context,
-    target: Target,
+    pub(super) context: Context,
+    pub(super) target: Target,
     /// Each list only grows, so a search needs no lock.
     buckets: [Link; BUCKETS],
-    samplers: [OnceLock<Sampler>; 16],
+    pub(super) samplers: [OnceLock<Sampler>; 16],
     #[cfg(feature = "cache")]
     cache: Mutex<Option<Arc<cl_safe::ProgramCache>>>,
 }
@@ -41,9 +37,9 @@ struct Kernels {
 #[derive(Default)]
 struct Link(OnceLock<Box<(Recorded, Link)>>);
 
-struct Recorded {
+pub(super) struct Recorded {
     definition: Definition,
-    program: Arc<Program>,
+    pub(super) program: Arc<Program>,
     is_index: Vec<bool>,
     /// What the program does with no check left out.
     usage: Liveness,
@@ -51,28 +47,28 @@ struct Recorded {
     /// The numbers that a proof depends on.
     decisive: Vec<usize>,
     /// The parameter of each storage.
-    parameters: Vec<usize>,
+    pub(super) parameters: Vec<usize>,
     largest_group: usize,
-    builds: Mutex<Builds>,
+    pub(super) builds: Mutex<Builds>,
 }
 
 #[derive(Default)]
-struct Builds {
-    all: Vec<Build>,
+pub(super) struct Builds {
+    pub(super) all: Vec<Build>,
     /// The key of each, its plan and its build.
     recent: Vec<(Vec<u64>, Plan, usize)>,
 }
 
-struct Build {
+pub(super) struct Build {
     proof: Proof,
     options: Options,
-    kernel: Kernel<Dynamic>,
-    parameters: Vec<Passed>,
+    pub(super) kernel: Kernel<Dynamic>,
+    pub(super) parameters: Vec<Passed>,
     largest_group: usize,
 }
 
 /// One kernel in one context.
-pub(super) struct Runner<'a>(&'a Kernels, &'a Recorded);
+pub(super) struct Runner<'a>(pub(super) &'a Kernels, pub(super) &'a Recorded);
 
 fn kernels(context: &Context) -> Result<&Kernels> {
     context.attachment(|context| {
@@ -100,7 +96,7 @@ pub fn use_cache(context: &Context, cache: impl Into<Arc<cl_safe::ProgramCache>>
 }
 
 /// No code of a user's runs under these locks, so a panic leaves nothing half done.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -165,90 +161,10 @@ impl Recorded {
     }
 }
 
-/// How a launch is divided, along x, y and z.
-#[derive(Clone, Copy)]
-struct Plan {
-    /// The work items in a group.
-    group: [usize; 3],
-    groups: [usize; 3],
-    /// The groups in each part.
-    part: [usize; 3],
-    options: Options,
-}
-
 impl Runner<'_> {
     #[inline]
-    fn bind(&self, launch: &Launch<'_>, bound: &mut Bound) -> Result<()> {
-        arguments::bind(&self.1.program, &self.1.usage, &self.1.layouts, launch, bound)
-    }
-
-    fn plan(&self, launch: &Launch<'_>, bound: &Bound, largest_group: usize) -> Result<Plan> {
-        let (target, size) = (&self.0.target, [0, 1, 2].map(|axis| bound.numbers[axis] as usize));
-        let mut group = [1; 3];
-        match (self.1.program.form, &launch.work_group) {
-            (Form::Group([rows, columns]), None) => group = [columns, rows, 1],
-            (Form::Item(axes), Some(shape)) if shape.len() == axes && !shape.contains(&0) => {
-                group.iter_mut().zip(shape.iter().rev()).for_each(|(own, given)| *own = *given);
-            }
-            (_, Some(shape)) => {
-                return Err(refused(
-                    launch.definition.name,
-                    format_args!("it cannot have work-groups of {shape:?}"),
-                ));
-            }
-            (_, None) => {
-                // PoCL compiles a kernel again for each size of group, so there are few of them.
-                let is_sparse = size[0].saturating_mul(size[1]).saturating_mul(size[2])
-                    < 512 * target.compute_units;
-                let count = if is_sparse { 64 } else { 256 };
-                let count = 1 << largest_group.clamp(1, count).ilog2();
-                group[0] = if size[1] == 1 {
-                    count
-                } else {
-                    count.min(if target.options.is_cpu { 64 } else { 32 })
-                };
-                group[1] = count / group[0];
-                (0..2).for_each(|axis| group[axis] = group[axis].min(target.largest_group[axis]));
-            }
-        }
-        let count = group.iter().fold(1usize, |count, extent| count.saturating_mul(*extent));
-        if count > largest_group {
-            let feature = format!("{count} work items in a group of `{}`", launch.definition.name);
-            return Err(cl_safe::Error::unsupported(
-                &self.0.context.devices()[0],
-                &feature,
-                &format!("at most {largest_group}"),
-            ));
-        }
-        let is_group = matches!(self.1.program.form, Form::Group(_));
-        let groups = [0, 1, 2].map(|axis| {
-            if is_group || group[axis] == 1 { size[axis] } else { size[axis].div_ceil(group[axis]) }
-        });
-        let mut part = groups;
-        let items = groups.iter().try_fold(count, |items, groups| items.checked_mul(*groups));
-        if items.is_none_or(|items| items > LARGEST_PART[0])
-            || groups[1].max(groups[2]) > LARGEST_PART[1]
-        {
-            if (0..3).any(|axis| groups[axis].checked_mul(group[axis]).is_none()) {
-                return Err(refused(launch.definition.name, "it has too many work items"));
-            }
-            let mut room = LARGEST_PART[0] / count;
-            for (axis, part) in part.iter_mut().enumerate() {
-                *part =
-                    groups[axis].clamp(1, if axis == 0 { room } else { room.min(LARGEST_PART[1]) });
-                room /= *part;
-            }
-        }
-        // Without the guard, a CPU's compiler makes simpler vectors of the work items.
-        let is_even = target.options.is_cpu
-            && !is_group
-            && (0..3).all(|axis| groups[axis] * group[axis] == size[axis]);
-        Ok(Plan {
-            group,
-            groups,
-            part,
-            options: Options { is_split: part != groups, is_even, ..target.options },
-        })
+    pub(super) fn bind(&self, launch: &Launch<'_>, bound: &mut Bound) -> Result<()> {
+        binding::bind(&self.1.program, &self.1.usage, &self.1.layouts, launch, bound)
     }
 
     fn prove(&self, bound: &Bound) -> Proof {
@@ -268,7 +184,7 @@ impl Runner<'_> {
 
     /// Returns a plan, and the index of a build that relies on nothing which is untrue of this launch.
     #[inline]
-    fn choose(
+    pub(super) fn choose(
         &self,
         builds: &mut Builds,
         launch: &Launch<'_>,
@@ -362,82 +278,5 @@ impl Runner<'_> {
             largest_group = largest_group.min(kernel.work_group_info(device)?.work_group_size()?);
         }
         Ok(Build { proof, options, kernel, parameters, largest_group })
-    }
-
-    fn sampler(&self, flags: u8) -> Result<&Sampler> {
-        let (is_normalized, addressing, is_linear) = sampler_modes(flags).unwrap_or_default();
-        let modes = [Mode::CLAMP_TO_EDGE, Mode::CLAMP, Mode::REPEAT, Mode::MIRRORED_REPEAT];
-        let mut options = SamplerOptions::new().addressing(modes[addressing]);
-        options = if is_normalized { options.normalized() } else { options };
-        options = if is_linear { options.linear() } else { options };
-        let kept = &self.0.samplers[usize::from(flags % 16)];
-        kept.get()
-            .map_or_else(|| self.0.context.sampler(options).map(|new| kept.get_or_init(|| new)), Ok)
-    }
-
-    /// Returns the event of the launch if it `wants_event`, unless that has to be a marker's.
-    pub(super) fn launch(
-        &self,
-        queue: &Queue,
-        launch: &Launch<'_>,
-        wants_event: bool,
-    ) -> Result<Option<Event>> {
-        let mut bound = Bound::default();
-        self.bind(launch, &mut bound)?;
-        if bound.numbers[..3].contains(&0) {
-            return Ok(None);
-        }
-        let mut builds = lock(&self.1.builds);
-        let (plan, index) = self.choose(&mut builds, launch, &bound)?;
-        let Build { kernel, parameters, .. } = &mut builds.all[index];
-        let unit = if matches!(self.1.program.form, Form::Group(_)) { [1; 3] } else { plan.group };
-        let mut first = [0; 3];
-        loop {
-            (0..3).for_each(|axis| bound.numbers[3 + axis] = (first[axis] * unit[axis]) as u64);
-            let mut arguments = SmallVec::<[Arg<'_>; 12]>::new();
-            arguments.resize(parameters.len(), Arg::bytes(&[0; 4]));
-            for (argument, parameter) in arguments.iter_mut().zip(&*parameters) {
-                match *parameter {
-                    Passed::Number(index, size) => {
-                        let bytes = cl_safe::bytemuck::bytes_of(&bound.numbers[index]);
-                        let start = if cfg!(target_endian = "little") { 0 } else { 8 - size };
-                        *argument = Arg::bytes(&bytes[start..start + size]);
-                    }
-                    Passed::Storage(storage) => match &launch.arguments[self.1.parameters[storage]]
-                    {
-                        Argument::Buffer(memory) => *argument = memory.argument,
-                        Argument::Image(image) => *argument = image.argument,
-                        Argument::Sampler(flags) => *argument = self.sampler(*flags)?.into(),
-                        Argument::Value(_) => {}
-                    },
-                    Passed::Nothing => {}
-                }
-            }
-            let global = [0, 1, 2].map(|axis| {
-                plan.part[axis].min(plan.groups[axis] - first[axis]) * plan.group[axis]
-            });
-            // SAFETY: the builder has kept every access inside the extents and to one owner. `bind` has
-            // checked those against the memory, and the build relies only on what holds for them.
-            unsafe {
-                match WorkSize::new(global).local(plan.group) {
-                    range if wants_event && !plan.options.is_split => {
-                        return kernel.start(queue, range, &arguments).map(Some);
-                    }
-                    _ if global[1] == 1 && global[2] == 1 => kernel.launch(
-                        queue,
-                        WorkSize::new([global[0]]).local([plan.group[0]]),
-                        &arguments,
-                    )?,
-                    range => kernel.launch(queue, range, &arguments)?,
-                }
-            }
-            let Some(axis) =
-                (0..3).find(|axis| plan.groups[*axis] - first[*axis] > plan.part[*axis])
-            else {
-                return Ok(None);
-            };
-            first[..axis].fill(0);
-            first[axis] += plan.part[axis];
-        }
     }
 }

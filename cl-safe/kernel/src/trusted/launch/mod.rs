@@ -1,8 +1,11 @@
 //! Checks a launch's arguments against a program, and runs a build that is right for them.
 
 mod arguments;
+mod binding;
 mod builds;
 mod failure;
+mod plan;
+mod run;
 mod target;
 
 use std::fmt;
