@@ -38,6 +38,8 @@ pub(crate) struct Builder {
     /// For each storage, the instruction that last loaded or stored its one scalar, that scalar,
     /// and the scope of the instruction.
     pub(super) contents: Vec<Option<(Id, Id, Scope)>>,
+    /// Each local array, and the scope in which it has been filled.
+    pub(super) locals: Vec<(usize, Scope)>,
     /// How the open phase has used the memory that its group shares, and whether it has written.
     pub(super) in_phase: Option<Vec<(Path, bool)>>,
 }
@@ -57,7 +59,7 @@ pub(super) fn require_types(are_right: bool) -> Result<()> {
 
 impl Builder {
     pub(crate) fn new(most_instructions: usize) -> Self {
-        let (program, scopes, blocks, known, contents) = Default::default();
+        let (program, scopes, blocks, known, contents, locals) = Default::default();
         let (location, is_open) = (Location::caller(), vec![true]);
         Self {
             program,
@@ -68,6 +70,7 @@ impl Builder {
             blocks,
             known,
             contents,
+            locals,
             in_phase: None,
         }
     }

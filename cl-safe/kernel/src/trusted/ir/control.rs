@@ -54,6 +54,10 @@ impl Builder {
         require_types(
             scalar.is_integer() && self.scalar(step)? == Scalar::unsigned(scalar.size()),
         )?;
+        // A compiler may take it for granted that a counted loop ends.
+        let zero = self.constant(Scalar::unsigned(scalar.size()), 0)?;
+        let moves = self.compare(Compare::Ne, step, zero)?;
+        self.check(moves, Cause::Message("a loop has a step of zero"), [zero; 2])?;
         let block = self.open(Op::For { is_inclusive }, &[start, end, step])?;
         let counter = &mut self.program.instructions[block];
         (counter.scalar, counter.lanes) = (scalar, 1);

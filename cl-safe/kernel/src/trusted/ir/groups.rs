@@ -96,6 +96,7 @@ impl Builder {
             "a local array is empty, or has over 16 MiB",
         )?;
         let storage = self.add_storage("", ty, Kind::Local(shape))?;
+        self.locals.push((storage, self.scope()));
         let phase = self.begin_phase()?;
         let range = [self.usize(0)?, self.usize(len)?, self.usize(group[0] * group[1])?];
         let (item, start) = (self.local_index()?, self.begin_for(range, false)?);

@@ -67,6 +67,10 @@ impl Builder {
         sharing: Sharing,
         run: usize,
     ) -> Result<Place> {
+        require(
+            self.locals.iter().all(|(local, scope)| *local != storage || self.is_open[scope.0]),
+            "a local array was used outside the block that it belongs to",
+        )?;
         let ty = match (self.storage(storage)?.ty.clone(), run) {
             (ty, 1) => ty,
             (Type::Scalar(scalar), 2 | 4 | 8 | 16) if scalar != Scalar::Bool => {

@@ -6,6 +6,7 @@
 mod builder;
 mod control;
 mod groups;
+mod images;
 mod memory;
 mod parameters;
 mod types;
@@ -15,8 +16,8 @@ use std::sync::Arc;
 
 pub(crate) use builder::{Builder, is_function, refusal};
 pub(crate) use groups::Dealing;
+pub(crate) use images::{FARTHEST_SAMPLE, sampler_modes};
 pub(crate) use memory::Place;
-pub(crate) use parameters::{FARTHEST_SAMPLE, sampler_modes};
 use smallvec::SmallVec;
 pub use types::Scalar;
 pub(crate) use types::{Struct, Type};
