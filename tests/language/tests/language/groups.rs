@@ -204,3 +204,24 @@ fn what_a_device_has_no_room_for_is_refused_with_the_figures() -> Result<()> {
     assert_refused(uneven::launch(&queue, &mut queue.zeros(6)?), "does not divide");
     Ok(())
 }
+
+#[test]
+fn items_pass_elements_through_their_tile() -> Result<()> {
+    #[kernel]
+    fn mix(group: Group<1, 8>, x: &[u32], mut tile: Tile<u32, 1, 16>) {
+        for factor in x {
+            group.each(tile.blocked::<2>(), |_, part| part[0] += part[1] * factor);
+            group.each(tile.striped::<2>(), |_, part| part[1] ^= part[0]);
+        }
+    }
+
+    let (queue, mut cells) = (queue(), Vec::from_iter(0..40));
+    let (x, mut device_cells) = (queue.upload(&[3, 5])?, queue.upload(&cells)?);
+    // That word would let a compiler move the tile's accesses across the barriers.
+    let source = mix::with(&x, &mut device_cells).source(&queue)?;
+    assert!(source.contains("restrict x") && !source.contains("restrict tile"), "{source}");
+    mix::launch(&queue, &x, &mut device_cells)?;
+    Group::all([1, 3]).for_each(|group| mix(group, &[3, 5], Tile::new(group, &mut cells, [1, 40])));
+    assert_eq!(queue.download(&device_cells)?, cells);
+    Ok(())
+}

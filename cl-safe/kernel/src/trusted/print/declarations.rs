@@ -16,6 +16,10 @@ impl Printer<'_> {
                 _ if is_function || storage.name.is_empty() || !self.liveness.is_used(index) => {
                     format!("{}t{index}", self.prefix)
                 }
+                // At file scope, a name would clash with any built-in function that has it.
+                Kind::Table(_) if !storage.name.ends_with("table") => {
+                    self.names.like(&format!("{}_table", storage.name))
+                }
                 _ => self.names.like(storage.name),
             };
             if let (Kind::Table(bits), true) = (&storage.kind, self.liveness.is_used(index)) {

@@ -209,7 +209,11 @@ impl<'a> Printer<'a> {
                 } else {
                     "global const"
                 };
-                let restrict = if *role == Role::Atomic { "" } else { "restrict " };
+                // With `restrict`, a compiler may move accesses across a barrier.
+                let is_exchanged = *role == Role::Atomic
+                    || self.liveness.is_written[storage]
+                        && self.barriers.contains(&Barrier::Global);
+                let restrict = if is_exchanged { "" } else { "restrict " };
                 if matches!(declared.ty, Type::Scalar(scalar) | Type::Vector(scalar, _) if scalar != Scalar::F16)
                 {
                     return format!(

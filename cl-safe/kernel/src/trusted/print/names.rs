@@ -8,9 +8,10 @@ use crate::trusted::ir::{Scalar, is_function};
 const RESERVED: &str = "asm auto bool break case complex const constant continue default do else enum \
     extern false for generic global goto if imaginary inline kernel linux local pipe private quad \
     register restrict return signed sizeof static struct switch true typedef typeof uniform union \
-    unix unsigned void volatile while barrier fmax fmin fmod max min pown printf \
+    unix unsigned vec_step void volatile while barrier fmax fmin fmod max min pown printf \
     at failed origin_x origin_y origin_z size_x size_y size_z has_failed record records report";
-const RESERVED_STARTS: &str = "add_ as_ atom cl_ convert_ get_ half_ read_ sub_sat t v write_";
+const RESERVED_STARTS: &str =
+    "add_ as_ atom cl_ cles_ convert_ get_ half_ read_ sub_sat t v write_";
 const LONGEST: usize = 32;
 
 #[derive(Default)]
