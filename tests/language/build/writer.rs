@@ -73,6 +73,7 @@ impl Writer {
             return self.pick(&[
                 format!("{near} + {step}"),
                 format!("{near} - {step}"),
+                format!("({near} as i64 - d as i64) as usize"),
                 format!("{any} % ({len} + 1)"),
                 format!("{any}.min({len})"),
                 format!("{any} & 7"),
@@ -82,6 +83,7 @@ impl Writer {
             format!("{any} % {len}"),
             format!("({near} + {step}).min({len} - 1)"),
             format!("({near} as i32 - {step}).clamp(0, {len} as i32 - 1) as usize"),
+            format!("({near} as i64 + d as i64 + 4).clamp(0, {len} as i64 - 1) as usize"),
             format!("({any} as i64).rem_euclid({len} as i64) as usize"),
             format!("if {near} > {step} && {near} - {step} < {len} {{ {near} - {step} }} else {{ 0 }}"),
             format!("if {near} + {step} >= {len} || {near} > 99999 {{ {len} - 1 }} else {{ {near} + {step} }}"),
@@ -162,7 +164,7 @@ impl Writer {
             self.condition(1),
             self.name(),
         );
-        match self.random.u8(..if depth == 0 { 7 } else { 11 }) {
+        match self.random.u8(..if depth == 0 { 7 } else { 12 }) {
             0 | 1 if target.2 => {
                 let value = self.value(target.1, 2);
                 self.line(format_args!("{} = {value};", target.0));
@@ -213,15 +215,38 @@ impl Writer {
                 self.variables.pop();
                 self.line("}");
             }
+            11 => self.reading_loop(name),
             _ => self.declare(),
         }
     }
 
+    /// Writes a loop that changes only a new variable, which some drivers run on after a failure.
+    fn reading_loop(&mut self, total: String) {
+        let (counter, end) = (self.name(), self.value("u8", 1));
+        let range = self.pick(&[
+            "0..x.len()".to_owned(),
+            format!("(1..={end} as usize % 9).rev()"),
+            format!("(k as usize % 3..={end} as usize % 20).skip(1).step_by(2)"),
+        ]);
+        self.line(format_args!("let mut {total} = 1usize;\nfor {counter} in {range} {{"));
+        self.variables.extend([(total.clone(), "usize", true), (counter, "usize", false)]);
+        let outer = self.arrays.clone();
+        self.arrays.retain(|array| array.0 != "row");
+        for _ in 0..2 {
+            let (index, value) = (self.index("x.len()", 1), self.value("usize", 2));
+            self.line(format_args!("{total} = (x[{index}] as usize ^ {value}) % 50;"));
+        }
+        self.arrays = outer;
+        self.variables.pop();
+        self.line("}");
+    }
+
     pub(crate) fn item_kernel(mut self, name: &str) -> String {
-        self.line(format_args!("#[kernel]\nfn {name}(item: Item, k: u32, x: &[u32], row: &mut [u32], sum: &mut u32) {{\nlet i = item.index();"));
+        self.line(format_args!("#[kernel]\nfn {name}(item: Item, k: u32, d: i8, x: &[u32], row: &mut [u32], sum: &mut u32) {{\nlet i = item.index();"));
         self.variables = vec![
             ("i".into(), "usize", false),
             ("k".into(), "u32", false),
+            ("d".into(), "i8", false),
             ("*sum".into(), "u32", true),
         ];
         self.arrays =
@@ -296,7 +321,7 @@ impl Writer {
     pub(crate) fn group_kernel(mut self, name: &str) -> (String, [usize; 2]) {
         let [rows, columns] = self.pick(&[[1, 8], [2, 4], [4, 10], [3, 2]]);
         let tile = format!("Tile<u32, {rows}, {}>", 2 * columns);
-        self.line(format_args!("#[kernel]\nfn {name}(group: Group<{rows}, {columns}>, k: u32, x: &[u32], mut tile: {tile}, total: &mut u32) {{"));
+        self.line(format_args!("#[kernel]\nfn {name}(group: Group<{rows}, {columns}>, k: u32, d: i8, x: &[u32], mut tile: {tile}, total: &mut u32) {{"));
         for array in ["left", "right"] {
             self.line(format_args!(
                 "let mut {array} = group.local_array::<u32, {}, {}>(k);",

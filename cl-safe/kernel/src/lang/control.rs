@@ -8,10 +8,10 @@ use std::marker::PhantomData;
 use cl_safe::Result;
 
 use super::expr::Expr;
+use super::iterators::Iterable;
 use super::node::Node;
 use super::places::blank;
 use super::recording::{Handle, record, with};
-use super::sequences::Iterable;
 use super::value::Value;
 use crate::trusted::ir::{Binary, Cause, Id, Scalar, Type, refusal};
 

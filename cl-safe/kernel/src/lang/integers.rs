@@ -2,10 +2,10 @@
 
 use super::control::Label;
 use super::expr::{Expr, Operand, tuple};
+use super::iterators::range;
 use super::operators::{arithmetic, shift};
 use super::places::assign;
 use super::recording::{Handle, compute};
-use super::sequences::range;
 use crate::host::number::{Int, Primitive};
 use crate::trusted::ir::{Binary, Compare, Scalar};
 

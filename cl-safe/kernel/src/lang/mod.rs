@@ -12,6 +12,7 @@ mod floats;
 mod groups;
 mod images;
 mod integers;
+mod iterators;
 mod node;
 pub(crate) mod operators;
 mod options;
@@ -30,6 +31,7 @@ pub(crate) mod api {
     pub use super::control::{Branch, Call, Label, and, check, fail, never};
     pub use super::embed::{Capture, capture, enter, unpack};
     pub use super::expr::{Expr, Pack, array, constant, repeat, tuple};
+    pub use super::iterators::range;
     pub use super::operators::{
         assign_with, binary, compare, convert, negate, not, shift, shift_assign,
     };
@@ -37,7 +39,6 @@ pub(crate) mod api {
     pub use super::parameters::Parameter;
     pub use super::patterns::{Pattern, bindings, matches, pair, whole_number};
     pub use super::places::{assign, blank, pass, swap, variable};
-    pub use super::sequences::range;
     pub use crate::host::grid::{Input, Output, Shaped, Size};
     pub use crate::trusted::ir::{Binary, Compare};
     pub use crate::{Atomic, Launch, List};

@@ -272,6 +272,10 @@ impl Recording {
             Node::Place(_) if !copies => Ok(node.clone()),
             Node::Scalar(_) => self.copy_to_variable(name, node).map(Node::Place),
             Node::Memory(_) | Node::PerItem(_) => self.named(name, node),
+            // Each loop over it would start at its first item again.
+            Node::Range(..) | Node::Sequence(_) => Err(refusal(
+                "a range or an iterator cannot be `mut`; use it in the expression that makes it",
+            )),
             _ if node.ty().is_some_and(|ty| ty.size() > 0) => {
                 self.copy_to_variable(name, node).map(Node::Place)
             }

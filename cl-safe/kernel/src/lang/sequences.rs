@@ -1,20 +1,11 @@
-//! Ranges and iterators, each of which is one counted loop.
+//! Turns ranges, slices and their adapters into the bounds of one counted loop.
 
-use std::iter::{Copied, Enumerate, Rev, Skip, StepBy, Sum, Take, Zip};
-use std::ops::{Range, RangeInclusive};
 use std::rc::Rc;
-use std::slice::{Iter, IterMut};
 
 use cl_safe::Result;
 
-use super::control::{Branch, Label};
-use super::expr::{Expr, tuple};
-use super::node::{Node, wrong_kind};
-use super::operators::{Comparable, compare};
-use super::places::assign;
-use super::recording::{Handle, Recording, record};
-use super::value::Value;
-use crate::host::number::{Int, Primitive};
+use super::node::Node;
+use super::recording::Recording;
 use crate::trusted::ir::{Binary, Compare, Id, Scalar};
 
 type ItemAt = Rc<dyn Fn(&mut Recording, Id) -> Result<Node>>;
@@ -24,8 +15,18 @@ pub(super) struct Sequence {
     /// The counter's start, end and step.
     pub(super) bounds: [Id; 3],
     pub(super) is_inclusive: bool,
+    /// That of the [`Numbered`] whose positions it counts through.
+    last: Option<Id>,
     /// Makes the item for a value of the counter.
     pub(super) item: ItemAt,
+}
+
+/// The items of a sequence by their positions.
+struct Numbered {
+    count: Id,
+    /// The last position, or 0 for no items, if there may be one more item than a `usize` counts.
+    last: Option<Id>,
+    item: ItemAt,
 }
 
 impl Recording {
@@ -56,7 +57,7 @@ impl Recording {
         let one = self
             .scalar(start)
             .and_then(|scalar| self.constant(Scalar::unsigned(scalar.size()), 1))?;
-        Ok(Sequence { bounds: [start, end, one], is_inclusive, item })
+        Ok(Sequence { bounds: [start, end, one], is_inclusive, last: None, item })
     }
 
     /// Returns `to - from` as a `usize`, or 0 if that would be negative.
@@ -73,19 +74,19 @@ impl Recording {
         self.cast(distance, Scalar::USIZE)
     }
 
-    /// Returns the number of a sequence's items, and a way to make the one at each position.
-    fn numbered(&mut self, sequence: Sequence) -> Result<(Id, ItemAt)> {
+    fn numbered(&mut self, sequence: Sequence) -> Result<Numbered> {
         let [start, end, step] = sequence.bounds;
         let (scalar, step, one) =
             (self.scalar(start)?, self.cast(step, Scalar::USIZE)?, self.usize(1)?);
-        let mut count = self.distance(start, end)?;
+        let (mut count, mut last) = (self.distance(start, end)?, sequence.last);
         if sequence.is_inclusive {
             let has_items = self
                 .compare(Compare::Le, start, end)
                 .and_then(|has_items| self.cast(has_items, Scalar::USIZE))?;
-            count = self.binary(Binary::SaturatingAdd, count, has_items)?;
-        }
-        if self.bits(step) != Some(1) {
+            let steps = self.binary(Binary::Div, count, step)?;
+            count = self.binary(Binary::SaturatingAdd, steps, has_items)?;
+            last = (scalar.size() == size_of::<usize>()).then_some(steps);
+        } else if self.bits(step) != Some(1) {
             let (rest, first) = (
                 self.binary(Binary::SaturatingSub, count, one)?,
                 self.binary(Binary::Min, count, one)?,
@@ -102,15 +103,34 @@ impl Recording {
                 .binary(Binary::Add, start, offset)
                 .and_then(|counter| (sequence.item)(recording, counter))
         };
-        Ok((count, Rc::new(item)))
+        Ok(Numbered { count, last, item: Rc::new(item) })
     }
 
-    fn counting(&mut self, start: Id, end: Id, item: ItemAt) -> Result<Sequence> {
-        Ok(Sequence { bounds: [start, end, self.usize(1)?], is_inclusive: false, item })
+    fn counting(&mut self, Numbered { count, last, item }: Numbered) -> Result<Sequence> {
+        let bounds = [self.usize(0)?, count, self.usize(1)?];
+        Ok(Sequence { bounds, is_inclusive: false, last, item })
     }
 
-    fn adapt(&mut self, adapter: Adapter, sequence: Sequence, argument: &Node) -> Result<Sequence> {
-        let zero = self.usize(0)?;
+    /// Returns the items from the position `start` on, `step` positions apart.
+    fn stepping(&mut self, all: Numbered, mut start: Id, step: Id) -> Result<Sequence> {
+        let Numbered { count, last, item } = all;
+        if last.is_some() {
+            // Only a start after its end makes an inclusive range empty.
+            let is_empty = self.usize(0).and_then(|zero| self.compare(Compare::Eq, count, zero))?;
+            let least = self.cast(is_empty, Scalar::USIZE)?;
+            start = self.binary(Binary::Max, start, least)?;
+        }
+        let bounds = [start, last.unwrap_or(count), step];
+        Ok(Sequence { bounds, is_inclusive: last.is_some(), last: None, item })
+    }
+
+    pub(super) fn adapt(
+        &mut self,
+        adapter: Adapter,
+        sequence: Sequence,
+        argument: &Node,
+    ) -> Result<Sequence> {
+        let (zero, one) = (self.usize(0)?, self.usize(1)?);
         let [start, end, step] = sequence.bounds;
         if let Adapter::StepBy = adapter {
             let (by, scalar) = (self.number_of(argument)?, self.scalar(step)?);
@@ -118,250 +138,62 @@ impl Recording {
                 .and_then(|moves| self.require_that(moves, "assertion failed: step != 0", by))?;
             let fits = scalar == Scalar::USIZE
                 || self.bits(by).is_some_and(|by| by == scalar.truncate(by.into()));
-            if fits && self.bits(step) == Some(1) {
+            if fits && self.bits(step) == Some(1) && sequence.last.is_none() {
                 return Ok(Sequence { bounds: [start, end, self.cast(by, scalar)?], ..sequence });
             }
         }
-        let (count, item) = self.numbered(sequence)?;
+        let mut all = self.numbered(sequence)?;
+        let item = all.item.clone();
         match adapter {
-            Adapter::StepBy => Ok(Sequence {
-                bounds: [zero, count, self.number_of(argument)?],
-                is_inclusive: false,
-                item,
-            }),
+            Adapter::StepBy => {
+                return self.number_of(argument).and_then(|by| self.stepping(all, zero, by));
+            }
             Adapter::Skip => {
-                self.number_of(argument).and_then(|skipped| self.counting(skipped, count, item))
+                return self.number_of(argument).and_then(|first| self.stepping(all, first, one));
             }
             Adapter::Take => {
-                let taken = self
-                    .number_of(argument)
-                    .and_then(|most| self.binary(Binary::Min, count, most))?;
-                self.counting(zero, taken, item)
+                let most = self.number_of(argument)?;
+                (all.count, all.last) = (self.binary(Binary::Min, all.count, most)?, None);
             }
-            Adapter::Enumerate => self.counting(
-                zero,
-                count,
-                Rc::new(move |recording, position| {
+            Adapter::Enumerate => {
+                all.item = Rc::new(move |recording, position| {
                     Ok(Node::tuple([Node::Scalar(position), item(recording, position)?]))
-                }),
-            ),
+                });
+            }
             Adapter::Rev => {
-                let last =
-                    self.usize(1).and_then(|one| self.binary(Binary::SaturatingSub, count, one))?;
-                self.counting(
-                    zero,
-                    count,
-                    Rc::new(move |recording, position| {
-                        recording
-                            .binary(Binary::Sub, last, position)
-                            .and_then(|position| item(recording, position))
-                    }),
-                )
+                let last = all
+                    .last
+                    .map_or_else(|| self.binary(Binary::SaturatingSub, all.count, one), Ok)?;
+                all.item = Rc::new(move |recording, position| {
+                    recording
+                        .binary(Binary::Sub, last, position)
+                        .and_then(|position| item(recording, position))
+                });
             }
             Adapter::Zip { is_mutable } => {
-                let (other_count, other) = self
+                let other = self
                     .sequence_of(argument, is_mutable)
                     .and_then(|other| self.numbered(other))?;
-                let count = self.binary(Binary::Min, count, other_count)?;
-                self.counting(
-                    zero,
-                    count,
-                    Rc::new(move |recording, position| {
-                        Ok(Node::tuple([item(recording, position)?, other(recording, position)?]))
-                    }),
-                )
+                let lasts = all.last.zip(other.last);
+                all.count = self.binary(Binary::Min, all.count, other.count)?;
+                all.last =
+                    lasts.map(|(own, other)| self.binary(Binary::Min, own, other)).transpose()?;
+                all.item = Rc::new(move |recording, position| {
+                    let first = item(recording, position)?;
+                    Ok(Node::tuple([first, (other.item)(recording, position)?]))
+                });
             }
         }
+        self.counting(all)
     }
 }
 
 #[derive(Clone, Copy)]
-enum Adapter {
+pub(super) enum Adapter {
     StepBy,
     Skip,
     Take,
     Enumerate,
     Rev,
     Zip { is_mutable: bool },
-}
-
-#[track_caller]
-fn adapt(adapter: Adapter, items: Handle, argument: Handle) -> Expr<()> {
-    record([items, argument], |recording, [items, argument]| {
-        let sequence = recording.sequence_of(&items, false)?;
-        Ok(Node::Sequence(recording.adapt(adapter, sequence, &argument)?.into()))
-    })
-}
-
-/// The closure only makes rustc find the type of the range.
-#[track_caller]
-pub fn range<T: Int, R>(
-    start: Option<Expr<T>>,
-    end: Option<Expr<T>>,
-    is_inclusive: bool,
-    _: fn([T; 2]) -> R,
-) -> Expr<R> {
-    record([], |recording, []| {
-        let [start, end] = [start, end].map(|bound| {
-            bound.map(|bound| recording.numbers_of([bound.handle]).map(|[id]| id)).transpose()
-        });
-        Ok(Node::Range([start?, end?], is_inclusive))
-    })
-}
-
-/// What `for` can loop over.
-#[diagnostic::on_unimplemented(
-    message = "a kernel cannot loop over `{Self}`",
-    note = "use a range with two ends, a slice or an array"
-)]
-pub trait Iterable: IntoIterator {
-    const IS_MUTABLE: bool = false;
-}
-
-/// An iterator that a kernel has.
-pub trait Counted: Iterator {}
-
-macro_rules! iterators {
-    ($([$($generics:tt)*] $ty:ty;)*) => {$(
-        impl<$($generics)*> Counted for $ty where Self: Iterator {}
-        impl<$($generics)*> Iterable for $ty where Self: Iterator {}
-    )*};
-}
-
-iterators! {
-    [T] Range<T>; [T] RangeInclusive<T>; [T] Iter<'_, T>; [T] IterMut<'_, T>; [I] StepBy<I>; [I] Skip<I>;
-    [I] Take<I>; [I] Enumerate<I>; [I] Rev<I>; [I] Copied<I>; [I, J] Zip<I, J>; [T, const N: usize] std::array::IntoIter<T, N>;
-}
-
-impl<T> Iterable for &[T] {}
-impl<T, const N: usize> Iterable for [T; N] {}
-impl<T, const N: usize> Iterable for &[T; N] {}
-
-impl<T> Iterable for &mut [T] {
-    const IS_MUTABLE: bool = true;
-}
-
-impl<T, const N: usize> Iterable for &mut [T; N] {
-    const IS_MUTABLE: bool = true;
-}
-
-fn iterate(items: Handle, is_mutable: bool) -> Expr<()> {
-    record([items], |recording, [items]| {
-        Ok(Node::Sequence(recording.sequence_of(&items, is_mutable)?.into()))
-    })
-}
-
-#[doc(hidden)]
-impl<T> Expr<[T]> {
-    pub fn iter<'a>(self) -> Expr<Iter<'a, T>> {
-        iterate(self.handle, false).retyped()
-    }
-
-    pub fn iter_mut<'a>(self) -> Expr<IterMut<'a, T>> {
-        iterate(self.handle, true).retyped()
-    }
-}
-
-#[doc(hidden)]
-impl<I: Counted> Expr<I> {
-    #[track_caller]
-    pub fn step_by(self, step: Expr<usize>) -> Expr<StepBy<I>> {
-        adapt(Adapter::StepBy, self.handle, step.handle).retyped()
-    }
-
-    pub fn skip(self, count: Expr<usize>) -> Expr<Skip<I>> {
-        adapt(Adapter::Skip, self.handle, count.handle).retyped()
-    }
-
-    pub fn take(self, count: Expr<usize>) -> Expr<Take<I>> {
-        adapt(Adapter::Take, self.handle, count.handle).retyped()
-    }
-
-    pub fn enumerate(self) -> Expr<Enumerate<I>> {
-        adapt(Adapter::Enumerate, self.handle, self.handle).retyped()
-    }
-
-    pub fn rev(self) -> Expr<Rev<I>> {
-        adapt(Adapter::Rev, self.handle, self.handle).retyped()
-    }
-
-    pub fn zip<J: Iterable>(self, other: Expr<J>) -> Expr<Zip<I, J::IntoIter>> {
-        adapt(Adapter::Zip { is_mutable: J::IS_MUTABLE }, self.handle, other.handle).retyped()
-    }
-
-    pub fn copied(self) -> Expr<Copied<I>> {
-        self.retyped()
-    }
-
-    pub fn map<U, F: FnMut(Expr<I::Item>) -> Expr<U>>(self, function: F) -> Mapped<I, F> {
-        Mapped(self, function)
-    }
-
-    pub fn fold<A: Value>(
-        self,
-        start: Expr<A>,
-        mut combine: impl FnMut(Expr<A>, Expr<I::Item>) -> Expr<A>,
-    ) -> Expr<A> {
-        let total = start.__let("total", true);
-        let (label, item) = Label::begin_for(self.retyped::<Range<usize>>());
-        _ = assign(combine(total.__read(), item.retyped()), total);
-        _ = label.end();
-        total.__read()
-    }
-
-    pub fn sum<S: Primitive + Sum<I::Item>>(self) -> Expr<S> {
-        self.map(|item| item).sum()
-    }
-
-    pub fn any(self, mut condition: impl FnMut(Expr<I::Item>) -> Expr<bool>) -> Expr<bool> {
-        let found = Label::begin_block();
-        _ = self.fold(tuple(()), |unit, item| {
-            let branch = Branch::begin(condition(item));
-            found.leave(Expr::literal(true));
-            branch.end(unit)
-        });
-        found.end_with(Expr::literal(false))
-    }
-
-    pub fn all(self, mut condition: impl FnMut(Expr<I::Item>) -> Expr<bool>) -> Expr<bool> {
-        !self.any(|item| !condition(item))
-    }
-
-    pub fn contains<T: Comparable>(self, value: Expr<&T>) -> Expr<bool>
-    where
-        I: std::ops::RangeBounds<T>,
-    {
-        let bound = |index: usize| {
-            record::<&T, 1>([self.handle], |_, [range]| match range.target() {
-                Node::Range(bounds, _) => bounds[index].map(Node::Scalar).ok_or_else(wrong_kind),
-                _ => Err(wrong_kind()),
-            })
-        };
-        let is_inclusive = super::recording::with(|recording| {
-            Ok(matches!(recording.node_of(self.handle)?.target(), Node::Range(_, true)))
-        });
-        compare(Compare::Ge, value, bound(0))
-            & compare(
-                if is_inclusive == Some(true) { Compare::Le } else { Compare::Lt },
-                value,
-                bound(1),
-            )
-    }
-}
-
-/// What `map` returns. It holds a closure, so it is no expression, and can only be summed or folded.
-pub struct Mapped<I, F>(Expr<I>, F);
-
-impl<I: Counted, U, F: FnMut(Expr<I::Item>) -> Expr<U>> Mapped<I, F> {
-    pub fn fold<A: Value>(
-        mut self,
-        start: Expr<A>,
-        mut combine: impl FnMut(Expr<A>, Expr<U>) -> Expr<A>,
-    ) -> Expr<A> {
-        self.0.fold(start, |total, item| combine(total, self.1(item)))
-    }
-
-    pub fn sum<S: Primitive + Sum<U>>(self) -> Expr<S> {
-        self.fold(Expr::literal(S::from_float(-0.0)), |total, item| total + item.retyped::<S>())
-    }
 }

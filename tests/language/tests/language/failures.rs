@@ -136,3 +136,39 @@ fn recursion_through_another_function_is_refused() -> Result<()> {
     assert_refused(parity::launch(&queue(), &mut queue().zeros(1)?), "calls itself");
     Ok(())
 }
+
+/// GPUs and Oclgrind run such a loop on after a failure, with the first element in place of any other.
+#[test]
+fn a_loop_that_only_reads_reports_its_first_failure_and_stores_nothing() -> Result<()> {
+    #[kernel]
+    fn chase(rounds: u64, links: &[u32], x: &[u32], y: &mut u32) {
+        let (mut at, mut seen) = (*y as usize, [0; 4]);
+        for round in 0..=rounds {
+            if round % 7 == 3 {
+                continue;
+            }
+            at = links[at] as usize;
+            seen[at % 5] += 12 / x[at];
+        }
+        *y = seen[0] + 10 * seen[1] + 100 * seen[3];
+    }
+
+    let queue = queue();
+    for (rounds, links, x, reason) in [
+        (9000, &[1, 3, 0, 0][..], &[1, 2, 3, 4][..], ""),
+        (u64::MAX - 1, &[1, u32::MAX], &[1, 2], "the index 4294967295 is outside a buffer of 2"),
+        (20, &[1, 2], &[1, 2, 3], "the index 2 is outside a buffer of 2"),
+        (20, &[4, 0, 0, 0, 0], &[1; 5], "the index 4 is outside a buffer of 4"),
+        (20, &[1, 9], &[1, 0], "divide by zero"),
+        (20, &[1, 0], &[], "the index 1 is outside a buffer of 0"),
+    ] {
+        let (mut y, mut expected) = (queue.zeros(1)?, 0);
+        chase::launch(&queue, rounds, &queue.upload(links)?, &queue.upload(x)?, &mut y)?;
+        match reason {
+            "" => chase(rounds, links, x, &mut expected),
+            _ => assert_refused(queue.finish(), reason),
+        }
+        assert_eq!(queue.download(&y)?, [expected]);
+    }
+    Ok(())
+}

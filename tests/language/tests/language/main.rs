@@ -6,10 +6,13 @@ mod arguments;
 mod builds;
 mod failures;
 mod groups;
+mod hidden;
 mod images;
 mod language;
+mod names;
 mod numbers;
 mod random;
+mod sequences;
 
 use std::fmt::Debug;
 use std::sync::LazyLock;

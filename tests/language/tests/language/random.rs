@@ -54,12 +54,12 @@ macro_rules! item_tests {
         #[test]
         fn $name() -> Result<()> {
             let (queue, mut random) = (queue(), Rng::with_seed(1));
-            for (count, len, width) in [(5, 40, 9), (70, 70, 3), (33, 6, 1)] {
+            for (count, len, width, d) in [(5, 40, 9, -2), (70, 70, 3, 0), (33, 6, 1, 3)] {
                 let (k, x, mut rows, mut sums) = (random.u32(..50), numbers(&mut random, len), numbers(&mut random, count * width), numbers(&mut random, count));
                 let (mut device_rows, mut device_sums) = (queue.upload(&rows)?, queue.upload(&sums)?);
-                super::$name::launch(&queue, k, &queue.upload(&x)?, grid(&mut device_rows, [count, width]), &mut device_sums)?;
+                super::$name::launch(&queue, k, d, &queue.upload(&x)?, grid(&mut device_rows, [count, width]), &mut device_sums)?;
                 let each = Item::all([count]).zip(rows.chunks_mut(width)).zip(&mut sums);
-                let lines = Vec::from_iter(each.map(|((item, row), sum)| panic_line(|| super::$name(item, k, &x, row, sum))));
+                let lines = Vec::from_iter(each.map(|((item, row), sum)| panic_line(|| super::$name(item, k, d, &x, row, sum))));
                 match failure(queue.finish()) {
                     Some((item, line)) => assert!([Some(line), Some(0)].contains(&lines[item[0] as usize]), "{item:?} fails at {line}: {lines:?}"),
                     None => assert_eq!(lines, vec![None; count]),
@@ -78,14 +78,14 @@ macro_rules! group_tests {
         #[test]
         fn $name() -> Result<()> {
             let (queue, mut random) = (queue(), Rng::with_seed(2));
-            for (shape, len) in [([2 * $rows, 4 * $columns], 60), ([$rows + 1, 4 * $columns + 3], 7)] {
+            for (shape, len, d) in [([2 * $rows, 4 * $columns], 60, -1), ([$rows + 1, 4 * $columns + 3], 7, 2)] {
                 let groups = [usize::div_ceil(shape[0], $rows), usize::div_ceil(shape[1], 2 * $columns)];
                 let (k, x) = (random.u32(..50), numbers(&mut random, len));
                 let (mut cells, mut totals) = (numbers(&mut random, shape[0] * shape[1]), numbers(&mut random, groups[0] * groups[1]));
                 let (mut device_cells, mut device_totals) = (queue.upload(&cells)?, queue.upload(&totals)?);
-                super::$name::launch(&queue, k, &queue.upload(&x)?, grid(&mut device_cells, shape), &mut device_totals)?;
+                super::$name::launch(&queue, k, d, &queue.upload(&x)?, grid(&mut device_cells, shape), &mut device_totals)?;
                 let each = Group::all(groups).zip(&mut totals);
-                let lines = Vec::from_iter(each.map(|(group, total)| panic_line(|| super::$name(group, k, &x, Tile::new(group, &mut cells, shape), total))));
+                let lines = Vec::from_iter(each.map(|(group, total)| panic_line(|| super::$name(group, k, d, &x, Tile::new(group, &mut cells, shape), total))));
                 assert_eq!(failure(queue.finish()).is_some(), lines.iter().any(Option::is_some), "{lines:?}");
                 let sound = |all: Vec<u32>, group_of: &dyn Fn(usize) -> usize| Vec::from_iter(all.into_iter().enumerate().filter(|(at, _)| lines[group_of(*at)].is_none()));
                 let group_of = |at: usize| at / shape[1] / $rows * groups[1] + at % shape[1] / (2 * $columns);
