@@ -97,6 +97,10 @@ impl Twin {
     }
 
     pub(crate) fn closure(&mut self, closure: &ExprClosure) -> Result<TokenStream> {
+        // A twin's variable is the memory itself, so `move` would not copy it.
+        if let Some(keyword) = &closure.capture {
+            return unsupported(keyword, "`move`", "leave it out");
+        }
         let (given, body) = self.closure_body(closure)?;
         Ok(quote_spanned!(closure.span()=> |#(#given: __lang::Expr<_>),*| #body))
     }
