@@ -55,6 +55,7 @@ fn a_choice_is_right_and_lasts_until_its_source_its_size_or_its_file_changes() -
     for (content, is_whole) in [
         ("\u{feff}cl-safe tuning 1\r\nright\r\n", true),
         ("cl-safe tuning 1\nrig", false),
+        ("cl-safe tuning 1\nwrong", false),
         ("cl-safe tuning 2\nright\n", false),
     ] {
         fs::write(&file, content).unwrap();
@@ -75,5 +76,56 @@ fn a_spent_budget_keeps_the_first_candidate_that_runs() -> Result<()> {
     let mut tuning = tuner.tuning::<u32>(&queue, "", &[]);
     tuning.candidate("only", |_| Err(Error::other("it cannot run")));
     assert_refused(tuning.pick(&queue.zeros(1)?), "it cannot run");
+    Ok(())
+}
+
+#[test]
+fn a_choice_that_the_budget_has_cut_short_holds_only_for_that_budget() -> Result<()> {
+    let (folder, queue) = (tempfile::tempdir().unwrap(), queue());
+    let (hasty, patient) = (Tuner::new(&folder).budget(Duration::ZERO), Tuner::new(&folder));
+    assert_eq!(tune(&hasty, &queue, "a", 2)?.0, "slow");
+    assert_eq!(tune(&hasty, &queue, "a", 2)?.1, "remembered: slow");
+    assert_eq!(tune(&patient, &queue, "a", 2)?.0, "right");
+    assert_eq!(tune(&hasty, &queue, "a", 2)?.1, "remembered: right");
+    Ok(())
+}
+
+#[test]
+fn a_candidate_that_fails_late_leaves_the_others() -> Result<()> {
+    let (folder, queue) = (tempfile::tempdir().unwrap(), queue());
+    let (tuner, output, is_broken) = (Tuner::new(&folder), queue.zeros(1)?, &Cell::new(false));
+    let wait = |delay| {
+        move |_: &mut Buffer<u32>| {
+            thread::sleep(Duration::from_millis(delay));
+            if is_broken.get() && delay < 100 { Err(Error::other("worn out")) } else { Ok(()) }
+        }
+    };
+    let mut tuning = tuner.tuning(&queue, "", &[]);
+    tuning.candidate("first", wait(50)).candidate("second", wait(50));
+    tuning.built_candidate("slow", || {
+        is_broken.set(true);
+        Ok(wait(100))
+    });
+    let tuned = tuning.pick(&output)?;
+    // On a busy machine one of the first two may be alone in the lead, and is not timed again.
+    let verdict = &tuned.trials()[tuned.index()].verdict;
+    assert!(matches!(verdict, Verdict::Timed(_)), "{tuned}");
+    Ok(())
+}
+
+#[test]
+fn names_have_to_differ_and_a_remembered_failure_keeps_its_cause() -> Result<()> {
+    let (folder, queue) = (tempfile::tempdir().unwrap(), queue());
+    let (tuner, output) = (Tuner::new(&folder), queue.zeros::<u32>(1)?);
+    let pick = |names: &[&str], built: Result<()>| {
+        let mut tuning = tuner.tuning(&queue, "", &[]);
+        for name in names {
+            tuning.built_candidate(*name, || built.clone().map(|()| |_: &mut Buffer<u32>| Ok(())));
+        }
+        tuning.pick(&output).map(|tuned| tuned.trials().len())
+    };
+    assert_refused(pick(&["a", "b", "a"], Ok(())), "the name \"a\"");
+    assert_eq!([pick(&["two\nlines"], Ok(()))?, pick(&["two\nlines"], Ok(()))?], [1, 0]);
+    assert_refused(pick(&["two\nlines"], Err(Error::other("no compiler"))), "no compiler");
     Ok(())
 }

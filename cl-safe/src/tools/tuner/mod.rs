@@ -56,8 +56,10 @@ const MORE_SAMPLES: usize = 8;
 /// ```
 ///
 /// A choice is kept for the device, its driver, the source, the candidates' names and the size class.
-/// Two sizes are of one class if each of their numbers has the same power of two below it. Each choice
-/// is a small text file. One that is damaged, or of another format, only costs tuning again.
+/// Two sizes are of one class if each of their numbers has the same power of two below it. A remembered
+/// candidate is not compared again, so name in `source` whatever else decides whether one is right, such
+/// as a length that it has to divide. Each choice is a small text file. One that is damaged, or of
+/// another format, only costs tuning again.
 pub struct Tuner {
     folder: PathBuf,
     budget: Duration,
@@ -85,6 +87,7 @@ impl Tuner {
     }
 
     /// Starts no more candidates after this long, once one has run. The default is 30 seconds.
+    /// A choice that has left candidates untried is remembered only for the same budget.
     #[must_use]
     pub fn budget(self, budget: Duration) -> Self {
         Self { budget, ..self }
@@ -119,7 +122,7 @@ pub struct Tuning<'a, T> {
     queue: &'a Queue,
     source: &'a str,
     size: Vec<usize>,
-    candidates: Vec<(String, Option<Build<'a, T>>)>,
+    candidates: Vec<(String, Build<'a, T>)>,
     agree: Agree<'a, T>,
 }
 
@@ -163,8 +166,7 @@ impl<'a, T: Pod> Tuning<'a, T> {
         name: impl Into<String>,
         build: impl FnOnce() -> Result<R> + 'a,
     ) -> &mut Self {
-        self.candidates
-            .push((name.into(), Some(Box::new(|| Ok(Box::new(build()?) as Run<'a, T>)))));
+        self.candidates.push((name.into(), Box::new(|| Ok(Box::new(build()?) as Run<'a, T>))));
         self
     }
 
@@ -178,51 +180,71 @@ impl<'a, T: Pod> Tuning<'a, T> {
     ///
     /// # Errors
     ///
-    /// If no candidate runs, this returns the first one's error. It waits for the queue first, and so
-    /// can also fail as [any command can](Queue#how-commands-fail).
+    /// If no candidate runs, this returns the first one's error. Two candidates of one name are
+    /// [`InvalidInput`](crate::ErrorKind::InvalidInput). It waits for the queue first, and so can also
+    /// fail as [any command can](Queue#how-commands-fail).
     pub fn pick(mut self, output: &Buffer<T>) -> Result<Tuned<'a, T>> {
-        let names = Vec::from_iter(self.candidates.iter().map(|candidate| candidate.0.clone()));
+        let (names, mut builds): (Vec<_>, Vec<_>) = self.candidates.drain(..).unzip();
+        if let Some(index) = (1..names.len()).find(|at| names[..*at].contains(&names[*at])) {
+            let name = &names[index];
+            return Err(Error::invalid_input(format!("two candidates have the name {name:?}")));
+        }
+        let Tuner { folder, budget, progress } = self.tuner;
         let choice =
-            Choice::of(&self.tuner.folder, self.queue.device(), self.source, &self.size, &names)?;
-        if let Some(index) = choice.read(&names)
-            && let Some(Ok(run)) = self.candidates[index].1.take().map(|build| build())
-        {
-            return Ok(Tuned { name: names[index].clone(), index, run, trials: Vec::new() });
+            Choice::of(folder, self.queue.device(), self.source, &self.size, &names, *budget)?;
+        if let Some(index) = choice.read(&names) {
+            match builds.remove(index)() {
+                Ok(run) => {
+                    return Ok(Tuned {
+                        name: names[index].clone(),
+                        index,
+                        run,
+                        trials: Vec::new(),
+                    });
+                }
+                Err(error) => builds.insert(index, Box::new(|| Err(error))),
+            }
         }
         self.queue.finish()?;
         let (end, mut scratch) =
-            (Instant::now().checked_add(self.tuner.budget), self.queue.zeros(output.len())?);
+            (Instant::now().checked_add(*budget), self.queue.zeros(output.len())?);
         let is_late = || end.is_some_and(|end| Instant::now() >= end);
         let (mut trials, mut contenders, mut reference) = (Vec::new(), Vec::new(), None);
-        for (index, name) in names.iter().enumerate() {
+        for (index, (name, build)) in names.iter().zip(builds).enumerate() {
             let verdict = match is_late() && !contenders.is_empty() {
                 true => Verdict::Untried,
-                false => match self.try_one(index, output, &mut scratch, &mut reference) {
+                false => match self.try_one(index, build, output, &mut scratch, &mut reference) {
                     Ok(Ok(contender)) => {
                         let time = contender.median();
                         contenders.push(contender);
                         Verdict::Timed(time)
                     }
                     Ok(Err(element)) => Verdict::Disagrees(element),
-                    Err(error) => {
-                        // Whatever else the candidate has queued may fail too.
-                        _ = self.queue.finish();
-                        Verdict::Failed(error)
-                    }
+                    Err(error) => self.failure(error),
                 },
             };
             let trial = Trial { name: name.clone(), position: [index + 1, names.len()], verdict };
-            (self.tuner.progress)(&trial);
+            progress(&trial);
             trials.push(trial);
         }
-        let best = contenders.iter().map(Contender::median).min().unwrap_or_default();
-        contenders.retain(|contender| contender.median() <= best.mul_f64(CLOSE));
+        contenders.sort_by_key(Contender::median);
+        let limit = contenders.first().map(|best| best.median().mul_f64(CLOSE));
+        let mut slower = contenders
+            .split_off(contenders.partition_point(|contender| Some(contender.median()) <= limit));
         for _ in (0..if contenders.len() > 1 { MORE_SAMPLES } else { 0 }).take_while(|_| !is_late())
         {
-            for contender in &mut contenders {
-                contender.sample(self.queue, &mut scratch)?;
-                trials[contender.index].verdict = Verdict::Timed(contender.median());
-            }
+            contenders.retain_mut(|contender| {
+                let sampled = contender.sample(self.queue, &mut scratch);
+                let verdict = &mut trials[contender.index].verdict;
+                *verdict = match sampled {
+                    Ok(()) => Verdict::Timed(contender.median()),
+                    Err(error) => self.failure(error),
+                };
+                matches!(verdict, Verdict::Timed(_))
+            });
+        }
+        if contenders.is_empty() {
+            contenders.append(&mut slower);
         }
         let Some(Contender { index, run, .. }) =
             contenders.into_iter().min_by_key(Contender::median)
@@ -234,40 +256,42 @@ impl<'a, T: Pod> Tuning<'a, T> {
                 failure.unwrap_or_else(|| Error::invalid_input("there is no candidate to tune"))
             );
         };
-        choice.write(&names[index]);
+        let is_cut = trials.iter().any(|trial| matches!(trial.verdict, Verdict::Untried));
+        choice.write(&names[index], !is_cut);
         Ok(Tuned { name: names[index].clone(), index, run, trials })
+    }
+
+    fn failure(&self, error: Error) -> Verdict {
+        // Whatever else the candidate has queued may fail too.
+        _ = self.queue.finish();
+        Verdict::Failed(error)
     }
 
     /// Checks a candidate and times it, or returns the first element that it disagrees about.
     fn try_one(
-        &mut self,
+        &self,
         index: usize,
+        build: Build<'a, T>,
         output: &Buffer<T>,
         scratch: &mut Buffer<T>,
         reference: &mut Option<Vec<T>>,
     ) -> Result<Result<Contender<'a, T>, usize>> {
-        let mut run = self.candidates[index]
-            .1
-            .take()
-            .ok_or_else(|| Error::invalid_input("it no longer builds"))?()?;
+        let mut run = build()?;
         self.queue.copy(output, &mut *scratch)?;
         run(scratch)?;
+        // A download alone would miss the failure of a command that has not written the output.
+        self.queue.finish()?;
         let result = self.queue.download(&*scratch)?;
-        match reference {
-            Some(first) => {
-                if let Some(element) =
-                    first.iter().zip(&result).position(|(first, other)| !(self.agree)(first, other))
-                {
-                    return Ok(Err(element));
-                }
-            }
-            None => *reference = Some(result),
+        let mut pairs = reference.iter().flatten().zip(&result);
+        if let Some(element) = pairs.position(|(first, other)| !(self.agree)(first, other)) {
+            return Ok(Err(element));
         }
         let mut contender = Contender { index, run, repeats: 1, samples: Vec::new() };
         // The first sample only tells how often to repeat.
         contender.sample(self.queue, scratch)?;
         contender.samples.clear();
         (0..FIRST_SAMPLES).try_for_each(|_| contender.sample(self.queue, scratch))?;
+        reference.get_or_insert(result);
         Ok(Ok(contender))
     }
 }
