@@ -170,7 +170,10 @@ impl Twin {
             _ => {}
         }
         let (mut receiver, name) = (self.place(&call.receiver)?, method(&call.method)?);
-        if self.is_place(&call.receiver) && !call.args.is_empty() {
+        if text == "dot" {
+            // It takes its vector by value, which `__receiver` cannot tell from `swap` or `fill`.
+            receiver = quote_spanned!(span=> #receiver.__operand());
+        } else if self.is_place(&call.receiver) && !call.args.is_empty() {
             receiver = quote_spanned!(span=> #receiver.__receiver());
         }
         let arguments =

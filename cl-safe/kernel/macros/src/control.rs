@@ -135,11 +135,6 @@ impl Twin {
     }
 
     fn local(&mut self, local: &Local) -> Result<TokenStream> {
-        if let Some(attribute) =
-            local.attrs.iter().find(|attribute| attribute.path().is_ident("cfg"))
-        {
-            return unsupported(attribute, "`#[cfg]` inside it", "use `if cfg!(…)`");
-        }
         let (pattern, ty) = if let Pat::Type(typed) = &local.pat {
             (&*typed.pat, Some(&*typed.ty))
         } else {

@@ -154,12 +154,19 @@ impl Twin {
                     quote_spanned!(span=> __lang::blank(|whole| { let #path { .. } = whole; })),
                     Vec::new(),
                 );
+                let mut values = Vec::new();
                 for syn::FieldValue { member, expr, .. } in &record.fields {
-                    let (name, value) = (member_name(member), self.value(expr)?);
+                    let (name, mut value) = (member_name(member), self.value(expr)?);
+                    if record.rest.is_some() {
+                        // Rust evaluates the fields before the base, which they may change.
+                        let variable = self.temporary();
+                        values.push(quote!(let #variable = #value;));
+                        value = quote!(#variable);
+                    }
                     fields.push(quote_spanned!(member.span()=> .__with(#name, |whole| &whole.#member, #value)));
                 }
                 let base = record.rest.as_ref().map_or(Ok(blank), |base| self.value(base))?;
-                quote!(#base #(#fields)*)
+                quote!(({ #(#values)* #base #(#fields)* }))
             }
             Expr::Range(range) => {
                 let [start, end] = [&range.start, &range.end]

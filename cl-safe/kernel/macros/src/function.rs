@@ -3,6 +3,7 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
+use syn::visit::Visit;
 use syn::{
     Error, ExprClosure, FnArg, ItemFn, Pat, PathArguments, Result, ReturnType, Type, TypeParamBound,
 };
@@ -36,6 +37,26 @@ pub(crate) struct Twin {
 
 pub(crate) fn unsupported<T>(at: impl Spanned, what: &str, advice: &str) -> Result<T> {
     Err(Error::new(at.span(), format!("a kernel cannot have {what}; {advice}")))
+}
+
+/// Finds a `#[cfg]`, which the twin would leave out while it kept the code below that.
+struct Conditions(Result<()>);
+
+impl Visit<'_> for Conditions {
+    fn visit_attribute(&mut self, attribute: &syn::Attribute) {
+        if attribute.path().is_ident("cfg") && self.0.is_ok() {
+            self.0 = unsupported(attribute, "`#[cfg]` inside it", "use `if cfg!(…)`");
+        }
+    }
+
+    // The twin has each item as it is.
+    fn visit_item(&mut self, _: &syn::Item) {}
+}
+
+fn refuse_conditions(visit: impl FnOnce(&mut Conditions)) -> Result<()> {
+    let mut conditions = Conditions(Ok(()));
+    visit(&mut conditions);
+    conditions.0
 }
 
 impl Twin {
@@ -107,6 +128,7 @@ impl Twin {
 }
 
 pub(crate) fn outer_closure(lang: &TokenStream, closure: &ExprClosure) -> Result<TokenStream> {
+    refuse_conditions(|search| search.visit_expr_closure(closure))?;
     let ((given, body), capture) =
         (Twin { captures: true, ..Twin::default() }.closure_body(closure)?, &closure.capture);
     let call = Ident::new("call", Span::mixed_site());
@@ -168,7 +190,8 @@ pub(crate) fn expand(
         all.push(parameter);
     }
     // After an error the twin is still there, so that its callers add no errors of their own.
-    let body = twin.body(&patterns, &given, |twin| twin.block(block));
+    let body = refuse_conditions(|search| search.visit_block(block))
+        .and_then(|()| twin.body(&patterns, &given, |twin| twin.block(block)));
     let body = body.unwrap_or_else(|error| {
         let error = error.into_compile_error();
         quote!({ #error loop {} })
