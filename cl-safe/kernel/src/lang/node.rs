@@ -304,11 +304,9 @@ impl Recording {
             Node::Scalar(id) => self.name(*id, name),
             Node::Memory(_) | Node::PerItem(_) | Node::Slice(_) => self.name_memory(name, node),
             Node::Parts(ty @ Type::Array(..), parts, _) if ty.size() > 0 => {
-                return Ok(Node::Parts(
-                    ty.clone(),
-                    parts.clone(),
-                    Some(self.in_memory(name, node)?),
-                ));
+                // Every copy of the value shares this memory, so a write to one would change them all.
+                let place = self.in_memory(name, node)?.read_only();
+                return Ok(Node::Parts(ty.clone(), parts.clone(), Some(place)));
             }
             Node::Repeat(ty, _) if ty.size() > 0 => {
                 return self.in_memory(name, node).map(Node::Place);

@@ -88,13 +88,15 @@ impl<T: ?Sized> Expr<T> {
         Self::new(apply(self.handle, Recording::read))
     }
 
-    /// Reads a number now, before the arguments of its method can change it.
+    /// Reads a number or an `Option` now, before the arguments of its method can change it.
     #[track_caller]
     pub fn __receiver(self) -> Self {
         Self::new(apply(self.handle, |recording, node| match node.target() {
             Node::Place(place) if matches!(place.ty(), Type::Scalar(_)) && !place.is_atomic() => {
                 recording.value_of(node)
             }
+            Node::Tuple(_) => recording.value_of(node),
+            other if matches!(other.ty(), Some(Type::Struct(_))) => recording.value_of(node),
             _ => Ok(node.clone()),
         }))
     }

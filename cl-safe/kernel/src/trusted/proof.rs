@@ -30,6 +30,8 @@ const IS_SMALL: u8 = 2;
 /// No claim about this loop's rounds relies on their checks, and each storage that they use has a first
 /// element. So a round can go on after a failure, with that element in place of any other.
 const OUTLIVES_CHECKS: u8 = 4;
+/// A group's `For` has at most 2^32 rounds, whatever a failed phase has left in memory.
+const IS_BOUNDED: u8 = 8;
 
 impl Proof {
     pub(super) fn holds(&self, id: Id) -> bool {
@@ -42,6 +44,10 @@ impl Proof {
 
     pub(super) fn outlives_checks(&self, id: Id) -> bool {
         self.0[id] & OUTLIVES_CHECKS != 0
+    }
+
+    pub(super) fn is_bounded(&self, id: Id) -> bool {
+        self.0[id] & IS_BOUNDED != 0
     }
 
     /// Whether a program that relies on `other` is right for a launch that has proved `self`.
@@ -205,10 +211,14 @@ pub(super) fn prove(program: &Program, is_index: &[bool], known: Option<&Known<'
             && holds
             && known.is_some_and(|known| known.may_report_late)
             && only_reads(program, id);
+        let Range { least, greatest } = analysis.ranges[id];
+        let is_bounded = matches!((&step.op, program.form), (Op::For { .. }, Form::Group(_)))
+            && (greatest - least < 1 << 32 || !is_reached);
         claims.push(
             (u8::from(can_hold && (holds || !is_reached)) * HOLDS)
                 | (u8::from(is_small) * IS_SMALL)
-                | (u8::from(outlives_checks) * OUTLIVES_CHECKS),
+                | (u8::from(outlives_checks) * OUTLIVES_CHECKS)
+                | (u8::from(is_bounded) * IS_BOUNDED),
         );
         match step.op {
             Op::Check if blocks.iter().any(|block| claims[block.0] & OUTLIVES_CHECKS != 0) => {}

@@ -225,3 +225,27 @@ fn items_pass_elements_through_their_tile() -> Result<()> {
     assert_eq!(queue.download(&device_cells)?, cells);
     Ok(())
 }
+
+#[test]
+fn a_failure_ends_the_counted_loops_that_would_not_end_in_a_lifetime() -> Result<()> {
+    #[kernel]
+    fn settle(group: Group<1, 4>, x: &[u64], rounds: &mut u64) {
+        let mut left = group.private(u64::MAX);
+        group.each(&mut left, |item, left| *left = x[item.index()]);
+        for round in 0..group.broadcast(&left, 3) {
+            *rounds = (*rounds * 3) ^ round;
+        }
+        let start = *rounds;
+        group.each(&mut left, |_, left| *left = (0..*left).fold(start, |all, at| (all * 5) ^ at));
+        *rounds = group.broadcast(&left, 3);
+    }
+
+    let (queue, mut expected) = (queue(), 0);
+    let mut rounds = queue.zeros(1)?;
+    settle::launch(&queue, &queue.upload(&[1, 2, 3, 4])?, &mut rounds)?;
+    Group::all([1, 1]).for_each(|group| settle(group, &[1, 2, 3, 4], &mut expected));
+    assert_eq!(queue.download(&rounds)?, [expected]);
+    settle::launch(&queue, &queue.upload(&[1; 3])?, &mut rounds)?;
+    assert_refused(queue.finish(), "the index 3");
+    Ok(())
+}

@@ -11,8 +11,10 @@ mod images;
 mod language;
 mod names;
 mod numbers;
+mod order;
 mod random;
 mod sequences;
+mod tuning;
 
 use std::fmt::Debug;
 use std::sync::LazyLock;

@@ -121,3 +121,24 @@ fn halves_round_after_each_operation() -> Result<()> {
     assert_agrees!(halves, [0.0, 0.3, -2.7, 45.1, 300.0].map(f16::from_f32));
     Ok(())
 }
+
+#[test]
+fn a_constant_array_keeps_the_bits_of_its_nans() -> Result<()> {
+    #[kernel]
+    fn single(at: &u32, bits: &mut u32) {
+        let all = const { [f32::from_bits(0xFFC0_1234), f32::NAN, f32::NEG_INFINITY, -0.0] };
+        *bits = all[*at as usize].to_bits();
+    }
+
+    #[kernel]
+    fn double(at: &u32, bits: &mut u64) {
+        let all = const { [f64::from_bits(0x7FF8_0000_0000_0123), -f64::NAN, f64::INFINITY] };
+        *bits = all[*at as usize].to_bits();
+    }
+
+    assert_agrees!(single, 0..4);
+    if crate::has("cl_khr_fp64") {
+        assert_agrees!(double, 0..3);
+    }
+    Ok(())
+}

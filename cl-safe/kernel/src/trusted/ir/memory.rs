@@ -33,6 +33,11 @@ impl Place {
         self.path.sharing == Sharing::Atomic
     }
 
+    pub(crate) fn read_only(mut self) -> Self {
+        self.path.sharing = if self.is_atomic() { Sharing::Atomic } else { Sharing::Any };
+        self
+    }
+
     pub(crate) fn member(&self, index: usize) -> Result<Self> {
         let ty = self.ty.part(index).filter(|_| matches!(self.ty, Type::Struct(_)));
         let mut member =
@@ -249,7 +254,10 @@ impl Builder {
     /// Checks an access to `place`, and returns its scalar and its number of lanes.
     fn access(&mut self, place: &Place, writes: bool) -> Result<(Scalar, usize)> {
         self.check_scope(place)?;
-        require(!writes || place.path.sharing != Sharing::Any, "this memory is only for reading")?;
+        require(
+            !writes || place.path.sharing != Sharing::Any,
+            "this memory is only for reading; copy it with `let mut`",
+        )?;
         let is_for_group = self.is_for_group();
         match (&self.program.storages[place.path.storage].kind, &mut self.in_phase) {
             (Kind::Private { is_per_item: true }, _) => {

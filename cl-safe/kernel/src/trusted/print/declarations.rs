@@ -109,24 +109,22 @@ fn initializer(ty: &Type, bits: &mut impl Iterator<Item = u64>) -> String {
     }
 }
 
-/// Writes a constant. A NaN loses all its bits but the sign.
+/// Writes a float that is not finite, with all its bits, in a form that a table can have.
+fn special(scalar: Scalar, bits: u64) -> String {
+    let (suffix, quiet) = if scalar == Scalar::F32 { ("f", 1 << 22) } else { ("", 1 << 51) };
+    let (sign, payload) = (if bits >> (scalar.bits() - 1) == 1 { "-" } else { "" }, bits % quiet);
+    match (bits & quiet != 0, payload) {
+        (false, 0) => format!("{sign}__builtin_inf{suffix}()"),
+        (false, _) => format!("{sign}__builtin_nans{suffix}(\"{payload:#x}\")"),
+        (true, _) => format!("{sign}__builtin_nan{suffix}(\"{payload:#x}\")"),
+    }
+}
+
 pub(super) fn literal(scalar: Scalar, bits: u64) -> String {
-    let float = |number: f64, digits: String| match number.is_finite() {
-        true => digits,
-        false => {
-            let sign = if number.is_sign_negative() { "-" } else { "" };
-            format!(
-                "{sign}({}){}",
-                scalar.name(),
-                if number.is_nan() { "__builtin_nanf(\"\")" } else { "__builtin_inff()" }
-            )
-        }
-    };
     match (scalar, scalar.extend(bits)) {
-        (Scalar::F32, _) => {
-            float(f32::from_bits(bits as u32).into(), format!("{:?}f", f32::from_bits(bits as u32)))
-        }
-        (Scalar::F64, _) => float(f64::from_bits(bits), format!("{:?}", f64::from_bits(bits))),
+        (Scalar::F32 | Scalar::F64, _) if !scalar.float(bits).is_finite() => special(scalar, bits),
+        (Scalar::F32, _) => format!("{:?}f", f32::from_bits(bits as u32)),
+        (Scalar::F64, _) => format!("{:?}", f64::from_bits(bits)),
         (Scalar::Bool, number) => (number != 0).to_string(),
         (Scalar::I32, -0x8000_0000) => "INT_MIN".to_owned(),
         (Scalar::I64, -0x8000_0000_0000_0000) => "LONG_MIN".to_owned(),

@@ -63,6 +63,14 @@ impl Printer<'_> {
         self.program.around(id).find(|block| self.reports_late[*block])
     }
 
+    /// Whether an instruction is a loop that may run for ever on what a failed phase has left.
+    pub(super) fn may_be_endless(&self, id: Id) -> bool {
+        match self.program.instructions[id].op {
+            Op::For { .. } => self.liveness.is_live[id] && !self.proof.is_bounded(id),
+            ref op => *op == Op::Loop,
+        }
+    }
+
     pub(super) fn counted_loop(&mut self, id: Id, is_inclusive: bool) {
         let (operands, scalar) = (&self.program.instructions[id].operands, self.scalar_of(id));
         let unsigned = Scalar::unsigned(scalar.size());

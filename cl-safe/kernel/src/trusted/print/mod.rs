@@ -128,7 +128,7 @@ impl<'a> Printer<'a> {
             stops_group: false,
         };
         printer.is_unrolled = printer.find_unrolled();
-        printer.stops_group = printer.has(|_, op| *op == Op::Loop)
+        printer.stops_group = printer.has(|id, _| printer.may_be_endless(id))
             && printer.has(|id, op| *op == Op::Check && program.phase_of(id).is_some());
         printer.name_storages();
         printer

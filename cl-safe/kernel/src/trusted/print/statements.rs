@@ -209,17 +209,19 @@ impl Printer<'_> {
                 self.depth -= 1;
                 self.open("} else {");
             }
-            Op::Loop => {
-                self.open("for (;;) {");
-                if self.stops_group && program.phase_of(id).is_none() {
+            Op::Loop | Op::For { .. } => {
+                match *op {
+                    Op::For { is_inclusive } => self.counted_loop(id, is_inclusive),
+                    _ => self.open("for (;;) {"),
+                }
+                if self.stops_group && self.may_be_endless(id) && program.phase_of(id).is_none() {
                     self.stop_if_failed();
                 }
             }
-            Op::For { is_inclusive } => self.counted_loop(id, is_inclusive),
             Op::Phase | Op::Block => {
                 if self.stops_group
                     && *op == Op::Phase
-                    && program.inside(id).any(|(_, step)| step.op == Op::Loop)
+                    && program.inside(id).any(|(inner, _)| self.may_be_endless(inner))
                 {
                     self.stop_if_failed();
                 }
