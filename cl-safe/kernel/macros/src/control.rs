@@ -7,7 +7,8 @@ use syn::spanned::Spanned;
 use syn::visit::Visit;
 use syn::{BinOp, Block, Error, Expr, ExprMatch, Lifetime, Local, Pat, Result, Stmt, Type};
 
-use crate::function::{LabelKind, Twin, unsupported};
+use crate::errors::unsupported;
+use crate::function::{LabelKind, Twin};
 
 /// A longer `match` is written as a list of jumps, which does not nest.
 const MOST_NESTED_ARMS: usize = 16;
@@ -154,8 +155,11 @@ impl Twin {
                     let (test, other) = (self.test(pattern, &variable)?, self.value(other)?);
                     Result::Ok(quote!(let _ = __lang::Branch::<()>::begin(!#test).end(#other);))
                 });
-                let (otherwise, bindings) =
-                    (otherwise.transpose()?, self.bind(pattern, &variable)?);
+                let otherwise = otherwise.transpose()?;
+                let bindings = match otherwise {
+                    Some(_) => self.bind(pattern, &variable)?,
+                    None => self.declare(pattern, &variable)?,
+                };
                 return Ok(quote!(let #variable #annotation = #value; #otherwise #bindings));
             }
             (None, Pat::Ident(name)) => (None, name),
@@ -355,7 +359,7 @@ impl Twin {
                 let (items, item) = (self.value(&repeat.expr)?, self.temporary());
                 let ((bindings, body), label, _) =
                     self.labelled(LabelKind::Loop, repeat.label.as_ref(), |twin| {
-                        Ok((twin.bind(&repeat.pat, &item)?, twin.block(&repeat.body)?))
+                        Ok((twin.declare(&repeat.pat, &item)?, twin.block(&repeat.body)?))
                     })?;
                 let begin = quote_spanned!(repeat.expr.span()=> __lang::Label::begin_for(#items));
                 quote_spanned!(span=> { let (#label, #item) = #begin; #bindings let _: __lang::Expr<()> = #body; #label.end() })

@@ -5,8 +5,10 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit::Visit;
 use syn::{
-    Error, ExprClosure, FnArg, ItemFn, Pat, PathArguments, Result, ReturnType, Type, TypeParamBound,
+    ExprClosure, FnArg, ItemFn, Pat, PathArguments, Result, ReturnType, Type, TypeParamBound,
 };
+
+use crate::errors::unsupported;
 
 /// What `break`, `continue` or `return` can leave.
 pub(crate) struct Label {
@@ -33,10 +35,6 @@ pub(crate) struct Twin {
     /// Whether an unknown name is a variable from outside, and not a function.
     pub(crate) captures: bool,
     pub(crate) function: Option<Ident>,
-}
-
-pub(crate) fn unsupported<T>(at: impl Spanned, what: &str, advice: &str) -> Result<T> {
-    Err(Error::new(at.span(), format!("a kernel cannot have {what}; {advice}")))
 }
 
 /// Finds a `#[cfg]`, which the twin would leave out while it kept the code below that.
@@ -96,7 +94,7 @@ impl Twin {
     ) -> Result<TokenStream> {
         let (body, label, is_left) = self.labelled(LabelKind::Function, None, |twin| {
             let bindings =
-                parameters.iter().zip(given).map(|(pattern, given)| twin.bind(pattern, given));
+                parameters.iter().zip(given).map(|(pattern, given)| twin.declare(pattern, given));
             let (bindings, body) = (bindings.collect::<Result<Vec<_>>>()?, body(twin)?);
             Ok(quote!({ #(#bindings)* #body }))
         })?;
@@ -215,7 +213,7 @@ pub(crate) fn expand(
         #vis enum #name {}
 
         #conditions
-        #[allow(unused, unreachable_pub, overflowing_literals, clippy::all, clippy::pedantic)]
+        #[allow(unused, non_snake_case, unreachable_pub, overflowing_literals, clippy::all, clippy::pedantic)]
         impl #name {
             #[doc(hidden)]
             #vis fn __twin #generics(#(#declared),*) -> #lang::Expr<#result> #bounds {
