@@ -44,8 +44,8 @@ fn rewritten(call: &ExprMethodCall) -> Option<Expr> {
     let (receiver, span) = (&call.receiver, call.method.span());
     let [to, from] = ["to", "from"].map(|name| Ident::new(name, Span::mixed_site()));
     Some(match (&*call.method.to_string(), bare(call.args.first()?)) {
-        ("for_each", Expr::Closure(ExprClosure { inputs, body, .. })) => {
-            parse_quote_spanned!(span=> #receiver.fold((), |_, #inputs| #body))
+        ("for_each", Expr::Closure(ExprClosure { capture, inputs, body, .. })) => {
+            parse_quote_spanned!(span=> #receiver.fold((), #capture |_, #inputs| #body))
         }
         ("for_each", function) => {
             parse_quote_spanned!(span=> #receiver.fold((), |_, #to| #function(#to)))
