@@ -124,13 +124,7 @@ impl<T: Int> Expr<T> {
 
     /// Subtracts, and stops at the type's limits.
     pub fn saturating_sub(self, other: impl Operand<T>) -> Self {
-        let (other, least) = (other.into(), Self::of(i64::MIN.into()));
-        let difference = arithmetic(Binary::SaturatingSub, self.handle, other.handle).retyped();
-        match T::SCALAR {
-            // Oclgrind negates the right side first, which overflows.
-            Scalar::I64 => other.eq(least).select(self.min(Self::of(-1)) - least, difference),
-            _ => difference,
-        }
+        arithmetic(Binary::SaturatingSub, self.handle, other.into().handle).retyped()
     }
 
     /// Returns the upper half of the whole product.

@@ -142,3 +142,23 @@ fn a_constant_array_keeps_the_bits_of_its_nans() -> Result<()> {
     }
     Ok(())
 }
+
+/// Rusticl's own `add_sat` and `sub_sat` go wrong on arguments that a loop does not change.
+#[test]
+fn long_arguments_saturate_in_a_loop() -> Result<()> {
+    #[kernel]
+    fn count(rounds: u32, step: i8, y: &mut [u32; 2]) {
+        for _ in 0..rounds {
+            y[0] += u32::from(i64::from(rounds).saturating_add(step.into()) <= i64::from(y[1]));
+            y[0] += u32::from(i64::from(rounds).saturating_sub(step.into()) <= i64::from(y[1]));
+            y[1] += 5;
+        }
+    }
+
+    let (queue, mut expected) = (crate::queue(), [0; 2]);
+    let mut y = queue.zeros(1)?;
+    count::launch(&queue, 35, -2, &mut y)?;
+    count(35, -2, &mut expected);
+    assert_eq!(queue.download(&y)?, [expected]);
+    Ok(())
+}

@@ -260,6 +260,10 @@ impl Printer<'_> {
             (Binary::Max, true) => "fmax",
             (Binary::Min, _) => "min",
             (Binary::Max, _) => "max",
+            (Binary::SaturatingAdd | Binary::SaturatingSub, _) if scalar == Scalar::I64 => {
+                self.helper("sat_long", include_str!("saturating.cl").trim_end());
+                if op == Binary::SaturatingAdd { "add_sat_long" } else { "sub_sat_long" }
+            }
             (Binary::SaturatingAdd, _) => "add_sat",
             (Binary::SaturatingSub, _) => "sub_sat",
             _ => {
