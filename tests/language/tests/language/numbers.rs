@@ -162,3 +162,30 @@ fn long_arguments_saturate_in_a_loop() -> Result<()> {
     assert_eq!(queue.download(&y)?, [expected]);
     Ok(())
 }
+
+#[test]
+fn an_integer_is_rounded_on_its_way_through_a_float() -> Result<()> {
+    #[kernel]
+    fn round(x: &u64, y: &mut [u64; 4]) {
+        let (signed, narrow) = (-(*x as i64), *x as u32);
+        *y = [*x as f32 as u64, signed as f32 as i64 as u64, (narrow as f32 as u32).into(), 0];
+    }
+
+    assert_agrees!(round, [0, 27_695_283, (1 << 40) + 1, u64::MAX]);
+    Ok(())
+}
+
+#[test]
+fn a_match_on_three_bits_finds_its_arm() -> Result<()> {
+    #[kernel]
+    fn classify(x: &u32, y: &mut u32) {
+        *y = match (*x % 8) as u8 {
+            0 | 7 => *x + 50,
+            1..=5 => 24,
+            _ => 2,
+        };
+    }
+
+    assert_agrees!(classify, 0..16);
+    Ok(())
+}

@@ -273,7 +273,7 @@ impl Runner<'_> {
         let mut largest_group = self.1.largest_group;
         // NVIDIA's driver answers 256, and llvmpipe 32, for kernels that they run in larger groups.
         for device in
-            context.devices().iter().filter(|_| !options.is_nvidia && !options.limits_loops)
+            context.devices().iter().filter(|_| !options.is_nvidia && !options.is_llvmpipe)
         {
             largest_group = largest_group.min(kernel.work_group_info(device)?.work_group_size()?);
         }

@@ -22,10 +22,8 @@ pub(super) struct Target {
 
 impl Target {
     pub(super) fn of(context: &Context) -> Result<Self> {
-        let options = Options {
-            is_nvidia: context.platform().name()? == "NVIDIA CUDA",
-            ..Options::default()
-        };
+        let platform = context.platform().name()?;
+        let options = Options { is_nvidia: platform == "NVIDIA CUDA", ..Options::default() };
         // Some drivers print warnings to the terminal.
         let mut target = Self {
             options,
@@ -39,7 +37,7 @@ impl Target {
             let kind = device.device_type()?;
             target.options.is_cpu |=
                 kind.contains(DeviceType::CPU) && !kind.contains(DeviceType::GPU);
-            target.options.limits_loops |= device.name()?.starts_with("llvmpipe");
+            target.options.is_llvmpipe |= device.name()?.starts_with("llvmpipe");
             rounds_correctly &=
                 device.single_fp_config()?.contains(DeviceFpConfig::CORRECTLY_ROUNDED_DIVIDE_SQRT);
             let largest = device
@@ -57,6 +55,10 @@ impl Target {
         }
         if rounds_correctly {
             target.build_options += " -cl-fp32-correctly-rounded-divide-sqrt";
+        }
+        // Oclgrind misreads the integers of odd widths that its own optimiser makes.
+        if platform == "Oclgrind" {
+            target.build_options += " -cl-opt-disable";
         }
         Ok(target)
     }
@@ -142,6 +144,6 @@ impl Target {
 
     fn local_bytes(&self, device: &Device) -> Result<u64> {
         // Rusticl 22.3 counts a kernel's own arrays twice.
-        Ok(device.local_mem_size()? / if self.options.limits_loops { 2 } else { 1 })
+        Ok(device.local_mem_size()? / if self.options.is_llvmpipe { 2 } else { 1 })
     }
 }

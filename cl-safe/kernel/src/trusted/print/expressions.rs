@@ -317,11 +317,16 @@ impl Printer<'_> {
         // Rusticl miscompiles a choice between `char`s here.
         let wide = if to.size() < 4 { Scalar::I32 } else { to };
         let [least, greatest] = [least, greatest].map(|end| literal(wide, wide.truncate(end)));
+        // llvmpipe takes a conversion to a float and back for none, unless something stands between.
+        let inside = match self.options.is_llvmpipe && from == Scalar::F32 {
+            true => format!("fmin({text}, 0x1p64f)"),
+            false => text.clone(),
+        };
         let name = wide.name();
         promoted(
             to,
             format!(
-                "{text} != {text} ? 0 : {text} <= {least} ? {least} : {text} >= {greatest} ? {greatest} : ({name}){text}"
+                "{text} != {text} ? 0 : {text} <= {least} ? {least} : {text} >= {greatest} ? {greatest} : ({name}){inside}"
             ),
         )
     }

@@ -24,8 +24,7 @@ use names::Names;
 pub(super) struct Options {
     pub(super) is_nvidia: bool,
     pub(super) is_cpu: bool,
-    /// Mesa's llvmpipe ends a work item's loops in silence after 65,535 rounds in all.
-    pub(super) limits_loops: bool,
+    pub(super) is_llvmpipe: bool,
     /// Whether the launch comes in parts, each with an origin.
     pub(super) is_split: bool,
     /// Whether the work-groups divide the launch, so that no item is past its end.
@@ -91,6 +90,8 @@ struct Printer<'a> {
     reports_late: Vec<bool>,
     /// Whether a failure in a phase has to stop the group before a loop.
     stops_group: bool,
+    /// Whether it has loops on llvmpipe, which ends them in silence after 65,535 rounds in all.
+    limits_loops: bool,
 }
 
 impl<'a> Printer<'a> {
@@ -126,6 +127,7 @@ impl<'a> Printer<'a> {
             is_unrolled: Vec::new(),
             reports_late: vec![false; len],
             stops_group: false,
+            limits_loops: false,
         };
         printer.is_unrolled = printer.find_unrolled();
         printer.stops_group = printer.has(|id, _| printer.may_be_endless(id))
@@ -279,7 +281,7 @@ pub(super) fn kernel(
     name: &str,
     program: &Program,
     proof: &Proof,
-    mut options: Options,
+    options: Options,
 ) -> PrintedKernel {
     let mut printer = Printer::new(program, proof, options, "", [0; 2]);
     let loops = |id: Id, op: &Op| match op {
@@ -292,15 +294,14 @@ pub(super) fn kernel(
         Op::For { .. } => !printer.is_unrolled[id],
         _ => *op == Op::Loop,
     };
-    options.limits_loops &= printer.has(loops);
-    printer.options = options;
-    let is_reporting = options.limits_loops || printer.has(|_, op| *op == Op::Check);
+    printer.limits_loops = options.is_llvmpipe && printer.has(loops);
+    let is_reporting = printer.limits_loops || printer.has(|_, op| *op == Op::Check);
 
     let (mut declarations, parameters): (Vec<_>, Vec<_>) = printer.parameters().into_iter().unzip();
     declarations.extend(is_reporting.then(|| "global uint *records, uint at".to_owned()));
     printer.declare_locals();
     printer.statements();
-    if options.limits_loops {
+    if printer.limits_loops {
         printer.body += "end:;\n    // Once llvmpipe has ended a loop early, it gives every later one a single round.\n";
         printer.line("uint v0_rounds = 1;");
         printer.line("for (uint v = 0; v <= get_work_dim(); v++) v0_rounds = 3 * v0_rounds + 1;");

@@ -106,11 +106,7 @@ impl Printer<'_> {
 
     /// The statement that ends a work item, or a whole group outside a phase.
     fn exit(&self) -> &'static str {
-        if self.options.limits_loops || self.program.form == Form::Function {
-            "goto end"
-        } else {
-            "return"
-        }
+        if self.limits_loops || self.program.form == Form::Function { "goto end" } else { "return" }
     }
 
     /// Ends the group if one of its items has failed, since a loop might wait for that item for ever.
@@ -139,7 +135,7 @@ impl Printer<'_> {
                 let name = &self.storage_names[storage];
                 self.line(match ty {
                     Type::Scalar(_) | Type::Vector(..) => format!("{variable} = 0;"),
-                    _ if self.options.limits_loops && ty.size() > LARGEST_INITIALIZER => {
+                    _ if self.limits_loops && ty.size() > LARGEST_INITIALIZER => {
                         format!("{variable}; for (uint v = 0; v < sizeof({name}); v++) ((uchar *)&{name})[v] = 0;")
                     }
                     _ => format!("{variable} = {{}};"),
