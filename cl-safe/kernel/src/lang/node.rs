@@ -272,6 +272,10 @@ impl Recording {
             Node::Place(_) if !copies => Ok(node.clone()),
             Node::Scalar(_) => self.copy_to_variable(name, node).map(Node::Place),
             Node::Memory(_) | Node::PerItem(_) => self.named(name, node),
+            // Each loop over it would start at its first item again.
+            Node::Range(..) | Node::Sequence(_) => Err(refusal(
+                "a range or an iterator cannot be `mut`; use it in the expression that makes it",
+            )),
             _ if node.ty().is_some_and(|ty| ty.size() > 0) => {
                 self.copy_to_variable(name, node).map(Node::Place)
             }
@@ -300,11 +304,9 @@ impl Recording {
             Node::Scalar(id) => self.name(*id, name),
             Node::Memory(_) | Node::PerItem(_) | Node::Slice(_) => self.name_memory(name, node),
             Node::Parts(ty @ Type::Array(..), parts, _) if ty.size() > 0 => {
-                return Ok(Node::Parts(
-                    ty.clone(),
-                    parts.clone(),
-                    Some(self.in_memory(name, node)?),
-                ));
+                // Every copy of the value shares this memory, so a write to one would change them all.
+                let place = self.in_memory(name, node)?.read_only();
+                return Ok(Node::Parts(ty.clone(), parts.clone(), Some(place)));
             }
             Node::Repeat(ty, _) if ty.size() > 0 => {
                 return self.in_memory(name, node).map(Node::Place);

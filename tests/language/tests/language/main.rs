@@ -7,10 +7,15 @@ mod builds;
 mod everyday;
 mod failures;
 mod groups;
+mod hidden;
 mod images;
 mod language;
+mod names;
 mod numbers;
+mod order;
 mod random;
+mod sequences;
+mod tuning;
 
 use std::fmt::Debug;
 use std::sync::LazyLock;

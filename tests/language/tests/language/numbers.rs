@@ -121,3 +121,71 @@ fn halves_round_after_each_operation() -> Result<()> {
     assert_agrees!(halves, [0.0, 0.3, -2.7, 45.1, 300.0].map(f16::from_f32));
     Ok(())
 }
+
+#[test]
+fn a_constant_array_keeps_the_bits_of_its_nans() -> Result<()> {
+    #[kernel]
+    fn single(at: &u32, bits: &mut u32) {
+        let all = const { [f32::from_bits(0xFFC0_1234), f32::NAN, f32::NEG_INFINITY, -0.0] };
+        *bits = all[*at as usize].to_bits();
+    }
+
+    #[kernel]
+    fn double(at: &u32, bits: &mut u64) {
+        let all = const { [f64::from_bits(0x7FF8_0000_0000_0123), -f64::NAN, f64::INFINITY] };
+        *bits = all[*at as usize].to_bits();
+    }
+
+    assert_agrees!(single, 0..4);
+    if crate::has("cl_khr_fp64") {
+        assert_agrees!(double, 0..3);
+    }
+    Ok(())
+}
+
+/// Rusticl's own `add_sat` and `sub_sat` go wrong on arguments that a loop does not change.
+#[test]
+fn long_arguments_saturate_in_a_loop() -> Result<()> {
+    #[kernel]
+    fn count(rounds: u32, step: i8, y: &mut [u32; 2]) {
+        for _ in 0..rounds {
+            y[0] += u32::from(i64::from(rounds).saturating_add(step.into()) <= i64::from(y[1]));
+            y[0] += u32::from(i64::from(rounds).saturating_sub(step.into()) <= i64::from(y[1]));
+            y[1] += 5;
+        }
+    }
+
+    let (queue, mut expected) = (crate::queue(), [0; 2]);
+    let mut y = queue.zeros(1)?;
+    count::launch(&queue, 35, -2, &mut y)?;
+    count(35, -2, &mut expected);
+    assert_eq!(queue.download(&y)?, [expected]);
+    Ok(())
+}
+
+#[test]
+fn an_integer_is_rounded_on_its_way_through_a_float() -> Result<()> {
+    #[kernel]
+    fn round(x: &u64, y: &mut [u64; 4]) {
+        let (signed, narrow) = (-(*x as i64), *x as u32);
+        *y = [*x as f32 as u64, signed as f32 as i64 as u64, (narrow as f32 as u32).into(), 0];
+    }
+
+    assert_agrees!(round, [0, 27_695_283, (1 << 40) + 1, u64::MAX]);
+    Ok(())
+}
+
+#[test]
+fn a_match_on_three_bits_finds_its_arm() -> Result<()> {
+    #[kernel]
+    fn classify(x: &u32, y: &mut u32) {
+        *y = match (*x % 8) as u8 {
+            0 | 7 => *x + 50,
+            1..=5 => 24,
+            _ => 2,
+        };
+    }
+
+    assert_agrees!(classify, 0..16);
+    Ok(())
+}

@@ -260,6 +260,10 @@ impl Printer<'_> {
             (Binary::Max, true) => "fmax",
             (Binary::Min, _) => "min",
             (Binary::Max, _) => "max",
+            (Binary::SaturatingAdd | Binary::SaturatingSub, _) if scalar == Scalar::I64 => {
+                self.helper("sat_long", include_str!("saturating.cl").trim_end());
+                if op == Binary::SaturatingAdd { "add_sat_long" } else { "sub_sat_long" }
+            }
             (Binary::SaturatingAdd, _) => "add_sat",
             (Binary::SaturatingSub, _) => "sub_sat",
             _ => {
@@ -313,11 +317,16 @@ impl Printer<'_> {
         // Rusticl miscompiles a choice between `char`s here.
         let wide = if to.size() < 4 { Scalar::I32 } else { to };
         let [least, greatest] = [least, greatest].map(|end| literal(wide, wide.truncate(end)));
+        // llvmpipe takes a conversion to a float and back for none, unless something stands between.
+        let inside = match self.options.is_llvmpipe && from == Scalar::F32 {
+            true => format!("fmin({text}, 0x1p64f)"),
+            false => text.clone(),
+        };
         let name = wide.name();
         promoted(
             to,
             format!(
-                "{text} != {text} ? 0 : {text} <= {least} ? {least} : {text} >= {greatest} ? {greatest} : ({name}){text}"
+                "{text} != {text} ? 0 : {text} <= {least} ? {least} : {text} >= {greatest} ? {greatest} : ({name}){inside}"
             ),
         )
     }
