@@ -209,7 +209,8 @@ impl Scheduler {
         // Most drivers report success for a blocking command that has failed, unless its event is asked.
         let wants_event = request.wants_event || !self.queue.context.quirks().waits_report_failures;
         // A blocking write may return before the device has the data.
-        let ends_in_call = wants_event || request.accesses.iter().all(|it| it.mode == Mode::Read);
+        let ends_in_call =
+            wants_event || request.accesses.iter().all(|access| access.mode == Mode::Read);
         let last_command = ends_in_call.then(|| self.queue.begin_last_command()).flatten();
         let submission = Submission { wants_event, ..self.submission(request, ends_in_call) };
         let waited = submission.submit(enqueue).and_then(|event| {

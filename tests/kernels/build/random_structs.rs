@@ -66,7 +66,7 @@ impl Sources {
         }
         let (keyword, attribute) = (if is_union { "union" } else { "struct" }, attribute(rng, 6));
         _ = writeln!(self.declarations, "typedef {keyword} {attribute} {{ {members}}} {name};");
-        _ = writeln!(self.declarations, "kernel void take_{name}(global {name} *it) {{}}");
+        _ = writeln!(self.declarations, "kernel void take_{name}(global {name} *items) {{}}");
         self.figures.push((format!("sizeof({name})"), format!("size_of::<{name}>()")));
         self.figures.push((format!("__alignof__({name})"), format!("align_of::<{name}>()")));
         self.depths.push(depth);

@@ -187,7 +187,10 @@ impl Launcher {
         wants_event: bool,
     ) -> Result<Option<Event>> {
         let accesses: SmallVec<[_; 8]> = self.accesses(arguments).collect();
-        let record = self.explanation.as_ref().map(|it| queue.scheduler().records.slot(it));
+        let record = self
+            .explanation
+            .as_ref()
+            .map(|explanation| queue.scheduler().records.slot(explanation));
         let request = queue.request(Label::Launch(&self.kernel.name), &accesses);
         let request = Request {
             wants_event: wants_event || request.wants_event,
@@ -236,7 +239,8 @@ impl Launcher {
         let (given, queue) = (&substitutes.arguments(), &substitutes.after_copies(queue)?);
         let is_last = !is_checked && !substitutes.has_written_copies();
         let before = is_checked.then(|| Snapshot::take(&copying, arguments, &substitutes));
-        // SAFETY: each substitute has the bytes of its argument, so the caller's promise holds for it.
+        // SAFETY: the launch has been checked, no other thread uses `self`, and each substitute has
+        // the bytes of its argument, so the kernel reaches no more than the caller has vouched for.
         let launch = unsafe { self.submit(queue, range, given, wants_event || !is_last)? };
         if is_last {
             return Ok(launch);

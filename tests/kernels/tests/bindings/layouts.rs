@@ -25,7 +25,7 @@ fn every_size_alignment_and_offset_is_the_devices() -> Result<()> {
 #[test]
 fn a_types_own_declaration_has_its_layout_on_the_device() -> Result<()> {
     fn assert_declares<T: KernelType>() -> Result<()> {
-        let source = format!("{}kernel void k(global {} *it) {{}}", T::declaration(), T::NAME);
+        let source = format!("{}kernel void k(global {} *items) {{}}", T::declaration(), T::NAME);
         CONTEXT.build(&source)?.kernel::<(&mut cl_safe::Buffer<T>,)>("k").map(drop)
     }
     macro_rules! each {
