@@ -4,14 +4,14 @@ use cl_safe::{Buffer, Result, View};
 
 use super::operation::{Operation, Total};
 use super::scan::segment_starts;
+use crate::Data;
 use crate::engine::Algorithms;
 use crate::engine::destination::Destination;
+use crate::engine::functions::Role;
 use crate::engine::launch::Wait;
 use crate::engine::programs::Template;
-use crate::engine::functions::Role;
 use crate::engine::recipe::{Recipe, assign};
 use crate::engine::source::Source;
-use crate::Data;
 use crate::expression::Expr;
 use crate::expression::column::{counting, one_if};
 use crate::expression::values::{Columns, Values};
@@ -122,13 +122,13 @@ impl Algorithms {
         let (queue, len) = (self.queue(), recipe.len()?);
         let (mut kept, mut rest) =
             (V::Buffers::allocate(queue, len)?, V::Buffers::allocate(queue, len)?);
-                recipe.set_outputs(&kept.columns_mut())?;
+        recipe.set_outputs(&kept.columns_mut())?;
         recipe.other_outputs = Some(("EACH_REST", recipe.add_columns(&rest.columns_mut(), true)?));
         recipe.define("PARTITIONS");
         Operation::count(len).add_to(&mut recipe, Total::Host)?;
         // SAFETY: both sets of outputs are as long as the source.
         let count = unsafe { self.run(Template::Filter, recipe, Wait::ForResults)? }[0];
-let count = len.min(count as usize);
+        let count = len.min(count as usize);
         Ok((kept.shortened(queue, count)?, rest.shortened(queue, len - count)?))
     }
 
@@ -159,10 +159,10 @@ fn filtering<'a, S: Source + 'a, V: Values>(
 ) -> Result<Recipe<'a>> {
     let mut recipe = Recipe::new();
     recipe.define("FILTERS");
-        recipe.record(Role::Evaluate, "Item", |recipe| {
+    recipe.record(Role::Evaluate, "Item", |recipe| {
         let ((keeps, values), always) = (function(source.record(recipe)?), Expr::literal(true));
         assign("result.count", &[one_if(keeps, counting(recipe.len()?))], always)?;
         assign("result.outputs", &values.words(), if rest == Rest::Kept { always } else { keeps })
     })?;
-Ok(recipe)
+    Ok(recipe)
 }

@@ -10,8 +10,8 @@ use crate::engine::launch::Wait;
 use crate::engine::programs::Template;
 use crate::engine::recipe::Recipe;
 use crate::engine::source::{Source, each, table};
-use crate::{Float, Integer};
 use crate::expression::{Expr, Scalar, Table, Word};
+use crate::{Float, Integer};
 
 /// With up to this many bins, a quotient of `f32` is off by less than one bin.
 const GUESSED_BINS: usize = 1 << 20;
@@ -42,11 +42,16 @@ impl Algorithms {
         let (queue, target) = (self.queue(), &self.shared.target);
         let mut recipe = Recipe::new();
         // A negative number becomes one that is above any bin.
-                let bin = if T::SCALAR.is_signed() { Scalar::U64 } else { Scalar::unsigned(size_of::<T>().max(4)) };
+        let bin = if T::SCALAR.is_signed() {
+            Scalar::U64
+        } else {
+            Scalar::unsigned(size_of::<T>().max(4))
+        };
         recipe.members = vec![bin];
-        recipe.evaluate("Value", |recipe| Ok(vec![Word::from(source.record(recipe)?).cast(bin)]))?;
+        recipe
+            .evaluate("Value", |recipe| Ok(vec![Word::from(source.record(recipe)?).cast(bin)]))?;
         recipe.define_number("BINS", bins as u64);
-let counters = target.tuning.counters.min(target.local_bytes / 4);
+        let counters = target.tuning.counters.min(target.local_bytes / 4);
         if let Some(copies) = (counters / bins.saturating_add(1)).checked_ilog2() {
             let copies = target.tuning.copies.min(1 << copies);
             // Rounding up lets similar numbers of bins share a program.
@@ -57,13 +62,13 @@ let counters = target.tuning.counters.min(target.local_bytes / 4);
         let mut totals = queue.recycled(bins)?;
         let pointer = recipe.add_buffer(ViewMut::from(&mut totals).into(), true)?[0].pointer();
         recipe.define(format_args!("TOTALS {pointer}"));
-                // SAFETY: the kernels write only to totals below `bins`, and the second adds atomically. The
+        // SAFETY: the kernels write only to totals below `bins`, and the second adds atomically. The
         // counters have room for the copies of one more bin than that.
         self.launch_with(Template::Histogram, recipe, Wait::OnlyForFaults, |launcher| unsafe {
             launcher.launch("clear_totals", bins.div_ceil(launcher.layout.group), 0)?;
             launcher.launch_tiles(Template::Histogram)
         })?;
-Ok(totals)
+        Ok(totals)
     }
 
     /// Divides `range` into `bins` of equal width, and returns how many elements fall in each.

@@ -54,5 +54,4 @@ impl Algorithms {
     ) -> Result<Buffer<u64>> {
         self.map((needles, table(sorted)), |(needle, sorted)| sorted.upper_bound(needle))
     }
-
-    }
+}

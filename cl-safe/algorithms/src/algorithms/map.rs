@@ -10,9 +10,8 @@ use crate::engine::launch::Wait;
 use crate::engine::programs::Template;
 use crate::engine::recipe::Recipe;
 use crate::engine::source::{Source, each, index, indices};
-use crate::expression::{Expr, Scalar};
-use crate::expression::column::Column;
 use crate::expression::values::Values;
+use crate::expression::{Expr, Scalar};
 use crate::{Integer, Number};
 
 /// # Maps
@@ -112,14 +111,6 @@ impl Algorithms {
         unsafe { self.run(Template::Map, recipe, Wait::OnlyForFaults).map(drop) }
     }
 
-    pub(super) fn copy_rows(&self, from: &[Column<'_>], to: &[Column<'_>]) -> Result<()> {
-        let mut recipe = Recipe::new();
-        recipe.read_rows("Outputs", from)?;
-        recipe.set_outputs(to)?;
-        // SAFETY: `set_outputs` has checked the lengths.
-        unsafe { self.run(Template::Map, recipe, Wait::OnlyForFaults).map(drop) }
-    }
-
     /// Returns a buffer of the integers in `range`.
     ///
     /// # Errors
@@ -142,7 +133,9 @@ impl Algorithms {
         // An `f32` holds only 24 bits of the index, so the others take a step of their own.
         let low = Expr::literal((1 << 24) - 1);
         match T::SCALAR == Scalar::F32 && len > 1 << 24 {
-            true => self.map(indices(len), |i| (i & !low).cast::<T>() * step + start + (i & low).cast::<T>() * step),
+            true => self.map(indices(len), |i| {
+                (i & !low).cast::<T>() * step + start + (i & low).cast::<T>() * step
+            }),
             false => self.map(indices(len), |i| i.cast::<T>() * step + start),
         }
     }

@@ -5,7 +5,7 @@ use cl_safe::{Buffer, Result, View};
 use super::segments::Offsets;
 use crate::Data;
 use crate::engine::Algorithms;
-use crate::engine::launch::{Launcher, Wait};
+use crate::engine::launch::{Launcher, Wait, check_access};
 use crate::engine::programs::Template;
 use crate::engine::recipe::Recipe;
 use crate::engine::source::{Source, indices, table};
@@ -35,7 +35,11 @@ impl Algorithms {
     /// # Errors
     ///
     /// Fails as [any call can](Self#how-calls-fail).
-    pub fn merge<'a, 'b, T: Data>(&self, a: impl Into<View<'a, T>>, b: impl Into<View<'b, T>>) -> Result<Buffer<T>> {
+    pub fn merge<'a, 'b, T: Data>(
+        &self,
+        a: impl Into<View<'a, T>>,
+        b: impl Into<View<'b, T>>,
+    ) -> Result<Buffer<T>> {
         self.merge_by(a, b, precedes)
     }
 
@@ -62,7 +66,8 @@ impl Algorithms {
         let (a, b) = (a.into(), b.into());
         let len = a.len() + b.len();
         let mut merged = Buffer::allocate(self.queue(), len)?;
-        let mut recipe = merging(&Expr::<T>::scalars()?, &|a, b| is_less(Word::join(a), Word::join(b)))?;
+        let mut recipe =
+            merging(&Expr::<T>::scalars()?, &|a, b| is_less(Word::join(a), Word::join(b)))?;
         recipe.evaluate("Value", |recipe| {
             let (i, a, b) = (indices(len), table(a), table(b)).record(recipe)?;
             Ok(i.lt(a.len()).select::<T>(a.at_or_zeros(i), b.at_or_zeros(i - a.len())).words())
@@ -83,12 +88,17 @@ impl Algorithms {
         comparison: Comparison<'_>,
     ) -> Result<()> {
         let allocate = || -> Result<Vec<Buffer<u64>>> {
-            columns.iter().map(|column| self.queue().recycled((column.len * column.size).div_ceil(8))).collect()
+            columns
+                .iter()
+                .map(|column| self.queue().recycled((column.len * column.size).div_ceil(8)))
+                .collect()
         };
         let mut spares = [allocate()?, allocate()?];
         let [mut sorted, mut other] = spares.each_mut().map(|buffers| {
             let pairs = buffers.iter_mut().zip(columns);
-            Vec::from_iter(pairs.map(|(buffer, &column)| Column { argument: buffer.into(), ..column }))
+            Vec::from_iter(
+                pairs.map(|(buffer, &column)| Column { argument: buffer.into(), ..column }),
+            )
         });
         let mut scalars = Vec::new();
         for column in columns {
@@ -99,40 +109,53 @@ impl Algorithms {
         recipe.read_rows("Value", columns)?;
         recipe.set_outputs(&sorted)?;
         segments.iter().try_for_each(|(offsets, _)| offsets.add_to(&mut recipe))?;
-        
-        let wait = if comparison.is_total { Wait::OnlyForFaults } else { Wait::ForResults };
-        self.launch_with(Template::Merge, recipe, wait, |launcher| {
+
+        columns.iter().try_for_each(|column| check_access(column.argument, true, true))?;
+
+        self.launch_with(Template::Merge, recipe, Wait::OnlyForFaults, |launcher| {
             let (len, tile) = (launcher.len, launcher.layout.tile());
-            let longest = segments.map(|(_, longest)| longest).filter(|longest| *longest <= tile / 2);
+            let longest =
+                segments.map(|(_, longest)| longest).filter(|longest| *longest <= tile / 2);
             let run = tile - longest.map_or(0, |longest| longest.max(1));
             // SAFETY: every buffer has `len` elements. The offsets have been checked, so a tile has
             // room for a run and the rest of its last segment.
             unsafe { launcher.launch("sort_tiles", len.div_ceil(run), run)? };
             let mut half = if longest.is_some() { len } else { tile };
             while half < len {
-                for (parameter, column) in launcher.recipe.buffers.iter_mut().zip(sorted.iter().chain(&other)) {
-                    parameter.argument = column.argument;
-                }
+                redirect(launcher, &sorted, &other);
                 // SAFETY: both spares have `len` elements, and `half` is a tile times a power of two.
                 unsafe { merge_pairs(launcher, half, Some(2 * half))? };
                 std::mem::swap(&mut sorted, &mut other);
                 half *= 2;
             }
-            Ok(())
-        })?;
-
-                self.copy_rows(&sorted, columns)
-}
+            redirect(launcher, &sorted, columns);
+            // SAFETY: the groups cover the `len` elements that every buffer has.
+            unsafe { launcher.launch("copy_back", len.div_ceil(tile), tile) }
+        })
+        .map(drop)
+    }
 }
 
 /// Returns a recipe that has the comparison, and whose first two numbers are `HALF` and `SPAN`.
-fn merging<'a>(scalars: &[Scalar], is_less: &dyn Fn(&[Word], &[Word]) -> Expr<bool>) -> Result<Recipe<'a>> {
+fn merging<'a>(
+    scalars: &[Scalar],
+    is_less: &dyn Fn(&[Word], &[Word]) -> Expr<bool>,
+) -> Result<Recipe<'a>> {
     let mut recipe = Recipe::new();
     recipe.define_number("HALF", 0);
     recipe.define_number("SPAN", 0);
     (recipe.members, recipe.can_fail) = (scalars.to_vec(), true);
-    recipe.binary("is_less", "Verdict", scalars, |a, b| vec![one_if(is_less(a, b), Scalar::U32)])?;
+    recipe
+        .binary("is_less", "Verdict", scalars, |a, b| vec![one_if(is_less(a, b), Scalar::U32)])?;
     Ok(recipe)
+}
+
+/// Replaces the inputs and the outputs, which are the recipe's first buffers.
+fn redirect<'a>(launcher: &mut Launcher<'_, 'a>, inputs: &[Column<'a>], outputs: &[Column<'a>]) {
+    for (parameter, column) in launcher.recipe.buffers.iter_mut().zip(inputs.iter().chain(outputs))
+    {
+        parameter.argument = column.argument;
+    }
 }
 
 /// Merges each pair of `span` elements, of which the first range has `half`. With no span, all the
@@ -141,12 +164,19 @@ fn merging<'a>(scalars: &[Scalar], is_less: &dyn Fn(&[Word], &[Word]) -> Expr<bo
 /// # Safety
 ///
 /// The inputs and the outputs have all the elements. A span is a tile times a power of two.
-unsafe fn merge_pairs(launcher: &mut Launcher<'_, '_>, half: usize, span: Option<usize>) -> Result<()> {
+unsafe fn merge_pairs(
+    launcher: &mut Launcher<'_, '_>,
+    half: usize,
+    span: Option<usize>,
+) -> Result<()> {
     let (group, tile) = (launcher.layout.group, launcher.layout.tile());
     let longest_run = if group == 1 { tile << (SERIAL_RUN / tile).ilog2() } else { tile };
     let run = span.map_or(longest_run, |span| span.min(longest_run));
     let runs = launcher.len.div_ceil(run);
-    launcher.recipe.numbers[..2].copy_from_slice(&[half as u64, span.map_or(runs.next_power_of_two(), |span| span / run) as u64]);
+    launcher.recipe.numbers[..2].copy_from_slice(&[
+        half as u64,
+        span.map_or(runs.next_power_of_two(), |span| span / run) as u64,
+    ]);
     launcher.reserve(8 * runs)?;
     // SAFETY: no run crosses the end of a pair, and there is room for a cut for each.
     unsafe {

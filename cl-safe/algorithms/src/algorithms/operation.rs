@@ -35,11 +35,21 @@ pub(super) enum Total<'a> {
 
 impl<'f> Operation<'f> {
     pub(super) fn new<V: Values>(combine: impl Fn(V, V) -> V + 'f) -> Result<Self> {
-        let combine: Combine<'f> = Box::new(move |a, b| combine(V::from_words(a), V::from_words(b)).words());
-        Ok(Self { members: V::scalars()?, combine: Some(combine), start: None, identity: None, starts: None })
+        let combine: Combine<'f> =
+            Box::new(move |a, b| combine(V::from_words(a), V::from_words(b)).words());
+        Ok(Self {
+            members: V::scalars()?,
+            combine: Some(combine),
+            start: None,
+            identity: None,
+            starts: None,
+        })
     }
 
-    pub(super) fn starting<V: Values>(start: V::Host, combine: impl Fn(V, V) -> V + 'f) -> Result<Self> {
+    pub(super) fn starting<V: Values>(
+        start: V::Host,
+        combine: impl Fn(V, V) -> V + 'f,
+    ) -> Result<Self> {
         Self::new(combine)?.after::<V>(start)
     }
 
@@ -73,15 +83,15 @@ impl<'f> Operation<'f> {
     pub(super) fn add_to<'a>(self, recipe: &mut Recipe<'a>, total: Total<'a>) -> Result<()> {
         let Self { members, combine, start, mut identity, starts } = self;
         match combine {
-        None => recipe.define("ADDS"),
-        Some(combine) => recipe.binary("operate", "Value", &members, |a, b| {
-            let combined = combine(a, b);
-            let known = combined.iter().zip(a.iter().zip(b)).map(|(word, (&a, &b))| {
-                word.operator([a, b]).and_then(|operator| identity_of(operator, a.scalar))
-            });
-            identity = identity.take().or_else(|| known.collect());
-            combined
-        })?,
+            None => recipe.define("ADDS"),
+            Some(combine) => recipe.binary("operate", "Value", &members, |a, b| {
+                let combined = combine(a, b);
+                let known = combined.iter().zip(a.iter().zip(b)).map(|(word, (&a, &b))| {
+                    word.operator([a, b]).and_then(|operator| identity_of(operator, a.scalar))
+                });
+                identity = identity.take().or_else(|| known.collect());
+                combined
+            })?,
         }
         recipe.members.clone_from(&members);
         if let Some(count) = starts {
@@ -95,10 +105,15 @@ impl<'f> Operation<'f> {
         }
         for (name, bits) in [("SET_IDENTITY", identity), ("SET_START", start)] {
             // Some literals crash llvmpipe's compiler, and a start value changes from call to call.
-            let assignments = members.iter().zip(bits.iter().flatten()).enumerate().map(|(at, (&scalar, &bits))| {
-                let is_literal = bits == 0 && name == "SET_IDENTITY";
-                format!(" value.m{at} = {};", if is_literal { "0".into() } else { recipe.number(scalar, bits) })
-            });
+            let assignments = members.iter().zip(bits.iter().flatten()).enumerate().map(
+                |(at, (&scalar, &bits))| {
+                    let is_literal = bits == 0 && name == "SET_IDENTITY";
+                    format!(
+                        " value.m{at} = {};",
+                        if is_literal { "0".into() } else { recipe.number(scalar, bits) }
+                    )
+                },
+            );
             let assignments = String::from_iter(assignments);
             if bits.is_some() {
                 recipe.define(format_args!("{name}{assignments}"));
@@ -120,7 +135,6 @@ fn add_member(recipe: &mut Recipe<'_>, name: &str, scalar: Scalar) {
     recipe.define(format_args!("{name} m{at}"));
     recipe.members.push(scalar);
 }
-
 
 /// Returns the bits of the number that an associative and commutative operator leaves others alone with.
 fn identity_of(operator: Binary, scalar: Scalar) -> Option<u64> {
@@ -149,8 +163,14 @@ pub(super) fn widened<'a, S: Data, T: Data + Summand<S>>(
     Each::new(move |recipe, _| {
         let (words, scalars) = (source.record(recipe)?.words(), Expr::<S>::scalars()?);
         if words.len() != scalars.len() {
-            return Err(Error::invalid_input(format!("a sum of `{}` cannot be a `{}`", T::NAME, S::NAME)));
+            return Err(Error::invalid_input(format!(
+                "a sum of `{}` cannot be a `{}`",
+                T::NAME,
+                S::NAME
+            )));
         }
-        Ok(Word::join(&Vec::from_iter(words.into_iter().zip(scalars).map(|(word, to)| word.cast(to)))))
+        Ok(Word::join(&Vec::from_iter(
+            words.into_iter().zip(scalars).map(|(word, to)| word.cast(to)),
+        )))
     })
 }

@@ -63,7 +63,13 @@ fn variant(target: &Target, key: Scalar, index: Scalar, mut payload: Option<Payl
         }
     }
     let sizes = Sizes::Sort { key: key.size(), index: index.size(), staged };
-    Variant { template: Template::Sort, sizes, head, interface: None, functions: Default::default() }
+    Variant {
+        template: Template::Sort,
+        sizes,
+        head,
+        interface: None,
+        functions: Default::default(),
+    }
 }
 
 impl Algorithms {

@@ -29,7 +29,9 @@ pub fn philox(counter: [Expr<u32>; 4], key: [Expr<u32>; 2]) -> [Expr<u32>; 4] {
     // The compiler computes the block only once.
     [0, 1, 2, 3].map(|word| {
         // SAFETY: `expression.cl` defines this function for all numbers.
-        number(unsafe { Word::foreign(&format!("philox($, $, $, $, $, $).s{word}"), Scalar::U32, &operands) })
+        number(unsafe {
+            Word::foreign(&format!("philox($, $, $, $, $, $).s{word}"), Scalar::U32, &operands)
+        })
     })
 }
 
@@ -84,7 +86,8 @@ fn uniform_at<T: Number>(i: Expr<u64>, seed: u64, stream: u32) -> Expr<T> {
         true => has_bit(1).select(c | d << literal(32), a | b << literal(32)),
         false => has_bit(2).select(has_bit(1).select(d, c), has_bit(1).select(b, a)),
     };
-        let fraction = |high: Expr<T>, digits: i32| high * Expr::literal(T::from_float(0.5f64.powi(digits)));
+    let fraction =
+        |high: Expr<T>, digits: i32| high * Expr::literal(T::from_float(0.5f64.powi(digits)));
     match T::SCALAR {
         Scalar::F32 => fraction((bits.cast::<u32>() >> Expr::literal(8)).cast(), 24),
         Scalar::F64 => fraction((bits >> literal(11)).cast(), 53),

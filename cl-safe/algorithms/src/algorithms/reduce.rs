@@ -28,7 +28,8 @@ impl Extreme {
 
     /// Returns the operation that keeps the better of two values.
     pub(super) fn operation<V: Values>(self) -> Result<Operation<'static>> {
-        Ok(Operation::new(move |a: V, b| choose(self.beats(a, b), a, b))?.commuting(self.worst::<V>()?))
+        Ok(Operation::new(move |a: V, b| choose(self.beats(a, b), a, b))?
+            .commuting(self.worst::<V>()?))
     }
 
     fn beats<V: Values>(self, a: V, b: V) -> Expr<bool> {
@@ -48,18 +49,21 @@ fn choose<V: Values>(condition: Expr<bool>, if_true: V, if_false: V) -> V {
 impl Algorithms {
     /// Returns the sum of the elements, which is 0 if there are none.
     ///
-        /// Integers of 8 and 16 bits have a sum of 64 bits, and the others wrap around; see [`Summand`].
+    /// Integers of 8 and 16 bits have a sum of 64 bits, and the others wrap around; see [`Summand`].
     /// Floats are added in an order that depends only on the device, the path and the source, so the
     /// sum has the same bits on every run. It is usually closer to the exact sum than that of a loop.
     ///
     /// # Errors
     ///
     /// Fails as [any call can](Self#how-calls-fail).
-    pub fn sum<S: Data>(&self, source: impl Source<Item = Expr<impl Data + Summand<S>>>) -> Result<S> {
+    pub fn sum<S: Data>(
+        &self,
+        source: impl Source<Item = Expr<impl Data + Summand<S>>>,
+    ) -> Result<S> {
         Ok(self.reduce_to_host(widened::<S, _>(source), Operation::sum::<S>()?)?.0)
     }
 
-/// Like [`sum`](Self::sum), but writes the result to `total`, which has one element, and does
+    /// Like [`sum`](Self::sum), but writes the result to `total`, which has one element, and does
     /// not wait. [`broadcast`](crate::broadcast) gives it to later calls.
     ///
     /// ```
@@ -77,7 +81,7 @@ impl Algorithms {
     /// # Errors
     ///
     /// Fails as [any call can](Self#how-calls-fail).
-        pub fn sum_into<S: Data>(
+    pub fn sum_into<S: Data>(
         &self,
         source: impl Source<Item = Expr<impl Data + Summand<S>>>,
         total: impl Destination<Item = Expr<S>>,
@@ -144,7 +148,7 @@ impl Algorithms {
         self.position_of(Extreme::Last, source)
     }
 
-/// Returns the number of elements for which `condition` holds.
+    /// Returns the number of elements for which `condition` holds.
     ///
     /// # Errors
     ///
@@ -242,7 +246,11 @@ impl Algorithms {
         self.reduce_on_device(source, Operation::starting(start, operation)?, total)
     }
 
-        fn extreme<V: Values>(&self, extreme: Extreme, source: impl Source<Item = V>) -> Result<Option<V::Host>> {
+    fn extreme<V: Values>(
+        &self,
+        extreme: Extreme,
+        source: impl Source<Item = V>,
+    ) -> Result<Option<V::Host>> {
         let (best, len) = self.reduce_to_host(source, extreme.operation::<V>()?)?;
         Ok((len > 0).then_some(best))
     }
@@ -256,11 +264,12 @@ impl Algorithms {
             choose(extreme.beats(a.0, b.0) | !extreme.beats(b.0, a.0) & a.1.lt(b.1), a, b)
         })?;
         let identity = [extreme.worst::<Expr<T>>()?, vec![u64::MAX]].concat();
-        let ((_, position), len) = self.reduce_to_host((source, index()), operation.commuting(identity))?;
+        let ((_, position), len) =
+            self.reduce_to_host((source, index()), operation.commuting(identity))?;
         Ok((len > 0).then_some(position as usize))
     }
 
-/// Returns the total and the number of elements.
+    /// Returns the total and the number of elements.
     fn reduce_to_host<V: Values>(
         &self,
         source: impl Source<Item = V>,

@@ -130,12 +130,7 @@ impl Algorithms {
         start: V::Host,
         operation: impl Fn(V, V) -> V,
     ) -> Result<()> {
-        self.scan_into(
-            source,
-            destination,
-            Operation::starting(start, operation)?,
-            Scan::Inclusive,
-        )
+        self.scan_into(source, destination, Operation::starting(start, operation)?, Scan::Inclusive)
     }
 
     /// Like [`exclusive_scan`](Self::exclusive_scan), but writes to `destination`, which is as long
@@ -151,12 +146,7 @@ impl Algorithms {
         start: V::Host,
         operation: impl Fn(V, V) -> V,
     ) -> Result<()> {
-        self.scan_into(
-            source,
-            destination,
-            Operation::starting(start, operation)?,
-            Scan::Exclusive,
-        )
+        self.scan_into(source, destination, Operation::starting(start, operation)?, Scan::Exclusive)
     }
 
     /// Like [`inclusive_scan`](Self::inclusive_scan), but begins with `start` in each segment. A
@@ -203,9 +193,9 @@ impl Algorithms {
         start: V::Host,
         operation: impl Fn(V, V) -> V,
     ) -> Result<V::Buffers> {
-                let mut recipe = segmented(keys.into(), source, Operation::starting(start, operation)?)?;
+        let mut recipe = segmented(keys.into(), source, Operation::starting(start, operation)?)?;
         recipe.define("EXCLUSIVE");
-self.run_to_new_buffers::<V>(Template::Scan, recipe)
+        self.run_to_new_buffers::<V>(Template::Scan, recipe)
     }
 
     /// Reduces each run of neighbours whose `keys` are equal, from `start`. Returns a key and a total for
@@ -233,13 +223,17 @@ self.run_to_new_buffers::<V>(Template::Scan, recipe)
         operation: impl Fn(V, V) -> V,
     ) -> Result<(Buffer<K>, V::Buffers)> {
         let (keys, queue) = (keys.into(), self.queue());
-                let mut recipe = segmented(keys, source, Operation::starting(start, operation)?)?;
+        let mut recipe = segmented(keys, source, Operation::starting(start, operation)?)?;
         let mut first_keys = Buffer::<K>::allocate(queue, keys.len())?;
         let mut totals = V::Buffers::allocate(queue, keys.len())?;
         recipe.set_outputs(&totals.columns_mut())?;
-        let (from, to) = (recipe.add_buffer(keys.into(), false)?, recipe.add_columns(&first_keys.columns_mut(), true)?);
+        let (from, to) = (
+            recipe.add_buffer(keys.into(), false)?,
+            recipe.add_columns(&first_keys.columns_mut(), true)?,
+        );
         let copies = from.iter().zip(to).flat_map(|(from, to)| {
-            to.with_padding().map(move |to| format!("{} = {};", to.at("(ulong)to"), from.at("from")))
+            to.with_padding()
+                .map(move |to| format!("{} = {};", to.at("(ulong)to"), from.at("from")))
         });
         recipe.define(format_args!("KEEP_KEY(to, from) {}", String::from_iter(copies)));
         // SAFETY: the keys and the totals have room for a segment for each element.

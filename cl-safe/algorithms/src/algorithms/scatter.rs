@@ -85,7 +85,12 @@ impl Algorithms {
         operation: impl Fn(Expr<T>, Expr<T>) -> Expr<T>,
     ) -> Result<()> {
         let destination = destination.into();
-        self.scatter_sorted(values, checked(indices, destination.len()), destination, Some(&operation))
+        self.scatter_sorted(
+            values,
+            checked(indices, destination.len()),
+            destination,
+            Some(&operation),
+        )
     }
 
     /// Like [`histogram`](Self::histogram), but returns the sum of the `weights` in each bin.
@@ -149,7 +154,9 @@ impl Algorithms {
     ) -> Result<()> {
         match destination.len() as u64 {
             ..0x1_0000 => self.scatter_by::<u16, _>(values, places, destination, operation),
-            0x1_0000..0x1_0000_0000 => self.scatter_by::<u32, _>(values, places, destination, operation),
+            0x1_0000..0x1_0000_0000 => {
+                self.scatter_by::<u32, _>(values, places, destination, operation)
+            }
             _ => self.scatter_by::<u64, _>(values, places, destination, operation),
         }
     }
@@ -164,7 +171,8 @@ impl Algorithms {
     ) -> Result<()> {
         let len = destination.len() as u64;
         check_access(cl_safe::View::from(&destination).into(), operation.is_some(), true)?;
-        let (mut places, mut values) = self.map((places, values), |(place, value)| (place.min(len).cast::<K>(), value))?;
+        let (mut places, mut values) =
+            self.map((places, values), |(place, value)| (place.min(len).cast::<K>(), value))?;
         self.sort_pairs((&mut places).into(), (&mut values).into(), Order::Ascending)?;
         if let Some(operation) = operation {
             let recipe = segmented((&places).into(), &values, Operation::new(operation)?)?;
@@ -173,15 +181,19 @@ impl Algorithms {
 
         let mut recipe = Recipe::new();
         recipe.evaluate("Outputs", |recipe| {
-            let (place, mut value, i, places) = (&places, &values, index(), table(&places)).record(recipe)?;
-            let is_last = (i + Expr::literal(1)).eq(places.len()) | places.at_or_zeros(i + Expr::literal(1)).ne(place);
+            let (place, mut value, i, places) =
+                (&places, &values, index(), table(&places)).record(recipe)?;
+            let is_last = (i + Expr::literal(1)).eq(places.len())
+                | places.at_or_zeros(i + Expr::literal(1)).ne(place);
             let writes = is_last & i.lt(places.len()) & place.cast::<u64>().lt(len);
             let place = writes.select(place.cast::<u64>(), len);
             let fields = recipe.add_buffer(destination.into(), true)?;
             if let Some(operation) = operation {
                 // SAFETY: the buffer is a parameter. The places are sorted, so only one element is the
                 // last of each.
-                let old = Vec::from_iter(fields.iter().map(|field| unsafe { field.read(place, len.into()) }));
+                let old = Vec::from_iter(
+                    fields.iter().map(|field| unsafe { field.read(place, len.into()) }),
+                );
                 value = only_if(writes, || operation(Word::join(&old), value));
             }
             // SAFETY: only the last element of each place writes there.
@@ -199,13 +211,18 @@ fn plus<T: Data>(a: Expr<T>, b: Expr<T>) -> Expr<T> {
 }
 
 /// Returns the `indices`, each of which is a failure unless it is below `len`.
-fn checked<'a, I: Integer>(indices: impl Source<Item = Expr<I>> + 'a, len: usize) -> impl Source<Item = Expr<u64>> + 'a {
+fn checked<'a, I: Integer>(
+    indices: impl Source<Item = Expr<I>> + 'a,
+    len: usize,
+) -> impl Source<Item = Expr<u64>> + 'a {
     each(indices).map(move |index| check_index(index.cast::<u64>(), index, (len as u64).into()))
 }
 
 /// Returns what `compute` gives, which runs only where `condition` holds. Elsewhere it gives zeros.
 fn only_if<T: Data>(condition: Expr<bool>, compute: impl FnOnce() -> Expr<T>) -> Expr<T> {
-    condition.then(|| cl_kernel::__lang::enter(compute())).unwrap_or(cl_kernel::__lang::constant(T::zeroed()))
+    condition
+        .then(|| cl_kernel::__lang::enter(compute()))
+        .unwrap_or(cl_kernel::__lang::constant(T::zeroed()))
 }
 
 /// Stores `words` in the `fields` of the element at `place`, if that is below `len` and `condition`
@@ -215,7 +232,12 @@ fn only_if<T: Data>(condition: Expr<bool>, compute: impl FnOnce() -> Expr<T>) ->
 ///
 /// `evaluate` is being recorded, and the fields' buffer has `len` elements. The condition is defined
 /// for each of their places, and holds for it in at most one work item.
-unsafe fn store_if(condition: &str, fields: &[Field], [place, len]: [Expr<u64>; 2], words: &[Word]) {
+unsafe fn store_if(
+    condition: &str,
+    fields: &[Field],
+    [place, len]: [Expr<u64>; 2],
+    words: &[Word],
+) {
     let mut operands = vec![Word::from(unsigned(place)), len.into()];
     let mut code = format!("{{ ulong place = $; if (i < n && place < $ && {condition}) {{");
     for (field, &word) in fields.iter().zip(words) {

@@ -4,6 +4,7 @@ use cl_safe::{Buffer, Error, Result, View};
 
 use super::merge::Comparison;
 use super::operation::{Operation, Total};
+use crate::Integer;
 use crate::engine::Algorithms;
 use crate::engine::destination::Destination;
 use crate::engine::launch::Wait;
@@ -14,7 +15,6 @@ use crate::expression::Expr;
 use crate::expression::column::Column;
 use crate::expression::order::words_precede;
 use crate::expression::values::{Columns, Values};
-use crate::Integer;
 
 /// A segment of `LONG` elements or more is reduced in blocks of `BLOCK`. See `segments.cl`.
 const BLOCK: usize = 4096;
@@ -27,7 +27,9 @@ pub(super) struct Offsets<'a>(Column<'a>);
 impl<'a> Offsets<'a> {
     pub(super) fn new<I: Integer>(offsets: View<'a, I>) -> Result<Self> {
         match offsets.len() {
-            0 => Err(Error::invalid_input("there are no offsets; the last one is the end of the last segment")),
+            0 => Err(Error::invalid_input(
+                "there are no offsets; the last one is the end of the last segment",
+            )),
             _ => Ok(Self(offsets.into())),
         }
     }
@@ -75,7 +77,13 @@ impl Algorithms {
         self.reduce_within(offsets, true, source, Operation::starting(start, operation)?)
     }
 
-    pub(super) fn reduce_within<V: Values>(&self, offsets: Offsets<'_>, may_be_bad: bool, source: impl Source<Item = V>, operation: Operation<'_>) -> Result<V::Buffers> {
+    pub(super) fn reduce_within<V: Values>(
+        &self,
+        offsets: Offsets<'_>,
+        may_be_bad: bool,
+        source: impl Source<Item = V>,
+        operation: Operation<'_>,
+    ) -> Result<V::Buffers> {
         let segments = offsets.segments();
         let mut totals = V::Buffers::allocate(self.queue(), segments)?;
         let mut recipe = Recipe::of("Value", source)?;
@@ -117,7 +125,11 @@ impl Algorithms {
     ///
     /// Returns [`InvalidInput`](cl_safe::ErrorKind::InvalidInput) if the offsets descend, or have other
     /// ends. It can also fail as [any call can](Self#how-calls-fail).
-    pub fn sort_segments<'o, I: Integer>(&self, offsets: impl Into<View<'o, I>>, data: impl Destination) -> Result<()> {
+    pub fn sort_segments<'o, I: Integer>(
+        &self,
+        offsets: impl Into<View<'o, I>>,
+        data: impl Destination,
+    ) -> Result<()> {
         let comparison = Comparison { is_less: &words_precede, is_total: true };
         self.sort_within(offsets.into(), &data.into_columns(), comparison)
     }
@@ -134,7 +146,11 @@ impl Algorithms {
         is_less: impl Fn(D::Item, D::Item) -> Expr<bool>,
     ) -> Result<()> {
         let is_less = &|a: &[_], b: &[_]| is_less(Values::from_words(a), Values::from_words(b));
-        self.sort_within(offsets.into(), &data.into_columns(), Comparison { is_less, is_total: false })
+        self.sort_within(
+            offsets.into(),
+            &data.into_columns(),
+            Comparison { is_less, is_total: false },
+        )
     }
 
     /// Returns each element of `source` as many times as its count says.
@@ -162,13 +178,22 @@ impl Algorithms {
         let values = self.map((source, &counts), |(value, _)| value)?;
         let ends: Buffer<u64> = self.inclusive_scan_with(&counts, |a, b| a.saturating_add(b))?;
         let last = self.queue().download(ends.slice(ends.len().saturating_sub(1)..)?)?;
-        let len = isize::try_from(last.first().copied().unwrap_or(0))
-            .map_err(|_| Error::invalid_input("a count is negative, or the counts add up to more than memory holds"))?;
-        let owners = each((indices(len as usize), table(&ends))).map(|(i, ends)| ends.upper_bound(i));
+        let len = isize::try_from(last.first().copied().unwrap_or(0)).map_err(|_| {
+            Error::invalid_input(
+                "a count is negative, or the counts add up to more than memory holds",
+            )
+        })?;
+        let owners =
+            each((indices(len as usize), table(&ends))).map(|(i, ends)| ends.upper_bound(i));
         self.collect(rows_at::<V>(values.columns(), owners))
     }
 
-    fn sort_within<I: Integer>(&self, offsets: View<'_, I>, columns: &[Column<'_>], comparison: Comparison<'_>) -> Result<()> {
+    fn sort_within<I: Integer>(
+        &self,
+        offsets: View<'_, I>,
+        columns: &[Column<'_>],
+        comparison: Comparison<'_>,
+    ) -> Result<()> {
         let (len, checked) = (columns[0].len as u64, Offsets::new(offsets)?);
         // Each offset gives the length of the segment before it, and its own index if it is bad.
         let findings = each((offsets, index(), table(offsets))).map(|(end, i, all)| {
@@ -178,7 +203,9 @@ impl Algorithms {
         });
         match self.reduce(findings, (0, u64::MAX), |a, b| (a.0.max(b.0), a.1.min(b.1)))? {
             (0, u64::MAX) => Ok(()),
-            (longest, u64::MAX) => self.merge_sort(columns, Some((checked, longest as usize)), comparison),
+            (longest, u64::MAX) => {
+                self.merge_sort(columns, Some((checked, longest as usize)), comparison)
+            }
             (_, bad) => Err(Error::invalid_input(format!(
                 "the offsets have to ascend from 0 to the {len} elements, and the one at {bad} does not"
             ))),

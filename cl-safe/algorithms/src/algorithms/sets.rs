@@ -27,7 +27,11 @@ impl Algorithms {
     ///
     /// Fails as [any call can](Self#how-calls-fail).
     #[doc(alias = "set_union")]
-    pub fn union<'a, 'b, T: Data>(&self, a: impl Into<View<'a, T>>, b: impl Into<View<'b, T>>) -> Result<Buffer<T>> {
+    pub fn union<'a, 'b, T: Data>(
+        &self,
+        a: impl Into<View<'a, T>>,
+        b: impl Into<View<'b, T>>,
+    ) -> Result<Buffer<T>> {
         let a = a.into();
         self.merge(a, &self.difference(b, a)?)
     }
@@ -38,7 +42,11 @@ impl Algorithms {
     ///
     /// Fails as [any call can](Self#how-calls-fail).
     #[doc(alias = "set_intersection")]
-    pub fn intersection<'a, 'b, T: Data>(&self, a: impl Into<View<'a, T>>, b: impl Into<View<'b, T>>) -> Result<Buffer<T>> {
+    pub fn intersection<'a, 'b, T: Data>(
+        &self,
+        a: impl Into<View<'a, T>>,
+        b: impl Into<View<'b, T>>,
+    ) -> Result<Buffer<T>> {
         self.filter_by_partner(a.into(), b.into(), true)
     }
 
@@ -48,7 +56,11 @@ impl Algorithms {
     ///
     /// Fails as [any call can](Self#how-calls-fail).
     #[doc(alias = "set_difference")]
-    pub fn difference<'a, 'b, T: Data>(&self, a: impl Into<View<'a, T>>, b: impl Into<View<'b, T>>) -> Result<Buffer<T>> {
+    pub fn difference<'a, 'b, T: Data>(
+        &self,
+        a: impl Into<View<'a, T>>,
+        b: impl Into<View<'b, T>>,
+    ) -> Result<Buffer<T>> {
         self.filter_by_partner(a.into(), b.into(), false)
     }
 
@@ -58,13 +70,22 @@ impl Algorithms {
     ///
     /// Fails as [any call can](Self#how-calls-fail).
     #[doc(alias = "set_symmetric_difference")]
-    pub fn symmetric_difference<'a, 'b, T: Data>(&self, a: impl Into<View<'a, T>>, b: impl Into<View<'b, T>>) -> Result<Buffer<T>> {
+    pub fn symmetric_difference<'a, 'b, T: Data>(
+        &self,
+        a: impl Into<View<'a, T>>,
+        b: impl Into<View<'b, T>>,
+    ) -> Result<Buffer<T>> {
         let (a, b) = (a.into(), b.into());
         self.merge(&self.difference(a, b)?, &self.difference(b, a)?)
     }
 
     /// The second of some equal values in `a` has the second of them in `b` as its partner, and so on.
-    fn filter_by_partner<T: Data>(&self, a: View<'_, T>, b: View<'_, T>, has_one: bool) -> Result<Buffer<T>> {
+    fn filter_by_partner<T: Data>(
+        &self,
+        a: View<'_, T>,
+        b: View<'_, T>,
+        has_one: bool,
+    ) -> Result<Buffer<T>> {
         self.filter_map((a, index(), table(a), table(b)), |(value, i, a, b)| {
             let partner = b.lower_bound(value) + (i - a.lower_bound(value));
             ((partner.lt(b.len()) & is_same(b.at_or_zeros(partner), value)).eq(has_one), value)

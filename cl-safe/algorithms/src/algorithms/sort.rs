@@ -6,6 +6,9 @@ use super::merge::Comparison;
 use super::radix::{Order, Payload};
 use crate::engine::Algorithms;
 use crate::engine::destination::Destination;
+use crate::engine::launch::Wait;
+use crate::engine::programs::Template;
+use crate::engine::recipe::Recipe;
 use crate::engine::source::{Source, indices, rows, rows_at};
 use crate::expression::column::Column;
 use crate::expression::order::{bounds, words_precede};
@@ -57,9 +60,13 @@ impl Algorithms {
     ///
     /// If `is_less` is no order of the elements, as `<` is none for NaN, they end up in no particular
     /// order, or this returns [`InvalidInput`](cl_safe::ErrorKind::InvalidInput). It can also fail as
-    /// [any call can](Self#how-calls-fail). After an error `data` is unchanged, so this always waits.
+    /// [any call can](Self#how-calls-fail). After an error `data` is unchanged.
     #[doc(alias = "stable_sort")]
-    pub fn sort_by<D: Destination>(&self, data: D, is_less: impl Fn(D::Item, D::Item) -> Expr<bool>) -> Result<()> {
+    pub fn sort_by<D: Destination>(
+        &self,
+        data: D,
+        is_less: impl Fn(D::Item, D::Item) -> Expr<bool>,
+    ) -> Result<()> {
         let is_less = &|a: &[_], b: &[_]| is_less(Values::from_words(a), Values::from_words(b));
         self.merge_sort(&data.into_columns(), None, Comparison { is_less, is_total: false })
     }
@@ -79,14 +86,22 @@ impl Algorithms {
     /// # Errors
     ///
     /// Fails as [any call can](Self#how-calls-fail).
-    pub fn sort_by_cached_key<D: Destination, K: Values>(&self, data: D, key: impl Fn(D::Item) -> K) -> Result<()> {
+    pub fn sort_by_cached_key<D: Destination, K: Values>(
+        &self,
+        data: D,
+        key: impl Fn(D::Item) -> K,
+    ) -> Result<()> {
         let columns = data.into_columns();
         let order = self.argsort::<u64>(rows(columns.clone()).map(key))?;
         let sorted = self.collect(rows_at::<D::Item>(columns.clone(), &order))?;
-        self.copy_rows(&sorted.columns(), &columns)
+        let mut recipe = Recipe::new();
+        recipe.read_rows("Outputs", &sorted.columns())?;
+        recipe.set_outputs(&columns)?;
+        // SAFETY: `set_outputs` has checked the lengths.
+        unsafe { self.run(Template::Map, recipe, Wait::OnlyForFaults).map(drop) }
     }
 
-/// Sorts `keys` from the least to the greatest, and moves each of the `values` with its key. The
+    /// Sorts `keys` from the least to the greatest, and moves each of the `values` with its key. The
     /// values can be of any plain type.
     ///
     /// ```
@@ -140,10 +155,7 @@ impl Algorithms {
     ///
     /// Returns [`InvalidInput`](cl_safe::ErrorKind::InvalidInput) if `I` cannot hold the last index.
     /// It can also fail as [any call can](Self#how-calls-fail).
-    pub fn argsort<I: Integer>(
-        &self,
-        keys: impl Source<Item = impl Values>,
-    ) -> Result<Buffer<I>> {
+    pub fn argsort<I: Integer>(&self, keys: impl Source<Item = impl Values>) -> Result<Buffer<I>> {
         self.sorted_indices(keys, Order::Ascending)
     }
 
@@ -161,13 +173,20 @@ impl Algorithms {
 
     fn sort_keys<K: Data>(&self, keys: ViewMut<'_, K>, order: Order) -> Result<()> {
         match Expr::<K>::scalars()?[..] {
-            [key] if key.size() == size_of::<K>() => self.radix_sort(keys.into_bytes()?, key, None, order),
+            [key] if key.size() == size_of::<K>() => {
+                self.radix_sort(keys.into_bytes()?, key, None, order)
+            }
             ref scalars => self.sort_by_first(&[keys.into()], scalars, order),
         }
     }
 
     /// Sorts the rows of `columns` by their first numbers, which have the types `scalars`.
-    fn sort_by_first(&self, columns: &[Column<'_>], scalars: &[Scalar], order: Order) -> Result<()> {
+    fn sort_by_first(
+        &self,
+        columns: &[Column<'_>],
+        scalars: &[Scalar],
+        order: Order,
+    ) -> Result<()> {
         let is_less = &|a: &[Word], b: &[Word]| {
             let [a, b] = if order == Order::Ascending { [a, b] } else { [b, a] };
             words_precede(&a[..scalars.len()], &b[..scalars.len()])
@@ -188,7 +207,11 @@ impl Algorithms {
         self.radix_sort(keys.into_bytes()?, K::SCALAR, Some((values.into_bytes()?, payload)), order)
     }
 
-        fn sorted_indices<I: Integer, K: Values>(&self, keys: impl Source<Item = K>, order: Order) -> Result<Buffer<I>> {
+    fn sorted_indices<I: Integer, K: Values>(
+        &self,
+        keys: impl Source<Item = K>,
+        order: Order,
+    ) -> Result<Buffer<I>> {
         let mut keys = self.collect(keys)?;
         let len = keys.columns()[0].len;
         check_indices::<I>(len)?;
@@ -197,14 +220,28 @@ impl Algorithms {
         Ok(indices)
     }
 
-    pub(super) fn sort_with_indices<K: Values, I: Integer>(&self, keys: &mut K::Buffers, indices: &mut Buffer<I>, order: Order) -> Result<()> {
+    pub(super) fn sort_with_indices<K: Values, I: Integer>(
+        &self,
+        keys: &mut K::Buffers,
+        indices: &mut Buffer<I>,
+        order: Order,
+    ) -> Result<()> {
         let (scalars, size) = (K::scalars()?, keys.columns()[0].size);
         match scalars[..] {
             [key] if key.size() == size => {
                 let payload = Payload { size: size_of::<I>(), word: size_of::<I>() };
-                self.radix_sort(keys.first_bytes()?, key, Some((indices.first_bytes()?, payload)), order)
+                self.radix_sort(
+                    keys.first_bytes()?,
+                    key,
+                    Some((indices.first_bytes()?, payload)),
+                    order,
+                )
             }
-            _ => self.sort_by_first(&[keys.columns_mut(), indices.columns_mut()].concat(), &scalars, order),
+            _ => self.sort_by_first(
+                &[keys.columns_mut(), indices.columns_mut()].concat(),
+                &scalars,
+                order,
+            ),
         }
     }
 }
@@ -212,7 +249,9 @@ impl Algorithms {
 pub(super) fn check_indices<I: Integer>(len: usize) -> Result<()> {
     if len.saturating_sub(1) as u64 > bounds(I::SCALAR)[1] {
         let name = std::any::type_name::<I>();
-        return Err(Error::invalid_input(format!("the indices of {len} keys do not fit in `{name}`")));
+        return Err(Error::invalid_input(format!(
+            "the indices of {len} keys do not fit in `{name}`"
+        )));
     }
     Ok(())
 }

@@ -32,7 +32,11 @@ impl Algorithms {
     ///
     /// Fails as [`argsort`](Self::argsort) does.
     #[doc(alias("partial_sort", "nlargest"))]
-    pub fn top_k<'a, I: Integer, T: Data>(&self, values: impl Into<View<'a, T>>, k: usize) -> Result<(Buffer<T>, Buffer<I>)> {
+    pub fn top_k<'a, I: Integer, T: Data>(
+        &self,
+        values: impl Into<View<'a, T>>,
+        k: usize,
+    ) -> Result<(Buffer<T>, Buffer<I>)> {
         let (values, queue) = (values.into(), self.queue());
         let (len, k) = (values.len(), k.min(values.len()));
         check_indices::<I>(len)?;
@@ -42,25 +46,39 @@ impl Algorithms {
         // The `k` greatest values are in the `k` blocks whose own greatest values are the greatest.
         let block = (len / k).isqrt().next_power_of_two().min(len / k) as u64;
         let blocks = len.div_ceil(block as usize);
-        let least = Vec::from_iter(Expr::<T>::scalars()?.into_iter().map(|scalar| Word::captured(scalar, bounds(scalar)[0])));
-            let offsets = self.map(indices(blocks + 1), |at| (at * block).min(len as u64))?;
-            let tops = self.reduce_within(Offsets::new((&offsets).into())?, false, values, Extreme::Last.operation::<Expr<T>>()?)?;
-            let (mut ranked, mut order) = self.map((&tops, index()), |(top, at)| (top, at.cast::<I>()))?;
-            self.sort_with_indices::<Expr<T>, I>(&mut ranked, &mut order, Order::Descending)?;
+        let least = Vec::from_iter(
+            Expr::<T>::scalars()?
+                .into_iter()
+                .map(|scalar| Word::captured(scalar, bounds(scalar)[0])),
+        );
+        let offsets = self.map(indices(blocks + 1), |at| (at * block).min(len as u64))?;
+        let tops = self.reduce_within(
+            Offsets::new((&offsets).into())?,
+            false,
+            values,
+            Extreme::Last.operation::<Expr<T>>()?,
+        )?;
+        let (mut ranked, mut order) =
+            self.map((&tops, index()), |(top, at)| (top, at.cast::<I>()))?;
+        self.sort_with_indices::<Expr<T>, I>(&mut ranked, &mut order, Order::Descending)?;
 
-            // The chosen blocks keep their order, which decides between equal values.
-                        let (mut chosen, mut count) = (Buffer::allocate(queue, blocks)?, Buffer::allocate(queue, 1)?);
-            let source = (&tops, index(), table(&ranked), table(&order));
-            self.filter_map_into(source, &mut chosen, &mut count, |(top, at, ranked, order)| {
-                let last = Expr::from(k as u64 - 1);
-                let (bar, bar_at) = (ranked.at_or_zeros(last), order.at_or_zeros(last).cast::<u64>());
-                (precedes(bar, top) | is_same(bar, top) & at.le(bar_at), at)
-            })?;
-let (mut best, mut positions) = self.map((indices(k * block as usize), table(&chosen), table(values)), |(i, chosen, values)| {
+        // The chosen blocks keep their order, which decides between equal values.
+        let (mut chosen, mut count) =
+            (Buffer::allocate(queue, blocks)?, Buffer::allocate(queue, 1)?);
+        let source = (&tops, index(), table(&ranked), table(&order));
+        self.filter_map_into(source, &mut chosen, &mut count, |(top, at, ranked, order)| {
+            let last = Expr::from(k as u64 - 1);
+            let (bar, bar_at) = (ranked.at_or_zeros(last), order.at_or_zeros(last).cast::<u64>());
+            (precedes(bar, top) | is_same(bar, top) & at.le(bar_at), at)
+        })?;
+        let (mut best, mut positions) = self.map(
+            (indices(k * block as usize), table(&chosen), table(values)),
+            |(i, chosen, values)| {
                 let at = chosen.at_or_zeros(i / block) * block + i % block;
                 (values.at_or(at, Word::join::<T>(&least)), at.cast::<I>())
-            })?;
-            self.sort_with_indices::<Expr<T>, I>(&mut best, &mut positions, Order::Descending)?;
-            (best, positions).shortened(queue, k)
+            },
+        )?;
+        self.sort_with_indices::<Expr<T>, I>(&mut best, &mut positions, Order::Descending)?;
+        (best, positions).shortened(queue, k)
     }
 }

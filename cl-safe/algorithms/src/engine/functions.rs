@@ -62,13 +62,18 @@ impl Functions {
 
     pub(crate) fn after_template(&self, is_cpu: bool) -> String {
         let (mut helpers, mut source, mut checks) = (BTreeSet::new(), String::new(), 0);
-        for (at, Recorded { function, role, result, first_number }) in self.recorded.iter().enumerate() {
+        for (at, Recorded { function, role, result, first_number }) in
+            self.recorded.iter().enumerate()
+        {
             let printed = function.print(&format!("f{at}_"), [*first_number, checks], is_cpu);
             checks += function.checks();
             helpers.extend(printed.helpers);
             source += &printed.declarations;
             _ = match role {
-                Role::Evaluate => writeln!(source, "EVALUATION {result} evaluate(ulong i, Inputs inputs PARAMETERS) {{"),
+                Role::Evaluate => writeln!(
+                    source,
+                    "EVALUATION {result} evaluate(ulong i, Inputs inputs PARAMETERS) {{"
+                ),
                 Role::Binary(name) => writeln!(
                     source,
                     "EVALUATION {result} {name}(Value a, Value b PARAMETERS) {{\n    ulong i = get_global_id(0);"

@@ -23,11 +23,21 @@ pub(crate) struct Interface {
 impl fmt::Display for Interface {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let other = self.other_outputs.iter().map(|(name, fields)| (*name, fields, true));
-        for (name, fields, is_written) in [("EACH_INPUT", &self.inputs, false), ("EACH_OUTPUT", &self.outputs, true)].into_iter().chain(other) {
+        for (name, fields, is_written) in
+            [("EACH_INPUT", &self.inputs, false), ("EACH_OUTPUT", &self.outputs, true)]
+                .into_iter()
+                .chain(other)
+        {
             write!(f, "\n#define {name}(X)")?;
             for (at, field) in fields.iter().enumerate() {
                 for field in field.with_padding().take(1 + usize::from(is_written)) {
-                    write!(f, " X({}, m{at}, {}, {})", field.scalar.name(), field.pointer(), field.stride)?;
+                    write!(
+                        f,
+                        " X({}, m{at}, {}, {})",
+                        field.scalar.name(),
+                        field.pointer(),
+                        field.stride
+                    )?;
                 }
             }
         }
@@ -35,16 +45,23 @@ impl fmt::Display for Interface {
         for (name, scalars) in [("EACH_OUTPUT_MEMBER", &outputs), ("EACH_MEMBER", &self.members)] {
             write!(f, "\n#define {name}(X)")?;
             // C has no empty structs.
-            for (at, scalar) in scalars.iter().chain(scalars.is_empty().then_some(&Scalar::U64)).enumerate() {
+            for (at, scalar) in
+                scalars.iter().chain(scalars.is_empty().then_some(&Scalar::U64)).enumerate()
+            {
                 write!(f, " X({}, m{at})", scalar.name())?;
             }
         }
 
         let buffers = self.are_written.iter().enumerate().map(|(at, &is_written)| {
-            (if is_written { "global void *qualifier" } else { "global const void *qualifier" }, format!("b{at}"))
+            (
+                if is_written { "global void *qualifier" } else { "global const void *qualifier" },
+                format!("b{at}"),
+            )
         });
-        let numbers = (0..self.numbers.min(NUMBERS_AS_ARGUMENTS)).map(|at| ("ulong", format!("c{at}")));
-        let more = (self.numbers > NUMBERS_AS_ARGUMENTS).then(|| ("global const ulong *qualifier", "more_numbers".into()));
+        let numbers =
+            (0..self.numbers.min(NUMBERS_AS_ARGUMENTS)).map(|at| ("ulong", format!("c{at}")));
+        let more = (self.numbers > NUMBERS_AS_ARGUMENTS)
+            .then(|| ("global const ulong *qualifier", "more_numbers".into()));
         let parameters = Vec::from_iter(buffers.chain(numbers).chain(more));
         write!(f, "\n#define CAPTURED_PARAMETERS(qualifier)")?;
         parameters.iter().try_for_each(|(ty, name)| write!(f, " , {ty} {name}"))?;

@@ -4,9 +4,9 @@ use cl_kernel::__embed::Function;
 use cl_safe::values::MemFlags;
 use cl_safe::{Arg, Buffer, Error, Queue, Result};
 
+use super::interface::NUMBERS_AS_ARGUMENTS;
 use super::layout::{Layout, Sizes};
 use super::programs::{Kernels, Template, Variant};
-use super::interface::NUMBERS_AS_ARGUMENTS;
 use super::recipe::Recipe;
 use super::scratch::Scratch;
 use super::target::Target;
@@ -18,7 +18,9 @@ use crate::expression::values::{Columns, Values};
 const INLINED_COST: usize = 256;
 
 fn variant(recipe: &mut Recipe<'_>, template: Template, target: &Target) -> Variant {
-    let size_of = |fields: &[Field]| target.size_of_struct(&Vec::from_iter(fields.iter().map(|field| field.scalar)));
+    let size_of = |fields: &[Field]| {
+        target.size_of_struct(&Vec::from_iter(fields.iter().map(|field| field.scalar)))
+    };
     let fields = recipe.inputs.iter().chain(&recipe.outputs);
     let cost = recipe.functions.sum(Function::cost);
     let sizes = Sizes::Tiled {
@@ -30,7 +32,13 @@ fn variant(recipe: &mut Recipe<'_>, template: Template, target: &Target) -> Vari
     };
     recipe.define(if cost > INLINED_COST { "EVALUATION static" } else { "EVALUATION INLINE" });
     let (head, interface) = recipe.take_interface();
-    Variant { template, sizes, head, interface: Some(interface), functions: recipe.functions.clone() }
+    Variant {
+        template,
+        sizes,
+        head,
+        interface: Some(interface),
+        functions: recipe.functions.clone(),
+    }
 }
 
 /// Returns an error if the buffer was created for kernels to use it only in the other direction.
@@ -77,34 +85,39 @@ impl Launcher<'_, '_> {
     /// Each of the recipe's outputs has room for all its elements, and its effects stay inside their
     /// buffers and do not race.
     pub(crate) unsafe fn launch_tiles(&mut self, template: Template) -> Result<()> {
-            let Self { len, layout, target, .. } = *self;
-            let loops = layout.elements() * self.recipe.functions.sum(Function::loops);
-            let runs = target.runs(len, layout.tile(), layout.tiling, loops);
-            let launches: &[(&str, usize)] = match (template, runs.count == 1 || layout.looks_back) {
-                (Template::Reduce, true) => &[("reduce", runs.count)],
-                (Template::Reduce, false) => &[("reduce", runs.count), ("combine_runs", 1)],
-                (Template::Scan | Template::Filter, true) => &[("scan", runs.count)],
-                (Template::Scan | Template::Filter, false) => {
-                    &[("reduce_runs", runs.count - 1), ("scan", runs.count)]
-                }
-                (Template::Histogram, _) => &[("histogram", runs.count)],
-                _ => &[("map", runs.count)],
-            };
-            let value = target.size_of_struct(&self.recipe.members);
-            match template {
-                Template::Map | Template::Histogram => {}
-                _ if layout.looks_back => {
-                    let mailboxes = &mut self.scratch.mailboxes;
-                    self.epoch = Some(mailboxes.reserve(self.queue, runs.count * value.div_ceil(4), 1)?.1);
-                }
-                // After the totals come the CHOICES of `runs.cl`, which are 2 bytes each.
-                Template::Filter => self.reserve(8 * runs.count + 2 * len.div_ceil(layout.tile()) * layout.group)?,
-                _ => self.reserve(runs.count * value)?,
+        let Self { len, layout, target, .. } = *self;
+        let loops = layout.elements() * self.recipe.functions.sum(Function::loops);
+        let runs = target.runs(len, layout.tile(), layout.tiling, loops);
+        let launches: &[(&str, usize)] = match (template, runs.count == 1 || layout.looks_back) {
+            (Template::Reduce, true) => &[("reduce", runs.count)],
+            (Template::Reduce, false) => &[("reduce", runs.count), ("combine_runs", 1)],
+            (Template::Scan | Template::Filter, true) => &[("scan", runs.count)],
+            (Template::Scan | Template::Filter, false) => {
+                &[("reduce_runs", runs.count - 1), ("scan", runs.count)]
             }
-            // SAFETY: every input has `len` elements, and tables are read only inside their lengths.
-            // The groups cover the runs, and the scratch memory has room for a total from each. The
-            // caller vouches for what is written.
-            launches.iter().try_for_each(|&(name, groups)| unsafe { self.launch(name, groups, runs.len) })
+            (Template::Histogram, _) => &[("histogram", runs.count)],
+            _ => &[("map", runs.count)],
+        };
+        let value = target.size_of_struct(&self.recipe.members);
+        match template {
+            Template::Map | Template::Histogram => {}
+            _ if layout.looks_back => {
+                let mailboxes = &mut self.scratch.mailboxes;
+                self.epoch =
+                    Some(mailboxes.reserve(self.queue, runs.count * value.div_ceil(4), 1)?.1);
+            }
+            // After the totals come the CHOICES of `runs.cl`, which are 2 bytes each.
+            Template::Filter => {
+                self.reserve(8 * runs.count + 2 * len.div_ceil(layout.tile()) * layout.group)?
+            }
+            _ => self.reserve(runs.count * value)?,
+        }
+        // SAFETY: every input has `len` elements, and tables are read only inside their lengths.
+        // The groups cover the runs, and the scratch memory has room for a total from each. The
+        // caller vouches for what is written.
+        launches
+            .iter()
+            .try_for_each(|&(name, groups)| unsafe { self.launch(name, groups, runs.len) })
     }
 
     /// Gives the kernels at least this much scratch memory.
@@ -128,7 +141,8 @@ impl Launcher<'_, '_> {
         };
         let (len, run, epoch) = (self.len as u64, run as u64, self.epoch.unwrap_or(0));
         let numbers = self.recipe.numbers.iter().take(NUMBERS_AS_ARGUMENTS);
-        let mut arguments: Vec<Arg<'_>> = Vec::with_capacity(7 + self.recipe.buffers.len() + numbers.len());
+        let mut arguments: Vec<Arg<'_>> =
+            Vec::with_capacity(7 + self.recipe.buffers.len() + numbers.len());
         arguments.extend([Arg::from(&len), (&run).into(), (&epoch).into(), (&self.call).into()]);
         arguments.extend([Arg::from(&mut *self.report), scratch.into()]);
         arguments.extend(self.recipe.buffers.iter().map(|buffer| buffer.argument));
@@ -161,9 +175,16 @@ impl Algorithms {
     ///
     /// Each of the recipe's outputs has room for all its elements, and its effects stay inside their
     /// buffers and do not race.
-    pub(crate) unsafe fn run(&self, template: Template, recipe: Recipe<'_>, wait: Wait) -> Result<Vec<u64>> {
+    pub(crate) unsafe fn run(
+        &self,
+        template: Template,
+        recipe: Recipe<'_>,
+        wait: Wait,
+    ) -> Result<Vec<u64>> {
         // SAFETY: the caller vouches for the outputs and the effects.
-        self.launch_with(template, recipe, wait, |launcher| unsafe { launcher.launch_tiles(template) })
+        self.launch_with(template, recipe, wait, |launcher| unsafe {
+            launcher.launch_tiles(template)
+        })
     }
 
     /// Builds `template` with the functions of `recipe`, and lets `launch` run its kernels. Returns
@@ -194,7 +215,19 @@ impl Algorithms {
             let Workspace { programs, scratch } = &mut *workspace;
             let kernels = programs.get(queue, target, variant)?;
             let (layout, words, recipe) = (kernels.layout, &mut report.words, &mut recipe);
-            launch(&mut Launcher { recipe, len, layout, queue, target, kernels, scratch, epoch: None, report: words, call, more_numbers })?;
+            launch(&mut Launcher {
+                recipe,
+                len,
+                layout,
+                queue,
+                target,
+                kernels,
+                scratch,
+                epoch: None,
+                report: words,
+                call,
+                more_numbers,
+            })?;
             drop(workspace);
             match wait {
                 Wait::ForResults => report.read(queue, recipe.members.len()),

@@ -61,7 +61,8 @@ impl Layout {
             // An odd number keeps work items out of each other's memory banks. Each work item sorts
             // its own elements with half its square of comparisons.
             Sizes::Tiled { value, cost, .. } if template == Template::Merge => {
-                let rows = (tiling.bytes / value.max(4)).min((4 * UNROLLED_COST / cost.max(1)).isqrt());
+                let rows =
+                    (tiling.bytes / value.max(4)).min((4 * UNROLLED_COST / cost.max(1)).isqrt());
                 (rows.clamp(2, 30) | 1, 1, target.local_bytes)
             }
             Sizes::Tiled { inputs, value, outputs, widest, cost } => {
@@ -126,8 +127,12 @@ impl Layout {
         match sizes {
             _ if matches!(template, Template::Map | Template::Histogram) => 0,
             // `Shared` in `merge.cl`, and `GroupScan` in `group.cl`.
-            Sizes::Tiled { value, .. } if template == Template::Merge => value * (self.tile() + rows + 2) + 8 * group,
-            Sizes::Tiled { value, .. } if template == Template::Segments => value * (exchanged + group.div_ceil(lanes)),
+            Sizes::Tiled { value, .. } if template == Template::Merge => {
+                value * (self.tile() + rows + 2) + 8 * group
+            }
+            Sizes::Tiled { value, .. } if template == Template::Segments => {
+                value * (exchanged + group.div_ceil(lanes))
+            }
             // `Prefix` in `prefix.cl`, and a filter's staged tile.
             Sizes::Tiled { value, outputs, .. } => {
                 let slots = if group > 1 && rows > 1 { group * rows } else { 0 };

@@ -122,7 +122,9 @@ impl Algorithms {
     pub fn chain<R>(&self, calls: impl FnOnce(&Self) -> Result<R>) -> Result<R> {
         let chain = Self { shared: self.shared.clone(), reports: Mutex::default(), is_chain: true };
         let result = calls(&chain)?;
-        lock(&chain.reports).iter_mut().try_for_each(|report| report.read(self.queue(), 0).map(drop))?;
+        lock(&chain.reports)
+            .iter_mut()
+            .try_for_each(|report| report.read(self.queue(), 0).map(drop))?;
         Ok(result)
     }
 

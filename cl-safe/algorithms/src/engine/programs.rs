@@ -50,7 +50,9 @@ impl Template {
             Self::Scan => &[TILES, COMBINING, PREFIX, file!("scan.cl")],
             Self::Filter => &[TILES, COMBINING, PREFIX, file!("filter.cl")],
             Self::Merge => &[TILES, file!("offsets.cl", "merge.cl")],
-            Self::Segments => &[TILES, file!("operation.cl", "group.cl", "offsets.cl", "segments.cl")],
+            Self::Segments => {
+                &[TILES, file!("operation.cl", "group.cl", "offsets.cl", "segments.cl")]
+            }
             Self::Sort if path == Path::Serial => &[RADIX, file!("sort_serial.cl")],
             Self::Sort => &[RADIX, file!("group.cl", "sort_tiled.cl")],
         };

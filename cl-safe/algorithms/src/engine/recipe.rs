@@ -44,10 +44,33 @@ pub(crate) struct Parameter<'a> {
 
 impl<'a> Recipe<'a> {
     pub(crate) fn new() -> Self {
-                let (buffers, inputs, outputs, other_outputs, members, numbers, functions, uses_double, can_fail, len) = Default::default();
+        let (
+            buffers,
+            inputs,
+            outputs,
+            other_outputs,
+            members,
+            numbers,
+            functions,
+            uses_double,
+            can_fail,
+            len,
+        ) = Default::default();
         let definitions = String::with_capacity(256);
-        Self { buffers, inputs, outputs, other_outputs, members, numbers, functions, uses_double, can_fail, len, definitions }
-}
+        Self {
+            buffers,
+            inputs,
+            outputs,
+            other_outputs,
+            members,
+            numbers,
+            functions,
+            uses_double,
+            can_fail,
+            len,
+            definitions,
+        }
+    }
 
     /// Returns the number of elements.
     pub(crate) fn len(&self) -> Result<usize> {
@@ -67,22 +90,39 @@ impl<'a> Recipe<'a> {
     }
 
     /// Adds a buffer of any length, and returns its fields.
-    pub(crate) fn add_buffer(&mut self, column: Column<'a>, is_written: bool) -> Result<Vec<Field>> {
+    pub(crate) fn add_buffer(
+        &mut self,
+        column: Column<'a>,
+        is_written: bool,
+    ) -> Result<Vec<Field>> {
         let fields = (column.fields)(self.buffers.len())?;
         self.uses_double |= fields.iter().any(|field| field.scalar == Scalar::F64);
-        self.buffers.push(Parameter { argument: column.argument, is_read: !is_written, is_written });
+        self.buffers.push(Parameter {
+            argument: column.argument,
+            is_read: !is_written,
+            is_written,
+        });
         Ok(fields)
     }
 
     /// Adds buffers that have an element for each of the call's. They give the number of elements if
     /// nothing else has.
-    pub(crate) fn add_columns(&mut self, columns: &[Column<'a>], is_written: bool) -> Result<Vec<Field>> {
+    pub(crate) fn add_columns(
+        &mut self,
+        columns: &[Column<'a>],
+        is_written: bool,
+    ) -> Result<Vec<Field>> {
         columns.iter().try_for_each(|column| self.expect_len(column.len))?;
         self.add_buffers(columns, self.len()?, is_written)
     }
 
     /// Adds buffers that need to have `len` elements.
-    pub(crate) fn add_buffers(&mut self, columns: &[Column<'a>], len: usize, is_written: bool) -> Result<Vec<Field>> {
+    pub(crate) fn add_buffers(
+        &mut self,
+        columns: &[Column<'a>],
+        len: usize,
+        is_written: bool,
+    ) -> Result<Vec<Field>> {
         let mut fields = Vec::new();
         for &column in columns {
             if column.len != len {
@@ -134,7 +174,9 @@ impl<'a> Recipe<'a> {
         result: &'static str,
         build: impl FnOnce(&mut Self) -> Result<Vec<Word>>,
     ) -> Result<()> {
-        self.record(Role::Evaluate, result, |recipe| assign("result", &build(recipe)?, Expr::literal(true)))
+        self.record(Role::Evaluate, result, |recipe| {
+            assign("result", &build(recipe)?, Expr::literal(true))
+        })
     }
 
     /// Adds an `evaluate` that gives the rows of `columns` as a `result`.
@@ -154,7 +196,9 @@ impl<'a> Recipe<'a> {
         self.record(Role::Binary(name), result, |_| {
             let [a, b] = ["a", "b"].map(|value| {
                 // SAFETY: the function's parameter has this member.
-                let member = |(at, &scalar)| unsafe { Word::foreign(&format!("{value}.m{at}"), scalar, &[]) };
+                let member = |(at, &scalar)| unsafe {
+                    Word::foreign(&format!("{value}.m{at}"), scalar, &[])
+                };
                 Vec::from_iter(scalars.iter().enumerate().map(member))
             });
             assign("result", &build(&a, &b), Expr::literal(true))

@@ -102,7 +102,9 @@ pub struct Each<'a, I>(Box<Record<'a, I>>);
 type Record<'a, I> = dyn for<'b> FnOnce(&mut Recipe<'b>, &'b &'a ()) -> Result<I> + 'a;
 
 impl<'a, I: 'a> Each<'a, I> {
-    pub(crate) fn new(record: impl for<'b> FnOnce(&mut Recipe<'b>, &'b &'a ()) -> Result<I> + 'a) -> Self {
+    pub(crate) fn new(
+        record: impl for<'b> FnOnce(&mut Recipe<'b>, &'b &'a ()) -> Result<I> + 'a,
+    ) -> Self {
         Self(Box::new(record))
     }
 
@@ -215,7 +217,9 @@ pub(crate) fn rows_at<'a, V: Values>(
         for column in columns {
             let fields = recipe.add_buffer(column, false)?.into_iter();
             // SAFETY: the column has just become a parameter, which the kernel only reads.
-            words.extend(fields.map(|field| unsafe { field.read(index, (column.len as u64).into()) }));
+            words.extend(
+                fields.map(|field| unsafe { field.read(index, (column.len as u64).into()) }),
+            );
         }
         Ok(V::from_words(&words))
     })

@@ -78,20 +78,15 @@ impl Target {
 
     /// Returns an upper bound of the size of a struct with these members. See `DECLARE_MEMBER`.
     pub(crate) fn size_of_struct(&self, members: &[Scalar]) -> usize {
-        let sizes = members.iter().map(|scalar| scalar.size().max(if self.is_llvmpipe { 8 } else { 1 }));
+        let sizes =
+            members.iter().map(|scalar| scalar.size().max(if self.is_llvmpipe { 8 } else { 1 }));
         let end = sizes.clone().fold(0, |end: usize, size| end.next_multiple_of(size) + size);
         end.next_multiple_of(sizes.max().unwrap_or(1))
     }
 
     /// Divides `len` elements into runs of whole tiles. A work item runs that many `loops` of an
     /// expression in each tile.
-    pub(crate) fn runs(
-        &self,
-        len: usize,
-        tile: usize,
-        tiling: Tiling,
-        loops: usize,
-    ) -> Runs {
+    pub(crate) fn runs(&self, len: usize, tile: usize, tiling: Tiling, loops: usize) -> Runs {
         let share = len.div_ceil(self.compute_units.saturating_mul(tiling.groups));
         let mut tiles = share.clamp(self.tuning.shortest_run, LONGEST_RUN).div_ceil(tile);
         if self.is_llvmpipe {
@@ -100,8 +95,8 @@ impl Target {
             // report it if longer loops reach the limit all the same.
             tiles = tiles.min(40_000 / (600 + 32 * loops)).max(1);
         }
-                Runs { len: tiles * tile, count: len.div_ceil(tiles * tile).max(1) }
-}
+        Runs { len: tiles * tile, count: len.div_ceil(tiles * tile).max(1) }
+    }
 }
 
 /// Returns the plain path with smaller and smaller groups, and at last the serial one, whose groups

@@ -100,6 +100,7 @@ const FEW_REGISTERS: Tuning = Tuning {
     histogram: tiling(32, 12),
     sort_keys: tiling(16, 8),
     sort_pairs: tiling(12, 8),
+    merge: tiling(28, ONE_TILE_EACH),
     ..PLAIN
 };
 

@@ -43,8 +43,13 @@ impl Field {
             // `Value` can be implemented by hand, so its layout is not taken on trust.
             let fits = start < end && end <= size && (start | end - start | size) % unit == 0;
             let (offset, stride, is_padded) = (start / unit, size / unit, end > start + unit);
-            (fits && scalar != Scalar::Bool)
-                .then_some(Self { scalar, buffer, offset, stride, is_padded })
+            (fits && scalar != Scalar::Bool).then_some(Self {
+                scalar,
+                buffer,
+                offset,
+                stride,
+                is_padded,
+            })
         });
         fields.collect::<Option<Vec<_>>>().filter(|fields| !fields.is_empty()).ok_or_else(|| {
             Error::invalid_input(format!("the fields of `{}` do not fit in it", T::NAME))
@@ -54,7 +59,8 @@ impl Field {
     /// Returns it and any unused lane after it. That lane repeats the field, so that a store leaves
     /// nothing of the memory's last use.
     pub(crate) fn with_padding(self) -> impl Iterator<Item = Self> {
-        (self.offset..=self.offset + usize::from(self.is_padded)).map(move |offset| Self { offset, ..self })
+        (self.offset..=self.offset + usize::from(self.is_padded))
+            .map(move |offset| Self { offset, ..self })
     }
 
     /// Returns a pointer to this field of the first element, in OpenCL C.
@@ -98,13 +104,23 @@ pub struct Column<'a> {
 
 impl<'a, T: Data> From<View<'a, T>> for Column<'a> {
     fn from(view: View<'a, T>) -> Self {
-        Self { len: view.len(), size: size_of::<T>(), argument: view.into(), fields: Field::all_of::<T> }
+        Self {
+            len: view.len(),
+            size: size_of::<T>(),
+            argument: view.into(),
+            fields: Field::all_of::<T>,
+        }
     }
 }
 
 impl<'a, T: Data> From<ViewMut<'a, T>> for Column<'a> {
     fn from(view: ViewMut<'a, T>) -> Self {
-        Self { len: view.len(), size: size_of::<T>(), argument: view.into(), fields: Field::all_of::<T> }
+        Self {
+            len: view.len(),
+            size: size_of::<T>(),
+            argument: view.into(),
+            fields: Field::all_of::<T>,
+        }
     }
 }
 

@@ -67,12 +67,12 @@ impl<A: Values, R: Number> Function<A, R> {
 
     /// Calls the function.
     pub fn call(&self, arguments: A) -> Expr<R> {
-                __embed::Function::require(&self.source, &self.name);
+        __embed::Function::require(&self.source, &self.name);
         let words = arguments.words();
         let code = format!("user_{}({})", self.name, vec!["$"; words.len()].join(", "));
         // SAFETY: the caller of `new` has promised that the function is defined for all arguments.
         number(unsafe { Word::foreign(&code, R::SCALAR, &words) })
-}
+    }
 }
 
 impl<A, R> fmt::Debug for Function<A, R> {

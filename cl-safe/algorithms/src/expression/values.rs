@@ -114,7 +114,7 @@ impl<T: Data> Columns for Buffer<T> {
         vec![ViewMut::from(self).into()]
     }
 
-fn first_bytes(&mut self) -> Result<ViewMut<'_, u8>> {
+    fn first_bytes(&mut self) -> Result<ViewMut<'_, u8>> {
         ViewMut::from(self).into_bytes()
     }
 

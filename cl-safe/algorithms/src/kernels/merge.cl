@@ -196,3 +196,12 @@ KERNEL void merge_runs(KERNEL_PARAMETERS) {
 #endif
     CHECK_LOOPS();
 }
+
+// The sorted elements replace the user's only if no launch before this one has failed.
+KERNEL void copy_back(KERNEL_PARAMETERS) {
+    if (*report != 0) return;
+    Value items[ROWS];
+    ulong first = (ulong)get_group_id(0) * TILE + ME;
+    UNROLLED_FOR(k, ROWS) if (first + k * GROUP < n) items[k] = ELEMENT(first + k * GROUP);
+    UNROLLED_FOR(k, ROWS) if (first + k * GROUP < n) store_one(first + k * GROUP, items[k] ARGUMENTS);
+}

@@ -23,7 +23,10 @@ fn a_closure_has_loops_and_calls_device_functions() -> Result<()> {
     for on in all_paths() {
         let x = on.range(1..70u64)?;
         assert_holds(&on.map(&x, closure!(|x| collatz_steps(x)))?, &steps);
-        assert_eq!(on.max(each(&x).map(closure!(|x| collatz_steps(x))))?, steps.iter().copied().max());
+        assert_eq!(
+            on.max(each(&x).map(closure!(|x| collatz_steps(x))))?,
+            steps.iter().copied().max()
+        );
     }
     Ok(())
 }
@@ -32,7 +35,10 @@ fn a_closure_has_loops_and_calls_device_functions() -> Result<()> {
 fn a_closure_returns_conditions_options_and_tuples() -> Result<()> {
     let (on, x) = (own_path(), QUEUE.upload(&[5i32, -3, 8, 0])?);
     assert_holds(&on.filter(&x, closure!(|x| x > 0 && x != 8))?, &[5]);
-    let (halves, positions) = on.filter_map((&x, index()), closure!(|(x, i)| if x % 2 == 0 { Some((x / 2, i)) } else { None }))?;
+    let (halves, positions) = on.filter_map(
+        (&x, index()),
+        closure!(|(x, i)| if x % 2 == 0 { Some((x / 2, i)) } else { None }),
+    )?;
     assert_holds(&halves, &[4, 0]);
     assert_holds(&positions, &[2, 3]);
     Ok(())
@@ -41,13 +47,18 @@ fn a_closure_returns_conditions_options_and_tuples() -> Result<()> {
 #[test]
 fn a_table_is_a_slice_whose_indices_are_checked() -> Result<()> {
     let (on, x) = (own_path(), QUEUE.upload(&[1u32, 2, 4, 8])?);
-    let windows = |len: usize| on.map((&x, index(), table(&x)), closure!(|(_, i, all)| {
-        let mut sum = 0;
-        for at in i as usize..(i as usize + 2).min(len) {
-            sum += all[at];
-        }
-        sum
-    }));
+    let windows = |len: usize| {
+        on.map(
+            (&x, index(), table(&x)),
+            closure!(|(_, i, all)| {
+                let mut sum = 0;
+                for at in i as usize..(i as usize + 2).min(len) {
+                    sum += all[at];
+                }
+                sum
+            }),
+        )
+    };
     assert_holds(&windows(4)?, &[3, 6, 12, 8]);
     assert_fails!(windows(5), BadIndex { index: 4, len: 4, .. });
     Ok(())
@@ -58,13 +69,16 @@ fn another_captured_array_or_a_longer_table_builds_nothing() -> Result<()> {
     let on = Algorithms::new(&QUEUE)?;
     for (weights, len) in [([1u32, 2, 3], 2), ([7, 0, 9], 500)] {
         let (values, x) = (Vec::from_iter(0..len), QUEUE.upload(&[0u32, 1, 2])?);
-        let found = on.map((&x, table(&QUEUE.upload(&values)?)), closure!(|(x, all)| {
-            let mut sum = 0;
-            for value in all {
-                sum += weights[x as usize] * value;
-            }
-            sum
-        }))?;
+        let found = on.map(
+            (&x, table(&QUEUE.upload(&values)?)),
+            closure!(|(x, all)| {
+                let mut sum = 0;
+                for value in all {
+                    sum += weights[x as usize] * value;
+                }
+                sum
+            }),
+        )?;
         assert_holds(&found, &weights.map(|weight| weight * values.iter().sum::<u32>()));
     }
     assert_eq!(on.built_programs(), 1);

@@ -62,6 +62,9 @@ const ALGORITHMS: &[(&str, Check)] = &[
     ("indexing", indexing),
     ("random", random),
     ("sort", sort::<f32>),
+    ("sort_by", sort_by),
+    ("segments", segments),
+    ("top_k", top_k),
     ("sort_pairs_u64", sort_pairs::<u64, u64>),
     ("sort_large_values", sort_pairs::<u8, [u32; 32]>),
 ];
@@ -204,6 +207,31 @@ fn sort<T: Sample>(on: &Algorithms, len: usize) -> Result<()> {
     on.sort_descending(&mut x)?;
     host.sort_by(|a, b| b.order(a));
     expect(on, &x, host)
+}
+
+fn sort_by(on: &Algorithms, len: usize) -> Result<()> {
+    let (mut host, mut x) = data(on, len, |random| random.u32(..));
+    on.sort_by(&mut x, |a, b| (a >> 24).lt(b >> 24))?;
+    host.sort_by_key(|x| x >> 24);
+    expect(on, &x, host.iter().copied())?;
+    let merged = on.merge_by(&x, &x, |a, b| (a >> 24).lt(b >> 24))?;
+    expect(on, &merged, host.chunk_by(|a, b| a >> 24 == b >> 24).flat_map(|run| run.repeat(2)))
+}
+
+fn segments(on: &Algorithms, len: usize) -> Result<()> {
+    let (mut host, mut x) = data(on, len / 50 * 50, |random| random.u32(..1000));
+    let offsets = on.sequence(0u32, 50, len / 50 + 1)?;
+    let sums = on.reduce_segments(&offsets, &x, 0, |a, b| a + b)?;
+    expect(on, &sums, host.chunks(50).map(|row| row.iter().sum()))?;
+    on.sort_segments(&offsets, &mut x)?;
+    host.chunks_mut(50).for_each(<[u32]>::sort_unstable);
+    expect(on, &x, host)
+}
+
+fn top_k(on: &Algorithms, len: usize) -> Result<()> {
+    let (mut host, x) = data(on, len, |random| random.u32(..));
+    host.sort_by(|a, b| b.cmp(a));
+    expect(on, &on.top_k::<u32, _>(&x, 5)?.0, host.into_iter().take(5))
 }
 
 fn sort_pairs<K: Sample, V: Pod + Debug>(on: &Algorithms, len: usize) -> Result<()> {

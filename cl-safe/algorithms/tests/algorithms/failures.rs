@@ -66,7 +66,12 @@ fn a_division_by_zero_is_an_error_that_gives_its_line() -> Result<()> {
     let (on, x) = (own_path(), QUEUE.upload(&[7i32, 0, i32::MIN])?);
     let (line, result) = (line!(), on.map(&x, |x| 14 / x));
     let text = assert_fails!(result, KernelPanic { .. });
-    assert!(text.ends_with(&format!("failures.rs:{line}, in the work item 1: attempt to divide by zero")), "{text}");
+    assert!(
+        text.ends_with(&format!(
+            "failures.rs:{line}, in the work item 1: attempt to divide by zero"
+        )),
+        "{text}"
+    );
     assert!(assert_fails!(on.map(&x, |x| x % -1), KernelPanic { .. }).contains("overflow"));
     assert_holds(&on.map(&x, |x| x.ne(0).select(14 / x, -1))?, &[2, -1, 0]);
     // The error is that of the call which has failed, although later ones have checks of their own.
@@ -77,15 +82,19 @@ fn a_division_by_zero_is_an_error_that_gives_its_line() -> Result<()> {
 
 #[test]
 fn a_loop_that_the_driver_ends_early_is_an_error() -> Result<()> {
-    let steps = QUEUE.upload(&[if Driver::under_test() == Driver::Oclgrind { 70u32 } else { 70_000 }])?;
+    let steps =
+        QUEUE.upload(&[if Driver::under_test() == Driver::Oclgrind { 70u32 } else { 70_000 }])?;
     let hash = |steps| (0..steps).fold(1u32, |hash, step| hash.wrapping_mul(31) ^ step);
-    let found = own_path().map(&steps, cl_algorithms::closure!(|steps| {
-        let mut hash = 1u32;
-        for step in 0..steps {
-            hash = hash.wrapping_mul(31) ^ step;
-        }
-        hash
-    }));
+    let found = own_path().map(
+        &steps,
+        cl_algorithms::closure!(|steps| {
+            let mut hash = 1u32;
+            for step in 0..steps {
+                hash = hash.wrapping_mul(31) ^ step;
+            }
+            hash
+        }),
+    );
     match Driver::under_test() {
         Driver::Rusticl => _ = assert_fails!(found, Unsupported { .. }),
         _ => assert_holds(&found?, &[hash(downloaded(&steps)[0])]),
@@ -153,7 +162,8 @@ fn an_expression_cannot_leave_its_closure() -> Result<()> {
 fn other_bad_input_is_refused() -> Result<()> {
     let (on, mut x) = (own_path(), QUEUE.upload(&[1.0f32; 300])?);
     assert_fails!(on.sum(index()), InvalidInput { .. });
-    let long = assert_fails!(on.map(&x, |x| (0..1_000_000).fold(x, |x, _| x * x)), InvalidInput { .. });
+    let long =
+        assert_fails!(on.map(&x, |x| (0..1_000_000).fold(x, |x, _| x * x)), InvalidInput { .. });
     assert!(long.contains("operations"), "{long}");
     let double = assert_fails!(on.map(&x, |x| x.gt(0.0).select(1.0, 0.0)), InvalidInput { .. });
     assert!(double.contains("`1.0f32`"), "{double}");

@@ -35,7 +35,8 @@ fn a_scatter_leaves_the_last_value_for_each_index() {
 #[test]
 fn a_scatter_adds_and_a_histogram_weighs_as_a_loop_does() {
     for_lengths(&all_paths()[..1], |on, len, random| {
-        let ((places, indices), (values, x)) = (data(len, || random.i16(-1..301))?, data(len, || random.u8(..))?);
+        let ((places, indices), (values, x)) =
+            (data(len, || random.i16(-1..301))?, data(len, || random.u8(..))?);
         let (mut sums, mut bins) = (vec![7u64; 302], vec![0u64; 300]);
         let mut board = QUEUE.upload(&sums)?;
         for (&place, &value) in places.iter().zip(&values) {
@@ -53,10 +54,15 @@ fn a_scatter_adds_and_a_histogram_weighs_as_a_loop_does() {
 fn a_scatter_combines_only_real_values_in_their_order() -> Result<()> {
     let (values, indices) = (QUEUE.upload(&[1u32, 2, 3, 4])?, QUEUE.upload(&[2u8, 0, 2, 2])?);
     let mut board = QUEUE.upload(&[8, 0, 9])?;
-    own_path().scatter_reduce(&values, &indices, &mut board, cl_algorithms::closure!(|a, b| {
-        assert!(a > 0 && b > 0);
-        a * 10u32.pow(1 + (b > 9) as u32 + (b > 99) as u32) + b
-    }))?;
+    own_path().scatter_reduce(
+        &values,
+        &indices,
+        &mut board,
+        cl_algorithms::closure!(|a, b| {
+            assert!(a > 0 && b > 0);
+            a * 10u32.pow(1 + (b > 9) as u32 + (b > 99) as u32) + b
+        }),
+    )?;
     assert_holds(&board, &[82, 0, 9134]);
     Ok(())
 }
@@ -64,7 +70,8 @@ fn a_scatter_combines_only_real_values_in_their_order() -> Result<()> {
 #[test]
 fn a_scatter_of_distinct_indices_permutes_and_refuses_others() -> Result<()> {
     for_lengths(&all_paths()[..1], |on, len, random| {
-        let (mut places, (values, x)) = (Vec::from_iter(0..len as u32 + 3), data(len, || random.i16(..))?);
+        let (mut places, (values, x)) =
+            (Vec::from_iter(0..len as u32 + 3), data(len, || random.i16(..))?);
         random.shuffle(&mut places);
         let (mut expected, mut board) = data(len + 3, || -1)?;
         places.iter().zip(values).for_each(|(&at, value)| expected[at as usize] = value);
@@ -75,7 +82,10 @@ fn a_scatter_of_distinct_indices_permutes_and_refuses_others() -> Result<()> {
     let (x, mut board) = (QUEUE.upload(&[1i16, 2, 3])?, QUEUE.zeros(5)?);
     let twice = own_path().scatter_distinct(&x, &QUEUE.upload(&[4u32, 1, 4])?, &mut board);
     assert!(assert_fails!(twice, InvalidInput { .. }).contains("the index 4 occurs twice"));
-    assert_fails!(own_path().scatter_distinct(&x, &QUEUE.upload(&[0u32, 5, 1])?, &mut board), BadIndex { index: 5, .. });
+    assert_fails!(
+        own_path().scatter_distinct(&x, &QUEUE.upload(&[0u32, 5, 1])?, &mut board),
+        BadIndex { index: 5, .. }
+    );
     Ok(())
 }
 
@@ -111,7 +121,10 @@ fn ranges_count_as_rust_does() -> Result<()> {
     if cl_tests::Driver::under_test() != cl_tests::Driver::Oclgrind {
         // Past 2^24 the index is no `f32`, although these numbers are.
         let long = on.sequence(-1e7f32, 1.0, (1 << 24) + 3)?;
-        assert_eq!(QUEUE.download(long.slice(1 << 24..)?)?, [6_777_216.0, 6_777_217.0, 6_777_218.0]);
+        assert_eq!(
+            QUEUE.download(long.slice(1 << 24..)?)?,
+            [6_777_216.0, 6_777_217.0, 6_777_218.0]
+        );
     }
     Ok(())
 }

@@ -28,7 +28,8 @@ fn a_sort_by_a_comparison_is_stable() {
 #[test]
 fn a_sort_by_a_computed_tuple_moves_all_its_buffers() {
     for_lengths(&all_paths()[..1], |on, len, random| {
-        let ((a, mut x), (b, mut y)) = (data(len, || random.i8(-50..50))?, data(len, || f32::any(random))?);
+        let ((a, mut x), (b, mut y)) =
+            (data(len, || random.i8(-50..50))?, data(len, || f32::any(random))?);
         on.sort_by_cached_key((&mut x, &mut y), |(x, y)| (x.abs(), y))?;
         let mut rows = Vec::from_iter(a.into_iter().zip(b));
         rows.sort_by(|a, b| a.0.abs().cmp(&b.0.abs()).then(a.1.total_cmp(&b.1)));
@@ -43,7 +44,8 @@ fn a_sort_by_a_computed_tuple_moves_all_its_buffers() {
 fn a_comparison_that_is_no_order_loses_no_element() -> Result<()> {
     let mut random = Rng::with_seed(4);
     for on in all_paths() {
-        let (mut before, mut x) = data(9000, || if random.bool() { f32::NAN } else { random.f32() })?;
+        let (mut before, mut x) =
+            data(9000, || if random.bool() { f32::NAN } else { random.f32() })?;
         match on.sort_by(&mut x, |a, b| a.lt(b)) {
             Ok(()) => {
                 on.sort(&mut x)?;
@@ -98,7 +100,8 @@ fn the_top_values_are_the_start_of_a_descending_sort() {
         let mut order = Vec::from_iter(0..len as u32);
         order.sort_by(|&a, &b| host[b as usize].total_cmp(&host[a as usize]));
         for k in [0, random.usize(1..200)] {
-            let ((values, positions), expected) = (on.top_k::<u32, _>(&x, k)?, &order[..k.min(len)]);
+            let ((values, positions), expected) =
+                (on.top_k::<u32, _>(&x, k)?, &order[..k.min(len)]);
             assert_holds(&positions, expected);
             assert_holds(&values, &Vec::from_iter(expected.iter().map(|&at| host[at as usize])));
         }

@@ -22,11 +22,16 @@ fn extremes_are_the_ends_of_the_sorted_elements_and_the_first_of_their_value() {
     fn check<T: Sample>(_: &[Algorithms]) {
         for_lengths(&all_paths()[..1], |on, len, random| {
             let (host, x) = data(len, || T::any(random))?;
-                        let ends = [host.iter().copied().min_by(T::order), host.iter().copied().max_by(T::order)];
-            assert_eq!([on.min(&x)?, on.max(&x)?].map(|end| end.map(T::to_word)), ends.map(|end| end.map(T::to_word)));
-            let positions = ends.map(|end| host.iter().position(|x| end.is_some_and(|end| end.order(x).is_eq())));
+            let ends =
+                [host.iter().copied().min_by(T::order), host.iter().copied().max_by(T::order)];
+            assert_eq!(
+                [on.min(&x)?, on.max(&x)?].map(|end| end.map(T::to_word)),
+                ends.map(|end| end.map(T::to_word))
+            );
+            let positions = ends
+                .map(|end| host.iter().position(|x| end.is_some_and(|end| end.order(x).is_eq())));
             assert_eq!([on.argmin(&x)?, on.argmax(&x)?], positions);
-Ok(())
+            Ok(())
         });
     }
     for_types!(check);
@@ -35,7 +40,10 @@ Ok(())
 #[test]
 fn zeros_keep_their_signs() -> Result<()> {
     let (on, zeros) = (own_path(), QUEUE.upload(&[0.0f32, -0.0, 0.0])?);
-    assert_eq!([on.min(&zeros)?, on.max(&zeros)?].map(|end| end.map(f32::to_bits)), [Some(1 << 31), Some(0)]);
+    assert_eq!(
+        [on.min(&zeros)?, on.max(&zeros)?].map(|end| end.map(f32::to_bits)),
+        [Some(1 << 31), Some(0)]
+    );
     assert!(on.sum(&QUEUE.upload(&[-0.0f32; 3])?)?.is_sign_negative());
     Ok(())
 }
@@ -46,10 +54,13 @@ fn an_operation_sees_only_its_start_and_what_comes_of_the_data() {
         let (host, x) = data(len, || random.u32(1..9))?;
         let (total, ones) = (host.iter().sum::<u32>(), || each(&x).map(|x| (Expr::from(1u32), x)));
         assert_eq!(on.reduce(&x, 100, |a, b| a + b)?, 100 + total);
-        let found = on.reduce_with(ones(), closure!(|a, b| {
-            assert!(a.0 > 0 && b.0 > 0 && a.1 >= a.0 && b.1 >= b.0);
-            (a.0 + b.0, a.1.saturating_add(b.1))
-        }))?;
+        let found = on.reduce_with(
+            ones(),
+            closure!(|a, b| {
+                assert!(a.0 > 0 && b.0 > 0 && a.1 >= a.0 && b.1 >= b.0);
+                (a.0 + b.0, a.1.saturating_add(b.1))
+            }),
+        )?;
         assert_eq!(found, (len > 0).then_some((len as u32, total)));
         Ok(())
     });

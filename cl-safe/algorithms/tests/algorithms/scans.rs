@@ -17,7 +17,8 @@ fn running_sums_agree_with_a_loop() {
     fn check<T: Sample>(paths: &[Algorithms]) {
         for_lengths(paths, |on, len, random| {
             let (host, x) = data(len, || T::summand(random))?;
-            let (exclusive, inclusive) = running(&Vec::from_iter(host.iter().map(|x| x.cast())), T::Sum::ZERO, Sample::plus);
+            let (exclusive, inclusive) =
+                running(&Vec::from_iter(host.iter().map(|x| x.cast())), T::Sum::ZERO, Sample::plus);
             assert_holds(&on.inclusive_sum(&x)?, &inclusive);
             if on.path() == own_path().path() {
                 assert_holds(&on.exclusive_sum(&x)?, &exclusive);
@@ -84,10 +85,16 @@ fn segments_are_scanned_and_reduced_one_by_one() {
 #[test]
 fn segments_get_their_elements_in_order_after_the_start() {
     for_lengths(all_paths(), |on, len, random| {
-        let ((host_keys, keys), (host, x)) = (segments(len, random)?, data(len, || random.u32(..) | 1)?);
+        let ((host_keys, keys), (host, x)) =
+            (segments(len, random)?, data(len, || random.u32(..) | 1)?);
         let mut pairs = host.iter().map(|&x| (x, x));
-        let totals = host_keys.chunk_by(|a, b| a == b).map(|segment| pairs.by_ref().take(segment.len()).fold((3, 5), composed).1);
-        assert_holds(&on.reduce_by_key(&keys, (&x, &x), (3, 5), compose!())?.1.1, &Vec::from_iter(totals));
+        let totals = host_keys
+            .chunk_by(|a, b| a == b)
+            .map(|segment| pairs.by_ref().take(segment.len()).fold((3, 5), composed).1);
+        assert_holds(
+            &on.reduce_by_key(&keys, (&x, &x), (3, 5), compose!())?.1.1,
+            &Vec::from_iter(totals),
+        );
         Ok(())
     });
 }
@@ -95,9 +102,15 @@ fn segments_get_their_elements_in_order_after_the_start() {
 #[test]
 fn a_scan_with_no_start_never_combines_two_infinities() -> Result<()> {
     let x = QUEUE.upload(&[1.0f32, 2.0, 3.0])?;
-    let logarithms = own_path().inclusive_scan_with(&x, |a, b| a.max(b) + (-(a - b).abs()).exp().ln_1p())?;
+    let logarithms =
+        own_path().inclusive_scan_with(&x, |a, b| a.max(b) + (-(a - b).abs()).exp().ln_1p())?;
     let expected = [1.0, 2.313_261_7, 3.407_606];
-    assert!(downloaded(&logarithms).iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 1e-4));
+    assert!(
+        downloaded(&logarithms)
+            .iter()
+            .zip(expected)
+            .all(|(found, expected)| (found - expected).abs() < 1e-4)
+    );
     Ok(())
 }
 

@@ -21,11 +21,13 @@ fn each_segment_is_reduced_in_order_after_the_start() -> Result<()> {
     let mut random = Rng::with_seed(1);
     for on in all_paths() {
         for (len, longest) in [(0, 1), (500, 3), (5000, 300), (long(), long())] {
-            let ((ends, offsets), (host, x)) = (offsets(len, longest, &mut random)?, data(len, || random.u32(..) | 1)?);
+            let ((ends, offsets), (host, x)) =
+                (offsets(len, longest, &mut random)?, data(len, || random.u32(..) | 1)?);
             let rows = || ends.windows(2).map(|ends| host[ends[0]..ends[1]].iter().copied());
             let sums = Vec::from_iter(rows().map(|row| row.fold(9, u32::wrapping_add)));
             assert_holds(&on.reduce_segments(&offsets, &x, 9, |a, b| a + b)?, &sums);
-            let maps = Vec::from_iter(rows().map(|row| row.map(|x| (x, x)).fold((3, 5), composed).1));
+            let maps =
+                Vec::from_iter(rows().map(|row| row.map(|x| (x, x)).fold((3, 5), composed).1));
             assert_holds(&on.reduce_segments(&offsets, (&x, &x), (3, 5), compose!())?.1, &maps);
         }
     }
@@ -37,14 +39,19 @@ fn each_segment_is_sorted_by_itself() -> Result<()> {
     let mut random = Rng::with_seed(2);
     for on in all_paths() {
         for (len, longest) in [(0, 1), (2000, 3), (9000, 90), (long() / 4, 6000)] {
-            let ((ends, offsets), (mut host, mut x)) = (offsets(len, longest, &mut random)?, data(len, || f32::any(&mut random))?);
+            let ((ends, offsets), (mut host, mut x)) =
+                (offsets(len, longest, &mut random)?, data(len, || f32::any(&mut random))?);
             on.sort_segments(&offsets, &mut x)?;
             ends.windows(2).for_each(|ends| host[ends[0]..ends[1]].sort_by(f32::total_cmp));
             assert_holds(&x, &host);
         }
     }
     let (mut keys, mut values) = (QUEUE.upload(&[1u8, 2, 1, 5, 7])?, QUEUE.upload(b"abcde")?);
-    own_path().sort_segments_by(&QUEUE.upload(&[0u8, 3, 5])?, (&mut keys, &mut values), |a, b| a.0.gt(b.0))?;
+    own_path().sort_segments_by(
+        &QUEUE.upload(&[0u8, 3, 5])?,
+        (&mut keys, &mut values),
+        |a, b| a.0.gt(b.0),
+    )?;
     assert_holds(&values, b"baced");
     Ok(())
 }

@@ -29,7 +29,10 @@ fn structs_are_mapped_reduced_scanned_and_filtered() -> Result<()> {
         let mut random = Rng::with_seed(8);
         let (host, sales) = data(len, || sale(&mut random))?;
         let later = on.map(&sales, closure!(|sale| Sale { day: sale.day + 1, ..sale }))?;
-        assert_holds(&later, &Vec::from_iter(host.iter().map(|&sale| Sale { day: sale.day + 1, ..sale })));
+        assert_holds(
+            &later,
+            &Vec::from_iter(host.iter().map(|&sale| Sale { day: sale.day + 1, ..sale })),
+        );
         assert_eq!(on.min(&sales)?, host.iter().copied().min());
         let (own, others) = on.partition(&sales, closure!(|sale| sale.shop == 1))?;
         let sides: (Vec<Sale>, Vec<_>) = host.iter().partition(|sale| sale.shop == 1);
@@ -54,12 +57,18 @@ fn structs_are_sorted_searched_and_grouped_field_by_field() -> Result<()> {
     on.sort(&mut sales)?;
     host.sort();
     assert_holds(&sales, &host);
-    let (distinct, counts) = on.reduce_by_key(&sales, each(&sales).map(|_| 1u64.into()), 0, |a: cl_algorithms::Expr<u64>, b| a + b)?;
+    let (distinct, counts) = on.reduce_by_key(
+        &sales,
+        each(&sales).map(|_| 1u64.into()),
+        0,
+        |a: cl_algorithms::Expr<u64>, b| a + b,
+    )?;
     let groups = || host.chunk_by(PartialEq::eq);
     assert_holds(&distinct, &Vec::from_iter(groups().map(|group| group[0])));
     assert_holds(&counts, &Vec::from_iter(groups().map(|group| group.len() as u64)));
     assert_holds(&on.gather(&distinct, &on.lower_bound(&distinct, &sales)?)?, &host);
-    let last = on.map((indices(1), table(&sales)), closure!(|(_, all)| all[all.len() - 1].amounts[0]))?;
+    let last =
+        on.map((indices(1), table(&sales)), closure!(|(_, all)| all[all.len() - 1].amounts[0]))?;
     assert_holds(&last, &[host[1999].amounts[0]]);
     Ok(())
 }
@@ -69,7 +78,8 @@ fn vectors_have_sums_and_operators() -> Result<()> {
     let on = own_path();
     let colours = QUEUE.upload(&[Uchar4::new([200, 1, 0, 255]); 300])?;
     assert_eq!(on.sum(&colours)?, Ulong4::new([60_000, 300, 0, 76_500]));
-    let (mut points, shift) = (QUEUE.upload(&[Float3::new([1.0, 2.0, 3.0]); 70])?, Float3::new([0.5, 0.0, -1.0]));
+    let (mut points, shift) =
+        (QUEUE.upload(&[Float3::new([1.0, 2.0, 3.0]); 70])?, Float3::new([0.5, 0.0, -1.0]));
     on.update(&mut points, closure!(|point| point * 2.0 + shift))?;
     assert_eq!(downloaded(&points), [Float3::new([2.5, 4.0, 5.0]); 70]);
     let mut totals = QUEUE.upload(&[shift; 2])?;

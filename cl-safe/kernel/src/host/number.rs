@@ -185,7 +185,10 @@ macro_rules! summands {
 
 summands!(u8 => u64, u16 => u64, u32 => u32, u64 => u64, f32 => f32);
 summands!(i8 => i64, i16 => i64, i32 => i32, i64 => i64, f64 => f64);
-impl<T: Component<N> + Summand<S>, S: Component<N>, const N: usize> Summand<Vector<S, N>> for Vector<T, N> {}
+impl<T: Component<N> + Summand<S>, S: Component<N>, const N: usize> Summand<Vector<S, N>>
+    for Vector<T, N>
+{
+}
 impl<T: Summand<S>, S, const N: usize> Summand<[S; N]> for [T; N] {}
 
 macro_rules! elements {

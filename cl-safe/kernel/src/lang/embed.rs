@@ -121,7 +121,7 @@ impl Function {
         variables.fold(0, |sum, storage| sum.saturating_add(storage.ty.size()))
     }
 
-/// Returns a rough count of its instructions.
+    /// Returns a rough count of its instructions.
     pub fn cost(&self) -> usize {
         let costs = self.0.instructions.iter().map(|step| match &step.op {
             Op::Constant(_) | Op::Number(_) | Op::Declare(_) | Op::End => 0,
@@ -216,7 +216,7 @@ impl Word {
         Self::computed(to, [self], |recording, [value]| recording.bitcast(value, to))
     }
 
-        /// Applies an operator to two numbers of one type. A division by zero is no failure here.
+    /// Applies an operator to two numbers of one type. A division by zero is no failure here.
     pub fn binary(self, op: Binary, other: Self) -> Self {
         Self::computed(self.scalar, [self, other], |recording, [left, right]| {
             recording.binary(op, left, right)
@@ -230,7 +230,9 @@ impl Word {
                 recording.numbers_of([self, operands[0], operands[1]].map(|word| word.handle))?;
             let step = &recording.program().instructions[own];
             Ok(match step.op {
-                Op::Binary(op) if step.operands[..] == [a, b] || step.operands[..] == [b, a] => Some(op),
+                Op::Binary(op) if step.operands[..] == [a, b] || step.operands[..] == [b, a] => {
+                    Some(op)
+                }
                 _ => None,
             })
         })?
@@ -258,7 +260,7 @@ impl Word {
         )
     }
 
-/// Records OpenCL C in which `$` stands for each operand in turn.
+    /// Records OpenCL C in which `$` stands for each operand in turn.
     ///
     /// # Safety
     ///

@@ -28,9 +28,15 @@ impl Contender for Algorithms {
             queue.upload(cast_slice(&job.input[..len_if(job.work == Work::Histogram)]))?;
         let floats: Buffer<f32> =
             queue.upload(cast_slice(&job.input[..len_if(job.work == Work::ScanFloats)]))?;
+        let (first, second) = job.input[..len_if(job.work == Work::Merge)]
+            .split_at(len_if(job.work == Work::Merge) / 2);
+        let (first, second) = (queue.upload(first)?, queue.upload(second)?);
         let positions = on.range(0..len_if(job.work == Work::SortPairs) as u32)?;
-        let mut in_place =
-            (queue.zeros(len_if(job.work.is_sort() || job.work == Work::Filter).max(1))?, queue.zeros(positions.len())?, queue.zeros(1)?);
+        let mut in_place = (
+            queue.zeros(len_if(job.work.is_sort() || job.work == Work::Filter).max(1))?,
+            queue.zeros(positions.len())?,
+            queue.zeros(1)?,
+        );
         let prepare = |(keys, values, _): &mut (Buffer<u32>, Buffer<u32>, Buffer<u64>)| {
             if job.work.is_sort() {
                 queue.copy(&x, keys)?;
@@ -42,12 +48,20 @@ impl Contender for Algorithms {
             let returned = match job.work {
                 // These have waited when they return.
                 Work::SumToHost => return Ok(Returned::Sum(on.sum(&x)?)),
-                Work::FilterToHost => return Ok(Returned::Words(on.filter(&x, |x| (x & 1).eq(1))?)),
-                Work::SumSegments => return Ok(Returned::Words(on.reduce_segments(&offsets, &x, 0, |a, b| a + b)?)),
-                Work::Merge => return Ok(Returned::Words(on.merge(x.slice(..len / 2)?, x.slice(len / 2..)?)?)),
-                Work::Filter => on.filter_into(&x, keys, count, |x| (x & 1).eq(1)).map(|()| Returned::InPlace)?,
+                Work::FilterToHost => {
+                    return Ok(Returned::Words(on.filter(&x, |x| (x & 1).eq(1))?));
+                }
+                Work::SumSegments => {
+                    return Ok(Returned::Words(on.reduce_segments(&offsets, &x, 0, |a, b| a + b)?));
+                }
+                Work::Merge => return Ok(Returned::Words(on.merge(&first, &second)?)),
+                Work::Filter => on
+                    .filter_into(&x, keys, count, |x| (x & 1).eq(1))
+                    .map(|()| Returned::InPlace)?,
                 Work::SortBy => on.sort_by(keys, |a, b| a.lt(b)).map(|()| Returned::InPlace)?,
-                Work::SortSegments => on.sort_segments(&offsets, keys).map(|()| Returned::InPlace)?,
+                Work::SortSegments => {
+                    on.sort_segments(&offsets, keys).map(|()| Returned::InPlace)?
+                }
                 Work::Top => Returned::Words(on.top_k::<u32, _>(&x, TOP)?.0),
                 Work::KMeans => unreachable!("it has been measured above"),
                 Work::Map => Returned::Words(on.map(&x, |x| x * 3 + 1)?),
@@ -72,9 +86,9 @@ impl Contender for Algorithms {
             Returned::InPlace if job.work == Work::SortPairs => {
                 checksum(queue.download(&in_place.1)?)
             }
-            Returned::InPlace if job.work == Work::Filter => {
-                checksum(queue.download(in_place.0.slice(..queue.download(&in_place.2)?[0] as usize)?)?)
-            }
+            Returned::InPlace if job.work == Work::Filter => checksum(
+                queue.download(in_place.0.slice(..queue.download(&in_place.2)?[0] as usize)?)?,
+            ),
             Returned::InPlace => checksum(queue.download(&in_place.0)?),
         };
         Ok(Some(Measurement { seconds, checksum }))
@@ -108,8 +122,11 @@ impl Contender for WholeSort {
         }
         let queue = self.0.queue();
         let (x, mut keys) = (queue.upload(&job.input)?, queue.zeros(job.input.len())?);
-        let restore = |keys: &mut Buffer<u32>| Ok(queue.copy(&x, keys).and_then(|_| queue.finish())?);
-        let sort = |keys: &mut Buffer<u32>| Ok(self.0.sort_descending(keys).and_then(|()| queue.finish())?);
+        let restore =
+            |keys: &mut Buffer<u32>| Ok(queue.copy(&x, keys).and_then(|_| queue.finish())?);
+        let sort = |keys: &mut Buffer<u32>| {
+            Ok(self.0.sort_descending(keys).and_then(|()| queue.finish())?)
+        };
         let (seconds, ()) = job.time(&mut keys, restore, sort)?;
         Ok(Some(Measurement { seconds, checksum: checksum(queue.download(keys.slice(..TOP)?)?) }))
     }

@@ -148,7 +148,9 @@ impl Job {
             }
             Work::SortSegments | Work::SumSegments => {
                 let offsets = self.offsets();
-                let segments = offsets.windows(2).map(|ends| self.input[ends[0] as usize..ends[1] as usize].to_vec());
+                let segments = offsets
+                    .windows(2)
+                    .map(|ends| self.input[ends[0] as usize..ends[1] as usize].to_vec());
                 checksum(segments.flat_map(|mut segment| match self.work {
                     Work::SumSegments => vec![segment.into_iter().fold(0, u32::wrapping_add)],
                     _ => {

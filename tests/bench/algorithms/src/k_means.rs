@@ -49,7 +49,8 @@ pub(crate) fn expected(words: &[u32]) -> u64 {
     let error = |point: Float4, at: usize| (point - points[at]).dot(point - points[at]) as u32;
     let nearest = |&point: &Float4| (0..CENTRES).min_by_key(|&at| error(point, at)).unwrap_or(0);
     let (mut sums, mut counts) = (vec![Float4::splat(0.0); CENTRES], vec![0; CENTRES]);
-    for (at, &point) in points.par_iter().map(nearest).collect::<Vec<_>>().into_iter().zip(&points) {
+    for (at, &point) in points.par_iter().map(nearest).collect::<Vec<_>>().into_iter().zip(&points)
+    {
         sums[at] += point;
         counts[at] += 1;
     }
@@ -60,22 +61,30 @@ pub(crate) fn measure(on: &Algorithms, job: &Job) -> Result<Measurement> {
     let (queue, host) = (on.queue(), points(&job.input));
     let (points, centres) = (queue.upload(&host)?, queue.upload(&host[..CENTRES])?);
     let step = |(): &mut ()| {
-        let nearest = on.map((&points, table(&centres)), closure!(|(point, centres)| {
-            let mut best = (0, f32::INFINITY);
-            for (at, &centre) in centres.iter().enumerate() {
-                let error = (point - centre).dot(point - centre);
-                best = if error < best.1 { (at as u32, error) } else { best };
-            }
-            best.0
-        }))?;
-        let totals = (on.histogram_weighted(&nearest, &points, CENTRES)?, on.histogram(&nearest, CENTRES)?);
+        let nearest = on.map(
+            (&points, table(&centres)),
+            closure!(|(point, centres)| {
+                let mut best = (0, f32::INFINITY);
+                for (at, &centre) in centres.iter().enumerate() {
+                    let error = (point - centre).dot(point - centre);
+                    best = if error < best.1 { (at as u32, error) } else { best };
+                }
+                best.0
+            }),
+        )?;
+        let totals =
+            (on.histogram_weighted(&nearest, &points, CENTRES)?, on.histogram(&nearest, CENTRES)?);
         queue.finish()?;
         Ok(totals)
     };
     let (built, start) = (on.built_programs(), std::time::Instant::now());
     step(&mut ())?;
     if on.built_programs() > built {
-        println!("the first step of k-means on the {} path takes {:.2?}", on.path(), start.elapsed());
+        println!(
+            "the first step of k-means on the {} path takes {:.2?}",
+            on.path(),
+            start.elapsed()
+        );
     }
     let (seconds, (sums, counts)) = job.time(&mut (), |()| Ok(()), step)?;
     let counts = queue.download(&counts)?.into_iter().map(|count| count as u32);
@@ -87,7 +96,8 @@ pub(crate) struct InC(pub(crate) Queue);
 
 impl Contender for InC {
     fn measure(&mut self, job: &Job) -> Result<Option<Measurement>> {
-        type Parameters<'a> = (&'a Buffer<Float4>, &'a Buffer<Float4>, u32, &'a mut Buffer<f32>, &'a mut Buffer<u32>);
+        type Parameters<'a> =
+            (&'a Buffer<Float4>, &'a Buffer<Float4>, u32, &'a mut Buffer<f32>, &'a mut Buffer<u32>);
         if job.work != Work::KMeans {
             return Ok(None);
         }
@@ -95,14 +105,25 @@ impl Contender for InC {
         let (points, centres) = (queue.upload(&host)?, queue.upload(&host[..CENTRES])?);
         let kernel = queue.context().build(SOURCE)?.kernel::<Parameters<'_>>("assign")?;
         let mut state = (kernel, queue.zeros(4 * CENTRES)?, queue.zeros(CENTRES)?);
-        let (seconds, ()) = job.time(&mut state, |_| Ok(()), |(kernel, sums, counts)| {
-            queue.fill(&mut *sums, 0.0)?;
-            queue.fill(&mut *counts, 0)?;
-            // SAFETY: there is a point for each work item, and a count and four sums for each centre.
-            unsafe { kernel.launch(queue, host.len(), (&points, &centres, CENTRES as u32, sums, counts))? };
-            Ok(queue.finish()?)
-        })?;
-        let sums = queue.download(&state.1)?.as_chunks().0.iter().copied().map(Float4::new).collect();
+        let (seconds, ()) = job.time(
+            &mut state,
+            |_| Ok(()),
+            |(kernel, sums, counts)| {
+                queue.fill(&mut *sums, 0.0)?;
+                queue.fill(&mut *counts, 0)?;
+                // SAFETY: there is a point for each work item, and a count and four sums for each centre.
+                unsafe {
+                    kernel.launch(
+                        queue,
+                        host.len(),
+                        (&points, &centres, CENTRES as u32, sums, counts),
+                    )?
+                };
+                Ok(queue.finish()?)
+            },
+        )?;
+        let sums =
+            queue.download(&state.1)?.as_chunks().0.iter().copied().map(Float4::new).collect();
         Ok(Some(Measurement { seconds, checksum: checksum_of(sums, queue.download(&state.2)?) }))
     }
 }

@@ -72,14 +72,17 @@ fn main() -> Result<ExitCode> {
     let (is_gpu, large) = (field.is_gpu, if field.is_gpu { 26 } else { 24 });
     println!("{}; medians in microseconds", field.device);
 
-    let works = [Map, Sum, SumToHost, Scan, ScanFloats, Filter, FilterToHost, Histogram, Sort, SortPairs];
+    let works =
+        [Map, Sum, SumToHost, Scan, ScanFloats, Filter, FilterToHost, Histogram, Sort, SortPairs];
     let mut jobs = Vec::from(works.map(|work| (large, work, Keys::Random)));
     if is_gpu {
         for keys in [Keys::Skewed, Keys::Sorted] {
             jobs.extend([Sort, SortPairs].map(|work| (large, work, keys)));
         }
         jobs.extend(works.map(|work| (SMALL, work, Keys::Random)));
-        jobs.extend([SortBy, Merge, SortSegments, SumSegments].map(|work| (24, work, Keys::Random)));
+        jobs.extend(
+            [SortBy, Merge, SortSegments, SumSegments].map(|work| (24, work, Keys::Random)),
+        );
         jobs.extend([SortSegments, SumSegments].map(|work| (24, work, Keys::Skewed)));
         jobs.extend([(large, Top, Keys::Random), (20, KMeans, Keys::Random)]);
     }

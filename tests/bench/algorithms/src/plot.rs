@@ -23,7 +23,8 @@ pub(crate) fn draw(field: &mut Field, largest: i32, path: &Path) -> Result<()> {
     page.fill(&WHITE)?;
     let title = format!("Billions of 32-bit values a second, on {}", field.device);
     let panels = page.titled(&title, ("sans-serif", 22))?.split_evenly((2, 2));
-    for (panel, work) in panels.iter().zip([Work::Sum, Work::Scan, Work::FilterToHost, Work::Sort]) {
+    for (panel, work) in panels.iter().zip([Work::Sum, Work::Scan, Work::FilterToHost, Work::Sort])
+    {
         let measure = |power: i32| {
             Ok((
                 power,

@@ -325,9 +325,15 @@ pub(super) fn kernel(
 
 /// Prints a function, whose numbers are the `ulong`s from `c{first[0]}` on, and whose checks come
 /// after `first[1]` others.
-pub(crate) fn function(program: &Program, prefix: &str, first: [usize; 2], is_cpu: bool) -> PrintedFunction {
+pub(crate) fn function(
+    program: &Program,
+    prefix: &str,
+    first: [usize; 2],
+    is_cpu: bool,
+) -> PrintedFunction {
     let proof = proof::prove(program, &vec![false; program.instructions.len()], None);
-    let mut printer = Printer::new(program, &proof, Options { is_cpu, ..Options::default() }, prefix, first);
+    let mut printer =
+        Printer::new(program, &proof, Options { is_cpu, ..Options::default() }, prefix, first);
     printer.statements();
     PrintedFunction {
         helpers: printer.helpers,
