@@ -123,9 +123,6 @@ impl Algorithms {
         if let (Some(gathering), Some(indices)) = (&mut gathering, &mut values) {
             gathering.launch(queue, kernels, "set_values_aside", indices)?;
         }
-        if layout.looks_back {
-            queue.fill(counts.slice_mut(..count_rows * RADIX)?, 0)?;
-        }
 
         for pass in 0..passes {
             let has_sign = pass as usize == key.size() - 1 && key != Scalar::unsigned(key.size());
@@ -151,6 +148,7 @@ impl Algorithms {
                 launch("accumulate_counts", runs.len, 1, &[])?;
             } else if pass == 0 {
                 let runs = target.runs(len, layout.tile(), target.tuning.count_digits, 0);
+                launch("clear_counts", runs.len, passes as usize, &[])?;
                 launch("count_digits", runs.len, runs.count, &[])?;
             }
             launch("move_keys", runs.len, runs.count, &shared)?;

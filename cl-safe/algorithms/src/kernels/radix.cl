@@ -56,7 +56,12 @@ INLINE uint digit_of(Key ordered, uint pass) {
 // Without look-back, the counts are a row of totals and then a row for each run, each by digit.
 #define COUNTS_OF_RUN(index) ((global Index *)counts + ((index) + 1) * RADIX)
 
-#ifndef LOOK_BACK
+#ifdef LOOK_BACK
+// There is a group for each pass. NVIDIA's driver takes longer for a fill than for a launch.
+KERNEL void clear_counts(PASS_PARAMETERS) {
+    for (uint digit = ME; digit < RADIX; digit += GROUP) counts[get_group_id(0) * RADIX + digit] = 0;
+}
+#else
 // Turns each run's counts into those of the runs before it, and fills in the totals.
 KERNEL void accumulate_counts(PASS_PARAMETERS) {
     uint runs = (n + run - 1) / run;

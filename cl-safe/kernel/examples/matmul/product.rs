@@ -63,19 +63,16 @@ fn product<
         }
         group.each(&mut sums, |item, sums| {
             for k in 0..K {
-                for i in (0..R).step_by(4) {
-                    for j in (0..C).step_by(4) {
-                        let [row, column] = item.position(results, [i, j]);
-                        let (left, right) = (left.run::<4>([k, row]), right.run::<4>([k, column]));
-                        for y in 0..4 {
-                            for x in 0..4 {
-                                sums[i + y][j + x] =
-                                    f32::mul_add(left[y], right[x], sums[i + y][j + x]);
-                            }
-                        }
+                                // The compiler loads each run of four only once.
+                let at = |i: usize, j: usize| item.position(results, [i / 4 * 4, j / 4 * 4]);
+                let left: [f32; R] = std::array::from_fn(|i| left.run::<4>([k, at(i, 0)[0]])[i % 4]);
+                let right: [f32; C] = std::array::from_fn(|j| right.run::<4>([k, at(0, j)[1]])[j % 4]);
+                for i in 0..R {
+                    for j in 0..C {
+                        sums[i][j] = left[i].mul_add(right[j], sums[i][j]);
                     }
                 }
-            }
+}
         });
     }
     group.each((c.deal(results), &sums), |_, (c, sums)| *c = *sums);

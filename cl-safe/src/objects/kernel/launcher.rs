@@ -28,9 +28,10 @@ pub(crate) struct Launcher {
     pub(super) kernel: UntypedKernel,
     /// The parameters that a launch has arguments for.
     pub(super) declaration: Declaration,
-    /// The last signature that passed the check.
-    checked: Option<Vec<&'static ArgumentType>>,
-    /// What the kernel demands of each argument of that signature.
+    /// The signatures that have passed the check, with the one in use first. A check takes as long
+    /// as ten launches, and a dynamic kernel can get several signatures in turn.
+    checked: Vec<(Vec<&'static ArgumentType>, Vec<Demands>)>,
+    /// What the kernel demands of each argument of the signature in use.
     pub(super) demands: Vec<Demands>,
     pub(super) limits: Limits,
     /// What [`Kernel::reach_svm`](super::Kernel::reach_svm) was given last.
@@ -52,7 +53,7 @@ impl Launcher {
         Ok(Self {
             limits: Limits::of(&kernel)?,
             turns: takes_turns.then(|| KernelTurns::of(&kernel.name)),
-            checked: None,
+            checked: Vec::new(),
             demands: Vec::from_iter(
                 declaration.parameters.iter().flatten().map(Demands::of_any_signature),
             ),
@@ -78,12 +79,19 @@ impl Launcher {
             checked.len() == given.len()
                 && checked.iter().zip(given.clone()).all(|(a, b)| a.is_same(b))
         };
-        if !self.checked.as_ref().is_some_and(is_same) {
-            let given: Vec<_> = given.collect();
-            self.demands = self.kernel.check_signature(&self.declaration, &given, Types::Probed)?;
-            self.checked = Some(given);
-        }
-        Ok(())
+                let at = match self.checked.iter().position(|(checked, _)| is_same(checked)) {
+            Some(0) => return Ok(()),
+            Some(at) => at,
+            None => {
+                let given: Vec<_> = given.collect();
+                let demands = self.kernel.check_signature(&self.declaration, &given, Types::Probed)?;
+                self.checked.push((given, demands));
+                self.checked.len() - 1
+            }
+        };
+        self.checked.swap(0, at);
+        self.demands.clone_from(&self.checked[0].1);
+Ok(())
     }
 
     /// Checks what can be checked without the driver, and fills in a required work-group size.
