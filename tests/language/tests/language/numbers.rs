@@ -189,3 +189,23 @@ fn a_match_on_three_bits_finds_its_arm() -> Result<()> {
     assert_agrees!(classify, 0..16);
     Ok(())
 }
+
+#[test]
+fn a_widened_byte_keeps_its_value_through_a_match() -> Result<()> {
+    #[kernel]
+    fn choose(&[way, number]: &[u32; 2], y: &mut u32) {
+        let narrow = number as i8;
+        let chosen = match way as u8 {
+            0 | 7 => 0,
+            1..=5 => i32::from(narrow),
+            big if big > 200 => 1,
+            _ => 2,
+        };
+        if chosen > 19 {
+            *y = 5;
+        }
+    }
+
+    assert_agrees!(choose, [[0, 9], [1, 12], [2, 0x1F0], [3, 0x155], [4, 20], [201, 99]]);
+    Ok(())
+}

@@ -63,8 +63,17 @@ impl Printer<'_> {
         self.pending.retain(|other| *other != id);
         match self.texts[id].clone() {
             same if self.scalar_of(id) == scalar => same,
-            (text, true) => (format!("({}){text}", scalar.name()), true),
-            (text, false) => (format!("({})({text})", scalar.name()), true),
+            (text, true) => self.conversion(self.scalar_of(id), scalar, &text),
+            (text, false) => self.conversion(self.scalar_of(id), scalar, &format!("({text})")),
+        }
+    }
+
+    /// Converts an operand as C does.
+    fn conversion(&self, from: Scalar, to: Scalar, text: &str) -> (String, bool) {
+        // llvmpipe miscompiles a choice between integers if one of them has been a `char`.
+        match self.options.is_llvmpipe && from == Scalar::I8 && to.size() > 1 {
+            true => (format!("({})(((uchar){text} ^ 128) - 128)", to.name()), true),
+            false => (format!("({}){text}", to.name()), true),
         }
     }
 
@@ -99,7 +108,7 @@ impl Printer<'_> {
             same if printed == *scalar || matches!(op, Op::Position(_) | Op::LocalPosition(_)) => {
                 same
             }
-            (text, _) => (format!("(int)({text})"), true),
+            (text, _) => self.conversion(*scalar, printed, &format!("({text})")),
         }
     }
 
@@ -290,7 +299,7 @@ impl Printer<'_> {
     }
 
     fn cast(&mut self, value: Id, to: Scalar) -> (String, bool) {
-        let (from, name) = (self.program.instructions[value].scalar, to.name());
+        let from = self.program.instructions[value].scalar;
         if [from, to].contains(&Scalar::F16) {
             let (function, helper) = match to {
                 Scalar::F16 => (
@@ -309,7 +318,7 @@ impl Printer<'_> {
         if to == Scalar::I16 && from.is_integer() && from.size() > 1 {
             return self.wrapped(to, from, text);
         } else if !from.is_float() || to.is_float() {
-            return (format!("({name}){text}"), true);
+            return self.conversion(self.scalar_of(value), to, &text);
         }
         // C leaves a float outside the integer's range undefined, and drivers' own saturating
         // conversions disagree about NaN.
