@@ -209,3 +209,21 @@ fn a_widened_byte_keeps_its_value_through_a_match() -> Result<()> {
     assert_agrees!(choose, [[0, 9], [1, 12], [2, 0x1F0], [3, 0x155], [4, 20], [201, 99]]);
     Ok(())
 }
+
+#[test]
+fn a_widened_integer_keeps_its_sign_in_a_condition() -> Result<()> {
+    #[kernel]
+    fn mark(k: u32, x: &[u32], y: &mut u32) {
+        if (x[k as usize] as i32 as u64 as i64) < 5 {
+            *y = 1;
+        }
+    }
+
+    let queue = queue();
+    for (k, expected) in [(0, 1), (1, 0), (2, 1)] {
+        let mut y = queue.zeros(1)?;
+        mark::launch(&queue, k, &queue.upload(&[0x8000_0009, 9, 4])?, &mut y)?;
+        assert_eq!(queue.download(&y)?, [expected]);
+    }
+    Ok(())
+}

@@ -63,18 +63,24 @@ impl Printer<'_> {
         self.pending.retain(|other| *other != id);
         match self.texts[id].clone() {
             same if self.scalar_of(id) == scalar => same,
-            (text, true) => self.conversion(self.scalar_of(id), scalar, &text),
-            (text, false) => self.conversion(self.scalar_of(id), scalar, &format!("({text})")),
+            (text, true) => self.conversion(id, [self.scalar_of(id), scalar], &text),
+            (text, false) => {
+                self.conversion(id, [self.scalar_of(id), scalar], &format!("({text})"))
+            }
         }
     }
 
-    /// Converts an operand as C does.
-    fn conversion(&self, from: Scalar, to: Scalar, text: &str) -> (String, bool) {
-        // llvmpipe miscompiles a choice between integers if one of them has been a `char`.
-        match self.options.is_llvmpipe && from == Scalar::I8 && to.size() > 1 {
-            true => (format!("({})(((uchar){text} ^ 128) - 128)", to.name()), true),
-            false => (format!("({}){text}", to.name()), true),
+    /// Converts the value `id` as C does. Its `text` is an operand of the type `from`.
+    fn conversion(&self, id: Id, [from, to]: [Scalar; 2], text: &str) -> (String, bool) {
+        let extends_sign = self.program.instructions[id].scalar.is_signed()
+            && to.is_integer()
+            && to.size() > from.size();
+        if !self.options.is_llvmpipe || !extends_sign {
+            return (format!("({}){text}", to.name()), true);
         }
+        // llvmpipe can compare a number wrongly after it has extended the sign by itself.
+        let (bits, sign) = (Scalar::unsigned(from.size()).name(), 1u64 << (from.bits() - 1));
+        (format!("({})((({bits}){text} ^ {sign}) - {sign})", to.name()), true)
     }
 
     /// Returns a value's expression, and whether that needs no parentheses.
@@ -108,7 +114,7 @@ impl Printer<'_> {
             same if printed == *scalar || matches!(op, Op::Position(_) | Op::LocalPosition(_)) => {
                 same
             }
-            (text, _) => self.conversion(*scalar, printed, &format!("({text})")),
+            (text, _) => self.conversion(id, [*scalar, printed], &format!("({text})")),
         }
     }
 
@@ -318,7 +324,7 @@ impl Printer<'_> {
         if to == Scalar::I16 && from.is_integer() && from.size() > 1 {
             return self.wrapped(to, from, text);
         } else if !from.is_float() || to.is_float() {
-            return self.conversion(self.scalar_of(value), to, &text);
+            return self.conversion(value, [self.scalar_of(value), to], &text);
         }
         // C leaves a float outside the integer's range undefined, and drivers' own saturating
         // conversions disagree about NaN.
