@@ -63,9 +63,24 @@ impl Printer<'_> {
         self.pending.retain(|other| *other != id);
         match self.texts[id].clone() {
             same if self.scalar_of(id) == scalar => same,
-            (text, true) => (format!("({}){text}", scalar.name()), true),
-            (text, false) => (format!("({})({text})", scalar.name()), true),
+            (text, true) => self.conversion(id, [self.scalar_of(id), scalar], &text),
+            (text, false) => {
+                self.conversion(id, [self.scalar_of(id), scalar], &format!("({text})"))
+            }
         }
+    }
+
+    /// Converts the value `id` as C does. Its `text` is an operand of the type `from`.
+    fn conversion(&self, id: Id, [from, to]: [Scalar; 2], text: &str) -> (String, bool) {
+        let extends_sign = self.program.instructions[id].scalar.is_signed()
+            && to.is_integer()
+            && to.size() > from.size();
+        if !self.options.is_llvmpipe || !extends_sign {
+            return (format!("({}){text}", to.name()), true);
+        }
+        // llvmpipe can compare a number wrongly after it has extended the sign by itself.
+        let (bits, sign) = (Scalar::unsigned(from.size()).name(), 1u64 << (from.bits() - 1));
+        (format!("({})((({bits}){text} ^ {sign}) - {sign})", to.name()), true)
     }
 
     /// Returns a value's expression, and whether that needs no parentheses.
@@ -99,7 +114,7 @@ impl Printer<'_> {
             same if printed == *scalar || matches!(op, Op::Position(_) | Op::LocalPosition(_)) => {
                 same
             }
-            (text, _) => (format!("(int)({text})"), true),
+            (text, _) => self.conversion(id, [*scalar, printed], &format!("({text})")),
         }
     }
 
@@ -290,7 +305,7 @@ impl Printer<'_> {
     }
 
     fn cast(&mut self, value: Id, to: Scalar) -> (String, bool) {
-        let (from, name) = (self.program.instructions[value].scalar, to.name());
+        let from = self.program.instructions[value].scalar;
         if [from, to].contains(&Scalar::F16) {
             let (function, helper) = match to {
                 Scalar::F16 => (
@@ -309,7 +324,7 @@ impl Printer<'_> {
         if to == Scalar::I16 && from.is_integer() && from.size() > 1 {
             return self.wrapped(to, from, text);
         } else if !from.is_float() || to.is_float() {
-            return (format!("({name}){text}"), true);
+            return self.conversion(value, [self.scalar_of(value), to], &text);
         }
         // C leaves a float outside the integer's range undefined, and drivers' own saturating
         // conversions disagree about NaN.
