@@ -9,7 +9,9 @@ use cl_tests::mock;
 const ROUNDS: usize = 100_000;
 /// Enough for the queue to have all the spare buffers that it keeps.
 const FIRST_ROUNDS: usize = 5000;
-/// Far less than a byte for each round. Lists that are pruned now and then account for it.
+/// Enough for each list that is pruned only now and then to be at its shortest once.
+const WINDOW: usize = 20_000;
+/// Less than a byte for each round.
 const MOST_GROWTH: usize = 40 << 10;
 
 static LIVE_BYTES: AtomicUsize = AtomicUsize::new(0);
@@ -89,11 +91,15 @@ fn creating_and_dropping_100_000_times_takes_no_more_memory_than_5000_times() {
             held: (queue.context().user_event()?, queue.context().queue(queue.device())?),
         };
         lasting.held.1.after(&[&lasting.held.0])?.marker()?;
-        let mut bytes_after = |rounds| {
-            (0..rounds).try_for_each(|kind| round(&mut lasting, kind))?;
-            queue.finish().map(|()| LIVE_BYTES.load(Ordering::Relaxed))
+        let mut least_bytes_in = |rounds| {
+            (0..rounds).try_fold(usize::MAX, |least, kind| {
+                round(&mut lasting, kind).map(|()| least.min(LIVE_BYTES.load(Ordering::Relaxed)))
+            })
         };
-        let (before, after) = (bytes_after(FIRST_ROUNDS)?, bytes_after(ROUNDS)?);
+        least_bytes_in(FIRST_ROUNDS)?;
+        let before = least_bytes_in(WINDOW)?;
+        least_bytes_in(ROUNDS - 2 * WINDOW)?;
+        let after = least_bytes_in(WINDOW)?;
         println!("{before} bytes were live, and then {after}");
         assert!(after < before + MOST_GROWTH);
         a_pipelines_memory_does_not_grow_with_its_data(queue)

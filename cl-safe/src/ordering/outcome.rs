@@ -164,6 +164,28 @@ impl Outcome {
         self.clone().add_to(list);
     }
 
+    /// Clears the failures that only `list` leads to, except the earliest. One report would take them
+    /// all and return that one, and a queue that is never finished would pile up the rest.
+    pub(super) fn clear_later_failures(list: &[Arc<Self>]) {
+        let is_lone_failure = |outcome: &Arc<Self>| {
+            Arc::strong_count(outcome) == 1 && {
+                let state = lock(&outcome.state);
+                matches!(state.own, Own::Failed(_)) && state.upstream.is_empty()
+            }
+        };
+        let mut earliest = None;
+        for outcome in list.iter().filter(|outcome| is_lone_failure(outcome)) {
+            let first: &mut &Arc<Self> = earliest.get_or_insert(outcome);
+            if Arc::ptr_eq(first, outcome) {
+                continue;
+            }
+            let later =
+                if outcome.given < first.given { mem::replace(first, outcome) } else { outcome };
+            lock(&later.state).own = Own::Clear;
+            later.is_clear.store(true, Ordering::Release);
+        }
+    }
+
     /// Visits this outcome and those upstream, depth first. A chain can be as long as a queue, so
     /// the stack is a list.
     fn search(self: &Arc<Self>, search: Search) -> Findings {

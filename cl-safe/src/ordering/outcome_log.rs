@@ -88,6 +88,7 @@ impl State {
             .retain(|outcome| !take_if_ended(outcome, Effort::Fetch, &mut self.unreported));
         // An entry may only be waiting for a command of another queue, or for a record.
         _ = Outcome::join(self.unreported.iter().cloned()).map(|all| all.is_known());
+        Outcome::clear_later_failures(&self.unreported);
         self.unreported.retain(|outcome| !outcome.is_clear());
         self.len_after_sweep = self.len();
     }
