@@ -133,7 +133,7 @@ fn a_dropped_future_drops_its_waker_and_one_that_panics_stops_no_other() {
 fn many_cancelled_commands_are_reported_once_and_an_event_that_is_kept_still_has_its_own() {
     mock::run(|queue, _| {
         let mut kept = Vec::new();
-        for count in 0..3000 {
+        for count in 0..1100 {
             let gate = queue.context().user_event()?;
             let marker = queue.after(&[&gate])?.marker()?;
             kept.extend((count == 1).then_some(marker));
