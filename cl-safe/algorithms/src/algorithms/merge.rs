@@ -17,10 +17,12 @@ use crate::expression::{Expr, Scalar, Word};
 /// The most elements that a work item of the serial path merges in one run.
 const SERIAL_RUN: usize = 4096;
 
+type IsLess<'f> = &'f dyn Fn(&[Word], &[Word]) -> Expr<bool>;
+
 /// Says whether one element goes before another.
 #[derive(Clone, Copy)]
 pub(super) struct Comparison<'f> {
-    pub(super) is_less: &'f dyn Fn(&[Word], &[Word]) -> Expr<bool>,
+    pub(super) is_less: IsLess<'f>,
     /// Whether it is this crate's own, which is an order of all values and has no checks.
     pub(super) is_total: bool,
 }
@@ -137,10 +139,7 @@ impl Algorithms {
 }
 
 /// Returns a recipe that has the comparison, and whose first two numbers are `HALF` and `SPAN`.
-fn merging<'a>(
-    scalars: &[Scalar],
-    is_less: &dyn Fn(&[Word], &[Word]) -> Expr<bool>,
-) -> Result<Recipe<'a>> {
+fn merging<'a>(scalars: &[Scalar], is_less: IsLess<'_>) -> Result<Recipe<'a>> {
     let mut recipe = Recipe::new();
     recipe.define_number("HALF", 0);
     recipe.define_number("SPAN", 0);

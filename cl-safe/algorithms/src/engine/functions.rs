@@ -7,6 +7,8 @@ use std::sync::Arc;
 use cl_kernel::__embed::Function;
 use cl_safe::Error;
 
+use super::target::Target;
+
 /// A closure that has been recorded. It fills in the variable `result`.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Recorded {
@@ -60,12 +62,17 @@ impl Functions {
         source
     }
 
-    pub(crate) fn after_template(&self, is_cpu: bool) -> String {
+    pub(crate) fn after_template(&self, target: &Target) -> String {
         let (mut helpers, mut source, mut checks) = (BTreeSet::new(), String::new(), 0);
         for (at, Recorded { function, role, result, first_number }) in
             self.recorded.iter().enumerate()
         {
-            let printed = function.print(&format!("f{at}_"), [*first_number, checks], is_cpu);
+            let printed = function.print(
+                &format!("f{at}_"),
+                [*first_number, checks],
+                target.is_cpu,
+                target.is_llvmpipe,
+            );
             checks += function.checks();
             helpers.extend(printed.helpers);
             source += &printed.declarations;

@@ -5,6 +5,7 @@ use std::collections::hash_map::Entry;
 use std::fmt::Write;
 use std::hash::{Hash, Hasher};
 
+use cl_kernel::__embed::Function;
 use cl_safe::{Arg, Device, Dynamic, Error, Kernel, Queue, Result, WorkSize};
 
 use super::functions::Functions;
@@ -191,10 +192,15 @@ impl Kernels {
             _ = writeln!(source, "#define {name}");
         }
         source.extend([&template.source(path), "\n#line 1 \"expressions\"\n"]);
-        source += &functions.after_template(target.is_cpu);
+        source += &functions.after_template(target);
         let mut options = target.build_options.clone();
         if path == Path::SubGroups {
             options += &target.sub_group_options;
+        }
+        // Oclgrind's optimiser joins such tests into a `switch` on an integer of an odd width, which
+        // Oclgrind then misreads.
+        if target.is_oclgrind && functions.sum(Function::equalities) > 1 {
+            options += " -cl-opt-disable -DUNOPTIMISED";
         }
         if tiling.registers > 0 {
             options += &format!(" -cl-nv-maxrregcount={}", tiling.registers);

@@ -24,6 +24,7 @@ pub(crate) struct Target {
     pub(crate) local_bytes: usize,
     pub(crate) is_cpu: bool,
     pub(crate) is_llvmpipe: bool,
+    pub(crate) is_oclgrind: bool,
     pub(crate) has_shuffles: bool,
     /// Whether kernels can ask for sub-groups of one warp.
     pub(crate) pins_sub_groups: bool,
@@ -60,6 +61,7 @@ impl Target {
         Ok(Self {
             is_cpu: is_cpu(device)?,
             is_llvmpipe,
+            is_oclgrind: device.name()?.starts_with("Oclgrind"),
             path,
             tuning,
             fallbacks: fallbacks(device, path)?,

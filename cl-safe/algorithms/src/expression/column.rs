@@ -41,7 +41,7 @@ impl Field {
         let fields = numbers.iter().zip(ends).map(|(&(scalar, start), end)| {
             let unit = scalar.size();
             // `Value` can be implemented by hand, so its layout is not taken on trust.
-            let fits = start < end && end <= size && (start | end - start | size) % unit == 0;
+            let fits = start < end && end <= size && (start | end | size) % unit == 0;
             let (offset, stride, is_padded) = (start / unit, size / unit, end > start + unit);
             (fits && scalar != Scalar::Bool).then_some(Self {
                 scalar,

@@ -9,7 +9,12 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 
+#ifdef UNOPTIMISED
+// Inlining leaves notes for the optimiser, which Oclgrind cannot run.
+#define INLINE static
+#else
 #define INLINE static inline __attribute__((always_inline))
+#endif
 #define PASTE_NOW(a, b) a##b
 #define PASTE(a, b) PASTE_NOW(a, b)
 

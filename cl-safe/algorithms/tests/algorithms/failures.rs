@@ -72,7 +72,7 @@ fn a_division_by_zero_is_an_error_that_gives_its_line() -> Result<()> {
         )),
         "{text}"
     );
-    assert!(assert_fails!(on.map(&x, |x| x % -1), KernelPanic { .. }).contains("overflow"));
+    assert!(assert_fails!(on.map(&x, |x| x / -1), KernelPanic { .. }).contains("overflow"));
     assert_holds(&on.map(&x, |x| x.ne(0).select(14 / x, -1))?, &[2, -1, 0]);
     // The error is that of the call which has failed, although later ones have checks of their own.
     let chain = on.chain(|on| on.map(&x, |x| 14 / x).and_then(|_| on.gather(&x, indices(3))));

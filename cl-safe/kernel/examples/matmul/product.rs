@@ -63,16 +63,18 @@ fn product<
         }
         group.each(&mut sums, |item, sums| {
             for k in 0..K {
-                                // The compiler loads each run of four only once.
+                // The compiler loads each run of four only once.
                 let at = |i: usize, j: usize| item.position(results, [i / 4 * 4, j / 4 * 4]);
-                let left: [f32; R] = std::array::from_fn(|i| left.run::<4>([k, at(i, 0)[0]])[i % 4]);
-                let right: [f32; C] = std::array::from_fn(|j| right.run::<4>([k, at(0, j)[1]])[j % 4]);
+                let left: [f32; R] =
+                    std::array::from_fn(|i| left.run::<4>([k, at(i, 0)[0]])[i % 4]);
+                let right: [f32; C] =
+                    std::array::from_fn(|j| right.run::<4>([k, at(0, j)[1]])[j % 4]);
                 for i in 0..R {
                     for j in 0..C {
                         sums[i][j] = left[i].mul_add(right[j], sums[i][j]);
                     }
                 }
-}
+            }
         });
     }
     group.each((c.deal(results), &sums), |_, (c, sums)| *c = *sums);

@@ -68,8 +68,14 @@ impl Function {
 
     /// Prints it. Its numbers are the `ulong`s from `c{first[0]}` on, and its checks come after
     /// `first[1]` others.
-    pub fn print(&self, prefix: &str, first: [usize; 2], is_cpu: bool) -> PrintedFunction {
-        print::function(&self.0, prefix, first, is_cpu)
+    pub fn print(
+        &self,
+        prefix: &str,
+        first: [usize; 2],
+        is_cpu: bool,
+        is_llvmpipe: bool,
+    ) -> PrintedFunction {
+        print::function(&self.0, prefix, first, is_cpu, is_llvmpipe)
     }
 
     /// Returns the number of its checks.
@@ -95,6 +101,12 @@ impl Function {
             _ => 0,
         });
         loops.sum()
+    }
+
+    /// Returns the number of its tests for equality.
+    pub fn equalities(&self) -> usize {
+        let steps = self.0.instructions.iter();
+        steps.filter(|step| matches!(step.op, Op::Compare(Compare::Eq | Compare::Ne))).count()
     }
 
     /// Returns whether it has an `f64`.

@@ -79,19 +79,20 @@ impl Launcher {
             checked.len() == given.len()
                 && checked.iter().zip(given.clone()).all(|(a, b)| a.is_same(b))
         };
-                let at = match self.checked.iter().position(|(checked, _)| is_same(checked)) {
+        let at = match self.checked.iter().position(|(checked, _)| is_same(checked)) {
             Some(0) => return Ok(()),
             Some(at) => at,
             None => {
                 let given: Vec<_> = given.collect();
-                let demands = self.kernel.check_signature(&self.declaration, &given, Types::Probed)?;
+                let demands =
+                    self.kernel.check_signature(&self.declaration, &given, Types::Probed)?;
                 self.checked.push((given, demands));
                 self.checked.len() - 1
             }
         };
         self.checked.swap(0, at);
         self.demands.clone_from(&self.checked[0].1);
-Ok(())
+        Ok(())
     }
 
     /// Checks what can be checked without the driver, and fills in a required work-group size.

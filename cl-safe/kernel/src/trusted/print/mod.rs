@@ -330,10 +330,16 @@ pub(crate) fn function(
     prefix: &str,
     first: [usize; 2],
     is_cpu: bool,
+    is_llvmpipe: bool,
 ) -> PrintedFunction {
     let proof = proof::prove(program, &vec![false; program.instructions.len()], None);
-    let mut printer =
-        Printer::new(program, &proof, Options { is_cpu, ..Options::default() }, prefix, first);
+    let mut printer = Printer::new(
+        program,
+        &proof,
+        Options { is_cpu, is_llvmpipe, ..Options::default() },
+        prefix,
+        first,
+    );
     printer.statements();
     PrintedFunction {
         helpers: printer.helpers,
