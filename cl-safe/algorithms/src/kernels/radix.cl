@@ -5,6 +5,8 @@
 // If there are values, each is PAYLOAD_WORDS words of the type PAYLOAD_WORD.
 
 #define RADIX 256
+// The keys that each work item has at once, or on the serial path, that wait for each digit.
+#define KEYS ROWS
 
 typedef KEY Key;
 typedef INDEX Index;
@@ -54,7 +56,12 @@ INLINE uint digit_of(Key ordered, uint pass) {
 // Without look-back, the counts are a row of totals and then a row for each run, each by digit.
 #define COUNTS_OF_RUN(index) ((global Index *)counts + ((index) + 1) * RADIX)
 
-#ifndef LOOK_BACK
+#ifdef LOOK_BACK
+// There is a group for each pass. NVIDIA's driver takes longer for a fill than for a launch.
+KERNEL void clear_counts(PASS_PARAMETERS) {
+    for (uint digit = ME; digit < RADIX; digit += GROUP) counts[get_group_id(0) * RADIX + digit] = 0;
+}
+#else
 // Turns each run's counts into those of the runs before it, and fills in the totals.
 KERNEL void accumulate_counts(PASS_PARAMETERS) {
     uint runs = (n + run - 1) / run;
@@ -67,6 +74,30 @@ KERNEL void accumulate_counts(PASS_PARAMETERS) {
             total += count;
         }
         ((global Index *)counts)[digit] = total;
+    }
+}
+#endif
+
+#ifdef GATHERED_WORDS
+// The passes move the indices of large values. These kernels run before and after them, for the `n`
+// words of all the values.
+#define GATHERING_PARAMETERS ulong n, ulong run, global void *values, global void *copies, global void *indices
+#define WORD(buffer, at) ((global GATHERED_WORD *)buffer)[at]
+#define INDEX_FOR_WORD(at) ((global Index *)indices)[at / GATHERED_WORDS]
+#define EACH_WORD(at) for (ulong at = RUN_START + ME; at < RUN_END; at += GROUP)
+
+KERNEL void set_values_aside(GATHERING_PARAMETERS) {
+    EACH_WORD(at) {
+        WORD(copies, at) = WORD(values, at);
+        if (at % GATHERED_WORDS == 0) INDEX_FOR_WORD(at) = at / GATHERED_WORDS;
+    }
+}
+
+KERNEL void gather_values(GATHERING_PARAMETERS) {
+    EACH_WORD(at) {
+        ulong from = (ulong)INDEX_FOR_WORD(at) * GATHERED_WORDS + at % GATHERED_WORDS;
+        // An index can be wrong only if an earlier launch has failed.
+        if (from < n) WORD(values, at) = WORD(copies, from);
     }
 }
 #endif

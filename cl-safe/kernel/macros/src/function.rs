@@ -3,9 +3,12 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
+use syn::visit::Visit;
 use syn::{
-    Error, ExprClosure, FnArg, ItemFn, Pat, PathArguments, Result, ReturnType, Type, TypeParamBound,
+    ExprClosure, FnArg, ItemFn, Pat, PathArguments, Result, ReturnType, Type, TypeParamBound,
 };
+
+use crate::errors::unsupported;
 
 /// What `break`, `continue` or `return` can leave.
 pub(crate) struct Label {
@@ -34,8 +37,24 @@ pub(crate) struct Twin {
     pub(crate) function: Option<Ident>,
 }
 
-pub(crate) fn unsupported<T>(at: impl Spanned, what: &str, advice: &str) -> Result<T> {
-    Err(Error::new(at.span(), format!("a kernel cannot have {what}; {advice}")))
+/// Finds a `#[cfg]`, which the twin would leave out while it kept the code below that.
+struct Conditions(Result<()>);
+
+impl Visit<'_> for Conditions {
+    fn visit_attribute(&mut self, attribute: &syn::Attribute) {
+        if attribute.path().is_ident("cfg") && self.0.is_ok() {
+            self.0 = unsupported(attribute, "`#[cfg]` inside it", "use `if cfg!(…)`");
+        }
+    }
+
+    // The twin has each item as it is.
+    fn visit_item(&mut self, _: &syn::Item) {}
+}
+
+fn refuse_conditions(visit: impl FnOnce(&mut Conditions)) -> Result<()> {
+    let mut conditions = Conditions(Ok(()));
+    visit(&mut conditions);
+    conditions.0
 }
 
 impl Twin {
@@ -75,7 +94,7 @@ impl Twin {
     ) -> Result<TokenStream> {
         let (body, label, is_left) = self.labelled(LabelKind::Function, None, |twin| {
             let bindings =
-                parameters.iter().zip(given).map(|(pattern, given)| twin.bind(pattern, given));
+                parameters.iter().zip(given).map(|(pattern, given)| twin.declare(pattern, given));
             let (bindings, body) = (bindings.collect::<Result<Vec<_>>>()?, body(twin)?);
             Ok(quote!({ #(#bindings)* #body }))
         })?;
@@ -97,12 +116,17 @@ impl Twin {
     }
 
     pub(crate) fn closure(&mut self, closure: &ExprClosure) -> Result<TokenStream> {
+        // A twin's variable is the memory itself, so `move` would not copy it.
+        if let Some(keyword) = &closure.capture {
+            return unsupported(keyword, "`move`", "leave it out");
+        }
         let (given, body) = self.closure_body(closure)?;
         Ok(quote_spanned!(closure.span()=> |#(#given: __lang::Expr<_>),*| #body))
     }
 }
 
 pub(crate) fn outer_closure(lang: &TokenStream, closure: &ExprClosure) -> Result<TokenStream> {
+    refuse_conditions(|search| search.visit_expr_closure(closure))?;
     let ((given, body), capture) =
         (Twin { captures: true, ..Twin::default() }.closure_body(closure)?, &closure.capture);
     let call = Ident::new("call", Span::mixed_site());
@@ -164,7 +188,8 @@ pub(crate) fn expand(
         all.push(parameter);
     }
     // After an error the twin is still there, so that its callers add no errors of their own.
-    let body = twin.body(&patterns, &given, |twin| twin.block(block));
+    let body = refuse_conditions(|search| search.visit_block(block))
+        .and_then(|()| twin.body(&patterns, &given, |twin| twin.block(block)));
     let body = body.unwrap_or_else(|error| {
         let error = error.into_compile_error();
         quote!({ #error loop {} })
@@ -188,7 +213,7 @@ pub(crate) fn expand(
         #vis enum #name {}
 
         #conditions
-        #[allow(unused, unreachable_pub, overflowing_literals, clippy::all, clippy::pedantic)]
+        #[allow(unused, non_snake_case, unreachable_pub, overflowing_literals, clippy::all, clippy::pedantic)]
         impl #name {
             #[doc(hidden)]
             #vis fn __twin #generics(#(#declared),*) -> #lang::Expr<#result> #bounds {

@@ -63,9 +63,24 @@ impl Printer<'_> {
         self.pending.retain(|other| *other != id);
         match self.texts[id].clone() {
             same if self.scalar_of(id) == scalar => same,
-            (text, true) => (format!("({}){text}", scalar.name()), true),
-            (text, false) => (format!("({})({text})", scalar.name()), true),
+            (text, true) => self.conversion(id, [self.scalar_of(id), scalar], &text),
+            (text, false) => {
+                self.conversion(id, [self.scalar_of(id), scalar], &format!("({text})"))
+            }
         }
+    }
+
+    /// Converts the value `id` as C does. Its `text` is an operand of the type `from`.
+    fn conversion(&self, id: Id, [from, to]: [Scalar; 2], text: &str) -> (String, bool) {
+        let extends_sign = self.program.instructions[id].scalar.is_signed()
+            && to.is_integer()
+            && to.size() > from.size();
+        if !self.options.is_llvmpipe || !extends_sign {
+            return (format!("({}){text}", to.name()), true);
+        }
+        // llvmpipe can compare a number wrongly after it has extended the sign by itself.
+        let (bits, sign) = (Scalar::unsigned(from.size()).name(), 1u64 << (from.bits() - 1));
+        (format!("({})((({bits}){text} ^ {sign}) - {sign})", to.name()), true)
     }
 
     /// Returns a value's expression, and whether that needs no parentheses.
@@ -99,7 +114,7 @@ impl Printer<'_> {
             same if printed == *scalar || matches!(op, Op::Position(_) | Op::LocalPosition(_)) => {
                 same
             }
-            (text, _) => (format!("(int)({text})"), true),
+            (text, _) => self.conversion(id, [*scalar, printed], &format!("({text})")),
         }
     }
 
@@ -260,6 +275,10 @@ impl Printer<'_> {
             (Binary::Max, true) => "fmax",
             (Binary::Min, _) => "min",
             (Binary::Max, _) => "max",
+            (Binary::SaturatingAdd | Binary::SaturatingSub, _) if scalar == Scalar::I64 => {
+                self.helper("sat_long", include_str!("saturating.cl").trim_end());
+                if op == Binary::SaturatingAdd { "add_sat_long" } else { "sub_sat_long" }
+            }
             (Binary::SaturatingAdd, _) => "add_sat",
             (Binary::SaturatingSub, _) => "sub_sat",
             _ => {
@@ -286,7 +305,7 @@ impl Printer<'_> {
     }
 
     fn cast(&mut self, value: Id, to: Scalar) -> (String, bool) {
-        let (from, name) = (self.program.instructions[value].scalar, to.name());
+        let from = self.program.instructions[value].scalar;
         if [from, to].contains(&Scalar::F16) {
             let (function, helper) = match to {
                 Scalar::F16 => (
@@ -305,7 +324,7 @@ impl Printer<'_> {
         if to == Scalar::I16 && from.is_integer() && from.size() > 1 {
             return self.wrapped(to, from, text);
         } else if !from.is_float() || to.is_float() {
-            return (format!("({name}){text}"), true);
+            return self.conversion(value, [self.scalar_of(value), to], &text);
         }
         // C leaves a float outside the integer's range undefined, and drivers' own saturating
         // conversions disagree about NaN.
@@ -313,11 +332,16 @@ impl Printer<'_> {
         // Rusticl miscompiles a choice between `char`s here.
         let wide = if to.size() < 4 { Scalar::I32 } else { to };
         let [least, greatest] = [least, greatest].map(|end| literal(wide, wide.truncate(end)));
+        // llvmpipe takes a conversion to a float and back for none, unless something stands between.
+        let inside = match self.options.is_llvmpipe && from == Scalar::F32 {
+            true => format!("fmin({text}, 0x1p64f)"),
+            false => text.clone(),
+        };
         let name = wide.name();
         promoted(
             to,
             format!(
-                "{text} != {text} ? 0 : {text} <= {least} ? {least} : {text} >= {greatest} ? {greatest} : ({name}){text}"
+                "{text} != {text} ? 0 : {text} <= {least} ? {least} : {text} >= {greatest} ? {greatest} : ({name}){inside}"
             ),
         )
     }

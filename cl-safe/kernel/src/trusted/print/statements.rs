@@ -106,11 +106,7 @@ impl Printer<'_> {
 
     /// The statement that ends a work item, or a whole group outside a phase.
     fn exit(&self) -> &'static str {
-        if self.options.limits_loops || self.program.form == Form::Function {
-            "goto end"
-        } else {
-            "return"
-        }
+        if self.limits_loops || self.program.form == Form::Function { "goto end" } else { "return" }
     }
 
     /// Ends the group if one of its items has failed, since a loop might wait for that item for ever.
@@ -139,7 +135,7 @@ impl Printer<'_> {
                 let name = &self.storage_names[storage];
                 self.line(match ty {
                     Type::Scalar(_) | Type::Vector(..) => format!("{variable} = 0;"),
-                    _ if self.options.limits_loops && ty.size() > LARGEST_INITIALIZER => {
+                    _ if self.limits_loops && ty.size() > LARGEST_INITIALIZER => {
                         format!("{variable}; for (uint v = 0; v < sizeof({name}); v++) ((uchar *)&{name})[v] = 0;")
                     }
                     _ => format!("{variable} = {{}};"),
@@ -209,17 +205,19 @@ impl Printer<'_> {
                 self.depth -= 1;
                 self.open("} else {");
             }
-            Op::Loop => {
-                self.open("for (;;) {");
-                if self.stops_group && program.phase_of(id).is_none() {
+            Op::Loop | Op::For { .. } => {
+                match *op {
+                    Op::For { is_inclusive } => self.counted_loop(id, is_inclusive),
+                    _ => self.open("for (;;) {"),
+                }
+                if self.stops_group && self.may_be_endless(id) && program.phase_of(id).is_none() {
                     self.stop_if_failed();
                 }
             }
-            Op::For { is_inclusive } => self.counted_loop(id, is_inclusive),
             Op::Phase | Op::Block => {
                 if self.stops_group
                     && *op == Op::Phase
-                    && program.inside(id).any(|(_, step)| step.op == Op::Loop)
+                    && program.inside(id).any(|(inner, _)| self.may_be_endless(inner))
                 {
                     self.stop_if_failed();
                 }
