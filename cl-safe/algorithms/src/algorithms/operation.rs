@@ -100,7 +100,7 @@ impl<'f> Operation<'f> {
             recipe.define("COMMUTES");
         }
         if identity.is_none() {
-            add_member(recipe, "IS_EMPTY", Scalar::U8);
+            add_member(recipe, "IS_EMPTY", Scalar::U32);
             recipe.define("SET_IDENTITY value.IS_EMPTY = 1;");
         }
         for (name, bits) in [("SET_IDENTITY", identity), ("SET_START", start)] {

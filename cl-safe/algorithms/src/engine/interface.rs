@@ -20,6 +20,17 @@ pub(crate) struct Interface {
     pub(crate) numbers: usize,
 }
 
+impl Interface {
+    /// Returns whether a struct has a member of less than 4 bytes beside others.
+    pub(crate) fn has_narrow_members(&self) -> bool {
+        let [inputs, outputs] = [&self.inputs, &self.outputs]
+            .map(|fields| Vec::from_iter(fields.iter().map(|field| field.scalar)));
+        [&inputs, &outputs, &self.members]
+            .iter()
+            .any(|scalars| scalars.len() > 1 && scalars.iter().any(|scalar| scalar.size() < 4))
+    }
+}
+
 impl fmt::Display for Interface {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let other = self.other_outputs.iter().map(|(name, fields)| (*name, fields, true));

@@ -197,9 +197,13 @@ impl Kernels {
         if path == Path::SubGroups {
             options += &target.sub_group_options;
         }
-        // Oclgrind's optimiser joins such tests into a `switch` on an integer of an odd width, which
-        // Oclgrind then misreads.
-        if target.is_oclgrind && functions.sum(Function::equalities) > 1 {
+        // Oclgrind cannot run what its own optimiser makes of a `match`, a narrow member, or the loops
+        // over segments. Without the optimiser it is too slow for all the other programs.
+        if target.is_oclgrind
+            && (functions.sum(Function::equalities) > 1
+                || interface.as_ref().is_some_and(Interface::has_narrow_members)
+                || *template == Template::Segments)
+        {
             options += " -cl-opt-disable -DUNOPTIMISED";
         }
         if tiling.registers > 0 {

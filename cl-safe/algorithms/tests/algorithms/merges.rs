@@ -45,7 +45,7 @@ fn a_comparison_that_is_no_order_loses_no_element() -> Result<()> {
     let mut random = Rng::with_seed(4);
     for on in all_paths() {
         let (mut before, mut x) =
-            data(9000, || if random.bool() { f32::NAN } else { random.f32() })?;
+            data(long() / 10, || if random.bool() { f32::NAN } else { random.f32() })?;
         match on.sort_by(&mut x, |a, b| a.lt(b)) {
             Ok(()) => {
                 on.sort(&mut x)?;

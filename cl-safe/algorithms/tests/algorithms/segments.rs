@@ -20,7 +20,7 @@ fn offsets(len: usize, longest: usize, random: &mut Rng) -> Result<(Vec<usize>, 
 fn each_segment_is_reduced_in_order_after_the_start() -> Result<()> {
     let mut random = Rng::with_seed(1);
     for on in all_paths() {
-        for (len, longest) in [(0, 1), (500, 3), (5000, 300), (long(), long())] {
+        for (len, longest) in [(0, 1), (500, 3), (3000, 300), (long(), long())] {
             let ((ends, offsets), (host, x)) =
                 (offsets(len, longest, &mut random)?, data(len, || random.u32(..) | 1)?);
             let rows = || ends.windows(2).map(|ends| host[ends[0]..ends[1]].iter().copied());
@@ -38,7 +38,7 @@ fn each_segment_is_reduced_in_order_after_the_start() -> Result<()> {
 fn each_segment_is_sorted_by_itself() -> Result<()> {
     let mut random = Rng::with_seed(2);
     for on in all_paths() {
-        for (len, longest) in [(0, 1), (2000, 3), (9000, 90), (long() / 4, 6000)] {
+        for (len, longest) in [(0, 1), (2000, 3), (long() / 8, 90), (long() / 6, long() / 12)] {
             let ((ends, offsets), (mut host, mut x)) =
                 (offsets(len, longest, &mut random)?, data(len, || f32::any(&mut random))?);
             on.sort_segments(&offsets, &mut x)?;

@@ -49,9 +49,9 @@ pub(crate) fn for_lengths(
 ) {
     for on in paths {
         let mut random = Rng::with_seed(7);
-        let mut lengths = vec![0, 1, 33, 4096, random.usize(..6000)];
+        let mut lengths = vec![0, 33, random.usize(2049..2500)];
         if Driver::under_test() != Driver::Oclgrind {
-            lengths.extend([2, 31, 255, 2047, 4097, 8191, 8192, 8193, 65_536, long()]);
+            lengths.extend([1, 2, 31, 255, 2047, 4096, 4097, 8191, 8192, 8193, 65_536, long()]);
             lengths.extend([20_000, 100_000, long()].map(|most| random.usize(..most)));
         }
         for len in lengths {
