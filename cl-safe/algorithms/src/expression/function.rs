@@ -67,7 +67,9 @@ impl<A: Values, R: Number> Function<A, R> {
 
     /// Calls the function.
     pub fn call(&self, arguments: A) -> Expr<R> {
-        __embed::Function::require(&self.source, &self.name);
+        // SAFETY: `new` has checked the name, and its caller has promised that the source changes
+        // nothing after it.
+        unsafe { __embed::Function::require(&self.source, &self.name) };
         let words = arguments.words();
         let code = format!("user_{}({})", self.name, vec!["$"; words.len()].join(", "));
         // SAFETY: the caller of `new` has promised that the function is defined for all arguments.

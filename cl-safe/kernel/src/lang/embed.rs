@@ -59,7 +59,16 @@ impl Function {
     }
 
     /// Notes that the function which is being recorded calls `name`, which `source` defines.
-    pub fn require(source: &Arc<str>, name: &Arc<str>) {
+    ///
+    /// ```compile_fail,E0133
+    /// cl_kernel::__embed::Function::require(&"#define n 1000".into(), &"f".into());
+    /// ```
+    ///
+    /// # Safety
+    ///
+    /// `name` is an identifier. `source` is whole declarations, and leaves no macro or pragma in force
+    /// that changes the meaning of the code after it.
+    pub unsafe fn require(source: &Arc<str>, name: &Arc<str>) {
         with(|recording| {
             recording.captures.functions.push([source.clone(), name.clone()]);
             Ok(())
