@@ -84,3 +84,21 @@ fn another_captured_array_or_a_longer_table_builds_nothing() -> Result<()> {
     assert_eq!(on.built_programs(), 1);
     Ok(())
 }
+
+#[test]
+fn a_field_can_have_the_name_of_a_captured_number() -> Result<()> {
+    #[derive(Clone, Copy, cl_safe::KernelType)]
+    #[repr(C)]
+    struct Row {
+        c48: u32,
+        other: u32,
+    }
+    let many: [u32; 60] = std::array::from_fn(|at| at as u32);
+    let rows = QUEUE.upload(&[Row { c48: 1, other: 2 }, Row { c48: 3, other: 4 }])?;
+    let found = own_path().map(
+        (cl_algorithms::indices(2), table(&rows)),
+        closure!(|(i, rows)| many[rows[i as usize].c48 as usize]),
+    )?;
+    assert_holds(&found, &[1, 3]);
+    Ok(())
+}

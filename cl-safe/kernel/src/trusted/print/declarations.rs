@@ -84,7 +84,8 @@ impl Printer<'_> {
         let index = self.structs.iter().position(|known| known.0 == *record).unwrap_or_else(|| {
             let (mut names, mut members, mut body) = (Names::default(), Vec::new(), String::new());
             for (name, ty) in &record.members {
-                let name = names.like(name);
+                // A macro of the kernel around a function could have the name of a user's field.
+                let name = names.like(if self.program.form == Form::Function { "" } else { name });
                 // An empty member has no scalars, so no path goes through it.
                 if ty.size() > 0 {
                     _ = writeln!(body, "    {};", self.declarator(ty, name.clone()));
