@@ -84,14 +84,22 @@ impl<'f> Operation<'f> {
         let Self { members, combine, start, mut identity, starts } = self;
         match combine {
             None => recipe.define("ADDS"),
-            Some(combine) => recipe.binary("operate", "Value", &members, |a, b| {
-                let combined = combine(a, b);
-                let known = combined.iter().zip(a.iter().zip(b)).map(|(word, (&a, &b))| {
-                    word.operator([a, b]).and_then(|operator| identity_of(operator, a.scalar))
-                });
-                identity = identity.take().or_else(|| known.collect());
-                combined
-            })?,
+            Some(combine) => {
+                let mut known = None;
+                recipe.binary("operate", "Value", &members, |a, b| {
+                    let combined = combine(a, b);
+                    let each = combined.iter().zip(a.iter().zip(b)).map(|(word, (&a, &b))| {
+                        word.operator([a, b]).and_then(|operator| identity_of(operator, a.scalar))
+                    });
+                    known = each.collect();
+                    combined
+                })?;
+                // An identity is not among the data, so it could fail a check or keep a loop going.
+                let last = recipe.functions.recorded.last();
+                let takes_any =
+                    last.is_some_and(|it| it.function.checks() + it.function.loops() == 0);
+                identity = identity.or(known.filter(|_| takes_any));
+            }
         }
         recipe.members.clone_from(&members);
         if let Some(count) = starts {

@@ -12,9 +12,17 @@
     if (atomic_cmpxchg((global volatile uint *)report, 0, check) == 0)                \
         report[1] = call, report[2] = first, report[3] = second, report[4] = item;
 
+// The zeros that a failed function returns could keep a loop in the user's operation going for ever.
+#ifdef IS_EMPTY
+#define DROP_RESULT result.IS_EMPTY = 1;
+#else
+#define DROP_RESULT
+#endif
+
 #define CHECK(holds, check, first, second, exit) \
     if (!(holds)) {                              \
         REPORT(check, first, second, i)          \
+        DROP_RESULT                              \
         exit;                                    \
     }
 

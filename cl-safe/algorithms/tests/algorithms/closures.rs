@@ -102,3 +102,28 @@ fn a_field_can_have_the_name_of_a_captured_number() -> Result<()> {
     assert_holds(&found, &[1, 3]);
     Ok(())
 }
+
+#[test]
+fn an_operation_sees_no_identity_and_nothing_of_a_failed_element() -> Result<()> {
+    let (on, x) = (own_path(), QUEUE.upload(&[6u32, 0, 4, 2])?);
+    let sum = on.reduce(
+        x.slice(2..)?,
+        1,
+        closure!(|a, b| {
+            assert!(a > 0 && b > 0);
+            a + b
+        }),
+    );
+    assert_eq!(sum?, 7);
+    let common_divisor = on.reduce_with(
+        each(&x).map(|x| 12 / x),
+        closure!(|mut a, mut b| {
+            while a != b {
+                if a > b { a -= b } else { b -= a }
+            }
+            a
+        }),
+    );
+    assert_fails!(common_divisor, KernelPanic { .. });
+    Ok(())
+}
