@@ -220,9 +220,7 @@ fn checked<'a, I: Integer>(
 
 /// Returns what `compute` gives, which runs only where `condition` holds. Elsewhere it gives zeros.
 fn only_if<T: Data>(condition: Expr<bool>, compute: impl FnOnce() -> Expr<T>) -> Expr<T> {
-    condition
-        .then(|| cl_kernel::__lang::enter(compute()))
-        .unwrap_or(cl_kernel::__lang::constant(T::zeroed()))
+    condition.then(compute).unwrap_or(cl_kernel::__lang::constant(T::zeroed()))
 }
 
 /// Stores `words` in the `fields` of the element at `place`, if that is below `len` and `condition`

@@ -216,3 +216,13 @@ fn a_buffer_is_used_only_as_its_options_allow() -> Result<()> {
     assert_holds(&output, &[3, 2]);
     Ok(())
 }
+
+#[test]
+fn a_failure_is_not_lost_in_a_power_or_a_branch() -> Result<()> {
+    let (on, x) = (own_path(), QUEUE.upload(&[2u32, 0])?);
+    assert_fails!(on.map(&x, |x| (6 / x).pow(2.into())), KernelPanic { .. });
+    assert_fails!(on.map(&x, |x| x.pow(6 / x)), KernelPanic { .. });
+    assert_fails!(on.map(&x, |x| x.lt(5).then(|| 6 / x).unwrap_or(x)), KernelPanic { .. });
+    assert_holds(&on.map(&x, |x| x.ne(0).select((6 / x).pow(2.into()), 1))?, &[9, 1]);
+    Ok(())
+}

@@ -36,9 +36,13 @@ impl Block {
         let begun = with(|recording| {
             let result = recording.new_variable("", &ty?, false)?;
             let block = match kind {
-                Kind::If(condition) => recording
-                    .numbers_of([condition])
-                    .and_then(|[condition]| recording.begin_if(condition, false)),
+                Kind::If(condition) => {
+                    let [condition] = recording.numbers_of([condition])?;
+                    if recording.depth == 0 {
+                        recording.count_as_used(&Node::Scalar(condition))?;
+                    }
+                    recording.begin_if(condition, false)
+                }
                 Kind::Loop => recording.begin_loop(),
                 Kind::Plain => recording.begin_block(),
             };
@@ -57,6 +61,9 @@ impl Block {
         with(|recording| {
             if let Some(value) = value {
                 let [result, value] = recording.nodes_of([self.1, value])?;
+                if recording.depth == 0 {
+                    recording.count_as_used(&value)?;
+                }
                 recording.assign(&result, &value)?;
             }
             step(recording, self.0)

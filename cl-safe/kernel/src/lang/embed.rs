@@ -339,6 +339,21 @@ impl Recording {
         unsafe { self.foreign(code, result, &ids) }
     }
 
+    /// Makes the deferred checks that `node` depends on. They cannot be traced through a variable or
+    /// a branch, so this comes before those.
+    pub(super) fn count_as_used(&mut self, node: &Node) -> Result<()> {
+        match node {
+            _ if self.deferred.is_empty() => Ok(()),
+            Node::Scalar(id) => self
+                .constant(Scalar::Bool, 1)
+                .and_then(|always| self.check_deferred(&[*id], always)),
+            Node::Tuple(parts) | Node::Parts(_, parts, _) => {
+                parts.iter().try_for_each(|part| self.count_as_used(part))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Goes back from `values` to find where each deferred check's result is used, and checks there.
     fn check_deferred(&mut self, values: &[Id], condition: Id) -> Result<()> {
         let len = self.program().instructions.len();
@@ -439,17 +454,7 @@ pub fn check_index<T: Value, I: Int>(value: Expr<T>, index: Expr<I>, len: Expr<u
 /// Gives plain Rust what a closure of expressions has computed, which counts as a use of it.
 pub fn enter<P: Pack>(parameter: P) -> Expr<P::Value> {
     record([parameter.pack().handle], |recording, [node]| {
-        let (mut waiting, always) = (vec![node.clone()], recording.constant(Scalar::Bool, 1)?);
-        while let Some(node) = waiting.pop().filter(|_| !recording.deferred.is_empty()) {
-            match node {
-                Node::Scalar(id) => recording.check_deferred(&[id], always)?,
-                Node::Tuple(parts) | Node::Parts(_, parts, _) => {
-                    waiting.extend(parts.iter().cloned())
-                }
-                _ => {}
-            }
-        }
-        Ok(node)
+        recording.count_as_used(&node).map(|()| node)
     })
 }
 

@@ -238,6 +238,10 @@ impl<T: Int> Expr<T> {
             step(bit);
             _ = label.end();
         }
-        result.__read()
+        // The variables hide that the result depends on the operands, whose checks may be deferred.
+        match super::recording::with(|recording| Ok(recording.deferred.is_empty())) {
+            Some(false) => result.__read() | (self | exponent.__as::<T>()) & Self::of(0),
+            _ => result.__read(),
+        }
     }
 }
