@@ -202,7 +202,6 @@ impl Algorithms {
             (end - begin, is_bad.select(i, u64::MAX))
         });
         match self.reduce(findings, (0, u64::MAX), |a, b| (a.0.max(b.0), a.1.min(b.1)))? {
-            (0, u64::MAX) => Ok(()),
             (longest, u64::MAX) => {
                 self.merge_sort(columns, Some((checked, longest as usize)), comparison)
             }

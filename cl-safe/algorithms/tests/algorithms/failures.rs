@@ -120,6 +120,8 @@ fn unequal_lengths_are_refused_before_anything_is_written() -> Result<()> {
     assert_fails!(on.reduce_by_key(&three, &two, 0, |a, b| a + b), LengthMismatch { .. });
     assert_fails!(on.scatter(&three, &two, &mut QUEUE.zeros(9)?), LengthMismatch { .. });
     assert_fails!(on.collect((&three, broadcast(&two))), LengthMismatch { .. });
+    let (offsets, none) = (QUEUE.upload(&[0u32])?, three.slice_mut(..0)?);
+    assert_fails!(on.sort_segments(&offsets, (none, &mut two)), LengthMismatch { .. });
     assert_holds(&three, &[3, 2, 1]);
     assert_holds(&two, &[5, 4]);
     Ok(())
