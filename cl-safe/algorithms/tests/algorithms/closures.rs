@@ -127,3 +127,11 @@ fn an_operation_sees_no_identity_and_nothing_of_a_failed_element() -> Result<()>
     assert_fails!(common_divisor, KernelPanic { .. });
     Ok(())
 }
+
+#[test]
+fn a_float_that_passes_for_an_integer_is_cast_as_in_rust() -> Result<()> {
+    let x = QUEUE.upload(&[1e30f32, -5.0, f32::NAN])?;
+    let found = own_path().map(&x, |x| cl_kernel::__embed::Word::join::<u32>(&[x.into()]))?;
+    assert_holds(&found, &[u32::MAX, 0, 0]);
+    Ok(())
+}

@@ -331,9 +331,10 @@ impl Recording {
         result: Option<Scalar>,
         operands: &[Word],
     ) -> Result<Id> {
+        // Hidden items can give a number the wrong type, and C's own conversions have undefined cases.
         let ids = operands
             .iter()
-            .map(|word| self.numbers_of([word.handle]).map(|[id]| id))
+            .map(|word| self.numbers_of([word.handle]).and_then(|[id]| self.cast(id, word.scalar)))
             .collect::<Result<Vec<_>>>()?;
         // SAFETY: the caller vouches for the code and for its type.
         unsafe { self.foreign(code, result, &ids) }
