@@ -3,7 +3,7 @@
 use cl_algorithms::{Algorithms, closure, each, table, uniform};
 fn main() -> cl_safe::Result<()> {
     let (on, k) = (Algorithms::new(&cl_safe::Queue::best()?)?, 2000);
-    let xy = (uniform(20_000, 1), uniform(20_000, 2));
+    let xy = (uniform::<f32>(20_000, 1), uniform::<f32>(20_000, 2));
     let points = on.map(xy, closure!(|(x, y)| cl_safe::types::Float2::new([x, y])))?;
     let mut centres = on.collect(points.slice(..k)?)?;
     for _ in 0..3 {

@@ -118,7 +118,8 @@ impl Algorithms {
     /// # Errors
     ///
     /// Returns the error of `calls`, or that of a failed check in any of them. A call in the chain
-    /// that waits anyway returns such an error too, if it has come up by then.
+    /// that waits anyway returns such an error too, if it has come up by then. Until then, the calls
+    /// after a failed one run on unspecified values, so their loops have to end for any value.
     pub fn chain<R>(&self, calls: impl FnOnce(&Self) -> Result<R>) -> Result<R> {
         let chain = Self { shared: self.shared.clone(), reports: Mutex::default(), is_chain: true };
         let result = calls(&chain)?;
