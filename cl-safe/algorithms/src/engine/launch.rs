@@ -206,8 +206,13 @@ impl Algorithms {
         let variant = variant(&mut recipe, template, target);
         let more = recipe.numbers.get(NUMBERS_AS_ARGUMENTS..).filter(|more| !more.is_empty());
         let more_numbers = more.map(|more| queue.upload(more)).transpose()?;
-        // llvmpipe can end a loop early anywhere, also in one of its own functions.
-        let can_fail = recipe.can_fail || target.is_llvmpipe;
+        // The work is divided so that llvmpipe ends none of the templates' own loops, except for long segments.
+        let has_loops = || {
+            let functions = &recipe.functions;
+            template == Template::Segments
+                || functions.sum(Function::loops) + functions.foreign.len() > 0
+        };
+        let can_fail = recipe.can_fail || target.is_llvmpipe && has_loops();
 
         self.with_report(|report| {
             let call = if recipe.can_fail { report.register(&recipe.functions) } else { 0 };

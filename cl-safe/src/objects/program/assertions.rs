@@ -19,6 +19,16 @@ const NOT_CLANG: &str = "cl_safe_needs_clang";
 /// An answer of `__builtin_classify_type`.
 const POINTER_OR_ARRAY: u8 = 5;
 
+/// The text before a source that has constant floats. Before version 11, which NVIDIA's compiler is, clang
+/// knows the value of a `constant float` only if that is also `const`.
+const CONST_FLOATS: &str = "#if __clang_major__ < 11 && !defined(constant) && !defined(__constant)
+#pragma clang diagnostic ignored \"-Wduplicate-decl-specifier\"
+#define constant const constant
+#define __constant const __constant
+#endif
+#line 1
+";
+
 /// The text before the assertions, whose macros avoid naming a type that the device lacks.
 const OPENING: &str = "
 #pragma clang diagnostic ignored \"-Weverything\"
@@ -27,6 +37,11 @@ const OPENING: &str = "
 #define CL_SAFE_WITH_double(condition) (condition)
 #else
 #define CL_SAFE_WITH_double(condition) 0
+#endif
+#if __clang_major__ < 11
+#define CL_SAFE_IS_OLD 1
+#else
+#define CL_SAFE_IS_OLD 0
 #endif
 #ifdef cl_khr_fp16
 #define CL_SAFE_WITH_half(condition) (condition)
@@ -62,6 +77,7 @@ pub(crate) struct Assertions {
     text: String,
     meanings: Vec<Meaning>,
     seen: HashSet<String>,
+    has_floats: bool,
 }
 
 /// What the failure of one assertion means.
@@ -122,6 +138,7 @@ impl Assertions {
     /// difference.
     #[inline]
     pub(crate) fn add_constant(&mut self, name: &str, value: Number, rounds_literals: bool) {
+        self.has_floats |= !matches!(value, Number::Integer(_));
         let (shown, condition) = match value {
             Number::Integer(value) => (value.to_string(), is_integer(name, value)),
             Number::Float(value) => (format!("{value:?}"), is_float(name, value.into(), "f")),
@@ -162,7 +179,11 @@ impl Assertions {
             format!("{source}\n{}", self.text)
         } else {
             let start = "#line 1 \"cl-safe's checks\"\n#ifndef __has_builtin";
-            format!("{source}\n{start}\n#error {NOT_CLANG}\n#else{OPENING}{}#endif\n", self.text)
+            let first = if self.has_floats { CONST_FLOATS } else { "" };
+            format!(
+                "{first}{source}\n{start}\n#error {NOT_CLANG}\n#else{OPENING}{}#endif\n",
+                self.text
+            )
         }
     }
 
@@ -302,8 +323,8 @@ fn initializer(layout: &Layout) -> String {
 /// Returns `condition` as an integer constant expression, which may not have floats or variables in
 /// it. Clang makes an exception for this form, and gives `otherwise` if it cannot tell the value.
 #[inline]
-fn folded(condition: &str, otherwise: bool) -> String {
-    format!("(__builtin_constant_p({condition}) ? ({condition}) : {})", u8::from(otherwise))
+fn folded(condition: &str, otherwise: &str) -> String {
+    format!("(__builtin_constant_p({condition}) ? ({condition}) : {otherwise})")
 }
 
 /// Returns a C condition that the constant `name` is `value`, which C would not tell from a number
@@ -314,7 +335,7 @@ fn is_integer(name: &str, value: i128) -> String {
         0.. => (format!("{value}UL"), ">="),
         _ => (format!("(-{}L - 1)", -(value + 1)), "<"),
     };
-    folded(&format!("({name}) == {literal} && ({name}) {sign} 0"), false)
+    folded(&format!("({name}) == {literal} && ({name}) {sign} 0"), "0")
 }
 
 /// Returns a C condition that the constant `name` is `value`, in the type that `suffix` gives.
@@ -328,7 +349,8 @@ fn is_float(name: &str, value: f64, suffix: &str) -> String {
         _ => format!("({name}) == {value:?}{suffix}"),
     };
     // A driver may define `NAN` and `INFINITY` by a call, whose value the compiler does not know.
-    folded(&condition, !value.is_finite())
+    // An old compiler does not know a variable's either, if its driver has made `constant` a macro.
+    folded(&condition, if value.is_finite() { "CL_SAFE_IS_OLD" } else { "1" })
 }
 
 /// Returns a C condition that `ty` is the number `name`, or a type that maps to the same Rust type.
