@@ -181,6 +181,7 @@ impl Kernels {
             ("PIN_SUB_GROUPS", path == Path::SubGroups && target.pins_sub_groups),
             ("LIMITS_REGISTERS", tiling.registers > 0),
             ("LOOK_BACK", layout.looks_back),
+            ("OCLGRIND", target.is_oclgrind),
         ];
         let mut source = String::from(if target.is_llvmpipe { "#define LLVMPIPE\n" } else { "" });
         source.extend([&functions.before_template(), head.as_str()]);
@@ -204,7 +205,7 @@ impl Kernels {
                 || interface.as_ref().is_some_and(Interface::has_narrow_members)
                 || *template == Template::Segments)
         {
-            options += " -cl-opt-disable -DUNOPTIMISED";
+            options += " -cl-opt-disable";
         }
         if tiling.registers > 0 {
             options += &format!(" -cl-nv-maxrregcount={}", tiling.registers);

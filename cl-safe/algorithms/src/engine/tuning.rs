@@ -93,6 +93,7 @@ const AMD: Tuning = Tuning { sort_keys: tiling(64, 8), sort_pairs: tiling(48, 8)
 /// A thread of Intel's has 4 KiB of registers for all the work items of a sub-group. GPUs of unknown
 /// makers get these tiles too, because a spill costs more than a small tile does.
 const FEW_REGISTERS: Tuning = Tuning {
+    chunk_bytes: 8,
     widest_chunk: 4,
     reduce: tiling(32, 4),
     scan: tiling(32, 8),

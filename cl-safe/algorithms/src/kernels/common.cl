@@ -9,7 +9,7 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 
-#ifdef UNOPTIMISED
+#if defined(OCLGRIND) && !defined(__OPTIMIZE__)
 // Inlining leaves notes for the optimiser, which Oclgrind cannot run.
 #define INLINE static
 #else

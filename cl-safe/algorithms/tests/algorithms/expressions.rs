@@ -179,6 +179,13 @@ fn casts_agree_with_as() -> Result<()> {
 }
 
 #[test]
+fn a_choice_that_an_optimiser_takes_for_a_magnitude_runs() -> Result<()> {
+    let x = QUEUE.upload(&[-3, 4])?;
+    assert_holds(&own_path().map(&x, |x| x.lt(x ^ x).select(-x, x))?, &[3, 4]);
+    Ok(())
+}
+
+#[test]
 fn a_new_number_or_length_builds_nothing() -> Result<()> {
     let on = Algorithms::new(&QUEUE)?;
     for (factor, term, len) in [(2, 2, 3), (0, 1, 0), (-7, 100, 5000)] {
