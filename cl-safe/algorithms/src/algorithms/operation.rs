@@ -97,7 +97,7 @@ impl<'f> Operation<'f> {
                 // An identity is not among the data, so it could fail a check or keep a loop going.
                 let last = recipe.functions.recorded.last();
                 let takes_any =
-                    last.is_some_and(|it| it.function.checks() + it.function.loops() == 0);
+                    last.is_some_and(|last| last.function.checks() + last.function.loops() == 0);
                 identity = identity.or(known.filter(|_| takes_any));
             }
         }

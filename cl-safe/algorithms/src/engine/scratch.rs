@@ -15,12 +15,12 @@ impl Room {
     pub(crate) fn reserve(&mut self, queue: &Queue, bytes: usize) -> Result<&mut Buffer<u64>> {
         let words = bytes.div_ceil(8);
         // The old buffer is dropped first, so that the new one can have its memory.
-        let kept = self.0.take().filter(|it| it.len() >= words);
+        let kept = self.0.take().filter(|buffer| buffer.len() >= words);
         Ok(self.0.insert(kept.map_or_else(|| queue.zeros(words), Ok)?))
     }
 
     fn bytes(&self) -> usize {
-        self.0.as_ref().map_or(0, |it| it.len() * 8)
+        self.0.as_ref().map_or(0, |buffer| buffer.len() * 8)
     }
 }
 
