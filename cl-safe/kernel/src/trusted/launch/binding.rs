@@ -215,7 +215,7 @@ pub(super) fn bind(
                 let GivenImage { facts, shape, .. } = &**image;
                 let &(channel_type, flags) = facts.as_ref().map_err(Error::clone)?;
                 if channel_of(channel_type).map(Type::Scalar).as_ref() != Some(&storage.ty) {
-                    let reason = format_args!(
+                    let reason = format!(
                         "has channels of {channel_type}, which a kernel sees as another type"
                     );
                     return Err(binder.refuse(storage.name, reason));
@@ -248,9 +248,8 @@ pub(super) fn bind(
             size[0] = count as u64
         }
         _ => {
-            let reason = format_args!(
-                "its items have {axes} axes, so give an output that shape with `grid`"
-            );
+            let reason =
+                format!("its items have {axes} axes, so give an output that shape with `grid`");
             return Err(refused(launch.definition.name, reason));
         }
     }
