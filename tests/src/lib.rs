@@ -5,9 +5,11 @@ pub mod mock;
 pub mod random_program;
 
 use std::env;
+use std::ffi::{CStr, c_void};
 use std::path::PathBuf;
 
-use cl_safe::Device;
+use cl_safe::raw::{Core, Library};
+use cl_safe::{Device, Platform, Result};
 
 pub use driver::Driver;
 
@@ -23,6 +25,28 @@ pub fn device() -> Device {
         assert!(found.eq_ignore_ascii_case(&expected), "the driver is {found}, not {expected}");
     }
     device
+}
+
+/// The functions of the real driver.
+pub fn real_functions() -> &'static Core {
+    Library::system().expect("these tests need a real OpenCL driver").core()
+}
+
+/// The real [`device`], whose driver has these `replacements` for some of its functions.
+///
+/// # Safety
+///
+/// Each replacement has the signature and the meaning of its name.
+pub unsafe fn device_with(replacements: &[(&CStr, *const c_void)]) -> Result<Device> {
+    let real = device();
+    let resolve = |name: &CStr| match replacements.iter().find(|(replaced, _)| *replaced == name) {
+        Some((_, replacement)) => *replacement,
+        None => real_functions().address(&name.to_string_lossy()).unwrap_or(std::ptr::null()),
+    };
+    // SAFETY: each function is the driver's own, or one that the caller vouches for.
+    let platforms = Platform::all_in(unsafe { Library::from_fn(resolve) })?;
+    let mut devices = platforms[real.platform().index()].devices()?.into_iter();
+    Ok(devices.find(|device| device.as_raw() == real.as_raw()).expect("it is the same driver"))
 }
 
 /// Whether `CL_TEST_SAMPLE` asks for a sample of the types and seeds, which saves most of the builds.

@@ -35,7 +35,7 @@ pub(crate) struct RecordPages {
     queue: Arc<QueueHandle>,
     /// The page that takes new launches, and the number of slots that it has given out.
     open: Mutex<Option<(Arc<Page>, usize)>>,
-    /// Saves a wait the lock while no page is open.
+    /// False only while every page with a launch has its download, which saves a wait the lock.
     has_open: AtomicBool,
     blank: Arc<Mutex<Vec<Owned<cl_mem>>>>,
 }
@@ -93,10 +93,12 @@ impl RecordPages {
     /// Returns the closed page. Dropping a page waits on its queue, so the caller unlocks that first.
     #[must_use]
     fn close(&self, command: Command, open: &mut Option<(Arc<Page>, usize)>) -> Option<Arc<Page>> {
+        let closed = open.take_if(|(_, used)| *used > 0).map(|(page, used)| {
+            _ = page.download.set(self.download(command, &page, used));
+            page
+        });
         self.has_open.store(false, Ordering::Release);
-        let (page, used) = open.take_if(|(_, used)| *used > 0)?;
-        _ = page.download.set(self.download(command, &page, used));
-        Some(page)
+        closed
     }
 
     fn download(&self, command: Command, page: &Page, len: usize) -> Result<Download> {

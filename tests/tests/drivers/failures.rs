@@ -1,28 +1,36 @@
 //! A failure reaches the first wait that depends on it, once, and no other wait.
 
+use std::ffi::c_void;
 use std::sync::{LazyLock, mpsc};
 use std::thread;
+use std::time::Duration;
 
-use cl_safe::{Buffer, Error, ErrorKind, Kernel, Program, Queue, QueueOptions, Result, scope};
+use cl_safe::raw::{cl_command_queue, cl_event, cl_mem};
+use cl_safe::{
+    Buffer, Error, ErrorKind, FailureRecord, Kernel, Program, Queue, QueueOptions, Result, scope,
+};
 
-use crate::{PROGRAM, assert_refused, queue, queue_with};
+use crate::{PROGRAM, assert_refused, queue};
 
 /// Copies `from` to `to`, and fails if it comes across a zero.
-static COPY: LazyLock<Program> = LazyLock::new(|| {
-    let source = "kernel void copy(global const uint *from, global uint *to, global uint *records, uint at) {
+const SOURCE: &str =
+    "kernel void copy(global const uint *from, global uint *to, global uint *records, uint at) {
         size_t i = get_global_id(0);
         to[i] = from[i];
         if (from[i] == 0 && atomic_cmpxchg(records + at, 0, 1) == 0) records[at + 15] = i;
     }";
-    PROGRAM.context().build(source).unwrap()
-});
 
 struct Copier(Kernel<(&'static Buffer<u32>, &'static mut Buffer<u32>)>);
 
 impl Copier {
     fn new() -> Result<Self> {
-        COPY.reporting_kernel("copy", |record| Error::other(format!("zero at {}", record[15])))
-            .map(Self)
+        static COPY: LazyLock<Program> = LazyLock::new(|| PROGRAM.context().build(SOURCE).unwrap());
+        Self::of(&COPY)
+    }
+
+    fn of(program: &Program) -> Result<Self> {
+        let explain = |record: &FailureRecord| Error::other(format!("zero at {}", record[15]));
+        program.reporting_kernel("copy", explain).map(Self)
     }
 
     fn copy(&mut self, queue: &Queue, from: &Buffer<u32>) -> Result<Buffer<u32>> {
@@ -76,12 +84,41 @@ fn every_kind_of_wait_reports_a_failure_upstream_once() -> Result<()> {
     Ok(())
 }
 
+/// Takes long to queue a read of failure records, so that other threads get ahead meanwhile.
+///
+/// # Safety
+///
+/// The arguments are valid for `clEnqueueReadBuffer`.
+unsafe extern "system" fn read_slowly(
+    queue: cl_command_queue,
+    memory: cl_mem,
+    blocks: u32,
+    start: usize,
+    size: usize,
+    to: *mut c_void,
+    count: u32,
+    events: *const cl_event,
+    event: *mut cl_event,
+) -> i32 {
+    thread::sleep(Duration::from_millis(u64::from(size >= size_of::<FailureRecord>())));
+    let driver = cl_tests::real_functions();
+    // SAFETY: the arguments are those of a valid call of the same function.
+    unsafe {
+        driver.clEnqueueReadBuffer(queue, memory, blocks, start, size, to, count, events, event)
+    }
+    .unwrap()
+}
+
 #[test]
 fn threads_that_share_a_queue_each_hear_of_their_own_failures() -> Result<()> {
-    for queue in [Ok(queue()), queue_with(QueueOptions::new().out_of_order())].into_iter().flatten()
-    {
+    // SAFETY: the replacement has the function's signature, and passes the call on.
+    let device = unsafe { cl_tests::device_with(&[(c"clEnqueueReadBuffer", read_slowly as _)])? };
+    let in_order = Queue::new(&device)?;
+    let out_of_order = in_order.context().queue_with(&device, QueueOptions::new().out_of_order());
+    let program = in_order.context().build(SOURCE)?;
+    for queue in [Ok(in_order), out_of_order].into_iter().flatten() {
         let job = |zero_at: Option<usize>| -> Result<()> {
-            let (mut copier, mut input) = (Copier::new()?, [1; 4]);
+            let (mut copier, mut input) = (Copier::of(&program)?, [1; 4]);
             zero_at.inspect(|at| input[*at] = 0);
             for _ in 0..20 {
                 let copy = copier.copy(&queue, &queue.upload(&input)?)?;

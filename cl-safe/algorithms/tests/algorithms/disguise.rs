@@ -5,8 +5,8 @@ use std::ptr;
 use std::sync::{Mutex, PoisonError};
 
 use cl_safe::raw::*;
-use cl_safe::{Platform, Queue, Result, bytemuck};
-use cl_tests::Driver;
+use cl_safe::{Queue, Result, bytemuck};
+use cl_tests::{Driver, real_functions as driver};
 
 /// What a GPU's driver says and does.
 #[derive(Clone, Copy, Debug)]
@@ -41,20 +41,16 @@ impl Gpu {
     pub(crate) fn run(self, test: impl FnOnce(&Queue) -> Result<()>) -> Result<()> {
         static TURN: Mutex<()> = Mutex::new(());
         let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-        let real = cl_tests::device();
         *GPU.lock().unwrap() = Some(self);
         take_builds();
-        let resolve = |name: &CStr| match &*name.to_string_lossy() {
-            "clGetDeviceInfo" => device_info as *const c_void,
-            "clGetKernelWorkGroupInfo" => kernel_info as _,
-            "clCreateProgramWithSource" => create_program as _,
-            "clBuildProgram" => build_program as _,
-            name => driver().address(name).unwrap_or(ptr::null()),
-        };
-        // SAFETY: each function is the driver's own, or has the signature of its name.
-        let platforms = Platform::all_in(unsafe { Library::from_fn(resolve) })?;
-        let mut devices = platforms.iter().flat_map(|platform| platform.devices().unwrap());
-        test(&Queue::new(&devices.find(|device| device.as_raw() == real.as_raw()).unwrap())?)
+        let replacements = [
+            (c"clGetDeviceInfo", device_info as *const c_void),
+            (c"clGetKernelWorkGroupInfo", kernel_info as _),
+            (c"clCreateProgramWithSource", create_program as _),
+            (c"clBuildProgram", build_program as _),
+        ];
+        // SAFETY: each function has the signature of its name, and passes the call on or answers it.
+        test(&Queue::new(&unsafe { cl_tests::device_with(&replacements)? })?)
     }
 }
 
@@ -65,10 +61,6 @@ pub(crate) fn take_builds() -> Vec<Build> {
 
 fn gpu() -> Gpu {
     GPU.lock().unwrap().unwrap()
-}
-
-fn driver() -> &'static Core {
-    Library::system().unwrap().core()
 }
 
 /// # Safety
