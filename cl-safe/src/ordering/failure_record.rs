@@ -60,8 +60,8 @@ pub(crate) struct RecordSlot {
     pages: Arc<RecordPages>,
     /// Set when the launch reaches the driver.
     place: OnceLock<(Arc<Page>, usize)>,
-    /// The full page that this launch has closed, which cannot be dropped during the launch.
-    closed: OnceLock<Option<Arc<Page>>>,
+    /// The full pages that this launch's attempts have closed, which cannot be dropped during one.
+    closed: Mutex<Vec<Arc<Page>>>,
     explain: Explanation,
 }
 
@@ -75,7 +75,7 @@ impl RecordPages {
         Arc::new(RecordSlot {
             pages: self.clone(),
             place: OnceLock::new(),
-            closed: OnceLock::new(),
+            closed: Mutex::default(),
             explain: explain.clone(),
         })
     }
@@ -151,7 +151,7 @@ impl RecordSlot {
     ) -> Result<()> {
         let (pages, mut open) = (&self.pages, lock(&self.pages.open));
         if open.as_ref().is_some_and(|(_, used)| *used == SLOTS_PER_PAGE) {
-            self.closed.get_or_init(|| pages.close(command, &mut open));
+            lock(&self.closed).extend(pages.close(command, &mut open));
         }
         let (page, used) = match &mut *open {
             Some(open) => open,

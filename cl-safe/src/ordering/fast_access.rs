@@ -4,7 +4,8 @@ use std::sync::atomic::AtomicUsize as Counter;
 
 use super::sync::{AtomicUsize, Ordering};
 
-/// How a command uses an allocation. Each mode waits for at least as much as the one before it.
+/// How a command uses an allocation. Each mode waits for at least as much as the one before it, and
+/// each kind of write has a bit of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Mode {
     Read,
@@ -18,7 +19,7 @@ pub(crate) enum Mode {
 const MODE_BITS: usize = 0b11;
 
 /// Identifies a queue for the life of the process. The number is never zero, but its two lowest
-/// bits are, so that one atomic word can hold it and a [`Mode`].
+/// bits are, so that one atomic word can hold it and the bits of [`Mode`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct QueueId(usize);
 
@@ -29,8 +30,8 @@ impl QueueId {
     }
 }
 
-/// The queue whose next command on an allocation needs no wait list, and the highest mode for which
-/// that holds. Both change only while the history is locked.
+/// The queue whose next read of an allocation needs no wait list, and the kinds of write for which
+/// that holds too. Both change only while the history is locked.
 ///
 /// The allocation's history already has that queue's [tail](super::history::End::Tail), so the
 /// command need not be recorded either.
@@ -41,8 +42,11 @@ impl FastAccess {
         Self(AtomicUsize::new(0))
     }
 
-    pub(super) fn grant(&self, queue: QueueId, mode: Mode) {
-        self.0.store(queue.0 | mode as usize, Ordering::Release);
+    /// Allows `mode`. A write also allows shared writes if the history `has_had_shared_write`.
+    pub(super) fn grant(&self, queue: QueueId, mode: Mode, has_had_shared_write: bool) {
+        let other =
+            if mode == Mode::Write && has_had_shared_write { Mode::SharedWrite } else { mode };
+        self.0.store(queue.0 | mode as usize | other as usize, Ordering::Release);
     }
 
     pub(super) fn revoke(&self) {
@@ -51,7 +55,6 @@ impl FastAccess {
 
     #[inline]
     pub(super) fn allows(&self, queue: QueueId, mode: Mode) -> bool {
-        let word = self.0.load(Ordering::Acquire);
-        word & !MODE_BITS == queue.0 && word & MODE_BITS >= mode as usize
+        self.0.load(Ordering::Acquire) & (!MODE_BITS | mode as usize) == queue.0 | mode as usize
     }
 }

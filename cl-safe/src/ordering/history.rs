@@ -121,6 +121,8 @@ pub(super) struct History {
     /// Every queue that has used the allocation since the host last waited for it. After a failure,
     /// only finishing all these queues proves that the allocation is unused.
     pub(super) queues: Vec<Arc<QueueHandle>>,
+    /// If so, a tail among the writers can stand for a write that another thread is giving now.
+    pub(super) has_had_shared_write: bool,
     pub(super) is_mapped: bool,
     /// Whether a command buffer has recorded a use of the allocation.
     pub(super) is_recorded: bool,

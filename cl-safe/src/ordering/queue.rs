@@ -155,7 +155,7 @@ impl QueueHandle {
         self.commands.note();
     }
 
-    /// Notes that a command which the driver has taken has a wait list.
+    /// Notes that a command has a wait list.
     pub(super) fn note_wait_list(&self) {
         self.waiting_commands.note();
     }

@@ -219,7 +219,9 @@ impl Scheduler {
         });
         let waited = waited
             .map_err(|error| self.queue.blame_launches(error).of_command(request.label.name()));
-        self.queue.end_last_command(last_command.filter(|_| waited.is_ok()));
+        // Another thread may have given a command with a wait list meanwhile.
+        let is_proof = |_: &_| waited.is_ok() && self.queue.is_strictly_ordered();
+        self.queue.end_last_command(last_command.filter(is_proof));
         request.wait_list.report(waited)
     }
 

@@ -60,14 +60,19 @@ impl<'a> Submission<'a> {
         let has_event = !(is_tail && queue.context.quirks().waits_report_failures);
         let mut made = null_mut();
         let event = if has_event { &raw mut made } else { null_mut() };
+        // Another thread's command can overtake as soon as the driver has this one.
+        if wait_count > 0 {
+            queue.note_wait_list();
+        }
         enqueue(Command { event, ..command }).map_err(|error| error.about(&queue.device))?;
         // SAFETY: `made` is still null, or is a new reference that the driver has just made.
         let event = has_event.then(|| unsafe { command.own_event(made) }).transpose()?;
-        if !self.ends_in_call {
-            queue.note_command();
-        }
+        // A `finish` on another thread may have cleared the first note.
         if wait_count > 0 {
             queue.note_wait_list();
+        }
+        if !self.ends_in_call {
+            queue.note_command();
         }
         drop((route, turn));
 

@@ -144,9 +144,18 @@ static CONTEXT: LazyLock<Context> = LazyLock::new(|| {
     Context::new(&platforms[0].devices().unwrap()).unwrap()
 });
 
-fn model(test: impl Fn([Arc<Scheduler>; 3], Arc<AccessTracker>) + Send + Sync + 'static) {
+trait Model: Fn([Arc<Scheduler>; 3], Arc<AccessTracker>) + Send + Sync + 'static {}
+
+impl<F: Fn([Arc<Scheduler>; 3], Arc<AccessTracker>) + Send + Sync + 'static> Model for F {}
+
+fn model(test: impl Model) {
+    model_with_preemptions(3, test);
+}
+
+/// With three preemptions, a model in which two threads both leave the fast path takes a minute.
+fn model_with_preemptions(most: usize, test: impl Model) {
     let (context, mut builder) = (&*CONTEXT, loom::model::Builder::new());
-    builder.preemption_bound = Some(3);
+    builder.preemption_bound = Some(most);
     let test = Arc::new(test);
     builder.check(move || {
         COMMANDS.take();
@@ -280,6 +289,22 @@ fn a_queue_is_not_taken_for_idle_when_a_command_races_with_its_finish() {
 }
 
 #[test]
+fn a_wait_that_a_command_with_a_wait_list_raced_with_does_not_prove_the_queue_idle() {
+    model_with_preemptions(2, |[first, second, _], memory| {
+        let event = EventHandle::Submitted(DriverEvent::marker(second.queue()).unwrap());
+        give(&first, "early", memory.write(), &[]);
+        let waiting = first.clone();
+        let other = spawn(move || {
+            let request = Request::new(Label::Command("wait", CommandType::MARKER), &[]);
+            waiting.submit_and_wait(&request, &mut Command::marker).unwrap();
+        });
+        give(&first, "may fail early", memory.write(), &[event]);
+        other.join().unwrap();
+        assert!(!first.queue().is_idle());
+    });
+}
+
+#[test]
 fn the_fast_path_never_overtakes_a_command_that_is_being_released() {
     model(|[first, second, _], memory| {
         let gate = Arc::<Decision>::default();
@@ -308,8 +333,32 @@ fn a_cancelled_command_never_reaches_the_driver_and_its_neighbours_keep_their_or
 }
 
 #[test]
+fn a_read_follows_a_shared_write_that_raced_with_an_earlier_read() {
+    model_with_preemptions(2, |[first, second, _], memory| {
+        let shared_write = Access { mode: Mode::SharedWrite, ..memory.read() };
+        give(&first, "write", memory.write(), &[]);
+        let (shared, kept) = (memory.clone(), second.clone());
+        let other = spawn(move || _ = give(&kept, "read", shared.read(), &[]));
+        give(&first, "shared write", shared_write, &[]);
+        give(&first, "second shared write", shared_write, &[]);
+        other.join().unwrap();
+        give(&second, "last read", memory.read(), &[]);
+        assert_ordered("second shared write", "last read");
+    });
+}
+
+#[test]
+fn writes_and_shared_writes_in_turn_stay_on_the_fast_path() {
+    model(|[queue, ..], memory| {
+        let turns = [memory.write(), Access { mode: Mode::SharedWrite, ..memory.read() }].repeat(3);
+        let paths = Vec::from_iter(turns.into_iter().map(|access| give(&queue, "", access, &[])));
+        assert_eq!(paths[3..], [true; 3]);
+    });
+}
+
+#[test]
 fn a_write_follows_a_shared_write_and_the_read_that_raced_with_it() {
-    model(|[first, second, _], memory| {
+    model_with_preemptions(2, |[first, second, _], memory| {
         let shared_write = Access { mode: Mode::SharedWrite, ..memory.read() };
         give(&first, "write", memory.write(), &[]);
         let shared = memory.clone();

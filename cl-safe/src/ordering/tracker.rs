@@ -139,6 +139,7 @@ impl AccessTracker {
         history.writers.clear();
         history.readers.clear();
         history.queues.clear();
+        history.has_had_shared_write = false;
     }
 
     /// The commands so far, none of which is held, for a caller that has the allocation to itself.
@@ -390,7 +391,11 @@ impl Access<'_> {
     /// Replaces the writers that a read has `seen` with the events that are still `pending`, so
     /// that later reads wait for the same point and not for what the writers' queues do next.
     fn narrow_writers(self, seen: &[End], pending: &[Arc<DriverEvent>]) {
-        let History { writers, readers, .. } = &mut *self.tracker.without_fast_access();
+        let History { writers, readers, has_had_shared_write, .. } =
+            &mut *self.tracker.without_fast_access();
+        if *has_had_shared_write && seen.iter().any(|end| matches!(end, End::Tail(_))) {
+            return;
+        }
         let mut addresses = SmallVec::<[_; 2]>::with_capacity(seen.len());
         for end in seen {
             addresses.push(end.address());
@@ -434,6 +439,7 @@ impl Access<'_> {
                     dependencies.binary_search_by_key(&key, |event| event.sort_key()).is_ok()
                 };
                 fast.revoke();
+                history.has_had_shared_write = true;
                 history.readers.remove(is_followed);
                 history.writers.remove(is_followed);
                 &mut history.writers
@@ -447,7 +453,7 @@ impl Access<'_> {
         };
         ends.prune();
         if ends.add(end) && history.obstacle().is_none() && !fast.allows(queue.id, self.mode) {
-            fast.grant(queue.id, self.mode);
+            fast.grant(queue.id, self.mode, history.has_had_shared_write);
         }
     }
 }

@@ -82,6 +82,18 @@ fn a_fill_of_an_image_that_nvidia_refuses_once_is_given_again() {
     });
 }
 
+#[test]
+fn an_upload_waits_for_its_own_write_and_for_no_other_command() {
+    let platform = Object::platform("NVIDIA CUDA").with_device(Object::card("Card"));
+    mock::run_on(platform, |queue, driver| {
+        let (uploaded, calls) = driver.calls_in(|| queue.upload(&vec![7u8; 1 << 20]));
+        let waits = ["clWaitForEvents", "clFinish", "clEnqueueMarkerWithWaitList"];
+        assert_eq!(waits.map(|wait| calls.contains(&wait)), [true, false, false]);
+        assert_eq!((driver.pending(), queue.download(uploaded?.slice(..1)?)?), (0, vec![7]));
+        Ok(())
+    });
+}
+
 /// Apple's driver does not carry out a fill that has no event.
 #[test]
 fn every_fill_has_an_event_even_where_launches_have_none() {

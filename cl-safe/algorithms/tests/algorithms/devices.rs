@@ -9,10 +9,11 @@ use cl_safe::{Buffer, ErrorKind, Pod, Result};
 use cl_tests::{Driver, mock};
 use fastrand::Rng;
 
-use crate::disguise::{Gpu, take_builds};
+use crate::disguise::{Gpu, NVIDIA, take_builds};
 use crate::support::{QUEUE, Sample, all_paths, assert_no_fallback, compose, composed};
 
 const OTHER: Gpu = Gpu {
+    platform: Some("Another platform"),
     vendor_id: 0,
     version: "OpenCL 1.2 ",
     extensions: "",
@@ -340,6 +341,26 @@ fn sub_groups_with_and_without_shuffles_give_the_same_results() -> Result<()> {
             assert_no_fallback(&on);
             Ok(())
         })
+    })
+}
+
+#[test]
+fn work_groups_that_wait_for_each_other_share_their_mailboxes_between_algorithms() -> Result<()> {
+    // No other driver here makes sub-groups of 32.
+    if Driver::under_test() != Driver::Intel {
+        return Ok(());
+    }
+    Gpu { platform: Some(NVIDIA), local_bytes: 48 << 10, ..INTEL }.run(|queue| {
+        let on = Algorithms::new(queue)?;
+        assert_eq!(on.path(), Path::Ptx);
+        // The first length has more tiles than a warp looks back over at once.
+        for len in [300_007, 9000, 50_021] {
+            let checks: [Check; 5] =
+                [sort::<u16>, reduce, scan::<u64>, sort_pairs::<u8, u32>, filter::<f32>];
+            checks.into_iter().try_for_each(|check| check(&on, len))?;
+        }
+        assert_no_fallback(&on);
+        Ok(())
     })
 }
 

@@ -11,6 +11,8 @@ use cl_tests::{Driver, real_functions as driver};
 /// What a GPU's driver says and does.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Gpu {
+    /// The name of its platform, or `None` for that of the real driver.
+    pub(crate) platform: Option<&'static str>,
     pub(crate) vendor_id: u32,
     pub(crate) version: &'static str,
     pub(crate) extensions: &'static str,
@@ -32,6 +34,9 @@ pub(crate) struct Build {
     pub(crate) options: String,
 }
 
+/// The platform on which the algorithms take the path of PTX.
+pub(crate) const NVIDIA: &str = "NVIDIA CUDA";
+
 static GPU: Mutex<Option<Gpu>> = Mutex::new(None);
 static BUILDS: Mutex<Vec<Build>> = Mutex::new(Vec::new());
 
@@ -41,16 +46,20 @@ impl Gpu {
     pub(crate) fn run(self, test: impl FnOnce(&Queue) -> Result<()>) -> Result<()> {
         static TURN: Mutex<()> = Mutex::new(());
         let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-        *GPU.lock().unwrap() = Some(self);
         take_builds();
         let replacements = [
-            (c"clGetDeviceInfo", device_info as *const c_void),
+            (c"clGetPlatformInfo", platform_info as *const c_void),
+            (c"clGetDeviceInfo", device_info as _),
             (c"clGetKernelWorkGroupInfo", kernel_info as _),
             (c"clCreateProgramWithSource", create_program as _),
             (c"clBuildProgram", build_program as _),
         ];
+        // The library has to work around the faults of the real driver, so it first sees that one's name.
+        *GPU.lock().unwrap() = Some(Self { platform: None, ..self });
         // SAFETY: each function has the signature of its name, and passes the call on or answers it.
-        test(&Queue::new(&unsafe { cl_tests::device_with(&replacements)? })?)
+        let device = unsafe { cl_tests::device_with(&replacements)? };
+        *GPU.lock().unwrap() = Some(self);
+        test(&Queue::new(&device)?)
     }
 }
 
@@ -78,6 +87,28 @@ unsafe fn reply(answer: &[u8], room: usize, to: *mut c_void, size: *mut usize) -
     CL_SUCCESS
 }
 
+fn text(text: &str) -> Vec<u8> {
+    [text.as_bytes(), b"\0"].concat()
+}
+
+/// # Safety
+///
+/// The arguments are valid for `clGetPlatformInfo`.
+unsafe extern "system" fn platform_info(
+    platform: cl_platform_id,
+    key: u32,
+    room: usize,
+    to: *mut c_void,
+    size: *mut usize,
+) -> cl_int {
+    match gpu().platform.filter(|_| key == CL_PLATFORM_NAME) {
+        // SAFETY: OpenCL's queries ask the same of `to` and `size` as `reply` does.
+        Some(name) => unsafe { reply(&text(name), room, to, size) },
+        // SAFETY: the arguments are those of a valid call of the same function.
+        None => unsafe { driver().clGetPlatformInfo(platform, key, room, to, size) }.unwrap(),
+    }
+}
+
 /// # Safety
 ///
 /// The arguments are valid for `clGetDeviceInfo`.
@@ -88,7 +119,6 @@ unsafe extern "system" fn device_info(
     to: *mut c_void,
     size: *mut usize,
 ) -> cl_int {
-    let text = |text: &str| [text.as_bytes(), b"\0"].concat();
     let gpu = gpu();
     let answer = match key {
         CL_DEVICE_TYPE => CL_DEVICE_TYPE_GPU.to_ne_bytes().into(),
@@ -98,6 +128,7 @@ unsafe extern "system" fn device_info(
         CL_DEVICE_LOCAL_MEM_SIZE => gpu.local_bytes.to_ne_bytes().into(),
         CL_DEVICE_MAX_WORK_GROUP_SIZE => gpu.largest_group.to_ne_bytes().into(),
         CL_DEVICE_SUB_GROUP_SIZES_INTEL => bytemuck::cast_slice(gpu.sub_group_sizes).to_vec(),
+        CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV => 9u32.to_ne_bytes().into(),
         CL_DEVICE_EXTENSIONS_WITH_VERSION | CL_DEVICE_NUMERIC_VERSION => {
             return CL_INVALID_VALUE;
         }
@@ -156,7 +187,9 @@ unsafe extern "system" fn create_program(
         }
         None => String::new(),
     };
-    let text = CString::new(start + &source).unwrap();
+    // Sub-groups of 32 stand in for inline PTX.
+    let portable = source.replace("#define PTX\n", "#define SUB_GROUPS\n#define PIN_SUB_GROUPS\n");
+    let text = CString::new(start + &portable).unwrap();
     BUILDS.lock().unwrap().push(Build { source, options: String::new() });
     // SAFETY: there is one text, which ends in a zero, and the other arguments are the caller's.
     unsafe {
@@ -180,7 +213,11 @@ unsafe extern "system" fn build_program(
     let text = unsafe { CStr::from_ptr(options) }.to_string_lossy();
     // Intel's runtime takes up to a minute to optimise a GPU's tile.
     let more = if Driver::under_test() == Driver::Intel { " -cl-opt-disable" } else { "" };
-    let quick = CString::new(format!("{text}{more}")).unwrap();
+    let portable = match gpu().platform == Some(NVIDIA) {
+        true => text.split(" -cl-nv-").take(1).chain([" -cl-std=CL3.0"]).collect(),
+        false => text.to_string(),
+    };
+    let quick = CString::new(portable + more).unwrap();
     BUILDS.lock().unwrap().last_mut().unwrap().options = text.into();
     // SAFETY: the arguments are those of a valid call of the same function.
     unsafe { driver().clBuildProgram(program, count, devices, quick.as_ptr(), callback, data) }

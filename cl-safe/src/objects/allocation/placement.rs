@@ -349,10 +349,7 @@ impl Queue {
         mut buffer: Buffer<T, S>,
         data: &[T],
     ) -> Result<Buffer<T, S>> {
-        self.write(&mut buffer, data)?;
-        if !self.handle().is_idle() {
-            self.finish()?;
-        }
+        self.write_to_device(&mut buffer, data)?;
         Ok(Self::initialised(buffer))
     }
 

@@ -78,6 +78,17 @@ impl Queue {
         unsafe { host.transfer(self) }
     }
 
+    /// Like [`write`](Self::write), but also waits until the device has the data.
+    pub(crate) fn write_to_device<'a, T: Pod>(
+        &self,
+        to: impl Into<ViewMut<'a, T>>,
+        data: &[T],
+    ) -> Result<()> {
+        let host = HostTransfer::dense(to.into().untyped, Direction::Write, data)?;
+        // SAFETY: `data` is borrowed for the call.
+        unsafe { host.submit_and_wait(self, true) }
+    }
+
     /// Like [`read`](Self::read), but treats `into` as a grid, and fills only its `window`.
     ///
     /// # Errors
@@ -129,8 +140,7 @@ impl HostTransfer<'_> {
     ///
     /// The slice is borrowed for the call, and is plain data.
     pub(super) unsafe fn transfer(&self, queue: &Queue) -> Result<()> {
-        let is_read = self.endpoints.direction == Direction::Read;
-        if !is_read
+        if self.endpoints.direction == Direction::Write
             && (1..SMALLEST).contains(&self.endpoints.region.bytes())
             && let Some(command) = queue.direct_command([self.access()].into_iter())
         {
@@ -140,6 +150,18 @@ impl HostTransfer<'_> {
             written.map_err(|error| queue.handle().blame_launches(error).about(queue.device()))?;
             return if may_be_blocked { queue.adopt_commands(&[self.access()]) } else { Ok(()) };
         }
+        // SAFETY: the caller lends the slice for the call.
+        unsafe { self.submit_and_wait(queue, false) }
+    }
+
+    /// A blocking write can return once the driver has a copy, unless the caller `wants_event`.
+    ///
+    /// # Safety
+    ///
+    /// The slice is borrowed for the call, and is plain data.
+    #[inline]
+    unsafe fn submit_and_wait(&self, queue: &Queue, wants_event: bool) -> Result<()> {
+        let is_read = self.endpoints.direction == Direction::Read;
         if is_read {
             queue.scheduler().records.start_download();
         }
@@ -169,7 +191,8 @@ impl HostTransfer<'_> {
             None => {
                 let ready = if may_sleep { self.wait_for_uses(queue) } else { Ok(()) };
                 // A command with no work does not block.
-                let request = Request { wants_event: request.wants_event || size == 0, ..request };
+                let wants_event = wants_event || request.wants_event || size == 0;
+                let request = Request { wants_event, ..request };
                 // SAFETY: the caller lends the slice until the command has been waited for.
                 let mut enqueue = |command: Command| unsafe {
                     let permit = command.permit_to_block();
