@@ -38,6 +38,7 @@ pub mod __embed {
     pub use crate::host::number::{Int, Primitive};
     pub use crate::lang::embed::*;
     pub use crate::lang::expr::{Expr, Operand};
+    pub use crate::trusted::compiler::Compiler;
     pub use crate::trusted::ir::{Binary, Compare, Scalar};
     pub use crate::trusted::print::PrintedFunction;
 }

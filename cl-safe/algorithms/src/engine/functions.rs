@@ -67,12 +67,8 @@ impl Functions {
         for (at, Recorded { function, role, result, first_number }) in
             self.recorded.iter().enumerate()
         {
-            let printed = function.print(
-                &format!("f{at}_"),
-                [*first_number, checks],
-                target.is_cpu,
-                target.is_llvmpipe,
-            );
+            let printed =
+                function.print(&format!("f{at}_"), [*first_number, checks], target.compiler);
             checks += function.checks();
             helpers.extend(printed.helpers);
             source += &printed.declarations;

@@ -212,7 +212,7 @@ impl Algorithms {
             template == Template::Segments
                 || functions.sum(Function::loops) + functions.foreign.len() > 0
         };
-        let can_fail = recipe.can_fail || target.is_llvmpipe && has_loops();
+        let can_fail = recipe.can_fail || target.compiler.is_llvmpipe && has_loops();
 
         self.with_report(|report| {
             let call = if recipe.can_fail { report.register(&recipe.functions) } else { 0 };

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use cl_safe::{Device, DeviceType, Error, Result};
+use cl_kernel::__embed::Compiler;
+use cl_safe::{Device, Error, Result};
 
 /// The most and the fewest work items in a work-group, on every path but the serial one.
 pub(crate) const GROUP: usize = 256;
@@ -41,7 +42,7 @@ impl Path {
         if let Some(name) = std::env::var_os("CL_ALGORITHMS_PATH").filter(|name| !name.is_empty()) {
             return name.to_string_lossy().parse();
         }
-        let preferred: &[Self] = match is_cpu(device)? {
+        let preferred: &[Self] = match Compiler::of([device])?.is_cpu {
             true => &[Self::Serial, Self::Plain],
             false => &[Self::Ptx, Self::SubGroups, Self::Plain],
         };
@@ -54,11 +55,12 @@ impl Path {
 
     /// Returns an error unless `device` can take this path.
     pub(crate) fn check(self, device: &Device) -> Result<()> {
+        let compiler = Compiler::of([device])?;
         let (is_possible, needs) = match self {
-            Self::Serial => (!is_llvmpipe(device)?, "loops of any length"),
+            Self::Serial => (!compiler.is_llvmpipe, "loops of any length"),
             _ if largest_group(device)? < SMALLEST_GROUP => (false, "work-groups of 32"),
             Self::Ptx => (
-                device.platform().name()? == "NVIDIA CUDA"
+                compiler.is_nvidia
                     && largest_group(device)? == GROUP
                     && device.compute_capability_major_nv().is_ok_and(|major| major >= 7),
                 "NVIDIA's driver and compute capability 7.0",
@@ -89,17 +91,6 @@ pub(crate) fn has_shuffles(device: &Device) -> bool {
     ["cl_khr_subgroup_ballot", "cl_khr_subgroup_shuffle"]
         .iter()
         .all(|name| device.has_extension(name))
-}
-
-/// Oclgrind claims every type, and behaves most like a GPU.
-pub(crate) fn is_cpu(device: &Device) -> Result<bool> {
-    let kind = device.device_type()?;
-    Ok(kind.contains(DeviceType::CPU) && !kind.contains(DeviceType::GPU))
-}
-
-/// Returns whether this is Mesa's software renderer, whose loops have a limit.
-pub(crate) fn is_llvmpipe(device: &Device) -> Result<bool> {
-    Ok(device.name()?.starts_with("llvmpipe"))
 }
 
 impl fmt::Display for Path {

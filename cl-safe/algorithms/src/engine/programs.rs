@@ -5,13 +5,13 @@ use std::collections::hash_map::Entry;
 use std::fmt::Write;
 use std::hash::{Hash, Hasher};
 
-use cl_kernel::__embed::Function;
+use cl_kernel::__embed::{Compiler, Function};
 use cl_safe::{Arg, Device, Dynamic, Error, Kernel, Queue, Result, WorkSize};
 
 use super::functions::Functions;
 use super::interface::Interface;
 use super::layout::{Layout, Sizes};
-use super::path::{Path, is_llvmpipe};
+use super::path::Path;
 use super::target::Target;
 use super::tuning::Tuning;
 
@@ -181,9 +181,10 @@ impl Kernels {
             ("PIN_SUB_GROUPS", path == Path::SubGroups && target.pins_sub_groups),
             ("LIMITS_REGISTERS", tiling.registers > 0),
             ("LOOK_BACK", layout.looks_back),
-            ("OCLGRIND", target.is_oclgrind),
+            ("OCLGRIND", target.compiler.is_oclgrind),
         ];
-        let mut source = String::from(if target.is_llvmpipe { "#define LLVMPIPE\n" } else { "" });
+        let mut source =
+            String::from(if target.compiler.is_llvmpipe { "#define LLVMPIPE\n" } else { "" });
         source.extend([&functions.before_template(), head.as_str()]);
         source.extend(interface.as_ref().map(Interface::to_string));
         for (name, number) in numbers {
@@ -194,13 +195,13 @@ impl Kernels {
         }
         source.extend([&template.source(path), "\n#line 1 \"expressions\"\n"]);
         source += &functions.after_template(target);
-        let mut options = target.build_options.clone();
+        let mut options = target.compiler.build_options().to_owned();
         if path == Path::SubGroups {
             options += &target.sub_group_options;
         }
         // Oclgrind cannot run what its own optimiser makes of a `match`, a narrow member, or the loops
         // over segments. Without the optimiser it is too slow for all the other programs.
-        if target.is_oclgrind
+        if target.compiler.is_oclgrind
             && (functions.sum(Function::equalities) > 1
                 || interface.as_ref().is_some_and(Interface::has_narrow_members)
                 || *template == Template::Segments)
@@ -252,7 +253,7 @@ fn check_limits(
     let (info, group) = (kernel.work_group_info(device)?, layout.group);
     let limit = info.work_group_size()?;
     // Rusticl 22.3 gives 32 for every kernel, and runs groups of the device's largest size.
-    if limit < group && !is_llvmpipe(device)? {
+    if limit < group && !Compiler::of([device])?.is_llvmpipe {
         return refuse(format!("work-groups of {group}, but is limited to {limit}"));
     }
     let (bytes, room) = (info.local_mem_size()?, device.local_mem_size()?);

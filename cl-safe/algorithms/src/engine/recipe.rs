@@ -10,9 +10,6 @@ use super::interface::Interface;
 use crate::expression::column::{Column, Field, MOST_NUMBERS};
 use crate::expression::{Expr, Scalar, Word};
 
-/// As in a `#[kernel]`. Some drivers crash on much more.
-const MOST_PRIVATE_BYTES: usize = 16 << 10;
-
 /// What a call adds to its template.
 ///
 /// It is not `Default`, because other crates could then make one and pass it to `Source::record`.
@@ -212,12 +209,7 @@ impl<'a> Recipe<'a> {
         build: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
         let (function, captures) = Function::record(|| build(self))?;
-        if function.private_bytes() > MOST_PRIVATE_BYTES {
-            let bytes = function.private_bytes();
-            return Err(Error::invalid_input(format!(
-                "a closure has {bytes} bytes of variables, and the limit is {MOST_PRIVATE_BYTES}"
-            )));
-        } else if !self.uses_double && function.defaults_to_double() {
+        if !self.uses_double && function.defaults_to_double() {
             return Err(Error::invalid_input(
                 "`select` has two plain floats, which Rust takes for `f64`s; write `1.0f32`, and `cast` the result if you want `f64`",
             ));

@@ -2,10 +2,10 @@
 
 use std::iter::successors;
 
-use cl_safe::values::DeviceFpConfig;
+use cl_kernel::__embed::Compiler;
 use cl_safe::{Device, Result};
 
-use super::path::{Path, SMALLEST_GROUP, has_shuffles, is_cpu, is_llvmpipe};
+use super::path::{Path, SMALLEST_GROUP, has_shuffles};
 use super::tuning::{Tiling, Tuning};
 use crate::expression::Scalar;
 
@@ -22,14 +22,11 @@ pub(crate) struct Target {
     /// The local memory that a kernel's arguments may take, and that its own arrays may take.
     pub(crate) local_argument_bytes: usize,
     pub(crate) local_bytes: usize,
-    pub(crate) is_cpu: bool,
-    pub(crate) is_llvmpipe: bool,
-    pub(crate) is_oclgrind: bool,
+    pub(crate) compiler: Compiler,
     pub(crate) has_shuffles: bool,
     /// Whether kernels can ask for sub-groups of one warp.
     pub(crate) pins_sub_groups: bool,
-    /// The options of every program, and those that sub-groups need as well.
-    pub(crate) build_options: String,
+    /// The options that programs with sub-groups need.
     pub(crate) sub_group_options: String,
     compute_units: usize,
 }
@@ -46,33 +43,22 @@ pub(crate) struct Runs {
 impl Target {
     pub(crate) fn new(device: &Device, path: Path) -> Result<Self> {
         path.check(device)?;
-        // Some drivers print warnings to the terminal.
-        let mut build_options = String::from("-w");
-        let floats = device.single_fp_config();
-        if floats.is_ok_and(|config| config.contains(DeviceFpConfig::CORRECTLY_ROUNDED_DIVIDE_SQRT))
-        {
-            build_options += " -cl-fp32-correctly-rounded-divide-sqrt";
-        }
         let major = device.opencl_version().major().clamp(2, 3);
         // A driver needs a little for itself.
-        let local_bytes = device.local_mem_size()?.clamp(1 << 10, 1 << 20) as usize - 256;
-        let is_llvmpipe = is_llvmpipe(device)?;
+        let local_bytes = device.local_mem_size()?.clamp(1 << 10, 1 << 20) - 256;
+        let compiler = Compiler::of([device])?;
         let tuning = Tuning::of(path, device)?;
         Ok(Self {
-            is_cpu: is_cpu(device)?,
-            is_llvmpipe,
-            is_oclgrind: device.name()?.starts_with("Oclgrind"),
+            compiler,
             path,
             tuning,
             fallbacks: fallbacks(device, path)?,
             has_shuffles: has_shuffles(device),
             has_double: device.has_extension("cl_khr_fp64"),
-            local_argument_bytes: local_bytes,
-            // Rusticl 22.3 counts a kernel's own arrays twice.
-            local_bytes: if is_llvmpipe { local_bytes / 2 } else { local_bytes },
+            local_argument_bytes: local_bytes as usize,
+            local_bytes: compiler.room_for_arrays(local_bytes) as usize,
             pins_sub_groups: device.has_extension("cl_intel_required_subgroup_size")
                 && device.sub_group_sizes_intel().is_ok_and(|sizes| sizes.contains(&tuning.lanes)),
-            build_options,
             sub_group_options: format!(" -cl-std=CL{major}.0"),
             compute_units: device.max_compute_units()?.max(1) as usize,
         })
@@ -80,8 +66,9 @@ impl Target {
 
     /// Returns an upper bound of the size of a struct with these members. See `DECLARE_MEMBER`.
     pub(crate) fn size_of_struct(&self, members: &[Scalar]) -> usize {
-        let sizes =
-            members.iter().map(|scalar| scalar.size().max(if self.is_llvmpipe { 8 } else { 1 }));
+        let sizes = members
+            .iter()
+            .map(|scalar| scalar.size().max(if self.compiler.is_llvmpipe { 8 } else { 1 }));
         let end = sizes.clone().fold(0, |end: usize, size| end.next_multiple_of(size) + size);
         end.next_multiple_of(sizes.max().unwrap_or(1))
     }
@@ -91,7 +78,7 @@ impl Target {
     pub(crate) fn runs(&self, len: usize, tile: usize, tiling: Tiling, loops: usize) -> Runs {
         let share = len.div_ceil(self.compute_units.saturating_mul(tiling.groups));
         let mut tiles = share.clamp(self.tuning.shortest_run, LONGEST_RUN).div_ceil(tile);
-        if self.is_llvmpipe {
+        if self.compiler.is_llvmpipe {
             // It ends a work item's loops in silence after 65,535 iterations in all. A tile's own
             // loops take up to 600, a search up to 32, and adding up the runs the rest. The kernels
             // report it if longer loops reach the limit all the same.

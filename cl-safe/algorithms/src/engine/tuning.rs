@@ -3,9 +3,10 @@
 //! Those for NVIDIA were measured on an H100, and the serial ones with PoCL on x86-64. Those for
 //! AMD and Intel are not timed: they are ones that `scripts/check-spills` finds no spills with.
 
+use cl_kernel::__embed::Compiler;
 use cl_safe::{Device, Result};
 
-use super::path::{GROUP, Path, is_cpu, largest_group};
+use super::path::{GROUP, Path, largest_group};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Tuning {
@@ -146,7 +147,7 @@ impl Tuning {
         let tuning = match (path, device.vendor_id()) {
             (Path::Serial, _) => return Ok(SERIAL),
             (Path::Ptx, _) => PTX,
-            _ if is_cpu(device)? => PLAIN_ON_A_CPU,
+            _ if Compiler::of([device])?.is_cpu => PLAIN_ON_A_CPU,
             (_, Ok(NVIDIA_ID)) => PLAIN,
             (_, Ok(AMD_ID)) => AMD,
             // Half as many work items have twice the registers each.

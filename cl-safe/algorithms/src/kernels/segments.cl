@@ -20,7 +20,7 @@ INLINE Value team_total(ulong begin, ulong end, bool of_blocks, local GroupScan 
     end = min(end, at + share);
 #endif
     Value own = IDENTITY;
-        for (; of_blocks && at < end; at += step) own = COMBINE(own, BLOCK_TOTALS[at]);
+    for (; of_blocks && at < end; at += step) own = COMBINE(own, BLOCK_TOTALS[at]);
     for (; at < end; at += BATCH * step) {
         Value items[BATCH];
         uint left = min(end - at, (ulong)BATCH * step);

@@ -16,6 +16,7 @@ use super::slices::Base;
 use super::value::Value;
 use crate::Element;
 use crate::host::number::Int;
+use crate::trusted::compiler::{Compiler, MOST_PRIVATE_BYTES};
 use crate::trusted::ir::{Binary, Cause, Compare, Id, Kind, Op, Program, Scalar};
 use crate::trusted::launch::{Bytes, explain};
 use crate::trusted::print::{self, PrintedFunction};
@@ -50,12 +51,19 @@ impl Function {
     ///
     /// # Errors
     ///
-    /// Returns the error of `body`, or the reason why the IR has refused an operation.
+    /// Returns the error of `body`, or the reason why the IR has refused an operation, or why no
+    /// work item has room for the variables.
     pub fn record(body: impl FnOnce() -> Result<()>) -> Result<(Self, Captures)> {
         let mut body = Some(body);
         let (builder, captures) =
             recording::run(MOST_OPERATIONS, &mut || body.take().map_or(Ok(()), |body| body()))?;
-        Ok((Self(builder.finish()?), captures))
+        let function = Self(builder.finish()?);
+        match function.private_bytes() {
+            ..=MOST_PRIVATE_BYTES => Ok((function, captures)),
+            bytes => Err(Error::invalid_input(format!(
+                "a closure has {bytes} bytes of variables, and the limit is {MOST_PRIVATE_BYTES}"
+            ))),
+        }
     }
 
     /// Notes that the function which is being recorded calls `name`, which `source` defines.
@@ -77,14 +85,8 @@ impl Function {
 
     /// Prints it. Its numbers are the `ulong`s from `c{first[0]}` on, and its checks come after
     /// `first[1]` others.
-    pub fn print(
-        &self,
-        prefix: &str,
-        first: [usize; 2],
-        is_cpu: bool,
-        is_llvmpipe: bool,
-    ) -> PrintedFunction {
-        print::function(&self.0, prefix, first, is_cpu, is_llvmpipe)
+    pub fn print(&self, prefix: &str, first: [usize; 2], compiler: Compiler) -> PrintedFunction {
+        print::function(&self.0, prefix, first, compiler)
     }
 
     /// Returns the number of its checks.
@@ -135,8 +137,7 @@ impl Function {
             && !doubles.any(|step| matches!(step.op, Op::Cast | Op::Foreign { .. } | Op::Load(_)))
     }
 
-    /// Returns the bytes of its variables.
-    pub fn private_bytes(&self) -> usize {
+    fn private_bytes(&self) -> usize {
         let storages = self.0.storages.iter();
         let variables = storages.filter(|storage| matches!(storage.kind, Kind::Private { .. }));
         variables.fold(0, |sum, storage| sum.saturating_add(storage.ty.size()))

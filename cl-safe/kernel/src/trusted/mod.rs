@@ -12,6 +12,7 @@
 //! | `launch` | The arguments have the types and the lengths that the IR assumes. |
 
 mod barriers;
+pub(crate) mod compiler;
 pub(crate) mod ir;
 pub(crate) mod launch;
 mod liveness;

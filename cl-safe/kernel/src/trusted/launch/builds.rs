@@ -168,7 +168,7 @@ impl Runner<'_> {
     }
 
     fn prove(&self, bound: &Bound) -> Proof {
-        let may_report_late = !bound.has_empty && !self.0.target.options.is_cpu;
+        let may_report_late = !bound.has_empty && !self.0.target.options.compiler.is_cpu;
         let known =
             Known { numbers: &bound.numbers, is_aligned: bound.is_aligned, may_report_late };
         proof::prove(&self.1.program, &self.1.is_index, Some(&known))
@@ -272,8 +272,10 @@ impl Runner<'_> {
         };
         let mut largest_group = self.1.largest_group;
         // NVIDIA's driver answers 256, and llvmpipe 32, for kernels that they run in larger groups.
-        for device in
-            context.devices().iter().filter(|_| !options.is_nvidia && !options.is_llvmpipe)
+        for device in context
+            .devices()
+            .iter()
+            .filter(|_| !options.compiler.is_nvidia && !options.compiler.is_llvmpipe)
         {
             largest_group = largest_group.min(kernel.work_group_info(device)?.work_group_size()?);
         }

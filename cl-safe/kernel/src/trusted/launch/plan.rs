@@ -51,7 +51,7 @@ impl Runner<'_> {
                 group[0] = if size[1] == 1 {
                     count
                 } else {
-                    count.min(if target.options.is_cpu { 64 } else { 32 })
+                    count.min(if target.options.compiler.is_cpu { 64 } else { 32 })
                 };
                 group[1] = count / group[0];
                 (0..2).for_each(|axis| group[axis] = group[axis].min(target.largest_group[axis]));
@@ -86,7 +86,7 @@ impl Runner<'_> {
             }
         }
         // Without the guard, a CPU's compiler makes simpler vectors of the work items.
-        let is_even = target.options.is_cpu
+        let is_even = target.options.compiler.is_cpu
             && !is_group
             && (0..3).all(|axis| groups[axis] * group[axis] == size[axis]);
         Ok(Plan {

@@ -1,14 +1,12 @@
 //! What the devices of a context can run.
 
-use cl_safe::values::DeviceFpConfig;
-use cl_safe::{Context, Device, DeviceType, Error, Result};
+use cl_safe::{Context, Error, Result};
 
+use crate::trusted::compiler::{Compiler, MOST_PRIVATE_BYTES};
 use crate::trusted::ir::{Form, Kind, Op, Program, Scalar, Type};
 use crate::trusted::liveness::Liveness;
 use crate::trusted::print::Options;
 
-/// The most that a work item's variables may take. A GPU reserves this for every item that it can run at once.
-const MOST_PRIVATE_BYTES: usize = 16 << 10;
 /// A CPU keeps the variables of a whole work-group on one stack.
 const MOST_BYTES_ON_A_STACK: usize = 1 << 20;
 
@@ -22,24 +20,14 @@ pub(super) struct Target {
 
 impl Target {
     pub(super) fn of(context: &Context) -> Result<Self> {
-        let platform = context.platform().name()?;
-        let options = Options { is_nvidia: platform == "NVIDIA CUDA", ..Options::default() };
-        // Some drivers print warnings to the terminal.
+        let compiler = Compiler::of(context.devices())?;
         let mut target = Self {
-            options,
-            build_options: "-w".to_owned(),
+            options: Options { compiler, ..Options::default() },
+            build_options: compiler.build_options().to_owned(),
             largest_group: [usize::MAX; 4],
             compute_units: 1,
         };
-        let mut rounds_correctly = true;
         for device in context.devices() {
-            // Oclgrind claims every type.
-            let kind = device.device_type()?;
-            target.options.is_cpu |=
-                kind.contains(DeviceType::CPU) && !kind.contains(DeviceType::GPU);
-            target.options.is_llvmpipe |= device.name()?.starts_with("llvmpipe");
-            rounds_correctly &=
-                device.single_fp_config()?.contains(DeviceFpConfig::CORRECTLY_ROUNDED_DIVIDE_SQRT);
             let largest = device
                 .max_work_item_sizes()?
                 .into_iter()
@@ -53,11 +41,8 @@ impl Target {
                 .for_each(|(own, other)| *own = other.clamp(1, *own));
             target.compute_units = target.compute_units.max(device.max_compute_units()? as usize);
         }
-        if rounds_correctly {
-            target.build_options += " -cl-fp32-correctly-rounded-divide-sqrt";
-        }
         // Oclgrind misreads the integers of odd widths that its own optimiser makes.
-        if platform == "Oclgrind" {
+        if compiler.is_oclgrind {
             target.build_options += " -cl-opt-disable";
         }
         Ok(target)
@@ -108,8 +93,11 @@ impl Target {
             .map(|step| step.scalar.size().max(4));
         let parameters = numbers.sum::<usize>() + 8 * program.parameters.len() + 64;
 
-        let on_stack =
-            if self.options.is_cpu { MOST_BYTES_ON_A_STACK / private.max(1) } else { usize::MAX };
+        let on_stack = if self.options.compiler.is_cpu {
+            MOST_BYTES_ON_A_STACK / private.max(1)
+        } else {
+            usize::MAX
+        };
         for device in context.devices() {
             let lacks = |feature: &str, needs: &str| {
                 Error::unsupported(device, &format!("{feature} in `{kernel}`"), needs)
@@ -130,7 +118,8 @@ impl Target {
             within("bytes of variables for each work item", private, MOST_PRIVATE_BYTES as u64)?;
             within("bytes of constant arrays", tables, device.max_constant_buffer_size()?)?;
             within("bytes of parameters", parameters, device.max_parameter_size()? as u64)?;
-            within("bytes of local memory", local, self.local_bytes(device)?)?;
+            let room = self.options.compiler.room_for_arrays(device.local_mem_size()?);
+            within("bytes of local memory", local, room)?;
             within("bits in an address", usize::BITS as usize, device.address_bits()?.into())?;
             if let Form::Group([rows, columns]) = program.form {
                 let [x, y, _, all] = self.largest_group.map(|most| most as u64);
@@ -140,10 +129,5 @@ impl Target {
             }
         }
         Ok(self.largest_group[3].min(on_stack))
-    }
-
-    fn local_bytes(&self, device: &Device) -> Result<u64> {
-        // Rusticl 22.3 counts a kernel's own arrays twice.
-        Ok(device.local_mem_size()? / if self.options.is_llvmpipe { 2 } else { 1 })
     }
 }

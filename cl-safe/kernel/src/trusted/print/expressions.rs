@@ -75,7 +75,7 @@ impl Printer<'_> {
         let extends_sign = self.program.instructions[id].scalar.is_signed()
             && to.is_integer()
             && to.size() > from.size();
-        if !self.options.is_llvmpipe || !extends_sign {
+        if !self.options.compiler.is_llvmpipe || !extends_sign {
             return (format!("({}){text}", to.name()), true);
         }
         // llvmpipe can compare a number wrongly after it has extended the sign by itself.
@@ -333,7 +333,7 @@ impl Printer<'_> {
         let wide = if to.size() < 4 { Scalar::I32 } else { to };
         let [least, greatest] = [least, greatest].map(|end| literal(wide, wide.truncate(end)));
         // llvmpipe takes a conversion to a float and back for none, unless something stands between.
-        let inside = match self.options.is_llvmpipe && from == Scalar::F32 {
+        let inside = match self.options.compiler.is_llvmpipe && from == Scalar::F32 {
             true => format!("fmin({text}, 0x1p64f)"),
             false => text.clone(),
         };
@@ -437,7 +437,7 @@ impl Printer<'_> {
         }
         if scalar.is_float() && atomic == Atomic::Update(Binary::Add) {
             let (size, register) = (scalar.bits(), if scalar.size() == 8 { 'd' } else { 'f' });
-            let body = match self.options.is_nvidia && !is_local {
+            let body = match self.options.compiler.is_nvidia && !is_local {
                 true => format!(
                     "{name} old;\n    asm volatile(\"atom.global.add.f{size} %0, [%1], %2;\" : \"={register}\"(old) : \"l\"(to), \"{register}\"(x));\n    return old;"
                 ),

@@ -41,7 +41,7 @@ impl Printer<'_> {
                     is_unrolled[block] = has_index
                         && rounds <= MOST_UNROLLED[0]
                         && rounds * cost
-                            <= if self.options.is_cpu {
+                            <= if self.options.compiler.is_cpu {
                                 MOST_UNROLLED_ON_A_CPU
                             } else {
                                 MOST_UNROLLED[1]

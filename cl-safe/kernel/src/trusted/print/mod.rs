@@ -11,6 +11,7 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use super::barriers::{self, Barrier};
+use super::compiler::Compiler;
 use super::ir::{
     Atomic, Binary, FIXED_NUMBERS, Form, Id, Kind, Op, Parameter, Program, Role, Scalar, Struct,
     Type,
@@ -22,9 +23,7 @@ use names::Names;
 /// What a kernel's source depends on besides its program and its proof.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Options {
-    pub(super) is_nvidia: bool,
-    pub(super) is_cpu: bool,
-    pub(super) is_llvmpipe: bool,
+    pub(super) compiler: Compiler,
     /// Whether the launch comes in parts, each with an origin.
     pub(super) is_split: bool,
     /// Whether the work-groups divide the launch, so that no item is past its end.
@@ -296,7 +295,7 @@ pub(super) fn kernel(
         Op::For { .. } => !printer.is_unrolled[id],
         _ => *op == Op::Loop,
     };
-    printer.limits_loops = options.is_llvmpipe && printer.has(loops);
+    printer.limits_loops = options.compiler.is_llvmpipe && printer.has(loops);
     let is_reporting = printer.limits_loops || printer.has(|_, op| *op == Op::Check);
 
     let (mut declarations, parameters): (Vec<_>, Vec<_>) = printer.parameters().into_iter().unzip();
@@ -329,17 +328,11 @@ pub(crate) fn function(
     program: &Program,
     prefix: &str,
     first: [usize; 2],
-    is_cpu: bool,
-    is_llvmpipe: bool,
+    compiler: Compiler,
 ) -> PrintedFunction {
     let proof = proof::prove(program, &vec![false; program.instructions.len()], None);
-    let mut printer = Printer::new(
-        program,
-        &proof,
-        Options { is_cpu, is_llvmpipe, ..Options::default() },
-        prefix,
-        first,
-    );
+    let mut printer =
+        Printer::new(program, &proof, Options { compiler, ..Options::default() }, prefix, first);
     printer.statements();
     PrintedFunction {
         helpers: printer.helpers,
