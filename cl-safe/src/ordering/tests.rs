@@ -358,7 +358,7 @@ fn writes_and_shared_writes_in_turn_stay_on_the_fast_path() {
 
 #[test]
 fn a_write_follows_a_shared_write_and_the_read_that_raced_with_it() {
-    model_with_preemptions(2, |[first, second, _], memory| {
+    model(|[first, second, _], memory| {
         let shared_write = Access { mode: Mode::SharedWrite, ..memory.read() };
         give(&first, "write", memory.write(), &[]);
         let shared = memory.clone();
