@@ -173,14 +173,9 @@ impl Outcome {
                 matches!(state.own, Own::Failed(_)) && state.upstream.is_empty()
             }
         };
-        let mut earliest = None;
-        for outcome in list.iter().filter(|outcome| is_lone_failure(outcome)) {
-            let first: &mut &Arc<Self> = earliest.get_or_insert(outcome);
-            if Arc::ptr_eq(first, outcome) {
-                continue;
-            }
-            let later =
-                if outcome.given < first.given { mem::replace(first, outcome) } else { outcome };
+        let lone = Vec::from_iter(list.iter().filter(|outcome| is_lone_failure(outcome)));
+        let Some(earliest) = lone.iter().min_by_key(|outcome| outcome.given) else { return };
+        for later in lone.iter().filter(|outcome| !Arc::ptr_eq(outcome, earliest)) {
             lock(&later.state).own = Own::Clear;
             later.is_clear.store(true, Ordering::Release);
         }

@@ -52,10 +52,8 @@ impl Algorithms {
         destination: D,
         function: impl Fn(S::Item) -> D::Item,
     ) -> Result<()> {
-        let mut recipe = Recipe::of("Outputs", each(source).map(function))?;
-        recipe.set_outputs(&destination.into_columns())?;
-        // SAFETY: `set_outputs` has checked the lengths.
-        unsafe { self.run(Template::Map, recipe, Wait::OnlyForFaults).map(drop) }
+        let recipe = Recipe::of("Outputs", each(source).map(function))?;
+        self.run_into(Template::Map, recipe, &destination.into_columns())
     }
 
     /// Returns the elements of `source` in new buffers.

@@ -10,7 +10,7 @@ use crate::engine::programs::Template;
 use crate::engine::recipe::Recipe;
 use crate::engine::source::{Source, each, index};
 use crate::expression::order::{bounds, precedes};
-use crate::expression::values::Values;
+use crate::expression::values::{Values, pairwise};
 use crate::expression::{Binary, Expr, Word};
 use crate::{Data, Summand};
 
@@ -38,8 +38,7 @@ impl Extreme {
 }
 
 fn choose<V: Values>(condition: Expr<bool>, if_true: V, if_false: V) -> V {
-    let pairs = if_true.words().into_iter().zip(if_false.words());
-    V::from_words(&Vec::from_iter(pairs.map(|(a, b)| Word::select(condition, a, b))))
+    pairwise(if_true, if_false, |a, b| Word::select(condition, a, b))
 }
 
 /// # Reductions
@@ -101,10 +100,8 @@ impl Algorithms {
         a: impl Source<Item = Expr<impl Data + Summand<S>>>,
         b: impl Source<Item = Expr<impl Data + Summand<S>>>,
     ) -> Result<S> {
-        let products = each((widened::<S, _>(a), widened::<S, _>(b))).map(|(a, b)| {
-            let pairs = a.words().into_iter().zip(b.words());
-            Word::join::<S>(&Vec::from_iter(pairs.map(|(a, b)| a.binary(Binary::Mul, b))))
-        });
+        let products = each((widened::<S, _>(a), widened::<S, _>(b)))
+            .map(|(a, b)| pairwise(a, b, |a, b| a.binary(Binary::Mul, b)));
         Ok(self.reduce_to_host(products, Operation::sum::<S>()?)?.0)
     }
 

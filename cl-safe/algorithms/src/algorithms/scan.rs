@@ -257,10 +257,7 @@ impl Algorithms {
         operation: Operation<'_>,
         scan: Scan,
     ) -> Result<()> {
-        let mut recipe = plain(source, operation, scan)?;
-        recipe.set_outputs(&destination.into_columns())?;
-        // SAFETY: `set_outputs` has checked the lengths.
-        unsafe { self.run(Template::Scan, recipe, Wait::OnlyForFaults).map(drop) }
+        self.run_into(Template::Scan, plain(source, operation, scan)?, &destination.into_columns())
     }
 }
 

@@ -12,7 +12,7 @@ use crate::engine::programs::Template;
 use crate::engine::recipe::Recipe;
 use crate::engine::source::{Source, each, index, table};
 use crate::expression::column::{Field, unsigned};
-use crate::expression::values::{Columns, Values};
+use crate::expression::values::{Columns, Values, pairwise};
 use crate::expression::{Binary, Expr, Word};
 use crate::{Data, Integer, Summand};
 
@@ -206,8 +206,7 @@ impl Algorithms {
 }
 
 fn plus<T: Data>(a: Expr<T>, b: Expr<T>) -> Expr<T> {
-    let pairs = a.words().into_iter().zip(b.words());
-    Word::join(&Vec::from_iter(pairs.map(|(a, b)| a.binary(Binary::Add, b))))
+    pairwise(a, b, |a, b| a.binary(Binary::Add, b))
 }
 
 /// Returns the `indices`, each of which is a failure unless it is below `len`.

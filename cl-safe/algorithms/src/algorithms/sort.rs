@@ -6,7 +6,6 @@ use super::merge::Comparison;
 use super::radix::{Order, Payload};
 use crate::engine::Algorithms;
 use crate::engine::destination::Destination;
-use crate::engine::launch::Wait;
 use crate::engine::programs::Template;
 use crate::engine::recipe::Recipe;
 use crate::engine::source::{Source, indices, rows, rows_at};
@@ -96,9 +95,7 @@ impl Algorithms {
         let sorted = self.collect(rows_at::<D::Item>(columns.clone(), &order))?;
         let mut recipe = Recipe::new();
         recipe.read_rows("Outputs", &sorted.columns())?;
-        recipe.set_outputs(&columns)?;
-        // SAFETY: `set_outputs` has checked the lengths.
-        unsafe { self.run(Template::Map, recipe, Wait::OnlyForFaults).map(drop) }
+        self.run_into(Template::Map, recipe, &columns)
     }
 
     /// Sorts `keys` from the least to the greatest, and moves each of the `values` with its key. The

@@ -11,7 +11,7 @@ use super::recipe::Recipe;
 use super::scratch::Scratch;
 use super::target::Target;
 use super::{Algorithms, Workspace, lock};
-use crate::expression::column::Field;
+use crate::expression::column::{Column, Field};
 use crate::expression::values::{Columns, Values};
 
 /// An expression that costs more stays a function.
@@ -161,12 +161,20 @@ impl Algorithms {
         recipe: Recipe<'_>,
     ) -> Result<V::Buffers> {
         let mut results = V::Buffers::allocate(self.queue(), recipe.len()?)?;
-        // A new variable lets the recipe borrow the results, which do not live as long as its inputs.
-        let mut recipe = recipe;
-        recipe.set_outputs(&results.columns_mut())?;
-        // SAFETY: the results have an element for each of the source's.
-        unsafe { self.run(template, recipe, Wait::OnlyForFaults)? };
+        self.run_into(template, recipe, &results.columns_mut())?;
         Ok(results)
+    }
+
+    /// Runs a recipe that has no effects, and writes its outputs to `columns`.
+    pub(crate) fn run_into<'a>(
+        &self,
+        template: Template,
+        mut recipe: Recipe<'a>,
+        columns: &[Column<'a>],
+    ) -> Result<()> {
+        recipe.set_outputs(columns)?;
+        // SAFETY: `set_outputs` has checked that the columns have an element for each of the source's.
+        unsafe { self.run(template, recipe, Wait::OnlyForFaults).map(drop) }
     }
 
     /// Builds a `template` that goes through the elements in tiles, and launches it.

@@ -84,7 +84,7 @@ impl Algorithms {
     /// Fails as [`with_path`](Self::with_path) does, and returns
     /// [`InvalidInput`](cl_safe::ErrorKind::InvalidInput) if `CL_ALGORITHMS_PATH` names no path.
     pub fn new(queue: &Queue) -> Result<Self> {
-        Self::with_path(queue, Path::choose(queue.device())?)
+        Target::new(queue.device(), None).map(|target| Self::with_target(queue, target))
     }
 
     /// Like [`new`](Self::new), on the given path.
@@ -94,9 +94,12 @@ impl Algorithms {
     /// Returns [`Unsupported`](cl_safe::ErrorKind::Unsupported) if the device cannot take the path,
     /// or the driver's error if it does not answer questions about the device.
     pub fn with_path(queue: &Queue, path: Path) -> Result<Self> {
-        let target = Target::new(queue.device(), path)?;
+        Target::new(queue.device(), Some(path)).map(|target| Self::with_target(queue, target))
+    }
+
+    fn with_target(queue: &Queue, target: Target) -> Self {
         let shared = Arc::new(Shared { queue: queue.clone(), target, workspace: Mutex::default() });
-        Ok(Self { shared, reports: Mutex::default(), is_chain: false })
+        Self { shared, reports: Mutex::default(), is_chain: false }
     }
 
     /// Runs `calls` with a handle that does not wait for the checks of indices and divisors, and then waits once for them

@@ -38,24 +38,23 @@ impl Path {
     pub const ALL: &[Self] = &[Self::Ptx, Self::SubGroups, Self::Serial, Self::Plain];
 
     /// Returns the path that the environment names, or else the best one for `device`.
-    pub(crate) fn choose(device: &Device) -> Result<Self> {
+    pub(crate) fn choose(device: &Device, compiler: Compiler) -> Result<Self> {
         if let Some(name) = std::env::var_os("CL_ALGORITHMS_PATH").filter(|name| !name.is_empty()) {
             return name.to_string_lossy().parse();
         }
-        let preferred: &[Self] = match Compiler::of([device])?.is_cpu {
+        let preferred: &[Self] = match compiler.is_cpu {
             true => &[Self::Serial, Self::Plain],
             false => &[Self::Ptx, Self::SubGroups, Self::Plain],
         };
         Ok(preferred
             .iter()
             .copied()
-            .find(|path| path.check(device).is_ok())
+            .find(|path| path.check(device, compiler).is_ok())
             .unwrap_or(Self::Serial))
     }
 
     /// Returns an error unless `device` can take this path.
-    pub(crate) fn check(self, device: &Device) -> Result<()> {
-        let compiler = Compiler::of([device])?;
+    pub(crate) fn check(self, device: &Device, compiler: Compiler) -> Result<()> {
         let (is_possible, needs) = match self {
             Self::Serial => (!compiler.is_llvmpipe, "loops of any length"),
             _ if largest_group(device)? < SMALLEST_GROUP => (false, "work-groups of 32"),

@@ -214,7 +214,8 @@ impl Kernels {
         let kernels = queue.context().build_with(&source, options.as_str())?.kernels()?;
         let named = kernels.into_iter().map(|kernel| {
             let name = kernel.function_name()?;
-            check_limits(&kernel, &name, queue.device(), &layout).map(|()| (name, kernel))
+            check_limits(&kernel, &name, queue.device(), target.compiler, &layout)
+                .map(|()| (name, kernel))
         });
         Ok(Self { by_name: named.collect::<Result<_>>()?, layout, last_use: 0 })
     }
@@ -245,6 +246,7 @@ fn check_limits(
     kernel: &Kernel<Dynamic>,
     name: &str,
     device: &Device,
+    compiler: Compiler,
     layout: &Layout,
 ) -> Result<()> {
     let refuse = |needs: String| {
@@ -253,7 +255,7 @@ fn check_limits(
     let (info, group) = (kernel.work_group_info(device)?, layout.group);
     let limit = info.work_group_size()?;
     // Rusticl 22.3 gives 32 for every kernel, and runs groups of the device's largest size.
-    if limit < group && !Compiler::of([device])?.is_llvmpipe {
+    if limit < group && !compiler.is_llvmpipe {
         return refuse(format!("work-groups of {group}, but is limited to {limit}"));
     }
     let (bytes, room) = (info.local_mem_size()?, device.local_mem_size()?);

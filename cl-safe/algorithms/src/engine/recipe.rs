@@ -41,31 +41,18 @@ pub(crate) struct Parameter<'a> {
 
 impl<'a> Recipe<'a> {
     pub(crate) fn new() -> Self {
-        let (
-            buffers,
-            inputs,
-            outputs,
-            other_outputs,
-            members,
-            numbers,
-            functions,
-            uses_double,
-            can_fail,
-            len,
-        ) = Default::default();
-        let definitions = String::with_capacity(256);
         Self {
-            buffers,
-            inputs,
-            outputs,
-            other_outputs,
-            members,
-            numbers,
-            functions,
-            uses_double,
-            can_fail,
-            len,
-            definitions,
+            buffers: Vec::new(),
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            other_outputs: None,
+            members: Vec::new(),
+            numbers: Vec::new(),
+            functions: Functions::default(),
+            uses_double: false,
+            can_fail: false,
+            len: None,
+            definitions: String::with_capacity(256),
         }
     }
 

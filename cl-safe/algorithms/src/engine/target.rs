@@ -41,18 +41,20 @@ pub(crate) struct Runs {
 }
 
 impl Target {
-    pub(crate) fn new(device: &Device, path: Path) -> Result<Self> {
-        path.check(device)?;
+    /// Without a `path`, this takes the one that [`Path::choose`] gives.
+    pub(crate) fn new(device: &Device, path: Option<Path>) -> Result<Self> {
+        let compiler = Compiler::of([device])?;
+        let path = path.map_or_else(|| Path::choose(device, compiler), Ok)?;
+        path.check(device, compiler)?;
         let major = device.opencl_version().major().clamp(2, 3);
         // A driver needs a little for itself.
         let local_bytes = device.local_mem_size()?.clamp(1 << 10, 1 << 20) - 256;
-        let compiler = Compiler::of([device])?;
-        let tuning = Tuning::of(path, device)?;
+        let tuning = Tuning::of(path, device, compiler)?;
         Ok(Self {
             compiler,
             path,
             tuning,
-            fallbacks: fallbacks(device, path)?,
+            fallbacks: fallbacks(device, compiler, path)?,
             has_shuffles: has_shuffles(device),
             has_double: device.has_extension("cl_khr_fp64"),
             local_argument_bytes: local_bytes as usize,
@@ -90,16 +92,17 @@ impl Target {
 
 /// Returns the plain path with smaller and smaller groups, and at last the serial one, whose groups
 /// of one work item need next to no local memory.
-fn fallbacks(device: &Device, own: Path) -> Result<Vec<(Path, Tuning)>> {
+fn fallbacks(device: &Device, compiler: Compiler, own: Path) -> Result<Vec<(Path, Tuning)>> {
     let mut all = Vec::new();
     if own != Path::Serial {
-        let plain =
-            successors(Some(Tuning::of(Path::Plain, device)?), |larger| Some(larger.halved()));
+        let plain = successors(Some(Tuning::of(Path::Plain, device, compiler)?), |larger| {
+            Some(larger.halved())
+        });
         let plain = plain.take_while(|tuning| tuning.group >= SMALLEST_GROUP);
         all.extend(plain.skip(usize::from(own == Path::Plain)).map(|tuning| (Path::Plain, tuning)));
     }
-    if Path::Serial.check(device).is_ok() {
-        all.push((Path::Serial, Tuning::of(Path::Serial, device)?.halved().halved()));
+    if Path::Serial.check(device, compiler).is_ok() {
+        all.push((Path::Serial, Tuning::of(Path::Serial, device, compiler)?.halved().halved()));
     }
     Ok(all)
 }

@@ -143,11 +143,11 @@ const AMD_ID: u32 = 0x1002;
 const INTEL_ID: u32 = 0x8086;
 
 impl Tuning {
-    pub(crate) fn of(path: Path, device: &Device) -> Result<Self> {
+    pub(crate) fn of(path: Path, device: &Device, compiler: Compiler) -> Result<Self> {
         let tuning = match (path, device.vendor_id()) {
             (Path::Serial, _) => return Ok(SERIAL),
             (Path::Ptx, _) => PTX,
-            _ if Compiler::of([device])?.is_cpu => PLAIN_ON_A_CPU,
+            _ if compiler.is_cpu => PLAIN_ON_A_CPU,
             (_, Ok(NVIDIA_ID)) => PLAIN,
             (_, Ok(AMD_ID)) => AMD,
             // Half as many work items have twice the registers each.

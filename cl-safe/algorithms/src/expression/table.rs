@@ -7,7 +7,7 @@ use cl_kernel::__embed::{check_index, foreign_slice};
 use cl_kernel::__lang::Pack;
 use cl_kernel::{Integer, device};
 
-use super::column::{Data, Field};
+use super::column::{Data, Field, number};
 use super::order::precedes;
 use super::values::Values;
 use super::{Expr, Scalar, Word};
@@ -30,7 +30,7 @@ impl<T: Data> Table<T> {
     /// The function that is being recorded has the parameter `buffer`, with `len` elements of `T` that
     /// its kernel does not write.
     pub(crate) unsafe fn new(buffer: usize, len: usize) -> Self {
-        let len = Word::join(&[Word::captured(Scalar::U64, len as u64)]);
+        let len = number(Word::captured(Scalar::U64, len as u64));
         Self { buffer, len, element: PhantomData }
     }
 
@@ -84,7 +84,7 @@ impl<T: Data> Table<T> {
         let code = "(void)$, ".repeat(operands.len()) + "$";
         operands.push(found.into());
         // SAFETY: the code is its last operand.
-        Word::join(&[unsafe { Word::foreign(&code, Scalar::U64, &operands) }])
+        number(unsafe { Word::foreign(&code, Scalar::U64, &operands) })
     }
 }
 

@@ -44,6 +44,12 @@ pub trait Values: Copy + Sealed + 'static {
 
 pub trait Sealed {}
 
+/// Combines each number of `a` with the same one of `b`.
+pub(crate) fn pairwise<V: Values>(a: V, b: V, combine: impl Fn(Word, Word) -> Word) -> V {
+    let pairs = a.words().into_iter().zip(b.words());
+    V::from_words(&Vec::from_iter(pairs.map(|(a, b)| combine(a, b))))
+}
+
 /// Buffers of one length, which an algorithm creates for its results.
 pub trait Columns: Sized {
     fn allocate(queue: &Queue, len: usize) -> Result<Self>;
@@ -146,7 +152,7 @@ pub(crate) use for_tuples;
 
 macro_rules! tuple {
     ($($member:ident $index:tt),*) => {
-                impl<$($member: Data),*> Sealed for ($(Expr<$member>,)*) {}
+        impl<$($member: Data),*> Sealed for ($(Expr<$member>,)*) {}
         impl<$($member: Data),*> Values for ($(Expr<$member>,)*) {
             type Host = ($($member,)*);
             type Buffers = ($(Buffer<$member>,)*);
@@ -189,7 +195,7 @@ macro_rules! tuple {
                 self.0.first_bytes()
             }
 
-fn shortened(self, queue: &Queue, len: usize) -> Result<Self> {
+            fn shortened(self, queue: &Queue, len: usize) -> Result<Self> {
                 Ok(($(self.$index.shortened(queue, len)?,)*))
             }
         }
