@@ -37,6 +37,9 @@ pub(crate) struct Quirks {
     pub(crate) markers_race: bool,
     /// Up to one SVM allocation in four is refused for no reason while other threads allocate too.
     pub(crate) svm_allocations_race: bool,
+    /// Once an argument of a kernel object has been an SVM pointer, a launch in which it is a memory
+    /// object or null fails, and so do the commands that are queued next.
+    pub(crate) pointer_arguments_stick: bool,
     /// While many threads are busy, a valid fill of an image can fail with `CL_INVALID_VALUE`.
     pub(crate) refuses_image_fills_at_random: bool,
     /// A thread that waits in the driver keeps a core busy.
@@ -101,6 +104,7 @@ impl Quirks {
                 waits_report_failures: true,
                 waits_spin: true,
                 svm_allocations_race: true,
+                pointer_arguments_stick: true,
                 refuses_image_fills_at_random: true,
                 fills_count_in_int: true,
                 copies_first_layer_only: true,

@@ -60,6 +60,7 @@ features! {
     sub_groups: [Pocl7, Intel] => kernels::sub_groups_cover_a_work_group();
     suggested_local_size: [Intel] => extensions::the_suggested_work_group_divides_the_range();
     svm_atomics: [Pocl3, Pocl7, Intel] => pointers::svm_is_a_buffer(SvmKind::FineWithAtomics);
+    svm_beside_buffers: [Pocl3, Pocl7, Intel, Nvidia] => pointers::a_kernel_takes_both_in_turn();
     timers: [Pocl7, Intel] => devices::the_clocks_go_forward();
     usm_wrappers: [Pocl7, Intel] => pointers::usm_is_allocated_through_its_table();
     uuid: [Intel, Nvidia] => devices::the_identity_is_the_uuid();

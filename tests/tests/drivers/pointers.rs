@@ -3,7 +3,9 @@
 use std::ptr::null_mut;
 
 use cl_safe::ext::IntelUnifiedSharedMemory;
-use cl_safe::{Buffer, Destination, Ownership, Queue, Result, Storage, Svm, SvmKind, UsmKind};
+use cl_safe::{
+    Buffer, Destination, Ownership, Queue, Result, Storage, Svm, SvmKind, UsmKind, ViewMut,
+};
 
 use crate::{PROGRAM, assert_refused, queue, run_once};
 
@@ -76,6 +78,27 @@ pub(crate) fn a_kernel_follows_a_pointer_in_svm() -> Result<()> {
         follow.launch(&queue, 1, (&mut link,))?;
     }
     assert_eq!(queue.download(&link)?, [77]);
+    Ok(())
+}
+
+/// The other threads' transfers on the same queue would hear of a launch that the driver refuses.
+pub(crate) fn a_kernel_takes_both_in_turn() -> Result<()> {
+    let (queue, host) = (queue(), vec![7u32; 10_000]);
+    let (mut shared, mut plain) = (queue.zeros_in(SvmKind::Coarse, 1)?, queue.zeros(1)?);
+    let source = "kernel void count(global uint *launches) { ++*launches; }";
+    let mut count = queue.context().build(source)?.kernel::<(ViewMut<u32>,)>("count")?;
+    std::thread::scope(|scope| {
+        for _ in 0..3 {
+            let copy = || queue.download(&queue.upload(&host)?);
+            scope.spawn(move || (0..200).for_each(|_| assert_eq!(copy().unwrap()[0], 7)));
+        }
+        // SAFETY: one work item touches the one element.
+        (0..200).try_for_each(|_| unsafe {
+            count.launch(&queue, 1, ((&mut shared).into(),))?;
+            count.launch(&queue, 1, ((&mut plain).into(),))
+        })
+    })?;
+    assert_eq!([queue.download(&shared)?, queue.download(&plain)?], [[200], [200]]);
     Ok(())
 }
 

@@ -80,7 +80,8 @@ fn safe_code_cannot_pass_a_number_for_a_handle_that_a_typedef_hides() {
 
 #[test]
 fn an_argument_can_be_a_memory_object_after_it_has_been_svm() {
-    mock::run(|queue, driver| {
+    let platform = mock::Object::platform("NVIDIA CUDA").with_device(mock::Object::card("Card"));
+    mock::run_on(platform, |queue, driver| {
         driver.play(mock::Faults { pointer_arguments_stick: true, ..Default::default() });
         let program = queue.context().build(crate::support::ADD)?;
         let mut add = program.kernel::<(ViewMut<u32>, u32)>("add")?;
@@ -95,6 +96,8 @@ fn an_argument_can_be_a_memory_object_after_it_has_been_svm() {
         }
         gate.complete()?;
         assert_eq!([queue.download(&shared)?, queue.download(&plain)?], [[3; 2], [30; 2]]);
+        // A launch that the real driver refuses also fails the commands of other threads.
+        assert_eq!(driver.count("clEnqueueNDRangeKernel"), 6);
         Ok(())
     });
 }

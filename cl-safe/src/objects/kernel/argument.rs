@@ -4,6 +4,7 @@ use std::any::type_name;
 use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::{fmt, ptr};
 
 use cl_raw::values::MemFlags;
@@ -334,6 +335,9 @@ impl Value<'_> {
                 (size_of_val(&handle), ptr::from_ref(&handle).cast())
             }
             Self::Range { handle: BufferHandle::Pointer(pointer), start, .. } => {
+                if kernel.context().quirks().pointer_arguments_stick {
+                    kernel.stuck_pointers.fetch_or(1 << (index % 64), Relaxed);
+                }
                 // SAFETY: the caller vouches that argument `index` takes a pointer, that the memory
                 // is of the kernel's context, and that no other thread uses the kernel.
                 let result = unsafe { pointer.set_argument(core, raw, index, start) };

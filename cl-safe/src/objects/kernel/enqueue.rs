@@ -1,16 +1,16 @@
 //! Sets a kernel object's arguments and queues it.
 
 use std::ffi::c_void;
-
-use cl_raw::Status;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::UntypedKernel;
 use super::argument::Value;
 use super::work_size::NdRange;
 use crate::foundation::arguments;
 use crate::foundation::call::call;
-use crate::foundation::error::{Error, Result};
+use crate::foundation::error::Result;
 use crate::foundation::handle::SendPtr;
+use crate::objects::memory::BufferHandle;
 use crate::ordering::{Command, RecordSlot, enqueue};
 
 /// What a launch gives a kernel besides its arguments.
@@ -40,58 +40,16 @@ impl UntypedKernel {
         if range.is_empty() {
             return command.nothing();
         }
-        // SAFETY: the caller has checked the values, and every object of this function takes the same.
-        unsafe {
-            match self.enqueue_once(command, range, values.clone(), bindings) {
-                Err(error) => self.enqueue_on_new_object(error, command, range, values, bindings),
-                queued => queued,
-            }
-        }
-    }
-
-    /// Once an argument has been an SVM pointer, NVIDIA's driver refuses every launch of that kernel
-    /// object in which the argument is a memory object or null. Every launch sets all its arguments,
-    /// so that status has no other cause.
-    ///
-    /// # Safety
-    ///
-    /// As for [`enqueue`](Self::enqueue), and the range is not empty.
-    #[cold]
-    unsafe fn enqueue_on_new_object<'a>(
-        &self,
-        error: Error,
-        command: Command,
-        range: &NdRange,
-        values: impl Iterator<Item = Value<'a>>,
-        bindings: Bindings<'_>,
-    ) -> Result<()> {
-        if error.status() != Some(Status::INVALID_KERNEL_ARGS) {
-            return Err(error);
-        }
-        // SAFETY: the new object is of the same function, so it takes the values that have been checked.
-        unsafe {
-            self.program.create_kernel(&self.name)?.enqueue_once(command, range, values, bindings)
-        }
-    }
-
-    /// # Safety
-    ///
-    /// As for [`enqueue`](Self::enqueue), and the range is not empty.
-    #[inline(always)]
-    unsafe fn enqueue_once<'a>(
-        &self,
-        command: Command,
-        range: &NdRange,
-        values: impl Iterator<Item = Value<'a>>,
-        bindings: Bindings<'_>,
-    ) -> Result<()> {
+        let stuck = self.stuck_pointers.load(Relaxed);
+        let replacement = if stuck == 0 { None } else { self.replacement(stuck, values.clone())? };
+        let kernel = replacement.as_ref().unwrap_or(self);
         let ([offset, global, local], raw, dimensions) =
-            (range.parts(), self.as_raw(), range.dimensions());
+            (range.parts(), kernel.as_raw(), range.dimensions());
         // SAFETY: the values have been checked, the record's two parameters come after them, and each
         // array has an element for each dimension.
         unsafe {
-            bindings.reached_svm.map_or(Ok(()), |pointers| self.set_reached_svm(pointers))?;
-            let count = self.set_values(values)?;
+            bindings.reached_svm.map_or(Ok(()), |pointers| kernel.set_reached_svm(pointers))?;
+            let count = kernel.set_values(values)?;
             let Some(record) = bindings.record else {
                 return enqueue!(
                     command,
@@ -99,11 +57,25 @@ impl UntypedKernel {
                 );
             };
             record.with_place(command, |records, start| {
-                Value::Handle(SendPtr(records.cast())).set(self, count)?;
-                Value::Bytes(&start.to_ne_bytes()).set(self, count + 1)?;
+                Value::Handle(SendPtr(records.cast())).set(kernel, count)?;
+                Value::Bytes(&start.to_ne_bytes()).set(kernel, count + 1)?;
                 enqueue!(command, clEnqueueNDRangeKernel(raw, dimensions, offset, global, local))
             })
         }
+    }
+
+    /// Returns a new object of this function if one of the `stuck` arguments is not a pointer now.
+    #[cold]
+    fn replacement<'a>(
+        &self,
+        stuck: u64,
+        values: impl Iterator<Item = Value<'a>>,
+    ) -> Result<Option<Self>> {
+        let clashes = values.enumerate().any(|(index, value)| {
+            stuck >> (index % 64) & 1 == 1
+                && !matches!(value, Value::Range { handle: BufferHandle::Pointer(_), .. })
+        });
+        clashes.then(|| self.program.create_kernel(&self.name)).transpose()
     }
 
     /// Sets the first arguments, and returns their number.

@@ -26,6 +26,7 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 use std::panic::RefUnwindSafe;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use cl_raw::{Status, cl_kernel};
 
@@ -101,6 +102,8 @@ pub struct UntypedKernel {
     context: Context,
     program: Program,
     name: Arc<str>,
+    /// A bit for each argument that can only be an SVM pointer from now on. Indices wrap at 64.
+    stuck_pointers: AtomicU64,
 }
 
 impl Program {
@@ -281,7 +284,8 @@ impl<S> fmt::Debug for Kernel<S> {
 
 impl UntypedKernel {
     fn new(handle: Owned<cl_kernel>, program: Program) -> Result<Self> {
-        let kernel = Self { handle, context: program.context().clone(), program, name: "".into() };
+        let context = program.context().clone();
+        let kernel = Self { handle, context, program, name: "".into(), stuck_pointers: 0.into() };
         Ok(Self { name: kernel.function_name()?.into(), ..kernel })
     }
 
