@@ -3,7 +3,6 @@
 use cl_safe::{Buffer, Result, View};
 
 use super::segments::Offsets;
-use crate::Data;
 use crate::engine::Algorithms;
 use crate::engine::launch::{Launcher, Wait, check_access};
 use crate::engine::programs::Template;
@@ -13,6 +12,7 @@ use crate::expression::column::{Column, one_if};
 use crate::expression::order::precedes;
 use crate::expression::values::{Columns, Values};
 use crate::expression::{Expr, Scalar, Word};
+use crate::{Data, Path};
 
 /// The most elements that a work item of the serial path merges in one run.
 const SERIAL_RUN: usize = 4096;
@@ -177,9 +177,10 @@ unsafe fn merge_pairs(
         span.map_or(runs.next_power_of_two(), |span| span / run) as u64,
     ]);
     launcher.reserve(8 * runs)?;
+    let searchers = if launcher.layout.path == Path::Ptx { launcher.layout.lanes } else { 1 };
     // SAFETY: no run crosses the end of a pair, and there is room for a cut for each.
     unsafe {
-        launcher.launch("find_cuts", runs.div_ceil(group), run)?;
+        launcher.launch("find_cuts", (runs * searchers).div_ceil(group), run)?;
         launcher.launch("merge_runs", runs, run)
     }
 }

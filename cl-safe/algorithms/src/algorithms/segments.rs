@@ -11,10 +11,10 @@ use crate::engine::launch::Wait;
 use crate::engine::programs::Template;
 use crate::engine::recipe::Recipe;
 use crate::engine::source::{Source, each, index, indices, rows_at, table};
-use crate::expression::Expr;
 use crate::expression::column::Column;
 use crate::expression::order::words_precede;
 use crate::expression::values::{Columns, Values};
+use crate::expression::{Expr, Scalar};
 
 /// A segment of `LONG` elements or more is reduced in blocks of `BLOCK`. See `segments.cl`.
 const BLOCK: usize = 4096;
@@ -22,7 +22,12 @@ const LONG: usize = 4 * BLOCK;
 
 /// The start of each segment, and the end of the last.
 #[derive(Clone, Copy)]
-pub(super) struct Offsets<'a>(Column<'a>);
+pub(super) enum Offsets<'a> {
+    /// A user's, which may be bad.
+    Listed(Column<'a>),
+    /// All the `segments` but the last have `step` elements.
+    Even { step: usize, segments: usize },
+}
 
 impl<'a> Offsets<'a> {
     pub(super) fn new<I: Integer>(offsets: View<'a, I>) -> Result<Self> {
@@ -30,16 +35,24 @@ impl<'a> Offsets<'a> {
             0 => Err(Error::invalid_input(
                 "there are no offsets; the last one is the end of the last segment",
             )),
-            _ => Ok(Self(offsets.into())),
+            _ => Ok(Self::Listed(offsets.into())),
         }
     }
 
     fn segments(self) -> usize {
-        self.0.len - 1
+        match self {
+            Self::Listed(column) => column.len - 1,
+            Self::Even { segments, .. } => segments,
+        }
     }
 
     pub(super) fn add_to(self, recipe: &mut Recipe<'a>) -> Result<()> {
-        let start = recipe.add_buffer(self.0, false)?[0].at("(segment)");
+        let start = match self {
+            Self::Listed(column) => recipe.add_buffer(column, false)?[0].at("(segment)"),
+            Self::Even { step, .. } => {
+                format!("min(n, (segment) * {})", recipe.number(Scalar::U64, step as u64))
+            }
+        };
         recipe.define(format_args!("SEGMENT_START(segment) ((ulong){start})"));
         recipe.define_number("SEGMENTS", self.segments() as u64);
         Ok(())
@@ -74,13 +87,12 @@ impl Algorithms {
         operation: impl Fn(V, V) -> V,
     ) -> Result<V::Buffers> {
         let offsets = Offsets::new(offsets.into())?;
-        self.reduce_within(offsets, true, source, Operation::starting(start, operation)?)
+        self.reduce_within(offsets, source, Operation::starting(start, operation)?)
     }
 
     pub(super) fn reduce_within<V: Values>(
         &self,
         offsets: Offsets<'_>,
-        may_be_bad: bool,
         source: impl Source<Item = V>,
         operation: Operation<'_>,
     ) -> Result<V::Buffers> {
@@ -91,12 +103,13 @@ impl Algorithms {
         offsets.add_to(&mut recipe)?;
         recipe.outputs = recipe.add_buffers(&totals.columns_mut(), segments, true)?;
         recipe.define(format_args!("BLOCK {BLOCK}\n#define LONG {LONG}"));
-        recipe.can_fail |= may_be_bad;
+        recipe.can_fail |= matches!(offsets, Offsets::Listed(_));
         let value = self.shared.target.size_of_struct(&recipe.members);
         self.launch_with(Template::Segments, recipe, Wait::OnlyForFaults, |launcher| {
             let (len, group) = (launcher.len, launcher.layout.group);
             let warp = launcher.layout.lanes.min(group);
-            let blocks = if len < LONG || segments == 0 { 0 } else { len / BLOCK };
+            let longest = if let Offsets::Even { step, .. } = offsets { step } else { len };
+            let blocks = if longest < LONG || segments == 0 { 0 } else { len / BLOCK };
             let team = (len / segments.max(1) / 8).next_power_of_two().min(warp);
             launcher.reserve(blocks * value)?;
             // SAFETY: the kernels check the offsets against `len`. There is room for a total of each

@@ -51,13 +51,8 @@ impl Algorithms {
                 .into_iter()
                 .map(|scalar| Word::captured(scalar, bounds(scalar)[0])),
         );
-        let offsets = self.map(indices(blocks + 1), |at| (at * block).min(len as u64))?;
-        let tops = self.reduce_within(
-            Offsets::new((&offsets).into())?,
-            false,
-            values,
-            Extreme::Last.operation::<Expr<T>>()?,
-        )?;
+        let offsets = Offsets::Even { step: block as usize, segments: blocks };
+        let tops = self.reduce_within(offsets, values, Extreme::Last.operation::<Expr<T>>()?)?;
         let (mut ranked, mut order) =
             self.map((&tops, index()), |(top, at)| (top, at.cast::<I>()))?;
         self.sort_with_indices::<Expr<T>, I>(&mut ranked, &mut order, Order::Descending)?;

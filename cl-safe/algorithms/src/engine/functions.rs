@@ -62,7 +62,9 @@ impl Functions {
         source
     }
 
-    pub(crate) fn after_template(&self, target: &Target) -> String {
+    /// Returns the functions' source, and whether any of their checks are in it.
+    pub(crate) fn after_template(&self, target: &Target) -> (String, bool) {
+        let mut has_checks = false;
         let (mut helpers, mut source, mut checks) = (BTreeSet::new(), String::new(), 0);
         for (at, Recorded { function, role, result, first_number }) in
             self.recorded.iter().enumerate()
@@ -70,6 +72,7 @@ impl Functions {
             let printed =
                 function.print(&format!("f{at}_"), [*first_number, checks], target.compiler);
             checks += function.checks();
+            has_checks |= printed.has_checks;
             helpers.extend(printed.helpers);
             source += &printed.declarations;
             _ = match role {
@@ -89,6 +92,6 @@ impl Functions {
             }
             _ = writeln!(source, "{}    return result;\n}}", printed.body);
         }
-        helpers.into_iter().map(|helper| helper + "\n").chain([source]).collect()
+        (helpers.into_iter().map(|helper| helper + "\n").chain([source]).collect(), has_checks)
     }
 }

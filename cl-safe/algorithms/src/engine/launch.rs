@@ -223,10 +223,11 @@ impl Algorithms {
         let can_fail = recipe.can_fail || target.compiler.is_llvmpipe && has_loops();
 
         self.with_report(|report| {
-            let call = if recipe.can_fail { report.register(&recipe.functions) } else { 0 };
             let mut workspace = lock(&self.shared.workspace);
             let Workspace { programs, scratch } = &mut *workspace;
             let kernels = programs.get(queue, target, variant)?;
+            let call = if kernels.has_checks { report.register(&recipe.functions) } else { 0 };
+            let can_fail = can_fail || kernels.has_checks;
             let (layout, words, recipe) = (kernels.layout, &mut report.words, &mut recipe);
             launch(&mut Launcher {
                 recipe,

@@ -1,12 +1,12 @@
 //! Builds programs, and keeps their kernels.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::fmt::Write;
 use std::hash::{Hash, Hasher};
 
 use cl_kernel::__embed::{Compiler, Function};
 use cl_safe::{Arg, Device, Dynamic, Error, Kernel, Queue, Result, WorkSize};
+use foldhash::HashMap;
 
 use super::functions::Functions;
 use super::interface::Interface;
@@ -95,6 +95,8 @@ impl Hasher for Key {
 pub(crate) struct Kernels {
     by_name: Vec<(String, Kernel<Dynamic>)>,
     pub(crate) layout: Layout,
+    /// Whether the closures have checks that could not be proved to hold.
+    pub(crate) has_checks: bool,
     last_use: u64,
 }
 
@@ -194,7 +196,8 @@ impl Kernels {
             _ = writeln!(source, "#define {name}");
         }
         source.extend([&template.source(path), "\n#line 1 \"expressions\"\n"]);
-        source += &functions.after_template(target);
+        let (expressions, has_checks) = functions.after_template(target);
+        source += &expressions;
         let mut options = target.compiler.build_options().to_owned();
         if path == Path::SubGroups {
             options += &target.sub_group_options;
@@ -217,7 +220,7 @@ impl Kernels {
             check_limits(&kernel, &name, queue.device(), target.compiler, &layout)
                 .map(|()| (name, kernel))
         });
-        Ok(Self { by_name: named.collect::<Result<_>>()?, layout, last_use: 0 })
+        Ok(Self { by_name: named.collect::<Result<_>>()?, layout, has_checks, last_use: 0 })
     }
 
     /// # Safety

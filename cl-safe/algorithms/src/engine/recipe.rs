@@ -26,7 +26,7 @@ pub struct Recipe<'a> {
     pub(crate) numbers: Vec<u64>,
     pub(crate) functions: Functions,
     pub(crate) uses_double: bool,
-    /// Whether its kernels can report a failure.
+    /// Whether the template can report a failure of its own.
     pub(crate) can_fail: bool,
     len: Option<usize>,
     definitions: String,
@@ -202,7 +202,6 @@ impl<'a> Recipe<'a> {
             ));
         }
         self.uses_double |= function.uses_double();
-        self.can_fail |= function.checks() > 0;
         let (function, first_number) = (function.into(), self.numbers.len());
         self.functions.recorded.push(Recorded { function, role, result, first_number });
         self.numbers.extend(captures.numbers);

@@ -146,15 +146,35 @@ INLINE Pair pair_of_run(ulong index PARAMETERS) {
     return pair;
 }
 
+#ifdef PTX
+// Each probe waits for memory, so the lanes of a warp share one search and probe at once.
+#define SEARCHERS LANES
+INLINE ulong find_cut(Pair pair, ulong count PARAMETERS) {
+    ulong a = pair.low + sub_sat(count, pair.high - pair.middle);
+    for (ulong above = min(pair.low + count, pair.middle); a < above;) {
+        ulong step = (above - a + LANES - 1) / LANES, probe = min(a + (LANE + 1) * step, above) - 1;
+        uint are_past = ballot(IS_LESS(ELEMENT(pair.middle + count - 1 - (probe - pair.low)), ELEMENT(probe)));
+        a = min(a + popcount(~are_past & (are_past - 1)) * step, above);
+        above = min(a + step, above) - (a < above);
+    }
+    return a;
+}
+#else
+#define SEARCHERS 1
+INLINE ulong find_cut(Pair pair, ulong count PARAMETERS) {
+    ulong a;
+    FIND_CUT(a, ulong, ELEMENT, pair.low, pair.middle, pair.high, count)
+    return a;
+}
+#endif
+
 KERNEL void find_cuts(KERNEL_PARAMETERS) {
-    ulong index = (ulong)get_group_id(0) * GROUP + ME, at = index * run;
+    ulong index = ((ulong)get_group_id(0) * GROUP + ME) / SEARCHERS, at = index * run;
     if (at < n) {
         Pair pair = pair_of_run(index ARGUMENTS);
         ulong a = min(at, pair.middle);
-        if (pair.low < at && at < pair.high) {
-            FIND_CUT(a, ulong, ELEMENT, pair.low, pair.middle, pair.high, at - pair.low)
-        }
-        CUTS[index] = a;
+        if (pair.low < at && at < pair.high) a = find_cut(pair, at - pair.low ARGUMENTS);
+        if (ME % SEARCHERS == 0) CUTS[index] = a;
     }
     CHECK_LOOPS();
 }

@@ -17,7 +17,7 @@ use super::value::Value;
 use crate::Element;
 use crate::host::number::Int;
 use crate::trusted::compiler::{Compiler, MOST_PRIVATE_BYTES};
-use crate::trusted::ir::{Binary, Cause, Compare, Id, Kind, Op, Program, Scalar};
+use crate::trusted::ir::{Binary, Cause, Compare, Id, Ids, Kind, Op, Program, Scalar};
 use crate::trusted::launch::{Bytes, explain};
 use crate::trusted::print::{self, PrintedFunction};
 
@@ -153,7 +153,7 @@ impl Function {
             ) => 1,
             Op::Call(_) if step.scalar.is_float() => 32,
             Op::Binary(Binary::Div | Binary::Rem) | Op::Loop | Op::For { .. } => 32,
-            Op::Foreign { pieces, is_statement: false } if pieces[0].ends_with('(') => 32,
+            Op::Foreign { code, is_statement: false } if code.contains("($") => 32,
             Op::Foreign { is_statement: true, .. } => 0,
             _ => 1,
         });
@@ -205,8 +205,8 @@ impl Word {
             let ids = words
                 .iter()
                 .map(|word| recording.numbers_of([word.handle]).map(|[id]| id))
-                .collect::<Result<_>>()?;
-            recording.unflatten(&ty?, ids)
+                .collect::<Result<Ids>>()?;
+            recording.unflatten(&ty?, &ids)
         })
     }
 
@@ -336,7 +336,7 @@ impl Recording {
         let ids = operands
             .iter()
             .map(|word| self.numbers_of([word.handle]).and_then(|[id]| self.cast(id, word.scalar)))
-            .collect::<Result<Vec<_>>>()?;
+            .collect::<Result<Ids>>()?;
         // SAFETY: the caller vouches for the code and for its type.
         unsafe { self.foreign(code, result, &ids) }
     }
@@ -448,8 +448,8 @@ pub fn check_index<T: Value, I: Int>(value: Expr<T>, index: Expr<I>, len: Expr<u
             let copy = unsafe { recording.foreign("$", Some(scalar), &[id])? };
             recording.require(holds, cause, [index, len], copy)
         });
-        let marked = marked.collect::<Result<_>>()?;
-        recording.unflatten(&ty?, marked)
+        let marked = marked.collect::<Result<Ids>>()?;
+        recording.unflatten(&ty?, &marked)
     })
 }
 

@@ -300,7 +300,7 @@ impl<const R: usize, const C: usize> Expr<Member<R, C>> {
                     (recording.dealing::<ROWS, COLUMNS>(&deal)?, recording.flatten(&within)?);
                 Ok(Node::tuple(
                     recording
-                        .dealt_position(&dealing, within.try_into().map_err(|_| wrong_kind())?)?
+                        .dealt_position(&dealing, within[..].try_into().map_err(|_| wrong_kind())?)?
                         .map(Node::Scalar),
                 ))
             },

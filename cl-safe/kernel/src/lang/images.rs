@@ -21,7 +21,7 @@ fn read(image: Handle, sampler: Option<Handle>, position: Handle, channel: Scala
         });
         let (sampler, position) = (sampler.transpose()?, recording.flatten(&position)?);
         let channels = recording.read_image(image.storage()?, sampler, &position)?;
-        recording.unflatten(&Type::Vector(channel, 4), channels)
+        recording.unflatten(&Type::Vector(channel, 4), &channels)
     })
 }
 

@@ -7,7 +7,7 @@ use cl_safe::Result;
 use super::recording::Recording;
 use super::sequences::Sequence;
 use super::slices::{Base, Slice};
-use crate::trusted::ir::{Dealing, Id, Place, Scalar, Type, refusal};
+use crate::trusted::ir::{Dealing, Id, Ids, Place, Scalar, Type, refusal};
 
 /// An array of at most this many elements is moved number by number, and a longer one in a loop.
 const LONGEST_UNROLLED: usize = 16;
@@ -160,14 +160,14 @@ impl Recording {
     }
 
     /// Returns all the numbers of a value.
-    pub(super) fn flatten(&mut self, node: &Node) -> Result<Vec<Id>> {
+    pub(super) fn flatten(&mut self, node: &Node) -> Result<Ids> {
         let node = match node.target() {
             Node::Place(place) if matches!(place.ty(), Type::Scalar(_) | Type::Vector(..)) => {
                 self.value_of(node)?
             }
             other => other.clone(),
         };
-        let mut all = Vec::new();
+        let mut all = Ids::new();
         match node {
             Node::Scalar(id) => all.push(id),
             Node::Tuple(_) | Node::Parts(..) | Node::Repeat(..) | Node::Place(_) => {
@@ -196,8 +196,8 @@ impl Recording {
         Ok(Node::Parts(ty.clone(), parts.collect::<Result<_>>()?, None))
     }
 
-    pub(super) fn unflatten(&mut self, ty: &Type, ids: Vec<Id>) -> Result<Node> {
-        let mut ids = ids.into_iter();
+    pub(super) fn unflatten(&mut self, ty: &Type, ids: &[Id]) -> Result<Node> {
+        let mut ids = ids.iter().copied();
         self.assemble(ty, &mut |_, _| ids.next().ok_or_else(wrong_kind))
     }
 
@@ -222,8 +222,8 @@ impl Recording {
         let pairs = self.flatten(if_true)?.into_iter().zip(self.flatten(if_false)?);
         let chosen = pairs
             .map(|(first, second)| self.select(condition, first, second))
-            .collect::<Result<_>>()?;
-        self.unflatten(ty, chosen)
+            .collect::<Result<Ids>>()?;
+        self.unflatten(ty, &chosen)
     }
 
     /// Makes a variable that holds zeros. Each member of a struct is a variable of its own, which the

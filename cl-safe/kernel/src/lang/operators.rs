@@ -4,6 +4,7 @@ use std::ops;
 
 use cl_safe::Result;
 use cl_safe::types::{Component, Vector};
+use smallvec::SmallVec;
 
 use super::expr::{Expr, Operand};
 use super::node::{Node, wrong_kind};
@@ -11,7 +12,7 @@ use super::places::store;
 use super::recording::{Handle, Recording, compute, record};
 use super::value::{Value, for_tuples};
 use crate::host::number::{Int, Primitive};
-use crate::trusted::ir::{Binary, Compare, Id, Scalar, Type};
+use crate::trusted::ir::{Binary, Compare, Id, Ids, Scalar, Type};
 use crate::{Element, Number};
 
 /// A type whose operators are Rust's own or cl-safe's, and so are known to a kernel.
@@ -95,9 +96,10 @@ impl Recording {
             .iter()
             .find_map(|node| node.target().ty().filter(|ty| ty.parts() > 0))
             .cloned();
-        let all: Vec<_> = operands.iter().map(|node| self.flatten(node)).collect::<Result<_>>()?;
+        let all: SmallVec<[_; 2]> =
+            operands.iter().map(|node| self.flatten(node)).collect::<Result<_>>()?;
         let mut lane = |lane: usize| {
-            let mut ids: Vec<_> = all
+            let mut ids: Ids = all
                 .iter()
                 .map(|ids| ids.get(lane).or(ids.first()).copied().ok_or_else(wrong_kind))
                 .collect::<Result<_>>()?;

@@ -51,7 +51,7 @@ impl Parameter {
             let ty = ty?;
             recording
                 .value_parameter(self.0, &ty)
-                .and_then(|numbers| recording.unflatten(&ty, numbers))
+                .and_then(|numbers| recording.unflatten(&ty, &numbers))
         })
     }
 

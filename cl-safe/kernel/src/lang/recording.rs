@@ -14,7 +14,7 @@ use cl_safe::{Error, Result};
 use super::embed::{Captures, Deferred};
 use super::expr::Expr;
 use super::node::Node;
-use crate::trusted::ir::{Builder, Cause, Form, Id, Op, Scalar, refusal};
+use crate::trusted::ir::{Builder, Cause, Form, Id, Op, Scalar, USUAL_LEN, refusal};
 
 thread_local! {
     /// It is `None` between calls. With no destructor, it can still be used while a thread ends.
@@ -83,7 +83,8 @@ pub(super) fn run(
 ) -> Result<(Builder, Captures)> {
     static NEXT_ID: AtomicU64 = AtomicU64::new(0);
     let (id, builder) = (NEXT_ID.fetch_add(1, Ordering::Relaxed), Builder::new(most_instructions));
-    let (nodes, error, depth, captures, deferred, results) = Default::default();
+    let nodes = Vec::with_capacity(USUAL_LEN);
+    let (error, depth, captures, deferred, results) = Default::default();
     let new = Recording { id, builder, nodes, error, depth, captures, deferred, results };
     let _outer = Outer(RECORDING.with(|active| active.replace(Some(new))));
     body()?;

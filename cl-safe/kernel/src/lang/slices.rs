@@ -176,7 +176,7 @@ impl Recording {
         let at_once = |recording: &mut Self| {
             let lanes =
                 recording.element(storage, &position, len).and_then(|run| recording.load(&run))?;
-            recording.unflatten(ty, lanes)
+            recording.unflatten(ty, &lanes)
         };
         if outside.is_none() {
             return at_once(self);

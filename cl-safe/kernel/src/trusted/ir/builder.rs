@@ -1,9 +1,9 @@
 //! Adds values to a program, and checks their types and their scopes.
 
-use std::collections::HashMap;
 use std::panic::Location;
 
 use cl_safe::{Error, Result};
+use foldhash::{HashMap, HashMapExt};
 use smallvec::SmallVec;
 
 use super::{Binary, Compare, Form, Id, Instruction, Op, Path, Program, Scalar};
@@ -17,6 +17,9 @@ const FLOAT_FUNCTIONS: [&str; 3] = [
     "fma",
 ];
 const INTEGER_FUNCTIONS: [&str; 3] = ["popcount clz", "mul_hi rotate", ""];
+
+/// An algorithm records its closures on every call, and most have no more instructions than this.
+pub(crate) const USUAL_LEN: usize = 24;
 
 /// One run through a block. The two sides of an `If` have separate scopes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,7 +62,9 @@ pub(super) fn require_types(are_right: bool) -> Result<()> {
 
 impl Builder {
     pub(crate) fn new(most_instructions: usize) -> Self {
-        let (program, scopes, blocks, known, contents, locals) = Default::default();
+        let (blocks, contents, locals) = Default::default();
+        let program = Program { instructions: Vec::with_capacity(USUAL_LEN), ..Program::default() };
+        let (scopes, known) = (Vec::with_capacity(USUAL_LEN), HashMap::with_capacity(USUAL_LEN));
         let (location, is_open) = (Location::caller(), vec![true]);
         Self {
             program,
@@ -336,10 +341,9 @@ impl Builder {
         operands: &[Id],
     ) -> Result<Id> {
         require(self.program.form == Form::Function, "a kernel cannot call OpenCL C")?;
-        let pieces: std::sync::Arc<[_]> = code.split('$').map(Box::from).collect();
-        require_types(pieces.len() == operands.len() + 1)?;
+        require_types(code.bytes().filter(|&byte| byte == b'$').count() == operands.len())?;
         operands.iter().try_for_each(|id| self.scalar(*id).map(drop))?;
-        let op = Op::Foreign { pieces, is_statement: result.is_none() };
+        let op = Op::Foreign { code: code.into(), is_statement: result.is_none() };
         self.push(op, result.unwrap_or(Scalar::Bool), result.is_some().into(), operands)
     }
 }

@@ -14,7 +14,7 @@ mod types;
 use std::panic::Location;
 use std::sync::Arc;
 
-pub(crate) use builder::{Builder, is_function, refusal};
+pub(crate) use builder::{Builder, USUAL_LEN, is_function, refusal};
 pub(crate) use groups::Dealing;
 pub(crate) use images::{FARTHEST_SAMPLE, sampler_modes};
 pub(crate) use memory::Place;
@@ -24,6 +24,9 @@ pub(crate) use types::{Struct, Type};
 
 /// The index of an instruction, which also stands for its value or its block.
 pub(crate) type Id = usize;
+
+/// The numbers of a value, which seldom has many.
+pub(crate) type Ids = SmallVec<[Id; 4]>;
 
 /// A launch's numbers start with its size along x, y and z, and then the origin of the present part.
 pub(crate) const FIXED_NUMBERS: usize = 6;
@@ -119,9 +122,9 @@ pub(crate) enum Op {
     /// What remains of an `If` whose block has moved out.
     Nothing,
 
-    /// OpenCL C from the crate that embeds a function, with an operand between each two pieces.
+    /// OpenCL C from the crate that embeds a function, in which `$` stands for each operand in turn.
     Foreign {
-        pieces: Arc<[Box<str>]>,
+        code: Arc<str>,
         is_statement: bool,
     },
 }

@@ -239,11 +239,12 @@ impl Printer<'_> {
                     true,
                 )
             }
-            Op::Foreign { ref pieces, is_statement } => {
-                let mut text = pieces[0].to_string();
+            Op::Foreign { ref code, is_statement } => {
+                let mut pieces = code.split('$');
+                let mut text = pieces.next().unwrap_or_default().to_owned();
                 operands
                     .iter()
-                    .zip(&pieces[1..])
+                    .zip(pieces)
                     .for_each(|(operand, piece)| text += &(self.own(*operand) + piece));
                 (if is_statement { text } else { format!("({name})({text})") }, true)
             }

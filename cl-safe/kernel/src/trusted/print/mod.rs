@@ -60,6 +60,8 @@ pub struct PrintedFunction {
     pub declarations: String,
     /// The statements. They use the macro `CHECK(holds, check, first, second, exit)`.
     pub body: String,
+    /// Whether the proof has left any of its checks in place.
+    pub has_checks: bool,
 }
 
 struct Printer<'a> {
@@ -335,6 +337,7 @@ pub(crate) fn function(
         Printer::new(program, &proof, Options { compiler, ..Options::default() }, prefix, first);
     printer.statements();
     PrintedFunction {
+        has_checks: printer.has(|_, op| *op == Op::Check),
         helpers: printer.helpers,
         declarations: printer.declarations,
         body: printer.body + "end:;\n",
