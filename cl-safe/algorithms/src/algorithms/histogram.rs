@@ -52,7 +52,8 @@ impl Algorithms {
             .evaluate("Value", |recipe| Ok(vec![Word::from(source.record(recipe)?).cast(bin)]))?;
         recipe.define_number("BINS", bins as u64);
         let counters = target.tuning.counters.min(target.local_bytes / 4);
-        if let Some(copies) = (counters / bins.saturating_add(1)).checked_ilog2() {
+        let copies = (counters / bins.saturating_add(1)).checked_ilog2();
+        if let Some(copies) = copies {
             let copies = target.tuning.copies.min(1 << copies);
             // Rounding up lets similar numbers of bins share a program.
             let needed = (bins.max(16).next_power_of_two() + 1) * copies;
@@ -62,10 +63,12 @@ impl Algorithms {
         let mut totals = queue.recycled(bins)?;
         let pointer = recipe.add_buffer(ViewMut::from(&mut totals).into(), true)?[0].pointer();
         recipe.define(format_args!("TOTALS {pointer}"));
-        // SAFETY: the kernels write only to totals below `bins`, and the second adds atomically. The
+        // SAFETY: the kernels write only to totals below `bins`, and add to them atomically. The
         // counters have room for the copies of one more bin than that.
         self.launch_with(Template::Histogram, recipe, Wait::OnlyForFaults, |launcher| unsafe {
-            launcher.launch("clear_totals", bins.div_ceil(launcher.layout.group), 0)?;
+            if copies.is_none() || !launcher.layout.looks_back {
+                launcher.launch("clear_totals", bins.div_ceil(launcher.layout.group), 0)?;
+            }
             launcher.launch_tiles(Template::Histogram)
         })?;
         Ok(totals)

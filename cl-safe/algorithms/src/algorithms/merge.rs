@@ -3,16 +3,15 @@
 use cl_safe::{Buffer, Result, View};
 
 use super::segments::Offsets;
+use crate::Data;
 use crate::engine::Algorithms;
 use crate::engine::launch::{Launcher, Wait, check_access};
 use crate::engine::programs::Template;
 use crate::engine::recipe::Recipe;
-use crate::engine::source::{Source, indices, table};
-use crate::expression::column::{Column, one_if};
+use crate::expression::column::{Column, Field, one_if};
 use crate::expression::order::precedes;
 use crate::expression::values::{Columns, Values};
 use crate::expression::{Expr, Scalar, Word};
-use crate::{Data, Path};
 
 /// The most elements that a work item of the serial path merges in one run.
 const SERIAL_RUN: usize = 4096;
@@ -70,9 +69,17 @@ impl Algorithms {
         let mut merged = Buffer::allocate(self.queue(), len)?;
         let mut recipe =
             merging(&Expr::<T>::scalars()?, &|a, b| is_less(Word::join(a), Word::join(b)))?;
-        recipe.evaluate("Value", |recipe| {
-            let (i, a, b) = (indices(len), table(a), table(b)).record(recipe)?;
-            Ok(i.lt(a.len()).select::<T>(a.at_or_zeros(i), b.at_or_zeros(i - a.len())).words())
+        let pairs = recipe
+            .add_buffer(a.into(), false)?
+            .into_iter()
+            .zip(recipe.add_buffer(b.into(), false)?);
+        recipe.evaluate("Value", |_| {
+            let read = |(a, b): (Field, Field)| {
+                let code = format!("i < HALF ? {} : {}", a.at("i"), b.at("(i - HALF)"));
+                // SAFETY: `HALF` is the length of `a`, and the template reads only below both lengths' sum.
+                unsafe { Word::foreign(&code, a.scalar, &[]) }
+            };
+            Ok(pairs.map(read).collect())
         })?;
         recipe.set_outputs(&merged.columns_mut())?;
         // SAFETY: the outputs have room for both ranges, which form one pair.
@@ -177,7 +184,7 @@ unsafe fn merge_pairs(
         span.map_or(runs.next_power_of_two(), |span| span / run) as u64,
     ]);
     launcher.reserve(8 * runs)?;
-    let searchers = if launcher.layout.path == Path::Ptx { launcher.layout.lanes } else { 1 };
+    let searchers = launcher.layout.searchers();
     // SAFETY: no run crosses the end of a pair, and there is room for a cut for each.
     unsafe {
         launcher.launch("find_cuts", (runs * searchers).div_ceil(group), run)?;

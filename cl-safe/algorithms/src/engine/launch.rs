@@ -100,12 +100,13 @@ impl Launcher<'_, '_> {
         };
         let value = target.size_of_struct(&self.recipe.members);
         match template {
-            Template::Map | Template::Histogram => {}
+            Template::Map => {}
             _ if layout.looks_back => {
                 let mailboxes = &mut self.scratch.mailboxes;
                 self.epoch =
                     Some(mailboxes.reserve(self.queue, runs.count * value.div_ceil(4), 1)?.1);
             }
+            Template::Histogram => {}
             // After the totals come the CHOICES of `runs.cl`, which are 2 bytes each.
             Template::Filter => {
                 self.reserve(8 * runs.count + 2 * len.div_ceil(layout.tile()) * layout.group)?

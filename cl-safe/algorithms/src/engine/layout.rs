@@ -66,7 +66,7 @@ impl Layout {
                 (rows.clamp(2, 30) | 1, 1, target.local_bytes)
             }
             Sizes::Tiled { inputs, value, outputs, widest, cost } => {
-                let least = if widest.max(value) > 16 { 1 } else { 2 };
+                let least = if widest.max(value) >= 16 { 1 } else { 2 };
                 let width = (tuning.chunk_bytes / widest.max(1)).clamp(least, tuning.widest_chunk);
                 let in_registers = inputs.max(value).max(outputs).max(4);
                 let elements = (tiling.bytes / in_registers).min(UNROLLED_COST / cost.max(1));
@@ -119,6 +119,11 @@ impl Layout {
     /// Returns the elements that a work-group has at once.
     pub(crate) fn tile(&self) -> usize {
         self.group * self.elements()
+    }
+
+    /// Returns the work items that share the search for a cut of a merge.
+    pub(crate) fn searchers(&self) -> usize {
+        if self.path == Path::Ptx { 8 } else { 1 }
     }
 
     fn local_bytes_for(&self, template: Template, sizes: Sizes) -> usize {

@@ -85,6 +85,7 @@ const PTX: Tuning = Tuning {
     filter: Tiling { pause: 2000, ..tiling(128, ONE_TILE_EACH) },
     sort_keys: tiling(144, ONE_TILE_EACH),
     sort_pairs: Tiling { registers: 128, pause: 300, ..tiling(184, ONE_TILE_EACH) },
+    merge: tiling(92, ONE_TILE_EACH),
     ..PLAIN
 };
 

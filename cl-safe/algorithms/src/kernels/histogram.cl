@@ -28,6 +28,15 @@ KERNEL void histogram(KERNEL_PARAMETERS) {
     local uint counters[COUNTERS];
     uint bins = BINS;
     for (uint at = ME; at < (bins + 1) * COPIES; at += GROUP) counters[at] = 0;
+#ifdef LOOK_BACK
+    // The group that starts first clears the totals, which saves a launch.
+    local uint ticket;
+    if (ME == 0) ticket = take_ticket(scratch);
+    SYNC();
+    for (uint bin = ME; ticket == 0 && bin < bins; bin += GROUP) TOTALS[bin] = 0;
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    if (ticket == 0 && ME == 0) fence(), post(MAILBOXES(scratch), epoch, OWN_TOTAL, 0);
+#endif
     SYNC();
     EACH_TILE(start) {
         Value items[ROWS][WIDTH];
@@ -43,6 +52,13 @@ KERNEL void histogram(KERNEL_PARAMETERS) {
         EACH_ELEMENT(row, k) atomic_inc(counters + ME % COPIES + bin[row][k] * COPIES);
 #endif
     }
+#ifdef LOOK_BACK
+    if (ME == 0) {
+        while (!status_of(peek(MAILBOXES(scratch)), epoch)) {}
+        fence();
+    }
+    barrier(CLK_GLOBAL_MEM_FENCE);
+#endif
     SYNC();
     for (uint bin = ME; bin < bins; bin += GROUP) {
         uint count = 0;

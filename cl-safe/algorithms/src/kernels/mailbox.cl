@@ -42,6 +42,15 @@ INLINE ulong peek(global volatile ulong *mailbox) {
 #endif
 }
 
+// A message vouches for other memory only with one of these before its `post` and after its `peek`.
+INLINE void fence(void) {
+#ifdef PTX
+    asm volatile("fence.acq_rel.gpu;" ::: "memory");
+#else
+    mem_fence(CLK_GLOBAL_MEM_FENCE);
+#endif
+}
+
 // Asking too often slows down the memory that the other groups are waiting for.
 INLINE void pause(uint nanoseconds) {
 #ifdef PTX

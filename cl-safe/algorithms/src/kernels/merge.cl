@@ -20,15 +20,6 @@ EVALUATION Verdict is_less(Value a, Value b PARAMETERS);
 
 INLINE void store_one(ulong at, Value value PARAMETERS) { EACH_OUTPUT(STORE_ONE) }
 
-// Sets `a` to the first range's next index once `count` elements from `low` on are merged.
-#define FIND_CUT(a, type, READ, low, middle, high, count)                                 \
-    a = low + sub_sat((type)(count), (type)(high - middle));                              \
-    for (type above = min((type)(low + (count)), (type)middle); a < above;) {             \
-        type probe = a + (above - a) / 2;                                                 \
-        if (IS_LESS(READ(middle + (count) - 1 - (probe - low)), READ(probe))) above = probe; \
-        else a = probe + 1;                                                               \
-    }
-
 typedef struct {
     // A merge reads past its end, and does not use what it finds there.
     Value tile[TILE + ROWS + 1];
@@ -53,7 +44,13 @@ INLINE void merge_in_tile(Value items[ROWS], uint low, uint middle, uint high, l
     uint a = 0;
     if (takes_part) {
         uint count = sub_sat(FIRST, low);
-        FIND_CUT(a, uint, IN_TILE, low, middle, high, count)
+        // This finds the first range's next index once `count` elements are merged.
+        a = low + sub_sat(count, high - middle);
+        for (uint above = min(low + count, middle); a < above;) {
+            uint probe = a + (above - a) / 2;
+            if (IS_LESS(IN_TILE(middle + count - 1 - (probe - low)), IN_TILE(probe))) above = probe;
+            else a = probe + 1;
+        }
         shared->cuts[ME] = a;
         uint b = middle + count - (a - low);
         Value of_a = IN_TILE(a), of_b = IN_TILE(b);
@@ -146,36 +143,32 @@ INLINE Pair pair_of_run(ulong index PARAMETERS) {
     return pair;
 }
 
-#ifdef PTX
-// Each probe waits for memory, so the lanes of a warp share one search and probe at once.
-#define SEARCHERS LANES
-INLINE ulong find_cut(Pair pair, ulong count PARAMETERS) {
-    ulong a = pair.low + sub_sat(count, pair.high - pair.middle);
-    for (ulong above = min(pair.low + count, pair.middle); a < above;) {
-        ulong step = (above - a + LANES - 1) / LANES, probe = min(a + (LANE + 1) * step, above) - 1;
-        uint are_past = ballot(IS_LESS(ELEMENT(pair.middle + count - 1 - (probe - pair.low)), ELEMENT(probe)));
-        a = min(a + popcount(~are_past & (are_past - 1)) * step, above);
-        above = min(a + step, above) - (a < above);
-    }
-    return a;
+// Returns the first of the SEARCHERS whose `vote` is true, or else their number.
+#if SEARCHERS > 1
+#define ANY_IN_WARP(vote) ballot(vote)
+INLINE uint first_vote(bool vote) {
+    uint votes = ballot(vote) >> LANE / SEARCHERS * SEARCHERS | 1u << SEARCHERS;
+    return popcount(~votes & (votes - 1));
 }
 #else
-#define SEARCHERS 1
-INLINE ulong find_cut(Pair pair, ulong count PARAMETERS) {
-    ulong a;
-    FIND_CUT(a, ulong, ELEMENT, pair.low, pair.middle, pair.high, count)
-    return a;
-}
+#define ANY_IN_WARP(vote) (vote)
+INLINE uint first_vote(bool vote) { return !vote; }
 #endif
 
 KERNEL void find_cuts(KERNEL_PARAMETERS) {
     ulong index = ((ulong)get_group_id(0) * GROUP + ME) / SEARCHERS, at = index * run;
-    if (at < n) {
-        Pair pair = pair_of_run(index ARGUMENTS);
-        ulong a = min(at, pair.middle);
-        if (pair.low < at && at < pair.high) a = find_cut(pair, at - pair.low ARGUMENTS);
-        if (ME % SEARCHERS == 0) CUTS[index] = a;
+    Pair pair = pair_of_run(at < n ? index : 0 ARGUMENTS);
+    ulong a = min(at, pair.middle), above = a, count = at - pair.low;
+    if (pair.low < at && at < pair.high) a = pair.low + sub_sat(count, pair.high - pair.middle);
+    // Each probe waits for memory, so several work items share a search and probe at once.
+    while (ANY_IN_WARP(a < above)) {
+        ulong step = (above - a) / (SEARCHERS + 1) + 1, probe = a + (ME % SEARCHERS + 1) * step - 1;
+        bool is_past = probe >= above;
+        if (!is_past) is_past = IS_LESS(ELEMENT(pair.middle + count - 1 - (probe - pair.low)), ELEMENT(probe));
+        a += first_vote(is_past) * step;
+        above = min(above, a + step - 1);
     }
+    if (at < n && ME % SEARCHERS == 0) CUTS[index] = a;
     CHECK_LOOPS();
 }
 

@@ -65,6 +65,38 @@ fn a_table_is_a_slice_whose_indices_are_checked() -> Result<()> {
 }
 
 #[test]
+fn a_loop_up_to_a_tables_length_has_nothing_to_wait_for() -> Result<()> {
+    let queue = QUEUE.context().queue(QUEUE.device())?;
+    let (x, gate) = (queue.upload(&[1u32, 2, 4])?, queue.context().user_event()?);
+    // Nothing runs until the gate completes, so a call that waited would never return.
+    let sums = Algorithms::new(&queue.after(&[&gate])?)?.map(
+        (&x, table(&x)),
+        closure!(|(x, all)| {
+            let mut sum = x;
+            for (at, &weight) in all.iter().enumerate() {
+                sum += weight * all[at];
+            }
+            sum
+        }),
+    )?;
+    gate.complete()?;
+    assert_eq!(queue.download(&sums)?, [22, 23, 25]);
+
+    let one_too_far = own_path().map(
+        (&x, table(&x)),
+        closure!(|(x, all)| {
+            let mut sum = x;
+            for at in 0..=all.len() {
+                sum += all[at];
+            }
+            sum
+        }),
+    );
+    assert_fails!(one_too_far, BadIndex { index: 3, len: 3, .. });
+    Ok(())
+}
+
+#[test]
 fn another_captured_array_or_a_longer_table_builds_nothing() -> Result<()> {
     let on = Algorithms::new(&QUEUE)?;
     for (weights, len) in [([1u32, 2, 3], 2), ([7, 0, 9], 500)] {

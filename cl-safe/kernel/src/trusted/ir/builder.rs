@@ -244,6 +244,7 @@ impl Builder {
         let is_flag = scalar == Scalar::Bool;
         match (op, self.program.constant(left), self.program.constant(right)) {
             (Add | Sub | BitOr | Shl | Shr, _, Some(0)) | (Mul | Div, _, Some(1)) => Ok(left),
+            (SaturatingSub, _, Some(0)) => Ok(left),
             (Add | BitOr, Some(0), _) | (Mul, Some(1), _) => Ok(right),
             (Min | Max, ..) if left == right && scalar.is_integer() => Ok(left),
             (BitAnd, _, Some(1)) if is_flag => Ok(left),
@@ -261,6 +262,12 @@ impl Builder {
 
     pub(crate) fn compare(&mut self, op: Compare, left: Id, right: Id) -> Result<Id> {
         require_types(self.common(&[left, right])? != Scalar::F16)?;
+        // A counter is below its end. The proof's intervals show that only for an end that they know.
+        let counter = &self.program.instructions[left];
+        let is_counter = counter.op == Op::For { is_inclusive: false };
+        if op == Compare::Lt && is_counter && counter.operands[1] == right {
+            return self.constant(Scalar::Bool, 1);
+        }
         self.folded(Op::Compare(op), Scalar::Bool, &[left, right])
     }
 

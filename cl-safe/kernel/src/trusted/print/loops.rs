@@ -1,12 +1,14 @@
 //! Prints counted loops in the forms that compilers make fast.
 
 use super::Printer;
-use crate::trusted::ir::{Id, Instruction, Kind, Op, Scalar};
+use crate::trusted::ir::{Id, Instruction, Kind, Op, Path, Scalar};
 
 /// A loop is unrolled if it has at most so many rounds, and then so many instructions.
 const MOST_UNROLLED: [usize; 2] = [64, 65_536];
 /// A CPU's compiler takes longer, and gains less.
 const MOST_UNROLLED_ON_A_CPU: usize = 8192;
+/// The instructions of a loop that counts as short.
+const LONGEST_SHORT_LOOP: usize = 64;
 /// A loop that reports late looks for a failure each time that its counter has gone this far.
 const FARTHEST_AFTER_A_FAILURE: usize = 4096;
 
@@ -71,6 +73,17 @@ impl Printer<'_> {
         }
     }
 
+    /// A closure is built for tables of any length, so such a loop counts in 64 bits. With the 4 rounds
+    /// that NVIDIA unrolls by itself, the counting takes a tenth of the time.
+    fn is_short_loop_over_a_table(&self, id: Id) -> bool {
+        let steps = || self.program.inside(id).filter(|(id, _)| self.liveness.is_live[*id]);
+        let is_table =
+            |path: &Path| matches!(self.program.storages[path.storage].kind, Kind::Foreign(..));
+        steps().count() <= LONGEST_SHORT_LOOP
+            && steps().any(|(_, step)| step.op.path().is_some_and(is_table))
+            && !steps().any(|(_, step)| matches!(step.op, Op::Check | Op::Loop | Op::For { .. }))
+    }
+
     pub(super) fn counted_loop(&mut self, id: Id, is_inclusive: bool) {
         let (operands, scalar) = (&self.program.instructions[id].operands, self.scalar_of(id));
         let unsigned = Scalar::unsigned(scalar.size());
@@ -112,6 +125,8 @@ impl Printer<'_> {
         };
         if self.is_unrolled[id] {
             self.line("#pragma unroll");
+        } else if self.options.compiler.is_nvidia && self.is_short_loop_over_a_table(id) {
+            self.line("#pragma unroll 16");
         }
         self.open(format_args!("for ({head}) {{"));
         if self.reports_late[id] {
