@@ -62,7 +62,8 @@ fn variant(target: &Target, key: Scalar, index: Scalar, mut payload: Option<Payl
             staged = payload.size.max(1);
         }
     }
-    let sizes = Sizes::Sort { key: key.size(), index: index.size(), staged };
+    let are_large = payload.is_some_and(|payload| !payload.is_staged());
+    let sizes = Sizes::Sort { key: key.size(), index: index.size(), staged, are_large };
     Variant {
         template: Template::Sort,
         sizes,

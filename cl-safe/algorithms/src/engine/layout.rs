@@ -11,6 +11,8 @@ use super::tuning::{Tiling, Tuning};
 pub(crate) const RADIX: usize = 256;
 /// A work item's code is repeated for each element of a tile, up to about this many instructions.
 const UNROLLED_COST: usize = 1024;
+/// More rows make a sort with large values no faster, and NVIDIA needs twice as long to build it.
+const ROWS_OF_LARGE_VALUES: usize = 16;
 
 /// The sizes that a tile depends on, in bytes for one element.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -18,8 +20,9 @@ pub(crate) enum Sizes {
     /// The structs `Inputs`, `Value` and `Outputs` of `tile.cl`, the `widest` element of a buffer,
     /// and the instructions that an element costs.
     Tiled { inputs: usize, value: usize, outputs: usize, widest: usize, cost: usize },
-    /// `staged` is what goes through local memory for each value, or 0 if there are no values.
-    Sort { key: usize, index: usize, staged: usize },
+    /// `staged` is what goes through local memory for each value, or 0 if there are no values. Of
+    /// values that `are_large`, that is only the position.
+    Sort { key: usize, index: usize, staged: usize, are_large: bool },
 }
 
 /// How one program runs. See `tile.cl`.
@@ -73,8 +76,10 @@ impl Layout {
                 let width = 1 << width.ilog2();
                 (elements / width, width, target.local_bytes)
             }
-            Sizes::Sort { key, staged, .. } => {
-                let rows = (tiling.bytes / key.max(staged).max(4)).max(2);
+            Sizes::Sort { key, staged, are_large, .. } => {
+                let most =
+                    if are_large && tuning.group > 1 { ROWS_OF_LARGE_VALUES } else { usize::MAX };
+                let rows = (tiling.bytes / key.max(staged).max(4)).clamp(2, most);
                 (
                     if tuning.group == 1 { 1 << rows.ilog2() } else { rows },
                     1,
@@ -154,7 +159,7 @@ impl Layout {
                     * (rows * (key + staged)).next_multiple_of(key.max(staged.next_power_of_two()))
             }
             // `Shared` in `sort_tiled.cl`.
-            Sizes::Sort { key, index, staged } => {
+            Sizes::Sort { key, index, staged, .. } => {
                 let tables = if self.has_shuffles { 1 } else { 2 };
                 let (ranking, tile) =
                     (tables * group / lanes * RADIX * 4, self.tile() * key.max(staged));
