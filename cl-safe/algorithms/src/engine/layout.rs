@@ -11,7 +11,7 @@ use super::tuning::{Tiling, Tuning};
 pub(crate) const RADIX: usize = 256;
 /// A work item's code is repeated for each element of a tile, up to about this many instructions.
 const UNROLLED_COST: usize = 1024;
-/// More rows make a sort with large values no faster, and NVIDIA needs twice as long to build it.
+/// More rows make a sort with large values hardly faster, and NVIDIA needs twice as long to build it.
 const ROWS_OF_LARGE_VALUES: usize = 16;
 
 /// The sizes that a tile depends on, in bytes for one element.

@@ -4,6 +4,7 @@ use cl_kernel_tests::features::{BodyT, Kernels};
 use cl_safe::bindings::{Builder, File, Input, Interface, Number, Output, Parameter, Source};
 use cl_safe::types::Int4;
 use cl_safe::{BuildOptions, Error, ErrorKind, Result};
+use cl_tests::Driver;
 
 use crate::CONTEXT;
 
@@ -68,6 +69,11 @@ fn an_edit_that_keeps_the_interface_needs_nothing() -> Result<()> {
 
 #[test]
 fn each_kind_of_change_is_named() {
+    // NVIDIA's compiler does not let a source pass for that of a compiler without clang's built-ins.
+    let without_clang = match Driver::under_test() {
+        Driver::Nvidia => "undefining builtin macro",
+        _ => "based on clang",
+    };
     for (old, new, part) in [
         ("real a, real b", "real b, real a", "argument 0 (`a`) of `k`"),
         ("typedef float", "typedef int", "`real` is not `float`"),
@@ -112,7 +118,7 @@ fn each_kind_of_change_is_named() {
         ("#define COUNT 16", "#define COUNT 8\n#undef COUNT\n#define COUNT 16", "defined once"),
         ("FIRST, SECOND", "SECOND, FIRST", "`FIRST`"),
         ("0.5f", "0.50000006f", "`HALF` is not 0.5"),
-        ("typedef float", "#undef __has_builtin\ntypedef float", "based on clang"),
+        ("typedef float", "#undef __has_builtin\ntypedef float", without_clang),
         ("HALF", "SEMI", "the constant `HALF`"),
         ("const int (*rows)", "int (*rows)", "the kernel `l`"),
         ("(*rows)[2]", "(*rows)[3]", "the kernel `l`"),
