@@ -1,5 +1,7 @@
 //! The operations that reductions and scans combine values with. See `operation.cl`.
 
+use std::any::TypeId;
+
 use cl_safe::{Error, Result};
 
 use crate::engine::recipe::Recipe;
@@ -168,6 +170,7 @@ fn identity_of(operator: Binary, scalar: Scalar) -> Option<u64> {
 pub(super) fn widened<'a, S: Data, T: Data + Summand<S>>(
     source: impl Source<Item = Expr<T>> + 'a,
 ) -> Each<'a, Expr<S>> {
+    let column = source.column().filter(|_| TypeId::of::<S>() == TypeId::of::<T>());
     Each::new(move |recipe, _| {
         let (words, scalars) = (source.record(recipe)?.words(), Expr::<S>::scalars()?);
         if words.len() != scalars.len() {
@@ -181,4 +184,5 @@ pub(super) fn widened<'a, S: Data, T: Data + Summand<S>>(
             words.into_iter().zip(scalars).map(|(word, to)| word.cast(to)),
         )))
     })
+    .of_column(column)
 }

@@ -22,7 +22,7 @@ pub(super) enum Extreme {
 
 impl Extreme {
     /// Returns the bits of the value that every other one beats or equals.
-    fn worst<V: Values>(self) -> Result<Vec<u64>> {
+    pub(super) fn worst<V: Values>(self) -> Result<Vec<u64>> {
         Ok(V::scalars()?.into_iter().map(|scalar| bounds(scalar)[1 - self as usize]).collect())
     }
 
@@ -32,7 +32,7 @@ impl Extreme {
             .commuting(self.worst::<V>()?))
     }
 
-    fn beats<V: Values>(self, a: V, b: V) -> Expr<bool> {
+    pub(super) fn beats<V: Values>(self, a: V, b: V) -> Expr<bool> {
         if let Self::First = self { precedes(a, b) } else { precedes(b, a) }
     }
 }

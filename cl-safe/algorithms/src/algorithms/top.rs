@@ -1,4 +1,4 @@
-//! Finds the greatest elements without sorting them all.
+//! Finds the greatest or the least elements without sorting them all.
 
 use cl_safe::{Buffer, Result, View};
 
@@ -8,12 +8,12 @@ use super::segments::Offsets;
 use super::sort::check_indices;
 use crate::engine::Algorithms;
 use crate::engine::source::{index, indices, table};
-use crate::expression::order::{bounds, is_same, precedes};
+use crate::expression::order::is_same;
 use crate::expression::values::{Columns, Values};
 use crate::expression::{Expr, Word};
 use crate::{Data, Integer};
 
-/// # The greatest elements
+/// # The greatest and the least elements
 impl Algorithms {
     /// Returns the `k` greatest of the `values`, from the greatest down, and their indices as integers
     /// of the type `I`. Of equal values, the earlier ones come first.
@@ -37,25 +37,46 @@ impl Algorithms {
         values: impl Into<View<'a, T>>,
         k: usize,
     ) -> Result<(Buffer<T>, Buffer<I>)> {
-        let (values, queue) = (values.into(), self.queue());
-        let (len, k) = (values.len(), k.min(values.len()));
+        self.best_k(values.into(), k, Order::Descending)
+    }
+
+    /// Like [`top_k`](Self::top_k), for the `k` least of the `values`, from the least up.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`argsort`](Self::argsort) does.
+    #[doc(alias("nsmallest", "k_smallest"))]
+    pub fn bottom_k<'a, I: Integer, T: Data>(
+        &self,
+        values: impl Into<View<'a, T>>,
+        k: usize,
+    ) -> Result<(Buffer<T>, Buffer<I>)> {
+        self.best_k(values.into(), k, Order::Ascending)
+    }
+
+    /// Returns the `k` values that a sort in this `direction` would put first.
+    fn best_k<I: Integer, T: Data>(
+        &self,
+        values: View<'_, T>,
+        k: usize,
+        direction: Order,
+    ) -> Result<(Buffer<T>, Buffer<I>)> {
+        let (queue, len, k) = (self.queue(), values.len(), k.min(values.len()));
+        let extreme = if direction == Order::Ascending { Extreme::First } else { Extreme::Last };
         check_indices::<I>(len)?;
         if k == 0 {
             return Columns::allocate(queue, 0);
         }
-        // The `k` greatest values are in the `k` blocks whose own greatest values are the greatest.
+        // The `k` best values are in the `k` blocks whose own best values are the best.
         let block = (len / k).isqrt().next_power_of_two().min(len / k) as u64;
         let blocks = len.div_ceil(block as usize);
-        let least = Vec::from_iter(
-            Expr::<T>::scalars()?
-                .into_iter()
-                .map(|scalar| Word::captured(scalar, bounds(scalar)[0])),
-        );
+        let worst = Expr::<T>::scalars()?.into_iter().zip(extreme.worst::<Expr<T>>()?);
+        let worst = Vec::from_iter(worst.map(|(scalar, bits)| Word::captured(scalar, bits)));
         let offsets = Offsets::Even { step: block as usize, segments: blocks };
-        let tops = self.reduce_within(offsets, values, Extreme::Last.operation::<Expr<T>>()?)?;
+        let tops = self.reduce_within(offsets, values, extreme.operation::<Expr<T>>()?)?;
         let (mut ranked, mut order) =
             self.map((&tops, index()), |(top, at)| (top, at.cast::<I>()))?;
-        self.sort_with_indices::<Expr<T>, I>(&mut ranked, &mut order, Order::Descending)?;
+        self.sort_with_indices::<Expr<T>, I>(&mut ranked, &mut order, direction)?;
 
         // The chosen blocks keep their order, which decides between equal values.
         let (mut chosen, mut count) =
@@ -64,16 +85,16 @@ impl Algorithms {
         self.filter_map_into(source, &mut chosen, &mut count, |(top, at, ranked, order)| {
             let last = Expr::from(k as u64 - 1);
             let (bar, bar_at) = (ranked.at_or_zeros(last), order.at_or_zeros(last).cast::<u64>());
-            (precedes(bar, top) | is_same(bar, top) & at.le(bar_at), at)
+            (extreme.beats(top, bar) | is_same(bar, top) & at.le(bar_at), at)
         })?;
         let (mut best, mut positions) = self.map(
             (indices(k * block as usize), table(&chosen), table(values)),
             |(i, chosen, values)| {
                 let at = chosen.at_or_zeros(i / block) * block + i % block;
-                (values.at_or(at, Word::join::<T>(&least)), at.cast::<I>())
+                (values.at_or(at, Word::join::<T>(&worst)), at.cast::<I>())
             },
         )?;
-        self.sort_with_indices::<Expr<T>, I>(&mut best, &mut positions, Order::Descending)?;
+        self.sort_with_indices::<Expr<T>, I>(&mut best, &mut positions, direction)?;
         (best, positions).shortened(queue, k)
     }
 }

@@ -31,6 +31,8 @@ pub(crate) enum Role {
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Functions {
     pub(crate) recorded: Vec<Recorded>,
+    /// What `evaluate` returns, if it is not recorded because it only copies its inputs.
+    pub(crate) type_of_rows: Option<&'static str>,
     /// Each of the user's sources in OpenCL C, with the names of the functions in it that are called.
     pub(crate) foreign: BTreeMap<Arc<str>, BTreeSet<Arc<str>>>,
 }
@@ -66,6 +68,7 @@ impl Functions {
     pub(crate) fn after_template(&self, target: &Target) -> (String, bool) {
         let mut has_checks = false;
         let (mut helpers, mut source, mut checks) = (BTreeSet::new(), String::new(), 0);
+        source.extend(self.type_of_rows.map(|result| format!("EVALUATE_ROWS({result})\n")));
         for (at, Recorded { function, role, result, first_number }) in
             self.recorded.iter().enumerate()
         {

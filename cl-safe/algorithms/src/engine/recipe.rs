@@ -165,8 +165,9 @@ impl<'a> Recipe<'a> {
 
     /// Adds an `evaluate` that gives the rows of `columns` as a `result`.
     pub(crate) fn read_rows(&mut self, result: &'static str, columns: &[Column<'a>]) -> Result<()> {
-        let fields = self.add_columns(columns, false)?;
-        self.evaluate(result, |recipe| recipe.read_each(&fields))
+        self.inputs = self.add_columns(columns, false)?;
+        self.functions.type_of_rows = Some(result);
+        check_count(self.inputs.len())
     }
 
     /// Adds the function `name` of two `Value`s, whose first members have the types `scalars`.

@@ -46,7 +46,7 @@ impl Report {
             }
             LOOP_LIMIT => Error::unsupported(
                 "llvmpipe",
-                "over 65,535 rounds of loops in one work item",
+                "a way to run over 65,535 rounds of loops in one work item",
                 "another driver",
             ),
             REPEATED_INDEX => Error::invalid_input(format!("the index {first} occurs twice")),

@@ -40,6 +40,16 @@ pub trait Source: Sealed {
     fn record<'a>(self, recipe: &mut Recipe<'a>) -> Result<Self::Item>
     where
         Self: 'a;
+
+    /// Returns the buffer whose elements are its items, if there is one. Recording how to read them
+    /// would double the host's work for a sum.
+    #[doc(hidden)]
+    fn column<'a>(&self) -> Option<Column<'a>>
+    where
+        Self: 'a,
+    {
+        None
+    }
 }
 
 pub trait Sealed {}
@@ -48,7 +58,10 @@ impl<'a> Recipe<'a> {
     /// Returns a recipe whose `evaluate` gives the items of `source` as a `result`.
     pub(crate) fn of(result: &'static str, source: impl Source<Item: Values> + 'a) -> Result<Self> {
         let mut recipe = Self::new();
-        recipe.evaluate(result, |recipe| Ok(source.record(recipe)?.words()))?;
+        match source.column() {
+            Some(column) => recipe.read_rows(result, &[column])?,
+            None => recipe.evaluate(result, |recipe| Ok(source.record(recipe)?.words()))?,
+        }
         Ok(recipe)
     }
 }
@@ -64,6 +77,13 @@ macro_rules! buffers {
                 Self: 'a,
             {
                 rows(vec![Into::<View<'a, T>>::into(self).into()]).record(recipe)
+            }
+
+            fn column<'a>(&self) -> Option<Column<'a>>
+            where
+                Self: 'a,
+            {
+                Some(Into::<View<'a, T>>::into(*self).into())
             }
         }
     )*};
@@ -97,7 +117,10 @@ for_tuples!(tuple);
 /// A [`Source`] that can be [mapped](Self::map). [`each`] and the other functions that make sources
 /// return one.
 #[must_use = "a source computes nothing until an algorithm takes it"]
-pub struct Each<'a, I>(Box<Record<'a, I>>);
+pub struct Each<'a, I> {
+    record: Box<Record<'a, I>>,
+    column: Option<Column<'a>>,
+}
 
 type Record<'a, I> = dyn for<'b> FnOnce(&mut Recipe<'b>, &'b &'a ()) -> Result<I> + 'a;
 
@@ -105,13 +128,18 @@ impl<'a, I: 'a> Each<'a, I> {
     pub(crate) fn new(
         record: impl for<'b> FnOnce(&mut Recipe<'b>, &'b &'a ()) -> Result<I> + 'a,
     ) -> Self {
-        Self(Box::new(record))
+        Self { record: Box::new(record), column: None }
+    }
+
+    /// Says that the items are the elements of `column`, if that is given.
+    pub(crate) fn of_column(self, column: Option<Column<'a>>) -> Self {
+        Self { column, ..self }
     }
 
     /// Returns a source of what `function` makes of each item. That can be an expression of any
     /// type, or a tuple or an array of them.
     pub fn map<U: 'a>(self, function: impl Fn(I) -> U + 'a) -> Each<'a, U> {
-        Each::new(|recipe, outlives| self.0(recipe, outlives).map(function))
+        Each::new(|recipe, outlives| (self.record)(recipe, outlives).map(function))
     }
 }
 
@@ -123,7 +151,14 @@ impl<I> Source for Each<'_, I> {
     where
         Self: 'a,
     {
-        self.0(recipe, &&())
+        (self.record)(recipe, &&())
+    }
+
+    fn column<'a>(&self) -> Option<Column<'a>>
+    where
+        Self: 'a,
+    {
+        self.column
     }
 }
 

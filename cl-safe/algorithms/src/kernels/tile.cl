@@ -117,6 +117,15 @@ INLINE void store_tile(ulong start, Outputs outputs[ROWS][WIDTH] PARAMETERS) {
     }
 }
 
+// The function `evaluate` for elements that are taken as they are.
+#define TAKE_INPUT(type, name, pointer, stride) result.name = inputs.name;
+#define EVALUATE_ROWS(Result)                                       \
+    EVALUATION Result evaluate(ulong i, Inputs inputs PARAMETERS) { \
+        Result result = {0};                                        \
+        EACH_INPUT(TAKE_INPUT)                                      \
+        return result;                                              \
+    }
+
 // Sets `items` to what the host's function `evaluate` gives for each element of a tile.
 #define EVALUATE_TILE(start, items)                                                               \
     {                                                                                             \

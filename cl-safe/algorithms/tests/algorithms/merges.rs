@@ -94,16 +94,24 @@ fn sets_have_each_value_as_often_as_their_counts_say() -> Result<()> {
 }
 
 #[test]
-fn the_top_values_are_the_start_of_a_descending_sort() {
+fn the_top_and_the_bottom_values_are_the_start_of_a_stable_sort() {
     for_lengths(&all_paths()[..1], |on, len, random| {
         let (host, x) = data(len, || f32::any(random))?;
-        let mut order = Vec::from_iter(0..len as u32);
-        order.sort_by(|&a, &b| host[b as usize].total_cmp(&host[a as usize]));
+        let mut ascending = Vec::from_iter(0..len as u32);
+        ascending.sort_by(|&a, &b| host[a as usize].total_cmp(&host[b as usize]));
+        let mut descending = ascending.clone();
+        descending.sort_by(|&a, &b| host[b as usize].total_cmp(&host[a as usize]));
         for k in [0, random.usize(1..200)] {
-            let ((values, positions), expected) =
-                (on.top_k::<u32, _>(&x, k)?, &order[..k.min(len)]);
-            assert_holds(&positions, expected);
-            assert_holds(&values, &Vec::from_iter(expected.iter().map(|&at| host[at as usize])));
+            for ((values, positions), order) in
+                [(on.top_k::<u32, _>(&x, k)?, &descending), (on.bottom_k(&x, k)?, &ascending)]
+            {
+                let expected = &order[..k.min(len)];
+                assert_holds(&positions, expected);
+                assert_holds(
+                    &values,
+                    &Vec::from_iter(expected.iter().map(|&at| host[at as usize])),
+                );
+            }
         }
         Ok(())
     });

@@ -29,7 +29,8 @@ pub(super) fn of_record(kernel: &str, program: &Program, record: &FailureRecord)
             Error::kernel_panic(kernel, at, &[z, y, x][3 - axes..], explain(cause, first, second))
         }
         None if record[0] == LOOP_LIMIT => {
-            let feature = format!("over 65,535 rounds of loops in one work item of `{kernel}`");
+            let feature =
+                format!("a way to run over 65,535 rounds of loops in one work item of `{kernel}`");
             Error::unsupported("llvmpipe", &feature, "another driver")
         }
         None => Error::other(format!("`{kernel}` has left a damaged record")),
