@@ -184,10 +184,9 @@ unsafe fn merge_pairs(
         span.map_or(runs.next_power_of_two(), |span| span / run) as u64,
     ]);
     launcher.reserve(8 * runs)?;
-    let searchers = launcher.layout.searchers();
     // SAFETY: no run crosses the end of a pair, and there is room for a cut for each.
     unsafe {
-        launcher.launch("find_cuts", (runs * searchers).div_ceil(group), run)?;
+        launcher.launch("find_cuts", (runs * launcher.layout.searchers).div_ceil(group), run)?;
         launcher.launch("merge_runs", runs, run)
     }
 }

@@ -103,7 +103,7 @@ impl Algorithms {
         offsets.add_to(&mut recipe)?;
         recipe.outputs = recipe.add_buffers(&totals.columns_mut(), segments, true)?;
         recipe.define(format_args!("BLOCK {BLOCK}\n#define LONG {LONG}"));
-        recipe.can_fail |= matches!(offsets, Offsets::Listed(_));
+        recipe.can_fail = matches!(offsets, Offsets::Listed(_));
         let value = self.shared.target.size_of_struct(&recipe.members);
         self.launch_with(Template::Segments, recipe, Wait::OnlyForFaults, |launcher| {
             let (len, group) = (launcher.len, launcher.layout.group);

@@ -34,6 +34,7 @@ pub(crate) struct Layout {
     pub(crate) tiling: Tiling,
     pub(crate) group: usize,
     pub(crate) lanes: usize,
+    pub(crate) searchers: usize,
     /// In a sort, a row has one key for each work item, or on the serial path, for each digit.
     pub(crate) rows: usize,
     pub(crate) width: usize,
@@ -87,11 +88,21 @@ impl Layout {
                 )
             }
         };
-        let Tuning { looks_back, group, lanes, .. } = tuning;
+        let Tuning { looks_back, group, lanes, searchers, .. } = tuning;
         let has_shuffles = path == Path::Ptx || path == Path::SubGroups && target.has_shuffles;
         let (rows, local_bytes) = (rows.max(1), 0);
-        let wanted =
-            Self { path, looks_back, has_shuffles, tiling, group, lanes, rows, width, local_bytes };
+        let wanted = Self {
+            path,
+            looks_back,
+            has_shuffles,
+            tiling,
+            group,
+            lanes,
+            searchers,
+            rows,
+            width,
+            local_bytes,
+        };
 
         let is_sort = template == Template::Sort;
         // A sort that looks back needs a work item for each digit.
@@ -124,11 +135,6 @@ impl Layout {
     /// Returns the elements that a work-group has at once.
     pub(crate) fn tile(&self) -> usize {
         self.group * self.elements()
-    }
-
-    /// Returns the work items that share the search for a cut of a merge.
-    pub(crate) fn searchers(&self) -> usize {
-        if self.path == Path::Ptx { 8 } else { 1 }
     }
 
     fn local_bytes_for(&self, template: Template, sizes: Sizes) -> usize {

@@ -174,7 +174,7 @@ impl Kernels {
             ("ROWS", layout.rows),
             ("WIDTH", layout.width),
             ("SHARED_BYTES", layout.local_bytes),
-            ("SEARCHERS", layout.searchers()),
+            ("SEARCHERS", layout.searchers),
             ("PAUSE", tiling.pause),
         ];
         let switches = [

@@ -36,6 +36,8 @@ pub(crate) struct Tuning {
     pub(crate) sort_keys: Tiling,
     pub(crate) sort_pairs: Tiling,
     pub(crate) merge: Tiling,
+    /// The work items that share the search for a cut of a merge. More than one need ballots.
+    pub(crate) searchers: usize,
 }
 
 /// How a kernel divides its elements.
@@ -77,6 +79,7 @@ const PLAIN: Tuning = Tuning {
     sort_keys: tiling(112, 8),
     sort_pairs: tiling(128, 8),
     merge: tiling(68, ONE_TILE_EACH),
+    searchers: 1,
 };
 
 const PTX: Tuning = Tuning {
@@ -86,6 +89,7 @@ const PTX: Tuning = Tuning {
     sort_keys: tiling(144, ONE_TILE_EACH),
     sort_pairs: Tiling { registers: 128, pause: 300, ..tiling(184, ONE_TILE_EACH) },
     merge: tiling(92, ONE_TILE_EACH),
+    searchers: 8,
     ..PLAIN
 };
 

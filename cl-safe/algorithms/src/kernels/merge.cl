@@ -147,8 +147,7 @@ INLINE Pair pair_of_run(ulong index PARAMETERS) {
 #if SEARCHERS > 1
 #define ANY_IN_WARP(vote) ballot(vote)
 INLINE uint first_vote(bool vote) {
-    uint votes = ballot(vote) >> LANE / SEARCHERS * SEARCHERS | 1u << SEARCHERS;
-    return popcount(~votes & (votes - 1));
+    return first_lane(ballot(vote) >> LANE / SEARCHERS * SEARCHERS | 1u << SEARCHERS);
 }
 #else
 #define ANY_IN_WARP(vote) (vote)

@@ -35,7 +35,7 @@ INLINE Value look_back(uint tile, local Value seen[HORIZON] PARAMETERS) {
     sync_warp();
     // Which running total a group finds depends on timing. Adding the later tiles to it one at a
     // time rounds the same whichever it is.
-    distance += popcount((running & -running) - 1);
+    distance += first_lane(running);
     Value before = seen[distance];
     while (distance > 0) before = COMBINE(before, seen[--distance]);
     return before;

@@ -55,6 +55,9 @@ INLINE uint agreeing_lanes(uint word, uint bit) {
 }
 #endif
 
+// Returns the lowest lane in a mask that is not empty.
+INLINE uint first_lane(uint mask) { return popcount((mask & -mask) - 1); }
+
 // Without sub-groups, this is a barrier for the whole group.
 #if defined(SUB_GROUPS)
 INLINE void sync_warp(void) { sub_group_barrier(CLK_LOCAL_MEM_FENCE); }

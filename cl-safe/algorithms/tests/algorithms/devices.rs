@@ -355,9 +355,16 @@ fn work_groups_that_wait_for_each_other_share_their_mailboxes_between_algorithms
         assert_eq!(on.path(), Path::Ptx);
         // The first length has more tiles than a warp looks back over at once.
         for len in [300_007, 9000, 50_021] {
-            let checks: [Check; 5] =
-                [sort::<u16>, reduce, scan::<u64>, sort_pairs::<u8, u32>, filter::<f32>];
-            checks.into_iter().chain([histogram, sort_by]).try_for_each(|check| check(&on, len))?;
+            let checks: [Check; 7] = [
+                sort::<u16>,
+                reduce,
+                scan::<u64>,
+                sort_pairs::<u8, u32>,
+                filter::<f32>,
+                histogram,
+                sort_by,
+            ];
+            checks.into_iter().try_for_each(|check| check(&on, len))?;
         }
         assert_no_fallback(&on);
         Ok(())

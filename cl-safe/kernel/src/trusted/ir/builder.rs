@@ -243,8 +243,8 @@ impl Builder {
         })?;
         let is_flag = scalar == Scalar::Bool;
         match (op, self.program.constant(left), self.program.constant(right)) {
-            (Add | Sub | BitOr | Shl | Shr, _, Some(0)) | (Mul | Div, _, Some(1)) => Ok(left),
-            (SaturatingSub, _, Some(0)) => Ok(left),
+            (Add | Sub | SaturatingSub | BitOr | Shl | Shr, _, Some(0)) => Ok(left),
+            (Mul | Div, _, Some(1)) => Ok(left),
             (Add | BitOr, Some(0), _) | (Mul, Some(1), _) => Ok(right),
             (Min | Max, ..) if left == right && scalar.is_integer() => Ok(left),
             (BitAnd, _, Some(1)) if is_flag => Ok(left),
