@@ -12,10 +12,7 @@ use cl_safe::{
     Buffer, ErrorKind, Event, ExecutionStatus, Queue, QueueOptions, Result, Status, UserEvent,
 };
 
-use crate::{assert_refused, has_timer, lone_queue, queue, queue_with, saxpy};
-
-/// Only a test that would otherwise hang waits this long.
-const PATIENCE: Duration = Duration::from_secs(120);
+use crate::{PATIENCE, assert_refused, has_timer, lone_queue, queue, queue_with, saxpy};
 
 pub(crate) fn next<T>(messages: &Receiver<T>) -> T {
     messages.recv_timeout(PATIENCE).expect("the closure is called")

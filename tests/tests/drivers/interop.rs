@@ -1,6 +1,8 @@
 //! Raw handles, out of every object and back in.
 
 use std::ptr::null_mut;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use cl_safe::Ownership::{Borrowed, Owned};
 use cl_safe::values::MemFlags;
@@ -9,7 +11,21 @@ use cl_safe::{
     Program, Queue, Result, Sampler, SamplerOptions,
 };
 
-use crate::{PROGRAM, Saxpy, assert_refused, assert_saxpy, lone_queue, queue, saxpy, value_set_by};
+use crate::{
+    PATIENCE, PROGRAM, Saxpy, assert_refused, assert_saxpy, lone_queue, queue, saxpy, value_set_by,
+};
+
+/// Returns a reference count once it has fallen to `expected`, or when patience has run out.
+///
+/// Dropping a queue may wait for a marker. The marker refers to the queue, and Rusticl's worker
+/// thread releases the marker only after it has ended the wait.
+fn count_after_release(expected: u32, count: impl Fn() -> Result<u32>) -> Result<u32> {
+    let began = Instant::now();
+    while count()? > expected && began.elapsed() < PATIENCE {
+        thread::sleep(Duration::from_millis(1));
+    }
+    count()
+}
 
 /// Wraps an object's handle both ways, checks its count at each step, and gives a wrapper.
 macro_rules! rewrapped {
@@ -24,7 +40,7 @@ macro_rules! rewrapped {
         let owned = wrap(Owned)?;
         assert_eq!($object.reference_count()?, before + 2);
         drop((borrowed, owned));
-        assert_eq!($object.reference_count()?, before);
+        assert_eq!(count_after_release(before, || $object.reference_count())?, before);
         // SAFETY: null is refused.
         assert_refused(unsafe { <$ty>::from_raw($owner, null_mut(), Owned) }, "the handle is null");
         let wrapper = wrap(Borrowed)?;

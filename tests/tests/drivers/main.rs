@@ -33,10 +33,14 @@ mod tuning;
 mod types;
 
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use cl_safe::{Buffer, Kernel, Program, Queue, QueueOptions, Result, Signature};
 
 const SOURCE: &str = include_str!("kernels.cl");
+
+/// Only a test that would otherwise hang waits this long.
+const PATIENCE: Duration = Duration::from_secs(120);
 
 /// Most tests share it, and its context, because a build takes PoCL over a second.
 static PROGRAM: LazyLock<Program> = LazyLock::new(|| lone_queue().context().build(SOURCE).unwrap());
